@@ -1,0 +1,1 @@
+//! The C++ baselines, their Rust twins and the hardware check.

@@ -1,0 +1,1 @@
+//! Shows what the isowave compiler makes of a kernel.

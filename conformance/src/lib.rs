@@ -1,0 +1,1 @@
+//! Kernels with known results, run on every device.

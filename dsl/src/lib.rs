@@ -1,0 +1,1 @@
+//! GPU kernels written as ordinary Rust functions.

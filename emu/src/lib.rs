@@ -1,0 +1,1 @@
+//! Runs PTX text and AMD code objects on the CPU.

@@ -1,0 +1,1 @@
+//! Applications, each checked against a host reference.

@@ -1,0 +1,1 @@
+//! The IR of the isowave compiler (internal).

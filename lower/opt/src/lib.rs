@@ -1,0 +1,1 @@
+//! The optimiser of the isowave compiler (internal).

@@ -1,0 +1,1 @@
+//! Compiles isowave kernels to PTX and AMD machine code, from a macro or a build script.

@@ -1,0 +1,1 @@
+//! A stand-in for the CUDA driver library, backed by the emulator.

@@ -1,0 +1,1 @@
+//! The compiler's error messages, as users see them.
