@@ -1,1 +1,61 @@
 //! GPU kernels written as ordinary Rust functions.
+//!
+//! `#[kernel]` compiles a function to PTX and AMD machine code during `cargo build`, and gives it
+//! a typed launcher. [`Device`] runs it on a CUDA card, or on an emulator where there is none.
+
+mod buffer;
+mod copy;
+mod device;
+mod driver;
+mod error;
+mod format;
+mod gpu;
+mod grid;
+mod kernel;
+mod launch;
+mod session;
+mod status;
+
+pub use buffer::{BufferArg, BufferArgMut, DeviceBuffer};
+pub use copy::DeviceCopy;
+pub use device::{Device, Queue};
+pub use error::{Error, ErrorKind, Panic, Result};
+pub use gpu::{
+    Align16, AtomicF32, approx, block_dim, block_idx, global_idx, grid_dim, sync_shared,
+    sync_threads, thread_idx, wave,
+};
+pub use grid::{Dim3, Extent, Grid};
+#[cfg(feature = "macros")]
+#[allow(unused_imports)]
+pub use isowave_macros::*;
+pub use kernel::{Kernel, Target, kernels};
+pub use launch::Shared;
+
+/// What most programs need: `use isowave::prelude::*;`.
+pub mod prelude {
+    pub use crate::{
+        Align16, AtomicF32, Device, DeviceBuffer, DeviceCopy, Grid, Shared, Target, approx,
+        block_dim, block_idx, global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
+    };
+    #[cfg(feature = "macros")]
+    #[allow(unused_imports)]
+    pub use isowave_macros::*;
+}
+
+/// For generated code and the project's own tools. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::copy::ByValue;
+    pub use crate::format::ValueType;
+    pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
+    pub use crate::launch::{Arg, launch};
+    pub use inventory;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<T: Sealed + ?Sized> Sealed for &T {}
+    impl<T: Sealed + ?Sized> Sealed for &mut T {}
+    impl<T: Sealed + ?Sized> Sealed for std::sync::Arc<T> {}
+}

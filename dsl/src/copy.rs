@@ -1,0 +1,47 @@
+//! The types that can cross between host and device.
+#![allow(unsafe_code)]
+
+/// A type that can be a buffer element, a kernel parameter, or live in shared memory.
+///
+/// For a struct, write `#[repr(C)]` and `#[derive(Clone, Copy, DeviceCopy)]`.
+///
+/// # Safety
+///
+/// Every bit pattern must be a valid value, and the layout must be fixed. Padding is allowed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to or from a device",
+    note = "use a number, an array, or a `#[repr(C)]` struct with `#[derive(Clone, Copy, DeviceCopy)]`"
+)]
+pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {}
+
+macro_rules! numbers {
+    ($($number:ty),+) => {$(
+        // SAFETY: every bit pattern is a number.
+        unsafe impl DeviceCopy for $number {}
+    )+};
+}
+
+numbers!(u8, u16, u32, u64, u128, usize, f32);
+numbers!(i8, i16, i32, i64, i128, isize, f64);
+#[cfg(feature = "half")]
+numbers!(half::f16, half::bf16);
+
+// SAFETY: an array is its elements and nothing else.
+unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {}
+// SAFETY: it is a `#[repr(C)]` struct of a `T` and padding.
+unsafe impl<T: DeviceCopy> DeviceCopy for crate::Align16<T> {}
+// SAFETY: it has no bits.
+unsafe impl DeviceCopy for () {}
+// SAFETY: it has no bits.
+unsafe impl<T: Send + Sync + 'static> DeviceCopy for std::marker::PhantomData<T> {}
+
+/// A type that a kernel can take by value. That copy goes one way, so `bool` and `char` are safe.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to a kernel",
+    note = "use a number, an array, or a `#[repr(C)]` struct with `#[derive(Clone, Copy, DeviceCopy)]`"
+)]
+pub trait ByValue: Copy {}
+
+impl<T: DeviceCopy> ByValue for T {}
+impl ByValue for bool {}
+impl ByValue for char {}

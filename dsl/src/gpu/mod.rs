@@ -1,0 +1,56 @@
+//! What kernels call, declared so that rustc can check them.
+//!
+//! The compiler knows these items by name and never reads their bodies, which are for the host.
+
+mod align;
+pub mod approx;
+mod atomic;
+pub mod wave;
+
+use crate::Dim3;
+pub use align::Align16;
+pub use atomic::AtomicF32;
+
+#[track_caller]
+fn gpu_only(name: &str) -> ! {
+    panic!("`{name}` only works in a kernel on a device, but the host called it")
+}
+
+/// Declares functions that have no meaning on the host.
+macro_rules! gpu_functions {
+    ($prefix:literal $(
+        $(#[$attribute:meta])*
+        fn $name:ident $([$($generics:tt)*])? ($($param:ident: $ty:ty),*) $(-> $result:ty)?;
+    )+) => {$(
+        $(#[$attribute])*
+        ///
+        /// # Panics
+        ///
+        /// On the host.
+        #[track_caller]
+        pub fn $name $(<$($generics)*>)? ($($param: $ty),*) $(-> $result)? {
+            $(let _ = $param;)*
+            $crate::gpu::gpu_only(concat!($prefix, stringify!($name)))
+        }
+    )+};
+}
+use gpu_functions;
+
+gpu_functions! { ""
+    /// This thread's position in its block.
+    fn thread_idx() -> Dim3;
+    /// This block's position in the grid.
+    fn block_idx() -> Dim3;
+    /// The size of a block, in threads.
+    fn block_dim() -> Dim3;
+    /// The size of the grid, in blocks.
+    fn grid_dim() -> Dim3;
+    /// This thread's position in the grid: `block_idx() * block_dim() + thread_idx()`, which is
+    /// below 2^32 on each axis.
+    fn global_idx() -> Dim3;
+    /// Waits for every thread of the block that has not left the kernel, and orders their accesses
+    /// to shared and global memory.
+    fn sync_threads();
+    /// As [`sync_threads`], but orders shared memory only.
+    fn sync_shared();
+}

@@ -1,0 +1,60 @@
+//! Operations across a wave: a warp or wavefront of consecutive threads, x fastest.
+//!
+//! Every lane of the wave must reach an operation together. A kernel that uses one can only be
+//! launched with blocks of whole waves.
+
+use super::gpu_functions;
+
+/// The smallest [`size`] on any target.
+pub const MIN_SIZE: usize = 32;
+/// The largest [`size`] on any target.
+pub const MAX_SIZE: usize = 64;
+
+/// A number that a wave can sum and compare. The trait is sealed.
+pub trait Number: Copy + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! numbers {
+    ($($number:ty),+) => {$(
+        impl sealed::Sealed for $number {}
+        impl Number for $number {}
+    )+};
+}
+numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+
+gpu_functions! { "wave::"
+    /// The number of lanes in a wave, which is a constant on each target.
+    fn size() -> usize;
+    /// This thread's place in its wave.
+    fn lane() -> usize;
+    /// This wave's place in its block.
+    fn index() -> usize;
+    /// The `value` of the lane `source % size()`.
+    fn shuffle[T: Copy](value: T, source: usize) -> T;
+    /// The `value` of the lane `(lane() ^ mask) % size()`.
+    fn shuffle_xor[T: Copy](value: T, mask: usize) -> T;
+    /// The `value` of the lane `lane() - delta`, or this lane's own if there is none.
+    fn shuffle_up[T: Copy](value: T, delta: usize) -> T;
+    /// The `value` of the lane `lane() + delta`, or this lane's own if there is none.
+    fn shuffle_down[T: Copy](value: T, delta: usize) -> T;
+    /// The `value` of the first lane.
+    fn first[T: Copy](value: T) -> T;
+    /// The sum of `value` over the wave, in every lane. Integers wrap.
+    fn sum[T: Number](value: T) -> T;
+    /// The least `value` in the wave, in every lane.
+    fn min[T: Number](value: T) -> T;
+    /// The greatest `value` in the wave, in every lane.
+    fn max[T: Number](value: T) -> T;
+    /// The sum of `value` over each aligned group of `N` lanes, where `N` is a power of two up to
+    /// [`MIN_SIZE`]. In a kernel or a `#[device]` function, write `sum_lanes::<8>(value)`.
+    fn sum_lanes[const N: usize, T: Number](value: T) -> T;
+    /// Whether `condition` holds in any lane.
+    fn any(condition: bool) -> bool;
+    /// Whether `condition` holds in every lane.
+    fn all(condition: bool) -> bool;
+    /// A mask with bit `n` set where `condition` holds in lane `n`.
+    fn ballot(condition: bool) -> u64;
+}

@@ -1,0 +1,158 @@
+//! Compiled kernels: constant data that the compiler embeds in the program.
+
+use crate::format::ValueType;
+use std::fmt;
+
+/// An instruction set that kernels are compiled for. It prints as the name of its Cargo feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// PTX text, for NVIDIA cards from Turing on.
+    Ptx,
+    /// A code object for AMD's RDNA3.
+    Gfx1100,
+}
+
+impl Target {
+    /// Every target, whether or not its feature is on.
+    pub const ALL: &[Target] = &[Target::Ptx, Target::Gfx1100];
+
+    /// The number of threads in a wave.
+    pub const fn wave_size(self) -> usize {
+        match self {
+            Self::Ptx | Self::Gfx1100 => 32,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Ptx => "ptx",
+            Self::Gfx1100 => "gfx1100",
+        })
+    }
+}
+
+/// A compiled kernel, found at `NAME::KERNEL` and through [`kernels`].
+pub struct Kernel(pub(crate) Descriptor);
+
+impl Kernel {
+    /// The result must live in a `static`: devices know a loaded kernel by its address.
+    #[doc(hidden)]
+    pub const fn new(descriptor: Descriptor) -> Self {
+        Self(descriptor)
+    }
+
+    #[doc(hidden)]
+    pub const fn descriptor(&self) -> &Descriptor {
+        &self.0
+    }
+
+    /// The name of the kernel, and of its entry point in each binary.
+    pub const fn name(&self) -> &'static str {
+        self.0.name
+    }
+
+    /// The module that defines the kernel, as `module_path!` gives it.
+    pub const fn module_path(&self) -> &'static str {
+        self.0.module_path
+    }
+
+    /// The PTX text or the code object, if the kernel was compiled for `target`.
+    pub fn binary(&self, target: Target) -> Option<&'static [u8]> {
+        let mut binaries = self.0.binaries.iter();
+        binaries.find_map(|&(built, bytes)| (built == target).then_some(bytes))
+    }
+
+    /// The block size that the kernel states, if any.
+    pub fn block(&self) -> Option<crate::Dim3> {
+        self.0.block.map(crate::Dim3::from_axes)
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let targets: Vec<_> = self.0.binaries.iter().map(|binary| binary.0).collect();
+        f.debug_struct("Kernel")
+            .field("name", &self.0.name)
+            .field("targets", &targets)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What the compiler knows of a kernel.
+#[derive(Clone, Copy)]
+pub struct Descriptor {
+    pub name: &'static str,
+    pub module_path: &'static str,
+    /// PTX is plain text, with no NUL at its end.
+    pub binaries: &'static [(Target, &'static [u8])],
+    pub params: &'static [Param],
+    pub block: Option<[u32; 3]>,
+    /// The bytes of static shared memory; the largest figure, if the targets differ.
+    pub static_shared: u32,
+    pub uses_waves: bool,
+    /// Indexed by the status record. Empty if the kernel cannot panic.
+    pub panics: &'static [Site],
+    /// Indexed by the log's records. Empty if the kernel does not print.
+    pub prints: &'static [Site],
+}
+
+impl Descriptor {
+    /// A base for struct update syntax.
+    pub const EMPTY: Self = Self {
+        name: "",
+        module_path: "",
+        binaries: &[],
+        params: &[],
+        block: None,
+        static_shared: 0,
+        uses_waves: false,
+        panics: &[],
+        prints: &[],
+    };
+}
+
+/// A parameter as the source has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    pub name: &'static str,
+    pub kind: ParamKind,
+    /// Of the value, the referent, or the slice's element.
+    pub size: usize,
+    pub align: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    Value,
+    Reference,
+    Slice,
+    SharedSlice,
+}
+
+/// A place that panics or prints.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub file: &'static str,
+    pub line: u32,
+    /// In `format!`'s syntax, with implicit or numbered arguments and literal widths only.
+    /// A `println!` ends with its newline.
+    pub message: &'static str,
+    /// The types of the arguments, in the order in which they are recorded.
+    pub values: &'static [ValueType],
+}
+
+/// Submitted to `inventory` once for each kernel.
+pub struct Registration(pub &'static Kernel);
+
+inventory::collect!(Registration);
+
+/// Every kernel linked into the program, ordered by module and name.
+pub fn kernels() -> impl Iterator<Item = &'static Kernel> {
+    let registered = inventory::iter::<Registration>.into_iter();
+    let mut kernels: Vec<_> = registered.map(|entry| entry.0).collect();
+    kernels.sort_by_key(|kernel| (kernel.module_path(), kernel.name()));
+    kernels.into_iter()
+}

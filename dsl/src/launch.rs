@@ -1,0 +1,195 @@
+//! The checks that stand between a typed launcher and the driver.
+//!
+//! Nothing here allocates unless it fails: the driver gets pointers into the caller's arguments.
+#![allow(unsafe_code)]
+
+use crate::buffer::Region;
+use crate::copy::ByValue;
+use crate::driver::Launch;
+use crate::error::fail;
+use crate::kernel::{Param, ParamKind};
+use crate::{BufferArg, Device, Grid, Kernel, Queue, Result};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr;
+
+const SHARED_ALIGNMENT: usize = 16;
+
+/// The size of a `#[shared]` slice parameter, chosen at launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shared {
+    len: usize,
+}
+
+impl Shared {
+    /// Gives each block `len` elements. Their values are unspecified until the block writes them.
+    pub const fn len(len: usize) -> Self {
+        Self { len }
+    }
+}
+
+/// The argument for one [`Param`].
+pub struct Arg<'a>(Argument<'a>);
+
+enum Argument<'a> {
+    Value(*const c_void, PhantomData<&'a ()>),
+    Buffer { region: Region<'a>, len: u64 },
+    Shared { len: usize, pieces: [u32; 2] },
+}
+
+impl<'a> Arg<'a> {
+    /// For [`ParamKind::Value`].
+    #[inline]
+    pub fn value<T: ByValue>(value: &'a T) -> Self {
+        Self(Argument::Value(ptr::from_ref(value).cast(), PhantomData))
+    }
+
+    /// For [`ParamKind::Slice`] and [`ParamKind::Reference`]. A reference needs a buffer of
+    /// exactly the referent's size.
+    #[inline]
+    pub fn buffer<T>(buffer: &'a impl BufferArg<T>) -> Self {
+        let region = buffer.region();
+        Self(Argument::Buffer { region, len: 0 })
+    }
+
+    /// For [`ParamKind::SharedSlice`].
+    #[inline]
+    pub fn shared(Shared { len }: Shared) -> Self {
+        let pieces = [0; 2];
+        Self(Argument::Shared { len, pieces })
+    }
+}
+
+/// Launches `kernel`, with one argument for each of its parameters.
+///
+/// # Safety
+///
+/// The descriptor must be true of the binaries, each argument must have its parameter's type, and
+/// the buffers that the kernel writes must be borrowed exclusively. The kernel must stay within
+/// its buffers.
+#[inline]
+pub unsafe fn launch<const N: usize>(
+    kernel: &'static Kernel,
+    queue: &(impl Queue + ?Sized),
+    grid: Grid,
+    mut args: [Arg<'_>; N],
+) -> Result<()> {
+    // An argument has at most two pieces, and the status record is one more.
+    let mut room = [[ptr::null_mut(); 3]; N];
+    let mut status_only = [ptr::null_mut()];
+    let pieces = match N {
+        0 => &mut status_only,
+        _ => room.as_flattened_mut(),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { launch_on(queue.queue_device(), kernel, grid, &mut args, pieces) }
+}
+
+unsafe fn launch_on(
+    device: &Device,
+    kernel: &'static Kernel,
+    grid: Grid,
+    args: &mut [Arg<'_>],
+    pieces: &mut [*mut c_void],
+) -> Result<()> {
+    let refused = |error: crate::Error| {
+        error.context(format_args!(
+            "cannot launch `{}` on {device}",
+            kernel.name()
+        ))
+    };
+    let Some(launch) = prepare(device, kernel, grid, args, pieces).map_err(refused)? else {
+        return Ok(());
+    };
+    let mut session = device.session();
+    let loaded = session.load(kernel).map_err(refused)?;
+    // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare` checked.
+    unsafe { session.launch(loaded, launch) }
+}
+
+/// Checks a launch and points `pieces` at its arguments, leaving the last one for the status
+/// record. An empty grid gives `None`.
+#[inline]
+fn prepare<'a>(
+    device: &Device,
+    kernel: &Kernel,
+    grid: Grid,
+    args: &mut [Arg<'_>],
+    pieces: &'a mut [*mut c_void],
+) -> Result<Option<Launch<'a>>> {
+    let descriptor = kernel.descriptor();
+    assert_eq!(args.len(), descriptor.params.len());
+    let mut count = 0;
+    let mut push = |piece: *const c_void| {
+        pieces[count] = piece.cast_mut();
+        count += 1;
+    };
+    let mut dynamic_shared = 0usize;
+    for (param, Arg(argument)) in descriptor.params.iter().zip(args) {
+        match argument {
+            Argument::Value(..) if param.size == 0 => {}
+            Argument::Value(value, _) => push(*value),
+            Argument::Buffer { region, len } => {
+                check_buffer(device, param, region)?;
+                push((&raw const region.address).cast());
+                if param.kind == ParamKind::Slice {
+                    *len = (region.bytes / param.size) as u64;
+                    push(ptr::from_ref(len).cast());
+                }
+            }
+            Argument::Shared { len, pieces } => {
+                let offset = dynamic_shared
+                    .checked_next_multiple_of(SHARED_ALIGNMENT)
+                    .unwrap_or(usize::MAX);
+                dynamic_shared = offset.saturating_add(len.saturating_mul(param.size));
+                // What does not fit 32 bits is refused below.
+                *pieces = [offset as u32, *len as u32];
+                push((&raw const pieces[0]).cast());
+                push((&raw const pieces[1]).cast());
+            }
+        }
+    }
+
+    let static_shared = (descriptor.static_shared as usize).next_multiple_of(SHARED_ALIGNMENT);
+    let limit = device.max_shared_bytes();
+    if static_shared.saturating_add(dynamic_shared) > limit {
+        fail!(
+            SharedMemory,
+            "a block needs {static_shared} bytes of static and {dynamic_shared} of dynamic shared \
+             memory, and the device's limit is {limit} in all"
+        );
+    }
+    let wave = match descriptor.uses_waves {
+        true => device.target().wave_size(),
+        false => 1,
+    };
+    Ok(grid.resolve(descriptor.block, wave)?.map(|shape| Launch {
+        shape,
+        dynamic_shared: dynamic_shared as u32,
+        pieces: &mut pieces[..=count],
+    }))
+}
+
+#[inline]
+fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<()> {
+    let Param { name, size, .. } = *param;
+    let owner = region.device;
+    if owner != device {
+        let hint = match owner.name() == device.name() {
+            true => " that was opened separately (clone a `Device` to share it)",
+            false => "",
+        };
+        fail!(
+            WrongDevice,
+            "the buffer for `{name}` belongs to another device, {owner}{hint}"
+        );
+    }
+    if param.kind == ParamKind::Reference && region.bytes != size {
+        fail!(
+            Length,
+            "`{name}` refers to {size} bytes, but its buffer has {}",
+            region.bytes
+        );
+    }
+    Ok(())
+}
