@@ -1,1 +1,36 @@
-//! The IR of the isowave compiler (internal).
+//! The IR of the isowave compiler. Internal: nothing here is a stable interface.
+//!
+//! A function is a tree of regions in SSA form. A region is a list of statements and one [`Exit`];
+//! a statement is an instruction or a labelled construct (`block`, `if`, `loop`). Threads that part
+//! inside a construct rejoin exactly at its end, and at a loop's head. A value is visible only later
+//! in its own region and the regions nested there, so it leaves a construct through a `break`.
+#![doc(hidden)]
+
+mod builder;
+mod divergence;
+mod entity;
+mod eval;
+mod function;
+mod memory;
+mod module;
+mod op;
+mod text;
+mod types;
+mod verify;
+
+pub use builder::Builder;
+pub use divergence::{Divergence, Uniformity};
+pub use entity::{Arena, Id, Table};
+pub use eval::eval;
+pub use function::{
+    Construct, Def, Exit, Function, Imm, Inst, InstId, Kind, Label, Region, RegionData, Stmt,
+    Unroll, Value, ValueData, Values,
+};
+pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Scope, Width};
+pub use module::{
+    Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, status,
+};
+pub use op::{Flags, Op};
+pub use text::parse;
+pub use types::{Space, Type};
+pub use verify::verify;

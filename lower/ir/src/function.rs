@@ -1,0 +1,438 @@
+//! Functions: values, instructions, constructs and regions, each in its arena.
+//!
+//! The arenas may hold entries that the tree under `body` no longer reaches.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Arena, Func, Loc, Mem, Object, Op, Site, Table, Type};
+
+crate::ids! {
+    pub struct Value;
+    pub struct InstId;
+    /// A construct, as the target of jumps.
+    pub struct Label;
+    pub struct Region;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Def {
+    /// Zero-extended bits. Constants belong to no region, and equal ones are one value.
+    Const(u64),
+    /// Any bits at all, which nothing observable depends on.
+    Undef,
+    Param(u32),
+    Inst(InstId),
+    LoopParam(Label, u32),
+    Result(Label, u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueData {
+    pub ty: Type,
+    pub def: Def,
+}
+
+/// An instruction's results, which are numbered consecutively.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Values {
+    first: u32,
+    count: u32,
+}
+
+impl Values {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.count as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.count == 0
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        assert!(index < self.len());
+        Value(self.first + index as u32)
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator {
+        (self.first..self.first + self.count).map(Value)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Imm {
+    None,
+    /// 0 for x, 1 for y, 2 for z.
+    Axis(u8),
+    Mem(Mem),
+    Object(Object),
+    Site(Site),
+    Callee(Func),
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub imm: Imm,
+    pub args: Vec<Value>,
+    pub results: Values,
+    pub loc: Loc,
+}
+
+impl Inst {
+    #[inline(always)]
+    pub fn result(&self) -> Value {
+        self.results.get(0)
+    }
+
+    pub fn mem(&self) -> Option<&Mem> {
+        match &self.imm {
+            Imm::Mem(mem) => Some(mem),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unroll {
+    /// The optimiser chooses.
+    Auto,
+    Full,
+    /// 1 keeps the loop rolled.
+    By(u32),
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Block {
+        body: Region,
+    },
+    If {
+        cond: Value,
+        then: Region,
+        otherwise: Region,
+    },
+    Loop {
+        params: Vec<Value>,
+        inits: Vec<Value>,
+        body: Region,
+        unroll: Unroll,
+    },
+}
+
+/// A statement with regions of its own. It ends only by a `break` to its label, which gives its results.
+#[derive(Clone, Debug)]
+pub struct Construct {
+    pub kind: Kind,
+    pub results: Vec<Value>,
+    pub loc: Loc,
+}
+
+impl Construct {
+    pub fn regions(&self) -> impl DoubleEndedIterator<Item = Region> + use<> {
+        let (regions, count) = match self.kind {
+            Kind::Block { body } | Kind::Loop { body, .. } => ([body, body], 1),
+            Kind::If {
+                then, otherwise, ..
+            } => ([then, otherwise], 2),
+        };
+        regions.into_iter().take(count)
+    }
+
+    /// The values that it reads on entry.
+    pub fn args(&self) -> &[Value] {
+        match &self.kind {
+            Kind::Block { .. } => &[],
+            Kind::If { cond, .. } => std::slice::from_ref(cond),
+            Kind::Loop { inits, .. } => inits,
+        }
+    }
+
+    pub fn args_mut(&mut self) -> &mut [Value] {
+        match &mut self.kind {
+            Kind::Block { .. } => &mut [],
+            Kind::If { cond, .. } => std::slice::from_mut(cond),
+            Kind::Loop { inits, .. } => inits,
+        }
+    }
+
+    pub fn params(&self) -> &[Value] {
+        match &self.kind {
+            Kind::Loop { params, .. } => params,
+            _ => &[],
+        }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.kind, Kind::Loop { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stmt {
+    Inst(InstId),
+    Construct(Label),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Exit {
+    /// To the end of an enclosing construct, with its results.
+    Break(Label, Vec<Value>),
+    /// To the head of an enclosing loop, with its parameters.
+    Continue(Label, Vec<Value>),
+    Return(Vec<Value>),
+    /// No thread gets here: it follows a failed `assert`, or a construct that nothing breaks to.
+    #[default]
+    Unreachable,
+}
+
+impl Exit {
+    pub fn args(&self) -> &[Value] {
+        match self {
+            Exit::Break(_, args) | Exit::Continue(_, args) | Exit::Return(args) => args,
+            Exit::Unreachable => &[],
+        }
+    }
+
+    pub fn args_mut(&mut self) -> &mut [Value] {
+        match self {
+            Exit::Break(_, args) | Exit::Continue(_, args) | Exit::Return(args) => args,
+            Exit::Unreachable => &mut [],
+        }
+    }
+
+    pub fn target(&self) -> Option<Label> {
+        match self {
+            Exit::Break(label, _) | Exit::Continue(label, _) => Some(*label),
+            Exit::Return(_) | Exit::Unreachable => None,
+        }
+    }
+
+    pub fn breaks_to(&self, label: Label) -> bool {
+        matches!(self, Exit::Break(target, _) if *target == label)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RegionData {
+    pub stmts: Vec<Stmt>,
+    pub exit: Exit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub params: Vec<Value>,
+    pub results: Vec<Type>,
+    pub body: Region,
+    pub values: Arena<Value, ValueData>,
+    pub insts: Arena<InstId, Inst>,
+    pub constructs: Arena<Label, Construct>,
+    pub regions: Arena<Region, RegionData>,
+    constants: FxHashMap<(Type, Option<u64>), Value>,
+}
+
+impl Function {
+    /// A function whose body is empty and unreachable.
+    pub fn new(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
+        let mut regions = Arena::default();
+        let mut values = Arena::default();
+        let params = (0..).zip(params).map(|(i, &ty)| {
+            values.push(ValueData {
+                ty,
+                def: Def::Param(i),
+            })
+        });
+        Self {
+            name: name.into(),
+            params: params.collect(),
+            results: results.to_vec(),
+            body: regions.push(RegionData::default()),
+            values,
+            insts: Arena::default(),
+            constructs: Arena::default(),
+            regions,
+            constants: FxHashMap::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    #[inline(always)]
+    pub fn as_const(&self, value: Value) -> Option<u64> {
+        match self.values[value].def {
+            Def::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn is_undef(&self, value: Value) -> bool {
+        matches!(self.values[value].def, Def::Undef)
+    }
+
+    /// Whether the value is a constant or undefined, and so visible everywhere.
+    pub fn is_literal(&self, value: Value) -> bool {
+        matches!(self.values[value].def, Def::Const(_) | Def::Undef)
+    }
+
+    /// The instruction that defines the value, if one does.
+    #[inline(always)]
+    pub fn def(&self, value: Value) -> Option<&Inst> {
+        match self.values[value].def {
+            Def::Inst(inst) => Some(&self.insts[inst]),
+            _ => None,
+        }
+    }
+
+    /// The operands of the value's definition, if that is an `op`.
+    #[inline(always)]
+    pub fn args_of(&self, value: Value, op: Op) -> Option<&[Value]> {
+        match self.def(value) {
+            Some(inst) if inst.op as u8 == op as u8 => Some(&inst.args),
+            _ => None,
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.literal(ty, Some(bits & ty.mask()))
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.literal(ty, None)
+    }
+
+    fn literal(&mut self, ty: Type, bits: Option<u64>) -> Value {
+        let def = bits.map_or(Def::Undef, Def::Const);
+        *self
+            .constants
+            .entry((ty, bits))
+            .or_insert_with(|| self.values.push(ValueData { ty, def }))
+    }
+
+    /// Makes an instruction and its results, without placing it in a region.
+    pub fn add_inst(
+        &mut self,
+        op: Op,
+        imm: Imm,
+        args: Vec<Value>,
+        types: &[Type],
+        loc: Loc,
+    ) -> InstId {
+        let results = Values {
+            first: self.values.len() as u32,
+            count: types.len() as u32,
+        };
+        let inst = self.insts.push(Inst {
+            op,
+            imm,
+            args,
+            results,
+            loc,
+        });
+        for &ty in types {
+            self.values.push(ValueData {
+                ty,
+                def: Def::Inst(inst),
+            });
+        }
+        inst
+    }
+
+    /// Gives a construct one more result. Its breaks need one more argument.
+    pub fn add_result(&mut self, label: Label, ty: Type) -> Value {
+        let results = &mut self.constructs[label].results;
+        let value = self.values.push(ValueData {
+            ty,
+            def: Def::Result(label, results.len() as u32),
+        });
+        results.push(value);
+        value
+    }
+
+    /// Gives a loop one more parameter. Its continues need one more argument.
+    pub fn add_loop_param(&mut self, label: Label, init: Value) -> Value {
+        let ty = self.ty(init);
+        let Kind::Loop { params, inits, .. } = &mut self.constructs[label].kind else {
+            unreachable!("only loops have parameters")
+        };
+        let value = self.values.push(ValueData {
+            ty,
+            def: Def::LoopParam(label, params.len() as u32),
+        });
+        params.push(value);
+        inits.push(init);
+        value
+    }
+
+    /// The region and all those nested in it, each before its children, in program order.
+    pub fn regions_under(&self, root: Region) -> Vec<Region> {
+        let (mut order, mut stack) = (Vec::new(), vec![root]);
+        while let Some(region) = stack.pop() {
+            order.push(region);
+            for stmt in self.regions[region].stmts.iter().rev() {
+                if let Stmt::Construct(label) = *stmt {
+                    stack.extend(self.constructs[label].regions().rev());
+                }
+            }
+        }
+        order
+    }
+
+    /// Visits every statement under the region in program order, a construct before its contents.
+    pub fn walk(&self, region: Region, visit: &mut impl FnMut(Stmt)) {
+        for &stmt in &self.regions[region].stmts {
+            visit(stmt);
+            if let Stmt::Construct(label) = stmt {
+                self.constructs[label]
+                    .regions()
+                    .for_each(|inner| self.walk(inner, visit));
+            }
+        }
+    }
+
+    /// Visits every instruction under the region in program order.
+    pub fn walk_insts<'f>(&'f self, region: Region, mut visit: impl FnMut(&'f Inst)) {
+        self.walk(region, &mut |stmt| {
+            if let Stmt::Inst(inst) = stmt {
+                visit(&self.insts[inst]);
+            }
+        });
+    }
+
+    /// The values that a statement reads itself, leaving out those read in its regions.
+    #[inline(always)]
+    pub fn args(&self, stmt: Stmt) -> &[Value] {
+        match stmt {
+            Stmt::Inst(inst) => &self.insts[inst].args,
+            Stmt::Construct(label) => self.constructs[label].args(),
+        }
+    }
+
+    pub fn args_mut(&mut self, stmt: Stmt) -> &mut [Value] {
+        match stmt {
+            Stmt::Inst(inst) => &mut self.insts[inst].args,
+            Stmt::Construct(label) => self.constructs[label].args_mut(),
+        }
+    }
+
+    /// How often each value is read.
+    pub fn use_counts(&self) -> Table<Value, u32> {
+        let mut counts = Table::filled(self.values.len(), 0);
+        for region in self.regions_under(self.body) {
+            let region = &self.regions[region];
+            for &stmt in &region.stmts {
+                for &arg in self.args(stmt) {
+                    counts[arg] += 1;
+                }
+            }
+            for &arg in region.exit.args() {
+                counts[arg] += 1;
+            }
+        }
+        counts
+    }
+}

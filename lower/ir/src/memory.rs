@@ -1,0 +1,141 @@
+//! Memory objects, and what an access says about itself.
+
+use crate::{Space, Type};
+
+crate::ids! {
+    /// An allocation: a buffer parameter, a shared or private variable, or a constant table.
+    pub struct Object;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectData {
+    pub kind: ObjectKind,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ObjectKind {
+    /// The buffer whose address is at this offset in the kernel's parameters. A writable buffer
+    /// (`&mut`, or `&` to atomics) overlaps no other; the rest never change during a launch.
+    Buffer {
+        param: u32,
+        writable: bool,
+    },
+    /// Read-only bytes that are part of the binary, in the global space.
+    Table(Vec<u8>),
+    Shared {
+        size: u32,
+    },
+    /// All the shared memory that is sized at launch.
+    DynamicShared,
+    Private {
+        size: u32,
+    },
+}
+
+impl ObjectData {
+    pub fn space(&self) -> Space {
+        match self.kind {
+            ObjectKind::Buffer { .. } | ObjectKind::Table(_) => Space::Global,
+            ObjectKind::Shared { .. } | ObjectKind::DynamicShared => Space::Shared,
+            ObjectKind::Private { .. } => Space::Private,
+        }
+    }
+
+    pub fn is_invariant(&self) -> bool {
+        matches!(
+            self.kind,
+            ObjectKind::Buffer {
+                writable: false,
+                ..
+            } | ObjectKind::Table(_)
+        )
+    }
+}
+
+/// How much of an `I32` is in memory, and how a load extends it. Stores use the unsigned forms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    /// The value's whole type.
+    Full,
+    U8,
+    I8,
+    U16,
+    I16,
+}
+
+impl Width {
+    pub fn bytes(self, ty: Type) -> u32 {
+        match self {
+            Width::Full => ty.bytes(),
+            Width::U8 | Width::I8 => 1,
+            Width::U16 | Width::I16 => 2,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Order {
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl Order {
+    pub fn acquires(self) -> bool {
+        matches!(self, Order::Acquire | Order::AcqRel | Order::SeqCst)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Order::Release | Order::AcqRel | Order::SeqCst)
+    }
+}
+
+/// The threads with which an atomic or a fence synchronises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    Block,
+    Device,
+    System,
+}
+
+/// One access. Its space is the type of its pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mem {
+    pub width: Width,
+    /// Bytes added to the pointer. For `param`, the offset in the kernel's parameters.
+    pub offset: i32,
+    /// A power of two that divides pointer plus offset. Never less than the size of the access.
+    pub align: u32,
+    /// The allocation touched, once the optimiser has found it.
+    pub object: Option<Object>,
+    /// Nothing writes this memory during the launch.
+    pub invariant: bool,
+    /// For atomics and fences only, like `scope`.
+    pub order: Order,
+    pub scope: Scope,
+}
+
+impl Mem {
+    pub fn new(width: Width, offset: i32, align: u32) -> Self {
+        Self {
+            width,
+            offset,
+            align,
+            object: None,
+            invariant: false,
+            order: Order::Relaxed,
+            scope: Scope::Device,
+        }
+    }
+
+    /// A naturally aligned atomic access at device scope.
+    pub fn atomic(ty: Type, order: Order) -> Self {
+        Self {
+            order,
+            ..Self::new(Width::Full, 0, ty.bytes())
+        }
+    }
+}

@@ -1,0 +1,351 @@
+//! The opcode table: one row holds all that passes may know of an operation.
+//!
+//! No operation traps. Division by zero gives an unspecified value, and `MIN / -1` wraps.
+
+use crate::Type;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flags(u16);
+
+impl Flags {
+    /// The first two operands can be swapped.
+    pub const COMMUTES: Flags = Flags(1);
+    /// Reads memory in the space of its first operand, or in all of them if that is no pointer.
+    pub const READS: Flags = Flags(1 << 1);
+    /// Writes memory, likewise.
+    pub const WRITES: Flags = Flags(1 << 2);
+    /// Orders or communicates with other threads, as its `Mem` says.
+    pub const ATOMIC: Flags = Flags(1 << 3);
+    /// Depends on which threads run it together, so it stays under the same control flow.
+    pub const CONVERGENT: Flags = Flags(1 << 4);
+    /// Differs between lanes whatever its operands.
+    pub const DIVERGENT: Flags = Flags(1 << 5);
+    /// The same in all lanes of a wave whatever its operands, but not in a whole block.
+    pub const WAVE_UNIFORM: Flags = Flags(1 << 6);
+    /// May end the thread.
+    pub const PANICS: Flags = Flags(1 << 7);
+    /// Each instance is distinct, though an unused one can go.
+    pub const FRESH: Flags = Flags(1 << 8);
+    /// Takes many machine instructions, so is not worth running just in case.
+    pub const SLOW: Flags = Flags(1 << 9);
+    /// Waits for the whole block.
+    pub const BARRIER: Flags = Flags(1 << 10);
+
+    #[inline(always)]
+    pub const fn with(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+}
+
+/// A set of types, one bit each.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Set(u8);
+
+impl Set {
+    pub fn contains(self, ty: Type) -> bool {
+        let bit = match ty {
+            Type::Bool => 1,
+            Type::I32 => 2,
+            Type::I64 => 4,
+            Type::F32 => 8,
+            Type::F64 => 16,
+            Type::Ptr(_) => 32,
+        };
+        self.0 & bit != 0
+    }
+}
+
+/// What an operand or a result may be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Slot {
+    /// The one type, out of the row's domain, that all such slots of an instruction share.
+    Same,
+    Is(Type),
+    In(Set),
+    /// Any number of further values.
+    Rest,
+}
+
+/// Which variant of `Imm` an instruction carries.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Carries {
+    Nothing,
+    Axis,
+    Mem,
+    Object,
+    Site,
+    Callee,
+}
+
+pub(crate) struct Row {
+    pub name: &'static str,
+    pub domain: Set,
+    pub args: &'static [Slot],
+    pub results: &'static [Slot],
+    pub carries: Carries,
+    pub flags: Flags,
+    pub uniform_args: &'static [usize],
+}
+
+const NONE: Set = Set(0);
+const INT: Set = Set(2 | 4);
+const BITS: Set = Set(1 | 2 | 4);
+const FLOAT: Set = Set(8 | 16);
+const NUMBER: Set = Set(INT.0 | FLOAT.0);
+const WORD: Set = Set(2 | 8);
+const PTR: Set = Set(32);
+const EXACT: Set = Set(INT.0 | PTR.0);
+const ANY: Set = Set(63);
+
+const T: Slot = Slot::Same;
+const B: Slot = Slot::Is(Type::Bool);
+const W: Slot = Slot::Is(Type::I32);
+const L: Slot = Slot::Is(Type::I64);
+const S: Slot = Slot::Is(Type::F32);
+const D: Slot = Slot::Is(Type::F64);
+const I: Slot = Slot::In(INT);
+const F: Slot = Slot::In(FLOAT);
+const N: Slot = Slot::In(NUMBER);
+const P: Slot = Slot::In(PTR);
+const FLAT: Slot = Slot::Is(Type::FLAT);
+const GLOBAL: Slot = Slot::Is(Type::GLOBAL);
+const REST: Slot = Slot::Rest;
+
+macro_rules! table {
+    ($($(#[$doc:meta])* $op:ident $name:literal $domain:ident ($($arg:ident)*) ($($result:ident)*)
+       $carries:ident [$($flag:ident)*] [$($uniform:literal)*];)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $op,)*
+        }
+
+        static ROWS: &[Row] = &[$(Row {
+            name: $name,
+            domain: $domain,
+            args: &[$($arg),*],
+            results: &[$($result),*],
+            carries: Carries::$carries,
+            flags: Flags(0 $(| Flags::$flag.0)*),
+            uniform_args: &[$($uniform),*],
+        },)*];
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op),*];
+        }
+    };
+}
+
+// Columns: name, the domain of T, operands, results, immediate, flags, operands that must be uniform.
+table! {
+    Add "add" INT (T T) (T) Nothing [COMMUTES] [];
+    Sub "sub" INT (T T) (T) Nothing [] [];
+    Mul "mul" INT (T T) (T) Nothing [COMMUTES] [];
+    /// The upper half of the double-width product.
+    MulHiU "mul_hi_u" INT (T T) (T) Nothing [COMMUTES] [];
+    MulHiS "mul_hi_s" INT (T T) (T) Nothing [COMMUTES] [];
+    DivU "div_u" INT (T T) (T) Nothing [SLOW] [];
+    DivS "div_s" INT (T T) (T) Nothing [SLOW] [];
+    RemU "rem_u" INT (T T) (T) Nothing [SLOW] [];
+    RemS "rem_s" INT (T T) (T) Nothing [SLOW] [];
+    MinU "min_u" INT (T T) (T) Nothing [COMMUTES] [];
+    MinS "min_s" INT (T T) (T) Nothing [COMMUTES] [];
+    MaxU "max_u" INT (T T) (T) Nothing [COMMUTES] [];
+    MaxS "max_s" INT (T T) (T) Nothing [COMMUTES] [];
+    And "and" BITS (T T) (T) Nothing [COMMUTES] [];
+    Or "or" BITS (T T) (T) Nothing [COMMUTES] [];
+    Xor "xor" BITS (T T) (T) Nothing [COMMUTES] [];
+    Not "not" BITS (T) (T) Nothing [] [];
+    /// Shifts and rotations take their amount modulo the width.
+    Shl "shl" INT (T W) (T) Nothing [] [];
+    ShrU "shr_u" INT (T W) (T) Nothing [] [];
+    ShrS "shr_s" INT (T W) (T) Nothing [] [];
+    RotR "rotr" NONE (W W) (W) Nothing [] [];
+    /// Leading zeros; the width for zero.
+    Clz "clz" INT (T) (W) Nothing [] [];
+    Ctz "ctz" INT (T) (W) Nothing [] [];
+    Popcnt "popcnt" INT (T) (W) Nothing [] [];
+    BitRev "bitrev" NONE (W) (W) Nothing [] [];
+    ByteSwap "byteswap" NONE (W) (W) Nothing [] [];
+
+    SExt8 "sext8" NONE (W) (W) Nothing [] [];
+    SExt16 "sext16" NONE (W) (W) Nothing [] [];
+    ZExt "zext" NONE (W) (L) Nothing [] [];
+    SExt "sext" NONE (W) (L) Nothing [] [];
+    Trunc "trunc" NONE (L) (W) Nothing [] [];
+    High "high" NONE (L) (W) Nothing [] [];
+    /// Low half, high half.
+    Pair "pair" NONE (W W) (L) Nothing [] [];
+
+    Eq "eq" EXACT (T T) (B) Nothing [COMMUTES] [];
+    Ne "ne" EXACT (T T) (B) Nothing [COMMUTES] [];
+    LtU "lt_u" INT (T T) (B) Nothing [] [];
+    LeU "le_u" INT (T T) (B) Nothing [] [];
+    LtS "lt_s" INT (T T) (B) Nothing [] [];
+    LeS "le_s" INT (T T) (B) Nothing [] [];
+    FEq "feq" FLOAT (T T) (B) Nothing [COMMUTES] [];
+    /// The only comparison that is true of a NaN.
+    FNe "fne" FLOAT (T T) (B) Nothing [COMMUTES] [];
+    FLt "flt" FLOAT (T T) (B) Nothing [] [];
+    FLe "fle" FLOAT (T T) (B) Nothing [] [];
+    Select "select" ANY (B T T) (T) Nothing [] [];
+
+    /// Float arithmetic rounds to nearest, keeps denormals, and is never fused.
+    FAdd "fadd" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    FSub "fsub" FLOAT (T T) (T) Nothing [] [];
+    FMul "fmul" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    FDiv "fdiv" FLOAT (T T) (T) Nothing [SLOW] [];
+    Fma "fma" FLOAT (T T T) (T) Nothing [COMMUTES] [];
+    Sqrt "sqrt" FLOAT (T) (T) Nothing [SLOW] [];
+    FNeg "fneg" FLOAT (T) (T) Nothing [] [];
+    FAbs "fabs" FLOAT (T) (T) Nothing [] [];
+    /// The other operand if one is a NaN; -0 is below +0.
+    FMin "fmin" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    FMax "fmax" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    Floor "floor" FLOAT (T) (T) Nothing [] [];
+    Ceil "ceil" FLOAT (T) (T) Nothing [] [];
+    FTrunc "ftrunc" FLOAT (T) (T) Nothing [] [];
+    RoundEven "round_even" FLOAT (T) (T) Nothing [] [];
+
+    SToF "s_to_f" NONE (I) (F) Nothing [] [];
+    UToF "u_to_f" NONE (I) (F) Nothing [] [];
+    /// Towards zero and saturating; a NaN gives 0.
+    FToS "f_to_s" NONE (F) (I) Nothing [] [];
+    FToU "f_to_u" NONE (F) (I) Nothing [] [];
+    FExt "fext" NONE (S) (D) Nothing [] [];
+    FNarrow "fnarrow" NONE (D) (S) Nothing [] [];
+    /// From the binary16 in the low half.
+    HalfToF "half_to_f" NONE (W) (S) Nothing [] [];
+    /// To a zero-extended binary16.
+    FToHalf "f_to_half" NONE (S) (W) Nothing [] [];
+    Bitcast "bitcast" NONE (N) (N) Nothing [] [];
+
+    /// The hardware's approximations, which may flush denormals.
+    Exp2 "exp2" NONE (S) (S) Nothing [] [];
+    Log2 "log2" NONE (S) (S) Nothing [] [];
+    Rsqrt "rsqrt" NONE (S) (S) Nothing [] [];
+    Recip "recip" NONE (S) (S) Nothing [] [];
+    /// Of radians.
+    Sin "sin" NONE (S) (S) Nothing [] [];
+    Cos "cos" NONE (S) (S) Nothing [] [];
+
+    ThreadId "thread_id" NONE () (W) Axis [DIVERGENT] [];
+    BlockId "block_id" NONE () (W) Axis [] [];
+    BlockDim "block_dim" NONE () (W) Axis [] [];
+    GridDim "grid_dim" NONE () (W) Axis [] [];
+    /// `block_id * block_dim + thread_id`, which never wraps. The optimiser expands it.
+    GlobalId "global_id" NONE () (W) Axis [DIVERGENT] [];
+    /// The optimiser folds it.
+    WaveSize "wave_size" NONE () (W) Nothing [] [];
+    LaneId "lane_id" NONE () (W) Nothing [DIVERGENT] [];
+    /// The wave's place in its block. The optimiser expands it.
+    WaveId "wave_id" NONE () (W) Nothing [WAVE_UNIFORM] [];
+
+    /// The value of the lane named, modulo the wave size.
+    Shuffle "shuffle" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    ShuffleXor "shuffle_xor" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    /// The value of the lane so many below, or the lane's own. The distance is below the wave size.
+    ShuffleUp "shuffle_up" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    ShuffleDown "shuffle_down" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    /// The value of the first lane.
+    First "first" WORD (T) (T) Nothing [CONVERGENT WAVE_UNIFORM] [];
+    Ballot "ballot" NONE (B) (L) Nothing [CONVERGENT WAVE_UNIFORM] [];
+    /// Its operand, which the lanes are known to agree on though divergence analysis cannot tell.
+    Uniform "uniform" WORD (T) (T) Nothing [CONVERGENT WAVE_UNIFORM] [];
+    /// Orders shared and global memory.
+    Barrier "barrier" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
+    /// Orders shared memory only.
+    BarrierShared "barrier_shared" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
+
+    /// Reads the kernel's parameters.
+    Param "param" NONE () (N) Mem [] [];
+    /// The start of an object that is not private, in the object's space.
+    Addr "addr" NONE () (P) Object [] [];
+    /// The start of a private object, whose contents become undefined. The memory lasts as long as
+    /// the thread.
+    Alloca "alloca" NONE () (P) Object [FRESH] [];
+    StatusPtr "status_ptr" NONE () (GLOBAL) Nothing [] [];
+    /// Adds bytes, wrapping. The offset is an `i64`, or an `i32` if that is the pointer's width,
+    /// as it always is by the time a back end sees it.
+    PtrAdd "ptr_add" PTR (T I) (T) Nothing [] [];
+    ToFlat "to_flat" NONE (P) (FLAT) Nothing [] [];
+    /// One, two or four neighbouring values of one type, 16 bytes at most. Never a `bool`, and of
+    /// pointers only flat ones.
+    Load "load" NONE (P) (REST) Mem [READS] [];
+    Store "store" NONE (P REST) () Mem [WRITES] [];
+
+    AtomicLoad "atomic_load" NUMBER (P) (T) Mem [READS ATOMIC DIVERGENT] [];
+    AtomicStore "atomic_store" NUMBER (P T) () Mem [WRITES ATOMIC] [];
+    /// Like those below, gives the old value.
+    AtomicSwap "atomic_swap" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicAdd "atomic_add" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicAnd "atomic_and" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicOr "atomic_or" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicXor "atomic_xor" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicMinU "atomic_min_u" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicMinS "atomic_min_s" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicMaxU "atomic_max_u" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    AtomicMaxS "atomic_max_s" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    /// May flush denormals.
+    AtomicFAdd "atomic_fadd" NONE (P S) (S) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    /// Pointer, expected, new.
+    AtomicCas "atomic_cas" INT (P T T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    Fence "fence" NONE () () Mem [READS WRITES ATOMIC] [];
+
+    /// Panics unless the first operand is true. The others, numbers all, go to the status record.
+    Assert "assert" NONE (B REST) () Site [PANICS] [];
+    /// The optimiser inlines it.
+    Call "call" NONE (REST) (REST) Callee [READS WRITES PANICS CONVERGENT DIVERGENT] [];
+}
+
+impl Op {
+    #[inline(always)]
+    pub(crate) fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    pub fn from_name(name: &str) -> Option<Op> {
+        Op::ALL.iter().copied().find(|op| op.name() == name)
+    }
+
+    /// Whether the operation has any of these flags.
+    #[inline(always)]
+    pub fn is(self, flags: Flags) -> bool {
+        self.row().flags.0 & flags.0 != 0
+    }
+
+    /// Whether it must run even if nothing uses its results.
+    #[inline(always)]
+    pub fn has_effect(self) -> bool {
+        self.is(const { Flags::WRITES.with(Flags::ATOMIC).with(Flags::PANICS) })
+    }
+
+    /// Whether it is a function of its operands and its thread alone, and so can run anywhere.
+    #[inline(always)]
+    pub fn is_pure(self) -> bool {
+        const PINNED: Flags = Flags::READS.with(Flags::CONVERGENT).with(Flags::FRESH);
+        !self.has_effect() && !self.is(PINNED)
+    }
+
+    /// The operands on which a wave's active lanes must agree.
+    pub fn uniform_args(self) -> &'static [usize] {
+        self.row().uniform_args
+    }
+
+    /// The type of the one result, where the operands' types settle it.
+    pub fn result_type(self, arg: impl Fn(usize) -> Type) -> Option<Type> {
+        let row = self.row();
+        match row.results {
+            [Slot::Is(ty)] => Some(*ty),
+            [Slot::Same] => row
+                .args
+                .iter()
+                .position(|slot| matches!(slot, Slot::Same))
+                .map(arg),
+            _ => None,
+        }
+    }
+}

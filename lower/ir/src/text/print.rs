@@ -1,0 +1,254 @@
+//! Prints a module, numbering values and labels in the order they appear.
+
+use std::fmt::{Display, Formatter, Result};
+
+use super::{AXES, ORDERS, PIECES, SCOPES, WIDTHS, name_of};
+use crate::{
+    Def, Exit, Function, Imm, Inst, Kind, Label, Mem, Module, ObjectKind, Region, Stmt, Table,
+    Type, Unroll, Value,
+};
+
+impl Display for Type {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(name_of(&Type::NAMES, *self).expect("every type has a name"))
+    }
+}
+
+impl Display for Module {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "kernel {:?} entry {}", self.kernel.name, self.entry.0)?;
+        if let Some([x, y, z]) = self.kernel.block {
+            write!(f, " block {x} {y} {z}")?;
+        }
+        if let Some(blocks) = self.kernel.min_blocks {
+            write!(f, " min_blocks {blocks}")?;
+        }
+        writeln!(f)?;
+        for piece in &self.kernel.pieces {
+            let kind = name_of(&PIECES, piece.kind).unwrap_or_default();
+            writeln!(
+                f,
+                "piece {kind} {} align {} ; at {}",
+                piece.size, piece.align, piece.offset
+            )?;
+        }
+        for (id, object) in self.objects.iter() {
+            write!(f, "object @{} align {} ", id.0, object.align)?;
+            match &object.kind {
+                ObjectKind::Buffer {
+                    param,
+                    writable: true,
+                } => write!(f, "writable {param}")?,
+                ObjectKind::Buffer { param, .. } => write!(f, "readonly {param}")?,
+                ObjectKind::Table(bytes) => {
+                    write!(f, "table x")?;
+                    bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+                }
+                ObjectKind::Shared { size } => write!(f, "shared {size}")?,
+                ObjectKind::DynamicShared => write!(f, "dynamic")?,
+                ObjectKind::Private { size } => write!(f, "private {size}")?,
+            }
+            writeln!(f)?;
+        }
+        for (id, site) in self.sites.iter() {
+            writeln!(f, "site #{} {:?}", id.0, site.message)?;
+        }
+        self.functions
+            .values()
+            .try_for_each(|func| write!(f, "\n{func}"))
+    }
+}
+
+impl Display for Function {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        let mut printer = Printer {
+            func: self,
+            out,
+            values: Table::filled(self.values.len(), None),
+            labels: Table::filled(self.constructs.len(), None),
+            counts: (0, 0),
+        };
+        write!(printer.out, "fn {:?}(", self.name)?;
+        printer.list(self.params.iter().copied(), Printer::define)?;
+        write!(printer.out, ")")?;
+        if !self.results.is_empty() {
+            write!(printer.out, " -> ")?;
+            printer.list(self.results.iter(), |p, ty| write!(p.out, "{ty}"))?;
+        }
+        printer.region(self.body, 0)?;
+        writeln!(printer.out)
+    }
+}
+
+struct Printer<'a, 'f> {
+    func: &'a Function,
+    out: &'a mut Formatter<'f>,
+    values: Table<Value, Option<u32>>,
+    labels: Table<Label, Option<u32>>,
+    counts: (u32, u32),
+}
+
+fn number(slot: &mut Option<u32>, count: &mut u32) -> u32 {
+    *slot.get_or_insert_with(|| std::mem::replace(count, *count + 1))
+}
+
+impl Printer<'_, '_> {
+    fn list<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        print: impl Fn(&mut Self, T) -> Result,
+    ) -> Result {
+        items.enumerate().try_for_each(|(i, item)| {
+            self.out.write_str(if i == 0 { "" } else { ", " })?;
+            print(self, item)
+        })
+    }
+
+    fn define(&mut self, value: Value) -> Result {
+        self.value(value)?;
+        write!(self.out, ": {}", self.func.ty(value))
+    }
+
+    fn results(&mut self, values: impl ExactSizeIterator<Item = Value>) -> Result {
+        let equals = if values.len() == 0 { "" } else { " = " };
+        self.list(values, Self::define)?;
+        self.out.write_str(equals)
+    }
+
+    fn value(&mut self, value: Value) -> Result {
+        let ty = self.func.ty(value);
+        let bits = match self.func.values[value].def {
+            Def::Const(bits) => bits,
+            Def::Undef => return write!(self.out, "undef:{ty}"),
+            _ => {
+                return write!(
+                    self.out,
+                    "%{}",
+                    number(&mut self.values[value], &mut self.counts.0)
+                );
+            }
+        };
+        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        match ty {
+            Type::Bool => write!(self.out, "{}", bits != 0),
+            Type::F32 if !single.is_nan() => write!(self.out, "{single:?}:{ty}"),
+            Type::F64 if !double.is_nan() => write!(self.out, "{double:?}:{ty}"),
+            Type::I32 | Type::I64 => write!(self.out, "{}:{ty}", ty.signed(bits)),
+            _ => write!(self.out, "{bits:#x}:{ty}"),
+        }
+    }
+
+    fn operands(&mut self, values: &[Value]) -> Result {
+        self.out
+            .write_str(if values.is_empty() { "" } else { " " })?;
+        self.list(values.iter().copied(), Self::value)
+    }
+
+    fn label(&mut self, keyword: &str, label: Label) -> Result {
+        write!(
+            self.out,
+            "{keyword} '{}",
+            number(&mut self.labels[label], &mut self.counts.1)
+        )
+    }
+
+    fn region(&mut self, region: Region, depth: usize) -> Result {
+        let region = &self.func.regions[region];
+        writeln!(self.out, " {{")?;
+        for &stmt in &region.stmts {
+            write!(self.out, "{:1$}", "", 2 * depth + 2)?;
+            match stmt {
+                Stmt::Inst(inst) => self.inst(&self.func.insts[inst])?,
+                Stmt::Construct(label) => self.construct(label, depth + 1)?,
+            }
+            writeln!(self.out)?;
+        }
+        write!(self.out, "{:1$}", "", 2 * depth + 2)?;
+        match region.exit {
+            Exit::Break(label, _) => self.label("break", label)?,
+            Exit::Continue(label, _) => self.label("continue", label)?,
+            Exit::Return(_) => write!(self.out, "return")?,
+            Exit::Unreachable => write!(self.out, "unreachable")?,
+        }
+        self.operands(region.exit.args())?;
+        write!(self.out, "\n{:1$}}}", "", 2 * depth)
+    }
+
+    fn construct(&mut self, label: Label, depth: usize) -> Result {
+        let construct = &self.func.constructs[label];
+        self.results(construct.results.iter().copied())?;
+        match &construct.kind {
+            Kind::Block { body } => {
+                self.label("block", label)?;
+                self.region(*body, depth)
+            }
+            Kind::If {
+                cond,
+                then,
+                otherwise,
+            } => {
+                self.label("if", label)?;
+                self.operands(&[*cond])?;
+                self.region(*then, depth)?;
+                let other = &self.func.regions[*otherwise];
+                if other.stmts.is_empty() && other.exit == Exit::Break(label, Vec::new()) {
+                    return Ok(());
+                }
+                write!(self.out, " else")?;
+                self.region(*otherwise, depth)
+            }
+            Kind::Loop {
+                params,
+                inits,
+                body,
+                unroll,
+            } => {
+                self.label("loop", label)?;
+                write!(self.out, " (")?;
+                self.list(params.iter().zip(inits), |p, (&param, &init)| {
+                    p.value(param)?;
+                    write!(p.out, " = ")?;
+                    p.value(init)
+                })?;
+                match unroll {
+                    Unroll::Auto => write!(self.out, ")")?,
+                    Unroll::Full => write!(self.out, ") unroll full")?,
+                    Unroll::By(factor) => write!(self.out, ") unroll {factor}")?,
+                }
+                self.region(*body, depth)
+            }
+        }
+    }
+
+    fn inst(&mut self, inst: &Inst) -> Result {
+        self.results(inst.results.iter())?;
+        write!(self.out, "{}", inst.op.name())?;
+        match inst.imm {
+            Imm::None => {}
+            Imm::Axis(axis) => write!(self.out, " {}", name_of(&AXES, axis).unwrap_or("?"))?,
+            Imm::Mem(mem) => self.mem(mem)?,
+            Imm::Object(object) => write!(self.out, " @{}", object.0)?,
+            Imm::Site(site) => write!(self.out, " #{}", site.0)?,
+            Imm::Callee(callee) => write!(self.out, " ${}", callee.0)?,
+        }
+        self.operands(&inst.args)
+    }
+
+    fn mem(&mut self, mem: Mem) -> Result {
+        write!(self.out, " [{} align {}", mem.offset, mem.align)?;
+        if let Some(object) = mem.object {
+            write!(self.out, " @{}", object.0)?;
+        }
+        let words = [
+            name_of(&WIDTHS, mem.width),
+            mem.invariant.then_some("invariant"),
+            name_of(&ORDERS, mem.order),
+            name_of(&SCOPES, mem.scope),
+        ];
+        words
+            .iter()
+            .flatten()
+            .try_for_each(|word| write!(self.out, " {word}"))?;
+        write!(self.out, "]")
+    }
+}
