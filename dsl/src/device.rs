@@ -105,6 +105,11 @@ fn open_driver(name: &str) -> Result<(Box<dyn Driver>, Properties)> {
     {
         return driver::cuda::open(ordinal);
     }
+    if family == "emu"
+        && let Some(&target) = Target::ALL.iter().find(|t| t.to_string() == member)
+    {
+        return Ok(driver::emulator::open(target));
+    }
     let emulators: Vec<_> = Target::ALL.iter().map(|t| format!("emu:{t}")).collect();
     fail!(
         NoDevice,

@@ -13,6 +13,7 @@ mod gpu;
 mod grid;
 mod kernel;
 mod launch;
+mod raw;
 mod session;
 mod status;
 
@@ -49,6 +50,7 @@ pub mod __private {
     pub use crate::format::ValueType;
     pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
     pub use crate::launch::{Arg, launch};
+    pub use crate::raw::{Foreign, Stats, address, take_executed, time};
     pub use inventory;
 }
 

@@ -117,7 +117,7 @@ impl Session {
             true => self.sync(),
             false => Ok(()),
         };
-        queued.map_err(|error| error.context(format_args!("kernel `{}` failed", kernel.name())))?;
+        queued.map_err(|error| error.context(format_args!("launching `{}`", kernel.name())))?;
         finished
     }
 

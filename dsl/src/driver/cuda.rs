@@ -112,7 +112,10 @@ impl Cuda {
         unsafe { call!(cuCtxSetCurrent(self.context)) }
     }
 
-    fn compile(&mut self, ptx: &CStr) -> Result<sys::CUmodule> {
+    fn compile(&mut self, binary: &[u8]) -> Result<sys::CUmodule> {
+        // PTX must end in a NUL, and a cubin must be aligned.
+        let mut image = vec![0u64; binary.len() / 8 + 1];
+        bytemuck::cast_slice_mut(&mut image)[..binary.len()].copy_from_slice(binary);
         let mut log = vec![0u8; JIT_LOG_BYTES];
         let mut options = [
             JitOption::CU_JIT_ERROR_LOG_BUFFER,
@@ -124,11 +127,11 @@ impl Cuda {
             ptr::without_provenance_mut(JIT_LOG_BYTES - 1),
         ];
         let mut module = ptr::null_mut();
-        // SAFETY: the text ends in a NUL, each option has its value, and the log outlives the call.
+        // SAFETY: the image ends in a NUL, each option has its value, and the log outlives the call.
         let loaded = unsafe {
             call!(cuModuleLoadDataEx(
                 &mut module,
-                ptx.as_ptr().cast(),
+                image.as_ptr().cast(),
                 2,
                 options.as_mut_ptr(),
                 values.as_mut_ptr()
@@ -177,12 +180,9 @@ impl Driver for Cuda {
     }
 
     fn load(&mut self, binary: &[u8], entry: &str) -> Result<Function> {
-        let text = binary.strip_suffix(&[0]).unwrap_or(binary);
-        let (Ok(ptx), Ok(entry)) = (CString::new(text), CString::new(entry)) else {
-            fail!(Driver, "the binary is not PTX text");
-        };
+        let entry = CString::new(entry).map_err(|error| Error::new(ErrorKind::Driver, error))?;
         self.bind()?;
-        let module = self.compile(&ptx)?;
+        let module = self.compile(binary)?;
         let (mut handle, mut static_shared) = (ptr::null_mut(), 0);
         let attribute = FunctionAttribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
         // SAFETY: the module is loaded, the name ends in a NUL, and the results go to locals.

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod cuda;
+pub(crate) mod emulator;
 
 use crate::grid::Shape;
 use crate::{Result, Target};
@@ -65,4 +66,9 @@ pub(crate) trait Driver: Send {
 
     /// Waits for the work queued so far, and reads the stopwatch.
     fn stop_timer(&mut self) -> Result<Duration>;
+
+    /// What has been executed since the last call, if the driver counts.
+    fn take_executed(&mut self) -> Option<isowave_emu::Stats> {
+        None
+    }
 }
