@@ -2,7 +2,7 @@
 //!
 //! The emulators take the bytes that a GPU would, and share no code with the compiler.
 //!
-//! ```no_run
+//! ```
 //! use isowave_emu::{Launch, Memory, Module};
 //!
 //! let module = Module::load(

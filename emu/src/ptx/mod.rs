@@ -1,7 +1,55 @@
 //! The PTX emulator.
+//!
+//! Text is split by [`lex`], parsed by [`syntax`], given addresses by [`layout`], and turned by
+//! [`decode`] and [`isa`] into one closure for each instruction, which handles a whole warp.
+//! [`block`] and [`warp`] run the result.
+
+mod block;
+mod code;
+mod decode;
+mod isa;
+mod layout;
+mod lex;
+mod registers;
+mod rounding;
+mod space;
+mod syntax;
+mod types;
+mod warp;
 
 use crate::{Error, ErrorKind, Kernel, Result};
+use std::fmt::Display;
+use std::sync::Arc;
 
-pub(crate) fn load(_bytes: &[u8]) -> Result<Vec<Kernel>> {
-    Err(Error::new(ErrorKind::InvalidModule, "PTX is not supported"))
+/// The most shared memory that any supported card gives a block.
+const MAX_SHARED: u32 = 227 * 1024;
+
+pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
+    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+    let text = String::from_utf8_lossy(text);
+    let module = syntax::parse(text.trim_start_matches('\u{feff}'))?;
+    let data = layout::ModuleData::new(&module.variables)?;
+    let kernel = |entry: &syntax::Entry<'_>| {
+        let frame = layout::Frame::new(entry, &data)?;
+        Ok(Kernel {
+            name: entry.name.into(),
+            params: frame.params.as_slice().into(),
+            static_shared: frame.static_shared,
+            max_shared: MAX_SHARED,
+            max_threads: entry.max_block.map_or(u32::MAX, |block| {
+                block.into_iter().fold(1, u32::saturating_mul)
+            }),
+            required_block: entry.required_block,
+            program: Arc::new(decode::decode(entry, &frame, &data)?),
+        })
+    };
+    let named = |entry| kernel(entry).map_err(|error: Error| error.in_kernel(entry.name));
+    module.entries.iter().map(named).collect()
+}
+
+fn invalid(line: u32, message: impl Display) -> Error {
+    Error::new(
+        ErrorKind::InvalidModule,
+        format!("PTX line {line}: {message}"),
+    )
 }

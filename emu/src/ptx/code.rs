@@ -1,0 +1,150 @@
+//! A decoded kernel: what [`decode`](super::decode) makes and [`warp`](super::warp) runs.
+
+use super::registers::{Mask, Pred, Reg, Registers};
+use super::space::Spaces;
+use crate::Error;
+use crate::buffer::Buffer;
+use std::sync::Arc;
+
+pub struct Code {
+    /// The last is an exit.
+    pub ops: Vec<Op>,
+    /// Each op's line and text.
+    pub sources: Vec<(u32, Box<str>)>,
+    pub rows: usize,
+    pub predicates: usize,
+    pub constants: Vec<(Reg, u64)>,
+    pub specials: Vec<(Reg, Special)>,
+    /// The registers that may be read before they are written.
+    pub exposed: Vec<Reg>,
+    pub static_shared: usize,
+    pub local_size: usize,
+    pub globals: Arc<[Arc<Buffer>]>,
+    pub constant_bank: Arc<Buffer>,
+}
+
+/// An instruction as errors quote it.
+pub fn describe(line: u32, text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().collect();
+    format!("PTX line {line}: `{}`", words.join(" "))
+}
+
+pub struct Op {
+    pub guard: Pred,
+    pub action: Action,
+}
+
+pub type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
+pub type Access =
+    Box<dyn Fn(&mut Registers, &Spaces<'_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
+
+/// What an instruction does to the lanes of a mask, which is never empty.
+pub enum Action {
+    Compute(Compute),
+    Access(Access),
+    /// Runs once every lane that `members` names has arrived or exited.
+    Collective {
+        members: Reg,
+        run: Compute,
+    },
+    Branch(usize),
+    Barrier(Barrier),
+    Exit,
+    Trap,
+}
+
+impl Action {
+    pub fn compute(run: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Self {
+        Self::Compute(Box::new(run))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Progress,
+    /// It looked at memory that another thread may change, and changed nothing: perhaps a spin.
+    Poll,
+}
+
+pub struct Fault {
+    pub lane: usize,
+    pub error: Error,
+}
+
+pub struct Barrier {
+    pub id: u64,
+    /// A warp's lanes must all wait at the same instruction.
+    pub aligned: bool,
+    /// The predicate that each thread contributes, and what becomes of them.
+    pub reduction: Option<(Pred, Reduction)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Count(Reg),
+    All(Pred),
+    Any(Pred),
+}
+
+/// A read-only register. Those with a number have one for each axis.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Special {
+    Thread(usize),
+    BlockSize(usize),
+    Block(usize),
+    GridSize(usize),
+    Warp,
+    DynamicShared,
+    /// A function of the lane's index.
+    Lane(LaneValue),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LaneValue {
+    Index,
+    Equal,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl LaneValue {
+    pub fn of(self, lane: usize) -> u32 {
+        let (own, below) = (1 << lane, (1 << lane) - 1);
+        match self {
+            Self::Index => lane as u32,
+            Self::Equal => own,
+            Self::Less => below,
+            Self::LessOrEqual => below | own,
+            Self::Greater => !(below | own),
+            Self::GreaterOrEqual => !below,
+        }
+    }
+}
+
+impl Special {
+    pub fn parse(name: &str) -> Option<Self> {
+        if let Some((vector, axis)) = name.split_once('.') {
+            let axis = ["x", "y", "z"].iter().position(|&name| name == axis)?;
+            return Some(match vector {
+                "%tid" => Self::Thread(axis),
+                "%ntid" => Self::BlockSize(axis),
+                "%ctaid" => Self::Block(axis),
+                "%nctaid" => Self::GridSize(axis),
+                _ => return None,
+            });
+        }
+        Some(match name {
+            "%warpid" => Self::Warp,
+            "%dynamic_smem_size" => Self::DynamicShared,
+            "%laneid" => Self::Lane(LaneValue::Index),
+            "%lanemask_eq" => Self::Lane(LaneValue::Equal),
+            "%lanemask_lt" => Self::Lane(LaneValue::Less),
+            "%lanemask_le" => Self::Lane(LaneValue::LessOrEqual),
+            "%lanemask_gt" => Self::Lane(LaneValue::Greater),
+            "%lanemask_ge" => Self::Lane(LaneValue::GreaterOrEqual),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,232 @@
+//! What the names in a kernel stand for. A register gets its rows when it is first used.
+
+use super::{Decoded, defined_twice};
+use crate::ptx::code::Special;
+use crate::ptx::layout::{Frame, ModuleData, Symbol};
+use crate::ptx::registers::{Pred, Reg};
+use crate::ptx::syntax::{Entry, Statement};
+use crate::ptx::types::Type;
+use std::collections::{BTreeSet, HashMap};
+
+/// Braces nested deeper than this are refused, since each look-up walks the open scopes.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Default)]
+struct Scope<'a> {
+    labels: HashMap<&'a str, usize>,
+    single: HashMap<&'a str, Type>,
+    numbered: HashMap<&'a str, (Type, u64)>,
+    /// The first row of each register in use, or its index if it is a predicate.
+    placed: HashMap<&'a str, (u32, Type)>,
+}
+
+impl Scope<'_> {
+    fn declared(&self, name: &str) -> Option<Type> {
+        let digits = name
+            .bytes()
+            .rev()
+            .take(10)
+            .take_while(u8::is_ascii_digit)
+            .count();
+        let numbered = |digits| {
+            let (prefix, number) = name.split_at(name.len() - digits);
+            let &(ty, count) = self.numbered.get(prefix)?;
+            let padded = digits > 1 && number.starts_with('0');
+            (!padded && number.parse::<u64>().ok()? < count).then_some(ty)
+        };
+        self.single
+            .get(name)
+            .copied()
+            .or_else(|| (1..=digits).find_map(numbered))
+    }
+}
+
+pub struct Names<'a> {
+    frame: &'a Frame<'a>,
+    module: &'a ModuleData<'a>,
+    open: Vec<Scope<'a>>,
+    /// Scopes still to be opened, the next one last.
+    unopened: Vec<Scope<'a>>,
+    pub(super) rows: u32,
+    pub(super) predicates: u32,
+    pub(super) constants: HashMap<(u64, bool), Reg>,
+    pub(super) specials: Vec<(Reg, Special)>,
+    carry: Option<Pred>,
+    /// The rows that the current instruction writes.
+    writing: Vec<u32>,
+    /// The rows that every lane here has written since the last label.
+    written: BTreeSet<u32>,
+    exposed: BTreeSet<u32>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn new(
+        entry: &'a Entry<'a>,
+        frame: &'a Frame<'a>,
+        module: &'a ModuleData<'a>,
+    ) -> crate::Result<Self> {
+        let (mut scopes, mut open, mut pc) = (vec![Scope::default()], vec![0], 0);
+        for statement in &entry.body {
+            match *statement {
+                Statement::Open if open.len() > MAX_DEPTH => {
+                    let message = format!("braces are nested more than {MAX_DEPTH} deep");
+                    return Err(crate::Error::new(crate::ErrorKind::InvalidModule, message));
+                }
+                Statement::Open => {
+                    open.push(scopes.len());
+                    scopes.push(Scope::default());
+                }
+                Statement::Close => open.truncate(open.len() - 1),
+                Statement::Label { name, line } => {
+                    if scopes[open[open.len() - 1]]
+                        .labels
+                        .insert(name, pc)
+                        .is_some()
+                    {
+                        return Err(defined_twice(name, line));
+                    }
+                }
+                Statement::Instruction(_) => pc += 1,
+                Statement::Register { .. } => {}
+            }
+        }
+        scopes.reverse();
+        Ok(Self {
+            frame,
+            module,
+            open: scopes.pop().into_iter().collect(),
+            unopened: scopes,
+            rows: 0,
+            predicates: Pred::RESERVED,
+            constants: HashMap::new(),
+            specials: Vec::new(),
+            carry: None,
+            writing: Vec::new(),
+            written: BTreeSet::new(),
+            exposed: BTreeSet::new(),
+        })
+    }
+
+    pub(super) fn open_scope(&mut self) {
+        self.open.extend(self.unopened.pop());
+    }
+
+    pub(super) fn close_scope(&mut self) {
+        self.open.pop();
+    }
+
+    pub(super) fn declare(&mut self, name: &'a str, ty: Type, count: Option<u64>) {
+        let innermost = self.open.len() - 1;
+        let scope = &mut self.open[innermost];
+        if let Some(count) = count {
+            scope.numbered.insert(name, (ty, count));
+        } else {
+            scope.single.insert(name, ty);
+        }
+    }
+
+    /// A declared register's row or predicate index, and its type.
+    pub(super) fn register(&mut self, name: &'a str) -> Option<(u32, Type)> {
+        for scope in self.open.iter_mut().rev() {
+            if let Some(&placed) = scope.placed.get(name) {
+                return Some(placed);
+            }
+            if let Some(ty) = scope.declared(name) {
+                let next = if ty == Type::PRED {
+                    &mut self.predicates
+                } else {
+                    &mut self.rows
+                };
+                let placed = (*next, ty);
+                *next += ty.bits.div_ceil(32);
+                scope.placed.insert(name, placed);
+                return Some(placed);
+            }
+        }
+        None
+    }
+
+    pub(super) fn symbol(&self, name: &str) -> Option<Symbol> {
+        self.frame
+            .symbols
+            .get(name)
+            .or_else(|| self.module.symbols.get(name))
+            .copied()
+    }
+
+    pub(super) fn label(&self, name: &str) -> Decoded<usize> {
+        let found = self
+            .open
+            .iter()
+            .rev()
+            .find_map(|scope| scope.labels.get(name));
+        found
+            .copied()
+            .ok_or_else(|| format!("there is no label `{name}`"))
+    }
+
+    /// A register that no name refers to.
+    pub fn scratch(&mut self, wide: bool) -> Reg {
+        let reg = Reg {
+            row: self.rows,
+            wide,
+        };
+        self.rows += 1 + u32::from(wide);
+        reg
+    }
+
+    pub fn constant(&mut self, bits: u64, wide: bool) -> Reg {
+        if let Some(&reg) = self.constants.get(&(bits, wide)) {
+            return reg;
+        }
+        let reg = self.scratch(wide);
+        self.constants.insert((bits, wide), reg);
+        reg
+    }
+
+    pub(super) fn special(&mut self, special: Special) -> Reg {
+        if let Some(&(reg, _)) = self.specials.iter().find(|used| used.1 == special) {
+            return reg;
+        }
+        let reg = self.scratch(false);
+        self.specials.push((reg, special));
+        reg
+    }
+
+    /// The carry flag of extended-precision arithmetic.
+    pub fn carry(&mut self) -> Pred {
+        *self.carry.get_or_insert_with(|| {
+            self.predicates += 1;
+            Pred {
+                index: self.predicates - 1,
+                flip: 0,
+            }
+        })
+    }
+
+    pub(super) fn note_read(&mut self, reg: Reg) {
+        if !self.written.contains(&reg.row) {
+            self.exposed.extend(reg.words().map(|word| word.row));
+        }
+    }
+
+    pub(super) fn note_write(&mut self, reg: Reg) {
+        self.writing.push(reg.row);
+    }
+
+    pub(super) fn end_instruction(&mut self, unconditional: bool) {
+        self.written
+            .extend(self.writing.drain(..).filter(|_| unconditional));
+    }
+
+    pub(super) fn forget_writes(&mut self) {
+        self.written.clear();
+    }
+
+    pub(super) fn exposed(&self) -> Vec<Reg> {
+        self.exposed
+            .iter()
+            .map(|&row| Reg { row, wide: false })
+            .collect()
+    }
+}

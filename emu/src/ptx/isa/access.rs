@@ -1,0 +1,332 @@
+//! Loads and stores.
+//!
+//! Most accesses move whole words, with all lanes in one buffer; those take a quick loop that
+//! gives up at the first surprise. [`Place::visit`] handles everything, and finds the errors.
+
+use super::atomic::Semantics;
+use crate::buffer::Buffer;
+use crate::ptx::code::{Action, Effect, Fault};
+use crate::ptx::decode::{Address, Decoded, Decoder, Fit, unsupported_type};
+use crate::ptx::registers::{ALL, LANES, Mask, Reg, Registers, Row, active_lanes, every_lane};
+use crate::ptx::space::{Region, Spaces};
+use crate::ptx::types::{Space, Type};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Hints that change only speed.
+const CACHE_HINTS: [&str; 14] = [
+    "ca",
+    "cg",
+    "cs",
+    "lu",
+    "cv",
+    "wb",
+    "wt",
+    "L1::evict_normal",
+    "L1::evict_first",
+    "L1::evict_last",
+    "L1::no_allocate",
+    "L2::64B",
+    "L2::128B",
+    "L2::256B",
+];
+
+/// Where each lane accesses memory, and how.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: Address,
+    pub size: usize,
+    pub write: bool,
+}
+
+impl Place {
+    /// Calls `f` with each lane's region and offset in its buffer, in lane order.
+    #[inline(always)]
+    pub fn visit(
+        &self,
+        registers: &mut Registers,
+        spaces: &Spaces<'_>,
+        mask: Mask,
+        mut f: impl FnMut(&mut Registers, usize, &Region<'_>, usize),
+    ) -> Result<(), Fault> {
+        let mut region = self.first_region(registers, spaces, mask)?;
+        active_lanes!(lane in mask => {
+            let address = self.address.of(registers, lane);
+            let offset = loop {
+                match region.offset(lane, address, self.size) {
+                    Some(offset) => break offset,
+                    None => region = self.first_region(registers, spaces, 1 << lane)?,
+                }
+            };
+            f(registers, lane, &region, offset);
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn first_region<'a>(
+        &self,
+        registers: &Registers,
+        spaces: &Spaces<'a>,
+        mask: Mask,
+    ) -> Result<Region<'a>, Fault> {
+        let lane = mask.trailing_zeros() as usize % LANES;
+        let address = self.address.of(registers, lane);
+        let region = spaces.region(self.address.space, address, self.size, self.write);
+        region.map_err(|error| Fault { lane, error })
+    }
+
+    /// Calls `f` with each lane's `N` words. Returns false, perhaps partway, unless all lanes
+    /// lie in `region` and are aligned.
+    #[inline(always)]
+    fn visit_words<const N: usize>(
+        &self,
+        registers: &Registers,
+        region: &Region<'_>,
+        mask: Mask,
+        mut f: impl FnMut(usize, &[AtomicU32; N]),
+    ) -> bool {
+        let Some(base) = self.address.base.filter(|_| region.lane_stride == 0) else {
+            return false;
+        };
+        let (cells, _) = region.buffer.words()[..region.size / 4].as_chunks::<N>();
+        let bias = self.address.offset.wrapping_sub(region.base);
+        let low = registers.row(base);
+        let high = if base.wide {
+            registers.row(base.word(1))
+        } else {
+            &[0; LANES]
+        };
+        macro_rules! visit {
+            ($lane:ident) => {{
+                let offset = (low[$lane] as u64 | (high[$lane] as u64) << 32).wrapping_add(bias);
+                // The rotation sends a misaligned offset out of range.
+                let index = offset.rotate_right(const { (4 * N).ilog2() });
+                if index >= cells.len() as u64 {
+                    return false;
+                }
+                f($lane, &cells[index as usize]);
+            }};
+        }
+        if mask == ALL {
+            every_lane!(lane => visit!(lane));
+        } else {
+            active_lanes!(lane in mask => visit!(lane));
+        }
+        true
+    }
+}
+
+/// A decoded load or store.
+struct Transfer {
+    place: Place,
+    ty: Type,
+    elements: Vec<Reg>,
+    semantics: Semantics,
+}
+
+pub fn load(d: &mut Decoder<'_>) -> Decoded {
+    let (space, ty, count, semantics) = modifiers(d, false)?;
+    let elements = d
+        .vector(count)?
+        .iter()
+        .map(|operand| d.dest_of(operand, ty, Fit::OrWider));
+    let elements = elements.collect::<Decoded<_>>()?;
+    let place = Place {
+        address: d.address(space)?,
+        size: count * ty.bytes(),
+        write: false,
+    };
+    Ok(Transfer {
+        place,
+        ty,
+        elements,
+        semantics,
+    }
+    .into_action())
+}
+
+pub fn store(d: &mut Decoder<'_>) -> Decoded {
+    let (space, ty, count, semantics) = modifiers(d, true)?;
+    let place = Place {
+        address: d.address(space)?,
+        size: count * ty.bytes(),
+        write: true,
+    };
+    let elements = d
+        .vector(count)?
+        .iter()
+        .map(|operand| d.source_of(operand, ty, Fit::OrWider));
+    let elements = elements.collect::<Decoded<_>>()?;
+    Ok(Transfer {
+        place,
+        ty,
+        elements,
+        semantics,
+    }
+    .into_action())
+}
+
+fn modifiers(d: &mut Decoder<'_>, write: bool) -> Decoded<(Space, Type, usize, Semantics)> {
+    let (space, ty) = (d.space(), d.ty()?);
+    let count = d.lookup(&[("v2", 2), ("v4", 4)]).unwrap_or(1);
+    if ty == Type::PRED || count * ty.bytes() > 16 {
+        return Err(unsupported_type());
+    }
+    if write && matches!(space, Space::Const | Space::Param) {
+        return Err("this state space is read-only".to_owned());
+    }
+    let semantics = Semantics::of_transfer(d, write)?;
+    if !write && space == Space::Global && semantics == Semantics::Weak {
+        d.flag("nc");
+    }
+    while d.choice(&CACHE_HINTS).is_some() {}
+    Ok((space, ty, count, semantics))
+}
+
+impl Transfer {
+    fn into_action(self) -> Action {
+        let words: Vec<_> = self.elements.iter().flat_map(|reg| reg.words()).collect();
+        let whole_words = self.ty.bits >= 32 && 4 * words.len() == self.place.size;
+        match *words {
+            _ if !whole_words || self.semantics != Semantics::Weak => {}
+            [a] => return self.into_word_action([a]),
+            [a, b] => return self.into_word_action([a, b]),
+            [a, b, c, d] => return self.into_word_action([a, b, c, d]),
+            _ => {}
+        }
+        Action::Access(Box::new(move |registers, spaces, mask| {
+            self.run(registers, spaces, mask)
+        }))
+    }
+
+    fn into_word_action<const N: usize>(self, words: [Reg; N]) -> Action {
+        let place = self.place;
+        Action::Access(if place.write {
+            Box::new(move |registers, spaces, mask| {
+                let region = place.first_region(registers, spaces, mask)?;
+                let rows: [&Row; N] = words.map(|word| registers.row(word));
+                let done = place.visit_words::<N>(
+                    registers,
+                    &region,
+                    mask,
+                    #[inline(always)]
+                    |lane, cell| {
+                        let mut word = 0;
+                        while word < N {
+                            cell[word].store(rows[word][lane], Relaxed);
+                            word += 1;
+                        }
+                    },
+                );
+                if done {
+                    Ok(Effect::Progress)
+                } else {
+                    self.run(registers, spaces, mask)
+                }
+            })
+        } else {
+            Box::new(move |registers, spaces, mask| {
+                let region = place.first_region(registers, spaces, mask)?;
+                let mut rows = [[0; LANES]; N];
+                let done = place.visit_words::<N>(
+                    registers,
+                    &region,
+                    mask,
+                    #[inline(always)]
+                    |lane, cell| {
+                        let mut word = 0;
+                        while word < N {
+                            rows[word][lane] = cell[word].load(Relaxed);
+                            word += 1;
+                        }
+                    },
+                );
+                if !done {
+                    return self.run(registers, spaces, mask);
+                }
+                for word in 0..N {
+                    registers.write(words[word], mask, &rows[word]);
+                }
+                Ok(Effect::Progress)
+            })
+        })
+    }
+
+    #[inline(never)]
+    fn run(
+        &self,
+        registers: &mut Registers,
+        spaces: &Spaces<'_>,
+        mask: Mask,
+    ) -> Result<Effect, Fault> {
+        let (place, step) = (&self.place, self.ty.bytes());
+        if place.write {
+            self.semantics.fence();
+            place.visit(
+                registers,
+                spaces,
+                mask,
+                |registers, lane, region, offset| {
+                    for (index, &reg) in self.elements.iter().enumerate() {
+                        self.write(
+                            region.buffer,
+                            offset + index * step,
+                            registers.get(reg, lane),
+                        );
+                    }
+                },
+            )?;
+            return Ok(Effect::Progress);
+        }
+        // Every lane reads the same parameter or variable, unless it is local.
+        let uniform = place.address.base.is_none()
+            && !matches!(place.address.space, Space::Local | Space::Generic);
+        let visited = if uniform {
+            mask & mask.wrapping_neg()
+        } else {
+            mask
+        };
+        place.visit(
+            registers,
+            spaces,
+            visited,
+            |registers, lane, region, offset| {
+                for (index, &reg) in self.elements.iter().enumerate() {
+                    let value = self
+                        .ty
+                        .extend(self.read(region.buffer, offset + index * step));
+                    if uniform {
+                        registers.fill(reg, mask, value)
+                    } else {
+                        registers.set(reg, lane, value)
+                    }
+                }
+            },
+        )?;
+        self.semantics.fence();
+        Ok(if self.semantics == Semantics::Weak {
+            Effect::Progress
+        } else {
+            Effect::Poll
+        })
+    }
+
+    #[inline]
+    fn read(&self, buffer: &Buffer, offset: usize) -> u64 {
+        match self.ty.bytes() {
+            8 if self.semantics != Semantics::Weak => buffer.update_u64(offset, |old| old),
+            8 => u64::from(buffer.load(offset, 4)) | u64::from(buffer.load(offset + 4, 4)) << 32,
+            size => buffer.load(offset, size).into(),
+        }
+    }
+
+    #[inline]
+    fn write(&self, buffer: &Buffer, offset: usize, value: u64) {
+        match self.ty.bytes() {
+            8 if self.semantics != Semantics::Weak => _ = buffer.update_u64(offset, |_| value),
+            8 => buffer.write(offset, &value.to_le_bytes()),
+            size => buffer.store(offset, size, value as u32),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Splits PTX text into tokens, dropping spaces and comments.
+
+use super::invalid;
+use super::types::Literal;
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Token<'a> {
+    /// An identifier, or an opcode with its modifiers.
+    Word(&'a str),
+    /// One name after a dot.
+    Directive(&'a str),
+    Number(Literal),
+    Text,
+    Mark(u8),
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub struct Lexeme<'a> {
+    pub token: Token<'a>,
+    pub line: u32,
+    /// The byte offset in the text.
+    pub start: usize,
+}
+
+/// The tokens of `text`, closed by [`Token::End`].
+pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
+    let bytes = text.as_bytes();
+    let mut lexemes = Vec::new();
+    let (mut start, mut line) = (0, 1);
+    while let Some(&first) = bytes.get(start) {
+        let rest = &text[start..];
+        let (token, len) = match first {
+            b' ' | b'\t' | b'\r' | b'\n' => (None, 1),
+            b'/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
+            b'/' if rest.starts_with("/*") => {
+                let end = rest[2..].find("*/");
+                (
+                    None,
+                    end.ok_or_else(|| invalid(line, "a comment is not closed"))? + 4,
+                )
+            }
+            b'"' => {
+                let len =
+                    string_len(rest).ok_or_else(|| invalid(line, "a string is not closed"))?;
+                (Some(Token::Text), len)
+            }
+            b'.' => {
+                let len = word_len(rest, false);
+                (Some(Token::Directive(&rest[1..len])), len)
+            }
+            b'0'..=b'9' => {
+                let word = &rest[..number_len(rest)];
+                let bad = || invalid(line, format_args!("`{word}` is not a number"));
+                (
+                    Some(Token::Number(number(word).ok_or_else(bad)?)),
+                    word.len(),
+                )
+            }
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | b'%' => {
+                let len = word_len(rest, true);
+                (Some(Token::Word(&rest[..len])), len)
+            }
+            b'!'..=b'~' => (Some(Token::Mark(first)), 1),
+            _ => return Err(invalid(line, format_args!("byte {first:#04x} is not PTX"))),
+        };
+        match token {
+            Some(token) => lexemes.push(Lexeme { token, line, start }),
+            None => line += rest[..len].bytes().filter(|&b| b == b'\n').count() as u32,
+        }
+        start += len;
+    }
+    lexemes.push(Lexeme {
+        token: Token::End,
+        line,
+        start,
+    });
+    Ok(lexemes)
+}
+
+fn word_len(text: &str, dotted: bool) -> usize {
+    let bytes = text.as_bytes();
+    let mut len = 1;
+    loop {
+        len += match bytes[len..] {
+            [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'$', ..] => 1,
+            [b'.', ..] if dotted => 1,
+            [b':', b':', ..] => 2,
+            _ => return len,
+        };
+    }
+}
+
+fn string_len(text: &str) -> Option<usize> {
+    let mut len = 1;
+    loop {
+        len += match text.as_bytes().get(len)? {
+            b'"' => return Some(len + 1),
+            b'\n' => return None,
+            b'\\' => 2,
+            _ => 1,
+        };
+    }
+}
+
+fn number_len(text: &str) -> usize {
+    let len = word_len(text, true);
+    let in_exponent = text[..len].contains('.') && text[..len].ends_with(['e', 'E']);
+    if in_exponent && text[len..].starts_with(['+', '-']) {
+        len + word_len(&text[len..], false)
+    } else {
+        len
+    }
+}
+
+fn number(word: &str) -> Option<Literal> {
+    let integer = |digits: &str, radix| {
+        let digits = digits.strip_suffix('U').unwrap_or(digits);
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .map(Literal::Integer)
+    };
+    match word.split_at(word.len().min(2)) {
+        ("0x" | "0X", digits) => integer(digits, 16),
+        ("0b" | "0B", digits) => integer(digits, 2),
+        ("0f" | "0F", digits) if digits.len() == 8 => {
+            u32::from_str_radix(digits, 16).ok().map(Literal::Single)
+        }
+        ("0d" | "0D", digits) if digits.len() == 16 => {
+            u64::from_str_radix(digits, 16).ok().map(Literal::Double)
+        }
+        _ if word.contains(['.', 'e', 'E']) => {
+            Some(Literal::Double(word.parse::<f64>().ok()?.to_bits()))
+        }
+        _ => integer(word, if word.starts_with('0') { 8 } else { 10 }),
+    }
+}

@@ -1,0 +1,261 @@
+//! Runs one warp, whose lanes may be at different instructions.
+//!
+//! Lanes at the same place form a path. The ready path that is earliest in the text runs first,
+//! and merges with any that it catches up with; that is how lanes reconverge. A path that seems to
+//! spin is set aside until the others have had a turn, so none starves.
+
+use super::code::{Action, Code, Effect, Fault};
+use super::registers::{ALL, Mask, Reg, Registers, active_lanes, every_lane};
+use super::space::Spaces;
+use crate::{Error, ErrorKind, Stats};
+
+/// A warp's turn ends at the first backward branch after this many instructions, or polls.
+const TURN_INSTRUCTIONS: u64 = 1 << 14;
+const TURN_POLLS: u32 = 4;
+/// A path that loops without polling is set aside only after this many turns, since that costs
+/// convergence.
+const PATIENCE: u32 = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    SetAside,
+    AwaitingLanes,
+    AtBarrier,
+}
+
+#[derive(Clone, Copy)]
+pub struct Path {
+    pub pc: usize,
+    pub mask: Mask,
+    pub state: State,
+}
+
+/// The lanes that have not exited.
+#[derive(Default)]
+pub struct Warp {
+    pub paths: Vec<Path>,
+    alive: Mask,
+    long_turns: u32,
+}
+
+/// What one turn of a warp works on.
+pub struct Turn<'a> {
+    pub code: &'a Code,
+    pub registers: &'a mut Registers,
+    pub spaces: &'a Spaces<'a>,
+    pub stats: &'a mut Stats,
+}
+
+/// A fault and the instruction at which it arose.
+pub type Failure = (usize, Fault);
+
+impl Warp {
+    pub fn start(&mut self, lanes: Mask) {
+        self.paths.clear();
+        self.add(0, lanes, State::Ready);
+        (self.alive, self.long_turns) = (lanes, 0);
+    }
+
+    pub fn can_run(&self) -> bool {
+        self.paths
+            .iter()
+            .any(|path| matches!(path.state, State::Ready | State::SetAside))
+    }
+
+    /// Moves every path at a barrier past it.
+    pub fn pass_barrier(&mut self) {
+        for path in &mut self.paths {
+            (path.pc, path.state) = (path.pc + 1, State::Ready);
+        }
+    }
+
+    /// Runs until every lane has exited or waits, or the turn is used up.
+    pub fn take_turn(&mut self, turn: &mut Turn<'_>) -> Result<(), Failure> {
+        if !self.paths.iter().any(|path| path.state == State::Ready) {
+            for path in self
+                .paths
+                .iter_mut()
+                .filter(|path| path.state == State::SetAside)
+            {
+                path.state = State::Ready;
+            }
+        }
+        let deadline = turn.stats.wave_instructions + TURN_INSTRUCTIONS;
+        let mut polls = 0;
+        while let Some((path, next_pc)) = self.take_earliest() {
+            let looped = self.run(path, next_pc, deadline, &mut polls, turn)?;
+            if let Some(Path { pc, mask, .. }) = looped {
+                let spinning = polls >= TURN_POLLS;
+                if !spinning && turn.stats.wave_instructions < deadline {
+                    self.add(pc, mask, State::Ready);
+                    continue;
+                }
+                self.long_turns = (self.long_turns + 1) % PATIENCE;
+                let aside = spinning || self.long_turns == 0;
+                self.add(pc, mask, if aside { State::SetAside } else { State::Ready });
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the earliest ready path, and also returns where the next one is.
+    fn take_earliest(&mut self) -> Option<(Path, usize)> {
+        let (mut earliest, mut first_pc, mut next_pc) = (None, usize::MAX, usize::MAX);
+        for (index, path) in self.paths.iter().enumerate() {
+            if path.state == State::Ready {
+                next_pc = next_pc.min(path.pc.max(first_pc));
+                if path.pc < first_pc {
+                    (earliest, first_pc) = (Some(index), path.pc);
+                }
+            }
+        }
+        Some((self.paths.swap_remove(earliest?), next_pc))
+    }
+
+    fn add(&mut self, pc: usize, mask: Mask, state: State) {
+        if mask != 0 {
+            match self
+                .paths
+                .iter_mut()
+                .find(|path| path.pc == pc && path.state == state)
+            {
+                Some(path) => path.mask |= mask,
+                None => self.paths.push(Path { pc, mask, state }),
+            }
+        }
+    }
+
+    /// Runs a path until it splits, waits or reaches `next_pc`. Lanes that have just branched
+    /// backwards are returned; all others are put back among the paths.
+    fn run(
+        &mut self,
+        Path { mut pc, mask, .. }: Path,
+        next_pc: usize,
+        deadline: u64,
+        polls: &mut u32,
+        turn: &mut Turn<'_>,
+    ) -> Result<Option<Path>, Failure> {
+        let (ops, registers) = (turn.code.ops.as_slice(), &mut *turn.registers);
+        let budget = deadline.saturating_sub(turn.stats.wave_instructions);
+        let (mut count, mut looped, mut onward) = (0, None, mask);
+        let mut may_release = false;
+        while pc < next_pc && onward == mask {
+            let (op, here) = (&ops[pc], pc);
+            let active = mask & registers.predicate(op.guard);
+            count += 1;
+            pc += 1;
+            if active == 0 {
+                continue;
+            }
+            match &op.action {
+                Action::Compute(run) => run(registers, active),
+                Action::Access(run) => match run(registers, turn.spaces, active) {
+                    Ok(Effect::Progress) => {}
+                    Ok(Effect::Poll) => *polls += 1,
+                    Err(fault) => return Err((here, fault)),
+                },
+                &Action::Branch(target) => {
+                    let forward = target > here;
+                    if active == mask && (forward || count < budget && *polls < TURN_POLLS) {
+                        pc = target;
+                        continue;
+                    }
+                    onward &= !active;
+                    if forward {
+                        self.add(target, active, State::Ready);
+                    } else {
+                        looped = Some(Path {
+                            pc: target,
+                            mask: active,
+                            state: State::Ready,
+                        });
+                    }
+                }
+                Action::Collective { members, run } => {
+                    let complete = self.complete_lanes(registers, *members, active);
+                    if complete.map_err(|fault| (here, fault))? == active {
+                        run(registers, active);
+                    } else {
+                        self.add(here, active, State::AwaitingLanes);
+                        (onward, may_release) = (mask & !active, true);
+                    }
+                }
+                Action::Barrier(_) => {
+                    self.add(here, active, State::AtBarrier);
+                    onward &= !active;
+                }
+                Action::Exit => {
+                    self.alive &= !active;
+                    (onward, may_release) = (mask & !active, true);
+                }
+                Action::Trap => {
+                    return Err(failure(here, active, ErrorKind::Trap, "the kernel trapped"));
+                }
+            }
+        }
+        self.add(pc, onward, State::Ready);
+        turn.stats.wave_instructions += count;
+        turn.stats.lane_instructions += count * u64::from(mask.count_ones());
+        if may_release {
+            self.release_collectives(turn)?;
+        }
+        Ok(looped)
+    }
+
+    /// Those of the `arrived` lanes whose living members have all arrived.
+    fn complete_lanes(
+        &self,
+        registers: &Registers,
+        members: Reg,
+        arrived: Mask,
+    ) -> Result<Mask, Fault> {
+        let (members, missing) = (registers.row(members), self.alive & !arrived);
+        let mut named_by_all = ALL;
+        every_lane!(lane => named_by_all &= members[lane]);
+        if missing == 0 && named_by_all == ALL {
+            return Ok(arrived);
+        }
+        let mut complete = 0;
+        active_lanes!(lane in arrived => {
+            if members[lane] >> lane & 1 == 0 {
+                let message = format!("lane {lane} is not in its member mask {:#x}", members[lane]);
+                return Err(Fault { lane, error: Error::new(ErrorKind::IllegalInstruction, message) });
+            }
+            complete |= u32::from(members[lane] & missing == 0) << lane;
+        });
+        Ok(complete)
+    }
+
+    fn release_collectives(&mut self, turn: &mut Turn<'_>) -> Result<(), Failure> {
+        for index in 0..self.paths.len() {
+            let Path { pc, mask, state } = self.paths[index];
+            if state == State::AwaitingLanes
+                && let Action::Collective { members, run } = &turn.code.ops[pc].action
+            {
+                let complete = self.complete_lanes(turn.registers, *members, mask);
+                let complete = complete.map_err(|fault| (pc, fault))?;
+                if complete != 0 {
+                    run(turn.registers, complete);
+                    self.paths[index].mask &= !complete;
+                    self.add(pc + 1, complete, State::Ready);
+                }
+            }
+        }
+        self.paths.retain(|path| path.mask != 0);
+        Ok(())
+    }
+}
+
+/// An error of the first lane of `mask`.
+#[cold]
+pub fn failure(pc: usize, mask: Mask, kind: ErrorKind, message: &str) -> Failure {
+    (
+        pc,
+        Fault {
+            lane: mask.trailing_zeros() as usize,
+            error: Error::new(kind, message),
+        },
+    )
+}
