@@ -24,6 +24,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod amdgpu;
 #[doc(hidden)]
 pub mod buffer;
 mod error;

@@ -12,8 +12,7 @@ impl Module {
     /// Loads PTX text, with or without a closing NUL, or an AMD code object.
     pub fn load(bytes: &[u8]) -> Result<Self> {
         let kernels = if bytes.starts_with(b"\x7fELF") {
-            let message = "AMD code objects are not supported";
-            return Err(Error::new(ErrorKind::InvalidModule, message));
+            crate::amdgpu::load(bytes)?
         } else {
             crate::ptx::load(bytes)?
         };

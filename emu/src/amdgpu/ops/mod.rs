@@ -1,0 +1,203 @@
+//! What instructions compute, by mnemonic, after AMD's ISA guides.
+//!
+//! A vector operation is a function of one lane's values. Its Rust signature tells the decoder the
+//! operands' types, and [`unary`] and its kin wrap it in a loop over a whole register.
+
+mod atomic;
+mod compare;
+mod division;
+mod float;
+mod format;
+mod integer;
+mod scalar;
+
+pub use atomic::{AtomicFn, atomic};
+pub use compare::{class, compare};
+pub use format::{F16, Float};
+pub use scalar::{ScalarFn, scalar};
+
+use super::{LANES, Row};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Type {
+    B16,
+    F16,
+    /// An f16 that an f32 operation converts as it reads or writes it.
+    Mixed,
+    B32,
+    F32,
+    U64,
+    I64,
+    F64,
+    /// One bit of a scalar register for each lane.
+    Mask,
+}
+
+impl Type {
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::U64 | Self::I64 | Self::F64)
+    }
+
+    pub fn is_half(self) -> bool {
+        matches!(self, Self::B16 | Self::F16 | Self::Mixed)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Mixed | Self::F32 | Self::F64)
+    }
+}
+
+/// The low and high words of each source.
+pub type Inputs<'a> = [[&'a Row; 2]; 4];
+
+#[derive(Default)]
+pub struct Output {
+    pub words: [Row; 2],
+    /// All ones or zero in each lane.
+    pub flags: Row,
+}
+
+type RowFn = dyn Fn(&Inputs<'_>, &mut Output) + Send + Sync;
+
+pub struct VectorOp {
+    pub run: Box<RowFn>,
+    pub sources: &'static [Type],
+    pub result: Option<Type>,
+    pub has_flag: bool,
+}
+
+/// The vector operation with this mnemonic, less its `v_`.
+pub fn vector(name: &str) -> Option<VectorOp> {
+    integer::lookup(name).or_else(|| float::lookup(name))
+}
+
+pub use integer::saturating;
+
+pub trait Value: Copy + 'static {
+    const TYPE: Type;
+    fn from_words(low: u32, high: u32) -> Self;
+    fn to_bits(self) -> u64;
+
+    #[inline(always)]
+    fn read([low, high]: [&Row; 2], lane: usize) -> Self {
+        Self::from_words(low[lane], high[lane])
+    }
+}
+
+macro_rules! values {
+    ($($ty:ty: $kind:ident, |$bits:ident| $from:expr, |$value:ident| $to:expr;)*) => {$(
+        impl Value for $ty {
+            const TYPE: Type = Type::$kind;
+
+            #[inline(always)]
+            fn from_words(low: u32, high: u32) -> Self {
+                let $bits = u64::from(high) << 32 | u64::from(low);
+                $from
+            }
+
+            #[inline(always)]
+            fn to_bits(self) -> u64 {
+                let $value = self;
+                $to
+            }
+        }
+    )*};
+}
+
+values! {
+    u16: B16, |bits| bits as u16, |value| value.into();
+    i16: B16, |bits| bits as i16, |value| (value as u16).into();
+    F16: F16, |bits| F16(bits as u16), |value| value.0.into();
+    u32: B32, |bits| bits as u32, |value| value.into();
+    i32: B32, |bits| bits as i32, |value| (value as u32).into();
+    f32: F32, |bits| f32::from_bits(bits as u32), |value| f32::to_bits(value).into();
+    u64: U64, |bits| bits, |value| value;
+    i64: I64, |bits| bits as i64, |value| value as u64;
+    f64: F64, |bits| f64::from_bits(bits), |value| f64::to_bits(value);
+}
+
+/// One lane's bit of a mask.
+#[derive(Clone, Copy)]
+struct Flag(bool);
+
+values! {
+    Flag: Mask, |bits| Flag(bits as u32 != 0), |value| value.0.into();
+}
+
+/// What an operation returns: a value, a flag, or both.
+trait Outcome {
+    const RESULT: Option<Type>;
+    const HAS_FLAG: bool;
+    fn write(self, output: &mut Output, lane: usize);
+}
+
+impl<T: Value> Outcome for T {
+    const RESULT: Option<Type> = Some(T::TYPE);
+    const HAS_FLAG: bool = false;
+
+    #[inline(always)]
+    fn write(self, output: &mut Output, lane: usize) {
+        output.words[0][lane] = self.to_bits() as u32;
+        if T::TYPE.is_wide() {
+            output.words[1][lane] = (self.to_bits() >> 32) as u32;
+        }
+    }
+}
+
+impl Outcome for bool {
+    const RESULT: Option<Type> = None;
+    const HAS_FLAG: bool = true;
+
+    #[inline(always)]
+    fn write(self, output: &mut Output, lane: usize) {
+        output.flags[lane] = u32::from(self).wrapping_neg();
+    }
+}
+
+impl<T: Value> Outcome for (T, bool) {
+    const RESULT: Option<Type> = Some(T::TYPE);
+    const HAS_FLAG: bool = true;
+
+    #[inline(always)]
+    fn write(self, output: &mut Output, lane: usize) {
+        self.0.write(output, lane);
+        self.1.write(output, lane);
+    }
+}
+
+fn each_lane<R: Outcome>(
+    sources: &'static [Type],
+    f: impl Fn(&Inputs<'_>, usize) -> R + Send + Sync + 'static,
+) -> VectorOp {
+    VectorOp {
+        run: Box::new(move |inputs, output| {
+            let inputs = *inputs;
+            for lane in 0..LANES {
+                f(&inputs, lane).write(output, lane);
+            }
+        }),
+        sources,
+        result: R::RESULT,
+        has_flag: R::HAS_FLAG,
+    }
+}
+
+macro_rules! arity {
+    ($name:ident: $($ty:ident $index:literal),*) => {
+        fn $name<$($ty: Value,)* R: Outcome>(
+            f: impl Fn($($ty),*) -> R + Send + Sync + 'static,
+        ) -> VectorOp {
+            each_lane(
+                const { &[$($ty::TYPE),*] },
+                #[inline(always)]
+                move |inputs, lane| f($($ty::read(inputs[$index], lane)),*),
+            )
+        }
+    };
+}
+
+arity!(unary: A 0);
+arity!(binary: A 0, B 1);
+arity!(ternary: A 0, B 1, C 2);
+arity!(quaternary: A 0, B 1, C 2, D 3);
