@@ -193,3 +193,15 @@ fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<(
     }
     Ok(())
 }
+
+/// [`launch`] for the launcher of a safe kernel. The `unsafe` block is in this crate's macro, so
+/// that the launcher can be included in a crate that forbids unsafe code.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __launch_checked {
+    ($kernel:expr, $queue:expr, $grid:expr, $args:expr $(,)?) => {{
+        let (kernel, queue, grid, args) = ($kernel, $queue, $grid, $args);
+        // SAFETY: the compiler made the binaries, the descriptor and the launcher from one source.
+        unsafe { $crate::__private::launch(kernel, queue, grid, args) }
+    }};
+}

@@ -46,11 +46,15 @@ pub mod prelude {
 /// For generated code and the project's own tools. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::__launch_checked as launch_checked;
     pub use crate::copy::ByValue;
     pub use crate::format::ValueType;
+    pub use crate::gpu::shared;
     pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
     pub use crate::launch::{Arg, launch};
     pub use crate::raw::{Foreign, Stats, address, take_executed, time};
+    #[cfg(feature = "half")]
+    pub use half;
     pub use inventory;
 }
 

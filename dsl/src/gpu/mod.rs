@@ -16,6 +16,12 @@ fn gpu_only(name: &str) -> ! {
     panic!("`{name}` only works in a kernel on a device, but the host called it")
 }
 
+/// Initialises a `#[shared]` variable in the copy of a function that rustc sees.
+#[track_caller]
+pub fn shared<T>() -> T {
+    gpu_only("#[shared]")
+}
+
 /// Declares functions that have no meaning on the host.
 macro_rules! gpu_functions {
     ($prefix:literal $(
