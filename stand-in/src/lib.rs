@@ -1,1 +1,97 @@
-//! A stand-in for the CUDA driver library, backed by the emulator.
+//! A stand-in for the CUDA driver library, backed by the PTX emulator, for tests on Linux.
+//!
+//! It offers two cards with an H100's limits, and refuses what the real driver refuses. Where the
+//! real one promises little, it gives least: new memory holds rubbish, work runs only when somebody
+//! waits for it, and freeing does not wait.
+//!
+//! The crate is built twice over. The shared library is the driver; the Rust library loads it with
+//! [`install`], and controls it.
+#![allow(unsafe_code)]
+
+mod code;
+mod context;
+mod driver;
+mod exports;
+
+use libloading::Library;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::{CString, c_char};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// The shared library that cargo built along with the running test or program.
+///
+/// Another process uses it as its driver if a copy named `libcuda.so` is on `LD_LIBRARY_PATH`.
+pub fn library_path() -> PathBuf {
+    let name = format!("{DLL_PREFIX}isowave_stand_in{DLL_SUFFIX}");
+    let program = std::env::current_exe().expect("the program has a path");
+    let folders = program.ancestors().skip(1).take(2);
+    let mut paths =
+        folders.flat_map(|folder| [folder.join("deps").join(&name), folder.join(&name)]);
+    paths
+        .find(|path| path.exists())
+        .unwrap_or_else(|| panic!("there is no {name} near {}", program.display()))
+}
+
+/// Makes the stand-in this process's CUDA driver. Call it before anything opens a CUDA device.
+pub fn install() -> &'static StandIn {
+    static INSTALLED: OnceLock<StandIn> = OnceLock::new();
+    // SAFETY: the library is this crate, which has no initialisers.
+    let load = || unsafe { Library::new(library_path().as_os_str()) };
+    INSTALLED.get_or_init(|| StandIn(load().expect("the stand-in loads")))
+}
+
+/// The controls of the installed stand-in. They act on the whole process.
+pub struct StandIn(Library);
+
+/// What has been created and not yet released.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Live {
+    pub context_retains: usize,
+    pub allocations: usize,
+    pub modules: usize,
+    pub events: usize,
+}
+
+impl StandIn {
+    /// Makes the next call of the driver function `function` do nothing and return `code`.
+    pub fn fail_next(&self, function: &str, code: u32) {
+        let function = CString::new(function).expect("a name has no NUL");
+        // SAFETY: that is the export's signature, and the name ends in a NUL.
+        unsafe {
+            self.export::<unsafe extern "C" fn(*const c_char, u32)>("stand_in_fail_next")(
+                function.as_ptr(),
+                code,
+            );
+        }
+    }
+
+    /// How often the driver function `function` has been called.
+    pub fn calls(&self, function: &str) -> u64 {
+        let function = CString::new(function).expect("a name has no NUL");
+        // SAFETY: that is the export's signature, and the name ends in a NUL.
+        unsafe {
+            self.export::<unsafe extern "C" fn(*const c_char) -> u64>("stand_in_calls")(
+                function.as_ptr(),
+            )
+        }
+    }
+
+    /// Changes the compute capability that the cards report.
+    pub fn set_capability(&self, major: i32, minor: i32) {
+        // SAFETY: that is the export's signature.
+        unsafe { self.export::<extern "C" fn(i32, i32)>("stand_in_set_capability")(major, minor) }
+    }
+
+    /// The handles in use, over both cards.
+    pub fn live(&self) -> Live {
+        // SAFETY: that is the export's signature.
+        unsafe { self.export::<extern "C" fn() -> Live>("stand_in_live")() }
+    }
+
+    unsafe fn export<F: Copy>(&self, name: &str) -> F {
+        // SAFETY: the caller gives the export's type.
+        *unsafe { self.0.get::<F>(name) }.expect("the stand-in exports its controls")
+    }
+}

@@ -1,0 +1,128 @@
+//! The driver's state outside any context: initialisation, cards, and the tests' controls.
+
+use crate::Live;
+use crate::code::*;
+use crate::context::{Context, DEFAULT_SHARED, MAX_SHARED};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub const CARDS: usize = 2;
+
+/// An opaque pointer, to the caller. Zero is null, and no value is used twice.
+pub type Handle = usize;
+
+pub fn new_handle() -> Handle {
+    static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
+    NEXT.fetch_add(0x10, Ordering::Relaxed)
+}
+
+thread_local! {
+    static CURRENT: Cell<Handle> = const { Cell::new(0) };
+}
+
+pub struct Driver {
+    pub initialised: bool,
+    pub capability: (i32, i32),
+    pub calls: BTreeMap<&'static str, u64>,
+    pub faults: BTreeMap<String, Code>,
+    primaries: [Option<Primary>; CARDS],
+}
+
+struct Primary {
+    handle: Handle,
+    retains: usize,
+    context: Context,
+}
+
+pub fn lock() -> MutexGuard<'static, Driver> {
+    static DRIVER: Mutex<Driver> = Mutex::new(Driver {
+        initialised: false,
+        capability: (9, 0),
+        calls: BTreeMap::new(),
+        faults: BTreeMap::new(),
+        primaries: [const { None }; CARDS],
+    });
+    DRIVER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn card(device: i32) -> Result<usize> {
+    let index = usize::try_from(device).ok();
+    index.filter(|&index| index < CARDS).ok_or(INVALID_DEVICE)
+}
+
+impl Driver {
+    /// Admits one call of `function`, unless it comes too early or is to fail.
+    pub fn enter(&mut self, function: &'static str) -> Result {
+        *self.calls.entry(function).or_default() += 1;
+        match self.faults.remove(function) {
+            Some(code) => Err(code),
+            None if self.initialised || matches!(function, "cuInit" | "cuGetErrorString") => Ok(()),
+            None => Err(NOT_INITIALIZED),
+        }
+    }
+
+    /// A `CUdevice_attribute`.
+    pub fn attribute(&self, attribute: u32) -> Result<i32> {
+        Ok(match attribute {
+            1 => 1024,
+            8 => DEFAULT_SHARED as i32,
+            10 => 32,
+            75 => self.capability.0,
+            76 => self.capability.1,
+            97 => MAX_SHARED as i32,
+            _ => return Err(NOT_SUPPORTED),
+        })
+    }
+
+    /// Like the real one, this does not make the context current.
+    pub fn retain(&mut self, device: i32) -> Result<Handle> {
+        let primary = self.primaries[card(device)?].get_or_insert_with(|| Primary {
+            handle: new_handle(),
+            retains: 0,
+            context: Context::new(),
+        });
+        primary.retains += 1;
+        Ok(primary.handle)
+    }
+
+    pub fn release(&mut self, device: i32) -> Result {
+        let slot = &mut self.primaries[card(device)?];
+        slot.as_mut().ok_or(INVALID_CONTEXT)?.retains -= 1;
+        slot.take_if(|primary| primary.retains == 0);
+        Ok(())
+    }
+
+    pub fn set_current(&mut self, handle: Handle) -> Result {
+        if handle != 0 && self.find(handle).is_none() {
+            return Err(INVALID_CONTEXT);
+        }
+        CURRENT.set(handle);
+        Ok(())
+    }
+
+    /// The calling thread's context, if no kernel has faulted in it.
+    pub fn current(&mut self) -> Result<&mut Context> {
+        let context = match CURRENT.get() {
+            0 => return Err(INVALID_CONTEXT),
+            handle => self.find(handle).ok_or(CONTEXT_IS_DESTROYED)?,
+        };
+        context.health?;
+        Ok(context)
+    }
+
+    fn find(&mut self, handle: Handle) -> Option<&mut Context> {
+        let mut primaries = self.primaries.iter_mut().flatten();
+        Some(&mut primaries.find(|p| p.handle == handle)?.context)
+    }
+
+    pub fn live(&self) -> Live {
+        let mut live = Live::default();
+        for primary in self.primaries.iter().flatten() {
+            live.context_retains += primary.retains;
+            primary.context.count(&mut live);
+        }
+        live
+    }
+}

@@ -1,0 +1,44 @@
+//! The runtime's CUDA path against the stand-in, with kernels written in PTX.
+//!
+//! A driver's state belongs to its process, so each test runs in a child of its own.
+#![cfg(target_os = "linux")]
+#![allow(unsafe_code)]
+
+mod kernels;
+mod opening;
+mod strictness;
+mod work;
+
+use isowave::{ErrorKind, Result};
+use std::process::Command;
+
+const CHILD: &str = "ISOWAVE_TEST_CHILD";
+
+/// Runs the calling test again in a new process, where it executes `body`.
+fn in_child(variables: &[(&str, &str)], body: impl FnOnce() -> Result<()>) {
+    if std::env::var_os(CHILD).is_some() {
+        return body().unwrap();
+    }
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", std::thread::current().name().unwrap()])
+        .env_remove("ISOWAVE_DEVICE")
+        .env(CHILD, "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let passed = output.status.success() && stdout.contains(" 1 passed");
+    assert!(passed, "{stdout}{stderr}");
+}
+
+fn with_stand_in(body: impl FnOnce(&isowave_stand_in::StandIn) -> Result<()>) {
+    in_child(&[], || body(isowave_stand_in::install()));
+}
+
+#[track_caller]
+fn assert_fails<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind, text: &str) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(text), "{error}");
+}

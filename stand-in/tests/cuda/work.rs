@@ -1,0 +1,256 @@
+//! What only shows with an asynchronous driver, or by watching its calls.
+
+use crate::kernels::{CHECKED, MALFORMED, UNCHECKED, add, last_shared};
+use crate::{assert_fails, with_stand_in};
+use cudarc::driver::sys::CUresult;
+use isowave::__private::{Foreign, address, time};
+use isowave::{Device, ErrorKind, Grid, Result, Shared};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::thread;
+
+thread_local! {
+    static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+}
+
+/// It does not see the stand-in's allocations, since a shared library has its own allocator.
+#[global_allocator]
+static COUNTING: Counting = Counting;
+
+struct Counting;
+
+// SAFETY: it passes every request to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[test]
+fn a_launch_neither_allocates_nor_waits() {
+    with_stand_in(|driver| {
+        let device = Device::best()?;
+        let mut y = device.zeros(2)?;
+        let before_loading = ALLOCATIONS.get();
+        add(&CHECKED, &device, 2, 1, &mut y)?;
+        add(&UNCHECKED, &device, 2, 1, &mut y)?;
+        device.sync()?;
+        let activity = || {
+            let functions = ["cuStreamSynchronize", "cuMemcpyHtoD_v2", "cuMemcpyDtoH_v2"];
+            functions.map(|function| driver.calls(function))
+        };
+        let (calls, allocations) = (activity(), ALLOCATIONS.get());
+        assert!(allocations > before_loading);
+        for _ in 0..50 {
+            add(&CHECKED, &device, 2, 1, &mut y)?;
+            add(&UNCHECKED, &device, 1, 1, &mut y)?;
+        }
+        assert_eq!(ALLOCATIONS.get(), allocations);
+        assert_eq!(activity(), calls);
+        assert_eq!(driver.calls("cuModuleLoadDataEx"), 2);
+        assert_eq!(y.to_vec()?, [102, 52]);
+        Ok(())
+    });
+}
+
+#[test]
+fn only_a_kernel_that_can_panic_has_its_status_read() {
+    with_stand_in(|driver| {
+        let device = Device::best()?;
+        let mut y = device.zeros(1)?;
+        for (kernel, reads) in [(&UNCHECKED, 0), (&CHECKED, 1), (&UNCHECKED, 1)] {
+            add(kernel, &device, 1, 1, &mut y)?;
+            add(kernel, &device, 1, 1, &mut y)?;
+            device.sync()?;
+            assert_eq!(driver.calls("cuMemcpyDtoH_v2"), reads);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_panic_surfaces_once_and_outlasts_its_buffer() {
+    with_stand_in(|_| {
+        let device = Device::best()?;
+        let mut y = device.zeros(3)?;
+        add(&CHECKED, &device, 4, 1, &mut device.zeros(3)?)?;
+        add(&CHECKED, &device, 3, 1, &mut y)?;
+        let text = "kernel `add` panicked at add.rs:7: the len is 3 but the index is 3 \
+                    (block (0, 0, 0), thread (3, 0, 0))";
+        assert_fails(y.to_vec(), ErrorKind::Panic, text);
+        add(&CHECKED, &device, 2, 1, &mut y)?;
+        assert_eq!(y.to_vec()?, [2, 2, 1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn another_thread_cannot_swallow_a_panic() {
+    with_stand_in(|_| {
+        let device = Device::best()?;
+        let mut y = device.zeros(3)?;
+        add(&CHECKED, &device, 4, 1, &mut y)?;
+        let other = thread::scope(|scope| scope.spawn(|| device.sync()).join().unwrap());
+        assert_fails(other, ErrorKind::Panic, "add.rs:7");
+        assert_fails(y.to_vec(), ErrorKind::Panic, "add.rs:7");
+        device.sync()
+    });
+}
+
+#[test]
+fn a_dropped_buffer_waits_for_its_launch() {
+    with_stand_in(|driver| {
+        let device = Device::best()?;
+        add(&UNCHECKED, &device, 4, 1, &mut device.zeros(4)?)?;
+        assert_eq!(driver.live().allocations, 0);
+        device.sync()
+    });
+}
+
+#[test]
+fn a_fault_surfaces_late_and_stays() {
+    with_stand_in(|_| {
+        let device = Device::best()?;
+        let mut y = device.zeros(1)?;
+        add(&UNCHECKED, &device, 64, 1, &mut y)?;
+        assert_fails(y.to_vec(), ErrorKind::Fault, "illegal memory access");
+        assert_fails(device.zeros::<u8>(1), ErrorKind::Fault, "all further work");
+        assert_fails(device.sync(), ErrorKind::Fault, "CUDA error 700");
+        Ok(())
+    });
+}
+
+#[test]
+fn two_cards_work_from_any_thread() {
+    with_stand_in(|driver| {
+        let devices = [Device::open("cuda:0")?, Device::open("cuda:1")?];
+        let work = |n| -> Result<()> {
+            let mut buffers = [devices[0].upload(&[10])?, devices[1].upload(&[20])?];
+            for (device, y) in devices.iter().zip(&mut buffers) {
+                add(&CHECKED, device, 1, n, y)?;
+            }
+            assert_eq!(buffers[0].to_vec()?, [10 + n]);
+            assert_eq!(buffers[1].to_vec()?, [20 + n]);
+            thread::spawn(move || drop(buffers)).join().unwrap();
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let threads = [1, 2, 3, 4].map(|n| scope.spawn(move || work(n)));
+            threads.into_iter().try_for_each(|t| t.join().unwrap())
+        })?;
+        assert_eq!(driver.live().allocations, 2, "the status records");
+        devices.iter().try_for_each(Device::sync)
+    });
+}
+
+#[test]
+fn shared_memory_reaches_the_cards_limit() {
+    with_stand_in(|driver| {
+        let device = Device::best()?;
+        let mut y = device.zeros(1)?;
+        let most = device.max_shared_bytes() / 4;
+        for (len, raises) in [(12_288, 0), (12_289, 1), (most, 2), (20_000, 2)] {
+            last_shared(&device, Shared::len(len), &mut y)?;
+            assert_eq!(y.to_vec()?, [len as u32]);
+            assert_eq!(driver.calls("cuFuncSetAttribute"), raises);
+        }
+        let refused = last_shared(&device, Shared::len(most + 1), &mut y);
+        assert_fails(refused, ErrorKind::SharedMemory, "limit is 232448");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_load_error_carries_the_jit_log() {
+    with_stand_in(|_| {
+        let device = Device::best()?;
+        let refused = add(&MALFORMED, &device, 1, 1, &mut device.zeros(1)?);
+        let text = "218 from cuModuleLoadDataEx)\nstand-in JIT: ";
+        assert_fails(refused, ErrorKind::Driver, text);
+        Ok(())
+    });
+}
+
+#[test]
+fn every_failed_call_is_reported_and_survived() {
+    with_stand_in(|driver| {
+        let round = |device: &Device| -> Result<Vec<u32>> {
+            let mut y = device.upload(&[1, 2])?;
+            add(&CHECKED, device, 2, 5, &mut y)?;
+            last_shared(device, Shared::len(20_000), &mut device.zeros(1)?)?;
+            y.to_vec()
+        };
+        for function in [
+            "cuCtxSetCurrent",
+            "cuMemAlloc_v2",
+            "cuMemFree_v2",
+            "cuMemsetD8_v2",
+            "cuMemcpyHtoD_v2",
+            "cuMemcpyDtoH_v2",
+            "cuModuleLoadDataEx",
+            "cuModuleGetFunction",
+            "cuFuncGetAttribute",
+            "cuFuncSetAttribute",
+            "cuLaunchKernel",
+            "cuStreamSynchronize",
+        ] {
+            let device = Device::best()?;
+            driver.fail_next(function, CUresult::CUDA_ERROR_UNKNOWN as u32);
+            assert_fails(round(&device), ErrorKind::Driver, function);
+            assert_eq!(round(&device)?, [6, 7], "after {function}");
+        }
+
+        let device = Device::best()?;
+        driver.fail_next("cuMemAlloc_v2", CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32);
+        let text = "cannot allocate 2 elements of `u32` on cuda:0: out of memory";
+        assert_fails(round(&device), ErrorKind::OutOfMemory, text);
+        let too_many_registers = CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+        driver.fail_next("cuLaunchKernel", too_many_registers as u32);
+        assert_fails(round(&device), ErrorKind::BlockSize, "use a smaller block");
+        Ok(())
+    });
+}
+
+#[test]
+fn nothing_leaks() {
+    with_stand_in(|driver| {
+        let keeper = Device::best()?;
+        let baseline = driver.live();
+        for _ in 0..20 {
+            let device = Device::best()?;
+            let mut y = device.zeros(1)?;
+            time(&device, || add(&CHECKED, &device, 1, 1, &mut y))?;
+            add(&CHECKED, &device, 1, 1, &mut y)?;
+            drop(device);
+            assert_ne!(driver.live(), baseline);
+        }
+        assert_eq!(driver.live(), baseline);
+        keeper.sync()?;
+        drop(keeper);
+        assert_eq!(driver.live(), Default::default());
+        Ok(())
+    });
+}
+
+#[test]
+fn foreign_ptx_is_launched_and_timed() {
+    with_stand_in(|_| {
+        let device = Device::best()?;
+        let y = device.upload(&[1u32, 2])?;
+        let kernel = Foreign::load(&device, include_bytes!("kernels.ptx"), "add_unchecked")?;
+        let (n, y_address) = (5u32.to_le_bytes(), address(&y).to_le_bytes());
+        let params: [&[u8]; 4] = [&n, &y_address, &[0; 8], &[0; 8]];
+        // SAFETY: the parameters match, and `y` has an element for each thread.
+        let launch = || unsafe { kernel.launch(Grid::new(1, 2), 0, &params) };
+        assert!(!time(&device, launch)?.is_zero());
+        assert_eq!(y.to_vec()?, [6, 7]);
+        Ok(())
+    });
+}
