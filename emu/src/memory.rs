@@ -127,8 +127,16 @@ impl View {
     /// lane with [`Buffer::offset`].
     #[inline]
     pub fn nearest(&self, address: u64) -> Option<&Buffer> {
-        let after = self.0.partition_point(|b| b.base() <= address);
-        Some(&self.0[after.checked_sub(1)?])
+        // Branches that the host predicts beat a binary search's chain of dependent loads.
+        let buffers = self.0.as_slice();
+        let mut after = buffers.len();
+        if after > 16 {
+            after = buffers.partition_point(|b| b.base() <= address);
+        }
+        while after > 0 && buffers[after - 1].base() > address {
+            after -= 1;
+        }
+        Some(&buffers[after.checked_sub(1)?])
     }
 
     /// The buffer and byte offset of an access of any alignment, or the error that describes it.

@@ -254,10 +254,18 @@ impl Registers {
     #[inline(always)]
     pub fn test<T: Lane>(&self, a: Reg, b: Reg, f: impl Fn(T, T) -> bool) -> Mask {
         let (a, b) = (self.column::<T>(a), self.column::<T>(b));
-        let (mut mask, bits) = (0, &LANE_BITS);
-        every_lane!(lane => mask |= if f(a.get(lane), b.get(lane)) { bits[lane] } else { 0 });
-        mask
+        lanes_where(
+            #[inline(always)]
+            |lane| f(a.get(lane), b.get(lane)),
+        )
     }
+}
+
+#[inline(always)]
+pub fn lanes_where(holds: impl Fn(usize) -> bool) -> Mask {
+    let (mut mask, bits) = (0, &LANE_BITS);
+    every_lane!(lane => mask |= if holds(lane) { bits[lane] } else { 0 });
+    mask
 }
 
 /// Copies the lanes of `mask`.

@@ -76,43 +76,90 @@ impl Place {
         region.map_err(|error| Fault { lane, error })
     }
 
+    /// The buffer that the first lane points into, if the quick loops can use it.
+    #[inline(always)]
+    fn plain_buffer<'a>(
+        &self,
+        registers: &Registers,
+        spaces: &Spaces<'a>,
+        mask: Mask,
+    ) -> Option<&'a Buffer> {
+        let buffer = match self.address.space {
+            Space::Shared => spaces.shared,
+            Space::Const => spaces.constants,
+            Space::Param => spaces.params,
+            Space::Local => return None,
+            Space::Global | Space::Generic => {
+                let lane = mask.trailing_zeros() as usize % LANES;
+                spaces.global.nearest(self.address.of(registers, lane))?
+            }
+        };
+        if self.write && !buffer.is_writable() {
+            None
+        } else {
+            Some(buffer)
+        }
+    }
+
+    /// Whether the addresses of all lanes, active or not, rise by `stride` from each to the next.
+    #[inline(always)]
+    fn has_stride(&self, registers: &Registers, stride: u32) -> bool {
+        let Some(base) = self.address.base else {
+            return stride == 0;
+        };
+        let low = registers.row(base);
+        if low[LANES - 1] as u64 != low[0] as u64 + (LANES as u64 - 1) * stride as u64 {
+            return false;
+        }
+        let mut difference = 0;
+        every_lane!(lane => difference |= low[lane] ^ (low[0] + lane as u32 * stride));
+        if base.wide {
+            let high = registers.row(base.word(1));
+            every_lane!(lane => difference |= high[lane] ^ high[0]);
+        }
+        difference == 0
+    }
+
     /// Calls `f` with each lane's `N` words. Returns false, perhaps partway, unless all lanes
-    /// lie in `region` and are aligned.
+    /// lie in `buffer` and are aligned.
     #[inline(always)]
     fn visit_words<const N: usize>(
         &self,
         registers: &Registers,
-        region: &Region<'_>,
+        buffer: &Buffer,
         mask: Mask,
         mut f: impl FnMut(usize, &[AtomicU32; N]),
     ) -> bool {
-        let Some(base) = self.address.base.filter(|_| region.lane_stride == 0) else {
-            return false;
+        let (cells, _) = buffer.words()[..buffer.size() / 4].as_chunks::<N>();
+        let bias = self.address.offset.wrapping_sub(buffer.base());
+        let (low, high) = match self.address.base {
+            Some(base) if base.wide => (registers.row(base), registers.row(base.word(1))),
+            Some(base) => (registers.row(base), &[0; LANES]),
+            None => (&[0; LANES], &[0; LANES]),
         };
-        let (cells, _) = region.buffer.words()[..region.size / 4].as_chunks::<N>();
-        let bias = self.address.offset.wrapping_sub(region.base);
-        let low = registers.row(base);
-        let high = if base.wide {
-            registers.row(base.word(1))
-        } else {
-            &[0; LANES]
-        };
-        macro_rules! visit {
-            ($lane:ident) => {{
-                let offset = (low[$lane] as u64 | (high[$lane] as u64) << 32).wrapping_add(bias);
-                // The rotation sends a misaligned offset out of range.
-                let index = offset.rotate_right(const { (4 * N).ilog2() });
-                if index >= cells.len() as u64 {
-                    return false;
-                }
-                f($lane, &cells[index as usize]);
-            }};
+        // The rotation sends a misaligned offset out of range.
+        macro_rules! cell_index {
+            ($lane:expr) => {
+                (low[$lane] as u64 | (high[$lane] as u64) << 32)
+                    .wrapping_add(bias)
+                    .rotate_right(const { (4 * N).ilog2() })
+            };
         }
-        if mask == ALL {
-            every_lane!(lane => visit!(lane));
-        } else {
-            active_lanes!(lane in mask => visit!(lane));
+        if mask == ALL && self.has_stride(registers, 4 * N as u32) {
+            let run = cells
+                .get(cell_index!(0).min(cells.len() as u64) as usize..)
+                .and_then(<[_]>::first_chunk::<LANES>);
+            return run
+                .map(|run| every_lane!(lane => f(lane, &run[lane])))
+                .is_some();
         }
+        active_lanes!(lane in mask => {
+            let index = cell_index!(lane);
+            if index >= cells.len() as u64 {
+                return false;
+            }
+            f(lane, &cells[index as usize]);
+        });
         true
     }
 }
@@ -204,51 +251,17 @@ impl Transfer {
         let place = self.place;
         Action::Access(if place.write {
             Box::new(move |registers, spaces, mask| {
-                let region = place.first_region(registers, spaces, mask)?;
-                let rows: [&Row; N] = words.map(|word| registers.row(word));
-                let done = place.visit_words::<N>(
-                    registers,
-                    &region,
-                    mask,
-                    #[inline(always)]
-                    |lane, cell| {
-                        let mut word = 0;
-                        while word < N {
-                            cell[word].store(rows[word][lane], Relaxed);
-                            word += 1;
-                        }
-                    },
-                );
-                if done {
-                    Ok(Effect::Progress)
-                } else {
-                    self.run(registers, spaces, mask)
+                match store_words(&place, words, registers, spaces, mask) {
+                    Some(()) => Ok(Effect::Progress),
+                    None => self.run(registers, spaces, mask),
                 }
             })
         } else {
             Box::new(move |registers, spaces, mask| {
-                let region = place.first_region(registers, spaces, mask)?;
-                let mut rows = [[0; LANES]; N];
-                let done = place.visit_words::<N>(
-                    registers,
-                    &region,
-                    mask,
-                    #[inline(always)]
-                    |lane, cell| {
-                        let mut word = 0;
-                        while word < N {
-                            rows[word][lane] = cell[word].load(Relaxed);
-                            word += 1;
-                        }
-                    },
-                );
-                if !done {
-                    return self.run(registers, spaces, mask);
+                match load_words(&place, words, registers, spaces, mask) {
+                    Some(()) => Ok(Effect::Progress),
+                    None => self.run(registers, spaces, mask),
                 }
-                for word in 0..N {
-                    registers.write(words[word], mask, &rows[word]);
-                }
-                Ok(Effect::Progress)
             })
         })
     }
@@ -279,28 +292,14 @@ impl Transfer {
             )?;
             return Ok(Effect::Progress);
         }
-        // Every lane reads the same parameter or variable, unless it is local.
-        let uniform = place.address.base.is_none()
-            && !matches!(place.address.space, Space::Local | Space::Generic);
-        let visited = if uniform {
-            mask & mask.wrapping_neg()
-        } else {
-            mask
-        };
         place.visit(
             registers,
             spaces,
-            visited,
+            mask,
             |registers, lane, region, offset| {
                 for (index, &reg) in self.elements.iter().enumerate() {
-                    let value = self
-                        .ty
-                        .extend(self.read(region.buffer, offset + index * step));
-                    if uniform {
-                        registers.fill(reg, mask, value)
-                    } else {
-                        registers.set(reg, lane, value)
-                    }
+                    let value = self.read(region.buffer, offset + index * step);
+                    registers.set(reg, lane, self.ty.extend(value));
                 }
             },
         )?;
@@ -329,4 +328,68 @@ impl Transfer {
             size => buffer.store(offset, size, value as u32),
         }
     }
+}
+
+#[inline(always)]
+fn load_words<const N: usize>(
+    place: &Place,
+    words: [Reg; N],
+    registers: &mut Registers,
+    spaces: &Spaces<'_>,
+    mask: Mask,
+) -> Option<()> {
+    let buffer = place.plain_buffer(registers, spaces, mask)?;
+    let uniform = place.has_stride(registers, 0);
+    let mut rows = [[0; LANES]; N];
+    let visited = if uniform { 1 } else { mask };
+    place
+        .visit_words::<N>(
+            registers,
+            buffer,
+            visited,
+            #[inline(always)]
+            |lane, cell| {
+                let mut word = 0;
+                while word < N {
+                    rows[word][lane] = cell[word].load(Relaxed);
+                    word += 1;
+                }
+            },
+        )
+        .then_some(())?;
+    for word in 0..N {
+        if uniform {
+            registers.write(words[word], mask, &[rows[word][0]; LANES]);
+        } else {
+            registers.write(words[word], mask, &rows[word]);
+        }
+    }
+    Some(())
+}
+
+#[inline(always)]
+fn store_words<const N: usize>(
+    place: &Place,
+    words: [Reg; N],
+    registers: &Registers,
+    spaces: &Spaces<'_>,
+    mask: Mask,
+) -> Option<()> {
+    let buffer = place.plain_buffer(registers, spaces, mask)?;
+    let rows: [&Row; N] = words.map(|word| registers.row(word));
+    place
+        .visit_words::<N>(
+            registers,
+            buffer,
+            mask,
+            #[inline(always)]
+            |lane, cell| {
+                let mut word = 0;
+                while word < N {
+                    cell[word].store(rows[word][lane], Relaxed);
+                    word += 1;
+                }
+            },
+        )
+        .then_some(())
 }

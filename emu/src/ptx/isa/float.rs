@@ -5,7 +5,9 @@
 
 use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
-use crate::ptx::registers::{LANES, Reg, Registers, Row, every_lane};
+use crate::ptx::registers::{
+    LANES, Mask, Reg, Registers, Row, active_lanes, every_lane, lanes_where,
+};
 use crate::ptx::rounding::{Format, Rounding, sum_for_rounding};
 use crate::ptx::types::Type;
 
@@ -184,7 +186,7 @@ fn common(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Option<Decoded> {
         ("copysign", Type::F32) => d.binary(|sign: f32, b: f32| b.copysign(sign)),
         ("fma" | "mad", Type::F32) => d.operands(ty, [ty; 3]).map(|(dest, sources)| {
             Action::compute(move |registers, mask| {
-                registers.write(dest, mask, &fused_multiply_add(registers, sources));
+                registers.write(dest, mask, &fused_multiply_add(registers, sources, mask));
             })
         }),
         ("add", Type::F64) => d.binary(|a: f64, b: f64| a + b),
@@ -200,24 +202,24 @@ fn common(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Option<Decoded> {
 /// `mul_add` is a call for each lane unless the build targets FMA hardware. In `f64` the product
 /// is exact, and rounding the sum twice is harmless unless the first rounding lands halfway
 /// between two `f32`s or the result is subnormal; only then is the call needed.
-fn fused_multiply_add(registers: &Registers, sources: [Reg; 3]) -> Row {
-    let [a, b, c] = sources;
+fn fused_multiply_add(registers: &Registers, [a, b, c]: [Reg; 3], mask: Mask) -> Row {
     let (a, b, c) = (registers.row(a), registers.row(b), registers.row(c));
     let float = f32::from_bits;
-    let (mut row, mut doubtful) = ([0; LANES], [0; LANES]);
-    let mut any_doubtful = 0;
+    let (mut row, mut dropped) = ([0; LANES], [0; LANES]);
     every_lane!(lane => {
         let sum = float(a[lane]) as f64 * float(b[lane]) as f64 + float(c[lane]) as f64;
-        let (low, high) = (sum.to_bits() as u32, (sum.to_bits() >> 32) as u32 & 0x7fff_ffff);
-        let tiny = (high as i32 > 0) & ((high as i32) < (1023 - 126) << 20);
-        doubtful[lane] = ((low << 3 == 1 << 31) | tiny) as u32;
-        any_doubtful |= doubtful[lane];
-        row[lane] = canonical(sum as f32);
+        (row[lane], dropped[lane]) = ((sum as f32).to_bits(), sum.to_bits() as u32);
     });
-    if any_doubtful != 0 {
-        every_lane!(lane => if doubtful[lane] != 0 {
-            row[lane] = canonical(float(a[lane]).mul_add(float(b[lane]), float(c[lane])));
-        });
-    }
+    let doubtful = lanes_where(
+        #[inline(always)]
+        |lane| {
+            let magnitude = (row[lane] & 0x7fff_ffff) as i32;
+            let unusual = (magnitude > 0) & (magnitude <= 0x80_0000) | (magnitude > 0x7f80_0000);
+            (dropped[lane] << 3 == 1 << 31) | unusual
+        },
+    );
+    active_lanes!(lane in mask & doubtful => {
+        row[lane] = canonical(float(a[lane]).mul_add(float(b[lane]), float(c[lane])));
+    });
     row
 }
