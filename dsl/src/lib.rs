@@ -11,6 +11,7 @@ mod error;
 mod format;
 mod gpu;
 mod grid;
+mod instance;
 mod kernel;
 mod launch;
 mod raw;
@@ -26,9 +27,9 @@ pub use gpu::{
     sync_threads, thread_idx, wave,
 };
 pub use grid::{Dim3, Extent, Grid};
+pub use instance::Instance;
 #[cfg(feature = "macros")]
-#[allow(unused_imports)]
-pub use isowave_macros::*;
+pub use isowave_macros::{DeviceCopy, device, instantiate, kernel};
 pub use kernel::{Kernel, Target, kernels};
 pub use launch::Shared;
 
@@ -39,23 +40,26 @@ pub mod prelude {
         block_dim, block_idx, global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
     };
     #[cfg(feature = "macros")]
-    #[allow(unused_imports)]
-    pub use isowave_macros::*;
+    pub use isowave_macros::{device, kernel};
 }
 
 /// For generated code and the project's own tools. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::__launch_checked as launch_checked;
+    pub use crate::__unsafe_impl as unsafe_impl;
     pub use crate::copy::ByValue;
     pub use crate::format::ValueType;
     pub use crate::gpu::shared;
+    pub use crate::instance::constant;
     pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
     pub use crate::launch::{Arg, launch};
     pub use crate::raw::{Foreign, Stats, address, take_executed, time};
     #[cfg(feature = "half")]
     pub use half;
     pub use inventory;
+    #[cfg(feature = "macros")]
+    pub use isowave_macros::link;
 }
 
 mod sealed {

@@ -1,1 +1,9 @@
-//! Compiles isowave kernels to PTX and AMD machine code, from a macro or a build script.
+//! Compiles isowave kernels to PTX and AMD machine code from a build script.
+
+mod compile;
+#[doc(hidden)]
+pub mod expand;
+mod host;
+#[doc(hidden)]
+pub mod pipeline;
+mod source;

@@ -1,0 +1,174 @@
+//! Runs the compiler on one kernel, and places whatever goes wrong in the user's source.
+
+use std::any::Any;
+use std::fmt::Write as _;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::{env, fs};
+
+use isowave_front::{self as front, ItemId, Location, Program};
+use quote::ToTokens;
+use syn::{AngleBracketedGenericArguments, ItemFn};
+
+use crate::pipeline::{self, Binary, Options, Target};
+use crate::source::options::KernelOptions;
+use crate::source::{header, leaves, text};
+
+/// One entry point: a kernel, or one instance of a generic kernel.
+pub struct Job<'a> {
+    pub program: &'a Program,
+    pub item: ItemId,
+    pub function: &'a ItemFn,
+    pub options: &'a KernelOptions,
+    pub arguments: Option<AngleBracketedGenericArguments>,
+    pub argument_links: Vec<front::Link>,
+}
+
+/// A place that panics or prints, as the runtime describes it.
+pub struct Site {
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    /// Variants of the runtime's `ValueType`.
+    pub values: Vec<String>,
+}
+
+pub struct Compiled {
+    pub name: String,
+    pub block: Option<[u32; 3]>,
+    pub params: Vec<front::Param>,
+    pub panics: Vec<Site>,
+    pub prints: Vec<Site>,
+    pub binaries: Vec<Binary>,
+}
+
+/// An error, and the item whose source it points into.
+pub struct Failure {
+    pub item: ItemId,
+    pub error: syn::Error,
+}
+
+pub fn internal_error(panic: &(dyn Any + Send)) -> String {
+    let literal = panic.downcast_ref::<&str>().copied();
+    let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
+    format!(
+        "internal error in isowave, please report it with this code: {}",
+        message.unwrap_or("a panic without a message")
+    )
+}
+
+/// The options of a user's build.
+pub fn default_options() -> Options {
+    Options {
+        optimise: true,
+        verify: env::var_os("ISOWAVE_VERIFY").is_some_and(|value| value == "1"),
+    }
+}
+
+impl Job<'_> {
+    /// The kernel's name, followed by the words of its generic arguments: `reduce_f32_Max`.
+    pub fn name(&self) -> String {
+        let mut name = text(&self.function.sig.ident);
+        for token in leaves(self.arguments.to_token_stream()) {
+            let mut word = token.to_string();
+            word.retain(|c| c.is_ascii_alphanumeric() || c == '_');
+            if !word.is_empty() {
+                write!(name, "_{word}").ok();
+            }
+        }
+        name
+    }
+
+    /// The kernel's IR, before any optimisation.
+    pub fn translate(&self) -> Result<front::Output, Failure> {
+        let arguments = self.arguments.iter().flat_map(|list| &list.args);
+        let kernel = front::Kernel {
+            block: self.options.block,
+            min_blocks: self.options.min_blocks,
+            arguments: arguments.cloned().collect(),
+            argument_links: self.argument_links.clone(),
+            ..front::Kernel::new(self.item, self.name())
+        };
+        self.guarded(|| front::compile(self.program, &kernel))?
+            .map_err(|error| self.failure(Some(&error.at), error.message))
+    }
+
+    /// Compiles for those of `targets` that the kernel allows.
+    pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Failure> {
+        let output = self.translate()?;
+        let allowed = self.options.targets.as_deref().unwrap_or(targets);
+        let targets: Vec<_> = (targets.iter().copied())
+            .filter(|target| allowed.contains(target))
+            .collect();
+        // The front end gives no module yet.
+        let binaries = self
+            .guarded(|| pipeline::compile(todo!(), &targets, options))?
+            .map_err(|error| {
+                let at = output.locations.get(isowave_ir::Id::index(error.loc));
+                self.failure(at, error.message)
+            })?;
+        let compiled = Compiled {
+            name: self.name(),
+            block: self.options.block,
+            params: output.params,
+            // The front end gives no sites yet.
+            panics: Vec::new(),
+            prints: Vec::new(),
+            binaries,
+        };
+        if let Some(folder) = env::var_os("ISOWAVE_DUMP") {
+            dump(Path::new(&folder), &compiled).map_err(|error| {
+                let folder = folder.display();
+                self.failure(
+                    None,
+                    format!("cannot write to ISOWAVE_DUMP={folder}: {error}"),
+                )
+            })?;
+        }
+        Ok(compiled)
+    }
+
+    fn guarded<T>(&self, stage: impl FnOnce() -> T) -> Result<T, Failure> {
+        catch_unwind(AssertUnwindSafe(stage))
+            .map_err(|panic| self.failure(None, internal_error(&*panic)))
+    }
+
+    /// rustc shows no source for another crate's spans, so the message also says where they are.
+    fn failure(&self, at: Option<&Location>, mut message: String) -> Failure {
+        let (item, span) = at.map_or((self.item, self.function.sig.ident.span()), |at| {
+            (at.item, at.span)
+        });
+        if let Some(at) = at.filter(|at| at.item != self.item || self.arguments.is_some()) {
+            let place = &self.program.items[at.item.0];
+            let inside = header(&place.syntax).map(|(name, ..)| format!(" in `{name}`"));
+            let (inside, kernel) = (inside.unwrap_or_default(), self.name());
+            let (file, line) = (&place.file, at.line);
+            write!(
+                message,
+                "\nat {file}:{line}{inside}, compiled for the kernel `{kernel}`"
+            )
+            .ok();
+        }
+        Failure {
+            item,
+            error: syn::Error::new(span, message),
+        }
+    }
+}
+
+/// Writes each binary as `CRATE.KERNEL.HASH.EXTENSION`, for the vendors' tools to read.
+fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+    fs::create_dir_all(folder)?;
+    for binary in &compiled.binaries {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
+        let extension = match binary.target {
+            Target::Ptx => "ptx",
+            Target::Gfx1100 => "gfx1100.hsaco",
+        };
+        let name = format!("{package}.{}.{hash:016x}.{extension}", compiled.name);
+        fs::write(folder.join(name), &binary.bytes)?;
+    }
+    Ok(())
+}

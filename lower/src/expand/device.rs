@@ -1,0 +1,327 @@
+//! `#[device]`: the item as ordinary Rust, and a carrier for it or for each item of a module.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Item, ItemMod, parse_quote};
+
+use super::carrier;
+use super::record::{Carried, Identities, Link, Meaning, Record};
+use crate::host::checked;
+use crate::host::facts::Facts;
+use crate::source::hygiene::Hygiene;
+use crate::source::options::{BodyOptions, arguments_of};
+use crate::source::paths::{Path, imports};
+use crate::source::scan::{self, Scan};
+use crate::source::{Errors, header, leaves, text};
+
+pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream> {
+    let mut errors = Errors::default();
+    let mut identities = Identities::new(&item);
+    let refusal = match &mut item {
+        Item::Mod(module) if module.content.is_some() => {
+            BodyOptions::parse(arguments, None, &mut errors);
+            expand_module(module, &mut identities);
+            return Ok(quote!(#errors #item));
+        }
+        Item::Mod(_) => {
+            "write the module's items between its braces, since a macro cannot read \
+                         other files, or put `#[device]` on each item in the file"
+        }
+        Item::Impl(_) => IMPL_REMEDY,
+        Item::Fn(function) if is_method(&function.sig) => IMPL_REMEDY,
+        item if header(item).is_none() => {
+            "`#[device]` goes on a `fn`, `const`, `struct`, `enum`, `type`, `trait` or `mod`"
+        }
+        _ => {
+            let attribute = parse_quote!(#[device(#arguments)]);
+            super::attributes(&mut item)
+                .into_iter()
+                .for_each(|a| a.insert(0, Clone::clone(&attribute)));
+            return Ok(expand_items(vec![item], &mut identities));
+        }
+    };
+    errors.push(syn::Error::new(proc_macro2::Span::call_site(), refusal));
+    let checked = checked::copy(&item, &mut errors);
+    Ok(quote!(#errors #checked))
+}
+
+const IMPL_REMEDY: &str =
+    "kernels see an `impl` only beside its type or its trait: put both in one `#[device] mod`";
+
+fn is_method(signature: &syn::Signature) -> bool {
+    let mut words = leaves(signature.to_token_stream());
+    signature.receiver().is_some() || words.any(|word| word.to_string() == "Self")
+}
+
+fn expand_module(module: &mut ItemMod, identities: &mut Identities) {
+    if let Some((_, items)) = &mut module.content {
+        *items = vec![Item::Verbatim(expand_items(
+            std::mem::take(items),
+            identities,
+        ))];
+    }
+}
+
+/// Formatting and tests stay on the host, and a kernel expands by itself.
+fn is_device_code(item: &Item) -> bool {
+    match item {
+        Item::Fn(function) => ["kernel", "test"]
+            .iter()
+            .all(|name| arguments_of(&function.attrs, name).is_none()),
+        Item::Impl(block) => !block.trait_.as_ref().is_some_and(|(_, path, _)| {
+            let name = path.segments.last().map(|last| text(&last.ident));
+            matches!(name.as_deref(), Some("Debug" | "Display"))
+        }),
+        Item::Mod(module) => module.content.as_ref().is_some_and(|(_, items)| {
+            !items
+                .iter()
+                .any(|item| matches!(item, Item::Fn(f) if arguments_of(&f.attrs, "test").is_some()))
+        }),
+        _ => header(item).is_some_and(|(name, ..)| name != "_"),
+    }
+}
+
+/// The items of one scope that are expanded together, and the imports among them.
+#[derive(Default)]
+pub struct Scope {
+    items: HashMap<String, Ident>,
+    imports: HashMap<String, Path>,
+}
+
+impl Scope {
+    /// What the free paths of an item mean, and the carriers of those that lead out of the scope.
+    pub fn links(&self, scan: &Scan, facts: &mut Facts) -> (Vec<Link>, Carried) {
+        facts.add_scan(scan);
+        let (mut links, mut carried) = (Vec::<Link>::new(), Carried::default());
+        for free in &scan.paths {
+            let mut words = free.path.words();
+            let first = usize::from(words[0] == "self");
+            let own = |name: Option<&String>| self.items.get(name?).filter(|_| !free.path.global);
+            let import = (self.imports.get(&words[0])).filter(|_| !free.path.global);
+            let (len, meaning) = if let Some(id) = own(words.get(first)) {
+                (first + 1, Meaning::Record(id.clone()))
+            } else if let Some(real) =
+                import.filter(|path| path.is_rooted() && !free.is_primitive())
+            {
+                facts.add_root(real);
+                (1, Meaning::Builtin(real.real_words()))
+            } else if let Some(builtin) = free.builtin() {
+                facts.add_builtin(&free.path, &builtin);
+                continue;
+            } else if free.heap && import.is_none() {
+                continue;
+            } else {
+                let len = free.path.item_len();
+                (len, carried.place(&free.path.prefix(len)))
+            };
+            words.truncate(len);
+            if links.iter().all(|(known, _)| *known != words) {
+                links.push((words, meaning));
+            }
+        }
+        (links, carried)
+    }
+}
+
+/// Device code, ready to be carried.
+pub struct Member {
+    pub id: Ident,
+    pub record: Record,
+    pub carried: Carried,
+    /// The impls that go wherever it goes.
+    impls: Vec<Ident>,
+}
+
+impl Member {
+    /// Renames the locals of `item`, so its checked copy must be made afterwards.
+    pub fn new(
+        id: Ident,
+        (attribute, options): (&str, TokenStream),
+        item: &mut Item,
+        scope: &Scope,
+        facts: &mut Facts,
+        errors: &mut Errors,
+    ) -> Self {
+        let tokens = item.to_token_stream();
+        let scan = scan::item(item, Hygiene::of(tokens.clone()), errors);
+        let is_dollar =
+            |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == '$');
+        if errors.is_empty()
+            && let Some(dollar) = leaves(tokens).find(is_dollar)
+        {
+            errors.at(dollar, "device code cannot contain `$`");
+        }
+        let (links, carried) = scope.links(&scan, facts);
+        Self {
+            id,
+            record: Record::new(attribute, options, item, links),
+            carried,
+            impls: Vec::new(),
+        }
+    }
+
+    pub fn poison(&mut self) {
+        self.record.poison();
+        self.carried = Carried::default();
+    }
+}
+
+fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
+    let mut scope = Scope::default();
+    let mut tokens = TokenStream::new();
+    let mut device = Vec::new();
+    for mut item in items {
+        if let Item::Use(declaration) = &item {
+            let named = imports(declaration).into_iter();
+            let named = named.filter_map(|import| Some((text(&import.name?), import.path)));
+            scope.imports.extend(named);
+        }
+        let id = identities.next();
+        match &mut item {
+            item if !is_device_code(item) => {}
+            Item::Mod(module) => {
+                module
+                    .attrs
+                    .retain(|attr| !crate::source::options::is_ours(attr, "device"));
+                expand_module(module, identities);
+            }
+            _ => {
+                scope
+                    .items
+                    .extend(header(&item).map(|(name, ..)| (text(name), id.clone())));
+                device.push((id, item));
+                continue;
+            }
+        }
+        item.to_tokens(&mut tokens);
+    }
+
+    let mut facts = Facts::default();
+    let mut members = Vec::new();
+    for (id, item) in &mut device {
+        let mut errors = Errors::default();
+        let options = header(item).and_then(|(.., attrs)| arguments_of(attrs, "device"));
+        let options = options.unwrap_or_default();
+        if !matches!(item, Item::Fn(_)) {
+            BodyOptions::parse(options.clone(), None, &mut errors);
+        }
+        let mut member = Member::new(
+            id.clone(),
+            ("device", options),
+            item,
+            &scope,
+            &mut facts,
+            &mut errors,
+        );
+        let checked = checked::copy(item, &mut errors);
+        if !errors.is_empty() {
+            member.poison();
+        }
+        tokens.extend(quote!(#errors #checked));
+        members.push(member);
+    }
+    let items: Vec<_> = device.into_iter().map(|(_, item)| item).collect();
+    facts.add_types(items.iter());
+
+    let mut errors = Errors::default();
+    attach_impls(&items, &mut members, &mut errors);
+    let by_id = members.iter().map(|member| (&member.id, member)).collect();
+    for (item, member) in items.iter().zip(&members) {
+        if let Some((name, vis, _)) = header(item)
+            && errors.keep(carrier::check_name(name)).is_some()
+        {
+            tokens.extend(carry(vis, name, member, &by_id, identities));
+        }
+    }
+    quote!(#errors #tokens #facts)
+}
+
+/// An impl goes with the types of this scope that its header names, or else with its trait.
+fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
+    let named: HashMap<_, _> = (items.iter().enumerate())
+        .filter_map(|(index, item)| Some((text(header(item)?.0), index)))
+        .collect();
+    for (index, item) in items.iter().enumerate() {
+        let Item::Impl(block) = item else { continue };
+        let (ty, implemented) = (&block.self_ty, block.trait_.as_ref().map(|t| &t.1));
+        let mut pending = vec![quote!(#ty #implemented)];
+        let mut mentioned = Vec::new();
+        while let Some(tokens) = pending.pop() {
+            for token in leaves(tokens) {
+                let TokenTree::Ident(word) = token else {
+                    continue;
+                };
+                if let Some(&found) = named.get(&text(&word))
+                    && !mentioned.contains(&found)
+                {
+                    mentioned.push(found);
+                    if let Item::Type(alias) = &items[found] {
+                        pending.push(alias.ty.to_token_stream());
+                    }
+                }
+            }
+        }
+        let of_kind = |kind: fn(&Item) -> bool| -> Vec<usize> {
+            mentioned
+                .iter()
+                .copied()
+                .filter(|&m| kind(&items[m]))
+                .collect()
+        };
+        let mut owners = of_kind(|item| matches!(item, Item::Struct(_) | Item::Enum(_)));
+        if owners.is_empty() {
+            owners = of_kind(|item| matches!(item, Item::Trait(_)));
+        }
+        if owners.is_empty() {
+            errors.at(ty, IMPL_REMEDY);
+        }
+        let id = members[index].id.clone();
+        for owner in owners {
+            members[owner].impls.push(id.clone());
+        }
+    }
+}
+
+/// The chain that ends in the carrier of `root`, which holds all that it reaches in its scope.
+pub fn carry(
+    vis: &syn::Visibility,
+    name: &Ident,
+    root: &Member,
+    scope: &HashMap<&Ident, &Member>,
+    identities: &mut Identities,
+) -> TokenStream {
+    let mut reached = vec![root];
+    let mut seen = std::collections::HashSet::from([&root.id]);
+    let (mut carried, mut records) = (Carried::default(), TokenStream::new());
+    while let Some(member) = reached.pop() {
+        let linked = member
+            .record
+            .links
+            .iter()
+            .filter_map(|(_, meaning)| match meaning {
+                Meaning::Record(id) => Some(id),
+                _ => None,
+            });
+        let new = linked.chain(&member.impls).filter(|id| seen.insert(id));
+        reached.extend(new.filter_map(|id| scope.get(id)));
+
+        let (id, mut record) = (&member.id, member.record.clone());
+        for (_, meaning) in &mut record.links {
+            if let Meaning::Carrier(place) = *meaning {
+                *meaning = carried.place(&member.carried.0[place]);
+            }
+        }
+        records.extend(quote!(#id { #record }));
+    }
+    let id = &root.id;
+    if carried.0.is_empty() {
+        return carrier::define(vis, name, id, quote!((#id) #records));
+    }
+    carrier::chain(
+        &carried,
+        quote!(carrier { (#vis) #name #records }),
+        identities,
+    )
+}

@@ -1,0 +1,193 @@
+//! The end of a chain: defines a carrier, or compiles a kernel, from what the chain gathered.
+
+use std::collections::HashMap;
+
+use isowave_front::{self as front, ItemId, Program};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{AngleBracketedGenericArguments, Item};
+
+use super::carrier;
+use super::record::{Link, Meaning, Reader, Record, Records};
+use crate::compile::{Job, default_options};
+use crate::host::descriptor;
+use crate::pipeline::Target;
+use crate::source::Errors;
+use crate::source::options::KernelOptions;
+
+pub fn expand(input: TokenStream, targets: &[Target]) -> syn::Result<TokenStream> {
+    let mut input = Reader::new(input);
+    let purpose = input.ident()?.to_string();
+    let mut request = Reader::new(input.group()?);
+    let (mut carried, mut records) = (Vec::new(), Records::default());
+    while !input.is_empty() {
+        let mut load = Reader::new(input.group()?);
+        let mut ids = Reader::new(load.group()?);
+        while !ids.is_empty() {
+            carried.push(ids.ident()?);
+        }
+        while !load.is_empty() {
+            records.add(load.ident()?, load.group()?);
+        }
+    }
+    match purpose.as_str() {
+        "part" => {
+            let id = request.ident()?;
+            let load = quote!((#(#carried)*) #records);
+            Ok(carrier::define(&syn::Visibility::Inherited, &id, &id, load))
+        }
+        "carrier" => {
+            let (vis, name) = (syn::parse2(request.group()?)?, request.ident()?);
+            let id = add_own(request, &carried, &mut records)?;
+            Ok(carrier::define(&vis, &name, &id, quote!((#id) #records)))
+        }
+        "kernel" => {
+            let id = add_own(request, &carried, &mut records)?;
+            let Some(opened) = Opened::new(records)? else {
+                return Ok(descriptor::failed());
+            };
+            let job = opened.job(&id, None, Vec::new())?;
+            Ok(compile(
+                &job.function.sig.ident.to_token_stream(),
+                &job,
+                targets,
+            ))
+        }
+        _ => instance(request, &carried, records, targets),
+    }
+}
+
+/// Adds the records that started the chain, now that their links are known, and gives the first.
+fn add_own(mut own: Reader, carried: &[Ident], records: &mut Records) -> syn::Result<Ident> {
+    let root = own.ident()?;
+    let mut id = root.clone();
+    loop {
+        let record = Record::read(own.group()?, carried)?;
+        records.add(id, quote!(#record));
+        if own.is_empty() {
+            return Ok(root);
+        }
+        id = own.ident()?;
+    }
+}
+
+fn instance(
+    mut request: Reader,
+    carried: &[Ident],
+    records: Records,
+    targets: &[Target],
+) -> syn::Result<TokenStream> {
+    let launcher = request.group()?;
+    let arguments: AngleBracketedGenericArguments = syn::parse2(request.group()?)?;
+    let mut links = request.links(carried)?;
+    let (Some(opened), Some((_, Meaning::Record(id)))) = (Opened::new(records)?, links.pop())
+    else {
+        return Ok(TokenStream::new());
+    };
+    let job = (opened.job(&id, Some(arguments.clone()), links))
+        .map_err(|error| syn::Error::new_spanned(&launcher, error))?;
+    descriptor::check_arguments(job.function, &arguments)?;
+    let compiled = compile(&launcher, &job, targets);
+    Ok(descriptor::instance(
+        &launcher,
+        job.function,
+        &arguments,
+        compiled,
+    ))
+}
+
+fn compile(launcher: &TokenStream, job: &Job, targets: &[Target]) -> TokenStream {
+    let compiled = job.compile(targets, &default_options());
+    (compiled.map_err(|failure| failure.error))
+        .and_then(|done| {
+            descriptor::expression(launcher, job.function, job.arguments.as_ref(), &done)
+        })
+        .unwrap_or_else(|error| {
+            let (error, failed) = (error.into_compile_error(), descriptor::failed());
+            quote!({ #error #failed })
+        })
+}
+
+/// Records as the front end takes them.
+struct Opened {
+    program: Program,
+    ids: HashMap<Ident, ItemId>,
+    kernels: HashMap<ItemId, KernelOptions>,
+}
+
+impl Opened {
+    /// `None` if an item had errors.
+    fn new(records: Records) -> syn::Result<Option<Self>> {
+        let ids = records.all.iter().enumerate();
+        let mut opened = Self {
+            program: Program::default(),
+            ids: ids
+                .map(|(index, (id, _))| (id.clone(), ItemId(index)))
+                .collect(),
+            kernels: HashMap::new(),
+        };
+        for (id, record) in records.all {
+            let record = Record::read(record, &[])?;
+            if record.item.is_empty() {
+                return Ok(None);
+            }
+            let syntax = syn::parse2(record.item)?;
+            let options = match &syntax {
+                Item::Fn(function) => {
+                    KernelOptions::parse(record.options, &function.sig, &mut Errors::default())
+                }
+                _ => KernelOptions::default(),
+            };
+            let item = front::Item {
+                syntax,
+                file: record.file,
+                unchecked: options.body.unchecked,
+                fast_math: options.body.fast_math,
+                links: opened.links(record.links),
+            };
+            opened.program.items.push(item);
+            if record.attribute == "kernel" {
+                opened.kernels.insert(opened.ids[&id], options);
+            }
+        }
+        Ok(Some(opened))
+    }
+
+    fn links(&self, links: Vec<Link>) -> Vec<front::Link> {
+        let link = |(path, meaning): Link| front::Link {
+            scope: Vec::new(),
+            path,
+            target: match meaning {
+                Meaning::Record(id) => front::Target::Item {
+                    item: self.ids[&id],
+                    inner: Vec::new(),
+                },
+                Meaning::Builtin(real) => front::Target::Builtin(real),
+                Meaning::Carrier(_) => unreachable!("reading a link resolves it"),
+            },
+        };
+        links.into_iter().map(link).collect()
+    }
+
+    fn job<'a>(
+        &'a self,
+        id: &Ident,
+        arguments: Option<AngleBracketedGenericArguments>,
+        links: Vec<Link>,
+    ) -> syn::Result<Job<'a>> {
+        let item = self.ids[id];
+        let (Some(options), Item::Fn(function)) =
+            (self.kernels.get(&item), &self.program.items[item.0].syntax)
+        else {
+            return Err(syn::Error::new(id.span(), "this is not a `#[kernel]`"));
+        };
+        Ok(Job {
+            program: &self.program,
+            item,
+            function,
+            options,
+            arguments,
+            argument_links: self.links(links),
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! The procedural macros, as functions on tokens.
+//!
+//! A macro sees only its own item, so each `#[device]` item defines a *carrier*: a `macro_rules!`
+//! under the item's own name that holds the item and all that it needs. A kernel expands to a chain
+//! of calls through the carriers of its free names, which rustc resolves, and the last call is
+//! [`link`]. Nothing is kept between invocations, and no source file is read.
+
+mod carrier;
+mod device;
+mod fragments;
+mod kernel;
+mod link;
+mod record;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{Attribute, Item};
+
+use crate::host::derive;
+use crate::pipeline::Target;
+use crate::source::{cfg, check_nesting, header};
+
+pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(quote!(kernel), arguments, item, kernel::expand)
+}
+
+pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    attribute(quote!(device), arguments, item, device::expand)
+}
+
+pub fn instantiate(input: TokenStream) -> TokenStream {
+    guarded(|| kernel::instantiate(input))
+}
+
+pub fn device_copy(item: TokenStream) -> TokenStream {
+    guarded(|| derive::device_copy(&syn::parse2(item)?))
+}
+
+/// The end of every chain of carriers. Kernels are compiled for those of `targets` that they allow.
+pub fn link(input: TokenStream, targets: &[Target]) -> TokenStream {
+    guarded(|| link::expand(input, targets))
+}
+
+fn guarded(expand: impl FnOnce() -> syn::Result<TokenStream>) -> TokenStream {
+    let result = catch_unwind(AssertUnwindSafe(expand)).unwrap_or_else(|panic| {
+        let message = crate::compile::internal_error(&*panic);
+        Err(syn::Error::new(Span::call_site(), message))
+    });
+    result.unwrap_or_else(syn::Error::into_compile_error)
+}
+
+fn attribute(
+    name: TokenStream,
+    arguments: TokenStream,
+    tokens: TokenStream,
+    expand: fn(TokenStream, Item) -> syn::Result<TokenStream>,
+) -> TokenStream {
+    guarded(|| {
+        check_nesting(tokens.clone())?;
+        let opened = fragments::open(tokens.clone());
+        let mut item: Item = syn::parse2(opened.unwrap_or_else(|| tokens.clone()))?;
+        let answers = attributes(&mut item).and_then(take_answers);
+        let mut asked = BTreeMap::new();
+        let mut items = vec![item];
+        cfg::configure(&mut items, &mut |predicate| {
+            let key = spelling(predicate.clone());
+            let holds = answers.as_ref().is_none_or(|held| held.contains(&key));
+            asked.insert(key, predicate.clone());
+            holds
+        })?;
+        if answers.is_some() || asked.is_empty() {
+            return items
+                .pop()
+                .map_or(Ok(TokenStream::new()), |item| expand(arguments, item));
+        }
+        // Only rustc knows the crate's configuration, and it applies it to the attributes on an
+        // item but not to those inside. So ask there, and run again.
+        let questions = asked
+            .into_iter()
+            .map(|(key, predicate)| quote!(#[cfg_attr(all(#predicate), isowave_holds = #key)]));
+        Ok(quote!(#[::isowave::#name(#arguments)] #[isowave_holds = ""] #(#questions)* #tokens))
+    })
+}
+
+/// Tokens as text that does not depend on their spacing, which a round trip may change.
+fn spelling(tokens: TokenStream) -> String {
+    let words = tokens.into_iter().map(|token| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => spelling(group.stream()),
+        TokenTree::Group(group) => format!("({})", spelling(group.stream())),
+        leaf => leaf.to_string(),
+    });
+    words.collect()
+}
+
+fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
+    Some(match item {
+        Item::Const(item) => &mut item.attrs,
+        Item::Enum(item) => &mut item.attrs,
+        Item::Fn(item) => &mut item.attrs,
+        Item::Impl(item) => &mut item.attrs,
+        Item::Mod(item) => &mut item.attrs,
+        Item::Static(item) => &mut item.attrs,
+        Item::Struct(item) => &mut item.attrs,
+        Item::Trait(item) => &mut item.attrs,
+        Item::Type(item) => &mut item.attrs,
+        Item::Union(item) => &mut item.attrs,
+        _ => return None,
+    })
+}
+
+/// The predicates that rustc found to hold, if it has been asked.
+fn take_answers(attrs: &mut Vec<Attribute>) -> Option<Vec<String>> {
+    let answers: Vec<_> = attrs
+        .extract_if(.., |attr| attr.path().is_ident("isowave_holds"))
+        .filter_map(|attr| {
+            let value = attr.meta.require_name_value().ok()?.value.to_token_stream();
+            Some(syn::parse2::<syn::LitStr>(value).ok()?.value())
+        })
+        .collect();
+    (!answers.is_empty()).then_some(answers)
+}
+
+/// The file of an item as panic messages name it: what `file!()` gives, but never an absolute path.
+fn file_of(item: &Item) -> String {
+    let span = match item {
+        Item::Fn(function) => function.block.brace_token.span.open(),
+        Item::Impl(block) => block.impl_token.span,
+        _ => header(item).map_or_else(Span::call_site, |(name, ..)| name.span()),
+    };
+    let file = span.file();
+    let path = Path::new(&file);
+    if path.is_relative() {
+        return file.replace('\\', "/");
+    }
+    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+    let root = env::var_os("CARGO_MANIFEST_DIR");
+    let generated = env::var_os("OUT_DIR").is_some_and(|out| path.starts_with(out));
+    match root.and_then(|root| path.strip_prefix(root).ok()) {
+        Some(inside) if !generated => format!("{package}/{}", inside.display()).replace('\\', "/"),
+        _ => path.file_name().unwrap_or_default().display().to_string(),
+    }
+}

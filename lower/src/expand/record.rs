@@ -1,0 +1,234 @@
+//! One item as it travels through carriers: `ID { "file" attribute(options) [links] item }`.
+//!
+//! The item stays tokens, which keep their spans and lines in any crate. Only a kernel's own link
+//! opens it, so passing a record on costs the same whatever its size.
+
+use std::collections::HashSet;
+use std::env;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::visit_mut::VisitMut;
+
+use crate::source::paths::Path;
+
+/// Names for the items of one macro invocation that no other invocation uses, in any crate.
+pub struct Identities {
+    invocation: u64,
+    count: usize,
+}
+
+impl Identities {
+    pub fn new(tokens: &impl ToTokens) -> Self {
+        // Two items that one `macro_rules!` stamps out differ only in their syntax context, which
+        // shows in the `Debug` form. None of this reaches a binary.
+        let here = format!("{:?}", Span::call_site());
+        let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(env::var_os);
+        let key = (here, package, tokens.to_token_stream().to_string());
+        Self {
+            invocation: BuildHasherDefault::<DefaultHasher>::new().hash_one(key),
+            count: 0,
+        }
+    }
+
+    pub fn next(&mut self) -> Ident {
+        self.count += 1;
+        format_ident!("i{:016x}_{}", self.invocation, self.count)
+    }
+}
+
+#[derive(Clone)]
+pub enum Meaning {
+    Record(Ident),
+    /// Whatever the carrier at this place in the chain holds. The end of the chain replaces it.
+    Carrier(usize),
+    Builtin(Vec<String>),
+}
+
+/// A free path, cut at its item, and what it means.
+pub type Link = (Vec<String>, Meaning);
+
+pub fn write_links(links: &[Link]) -> TokenStream {
+    let links = links.iter().map(|(path, meaning)| {
+        let path = path.join("::");
+        let meaning: TokenTree = match meaning {
+            Meaning::Record(id) => id.clone().into(),
+            Meaning::Carrier(place) => Literal::usize_unsuffixed(*place).into(),
+            Meaning::Builtin(real) => Literal::string(&real.join("::")).into(),
+        };
+        quote!(#path #meaning)
+    });
+    quote!([#(#links)*])
+}
+
+/// Reads back what this module and its siblings wrote.
+pub struct Reader(std::iter::Peekable<proc_macro2::token_stream::IntoIter>);
+
+fn malformed() -> syn::Error {
+    syn::Error::new(
+        Span::call_site(),
+        "this names a macro that `#[device]` of this version of isowave did not define",
+    )
+}
+
+impl Reader {
+    pub fn new(tokens: TokenStream) -> Self {
+        Self(tokens.into_iter().peekable())
+    }
+
+    pub fn is_empty(&mut self) -> bool {
+        self.0.peek().is_none()
+    }
+
+    pub fn ident(&mut self) -> syn::Result<Ident> {
+        match self.0.next() {
+            Some(TokenTree::Ident(ident)) => Ok(ident),
+            _ => Err(malformed()),
+        }
+    }
+
+    pub fn group(&mut self) -> syn::Result<TokenStream> {
+        match self.0.next() {
+            Some(TokenTree::Group(group)) => Ok(group.stream()),
+            _ => Err(malformed()),
+        }
+    }
+
+    fn literal(&mut self) -> syn::Result<syn::Lit> {
+        match self.0.next() {
+            Some(TokenTree::Literal(literal)) => Ok(syn::Lit::new(literal)),
+            _ => Err(malformed()),
+        }
+    }
+
+    fn string(&mut self) -> syn::Result<String> {
+        match self.literal()? {
+            syn::Lit::Str(string) => Ok(string.value()),
+            _ => Err(malformed()),
+        }
+    }
+
+    /// `carried` is what each carrier of the chain was for.
+    pub fn links(&mut self, carried: &[Ident]) -> syn::Result<Vec<Link>> {
+        let split = |path: String| path.split("::").map(String::from).collect();
+        let mut reader = Self::new(self.group()?);
+        let mut links = Vec::new();
+        while !reader.is_empty() {
+            let path = split(reader.string()?);
+            let meaning = match reader.0.peek() {
+                Some(TokenTree::Ident(_)) => Meaning::Record(reader.ident()?),
+                _ => match reader.literal()? {
+                    syn::Lit::Str(real) => Meaning::Builtin(split(real.value())),
+                    syn::Lit::Int(place) => {
+                        let id = carried.get(place.base10_parse::<usize>()?);
+                        Meaning::Record(id.ok_or_else(malformed)?.clone())
+                    }
+                    _ => return Err(malformed()),
+                },
+            };
+            links.push((path, meaning));
+        }
+        Ok(links)
+    }
+}
+
+#[derive(Clone)]
+pub struct Record {
+    pub file: String,
+    /// `kernel` or `device`.
+    pub attribute: Ident,
+    pub options: TokenStream,
+    pub links: Vec<Link>,
+    /// Empty if the item had errors, which were reported where it is defined.
+    pub item: TokenStream,
+}
+
+impl Record {
+    pub fn new(attribute: &str, options: TokenStream, item: &syn::Item, links: Vec<Link>) -> Self {
+        struct WithoutDocs;
+        impl VisitMut for WithoutDocs {
+            fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
+                attrs.retain(|attr| !attr.path().is_ident("doc"));
+            }
+        }
+        let mut item = item.clone();
+        WithoutDocs.visit_item_mut(&mut item);
+        Self {
+            file: super::file_of(&item),
+            attribute: Ident::new(attribute, Span::call_site()),
+            options,
+            links,
+            item: item.into_token_stream(),
+        }
+    }
+
+    pub fn poison(&mut self) {
+        self.links.clear();
+        self.options = TokenStream::new();
+        self.item = TokenStream::new();
+    }
+
+    pub fn read(tokens: TokenStream, carried: &[Ident]) -> syn::Result<Self> {
+        let mut reader = Reader::new(tokens);
+        Ok(Self {
+            file: reader.string()?,
+            attribute: reader.ident()?,
+            options: reader.group()?,
+            links: reader.links(carried)?,
+            item: reader.group()?,
+        })
+    }
+}
+
+impl ToTokens for Record {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self {
+            file,
+            attribute,
+            options,
+            item,
+            ..
+        } = self;
+        let links = write_links(&self.links);
+        tokens.extend(quote!(#file #attribute(#options) #links { #item }));
+    }
+}
+
+/// Unopened records, each once.
+#[derive(Default)]
+pub struct Records {
+    seen: HashSet<String>,
+    pub all: Vec<(Ident, TokenStream)>,
+}
+
+impl Records {
+    pub fn add(&mut self, id: Ident, record: TokenStream) {
+        if self.seen.insert(id.to_string()) {
+            self.all.push((id, record));
+        }
+    }
+}
+
+impl ToTokens for Records {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        tokens.extend(self.all.iter().flat_map(|(id, record)| {
+            let record = Group::new(Delimiter::Brace, record.clone());
+            [TokenTree::from(id.clone()), record.into()]
+        }));
+    }
+}
+
+/// The paths whose carriers a chain calls, each once.
+#[derive(Default)]
+pub struct Carried(pub Vec<Path>);
+
+impl Carried {
+    pub fn place(&mut self, path: &Path) -> Meaning {
+        let same = |known: &Path| known.global == path.global && known.segments == path.segments;
+        Meaning::Carrier(self.0.iter().position(same).unwrap_or_else(|| {
+            self.0.push(path.clone());
+            self.0.len() - 1
+        }))
+    }
+}

@@ -1,0 +1,127 @@
+//! The checked copy: device code as stable rustc accepts it, which is also what the host runs.
+//!
+//! Keeps every span, so that rustc's errors and warnings are those of ordinary code.
+
+use quote::quote_spanned;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, Item, parse_quote};
+
+use crate::source::Errors;
+use crate::source::options::{BodyOptions, arguments_of, is_ours};
+
+const PARAMETER_ATTRIBUTES: [&str; 5] = ["global", "constant", "buffer", "shared", "uniform"];
+
+pub fn copy(item: &Item, errors: &mut Errors) -> Item {
+    let mut item = item.clone();
+    Rewriter { errors }.visit_item_mut(&mut item);
+    item
+}
+
+fn take(attrs: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
+    attrs
+        .extract_if(.., |attr| attr.path().is_ident(name))
+        .last()
+}
+
+struct Rewriter<'a> {
+    errors: &'a mut Errors,
+}
+
+impl Rewriter<'_> {
+    fn check_options(&mut self, attrs: &[Attribute], signature: &syn::Signature) {
+        if let Some(arguments) = arguments_of(attrs, "device") {
+            BodyOptions::parse(arguments, Some(signature), self.errors);
+        }
+    }
+}
+
+impl VisitMut for Rewriter<'_> {
+    fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
+        attrs.retain(|attr| !is_ours(attr, "device"));
+        if let Some(attr) = take(attrs, "unroll") {
+            self.errors
+                .at(attr, "`#[unroll]` goes on a `for`, `while` or `loop`");
+        }
+        if let Some(attr) = take(attrs, "shared") {
+            self.errors.at(
+                attr,
+                "`#[shared]` goes on a `let`, or on a kernel's parameter",
+            );
+        }
+    }
+
+    fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
+        self.check_options(&function.attrs, &function.sig);
+        visit_mut::visit_item_fn_mut(self, function);
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        self.check_options(&function.attrs, &function.sig);
+        visit_mut::visit_impl_item_fn_mut(self, function);
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
+        self.check_options(&function.attrs, &function.sig);
+        visit_mut::visit_trait_item_fn_mut(self, function);
+    }
+
+    fn visit_fn_arg_mut(&mut self, argument: &mut syn::FnArg) {
+        let attrs = match argument {
+            syn::FnArg::Receiver(receiver) => &mut receiver.attrs,
+            syn::FnArg::Typed(typed) => &mut typed.attrs,
+        };
+        for name in PARAMETER_ATTRIBUTES {
+            take(attrs, name);
+        }
+        visit_mut::visit_fn_arg_mut(self, argument);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        if let Some(shared) = take(&mut local.attrs, "shared")
+            && local.init.is_none()
+        {
+            let span = proc_macro2::Span::call_site().located_at(shared.span());
+            local.attrs.push(parse_quote!(#[allow(unused_assignments)]));
+            local.init = Some(syn::LocalInit {
+                eq_token: syn::Token![=](span),
+                expr: Box::new(Expr::Verbatim(
+                    quote_spanned!(span=> ::isowave::__private::shared()),
+                )),
+                diverge: None,
+            });
+        }
+        visit_mut::visit_local_mut(self, local);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        match expr {
+            // An unrolled loop counts so that its indices are constants.
+            Expr::ForLoop(repeat) => {
+                if take(&mut repeat.attrs, "unroll").is_some() {
+                    repeat
+                        .attrs
+                        .push(parse_quote!(#[allow(clippy::needless_range_loop)]));
+                }
+            }
+            Expr::While(syn::ExprWhile { attrs, .. }) | Expr::Loop(syn::ExprLoop { attrs, .. }) => {
+                take(attrs, "unroll");
+            }
+            _ => {}
+        }
+        visit_mut::visit_expr_mut(self, expr);
+    }
+
+    /// Rust wants all of a function's generic arguments or none, and `sum_lanes` has two.
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        if let [.., module, function] = &mut path.segments.iter_mut().collect::<Vec<_>>()[..]
+            && module.ident == "wave"
+            && function.ident == "sum_lanes"
+            && let syn::PathArguments::AngleBracketed(arguments) = &mut function.arguments
+            && arguments.args.len() == 1
+        {
+            arguments.args.push(parse_quote!(_));
+        }
+        visit_mut::visit_path_mut(self, path);
+    }
+}

@@ -1,0 +1,47 @@
+//! `#[derive(DeviceCopy)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, parse_quote};
+
+use crate::source::leaves;
+
+pub fn device_copy(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let name = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        return Err(syn::Error::new_spanned(
+            name,
+            "only a struct can derive `DeviceCopy`, since every bit pattern must be a valid value; \
+             store an enum as an integer",
+        ));
+    };
+    let fixed = (input.attrs.iter())
+        .filter(|attr| attr.path().is_ident("repr"))
+        .filter_map(|attr| attr.meta.require_list().ok())
+        .flat_map(|list| leaves(list.tokens.clone()))
+        .any(|word| matches!(word.to_string().as_str(), "C" | "transparent"));
+    if !fixed {
+        return Err(syn::Error::new_spanned(
+            name,
+            format!("add `#[repr(C)]` to `{name}`, so that host and device agree on its layout"),
+        ));
+    }
+    let mut generics = input.generics.clone();
+    let bounds = &mut generics.make_where_clause().predicates;
+    for ty in data.fields.iter().map(|field| &field.ty) {
+        bounds.push(syn::parse_quote_spanned! {syn::spanned::Spanned::span(ty)=>
+            #ty: ::isowave::DeviceCopy
+        });
+    }
+    if !input.generics.params.is_empty() {
+        bounds.push(parse_quote! {
+            Self: ::core::marker::Copy + ::core::marker::Send + ::core::marker::Sync + 'static
+        });
+    }
+    let (params, arguments, bounds) = generics.split_for_impl();
+    Ok(quote! {
+        ::isowave::__private::unsafe_impl! {
+            impl #params ::isowave::DeviceCopy for #name #arguments #bounds {}
+        }
+    })
+}

@@ -1,0 +1,283 @@
+//! The typed launcher: an empty enum with the kernel's name, since unlike a module it can name types
+//! that are local to a function.
+//!
+//! It is made from the signature's spelling alone, so it exists even if the kernel does not compile.
+
+use isowave_front::ParamKind;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{FnArg, GenericParam, ItemFn, Pat, Type, parse_quote};
+
+use crate::source::options::KernelOptions;
+use crate::source::{Errors, text};
+
+/// As many as `isowave::Instance` has.
+const MAX_GENERICS: usize = 8;
+
+/// A kernel's parameter, by its spelling.
+pub struct Param<'a> {
+    pub name: Ident,
+    pub kind: ParamKind,
+    pub writable: bool,
+    pub ty: &'a Type,
+    /// The value, the referent, or the slice's element.
+    measured: &'a Type,
+}
+
+fn unparenthesised(ty: &Type) -> &Type {
+    match ty {
+        Type::Paren(inner) => unparenthesised(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// The number, or array of numbers, that the host holds for atomics.
+fn without_atomics(ty: &Type) -> Option<Type> {
+    match unparenthesised(ty) {
+        Type::Array(array) => Some(Type::Array(syn::TypeArray {
+            elem: Box::new(without_atomics(&array.elem)?),
+            ..array.clone()
+        })),
+        Type::Path(path) => {
+            let name = text(&path.path.segments.last()?.ident);
+            let number = name.strip_prefix("Atomic")?.to_lowercase();
+            isowave_front::builtin(&[&name])?;
+            let number = Ident::new(&number, Span::call_site());
+            Some(parse_quote!(#number))
+        }
+        _ => None,
+    }
+}
+
+pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
+    let typed = signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(typed) => Some(typed),
+        FnArg::Receiver(_) => None,
+    });
+    let params = typed.enumerate().map(|(index, typed)| {
+        let shared = typed.attrs.iter().any(|a| a.path().is_ident("shared"));
+        let (kind, measured, mutable) = match unparenthesised(&typed.ty) {
+            Type::Reference(reference) => {
+                let (kind, measured) = match unparenthesised(&reference.elem) {
+                    Type::Slice(slice) if shared => (ParamKind::SharedSlice, &*slice.elem),
+                    Type::Slice(slice) => (ParamKind::Slice, &*slice.elem),
+                    referent => (ParamKind::Reference, referent),
+                };
+                (kind, measured, reference.mutability.is_some())
+            }
+            value => (ParamKind::Value, value, false),
+        };
+        Param {
+            name: match &*typed.pat {
+                Pat::Ident(binding) => binding.ident.clone(),
+                _ => format_ident!("argument{index}"),
+            },
+            kind,
+            writable: mutable || kind != ParamKind::Value && without_atomics(measured).is_some(),
+            ty: &typed.ty,
+            measured,
+        }
+    });
+    params.collect()
+}
+
+impl Param<'_> {
+    /// The type that `launch` takes, and the argument that it makes of it.
+    fn passing(&self) -> (TokenStream, TokenStream) {
+        let Self { name, ty, .. } = self;
+        let span = Span::call_site().located_at(ty.span());
+        let arg = quote_spanned!(span=> ::isowave::__private::Arg);
+        let element = match (self.kind, self.measured) {
+            (ParamKind::Value, _) => {
+                let value = quote_spanned!(span=> #arg::value::<#ty>(&#name));
+                return (quote!(#ty), value);
+            }
+            (ParamKind::SharedSlice, _) => {
+                return (quote!(::isowave::Shared), quote!(#arg::shared(#name)));
+            }
+            (ParamKind::Reference, Type::Array(array)) => &array.elem,
+            (_, element) => element,
+        };
+        let element = without_atomics(element).unwrap_or_else(|| element.clone());
+        let taken = match self.writable {
+            true => quote!(&mut impl ::isowave::BufferArgMut<#element>),
+            false => quote!(&impl ::isowave::BufferArg<#element>),
+        };
+        (taken, quote!(#arg::buffer(#name)))
+    }
+}
+
+/// The type and const parameters. Lifetimes mean nothing to a launch.
+pub fn generics(signature: &syn::Signature) -> impl Iterator<Item = &GenericParam> {
+    let params = signature.generics.params.iter();
+    params.filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+}
+
+pub fn is_generic(signature: &syn::Signature) -> bool {
+    generics(signature).next().is_some()
+}
+
+/// The trait by which a generic kernel's launcher finds the binaries for `arguments`.
+pub fn instance_trait(
+    signature: &syn::Signature,
+    arguments: impl IntoIterator<Item = impl ToTokens>,
+) -> TokenStream {
+    let keys = generics(signature).zip(arguments).map(|(param, argument)| {
+        let GenericParam::Const(constant) = param else {
+            return quote!(#argument);
+        };
+        match constant.ty.to_token_stream().to_string().as_str() {
+            "usize" => quote!([(); #argument]),
+            ty => {
+                let name = ty.rsplit(' ').next().unwrap_or(ty);
+                let ty = syn::parse_str::<Ident>(name).ok();
+                quote!(::isowave::__private::constant::#ty<#argument>)
+            }
+        }
+    });
+    quote!(::isowave::Instance<#(#keys),*>)
+}
+
+/// Refuses what no launcher can be made for.
+pub fn check(kernel: &ItemFn, options: &KernelOptions, errors: &mut Errors) {
+    let signature = &kernel.sig;
+    if let syn::ReturnType::Type(_, ty) = &signature.output
+        && !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty())
+    {
+        errors.at(
+            ty,
+            "a kernel returns nothing; write its results through a `&mut` parameter",
+        );
+    }
+    if let Some(keyword) = signature.asyncness {
+        errors.at(keyword, "a kernel cannot be `async`; its launch already is");
+    }
+    if !text(&signature.ident).is_ascii() {
+        errors.at(
+            &signature.ident,
+            "a kernel's name must be ASCII, since drivers look it up by that name",
+        );
+    }
+    if let Some(param) = generics(signature).nth(MAX_GENERICS) {
+        let message = format!("a kernel has at most {MAX_GENERICS} generic parameters");
+        errors.at(param, message);
+    }
+    if let Some(instance) = options.instances.first()
+        && !is_generic(signature)
+    {
+        errors.at(instance, "only a generic kernel can be instantiated");
+    }
+}
+
+/// The launcher around `checked`, the kernel's checked copy. `compiled` is an expression of type
+/// `&'static Kernel`, which a generic kernel does not have.
+pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> TokenStream {
+    let ItemFn { vis, sig, .. } = kernel;
+    let (name, unsafety) = (&sig.ident, &sig.unsafety);
+    let outward: Vec<_> = (checked.attrs)
+        .extract_if(.., |a| {
+            a.path().is_ident("doc") || a.path().is_ident("deprecated")
+        })
+        .map(|attr| attr.meta)
+        .collect();
+    checked.vis = syn::Visibility::Inherited;
+
+    let params = params(sig);
+    let free_name = |wanted: &str| {
+        let mut name = wanted.to_owned();
+        while params.iter().any(|param| param.name == name) {
+            name.push('_');
+        }
+        Ident::new(&name, Span::call_site())
+    };
+    let (queue, grid) = (free_name("queue"), free_name("grid"));
+    let names = params.iter().map(|param| &param.name);
+    let (types, arguments): (Vec<_>, Vec<_>) = params.iter().map(Param::passing).unzip();
+    let measured = params.iter().map(|param| param.measured);
+
+    let declared: Vec<_> = generics(sig).collect();
+    let bounds = sig.generics.where_clause.iter();
+    let bounds: Vec<_> = (bounds.flat_map(|clause| &clause.predicates))
+        .filter(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
+        .collect();
+    let (found, launch_bounds, accessor);
+    if is_generic(sig) {
+        let instance = instance_trait(
+            sig,
+            declared.iter().map(|param| match param {
+                GenericParam::Type(param) => &param.ident,
+                GenericParam::Const(param) => &param.ident,
+                GenericParam::Lifetime(param) => &param.lifetime.ident,
+            }),
+        );
+        let values = params.iter().filter(|param| param.kind == ParamKind::Value);
+        let values = values.map(|param| param.ty);
+        found = quote!(<Self as #instance>::KERNEL);
+        launch_bounds = quote!(Self: #instance, #(#values: ::isowave::__private::ByValue,)*);
+        accessor = quote! {
+            /// The kernel as compiled for these generic arguments.
+            pub const fn kernel<#(#declared),*>() -> &'static ::isowave::Kernel
+            where #(#bounds,)* Self: #instance
+            { #found }
+        };
+    } else {
+        found = quote!(Self::KERNEL);
+        launch_bounds = TokenStream::new();
+        accessor = quote! {
+            /// The compiled kernel.
+            pub const KERNEL: &'static ::isowave::Kernel = #compiled;
+        };
+    }
+    let summary = format!(" Queues `{}` over `grid`.", text(name));
+    let safety = unsafety.map(|_| {
+        quote! {
+            ///
+            /// # Safety
+            ///
+            /// The arguments and the grid must keep the kernel inside its buffers, and meet
+            /// whatever else it requires.
+        }
+    });
+    quote! {
+        #(#[#outward])*
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, clippy::pedantic)]
+        #vis enum #name {}
+
+        #[allow(warnings, unused, deprecated, private_interfaces, private_bounds)]
+        #[allow(non_snake_case, clippy::all, clippy::pedantic)]
+        impl #name {
+            #accessor
+
+            #[doc = #summary]
+            ///
+            /// # Errors
+            ///
+            /// If the grid or an argument does not suit the kernel or the device. A panic in the
+            /// kernel is reported here, or by the next call that waits for the device.
+            #safety
+            #[inline]
+            pub #unsafety fn launch<#(#declared),*>(
+                #queue: &(impl ::isowave::Queue + ?::core::marker::Sized),
+                #grid: ::isowave::Grid,
+                #(#names: #types),*
+            ) -> ::isowave::Result<()>
+            where #(#bounds,)* #launch_bounds
+            {
+                ::isowave::__private::launch_checked!(#found, #queue, #grid, [#(#arguments),*])
+            }
+
+            #[doc(hidden)]
+            pub const fn __layouts<#(#declared),*>() -> &'static [::core::alloc::Layout]
+            where #(#bounds,)*
+            {
+                const { &[#(::core::alloc::Layout::new::<#measured>()),*] }
+            }
+        }
+
+        const _: () = {
+            #[allow(dead_code, clippy::too_many_arguments)]
+            #checked
+        };
+    }
+}
