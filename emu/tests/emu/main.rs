@@ -1,0 +1,4 @@
+//! Tests of the emulators through their public interface.
+
+mod memory;
+mod ptx;
