@@ -82,7 +82,8 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str, ty: Type, format: Format) -> 
     if ty == Type::F64 && mode.rounding != Rounding::Nearest {
         return Err("`f64` arithmetic is supported only with rounding to nearest".to_owned());
     }
-    let plain = mode.rounding == Rounding::Nearest && !mode.flush && !mode.saturate;
+    let keeps_nan = matches!(mnemonic, "min" | "max") && ty != Type::F64 && d.flag("NaN");
+    let plain = mode.rounding == Rounding::Nearest && !mode.flush && !mode.saturate && !keeps_nan;
     if plain
         && !approximate
         && let Some(action) = common(d, mnemonic, ty)
@@ -113,7 +114,7 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str, ty: Type, format: Format) -> 
         "cos" if ty == Type::F32 => (1, |_, [a, ..]| a.cos()),
         "neg" => (1, |_, [a, ..]| -a),
         "abs" => (1, |_, [a, ..]| a.abs()),
-        "min" | "max" => match (mnemonic, ty != Type::F64 && d.flag("NaN")) {
+        "min" | "max" => match (mnemonic, keeps_nan) {
             ("min", false) => (2, |_, [a, b, _]| min(a, b)),
             (_, false) => (2, |_, [a, b, _]| -min(-a, -b)),
             ("min", true) => (2, |_, [a, b, _]| min_or_nan(a, b)),
