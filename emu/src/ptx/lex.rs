@@ -104,9 +104,15 @@ fn string_len(text: &str) -> Option<usize> {
     }
 }
 
+fn is_decimal(digits: &str) -> bool {
+    digits
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
 fn number_len(text: &str) -> usize {
     let len = word_len(text, true);
-    let in_exponent = text[..len].contains('.') && text[..len].ends_with(['e', 'E']);
+    let in_exponent = text[..len].strip_suffix(['e', 'E']).is_some_and(is_decimal);
     if in_exponent && text[len..].starts_with(['+', '-']) {
         len + word_len(&text[len..], false)
     } else {
