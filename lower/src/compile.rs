@@ -14,6 +14,21 @@ use crate::pipeline::{self, Binary, Options, Target};
 use crate::source::options::KernelOptions;
 use crate::source::{header, leaves, text};
 
+/// The targets that the cargo features choose.
+pub const TARGETS: &[Target] = &[
+    #[cfg(feature = "ptx")]
+    Target::Ptx,
+    #[cfg(feature = "gfx1100")]
+    Target::Gfx1100,
+];
+
+pub fn extension(target: Target) -> &'static str {
+    match target {
+        Target::Ptx => "ptx",
+        Target::Gfx1100 => "gfx1100.hsaco",
+    }
+}
+
 /// One entry point: a kernel, or one instance of a generic kernel.
 pub struct Job<'a> {
     pub program: &'a Program,
@@ -44,6 +59,7 @@ pub struct Compiled {
 
 /// An error, and the item whose source it points into.
 pub struct Failure {
+    #[cfg_attr(not(feature = "build"), expect(dead_code))]
     pub item: ItemId,
     pub error: syn::Error,
 }
@@ -163,10 +179,7 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
     fs::create_dir_all(folder)?;
     for binary in &compiled.binaries {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
-        let extension = match binary.target {
-            Target::Ptx => "ptx",
-            Target::Gfx1100 => "gfx1100.hsaco",
-        };
+        let extension = extension(binary.target);
         let name = format!("{package}.{}.{hash:016x}.{extension}", compiled.name);
         fs::write(folder.join(name), &binary.bytes)?;
     }

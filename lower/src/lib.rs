@@ -1,5 +1,9 @@
-//! Compiles isowave kernels to PTX and AMD machine code from a build script.
+//! Compiles isowave kernels to PTX and AMD machine code from a build script: see [`Build`].
+//!
+//! The features `ptx` and `gfx1100`, both on by default, choose the targets.
 
+#[cfg(feature = "build")]
+mod build;
 mod compile;
 #[doc(hidden)]
 pub mod expand;
@@ -7,3 +11,9 @@ mod host;
 #[doc(hidden)]
 pub mod pipeline;
 mod source;
+
+#[cfg(feature = "build")]
+#[doc(hidden)]
+pub use build::inspect;
+#[cfg(feature = "build")]
+pub use build::{Build, Error};

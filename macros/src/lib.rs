@@ -1,15 +1,7 @@
 //! The macros of isowave. Use them through the `isowave` crate.
 
 use isowave_lower::expand;
-use isowave_lower::pipeline::Target;
 use proc_macro::TokenStream;
-
-const TARGETS: &[Target] = &[
-    #[cfg(feature = "ptx")]
-    Target::Ptx,
-    #[cfg(feature = "gfx1100")]
-    Target::Gfx1100,
-];
 
 /// Compiles a function for the GPU, and puts a launcher in its place.
 ///
@@ -65,5 +57,5 @@ pub fn device_copy(item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn link(input: TokenStream) -> TokenStream {
-    expand::link(input.into(), TARGETS).into()
+    expand::link(input.into()).into()
 }

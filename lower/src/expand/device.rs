@@ -14,7 +14,7 @@ use crate::source::hygiene::Hygiene;
 use crate::source::options::{BodyOptions, arguments_of};
 use crate::source::paths::{Path, imports};
 use crate::source::scan::{self, Scan};
-use crate::source::{Errors, header, leaves, text};
+use crate::source::{Errors, header, is_formatting, leaves, text};
 
 pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream> {
     let mut errors = Errors::default();
@@ -70,10 +70,7 @@ fn is_device_code(item: &Item) -> bool {
         Item::Fn(function) => ["kernel", "test"]
             .iter()
             .all(|name| arguments_of(&function.attrs, name).is_none()),
-        Item::Impl(block) => !block.trait_.as_ref().is_some_and(|(_, path, _)| {
-            let name = path.segments.last().map(|last| text(&last.ident));
-            matches!(name.as_deref(), Some("Debug" | "Display"))
-        }),
+        Item::Impl(block) => !is_formatting(block),
         Item::Mod(module) => module.content.as_ref().is_some_and(|(_, items)| {
             !items
                 .iter()
@@ -223,7 +220,7 @@ fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
         members.push(member);
     }
     let items: Vec<_> = device.into_iter().map(|(_, item)| item).collect();
-    facts.add_types(items.iter());
+    facts.add_types(items.iter(), items.iter());
 
     let mut errors = Errors::default();
     attach_impls(&items, &mut members, &mut errors);

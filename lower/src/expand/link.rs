@@ -3,19 +3,18 @@
 use std::collections::HashMap;
 
 use isowave_front::{self as front, ItemId, Program};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{AngleBracketedGenericArguments, Item};
 
 use super::carrier;
 use super::record::{Link, Meaning, Reader, Record, Records};
-use crate::compile::{Job, default_options};
+use crate::compile::{Job, TARGETS, default_options};
 use crate::host::descriptor;
-use crate::pipeline::Target;
 use crate::source::Errors;
 use crate::source::options::KernelOptions;
 
-pub fn expand(input: TokenStream, targets: &[Target]) -> syn::Result<TokenStream> {
+pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let mut input = Reader::new(input);
     let purpose = input.ident()?.to_string();
     let mut request = Reader::new(input.group()?);
@@ -53,7 +52,7 @@ pub fn expand(input: TokenStream, targets: &[Target]) -> syn::Result<TokenStream
                 targets,
             ))
         }
-        _ => instance(request, &carried, records, targets),
+        _ => instance(request, &carried, records),
     }
 }
 
@@ -71,12 +70,7 @@ fn add_own(mut own: Reader, carried: &[Ident], records: &mut Records) -> syn::Re
     }
 }
 
-fn instance(
-    mut request: Reader,
-    carried: &[Ident],
-    records: Records,
-    targets: &[Target],
-) -> syn::Result<TokenStream> {
+fn instance(mut request: Reader, carried: &[Ident], records: Records) -> syn::Result<TokenStream> {
     let launcher = request.group()?;
     let arguments: AngleBracketedGenericArguments = syn::parse2(request.group()?)?;
     let mut links = request.links(carried)?;
@@ -87,7 +81,7 @@ fn instance(
     let job = (opened.job(&id, Some(arguments.clone()), links))
         .map_err(|error| syn::Error::new_spanned(&launcher, error))?;
     descriptor::check_arguments(job.function, &arguments)?;
-    let compiled = compile(&launcher, &job, targets);
+    let compiled = compile(&launcher, &job);
     Ok(descriptor::instance(
         &launcher,
         job.function,
@@ -96,11 +90,13 @@ fn instance(
     ))
 }
 
-fn compile(launcher: &TokenStream, job: &Job, targets: &[Target]) -> TokenStream {
-    let compiled = job.compile(targets, &default_options());
+fn compile(launcher: &TokenStream, job: &Job) -> TokenStream {
+    let compiled = job.compile(TARGETS, &default_options());
     (compiled.map_err(|failure| failure.error))
         .and_then(|done| {
-            descriptor::expression(launcher, job.function, job.arguments.as_ref(), &done)
+            descriptor::expression(launcher, job, &done, |binary| {
+                Literal::byte_string(&binary.bytes).into_token_stream()
+            })
         })
         .unwrap_or_else(|error| {
             let (error, failed) = (error.into_compile_error(), descriptor::failed());

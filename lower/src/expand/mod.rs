@@ -13,7 +13,6 @@ mod link;
 mod record;
 
 use std::collections::BTreeMap;
-use std::env;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -22,8 +21,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, Item};
 
 use crate::host::derive;
-use crate::pipeline::Target;
-use crate::source::{cfg, check_nesting, header};
+use crate::source::{cfg, check_nesting, header, portable_path};
 
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute(quote!(kernel), arguments, item, kernel::expand)
@@ -41,9 +39,9 @@ pub fn device_copy(item: TokenStream) -> TokenStream {
     guarded(|| derive::device_copy(&syn::parse2(item)?))
 }
 
-/// The end of every chain of carriers. Kernels are compiled for those of `targets` that they allow.
-pub fn link(input: TokenStream, targets: &[Target]) -> TokenStream {
-    guarded(|| link::expand(input, targets))
+/// The end of every chain of carriers.
+pub fn link(input: TokenStream) -> TokenStream {
+    guarded(|| link::expand(input))
 }
 
 fn guarded(expand: impl FnOnce() -> syn::Result<TokenStream>) -> TokenStream {
@@ -125,23 +123,11 @@ fn take_answers(attrs: &mut Vec<Attribute>) -> Option<Vec<String>> {
     (!answers.is_empty()).then_some(answers)
 }
 
-/// The file of an item as panic messages name it: what `file!()` gives, but never an absolute path.
 fn file_of(item: &Item) -> String {
     let span = match item {
         Item::Fn(function) => function.block.brace_token.span.open(),
         Item::Impl(block) => block.impl_token.span,
         _ => header(item).map_or_else(Span::call_site, |(name, ..)| name.span()),
     };
-    let file = span.file();
-    let path = Path::new(&file);
-    if path.is_relative() {
-        return file.replace('\\', "/");
-    }
-    let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
-    let root = env::var_os("CARGO_MANIFEST_DIR");
-    let generated = env::var_os("OUT_DIR").is_some_and(|out| path.starts_with(out));
-    match root.and_then(|root| path.strip_prefix(root).ok()) {
-        Some(inside) if !generated => format!("{package}/{}", inside.display()).replace('\\', "/"),
-        _ => path.file_name().unwrap_or_default().display().to_string(),
-    }
+    portable_path(Path::new(&span.file()))
 }

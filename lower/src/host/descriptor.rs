@@ -7,7 +7,8 @@ use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
 use super::launcher;
-use crate::compile::{Compiled, Site};
+use crate::compile::{Compiled, Job, Site};
+use crate::pipeline::Binary;
 use crate::source::text;
 
 /// Stands for a kernel that did not compile, so that its users have no errors of their own.
@@ -19,15 +20,16 @@ pub fn failed() -> TokenStream {
     })
 }
 
-/// The value of `NAME::KERNEL`. `launcher` is the path to `NAME`.
+/// The value of `NAME::KERNEL`. `launcher` is the path to `NAME`, and `embed` gives an expression
+/// for a binary's bytes.
 pub fn expression(
     launcher: &TokenStream,
-    function: &ItemFn,
-    arguments: Option<&AngleBracketedGenericArguments>,
+    job: &Job,
     compiled: &Compiled,
+    mut embed: impl FnMut(&Binary) -> TokenStream,
 ) -> syn::Result<TokenStream> {
-    let spelled = launcher::params(&function.sig);
-    let arguments = arguments.iter().flat_map(|list| &list.args);
+    let spelled = launcher::params(&job.function.sig);
+    let arguments = job.arguments.iter().flat_map(|list| &list.args);
     let layouts = quote!(#launcher::__layouts::<#(#arguments),*>());
     let (mut params, mut checks) = (Vec::new(), Vec::new());
     for (index, (spelled, param)) in spelled.iter().zip(&compiled.params).enumerate() {
@@ -66,7 +68,7 @@ pub fn expression(
     let Compiled { name, binaries, .. } = compiled;
     let embedded = binaries.iter().map(|binary| {
         let target = format_ident!("{}", format!("{:?}", binary.target));
-        let bytes = Literal::byte_string(&binary.bytes);
+        let bytes = embed(binary);
         quote!((::isowave::Target::#target, #bytes))
     });
     let block = match compiled.block {

@@ -40,7 +40,9 @@ fn near(name: &Ident) -> Span {
 impl Facts {
     /// Bindings are no constants, and the standard macros are not shadowed.
     pub fn add_scan(&mut self, scan: &Scan) {
-        self.bindings.extend(scan.bindings.iter().cloned());
+        let new = |name: &&Ident| self.confirmed.insert(format!("{name} @ _"));
+        self.bindings
+            .extend(scan.bindings.iter().filter(new).cloned());
         for name in &scan.macros {
             if self.confirmed.insert(format!("{name}!")) {
                 self.names
@@ -106,11 +108,15 @@ impl Facts {
         }
     }
 
-    /// The types among `items` have no `Drop`, and no inherent method that is not among `items`
+    /// The types among `types` have no `Drop`, and no inherent method that is not among `items`
     /// hides a trait's method that is.
-    pub fn add_types<'a>(&mut self, items: impl Iterator<Item = &'a Item> + Clone) {
+    pub fn add_types<'a>(
+        &mut self,
+        types: impl Iterator<Item = &'a Item>,
+        items: impl Iterator<Item = &'a Item> + Clone,
+    ) {
         let mut hidden = TokenStream::new();
-        for item in items.clone() {
+        for item in types {
             let (name, generics) = match item {
                 Item::Enum(item) => (&item.ident, &item.generics),
                 Item::Struct(item) => (&item.ident, &item.generics),
@@ -193,7 +199,7 @@ impl ToTokens for Facts {
         let Self {
             bindings, others, ..
         } = self;
-        if self.confirmed.is_empty() && bindings.is_empty() && others.is_empty() {
+        if self.confirmed.is_empty() && others.is_empty() {
             return;
         }
         let names = (!self.names.is_empty()).then(|| same_names(&self.names));

@@ -6,6 +6,9 @@ pub mod options;
 pub mod paths;
 pub mod scan;
 
+use std::env;
+use std::path::{Path, PathBuf};
+
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 
@@ -80,6 +83,28 @@ pub fn header(item: &syn::Item) -> Option<(&Ident, &syn::Visibility, &[syn::Attr
     })
 }
 
+/// `Debug` and `Display` are for the host alone.
+pub fn is_formatting(block: &syn::ItemImpl) -> bool {
+    let implemented = block
+        .trait_
+        .as_ref()
+        .and_then(|(_, path, _)| path.segments.last());
+    implemented.is_some_and(|last| last.ident == "Debug" || last.ident == "Display")
+}
+
+/// A file as panic messages name it: as the build does, but never by an absolute path.
+pub fn portable_path(path: &Path) -> String {
+    let inside = |variable| path.strip_prefix(env::var_os(variable)?).ok();
+    let portable = match inside("CARGO_MANIFEST_DIR") {
+        _ if path.is_relative() => path.into(),
+        Some(inside) if env::var_os("OUT_DIR").is_none_or(|out| !path.starts_with(out)) => {
+            Path::new(&env::var_os("CARGO_PKG_NAME").unwrap_or_default()).join(inside)
+        }
+        _ => PathBuf::from(path.file_name().unwrap_or_default()),
+    };
+    portable.display().to_string().replace('\\', "/")
+}
+
 /// Errors that gather instead of stopping at the first.
 #[derive(Default)]
 pub struct Errors(Option<syn::Error>);
@@ -104,6 +129,7 @@ impl Errors {
         self.0.is_none()
     }
 
+    #[cfg(feature = "build")]
     pub fn into_result(self) -> syn::Result<()> {
         self.0.map_or(Ok(()), Err)
     }

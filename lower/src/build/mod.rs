@@ -1,0 +1,165 @@
+//! Compiles kernels from a build script.
+//!
+//! There are no carriers here: [`tree`] follows `mod`, [`resolve`] follows `use`, [`gather`] makes
+//! a program for each kernel, and [`emit`] writes what the attributes would have expanded to.
+
+mod emit;
+mod error;
+mod gather;
+pub mod inspect;
+mod predicate;
+mod resolve;
+mod tree;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use quote::{ToTokens, quote};
+
+use crate::compile::{TARGETS, default_options, extension};
+use crate::host::descriptor;
+use emit::Emitter;
+pub use error::Error;
+use error::File;
+use gather::Gatherer;
+use inspect::Kernel;
+use tree::{ROOT, Tree};
+
+/// Compiles the kernels in some source files, from a build script.
+///
+/// ```no_run
+/// // build.rs
+/// fn main() -> Result<(), isowave_lower::Error> {
+///     isowave_lower::Build::new().file("kernels/blur.rs").compile("kernels")
+/// }
+/// ```
+///
+/// Then `include!(concat!(env!("OUT_DIR"), "/kernels.rs"));` gives the program the files' items,
+/// with `NAME::launch` and `NAME::KERNEL` for each `#[kernel]`. That needs `isowave`, but not its
+/// `macros` feature.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    files: Vec<PathBuf>,
+    out_dir: Option<PathBuf>,
+}
+
+impl Build {
+    /// A build with no files.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a source file, by its path from the package's root, and the modules that it declares.
+    ///
+    /// The items of all files share one module, as if the files were written one after another.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files.push(path.as_ref().into());
+        self
+    }
+
+    /// Writes to this folder instead of cargo's `OUT_DIR`.
+    pub fn out_dir(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.out_dir = Some(path.as_ref().into());
+        self
+    }
+
+    /// Writes `NAME.rs`, and each kernel's binaries in the folder `NAME` beside it. It tells cargo
+    /// to run the build script again when one of the source files changes.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or written, or a kernel does not compile. All kernels are compiled
+    /// before anything is written.
+    pub fn compile(&self, name: &str) -> Result<(), Error> {
+        if name.is_empty()
+            || !name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_".contains(c))
+        {
+            return Err(Error::new(format!(
+                "`compile` takes a plain name such as \"kernels\", with no folder or extension, not {name:?}"
+            )));
+        }
+        if self.files.is_empty() {
+            return Err(Error::new("there is nothing to compile: call `file` first"));
+        }
+        let out_dir = self
+            .out_dir
+            .clone()
+            .or_else(|| Some(env::var_os("OUT_DIR")?.into()));
+        let out_dir = out_dir.ok_or_else(|| {
+            Error::new("OUT_DIR is not set: run this from a build script, or call `out_dir`")
+        })?;
+
+        let mut tree = Tree::new();
+        for path in &self.files {
+            tree.add_root(File::read(path).map_err(Error::new)?)?;
+        }
+        for file in &tree.files {
+            println!("cargo::rerun-if-changed={}", file.path.display());
+        }
+        for variable in ["ISOWAVE_VERIFY", "ISOWAVE_DUMP"] {
+            println!("cargo::rerun-if-env-changed={variable}");
+        }
+        for (path, bytes) in outputs(&tree, name)? {
+            let path = out_dir.join(path);
+            (fs::create_dir_all(path.parent().unwrap_or(&out_dir)))
+                .and_then(|()| fs::write(&path, bytes))
+                .map_err(|error| Error::new(format!("cannot write {}: {error}", path.display())))?;
+        }
+        Ok(())
+    }
+}
+
+/// Each file to write, by its path in the output folder.
+fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
+    let mut gatherer = Gatherer::new(tree);
+    let entries = gatherer.entries()?.into_iter();
+    let compiled = Error::gather(entries.map(|entry| {
+        let kernel = Kernel::new(tree, entry);
+        Ok((kernel.compile(TARGETS, &default_options())?, kernel))
+    }))?;
+
+    let mut emitter = Emitter {
+        tree,
+        gatherer,
+        kernels: HashMap::new(),
+        instances: HashMap::new(),
+    };
+    let (mut outputs, mut stems) = (Vec::new(), HashSet::new());
+    for (compiled, kernel) in compiled {
+        // Some file systems ignore case, and different generic arguments can give one name.
+        let mut stem = kernel.path().replace("::", ".");
+        while !stems.insert(stem.to_lowercase()) {
+            stem.push('_');
+        }
+        let (entry, job) = (&kernel.entry, kernel.job());
+        let launcher = entry.launcher.to_token_stream();
+        let expression = descriptor::expression(&launcher, &job, &compiled, |binary| {
+            let path = format!("{name}/{stem}.{}", extension(binary.target));
+            outputs.push((path.clone(), binary.bytes.clone()));
+            quote!(::core::include_bytes!(#path))
+        });
+        let expression = expression.map_err(|error| tree.error(entry.kernel, error))?;
+        match &entry.arguments {
+            None => drop(emitter.kernels.insert(entry.kernel, expression)),
+            Some(arguments) => {
+                let instance = descriptor::instance(&launcher, job.function, arguments, expression);
+                emitter
+                    .instances
+                    .entry(entry.origin)
+                    .or_default()
+                    .extend(instance);
+            }
+        }
+    }
+    let file = syn::parse2(emitter.module(ROOT)?)
+        .map_err(|error| Error::new(format!("internal error in isowave: {error}")))?;
+    let text = format!(
+        "// Written by isowave_lower::Build. Edit the kernels' own files instead.\n\n{}",
+        prettyplease::unparse(&file)
+    );
+    outputs.push((format!("{name}.rs"), text.into_bytes()));
+    Ok(outputs)
+}
