@@ -46,11 +46,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
                 return Ok(descriptor::failed());
             };
             let job = opened.job(&id, None, Vec::new())?;
-            Ok(compile(
-                &job.function.sig.ident.to_token_stream(),
-                &job,
-                targets,
-            ))
+            Ok(compile(&job.function.sig.ident.to_token_stream(), &job))
         }
         _ => instance(request, &carried, records),
     }

@@ -1,1 +1,0 @@
-//! Shows what the isowave compiler makes of a kernel.
