@@ -23,8 +23,8 @@ pub use copy::DeviceCopy;
 pub use device::{Device, Queue};
 pub use error::{Error, ErrorKind, Panic, Result};
 pub use gpu::{
-    Align16, AtomicF32, approx, block_dim, block_idx, global_idx, grid_dim, sync_shared,
-    sync_threads, thread_idx, wave,
+    Align16, AtomicF32, approx, block, block_dim, block_idx, erf, global_idx, grid_dim,
+    sync_shared, sync_threads, thread_idx, wave,
 };
 pub use grid::{Dim3, Extent, Grid};
 pub use instance::Instance;
@@ -36,8 +36,9 @@ pub use launch::Shared;
 /// What most programs need: `use isowave::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Align16, AtomicF32, Device, DeviceBuffer, DeviceCopy, Grid, Shared, Target, approx,
-        block_dim, block_idx, global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
+        Align16, AtomicF32, Device, DeviceBuffer, DeviceCopy, Grid, Shared, Target, approx, block,
+        block_dim, block_idx, erf, global_idx, grid_dim, sync_shared, sync_threads, thread_idx,
+        wave,
     };
     #[cfg(feature = "macros")]
     pub use isowave_macros::{device, kernel};

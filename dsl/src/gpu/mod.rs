@@ -5,11 +5,14 @@
 mod align;
 pub mod approx;
 mod atomic;
+pub mod block;
+mod erf;
 pub mod wave;
 
 use crate::Dim3;
 pub use align::Align16;
 pub use atomic::AtomicF32;
+pub use erf::erf;
 
 #[track_caller]
 fn gpu_only(name: &str) -> ! {

@@ -51,6 +51,16 @@ gpu_functions! { "wave::"
     /// The sum of `value` over each aligned group of `N` lanes, where `N` is a power of two up to
     /// [`MIN_SIZE`]. In a kernel or a `#[device]` function, write `sum_lanes::<8>(value)`.
     fn sum_lanes[const N: usize, T: Number](value: T) -> T;
+    /// All the wave's values combined, in every lane: first neighbours, then neighbouring pairs,
+    /// and so on. `combine` must be associative; its first argument comes from the earlier lanes.
+    fn reduce[T: Copy](value: T, combine: impl Fn(T, T) -> T) -> T;
+    /// The values up to and including this lane's, combined: first with the lane 1 before, then
+    /// with the result 2 before, then 4, and so on. `combine` is as for [`reduce`].
+    fn scan[T: Copy](value: T, combine: impl Fn(T, T) -> T) -> T;
+    /// The sum of the values up to and including this lane's, in the order of [`scan`].
+    fn inclusive_sum[T: Number](value: T) -> T;
+    /// The sum of the values before this lane's; zero in the first.
+    fn exclusive_sum[T: Number](value: T) -> T;
     /// Whether `condition` holds in any lane.
     fn any(condition: bool) -> bool;
     /// Whether `condition` holds in every lane.
