@@ -1,0 +1,60 @@
+// Reductions and scans across a block: each wave leaves one value in shared memory.
+
+/// A block has at most 1024 threads, and a wave at least 32.
+const MOST_WAVES: usize = 32;
+
+fn waves() -> usize {
+    let size = block_dim();
+    size.x * size.y * size.z / wave::size()
+}
+
+/// Combines the values that the last lanes of the first `count` waves hold, and at least the first.
+fn across_waves<T>(value: T, count: usize, combine: impl Fn(T, T) -> T) -> T {
+    #[shared]
+    let mut values: [T; MOST_WAVES];
+    if wave::lane() == wave::size() - 1 {
+        values[wave::index() % MOST_WAVES] = value;
+    }
+    sync_shared();
+    let mut total = values[0];
+    for index in 1..count {
+        total = combine(total, values[index % MOST_WAVES]);
+    }
+    // A loop around this would otherwise overwrite values that a slower wave has yet to read.
+    sync_shared();
+    total
+}
+
+pub fn reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    across_waves(wave::reduce(value, &combine), waves(), &combine)
+}
+
+pub fn sum<T>(value: T) -> T {
+    across_waves(wave::sum(value), waves(), |a: T, b: T| a + b)
+}
+
+pub fn min<T>(value: T) -> T {
+    across_waves(wave::min(value), waves(), |a: T, b: T| a.min(b))
+}
+
+pub fn max<T>(value: T) -> T {
+    across_waves(wave::max(value), waves(), |a: T, b: T| a.max(b))
+}
+
+pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    let within = wave::scan(value, &combine);
+    let before = across_waves(within, wave::index(), &combine);
+    if wave::index() == 0 { within } else { combine(before, within) }
+}
+
+pub fn inclusive_sum<T>(value: T) -> T {
+    scan(value, |a: T, b: T| a + b)
+}
+
+pub fn exclusive_sum<T>(value: T) -> T {
+    let through = wave::inclusive_sum(value);
+    let previous = wave::shuffle_up(through, 1);
+    let within = if wave::lane() == 0 { T::default() } else { previous };
+    let before = across_waves(through, wave::index(), |a: T, b: T| a + b);
+    if wave::index() == 0 { within } else { before + within }
+}
