@@ -9,6 +9,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 ///
 /// It prints as rustc's errors do, with the source that it is about. Its `Debug` form is the same,
 /// so a build script's `main` can return it.
+#[derive(Clone)]
 pub struct Error(String);
 
 impl Error {

@@ -32,6 +32,8 @@ pub struct Entry {
     pub program: Program,
     /// The node of each item of the program.
     pub nodes: Vec<NodeId>,
+    /// Why it cannot be compiled. The other kernels still can.
+    pub problem: Result<(), Error>,
 }
 
 pub struct Gatherer<'a> {
@@ -42,6 +44,8 @@ pub struct Gatherer<'a> {
     pub facts: HashMap<ModuleId, Facts>,
     /// What any kernel reaches.
     pub reached: HashSet<NodeId>,
+    /// Each `instantiate!` of a kernel that is not in the tree.
+    pub unknown: Vec<Error>,
 }
 
 /// The items of one program, in the order in which they were reached.
@@ -79,6 +83,7 @@ impl<'a> Gatherer<'a> {
             impls: HashMap::new(),
             facts: HashMap::new(),
             reached: HashSet::new(),
+            unknown: Vec::new(),
         };
         for id in tree.ids() {
             if let Item::Impl(block) = &tree.node(id).item {
@@ -170,7 +175,8 @@ impl<'a> Gatherer<'a> {
                     }
                     _ => {
                         let message = "this is not a `#[kernel]` of these files";
-                        return Err(locate(syn::Error::new_spanned(path, message)));
+                        self.unknown
+                            .push(locate(syn::Error::new_spanned(path, message)));
                     }
                 }
             }
@@ -205,15 +211,17 @@ impl<'a> Gatherer<'a> {
         let options = self.options(kernel)?;
         let mut reached = Reached::default();
         reached.add(kernel);
-        let mut argument_links = Vec::new();
+        let (mut argument_links, mut problems) = (Vec::new(), Vec::new());
         if let (Some(arguments), Item::Fn(function)) = (&mut arguments, &tree.node(kernel).item) {
             let mut errors = Errors::default();
             errors.keep(descriptor::check_arguments(function, arguments));
             let scan = scan::generic_arguments(arguments, &mut errors);
             argument_links = self.links(origin, &scan, &mut reached, &mut errors);
-            errors
-                .into_result()
-                .map_err(|error| tree.error(origin, error))?;
+            problems.push(
+                errors
+                    .into_result()
+                    .map_err(|error| tree.error(origin, error)),
+            );
         }
         for &block in self.impls.get(&None).into_iter().flatten() {
             reached.add(block);
@@ -233,9 +241,7 @@ impl<'a> Gatherer<'a> {
                 }
                 _ => BodyOptions::default(),
             };
-            errors
-                .into_result()
-                .map_err(|error| tree.error(id, error))?;
+            problems.push(errors.into_result().map_err(|error| tree.error(id, error)));
             program.items.push(front::Item {
                 syntax,
                 file: portable_path(&tree.files[node.file].path),
@@ -257,6 +263,7 @@ impl<'a> Gatherer<'a> {
             argument_links,
             program,
             nodes: reached.nodes,
+            problem: Error::gather(problems).map(drop),
         })
     }
 

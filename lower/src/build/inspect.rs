@@ -77,6 +77,7 @@ impl<'a> Kernel<'a> {
 
     /// The IR as the front end gives it.
     pub fn ir(&self) -> Result<isowave_ir::Module, Error> {
+        self.entry.problem.clone()?;
         let output = self
             .job()
             .translate()
@@ -86,6 +87,7 @@ impl<'a> Kernel<'a> {
 
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Error> {
+        self.entry.problem.clone()?;
         (self.job().compile(targets, options)).map_err(|failure| self.error(failure))
     }
 

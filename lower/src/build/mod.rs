@@ -116,6 +116,7 @@ impl Build {
 fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
     let mut gatherer = Gatherer::new(tree);
     let entries = gatherer.entries()?.into_iter();
+    Error::gather(gatherer.unknown.drain(..).map(Err::<(), _>))?;
     let compiled = Error::gather(entries.map(|entry| {
         let kernel = Kernel::new(tree, entry);
         Ok((kernel.compile(TARGETS, &default_options())?, kernel))
