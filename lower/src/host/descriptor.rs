@@ -151,7 +151,7 @@ pub fn instance(
     quote! {
         ::isowave::__private::unsafe_impl! {
             impl #instance for #launcher {
-                #[allow(warnings, unused, unexpected_cfgs, clippy::all, clippy::pedantic)]
+                #[allow(warnings, unused, clippy::all, clippy::pedantic)]
                 const KERNEL: &'static ::isowave::Kernel = #compiled;
             }
         }

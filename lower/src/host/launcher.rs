@@ -245,7 +245,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
         #vis enum #name {}
 
         #[allow(warnings, unused, deprecated, private_interfaces, private_bounds)]
-        #[allow(unexpected_cfgs, non_snake_case, clippy::all, clippy::pedantic)]
+        #[allow(non_snake_case, clippy::all, clippy::pedantic)]
         impl #name {
             #accessor
 
