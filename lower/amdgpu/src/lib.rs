@@ -1,1 +1,68 @@
-//! The AMD back end of the isowave compiler (internal).
+//! The AMD back end of the isowave compiler: optimised IR to a loadable HSA code object, with no
+//! assembler and no linker. Internal: nothing here is a stable interface.
+#![doc(hidden)]
+
+mod alloc;
+mod expand;
+mod finish;
+mod improve;
+mod interface;
+mod isa;
+mod mir;
+mod object;
+mod pipeline;
+mod select;
+mod target;
+pub mod witness;
+
+pub use target::{Chip, GFX1100};
+
+use isowave_ir::{Error, Module};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub chip: &'static Chip,
+    /// Proves the register allocation right.
+    pub verify: bool,
+    /// Also gives the assembly text.
+    pub assembly: bool,
+    /// For tests: keeps values in at most this many registers of each file, and spills the rest.
+    pub scarce_registers: Option<u32>,
+    /// For tests: branches further than this many words, at least 32, become computed jumps.
+    pub branch_reach: u16,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            chip: &GFX1100,
+            verify: false,
+            assembly: false,
+            scarce_registers: None,
+            branch_reach: 1 << 15,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    pub code_object: Vec<u8>,
+    /// Text that `llvm-mc` assembles to the same code and descriptor.
+    pub assembly: Option<String>,
+    /// Instructions in the code, panic stubs included.
+    pub instructions: usize,
+    pub vgprs: u32,
+    pub sgprs: u32,
+    /// Spill slots of both register files, in dwords.
+    pub spills: u32,
+    /// For each thread: private variables and spills.
+    pub scratch_bytes: u32,
+    /// For each block, before any that is sized at launch.
+    pub shared_bytes: u32,
+}
+
+/// Compiles a module that the optimiser has finished: one function, with no calls.
+pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
+    pipeline::compile(module, options)
+}

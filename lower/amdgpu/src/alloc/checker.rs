@@ -1,0 +1,273 @@
+//! Proves an allocation right by symbolic execution, after regalloc2's checker.
+//!
+//! Each place holds the set of virtual registers and constants that it is known to equal. The
+//! allocator's moves copy these sets, a definition resets them, and they are intersected where
+//! paths meet: scalar places along the linear graph, vector places along the logical one. Every
+//! source must then be in the set of the place that it is read from. Nothing here uses the
+//! allocator's live ranges.
+
+use super::{Frame, Place};
+use crate::isa::{Flags, Op};
+use crate::mir::{File, Inst, Operand, Program, Reg};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Symbol {
+    Virtual(u32),
+    Const(u32),
+}
+
+#[derive(Clone, Default)]
+struct State(FxHashMap<Place, Vec<Symbol>>);
+
+impl State {
+    fn get(&self, place: Place) -> &[Symbol] {
+        self.0.get(&place).map_or(&[], Vec::as_slice)
+    }
+
+    fn set(&mut self, place: Place, symbols: Vec<Symbol>) {
+        // A whole-register write destroys the scalars kept in its lanes, and the reverse.
+        match place {
+            Place::Reg(Reg {
+                file: File::Vector,
+                index,
+                ..
+            }) if self.0.contains_key(&Place::Lane {
+                register: index,
+                lane: 0,
+            }) =>
+            {
+                self.0.retain(
+                    |other, _| !matches!(other, Place::Lane { register, .. } if *register == index),
+                );
+            }
+            Place::Lane { register, .. } => {
+                self.0.remove(&Place::Reg(Reg::vector(register, 1)));
+                self.0.entry(Place::Lane { register, lane: 0 }).or_default();
+            }
+            _ => {}
+        }
+        self.0.insert(place, symbols);
+    }
+
+    /// Keeps what `other` also knows; says whether anything was lost.
+    fn meet(&mut self, other: &State) -> bool {
+        let mut changed = false;
+        for (&place, symbols) in &mut self.0 {
+            let before = symbols.len();
+            symbols.retain(|symbol| other.get(place).contains(symbol));
+            changed |= symbols.len() < before;
+        }
+        changed
+    }
+}
+
+struct Checker<'a> {
+    program: &'a Program,
+    frame: &'a Frame,
+    state: State,
+}
+
+impl Checker<'_> {
+    fn place(&self, operand: Operand) -> Result<Place, String> {
+        match operand {
+            Operand::Reg(reg) => Ok(Place::Reg(reg)),
+            Operand::M0 => Ok(Place::M0),
+            _ => Err(format!("{operand:?} is not a place")),
+        }
+    }
+
+    fn scratch(&self, inst: &Inst) -> Result<Place, String> {
+        let base = match inst.srcs[1] {
+            Operand::Null => 0,
+            base => match self.state.get(self.place(base)?) {
+                [Symbol::Const(base), ..] => *base,
+                _ => return Err("a spill's address is unknown".into()),
+            },
+        };
+        Ok(Place::Scratch(base + inst.imm as u32))
+    }
+
+    fn inserted(&mut self, inst: &Inst) -> Result<(), String> {
+        let lane = |holder: Operand| match (holder, inst.srcs[1]) {
+            (Operand::Reg(reg), Operand::Const(lane)) => Ok(Place::Lane {
+                register: reg.index,
+                lane: lane as u32,
+            }),
+            _ => Err("a spill's lane is unknown".to_string()),
+        };
+        let contents = |operand: Operand| match operand {
+            Operand::Const(bits) => Ok::<_, String>(vec![Symbol::Const(bits as u32)]),
+            _ => Ok(self.state.get(self.place(operand)?).to_vec()),
+        };
+        let read = |place: Place| self.state.get(place).to_vec();
+        let (to, symbols) = match inst.op {
+            Op::s_mov_b32 | Op::v_mov_b32 => (self.place(inst.defs[0])?, contents(inst.srcs[0])?),
+            Op::v_readlane_b32 => (self.place(inst.defs[0])?, read(lane(inst.srcs[0])?)),
+            Op::v_writelane_b32 => (lane(inst.defs[0])?, contents(inst.srcs[0])?),
+            Op::mem_load_b32 => (self.place(inst.defs[0])?, read(self.scratch(inst)?)),
+            Op::mem_store_b32 => (self.scratch(inst)?, contents(inst.srcs[2])?),
+            Op::v_swap_b32 => {
+                let (first, second) = (contents(inst.defs[0])?, contents(inst.srcs[0])?);
+                self.state.set(self.place(inst.srcs[0])?, first);
+                (self.place(inst.defs[0])?, second)
+            }
+            _ => return Err("not a move".into()),
+        };
+        self.state.set(to, symbols);
+        Ok(())
+    }
+
+    /// Pairs each virtual dword among `virtuals` with its place among `homes`.
+    fn pair(&self, virtuals: &[Operand], homes: &[Operand]) -> Result<Vec<(u32, Place)>, String> {
+        let mut pairs = Vec::new();
+        for (operand, home) in virtuals.iter().zip(homes) {
+            match (*operand, *home) {
+                (Operand::Reg(reg), Operand::Reg(home))
+                    if (reg.file, reg.size) == (home.file, home.size)
+                        && home.index.is_multiple_of(home.alignment())
+                        && !home.overlaps(self.frame.spare) =>
+                {
+                    let dwords = 0..reg.size;
+                    pairs.extend(
+                        dwords.map(|n| (reg.dword(n).index, self.frame.place(home.dword(n)))),
+                    );
+                }
+                _ if operand == home && operand.reg().is_none() => {}
+                _ => return Err(format!("{home:?} cannot stand for {operand:?}")),
+            }
+        }
+        Ok(pairs)
+    }
+
+    /// Forgets the old values of those `defs` that have more than one definition.
+    fn forget(&mut self, defs: &[(u32, Place)]) {
+        let is_variable = |index: &u32| self.program.virtuals[*index as usize].variable;
+        let stale: BTreeSet<u32> = defs.iter().map(|def| def.0).filter(is_variable).collect();
+        if !stale.is_empty() {
+            for symbols in self.state.0.values_mut() {
+                symbols.retain(|symbol| !matches!(symbol, Symbol::Virtual(v) if stale.contains(v)));
+            }
+        }
+    }
+
+    fn original(&mut self, inst: &Inst, allocated: &Inst) -> Result<(), String> {
+        let shape = |inst: &Inst| (inst.op, inst.defs.len(), inst.srcs.len());
+        if shape(inst) != shape(allocated) {
+            return Err("it is not the original instruction".into());
+        }
+        let defs = self.pair(&inst.defs, &allocated.defs)?;
+        let expect = |symbol: Symbol, place: Place| match self.state.get(place) {
+            held if held.contains(&symbol) => Ok(()),
+            held => Err(format!("{place:?} holds {held:?}, not {symbol:?}")),
+        };
+        if inst.op == Op::copy {
+            // Its moves have run, so each result's place must hold its source.
+            for (&(_, place), src) in defs.iter().zip(&inst.srcs) {
+                match *src {
+                    Operand::Reg(reg) => expect(Symbol::Virtual(reg.index), place)?,
+                    Operand::Const(bits) => expect(Symbol::Const(bits as u32), place)?,
+                    _ => return Err(format!("{src:?} is copied")),
+                }
+            }
+            self.forget(&defs);
+            for (index, place) in defs {
+                self.state
+                    .0
+                    .entry(place)
+                    .or_default()
+                    .push(Symbol::Virtual(index));
+            }
+            return Ok(());
+        }
+        for (index, place) in self.pair(&inst.srcs, &allocated.srcs)? {
+            expect(Symbol::Virtual(index), place)?;
+        }
+        let clobbers = |def: Reg| allocated.read().any(|src| src.overlaps(def));
+        if inst.op.has(Flags::EARLY_CLOBBER) && allocated.written().any(clobbers) {
+            return Err("its result overlaps a source".into());
+        }
+        if inst.op == Op::inputs {
+            let fixed = self.program.inputs.iter();
+            let fixed: Vec<Reg> = fixed
+                .map(|&(tuple, index)| Reg { index, ..tuple })
+                .collect();
+            if !allocated.written().all(|reg| fixed.contains(&reg)) {
+                return Err("an input is not where the hardware puts it".into());
+            }
+        }
+        self.forget(&defs);
+        for (index, place) in defs {
+            self.state.set(place, vec![Symbol::Virtual(index)]);
+        }
+        Ok(())
+    }
+
+    /// What is known of `file` alone; the other's registers may change along other edges.
+    fn restricted(&self, file: File) -> State {
+        let keeps = |symbol: &&Symbol| match symbol {
+            Symbol::Virtual(index) => self.program.virtuals[*index as usize].tuple.file == file,
+            Symbol::Const(_) => false,
+        };
+        let places = self
+            .state
+            .0
+            .iter()
+            .filter(|(place, _)| place.file() == file);
+        State(
+            places
+                .map(|(&place, all)| (place, all.iter().filter(keeps).copied().collect()))
+                .collect(),
+        )
+    }
+}
+
+/// Checks that `allocated` computes what `program` does, or says where it does not.
+pub fn check(program: &Program, allocated: &Program, frame: &Frame) -> Result<(), String> {
+    let mut entries: Vec<[Option<State>; 2]> = vec![[None, None]; program.blocks.len()];
+    entries[0] = [Some(State::default()), Some(State::default())];
+    let mut work = BTreeSet::from([0]);
+    while let Some(at) = work.pop_first() {
+        // What is known only shrinks, so a fault found before the fixed point is a fault.
+        if entries[at][File::Scalar as usize].is_none() {
+            continue;
+        }
+        let known = entries[at]
+            .iter()
+            .flatten()
+            .flat_map(|state| state.0.clone());
+        let mut checker = Checker {
+            program,
+            frame,
+            state: State(known.collect()),
+        };
+        let mut originals = program.blocks[at].insts.iter();
+        for inst in &allocated.blocks[at].insts {
+            let result = if inst.inserted {
+                checker.inserted(inst)
+            } else {
+                let original = originals.next().ok_or("an instruction was added")?;
+                checker.original(original, inst)
+            };
+            result.map_err(|why| format!("block {at}, {}: {why}", inst.op.row().name))?;
+        }
+        if originals.next().is_some() {
+            return Err(format!("block {at}: an instruction was lost"));
+        }
+        for file in [File::Scalar, File::Vector] {
+            if entries[at][file as usize].is_none() {
+                continue;
+            }
+            let exit = checker.restricted(file);
+            for next in program.successors(at, file) {
+                let entry = &mut entries[next][file as usize];
+                if entry.as_mut().is_none_or(|entry| entry.meet(&exit)) {
+                    entry.get_or_insert_with(|| exit.clone());
+                    work.insert(next);
+                }
+            }
+        }
+    }
+    Ok(())
+}

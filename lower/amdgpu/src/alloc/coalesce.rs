@@ -1,0 +1,141 @@
+//! Joins tuples that a copy relates into groups that share registers, hottest copies first.
+//!
+//! Two registers interfere only where they hold different values (Boissinot and others,
+//! "Revisiting Out-of-SSA Translation"), so a dword may sit inside a tuple and live on beside it.
+
+use super::liveness::{Liveness, Spans};
+use crate::isa::Op;
+use crate::mir::{File, Program, Reg};
+
+/// Virtual registers that are given one home together.
+#[derive(Debug)]
+pub struct Group {
+    pub file: File,
+    /// When each dword of the home is in use.
+    pub columns: Vec<Spans>,
+    pub members: Vec<u32>,
+    pub fixed: Option<u32>,
+    pub weight: f32,
+}
+
+impl Group {
+    pub fn alignment(&self) -> u32 {
+        Reg {
+            file: self.file,
+            index: 0,
+            size: self.columns.len() as u8,
+        }
+        .alignment()
+    }
+}
+
+pub struct Groups {
+    /// A group that was merged into another is left with no members.
+    pub groups: Vec<Group>,
+    /// Each virtual register's group, and its column there.
+    pub position: Vec<(usize, usize)>,
+}
+
+impl Groups {
+    fn join(&mut self, a: Reg, b: Reg) {
+        let (mut outer, mut inner) = (
+            self.position[a.index as usize],
+            self.position[b.index as usize],
+        );
+        let size = |at: usize| (self.groups[at].columns.len(), self.groups[at].members.len());
+        if size(outer.0) < size(inner.0) {
+            std::mem::swap(&mut outer, &mut inner);
+        }
+        let Some(offset) = outer.1.checked_sub(inner.1) else {
+            return;
+        };
+        let Ok([host, guest]) = self.groups.get_disjoint_mut([outer.0, inner.0]) else {
+            return;
+        };
+        let columns = &mut host.columns[offset..];
+        if host.fixed.or(guest.fixed).is_some()
+            || guest.columns.len() > columns.len()
+            || !(offset as u32).is_multiple_of(guest.alignment())
+            || columns
+                .iter()
+                .zip(&guest.columns)
+                .any(|(a, b)| a.conflicts(b))
+        {
+            return;
+        }
+        for (column, spans) in columns.iter_mut().zip(guest.columns.drain(..)) {
+            column.absorb(spans);
+        }
+        for &member in &guest.members {
+            let position = &mut self.position[member as usize];
+            *position = (outer.0, position.1 + offset);
+        }
+        host.members.append(&mut guest.members);
+        host.weight += guest.weight;
+    }
+}
+
+pub fn coalesce(program: &Program, mut live: Liveness) -> Groups {
+    let mut values: Vec<u32> = (0..program.virtuals.len() as u32).collect();
+    let is_variable = |reg: Reg| program.virtuals[reg.index as usize].variable;
+    let (mut copies, mut ties) = (Vec::new(), Vec::new());
+    for block in &program.blocks {
+        for inst in &block.insts {
+            let (pairs, srcs) = match inst.op {
+                Op::copy => (&mut copies, &inst.srcs[..]),
+                Op::v_fma_f32 if (inst.neg | inst.abs) == 0 => (&mut ties, &inst.srcs[2..]),
+                _ => continue,
+            };
+            for (def, src) in inst.defs.iter().zip(srcs) {
+                let Some((def, src)) = def.reg().zip(src.reg()) else {
+                    continue;
+                };
+                if def.file == src.file {
+                    pairs.push((block.loop_depth, def, src));
+                    if inst.op == Op::copy && !is_variable(def) && !is_variable(src) {
+                        values[def.index as usize] = values[src.index as usize];
+                    }
+                }
+            }
+        }
+    }
+
+    let mut all = Groups {
+        groups: Vec::new(),
+        position: Vec::new(),
+    };
+    for (index, register) in program.virtuals.iter().enumerate() {
+        let tuple = register.tuple;
+        if tuple.index as usize == index {
+            let (columns, members) = (Vec::new(), Vec::new());
+            all.groups.push(Group {
+                file: tuple.file,
+                columns,
+                members,
+                fixed: None,
+                weight: 0.0,
+            });
+        }
+        let at = all.groups.len() - 1;
+        let group = &mut all.groups[at];
+        let mut spans = std::mem::take(&mut live.spans[index]);
+        spans
+            .0
+            .iter_mut()
+            .for_each(|span| span.value = values[index]);
+        all.position.push((at, group.columns.len()));
+        group.columns.push(spans);
+        group.members.push(index as u32);
+        group.weight += live.weights[index];
+    }
+    for &(tuple, physical) in &program.inputs {
+        all.groups[all.position[tuple.index as usize].0].fixed = Some(physical);
+    }
+
+    // A copy that stays costs an instruction; an accumulator that moves, only a longer encoding.
+    copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
+    for (_, def, src) in copies.into_iter().chain(ties) {
+        all.join(def, src);
+    }
+    all
+}

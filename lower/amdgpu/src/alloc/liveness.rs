@@ -1,0 +1,166 @@
+//! The live ranges of virtual registers, over the program's instructions numbered in layout order.
+//!
+//! Instruction `n` reads at position `2n` and writes at `2n + 1`. Liveness is found by walking back
+//! from each use to the definitions, so the cost follows the size of the answer.
+
+use crate::isa::Flags;
+use crate::mir::{File, Program};
+
+/// A half-open span of positions, during which a register holds `value`.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+    pub value: u32,
+}
+
+/// Sorted, disjoint spans.
+#[derive(Clone, Debug, Default)]
+pub struct Spans(pub Vec<Span>);
+
+impl Spans {
+    /// The index of the first span that ends after `position`.
+    fn after(&self, position: u32) -> usize {
+        let (mut low, mut high) = (0, self.0.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            if self.0[middle].end <= position {
+                low = middle + 1
+            } else {
+                high = middle
+            }
+        }
+        low
+    }
+
+    /// Whether the two hold different values at some position.
+    pub fn conflicts(&self, other: &Spans) -> bool {
+        let (few, many) = if self.0.len() < other.0.len() {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        for span in &few.0 {
+            let mut at = many.after(span.start);
+            while at < many.0.len() && many.0[at].start < span.end {
+                if many.0[at].value != span.value {
+                    return true;
+                }
+                at += 1;
+            }
+        }
+        false
+    }
+
+    /// Adds spans that do not conflict.
+    pub fn absorb(&mut self, mut other: Spans) {
+        if self.0.len() < other.0.len() {
+            std::mem::swap(self, &mut other);
+        }
+        for mut span in other.0 {
+            let at = self.after(span.start);
+            while at < self.0.len() && self.0[at].start < span.end {
+                let same = self.0.remove(at);
+                (span.start, span.end) = (span.start.min(same.start), span.end.max(same.end));
+            }
+            self.0.insert(at, span);
+        }
+    }
+}
+
+pub struct Liveness {
+    pub spans: Vec<Spans>,
+    /// An estimate of how often each register is read or written.
+    pub weights: Vec<f32>,
+}
+
+/// For each block, the registers that are live at its end.
+fn live_out(program: &Program) -> Vec<Vec<u32>> {
+    let (blocks, count) = (program.blocks.len(), program.virtuals.len());
+    let mut predecessors = [vec![Vec::new(); blocks], vec![Vec::new(); blocks]];
+    let (mut defined_in, mut read_in) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    for (at, block) in program.blocks.iter().enumerate() {
+        for file in [File::Scalar, File::Vector] {
+            for next in program.successors(at, file) {
+                predecessors[file as usize][next].push(at);
+            }
+        }
+        for inst in &block.insts {
+            for index in inst.read().flat_map(|reg| reg.indices()) {
+                if defined_in[index].last() != Some(&at) && read_in[index].last() != Some(&at) {
+                    read_in[index].push(at);
+                }
+            }
+            for index in inst.written().flat_map(|reg| reg.indices()) {
+                defined_in[index].push(at);
+            }
+        }
+    }
+    let mut live = vec![Vec::new(); blocks];
+    for (index, mut work) in read_in.into_iter().enumerate() {
+        let predecessors = &predecessors[program.virtuals[index].tuple.file as usize];
+        while let Some(at) = work.pop() {
+            for &before in &predecessors[at] {
+                if live[before].last() != Some(&(index as u32)) {
+                    live[before].push(index as u32);
+                    if defined_in[index].binary_search(&before).is_err() {
+                        work.push(before);
+                    }
+                }
+            }
+        }
+    }
+    live
+}
+
+pub fn analyse(program: &Program) -> Liveness {
+    let count = program.virtuals.len();
+    let (mut spans, mut weights) = (vec![Spans::default(); count], vec![0.0; count]);
+    let mut add = |index: usize, start: u32, end: u32| match spans[index].0.last_mut() {
+        Some(later) if later.start <= end => later.start = start,
+        _ => spans[index].0.push(Span {
+            start,
+            end,
+            value: index as u32,
+        }),
+    };
+    let mut live_until: Vec<Option<u32>> = vec![None; count];
+    let mut position: u32 = program
+        .blocks
+        .iter()
+        .map(|b| 2 * b.insts.len() as u32 + 2)
+        .sum();
+    for (block, mut open) in program.blocks.iter().zip(live_out(program)).rev() {
+        let weight = 8f32.powi(block.loop_depth.min(8) as i32);
+        for &index in &open {
+            live_until[index as usize] = Some(position);
+        }
+        for inst in block.insts.iter().rev() {
+            position -= 2;
+            let written = position + u32::from(!inst.op.has(Flags::EARLY_CLOBBER));
+            for index in inst.written().flat_map(|reg| reg.indices()) {
+                add(
+                    index,
+                    written,
+                    live_until[index].take().unwrap_or(position + 2),
+                );
+                weights[index] += weight;
+            }
+            for index in inst.read().flat_map(|reg| reg.indices()) {
+                if live_until[index].is_none() {
+                    live_until[index] = Some(position + 1);
+                    open.push(index as u32);
+                }
+                weights[index] += weight;
+            }
+        }
+        position -= 2;
+        for index in open {
+            if let Some(end) = live_until[index as usize].take() {
+                add(index as usize, position, end);
+            }
+        }
+    }
+    spans.iter_mut().for_each(|spans| spans.0.reverse());
+    Liveness { spans, weights }
+}

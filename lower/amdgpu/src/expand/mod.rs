@@ -1,0 +1,221 @@
+//! Rewrites, in the IR, the operations that the hardware lacks, so that the optimiser can share and
+//! hoist their parts. Selection needs a module that this has seen.
+
+mod convert;
+mod divide;
+
+use isowave_ir::{
+    Construct, Exit, Flags, Function, Imm, Inst, Kind, Loc, Mem, Module, Op, RegionData, Space,
+    Stmt, Type, Value, Width, eval,
+};
+use std::borrow::Cow;
+
+fn is_lacking(func: &Function, inst: &Inst) -> bool {
+    let first = || func.ty(inst.args[0]);
+    match inst.op {
+        Op::DivU | Op::DivS | Op::RemU | Op::RemS => true,
+        Op::MulHiU | Op::MulHiS | Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => first() == Type::I64,
+        Op::SToF | Op::UToF => first() == Type::I64,
+        Op::FToS | Op::FToU => func.ty(inst.result()) == Type::I64,
+        op => op.is(Flags::ATOMIC) && op != Op::Fence && first().space() == Some(Space::Private),
+    }
+}
+
+pub fn expand(module: &Module) -> Cow<'_, Module> {
+    let (func, mut needed) = (module.entry(), false);
+    func.walk_insts(func.body, |inst| needed |= is_lacking(func, inst));
+    if !needed {
+        return Cow::Borrowed(module);
+    }
+    let mut module = module.clone();
+    let func = module.entry_mut();
+    for region in func.regions_under(func.body) {
+        let old = std::mem::take(&mut func.regions[region].stmts);
+        let mut writer = Writer {
+            func,
+            stmts: Vec::new(),
+            loc: Loc::KERNEL,
+        };
+        for stmt in old {
+            match stmt {
+                Stmt::Inst(id) if is_lacking(writer.func, &writer.func.insts[id]) => {
+                    let inst = writer.func.insts[id].clone();
+                    writer.loc = inst.loc;
+                    // The instruction stays to define its result, as a cast that changes nothing.
+                    let Some(result) = writer.replacement(&inst) else {
+                        continue;
+                    };
+                    let inst = &mut writer.func.insts[id];
+                    (inst.op, inst.imm, inst.args) = (Op::Bitcast, Imm::None, vec![result]);
+                }
+                _ => {}
+            }
+            writer.stmts.push(stmt);
+        }
+        func.regions[region].stmts = writer.stmts;
+    }
+    Cow::Owned(module)
+}
+
+/// Appends statements to a region, folding constants and expanding what it writes in turn.
+struct Writer<'f> {
+    func: &'f mut Function,
+    stmts: Vec<Stmt>,
+    loc: Loc,
+}
+
+impl Writer<'_> {
+    fn convert(&mut self, op: Op, args: &[Value], to: Type) -> Value {
+        let constants: Option<Vec<u64>> = args.iter().map(|&arg| self.func.as_const(arg)).collect();
+        if let Some(bits) = constants.and_then(|bits| eval(op, self.func.ty(args[0]), to, &bits)) {
+            return self.func.constant(to, bits);
+        }
+        let id = self
+            .func
+            .add_inst(op, Imm::None, args.to_vec(), &[to], self.loc);
+        if is_lacking(self.func, &self.func.insts[id]) {
+            let inst = self.func.insts[id].clone();
+            return self.replacement(&inst).expect("it has a result");
+        }
+        self.stmts.push(Stmt::Inst(id));
+        self.func.insts[id].result()
+    }
+
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = op
+            .result_type(|n| self.func.ty(args[n]))
+            .expect("the operands settle the type");
+        self.convert(op, args, ty)
+    }
+
+    /// `op` with a constant of the same type as its second operand.
+    fn with(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        let b = self.func.constant(self.func.ty(a), bits);
+        self.op(op, &[a, b])
+    }
+
+    fn shift(&mut self, op: Op, a: Value, amount: u32) -> Value {
+        let amount = self.func.constant(Type::I32, amount.into());
+        self.op(op, &[a, amount])
+    }
+
+    fn float(&mut self, ty: Type, value: f64) -> Value {
+        let bits = if ty == Type::F32 {
+            (value as f32).to_bits().into()
+        } else {
+            value.to_bits()
+        };
+        self.func.constant(ty, bits)
+    }
+
+    fn halves(&mut self, a: Value) -> (Value, Value) {
+        (self.op(Op::Trunc, &[a]), self.op(Op::High, &[a]))
+    }
+
+    /// All ones if `a` is negative, else zero.
+    fn sign(&mut self, a: Value) -> Value {
+        self.shift(Op::ShrS, a, self.func.ty(a).bits() - 1)
+    }
+
+    /// `-a` if `sign` is all ones, and `a` if it is zero.
+    fn negate_if(&mut self, a: Value, sign: Value) -> Value {
+        let flipped = self.op(Op::Xor, &[a, sign]);
+        self.op(Op::Sub, &[flipped, sign])
+    }
+
+    /// An `if` with one result; `arm` is told which side it writes.
+    fn branch(&mut self, cond: Value, mut arm: impl FnMut(&mut Self, bool) -> Value) -> Value {
+        let [then, otherwise] = [(); 2].map(|()| self.func.regions.push(RegionData::default()));
+        let kind = Kind::If {
+            cond,
+            then,
+            otherwise,
+        };
+        let label = self.func.constructs.push(Construct {
+            kind,
+            results: Vec::new(),
+            loc: self.loc,
+        });
+        let outer = std::mem::take(&mut self.stmts);
+        let [value, _] = [(then, true), (otherwise, false)].map(|(region, side)| {
+            let value = arm(self, side);
+            let (stmts, exit) = (
+                std::mem::take(&mut self.stmts),
+                Exit::Break(label, vec![value]),
+            );
+            self.func.regions[region] = RegionData { stmts, exit };
+            value
+        });
+        self.stmts = outer;
+        self.stmts.push(Stmt::Construct(label));
+        self.func.add_result(label, self.func.ty(value))
+    }
+
+    fn replacement(&mut self, inst: &Inst) -> Option<Value> {
+        let (a, b) = (inst.args[0], inst.args[inst.args.len() - 1]);
+        Some(match inst.op {
+            Op::DivU | Op::RemU => self.divide_unsigned(a, b, inst.op == Op::RemU),
+            Op::DivS | Op::RemS => self.divide_signed(a, b, inst.op == Op::RemS),
+            Op::MulHiU | Op::MulHiS => self.multiply_high(a, b, inst.op == Op::MulHiS),
+            Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => {
+                let signed = matches!(inst.op, Op::MinS | Op::MaxS);
+                let less = self.op(if signed { Op::LtS } else { Op::LtU }, &[a, b]);
+                let least = matches!(inst.op, Op::MinU | Op::MinS);
+                self.op(Op::Select, &if least { [less, a, b] } else { [less, b, a] })
+            }
+            Op::SToF | Op::UToF => {
+                self.long_to_float(a, self.func.ty(inst.result()), inst.op == Op::SToF)
+            }
+            Op::FToU => self.float_to_unsigned(a),
+            Op::FToS => self.float_to_signed(a),
+            _ => return self.private_atomic(inst),
+        })
+    }
+
+    /// No other thread sees private memory, so plain accesses do.
+    fn private_atomic(&mut self, inst: &Inst) -> Option<Value> {
+        let (pointer, operand) = (inst.args[0], inst.args[inst.args.len() - 1]);
+        let mem = inst.mem().expect("an atomic is an access");
+        let plain = Imm::Mem(Mem {
+            object: mem.object,
+            ..Mem::new(Width::Full, mem.offset, mem.align)
+        });
+        let old = inst.results.iter().next().map(|result| {
+            let load = self.func.add_inst(
+                Op::Load,
+                plain,
+                vec![pointer],
+                &[self.func.ty(result)],
+                self.loc,
+            );
+            self.stmts.push(Stmt::Inst(load));
+            self.func.insts[load].result()
+        });
+        let combine = match inst.op {
+            Op::AtomicLoad => return old,
+            Op::AtomicAdd => Some(Op::Add),
+            Op::AtomicAnd => Some(Op::And),
+            Op::AtomicOr => Some(Op::Or),
+            Op::AtomicXor => Some(Op::Xor),
+            Op::AtomicMinU => Some(Op::MinU),
+            Op::AtomicMinS => Some(Op::MinS),
+            Op::AtomicMaxU => Some(Op::MaxU),
+            Op::AtomicMaxS => Some(Op::MaxS),
+            Op::AtomicFAdd => Some(Op::FAdd),
+            _ => None,
+        };
+        let new = match (combine, old) {
+            (Some(op), Some(old)) => self.op(op, &[old, operand]),
+            (_, Some(old)) if inst.op == Op::AtomicCas => {
+                let expected = self.op(Op::Eq, &[old, inst.args[1]]);
+                self.op(Op::Select, &[expected, operand, old])
+            }
+            _ => operand,
+        };
+        let store = self
+            .func
+            .add_inst(Op::Store, plain, vec![pointer, new], &[], self.loc);
+        self.stmts.push(Stmt::Inst(store));
+        old
+    }
+}

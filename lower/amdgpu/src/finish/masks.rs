@@ -1,0 +1,176 @@
+//! Simplifies exec-mask code once allocation has shown which copies are real.
+//!
+//! Selection never lets code run with no active lane, and saves and restores the mask around each
+//! arm. Here short skips go, masks around empty arms merge, and comparisons write the mask
+//! themselves. SCC is never live across a branch or a mask instruction, so only SGPRs are tracked.
+
+use super::branches;
+use crate::isa::{Flags, Format, Op};
+use crate::mir::{BlockId, File, Inst, Operand, Program, Reg};
+use crate::target::{Chip, MaskOps};
+
+/// Skipping this few instructions saves less than the branch costs.
+const SHORT_SKIP: usize = 4;
+
+/// A set of scalar registers.
+type Scalars = u128;
+
+fn scalars(regs: impl Iterator<Item = Reg>) -> Scalars {
+    let scalars = regs.filter(|reg| reg.file == File::Scalar);
+    scalars.fold(0, |set, reg| set | ((1 << reg.size) - 1) << reg.index)
+}
+
+fn live_before(inst: &Inst, after: Scalars, entries: &[Scalars]) -> Scalars {
+    let after = if inst.op.has(Flags::ENDS) { 0 } else { after };
+    let taken = inst.target.map_or(0, |target| entries[target.index()]);
+    (after | taken) & !scalars(inst.written()) | scalars(inst.read())
+}
+
+/// The scalars that are live at the start of each block, and (none) after the last.
+fn live_in(program: &Program) -> Vec<Scalars> {
+    let mut entries = vec![0; program.blocks.len() + 1];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (at, block) in program.blocks.iter().enumerate().rev() {
+            let insts = block.insts.iter().rev();
+            let live = insts.fold(entries[at + 1], |live, inst| {
+                live_before(inst, live, &entries)
+            });
+            changed |= std::mem::replace(&mut entries[at], live) != live;
+        }
+    }
+    entries
+}
+
+/// Whether running `inst` with no active lane leaves everything in `live` as it was.
+fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
+    let gathers = [mask.or, mask.and_not].contains(&inst.op)
+        && inst.srcs[..] == [inst.defs[0], Operand::Exec];
+    let acts = inst
+        .op
+        .has(Flags::ORDERED | Flags::BRANCH | Flags::CROSS_LANE)
+        || inst.op.row().format == Format::Smem
+        || inst.sets_exec();
+    !acts && (gathers || scalars(inst.written()) & live == 0)
+}
+
+/// Removes a skip over the short end of a block. If that ends in a jump, the jump takes the test.
+fn remove_skip(insts: &mut Vec<Inst>, next: BlockId, live: Scalars, mask: &MaskOps) -> bool {
+    let jumps = insts.last().is_some_and(|last| last.op == Op::s_branch);
+    let end = insts.len() - usize::from(jumps);
+    let harmless = insts[..end]
+        .iter()
+        .rev()
+        .take_while(|inst| is_harmless(inst, live, mask));
+    let skipped = harmless.count();
+    let Some(skip) = end.checked_sub(skipped + 1) else {
+        return false;
+    };
+    if insts[skip] != Inst::branch(Op::s_cbranch_execz, next) || skipped > SHORT_SKIP && !jumps {
+        return false;
+    }
+    if jumps {
+        insts[end].op = Op::s_cbranch_execnz;
+    }
+    insts.remove(skip);
+    true
+}
+
+fn overwrites_exec(inst: &Inst) -> bool {
+    let replaces = inst.op.is_salu() && inst.defs[..] == [Operand::Exec];
+    inst.op == Op::s_endpgm || replaces && !inst.srcs.contains(&Operand::Exec)
+}
+
+/// One instruction that does the work of two, given what is live after them.
+fn combine(first: &Inst, second: &Inst, live: Scalars, mask: &MaskOps) -> Option<Inst> {
+    let narrows = [mask.and, mask.and_not].contains(&second.op) && second.defs[0] == Operand::Exec;
+    if !narrows || first.defs.len() != 1 {
+        return None;
+    }
+    if first.op.has(Flags::SETS_EXEC) && second.srcs[..] == [first.defs[0], first.srcs[0]] {
+        let op = if second.op == mask.and {
+            mask.and_save_exec
+        } else {
+            mask.and_not_save_exec
+        };
+        return Some(Inst {
+            op,
+            ..first.clone()
+        });
+    }
+    let only_feeds =
+        second.srcs[..] == [Operand::Exec, first.defs[0]] && scalars(first.written()) & live == 0;
+    if first.op.row().format == Format::Vopc && only_feeds {
+        let op = if second.op == mask.and {
+            first.op
+        } else {
+            first.op.opposite()?
+        };
+        return Some(Inst {
+            op,
+            defs: vec![Operand::Exec],
+            ..first.clone()
+        });
+    }
+    None
+}
+
+fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], mask: &MaskOps) -> bool {
+    let mut insts = std::mem::take(&mut program.blocks[at].insts);
+    let mut changed = remove_skip(&mut insts, BlockId(at as u32 + 1), entries[at + 1], mask);
+    let following = program
+        .blocks
+        .get(at + 1)
+        .and_then(|block| block.insts.first());
+    let mut reversed: Vec<Inst> = Vec::with_capacity(insts.len());
+    let mut live = entries[at + 1];
+    while let Some(mut inst) = insts.pop() {
+        if inst.sets_exec() {
+            let unused = scalars(inst.written()) & live == 0;
+            if unused && reversed.last().or(following).is_some_and(overwrites_exec) {
+                changed = true;
+                continue;
+            }
+            if unused && inst.op.has(Flags::SETS_EXEC) {
+                let op = if inst.op == mask.and_save_exec {
+                    mask.and
+                } else {
+                    mask.and_not
+                };
+                inst = Inst::new(op, &[Operand::Exec], &[Operand::Exec, inst.srcs[0]]);
+                changed = true;
+            }
+            if let Some(both) = insts
+                .last()
+                .and_then(|first| combine(first, &inst, live, mask))
+            {
+                insts.pop();
+                insts.push(both);
+                changed = true;
+                continue;
+            }
+        } else if inst.op == mask.mov
+            && inst.srcs[0] == Operand::Exec
+            && inst.defs[0].reg().is_some()
+            && scalars(inst.written()) & live == 0
+        {
+            continue;
+        }
+        live = live_before(&inst, live, entries);
+        reversed.push(inst);
+    }
+    reversed.reverse();
+    program.blocks[at].insts = reversed;
+    changed
+}
+
+pub fn simplify(program: &mut Program, chip: &Chip) {
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        branches::tidy(program);
+        let entries = live_in(program);
+        for at in (0..program.blocks.len()).rev() {
+            changed |= simplify_block(program, at, &entries, &chip.mask);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The passes over physical registers, from allocated code to machine words.
+
+pub mod assemble;
+mod branches;
+mod flow;
+pub mod hazards;
+pub mod masks;
+pub mod panics;
+pub mod shrink;
+pub mod waits;

@@ -1,0 +1,116 @@
+//! Turns each `check` into a branch to a stub, and drops the other pseudo-instructions.
+//!
+//! A stub never returns, so it may overwrite any register. It narrows the wave to the failing
+//! lanes, gathers its site and values in fixed registers, and jumps to a tail that all stubs with
+//! as many values share. The tail keeps the first of those lanes, tries to claim the status record,
+//! fills it if that succeeds, and ends the wave.
+
+use crate::alloc::{Frame, Place, Source, parallel_copy};
+use crate::interface::Interface;
+use crate::isa::Op::{self, *};
+use crate::mir::Operand::{Exec, Null, Vcc};
+use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, failure, imm};
+use crate::target::Chip;
+use isowave_ir::status;
+use std::collections::BTreeMap;
+
+/// A check's first sources are the inputs that the tail reads, which only keeps them live: the
+/// address of the arguments, three block ids and the thread ids. The site and values follow.
+const KEPT_INPUTS: usize = 5;
+/// The tail's vector registers: the site and the zero that it replaces, a zero offset, the six ids.
+const SITE: u32 = 1;
+const ZERO: u32 = 3;
+const IDS: u32 = 4;
+const VALUES: u32 = 10;
+
+fn v(index: u32) -> Operand {
+    Reg::vector(index, 1).into()
+}
+
+fn tail(dwords: u32, end: BlockId, interface: &Interface, chip: &Chip) -> Vec<Inst> {
+    let (arguments, record) = (Reg::scalar(0, 2).into(), Reg::scalar(2, 2).into());
+    let mut insts = vec![
+        Inst::new(s_load_b64, &[record], &[arguments, Null]).with_imm(interface.status as i32),
+        Inst::new(v_mbcnt_lo_u32_b32, &[v(ZERO)], &[Exec, imm(0)]),
+        Inst::new(v_cmp_eq_u32, &[Exec], &[imm(0), v(ZERO)]),
+        Inst::new(v_mov_b32, &[v(SITE + 1)], &[imm(0)]),
+        Inst::new(
+            mem_atomic_cmpswap_b32,
+            &[v(IDS)],
+            &[v(ZERO), record, Reg::vector(SITE, 2).into()],
+        ),
+        Inst::new(v_cmp_eq_u32, &[Exec], &[imm(0), v(IDS)]),
+        Inst::branch(s_cbranch_execz, end),
+    ];
+    for axis in 0..3 {
+        let block_id = Reg::scalar(interface.user_sgprs(chip) + axis, 1).into();
+        insts.push(Inst::new(v_mov_b32, &[v(IDS + axis)], &[block_id]));
+        insts.push(Inst::new(
+            v_bfe_u32,
+            &[v(IDS + 3 + axis)],
+            &[v(0), imm(10 * axis), imm(10)],
+        ));
+    }
+    for (first, count, offset) in [(IDS, 6, status::BLOCK), (VALUES, dwords, status::VALUES)] {
+        for done in (0..count).step_by(4) {
+            let data = Reg::vector(first + done, (count - done).min(4) as u8);
+            let op: Op = if data.size == 4 {
+                mem_store_b128
+            } else {
+                mem_store_b64
+            };
+            let store = Inst::new(op, &[], &[v(ZERO), record, data.into()]);
+            insts.push(store.with_imm((offset + 4 * done) as i32));
+        }
+    }
+    insts.push(Inst::bare(s_endpgm));
+    insts
+}
+
+pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: &Chip) {
+    let first_stub = program.blocks.len();
+    let mut stubs: Vec<(Vec<Inst>, u32)> = Vec::new();
+    for block in &mut program.blocks {
+        block
+            .insts
+            .retain(|inst| !matches!(inst.op, inputs | undefined | copy));
+        for inst in block.insts.iter_mut().filter(|inst| inst.op == check) {
+            let mut stub = Vec::new();
+            if inst.imm == failure::VCC {
+                stub.push(Inst::new(chip.mask.mov, &[Exec], &[Vcc]));
+            }
+            let sources = inst.srcs[KEPT_INPUTS..]
+                .iter()
+                .map(|&src| Source::of(src, frame));
+            let places = [SITE]
+                .into_iter()
+                .chain(VALUES..)
+                .map(|n| Place::Reg(Reg::vector(n, 1)));
+            parallel_copy(places.zip(sources).collect(), frame, &mut stub);
+            let id = BlockId((first_stub + stubs.len()) as u32);
+            stubs.push((stub, (inst.srcs.len() - KEPT_INPUTS - 1) as u32));
+            let op = [s_cbranch_vccnz, s_cbranch_scc1, s_cbranch_scc0, s_branch][inst.imm as usize];
+            *inst = Inst::branch(op, id);
+        }
+    }
+    let mut tails = BTreeMap::new();
+    let first_tail = first_stub + stubs.len();
+    for (mut insts, dwords) in stubs {
+        let next = BlockId((first_tail + tails.len()) as u32);
+        insts.push(Inst::branch(s_branch, *tails.entry(dwords).or_insert(next)));
+        program.blocks.push(Block {
+            insts,
+            ..Block::default()
+        });
+    }
+    let mut tails: Vec<(u32, BlockId)> = tails.into_iter().collect();
+    tails.sort_by_key(|tail| tail.1);
+    // Selection ends the kernel's last block with `s_endpgm` and nothing else.
+    let end = BlockId(first_stub as u32 - 1);
+    for (dwords, _) in tails {
+        program.blocks.push(Block {
+            insts: tail(dwords, end, interface, chip),
+            ..Block::default()
+        });
+    }
+}

@@ -1,0 +1,194 @@
+//! Folds an instruction into its only user in the same block: three-operand integer forms, and
+//! lane exchanges as DPP operands. The folded instruction is left for dead-code removal.
+
+use crate::isa::Op::{self, *};
+use crate::isa::{Flags, Format, Kind, inline_code};
+use crate::mir::{Inst, Operand, Program, imm};
+use crate::target::Chip;
+
+/// `outer(inner(a, b), c)` is `fused(a, b, c)`, with a shift's amount as `b`.
+const FUSIONS: &[(Op, Op, Op)] = &[
+    (v_add_nc_u32, v_lshlrev_b32, v_lshl_add_u32),
+    (v_add_nc_u32, v_mul_u32_u24, v_mad_u32_u24),
+    (v_add_nc_u32, v_add_nc_u32, v_add3_u32),
+    (v_add_nc_u32, v_xor_b32, v_xad_u32),
+    (v_or_b32, v_lshlrev_b32, v_lshl_or_b32),
+    (v_or_b32, v_and_b32, v_and_or_b32),
+    (v_or_b32, v_or_b32, v_or3_b32),
+    (v_xor_b32, v_xor_b32, v_xor3_b32),
+    (v_lshlrev_b32, v_add_nc_u32, v_add_lshl_u32),
+    (v_min_u32, v_min_u32, v_min3_u32),
+    (v_min_i32, v_min_i32, v_min3_i32),
+    (v_max_u32, v_max_u32, v_max3_u32),
+    (v_max_i32, v_max_i32, v_max3_i32),
+];
+
+/// A two-operand integer instruction as its vector opcode, with a shift's amount second.
+fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
+    let (&[a, b], None) = (&inst.srcs[..], inst.lane_xor) else {
+        return None;
+    };
+    Some(match inst.op {
+        v_lshlrev_b32 | v_lshrrev_b32 => (inst.op, b, a),
+        s_lshl_b32 => (v_lshlrev_b32, a, b),
+        s_add_u32 => (v_add_nc_u32, a, b),
+        op => (op, a, b),
+    })
+}
+
+struct Combiner<'a> {
+    chip: &'a Chip,
+    uses: &'a [u32],
+    /// Where in the block each virtual register was defined, if it was, and only there.
+    defined: &'a [Option<usize>],
+    insts: &'a [Inst],
+}
+
+impl Combiner<'_> {
+    fn definition(&self, operand: Operand) -> Option<&Inst> {
+        Some(&self.insts[self.defined[operand.reg()?.index as usize]?])
+    }
+
+    fn only_use(&self, operand: Operand) -> Option<&Inst> {
+        let inst = self
+            .definition(operand)
+            .filter(|inst| inst.defs[..] == [operand])?;
+        (self.uses[operand.reg()?.index as usize] == 1).then_some(inst)
+    }
+
+    fn fused(&self, outer: &Inst, op: Op, srcs: [Operand; 3]) -> Option<Inst> {
+        let is_literal = |src: &Operand| {
+            src.constant()
+                .is_some_and(|bits| inline_code(bits, Kind::B32).is_none())
+        };
+        let literals = srcs.iter().filter(|src| is_literal(src)).count();
+        let scalars = srcs
+            .iter()
+            .filter(|src| src.reg().is_some() && !src.is_vector())
+            .count();
+        (literals <= 1 && literals + scalars <= self.chip.constant_bus)
+            .then(|| Inst::new(op, &outer.defs, &srcs))
+    }
+
+    fn integer(&self, outer: &Inst) -> Option<Inst> {
+        let (op, x, y) = binary(outer)?;
+        let orders = [(x, y), (y, x)]
+            .into_iter()
+            .take(1 + usize::from(op.has(Flags::COMMUTES)));
+        for (first, c) in orders {
+            let Some((inner, a, b)) = self.only_use(first).and_then(binary) else {
+                continue;
+            };
+            let found = match (op, inner, c) {
+                (v_and_b32, v_lshrrev_b32, Operand::Const(mask @ ..0xffff_ffff))
+                    if (mask + 1).is_power_of_two() =>
+                {
+                    self.fused(outer, v_bfe_u32, [a, b, imm(mask.count_ones())])
+                }
+                (v_xor_b32, v_and_b32, _) => self
+                    .bit_select(outer, a, b, c)
+                    .or_else(|| self.bit_select(outer, b, a, c)),
+                _ => {
+                    let fusion = FUSIONS
+                        .iter()
+                        .find(|fusion| (fusion.0, fusion.1) == (op, inner));
+                    fusion.and_then(|fusion| self.fused(outer, fusion.2, [a, b, c]))
+                }
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// `mask & (set ^ clear) ^ clear`, and `mask & set ^ !mask & clear`.
+    fn bit_select(
+        &self,
+        outer: &Inst,
+        mask: Operand,
+        masked: Operand,
+        other: Operand,
+    ) -> Option<Inst> {
+        if let Some((v_xor_b32, a, b)) = self.definition(masked).and_then(binary)
+            && (a == other || b == other)
+        {
+            return self.fused(
+                outer,
+                v_bfi_b32,
+                [mask, if a == other { b } else { a }, other],
+            );
+        }
+        let Some((v_and_b32, a, b)) = self.only_use(other).and_then(binary) else {
+            return None;
+        };
+        let negates = |x: Operand| {
+            self.definition(x)
+                .is_some_and(|not| not.op == v_not_b32 && not.srcs[0] == mask)
+        };
+        let (_, clear) = [(a, b), (b, a)].into_iter().find(|&(x, _)| negates(x))?;
+        self.fused(outer, v_bfi_b32, [mask, masked, clear])
+    }
+
+    fn exchange(&self, outer: &Inst) -> Option<Inst> {
+        let is_plain = outer.op.row().format == Format::Vop2
+            && outer.srcs.len() == 2
+            && outer.lane_xor.is_none();
+        if !is_plain || !outer.srcs.iter().all(|src| src.is_vector()) {
+            return None;
+        }
+        let exchange = |n: usize| {
+            self.only_use(outer.srcs[n])
+                .filter(|inst| inst.op == v_mov_b32 && inst.lane_xor.is_some())
+        };
+        let (n, exchange) = (0..2).find_map(|n| Some((n, exchange(n)?)))?;
+        let mut inst = Inst {
+            lane_xor: exchange.lane_xor,
+            ..outer.clone()
+        };
+        inst.srcs[n] = exchange.srcs[0];
+        (n == 0 || inst.commute()).then_some(inst)
+    }
+}
+
+pub fn combine(program: &mut Program, chip: &Chip) {
+    let mut uses = vec![0; program.virtuals.len()];
+    for inst in program.blocks.iter().flat_map(|block| &block.insts) {
+        inst.read()
+            .flat_map(|reg| reg.indices())
+            .for_each(|index| uses[index] += 1);
+    }
+    let mut defined = vec![None; program.virtuals.len()];
+    for block in &mut program.blocks {
+        let mut noted = Vec::new();
+        for at in 0..block.insts.len() {
+            let (combiner, inst) = (
+                Combiner {
+                    chip,
+                    uses: &uses,
+                    defined: &defined,
+                    insts: &block.insts,
+                },
+                &block.insts[at],
+            );
+            if inst.op.is_valu()
+                && let Some(better) = combiner.exchange(inst).or_else(|| combiner.integer(inst))
+            {
+                block.insts[at] = better;
+            }
+            let inst = &block.insts[at];
+            // A source must not change between the two. Only copies write variables that are data.
+            if inst.op == copy
+                && inst
+                    .written()
+                    .any(|reg| program.virtuals[reg.index as usize].variable)
+            {
+                noted.drain(..).for_each(|index| defined[index] = None);
+            } else if let Some(reg) = inst.written().next() {
+                defined[reg.index as usize] = Some(at);
+                noted.push(reg.index as usize);
+            }
+        }
+        noted.into_iter().for_each(|index| defined[index] = None);
+    }
+}

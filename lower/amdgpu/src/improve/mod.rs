@@ -1,0 +1,4 @@
+//! The passes over virtual registers, between selection and allocation.
+
+pub mod combine;
+pub mod dead;

@@ -1,0 +1,240 @@
+//! The instruction set: the opcode table, and each instruction as bytes and as text.
+
+mod encode;
+mod print;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use encode::{Form, encode, form, inline_code, is_encodable};
+pub use print::Text;
+pub use table::Op;
+
+use crate::mir::File;
+
+/// One row of the opcode table.
+pub struct Row {
+    pub name: &'static str,
+    pub format: Format,
+    /// The opcode number, indexed by family.
+    pub codes: [u16; 1],
+    pub defs: &'static [Kind],
+    pub srcs: &'static [Kind],
+    pub flags: Flags,
+}
+
+/// An instruction's shortest encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Pseudo,
+    Sop1,
+    Sop2,
+    Sopc,
+    Sopk,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Ds,
+    Flat,
+    Mubuf,
+}
+
+/// What an operand may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Any register or constant.
+    B32,
+    B64,
+    /// The same, with the `neg` and `abs` modifiers.
+    F32,
+    F64,
+    /// A scalar register or a constant.
+    U32,
+    U64,
+    /// A scalar register or an inline constant that names a lane.
+    Lane,
+    /// Any register or an inline constant, as a count of bits.
+    Shift,
+    /// The low half of a vector register.
+    Half,
+    /// A scalar register with a bit for each lane.
+    Mask,
+    /// So many vector registers.
+    V1,
+    V2,
+    V3,
+    V4,
+    /// So many scalar registers.
+    S1,
+    S2,
+    S4,
+    S8,
+    S16,
+    /// The vector and the scalar part of an address; their sizes depend on the segment.
+    Addr,
+    Base,
+}
+
+impl Kind {
+    /// The size in dwords, which for a mask is `mask`.
+    pub fn size(self, mask: u8) -> u8 {
+        use Kind::*;
+        match self {
+            B32 | F32 | U32 | Lane | Shift | Half | V1 | S1 => 1,
+            B64 | F64 | U64 | V2 | S2 | Addr | Base => 2,
+            V3 => 3,
+            V4 | S4 => 4,
+            S8 => 8,
+            S16 => 16,
+            Mask => mask,
+        }
+    }
+
+    /// The register file, if only one will do.
+    pub fn file(self) -> Option<File> {
+        use Kind::*;
+        match self {
+            B32 | B64 | F32 | F64 | Shift => None,
+            V1 | V2 | V3 | V4 | Half | Addr => Some(File::Vector),
+            U32 | U64 | Lane | Mask | S1 | S2 | S4 | S8 | S16 | Base => Some(File::Scalar),
+        }
+    }
+}
+
+/// The effects and peculiarities of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flags(u32);
+
+impl Flags {
+    pub const NONE: Flags = Flags(0);
+    pub const SETS_SCC: Flags = Flags(1);
+    pub const READS_SCC: Flags = Flags(1 << 1);
+    pub const READS_VCC: Flags = Flags(1 << 2);
+    pub const SETS_EXEC: Flags = Flags(1 << 3);
+    pub const LOADS: Flags = Flags(1 << 4);
+    pub const STORES: Flags = Flags(1 << 5);
+    /// Is never removed, and nothing moves across it.
+    pub const ORDERED: Flags = Flags(1 << 6);
+    pub const BRANCH: Flags = Flags(1 << 7);
+    /// The next instruction does not follow it.
+    pub const ENDS: Flags = Flags(1 << 8);
+    /// The first two sources may change places.
+    pub const COMMUTES: Flags = Flags(1 << 9);
+    /// One lane's result depends on other lanes.
+    pub const CROSS_LANE: Flags = Flags(1 << 10);
+    pub const TRANSCENDENTAL: Flags = Flags(1 << 11);
+    /// The result may share no register with a source.
+    pub const EARLY_CLOBBER: Flags = Flags(1 << 12);
+    /// The last source is the result's register, and is not encoded.
+    pub const TIED: Flags = Flags(1 << 13);
+    /// Reads at most one scalar register or literal.
+    pub const NARROW_BUS: Flags = Flags(1 << 14);
+    /// Has no VOP3 or DPP form.
+    pub const SHORT_ONLY: Flags = Flags(1 << 15);
+    /// Has a 16-bit immediate.
+    pub const IMMEDIATE: Flags = Flags(1 << 16);
+    /// The offset is two bytes, each counting elements.
+    pub const TWO_OFFSETS: Flags = Flags(1 << 17);
+    /// Is always encoded as VOP3, since its short form reaches only half of the registers.
+    pub const LONG_ONLY: Flags = Flags(1 << 18);
+}
+
+impl std::ops::BitOr for Flags {
+    type Output = Flags;
+
+    fn bitor(self, other: Flags) -> Flags {
+        Flags(self.0 | other.0)
+    }
+}
+
+/// Comparisons and branches, each with its opposite.
+const OPPOSITES: &[(Op, Op)] = {
+    use Op::*;
+    &[
+        (s_cbranch_scc0, s_cbranch_scc1),
+        (s_cbranch_vccz, s_cbranch_vccnz),
+        (s_cbranch_execz, s_cbranch_execnz),
+        (v_cmp_eq_u32, v_cmp_ne_u32),
+        (v_cmp_lt_u32, v_cmp_ge_u32),
+        (v_cmp_le_u32, v_cmp_gt_u32),
+        (v_cmp_lt_i32, v_cmp_ge_i32),
+        (v_cmp_le_i32, v_cmp_gt_i32),
+        (v_cmp_eq_u64, v_cmp_ne_u64),
+        (v_cmp_lt_u64, v_cmp_ge_u64),
+        (v_cmp_le_u64, v_cmp_gt_u64),
+        (v_cmp_lt_i64, v_cmp_ge_i64),
+        (v_cmp_le_i64, v_cmp_gt_i64),
+        (v_cmp_eq_f32, v_cmp_neq_f32),
+        (v_cmp_lt_f32, v_cmp_nlt_f32),
+        (v_cmp_le_f32, v_cmp_nle_f32),
+        (v_cmp_gt_f32, v_cmp_ngt_f32),
+        (v_cmp_ge_f32, v_cmp_nge_f32),
+        (v_cmp_eq_f64, v_cmp_neq_f64),
+        (v_cmp_lt_f64, v_cmp_nlt_f64),
+        (v_cmp_le_f64, v_cmp_nle_f64),
+        (v_cmp_gt_f64, v_cmp_ngt_f64),
+        (v_cmp_ge_f64, v_cmp_nge_f64),
+    ]
+};
+
+/// Opcodes that are each other with the first two sources exchanged.
+const MIRRORS: &[(Op, Op)] = {
+    use Op::*;
+    &[
+        (v_sub_nc_u32, v_subrev_nc_u32),
+        (v_sub_f32, v_subrev_f32),
+        (v_cmp_eq_u32, v_cmp_eq_u32),
+        (v_cmp_ne_u32, v_cmp_ne_u32),
+        (v_cmp_lt_u32, v_cmp_gt_u32),
+        (v_cmp_le_u32, v_cmp_ge_u32),
+        (v_cmp_lt_i32, v_cmp_gt_i32),
+        (v_cmp_le_i32, v_cmp_ge_i32),
+        (v_cmp_lt_f32, v_cmp_gt_f32),
+        (v_cmp_le_f32, v_cmp_ge_f32),
+    ]
+};
+
+impl Op {
+    pub fn row(self) -> &'static Row {
+        &table::ROWS[self as usize]
+    }
+
+    /// Whether it has any of `flags`.
+    pub fn has(self, flags: Flags) -> bool {
+        self.row().flags.0 & flags.0 != 0
+    }
+
+    pub fn is_valu(self) -> bool {
+        use Format::*;
+        matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3)
+    }
+
+    pub fn is_salu(self) -> bool {
+        matches!(
+            self.row().format,
+            Format::Sop1 | Format::Sop2 | Format::Sopc
+        )
+    }
+
+    /// The comparison or branch that holds exactly when this one does not.
+    pub fn opposite(self) -> Option<Op> {
+        self.partner(OPPOSITES)
+    }
+
+    /// The opcode that gives the same result from the first two sources exchanged.
+    pub fn mirror(self) -> Option<Op> {
+        if self.has(Flags::COMMUTES) {
+            Some(self)
+        } else {
+            self.partner(MIRRORS)
+        }
+    }
+
+    fn partner(self, pairs: &[(Op, Op)]) -> Option<Op> {
+        let &(a, b) = pairs.iter().find(|&&(a, b)| self == a || self == b)?;
+        Some(if self == a { b } else { a })
+    }
+}

@@ -1,0 +1,337 @@
+//! Machine IR: blocks of machine instructions, over virtual and later physical registers.
+//!
+//! A virtual register is one dword. A wider value is a *tuple* of consecutive ones, and an operand
+//! may name any aligned run within a tuple. Each has one definition, except block arguments and
+//! lane masks that gather lanes, which are written on each incoming edge.
+//!
+//! There are two control-flow graphs. The wave follows the *linear* one, given by the branch
+//! instructions and the order of the blocks; scalar registers live along it. Each lane follows the
+//! *logical* one, since a vector instruction leaves inactive lanes alone; vector registers live
+//! along that.
+
+use crate::isa::{Flags, Op};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum File {
+    Scalar,
+    Vector,
+}
+
+/// A run of registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Reg {
+    pub file: File,
+    pub index: u32,
+    pub size: u8,
+}
+
+impl Reg {
+    pub const fn scalar(index: u32, size: u8) -> Reg {
+        Reg {
+            file: File::Scalar,
+            index,
+            size,
+        }
+    }
+
+    pub const fn vector(index: u32, size: u8) -> Reg {
+        Reg {
+            file: File::Vector,
+            index,
+            size,
+        }
+    }
+
+    pub fn slice(self, start: u8, size: u8) -> Reg {
+        Reg {
+            index: self.index + u32::from(start),
+            size,
+            ..self
+        }
+    }
+
+    pub fn dword(self, n: u8) -> Reg {
+        self.slice(n, 1)
+    }
+
+    pub fn indices(self) -> Range<usize> {
+        self.index as usize..self.index as usize + self.size as usize
+    }
+
+    pub fn overlaps(self, other: Reg) -> bool {
+        self.file == other.file
+            && self.index < other.index + u32::from(other.size)
+            && other.index < self.index + u32::from(self.size)
+    }
+
+    /// What the first index of a run like this must be a multiple of.
+    pub fn alignment(self) -> u32 {
+        match self.file {
+            File::Scalar => u32::from(self.size).next_power_of_two().min(4),
+            File::Vector => 1,
+        }
+    }
+}
+
+/// `Vcc`, like SCC, is never allocated: it carries a value only within one selected sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Reg(Reg),
+    Const(u64),
+    Vcc,
+    Exec,
+    M0,
+    /// A discarded result, or a part of an address that is left out.
+    Null,
+    SharedBase,
+    PrivateBase,
+}
+
+impl Operand {
+    pub fn reg(self) -> Option<Reg> {
+        match self {
+            Operand::Reg(reg) => Some(reg),
+            _ => None,
+        }
+    }
+
+    pub fn constant(self) -> Option<u64> {
+        match self {
+            Operand::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(
+            self,
+            Operand::Reg(Reg {
+                file: File::Vector,
+                ..
+            })
+        )
+    }
+}
+
+impl From<Reg> for Operand {
+    fn from(reg: Reg) -> Operand {
+        Operand::Reg(reg)
+    }
+}
+
+/// A 32-bit constant operand.
+pub const fn imm(bits: u32) -> Operand {
+    Operand::Const(bits as u64)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Segment {
+    Flat,
+    Scratch,
+    #[default]
+    Global,
+}
+
+/// What a memory instruction may touch, for the scheduler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Touches {
+    #[default]
+    Anything,
+    /// Memory that nothing writes while the kernel runs.
+    Invariant,
+    /// One object, which overlaps no other.
+    Object(u32),
+}
+
+/// Classes of memory operations in flight, as the immediate of `drain`.
+pub mod counters {
+    pub const VECTOR_LOADS: i32 = 1;
+    pub const VECTOR_STORES: i32 = 2;
+    pub const SHARED: i32 = 4;
+    pub const ALL: i32 = 7;
+}
+
+/// How a `check` learns that it failed, as its immediate.
+pub mod failure {
+    /// The failing lanes are in VCC.
+    pub const VCC: i32 = 0;
+    pub const SCC_SET: i32 = 1;
+    pub const SCC_CLEAR: i32 = 2;
+    pub const ALWAYS: i32 = 3;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(pub u32);
+
+impl BlockId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Inst {
+    pub op: Op,
+    pub defs: Vec<Operand>,
+    pub srcs: Vec<Operand>,
+    /// Source modifiers, a bit for each source; a constant never has one.
+    pub neg: u8,
+    pub abs: u8,
+    /// A memory offset or another immediate field.
+    pub imm: i32,
+    /// The first source is read from the lane whose number differs in these low four bits.
+    pub lane_xor: Option<u8>,
+    pub target: Option<BlockId>,
+    pub segment: Segment,
+    /// An atomic access keeps its place, and as a load bypasses the incoherent caches.
+    pub atomic: bool,
+    pub touches: Touches,
+    /// A move, spill or reload that register allocation added.
+    pub inserted: bool,
+}
+
+impl Inst {
+    pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Inst {
+        Inst {
+            op,
+            defs: defs.to_vec(),
+            srcs: srcs.to_vec(),
+            neg: 0,
+            abs: 0,
+            imm: 0,
+            lane_xor: None,
+            target: None,
+            segment: Segment::Global,
+            atomic: false,
+            touches: Touches::Anything,
+            inserted: false,
+        }
+    }
+
+    pub fn bare(op: Op) -> Inst {
+        Inst::new(op, &[], &[])
+    }
+
+    pub fn branch(op: Op, target: BlockId) -> Inst {
+        Inst {
+            target: Some(target),
+            ..Inst::bare(op)
+        }
+    }
+
+    pub fn with_imm(self, imm: i32) -> Inst {
+        Inst { imm, ..self }
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = Reg> {
+        self.defs.iter().filter_map(|def| def.reg())
+    }
+
+    pub fn read(&self) -> impl Iterator<Item = Reg> {
+        self.srcs.iter().filter_map(|src| src.reg())
+    }
+
+    pub fn sets_exec(&self) -> bool {
+        self.op.has(Flags::SETS_EXEC) || self.defs.contains(&Operand::Exec)
+    }
+
+    pub fn reads_vcc(&self) -> bool {
+        self.op.has(Flags::READS_VCC)
+            || self.srcs.contains(&Operand::Vcc)
+            || self.op == Op::check && self.imm == failure::VCC
+    }
+
+    pub fn reads_scc(&self) -> bool {
+        self.op.has(Flags::READS_SCC)
+            || self.op == Op::check && matches!(self.imm, failure::SCC_SET | failure::SCC_CLEAR)
+    }
+
+    /// Exchanges the first two sources, if some opcode then gives the same result.
+    pub fn commute(&mut self) -> bool {
+        let Some(mirror) = self.op.mirror() else {
+            return false;
+        };
+        let exchange = |bits: u8| bits & 4 | (bits & 1) << 1 | (bits & 2) >> 1;
+        (self.op, self.neg, self.abs) = (mirror, exchange(self.neg), exchange(self.abs));
+        self.srcs.swap(0, 1);
+        true
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub insts: Vec<Inst>,
+    /// Where a lane that is active here runs next.
+    pub logical: Vec<BlockId>,
+    pub loop_depth: u32,
+}
+
+/// What is known of one virtual register.
+#[derive(Clone, Copy, Debug)]
+pub struct Virtual {
+    pub tuple: Reg,
+    /// It is written in more than one place.
+    pub variable: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// In the order in which they are laid out.
+    pub blocks: Vec<Block>,
+    pub virtuals: Vec<Virtual>,
+    /// Tuples that the hardware fills, each with its physical index.
+    pub inputs: Vec<(Reg, u32)>,
+}
+
+impl Program {
+    pub fn new_tuple(&mut self, file: File, size: u8) -> Reg {
+        let tuple = Reg {
+            file,
+            index: self.virtuals.len() as u32,
+            size,
+        };
+        self.virtuals.extend((0..size).map(|_| Virtual {
+            tuple,
+            variable: false,
+        }));
+        tuple
+    }
+
+    /// One more than the highest register of `file` that is named.
+    pub fn registers_used(&self, file: File) -> u32 {
+        let insts = self.blocks.iter().flat_map(|block| &block.insts);
+        let named = insts.flat_map(|inst| inst.read().chain(inst.written()));
+        named
+            .filter(|reg| reg.file == file)
+            .map(|reg| reg.indices().end as u32)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// The blocks to which registers of `file` flow from block `at`.
+    pub fn successors(&self, at: usize, file: File) -> Vec<usize> {
+        let block = &self.blocks[at];
+        if file == File::Vector {
+            return block.logical.iter().map(|next| next.index()).collect();
+        }
+        let mut next: Vec<usize> = block
+            .insts
+            .iter()
+            .filter_map(|inst| Some(inst.target?.index()))
+            .collect();
+        if block.falls_through() && at + 1 < self.blocks.len() {
+            next.push(at + 1);
+        }
+        next
+    }
+}
+
+impl Block {
+    pub fn falls_through(&self) -> bool {
+        !self
+            .insts
+            .last()
+            .is_some_and(|last| last.op.has(Flags::ENDS))
+    }
+}

@@ -1,0 +1,291 @@
+//! The ELF file, laid out as `ld.lld` lays out a kernel: read-only, code and dynamic segments.
+//!
+//! Each segment's addresses are its file offsets plus a page more than the last one's, so that no
+//! two share a page. Nothing needs relocating.
+
+use super::descriptor::SIZE;
+
+const PAGE: usize = 0x1000;
+const CODE_ALIGN: usize = 256;
+const HEADER_SIZE: usize = 64;
+const SEGMENT_SIZE: usize = 56;
+const SECTION_SIZE: usize = 64;
+const SYMBOL_SIZE: usize = 24;
+const SEGMENTS: usize = 6;
+
+/// Sections, in order after the null one.
+const NAMES: [&str; 10] = [
+    ".note",
+    ".dynsym",
+    ".hash",
+    ".dynstr",
+    ".rodata",
+    ".text",
+    ".dynamic",
+    ".symtab",
+    ".strtab",
+    ".shstrtab",
+];
+const NOTE: usize = 0;
+const DYNSYM: usize = 1;
+const HASH: usize = 2;
+const DYNSTR: usize = 3;
+const RODATA: usize = 4;
+const TEXT: usize = 5;
+const DYNAMIC: usize = 6;
+const SYMTAB: usize = 7;
+const STRTAB: usize = 8;
+const SHSTRTAB: usize = 9;
+
+pub struct Contents<'a> {
+    pub name: &'a str,
+    pub flags: u32,
+    pub metadata: &'a [u8],
+    /// Starts with the kernel descriptor.
+    pub rodata: &'a [u8],
+    pub rodata_align: usize,
+    pub text: &'a [u8],
+    /// The part of `text` that is not padding.
+    pub code_bytes: usize,
+}
+
+/// How far the code's address is above that of read-only data of this size.
+pub fn distance_to_text(rodata_size: usize) -> usize {
+    rodata_size.next_multiple_of(CODE_ALIGN) + PAGE
+}
+
+/// Little-endian fields, each with its size in bytes.
+fn record(fields: &[(usize, usize)]) -> Vec<u8> {
+    let bytes =
+        |&(value, size): &(usize, usize)| (value as u64).to_le_bytes().into_iter().take(size);
+    fields.iter().flat_map(bytes).collect()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Section {
+    offset: usize,
+    address: usize,
+    size: usize,
+    align: usize,
+}
+
+struct Writer {
+    bytes: Vec<u8>,
+    sections: [Section; NAMES.len()],
+}
+
+impl Writer {
+    fn add(&mut self, index: usize, align: usize, data: &[u8]) {
+        let offset = self.bytes.len().next_multiple_of(align);
+        let address = match index {
+            ..=RODATA => offset,
+            TEXT => offset + PAGE,
+            DYNAMIC => offset + 2 * PAGE,
+            _ => 0,
+        };
+        self.sections[index] = Section {
+            offset,
+            address,
+            size: data.len(),
+            align,
+        };
+        self.bytes.resize(offset, 0);
+        self.bytes.extend(data);
+    }
+
+    /// The dynamic symbols, and all of them. A local one tells disassemblers where the descriptor ends.
+    fn symbols(&self, contents: &Contents) -> [Vec<u8>; 2] {
+        const LOCAL_OBJECT: usize = 0x01;
+        const GLOBAL_FUNCTION: usize = 0x12;
+        const GLOBAL_OBJECT: usize = 0x11;
+        const PROTECTED: usize = 3;
+        let symbol = |name, kind, section: usize, start: usize, size| {
+            let address = self.sections[section].address + start;
+            record(&[
+                (name, 4),
+                (kind, 1),
+                (PROTECTED, 1),
+                (section + 1, 2),
+                (address, 8),
+                (size, 8),
+            ])
+        };
+        let code = symbol(1, GLOBAL_FUNCTION, TEXT, 0, contents.code_bytes);
+        let descriptor = symbol(contents.name.len() + 2, GLOBAL_OBJECT, RODATA, 0, SIZE);
+        let constants = symbol(
+            2 * contents.name.len() + 6,
+            LOCAL_OBJECT,
+            RODATA,
+            SIZE,
+            contents.rodata.len() - SIZE,
+        );
+        let (null, globals) = (vec![0; SYMBOL_SIZE], [code, descriptor].concat());
+        [
+            [&null[..], &globals].concat(),
+            [null, constants, globals].concat(),
+        ]
+    }
+
+    fn dynamic(&self) -> Vec<u8> {
+        let entries = [
+            (6, self.sections[DYNSYM].address),
+            (11, SYMBOL_SIZE),
+            (5, self.sections[DYNSTR].address),
+            (10, self.sections[DYNSTR].size),
+            (4, self.sections[HASH].address),
+            (0, 0),
+        ];
+        entries
+            .iter()
+            .flat_map(|&(tag, value)| record(&[(tag, 8), (value, 8)]))
+            .collect()
+    }
+
+    fn segments(&self) -> Vec<u8> {
+        let (read, write, execute) = (4, 2, 1);
+        let (load, dynamic, note, own) = (1, 2, 4, 6);
+        let [rodata, text] = [self.sections[RODATA], self.sections[TEXT]];
+        let headers = Section {
+            offset: HEADER_SIZE,
+            address: HEADER_SIZE,
+            size: SEGMENTS * SEGMENT_SIZE,
+            align: 8,
+        };
+        let read_only = Section {
+            size: rodata.offset + rodata.size,
+            ..Section::default()
+        };
+        let segments: [_; SEGMENTS] = [
+            (own, read, headers, 8),
+            (load, read, read_only, PAGE.max(rodata.align)),
+            (load, read | execute, text, PAGE),
+            (load, read | write, self.sections[DYNAMIC], PAGE),
+            (dynamic, read | write, self.sections[DYNAMIC], 8),
+            (note, read, self.sections[NOTE], 4),
+        ];
+        let entry = |(
+            kind,
+            flags,
+            Section {
+                offset,
+                address,
+                size,
+                ..
+            },
+            align,
+        )| {
+            record(&[
+                (kind, 4),
+                (flags, 4),
+                (offset, 8),
+                (address, 8),
+                (address, 8),
+                (size, 8),
+                (size, 8),
+                (align, 8),
+            ])
+        };
+        segments.into_iter().flat_map(entry).collect()
+    }
+
+    fn section_headers(&self) -> Vec<u8> {
+        let (written, loaded, code) = (1, 2, 4);
+        let mut headers = vec![0; SECTION_SIZE];
+        let mut name = 1;
+        for (index, section) in self.sections.iter().enumerate() {
+            let (kind, flags, link, entry_size) = match index {
+                NOTE => (7, loaded, None, 0),
+                DYNSYM => (11, loaded, Some(DYNSTR), SYMBOL_SIZE),
+                HASH => (5, loaded, Some(DYNSYM), 4),
+                DYNSTR => (3, loaded, None, 0),
+                RODATA => (1, loaded, None, 0),
+                TEXT => (1, loaded | code, None, 0),
+                DYNAMIC => (6, loaded | written, Some(DYNSTR), 16),
+                SYMTAB => (2, 0, Some(STRTAB), SYMBOL_SIZE),
+                _ => (3, 0, None, 0),
+            };
+            let first_global = usize::from(index == DYNSYM) + 2 * usize::from(index == SYMTAB);
+            headers.extend(record(&[
+                (name, 4),
+                (kind, 4),
+                (flags, 8),
+                (section.address, 8),
+            ]));
+            headers.extend(record(&[
+                (section.offset, 8),
+                (section.size, 8),
+                (link.map_or(0, |link| link + 1), 4),
+            ]));
+            headers.extend(record(&[
+                (first_global, 4),
+                (section.align, 8),
+                (entry_size, 8),
+            ]));
+            name += NAMES[index].len() + 1;
+        }
+        headers
+    }
+}
+
+pub fn write(contents: &Contents) -> Vec<u8> {
+    const NT_AMDGPU_METADATA: usize = 32;
+    let mut note = record(&[
+        (7, 4),
+        (contents.metadata.len(), 4),
+        (NT_AMDGPU_METADATA, 4),
+    ]);
+    note.extend([b"AMDGPU\0\0", contents.metadata].concat());
+    note.resize(note.len().next_multiple_of(4), 0);
+    let strings = format!("\0{0}\0{0}.kd\0", contents.name);
+    // One bucket, which chains both symbols.
+    let hash = record(&[1, 3, 1, 0, 2, 0].map(|word| (word, 4)));
+
+    let bytes = vec![0; HEADER_SIZE + SEGMENTS * SEGMENT_SIZE];
+    let mut file = Writer {
+        bytes,
+        sections: Default::default(),
+    };
+    file.add(NOTE, 4, &note);
+    file.add(DYNSYM, 8, &[0; 3 * SYMBOL_SIZE]);
+    file.add(HASH, 4, &hash);
+    file.add(DYNSTR, 1, strings.as_bytes());
+    file.add(
+        RODATA,
+        contents.rodata_align.max(CODE_ALIGN),
+        contents.rodata,
+    );
+    file.add(TEXT, CODE_ALIGN, contents.text);
+    file.add(DYNAMIC, 8, &file.dynamic());
+    let [symbols, with_locals] = file.symbols(contents);
+    file.add(SYMTAB, 8, &with_locals);
+    file.add(STRTAB, 1, format!("{strings}.constants\0").as_bytes());
+    file.add(SHSTRTAB, 1, format!("\0{}\0", NAMES.join("\0")).as_bytes());
+    let section_headers = file.bytes.len().next_multiple_of(8);
+    file.bytes.resize(section_headers, 0);
+    file.bytes.extend(file.section_headers());
+
+    // 64-bit, little-endian, the HSA ABI with code object v5; a shared object for AMDGPU.
+    let mut head = b"\x7fELF\x02\x01\x01\x40\x03\0\0\0\0\0\0\0".to_vec();
+    head.extend(record(&[
+        (3, 2),
+        (224, 2),
+        (1, 4),
+        (0, 8),
+        (HEADER_SIZE, 8),
+        (section_headers, 8),
+    ]));
+    head.extend(contents.flags.to_le_bytes());
+    let sizes = [
+        HEADER_SIZE,
+        SEGMENT_SIZE,
+        SEGMENTS,
+        SECTION_SIZE,
+        NAMES.len() + 1,
+        SHSTRTAB + 1,
+    ];
+    head.extend(record(&sizes.map(|size| (size, 2))));
+    head.extend(file.segments());
+    file.bytes[..head.len()].copy_from_slice(&head);
+    file.bytes[file.sections[DYNSYM].offset..][..symbols.len()].copy_from_slice(&symbols);
+    file.bytes
+}

@@ -1,0 +1,79 @@
+//! The passes of the back end, in order.
+
+use crate::alloc::{self, Limits};
+use crate::finish::{assemble::Assembler, hazards, masks, panics, shrink, waits};
+use crate::improve::{combine, dead};
+use crate::interface::{Interface, fit};
+use crate::mir::{File, Program};
+use crate::object::{self, Usage};
+use crate::target::Chip;
+use crate::{Options, Output, expand, select};
+use isowave_ir::{Error, Loc, Module};
+
+/// The program over virtual registers, ready for allocation.
+pub fn lower(module: &Module, chip: &Chip) -> Result<(Program, Interface), Error> {
+    let module = expand::expand(module);
+    let interface = Interface::of(&module, chip)?;
+    let mut program = select::select(&module, &interface, chip)?;
+    dead::remove(&mut program);
+    combine::combine(&mut program, chip);
+    dead::remove(&mut program);
+    Ok((program, interface))
+}
+
+pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
+    let chip = options.chip;
+    let (virtuals, interface) = lower(module, chip)?;
+    let limits = Limits::new(&interface, chip, options.scarce_registers);
+    let (mut program, frame) = alloc::allocate(&virtuals, chip, limits)?;
+    if options.verify {
+        alloc::check(&virtuals, &program, &frame).map_err(|why| {
+            Error::new(
+                Loc::KERNEL,
+                format!("internal error in AMD register allocation: {why}"),
+            )
+        })?;
+    }
+    panics::lower(&mut program, &frame, &interface, chip);
+    masks::simplify(&mut program, chip);
+    shrink::shrink(&mut program);
+    waits::insert(&mut program);
+    hazards::insert(&mut program);
+
+    let constants = object::constants_distance(&interface);
+    let assembler = Assembler {
+        chip,
+        spare: frame.spare,
+        reach: options.branch_reach.into(),
+        constants,
+    };
+    let mut text = options.assembly.then(String::new);
+    let code = assembler.assemble(&program, text.as_mut());
+    let input_sgprs = interface.user_sgprs(chip) + interface.block_axes;
+    let usage = Usage {
+        vgprs: program.registers_used(File::Vector).max(1),
+        sgprs: if code.uses_spare {
+            chip.sgprs
+        } else {
+            program.registers_used(File::Scalar).max(input_sgprs)
+        },
+        spills: frame.slots,
+        scratch_bytes: fit(
+            frame.scratch_bytes().into(),
+            chip.scratch_bytes,
+            "local variables in each thread",
+            chip,
+        )?,
+        code_bytes: 4 * code.words.len(),
+    };
+    Ok(Output {
+        assembly: text.map(|text| object::listing(&module.kernel, &interface, &usage, &text, chip)),
+        code_object: object::write(&module.kernel, &interface, &usage, code.words, chip),
+        instructions: code.instructions,
+        vgprs: usage.vgprs,
+        sgprs: usage.sgprs,
+        spills: usage.spills.iter().sum(),
+        scratch_bytes: usage.scratch_bytes,
+        shared_bytes: interface.shared_bytes,
+    })
+}

@@ -1,0 +1,238 @@
+//! Comparisons, lane-mask logic, selects and assertions.
+//!
+//! SCC and VCC are set just before the instruction that reads them, by running the comparison again
+//! there, so nothing can come between.
+
+use super::{EXEC, Selector, Val};
+use crate::isa::{self, Op::*};
+use crate::mir::{File, Inst, Operand, failure, imm};
+use isowave_ir::{self as ir, Imm, Op, Type, Value};
+
+/// How a comparison was made.
+#[derive(Clone)]
+pub(super) enum Test {
+    /// These leave SCC equal to the flag if the comparison holds.
+    Scalar(Vec<Inst>, bool),
+    Vector(Inst),
+}
+
+impl Selector<'_> {
+    pub(super) fn compare(&mut self, inst: &ir::Inst) -> Val {
+        let (first, second) = (inst.args[0], inst.args[1]);
+        let (mut a, mut b, mut op) = (self.val(first), self.val(second), inst.op);
+        let ty = self.func.ty(first);
+        if !ty.is_float() && a.size() == 2 && a.high == b.high {
+            (a, b) = (a.low.into(), b.low.into());
+            op = match op {
+                Op::LtS => Op::LtU,
+                Op::LeS => Op::LeU,
+                _ => op,
+            };
+        }
+        let (scalar, narrow, wide) = match op {
+            Op::Eq => (Some(s_cmp_eq_u32), v_cmp_eq_u32, v_cmp_eq_u64),
+            Op::Ne => (Some(s_cmp_lg_u32), v_cmp_ne_u32, v_cmp_ne_u64),
+            Op::LtU => (Some(s_cmp_lt_u32), v_cmp_lt_u32, v_cmp_lt_u64),
+            Op::LeU => (Some(s_cmp_le_u32), v_cmp_le_u32, v_cmp_le_u64),
+            Op::LtS => (Some(s_cmp_lt_i32), v_cmp_lt_i32, v_cmp_lt_i64),
+            Op::LeS => (Some(s_cmp_le_i32), v_cmp_le_i32, v_cmp_le_i64),
+            Op::FEq => (None, v_cmp_eq_f32, v_cmp_eq_f64),
+            Op::FNe => (None, v_cmp_neq_f32, v_cmp_neq_f64),
+            Op::FLt => (None, v_cmp_lt_f32, v_cmp_lt_f64),
+            _ => (None, v_cmp_le_f32, v_cmp_le_f64),
+        };
+        let vector = if a.size() == 2 { wide } else { narrow };
+        let on_scalars = !a.is_vector() && !b.is_vector();
+        let test = match (scalar, op) {
+            (None, _) => {
+                Test::Vector(self.build_float(vector, &[self.source(first), self.source(second)]))
+            }
+            (Some(scalar), _) if on_scalars && a.size() == 1 => {
+                Test::Scalar(vec![self.build(scalar, &[a, b])], true)
+            }
+            (_, Op::Eq | Op::Ne) if on_scalars => {
+                Test::Scalar(vec![self.build(s_cmp_eq_u64, &[a, b])], op == Op::Eq)
+            }
+            (_, Op::LtU) if on_scalars => Test::Scalar(self.borrow(a, b), true),
+            (_, Op::LeU) if on_scalars => Test::Scalar(self.borrow(b, a), false),
+            _ => Test::Vector(self.build(vector, &[a, b])),
+        };
+        self.tests.insert(inst.result(), test.clone());
+        match test {
+            Test::Vector(compare) => self.finish(compare),
+            Test::Scalar(..) => {
+                let [all, none] =
+                    [u64::MAX, 0].map(|bits| Val::constant(bits, self.chip.mask_size()));
+                let holds = self.set_scc(inst.result());
+                self.run(
+                    self.chip.mask.select,
+                    &if holds { [all, none] } else { [none, all] },
+                )
+            }
+        }
+    }
+
+    /// A 64-bit subtraction for the sake of its borrow.
+    fn borrow(&mut self, a: Val, b: Val) -> Vec<Inst> {
+        let halves = [(s_sub_u32, a.low, b.low), (s_subb_u32, a.high, b.high)];
+        let discarding = |(op, a, b): (isa::Op, Operand, Operand)| {
+            Inst::new(
+                op,
+                &[Operand::Null],
+                &self.sources(op, &[a.into(), b.into()]),
+            )
+        };
+        halves.map(discarding).into()
+    }
+
+    /// The value under any negations, whether it is `value` rather than its opposite, and whether
+    /// nothing else uses it.
+    fn unnegated(&self, mut value: Value) -> (Value, bool, bool) {
+        let (mut same, mut alone) = (true, self.uses[value] == 1);
+        while let Some(&[inner]) = self.func.args_of(value, Op::Not) {
+            (value, same, alone) = (inner, !same, alone && self.uses[inner] == 1);
+        }
+        (value, same, alone)
+    }
+
+    /// Sets SCC from a uniform condition, and gives the state that means true.
+    pub(super) fn set_scc(&mut self, cond: Value) -> bool {
+        let (value, same, _) = self.unnegated(cond);
+        if let Some(Test::Scalar(insts, holds)) = self.tests.get(&value).cloned() {
+            insts.into_iter().for_each(|inst| self.push(inst));
+            return holds == same;
+        }
+        self.run_into(self.chip.mask.and, Operand::Null, &[self.val(value), EXEC]);
+        same
+    }
+
+    /// A mask for a branch, and whether its set bits are the lanes where `cond` is true. The
+    /// comparison moves here if it can, where it may come to write `exec` itself.
+    pub(super) fn branch_mask(&mut self, cond: Value) -> (Val, bool) {
+        let (value, same, alone) = self.unnegated(cond);
+        match self.tests.get(&value).cloned() {
+            Some(Test::Vector(mut compare)) if alone => {
+                compare.defs[0] = self
+                    .program
+                    .new_tuple(File::Scalar, self.chip.mask_size())
+                    .into();
+                (self.finish(compare), same)
+            }
+            _ => (self.val(value), same),
+        }
+    }
+
+    pub(super) fn logic(&mut self, inst: &ir::Inst) -> Val {
+        let mask = &self.chip.mask;
+        let (a, b) = (inst.args[0], inst.args[inst.args.len() - 1]);
+        let (plain, negating) = match inst.op {
+            Op::And => (mask.and, mask.and_not),
+            Op::Or => (mask.or, mask.or_not),
+            Op::Xor => return self.run(mask.xor, &[self.val(a), self.val(b)]),
+            _ => return self.negation(a),
+        };
+        for (kept, other) in [(a, b), (b, a)] {
+            if let Some(&[negated]) = self.func.args_of(other, Op::Not) {
+                return self.run(negating, &[self.val(kept), self.val(negated)]);
+            }
+        }
+        self.run(plain, &[self.val(a), self.val(b)])
+    }
+
+    fn negation(&mut self, value: Value) -> Val {
+        let size = self.chip.mask_size();
+        if let Some(Test::Vector(mut compare)) = self.tests.get(&value).cloned()
+            && self.uses[value] == 1
+        {
+            compare.op = compare.op.opposite().expect("every comparison has one");
+            compare.defs[0] = self.program.new_tuple(File::Scalar, size).into();
+            return self.finish(compare);
+        }
+        self.run(
+            self.chip.mask.xor,
+            &[self.val(value), Val::constant(u64::MAX, size)],
+        )
+    }
+
+    /// `yes` in the lanes of `mask`, and `no` in the others.
+    pub(super) fn choose(&mut self, mask: Val, yes: Val, no: Val) -> Val {
+        let mut dword = |yes: Operand, no: Operand| match yes == no {
+            true => yes,
+            false => self.run(v_cndmask_b32, &[no.into(), yes.into(), mask]).low,
+        };
+        Val {
+            low: dword(yes.low, no.low),
+            high: dword(yes.high, no.high),
+        }
+    }
+
+    pub(super) fn select(&mut self, inst: &ir::Inst) -> Val {
+        let (cond, same, _) = self.unnegated(inst.args[0]);
+        let (mut yes, mut no) = (self.val(inst.args[1]), self.val(inst.args[2]));
+        if !same {
+            (yes, no) = (no, yes);
+        }
+        if !self.divergence.is_divergent(cond) && !yes.is_vector() && !no.is_vector() {
+            if !self.set_scc(cond) {
+                (yes, no) = (no, yes);
+            }
+            return match yes.size() {
+                2 if yes.high != no.high => self.run(s_cselect_b64, &[yes, no]),
+                _ => Val {
+                    low: self.run32(s_cselect_b32, [yes.low, no.low]),
+                    ..yes
+                },
+            };
+        }
+        let mask = self.val(cond);
+        if self.func.ty(inst.result()) != Type::Bool {
+            return self.choose(mask, yes, no);
+        }
+        let ops = &self.chip.mask;
+        let (yes, no) = (
+            self.run(ops.and, &[yes, mask]),
+            self.run(ops.and_not, &[no, mask]),
+        );
+        self.run(ops.or, &[yes, no])
+    }
+
+    pub(super) fn assert(&mut self, inst: &ir::Inst) -> Option<Val> {
+        let Imm::Site(site) = inst.imm else {
+            unreachable!("an assertion has a site")
+        };
+        let cond = inst.args[0];
+        let (value, same, alone) = self.unnegated(cond);
+        let how = match (self.func.as_const(cond), self.tests.get(&value).cloned()) {
+            (Some(0), _) => failure::ALWAYS,
+            (Some(_), _) => return None,
+            (_, Some(Test::Scalar(..))) if self.set_scc(cond) => failure::SCC_CLEAR,
+            (_, Some(Test::Scalar(..))) => failure::SCC_SET,
+            (_, Some(Test::Vector(mut compare))) if alone => {
+                if same {
+                    compare.op = compare.op.opposite().expect("every comparison has one");
+                }
+                compare.defs[0] = Operand::Vcc;
+                self.push(compare);
+                failure::VCC
+            }
+            _ => {
+                let op = if same {
+                    self.chip.mask.and_not
+                } else {
+                    self.chip.mask.and
+                };
+                self.run_into(op, Operand::Vcc, &[EXEC, self.val(value)]);
+                failure::VCC
+            }
+        };
+        let mut stub = Inst::new(check, &[], &self.inputs.all()).with_imm(how);
+        stub.srcs.push(imm(site.0 + 1));
+        for &arg in &inst.args[1..] {
+            let val = self.val(arg);
+            stub.srcs
+                .extend([val.low, if val.size() == 2 { val.high } else { imm(0) }]);
+        }
+        self.push(stub);
+        None
+    }
+}

@@ -1,0 +1,127 @@
+//! 32-bit integer operations.
+
+use super::Selector;
+use crate::isa::Op::*;
+use crate::mir::{Operand, imm};
+use isowave_ir::{self as ir, Op, Type, eval};
+
+impl Selector<'_> {
+    pub(super) fn integer(&mut self, inst: &ir::Inst) -> Operand {
+        let a = self.val(inst.args[0]).low;
+        let Some(&second) = inst.args.get(1) else {
+            return self.unary(inst.op, a);
+        };
+        let b = self.val(second).low;
+        let is_short = inst.args.iter().all(|&arg| self.bound(arg) < 1 << 24);
+        if inst.op == Op::Mul && is_short {
+            self.multiply_short(a, b)
+        } else {
+            self.binary(inst.op, a, b)
+        }
+    }
+
+    /// The low dword of a product of 24-bit numbers, which takes a quarter of the time.
+    pub(super) fn multiply_short(&mut self, a: Operand, b: Operand) -> Operand {
+        let is_shift = [a, b]
+            .iter()
+            .any(|x| x.constant().is_some_and(|c| c.count_ones() <= 1));
+        if (a.is_vector() || b.is_vector()) && !is_shift {
+            return self.run32(v_mul_u32_u24, [a, b]);
+        }
+        self.binary(Op::Mul, a, b)
+    }
+
+    pub(super) fn unary(&mut self, op: Op, a: Operand) -> Operand {
+        if let Some(bits) = a
+            .constant()
+            .and_then(|a| eval(op, Type::I32, Type::I32, &[a]))
+        {
+            return Operand::Const(bits);
+        }
+        match (op, a.is_vector()) {
+            (Op::Clz | Op::Ctz, _) => {
+                let found = self.find_bit(op, a);
+                self.binary(Op::MinU, found, imm(32))
+            }
+            (Op::Not, true) => self.run32(v_not_b32, [a]),
+            (Op::Not, false) => self.run32(s_not_b32, [a]),
+            (Op::Popcnt, true) => self.run32(v_bcnt_u32_b32, [a, imm(0)]),
+            (Op::Popcnt, false) => self.run32(s_bcnt1_i32_b32, [a]),
+            (Op::BitRev, true) => self.run32(v_bfrev_b32, [a]),
+            (Op::BitRev, false) => self.run32(s_brev_b32, [a]),
+            (Op::SExt8, true) => self.run32(v_bfe_i32, [a, imm(0), imm(8)]),
+            (Op::SExt8, false) => self.run32(s_sext_i32_i8, [a]),
+            (Op::SExt16, true) => self.run32(v_bfe_i32, [a, imm(0), imm(16)]),
+            (Op::SExt16, false) => self.run32(s_sext_i32_i16, [a]),
+            (Op::ByteSwap, _) => self.run32(v_perm_b32, [imm(0), a, imm(0x0001_0203)]),
+            _ => unreachable!("`{}` is not a unary integer operation", op.name()),
+        }
+    }
+
+    /// Leading or trailing zeros, but all ones for zero.
+    pub(super) fn find_bit(&mut self, op: Op, a: Operand) -> Operand {
+        let (scalar, vector) = match op {
+            Op::Clz => (s_clz_i32_u32, v_clz_i32_u32),
+            _ => (s_ctz_i32_b32, v_ctz_i32_b32),
+        };
+        self.run32(if a.is_vector() { vector } else { scalar }, [a])
+    }
+
+    /// Folds constants too, since the halves of 64-bit values are often zero.
+    pub(super) fn binary(&mut self, op: Op, mut a: Operand, mut b: Operand) -> Operand {
+        if a.constant().is_some() && op.is(ir::Flags::COMMUTES) {
+            (a, b) = (b, a);
+        }
+        let shifts = matches!(op, Op::Shl | Op::ShrU | Op::ShrS | Op::RotR);
+        if let Some(bits) = b.constant() {
+            if let Some(result) = a
+                .constant()
+                .and_then(|a| eval(op, Type::I32, Type::I32, &[a, bits]))
+            {
+                return Operand::Const(result);
+            }
+            let bits = if shifts {
+                bits as u32 % 32
+            } else {
+                bits as u32
+            };
+            b = imm(bits);
+            match (op, bits) {
+                (Op::Add | Op::Sub | Op::Or | Op::Xor, 0) | (Op::And, u32::MAX) => return a,
+                (_, 0) if shifts => return a,
+                (Op::Mul | Op::MulHiU | Op::MulHiS | Op::And, 0) | (Op::Or, u32::MAX) => return b,
+                (Op::MulHiU, 1) => return imm(0),
+                (Op::Mul, _) if bits.is_power_of_two() => {
+                    return self.binary(Op::Shl, a, imm(bits.ilog2()));
+                }
+                (Op::Sub, _) => return self.binary(Op::Add, a, imm(bits.wrapping_neg())),
+                _ => {}
+            }
+        }
+        let is_vector = a.is_vector() || b.is_vector();
+        let (scalar, vector) = match op {
+            Op::Add => (s_add_u32, v_add_nc_u32),
+            Op::Sub => (s_sub_u32, v_sub_nc_u32),
+            Op::Mul => (s_mul_i32, v_mul_lo_u32),
+            Op::MulHiU => (s_mul_hi_u32, v_mul_hi_u32),
+            Op::MulHiS => (s_mul_hi_i32, v_mul_hi_i32),
+            Op::MinU => (s_min_u32, v_min_u32),
+            Op::MinS => (s_min_i32, v_min_i32),
+            Op::MaxU => (s_max_u32, v_max_u32),
+            Op::MaxS => (s_max_i32, v_max_i32),
+            Op::And => (s_and_b32, v_and_b32),
+            Op::Or => (s_or_b32, v_or_b32),
+            Op::Xor => (s_xor_b32, v_xor_b32),
+            Op::Shl => (s_lshl_b32, v_lshlrev_b32),
+            Op::ShrU => (s_lshr_b32, v_lshrrev_b32),
+            Op::ShrS => (s_ashr_i32, v_ashrrev_i32),
+            Op::RotR => return self.run32(v_alignbit_b32, [a, a, b]),
+            _ => unreachable!("`{}` is not a binary integer operation", op.name()),
+        };
+        match is_vector {
+            true if shifts => self.run32(vector, [b, a]),
+            true => self.run32(vector, [a, b]),
+            false => self.run32(scalar, [a, b]),
+        }
+    }
+}

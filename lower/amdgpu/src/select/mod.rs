@@ -1,0 +1,248 @@
+//! Instruction selection: structured IR to machine IR over virtual registers.
+//!
+//! An operation runs on the scalar unit if its operands are scalars and the unit has it; divergence
+//! analysis decides which branches are scalar and which block arguments are. A `bool` is a lane
+//! mask whose inactive bits mean nothing. Each instruction is selected as it is met, and a user
+//! that can do better looks at its operands' definitions, so much of what is emitted is dead.
+
+mod bounds;
+mod compare;
+mod control;
+mod emit;
+mod float;
+mod inputs;
+mod integer;
+mod memory;
+mod ordering;
+mod structure;
+mod wave;
+mod wide;
+
+use crate::interface::Interface;
+use crate::mir::{Block, BlockId, Operand, Program, Reg, imm};
+use crate::target::Chip;
+use isowave_ir::{self as ir, Def, Divergence, Error, Function, Module, Op, Table, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// A value as one or two dwords, each a register or a constant of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Val {
+    low: Operand,
+    /// `Null` in a 32-bit value.
+    high: Operand,
+}
+
+const EXEC: Val = Val {
+    low: Operand::Exec,
+    high: Operand::Null,
+};
+
+impl From<Operand> for Val {
+    fn from(low: Operand) -> Val {
+        Val {
+            low,
+            high: Operand::Null,
+        }
+    }
+}
+
+impl From<Reg> for Val {
+    fn from(reg: Reg) -> Val {
+        let high = if reg.size == 2 {
+            reg.dword(1).into()
+        } else {
+            Operand::Null
+        };
+        Val {
+            low: reg.dword(0).into(),
+            high,
+        }
+    }
+}
+
+impl Val {
+    fn constant(bits: u64, size: u8) -> Val {
+        let high = if size == 2 {
+            imm((bits >> 32) as u32)
+        } else {
+            Operand::Null
+        };
+        Val {
+            low: imm(bits as u32),
+            high,
+        }
+    }
+
+    fn word(bits: u32) -> Val {
+        imm(bits).into()
+    }
+
+    fn size(self) -> u8 {
+        1 + u8::from(self.high != Operand::Null)
+    }
+
+    fn dwords(self) -> impl Iterator<Item = Operand> {
+        [self.low, self.high].into_iter().take(self.size().into())
+    }
+
+    fn bits(self) -> Option<u64> {
+        let high = if self.size() == 2 {
+            self.high.constant()?
+        } else {
+            0
+        };
+        Some(self.low.constant()? | high << 32)
+    }
+
+    fn is_vector(self) -> bool {
+        self.low.is_vector() || self.high.is_vector()
+    }
+
+    /// Whether it is known to be below 2^32.
+    fn is_narrow(self) -> bool {
+        matches!(self.high, Operand::Null | Operand::Const(0))
+    }
+}
+
+struct Selector<'a> {
+    module: &'a Module,
+    func: &'a Function,
+    chip: &'a Chip,
+    interface: &'a Interface,
+    divergence: Divergence,
+    uses: Table<Value, u32>,
+    values: Table<Value, Option<Val>>,
+    /// An upper bound on each integer, read as unsigned.
+    bounds: Table<Value, u64>,
+    tests: FxHashMap<Value, compare::Test>,
+    addresses: FxHashMap<Value, memory::Parts>,
+    starts: FxHashMap<ir::Object, Val>,
+    cache: emit::Cache,
+    inputs: inputs::Inputs,
+    flow: control::Flow,
+    program: Program,
+    current: BlockId,
+}
+
+pub fn select(module: &Module, interface: &Interface, chip: &Chip) -> Result<Program, Error> {
+    let func = module.entry();
+    let divergence = Divergence::of(func);
+    let mut selector = Selector {
+        module,
+        func,
+        chip,
+        interface,
+        flow: control::Flow::new(structure::Structure::of(func, &divergence)),
+        divergence,
+        uses: func.use_counts(),
+        values: Table::filled(func.values.len(), None),
+        bounds: Table::filled(func.values.len(), u64::MAX),
+        tests: FxHashMap::default(),
+        addresses: FxHashMap::default(),
+        starts: FxHashMap::default(),
+        cache: emit::Cache::default(),
+        inputs: inputs::Inputs::default(),
+        program: Program {
+            blocks: vec![Block::default()],
+            ..Program::default()
+        },
+        current: BlockId(0),
+    };
+    selector.receive_inputs();
+    selector.function()?;
+    Ok(selector.program)
+}
+
+impl Selector<'_> {
+    /// Dwords in a value of this type.
+    fn size(&self, ty: Type) -> u8 {
+        if ty == Type::Bool {
+            self.chip.mask_size()
+        } else {
+            (ty.bits() / 32) as u8
+        }
+    }
+
+    fn val(&self, value: Value) -> Val {
+        if let Some(val) = self.values[value] {
+            return val;
+        }
+        let ty = self.func.ty(value);
+        let bits = match self.func.values[value].def {
+            Def::Const(1) if ty == Type::Bool => u64::MAX,
+            Def::Const(bits) => bits,
+            Def::Undef => 0,
+            _ => unreachable!("a value is used before its definition"),
+        };
+        Val::constant(bits, self.size(ty))
+    }
+
+    fn instruction(&mut self, inst: &ir::Inst) -> Result<(), Error> {
+        let result = match inst.op {
+            Op::Load | Op::Param => {
+                let dwords = if inst.op == Op::Load {
+                    self.load(inst)
+                } else {
+                    self.param(inst)
+                };
+                let mut dwords = dwords.into_iter();
+                for result in inst.results.iter() {
+                    let mut next = || dwords.next().expect("every dword was loaded");
+                    let low = next();
+                    let high = if self.size(self.func.ty(result)) == 2 {
+                        next()
+                    } else {
+                        Operand::Null
+                    };
+                    self.define(inst, result, Val { low, high });
+                }
+                return Ok(());
+            }
+            Op::Store => self.store(inst),
+            Op::Assert => self.assert(inst),
+            Op::Barrier | Op::BarrierShared | Op::Fence => self.synchronise(inst),
+            op if op.is(ir::Flags::ATOMIC) => self.atomic(inst)?,
+            Op::Call | Op::GlobalId | Op::WaveId => {
+                let message = format!("`{}` reached the AMD back end unexpanded", inst.op.name());
+                return Err(Error::new(inst.loc, message));
+            }
+            _ => Some(self.computation(inst)),
+        };
+        if let Some(val) = result {
+            self.define(inst, inst.result(), val);
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, inst: &ir::Inst, result: Value, mut val: Val) {
+        if self.func.ty(result).is_int() {
+            self.bounds[result] = self.bound_of(inst, result);
+            if val.size() == 2 && self.bounds[result] <= u32::MAX.into() {
+                val.high = imm(0);
+            }
+        }
+        self.values[result] = Some(val);
+    }
+
+    fn computation(&mut self, inst: &ir::Inst) -> Val {
+        use Op::*;
+        let ty = self.func.ty(inst.result());
+        match inst.op {
+            ThreadId | BlockId | BlockDim | GridDim | WaveSize | StatusPtr => {
+                self.launch_value(inst)
+            }
+            Addr | Alloca | PtrAdd | ToFlat => self.pointer(inst),
+            LaneId | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown | First | Uniform | Ballot => {
+                self.wave(inst)
+            }
+            Eq | Ne | LtU | LeU | LtS | LeS | FEq | FNe | FLt | FLe => self.compare(inst),
+            Select => self.select(inst),
+            And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
+            Bitcast => self.val(inst.args[0]),
+            FToS | FToU | FToHalf => self.float(inst),
+            _ if ty.is_float() => self.float(inst),
+            _ if ty == Type::I64 || self.func.ty(inst.args[0]) == Type::I64 => self.wide(inst),
+            _ => self.integer(inst).into(),
+        }
+    }
+}

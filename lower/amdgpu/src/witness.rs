@@ -1,0 +1,106 @@
+//! Checks a compiled kernel against LLVM's tools, which must be on `PATH`. For tests only.
+
+use crate::{Options, Output};
+use isowave_ir::Module;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+/// Runs a tool from `PATH` on `input`. Any message on its standard error is a failure.
+pub fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+    let mut child = Command::new(tool)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(|error| format!("cannot run {tool}: {error}"))?;
+    let mut stdin = child.stdin.take().expect("stdin is piped");
+    let output = std::thread::scope(|scope| {
+        // A tool that stops reading says why on its standard error.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output()
+    });
+    let output = output.map_err(|error| format!("{tool}: {error}"))?;
+    if !output.status.success() || !output.stderr.is_empty() {
+        let message: String = String::from_utf8_lossy(&output.stderr)
+            .chars()
+            .take(2000)
+            .collect();
+        return Err(format!("{tool} ({}): {message}", output.status));
+    }
+    Ok(output.stdout)
+}
+
+/// The bytes of a section of an ELF file, as LLVM finds them.
+pub fn section(file: &[u8], name: &str) -> Result<Vec<u8>, String> {
+    run(
+        "llvm-objcopy-22",
+        &["-O", "binary", "--only-section", name, "-", "-"],
+        file,
+    )
+}
+
+/// Compiles `module`, and checks that `llvm-mc` assembles the listing to the same code and
+/// descriptor, and that `llvm-readelf` and `llvm-objdump` understand all of the code object.
+pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
+    let options = Options {
+        verify: true,
+        assembly: true,
+        ..*options
+    };
+    let output = crate::compile(module, &options).map_err(|error| error.message)?;
+    let (ours, listing) = (
+        &output.code_object,
+        output.assembly.as_deref().unwrap_or_default(),
+    );
+    let cpu = format!("-mcpu={}", options.chip.name);
+    let assemble = [
+        "-triple=amdgcn-amd-amdhsa",
+        &cpu,
+        "-filetype=obj",
+        "-o",
+        "-",
+    ];
+    let theirs = run("llvm-mc-22", &assemble, listing.as_bytes())?;
+
+    let (our_code, their_code) = (section(ours, ".text")?, section(&theirs, ".text")?);
+    if let Some(at) = (0..their_code.len()).find(|&at| our_code.get(at) != Some(&their_code[at])) {
+        return Err(format!(
+            "llvm-mc encodes byte {at:#x} of the code differently"
+        ));
+    }
+    // The assembler leaves the offset of the code, in bytes 16 to 24, to the linker.
+    let (our_data, their_data) = (section(ours, ".rodata")?, section(&theirs, ".rodata")?);
+    if (&our_data[..16], &our_data[24..64]) != (&their_data[..16], &their_data[24..64]) {
+        return Err("llvm-mc builds a different kernel descriptor".into());
+    }
+
+    let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+    let notes = text(run("llvm-readelf-22", &["--all", "-"], ours)?);
+    if !notes.contains("amdhsa.kernels:") || notes.contains("Invalid AMDGPU Metadata") {
+        return Err(format!("llvm-readelf rejects the metadata:\n{notes}"));
+    }
+    let symbol = format!("--disassemble-symbols={}.kd", module.kernel.name);
+    let descriptor = text(run(
+        "llvm-objdump-22",
+        &["-D", "-j", ".rodata", &symbol, "-"],
+        ours,
+    )?);
+    if !descriptor.contains(".end_amdhsa_kernel") {
+        return Err(format!(
+            "llvm-objdump rejects the descriptor:\n{descriptor}"
+        ));
+    }
+    let code = text(run("llvm-objdump-22", &["-d", "-"], ours)?);
+    let found = code
+        .lines()
+        .filter(|line| line.starts_with('\t') && !line.contains("s_code_end"))
+        .count();
+    if found != output.instructions || code.contains(".long") || code.contains("Invalid") {
+        return Err(format!(
+            "llvm-objdump does not find {} valid instructions",
+            output.instructions
+        ));
+    }
+    Ok(output)
+}

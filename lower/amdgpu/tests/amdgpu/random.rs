@@ -1,0 +1,62 @@
+//! Random kernels against the reference interpreter. `ISOWAVE_SEEDS=from..to` runs others.
+
+use crate::generate::{INPUT_BYTES, OWN_BYTES, THREADS, generate};
+use crate::harness::{Job, checked};
+use crate::interpret::compare;
+use isowave_amdgpu::{Options, witness};
+use std::ops::Range;
+
+pub fn seeds(default: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("ISOWAVE_SEEDS") else {
+        return default;
+    };
+    let (from, to) = range.split_once("..").expect("ISOWAVE_SEEDS is from..to");
+    from.parse().unwrap()..to.parse().unwrap()
+}
+
+/// Few registers and short branches.
+pub fn cramped(seed: u64) -> Options {
+    Options {
+        scarce_registers: Some(4 * (seed as u32 % 4)),
+        branch_reach: 32,
+        ..checked()
+    }
+}
+
+#[test]
+fn random_kernels_match_the_interpreter() {
+    let mut spills = 0;
+    for seed in seeds(0..150) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
+        let output_bytes = (2 * THREADS * OWN_BYTES) as usize;
+        let job = Job {
+            blocks: [2, 1, 1],
+            threads: [THREADS, 1, 1],
+            input: &input,
+            output_bytes,
+        };
+        spills += compare(
+            &format!("seed {seed}"),
+            &generate(seed),
+            &[checked(), cramped(seed)],
+            &job,
+        )[1]
+        .spills;
+    }
+    assert!(spills > 0);
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn llvm_agrees_on_random_kernels() {
+    for seed in seeds(0..24) {
+        let options = if seed % 3 == 0 {
+            cramped(seed)
+        } else {
+            checked()
+        };
+        witness::check(&generate(seed), &options)
+            .unwrap_or_else(|why| panic!("seed {seed}: {why}"));
+    }
+}
