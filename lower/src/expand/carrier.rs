@@ -50,20 +50,38 @@ pub fn define(vis: &syn::Visibility, name: &Ident, id: &Ident, load: TokenStream
     }
 }
 
+/// Where a chain stands, which decides the names of its imports. If an item has no carrier, rustc
+/// says "cannot find macro" and gives that name, so it has to explain itself.
+#[derive(Clone, Copy)]
+pub enum Site {
+    /// In a block of its own.
+    Kernel,
+    /// Beside a device item. Items that need each other's carriers both get none.
+    Item,
+}
+
 /// Imports and calls that end in `link! { request load… }`, with a load for each path in order.
-pub fn chain(carried: &Carried, request: TokenStream, identities: &mut Identities) -> TokenStream {
+pub fn chain(
+    carried: &Carried,
+    request: TokenStream,
+    site: Site,
+    identities: &mut Identities,
+) -> TokenStream {
     let mut tokens = TokenStream::new();
     let mut links = Vec::new();
-    for path in &carried.0 {
-        // If there is no carrier, rustc says "cannot find macro" and gives this name.
+    for (place, path) in carried.0.iter().enumerate() {
         let last = &path.segments[path.segments.len() - 1];
-        let alias = format_ident!(
-            "{}__needs_the_device_attribute_and_no_recursion__{}",
-            text(last),
-            identities.next(),
-            span = Span::call_site().located_at(last.span())
-        );
-        tokens.extend(quote_spanned!(alias.span()=> #[allow(unused_imports)] use #path as #alias;));
+        let unique = match site {
+            Site::Kernel => format!("__{place}"),
+            Site::Item => format!(
+                "_and_no_cycle_outside_one_device_mod__{}",
+                identities.next()
+            ),
+        };
+        let span = Span::call_site().located_at(last.span());
+        let name = text(last);
+        let alias = format_ident!("{name}__needs_the_device_attribute{unique}", span = span);
+        tokens.extend(quote_spanned!(span=> #[allow(unused_imports)] use #path as #alias;));
         links.push(alias);
     }
     while links.len() > MAX_CHAIN {

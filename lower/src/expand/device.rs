@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Item, ItemMod, parse_quote};
 
-use super::carrier;
+use super::carrier::{self, Site};
 use super::record::{Carried, Identities, Link, Meaning, Record};
 use crate::host::checked;
 use crate::host::facts::Facts;
@@ -319,6 +319,7 @@ pub fn carry(
     carrier::chain(
         &carried,
         quote!(carrier { (#vis) #name #records }),
+        Site::Item,
         identities,
     )
 }

@@ -8,7 +8,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{AngleBracketedGenericArguments, Item, Token};
 
-use super::carrier;
+use super::carrier::{self, Site};
 use super::device::{Member, Scope, carry};
 use super::record::{Identities, write_links};
 use crate::host::facts::Facts;
@@ -59,7 +59,12 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
             carried,
             ..
         } = &member;
-        let chain = carrier::chain(carried, quote!(kernel { #id { #record } }), &mut identities);
+        let chain = carrier::chain(
+            carried,
+            quote!(kernel { #id { #record } }),
+            Site::Kernel,
+            &mut identities,
+        );
         compiled = quote!({ #chain });
     } else if errors.keep(carrier::check_name(name)).is_some() {
         instances = carry(&kernel.vis, name, &member, &HashMap::new(), &mut identities);
@@ -97,6 +102,6 @@ fn instance(
     links.push((kernel.words(), carried.place(kernel)));
     let links = write_links(&links);
     let request = quote!(instance { (#kernel) (#arguments) #links });
-    let chain = carrier::chain(&carried, request, identities);
+    let chain = carrier::chain(&carried, request, Site::Kernel, identities);
     quote!(#errors #facts const _: () = { #chain };)
 }

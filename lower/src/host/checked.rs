@@ -96,13 +96,11 @@ impl VisitMut for Rewriter<'_> {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
-            // An unrolled loop counts so that its indices are constants.
             Expr::ForLoop(repeat) => {
-                if take(&mut repeat.attrs, "unroll").is_some() {
-                    repeat
-                        .attrs
-                        .push(parse_quote!(#[allow(clippy::needless_range_loop)]));
-                }
+                // An unrolled loop counts so that its indices are constants.
+                let allow = |_| parse_quote!(#[allow(clippy::needless_range_loop)]);
+                let allowed = take(&mut repeat.attrs, "unroll").map(allow);
+                repeat.attrs.extend::<Option<Attribute>>(allowed);
             }
             Expr::While(syn::ExprWhile { attrs, .. }) | Expr::Loop(syn::ExprLoop { attrs, .. }) => {
                 take(attrs, "unroll");

@@ -123,19 +123,22 @@ pub fn instance_trait(
     signature: &syn::Signature,
     arguments: impl IntoIterator<Item = impl ToTokens>,
 ) -> TokenStream {
-    let keys = generics(signature).zip(arguments).map(|(param, argument)| {
-        let GenericParam::Const(constant) = param else {
-            return quote!(#argument);
-        };
-        match constant.ty.to_token_stream().to_string().as_str() {
-            "usize" => quote!([(); #argument]),
-            ty => {
-                let name = ty.rsplit(' ').next().unwrap_or(ty);
-                let ty = syn::parse_str::<Ident>(name).ok();
-                quote!(::isowave::__private::constant::#ty<#argument>)
+    let keys = generics(signature)
+        .take(MAX_GENERICS)
+        .zip(arguments)
+        .map(|(param, argument)| {
+            let GenericParam::Const(constant) = param else {
+                return quote!(#argument);
+            };
+            match constant.ty.to_token_stream().to_string().as_str() {
+                "usize" => quote!([(); #argument]),
+                ty => {
+                    let name = ty.rsplit(' ').next().unwrap_or(ty);
+                    let ty = syn::parse_str::<Ident>(name).ok();
+                    quote!(::isowave::__private::constant::#ty<#argument>)
+                }
             }
-        }
-    });
+        });
     quote!(::isowave::Instance<#(#keys),*>)
 }
 

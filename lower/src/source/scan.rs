@@ -46,13 +46,11 @@ fn run(hygiene: Hygiene, errors: &mut Errors, visit: impl FnOnce(&mut Scanner)) 
         locals: Vec::new(),
         labels: Vec::new(),
         declared: Vec::new(),
-        imported: Vec::new(),
         pattern: None,
         role: Role::Value,
         edits: 0,
     };
     visit(&mut scanner);
-    scanner.refuse_double_meanings();
     scanner.found
 }
 
@@ -85,8 +83,6 @@ struct Scanner<'a> {
     locals: Vec<Local>,
     labels: Vec<Local>,
     declared: Vec<Declared>,
-    /// The names that were found through a `use` in a block.
-    imported: Vec<Ident>,
     pattern: Option<Pattern>,
     /// Of the next path.
     role: Role,
@@ -170,7 +166,6 @@ impl Scanner<'_> {
 
     /// Records a path that is no local, unless something in the item declares it.
     fn use_path(&mut self, mut path: Path, role: Role, heap: bool) {
-        let written = path.segments[0].clone();
         let mut followed = Vec::new();
         while !path.global {
             let first = text(&path.segments[0]);
@@ -191,40 +186,15 @@ impl Scanner<'_> {
             });
             match nearest {
                 None => break,
-                Some((_, Declared::Item(_))) => return,
-                Some((_, Declared::Variants)) => {
-                    if isowave_front::builtin(&[&first]).is_none() {
-                        self.imported.push(written);
-                    }
-                    return;
-                }
+                Some((_, Declared::Item(_) | Declared::Variants)) => return,
                 Some((index, Declared::Import(_, target))) => {
                     path = target.join(&path.segments[1..]);
                     followed.push(index);
                 }
             }
         }
-        if !followed.is_empty() && path.segments[0] != written {
-            self.imported.push(written);
-        }
         if self.seen.insert((path.words(), role, heap)) {
             self.found.paths.push(FreePath { path, role, heap });
-        }
-    }
-
-    /// The front end keeps one meaning for each free path of an item.
-    fn refuse_double_meanings(&mut self) {
-        let free = self.found.paths.iter().filter(|free| !free.path.global);
-        let free: HashSet<_> = free
-            .filter(|free| free.builtin().is_none())
-            .map(|free| &free.path.segments[0])
-            .collect();
-        if let Some(name) = self.imported.iter().find(|name| free.contains(name)) {
-            let message = format!(
-                "`{name}` comes from a `use` here, and from outside elsewhere in this item; \
-                 write its full path instead"
-            );
-            self.errors.at(name, message);
         }
     }
 
