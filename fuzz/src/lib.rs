@@ -1,0 +1,147 @@
+//! The differential fuzzer: random programs must do on the emulators what rustc says they do.
+//!
+//! See `docs/fuzzing.md`.
+
+mod check;
+mod generate;
+pub mod mutate;
+mod oracle;
+mod program;
+mod shrink;
+
+use anyhow::Result;
+use check::{Failure, Symptom, Variant};
+use isowave_lower::pipeline::Target;
+use oracle::Outcome;
+use program::Program;
+use std::ops::Range;
+
+/// What to generate, and where to run it.
+#[derive(Clone)]
+pub struct Fuzzer {
+    /// About how many rules a program expands.
+    pub size: u32,
+    /// Rules and types that contain any of these are left out.
+    pub without: Vec<String>,
+    pub targets: Vec<Target>,
+}
+
+impl Default for Fuzzer {
+    fn default() -> Self {
+        Self {
+            size: 60,
+            without: Vec::new(),
+            targets: vec![Target::Ptx, Target::Gfx1100],
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// Programs on which every variant agreed with rustc.
+    pub agreed: u64,
+    /// Those of them in which some thread panics.
+    pub panicking: u64,
+    /// Seeds that rustc rejects, and why. These are faults of the grammar.
+    pub rejected: Vec<(u64, String)>,
+    pub findings: Vec<Finding>,
+}
+
+pub struct Finding {
+    pub seed: u64,
+    program: Program,
+    failure: Failure,
+}
+
+impl Fuzzer {
+    /// The source of a seed's program, with its kernels.
+    pub fn source(&self, seed: u64) -> String {
+        self.program(seed).kernels()
+    }
+
+    fn program(&self, seed: u64) -> Program {
+        generate::generate(seed, self.size, &self.without)
+    }
+
+    /// Checks these seeds with one call of rustc. `starting` hears of each before isowave does.
+    pub fn batch(&self, seeds: Range<u64>, starting: impl Fn(u64)) -> Result<Report> {
+        let programs: Vec<_> = seeds.clone().map(|seed| self.program(seed)).collect();
+        let meanings = oracle::meanings(&programs)?;
+        let mut report = Report::default();
+        for ((seed, program), meaning) in seeds.zip(programs).zip(meanings) {
+            starting(seed);
+            match meaning
+                .map(|expected| (check::check(&program, &expected, &self.targets), expected))
+            {
+                Err(reason) => report.rejected.push((seed, reason)),
+                Ok((Err(failure), _)) => report.findings.push(Finding {
+                    seed,
+                    program,
+                    failure,
+                }),
+                Ok((Ok(()), expected)) => {
+                    report.agreed += 1;
+                    report.panicking +=
+                        u64::from(expected.iter().any(|o| matches!(o, Outcome::Panics { .. })));
+                }
+            }
+        }
+        Ok(report)
+    }
+}
+
+impl Finding {
+    /// The same for findings that look alike.
+    pub fn kind(&self) -> String {
+        let (symptom, words) = self.failure.signature();
+        format!("{symptom:?} ({}): {words}", self.failure.variant)
+    }
+
+    /// Makes the program as small as it can while it fails in the same way.
+    pub fn shrink(&mut self) {
+        let (variant, signature) = (self.failure.variant, self.failure.signature());
+        let same = |result: Result<(), Failure>| {
+            result
+                .err()
+                .filter(|failure| failure.signature() == signature)
+        };
+        let by_rustc = |programs: &[Program]| {
+            let mut pairs = programs
+                .iter()
+                .zip(oracle::meanings(programs).ok()?)
+                .enumerate();
+            pairs.find_map(|(index, (program, meaning))| {
+                Some((index, same(variant.check(program, &meaning.ok()?))?))
+            })
+        };
+        // rustc is slow, so first go as far as isowave's own word allows.
+        let alone = |program: &Program| match signature.0 {
+            Symptom::Refused => same(variant.compile(program, &[variant.target]).map(drop)),
+            _ if variant == Variant::PLAIN => same(variant.outcomes(program).map(drop)),
+            _ => same(variant.check(program, &Variant::PLAIN.outcomes(program).ok()?)),
+        };
+        for ask_rustc in [alone(&self.program).is_none(), true] {
+            let program = shrink::shrink(self.program.clone(), |programs| match ask_rustc {
+                true => by_rustc(programs).map(|(index, _)| index),
+                false => programs.iter().position(|program| alone(program).is_some()),
+            });
+            if let Some((_, failure)) = by_rustc(std::slice::from_ref(&program)) {
+                (self.program, self.failure) = (program, failure);
+                return;
+            }
+        }
+    }
+
+    /// The program, followed by a comment that says how it fails.
+    pub fn reproducer(&self) -> String {
+        let Failure {
+            variant, message, ..
+        } = &self.failure;
+        let message = message.replace('\n', "\n// ");
+        format!(
+            "{}\n// Seed {}: {variant}\n// {message}\n",
+            self.program.kernels(),
+            self.seed
+        )
+    }
+}

@@ -1,0 +1,192 @@
+//! A generated program: a tree of source text that knows enough about itself to be shrunk.
+
+use crate::generate::types::Type;
+use std::collections::HashSet;
+
+/// Two blocks, each of one whole wave and part of another.
+pub const BLOCK: usize = 40;
+pub const THREADS: usize = 2 * BLOCK;
+pub const OUT_WORDS: usize = 8;
+
+/// Definitions that programs may name, each ending at a blank line.
+const ITEMS: &str = include_str!("../grammar/items.txt");
+const KERNELS: &str = include_str!("../harness/kernels.txt");
+
+#[derive(Clone)]
+pub struct Inputs {
+    /// `a`, `b` and `c` of each thread.
+    pub rows: Vec<[u64; 3]>,
+    /// `p` and `q`.
+    pub uniform: [u64; 2],
+    pub table: [u64; 4],
+}
+
+#[derive(Clone)]
+pub struct Program {
+    /// The element type of `far` and `near`, a thread's own global and shared memory.
+    pub element: Type,
+    /// The helper functions, then the body of `subject`.
+    pub tree: Node,
+    pub inputs: Inputs,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub kind: Kind,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Kind {
+    Value(Type),
+    /// A pattern, slice, iterator or jump.
+    Other(Type),
+    Statement,
+    Block,
+    Fixed,
+}
+
+#[derive(Clone)]
+pub enum Part {
+    Text(String),
+    /// The binding of a generated name: `v` and a number.
+    Declare(String),
+    Node(Node),
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+}
+
+impl Node {
+    pub fn new(kind: Kind, mut parts: Vec<Part>) -> Self {
+        parts.retain(|part| !matches!(part, Part::Text(text) if text.is_empty()));
+        Self { kind, parts }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Node(node) => Some(node),
+            _ => None,
+        })
+    }
+
+    /// This node and all below it, parents first.
+    pub fn walk(&self) -> Vec<&Node> {
+        std::iter::once(self)
+            .chain(self.children().flat_map(Node::walk))
+            .collect()
+    }
+
+    /// Statements get a line each, so that a panic's line tells them apart.
+    pub fn print(&self, indent: usize) -> String {
+        let mut out = String::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            match part {
+                Part::Text(text) | Part::Declare(text) => out += text,
+                Part::Node(node) if self.kind == Kind::Block => {
+                    out += &format!("\n{}{}", "    ".repeat(indent + 1), node.print(indent + 1));
+                }
+                Part::Node(node) => {
+                    let text = node.print(indent);
+                    let opens = out.trim_end().ends_with(['(', '[', ',']) || out.ends_with(" = ");
+                    let closes = matches!(self.parts.get(index + 1), Some(Part::Text(next)) if next.starts_with([')', ']', ',', ';']));
+                    let bare = matches!(node.kind, Kind::Block | Kind::Statement)
+                        || opens
+                            && closes
+                            && !matches!(&node.kind, Kind::Other(ty) if ty.name == "Pat");
+                    out += &if bare || is_primary(&text) {
+                        text
+                    } else {
+                        format!("({text})")
+                    };
+                }
+            }
+        }
+        if self.kind == Kind::Block && !out.is_empty() {
+            out += &format!("\n{}", "    ".repeat(indent));
+        }
+        out
+    }
+}
+
+/// Whether an expression binds as tightly as a method call.
+fn is_primary(text: &str) -> bool {
+    let mut depth = 0;
+    let outermost: String = (text.chars())
+        .filter(|&c| {
+            depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
+            depth == 0
+        })
+        .collect();
+    !outermost.contains([' ', '-', '!', '*', '&']) && !outermost.contains("..")
+}
+
+impl Program {
+    /// The program as ordinary Rust: `subject`, and the items that it needs.
+    pub fn source(&self) -> String {
+        let mut texts: Vec<_> = self.tree.children().map(|node| node.print(0)).collect();
+        let (body, element) = (texts.pop().unwrap_or_default(), &self.element);
+        let mut source = format!(
+            "use core::sync::atomic::{{AtomicU32, Ordering}};\n\n\
+             pub fn subject(\n    a: u64, b: u64, c: u64, p: u64, q: u64, table: &[u64], out: &mut [u64],\n    \
+             far: &mut [{element}], near: &mut [{element}], tally: &[AtomicU32],\n) {{{body}}}\n"
+        );
+        texts.extend(ITEMS.trim_end().split("\n\n").map(str::to_owned));
+        while let Some(index) = texts
+            .iter()
+            .position(|item| words(&source).any(|word| Some(word) == item_name(item)))
+        {
+            source += &format!("\n{}\n", texts.remove(index));
+        }
+        source
+    }
+
+    /// The source with its entry points, `from_buffers` and `from_constants`.
+    pub fn kernels(&self) -> String {
+        let Inputs {
+            rows,
+            uniform,
+            table,
+        } = &self.inputs;
+        let constants = rows[0]
+            .iter()
+            .chain(uniform)
+            .map(|word| format!("{word:#x}, "));
+        let constants = format!("{}&{table:?}", constants.collect::<String>());
+        let kernels = KERNELS
+            .replace("ELEMENT", self.element.name)
+            .replace("CONSTANTS", &constants);
+        self.source() + &kernels
+    }
+
+    /// Whether each generated name that it uses is still bound somewhere.
+    pub fn is_closed(&self) -> bool {
+        let nodes = self.tree.walk();
+        let parts = || nodes.iter().flat_map(|node| &node.parts);
+        let mut declared = HashSet::new();
+        for part in parts() {
+            if let Part::Declare(name) = part {
+                declared.insert(name.trim_start_matches('\''));
+            }
+        }
+        let generated = |word: &&str| {
+            word.strip_prefix('v')
+                .is_some_and(|n| n.parse::<u32>().is_ok())
+        };
+        parts().all(|part| match part {
+            Part::Text(text) => words(text)
+                .filter(generated)
+                .all(|name| declared.contains(name)),
+            _ => true,
+        })
+    }
+}
+
+fn item_name(item: &str) -> Option<&str> {
+    let keyword = |word: &&str| ["const", "fn", "struct", "enum", "trait"].contains(word);
+    words(item)
+        .skip_while(|word| !keyword(word))
+        .find(|word| !keyword(word))
+}
