@@ -57,6 +57,7 @@ pub struct Instruction {
     /// Every register that it reads or writes.
     pub uses: RegisterSet,
     pub reads: RegisterSet,
+    pub writes: RegisterSet,
     /// The mnemonic's prefix and the rest.
     pub name: [&'static str; 2],
     /// As a disassembler shows it.
@@ -69,6 +70,7 @@ impl Instruction {
             operation,
             uses: RegisterSet::default(),
             reads: RegisterSet::default(),
+            writes: RegisterSet::default(),
             name: [""; 2],
             address,
         }
@@ -82,6 +84,8 @@ impl Instruction {
     }
 }
 
+// A tag of its own is quicker to dispatch on than one folded into a field.
+#[repr(u8)]
 pub enum Operation {
     /// Padding and scheduling hints, which the statistics leave out.
     Filler,

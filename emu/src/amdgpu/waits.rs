@@ -14,18 +14,11 @@ const MAX_IN_FLIGHT: usize = 63;
 
 #[derive(Clone, Copy, Default)]
 pub struct Pending {
-    /// The vector registers that it will write.
-    pub first: u8,
-    pub count: u8,
+    /// The registers that it will write.
+    pub registers: RegisterSet,
     pub writes_lds: bool,
     /// A flat load may be overtaken by one of another kind.
     pub flat: bool,
-}
-
-impl Pending {
-    fn registers(self) -> RegisterSet {
-        RegisterSet::vectors(self.first.into(), self.count.into())
-    }
 }
 
 /// The bytes that a store to global memory covers.
@@ -92,7 +85,7 @@ impl Waits {
     }
 
     fn started(&mut self, pending: Pending) {
-        self.blocked |= pending.registers();
+        self.blocked |= pending.registers;
         if keep_last(&mut self.loads, MAX_IN_FLIGHT) | keep_last(&mut self.local, MAX_IN_FLIGHT) {
             self.recount();
         }
@@ -109,11 +102,13 @@ impl Waits {
     }
 
     fn recount(&mut self) {
-        self.blocked = self.missing;
-        self.blocked |= self.scalar_loads;
-        for pending in self.loads.iter().chain(&self.local) {
-            self.blocked |= pending.registers();
-        }
+        let mut blocked = self.missing;
+        blocked |= self.scalar_loads;
+        self.loads
+            .iter()
+            .chain(&self.local)
+            .for_each(|pending| blocked |= pending.registers);
+        self.blocked = blocked;
     }
 
     pub fn lds_write_in_flight(&self) -> bool {
@@ -146,7 +141,7 @@ impl Waits {
         };
         let loads = self.loads.iter().map(|p| {
             (
-                p.registers(),
+                p.registers,
                 in_order(p, &[Space::Global, Space::Scratch]),
                 "vmcnt",
             )
@@ -154,7 +149,7 @@ impl Waits {
         let local = self
             .local
             .iter()
-            .map(|p| (p.registers(), in_order(p, &[Space::Local]), "lgkmcnt"));
+            .map(|p| (p.registers, in_order(p, &[Space::Local]), "lgkmcnt"));
         let scalar = [(self.scalar_loads, false, "lgkmcnt(0)")];
         for (registers, in_order, counter) in loads.chain(local).chain(scalar) {
             let (verb, touched) = match reads.meets(&registers) {

@@ -27,8 +27,7 @@ pub fn run(op: &Lanes, wave: &mut Wave) -> Result<()> {
             let moved = permute(route, registers.vector(data), registers);
             registers.set_vector(dest, &moved, exec);
             wave.waits.start_local(Pending {
-                first: dest,
-                count: 1,
+                registers: RegisterSet::vectors(dest.into(), 1),
                 ..Pending::default()
             });
         }

@@ -3,8 +3,8 @@
 //! An access is split into batches of lanes that fall in one buffer, so that the usual one looks
 //! its buffer up once. As under HSA, only atomics and scalar loads need aligned addresses.
 
-use super::Group;
 use super::vector::merge;
+use super::{Group, plain};
 use crate::amdgpu::instruction::{Access, Action, Part, RegisterSet, ScalarLoad, Space};
 use crate::amdgpu::ops::AtomicFn;
 use crate::amdgpu::waits::{Footprint, Pending};
@@ -17,8 +17,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 type Addresses = [u64; LANES];
 
-pub fn scalar_load(load: &ScalarLoad, wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
-    let registers = &mut wave.registers;
+pub fn scalar_load(
+    load: &ScalarLoad,
+    registers: &mut Registers,
+    group: &mut Group<'_>,
+) -> Result<()> {
     let base = registers
         .uniform(load.base)
         .wrapping_add(registers.uniform(load.index));
@@ -35,8 +38,7 @@ pub fn scalar_load(load: &ScalarLoad, wave: &mut Wave, group: &mut Group<'_>) ->
         *register = word.load(Relaxed);
     }
     group.global_accesses += 1;
-    wave.waits
-        .start_scalar_load(RegisterSet::scalars(dest, words));
+
     Ok(())
 }
 
@@ -49,18 +51,28 @@ struct Batch<'a> {
     offset_bits: u64,
 }
 
-pub fn access(access: &Access, wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
-    let bases = bases(access, &wave.registers);
-    let words = access.size.div_ceil(4);
-    let mut reached_lds = transfer(access, &bases, access.offset, 0, wave, group)?;
-    if let Some(offset) = access.second_offset {
-        reached_lds |= transfer(access, &bases, offset, 1, wave, group)?;
-    }
-    let count = words << u8::from(access.second_offset.is_some());
-    let (first, count) = access.dest.map_or((0, 0), |dest| (dest, count));
+pub fn access(
+    access: &Access,
+    written: &RegisterSet,
+    wave: &mut Wave,
+    group: &mut Group<'_>,
+) -> Result<()> {
+    let reached_lds = if plain::attempt(access, &mut wave.registers, group).is_some() {
+        if access.space == Space::Local {
+            u32::MAX
+        } else {
+            0
+        }
+    } else {
+        let bases = bases(access, &wave.registers);
+        let first = transfer(access, &bases, access.offset, 0, wave, group)?;
+        let second = access
+            .second_offset
+            .map(|offset| transfer(access, &bases, offset, 1, wave, group));
+        first | second.unwrap_or(Ok(0))?
+    };
     let pending = Pending {
-        first,
-        count,
+        registers: *written,
         writes_lds: false,
         flat: access.space == Space::Flat,
     };

@@ -2,6 +2,7 @@
 
 mod lanes;
 mod memory;
+mod plain;
 mod unreleased;
 mod vector;
 
@@ -101,8 +102,11 @@ fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
             }
             Operation::Scalar(op) => scalar(op, registers),
             Operation::Lanes(op) => lanes::run(op, wave)?,
-            Operation::ScalarLoad(load) => memory::scalar_load(load, wave, group)?,
-            Operation::Memory(access) => memory::access(access, wave, group)?,
+            Operation::ScalarLoad(load) => {
+                memory::scalar_load(load, &mut wave.registers, group)?;
+                wave.waits.start_scalar_load(instruction.writes);
+            }
+            Operation::Memory(access) => memory::access(access, &instruction.writes, wave, group)?,
             Operation::Wait(counts) => wave.waits.wait(*counts),
             Operation::Branch(condition, target) => {
                 let taken = match *condition {

@@ -91,6 +91,8 @@ impl Decoder<'_> {
         self.instruction.uses |= registers;
         if read {
             self.instruction.reads |= registers;
+        } else {
+            self.instruction.writes |= registers;
         }
     }
 

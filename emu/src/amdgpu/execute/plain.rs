@@ -1,0 +1,97 @@
+//! The usual memory access, done quickly: a whole wave loads or stores aligned words of one buffer.
+//!
+//! Whatever is unusual or wrong is left untouched for [`super::memory`].
+
+use super::Group;
+use crate::amdgpu::instruction::{Access, Action, Space};
+use crate::amdgpu::wave::Registers;
+use crate::amdgpu::{LANES, Row};
+use crate::buffer::Buffer;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Says whether it made the access.
+#[inline]
+pub fn attempt(access: &Access, registers: &mut Registers, group: &mut Group<'_>) -> Option<()> {
+    let whole_words = access.size >= 4 && access.second_offset.is_none();
+    let register = access
+        .vector_address
+        .filter(|_| whole_words && registers.exec() == u32::MAX)?;
+    let loads = match access.action {
+        Action::Load { .. } => true,
+        Action::Store { .. } => false,
+        Action::Atomic(_) => return None,
+    };
+    let scalar = access.scalar_address.map(|base| registers.uniform(base));
+    let added = scalar
+        .unwrap_or(0)
+        .wrapping_add_signed(access.offset.into());
+    let (low, mut high) = (registers.vector(register), &[0; LANES]);
+    let buffer = match access.space {
+        Space::Local => &group.lds,
+        Space::Global if access.size != 8 || !group.has_wide_atomics => {
+            if scalar.is_none() {
+                high = registers.vector(register + 1);
+            }
+            let first = u64::from(high[0]) << 32 | u64::from(low[0]);
+            let buffer = group.memory.nearest(first.wrapping_add(added))?;
+            let (start, end) = (buffer.base(), buffer.base() + buffer.size() as u64);
+            let watched = match loads {
+                true => group.unreleased.may_touch(start, end),
+                false => group.has_barrier || !buffer.is_writable(),
+            };
+            group.global_accesses += 1;
+            (!watched).then_some(buffer)?
+        }
+        _ => return None,
+    };
+    let mut indices = [0; LANES];
+    find_words(buffer, [low, high], added, access.size.into(), &mut indices)?;
+
+    let (words, first) = (buffer.words(), indices[0] as usize);
+    let gaps = (0..LANES).fold(0, |gaps, lane| gaps | indices[lane] ^ (first + lane) as u32);
+    let registers = &mut registers.vectors[access.dest.unwrap_or(access.data[0]).into()..];
+    for (word, row) in registers[..usize::from(access.size / 4)]
+        .iter_mut()
+        .enumerate()
+    {
+        let words = &words[word..];
+        let run = words[first..].first_chunk::<LANES>().filter(|_| gaps == 0);
+        match (run, loads) {
+            (Some(run), true) => (0..LANES).for_each(|lane| row[lane] = run[lane].load(Relaxed)),
+            (Some(run), false) => (0..LANES).for_each(|lane| run[lane].store(row[lane], Relaxed)),
+            (None, true) => {
+                (0..LANES).for_each(|lane| row[lane] = words[indices[lane] as usize].load(Relaxed))
+            }
+            (None, false) => {
+                (0..LANES).for_each(|lane| words[indices[lane] as usize].store(row[lane], Relaxed))
+            }
+        }
+    }
+    group.writes += u64::from(!loads);
+    Some(())
+}
+
+/// Each lane's first word, if all are aligned and inside. It keeps to 32 bits, to vectorise well.
+#[inline]
+fn find_words(
+    buffer: &Buffer,
+    [low, high]: [&Row; 2],
+    added: u64,
+    size: usize,
+    indices: &mut Row,
+) -> Option<()> {
+    let last = i32::try_from(buffer.size().checked_sub(size)?).ok()? as u32;
+    let delta = added.wrapping_sub(buffer.base());
+    let (delta_low, delta_high) = (delta as u32, (delta >> 32) as u32);
+    let (mut upper, mut lower, mut beyond) = (0, 0, 0);
+    for lane in 0..LANES {
+        let (offset, carry) = (low[lane].wrapping_add(delta_low), low[lane] > !delta_low);
+        upper |= high[lane]
+            .wrapping_add(delta_high)
+            .wrapping_add(carry.into());
+        lower |= offset;
+        beyond |= last.wrapping_sub(offset);
+        indices[lane] = offset / 4;
+    }
+    (upper | lower % 4 | (lower | beyond) >> 31 == 0).then_some(())
+}
