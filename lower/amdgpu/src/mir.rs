@@ -9,7 +9,7 @@
 //! *logical* one, since a vector instruction leaves inactive lanes alone; vector registers live
 //! along that.
 
-use crate::isa::{Flags, Op};
+use crate::isa::{Flags, Format, Op};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -245,6 +245,30 @@ impl Inst {
     pub fn reads_scc(&self) -> bool {
         self.op.has(Flags::READS_SCC)
             || self.op == Op::check && matches!(self.imm, failure::SCC_SET | failure::SCC_CLEAR)
+    }
+
+    /// Whether it accesses memory or may panic.
+    pub fn has_effects(&self) -> bool {
+        self.op.has(Flags::LOADS | Flags::STORES) || self.op == Op::check
+    }
+
+    /// Whether two memory accesses must keep their order.
+    pub fn conflicts_with(&self, other: &Inst) -> bool {
+        let accesses = |inst: &Inst| inst.op.has(Flags::LOADS | Flags::STORES);
+        let writes = |inst: &Inst| inst.op.has(Flags::STORES) || inst.atomic;
+        if !(accesses(self) && accesses(other) && (writes(self) || writes(other))) {
+            return false;
+        }
+        let space = |inst: &Inst| (inst.op.row().format == Format::Ds, inst.segment);
+        match (self.touches, other.touches) {
+            _ if self.atomic && other.atomic => true,
+            (Touches::Invariant, _) | (_, Touches::Invariant) => false,
+            (Touches::Object(a), Touches::Object(b)) => a == b,
+            _ => {
+                space(self) == space(other)
+                    || [self.segment, other.segment].contains(&Segment::Flat)
+            }
+        }
     }
 
     /// Exchanges the first two sources, if some opcode then gives the same result.

@@ -1,8 +1,8 @@
 //! The passes of the back end, in order.
 
-use crate::alloc::{self, Limits};
+use crate::alloc::{self, Frame, Limits};
 use crate::finish::{assemble::Assembler, hazards, masks, panics, shrink, waits};
-use crate::improve::{combine, dead};
+use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::{Interface, fit};
 use crate::mir::{File, Program};
 use crate::object::{self, Usage};
@@ -18,14 +18,25 @@ pub fn lower(module: &Module, chip: &Chip) -> Result<(Program, Interface), Error
     dead::remove(&mut program);
     combine::combine(&mut program, chip);
     dead::remove(&mut program);
+    merge::merge(&mut program);
     Ok((program, interface))
 }
 
-pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
-    let chip = options.chip;
-    let (virtuals, interface) = lower(module, chip)?;
-    let limits = Limits::new(&interface, chip, options.scarce_registers);
-    let (mut program, frame) = alloc::allocate(&virtuals, chip, limits)?;
+/// Schedules and allocates. Batches of loads are not worth spilling for.
+fn allocate(
+    unscheduled: Program,
+    limits: Limits,
+    options: &Options,
+) -> Result<(Program, Frame), Error> {
+    let mut virtuals = unscheduled.clone();
+    schedule::schedule(&mut virtuals);
+    let (mut program, mut frame) = alloc::allocate(&virtuals, options.chip, limits)?;
+    if frame.slots != [0, 0] {
+        let plain = alloc::allocate(&unscheduled, options.chip, limits)?;
+        if plain.1.spill_cost() < frame.spill_cost() {
+            (virtuals, (program, frame)) = (unscheduled, plain);
+        }
+    }
     if options.verify {
         alloc::check(&virtuals, &program, &frame).map_err(|why| {
             Error::new(
@@ -34,6 +45,14 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
             )
         })?;
     }
+    Ok((program, frame))
+}
+
+pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
+    let chip = options.chip;
+    let (virtuals, interface) = lower(module, chip)?;
+    let limits = Limits::new(&interface, chip, options.scarce_registers);
+    let (mut program, frame) = allocate(virtuals, limits, options)?;
     panics::lower(&mut program, &frame, &interface, chip);
     masks::simplify(&mut program, chip);
     shrink::shrink(&mut program);

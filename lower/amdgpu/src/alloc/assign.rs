@@ -86,6 +86,14 @@ impl Frame {
         }
     }
 
+    /// Orders frames by how bad their spills are: memory first, then lanes.
+    pub fn spill_cost(&self) -> (u32, u32) {
+        (
+            self.slots[File::Vector as usize],
+            self.slots[File::Scalar as usize],
+        )
+    }
+
     pub fn scratch_bytes(&self) -> u32 {
         self.private_bytes + 4 * self.slots[File::Vector as usize]
     }

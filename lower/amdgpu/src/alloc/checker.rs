@@ -171,8 +171,19 @@ impl Checker<'_> {
                     _ => return Err(format!("{src:?} is copied")),
                 }
             }
+            // Every other place that holds a source holds its result too.
+            let mut holders = defs.clone();
+            for (&(index, to), src) in defs.iter().zip(&inst.srcs) {
+                let Some(src) = src.reg().filter(|src| src.file == to.file()) else {
+                    continue;
+                };
+                let holding = self.state.0.iter().filter(|(place, held)| {
+                    **place != to && held.contains(&Symbol::Virtual(src.index))
+                });
+                holders.extend(holding.map(|(&place, _)| (index, place)));
+            }
             self.forget(&defs);
-            for (index, place) in defs {
+            for (index, place) in holders {
                 self.state
                     .0
                     .entry(place)

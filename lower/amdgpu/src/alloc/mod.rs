@@ -11,6 +11,8 @@ mod coalesce;
 mod liveness;
 mod moves;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 
 pub use assign::{Frame, Limits};
 pub use checker::check;

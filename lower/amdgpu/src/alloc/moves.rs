@@ -3,7 +3,7 @@
 //! No move touches SCC or VCC, so moves may stand anywhere.
 
 use super::Frame;
-use crate::isa::Op;
+use crate::isa::{Kind, Op, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg, Segment, imm};
 use rustc_hash::FxHashMap;
 
@@ -113,6 +113,14 @@ pub fn move_dword(to: Place, from: Source, frame: &Frame, out: &mut Vec<Inst>) {
         }
         Place::M0 => push(out, Inst::new(Op::s_mov_b32, &[Operand::M0], &[value])),
         Place::Lane { register, lane } => {
+            if value
+                .constant()
+                .is_some_and(|bits| !is_encodable(bits, Kind::Lane))
+            {
+                let temporary = through(File::Scalar).into();
+                push(out, Inst::new(Op::s_mov_b32, &[temporary], &[value]));
+                value = temporary;
+            }
             let holder = Reg::vector(register, 1).into();
             push(
                 out,

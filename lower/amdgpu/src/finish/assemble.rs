@@ -55,7 +55,11 @@ impl Assembler<'_> {
             self.spare,
             4 * (distance - insts.len() as i64),
         ));
-        insts.push(Inst::new(Op::s_setpc_b64, &[], &[Operand::Reg(self.spare)]));
+        let jump = Inst::new(Op::s_setpc_b64, &[], &[Operand::Reg(self.spare)]);
+        insts.push(Inst {
+            target: branch.target,
+            ..jump
+        });
         insts
     }
 

@@ -2,3 +2,5 @@
 
 pub mod combine;
 pub mod dead;
+pub mod merge;
+pub mod schedule;

@@ -54,7 +54,7 @@ pub enum Kind {
     /// A scalar register or a constant.
     U32,
     U64,
-    /// A scalar register or an inline constant that names a lane.
+    /// A scalar register or a constant below 64, such as a lane's number.
     Lane,
     /// Any register or an inline constant, as a count of bits.
     Shift,

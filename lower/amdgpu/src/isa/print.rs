@@ -95,6 +95,9 @@ impl Text<'_> {
                 Some(target) => write!(f, " .L{}", target.0)?,
                 None => write!(f, " {imm}")?,
             },
+            (Op::s_setpc_b64, _) if let Some(target) = self.0.target => {
+                write!(f, " ; .L{}", target.0)?
+            }
             (Op::s_waitcnt, _) if imm & 0xf == 7 => {
                 let (vm, lgkm) = (imm >> 10 & 63, imm >> 4 & 63);
                 if vm != 63 || lgkm == 63 {

@@ -271,7 +271,7 @@ opcodes! {
     // Across lanes.
     v_readfirstlane_b32      Vop1  [  2] [S1]     [V1]            CROSS_LANE | SHORT_ONLY;
     v_readlane_b32           Vop3  [864] [S1]     [V1 Lane]       CROSS_LANE;
-    v_writelane_b32          Vop3  [865] [V1]     [U32 Lane]      CROSS_LANE;
+    v_writelane_b32          Vop3  [865] [V1]     [Lane Lane]     CROSS_LANE;
     v_permlanex16_b32        Vop3  [604] [V1]     [V1 U32 U32]    CROSS_LANE;
     ds_bpermute_b32          Ds    [179] [V1]     [V1 V1]         CROSS_LANE;
 
@@ -292,7 +292,9 @@ opcodes! {
     ds_load_b96              Ds    [254] [V3]     [V1]            LOADS;
     ds_load_b128             Ds    [255] [V4]     [V1]            LOADS;
     ds_load_2addr_b32        Ds    [ 55] [V2]     [V1]            LOADS | TWO_OFFSETS;
+    ds_load_2addr_stride64_b32 Ds    [ 56] [V2]     [V1]            LOADS | TWO_OFFSETS;
     ds_load_2addr_b64        Ds    [119] [V4]     [V1]            LOADS | TWO_OFFSETS;
+    ds_load_2addr_stride64_b64 Ds    [120] [V4]     [V1]            LOADS | TWO_OFFSETS;
     ds_store_b8              Ds    [ 30] []       [V1 V1]         STORES;
     ds_store_b16             Ds    [ 31] []       [V1 V1]         STORES;
     ds_store_b32             Ds    [ 13] []       [V1 V1]         STORES;
@@ -300,7 +302,9 @@ opcodes! {
     ds_store_b96             Ds    [222] []       [V1 V3]         STORES;
     ds_store_b128            Ds    [223] []       [V1 V4]         STORES;
     ds_store_2addr_b32       Ds    [ 14] []       [V1 V1 V1]      STORES | TWO_OFFSETS;
+    ds_store_2addr_stride64_b32 Ds    [ 15] []       [V1 V1 V1]      STORES | TWO_OFFSETS;
     ds_store_2addr_b64       Ds    [ 78] []       [V1 V2 V2]      STORES | TWO_OFFSETS;
+    ds_store_2addr_stride64_b64 Ds    [ 79] []       [V1 V2 V2]      STORES | TWO_OFFSETS;
     ds_add_u32               Ds    [  0] []       [V1 V1]         LOADS | STORES;
     ds_min_i32               Ds    [  5] []       [V1 V1]         LOADS | STORES;
     ds_max_i32               Ds    [  6] []       [V1 V1]         LOADS | STORES;

@@ -127,6 +127,11 @@ impl Selector<'_> {
         let mut literal = None;
         let mut srcs: Vec<Operand> = Vec::with_capacity(vals.len());
         for (&val, &kind) in vals.iter().zip(kinds) {
+            // A repeated source is free, and `v_div_scale` needs it to be the same operand.
+            if let Some(n) = (0..srcs.len()).find(|&n| vals[n] == val && kinds[n] == kind) {
+                srcs.push(srcs[n]);
+                continue;
+            }
             let constant = val.bits().filter(|&bits| is_encodable(bits, kind));
             if let Some(bits) = constant.filter(|&bits| inline_code(bits, kind).is_some()) {
                 srcs.push(Operand::Const(bits));

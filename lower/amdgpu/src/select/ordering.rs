@@ -57,16 +57,19 @@ impl Selector<'_> {
             _ => self.update(inst)?,
         };
         if mem.order.acquires() {
+            // A load still in flight could put a stale line back after the invalidation.
             let vector = if result.is_some() {
                 counters::VECTOR_LOADS
             } else {
                 counters::VECTOR_STORES
             };
-            self.drain(match pointer {
-                Type::SHARED => counters::SHARED,
-                Type::GLOBAL => vector,
-                _ => counters::SHARED | vector,
-            });
+            self.drain(
+                match pointer {
+                    Type::SHARED => counters::SHARED,
+                    Type::GLOBAL => vector,
+                    _ => counters::SHARED | vector,
+                } | counters::VECTOR_LOADS,
+            );
             self.invalidate(if pointer == Type::SHARED {
                 Scope::Block
             } else {

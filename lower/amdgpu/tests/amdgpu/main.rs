@@ -1,7 +1,10 @@
 //! The back end's output, run on the emulator and read by LLVM's tools.
 
+mod clang;
 mod generate;
 mod harness;
+mod hazards;
 mod interpret;
+mod kernels;
 mod operations;
 mod random;

@@ -126,9 +126,9 @@ pub fn observable(builder: &mut Builder, value: Value) -> Value {
 /// Operands of one case take 32 bytes of input, and its results this many of output.
 const RESULT_BYTES: usize = 8 * 32;
 
-/// A kernel that applies one operation to each thread's operands, to its block's, to constants, and
+/// A kernel that applies operations to each thread's operands, to its block's, to constants, and
 /// to mixtures of these.
-pub fn kernel(signature: &Signature, random: &mut Rng) -> Module {
+fn kernel(signatures: &[Signature], variants: i32, random: &mut Rng) -> Module {
     let mut builder = Builder::new("test", &[], &[]);
     let b = &mut builder;
     let [block, size, thread] = [Op::BlockId, Op::BlockDim, Op::ThreadId]
@@ -148,7 +148,10 @@ pub fn kernel(signature: &Signature, random: &mut Rng) -> Module {
         [at(b, INPUT, own, 32), at(b, INPUT, first, 32)],
         at(b, OUTPUT, own, RESULT_BYTES as u64),
     );
-    for variant in 0..RESULT_BYTES as i32 / 8 {
+    for (signature, variant) in signatures
+        .iter()
+        .flat_map(|signature| (0..variants).map(move |n| (signature, n)))
+    {
         let mut args = Vec::new();
         for (n, &ty) in (0..).zip(&signature.args) {
             let mem = Mem {
@@ -208,9 +211,20 @@ fn every_operation_gives_the_hosts_bits() {
         };
         compare(
             &format!("{signature:?}"),
-            &kernel(signature, &mut random),
+            &kernel(
+                std::slice::from_ref(signature),
+                RESULT_BYTES as i32 / 8,
+                &mut random,
+            ),
             &[checked()],
             &job,
         );
     }
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn llvm_agrees_on_every_operation() {
+    let module = kernel(signatures(), 6, &mut Rng::with_seed(2));
+    isowave_amdgpu::witness::check(&module, &checked()).unwrap_or_else(|why| panic!("{why}"));
 }

@@ -1,6 +1,10 @@
 //! Checks a compiled kernel against LLVM's tools, which must be on `PATH`. For tests only.
 
-use crate::{Options, Output};
+mod lift;
+
+pub use lift::missing_waits;
+
+use crate::{Chip, Options, Output};
 use isowave_ir::Module;
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -22,9 +26,11 @@ pub fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Stri
     });
     let output = output.map_err(|error| format!("{tool}: {error}"))?;
     if !output.status.success() || !output.stderr.is_empty() {
-        let message: String = String::from_utf8_lossy(&output.stderr)
+        // LLVM's machine verifier reports on the standard output.
+        let all = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        let message: String = all[all.find("*** Bad").unwrap_or(0)..]
             .chars()
-            .take(2000)
+            .take(1000)
             .collect();
         return Err(format!("{tool} ({}): {message}", output.status));
     }
@@ -40,8 +46,7 @@ pub fn section(file: &[u8], name: &str) -> Result<Vec<u8>, String> {
     )
 }
 
-/// Compiles `module`, and checks that `llvm-mc` assembles the listing to the same code and
-/// descriptor, and that `llvm-readelf` and `llvm-objdump` understand all of the code object.
+/// Compiles `module` with the allocation checker on, and has [`check_object`] read the result.
 pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
     let options = Options {
         verify: true,
@@ -49,11 +54,18 @@ pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
         ..*options
     };
     let output = crate::compile(module, &options).map_err(|error| error.message)?;
-    let (ours, listing) = (
+    check_object(
         &output.code_object,
         output.assembly.as_deref().unwrap_or_default(),
-    );
-    let cpu = format!("-mcpu={}", options.chip.name);
+        options.chip,
+    )?;
+    Ok(output)
+}
+
+/// Checks that `llvm-mc` assembles `listing` to the same code and descriptor, that `llvm-readelf`
+/// and `llvm-objdump` understand all of the code object, and that LLVM finds no wait missing.
+pub fn check_object(ours: &[u8], listing: &str, chip: &Chip) -> Result<(), String> {
+    let cpu = format!("-mcpu={}", chip.name);
     let assemble = [
         "-triple=amdgcn-amd-amdhsa",
         &cpu,
@@ -80,7 +92,12 @@ pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
     if !notes.contains("amdhsa.kernels:") || notes.contains("Invalid AMDGPU Metadata") {
         return Err(format!("llvm-readelf rejects the metadata:\n{notes}"));
     }
-    let symbol = format!("--disassemble-symbols={}.kd", module.kernel.name);
+    // The descriptor alone, since the disassembler may crash on the constants after it.
+    let name = notes
+        .split_whitespace()
+        .find(|word| word.ends_with(".kd"))
+        .ok_or("there is no descriptor")?;
+    let symbol = format!("--disassemble-symbols={name}");
     let descriptor = text(run(
         "llvm-objdump-22",
         &["-D", "-j", ".rodata", &symbol, "-"],
@@ -92,15 +109,11 @@ pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
         ));
     }
     let code = text(run("llvm-objdump-22", &["-d", "-"], ours)?);
-    let found = code
-        .lines()
-        .filter(|line| line.starts_with('\t') && !line.contains("s_code_end"))
-        .count();
-    if found != output.instructions || code.contains(".long") || code.contains("Invalid") {
-        return Err(format!(
-            "llvm-objdump does not find {} valid instructions",
-            output.instructions
-        ));
+    if code.contains(".long") || code.contains("Invalid") {
+        return Err("llvm-objdump finds an invalid instruction".into());
     }
-    Ok(output)
+    match missing_waits(listing, chip)?.as_slice() {
+        [] => Ok(()),
+        added => Err(format!("LLVM's wait and hazard passes add {added:?}")),
+    }
 }

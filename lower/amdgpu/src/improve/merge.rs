@@ -1,0 +1,173 @@
+//! Merges nearby accesses from one address register into wider ones.
+//!
+//! Global and scratch accesses of any width need only dword alignment, so this finds more than the
+//! optimiser can. Shared memory wants natural alignment, but has forms with two offsets. A merged
+//! load stands where the first was, and a merged store where the last was.
+
+use crate::isa::Op::{self, *};
+use crate::isa::{Flags, Format};
+use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
+
+/// How many instructions apart the two may be.
+const REACH: usize = 48;
+
+/// Neighbouring accesses by their size in dwords.
+const WIDTHS: [&[Op]; 3] = [
+    &[mem_load_b32, mem_load_b64, mem_load_b96, mem_load_b128],
+    &[mem_store_b32, mem_store_b64, mem_store_b96, mem_store_b128],
+    &[s_load_b32, s_load_b64, s_load_b128, s_load_b256],
+];
+/// A shared access, and its two-offset forms with strides of 1 and 64 elements.
+const PAIRS: [[Op; 3]; 4] = [
+    [ds_load_b32, ds_load_2addr_b32, ds_load_2addr_stride64_b32],
+    [ds_load_b64, ds_load_2addr_b64, ds_load_2addr_stride64_b64],
+    [
+        ds_store_b32,
+        ds_store_2addr_b32,
+        ds_store_2addr_stride64_b32,
+    ],
+    [
+        ds_store_b64,
+        ds_store_2addr_b64,
+        ds_store_2addr_stride64_b64,
+    ],
+];
+
+/// The registers that a plain load fills or a plain store reads.
+fn data(inst: &Inst) -> Reg {
+    inst.defs
+        .first()
+        .or(inst.srcs.last())
+        .and_then(|data| data.reg())
+        .expect("data is in registers")
+}
+
+fn address(inst: &Inst) -> &[Operand] {
+    &inst.srcs[..if inst.op.row().format == Format::Ds {
+        1
+    } else {
+        2
+    }]
+}
+
+fn is_mergeable(inst: &Inst) -> bool {
+    inst.op.has(Flags::LOADS | Flags::STORES)
+        && !inst.atomic
+        && inst.segment != Segment::Flat
+        && (WIDTHS.iter().any(|ops| ops.contains(&inst.op))
+            || PAIRS.iter().any(|ops| ops[0] == inst.op))
+}
+
+/// The opcode and offset field that do both, of which `low` has the lower offset.
+fn merged(low: &Inst, high: &Inst) -> Option<(Op, i32)> {
+    let (size, other) = (data(low).size, data(high).size);
+    if let Some(ops) = PAIRS
+        .iter()
+        .find(|ops| ops[0] == low.op && low.op == high.op)
+    {
+        let element = 4 * i32::from(size);
+        return [(ops[1], element), (ops[2], 64 * element)]
+            .into_iter()
+            .find_map(|(op, unit)| {
+                let fits = low.imm % unit == 0 && high.imm % unit == 0 && high.imm / unit < 256;
+                (fits && low.imm != high.imm)
+                    .then(|| (op, (high.imm / unit) << 8 | (low.imm / unit)))
+            });
+    }
+    let ops = WIDTHS
+        .iter()
+        .find(|ops| ops.contains(&low.op) && ops.contains(&high.op))?;
+    let width = |op: &&Op| {
+        op.row()
+            .defs
+            .first()
+            .or(op.row().srcs.last())
+            .map(|kind| kind.size(1))
+    };
+    let op = ops.iter().find(|op| width(op) == Some(size + other))?;
+    (low.imm + 4 * i32::from(size) == high.imm).then_some((*op, low.imm))
+}
+
+fn copy_of(to: &[Reg], from: &[Reg]) -> Inst {
+    let dwords = |regs: &[Reg]| -> Vec<Operand> {
+        regs.iter()
+            .flat_map(|reg| (0..reg.size).map(|n| reg.dword(n).into()))
+            .collect()
+    };
+    Inst::new(copy, &dwords(to), &dwords(from))
+}
+
+/// The earlier access with which `inst`, which would follow `insts`, can merge.
+fn partner(insts: &[Inst], inst: &Inst, program: &Program) -> Option<(usize, Op, i32)> {
+    for (at, other) in insts.iter().enumerate().rev().take(REACH) {
+        let is_alike = (other.segment, other.touches) == (inst.segment, inst.touches)
+            && is_mergeable(other)
+            && address(other) == address(inst);
+        let pair = if other.imm < inst.imm {
+            (other, inst)
+        } else {
+            (inst, other)
+        };
+        if let Some((op, imm)) = is_alike.then(|| merged(pair.0, pair.1)).flatten() {
+            let passed = &insts[at + 1..];
+            let moves = if inst.defs.is_empty() { other } else { inst };
+            return (!passed.iter().any(|passed| passed.conflicts_with(moves)))
+                .then_some((at, op, imm));
+        }
+        let writes_variable = other
+            .written()
+            .any(|reg| program.virtuals[reg.index as usize].variable);
+        if other.op.has(Flags::ORDERED) || other.sets_exec() || writes_variable {
+            return None;
+        }
+    }
+    None
+}
+
+/// Merges pairs once, and says whether it found any.
+fn merge_block(program: &mut Program, block: usize) -> bool {
+    let (mut insts, mut changed) = (Vec::new(), false);
+    for inst in std::mem::take(&mut program.blocks[block].insts) {
+        let Some((at, op, imm)) = is_mergeable(&inst)
+            .then(|| partner(&insts, &inst, program))
+            .flatten()
+        else {
+            insts.push(inst);
+            continue;
+        };
+        let earlier = insts.remove(at);
+        let parts = if earlier.imm < inst.imm {
+            [data(&earlier), data(&inst)]
+        } else {
+            [data(&inst), data(&earlier)]
+        };
+        let size = parts[0].size + parts[1].size;
+        let mut both = Inst {
+            op,
+            imm,
+            srcs: address(&inst).to_vec(),
+            ..inst
+        };
+        if !both.defs.is_empty() {
+            let whole = program.new_tuple(parts[0].file, size);
+            both.defs = vec![whole.into()];
+            insts.splice(at..at, [both, copy_of(&parts, &[whole])]);
+        } else if op.has(Flags::TWO_OFFSETS) {
+            both.srcs.extend(parts.map(Operand::from));
+            insts.push(both);
+        } else {
+            let whole = program.new_tuple(File::Vector, size);
+            both.srcs.push(whole.into());
+            insts.extend([copy_of(&[whole], &parts), both]);
+        }
+        changed = true;
+    }
+    program.blocks[block].insts = insts;
+    changed
+}
+
+pub fn merge(program: &mut Program) {
+    for block in 0..program.blocks.len() {
+        while merge_block(program, block) {}
+    }
+}
