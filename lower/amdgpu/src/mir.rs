@@ -182,6 +182,8 @@ pub struct Inst {
     pub imm: i32,
     /// The first source is read from the lane whose number differs in these low four bits.
     pub lane_xor: Option<u8>,
+    /// The opcodes of a `v_dual`.
+    pub halves: Option<[Op; 2]>,
     pub target: Option<BlockId>,
     pub segment: Segment,
     /// An atomic access keeps its place, and as a load bypasses the incoherent caches.
@@ -201,6 +203,7 @@ impl Inst {
             abs: 0,
             imm: 0,
             lane_xor: None,
+            halves: None,
             target: None,
             segment: Segment::Global,
             atomic: false,
@@ -218,6 +221,29 @@ impl Inst {
             target: Some(target),
             ..Inst::bare(op)
         }
+    }
+
+    /// Two short vector instructions as one, with the operands of both in order.
+    pub fn dual(x: &Inst, y: &Inst) -> Inst {
+        let both = Inst::new(
+            Op::v_dual,
+            &[x.defs[0], y.defs[0]],
+            &[&x.srcs[..], &y.srcs].concat(),
+        );
+        Inst {
+            halves: Some([x.op, y.op]),
+            ..both
+        }
+    }
+
+    /// The two instructions in a `v_dual`.
+    pub fn split(&self) -> Option<[Inst; 2]> {
+        let [x, y] = self.halves?;
+        let (first, second) = self.srcs.split_at(x.row().srcs.len());
+        Some([
+            Inst::new(x, &self.defs[..1], first),
+            Inst::new(y, &self.defs[1..], second),
+        ])
     }
 
     pub fn with_imm(self, imm: i32) -> Inst {

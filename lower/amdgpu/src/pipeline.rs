@@ -1,7 +1,7 @@
 //! The passes of the back end, in order.
 
 use crate::alloc::{self, Frame, Limits};
-use crate::finish::{assemble::Assembler, hazards, masks, panics, shrink, waits};
+use crate::finish::{assemble::Assembler, delays, dual, hazards, masks, panics, shrink, waits};
 use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::{Interface, fit};
 use crate::mir::{File, Program};
@@ -57,7 +57,9 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     masks::simplify(&mut program, chip);
     shrink::shrink(&mut program);
     waits::insert(&mut program);
+    dual::pair_up(&mut program);
     hazards::insert(&mut program);
+    delays::insert(&mut program);
 
     let constants = object::constants_distance(&interface);
     let assembler = Assembler {

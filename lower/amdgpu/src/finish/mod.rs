@@ -2,6 +2,8 @@
 
 pub mod assemble;
 mod branches;
+pub mod delays;
+pub mod dual;
 mod flow;
 pub mod hazards;
 pub mod masks;

@@ -134,6 +134,7 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
             0xf400_0000 | op << 18 | dst << 6 | src[0] >> 1,
             src[1] << 25 | imm & 0x1f_ffff,
         ]),
+        Format::Vopd => dual(inst, chip, out),
         Format::Mubuf => out.extend([0xe000_0000 | op << 18, 0]),
         Format::Ds => {
             let [address, data0, data1] = src.map(|field| field & 255);
@@ -155,6 +156,28 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
         }
     }
     out.extend(trailing);
+}
+
+/// Each half keeps the low 17 bits of its short encoding, and they share a literal.
+fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
+    let [(x, x_op, x_words), (y, y_op, y_words)] =
+        inst.split().expect("it has halves").map(|half| {
+            let mut words = Vec::new();
+            encode(&half, chip, &mut words);
+            words[0] &= if half.srcs.len() == 1 {
+                0x1ff
+            } else {
+                0x1_ffff
+            };
+            (
+                code(half.defs[0]) & 255,
+                half.op.dual_code().expect("it can be a half"),
+                words,
+            )
+        });
+    out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_words[0]);
+    out.push(x << 24 | (y >> 1) << 17 | y_words[0]);
+    out.extend(x_words.get(1).or(y_words.get(1)));
 }
 
 /// On an atomic the bit asks for the old value; on a load, for coherence.

@@ -37,6 +37,7 @@ pub enum Format {
     Vop2,
     Vopc,
     Vop3,
+    Vopd,
     Ds,
     Flat,
     Mubuf,
@@ -197,7 +198,34 @@ const MIRRORS: &[(Op, Op)] = {
     ]
 };
 
+/// The opcodes that can be half of a `v_dual`, with their numbers there.
+const DUALS: &[(Op, u32)] = {
+    use Op::*;
+    &[
+        (v_fmac_f32, 0),
+        (v_mul_f32, 3),
+        (v_add_f32, 4),
+        (v_sub_f32, 5),
+        (v_subrev_f32, 6),
+        (v_mov_b32, 8),
+        (v_max_f32, 10),
+        (v_min_f32, 11),
+        (v_add_nc_u32, 16),
+        (v_lshlrev_b32, 17),
+        (v_and_b32, 18),
+    ]
+};
+
 impl Op {
+    pub fn dual_code(self) -> Option<u32> {
+        DUALS.iter().find(|dual| dual.0 == self).map(|dual| dual.1)
+    }
+
+    /// Whether it can be the first half of a `v_dual`, whose opcode field is the narrower.
+    pub fn can_lead_dual(self) -> bool {
+        self.dual_code().is_some_and(|code| code < 16)
+    }
+
     pub fn row(self) -> &'static Row {
         &table::ROWS[self as usize]
     }
@@ -209,7 +237,7 @@ impl Op {
 
     pub fn is_valu(self) -> bool {
         use Format::*;
-        matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3)
+        matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3 | Vopd)
     }
 
     pub fn is_salu(self) -> bool {

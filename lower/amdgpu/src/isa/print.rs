@@ -131,6 +131,10 @@ impl Text<'_> {
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let inst = self.0;
+        if let Some(halves) = inst.split() {
+            let [x, y] = halves.map(|half| Text(&half, self.1).to_string().replacen("_e32", "", 1));
+            return write!(f, "v_dual_{} :: v_dual_{}", &x[2..], &y[2..]);
+        }
         let format = inst.op.row().format;
         let mut operands = Vec::new();
         if format != Format::Vopc || inst.defs[0] != Operand::Exec {

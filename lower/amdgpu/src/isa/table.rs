@@ -113,6 +113,7 @@ opcodes! {
     s_barrier                Sopp  [ 61] []       []              ORDERED;
     buffer_gl0_inv           Mubuf [ 43] []       []              ORDERED;
     buffer_gl1_inv           Mubuf [ 44] []       []              ORDERED;
+    s_delay_alu              Sopp  [  7] []       []              ORDERED | IMMEDIATE;
     s_waitcnt                Sopp  [  9] []       []              ORDERED | IMMEDIATE;
     s_waitcnt_depctr         Sopp  [  8] []       []              ORDERED | IMMEDIATE;
     s_waitcnt_vscnt          Sopk  [ 24] []       []              ORDERED | IMMEDIATE;
@@ -267,6 +268,9 @@ opcodes! {
     v_cmp_ge_f64             Vopc  [ 38] [Mask]   [F64 F64]       NONE;
     v_cmp_nge_f64            Vopc  [ 41] [Mask]   [F64 F64]       NONE;
     v_cmp_class_f64          Vopc  [127] [Mask]   [F64 B32]       NONE;
+
+    // Two instructions at once: see `Inst::dual`.
+    v_dual                   Vopd  [  0] [V1 V1]  []              NONE;
 
     // Across lanes.
     v_readfirstlane_b32      Vop1  [  2] [S1]     [V1]            CROSS_LANE | SHORT_ONLY;

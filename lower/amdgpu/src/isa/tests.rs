@@ -39,7 +39,28 @@ fn constant(random: &mut Rng, kind: Kind) -> Operand {
     Operand::Const(if is_encodable(bits, kind) { bits } else { 7 })
 }
 
+fn random_dual(random: &mut Rng) -> Inst {
+    let literal = Operand::Const(random.u32(..).into());
+    let [x, y] = [0, 1].map(|half| {
+        let ops: Vec<Op> = DUALS
+            .iter()
+            .map(|dual| dual.0)
+            .filter(|op| half == 1 || op.can_lead_dual())
+            .collect();
+        let op = pick(random, &ops);
+        let [def, first, second] =
+            [(); 3].map(|()| Reg::vector(random.u32(..128) * 2 + half, 1).into());
+        let scalar = register(random, File::Scalar, 1);
+        let first = pick(random, &[first, first, scalar, literal, Operand::Const(3)]);
+        Inst::new(op, &[def], &[first, second, def][..op.row().srcs.len()])
+    });
+    Inst::dual(&x, &y)
+}
+
 fn random_inst(op: Op, random: &mut Rng) -> Inst {
+    if op == Op::v_dual {
+        return random_dual(random);
+    }
     let row = op.row();
     let mut inst = Inst::bare(op);
     for &kind in row.defs {
@@ -97,6 +118,9 @@ fn random_inst(op: Op, random: &mut Rng) -> Inst {
         Format::Smem => inst.imm = random.u32(..1 << 20) as i32,
         Format::Ds => inst.imm = random.u32(..1 << 16) as i32,
         Format::Flat => random_address(&mut inst, random),
+        _ if op == Op::s_delay_alu => {
+            inst.imm = random.i32(0..12) << 7 | random.i32(0..6) << 4 | random.i32(0..12)
+        }
         _ if op == Op::s_waitcnt => inst.imm = (random.u32(..1 << 12) << 4 | 7) as i32,
         _ if op.has(Flags::IMMEDIATE | Flags::BRANCH) => inst.imm = random.u32(..1 << 15) as i32,
         _ => {}

@@ -92,7 +92,7 @@ fn shape(name: &str) -> (usize, String) {
         ),
         (has(&["SAVEEXEC", "V_CMPX"]), "implicit-def $exec"),
         (
-            has(&["_VCC", "DIV_FMAS", "V_DUAL"]) || short && (carries || has(&["CNDMASK"])),
+            has(&["_VCC", "DIV_FMAS"]) || short && (carries || has(&["CNDMASK"])),
             "implicit $vcc",
         ),
         (

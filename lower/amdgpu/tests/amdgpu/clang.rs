@@ -184,3 +184,14 @@ fn the_descriptor_and_the_metadata_are_clangs() {
         assert_eq!(ours, theirs);
     }
 }
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn the_code_is_padded_as_clangs_is() {
+    let ours = compile(&module("", "", "store [0 align 4] %out, %t"), &checked())
+        .unwrap()
+        .code_object;
+    let [ours, theirs] =
+        [ours, clang("-c", "*out = t;")].map(|object| witness::section(&object, ".text").unwrap());
+    assert_eq!((ours.len(), &ours[64..]), (theirs.len(), &theirs[64..]));
+}

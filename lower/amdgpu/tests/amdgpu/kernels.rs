@@ -75,7 +75,7 @@ fn votes_see_the_whole_wave() {
                 %a: i32 = add %low, %high\n%b: i32 = add %first, %lane\n%r: i32 = xor %a, %b";
     let ballot = |t: u32| {
         (0..32)
-            .filter(|lane| (t / 32 * 32 + lane) % 3 != 0)
+            .filter(|lane| !(t / 32 * 32 + lane).is_multiple_of(3))
             .map(|lane| 1 << lane)
             .sum::<u32>()
     };

@@ -1,0 +1,107 @@
+//! Pairs independent vector instructions for dual issue (VOPD), where their registers allow it.
+//!
+//! It runs after the waits are in, and moves an instruction up only past arithmetic, so no wait
+//! changes.
+
+use crate::isa::{Flags, Form, Kind, Op, form, inline_code};
+use crate::mir::{Inst, Operand, Program, Reg};
+
+/// How far ahead a partner is sought.
+const REACH: usize = 16;
+/// Each bank of vector registers has one read port for each source.
+const BANKS: u32 = 4;
+
+fn is_candidate(inst: &Inst) -> bool {
+    inst.op.dual_code().is_some() && form(inst) == Form::Short
+}
+
+fn vector(operand: Option<&Operand>) -> Option<Reg> {
+    operand.filter(|operand| operand.is_vector())?.reg()
+}
+
+fn banks_differ(x: &Inst, y: &Inst) -> bool {
+    (0..2).all(|n| match (vector(x.srcs.get(n)), vector(y.srcs.get(n))) {
+        (Some(a), Some(b)) => a.index % BANKS != b.index % BANKS,
+        _ => true,
+    })
+}
+
+fn reads(inst: &Inst, results: &Inst) -> bool {
+    results
+        .written()
+        .any(|result| inst.read().any(|src| src.overlaps(result)))
+}
+
+fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
+    let parity = |inst: &Inst| vector(inst.defs.first()).map(|def| def.index % 2);
+    let literal = |inst: &Inst| {
+        inst.srcs[0]
+            .constant()
+            .filter(|&bits| inline_code(bits, Kind::B32).is_none())
+    };
+    let two_literals = literal(first)
+        .zip(literal(second))
+        .is_some_and(|(a, b)| a != b);
+    if parity(first) == parity(second) || two_literals || reads(second, first) {
+        return None;
+    }
+    let can_lead = |x: &Inst, y: &Inst| x.op.can_lead_dual() && !reads(y, x);
+    let (x, y) = [(first, second), (second, first)]
+        .into_iter()
+        .find(|(x, y)| can_lead(x, y))?;
+    let mut y = y.clone();
+    let fits = banks_differ(x, &y)
+        || y.srcs[0].is_vector()
+            && y.commute()
+            && y.op.dual_code().is_some()
+            && banks_differ(x, &y);
+    fits.then(|| Inst::dual(x, &y))
+}
+
+fn partner(insts: &[Option<Inst>], first: &Inst) -> Option<(usize, Inst)> {
+    let mut passed: Vec<&Inst> = Vec::new();
+    for (at, inst) in insts.iter().enumerate().take(REACH) {
+        let Some(inst) = inst else { continue };
+        let is_arithmetic = inst.op.is_valu() || inst.op.is_salu();
+        if !is_arithmetic
+            || inst.sets_exec()
+            || inst.op == Op::v_swap_b32
+            || inst.op.has(Flags::ENDS)
+        {
+            return None;
+        }
+        let overwrites = |other: &Inst| {
+            other
+                .written()
+                .any(|a| inst.written().any(|b| a.overlaps(b)))
+        };
+        if is_candidate(inst)
+            && let Some(both) = pair(first, inst)
+            && !passed
+                .iter()
+                .any(|other| reads(inst, other) || reads(other, inst) || overwrites(other))
+        {
+            return Some((at, both));
+        }
+        passed.push(inst);
+    }
+    None
+}
+
+pub fn pair_up(program: &mut Program) {
+    for block in &mut program.blocks {
+        let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect();
+        for at in 0..rest.len() {
+            let Some(inst) = rest[at].take() else {
+                continue;
+            };
+            let found = is_candidate(&inst)
+                .then(|| partner(&rest[at + 1..], &inst))
+                .flatten();
+            block.insts.push(found.map_or(inst, |(distance, both)| {
+                rest[at + 1 + distance] = None;
+                both
+            }));
+        }
+    }
+}
