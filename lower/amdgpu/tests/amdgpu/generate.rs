@@ -36,10 +36,15 @@ struct Generator {
     tables: Vec<Value>,
     budget: i32,
     panics: bool,
+    /// Little but control flow, on conditions and flags that change from round to round.
+    branchy: bool,
 }
 
 impl Generator {
     fn ty(&mut self) -> Type {
+        if self.branchy {
+            return self.random.choice([I32, Bool]).unwrap();
+        }
         self.random
             .choice([I32, I32, I32, I64, Bool, Bool, F32, F64])
             .unwrap()
@@ -241,10 +246,29 @@ impl Generator {
         self.b.store(self.own[0], new, mem);
     }
 
+    /// Adds a number that mixes two others, and a flag that depends on it.
+    fn fresh(&mut self, uniform: bool) {
+        let (a, b) = (self.value(I32, uniform), self.value(I32, uniform));
+        let product = self.with(Op::Mul, a, 0x2545_f491);
+        let sum = self.b.op(Op::Add, &[product, b]);
+        let flag = self.with(Op::LtS, sum, 0);
+        self.scope.extend([(sum, uniform), (flag, uniform)]);
+    }
+
     fn statement(&mut self) {
         self.budget -= 1;
         let uniform = self.random.u32(..3) == 0;
-        match self.random.u32(..20) {
+        let choice = self.random.u32(..20);
+        match choice {
+            0..10 if self.branchy && self.open.len() < 5 && self.budget > 0 => {
+                self.construct(uniform)
+            }
+            0..14 if self.branchy => {
+                let ty = self.ty();
+                let value = self.value(ty, uniform);
+                self.log(value);
+            }
+            _ if self.branchy => self.fresh(uniform),
             0..5 if self.open.len() < 5 && self.budget > 0 => self.construct(uniform),
             5..8 => self.memory(uniform),
             8..11 => {
@@ -268,7 +292,7 @@ impl Generator {
                     &[],
                 );
             }
-            choice => {
+            _ => {
                 let common = [
                     Op::Add,
                     Op::Add,
@@ -345,8 +369,9 @@ impl Generator {
                 .concat();
                 let (label, params) = self.b.begin_loop(&inits, Unroll::By(1));
                 self.scope
-                    .extend(params.iter().map(|&param| (param, uniform)));
+                    .extend(params.iter().rev().map(|&param| (param, uniform)));
                 self.open.push(open(label, types));
+                self.fresh(false);
                 let (done, exit) = (
                     self.with(Op::Eq, params[0], 4),
                     self.leave(self.open.len() - 1, false, uniform),
@@ -367,7 +392,7 @@ impl Generator {
         self.scope.truncate(mark);
         for result in self.b.end(&results) {
             self.scope.push((result, uniform));
-            if self.random.bool() {
+            if self.branchy || self.random.bool() {
                 self.log(result);
             }
         }
@@ -402,6 +427,7 @@ pub fn generate(seed: u64) -> Module {
         tables,
         budget,
         panics,
+        branchy: seed % 2 == 1,
     };
 
     let [block, size, thread] = [Op::BlockId, Op::BlockDim, Op::ThreadId]
