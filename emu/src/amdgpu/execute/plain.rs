@@ -93,5 +93,5 @@ fn find_words(
         beyond |= last.wrapping_sub(offset);
         indices[lane] = offset / 4;
     }
-    (upper | lower % 4 | (lower | beyond) >> 31 == 0).then_some(())
+    (upper | (lower % 4) | (lower | beyond) >> 31 == 0).then_some(())
 }
