@@ -44,7 +44,11 @@ pub fn max<T>(value: T) -> T {
 pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let within = wave::scan(value, &combine);
     let before = across_waves(within, wave::index(), &combine);
-    if wave::index() == 0 { within } else { combine(before, within) }
+    if wave::index() == 0 {
+        within
+    } else {
+        combine(before, within)
+    }
 }
 
 pub fn inclusive_sum<T>(value: T) -> T {
@@ -54,7 +58,15 @@ pub fn inclusive_sum<T>(value: T) -> T {
 pub fn exclusive_sum<T>(value: T) -> T {
     let through = wave::inclusive_sum(value);
     let previous = wave::shuffle_up(through, 1);
-    let within = if wave::lane() == 0 { T::default() } else { previous };
+    let within = if wave::lane() == 0 {
+        T::default()
+    } else {
+        previous
+    };
     let before = across_waves(through, wave::index(), |a: T, b: T| a + b);
-    if wave::index() == 0 { within } else { before + within }
+    if wave::index() == 0 {
+        within
+    } else {
+        before + within
+    }
 }

@@ -90,9 +90,23 @@ impl Kernel {
 
 /// A compiled kernel.
 pub struct Output {
+    pub module: isowave_ir::Module,
+    /// Indexed like the module's sites.
+    pub panics: Vec<Site>,
+    pub prints: Vec<Site>,
     /// Indexed by the IR's `Loc`.
     pub locations: Vec<Location>,
     pub params: Vec<Param>,
+}
+
+/// A panic or a `println!`.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub at: Location,
+    /// In the syntax of `format!`.
+    pub message: String,
+    /// The type of each word recorded, as the runtime's `ValueType` names it.
+    pub values: Vec<&'static str>,
 }
 
 /// A place in the user's source.

@@ -1,22 +1,125 @@
 //! The Rust front end of the isowave compiler (internal).
+//!
+//! | Stage | Gives |
+//! |---|---|
+//! | `syntax`, `defs`, `library` | Our own syntax tree, in a table of definitions |
+//! | `resolve`, `types`, `infer` | A typed `tree` for each instance of a body that is reached |
+//! | `emit` | IR; it also runs that IR, to compute constants |
 
 mod api;
 mod builtin;
+mod compiler;
+mod defs;
+mod emit;
+mod infer;
+mod library;
+mod resolve;
+mod syntax;
+mod tree;
+mod types;
+mod worker;
+
+use std::sync::Arc;
+
+use isowave_ir::{self as ir, Id};
+use proc_macro2::Span;
 
 pub use api::{
-    Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Target,
+    Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Site, Target,
 };
 pub use builtin::{Builtin, BuiltinKind, builtin};
 
+use compiler::{Compiler, Result, refuse};
+use defs::{DefKind, Defs};
+use emit::{Entry, Template, Unit};
+use syntax::{Converter, DeclKind};
+
 /// Compiles one kernel, and everything that it calls, to IR.
-pub fn compile(program: &Program, kernel: &Kernel) -> Result<Output, Error> {
-    Err(Error {
-        message: "the front end cannot translate function bodies yet".into(),
-        at: Location {
-            item: kernel.item,
-            span: syn::spanned::Spanned::span(&program.items[kernel.item.0].syntax),
-            line: 0,
-        },
-        ill_typed: false,
+pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output, Error> {
+    let mut locations = vec![Location {
+        item: kernel.item,
+        span: Span::call_site(),
+        line: 0,
+    }];
+    let mut defs = Defs::new(program, &mut locations);
+    let result = entry(program, kernel, &mut defs, &mut locations)
+        .and_then(|entry| worker::run(|| Compiler::new(&defs).kernel(&entry).map(finish)));
+    let (mut module, panics, prints, params) = result.map_err(|problem| Error {
+        message: problem.message,
+        at: locations[problem.pos.0.unwrap_or(0) as usize].clone(),
+        ill_typed: problem.ill_typed,
+    })?;
+    let files: Vec<Arc<str>> = program.items.iter().map(|i| i.file[..].into()).collect();
+    module.locations = ir::Arena::default();
+    for location in &locations {
+        module.locations.push(ir::Location {
+            file: files[location.item.0].clone(),
+            line: location.line,
+            column: 0,
+        });
+    }
+    let sites = |templates: Vec<Template>| {
+        let sites = templates.into_iter().map(|template| Site {
+            at: locations[template.loc.index()].clone(),
+            message: template.text,
+            values: template.types,
+        });
+        sites.collect()
+    };
+    Ok(Output {
+        module,
+        params,
+        panics: sites(panics),
+        prints: sites(prints),
+        locations,
     })
+}
+
+/// Finds the kernel's definition, and makes it the first location.
+fn entry(
+    program: &Program,
+    kernel: &Kernel,
+    defs: &mut Defs,
+    locations: &mut Vec<Location>,
+) -> Result<Entry> {
+    let mut found = defs.items.get(kernel.item.0).copied().flatten();
+    for (index, name) in kernel.inner.iter().enumerate() {
+        let is_last = index + 1 == kernel.inner.len();
+        let wanted = if is_last {
+            DefKind::Fn
+        } else {
+            DefKind::Module
+        };
+        found = found.and_then(|m| defs.children(m, name).find(|&id| defs[id].kind == wanted));
+    }
+    let Some(def) = found else {
+        return refuse("a kernel must be a function");
+    };
+    if let DeclKind::Fn(function) = &defs[def].decl().kind
+        && let Some(index) = function.pos.0
+    {
+        locations[0] = locations[index as usize].clone();
+    }
+    let scope = defs.add_root(kernel.item);
+    defs.user.get_mut(scope).links = kernel.argument_links.clone();
+    let item = &program.items[kernel.item.0];
+    let arguments = Converter::for_item(&mut defs.user, locations, kernel.item, item, scope)
+        .generic_arguments(&kernel.arguments);
+    Ok(Entry {
+        def,
+        arguments,
+        scope,
+        kernel: ir::Kernel {
+            name: kernel.name.clone(),
+            block: kernel.block,
+            min_blocks: kernel.min_blocks,
+            pieces: Vec::new(),
+        },
+    })
+}
+
+type Finished = (ir::Module, Vec<Template>, Vec<Template>, Vec<Param>);
+
+fn finish((unit, params): (Unit, Vec<Param>)) -> Finished {
+    (unit.module, unit.panics, unit.prints, params)
 }

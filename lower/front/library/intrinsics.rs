@@ -1,0 +1,165 @@
+// What the compiler supplies. Most are IR opcodes, for which `T` has 64 bits at most.
+
+/// The same scalars under another type.
+#[intrinsic = "same"]
+pub fn same<T, U>(value: T) -> U {}
+
+/// The bits of a 32- or 64-bit number as another.
+#[intrinsic = "bitcast"]
+pub fn bitcast<T, U>(value: T) -> U {}
+
+/// The user's code that calls this has `fast_math`.
+#[intrinsic = "fast_math"]
+pub fn fast_math() -> bool {}
+
+/// The user's code that calls this is not `unchecked`.
+#[intrinsic = "checked"]
+pub fn checked() -> bool {}
+
+#[intrinsic = "compile_time"]
+pub fn compile_time() -> bool {}
+
+/// Whether the value is known before any optimisation.
+#[intrinsic = "is_constant"]
+pub fn is_constant<T>(value: T) -> bool {}
+
+#[intrinsic = "is_signed"]
+pub fn is_signed<T>() -> bool {}
+
+#[intrinsic = "is_float"]
+pub fn is_float<T>() -> bool {}
+
+/// Stops the compilation with this message, if it is reached at all.
+#[intrinsic = "refuse"]
+pub fn refuse(message: &str) {}
+
+#[intrinsic = "uninit"]
+pub fn uninit<T>() -> T {}
+
+/// A choice without a branch.
+#[intrinsic = "select"]
+pub fn select<T>(test: bool, yes: T, no: T) -> T {}
+
+#[intrinsic = "discriminant"]
+pub fn discriminant<T>(value: &T) -> i64 {}
+
+/// These four check nothing.
+#[intrinsic = "offset"]
+pub fn element<T>(slice: &[T], index: usize) -> &T {}
+
+#[intrinsic = "offset"]
+pub fn element_mut<T>(slice: &[T], index: usize) -> &mut T {}
+
+#[intrinsic = "offset"]
+pub fn part<T>(slice: &[T], start: usize, len: usize) -> &[T] {}
+
+#[intrinsic = "offset"]
+pub fn part_mut<T>(slice: &[T], start: usize, len: usize) -> &mut [T] {}
+
+#[intrinsic = "min_u"]
+pub fn min_u<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "min_s"]
+pub fn min_s<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "max_u"]
+pub fn max_u<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "max_s"]
+pub fn max_s<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "mul_hi_u"]
+pub fn mul_hi_u<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "mul_hi_s"]
+pub fn mul_hi_s<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "div_u"]
+pub fn div_u<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "rem_u"]
+pub fn rem_u<T>(a: T, b: T) -> T {}
+
+#[intrinsic = "clz"]
+pub fn clz<T>(value: T) -> u32 {}
+
+#[intrinsic = "ctz"]
+pub fn ctz<T>(value: T) -> u32 {}
+
+#[intrinsic = "popcnt"]
+pub fn popcnt<T>(value: T) -> u32 {}
+
+#[intrinsic = "bitrev"]
+pub fn bitrev(value: u32) -> u32 {}
+
+#[intrinsic = "byteswap"]
+pub fn byteswap(value: u32) -> u32 {}
+
+#[intrinsic = "rotr"]
+pub fn rotr(value: u32, amount: u32) -> u32 {}
+
+#[intrinsic = "half_to_f"]
+pub fn half_to_f(bits: u16) -> f32 {}
+
+#[intrinsic = "f_to_half"]
+pub fn f_to_half(value: f32) -> u16 {}
+
+#[intrinsic = "thread_id"]
+pub fn thread_id(axis: u32) -> u32 {}
+
+#[intrinsic = "block_id"]
+pub fn block_id(axis: u32) -> u32 {}
+
+#[intrinsic = "block_dim"]
+pub fn block_dim(axis: u32) -> u32 {}
+
+#[intrinsic = "grid_dim"]
+pub fn grid_dim(axis: u32) -> u32 {}
+
+#[intrinsic = "global_id"]
+pub fn global_id(axis: u32) -> u32 {}
+
+#[intrinsic = "wave_size"]
+pub fn wave_size() -> u32 {}
+
+#[intrinsic = "lane_id"]
+pub fn lane_id() -> u32 {}
+
+#[intrinsic = "wave_id"]
+pub fn wave_id() -> u32 {}
+
+#[intrinsic = "shuffle"]
+pub fn shuffle<T>(value: T, lane: u32) -> T {}
+
+#[intrinsic = "shuffle_xor"]
+pub fn shuffle_xor<T>(value: T, lane: u32) -> T {}
+
+#[intrinsic = "shuffle_up"]
+pub fn shuffle_up<T>(value: T, lane: u32) -> T {}
+
+#[intrinsic = "shuffle_down"]
+pub fn shuffle_down<T>(value: T, lane: u32) -> T {}
+
+#[intrinsic = "uniform"]
+pub fn uniform<T>(value: T) -> T {}
+
+#[intrinsic = "atomic_load"]
+pub fn atomic_load<T>(at: &Atomic<T>, order: Ordering) -> T {}
+
+#[intrinsic = "atomic_store"]
+pub fn atomic_store<T>(at: &Atomic<T>, value: T, order: Ordering) {}
+
+#[intrinsic = "atomic_min_u"]
+pub fn atomic_min_u<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
+
+#[intrinsic = "atomic_min_s"]
+pub fn atomic_min_s<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
+
+#[intrinsic = "atomic_max_u"]
+pub fn atomic_max_u<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
+
+#[intrinsic = "atomic_max_s"]
+pub fn atomic_max_s<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
+
+#[intrinsic = "atomic_cas"]
+pub fn atomic_cas<T>(at: &Atomic<T>, expected: T, new: T, order: Ordering) -> T {}

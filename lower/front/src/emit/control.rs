@@ -1,0 +1,355 @@
+//! Blocks, branches and loops.
+
+use std::rc::Rc;
+
+use isowave_ir::{self as ir, Exit, Label, Op, Value};
+
+use super::place::{Address, Place};
+use super::{Emit, Flow, Stop, Values, contained};
+use crate::compiler::{Result, ill_typed};
+use crate::syntax::{BinOp, Unroll};
+use crate::tree::{self, Kind, Loop, LoopHead, Node, Pattern, Stmt};
+use crate::types::{Head, Layout, Ty};
+
+/// Where several paths deliver one value.
+#[derive(Clone)]
+pub struct Join {
+    /// None for the end of the IR function.
+    pub label: Option<Label>,
+    pub layout: Rc<Layout>,
+    /// Where a large value goes.
+    pub slot: Option<Address>,
+}
+
+/// A loop or labelled block.
+pub struct Target {
+    join: Join,
+    /// The counter of a loop over a range.
+    counter: Option<Value>,
+}
+
+impl Emit<'_, '_> {
+    /// Opens a construct whose value is a `ty`.
+    pub(super) fn open(&mut self, ty: Ty, begin: impl FnOnce(&mut Self) -> Label) -> Result<Join> {
+        let layout = self.layout(ty)?;
+        let slot = layout
+            .is_large()
+            .then(|| self.allocate(&layout))
+            .transpose()?;
+        let label = Some(begin(self));
+        Ok(Join {
+            label,
+            layout,
+            slot,
+        })
+    }
+
+    pub(super) fn open_block(&mut self, ty: Ty) -> Result<Join> {
+        self.open(ty, |this| this.b.begin_block())
+    }
+
+    /// Ends the present region by taking `value`, if there is one, to `join`.
+    pub(super) fn deliver(&mut self, join: &Join, value: Flow<Values>) -> Result<()> {
+        contained(value.and_then(|mut values| {
+            if let Some(slot) = join.slot {
+                self.write(slot, &std::mem::take(&mut values), &join.layout)?;
+            }
+            self.b.exit(match join.label {
+                Some(label) => Exit::Break(label, values),
+                None => Exit::Return(values),
+            });
+            Ok(())
+        }))
+    }
+
+    pub(super) fn close(&mut self, join: &Join) -> Flow<Values> {
+        let values = match join.slot {
+            Some(slot) => {
+                self.b.end(&[]);
+                vec![slot.pointer]
+            }
+            None => self.b.end(&join.layout.types()),
+        };
+        self.alive()?;
+        Ok(values)
+    }
+
+    pub(super) fn choose(
+        &mut self,
+        test: Value,
+        ty: Ty,
+        then: impl FnOnce(&mut Self) -> Flow<Values>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Values>,
+    ) -> Flow<Values> {
+        match self.known(test) {
+            Some(0) => return otherwise(self),
+            Some(_) => return then(self),
+            None => {}
+        }
+        let join = self.open(ty, |this| this.b.begin_if(test))?;
+        let value = then(self);
+        self.deliver(&join, value)?;
+        self.b.begin_else();
+        let value = otherwise(self);
+        self.deliver(&join, value)?;
+        self.close(&join)
+    }
+
+    /// Breaks to `label`, which has no results, unless `test` holds.
+    pub(super) fn exit_unless(&mut self, test: Value, label: Label) {
+        let exit = Exit::Break(label, Vec::new());
+        match self.known(test) {
+            Some(0) => self.b.exit(exit),
+            Some(_) => {}
+            None => {
+                self.b.begin_if(test);
+                self.b.begin_else();
+                self.b.exit(exit);
+                self.b.end(&[]);
+            }
+        }
+    }
+
+    pub(super) fn block(&mut self, stmts: &[Stmt], tail: Option<&Node>) -> Flow<Values> {
+        for stmt in stmts {
+            match stmt {
+                Stmt::Expr(node) => _ = self.expr(node)?,
+                Stmt::Let(pattern, value, otherwise) => self.placed(value.pos, |this| {
+                    this.let_else(pattern, value, otherwise.as_deref())
+                })?,
+                Stmt::Declare(locals, pos) => self.placed(*pos, |this| {
+                    Ok(locals.iter().try_for_each(|&local| this.declare(local))?)
+                })?,
+            }
+        }
+        self.optional(tail)
+    }
+
+    fn optional(&mut self, node: Option<&Node>) -> Flow<Values> {
+        node.map_or(Ok(Vec::new()), |node| self.expr(node))
+    }
+
+    fn let_else(&mut self, pattern: &Pattern, value: &Node, otherwise: Option<&Node>) -> Flow<()> {
+        if pattern.plain_name().is_some() && otherwise.is_none() {
+            let value = self.expr(value)?;
+            return self.bind_value(pattern, value);
+        }
+        let place = self.scrutinee(value, &[pattern])?;
+        if let Some(otherwise) = otherwise {
+            let matches = self.test(pattern, &place)?;
+            self.choose(
+                matches,
+                Ty::UNIT,
+                |_| Ok(Vec::new()),
+                |this| {
+                    this.expr(otherwise)?;
+                    Ok(ill_typed("the `else` of a `let` must not go on")?)
+                },
+            )?;
+        }
+        self.bind(pattern, &place)
+    }
+
+    pub(super) fn short_circuit(&mut self, left: &Node, right: &Node, and: bool) -> Flow<Values> {
+        let left = self.expr(left)?[0];
+        let rest = |this: &mut Self| this.expr(right);
+        let settled = |this: &mut Self| Ok(vec![this.b.bool(!and)]);
+        if and {
+            self.choose(left, Ty::BOOL, rest, settled)
+        } else {
+            self.choose(left, Ty::BOOL, settled, rest)
+        }
+    }
+
+    /// Goes on, with its names bound, if a condition holds, and otherwise breaks to `fail`.
+    pub(super) fn require(&mut self, test: &Node, fail: Label) -> Flow<()> {
+        match &test.kind {
+            Kind::And(left, right) if has_let(test) => {
+                self.require(left, fail)?;
+                self.require(right, fail)
+            }
+            Kind::Let(pattern, value) => {
+                let place = self.scrutinee(value, &[pattern])?;
+                let matches = self.test(pattern, &place)?;
+                self.exit_unless(matches, fail);
+                self.alive()?;
+                self.bind(pattern, &place)
+            }
+            _ => {
+                let holds = self.expr(test)?[0];
+                self.exit_unless(holds, fail);
+                self.alive()
+            }
+        }
+    }
+
+    pub(super) fn if_else(
+        &mut self,
+        test: &Node,
+        then: &Node,
+        otherwise: Option<&Node>,
+        ty: Ty,
+    ) -> Flow<Values> {
+        let otherwise = |this: &mut Self| this.optional(otherwise);
+        if let Kind::Let(pattern, value) = &test.kind {
+            let place = self.scrutinee(value, &[pattern])?;
+            let matches = self.test(pattern, &place)?;
+            let then = |this: &mut Self| this.bind(pattern, &place).and_then(|()| this.expr(then));
+            return self.choose(matches, ty, then, otherwise);
+        }
+        if !has_let(test) {
+            let holds = self.expr(test)?[0];
+            return self.choose(holds, ty, |this| this.expr(then), otherwise);
+        }
+        let join = self.open_block(ty)?;
+        let fail = self.b.begin_block();
+        let value = self.require(test, fail).and_then(|()| self.expr(then));
+        self.deliver(&join, value)?;
+        self.b.end(&[]);
+        let value = self.alive().and_then(|()| otherwise(self));
+        self.deliver(&join, value)?;
+        self.close(&join)
+    }
+
+    pub(super) fn labelled(&mut self, block: &Node, ty: Ty) -> Flow<Values> {
+        let join = self.open_block(ty)?;
+        self.frame.targets.push(Target {
+            join: join.clone(),
+            counter: None,
+        });
+        let value = self.expr(block);
+        self.frame.targets.pop();
+        self.deliver(&join, value)?;
+        self.close(&join)
+    }
+
+    /// `break` to a target, or else `return`.
+    pub(super) fn leave(
+        &mut self,
+        target: Option<tree::Target>,
+        value: Option<&Node>,
+    ) -> Flow<Values> {
+        let join = match target {
+            Some(target) => self.frame.targets.get(target).map(|t| t.join.clone()),
+            None => self.frame.exit.clone(),
+        };
+        let Some(join) = join else {
+            return Ok(ill_typed("there is nothing here to leave")?);
+        };
+        let value = self.optional(value);
+        self.deliver(&join, value)?;
+        Err(Stop::Diverged)
+    }
+
+    pub(super) fn go_round(&mut self, target: tree::Target) -> Flow<Values> {
+        let target = self.frame.targets.get(target);
+        let Some((Some(label), counter)) = target.map(|t| (t.join.label, t.counter)) else {
+            return Ok(ill_typed("`continue` needs a loop")?);
+        };
+        let next = counter.map(|counter| {
+            let one = self.like(counter, 1);
+            self.op(Op::Add, &[counter, one])
+        });
+        self.b
+            .exit(Exit::Continue(label, next.into_iter().collect()));
+        Err(Stop::Diverged)
+    }
+
+    pub(super) fn any_loop(&mut self, any: &Loop, ty: Ty) -> Flow<Values> {
+        match &any.head {
+            LoopHead::Forever => self.repeat_body(any, ty, None, |_, _, _| Ok(())),
+            LoopHead::While(test) => {
+                self.repeat_body(any, ty, None, |this, exit, _| this.require(test, exit))
+            }
+            LoopHead::For(pattern, source) => {
+                let (value, source) = (self.expr(source)?, self.ty(source));
+                match (self.head(source), &value[..]) {
+                    (Head::Adt(def), &[start, end])
+                        if self.cx.defs.is_lang(def, "Range")
+                            && self.head(pattern.ty).is_integer() =>
+                    {
+                        self.repeat_body(any, ty, Some(start), |this, exit, counter| {
+                            let more = this.compare(BinOp::Lt, pattern.ty, &counter, &[end])?;
+                            this.exit_unless(more, exit);
+                            this.bind_value(pattern, counter)
+                        })
+                    }
+                    _ => self.iterate(any, pattern, value, source),
+                }
+            }
+        }
+    }
+
+    /// A loop whose every round starts with `head`, which is given the way out and the counter.
+    fn repeat_body(
+        &mut self,
+        any: &Loop,
+        ty: Ty,
+        start: Option<Value>,
+        head: impl FnOnce(&mut Self, Label, Values) -> Flow<()>,
+    ) -> Flow<Values> {
+        let unroll = match any.unroll {
+            Unroll::Auto => ir::Unroll::Auto,
+            Unroll::Full => ir::Unroll::Full,
+            Unroll::By(factor) => ir::Unroll::By(factor),
+        };
+        let mut counter = Vec::new();
+        let join = self.open(ty, |this| {
+            let label;
+            (label, counter) = this.b.begin_loop(start.as_slice(), unroll);
+            label
+        })?;
+        let target = self.frame.targets.len();
+        self.frame.targets.push(Target {
+            join: join.clone(),
+            counter: counter.first().copied(),
+        });
+        let round = (join.label.map_or(Ok(()), |exit| head(self, exit, counter)))
+            .and_then(|()| self.expr(&any.body))
+            .and_then(|_| self.go_round(target));
+        self.frame.targets.pop();
+        contained(round.map(drop))?;
+        self.close(&join)
+    }
+
+    /// An iterator that can say beforehand whether it is done gives a loop with no `Option` in it.
+    fn iterate(
+        &mut self,
+        any: &Loop,
+        pattern: &Pattern,
+        value: Values,
+        source: Ty,
+    ) -> Flow<Values> {
+        let ty = (self.cx).normalized(|cx| cx.project("IntoIterator", &[source], "IntoIter"))?;
+        let value = self.call_library("IntoIterator::into_iter", &[source], vec![value])?;
+        let place = Place::of_value(value, &*self.layout(ty)?);
+        let iterator = self.borrow(&place, ty)?;
+        let is_counted = (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Counted"), &[ty]))?;
+        self.repeat_body(any, Ty::UNIT, None, |this, exit, _| {
+            let call =
+                |this: &mut Self, name| this.call_library(name, &[ty], vec![iterator.clone()]);
+            if is_counted {
+                let more = call(this, "Counted::has_more")?[0];
+                this.exit_unless(more, exit);
+                this.alive()?;
+                let item = call(this, "Counted::advance")?;
+                return this.bind_value(pattern, item);
+            }
+            let option = Head::Adt(this.cx.defs.lang("Option"));
+            let option = this.cx.types.make(option, &[pattern.ty]);
+            let (next, layout) = (call(this, "Iterator::next")?, this.layout(option)?);
+            let next = Place::of_value(next, &layout);
+            let is_some = this.is_variant(&next, &layout, 1);
+            this.exit_unless(is_some, exit);
+            this.alive()?;
+            this.bind(pattern, &next.part(&layout, 1, 0))
+        })
+    }
+}
+
+fn has_let(test: &Node) -> bool {
+    match &test.kind {
+        Kind::And(left, right) => has_let(right) || has_let(left),
+        kind => matches!(kind, Kind::Let(..)),
+    }
+}

@@ -1,0 +1,172 @@
+//! The functions of the library that have no body, marked `#[intrinsic = "name"]`.
+//!
+//! A name that is not listed here is an IR opcode, applied to the arguments as they are.
+
+use isowave_ir::{Flags, Imm, Mem, Op, Order, Type, Value};
+
+use super::place::{Address, Place};
+use super::{Emit, Flow, Values};
+use crate::compiler::{Instance, Result, refuse};
+use crate::types::{Env, Int, Ty};
+
+impl Emit<'_, '_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        name: &str,
+        callee: &Instance,
+        args: Vec<Values>,
+    ) -> Flow<Values> {
+        let (ty, flat) = (
+            callee.args.first().copied().unwrap_or(Ty::UNIT),
+            args.concat(),
+        );
+        Ok(match name {
+            "same" => flat,
+            "len" => vec![flat[1]],
+            "fast_math" => vec![self.b.bool(self.frame.fast_math)],
+            "checked" => vec![self.b.bool(!self.frame.unchecked)],
+            "compile_time" => vec![self.b.bool(self.unit.compile_time)],
+            "is_constant" => vec![self.b.bool(flat.iter().all(|&v| self.known(v).is_some()))],
+            "is_signed" => {
+                let signed = matches!(self.head(ty), crate::types::Head::Int(int) if int.signed);
+                vec![self.b.bool(signed)]
+            }
+            "is_float" => {
+                let is_float = self.head(ty).is_float();
+                vec![self.b.bool(is_float)]
+            }
+            "size_of" | "align_of" => {
+                let layout = self.layout(ty)?;
+                if !layout.portable {
+                    return Ok(refuse(format!(
+                        "`{}` is laid out differently in a kernel: ask only about numbers, arrays \
+                         and `#[repr(C)]` structs",
+                        self.cx.show(ty)
+                    ))?);
+                }
+                vec![self.b.i64(if name == "size_of" {
+                    layout.size
+                } else {
+                    layout.align
+                })]
+            }
+            "uninit" => match self.layout(ty)? {
+                layout if layout.is_large() => vec![self.allocate(&layout)?.pointer],
+                layout => self.undefined(&layout),
+            },
+            "offset" => {
+                let layout = self.layout(ty)?;
+                let first = Address::new(flat[0], layout.align);
+                let element = self.element(first, args[1][0], layout.size);
+                let rest = args.get(2).into_iter().flatten().copied();
+                [self.pointer(element)].into_iter().chain(rest).collect()
+            }
+            "discriminant" => vec![self.discriminant(flat[0], ty)?],
+            "select" if !self.layout(ty)?.is_large() => {
+                let pairs = args[1].iter().zip(&args[2]);
+                pairs
+                    .map(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
+                    .collect()
+            }
+            "select" => vec![self.op(Op::Select, &flat)],
+            "refuse" => refuse(self.string_of(flat[0]).unwrap_or_default())?,
+            _ => match Op::from_name(name) {
+                Some(op) => self.opcode(op, callee, &args)?,
+                None => refuse(format!("isowave has no intrinsic `{name}`"))?,
+            },
+        })
+    }
+
+    /// A number that orders the variants of an enum as their tags do.
+    fn discriminant(&mut self, reference: Value, ty: Ty) -> Result<Value> {
+        let layout = self.layout(ty)?;
+        let place = Place::Memory(Address::new(reference, layout.align));
+        let (Some(tag), Some((int, _))) = (self.tag(&place, &layout), &layout.tag) else {
+            return Ok(self.b.i64(0));
+        };
+        let value = self.resize(&[tag], *int, Int::new(64, true))[0];
+        if int.bits < 64 || int.signed {
+            return Ok(value);
+        }
+        let top = self.b.i64(1 << 63);
+        Ok(self.op(Op::Xor, &[value, top]))
+    }
+
+    fn opcode(&mut self, op: Op, callee: &Instance, args: &[Values]) -> Result<Values> {
+        let written = &self.cx.function(callee.def)?.ret;
+        let env = Env::new(callee.def, callee.args.clone());
+        let ret = self.cx.normalized(|cx| cx.lower(written, &env))?;
+        let (layout, flat) = (self.layout(ret)?, args.concat());
+        let types = layout.types();
+        let (imm, operands) = match op {
+            Op::ThreadId | Op::BlockId | Op::BlockDim | Op::GridDim | Op::GlobalId => {
+                (Imm::Axis(self.known(flat[0]).unwrap_or(0) as u8), &[][..])
+            }
+            Op::Shuffle
+            | Op::ShuffleXor
+            | Op::ShuffleUp
+            | Op::ShuffleDown
+            | Op::First
+            | Op::Uniform => {
+                if types.contains(&Type::FLAT) {
+                    return refuse(
+                        "a wave cannot exchange a reference or a large array: exchange an index, \
+                         or use shared memory",
+                    );
+                }
+                let lane = &flat[types.len()..];
+                return Ok(args[0]
+                    .iter()
+                    .map(|&v| self.exchange(op, v, lane))
+                    .collect());
+            }
+            _ if op.is(Flags::ATOMIC) => {
+                let (operands, order) = flat.split_at(flat.len() - 1);
+                let ty = operands
+                    .get(1)
+                    .map(|&v| self.b.ty(v))
+                    .or(types.first().copied());
+                let mem = Mem::atomic(ty.unwrap_or(Type::I32), self.ordering(order[0]));
+                (Imm::Mem(mem), operands)
+            }
+            _ if types.len() == 1 => return Ok(vec![self.typed_op(op, &flat, types[0])]),
+            _ => (Imm::None, &flat[..]),
+        };
+        Ok(self.b.inst(op, imm, operands, &types).iter().collect())
+    }
+
+    /// One that is chosen at run time is taken to be the strongest.
+    fn ordering(&self, tag: Value) -> Order {
+        match self.known(tag) {
+            Some(2) => Order::Relaxed,
+            Some(3) => Order::Acquire,
+            Some(4) => Order::Release,
+            Some(5) => Order::AcqRel,
+            _ => Order::SeqCst,
+        }
+    }
+
+    /// Moves one scalar between lanes, 32 bits at a time.
+    fn exchange(&mut self, op: Op, value: Value, lane: &[Value]) -> Value {
+        match self.b.ty(value) {
+            Type::Bool => {
+                let number = self.as_number(value);
+                let moved = self.exchange(op, number, lane);
+                self.is_nonzero(moved)
+            }
+            Type::F64 => {
+                let bits = self.typed_op(Op::Bitcast, &[value], Type::I64);
+                let moved = self.exchange(op, bits, lane);
+                self.typed_op(Op::Bitcast, &[moved], Type::F64)
+            }
+            Type::I64 => {
+                let halves = [Op::Trunc, Op::High].map(|half| {
+                    let half = self.op(half, &[value]);
+                    self.exchange(op, half, lane)
+                });
+                self.op(Op::Pair, &halves)
+            }
+            _ => self.b.op(op, &[&[value], lane].concat()),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Turns inferred bodies into IR.
+//!
+//! A value is the list of its scalars, or if it is large, a pointer to a copy that its user owns.
+//! A local that is written to or holds an array is a private object, which the optimiser promotes.
+//! The user's functions become IR functions. Closures and the library are expanded in place, so a
+//! panic in them names the user's line, and they follow their caller's `unchecked` and `fast_math`.
+
+mod call;
+mod cast;
+mod constant;
+mod control;
+mod expr;
+mod interpret;
+mod intrinsic;
+mod kernel;
+mod message;
+mod operator;
+mod pattern;
+mod place;
+
+use std::rc::Rc;
+
+use isowave_ir::{self as ir, Builder, Func, Loc, Object, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+pub use constant::Constant;
+pub use kernel::Entry;
+pub use message::Template;
+
+use crate::compiler::{At, Compiler, Instance, Problem, Result};
+use crate::syntax::Pos;
+use crate::tree::{LocalId, Node};
+use crate::types::{Head, Layout, Ty};
+use control::{Join, Target};
+use place::Place;
+
+type Values = Vec<Value>;
+
+/// Why an expression has no value.
+enum Stop {
+    /// Control has gone elsewhere.
+    Diverged,
+    Problem(Box<Problem>),
+}
+
+impl From<Box<Problem>> for Stop {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+type Flow<T> = std::result::Result<T, Stop>;
+
+/// Ends a divergence where its region ends.
+fn contained(flow: Flow<()>) -> Result<()> {
+    match flow {
+        Err(Stop::Problem(problem)) => Err(problem),
+        _ => Ok(()),
+    }
+}
+
+/// A module in the making: a kernel's, or one that computes a constant.
+pub struct Unit {
+    pub module: ir::Module,
+    pub panics: Vec<Template>,
+    pub prints: Vec<Template>,
+    compile_time: bool,
+    /// Each function, and whether it is finished.
+    functions: FxHashMap<Instance, (Func, bool)>,
+    tables: FxHashMap<Rc<[u8]>, Object>,
+    shared: FxHashMap<LocalId, Object>,
+    sites: FxHashMap<Template, ir::Site>,
+}
+
+impl Unit {
+    fn new(kernel: ir::Kernel, compile_time: bool) -> Self {
+        Self {
+            module: ir::Module::new(kernel, ir::Location::default()),
+            panics: Vec::new(),
+            prints: Vec::new(),
+            compile_time,
+            functions: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            shared: FxHashMap::default(),
+            sites: FxHashMap::default(),
+        }
+    }
+}
+
+/// One body, which may be expanded inside another.
+#[derive(Default)]
+struct Frame {
+    locals: FxHashMap<LocalId, Place>,
+    targets: Vec<Target>,
+    /// Where `return` goes.
+    exit: Option<Join>,
+    unchecked: bool,
+    fast_math: bool,
+}
+
+/// Writes one IR function.
+struct Emit<'c, 'a> {
+    cx: &'c mut Compiler<'a>,
+    unit: &'c mut Unit,
+    b: Builder,
+    frame: Frame,
+}
+
+impl Emit<'_, '_> {
+    fn ty(&mut self, node: &Node) -> Ty {
+        self.cx.types.concrete(node.ty)
+    }
+
+    fn head(&mut self, ty: Ty) -> Head {
+        let ty = self.cx.types.concrete(ty);
+        self.cx.types.head(ty)
+    }
+
+    fn layout(&mut self, ty: Ty) -> Result<Rc<Layout>> {
+        self.cx.layout(ty)
+    }
+
+    /// Runs `work` with `pos` as the place of its instructions and problems.
+    fn placed<T>(&mut self, pos: Pos, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let outer = self.b.loc;
+        self.b.loc = pos.0.map_or(outer, Loc);
+        let result = work(self);
+        self.b.loc = outer;
+        match result {
+            Err(Stop::Problem(problem)) => Ok(Err(problem).at(pos)?),
+            other => other,
+        }
+    }
+
+    fn known(&self, value: Value) -> Option<u64> {
+        self.b.func.as_const(value)
+    }
+
+    /// An instruction with one result, worked out at once if its operands are constants. That
+    /// lets the library choose between cases with a plain `if`.
+    fn typed_op(&mut self, op: Op, args: &[Value], to: Type) -> Value {
+        let mut bits = [0; 3];
+        let mut known = 0;
+        while known < args.len().min(3)
+            && let Some(value) = self.known(args[known])
+        {
+            bits[known] = value;
+            known += 1;
+        }
+        match op {
+            Op::Select if known > 0 => return args[if bits[0] != 0 { 1 } else { 2 }],
+            Op::And | Op::Or if known > 0 && to == Type::Bool => {
+                return args[usize::from((bits[0] != 0) == (op == Op::And))];
+            }
+            _ => {}
+        }
+        if known > 0
+            && known == args.len()
+            && op.is_pure()
+            && let Some(result) = ir::eval(op, self.b.ty(args[0]), to, &bits[..known])
+        {
+            return self.b.constant(to, result);
+        }
+        self.b.inst(op, ir::Imm::None, args, &[to]).get(0)
+    }
+
+    /// As [`typed_op`](Self::typed_op), where the operands settle the result's type.
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let to = op.result_type(|i| self.b.ty(args[i]));
+        self.typed_op(op, args, to.expect("the opcode fixes its result's type"))
+    }
+
+    /// A constant with the type of `other`.
+    fn like(&mut self, other: Value, bits: u64) -> Value {
+        self.b.constant(self.b.ty(other), bits)
+    }
+}

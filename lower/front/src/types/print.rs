@@ -1,0 +1,47 @@
+//! Writes types for error messages.
+
+use super::{Head, PRIMITIVES, Ty, Var};
+use crate::compiler::Compiler;
+
+impl Compiler<'_> {
+    pub fn show(&self, ty: Ty) -> String {
+        self.show_to_depth(ty, 5)
+    }
+
+    pub fn show_all(&self, types: &[Ty]) -> String {
+        let shown: Vec<_> = types.iter().map(|&ty| self.show(ty)).collect();
+        shown.join(", ")
+    }
+
+    fn show_to_depth(&self, ty: Ty, depth: u32) -> String {
+        let Some(depth) = depth.checked_sub(1) else {
+            return "…".into();
+        };
+        let args = self.types.args(ty);
+        let args = args.iter().map(|&arg| self.show_to_depth(arg, depth));
+        let args: Vec<_> = args.collect();
+        let list = args.join(", ");
+        match self.types.head(ty) {
+            Head::Tuple if args.len() == 1 => format!("({list},)"),
+            Head::Tuple => format!("({list})"),
+            Head::Array | Head::Slice => format!("[{}]", args.join("; ")),
+            Head::Ref(true) => format!("&mut {list}"),
+            Head::Ref(false) => format!("&{list}"),
+            Head::Adt(def) if args.is_empty() => self.defs[def].name.to_string(),
+            Head::Adt(def) => format!("{}<{list}>", self.defs[def].name),
+            Head::Function(def) | Head::Constructor(def, _) => {
+                format!("fn {}", self.defs[def].name)
+            }
+            Head::Closure(_) => "{closure}".into(),
+            Head::Const(value) => value.to_string(),
+            Head::Var(Var::Any) => "_".into(),
+            Head::Var(Var::Int) => "{integer}".into(),
+            Head::Var(Var::Float) => "{float}".into(),
+            Head::Opaque(_) => list,
+            head => {
+                let primitive = PRIMITIVES.iter().find(|(_, known)| *known == head);
+                primitive.map_or("_", |(name, _)| name).into()
+            }
+        }
+    }
+}
