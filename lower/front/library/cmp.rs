@@ -25,7 +25,7 @@ pub trait PartialOrd<Rhs = Self>: PartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
 
     fn lt(&self, other: &Rhs) -> bool {
-        matches!(PartialOrd::partial_cmp(self, other), Some(order) if order as i8 < 0)
+        matches!(PartialOrd::partial_cmp(self, other), Some(order) if (order as i8) < 0)
     }
 
     fn le(&self, other: &Rhs) -> bool {

@@ -557,6 +557,13 @@ impl Compiler<'_> {
         };
         self.require_bounds(block, &args)?;
         self.solve()?;
+        if let Some(problem) = self.session.unmet.take() {
+            return if self.heads[&block].is_some() {
+                Err(problem)
+            } else {
+                self.unmet(&goal)
+            };
+        }
         let args = self.types.concrete_list(&[&args, own].concat());
         if args.len() != self.arity(def) {
             let name = &self.defs[def].name;

@@ -1,0 +1,106 @@
+//! Structs, arrays, references, closures and constants.
+
+case! { structs_and_derives:
+    #[derive(Clone, Copy, PartialEq, PartialOrd, Default)]
+    struct Point { x: i64, r#type: u8, on: bool }
+    #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Default)]
+    enum Level { Low(u8), #[default] Middle, High { by: i64 } }
+    #[derive(Clone, Copy)]
+    enum Code { A = -3, B, C = 1 << 20 }
+    struct Pair(Point, [u16; 2]);
+    impl Point {
+        const ORIGIN: Self = Self { x: 0, r#type: 0, on: false };
+        fn shift(&mut self, by: i64) -> &mut Self { self.x += by; self }
+    }
+    fn run(x: i64) -> i64 {
+        let mut p = Point { x, ..Default::default() };
+        let same = p == Point::ORIGIN;
+        p.shift(1).shift(2).on = true;
+        let mut pair = Pair(p, [1, 2]);
+        pair.1[x as usize & 1] = 9;
+        let level = if x > 2 { Level::High { by: x } } else if x < 0 { Level::Low(1) } else { Level::default() };
+        let code = [Code::A, Code::B, Code::C][x as usize % 3];
+        pair.0.x + pair.1[0] as i64 + same as i64 + (p > Point { x: 4, ..p }) as i64 * 2 + code as i64
+            + (level.clone() < Level::High { by: 5 }) as i64 * 4 + (level.cmp(&Level::Middle) as i64) * 8
+            + (Some(x) == Some(1)) as i64 + ((x, 1) != (2, 1)) as i64 + ([x, 1] == [3, 1]) as i64
+    }
+}
+
+case! { large_values_are_copied:
+    struct Big { rows: [[i32; 40]; 20], tag: u8 }
+    fn make(x: i64) -> Big {
+        let mut big = Big { rows: [[1; 40]; 20], tag: x as u8 };
+        big.rows[x as usize % 20][3] = 50;
+        big
+    }
+    fn spoil(mut rows: [[i32; 40]; 20]) -> i32 { rows[0][3] += 1; rows[0][3] }
+    fn run(x: i64) -> i64 {
+        let big = if x > 1 { make(x) } else { make(0) };
+        let mut copy = big.rows;
+        copy[0][3] = -7;
+        let maybe = if x & 1 == 0 { Some(copy) } else { None };
+        let extra = if let Some(rows) = maybe { rows[0][3] } else { 0 };
+        (spoil(big.rows) + big.rows[0][3] + big.rows[2][3] + extra) as i64 + big.tag as i64
+    }
+}
+
+case! { slices:
+    fn double(values: &mut [i64]) { for value in values { *value *= 2 } }
+    fn larger<'a>(a: &'a mut i64, b: &'a mut i64) -> &'a mut i64 { if *a > *b { a } else { b } }
+    fn run(x: i64) -> i64 {
+        let mut all = [1, x, 3, 4, 5];
+        double(&mut all[1..=2]);
+        all.swap(0, 4);
+        let (mut a, mut b) = (x, 2);
+        *larger(&mut a, &mut b) = 0;
+        core::mem::swap(&mut a, &mut b);
+        let mut total = a * 3 + b + all.get(x as usize..4).map(|part| part.len()).unwrap_or(9) as i64;
+        for (i, &value) in all[1..].iter().enumerate() { total += value * i as i64 }
+        for value in all.iter().rev().step_by(2) { total ^= value }
+        total + b"abc"[x as usize % 3] as i64
+    }
+}
+
+case! { closures:
+    fn twice(mut f: impl FnMut(i64) -> i64) -> i64 { f(1) + f(2) }
+    fn adder(n: i64) -> impl Fn(i64) -> i64 { move |x| x + n }
+    fn compose<A, B, C>(f: impl Fn(A) -> B, g: impl Fn(B) -> C) -> impl Fn(A) -> C { move |x| g(f(x)) }
+    fn counter(n: u8) -> impl Iterator<Item = u8> { (0..n).rev() }
+    fn negate(x: i64) -> i64 { -x }
+    fn run(x: i64) -> i64 {
+        let (mut seen, mut own) = (0, 10);
+        let a = twice(|n| { seen += n; seen * x });
+        let mut private = move || { own += 1; own };
+        let b = private() + private() + own;
+        let table = [x, 2, 3];
+        let pick = |i| { if i > 2 { return 0 } let inner = || table[i]; inner() };
+        let mut c = compose(adder(x), |n| n as u8)(300) as i64;
+        for i in counter(3) { c = c * 2 + i as i64 }
+        a + b + c + seen + pick(x as usize) + twice(negate) + twice(&adder(1)) + Some(x).map(Some).is_some() as i64
+    }
+}
+
+case! { constants:
+    const N: usize = 3 * 100 + SMALL.len();
+    const SMALL: [u8; 2] = [7, 9];
+    const VIEW: &[i16] = &[-1, 2, -3];
+    const fn fib(n: u32) -> u32 { if n < 2 { n } else { fib(n - 1) + fib(n - 2) } }
+    const FIB: u32 = fib(10);
+    const SQUARES: [u32; N] = {
+        let (mut table, mut i) = ([0; N], 0);
+        while i < N { table[i] = (i * i) as u32; i += 1 }
+        table
+    };
+    const MAYBE: Option<(bool, f32)> = Some((true, 1.5));
+    mod inner {
+        pub const SCALE: i64 = deeper::TWO + 1;
+        pub fn scaled(x: i64) -> i64 { x * SCALE }
+        mod deeper { pub const TWO: i64 = 2; }
+    }
+    fn run(x: i64) -> i64 {
+        let mut copy = SMALL;
+        copy[0] += 1;
+        SQUARES[x as usize % N] as i64 + VIEW[x as usize % 3] as i64 + FIB as i64 + copy[0] as i64
+            + SMALL[0] as i64 + MAYBE.unwrap().1 as i64 + inner::scaled(x) + size_of::<[u16; N]>() as i64
+    }
+}

@@ -1,0 +1,162 @@
+//! What only kernels have: parameters, shared memory, waves, atomics and messages.
+
+use isowave_front::ParamKind;
+use isowave_ir::{ObjectKind, Op};
+
+use crate::accepted;
+
+fn count(source: &str, op: Op) -> usize {
+    let module = accepted(source).module;
+    let insts = module.functions.values().flat_map(|f| f.insts.values());
+    insts.filter(|inst| inst.op == op).count()
+}
+
+#[test]
+fn parameters_follow_the_abi() {
+    let output = accepted(
+        "#[repr(C, align(16))] struct Pair(u8, u32);
+        fn kernel(a: u8, p: Pair, c: u16, x: &[f32], y: &mut [Align16<[f32; 4]>], n: &AtomicU32,
+                  #[shared] s: &mut [f64], #[constant] k: &[f32; 9]) {
+            y[0][1] = x[a as usize] + p.1 as f32 + c as f32 + s[0] as f32 + k[8];
+            n.fetch_add(1, Ordering::Relaxed);
+        }",
+    );
+    let pieces = output
+        .module
+        .kernel
+        .pieces
+        .iter()
+        .map(|p| (p.offset, p.size));
+    assert_eq!(
+        pieces.collect::<Vec<_>>(),
+        [
+            (0, 1),
+            (16, 16),
+            (32, 2),
+            (40, 8),
+            (48, 8),
+            (56, 8),
+            (64, 8),
+            (72, 8),
+            (80, 4),
+            (84, 4),
+            (88, 8)
+        ]
+    );
+    let params = output.params.iter().map(|p| (p.kind, p.size, p.writable));
+    assert_eq!(
+        params.skip(3).collect::<Vec<_>>(),
+        [
+            (ParamKind::Slice, 4, false),
+            (ParamKind::Slice, 16, true),
+            (ParamKind::Reference, 4, true),
+            (ParamKind::SharedSlice, 8, true),
+            (ParamKind::Reference, 36, false),
+        ]
+    );
+}
+
+#[test]
+fn unchecked_removes_index_checks_in_its_own_body_only() {
+    let body = "fn kernel(x: &mut [u32], i: usize) { x[i] = x[1..i][0] / helper(x); }";
+    let helper = "fn helper(x: &[u32]) -> u32 { x[3] }";
+    assert_eq!(count(&format!("{helper} {body}"), Op::Assert), 7);
+    assert_eq!(
+        count(&format!("{helper} #[kernel(unchecked)] {body}"), Op::Assert),
+        2
+    );
+}
+
+#[test]
+fn only_fast_math_fuses() {
+    let body = "fn kernel(a: f32, y: &mut f32) { *y += a * a; *y = a * *y - 1.0; }";
+    assert_eq!(count(body, Op::Fma), 0);
+    assert_eq!(count(&format!("#[kernel(fast_math)] {body}"), Op::Fma), 2);
+}
+
+#[test]
+fn a_shared_variable_in_a_helper_exists_once() {
+    let output = accepted(
+        "fn stage(x: f32) -> f32 {
+            #[shared] let mut tile: [[f32; 33]; 32];
+            tile[thread_idx().y][thread_idx().x] = x;
+            sync_shared();
+            tile[0][1]
+        }
+        fn kernel(y: &mut f32) { *y = stage(stage(1.0)); sync_threads(); }",
+    );
+    let objects = output.module.objects.values();
+    let shared = objects.filter(|object| object.kind == ObjectKind::Shared { size: 4224 });
+    assert_eq!(shared.count(), 1);
+}
+
+#[test]
+fn waves_exchange_any_value_by_words() {
+    let kernel = |body: &str| format!("fn kernel(v: f64, b: u8) {{ {body}; }}");
+    assert_eq!(
+        count(
+            &kernel("wave::shuffle((v, b, b > 0), wave::lane() + 1)"),
+            Op::Shuffle
+        ),
+        4
+    );
+    let all = "wave::sum(v); wave::min(b); wave::max(1i64); wave::sum_lanes::<8>(1f32);
+        wave::all(wave::any(b > 1)); wave::first(wave::index()); wave::shuffle_up(b, 1);
+        block::sum(approx::rsqrt(2.0)); block::exclusive_sum(b)";
+    assert_eq!(count(&kernel(all), Op::Ballot), 2);
+}
+
+#[test]
+fn atomics_keep_their_ordering() {
+    let output = accepted(
+        "fn kernel(a: &[AtomicI64], f: &AtomicF32) {
+            #[shared] let bins: [AtomicU32; 4];
+            bins[1].store(bins[0].load(Ordering::Acquire), Relaxed);
+            a[0].fetch_min(a[1].fetch_sub(1, Ordering::Release), Ordering::SeqCst);
+            f.fetch_max(f.fetch_add(1.0, Ordering::AcqRel), Ordering::Relaxed);
+        }",
+    );
+    let insts = output.module.entry().insts.values();
+    let atomics = insts.filter(|inst| inst.op.name().starts_with("atomic"));
+    let atomics = atomics.map(|inst| format!("{} {:?}", inst.op.name(), inst.mem().unwrap().order));
+    assert_eq!(
+        atomics.collect::<Vec<_>>().join(", "),
+        "atomic_load Acquire, atomic_store Relaxed, atomic_add Release, atomic_min_s SeqCst, \
+         atomic_fadd AcqRel, atomic_load Relaxed, atomic_cas Relaxed"
+    );
+}
+
+#[test]
+fn messages_name_the_users_line_and_values() {
+    let output = accepted(
+        r#"fn kernel(x: &[u8], f: f32) {
+            let first = x.get(0).expect("no {input}");
+            assert!(x.len() > 2 && f.abs() < 1.0);
+            assert_eq!(*first, 3, "with {f:.2}");
+            println!("{:?} {0:x?} {}", (1u128, [true; 2]), "done");
+        }"#,
+    );
+    let sites = output.panics.iter().chain(&output.prints);
+    let sites = sites.map(|site| (site.at.line, &*site.message, site.values.join(" ")));
+    assert_eq!(
+        sites.collect::<Vec<_>>(),
+        [
+            (2, "no {{input}}", "".into()),
+            (
+                3,
+                "assertion failed: x.len() > 2 && f.abs() < 1.0",
+                "".into()
+            ),
+            (
+                4,
+                "assertion `left == right` failed: with {0:.2}\n  left: {1:?}\n right: {2:?}",
+                "F32 U8 U8".into()
+            ),
+            (
+                5,
+                "({0:?}, [{1:?}, {2:?}]) ({3:x?}, [{4:x?}, {5:x?}]) done\n",
+                "U128 U128 Bool Bool U128 U128 Bool Bool".into()
+            ),
+        ]
+    );
+}
