@@ -116,20 +116,24 @@ impl Job<'_> {
         let targets: Vec<_> = (targets.iter().copied())
             .filter(|target| allowed.contains(target))
             .collect();
-        // The front end gives no module yet.
         let binaries = self
-            .guarded(|| pipeline::compile(todo!(), &targets, options))?
+            .guarded(|| pipeline::compile(output.module, &targets, options))?
             .map_err(|error| {
                 let at = output.locations.get(isowave_ir::Id::index(error.loc));
                 self.failure(at, error.message)
             })?;
+        let site = |site: front::Site| Site {
+            file: self.program.items[site.at.item.0].file.clone(),
+            line: site.at.line,
+            message: site.message,
+            values: site.values.into_iter().map(String::from).collect(),
+        };
         let compiled = Compiled {
             name: self.name(),
             block: self.options.block,
             params: output.params,
-            // The front end gives no sites yet.
-            panics: Vec::new(),
-            prints: Vec::new(),
+            panics: output.panics.into_iter().map(site).collect(),
+            prints: output.prints.into_iter().map(site).collect(),
             binaries,
         };
         if let Some(folder) = env::var_os("ISOWAVE_DUMP") {

@@ -82,7 +82,7 @@ impl<'a> Kernel<'a> {
             .job()
             .translate()
             .map_err(|failure| self.error(failure))?;
-        Ok(todo!())
+        Ok(output.module)
     }
 
     /// Compiles for those of `targets` that the kernel allows.
