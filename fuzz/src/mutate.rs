@@ -23,27 +23,55 @@ fn tokens(text: &str) -> Vec<&str> {
     runs.filter_map(|run| str::from_utf8(run).ok()).collect()
 }
 
+/// Tokens of one class can mostly replace each other without a syntax error.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Variable,
+    Type,
+    Name,
+    Number,
+    Operator,
+    Syntax,
+}
+
+fn class(token: &str) -> Class {
+    const KEYWORDS: &str = "as break const continue else enum fn for if impl in let loop match mut \
+        pub ref return struct trait type use while _";
+    match token.as_bytes() {
+        _ if KEYWORDS.split(' ').any(|word| word == token) => Class::Syntax,
+        [b'v', b'0'..=b'9', ..] | [b'a'..=b'z'] => Class::Variable,
+        [b'i' | b'u' | b'f', b'0'..=b'9', ..] | [b'A'..=b'Z', ..] | b"bool" | b"usize" => {
+            Class::Type
+        }
+        [b'a'..=b'z', ..] => Class::Name,
+        [b'0'..=b'9', ..] => Class::Number,
+        [b'+' | b'-' | b'*' | b'%' | b'^' | b'&'] => Class::Operator,
+        _ => Class::Syntax,
+    }
+}
+
 pub fn mutant(seed: u64, size: u32) -> String {
     let text = generate(seed, size, &[]).kernels();
     let mut tokens = tokens(&text);
+    let strangers: Vec<_> = STRANGERS.split(' ').collect();
     let mut random = Rng::with_seed(seed);
-    let is_word = |token: &str| token.starts_with(char::is_alphanumeric);
     for _ in 0..random.u32(1..4) {
-        // Mostly words for words and marks for marks, since most else is only a syntax error.
-        let words = random.u32(..4) != 0;
-        let fits = |token: &str| {
-            is_word(token) == words && !token.contains([' ', '\n', '(', ')', '[', ']', '{', '}'])
+        let wild = random.u32(..8) == 0;
+        let mut spot = |wanted: &dyn Fn(Class) -> bool| {
+            random
+                .choice(
+                    (0..tokens.len())
+                        .filter(|&at| wanted(class(tokens[at])))
+                        .collect::<Vec<_>>(),
+                )
+                .unwrap_or(0)
         };
-        let spots: Vec<_> = (0..tokens.len()).filter(|&at| fits(tokens[at])).collect();
-        let [at, other] = [(); 2].map(|()| spots[random.usize(..spots.len())]);
-        match random.u32(..10) {
+        let at = spot(&|class| wild || class != Class::Syntax);
+        let other = spot(&|other| wild || other == class(tokens[at]));
+        match random.u32(..12) {
             0 => tokens[at] = "",
-            1 => tokens.swap(at, other),
-            2 | 3 => {
-                tokens[at] = random
-                    .choice(STRANGERS.split(' ').collect::<Vec<_>>())
-                    .unwrap_or_default()
-            }
+            1 => tokens[at] = strangers[random.usize(..strangers.len())],
+            2 => tokens.swap(at, other),
             _ => tokens[at] = tokens[other],
         }
     }
