@@ -1,1 +1,22 @@
-//! The optimiser of the isowave compiler (internal).
+//! The optimiser of the isowave compiler. Internal: nothing here is a stable interface.
+#![doc(hidden)]
+
+mod dead;
+mod edit;
+mod fold;
+mod hoist;
+mod layout;
+mod merge;
+mod pipeline;
+mod poll;
+mod promote;
+mod range;
+mod rewrite;
+mod session;
+mod shape;
+mod spaces;
+mod strength;
+
+pub use layout::Layout;
+pub use pipeline::{clean_up, optimise};
+pub use session::{Options, Pass, run_passes};

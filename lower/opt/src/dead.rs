@@ -1,0 +1,164 @@
+//! Removes instructions, constructs, results and loop parameters that nothing observable needs.
+//!
+//! Marks from the effects outwards, so dead cycles go too. Loops stay, since one may never end.
+
+use isowave_ir::{Def, Exit, Function, InstId, Kind, Label, Region, Stmt, Table, Value};
+
+use crate::shape;
+
+pub fn remove_dead(func: &mut Function) {
+    let regions = func.regions_under(func.body);
+    let mut marks = Marks {
+        func,
+        jumps: shape::jumps(func),
+        owners: Table::filled(func.regions.len(), None),
+        inst_homes: Table::filled(func.insts.len(), func.body),
+        construct_homes: Table::filled(func.constructs.len(), func.body),
+        live: Live {
+            values: Table::filled(func.values.len(), false),
+            insts: Table::filled(func.insts.len(), false),
+            constructs: Table::filled(func.constructs.len(), false),
+        },
+        values: Vec::new(),
+        constructs: Vec::new(),
+    };
+    regions.iter().for_each(|&region| marks.seed(region));
+    marks.spread();
+    let live = marks.live;
+    sweep(func, &regions, &live);
+}
+
+struct Live {
+    values: Table<Value, bool>,
+    insts: Table<InstId, bool>,
+    constructs: Table<Label, bool>,
+}
+
+struct Marks<'f> {
+    func: &'f Function,
+    jumps: Table<Label, Vec<Region>>,
+    owners: Table<Region, Option<Label>>,
+    inst_homes: Table<InstId, Region>,
+    construct_homes: Table<Label, Region>,
+    live: Live,
+    /// Found live, and not yet followed.
+    values: Vec<Value>,
+    constructs: Vec<Label>,
+}
+
+impl Marks<'_> {
+    fn seed(&mut self, region: Region) {
+        let func = self.func;
+        for &stmt in &func.regions[region].stmts {
+            match stmt {
+                Stmt::Inst(inst) => {
+                    self.inst_homes[inst] = region;
+                    if func.insts[inst].op.has_effect() {
+                        self.inst(inst);
+                    }
+                }
+                Stmt::Construct(label) => {
+                    self.construct_homes[label] = region;
+                    func.constructs[label].regions().for_each(|inner| self.owners[inner] = Some(label));
+                    if func.constructs[label].is_loop() {
+                        self.constructs.push(label);
+                    }
+                }
+            }
+        }
+        if let Exit::Return(values) = &func.regions[region].exit {
+            self.values.extend(values);
+            self.region(region);
+        }
+    }
+
+    fn region(&mut self, region: Region) {
+        if let Some(owner) = self.owners[region]
+            && !self.live.constructs[owner]
+        {
+            self.constructs.push(owner);
+        }
+    }
+
+    fn inst(&mut self, inst: InstId) {
+        if !self.live.insts[inst] {
+            self.live.insts[inst] = true;
+            self.values.extend_from_slice(&self.func.insts[inst].args);
+            self.region(self.inst_homes[inst]);
+        }
+    }
+
+    fn spread(&mut self) {
+        loop {
+            if let Some(value) = self.values.pop() {
+                self.value(value);
+            } else if let Some(label) = self.constructs.pop() {
+                self.construct(label);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn value(&mut self, value: Value) {
+        if self.live.values[value] {
+            return;
+        }
+        self.live.values[value] = true;
+        let func = self.func;
+        let (label, index, is_result) = match func.values[value].def {
+            Def::Inst(inst) => return self.inst(inst),
+            Def::Result(label, index) => (label, index as usize, true),
+            Def::LoopParam(label, index) => (label, index as usize, false),
+            Def::Const(_) | Def::Undef | Def::Param(_) => return,
+        };
+        self.constructs.push(label);
+        if !is_result {
+            self.values.push(func.constructs[label].args()[index]);
+        }
+        let exits = self.jumps[label].iter().map(|&region| &func.regions[region].exit);
+        self.values.extend(exits.filter(|exit| exit.breaks_to(label) == is_result).map(|exit| exit.args()[index]));
+    }
+
+    fn construct(&mut self, label: Label) {
+        if std::mem::replace(&mut self.live.constructs[label], true) {
+            return;
+        }
+        if let Kind::If { cond, .. } = self.func.constructs[label].kind {
+            self.values.push(cond);
+        }
+        self.region(self.construct_homes[label]);
+        for at in 0..self.jumps[label].len() {
+            self.region(self.jumps[label][at]);
+        }
+    }
+}
+
+fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
+    let keep_for = |args: &mut Vec<Value>, receivers: &[Value]| {
+        let mut receivers = receivers.iter();
+        args.retain(|_| receivers.next().is_some_and(|&receiver| live.values[receiver]));
+    };
+    for &region in regions {
+        let region = &mut func.regions[region];
+        region.stmts.retain(|stmt| match *stmt {
+            Stmt::Inst(inst) => live.insts[inst],
+            Stmt::Construct(label) => live.constructs[label],
+        });
+        match &mut region.exit {
+            Exit::Break(label, args) => keep_for(args, &func.constructs[*label].results),
+            Exit::Continue(label, args) => keep_for(args, func.constructs[*label].params()),
+            Exit::Return(_) | Exit::Unreachable => {}
+        }
+    }
+    for label in func.constructs.keys().filter(|&label| live.constructs[label]) {
+        let construct = &mut func.constructs[label];
+        construct.results.retain(|&result| live.values[result]);
+        (0..).zip(&construct.results).for_each(|(i, &result)| func.values[result].def = Def::Result(label, i));
+        if let Kind::Loop { params, inits, .. } = &mut construct.kind {
+            keep_for(inits, params);
+            params.retain(|&param| live.values[param]);
+            (0..).zip(&*params).for_each(|(i, &param)| func.values[param].def = Def::LoopParam(label, i));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Helpers for passes that change a function in place.
+
+use isowave_ir::{Function, Imm, Loc, Op, Region, Stmt, Table, Type, Value};
+
+/// Appends an instruction with one result to a list of statements.
+pub fn append(func: &mut Function, stmts: &mut Vec<Stmt>, op: Op, args: &[Value], ty: Type, loc: Loc) -> Value {
+    let inst = func.add_inst(op, Imm::None, args.to_vec(), &[ty], loc);
+    stmts.push(Stmt::Inst(inst));
+    func.insts[inst].result()
+}
+
+/// Puts statements just before one that stands in `region`.
+pub fn insert_before(func: &mut Function, region: Region, anchor: Stmt, stmts: Vec<Stmt>) {
+    let list = &mut func.regions[region].stmts;
+    let at = list.iter().position(|&stmt| stmt == anchor).expect("the anchor is in the region");
+    list.splice(at..at, stmts);
+}
+
+/// Values that others are to stand in for.
+pub struct Replacements(Table<Value, Option<Value>>);
+
+impl Replacements {
+    pub fn new(func: &Function) -> Self {
+        Self(Table::filled(func.values.len(), None))
+    }
+
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.0[old] = Some(new);
+    }
+
+    pub fn apply_to(&self, values: &mut [Value]) {
+        for value in values {
+            while let Some(&Some(new)) = self.0.get(*value) {
+                *value = new;
+            }
+        }
+    }
+
+    pub fn apply(&self, func: &mut Function, root: Region) {
+        for region in func.regions_under(root) {
+            for at in 0..func.regions[region].stmts.len() {
+                self.apply_to(func.args_mut(func.regions[region].stmts[at]));
+            }
+            self.apply_to(func.regions[region].exit.args_mut());
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
+//! neighbouring accesses share one address.
+
+use isowave_ir::{Mem, Op, Space, Type, Value};
+
+use super::Folder;
+
+/// The largest offset, either way, that is moved into an access.
+const MAX_OFFSET: i64 = 1 << 22;
+/// How far into an index a constant is looked for.
+const SEARCH_DEPTH: u32 = 5;
+
+impl Folder<'_> {
+    pub(super) fn pointer(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        match (op, args) {
+            (Op::ToFlat, &[pointer]) => (self.ty(pointer) == Type::FLAT).then_some(pointer),
+            (Op::PtrAdd, &[pointer, offset]) => self.pointer_add(pointer, offset),
+            _ => self.decided(op, args),
+        }
+    }
+
+    fn pointer_add(&mut self, pointer: Value, offset: Value) -> Option<Value> {
+        let constant = self.func.as_const(offset);
+        if constant == Some(0) {
+            return Some(pointer);
+        }
+        if let Some(specific) = self.unary(pointer, Op::ToFlat) {
+            let moved = self.op(Op::PtrAdd, &[specific, offset]);
+            return Some(self.op(Op::ToFlat, &[moved]));
+        }
+        let (base, before) = self.with_const(pointer, Op::PtrAdd).unwrap_or((pointer, 0));
+        if let Some(bytes) = constant {
+            return (base != pointer).then(|| self.op_with(Op::PtrAdd, base, before.wrapping_add(bytes)));
+        }
+        if !self.may_stray(pointer) {
+            return None;
+        }
+        let (rest, inside) = self.split_constant(offset, SEARCH_DEPTH);
+        (base != pointer || inside != 0).then(|| {
+            let moved = self.op(Op::PtrAdd, &[base, rest]);
+            self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside))
+        })
+    }
+
+    /// Whether an access's pointer may lie outside its object until the offset is added. Hardware
+    /// chooses a flat access's space, and checks a private one, before it adds.
+    fn may_stray(&self, pointer: Value) -> bool {
+        matches!(self.ty(pointer), Type::Ptr(Space::Global | Space::Shared))
+    }
+
+    /// An integer as another plus a constant. It is itself if the constant is zero.
+    fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u64) {
+        let ty = self.ty(value);
+        if let Some(bits) = self.func.as_const(value).filter(|&bits| ty.signed(bits).unsigned_abs() <= MAX_OFFSET as u64) {
+            return (self.constant(ty, 0), bits);
+        }
+        let Some(inst) = self.func.def(value).filter(|inst| depth > 0 && !inst.args.is_empty()) else {
+            return (value, 0);
+        };
+        let (op, a, b) = (inst.op, inst.args[0], inst.args[inst.args.len() - 1]);
+        let disjoint = op == Op::Or && self.range(a).ones() & self.range(b).ones() == 0;
+        match (op, self.func.as_const(b)) {
+            _ if disjoint || matches!(op, Op::Add | Op::Sub) => {
+                let ((x, c), (y, d)) = (self.split_constant(a, depth - 1), self.split_constant(b, depth - 1));
+                let op = if disjoint { Op::Add } else { op };
+                match if op == Op::Sub { c.wrapping_sub(d) } else { c.wrapping_add(d) } & ty.mask() {
+                    0 => (value, 0),
+                    sum => (self.op(op, &[x, y]), sum),
+                }
+            }
+            (Op::Mul | Op::Shl, Some(bits)) => {
+                let factor = if op == Op::Shl { 1 << (bits % u64::from(ty.bits())) } else { bits };
+                let (x, c) = self.split_constant(a, depth - 1);
+                match c.wrapping_mul(factor) & ty.mask() {
+                    0 => (value, 0),
+                    product => (self.op(op, &[x, b]), product),
+                }
+            }
+            (Op::ZExt, _) => {
+                let (x, c) = self.split_constant(a, depth - 1);
+                let (c, range) = (Type::I32.signed(c), self.range(x));
+                let exact = range.min as i64 + c >= 0 && range.max as i64 + c <= u32::MAX.into();
+                if c != 0 && exact { (self.op(op, &[x]), c as u64) } else { (value, 0) }
+            }
+            _ => (value, 0),
+        }
+    }
+
+    /// Makes an access use the specific pointer behind a flat one, and take its constant part.
+    pub(super) fn fold_address(&mut self, pointer: &mut Value, mem: &mut Mem) {
+        *pointer = self.unary(*pointer, Op::ToFlat).unwrap_or(*pointer);
+        if let Some((base, bytes)) = self.with_const(*pointer, Op::PtrAdd) {
+            let offset = self.ty(base).signed(bytes).saturating_add(mem.offset.into());
+            let least = if self.may_stray(base) { -MAX_OFFSET } else { 0 };
+            if (least..=MAX_OFFSET).contains(&offset) {
+                (*pointer, mem.offset) = (base, offset as i32);
+            }
+        }
+    }
+}

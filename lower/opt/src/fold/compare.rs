@@ -1,0 +1,67 @@
+//! Rules for integer comparisons. Deciding them from the facts is what removes bounds checks.
+
+use isowave_ir::{Imm, Op, Type, Value, eval};
+
+use super::Folder;
+
+/// The integer comparison that is true when this one is false, with the operands swapped.
+pub fn opposite(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::Eq => Op::Ne,
+        Op::Ne => Op::Eq,
+        Op::LtU => Op::LeU,
+        Op::LeU => Op::LtU,
+        Op::LtS => Op::LeS,
+        Op::LeS => Op::LtS,
+        _ => return None,
+    })
+}
+
+impl Folder<'_> {
+    /// The constant that an integer comparison is known to give here.
+    pub(super) fn decided(&mut self, op: Op, args: &[Value]) -> Option<Value> {
+        let contrary = opposite(op)?;
+        let (a, b, ty) = (args[0], args[1], self.ty(args[0]));
+        let swapped = if matches!(op, Op::Eq | Op::Ne) { [a, b] } else { [b, a] };
+        let other = self.numbering.find(&self.func, contrary, Imm::None, &swapped, Type::Bool, 0);
+        let truth = match op {
+            _ if a == b => matches!(op, Op::Eq | Op::LeU | Op::LeS),
+            _ if let Some(bit) = other.and_then(|other| self.range(other).constant()) => bit == 0,
+            Op::LtU | Op::LeU if self.is_below(a, b, op == Op::LtU) => true,
+            Op::LtU | Op::LeU if self.is_below(b, a, op == Op::LeU) => false,
+            Op::Eq | Op::Ne if ty.is_int() && (self.is_below(a, b, true) || self.is_below(b, a, true)) => op == Op::Ne,
+            _ => return None,
+        };
+        Some(self.constant(Type::Bool, truth.into()))
+    }
+
+    pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        if let Some(constant) = self.decided(op, &[a, b]) {
+            return Some(constant);
+        }
+        let ty = self.ty(a);
+        if matches!(op, Op::LtS | Op::LeS) && self.range(a).is_non_negative(ty) && self.range(b).is_non_negative(ty) {
+            return Some(self.op(if op == Op::LtS { Op::LtU } else { Op::LeU }, &[a, b]));
+        }
+        if self.is_narrow(a) && self.is_narrow(b) {
+            let args = [a, b].map(|wide| self.op(Op::Trunc, &[wide]));
+            return Some(self.op(op, &args));
+        }
+        if let (Some(x), Some(y)) = (self.unary(a, Op::SExt), self.unary(b, Op::SExt)) {
+            return Some(self.op(op, &[x, y]));
+        }
+        if op == Op::LtU && self.func.as_const(a) == Some(0) {
+            return Some(self.op(Op::Ne, &[b, a]));
+        }
+        let constant = self.func.as_const(b)?;
+        if op == Op::LeU && constant == 0 {
+            return Some(self.op(Op::Eq, &[a, b]));
+        }
+        if let Some(&[cond, x, y]) = self.func.args_of(a, Op::Select) {
+            let outcome = |arm| eval(op, ty, Type::Bool, &[self.func.as_const(arm)?, constant]);
+            let [yes, no] = [outcome(x)?, outcome(y)?].map(|bit| self.constant(Type::Bool, bit));
+            return Some(self.op(Op::Select, &[cond, yes, no]));
+        }
+        None
+    }
+}

@@ -1,0 +1,295 @@
+//! Writes constructs, each in its simplest shape once its regions are known.
+//!
+//! - A block that is left only at its bottom is spliced into its parent.
+//! - An `if` with a side that never comes back becomes a *guard*: that side alone, and the other
+//!   after it, where its values and facts stay in scope.
+//! - A block that a guard leaves becomes an `if` with the rest as its other side.
+//! - An `if` of a few pure instructions becomes selects, and one that only panics an `assert`.
+//!
+//! None of these changes which threads run an instruction together.
+
+use isowave_ir::{
+    Construct, Exit, Flags, Function, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
+};
+
+use super::{Folder, Phase};
+use crate::range::Range;
+use crate::shape::guard;
+
+/// How many instructions and selects an `if` may cost the threads that would have skipped it.
+const MAX_SPECULATED: usize = 8;
+
+/// What the breaks to a construct have carried so far.
+#[derive(Default)]
+pub struct Arrivals {
+    count: u32,
+    /// The values before this one were made outside the construct.
+    first_inside: u32,
+    results: Vec<Arrival>,
+}
+
+#[derive(Clone, Copy)]
+struct Arrival {
+    ty: Type,
+    /// The one value that every break carries.
+    common: Option<Value>,
+    /// `None` while they have carried only undefined values.
+    range: Option<Range>,
+}
+
+/// The start of a region.
+pub struct Mark {
+    outer: Vec<Stmt>,
+    scope: Scope,
+}
+
+#[derive(Clone, Copy)]
+struct Scope {
+    facts: usize,
+    numbers: usize,
+}
+
+/// One side of an `if`, or a block's body, and how many breaks to that construct it has.
+pub struct Side {
+    region: RegionData,
+    breaks: u32,
+    scope: Scope,
+}
+
+impl Side {
+    /// Whether the construct's end is reached from this side's exit and nowhere else in it.
+    fn falls_through(&self, label: Label) -> bool {
+        self.breaks == 1 && self.region.exit.breaks_to(label)
+    }
+}
+
+fn count_breaks(func: &Function, stmt: Stmt, label: Label) -> u32 {
+    let Stmt::Construct(inner) = stmt else { return 0 };
+    let regions = func.constructs[inner].regions().flat_map(|region| func.regions_under(region));
+    regions.filter(|&region| func.regions[region].exit.breaks_to(label)).count() as u32
+}
+
+impl Folder<'_> {
+    #[inline(always)]
+    pub fn is_live(&self) -> bool {
+        self.exit.is_none()
+    }
+
+    pub fn finish(mut self) -> Function {
+        let body = self.func.body;
+        self.func.regions[body] = RegionData { stmts: self.stmts, exit: self.exit.unwrap_or_default() };
+        self.func
+    }
+
+    /// A label for a construct that is about to be written.
+    pub fn open(&mut self) -> Label {
+        self.arrivals.push(Arrivals { first_inside: self.func.values.len() as u32, ..Arrivals::default() });
+        let kind = Kind::Block { body: self.func.body };
+        self.func.constructs.push(Construct { kind, results: Vec::new(), loc: self.loc })
+    }
+
+    pub fn enter(&mut self) -> Mark {
+        Mark { outer: std::mem::take(&mut self.stmts), scope: self.scope() }
+    }
+
+    /// Ends a region of the construct. Its facts hold until `forget` or the construct's close.
+    pub fn leave(&mut self, label: Label, mark: Mark) -> Side {
+        let stmts = std::mem::replace(&mut self.stmts, mark.outer);
+        let region = RegionData { stmts, exit: self.exit.take().unwrap_or_default() };
+        Side { region, breaks: std::mem::take(&mut self.arrivals[label].count), scope: mark.scope }
+    }
+
+    fn scope(&self) -> Scope {
+        Scope { facts: self.facts.len(), numbers: self.numbering.len() }
+    }
+
+    pub fn forget(&mut self, side: &Side) {
+        self.facts.truncate(side.scope.facts);
+        self.numbering.truncate(side.scope.numbers);
+    }
+
+    pub fn jump(&mut self, exit: Exit) {
+        if let Exit::Break(label, args) = &exit {
+            self.arrivals[*label].count += 1;
+            for (i, &arg) in args.iter().enumerate() {
+                let ty = self.ty(arg);
+                let range = (!self.func.is_undef(arg)).then(|| self.range(arg));
+                let results = &mut self.arrivals[*label].results;
+                match (results.get(i).and_then(|before| before.range), range) {
+                    _ if i == results.len() => results.push(Arrival { ty, common: Some(arg), range }),
+                    (_, None) => {}
+                    (None, _) => results[i] = Arrival { ty, common: Some(arg), range },
+                    (Some(before), Some(range)) => {
+                        let common = results[i].common.filter(|&common| common == arg);
+                        results[i] = Arrival { ty, common, range: Some(before.join(range)) };
+                    }
+                }
+            }
+        }
+        self.exit = Some(exit);
+    }
+
+    /// Takes the exit if `cond` holds.
+    pub fn jump_if(&mut self, cond: Value, exit: Exit) {
+        match self.range(cond).constant() {
+            Some(0) => {}
+            Some(_) => self.jump(exit),
+            None => {
+                let (label, mark) = (self.open(), self.enter());
+                self.jump(exit);
+                let side = self.leave(label, mark);
+                self.place_guard(cond, side.region);
+            }
+        }
+    }
+
+    /// Each `close` gives the construct's results, or none if nothing gets past it.
+    pub fn close_block(&mut self, label: Label, mut body: Side) -> Vec<Value> {
+        if body.breaks == 0 || body.falls_through(label) {
+            self.stmts.append(&mut body.region.stmts);
+            return match body.region.exit {
+                Exit::Break(target, args) if target == label => args,
+                exit => {
+                    self.exit = Some(exit);
+                    Vec::new()
+                }
+            };
+        }
+        self.forget(&body);
+        let counts = body.region.stmts.iter().map(|&stmt| count_breaks(&self.func, stmt, label));
+        let (first, breaks) = counts.enumerate().find(|&(_, count)| count > 0).expect("a break is nested");
+        self.reshaped |= first > 0;
+        self.stmts.extend(body.region.stmts.drain(..first));
+        if let Some((cond, then)) = guard(&self.func, body.region.stmts[0]) {
+            body.region.stmts.remove(0);
+            body.breaks -= breaks;
+            self.reshaped = true;
+            let then = Side { region: std::mem::take(&mut self.func.regions[then]), breaks, scope: body.scope };
+            return self.close_if(label, cond, then, body);
+        }
+        let body = self.func.regions.push(body.region);
+        self.place_construct(label, Kind::Block { body })
+    }
+
+    /// `then` must have been forgotten before `otherwise` was written.
+    pub fn close_if(&mut self, label: Label, mut cond: Value, mut then: Side, mut otherwise: Side) -> Vec<Value> {
+        let is_empty = |side: &Side| side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Vec::new());
+        let swap = match (then.breaks, otherwise.breaks) {
+            (0, 0) => then.region.stmts.len() > otherwise.region.stmts.len(),
+            (0, _) => false,
+            (_, 0) => true,
+            _ => is_empty(&then) && !is_empty(&otherwise),
+        };
+        if swap {
+            self.forget(&otherwise);
+            cond = self.op(Op::Not, &[cond]);
+            std::mem::swap(&mut then, &mut otherwise);
+        }
+        if then.breaks == 0 {
+            self.place_guard(cond, then.region);
+            self.reshaped |= swap;
+            let results = self.close_block(label, otherwise);
+            self.assume(cond, false);
+            return results;
+        }
+        if !swap {
+            self.forget(&otherwise);
+        }
+        if self.is_cheap(label, &then, &otherwise) {
+            return self.flatten(label, cond, then.region, otherwise.region);
+        }
+        let [then, otherwise] = [then, otherwise].map(|side| self.func.regions.push(side.region));
+        self.place_construct(label, Kind::If { cond, then, otherwise })
+    }
+
+    /// Turns the label into a loop's, and gives the parameters. Its body is entered next.
+    pub fn open_loop(&mut self, label: Label, inits: &[Value], unroll: Unroll) -> Vec<Value> {
+        let body = self.func.regions.push(RegionData::default());
+        self.func.constructs[label].kind = Kind::Loop { params: Vec::new(), inits: Vec::new(), body, unroll };
+        self.epoch += 1;
+        inits.iter().map(|&init| self.func.add_loop_param(label, init)).collect()
+    }
+
+    pub fn close_loop(&mut self, label: Label, side: Side) -> Vec<Value> {
+        self.forget(&side);
+        let kind = self.func.constructs[label].kind.clone();
+        let Kind::Loop { body, .. } = kind else { unreachable!("opened as a loop") };
+        self.reshaped |= !matches!(side.region.exit, Exit::Continue(target, _) if target == label);
+        self.func.regions[body] = side.region;
+        let results = self.place_construct(label, kind);
+        if side.breaks == 0 {
+            self.exit = Some(Exit::Unreachable);
+        }
+        results
+    }
+
+    fn place_construct(&mut self, label: Label, kind: Kind) -> Vec<Value> {
+        self.func.constructs[label].kind = kind;
+        self.stmts.push(Stmt::Construct(label));
+        let Arrivals { first_inside, results, .. } = std::mem::take(&mut self.arrivals[label]);
+        let define = |arrival: Arrival| {
+            let result = self.func.add_result(label, arrival.ty);
+            self.facts.define(result, arrival.range.unwrap_or(Range::of(arrival.ty)));
+            let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
+            arrival.common.filter(outside).unwrap_or(result)
+        };
+        results.into_iter().map(define).collect()
+    }
+
+    fn place_guard(&mut self, cond: Value, mut then: RegionData) {
+        if let (Exit::Unreachable, Some((&Stmt::Inst(last), before))) = (&then.exit, then.stmts.split_last())
+            && self.func.insts[last].op == Op::Assert
+            && self.func.as_const(self.func.insts[last].args[0]) == Some(0)
+            && self.can_speculate(before)
+        {
+            // Not folded, since the facts here may already be those that follow the guard.
+            let holds = self.place(Op::Not, isowave_ir::Imm::None, &[cond], &[Type::Bool]).get(0);
+            self.func.insts[last].args[0] = holds;
+            self.stmts.append(&mut then.stmts);
+        } else {
+            let label = self.open();
+            let rest = RegionData { stmts: Vec::new(), exit: Exit::Break(label, Vec::new()) };
+            let [then, otherwise] = [then, rest].map(|region| self.func.regions.push(region));
+            self.place_construct(label, Kind::If { cond, then, otherwise });
+        }
+        self.assume(cond, false);
+    }
+
+    fn can_speculate(&self, stmts: &[Stmt]) -> bool {
+        let cheap = |stmt: &Stmt| match *stmt {
+            Stmt::Inst(inst) => self.func.insts[inst].op.is_pure() && !self.func.insts[inst].op.is(Flags::SLOW),
+            Stmt::Construct(_) => false,
+        };
+        stmts.len() <= MAX_SPECULATED && stmts.iter().all(cheap)
+    }
+
+    fn is_cheap(&self, label: Label, then: &Side, otherwise: &Side) -> bool {
+        let results = then.region.exit.args();
+        // Until jumps are threaded, a select would hide which branch a tag came from.
+        let ripe = self.phase >= Phase::Middle
+            || self.phase == Phase::Early && results.iter().all(|&result| self.ty(result) == Type::Bool);
+        ripe && [then, otherwise].iter().all(|side| side.falls_through(label) && self.can_speculate(&side.region.stmts))
+            && then.region.stmts.len() + otherwise.region.stmts.len() + results.len() <= MAX_SPECULATED
+    }
+
+    fn flatten(&mut self, label: Label, cond: Value, then: RegionData, otherwise: RegionData) -> Vec<Value> {
+        for &stmt in then.stmts.iter().chain(&otherwise.stmts) {
+            if let Stmt::Inst(inst) = stmt {
+                // Its range was worked out under the condition, which no longer guards it.
+                let result = self.func.insts[inst].result();
+                self.facts.define(result, Range::of(self.ty(result)));
+            }
+            self.stmts.push(stmt);
+        }
+        let arrivals = std::mem::take(&mut self.arrivals[label].results);
+        let pairs = then.exit.args().iter().zip(otherwise.exit.args());
+        let choose = |((&a, &b), arrival): ((&Value, &Value), Arrival)| {
+            let chosen = self.op(Op::Select, &[cond, a, b]);
+            if self.func.args_of(chosen, Op::Select) == Some(&[cond, a, b]) {
+                self.restrict(chosen, arrival.range.unwrap_or(Range::ANY));
+            }
+            chosen
+        };
+        pairs.zip(arrivals).map(choose).collect()
+    }
+}

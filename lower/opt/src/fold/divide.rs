@@ -1,0 +1,69 @@
+//! Division by a constant, as a multiplication: Granlund and Montgomery, "Division by Invariant
+//! Integers using Multiplication". The dividend's range often allows the short form.
+
+use isowave_ir::{Op, Type, Value};
+
+use super::Folder;
+
+/// The least shift, from `least` on, with a multiplier `m` such that `x * m >> shift` is
+/// `x / divisor` for all `x` up to `max`. The divisor is no power of two.
+fn multiplier(divisor: u64, max: u64, least: u32) -> Option<(u128, u32)> {
+    let divisor = u128::from(divisor);
+    (least..128).find_map(|shift| {
+        let error = divisor - (1 << shift) % divisor;
+        (error * u128::from(max) < 1 << shift).then(|| ((1 << shift) / divisor + 1, shift))
+    })
+}
+
+impl Folder<'_> {
+    pub(super) fn divide_unsigned(&mut self, x: Value, divisor: u64) -> Value {
+        let (ty, max) = (self.ty(x), self.range(x).max);
+        let width = ty.bits();
+        if ty == Type::I64 && max.max(divisor) <= u32::MAX.into() {
+            let narrow = self.op(Op::Trunc, &[x]);
+            let quotient = self.op_with(Op::DivU, narrow, divisor);
+            return self.op(Op::ZExt, &[quotient]);
+        }
+        let fits = |value: u128| value <= ty.mask().into();
+        if let Some((m, shift)) = multiplier(divisor, max, 0)
+            && shift < width
+            && fits(m * u128::from(max))
+        {
+            let product = self.op_with(Op::Mul, x, m as u64);
+            return self.op_with(Op::ShrU, product, shift.into());
+        }
+        if let Some((m, shift)) = multiplier(divisor, max, width).filter(|&(m, _)| fits(m)) {
+            let high = self.op_with(Op::MulHiU, x, m as u64);
+            return self.op_with(Op::ShrU, high, (shift - width).into());
+        }
+        // The multiplier is one bit too long, so its top bit becomes an addition.
+        let log = divisor.ilog2() + 1;
+        let m = (((1u128 << log) - u128::from(divisor)) << width) / u128::from(divisor) + 1;
+        let high = self.op_with(Op::MulHiU, x, m as u64);
+        let rest = self.op(Op::Sub, &[x, high]);
+        let half = self.op_with(Op::ShrU, rest, 1);
+        let sum = self.op(Op::Add, &[half, high]);
+        self.op_with(Op::ShrU, sum, (log - 1).into())
+    }
+
+    pub(super) fn divide_signed(&mut self, x: Value, divisor: i64) -> Value {
+        let (ty, size) = (self.ty(x), divisor.unsigned_abs());
+        let (width, log) = (ty.bits(), size.ilog2());
+        let sign = self.op_with(Op::ShrS, x, (width - 1).into());
+        let quotient = if size.is_power_of_two() {
+            let bias = self.op_with(Op::And, sign, size - 1);
+            let biased = self.op(Op::Add, &[x, bias]);
+            self.op_with(Op::ShrS, biased, log.into())
+        } else {
+            let (m, shift) = multiplier(size, 1 << (width - 1), width).expect("the width plus the logarithm serves");
+            let mut high = self.op_with(Op::MulHiS, x, m as u64);
+            if m >> (width - 1) != 0 {
+                high = self.op(Op::Add, &[high, x]);
+            }
+            let floor = self.op_with(Op::ShrS, high, (shift - width).into());
+            self.op(Op::Sub, &[floor, sign])
+        };
+        let zero = self.constant(ty, 0);
+        if divisor < 0 { self.op(Op::Sub, &[zero, quotient]) } else { quotient }
+    }
+}

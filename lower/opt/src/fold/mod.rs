@@ -1,0 +1,292 @@
+//! A builder that simplifies what it is given: constant folding, algebra, value numbering, and
+//! range analysis under the conditions that hold at the point being written.
+//!
+//! Rules look only at operands, which are already simplified, and write their replacements through
+//! the same builder, so one walk over a function reaches most of a fixed point.
+
+mod address;
+mod algebra;
+mod compare;
+mod control;
+mod divide;
+mod facts;
+mod logic;
+mod narrow;
+mod numbering;
+mod threads;
+
+use isowave_ir::{
+    Exit, Flags, Function, Imm, Label, Loc, Mem, Module, Op, PieceKind, Stmt, Table, Type, Value,
+    Width, eval,
+};
+
+use crate::range::Range;
+use control::Arrivals;
+use facts::Facts;
+use numbering::Numbering;
+
+/// How far along the optimiser is. Each phase also has the rules of those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Only what back ends require.
+    Plain,
+    /// Rules that keep control flow and index arithmetic easy to analyse.
+    Early,
+    /// Small branches become selects.
+    Middle,
+    /// Rules that choose cheap instructions, and hide what they compute from the loop passes.
+    Late,
+}
+
+pub struct Folder<'m> {
+    module: &'m Module,
+    wave_size: u32,
+    pub phase: Phase,
+    pub func: Function,
+    pub loc: Loc,
+    /// Control flow was simplified, so another walk may find more.
+    pub reshaped: bool,
+    /// The region being written, and its exit once it has one.
+    stmts: Vec<Stmt>,
+    exit: Option<Exit>,
+    arrivals: Table<Label, Arrivals>,
+    facts: Facts,
+    numbering: Numbering,
+    /// Changes whenever writable memory may have.
+    epoch: u32,
+    /// Rules call one another; this bounds how deep.
+    depth: u32,
+}
+
+const MAX_RULE_DEPTH: u32 = 24;
+
+impl<'m> Folder<'m> {
+    pub fn new(module: &'m Module, wave_size: u32, phase: Phase) -> Self {
+        Self {
+            module,
+            wave_size,
+            phase,
+            func: Function::new(module.entry().name.clone(), &[], &[]),
+            loc: Loc::KERNEL,
+            reshaped: false,
+            stmts: Vec::new(),
+            exit: None,
+            arrivals: Table::default(),
+            facts: Facts::default(),
+            numbering: Numbering::default(),
+            epoch: 1,
+            depth: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn ty(&self, value: Value) -> Type {
+        self.func.ty(value)
+    }
+
+    #[inline(always)]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.func.constant(ty, bits)
+    }
+
+    fn is_plain(&self) -> bool {
+        matches!(self.phase, Phase::Plain)
+    }
+
+    fn is_late(&self) -> bool {
+        matches!(self.phase, Phase::Late)
+    }
+
+    /// A pure operation whose result type follows from its operands.
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = op.result_type(|i| self.ty(args[i])).expect("the operands settle the type");
+        self.pure(op, Imm::None, args, ty)
+    }
+
+    /// A binary operation whose second operand is a constant.
+    pub fn op_with(&mut self, op: Op, value: Value, bits: u64) -> Value {
+        let ty = match op {
+            Op::Shl | Op::ShrU | Op::ShrS => Type::I32,
+            Op::PtrAdd if self.ty(value).bits() == 32 => Type::I32,
+            Op::PtrAdd => Type::I64,
+            _ => self.ty(value),
+        };
+        let constant = self.constant(ty, bits);
+        self.op(op, &[value, constant])
+    }
+
+    pub fn pure(&mut self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Value {
+        if let Some(value) = self.required(op, imm, args) {
+            return value;
+        }
+        if self.is_plain() {
+            return self.place(op, imm, args, &[ty]).get(0);
+        }
+        let mut operands = [Value(0); 3];
+        let (mut bits, mut constants) = ([0; 3], 0);
+        for i in 0..args.len() {
+            operands[i] = self.refined(args[i]);
+            if let Some(constant) = self.func.as_const(operands[i]) {
+                bits[i] = constant;
+                constants += 1;
+            }
+        }
+        let args = &mut operands[..args.len()];
+        if constants > 0
+            && constants == args.len()
+            && let Some(result) = eval(op, self.ty(args[0]), ty, &bits)
+        {
+            return self.constant(ty, result);
+        }
+        if op.is(Flags::COMMUTES) && self.rank(args[0]) > self.rank(args[1]) {
+            args.swap(0, 1);
+        }
+        if let Some(value) = self.numbering.find(&self.func, op, imm, args, ty, 0) {
+            return self.decided(op, args).unwrap_or_else(|| self.refined(value));
+        }
+        let range = self.range_after(op, imm, args, ty);
+        if let Some(bits) = range.constant() {
+            return self.constant(ty, bits);
+        }
+        if self.depth < MAX_RULE_DEPTH {
+            self.depth += 1;
+            let simpler = self.simplify(op, args, ty, range);
+            self.depth -= 1;
+            if let Some(value) = simpler {
+                self.restrict(value, range);
+                return value;
+            }
+        }
+        let value = self.place(op, imm, args, &[ty]).get(0);
+        self.facts.define(value, range);
+        self.numbering.insert(&self.func, value, 0);
+        value
+    }
+
+    /// Orders the operands of commutative operations, constants last.
+    fn rank(&self, value: Value) -> u32 {
+        if self.func.is_literal(value) { u32::MAX } else { value.0 }
+    }
+
+    /// The rewrites that back ends count on.
+    fn required(&mut self, op: Op, imm: Imm, args: &[Value]) -> Option<Value> {
+        match op {
+            Op::PtrAdd if self.ty(args[0]).bits() < self.ty(args[1]).bits() => {
+                let offset = self.op(Op::Trunc, &args[1..]);
+                Some(self.op(op, &[args[0], offset]))
+            }
+            _ if args.is_empty() => self.thread_query(op, imm),
+            _ => None,
+        }
+    }
+
+    fn simplify(&mut self, op: Op, args: &[Value], ty: Type, range: Range) -> Option<Value> {
+        let from = self.ty(*args.first()?);
+        match (from, ty) {
+            (Type::Bool, _) => self.logic(op, args, ty),
+            (Type::Ptr(_), _) => self.pointer(op, args),
+            (Type::F32 | Type::F64, _) => self.float(op, args, ty),
+            (_, Type::Bool) => self.compare(op, args[0], args[1]),
+            _ => match *args {
+                [a] => self.conversion(op, a, ty),
+                [a, b] => self.arithmetic(op, a, b).or_else(|| self.narrowed(op, a, b, range)),
+                _ => None,
+            },
+        }
+    }
+
+    fn range_after(&self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Range {
+        match (args, imm) {
+            _ if !ty.is_int() => Range::of(ty),
+            (_, Imm::Mem(mem)) => match mem.width {
+                Width::U8 => Range::between(0, 0xff),
+                Width::U16 => Range::between(0, 0xffff),
+                _ if op == Op::Param && self.is_length(mem) => Range::between(0, (1 << 56) - 1),
+                _ => Range::of(ty),
+            },
+            ([], _) => self.thread_range(op, imm),
+            (&[_, a, b], _) => self.range(a).join(self.range(b)),
+            (&[a, b], _) => Range::after(op, ty, self.range(a), self.range(b)),
+            (&[_], _) if op == Op::Ballot => Range::between(0, u64::MAX >> (64 - self.wave_size)),
+            (&[a], _) if op == Op::Uniform => self.range(a),
+            (&[a, ..], _) => Range::after(op, ty, self.range(a), Range::ANY),
+        }
+    }
+
+    fn is_length(&self, mem: Mem) -> bool {
+        let piece = self.module.kernel.piece_at(mem.offset as u32);
+        piece.is_some_and(|(_, piece)| piece.kind == PieceKind::Length)
+    }
+
+    /// An instruction that is not pure. Gives its results.
+    pub fn effect(&mut self, op: Op, mut imm: Imm, args: &mut [Value], types: &[Type]) -> Vec<Value> {
+        if self.is_plain() {
+            return self.place(op, imm, args, types).iter().collect();
+        }
+        if let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut()) {
+            self.fold_address(pointer, mem);
+        }
+        match (op, imm, types) {
+            (Op::Assert, ..) => self.assert(imm, args),
+            (Op::Load, Imm::Mem(mem), &[ty]) => return vec![self.load(args[0], mem, ty)],
+            (Op::Store, ..) if args[1..].iter().all(|&data| self.func.is_undef(data)) => {}
+            (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..) if self.func.is_literal(args[0]) => {
+                return vec![args[0]];
+            }
+            _ => {
+                self.epoch += u32::from(op.is(Flags::WRITES.with(Flags::ATOMIC)));
+                let results = self.place(op, imm, args, types);
+                if let &[ty] = types {
+                    self.facts.define(results.get(0), self.range_after(op, imm, args, ty));
+                }
+                return results.iter().collect();
+            }
+        }
+        Vec::new()
+    }
+
+    fn load(&mut self, pointer: Value, mem: Mem, ty: Type) -> Value {
+        let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
+        if let Some(value) = self.numbering.find(&self.func, Op::Load, imm, &[pointer], ty, epoch) {
+            return value;
+        }
+        let value = self.place(Op::Load, imm, &[pointer], &[ty]).get(0);
+        self.facts.define(value, self.range_after(Op::Load, imm, &[pointer], ty));
+        self.numbering.insert(&self.func, value, epoch);
+        value
+    }
+
+    fn assert(&mut self, site: Imm, args: &mut [Value]) {
+        args[0] = self.refined(args[0]);
+        let known = self.func.as_const(args[0]);
+        if known != Some(1) {
+            self.place(Op::Assert, site, args, &[]);
+            self.assume(args[0], true);
+        }
+        if known == Some(0) {
+            self.jump(Exit::Unreachable);
+        }
+    }
+
+    fn place(&mut self, op: Op, imm: Imm, args: &[Value], types: &[Type]) -> isowave_ir::Values {
+        let inst = self.func.add_inst(op, imm, args.to_vec(), types, self.loc);
+        self.stmts.push(Stmt::Inst(inst));
+        self.func.insts[inst].results
+    }
+
+    /// The operand of a value that is defined by this unary operation.
+    fn unary(&self, value: Value, op: Op) -> Option<Value> {
+        Some(self.func.args_of(value, op)?[0])
+    }
+
+    fn binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        let args = self.func.args_of(value, op)?;
+        Some((args[0], args[1]))
+    }
+
+    /// The operands of a value that is defined by this operation with a constant second.
+    fn with_const(&self, value: Value, op: Op) -> Option<(Value, u64)> {
+        let args = self.func.args_of(value, op)?;
+        Some((args[0], self.func.as_const(args[1])?))
+    }
+}

@@ -1,0 +1,107 @@
+//! Conversions between widths, and 64-bit arithmetic that is done in 32 bits where ranges allow.
+
+use isowave_ir::{Imm, Op, Type, Value};
+
+use super::Folder;
+use crate::range::Range;
+
+impl Folder<'_> {
+    pub(super) fn conversion(&mut self, op: Op, a: Value, to: Type) -> Option<Value> {
+        let (ty, range) = (self.ty(a), self.range(a));
+        match op {
+            Op::Not => self.unary(a, Op::Not),
+            Op::Bitcast => self.bitcast(a, to),
+            Op::SExt8 | Op::SExt16 => {
+                let low = if op == Op::SExt8 { 0xff } else { 0xffff };
+                if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some() {
+                    return Some(a);
+                }
+                let (x, _) = self.with_const(a, Op::And).filter(|&(_, mask)| mask & low == low)?;
+                Some(self.op(op, &[x]))
+            }
+            Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
+            Op::Trunc => self.truncated(a),
+            Op::High => self.binary(a, Op::Pair).map(|(_, high)| high),
+            Op::UToF | Op::SToF if ty == Type::I64 && range.fits_u32() => {
+                let narrow = self.op(Op::Trunc, &[a]);
+                Some(self.pure(Op::UToF, Imm::None, &[narrow], to))
+            }
+            Op::SToF => {
+                let narrow = self.unary(a, Op::SExt)?;
+                Some(self.pure(op, Imm::None, &[narrow], to))
+            }
+            Op::Popcnt if ty == Type::I64 && range.fits_u32() => {
+                let narrow = self.op(Op::Trunc, &[a]);
+                Some(self.op(op, &[narrow]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The low half of a value, computed from the low halves of its operands.
+    fn truncated(&mut self, value: Value) -> Option<Value> {
+        let inst = self.func.def(value)?;
+        let (op, args) = (inst.op, inst.args.clone());
+        match op {
+            Op::ZExt | Op::SExt | Op::Pair => Some(args[0]),
+            Op::ShrU | Op::ShrS if self.is_late() && self.func.as_const(args[1]) == Some(32) => {
+                Some(self.op(Op::High, &args[..1]))
+            }
+            _ if self.comes_from_narrow(value, 5) || self.is_late() && self.func.is_literal(*args.last()?) && self.keeps_low_half(op, &args) => {
+                let wide = |folder: &mut Self, arg| match folder.ty(arg) {
+                    Type::I64 => folder.op(Op::Trunc, &[arg]),
+                    _ => arg,
+                };
+                let args: Vec<Value> = args.into_iter().map(|arg| wide(self, arg)).collect();
+                Some(self.op(op, &args))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the low half of the result depends only on the low halves of the operands.
+    fn keeps_low_half(&self, op: Op, args: &[Value]) -> bool {
+        match op {
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => true,
+            Op::Shl => self.range(args[1]).max < 32,
+            _ => false,
+        }
+    }
+
+    fn comes_from_narrow(&self, value: Value, depth: u32) -> bool {
+        if self.ty(value) != Type::I64 || self.func.is_literal(value) {
+            return true;
+        }
+        self.func.def(value).is_some_and(|inst| {
+            matches!(inst.op, Op::ZExt | Op::SExt)
+                || depth > 0
+                    && self.keeps_low_half(inst.op, &inst.args)
+                    && inst.args.iter().all(|&arg| self.comes_from_narrow(arg, depth - 1))
+        })
+    }
+
+    /// A binary operation whose result is in `range`, done in 32 bits.
+    pub(super) fn narrowed(&mut self, op: Op, a: Value, b: Value, range: Range) -> Option<Value> {
+        if self.ty(a) != Type::I64 || !self.is_late() || !range.fits_u32() {
+            return None;
+        }
+        let narrow = match op {
+            Op::ShrU => self.range(a).fits_u32() && self.range(b).max < 32,
+            Op::DivU | Op::RemU | Op::MinU | Op::MaxU => self.range(a).fits_u32() && self.range(b).fits_u32(),
+            _ => self.keeps_low_half(op, &[a, b]),
+        };
+        narrow.then(|| {
+            let a = self.op(Op::Trunc, &[a]);
+            let b = if self.ty(b) == Type::I64 { self.op(Op::Trunc, &[b]) } else { b };
+            let result = self.op(op, &[a, b]);
+            self.op(Op::ZExt, &[result])
+        })
+    }
+
+    /// Whether a 64-bit operand is better used through its low half.
+    pub(super) fn is_narrow(&self, value: Value) -> bool {
+        self.ty(value) == Type::I64
+            && self.range(value).fits_u32()
+            && (self.is_late() || self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some())
+    }
+}

@@ -1,0 +1,70 @@
+//! The thread and block queries: what the launch guarantees of them, and their expansions.
+
+use isowave_ir::{Imm, Op, Type, Value};
+
+use super::{Folder, Phase};
+use crate::range::Range;
+
+const MAX_THREADS: u32 = 1024;
+
+impl Folder<'_> {
+    fn stated_size(&self, imm: Imm) -> Option<u32> {
+        let Imm::Axis(axis) = imm else { return None };
+        Some(self.module.kernel.block?[usize::from(axis)])
+    }
+
+    fn query(&mut self, op: Op, imm: Imm) -> Value {
+        self.pure(op, imm, &[], Type::I32)
+    }
+
+    pub(super) fn thread_range(&self, op: Op, imm: Imm) -> Range {
+        let size = self.stated_size(imm);
+        let threads = u64::from(size.unwrap_or(MAX_THREADS));
+        let blocks = ((1 << 32) / u64::from(size.unwrap_or(1).max(1))).min(u32::MAX.into());
+        match op {
+            Op::ThreadId => Range::between(0, threads.saturating_sub(1)),
+            Op::BlockDim => Range::between(size.unwrap_or(1).into(), threads),
+            Op::BlockId => Range::between(0, blocks - 1),
+            Op::GridDim => Range::between(1, blocks),
+            Op::LaneId => Range::between(0, (self.wave_size - 1).into()),
+            _ => Range::of(Type::I32),
+        }
+    }
+
+    pub(super) fn thread_query(&mut self, op: Op, imm: Imm) -> Option<Value> {
+        match op {
+            Op::WaveSize => Some(self.constant(Type::I32, self.wave_size.into())),
+            Op::GlobalId => {
+                let [block, size, thread] = [Op::BlockId, Op::BlockDim, Op::ThreadId].map(|op| self.query(op, imm));
+                Some(self.multiply_add(block, size, thread))
+            }
+            Op::WaveId => {
+                let thread = self.flat_thread_id();
+                let wave = self.op_with(Op::ShrU, thread, self.wave_size.ilog2().into());
+                Some(self.effect(Op::Uniform, Imm::None, &mut [wave], &[Type::I32])[0])
+            }
+            // In a row of whole waves, the lane is part of a value that most kernels have anyway.
+            Op::LaneId if self.phase > Phase::Plain => {
+                self.stated_size(Imm::Axis(0)).filter(|size| size.is_multiple_of(self.wave_size))?;
+                let thread = self.query(Op::ThreadId, Imm::Axis(0));
+                Some(self.op_with(Op::And, thread, (self.wave_size - 1).into()))
+            }
+            _ => None,
+        }
+    }
+
+    fn flat_thread_id(&mut self) -> Value {
+        let mut id = self.query(Op::ThreadId, Imm::Axis(2));
+        for axis in [1, 0].map(Imm::Axis) {
+            let [size, thread] = [Op::BlockDim, Op::ThreadId].map(|op| self.query(op, axis));
+            id = self.multiply_add(id, size, thread);
+        }
+        self.restrict(id, Range::between(0, (MAX_THREADS - 1).into()));
+        id
+    }
+
+    fn multiply_add(&mut self, a: Value, b: Value, c: Value) -> Value {
+        let product = self.op(Op::Mul, &[a, b]);
+        self.op(Op::Add, &[product, c])
+    }
+}

@@ -1,0 +1,43 @@
+//! Places the shared and private objects that a kernel still uses.
+
+use isowave_ir::{Imm, Module, Object, ObjectKind, Table};
+
+pub struct Layout {
+    /// Where each object that is used starts in its space. Zero for those in global memory.
+    pub offsets: Table<Object, Option<u32>>,
+    /// Static shared memory, a multiple of 16. The memory that is sized at launch starts here.
+    pub shared_bytes: u32,
+    pub private_bytes: u32,
+}
+
+impl Layout {
+    /// Sizes saturate, for callers to refuse.
+    pub fn of(module: &Module) -> Self {
+        let func = module.entry();
+        let mut offsets = Table::filled(module.objects.len(), None);
+        func.walk_insts(func.body, |inst| {
+            if let Imm::Object(object) = inst.imm {
+                offsets[object] = Some(0);
+            }
+        });
+        let place = |end: &mut u32, size: u32, align: u32| {
+            let start = end.checked_next_multiple_of(align.max(1)).unwrap_or(u32::MAX);
+            *end = start.saturating_add(size);
+            start
+        };
+        let (mut shared, mut private) = (0, 0);
+        for (object, data) in module.objects.iter() {
+            let Some(offset) = &mut offsets[object] else { continue };
+            match data.kind {
+                ObjectKind::Shared { size } => *offset = place(&mut shared, size, data.align.max(16)),
+                ObjectKind::Private { size } => *offset = place(&mut private, size, data.align),
+                _ => {}
+            }
+        }
+        let shared_bytes = place(&mut shared, 0, 16);
+        for (object, _) in module.objects.iter().filter(|(_, data)| data.kind == ObjectKind::DynamicShared) {
+            offsets[object] = offsets[object].map(|_| shared_bytes);
+        }
+        Self { offsets, shared_bytes, private_bytes: place(&mut private, 0, 16) }
+    }
+}

@@ -1,0 +1,49 @@
+//! Makes sure that a launch ends after a panic.
+//!
+//! A loop that hears from other threads may be waiting for one that has panicked. In a kernel that can
+//! panic, each such loop without a fixed count checks the status record every round.
+
+use isowave_ir::{Flags, Function, Imm, Label, Mem, Op, Order, Stmt, Table, Type, Value, status};
+
+use crate::shape::{self, Loop};
+
+/// The loops that need a check. They are easiest to tell before they are rotated.
+pub fn poll_for_panics(func: &mut Function) {
+    let mut site = None;
+    func.walk_insts(func.body, |inst| site = site.or((inst.op == Op::Assert).then_some(inst.imm)));
+    let (Some(site), loops) = (site, shape::loops(func)) else { return };
+    let uses = func.use_counts();
+    for (_, label) in loops {
+        if may_wait(func, label, &uses) {
+            insert_check(func, label, site);
+        }
+    }
+}
+
+fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>) -> bool {
+    let counted = Loop::of(func, label).and_then(|shape| shape.counter(shape.test()?));
+    let mut listens = false;
+    for body in func.constructs[label].regions() {
+        func.walk_insts(body, |inst| {
+            let hears = inst.op.is(Flags::ATOMIC.with(Flags::CONVERGENT)) && inst.results.iter().any(|result| uses[result] > 0);
+            listens |= hears || inst.op.is(Flags::BARRIER) || inst.op == Op::Fence;
+        });
+    }
+    listens && counted.is_none()
+}
+
+/// The record is already claimed when this `assert` fails, so which site it names does not matter.
+fn insert_check(func: &mut Function, label: Label, site: Imm) {
+    let (loc, zero) = (func.constructs[label].loc, func.constant(Type::I32, 0));
+    let body = func.constructs[label].regions().next().expect("a loop has a body");
+    let mut add = |op, imm, args: Vec<Value>, types: &[Type]| {
+        let inst = func.add_inst(op, imm, args, types, loc);
+        func.regions[body].stmts.push(Stmt::Inst(inst));
+        func.insts[inst].results.iter().collect::<Vec<_>>()
+    };
+    let record = add(Op::StatusPtr, Imm::None, Vec::new(), &[Type::GLOBAL]);
+    let mem = Mem { offset: status::SITE as i32, ..Mem::atomic(Type::I32, Order::Relaxed) };
+    let claimed = add(Op::AtomicLoad, Imm::Mem(mem), record, &[Type::I32]);
+    let clear = add(Op::Eq, Imm::None, vec![claimed[0], zero], &[Type::Bool]);
+    add(Op::Assert, site, clear, &[]);
+}

@@ -1,0 +1,259 @@
+//! Copies loops: unrolled in full or in part, with the test moved to the bottom, and with 32-bit
+//! counters where their ranges allow.
+
+use isowave_ir::{Exit, Flags, Kind, Label, Op, Type, Unroll, Value};
+
+use super::{Rewriter, Target, trips};
+use crate::fold::Phase;
+use crate::range::Range;
+use crate::shape::{Counter, Loop, Test};
+
+/// What a walk does to loops, besides unrolling those with a constant count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loops {
+    Keep,
+    /// Applies `#[unroll(N)]`.
+    Unroll,
+    /// Tests once before the loop, and then at the bottom.
+    Rotate,
+}
+
+/// The source loop being copied.
+#[derive(Clone)]
+struct Source {
+    label: Label,
+    /// Where its breaks go from outside any copy of the loop.
+    exit: Target,
+}
+
+impl Rewriter<'_> {
+    pub(super) fn looped(&mut self, label: Label, target: Option<Target>) -> Vec<Value> {
+        let func = self.frame.func;
+        let Kind::Loop { inits, unroll, .. } = &func.constructs[label].kind else { unreachable!("a loop") };
+        let inits = self.get_all(inits);
+        self.block(|this, end| {
+            let source = Source { label, exit: target.unwrap_or(Target::End(end)) };
+            let shape = if this.loops == Loops::Keep { None } else { Loop::of(func, label) };
+            let test = shape.as_ref().and_then(Loop::test);
+            match (this.loops, *unroll, test) {
+                _ if let Some(rounds) = this.constant_rounds(label) => this.unroll_fully(&source, inits, rounds),
+                (Loops::Unroll, Unroll::By(factor @ 2..), _) => {
+                    let counted = shape.zip(test).and_then(|(shape, test)| Some((test, shape.counter(test)?)));
+                    match counted.filter(|(_, counter)| this.may_split(label, &inits, counter)) {
+                        Some((test, counter)) => this.unroll_counted(&source, inits, factor, test, counter),
+                        None => this.copy(&source, &inits, Unroll::By(1), |this, params| this.rounds(label, params, factor, None)),
+                    }
+                }
+                (Loops::Rotate, _, Some(test)) if this.gains_by_rotation(label, test) => this.rotate(&source, inits, *unroll, test),
+                _ => this.copy(&source, &inits, *unroll, |this, params| this.round(label, &params, None)),
+            }
+        })
+    }
+
+    fn constant_rounds(&self, label: Label) -> Option<u32> {
+        let outside = |value| self.frame.values[value].and_then(|copy| self.out.range(copy).constant());
+        let func = self.frame.func;
+        let continues = |&region| matches!(func.regions[region].exit, Exit::Continue(..));
+        match self.out.phase {
+            _ if !self.frame.jumps[label].iter().any(continues) => Some(1),
+            Phase::Plain | Phase::Late => None,
+            Phase::Early | Phase::Middle => trips::rounds(func, label, &outside),
+        }
+    }
+
+    /// Copies the body once, and gives the parameters for the next round. If `passed` is given, that
+    /// test is known not to end the loop.
+    fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Vec<Value> {
+        let func = self.frame.func;
+        let body = &func.regions[func.constructs[label].regions().next().expect("a loop has a body")];
+        self.block(|this, next| {
+            this.frame.continues[label] = Some(next);
+            this.set_all(func.constructs[label].params(), params);
+            let mut stmts = body.stmts.as_slice();
+            if let Some(test) = passed {
+                this.statements(&stmts[..test.at]);
+                if this.out.is_live() {
+                    let cond = this.get(test.cond);
+                    this.out.assume(cond, false);
+                }
+                stmts = &stmts[test.at + 1..];
+            }
+            this.statements(stmts);
+            this.exit(&body.exit);
+        })
+    }
+
+    fn rounds(&mut self, label: Label, mut params: Vec<Value>, count: u32, passed: Option<Test>) -> Vec<Value> {
+        for _ in 0..count {
+            if !self.out.is_live() || !self.within_limits() {
+                break;
+            }
+            params = self.round(label, &params, passed);
+        }
+        params
+    }
+
+    /// Writes a loop that stands for the source loop from some round on.
+    fn copy(&mut self, source: &Source, inits: &[Value], unroll: Unroll, body: impl FnOnce(&mut Self, Vec<Value>) -> Vec<Value>) {
+        let results = self.new_loop(source.label, inits, unroll, |this, label, params| {
+            this.frame.breaks[source.label] = Some(match &source.exit {
+                Target::Fork(fork) => Target::Fork(*fork),
+                _ => Target::End(label),
+            });
+            body(this, params)
+        });
+        if self.out.is_live() {
+            self.break_to(source.exit.clone(), results);
+        }
+    }
+
+    /// Writes a loop with the parameters of the source loop, and gives its results.
+    fn new_loop(
+        &mut self,
+        source: Label,
+        inits: &[Value],
+        unroll: Unroll,
+        body: impl FnOnce(&mut Self, Label, Vec<Value>) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let func = self.frame.func;
+        let construct = &func.constructs[source];
+        let continues: Vec<&[Value]> = (self.frame.jumps[source].iter().map(|&region| &func.regions[region].exit))
+            .filter_map(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
+            .collect();
+        let fixed = |i: usize| continues.iter().all(|next| next[i] == construct.params()[i] || next[i] == construct.args()[i]);
+        let carried: Vec<usize> = (0..inits.len()).filter(|&i| !fixed(i)).collect();
+        self.out.reshaped |= carried.len() < inits.len();
+        let known: Vec<Range> = carried.iter().map(|&i| self.old_hint(construct.params()[i])).collect();
+        let narrow = |this: &mut Self, value: Value, known: Range| {
+            let fits = this.out.phase == Phase::Late && this.out.ty(value) == Type::I64 && known.fits_u32();
+            if fits { this.out.op(Op::Trunc, &[value]) } else { value }
+        };
+
+        let starts: Vec<Value> = carried.iter().zip(&known).map(|(&i, &known)| narrow(self, inits[i], known)).collect();
+        let firsts: Vec<Range> = carried.iter().map(|&i| self.out.range(inits[i])).collect();
+        self.out.loc = construct.loc;
+        let label = self.out.open();
+        let params = self.out.open_loop(label, &starts, unroll);
+        let mark = self.out.enter();
+        let mut state = inits.to_vec();
+        for ((&i, &param), &known) in carried.iter().zip(&params).zip(&known) {
+            self.out.restrict(param, known);
+            state[i] = if self.out.ty(param) == self.out.ty(inits[i]) { param } else { self.out.op(Op::ZExt, &[param]) };
+        }
+        let next = body(self, label, state);
+        if self.out.is_live() {
+            let mut args = Vec::new();
+            self.hints.grow(self.out.func.values.len(), Range::ANY);
+            for (at, &i) in carried.iter().enumerate() {
+                args.push(narrow(self, next[i], known[at]));
+                self.hints[params[at]] = known[at].meet(self.param_range(params[at], firsts[at], args[at]));
+            }
+            self.out.jump(Exit::Continue(label, args));
+        }
+        let side = self.out.leave(label, mark);
+        self.out.close_loop(label, side)
+    }
+
+    fn old_hint(&self, param: Value) -> Range {
+        self.old_hints.get(param).copied().unwrap_or(Range::ANY)
+    }
+
+    /// The range of a parameter over all rounds, as seen from the bottom of the loop.
+    fn param_range(&self, param: Value, first: Range, next: Value) -> Range {
+        let (out, ty) = (&self.out, self.out.ty(param));
+        let mut range = first.join(out.range(next));
+        if !ty.is_int() {
+            return Range::ANY;
+        }
+        if out.is_below(next, param, false) {
+            range.max = first.max;
+        }
+        if let Some(&[a, b]) = out.func.args_of(next, Op::Add)
+            && (a == param || b == param)
+        {
+            let step = out.range(if a == param { b } else { a });
+            if out.range(param).adds_exactly(step, ty) {
+                range.min = first.min;
+            }
+            range = range.with_trailing_zeros(first.trailing_zeros().min(step.trailing_zeros()));
+        }
+        range
+    }
+
+    fn unroll_fully(&mut self, source: &Source, inits: Vec<Value>, rounds: u32) {
+        self.out.reshaped = true;
+        self.frame.breaks[source.label] = Some(source.exit.clone());
+        let params = self.rounds(source.label, inits, rounds, None);
+        // The count is only a plan: whatever the folder could not decide is still a loop.
+        if self.out.is_live() {
+            self.copy(source, &params, Unroll::By(1), |this, params| this.round(source.label, &params, None));
+        }
+    }
+
+    /// Whether the rounds may be shared between two loops, which threads with different counts would
+    /// run apart.
+    fn may_split(&mut self, label: Label, inits: &[Value], counter: &Counter) -> bool {
+        let func = self.frame.func;
+        let mut convergent = false;
+        for body in func.constructs[label].regions() {
+            func.walk_insts(body, |inst| convergent |= inst.op.is(Flags::CONVERGENT));
+        }
+        !convergent || func.is_literal(counter.bound) && self.out.func.is_literal(inits[counter.param])
+    }
+
+    /// A loop of `factor` rounds with one test, and then a loop for the rounds that are left.
+    fn unroll_counted(&mut self, source: &Source, inits: Vec<Value>, factor: u32, test: Test, counter: Counter) {
+        let (bound, start) = (self.get(counter.bound), inits[counter.param]);
+        let ty = self.out.ty(bound);
+        let (max, reached, least) = match counter.signed {
+            true => (Op::MaxS, Op::LeS, (ty.mask() >> 1) + 1),
+            false => (Op::MaxU, Op::LeU, 0),
+        };
+        let span = counter.step * u64::from(factor - 1);
+        let mut rest = inits.clone();
+        if span < 1 << 30 {
+            let clamped = self.out.op_with(max, bound, least + span);
+            let limit = self.out.op_with(Op::Sub, clamped, span);
+            self.frame.breaks[source.label] = Some(source.exit.clone());
+            rest = self.new_loop(source.label, &inits, Unroll::By(1), |this, main, params| {
+                let done = this.out.op(reached, &[limit, params[counter.param]]);
+                this.out.jump_if(done, Exit::Break(main, params.clone()));
+                this.rounds(source.label, params, factor, Some(test))
+            });
+            let ends = [start, limit].map(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
+            if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
+                let stride = span + counter.step;
+                let covered = to.saturating_sub(from).div_ceil(stride).wrapping_mul(stride);
+                rest[counter.param] = self.out.op_with(Op::Add, start, covered);
+            }
+        }
+        if self.out.is_live() {
+            self.copy(source, &rest, Unroll::By(1), |this, params| this.round(source.label, &params, None));
+        }
+    }
+
+    fn gains_by_rotation(&self, label: Label, test: Test) -> bool {
+        let func = self.frame.func;
+        let body = func.constructs[label].regions().next().expect("a loop has a body");
+        test.at + 1 < func.regions[body].stmts.len()
+    }
+
+    fn rotate(&mut self, source: &Source, inits: Vec<Value>, unroll: Unroll, test: Test) {
+        let func = self.frame.func;
+        let construct = &func.constructs[source.label];
+        let head = &func.regions[construct.regions().next().expect("a loop has a body")].stmts[..=test.at];
+        let run_test = |this: &mut Self, params: &[Value]| {
+            this.set_all(construct.params(), params);
+            this.statements(head);
+        };
+        self.frame.breaks[source.label] = Some(source.exit.clone());
+        run_test(self, &inits);
+        if self.out.is_live() {
+            self.copy(source, &inits, unroll, |this, params| {
+                let next = this.round(source.label, &params, Some(test));
+                run_test(this, &next);
+                next
+            });
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! The simplifier: copies the entry function through the folder, inlining every call on the way.
+//!
+//! Since copying a region twice is as easy as once, unrolling, loop rotation and jump threading are
+//! done here too. Afterwards each loop goes round only from the bottom of its body. Leaves dead code.
+
+mod loops;
+mod thread;
+mod trips;
+
+use isowave_ir::{
+    Def, Error, Exit, Func, Function, Imm, Inst, Kind, Label, Loc, Module, Region, Stmt, Table,
+    Type, Value,
+};
+
+use crate::fold::{Folder, Phase};
+use crate::range::Range;
+use crate::shape;
+pub use loops::Loops;
+
+/// The most statements that one walk may copy, which bounds inlining and unrolling together.
+const MAX_STATEMENTS: u32 = 1_000_000;
+/// The deepest that calls and constructs, taken together, may nest.
+const MAX_NESTING: u32 = 2_000;
+
+/// Ranges of loop parameters. One walk learns them from the loops' bottoms for the next to use.
+pub type Hints = Table<Value, Range>;
+
+pub struct Rewritten {
+    pub func: Function,
+    pub hints: Hints,
+    /// Control flow changed, so another walk may find more.
+    pub reshaped: bool,
+}
+
+pub fn rewrite(module: &Module, hints: &Hints, wave_size: u32, phase: Phase, loops: Loops) -> Result<Rewritten, Error> {
+    let jumps: Vec<_> = module.functions.values().map(shape::jumps).collect();
+    let mut rewriter = Rewriter {
+        module,
+        jumps: &jumps,
+        out: Folder::new(module, wave_size, phase),
+        frame: Frame::new(module, &jumps, module.entry, None),
+        loops,
+        old_hints: hints,
+        hints: Hints::default(),
+        copied: 0,
+        nesting: 0,
+        error: None,
+    };
+    rewriter.region(module.entry().body);
+    let Rewriter { out, hints, error, .. } = rewriter;
+    error.map_or_else(|| Ok(Rewritten { reshaped: out.reshaped, func: out.finish(), hints }), Err)
+}
+
+/// What a jump in the source becomes.
+#[derive(Clone)]
+enum Target {
+    End(Label),
+    /// A break that also carries the copies of these source values.
+    EndWith(Label, Vec<Value>),
+    Fork(thread::Fork),
+}
+
+/// One copy of a source function.
+struct Frame<'m> {
+    func: &'m Function,
+    jumps: &'m Table<Label, Vec<Region>>,
+    values: Table<Value, Option<Value>>,
+    breaks: Table<Label, Option<Target>>,
+    continues: Table<Label, Option<Label>>,
+    /// The block that stands for an inlined call.
+    returns: Option<Label>,
+}
+
+impl<'m> Frame<'m> {
+    fn new(module: &'m Module, jumps: &'m [Table<Label, Vec<Region>>], id: Func, returns: Option<Label>) -> Self {
+        let func = &module.functions[id];
+        Self {
+            func,
+            jumps: &jumps[id.0 as usize],
+            values: Table::filled(func.values.len(), None),
+            breaks: Table::filled(func.constructs.len(), None),
+            continues: Table::filled(func.constructs.len(), None),
+            returns,
+        }
+    }
+}
+
+struct Rewriter<'m> {
+    module: &'m Module,
+    jumps: &'m [Table<Label, Vec<Region>>],
+    out: Folder<'m>,
+    frame: Frame<'m>,
+    loops: Loops,
+    old_hints: &'m Hints,
+    hints: Hints,
+    copied: u32,
+    nesting: u32,
+    error: Option<Error>,
+}
+
+impl Rewriter<'_> {
+    /// The copy of a source value.
+    fn get(&mut self, value: Value) -> Value {
+        if let Some(copy) = self.frame.values[value] {
+            return copy;
+        }
+        let data = self.frame.func.values[value];
+        let copy = match data.def {
+            Def::Const(bits) => self.out.constant(data.ty, bits),
+            Def::Undef => self.out.func.undef(data.ty),
+            _ => unreachable!("a value is used before its definition"),
+        };
+        self.frame.values[value] = Some(copy);
+        copy
+    }
+
+    fn get_all(&mut self, values: &[Value]) -> Vec<Value> {
+        let mut copies = Vec::with_capacity(values.len());
+        for &value in values {
+            copies.push(self.get(value));
+        }
+        copies
+    }
+
+    fn set_all(&mut self, values: &[Value], copies: &[Value]) {
+        for (&value, &copy) in values.iter().zip(copies) {
+            self.frame.values[value] = Some(copy);
+        }
+    }
+
+    fn region(&mut self, region: Region) {
+        let region = &self.frame.func.regions[region];
+        self.statements(&region.stmts);
+        self.exit(&region.exit);
+    }
+
+    fn statements(&mut self, mut stmts: &[Stmt]) {
+        self.nesting += 1;
+        while let [stmt, rest @ ..] = stmts
+            && self.out.is_live()
+            && self.within_limits()
+        {
+            stmts = rest;
+            match *stmt {
+                Stmt::Inst(inst) => self.inst(&self.frame.func.insts[inst]),
+                Stmt::Construct(label) => match self.thread(label, rest) {
+                    Some(taken) => stmts = &rest[taken..],
+                    None => {
+                        let results = self.construct(label, None);
+                        self.set_all(&self.frame.func.constructs[label].results, &results);
+                    }
+                },
+            }
+        }
+        self.nesting -= 1;
+    }
+
+    fn within_limits(&mut self) -> bool {
+        self.copied += 1;
+        if self.copied <= MAX_STATEMENTS && self.nesting <= MAX_NESTING {
+            return true;
+        }
+        let message = match self.nesting > MAX_NESTING {
+            true => format!("calls and control flow nest more than {MAX_NESTING} deep in this kernel; flatten some of them"),
+            false => format!(
+                "this kernel has more than {MAX_STATEMENTS} operations once its calls are inlined and its \
+                 loops unrolled; turn repeated calls into loops, or unroll less"
+            ),
+        };
+        self.error.get_or_insert(Error::new(Loc::KERNEL, message));
+        self.copied = MAX_STATEMENTS;
+        self.out.jump(Exit::Unreachable);
+        false
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        let func = self.frame.func;
+        self.out.loc = inst.loc;
+        if inst.op.is_pure() {
+            let mut args = [Value(0); 3];
+            for i in 0..inst.args.len() {
+                args[i] = self.get(inst.args[i]);
+            }
+            let copy = self.out.pure(inst.op, inst.imm, &args[..inst.args.len()], func.ty(inst.result()));
+            self.frame.values[inst.result()] = Some(copy);
+            return;
+        }
+        let mut args = self.get_all(&inst.args);
+        let copies = if let Imm::Callee(callee) = inst.imm {
+            self.inline(callee, &args)
+        } else {
+            let types: Vec<Type> = inst.results.iter().map(|result| func.ty(result)).collect();
+            self.out.effect(inst.op, inst.imm, &mut args, &types)
+        };
+        for (result, copy) in inst.results.iter().zip(copies) {
+            self.frame.values[result] = Some(copy);
+        }
+    }
+
+    fn inline(&mut self, callee: Func, args: &[Value]) -> Vec<Value> {
+        self.block(|this, label| {
+            let frame = Frame::new(this.module, this.jumps, callee, Some(label));
+            let caller = std::mem::replace(&mut this.frame, frame);
+            this.set_all(&this.frame.func.params, args);
+            this.region(this.frame.func.body);
+            this.frame = caller;
+        })
+    }
+
+    /// Writes a block, and gives its results.
+    fn block(&mut self, body: impl FnOnce(&mut Self, Label)) -> Vec<Value> {
+        let (label, mark) = (self.out.open(), self.out.enter());
+        body(self, label);
+        let side = self.out.leave(label, mark);
+        self.out.close_block(label, side)
+    }
+
+    /// Copies a construct. Its breaks go to `target` if there is one.
+    fn construct(&mut self, source: Label, target: Option<Target>) -> Vec<Value> {
+        let construct = &self.frame.func.constructs[source];
+        self.out.loc = construct.loc;
+        let only = match construct.kind {
+            Kind::Block { body } => body,
+            Kind::Loop { .. } => return self.looped(source, target),
+            Kind::If { cond, then, otherwise } => {
+                let cond = self.get(cond);
+                let Some(truth) = self.out.range(cond).constant() else {
+                    let label = self.out.open();
+                    self.frame.breaks[source] = target.or(Some(Target::End(label)));
+                    let side = |this: &mut Self, region, truth| {
+                        let mark = this.out.enter();
+                        this.out.assume(cond, truth);
+                        this.region(region);
+                        this.out.leave(label, mark)
+                    };
+                    let then = side(self, then, true);
+                    self.out.forget(&then);
+                    let otherwise = side(self, otherwise, false);
+                    self.out.loc = construct.loc;
+                    return self.out.close_if(label, cond, then, otherwise);
+                };
+                self.out.reshaped = true;
+                if truth == 0 { otherwise } else { then }
+            }
+        };
+        self.block(|this, label| {
+            this.frame.breaks[source] = target.or(Some(Target::End(label)));
+            this.region(only);
+        })
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        if !self.out.is_live() {
+            return;
+        }
+        let args = self.get_all(exit.args());
+        match *exit {
+            Exit::Break(label, _) => self.break_to(self.frame.breaks[label].clone().expect("the target is open"), args),
+            Exit::Continue(label, _) => self.out.jump(Exit::Break(self.frame.continues[label].expect("the loop is open"), args)),
+            Exit::Return(_) => match self.frame.returns {
+                Some(label) => self.out.jump(Exit::Break(label, args)),
+                None => self.out.jump(Exit::Return(args)),
+            },
+            Exit::Unreachable => self.out.jump(Exit::Unreachable),
+        }
+    }
+
+    fn break_to(&mut self, target: Target, mut args: Vec<Value>) {
+        match target {
+            Target::End(label) => self.out.jump(Exit::Break(label, args)),
+            Target::EndWith(label, more) => {
+                args.extend(self.get_all(&more));
+                self.out.jump(Exit::Break(label, args));
+            }
+            Target::Fork(fork) => self.fork(fork, args),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Jump threading: where a construct's breaks decide the `if` that follows it, each goes straight to
+//! its side. This is what makes `match iterator.next()` cost no more than a comparison.
+//!
+//! Each side starts at the end of a block of its own, so the threads that take it still rejoin first.
+
+use isowave_ir::{Def, Exit, Kind, Label, Op, Stmt, Value};
+
+use super::{Rewriter, Target};
+use crate::fold::Phase;
+
+/// How many pure instructions may stand between the construct and the `if`. Each is copied thrice.
+const MAX_BETWEEN: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Fork {
+    /// Which of a break's arguments is tested.
+    result: usize,
+    /// The test and its constant operand, if the argument is not itself the condition.
+    test: Option<(Op, Option<Value>)>,
+    then: Label,
+    otherwise: Label,
+}
+
+impl Rewriter<'_> {
+    /// Copies the construct together with the start of `rest`, if that is an `if` that it decides.
+    /// Gives how many statements of `rest` that took.
+    pub(super) fn thread(&mut self, source: Label, rest: &[Stmt]) -> Option<usize> {
+        let func = self.frame.func;
+        let results = &func.constructs[source].results;
+        if results.is_empty() || self.out.phase != Phase::Early {
+            return None;
+        }
+        let is_pure = |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
+        let at = rest.iter().take(MAX_BETWEEN).position(|stmt| !is_pure(stmt))?;
+        let Stmt::Construct(branch) = rest[at] else { return None };
+        let Kind::If { cond, then, otherwise } = func.constructs[branch].kind else { return None };
+        let (tested, test) = match func.def(cond).map(|inst| (inst.op, inst.args.as_slice())) {
+            None => (cond, None),
+            Some((Op::Not, &[x])) => (x, Some((Op::Not, None))),
+            Some((op @ (Op::Eq | Op::Ne), &[x, y])) if func.is_literal(y) => (x, Some((op, Some(y)))),
+            _ => return None,
+        };
+        let result = match func.values[tested].def {
+            Def::Result(label, index) if label == source => index as usize,
+            _ => return None,
+        };
+        let breaks = self.frame.jumps[source].iter().map(|&region| &func.regions[region].exit);
+        breaks.filter(|exit| exit.breaks_to(source)).find_map(|exit| func.as_const(exit.args()[result]))?;
+
+        self.out.reshaped = true;
+        let between = &rest[..at];
+        let side = |this: &mut Self, copies: &[Value], region, truth| {
+            if this.out.is_live() {
+                this.set_all(results, copies);
+                this.statements(between);
+            }
+            if this.out.is_live() {
+                let cond = this.get(cond);
+                this.out.assume(cond, truth);
+                this.region(region);
+            }
+        };
+        let copies = self.block(|this, end| {
+            this.frame.breaks[branch] = Some(Target::EndWith(end, results.clone()));
+            let copies = this.block(|this, no| {
+                let copies = this.block(|this, yes| {
+                    this.construct(source, Some(Target::Fork(Fork { result, test, then: yes, otherwise: no })));
+                });
+                side(this, &copies, then, true);
+            });
+            side(this, &copies, otherwise, false);
+        });
+        if self.out.is_live() {
+            let own = &func.constructs[branch].results;
+            self.set_all(own, &copies);
+            self.set_all(results, &copies[own.len()..]);
+            self.statements(between);
+        }
+        Some(at + 1)
+    }
+
+    pub(super) fn fork(&mut self, fork: Fork, args: Vec<Value>) {
+        let tested = args[fork.result];
+        let cond = match fork.test {
+            None => tested,
+            Some((op, None)) => self.out.op(op, &[tested]),
+            Some((op, Some(constant))) => {
+                let constant = self.get(constant);
+                self.out.op(op, &[tested, constant])
+            }
+        };
+        let knowing = |this: &mut Self, truth: bool| {
+            let mut args = args.clone();
+            // With the outcome in place of the condition, later tests of it are threaded too.
+            if let None | Some((Op::Not, _)) = fork.test {
+                args[fork.result] = this.out.func.constant(this.out.ty(tested), (truth == fork.test.is_none()).into());
+            }
+            args
+        };
+        let (yes, no) = (knowing(self, true), knowing(self, false));
+        self.out.jump_if(cond, Exit::Break(fork.then, yes));
+        if self.out.is_live() {
+            self.out.jump(Exit::Break(fork.otherwise, no));
+        }
+    }
+}
