@@ -1,0 +1,205 @@
+//! Arithmetic, comparisons and conversions.
+
+use isowave_ir::{Inst, Op, Type, Value};
+
+use crate::writer::{HALF, Operand, Writer, emit, storage};
+
+/// The operations that are one instruction, less the width of their first operand.
+fn opcode(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::Add | Op::PtrAdd => "add.s",
+        Op::Sub => "sub.s",
+        Op::Mul => "mul.lo.s",
+        Op::MulHiU => "mul.hi.u",
+        Op::MulHiS => "mul.hi.s",
+        Op::DivU => "div.u",
+        Op::DivS => "div.s",
+        Op::RemU => "rem.u",
+        Op::RemS => "rem.s",
+        Op::MinU => "min.u",
+        Op::MinS => "min.s",
+        Op::MaxU => "max.u",
+        Op::MaxS => "max.s",
+        Op::Clz => "clz.b",
+        Op::Popcnt => "popc.b",
+        Op::BitRev => "brev.b",
+        Op::Eq => "setp.eq.u",
+        Op::Ne => "setp.ne.u",
+        Op::LtU => "setp.lt.u",
+        Op::LeU => "setp.le.u",
+        Op::LtS => "setp.lt.s",
+        Op::LeS => "setp.le.s",
+        Op::FEq => "setp.eq.f",
+        Op::FNe => "setp.neu.f",
+        Op::FLt => "setp.lt.f",
+        Op::FLe => "setp.le.f",
+        // An explicit rounding mode is what stops ptxas from fusing.
+        Op::FAdd => "add.rn.f",
+        Op::FSub => "sub.rn.f",
+        Op::FMul => "mul.rn.f",
+        Op::FDiv => "div.rn.f",
+        Op::Fma => "fma.rn.f",
+        Op::Sqrt => "sqrt.rn.f",
+        Op::FNeg => "neg.f",
+        Op::FAbs => "abs.f",
+        Op::FMin => "min.f",
+        Op::FMax => "max.f",
+        Op::Exp2 => "ex2.approx.ftz.f",
+        Op::Log2 => "lg2.approx.ftz.f",
+        Op::Rsqrt => "rsqrt.approx.ftz.f",
+        Op::Recip => "rcp.approx.ftz.f",
+        Op::Sin => "sin.approx.ftz.f",
+        Op::Cos => "cos.approx.ftz.f",
+        _ => return None,
+    })
+}
+
+/// The conversions that are one `cvt`: its rounding, and the kinds of its result and operand.
+fn conversion(op: Op) -> Option<(&'static str, char, char)> {
+    Some(match op {
+        Op::ZExt | Op::Trunc => ("", 'u', 'u'),
+        Op::SExt => ("", 's', 's'),
+        Op::SToF => (".rn", 'f', 's'),
+        Op::UToF => (".rn", 'f', 'u'),
+        Op::FToS => (".rzi", 's', 'f'),
+        Op::FToU => (".rzi", 'u', 'f'),
+        Op::FExt => ("", 'f', 'f'),
+        Op::FNarrow => (".rn", 'f', 'f'),
+        Op::Floor => (".rmi", 'f', 'f'),
+        Op::Ceil => (".rpi", 'f', 'f'),
+        Op::FTrunc => (".rzi", 'f', 'f'),
+        Op::RoundEven => (".rni", 'f', 'f'),
+        _ => return None,
+    })
+}
+
+impl Writer<'_> {
+    /// `None` if the instruction is of another family.
+    pub fn arithmetic(&mut self, inst: &Inst) -> Option<()> {
+        if !inst.op.is_pure() {
+            return None;
+        }
+        let from = self.func.ty(*inst.args.first()?);
+        let width = from.bits();
+        if self.widening_product(inst).is_some() {
+            return Some(());
+        }
+        match inst.op {
+            op if let Some(opcode) = opcode(op) => self.plain(format_args!("{opcode}{width}"), inst),
+            op if let Some(conversion) = conversion(op) => self.convert(inst, conversion),
+            Op::And | Op::Or | Op::Xor | Op::Not => self.plain(format_args!("{}.{}", inst.op.name(), storage(from)), inst),
+            Op::Shl => self.shift(format_args!("shl.b{width}"), inst),
+            Op::ShrU => self.shift(format_args!("shr.u{width}"), inst),
+            Op::ShrS => self.shift(format_args!("shr.s{width}"), inst),
+            Op::Select => self.select(inst),
+            _ => return self.rearrange(inst),
+        }
+        Some(())
+    }
+
+    /// A 64-bit product of 32-bit numbers, which is one instruction where the general one is three.
+    fn widening_product(&mut self, inst: &Inst) -> Option<()> {
+        let func = self.func;
+        if !matches!(inst.op, Op::Mul | Op::Shl) || func.ty(inst.result()) != Type::I64 {
+            return None;
+        }
+        let extension = func.def(inst.args[0]).filter(|def| matches!(def.op, Op::ZExt | Op::SExt))?;
+        let (kind, limit) = if extension.op == Op::ZExt { ('u', 1 << 32) } else { ('s', 1 << 31) };
+        let factor = match (inst.op, func.as_const(inst.args[1])) {
+            (Op::Mul, None) => self.operand(func.args_of(inst.args[1], extension.op)?[0]),
+            (op, constant) => {
+                let factor = if op == Op::Shl { 1 << (constant? % 64) } else { constant? };
+                (factor < limit).then_some(Operand::Constant(Type::I32, factor))?
+            }
+        };
+        let (result, narrow) = (self.operand(inst.result()), self.operand(extension.args[0]));
+        emit!(self, "mul.wide.{kind}32 {result}, {narrow}, {factor}");
+        Some(())
+    }
+
+    /// PTX clamps the amount, where the IR wraps it.
+    fn shift(&mut self, opcode: std::fmt::Arguments<'_>, inst: &Inst) {
+        let mask = u64::from(self.func.ty(inst.result()).bits() - 1);
+        let amount = match self.operand(inst.args[1]) {
+            Operand::Constant(ty, amount) => Operand::Constant(ty, amount & mask),
+            amount => {
+                let masked = self.temporary(Type::I32);
+                emit!(self, "and.b32 {masked}, {amount}, {mask}");
+                masked
+            }
+        };
+        let (result, value) = (self.operand(inst.result()), self.operand(inst.args[0]));
+        emit!(self, "{opcode} {result}, {value}, {amount}");
+    }
+
+    fn select(&mut self, inst: &Inst) {
+        let (ty, cond) = (self.func.ty(inst.result()), self.register(inst.args[0]));
+        let [result, a, b] = self.operands([inst.result(), inst.args[1], inst.args[2]]);
+        if ty == Type::Bool {
+            emit!(self, "mov.pred {result}, {b}");
+            emit!(self, "@{cond} mov.pred {result}, {a}");
+        } else {
+            emit!(self, "selp.{} {result}, {a}, {b}, {cond}", storage(ty));
+        }
+    }
+
+    fn convert(&mut self, inst: &Inst, (rounding, to_kind, from_kind): (&str, char, char)) {
+        let [to, from] = [inst.result(), inst.args[0]].map(|value| self.func.ty(value).bits());
+        let (result, source) = (self.operand(inst.result()), self.register(inst.args[0]));
+        emit!(self, "cvt{rounding}.{to_kind}{to}.{from_kind}{from} {result}, {source}");
+        // Only from f32 to 32 bits does the hardware turn a NaN into zero.
+        if matches!(inst.op, Op::FToS | Op::FToU) && to + from > 64 {
+            let nan = self.temporary(Type::Bool);
+            emit!(self, "setp.nan.f{from} {nan}, {source}, {source}");
+            emit!(self, "selp.b{to} {result}, 0, {result}, {nan}");
+        }
+    }
+
+    /// The operations that move bits about.
+    fn rearrange(&mut self, inst: &Inst) -> Option<()> {
+        if inst.op == Op::ToFlat {
+            return None;
+        }
+        let ty = self.func.ty(inst.args[0]);
+        let (result, a, width) = (self.operand(inst.result()), self.register(inst.args[0]), ty.bits());
+        match inst.op {
+            Op::Bitcast => emit!(self, "mov.b{width} {result}, {a}"),
+            Op::SExt8 => emit!(self, "bfe.s32 {result}, {a}, 0, 8"),
+            Op::SExt16 => emit!(self, "bfe.s32 {result}, {a}, 0, 16"),
+            Op::ByteSwap => emit!(self, "prmt.b32 {result}, {a}, 0, 0x0123"),
+            Op::RotR => {
+                let amount = self.operand(inst.args[1]);
+                emit!(self, "shf.r.wrap.b32 {result}, {a}, {a}, {amount}");
+            }
+            Op::Ctz => {
+                let reversed = self.temporary(ty);
+                emit!(self, "brev.b{width} {reversed}, {a}");
+                emit!(self, "clz.b{width} {result}, {reversed}");
+            }
+            Op::High => {
+                let low = self.temporary(Type::I32);
+                emit!(self, "mov.b64 {{{low}, {result}}}, {a}");
+            }
+            Op::Pair => {
+                let high = self.register(inst.args[1]);
+                emit!(self, "mov.b64 {result}, {{{a}, {high}}}");
+            }
+            Op::HalfToF => {
+                let half = self.fresh(HALF);
+                emit!(self, "cvt.u16.u32 {half}, {a}");
+                emit!(self, "cvt.f32.f16 {result}, {half}");
+            }
+            Op::FToHalf => {
+                let half = self.fresh(HALF);
+                emit!(self, "cvt.rn.f16.f32 {half}, {a}");
+                emit!(self, "cvt.u32.u16 {result}, {half}");
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub fn operands<const N: usize>(&mut self, values: [Value; N]) -> [Operand; N] {
+        values.map(|value| self.operand(value))
+    }
+}
