@@ -77,6 +77,7 @@ pub fn internal_error(panic: &(dyn Any + Send)) -> String {
 pub fn default_options() -> Options {
     Options {
         optimise: true,
+        listing: env::var_os("ISOWAVE_DUMP").is_some(),
         verify: env::var_os("ISOWAVE_VERIFY").is_some_and(|value| value == "1"),
     }
 }

@@ -1,6 +1,12 @@
 //! From a kernel's IR to its binaries.
 
-use isowave_ir::{Error, Loc, Module};
+use std::{panic, thread};
+
+use isowave_ir::{Error, Flags, Function, Loc, Module, Op};
+
+/// The passes recurse as deep as calls and control flow nest, which they bound. The memory is only
+/// reserved, not touched.
+const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -8,19 +14,128 @@ pub enum Target {
     Gfx1100,
 }
 
+impl Target {
+    fn wave_size(self) -> u32 {
+        match self {
+            Target::Ptx => isowave_ptx::WAVE_SIZE,
+            Target::Gfx1100 => isowave_amdgpu::GFX1100.wave_size,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub optimise: bool,
+    /// Checks the IR after each pass, and proves the register allocation.
     pub verify: bool,
+    /// Also gives the assembly text of machine code.
+    pub listing: bool,
 }
 
 pub struct Binary {
     pub target: Target,
     pub bytes: Vec<u8>,
+    pub listing: Option<String>,
     pub can_panic: bool,
     pub shared_bytes: u32,
     pub uses_waves: bool,
 }
 
-pub fn compile(_: Module, _: &[Target], _: &Options) -> Result<Vec<Binary>, Error> {
-    Err(Error::new(Loc::KERNEL, "there is no back end yet"))
+pub fn compile(
+    module: Module,
+    targets: &[Target],
+    options: &Options,
+) -> Result<Vec<Binary>, Error> {
+    with_deep_stack(|| {
+        // Asked before optimisation, so that which launches are refused does not depend on it.
+        let is_wave_op =
+            |op: Op| op.is(Flags::CONVERGENT) && !op.is(Flags::BARRIER) && op != Op::Call;
+        let uses_waves = module
+            .functions
+            .values()
+            .any(|func| contains(func, is_wave_op));
+        let mut binaries = Vec::new();
+        for alike in targets.chunk_by(|a, b| a.wave_size() == b.wave_size()) {
+            let optimised = optimised(module.clone(), alike[0], options)?;
+            for &target in alike {
+                binaries.push(back_end(&optimised, target, options, uses_waves)?);
+            }
+        }
+        Ok(binaries)
+    })
+}
+
+/// The IR as the target's back end gets it.
+pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Module, Error> {
+    with_deep_stack(|| optimised(module, target, options))
+}
+
+fn optimised(mut module: Module, target: Target, options: &Options) -> Result<Module, Error> {
+    let Options {
+        optimise, verify, ..
+    } = *options;
+    isowave_opt::optimise(
+        &mut module,
+        &isowave_opt::Options {
+            wave_size: target.wave_size(),
+            optimise,
+            verify,
+        },
+    )?;
+    Ok(module)
+}
+
+fn back_end(
+    module: &Module,
+    target: Target,
+    options: &Options,
+    uses_waves: bool,
+) -> Result<Binary, Error> {
+    let (bytes, listing, shared_bytes) = match target {
+        Target::Ptx => {
+            let output = isowave_ptx::compile(module)?;
+            (output.text.into_bytes(), None, output.shared_bytes)
+        }
+        Target::Gfx1100 => {
+            let options = isowave_amdgpu::Options {
+                verify: options.verify,
+                assembly: options.listing,
+                ..Default::default()
+            };
+            let output = isowave_amdgpu::compile(module, &options)?;
+            (output.code_object, output.assembly, output.shared_bytes)
+        }
+    };
+    let can_panic = contains(module.entry(), |op| op.is(Flags::PANICS));
+    Ok(Binary {
+        target,
+        bytes,
+        listing,
+        can_panic,
+        shared_bytes,
+        uses_waves,
+    })
+}
+
+fn contains(func: &Function, wanted: impl Fn(Op) -> bool) -> bool {
+    let mut found = false;
+    func.walk_insts(func.body, |inst| found |= wanted(inst.op));
+    found
+}
+
+fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let worker = worker.map_err(|error| {
+            Error::new(
+                Loc::KERNEL,
+                format!("cannot start the compiler's thread: {error}"),
+            )
+        })?;
+        worker
+            .join()
+            .unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
 }

@@ -59,7 +59,9 @@ impl Marks<'_> {
                 }
                 Stmt::Construct(label) => {
                     self.construct_homes[label] = region;
-                    func.constructs[label].regions().for_each(|inner| self.owners[inner] = Some(label));
+                    func.constructs[label]
+                        .regions()
+                        .for_each(|inner| self.owners[inner] = Some(label));
                     if func.constructs[label].is_loop() {
                         self.constructs.push(label);
                     }
@@ -116,8 +118,14 @@ impl Marks<'_> {
         if !is_result {
             self.values.push(func.constructs[label].args()[index]);
         }
-        let exits = self.jumps[label].iter().map(|&region| &func.regions[region].exit);
-        self.values.extend(exits.filter(|exit| exit.breaks_to(label) == is_result).map(|exit| exit.args()[index]));
+        let exits = self.jumps[label]
+            .iter()
+            .map(|&region| &func.regions[region].exit);
+        self.values.extend(
+            exits
+                .filter(|exit| exit.breaks_to(label) == is_result)
+                .map(|exit| exit.args()[index]),
+        );
     }
 
     fn construct(&mut self, label: Label) {
@@ -137,7 +145,11 @@ impl Marks<'_> {
 fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
     let keep_for = |args: &mut Vec<Value>, receivers: &[Value]| {
         let mut receivers = receivers.iter();
-        args.retain(|_| receivers.next().is_some_and(|&receiver| live.values[receiver]));
+        args.retain(|_| {
+            receivers
+                .next()
+                .is_some_and(|&receiver| live.values[receiver])
+        });
     };
     for &region in regions {
         let region = &mut func.regions[region];
@@ -151,14 +163,22 @@ fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
             Exit::Return(_) | Exit::Unreachable => {}
         }
     }
-    for label in func.constructs.keys().filter(|&label| live.constructs[label]) {
+    for label in func
+        .constructs
+        .keys()
+        .filter(|&label| live.constructs[label])
+    {
         let construct = &mut func.constructs[label];
         construct.results.retain(|&result| live.values[result]);
-        (0..).zip(&construct.results).for_each(|(i, &result)| func.values[result].def = Def::Result(label, i));
+        (0..)
+            .zip(&construct.results)
+            .for_each(|(i, &result)| func.values[result].def = Def::Result(label, i));
         if let Kind::Loop { params, inits, .. } = &mut construct.kind {
             keep_for(inits, params);
             params.retain(|&param| live.values[param]);
-            (0..).zip(&*params).for_each(|(i, &param)| func.values[param].def = Def::LoopParam(label, i));
+            (0..)
+                .zip(&*params)
+                .for_each(|(i, &param)| func.values[param].def = Def::LoopParam(label, i));
         }
     }
 }

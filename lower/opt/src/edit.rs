@@ -3,7 +3,14 @@
 use isowave_ir::{Function, Imm, Loc, Op, Region, Stmt, Table, Type, Value};
 
 /// Appends an instruction with one result to a list of statements.
-pub fn append(func: &mut Function, stmts: &mut Vec<Stmt>, op: Op, args: &[Value], ty: Type, loc: Loc) -> Value {
+pub fn append(
+    func: &mut Function,
+    stmts: &mut Vec<Stmt>,
+    op: Op,
+    args: &[Value],
+    ty: Type,
+    loc: Loc,
+) -> Value {
     let inst = func.add_inst(op, Imm::None, args.to_vec(), &[ty], loc);
     stmts.push(Stmt::Inst(inst));
     func.insts[inst].result()
@@ -12,7 +19,10 @@ pub fn append(func: &mut Function, stmts: &mut Vec<Stmt>, op: Op, args: &[Value]
 /// Puts statements just before one that stands in `region`.
 pub fn insert_before(func: &mut Function, region: Region, anchor: Stmt, stmts: Vec<Stmt>) {
     let list = &mut func.regions[region].stmts;
-    let at = list.iter().position(|&stmt| stmt == anchor).expect("the anchor is in the region");
+    let at = list
+        .iter()
+        .position(|&stmt| stmt == anchor)
+        .expect("the anchor is in the region");
     list.splice(at..at, stmts);
 }
 

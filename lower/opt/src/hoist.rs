@@ -11,8 +11,16 @@ use crate::shape;
 pub fn hoist_invariants(func: &mut Function) {
     let mut varies_in = Table::filled(func.values.len(), None);
     for (home, label) in shape::loops(func) {
-        let body = func.constructs[label].regions().next().expect("a loop has a body");
-        let mut pass = Hoist { func, label, varies_in: &mut varies_in, hoisted: Vec::new() };
+        let body = func.constructs[label]
+            .regions()
+            .next()
+            .expect("a loop has a body");
+        let mut pass = Hoist {
+            func,
+            label,
+            varies_in: &mut varies_in,
+            hoisted: Vec::new(),
+        };
         pass.region(body, true);
         let hoisted = pass.hoisted;
         insert_before(func, home, Stmt::Construct(label), hoisted);
@@ -50,7 +58,9 @@ impl Hoist<'_> {
                         return false;
                     }
                     certain &= !inst.op.has_effect();
-                    inst.results.iter().for_each(|result| self.varies_in[result] = Some(self.label));
+                    inst.results
+                        .iter()
+                        .for_each(|result| self.varies_in[result] = Some(self.label));
                 }
                 Stmt::Construct(inner) => {
                     certain = false;
@@ -58,7 +68,9 @@ impl Hoist<'_> {
                     for &value in construct.params().iter().chain(&construct.results) {
                         self.varies_in[value] = Some(self.label);
                     }
-                    construct.regions().for_each(|region| self.region(region, false));
+                    construct
+                        .regions()
+                        .for_each(|region| self.region(region, false));
                 }
             }
             true

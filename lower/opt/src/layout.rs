@@ -21,23 +21,37 @@ impl Layout {
             }
         });
         let place = |end: &mut u32, size: u32, align: u32| {
-            let start = end.checked_next_multiple_of(align.max(1)).unwrap_or(u32::MAX);
+            let start = end
+                .checked_next_multiple_of(align.max(1))
+                .unwrap_or(u32::MAX);
             *end = start.saturating_add(size);
             start
         };
         let (mut shared, mut private) = (0, 0);
         for (object, data) in module.objects.iter() {
-            let Some(offset) = &mut offsets[object] else { continue };
+            let Some(offset) = &mut offsets[object] else {
+                continue;
+            };
             match data.kind {
-                ObjectKind::Shared { size } => *offset = place(&mut shared, size, data.align.max(16)),
+                ObjectKind::Shared { size } => {
+                    *offset = place(&mut shared, size, data.align.max(16))
+                }
                 ObjectKind::Private { size } => *offset = place(&mut private, size, data.align),
                 _ => {}
             }
         }
         let shared_bytes = place(&mut shared, 0, 16);
-        for (object, _) in module.objects.iter().filter(|(_, data)| data.kind == ObjectKind::DynamicShared) {
+        for (object, _) in module
+            .objects
+            .iter()
+            .filter(|(_, data)| data.kind == ObjectKind::DynamicShared)
+        {
             offsets[object] = offsets[object].map(|_| shared_bytes);
         }
-        Self { offsets, shared_bytes, private_bytes: place(&mut private, 0, 16) }
+        Self {
+            offsets,
+            shared_bytes,
+            private_bytes: place(&mut private, 0, 16),
+        }
     }
 }

@@ -32,7 +32,10 @@ pub fn merge_accesses(module: &mut Module) {
 fn trailing_zeros(func: &Function, objects: &Arena<Object, ObjectData>) -> Table<Value, u32> {
     let mut zeros = Table::filled(func.values.len(), 0);
     func.walk_insts(func.body, |inst| {
-        let of = |i: usize| func.as_const(inst.args[i]).map_or(zeros[inst.args[i]], u64::trailing_zeros);
+        let of = |i: usize| {
+            func.as_const(inst.args[i])
+                .map_or(zeros[inst.args[i]], u64::trailing_zeros)
+        };
         let count = match (inst.op, inst.imm) {
             (_, Imm::Object(object)) if objects[object].space() == Space::Shared => 4,
             (_, Imm::Object(object)) => objects[object].align.trailing_zeros(),
@@ -104,34 +107,68 @@ impl Merge<'_> {
             }
             return;
         };
-        let (pointer, ty) = (inst.args[0], self.func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result())));
+        let (pointer, ty) = (
+            inst.args[0],
+            self.func
+                .ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result())),
+        );
         let single = inst.args.len() + inst.results.len() == 2 && mem.width == Width::Full;
         let fits = single && ty.space().is_none() && self.func.ty(pointer) != Type::FLAT;
-        let joins = |group: &Group| fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty);
+        let joins =
+            |group: &Group| fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty);
         let crowded = self.groups.len() >= MAX_GROUPS;
         self.close(|func, group| match joins(group) {
-            true => group.members.len() >= 256 || group.members.iter().any(|member| member.0 == mem.offset),
+            true => {
+                group.members.len() >= 256
+                    || group.members.iter().any(|member| member.0 == mem.offset)
+            }
             false => crowded || conflicts(func, group, &inst, mem),
         });
         match self.groups.iter_mut().find(|group| joins(group)) {
             Some(group) => group.members.push((mem.offset, place, id)),
-            None if fits => self.groups.push(Group { op: inst.op, pointer, ty, mem, members: vec![(mem.offset, place, id)] }),
+            None if fits => self.groups.push(Group {
+                op: inst.op,
+                pointer,
+                ty,
+                mem,
+                members: vec![(mem.offset, place, id)],
+            }),
             None => {}
         }
     }
 
     fn close(&mut self, ends: impl Fn(&Function, &Group) -> bool) {
-        let ended: Vec<Group> = self.groups.extract_if(.., |group| ends(self.func, group)).collect();
+        let ended: Vec<Group> = self
+            .groups
+            .extract_if(.., |group| ends(self.func, group))
+            .collect();
         for mut group in ended {
             group.members.sort_unstable();
             let (mut rest, size) = (group.members.as_slice(), group.ty.bytes());
             while let [(offset, _, first), ..] = *rest {
                 let stated = self.func.insts[first].mem().map_or(1, |mem| mem.align);
-                let align = stated.max(1 << self.zeros[group.pointer].min(offset.trailing_zeros())).min(16);
-                let adjacent = |count: usize| rest.get(count - 1).is_some_and(|last| last.0 == offset + (count as u32 - 1) as i32 * size as i32);
-                let count = [4, 2].into_iter().find(|&count| count as u32 * size <= align && adjacent(count)).unwrap_or(1);
+                let align = stated
+                    .max(1 << self.zeros[group.pointer].min(offset.trailing_zeros()))
+                    .min(16);
+                let adjacent = |count: usize| {
+                    rest.get(count - 1).is_some_and(|last| {
+                        last.0 == offset + (count as u32 - 1) as i32 * size as i32
+                    })
+                };
+                let count = [4, 2]
+                    .into_iter()
+                    .find(|&count| count as u32 * size <= align && adjacent(count))
+                    .unwrap_or(1);
                 if count > 1 {
-                    self.combine(&group, &rest[..count], Mem { offset, align, ..group.mem });
+                    self.combine(
+                        &group,
+                        &rest[..count],
+                        Mem {
+                            offset,
+                            align,
+                            ..group.mem
+                        },
+                    );
                 }
                 rest = &rest[count..];
             }
@@ -140,15 +177,38 @@ impl Merge<'_> {
 
     fn combine(&mut self, group: &Group, members: &[(i32, usize, InstId)], mem: Mem) {
         let places = members.iter().map(|&(_, place, id)| (place, id));
-        let (_, anchor) = if group.op == Op::Load { places.min() } else { places.max() }.expect("there are members");
-        let data = members.iter().filter_map(|member| self.func.insts[member.2].args.get(1).copied());
-        let args = [group.pointer].into_iter().chain(data).collect();
-        let types = vec![group.ty; if group.op == Op::Load { members.len() } else { 0 }];
-        let merged = self.func.add_inst(group.op, Imm::Mem(mem), args, &types, self.func.insts[anchor].loc);
-        for (member, result) in members.iter().zip(self.func.insts[merged].results.iter()) {
-            self.replacements.set(self.func.insts[member.2].result(), result);
+        let (_, anchor) = if group.op == Op::Load {
+            places.min()
+        } else {
+            places.max()
         }
-        members.iter().for_each(|member| self.fates[member.2] = Fate::Goes);
+        .expect("there are members");
+        let data = members
+            .iter()
+            .filter_map(|member| self.func.insts[member.2].args.get(1).copied());
+        let args = [group.pointer].into_iter().chain(data).collect();
+        let types = vec![
+            group.ty;
+            if group.op == Op::Load {
+                members.len()
+            } else {
+                0
+            }
+        ];
+        let merged = self.func.add_inst(
+            group.op,
+            Imm::Mem(mem),
+            args,
+            &types,
+            self.func.insts[anchor].loc,
+        );
+        for (member, result) in members.iter().zip(self.func.insts[merged].results.iter()) {
+            self.replacements
+                .set(self.func.insts[member.2].result(), result);
+        }
+        members
+            .iter()
+            .for_each(|member| self.fates[member.2] = Fate::Goes);
         self.fates[anchor] = Fate::Becomes(merged);
     }
 }
@@ -159,6 +219,10 @@ fn conflicts(func: &Function, group: &Group, inst: &Inst, mem: Mem) -> bool {
     let apart = group.mem.invariant
         || mem.invariant
         || spaces[0] != spaces[1] && !spaces.contains(&Type::FLAT)
-        || group.mem.object.zip(mem.object).is_some_and(|(a, b)| a != b);
+        || group
+            .mem
+            .object
+            .zip(mem.object)
+            .is_some_and(|(a, b)| a != b);
     !apart && (group.op == Op::Store || inst.op == Op::Store)
 }

@@ -30,5 +30,9 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
 
 /// Simplifies what a back end has expanded in an optimised module.
 pub fn clean_up(module: &mut Module, options: &Options) -> Result<(), Error> {
-    Session::new(module, options)?.run_all(if options.optimise { &[Hoist, Narrow] } else { &[] })
+    Session::new(module, options)?.run_all(if options.optimise {
+        &[Hoist, Narrow]
+    } else {
+        &[]
+    })
 }

@@ -10,8 +10,12 @@ use crate::shape::{self, Loop};
 /// The loops that need a check. They are easiest to tell before they are rotated.
 pub fn poll_for_panics(func: &mut Function) {
     let mut site = None;
-    func.walk_insts(func.body, |inst| site = site.or((inst.op == Op::Assert).then_some(inst.imm)));
-    let (Some(site), loops) = (site, shape::loops(func)) else { return };
+    func.walk_insts(func.body, |inst| {
+        site = site.or((inst.op == Op::Assert).then_some(inst.imm))
+    });
+    let (Some(site), loops) = (site, shape::loops(func)) else {
+        return;
+    };
     let uses = func.use_counts();
     for (_, label) in loops {
         if may_wait(func, label, &uses) {
@@ -25,7 +29,8 @@ fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>) -> bool {
     let mut listens = false;
     for body in func.constructs[label].regions() {
         func.walk_insts(body, |inst| {
-            let hears = inst.op.is(Flags::ATOMIC.with(Flags::CONVERGENT)) && inst.results.iter().any(|result| uses[result] > 0);
+            let hears = inst.op.is(Flags::ATOMIC.with(Flags::CONVERGENT))
+                && inst.results.iter().any(|result| uses[result] > 0);
             listens |= hears || inst.op.is(Flags::BARRIER) || inst.op == Op::Fence;
         });
     }
@@ -35,14 +40,20 @@ fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>) -> bool {
 /// The record is already claimed when this `assert` fails, so which site it names does not matter.
 fn insert_check(func: &mut Function, label: Label, site: Imm) {
     let (loc, zero) = (func.constructs[label].loc, func.constant(Type::I32, 0));
-    let body = func.constructs[label].regions().next().expect("a loop has a body");
+    let body = func.constructs[label]
+        .regions()
+        .next()
+        .expect("a loop has a body");
     let mut add = |op, imm, args: Vec<Value>, types: &[Type]| {
         let inst = func.add_inst(op, imm, args, types, loc);
         func.regions[body].stmts.push(Stmt::Inst(inst));
         func.insts[inst].results.iter().collect::<Vec<_>>()
     };
     let record = add(Op::StatusPtr, Imm::None, Vec::new(), &[Type::GLOBAL]);
-    let mem = Mem { offset: status::SITE as i32, ..Mem::atomic(Type::I32, Order::Relaxed) };
+    let mem = Mem {
+        offset: status::SITE as i32,
+        ..Mem::atomic(Type::I32, Order::Relaxed)
+    };
     let claimed = add(Op::AtomicLoad, Imm::Mem(mem), record, &[Type::I32]);
     let clear = add(Op::Eq, Imm::None, vec![claimed[0], zero], &[Type::Bool]);
     add(Op::Assert, site, clear, &[]);

@@ -6,7 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use isowave_ir::{Exit, Function, Inst, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width};
+use isowave_ir::{
+    Exit, Function, Inst, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width,
+};
 
 use crate::edit::{Replacements, append};
 
@@ -31,7 +33,10 @@ pub fn promote(func: &mut Function) -> bool {
     for (pointer, slot) in slots {
         for field in slot.fields.into_values() {
             let var = pass.current.push(pass.func.undef(field.ty));
-            field.accesses.into_iter().for_each(|inst| pass.promoted[inst] = Some((pointer, var)));
+            field
+                .accesses
+                .into_iter()
+                .for_each(|inst| pass.promoted[inst] = Some((pointer, var)));
         }
     }
     pass.find_stores(pass.func.body, &mut Vec::new());
@@ -59,10 +64,16 @@ fn promotable(func: &Function) -> BTreeMap<Value, Slot> {
         match (inst.op, inst.mem()) {
             (Op::Alloca, _) => _ = slots.insert(inst.result(), Slot::default()),
             (Op::Load | Op::Store, Some(mem)) if inst.args.len() + inst.results.len() == 2 => {
-                let Some(slot) = slots.get_mut(&inst.args[0]) else { return };
+                let Some(slot) = slots.get_mut(&inst.args[0]) else {
+                    return;
+                };
                 let ty = func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
                 let size = mem.width.bytes(ty).into();
-                let field = slot.fields.entry(mem.offset.into()).or_insert(Field { ty, size, accesses: Vec::new() });
+                let field = slot.fields.entry(mem.offset.into()).or_insert(Field {
+                    ty,
+                    size,
+                    accesses: Vec::new(),
+                });
                 if field.size == size && field.ty.space() == ty.space() {
                     field.accesses.push(id);
                 }
@@ -74,8 +85,14 @@ fn promotable(func: &Function) -> BTreeMap<Value, Slot> {
         let uses = func.use_counts();
         slots.retain(|&pointer, slot| {
             let accesses: usize = slot.fields.values().map(|field| field.accesses.len()).sum();
-            let ends = slot.fields.iter().map(|(offset, field)| offset + field.size);
-            accesses == uses[pointer] as usize && ends.zip(slot.fields.keys().skip(1)).all(|(end, &next)| end <= next)
+            let ends = slot
+                .fields
+                .iter()
+                .map(|(offset, field)| offset + field.size);
+            accesses == uses[pointer] as usize
+                && ends
+                    .zip(slot.fields.keys().skip(1))
+                    .all(|(end, &next)| end <= next)
         });
     }
     slots
@@ -103,7 +120,9 @@ impl Promotion<'_> {
                 },
                 Stmt::Construct(label) => {
                     let mut inside = Vec::new();
-                    self.func.constructs[label].regions().for_each(|inner| self.find_stores(inner, &mut inside));
+                    self.func.constructs[label]
+                        .regions()
+                        .for_each(|inner| self.find_stores(inner, &mut inside));
                     inside.sort_unstable();
                     inside.dedup();
                     self.stored[label] = inside.iter().map(|&(_, var)| var).collect();
@@ -112,7 +131,10 @@ impl Promotion<'_> {
             }
         }
         local.sort_unstable();
-        found.extend(own.into_iter().filter(|(pointer, _)| local.binary_search(pointer).is_err()));
+        found.extend(
+            own.into_iter()
+                .filter(|(pointer, _)| local.binary_search(pointer).is_err()),
+        );
     }
 
     fn region(&mut self, region: Region) {
@@ -141,10 +163,14 @@ impl Promotion<'_> {
         let vars = self.stored[label].clone();
         let mut on_entry: Vec<Value> = vars.iter().map(|&var| self.current[var]).collect();
         if self.func.constructs[label].is_loop() {
-            on_entry.iter_mut().for_each(|value| *value = self.func.add_loop_param(label, *value));
+            on_entry
+                .iter_mut()
+                .for_each(|value| *value = self.func.add_loop_param(label, *value));
         }
         for region in self.func.constructs[label].regions() {
-            vars.iter().zip(&on_entry).for_each(|(&var, &value)| self.current[var] = value);
+            vars.iter()
+                .zip(&on_entry)
+                .for_each(|(&var, &value)| self.current[var] = value);
             self.region(region);
         }
         for (var, value) in vars.into_iter().zip(on_entry) {
@@ -171,7 +197,13 @@ impl Promotion<'_> {
             Width::I8 => (Op::SExt8, None),
             Width::I16 => (Op::SExt16, None),
         };
-        let args: Vec<Value> = [value].into_iter().chain(mask.map(|mask| func.constant(Type::I32, mask))).collect();
-        self.replacements.set(inst.result(), append(func, stmts, op, &args, Type::I32, inst.loc));
+        let args: Vec<Value> = [value]
+            .into_iter()
+            .chain(mask.map(|mask| func.constant(Type::I32, mask)))
+            .collect();
+        self.replacements.set(
+            inst.result(),
+            append(func, stmts, op, &args, Type::I32, inst.loc),
+        );
     }
 }

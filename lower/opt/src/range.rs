@@ -11,32 +11,60 @@ pub struct Range {
 
 /// The bits up to and including the highest that is set.
 fn smear(bits: u64) -> u64 {
-    if bits == 0 { 0 } else { u64::MAX >> bits.leading_zeros() }
+    if bits == 0 {
+        0
+    } else {
+        u64::MAX >> bits.leading_zeros()
+    }
 }
 
 fn low_bits(count: u32) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+    if count >= 64 {
+        u64::MAX
+    } else {
+        (1 << count) - 1
+    }
 }
 
 impl Range {
-    pub const ANY: Range = Range { min: 0, max: u64::MAX, zeros: 0 };
+    pub const ANY: Range = Range {
+        min: 0,
+        max: u64::MAX,
+        zeros: 0,
+    };
 
     pub fn of(ty: Type) -> Self {
         let max = ty.mask();
-        Self { min: 0, max, zeros: !max }
+        Self {
+            min: 0,
+            max,
+            zeros: !max,
+        }
     }
 
     pub fn exactly(bits: u64) -> Self {
-        Self { min: bits, max: bits, zeros: !bits }
+        Self {
+            min: bits,
+            max: bits,
+            zeros: !bits,
+        }
     }
 
     pub fn between(min: u64, max: u64) -> Self {
-        Self { min, max, zeros: !smear(max) }
+        Self {
+            min,
+            max,
+            zeros: !smear(max),
+        }
     }
 
     #[inline(always)]
     pub fn constant(self) -> Option<u64> {
-        if self.min == self.max { Some(self.min) } else { None }
+        if self.min == self.max {
+            Some(self.min)
+        } else {
+            None
+        }
     }
 
     /// The bits that may be set.
@@ -58,7 +86,11 @@ impl Range {
 
     /// Holds of a value that is in either.
     pub fn join(self, other: Range) -> Range {
-        Range { min: self.min.min(other.min), max: self.max.max(other.max), zeros: self.zeros & other.zeros }
+        Range {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            zeros: self.zeros & other.zeros,
+        }
     }
 
     /// Holds of a value that is in both. Code where there is none never runs, so any answer serves.
@@ -67,7 +99,15 @@ impl Range {
         let step = low_bits(zeros.trailing_ones());
         let max = self.max.min(other.max).min(!zeros) & !step;
         let min = self.min.max(other.min).saturating_add(step) & !step;
-        if min > max { self } else { Range { min, max, zeros: zeros | !smear(max) } }
+        if min > max {
+            self
+        } else {
+            Range {
+                min,
+                max,
+                zeros: zeros | !smear(max),
+            }
+        }
     }
 
     pub fn with_trailing_zeros(self, count: u32) -> Range {
@@ -75,12 +115,17 @@ impl Range {
     }
 
     fn with_zeros(self, zeros: u64) -> Range {
-        self.meet(Range { zeros, ..Range::ANY })
+        self.meet(Range {
+            zeros,
+            ..Range::ANY
+        })
     }
 
     /// Whether the sum of two values stays within the type.
     pub fn adds_exactly(self, other: Range, ty: Type) -> bool {
-        self.max.checked_add(other.max).is_some_and(|sum| sum <= ty.mask())
+        self.max
+            .checked_add(other.max)
+            .is_some_and(|sum| sum <= ty.mask())
     }
 
     /// The range of `op`'s result, of type `ty`, given those of its first two operands.
@@ -102,15 +147,25 @@ impl Range {
             Op::Add if a.ones() & b.ones() == 0 => {
                 Range::between(a.min + b.min, a.max + b.max).with_zeros(a.zeros & b.zeros)
             }
-            Op::Add => wrapped(wide(a.min) + wide(b.min), wide(a.max) + wide(b.max)).with_trailing_zeros(aligned),
-            Op::Sub => wrapped(wide(a.min) - wide(b.max), wide(a.max) - wide(b.min)).with_trailing_zeros(aligned),
+            Op::Add => wrapped(wide(a.min) + wide(b.min), wide(a.max) + wide(b.max))
+                .with_trailing_zeros(aligned),
+            Op::Sub => wrapped(wide(a.min) - wide(b.max), wide(a.max) - wide(b.min))
+                .with_trailing_zeros(aligned),
             Op::Mul => product(a, b).with_trailing_zeros(a.trailing_zeros() + b.trailing_zeros()),
-            Op::MulHiU => Range::between(0, ((u128::from(a.max) * u128::from(b.max)) >> width) as u64),
+            Op::MulHiU => {
+                Range::between(0, ((u128::from(a.max) * u128::from(b.max)) >> width) as u64)
+            }
             // A division by zero follows a failed check, so its result does not matter.
             Op::DivU => Range::between(a.min / b.max.max(1), a.max / b.min.max(1)),
             Op::RemU => Range::between(0, a.max.min(b.max.saturating_sub(1))),
-            Op::MinU => Range { max: a.max.min(b.max), ..a.join(b) },
-            Op::MaxU => Range { min: a.min.max(b.min), ..a.join(b) },
+            Op::MinU => Range {
+                max: a.max.min(b.max),
+                ..a.join(b)
+            },
+            Op::MaxU => Range {
+                min: a.min.max(b.min),
+                ..a.join(b)
+            },
             Op::MaxS if a.is_non_negative(ty) || b.is_non_negative(ty) => {
                 Range::between(0, a.max.max(b.max).min(any.max >> 1))
             }
@@ -121,9 +176,8 @@ impl Range {
             Op::Not => Range::between(any.max - a.max, any.max - a.min),
             Op::Shl => match shift {
                 Some(by) => product(a, Range::exactly(1 << by)).with_zeros(!(a.ones() << by)),
-                None if b.max < width.into() => {
-                    product(a, Range::between(1 << b.min, 1 << b.max)).with_trailing_zeros(a.trailing_zeros())
-                }
+                None if b.max < width.into() => product(a, Range::between(1 << b.min, 1 << b.max))
+                    .with_trailing_zeros(a.trailing_zeros()),
                 None => any,
             },
             Op::ShrU => match shift {
@@ -150,7 +204,9 @@ mod tests {
     fn ranges_hold_the_evaluated_results() {
         let mut state = 1u64;
         let mut random = move || {
-            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            state = state
+                .wrapping_mul(6364136223846793005)
+                .wrapping_add(1442695040888963407);
             let bits = (state ^ state >> 29) >> (state >> 58) << (state >> 20 & 3);
             if state >> 30 & 3 == 0 { !bits } else { bits }
         };
@@ -159,19 +215,28 @@ mod tests {
             let ty = [Type::I32, Type::I64][round % 2];
             let mut operand = || {
                 let [x, y] = [(); 2].map(|()| random() & ty.mask());
-                (x, Range::exactly(x).join(Range::exactly(if random() & 16 == 0 { x } else { y })))
+                (
+                    x,
+                    Range::exactly(x).join(Range::exactly(if random() & 16 == 0 { x } else { y })),
+                )
             };
             let ((x, a), (y, b)) = (operand(), operand());
             for &op in Op::ALL {
-                let Some(to) = op.result_type(|_| ty).filter(|to| to.is_int()) else { continue };
+                let Some(to) = op.result_type(|_| ty).filter(|to| to.is_int()) else {
+                    continue;
+                };
                 let widens = matches!(op, Op::ZExt | Op::SExt);
                 if op == Op::Select || widens && ty == Type::I64 {
                     continue;
                 }
                 if let Some(result) = isowave_ir::eval(op, ty, to, &[x, y]) {
                     let range = Range::after(op, to, a, b);
-                    let holds = (range.min..=range.max).contains(&result) && result & range.zeros == 0;
-                    assert!(holds, "{op:?} {x} {y} = {result}: {a:?} {b:?} gave {range:?}");
+                    let holds =
+                        (range.min..=range.max).contains(&result) && result & range.zeros == 0;
+                    assert!(
+                        holds,
+                        "{op:?} {x} {y} = {result}: {a:?} {b:?} gave {range:?}"
+                    );
                     checked += 1;
                 }
             }

@@ -38,7 +38,10 @@ pub enum Pass {
 impl Pass {
     pub const ALL: [Pass; 12] = {
         use Pass::*;
-        [Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Hoist, Strength, Poll, Merge]
+        [
+            Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Hoist, Strength,
+            Poll, Merge,
+        ]
     };
 }
 
@@ -55,7 +58,11 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(module: &'a mut Module, options: &'a Options) -> Result<Self, Error> {
-        let session = Self { module, options, hints: Hints::default() };
+        let session = Self {
+            module,
+            options,
+            hints: Hints::default(),
+        };
         session.check("the front end")?;
         Ok(session)
     }
@@ -94,7 +101,13 @@ impl<'a> Session<'a> {
     }
 
     fn rewrite(&mut self, phase: Phase, loops: Loops) -> Result<bool, Error> {
-        let mut done = rewrite(self.module, &self.hints, self.options.wave_size, phase, loops)?;
+        let mut done = rewrite(
+            self.module,
+            &self.hints,
+            self.options.wave_size,
+            phase,
+            loops,
+        )?;
         dead::remove_dead(&mut done.func);
         self.module.functions = Arena::default();
         self.module.entry = self.module.functions.push(done.func);
@@ -106,6 +119,7 @@ impl<'a> Session<'a> {
         if !self.options.verify {
             return Ok(());
         }
-        verify(self.module).map_err(|error| Error::new(error.loc, format!("{error} (after {after:?})")))
+        verify(self.module)
+            .map_err(|error| Error::new(error.loc, format!("{error} (after {after:?})")))
     }
 }

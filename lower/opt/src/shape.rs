@@ -4,12 +4,24 @@ use isowave_ir::{Def, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Valu
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
 pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
-    let Stmt::Construct(label) = stmt else { return None };
-    let Kind::If { cond, then, otherwise } = func.constructs[label].kind else { return None };
+    let Stmt::Construct(label) = stmt else {
+        return None;
+    };
+    let Kind::If {
+        cond,
+        then,
+        otherwise,
+    } = func.constructs[label].kind
+    else {
+        return None;
+    };
     let rest = &func.regions[otherwise];
     let is_guard = rest.stmts.is_empty()
         && rest.exit == Exit::Break(label, Vec::new())
-        && !func.regions_under(then).iter().any(|&region| func.regions[region].exit.breaks_to(label));
+        && !func
+            .regions_under(then)
+            .iter()
+            .any(|&region| func.regions[region].exit.breaks_to(label));
     is_guard.then_some((cond, then))
 }
 
@@ -72,38 +84,81 @@ const MAX_TEST_LEN: usize = 8;
 
 impl<'f> Loop<'f> {
     pub fn of(func: &'f Function, label: Label) -> Option<Self> {
-        let Kind::Loop { params, inits, body, .. } = &func.constructs[label].kind else { return None };
+        let Kind::Loop {
+            params,
+            inits,
+            body,
+            ..
+        } = &func.constructs[label].kind
+        else {
+            return None;
+        };
         let continues = |region: Region| matches!(func.regions[region].exit, Exit::Continue(to, _) if to == label);
-        let single = continues(*body) && !func.regions_under(*body)[1..].iter().any(|&inner| continues(inner));
-        single.then(|| Self { params, inits, next: func.regions[*body].exit.args(), body: *body, func, label })
+        let single = continues(*body)
+            && !func.regions_under(*body)[1..]
+                .iter()
+                .any(|&inner| continues(inner));
+        single.then(|| Self {
+            params,
+            inits,
+            next: func.regions[*body].exit.args(),
+            body: *body,
+            func,
+            label,
+        })
     }
 
     /// What each round adds to a parameter, which may itself change.
     pub fn step(&self, param: usize) -> Option<Value> {
-        let next = self.func.def(self.next[param]).filter(|inst| matches!(inst.op, Op::Add | Op::PtrAdd))?;
-        let own = next.args.iter().position(|&arg| arg == self.params[param])?;
+        let next = self
+            .func
+            .def(self.next[param])
+            .filter(|inst| matches!(inst.op, Op::Add | Op::PtrAdd))?;
+        let own = next
+            .args
+            .iter()
+            .position(|&arg| arg == self.params[param])?;
         Some(next.args[1 - own])
     }
 
     pub fn test(&self) -> Option<Test> {
         let (func, stmts) = (self.func, &self.func.regions[self.body].stmts);
-        let is_pure = |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
-        let at = stmts.iter().take(MAX_TEST_LEN).position(|stmt| !is_pure(stmt))?;
+        let is_pure =
+            |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
+        let at = stmts
+            .iter()
+            .take(MAX_TEST_LEN)
+            .position(|stmt| !is_pure(stmt))?;
         let (cond, then) = guard(func, stmts[at])?;
-        func.regions[then].stmts.is_empty().then_some(Test { at, cond })
+        func.regions[then]
+            .stmts
+            .is_empty()
+            .then_some(Test { at, cond })
     }
 
     pub fn counter(&self, test: Test) -> Option<Counter> {
         let func = self.func;
-        let compare = func.def(test.cond).filter(|inst| matches!(inst.op, Op::LeU | Op::LeS))?;
+        let compare = func
+            .def(test.cond)
+            .filter(|inst| matches!(inst.op, Op::LeU | Op::LeS))?;
         let bound = compare.args[0];
-        let param = self.params.iter().position(|&param| param == compare.args[1])?;
-        let step = func.as_const(self.step(param)?).filter(|step| (1..1 << 20).contains(step))?;
+        let param = self
+            .params
+            .iter()
+            .position(|&param| param == compare.args[1])?;
+        let step = func
+            .as_const(self.step(param)?)
+            .filter(|step| (1..1 << 20).contains(step))?;
         let varies = match func.values[bound].def {
             Def::LoopParam(label, _) => label == self.label,
             Def::Inst(inst) => func.regions[self.body].stmts[..test.at].contains(&Stmt::Inst(inst)),
             _ => false,
         };
-        (!varies).then_some(Counter { param, step, bound, signed: compare.op == Op::LeS })
+        (!varies).then_some(Counter {
+            param,
+            step,
+            bound,
+            signed: compare.op == Op::LeS,
+        })
     }
 }

@@ -19,12 +19,20 @@ struct Origin {
 
 impl Origin {
     fn somewhere_in(space: Space) -> Self {
-        Self { space, object: None, invariant: false }
+        Self {
+            space,
+            object: None,
+            invariant: false,
+        }
     }
 
     fn join(self, other: Origin) -> Origin {
         Origin {
-            space: if self.space == other.space { self.space } else { Space::Flat },
+            space: if self.space == other.space {
+                self.space
+            } else {
+                Space::Flat
+            },
             object: self.object.filter(|_| self.object == other.object),
             invariant: self.invariant && other.invariant,
         }
@@ -76,21 +84,31 @@ fn origins(module: &Module) -> Origins {
             let inst = match stmt {
                 Stmt::Inst(inst) => &func.insts[inst],
                 Stmt::Construct(label) => {
-                    link(func.constructs[label].args(), func.constructs[label].params());
+                    link(
+                        func.constructs[label].args(),
+                        func.constructs[label].params(),
+                    );
                     continue;
                 }
             };
             for result in inst.results.iter() {
-                let Some(space) = func.ty(result).space() else { continue };
+                let Some(space) = func.ty(result).space() else {
+                    continue;
+                };
                 origins[result] = match (inst.op, inst.imm) {
                     (Op::PtrAdd | Op::ToFlat | Op::Select, _) => {
-                        let pointers = inst.args.iter().filter(|&&arg| func.ty(arg).space().is_some());
+                        let pointers = inst
+                            .args
+                            .iter()
+                            .filter(|&&arg| func.ty(arg).space().is_some());
                         pointers.for_each(|&pointer| link(&[pointer], &[result]));
                         continue;
                     }
-                    (_, Imm::Object(object)) => {
-                        Some(Origin { space, object: Some(object), invariant: module.objects[object].is_invariant() })
-                    }
+                    (_, Imm::Object(object)) => Some(Origin {
+                        space,
+                        object: Some(object),
+                        invariant: module.objects[object].is_invariant(),
+                    }),
                     _ => Some(Origin::somewhere_in(space)),
                 };
                 pending.push(result);
@@ -103,7 +121,9 @@ fn origins(module: &Module) -> Origins {
         }
     }
     while let Some(from) = pending.pop() {
-        let Some(origin) = origins[from] else { continue };
+        let Some(origin) = origins[from] else {
+            continue;
+        };
         for &to in &edges[from] {
             let joined = Some(origins[to].map_or(origin, |known| known.join(origin)));
             if std::mem::replace(&mut origins[to], joined) != joined {
@@ -140,7 +160,9 @@ fn retype(func: &mut Function, region: Region, origins: &Origins) {
                     Op::Eq | Op::Ne => (&mut args[..], Type::FLAT),
                     _ => (&mut [][..], Type::FLAT),
                 };
-                operands.iter_mut().for_each(|arg| convert(func, &mut stmts, arg, ty));
+                operands
+                    .iter_mut()
+                    .for_each(|arg| convert(func, &mut stmts, arg, ty));
             }
         }
         func.args_mut(stmt).copy_from_slice(&args);
@@ -156,7 +178,12 @@ fn retype(func: &mut Function, region: Region, origins: &Origins) {
     func.regions[region] = isowave_ir::RegionData { stmts, exit };
 }
 
-fn convert_for(func: &mut Function, stmts: &mut Vec<Stmt>, args: &mut [Value], receivers: &[Value]) {
+fn convert_for(
+    func: &mut Function,
+    stmts: &mut Vec<Stmt>,
+    args: &mut [Value],
+    receivers: &[Value],
+) {
     for (arg, &receiver) in args.iter_mut().zip(receivers) {
         convert(func, stmts, arg, func.ty(receiver));
     }

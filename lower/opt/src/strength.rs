@@ -37,11 +37,25 @@ impl Plan {
         let mut inside: FxHashSet<Value> = shape.params.iter().copied().collect();
         func.walk(shape.body, &mut |stmt| match stmt {
             Stmt::Inst(inst) => inside.extend(func.insts[inst].results.iter()),
-            Stmt::Construct(inner) => inside.extend(func.constructs[inner].params().iter().chain(&func.constructs[inner].results)),
+            Stmt::Construct(inner) => inside.extend(
+                func.constructs[inner]
+                    .params()
+                    .iter()
+                    .chain(&func.constructs[inner].results),
+            ),
         });
-        let counter = |i| Some((shape.params[i], (shape.inits[i], shape.step(i).filter(|step| !inside.contains(step))?)));
+        let counter = |i| {
+            Some((
+                shape.params[i],
+                (
+                    shape.inits[i],
+                    shape.step(i).filter(|step| !inside.contains(step))?,
+                ),
+            ))
+        };
         let counters: FxHashMap<_, _> = (0..shape.params.len()).filter_map(counter).collect();
-        let mut linear: FxHashMap<Value, bool> = counters.keys().map(|&param| (param, false)).collect();
+        let mut linear: FxHashMap<Value, bool> =
+            counters.keys().map(|&param| (param, false)).collect();
         let mut chosen = Vec::new();
         // Only what every round computes is worth a parameter.
         for &stmt in &func.regions[shape.body].stmts {
@@ -53,7 +67,9 @@ impl Plan {
                 let usable = |arg, known: Option<bool>| known.is_some() || !inside.contains(&arg);
                 let costly = match (inst.op, x, y) {
                     _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => None,
-                    (Op::Add | Op::Sub | Op::PtrAdd, ..) => Some(x == Some(true) || y == Some(true)),
+                    (Op::Add | Op::Sub | Op::PtrAdd, ..) => {
+                        Some(x == Some(true) || y == Some(true))
+                    }
                     (Op::Shl, Some(costly), None) => Some(costly),
                     (Op::Mul, Some(costly), None) => Some(costly || !func.is_literal(b)),
                     (Op::Mul, None, Some(_)) => Some(true),
@@ -67,23 +83,46 @@ impl Plan {
             let mut choose = |stmt| {
                 for arg in func.args(stmt) {
                     // A 32-bit multiply-add costs what the addition would.
-                    if linear.get(arg) == Some(&true) && func.ty(*arg).bits() == 64 && !chosen.contains(arg) {
+                    if linear.get(arg) == Some(&true)
+                        && func.ty(*arg).bits() == 64
+                        && !chosen.contains(arg)
+                    {
                         chosen.push(*arg);
                     }
                 }
             };
             choose(stmt);
         }
-        (1..=MAX_NEW_PARAMS).contains(&chosen.len()).then_some(Plan { body: shape.body, counters, linear, chosen })
+        (1..=MAX_NEW_PARAMS)
+            .contains(&chosen.len())
+            .then_some(Plan {
+                body: shape.body,
+                counters,
+                linear,
+                chosen,
+            })
     }
 
-    fn apply(mut self, func: &mut Function, home: Region, label: Label, replacements: &mut Replacements) {
+    fn apply(
+        mut self,
+        func: &mut Function,
+        home: Region,
+        label: Label,
+        replacements: &mut Replacements,
+    ) {
         let (mut before, mut bottom) = (Vec::new(), Vec::new());
         let loc = func.constructs[label].loc;
         for value in std::mem::take(&mut self.chosen) {
             let (start, step) = self.start_and_step(func, &mut before, value, loc);
             let (param, ty) = (func.add_loop_param(label, start), func.ty(value));
-            let next = append(func, &mut bottom, if ty.is_int() { Op::Add } else { Op::PtrAdd }, &[param, step], ty, loc);
+            let next = append(
+                func,
+                &mut bottom,
+                if ty.is_int() { Op::Add } else { Op::PtrAdd },
+                &[param, step],
+                ty,
+                loc,
+            );
             if let Exit::Continue(_, args) = &mut func.regions[self.body].exit {
                 args.push(next);
             }
@@ -94,9 +133,19 @@ impl Plan {
     }
 
     /// Computes, before the loop, a value in the first round and what each round adds to it.
-    fn start_and_step(&mut self, func: &mut Function, before: &mut Vec<Stmt>, value: Value, loc: Loc) -> (Value, Value) {
+    fn start_and_step(
+        &mut self,
+        func: &mut Function,
+        before: &mut Vec<Stmt>,
+        value: Value,
+        loc: Loc,
+    ) -> (Value, Value) {
         let ty = func.ty(value);
-        let step_type = if ty.bits() == 64 { Type::I64 } else { Type::I32 };
+        let step_type = if ty.bits() == 64 {
+            Type::I64
+        } else {
+            Type::I32
+        };
         if let Some(&known) = self.counters.get(&value) {
             return known;
         }

@@ -85,9 +85,13 @@ impl Writer<'_> {
             return Some(());
         }
         match inst.op {
-            op if let Some(opcode) = opcode(op) => self.plain(format_args!("{opcode}{width}"), inst),
+            op if let Some(opcode) = opcode(op) => {
+                self.plain(format_args!("{opcode}{width}"), inst)
+            }
             op if let Some(conversion) = conversion(op) => self.convert(inst, conversion),
-            Op::And | Op::Or | Op::Xor | Op::Not => self.plain(format_args!("{}.{}", inst.op.name(), storage(from)), inst),
+            Op::And | Op::Or | Op::Xor | Op::Not => {
+                self.plain(format_args!("{}.{}", inst.op.name(), storage(from)), inst)
+            }
             Op::Shl => self.shift(format_args!("shl.b{width}"), inst),
             Op::ShrU => self.shift(format_args!("shr.u{width}"), inst),
             Op::ShrS => self.shift(format_args!("shr.s{width}"), inst),
@@ -103,12 +107,22 @@ impl Writer<'_> {
         if !matches!(inst.op, Op::Mul | Op::Shl) || func.ty(inst.result()) != Type::I64 {
             return None;
         }
-        let extension = func.def(inst.args[0]).filter(|def| matches!(def.op, Op::ZExt | Op::SExt))?;
-        let (kind, limit) = if extension.op == Op::ZExt { ('u', 1 << 32) } else { ('s', 1 << 31) };
+        let extension = func
+            .def(inst.args[0])
+            .filter(|def| matches!(def.op, Op::ZExt | Op::SExt))?;
+        let (kind, limit) = if extension.op == Op::ZExt {
+            ('u', 1 << 32)
+        } else {
+            ('s', 1 << 31)
+        };
         let factor = match (inst.op, func.as_const(inst.args[1])) {
             (Op::Mul, None) => self.operand(func.args_of(inst.args[1], extension.op)?[0]),
             (op, constant) => {
-                let factor = if op == Op::Shl { 1 << (constant? % 64) } else { constant? };
+                let factor = if op == Op::Shl {
+                    1 << (constant? % 64)
+                } else {
+                    constant?
+                };
                 (factor < limit).then_some(Operand::Constant(Type::I32, factor))?
             }
         };
@@ -146,7 +160,10 @@ impl Writer<'_> {
     fn convert(&mut self, inst: &Inst, (rounding, to_kind, from_kind): (&str, char, char)) {
         let [to, from] = [inst.result(), inst.args[0]].map(|value| self.func.ty(value).bits());
         let (result, source) = (self.operand(inst.result()), self.register(inst.args[0]));
-        emit!(self, "cvt{rounding}.{to_kind}{to}.{from_kind}{from} {result}, {source}");
+        emit!(
+            self,
+            "cvt{rounding}.{to_kind}{to}.{from_kind}{from} {result}, {source}"
+        );
         // Only from f32 to 32 bits does the hardware turn a NaN into zero.
         if matches!(inst.op, Op::FToS | Op::FToU) && to + from > 64 {
             let nan = self.temporary(Type::Bool);
@@ -161,7 +178,11 @@ impl Writer<'_> {
             return None;
         }
         let ty = self.func.ty(inst.args[0]);
-        let (result, a, width) = (self.operand(inst.result()), self.register(inst.args[0]), ty.bits());
+        let (result, a, width) = (
+            self.operand(inst.result()),
+            self.register(inst.args[0]),
+            ty.bits(),
+        );
         match inst.op {
             Op::Bitcast => emit!(self, "mov.b{width} {result}, {a}"),
             Op::SExt8 => emit!(self, "bfe.s32 {result}, {a}, 0, 8"),

@@ -1,6 +1,8 @@
 //! Constructs and jumps as labels and branches, and the stubs that record a panic.
 
-use isowave_ir::{Error, Exit, Imm, InstId, Kind, Label, Region, Stmt, Type, Unroll, Value, status};
+use isowave_ir::{
+    Error, Exit, Imm, InstId, Kind, Label, Region, Stmt, Type, Unroll, Value, status,
+};
 
 use crate::writer::{Operand, Writer, emit, storage};
 
@@ -31,7 +33,12 @@ impl Writer<'_> {
         let func = self.func;
         match &func.constructs[label].kind {
             Kind::Block { body } => self.region(*body, Some(label))?,
-            Kind::Loop { params, inits, body, unroll } => {
+            Kind::Loop {
+                params,
+                inits,
+                body,
+                unroll,
+            } => {
                 self.copy_all(params, inits);
                 self.label(format_args!("$head{}", label.0));
                 if let Unroll::By(_) = unroll {
@@ -39,11 +46,16 @@ impl Writer<'_> {
                 }
                 self.region(*body, Some(label))?;
             }
-            &Kind::If { cond, then, otherwise } => {
+            &Kind::If {
+                cond,
+                then,
+                otherwise,
+            } => {
                 let cond = self.register(cond);
                 let only_jumps = |region: Region| {
                     let region = &func.regions[region];
-                    (region.stmts.is_empty() && region.exit.args().is_empty()).then(|| jump(&region.exit))
+                    (region.stmts.is_empty() && region.exit.args().is_empty())
+                        .then(|| jump(&region.exit))
                 };
                 if let Some(jump) = only_jumps(then) {
                     emit!(self, "@{cond} {jump}");
@@ -66,7 +78,9 @@ impl Writer<'_> {
     fn pass_arguments(&mut self, exit: &Exit) {
         match exit {
             Exit::Break(label, args) => self.copy_all(&self.func.constructs[*label].results, args),
-            Exit::Continue(label, args) => self.copy_all(self.func.constructs[*label].params(), args),
+            Exit::Continue(label, args) => {
+                self.copy_all(self.func.constructs[*label].params(), args)
+            }
             Exit::Return(_) | Exit::Unreachable => {}
         }
     }
@@ -74,10 +88,20 @@ impl Writer<'_> {
     /// Copies all at once: a source that is also a destination is saved first.
     fn copy_all(&mut self, destinations: &[Value], sources: &[Value]) {
         let func = self.func;
-        let pairs = destinations.iter().zip(sources).filter(|(to, from)| to != from && !func.is_undef(**from));
+        let pairs = destinations
+            .iter()
+            .zip(sources)
+            .filter(|(to, from)| to != from && !func.is_undef(**from));
         let read = |(&to, &from): (&Value, &Value)| {
             let operand = self.operand(from);
-            (to, if destinations.contains(&from) { self.copy(func.ty(from), operand) } else { operand })
+            (
+                to,
+                if destinations.contains(&from) {
+                    self.copy(func.ty(from), operand)
+                } else {
+                    operand
+                },
+            )
         };
         for (to, source) in pairs.map(read).collect::<Vec<_>>() {
             let destination = self.operand(to);
@@ -95,16 +119,24 @@ impl Writer<'_> {
     /// Each stub names its site and values. The first thread to claim the record fills it in.
     fn panic_stubs(&mut self) {
         let (func, checks) = (self.func, std::mem::take(&mut self.checks));
-        let Some(most) = checks.iter().map(|&id| func.insts[id].args.len() - 1).max() else { return };
+        let Some(most) = checks.iter().map(|&id| func.insts[id].args.len() - 1).max() else {
+            return;
+        };
         let site = self.temporary(Type::I32);
         let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect();
         for (stub, id) in checks.into_iter().enumerate() {
             let inst = &func.insts[id];
-            let Imm::Site(index) = inst.imm else { unreachable!("an assert has a site") };
+            let Imm::Site(index) = inst.imm else {
+                unreachable!("an assert has a site")
+            };
             self.label(format_args!("$failed{stub}"));
             emit!(self, "mov.b32 {site}, {}", index.0 + 1);
             for (i, &slot) in values.iter().enumerate() {
-                match inst.args.get(i + 1).map(|&arg| (func.ty(arg).bits(), self.register(arg))) {
+                match inst
+                    .args
+                    .get(i + 1)
+                    .map(|&arg| (func.ty(arg).bits(), self.register(arg)))
+                {
                     Some((32, low)) => {
                         let zero = self.copy(Type::I32, Operand::Constant(Type::I32, 0));
                         emit!(self, "mov.b64 {slot}, {{{low}, {zero}}}");
@@ -116,9 +148,14 @@ impl Writer<'_> {
             emit!(self, "bra $panic");
         }
         self.label("$panic");
-        let [record, word, taken] = [Type::GLOBAL, Type::I32, Type::Bool].map(|ty| self.temporary(ty));
+        let [record, word, taken] =
+            [Type::GLOBAL, Type::I32, Type::Bool].map(|ty| self.temporary(ty));
         self.pointer_param(record, self.module.kernel.pieces.len());
-        emit!(self, "atom.global.cas.b32 {word}, [{record}+{}], 0, {site}", status::SITE);
+        emit!(
+            self,
+            "atom.global.cas.b32 {word}, [{record}+{}], 0, {site}",
+            status::SITE
+        );
         emit!(self, "setp.ne.u32 {taken}, {word}, 0");
         emit!(self, "@{taken} ret");
         for (start, name) in [(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
@@ -128,7 +165,11 @@ impl Writer<'_> {
             }
         }
         for (i, value) in (0..).zip(values) {
-            emit!(self, "st.global.b64 [{record}+{}], {value}", status::VALUES + 8 * i);
+            emit!(
+                self,
+                "st.global.b64 [{record}+{}], {value}",
+                status::VALUES + 8 * i
+            );
         }
         emit!(self, "ret");
     }

@@ -26,5 +26,8 @@ pub fn compile(module: &Module) -> Result<Output, Error> {
     header::check_limits(module, &layout)?;
     let mut writer = writer::Writer::new(module, &layout);
     writer.function()?;
-    Ok(Output { text: header::wrap(&writer), shared_bytes: layout.shared_bytes })
+    Ok(Output {
+        text: header::wrap(&writer),
+        shared_bytes: layout.shared_bytes,
+    })
 }

@@ -1,6 +1,8 @@
 //! Addresses, loads, stores and atomics.
 
-use isowave_ir::{Flags, Imm, Inst, Mem, Object, ObjectKind, Op, Order, Scope, Space, Type, Value, Width};
+use isowave_ir::{
+    Flags, Imm, Inst, Mem, Object, ObjectKind, Op, Order, Scope, Space, Type, Value, Width,
+};
 
 use crate::writer::{Operand, Writer, emit, storage};
 
@@ -43,11 +45,27 @@ impl Writer<'_> {
             (Op::ToFlat, _) => self.flat_address(inst)?,
             (Op::Param, Imm::Mem(mem)) => {
                 let (index, piece) = self.module.kernel.piece_at(mem.offset as u32)?;
-                let (result, ty) = (self.operand(inst.result()), element(mem.width, self.func.ty(inst.result())));
-                emit!(self, "ld.param.{ty} {result}, [$param{index}+{}]", mem.offset as u32 - piece.offset);
+                let (result, ty) = (
+                    self.operand(inst.result()),
+                    element(mem.width, self.func.ty(inst.result())),
+                );
+                emit!(
+                    self,
+                    "ld.param.{ty} {result}, [$param{index}+{}]",
+                    mem.offset as u32 - piece.offset
+                );
             }
             (Op::Fence, Imm::Mem(mem)) => {
-                emit!(self, "fence.{}.{}", if mem.order == Order::SeqCst { "sc" } else { "acq_rel" }, scope(mem.scope));
+                emit!(
+                    self,
+                    "fence.{}.{}",
+                    if mem.order == Order::SeqCst {
+                        "sc"
+                    } else {
+                        "acq_rel"
+                    },
+                    scope(mem.scope)
+                );
             }
             (op, Imm::Mem(mem)) => {
                 let space = self.func.ty(inst.args[0]).space()?;
@@ -71,11 +89,17 @@ impl Writer<'_> {
     fn address_of(&mut self, result: Value, object: Object) -> Option<()> {
         let (result, offset) = (self.operand(result), self.layout.offsets[object]?);
         match self.module.objects[object].kind {
-            ObjectKind::Buffer { param, .. } => self.pointer_param(result, self.module.kernel.piece_at(param)?.0),
+            ObjectKind::Buffer { param, .. } => {
+                self.pointer_param(result, self.module.kernel.piece_at(param)?.0)
+            }
             ObjectKind::Table(_) => emit!(self, "mov.u64 {result}, $table{}", object.0),
             ObjectKind::DynamicShared => emit!(self, "mov.u32 {result}, $dynamic"),
             ref kind => {
-                let area = if matches!(kind, ObjectKind::Shared { .. }) { "$shared" } else { "$local" };
+                let area = if matches!(kind, ObjectKind::Shared { .. }) {
+                    "$shared"
+                } else {
+                    "$local"
+                };
                 let start = self.temporary(Type::I32);
                 emit!(self, "mov.u32 {start}, {area}");
                 emit!(self, "add.s32 {result}, {start}, {offset}");
@@ -99,16 +123,34 @@ impl Writer<'_> {
     }
 
     fn access(&mut self, inst: &Inst, mem: Mem, space: Space, address: &str) {
-        let values: Vec<Value> = inst.results.iter().chain(inst.args[1..].iter().copied()).collect();
+        let values: Vec<Value> = inst
+            .results
+            .iter()
+            .chain(inst.args[1..].iter().copied())
+            .collect();
         let ty = element(mem.width, self.func.ty(values[0]));
-        let names: Vec<String> = values.iter().map(|&value| self.register(value).to_string()).collect();
+        let names: Vec<String> = values
+            .iter()
+            .map(|&value| self.register(value).to_string())
+            .collect();
         let (ty, data) = match names.len() {
             1 => (ty.to_owned(), names.concat()),
-            count => (format!("v{count}.{ty}"), format!("{{{}}}", names.join(", "))),
+            count => (
+                format!("v{count}.{ty}"),
+                format!("{{{}}}", names.join(", ")),
+            ),
         };
-        let cached = if mem.invariant && space == Space::Global { ".nc" } else { "" };
+        let cached = if mem.invariant && space == Space::Global {
+            ".nc"
+        } else {
+            ""
+        };
         match inst.op {
-            Op::Load => emit!(self, "ld{}{cached}.{ty} {data}, {address}", qualifier(space)),
+            Op::Load => emit!(
+                self,
+                "ld{}{cached}.{ty} {data}, {address}",
+                qualifier(space)
+            ),
             _ => emit!(self, "st{}.{ty} {address}, {data}", qualifier(space)),
         }
     }
@@ -124,13 +166,22 @@ impl Writer<'_> {
             emit!(self, "fence.sc.{reach}");
         }
         let acquires = mem.order.acquires() && inst.op.is(Flags::READS);
-        let releases = mem.order.releases() && mem.order != Order::SeqCst && inst.op.is(Flags::WRITES);
-        let order = [["relaxed", "release"], ["acquire", "acq_rel"]][usize::from(acquires)][usize::from(releases)];
+        let releases =
+            mem.order.releases() && mem.order != Order::SeqCst && inst.op.is(Flags::WRITES);
+        let order = [["relaxed", "release"], ["acquire", "acq_rel"]][usize::from(acquires)]
+            [usize::from(releases)];
         let how = format!("{order}.{reach}{}", qualifier(space));
-        let data: Vec<String> = inst.args[1..].iter().map(|&arg| self.register(arg).to_string()).collect();
+        let data: Vec<String> = inst.args[1..]
+            .iter()
+            .map(|&arg| self.register(arg).to_string())
+            .collect();
         let data = data.join(", ");
         if inst.op == Op::AtomicStore {
-            emit!(self, "st.{how}.{} {address}, {data}", storage(self.func.ty(inst.args[1])));
+            emit!(
+                self,
+                "st.{how}.{} {address}, {data}",
+                storage(self.func.ty(inst.args[1]))
+            );
             return Some(());
         }
         let (result, ty) = (self.operand(inst.result()), self.func.ty(inst.result()));
@@ -153,7 +204,11 @@ impl Writer<'_> {
             _ => return None,
         };
         // `red` is no read as far as a later fence is concerned, and ptxas makes it where it may.
-        emit!(self, "atom.{how}.{operation}{} {result}, {address}, {data}", ty.bits());
+        emit!(
+            self,
+            "atom.{how}.{operation}{} {result}, {address}, {data}",
+            ty.bits()
+        );
         Some(())
     }
 }

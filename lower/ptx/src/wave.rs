@@ -15,7 +15,11 @@ impl Writer<'_> {
             Op::LaneId => "laneid",
             _ => return None,
         };
-        let axis = if let Imm::Axis(axis) = inst.imm { [".x", ".y", ".z"][usize::from(axis)] } else { "" };
+        let axis = if let Imm::Axis(axis) = inst.imm {
+            [".x", ".y", ".z"][usize::from(axis)]
+        } else {
+            ""
+        };
         let result = self.operand(inst.result());
         emit!(self, "mov.u32 {result}, %{name}{axis}");
         Some(())
@@ -26,7 +30,10 @@ impl Writer<'_> {
     pub fn wave(&mut self, inst: &Inst) -> Option<()> {
         match inst.op {
             Op::Barrier | Op::BarrierShared => emit!(self, "bar.sync 0"),
-            Op::Uniform => self.plain(format_args!("mov.{}", storage(self.func.ty(inst.result()))), inst),
+            Op::Uniform => self.plain(
+                format_args!("mov.{}", storage(self.func.ty(inst.result()))),
+                inst,
+            ),
             Op::Shuffle | Op::First => self.shuffle(inst, "idx", 31),
             Op::ShuffleXor => self.shuffle(inst, "bfly", 31),
             Op::ShuffleUp => self.shuffle(inst, "up", 0),
@@ -44,7 +51,13 @@ impl Writer<'_> {
 
     fn shuffle(&mut self, inst: &Inst, mode: &str, edge: u32) {
         let (result, value) = (self.operand(inst.result()), self.register(inst.args[0]));
-        let lane = inst.args.get(1).map_or(Operand::Constant(Type::I32, 0), |&lane| self.operand(lane));
-        emit!(self, "shfl.sync.{mode}.b32 {result}, {value}, {lane}, {edge}, -1");
+        let lane = inst
+            .args
+            .get(1)
+            .map_or(Operand::Constant(Type::I32, 0), |&lane| self.operand(lane));
+        emit!(
+            self,
+            "shfl.sync.{mode}.b32 {result}, {value}, {lane}, {edge}, -1"
+        );
     }
 }

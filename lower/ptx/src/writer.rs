@@ -6,8 +6,14 @@ use isowave_ir::{Def, Error, Flags, Function, Inst, InstId, Module, Table, Type,
 use isowave_opt::Layout;
 
 /// Each register class's prefix and type.
-pub const CLASSES: [(&str, &str); 6] =
-    [("p", "pred"), ("r", "b32"), ("rd", "b64"), ("f", "f32"), ("fd", "f64"), ("h", "b16")];
+pub const CLASSES: [(&str, &str); 6] = [
+    ("p", "pred"),
+    ("r", "b32"),
+    ("rd", "b64"),
+    ("f", "f32"),
+    ("fd", "f64"),
+    ("h", "b16"),
+];
 pub const HALF: usize = 5;
 
 fn class(ty: Type) -> usize {
@@ -38,7 +44,9 @@ impl Display for Operand {
             Operand::Constant(Type::F32, bits) => write!(f, "0f{bits:08X}"),
             Operand::Constant(Type::F64, bits) => write!(f, "0d{bits:016X}"),
             Operand::Constant(Type::Bool, bit) => write!(f, "{bit}"),
-            Operand::Constant(ty, bits) if ty.signed(bits).unsigned_abs() < 1 << 16 => write!(f, "{}", ty.signed(bits)),
+            Operand::Constant(ty, bits) if ty.signed(bits).unsigned_abs() < 1 << 16 => {
+                write!(f, "{}", ty.signed(bits))
+            }
             Operand::Constant(_, bits) => write!(f, "{bits:#x}"),
         }
     }
@@ -90,7 +98,10 @@ impl<'m> Writer<'m> {
 
     pub fn fresh(&mut self, class: usize) -> Operand {
         self.counts[class] += 1;
-        Operand::Register { class, number: self.counts[class] - 1 }
+        Operand::Register {
+            class,
+            number: self.counts[class] - 1,
+        }
     }
 
     /// A value where an immediate is allowed.
@@ -125,7 +136,11 @@ impl<'m> Writer<'m> {
     pub fn plain(&mut self, opcode: impl Display, inst: &Inst) {
         let mut operands = String::new();
         for &arg in &inst.args {
-            let operand = if self.func.ty(arg) == Type::Bool { self.register(arg) } else { self.operand(arg) };
+            let operand = if self.func.ty(arg) == Type::Bool {
+                self.register(arg)
+            } else {
+                self.operand(arg)
+            };
             _ = write!(operands, ", {operand}");
         }
         let result = self.operand(inst.result());
@@ -140,8 +155,16 @@ impl<'m> Writer<'m> {
                 Some(())
             }
             op if op.is(Flags::CONVERGENT) => self.wave(inst),
-            _ => self.arithmetic(inst).or_else(|| self.memory(inst)).or_else(|| self.query(inst)),
+            _ => self
+                .arithmetic(inst)
+                .or_else(|| self.memory(inst))
+                .or_else(|| self.query(inst)),
         };
-        done.ok_or_else(|| Error::new(inst.loc, format!("PTX has no form of this `{}`", inst.op.name())))
+        done.ok_or_else(|| {
+            Error::new(
+                inst.loc,
+                format!("PTX has no form of this `{}`", inst.op.name()),
+            )
+        })
     }
 }

@@ -30,7 +30,8 @@ impl Folder<'_> {
         }
         let (base, before) = self.with_const(pointer, Op::PtrAdd).unwrap_or((pointer, 0));
         if let Some(bytes) = constant {
-            return (base != pointer).then(|| self.op_with(Op::PtrAdd, base, before.wrapping_add(bytes)));
+            return (base != pointer)
+                .then(|| self.op_with(Op::PtrAdd, base, before.wrapping_add(bytes)));
         }
         if !self.may_stray(pointer) {
             return None;
@@ -51,25 +52,45 @@ impl Folder<'_> {
     /// An integer as another plus a constant. It is itself if the constant is zero.
     fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u64) {
         let ty = self.ty(value);
-        if let Some(bits) = self.func.as_const(value).filter(|&bits| ty.signed(bits).unsigned_abs() <= MAX_OFFSET as u64) {
+        if let Some(bits) = self
+            .func
+            .as_const(value)
+            .filter(|&bits| ty.signed(bits).unsigned_abs() <= MAX_OFFSET as u64)
+        {
             return (self.constant(ty, 0), bits);
         }
-        let Some(inst) = self.func.def(value).filter(|inst| depth > 0 && !inst.args.is_empty()) else {
+        let Some(inst) = self
+            .func
+            .def(value)
+            .filter(|inst| depth > 0 && !inst.args.is_empty())
+        else {
             return (value, 0);
         };
         let (op, a, b) = (inst.op, inst.args[0], inst.args[inst.args.len() - 1]);
         let disjoint = op == Op::Or && self.range(a).ones() & self.range(b).ones() == 0;
         match (op, self.func.as_const(b)) {
             _ if disjoint || matches!(op, Op::Add | Op::Sub) => {
-                let ((x, c), (y, d)) = (self.split_constant(a, depth - 1), self.split_constant(b, depth - 1));
+                let ((x, c), (y, d)) = (
+                    self.split_constant(a, depth - 1),
+                    self.split_constant(b, depth - 1),
+                );
                 let op = if disjoint { Op::Add } else { op };
-                match if op == Op::Sub { c.wrapping_sub(d) } else { c.wrapping_add(d) } & ty.mask() {
+                match if op == Op::Sub {
+                    c.wrapping_sub(d)
+                } else {
+                    c.wrapping_add(d)
+                } & ty.mask()
+                {
                     0 => (value, 0),
                     sum => (self.op(op, &[x, y]), sum),
                 }
             }
             (Op::Mul | Op::Shl, Some(bits)) => {
-                let factor = if op == Op::Shl { 1 << (bits % u64::from(ty.bits())) } else { bits };
+                let factor = if op == Op::Shl {
+                    1 << (bits % u64::from(ty.bits()))
+                } else {
+                    bits
+                };
                 let (x, c) = self.split_constant(a, depth - 1);
                 match c.wrapping_mul(factor) & ty.mask() {
                     0 => (value, 0),
@@ -80,7 +101,11 @@ impl Folder<'_> {
                 let (x, c) = self.split_constant(a, depth - 1);
                 let (c, range) = (Type::I32.signed(c), self.range(x));
                 let exact = range.min as i64 + c >= 0 && range.max as i64 + c <= u32::MAX.into();
-                if c != 0 && exact { (self.op(op, &[x]), c as u64) } else { (value, 0) }
+                if c != 0 && exact {
+                    (self.op(op, &[x]), c as u64)
+                } else {
+                    (value, 0)
+                }
             }
             _ => (value, 0),
         }
@@ -90,7 +115,10 @@ impl Folder<'_> {
     pub(super) fn fold_address(&mut self, pointer: &mut Value, mem: &mut Mem) {
         *pointer = self.unary(*pointer, Op::ToFlat).unwrap_or(*pointer);
         if let Some((base, bytes)) = self.with_const(*pointer, Op::PtrAdd) {
-            let offset = self.ty(base).signed(bytes).saturating_add(mem.offset.into());
+            let offset = self
+                .ty(base)
+                .signed(bytes)
+                .saturating_add(mem.offset.into());
             let least = if self.may_stray(base) { -MAX_OFFSET } else { 0 };
             if (least..=MAX_OFFSET).contains(&offset) {
                 (*pointer, mem.offset) = (base, offset as i32);

@@ -29,17 +29,27 @@ impl Folder<'_> {
         match op {
             Op::Sub | Op::Xor if a == b => Some(self.constant(ty, 0)),
             Op::And | Op::Or | Op::MinS | Op::MaxS if a == b => Some(a),
-            Op::Add => [(a, b), (b, a)].into_iter().find_map(|(difference, other)| {
-                self.binary(difference, Op::Sub).filter(|&(_, y)| y == other).map(|(x, _)| x)
-            }),
+            Op::Add => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(difference, other)| {
+                    self.binary(difference, Op::Sub)
+                        .filter(|&(_, y)| y == other)
+                        .map(|(x, _)| x)
+                }),
             Op::Sub => match self.binary(a, Op::Add)? {
                 (x, y) if y == b => Some(x),
                 (x, y) if x == b => Some(y),
                 _ => None,
             },
-            Op::Or | Op::Xor if ty == Type::I32 => self.rotation(a, b).or_else(|| self.rotation(b, a)),
-            Op::MinU | Op::MaxU if self.is_below(a, b, false) => Some(if op == Op::MinU { a } else { b }),
-            Op::MinU | Op::MaxU if self.is_below(b, a, false) => Some(if op == Op::MinU { b } else { a }),
+            Op::Or | Op::Xor if ty == Type::I32 => {
+                self.rotation(a, b).or_else(|| self.rotation(b, a))
+            }
+            Op::MinU | Op::MaxU if self.is_below(a, b, false) => {
+                Some(if op == Op::MinU { a } else { b })
+            }
+            Op::MinU | Op::MaxU if self.is_below(b, a, false) => {
+                Some(if op == Op::MinU { b } else { a })
+            }
             Op::RemU if self.is_below(a, b, true) => Some(a),
             // The quotient is usually wanted too, and is nearly all of the work.
             Op::RemU | Op::RemS if self.is_late() => {
@@ -74,14 +84,28 @@ impl Folder<'_> {
             Op::DivS if c != 0 && self.is_late() => self.divide_signed(a, ty.signed(c)),
             Op::Xor if c == ty.mask() => self.op(Op::Not, &[a]),
             Op::And if self.range(a).ones() & !c == 0 => a,
-            Op::Shl | Op::ShrU | Op::ShrS | Op::RotR if c >= width => self.op_with(op, a, c % width),
+            Op::Shl | Op::ShrU | Op::ShrS | Op::RotR if c >= width => {
+                self.op_with(op, a, c % width)
+            }
             Op::Shl | Op::ShrU | Op::ShrS => return self.shift_by(op, a, c),
             Op::Mul if let Some((x, by)) = self.with_const(a, Op::Shl) => {
                 self.op_with(Op::Mul, x, c << (by % width))
             }
-            Op::And if let Some(x) = self.unary(a, Op::SExt8).filter(|_| c <= 0xff) => self.op_with(op, x, c),
-            Op::And if let Some(x) = self.unary(a, Op::SExt16).filter(|_| c <= 0xffff) => self.op_with(op, x, c),
-            Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::MinU | Op::MaxU | Op::MinS | Op::MaxS => {
+            Op::And if let Some(x) = self.unary(a, Op::SExt8).filter(|_| c <= 0xff) => {
+                self.op_with(op, x, c)
+            }
+            Op::And if let Some(x) = self.unary(a, Op::SExt16).filter(|_| c <= 0xffff) => {
+                self.op_with(op, x, c)
+            }
+            Op::Add
+            | Op::Mul
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::MinU
+            | Op::MaxU
+            | Op::MinS
+            | Op::MaxS => {
                 let (x, inner) = self.with_const(a, op)?;
                 self.op_with(op, x, eval(op, ty, ty, &[inner, c])?)
             }
@@ -92,7 +116,10 @@ impl Folder<'_> {
     fn shift_by(&mut self, op: Op, a: Value, by: u64) -> Option<Value> {
         let ty = self.ty(a);
         let width = u64::from(ty.bits());
-        if let Some((x, inner)) = self.with_const(a, op).filter(|(_, inner)| inner + by < width) {
+        if let Some((x, inner)) = self
+            .with_const(a, op)
+            .filter(|(_, inner)| inner + by < width)
+        {
             return Some(self.op_with(op, x, inner + by));
         }
         match op {
@@ -100,11 +127,15 @@ impl Folder<'_> {
                 Some(self.op_with(Op::Mul, x, factor << by))
             }
             Op::Shl => {
-                let (x, _) = self.with_const(a, Op::ShrU).filter(|&(_, inner)| inner == by)?;
+                let (x, _) = self
+                    .with_const(a, Op::ShrU)
+                    .filter(|&(_, inner)| inner == by)?;
                 Some(self.op_with(Op::And, x, ty.mask() << by))
             }
             Op::ShrU => {
-                let (x, _) = self.with_const(a, Op::Shl).filter(|&(_, inner)| inner == by)?;
+                let (x, _) = self
+                    .with_const(a, Op::Shl)
+                    .filter(|&(_, inner)| inner == by)?;
                 Some(self.op_with(Op::And, x, ty.mask() >> by))
             }
             _ => None,
@@ -112,22 +143,36 @@ impl Folder<'_> {
     }
 
     fn rotation(&mut self, right: Value, left: Value) -> Option<Value> {
-        let ((x, down), (y, up)) = (self.with_const(right, Op::ShrU)?, self.with_const(left, Op::Shl)?);
+        let ((x, down), (y, up)) = (
+            self.with_const(right, Op::ShrU)?,
+            self.with_const(left, Op::Shl)?,
+        );
         (x == y && down + up == 32 && down * up != 0).then(|| self.op_with(Op::RotR, x, down))
     }
 
     /// Only rules that keep every bit of every result, NaN payloads aside.
     pub(super) fn float(&mut self, op: Op, args: &[Value], to: Type) -> Option<Value> {
         let (a, ty) = (args[0], self.ty(args[0]));
-        let number = |bits: u64| if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+        let number = |bits: u64| {
+            if ty == Type::F32 {
+                f32::from_bits(bits as u32).into()
+            } else {
+                f64::from_bits(bits)
+            }
+        };
         let constant = args.get(1).and_then(|&b| self.func.as_const(b));
         match (op, constant.map(number)) {
             (Op::FMul | Op::FDiv, Some(1.0)) => Some(a),
             (Op::FAdd, Some(zero @ 0.0)) if zero.is_sign_negative() => Some(a),
             (Op::FSub, Some(zero @ 0.0)) if zero.is_sign_positive() => Some(a),
             (Op::FDiv, Some(divisor)) => {
-                let power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
-                let inverse = if ty == Type::F32 { (divisor.recip() as f32).to_bits().into() } else { divisor.recip().to_bits() };
+                let power_of_two =
+                    divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
+                let inverse = if ty == Type::F32 {
+                    (divisor.recip() as f32).to_bits().into()
+                } else {
+                    divisor.recip().to_bits()
+                };
                 power_of_two.then(|| self.op_with(Op::FMul, a, inverse))
             }
             (Op::FNeg, _) => self.unary(a, Op::FNeg),
@@ -144,6 +189,7 @@ impl Folder<'_> {
         if self.ty(value) == to {
             return Some(value);
         }
-        self.unary(value, Op::Bitcast).filter(|&inner| self.ty(inner) == to)
+        self.unary(value, Op::Bitcast)
+            .filter(|&inner| self.ty(inner) == to)
     }
 }

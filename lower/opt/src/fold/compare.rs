@@ -22,14 +22,24 @@ impl Folder<'_> {
     pub(super) fn decided(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         let contrary = opposite(op)?;
         let (a, b, ty) = (args[0], args[1], self.ty(args[0]));
-        let swapped = if matches!(op, Op::Eq | Op::Ne) { [a, b] } else { [b, a] };
-        let other = self.numbering.find(&self.func, contrary, Imm::None, &swapped, Type::Bool, 0);
+        let swapped = if matches!(op, Op::Eq | Op::Ne) {
+            [a, b]
+        } else {
+            [b, a]
+        };
+        let other = self
+            .numbering
+            .find(&self.func, contrary, Imm::None, &swapped, Type::Bool, 0);
         let truth = match op {
             _ if a == b => matches!(op, Op::Eq | Op::LeU | Op::LeS),
             _ if let Some(bit) = other.and_then(|other| self.range(other).constant()) => bit == 0,
             Op::LtU | Op::LeU if self.is_below(a, b, op == Op::LtU) => true,
             Op::LtU | Op::LeU if self.is_below(b, a, op == Op::LeU) => false,
-            Op::Eq | Op::Ne if ty.is_int() && (self.is_below(a, b, true) || self.is_below(b, a, true)) => op == Op::Ne,
+            Op::Eq | Op::Ne
+                if ty.is_int() && (self.is_below(a, b, true) || self.is_below(b, a, true)) =>
+            {
+                op == Op::Ne
+            }
             _ => return None,
         };
         Some(self.constant(Type::Bool, truth.into()))
@@ -40,7 +50,10 @@ impl Folder<'_> {
             return Some(constant);
         }
         let ty = self.ty(a);
-        if matches!(op, Op::LtS | Op::LeS) && self.range(a).is_non_negative(ty) && self.range(b).is_non_negative(ty) {
+        if matches!(op, Op::LtS | Op::LeS)
+            && self.range(a).is_non_negative(ty)
+            && self.range(b).is_non_negative(ty)
+        {
             return Some(self.op(if op == Op::LtS { Op::LtU } else { Op::LeU }, &[a, b]));
         }
         if self.is_narrow(a) && self.is_narrow(b) {

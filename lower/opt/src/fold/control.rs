@@ -64,9 +64,15 @@ impl Side {
 }
 
 fn count_breaks(func: &Function, stmt: Stmt, label: Label) -> u32 {
-    let Stmt::Construct(inner) = stmt else { return 0 };
-    let regions = func.constructs[inner].regions().flat_map(|region| func.regions_under(region));
-    regions.filter(|&region| func.regions[region].exit.breaks_to(label)).count() as u32
+    let Stmt::Construct(inner) = stmt else {
+        return 0;
+    };
+    let regions = func.constructs[inner]
+        .regions()
+        .flat_map(|region| func.regions_under(region));
+    regions
+        .filter(|&region| func.regions[region].exit.breaks_to(label))
+        .count() as u32
 }
 
 impl Folder<'_> {
@@ -77,30 +83,55 @@ impl Folder<'_> {
 
     pub fn finish(mut self) -> Function {
         let body = self.func.body;
-        self.func.regions[body] = RegionData { stmts: self.stmts, exit: self.exit.unwrap_or_default() };
+        self.func.regions[body] = RegionData {
+            stmts: self.stmts,
+            exit: self.exit.unwrap_or_default(),
+        };
         self.func
     }
 
     /// A label for a construct that is about to be written.
     pub fn open(&mut self) -> Label {
-        self.arrivals.push(Arrivals { first_inside: self.func.values.len() as u32, ..Arrivals::default() });
-        let kind = Kind::Block { body: self.func.body };
-        self.func.constructs.push(Construct { kind, results: Vec::new(), loc: self.loc })
+        self.arrivals.push(Arrivals {
+            first_inside: self.func.values.len() as u32,
+            ..Arrivals::default()
+        });
+        let kind = Kind::Block {
+            body: self.func.body,
+        };
+        self.func.constructs.push(Construct {
+            kind,
+            results: Vec::new(),
+            loc: self.loc,
+        })
     }
 
     pub fn enter(&mut self) -> Mark {
-        Mark { outer: std::mem::take(&mut self.stmts), scope: self.scope() }
+        Mark {
+            outer: std::mem::take(&mut self.stmts),
+            scope: self.scope(),
+        }
     }
 
     /// Ends a region of the construct. Its facts hold until `forget` or the construct's close.
     pub fn leave(&mut self, label: Label, mark: Mark) -> Side {
         let stmts = std::mem::replace(&mut self.stmts, mark.outer);
-        let region = RegionData { stmts, exit: self.exit.take().unwrap_or_default() };
-        Side { region, breaks: std::mem::take(&mut self.arrivals[label].count), scope: mark.scope }
+        let region = RegionData {
+            stmts,
+            exit: self.exit.take().unwrap_or_default(),
+        };
+        Side {
+            region,
+            breaks: std::mem::take(&mut self.arrivals[label].count),
+            scope: mark.scope,
+        }
     }
 
     fn scope(&self) -> Scope {
-        Scope { facts: self.facts.len(), numbers: self.numbering.len() }
+        Scope {
+            facts: self.facts.len(),
+            numbers: self.numbering.len(),
+        }
     }
 
     pub fn forget(&mut self, side: &Side) {
@@ -116,12 +147,26 @@ impl Folder<'_> {
                 let range = (!self.func.is_undef(arg)).then(|| self.range(arg));
                 let results = &mut self.arrivals[*label].results;
                 match (results.get(i).and_then(|before| before.range), range) {
-                    _ if i == results.len() => results.push(Arrival { ty, common: Some(arg), range }),
+                    _ if i == results.len() => results.push(Arrival {
+                        ty,
+                        common: Some(arg),
+                        range,
+                    }),
                     (_, None) => {}
-                    (None, _) => results[i] = Arrival { ty, common: Some(arg), range },
+                    (None, _) => {
+                        results[i] = Arrival {
+                            ty,
+                            common: Some(arg),
+                            range,
+                        }
+                    }
                     (Some(before), Some(range)) => {
                         let common = results[i].common.filter(|&common| common == arg);
-                        results[i] = Arrival { ty, common, range: Some(before.join(range)) };
+                        results[i] = Arrival {
+                            ty,
+                            common,
+                            range: Some(before.join(range)),
+                        };
                     }
                 }
             }
@@ -156,15 +201,26 @@ impl Folder<'_> {
             };
         }
         self.forget(&body);
-        let counts = body.region.stmts.iter().map(|&stmt| count_breaks(&self.func, stmt, label));
-        let (first, breaks) = counts.enumerate().find(|&(_, count)| count > 0).expect("a break is nested");
+        let counts = body
+            .region
+            .stmts
+            .iter()
+            .map(|&stmt| count_breaks(&self.func, stmt, label));
+        let (first, breaks) = counts
+            .enumerate()
+            .find(|&(_, count)| count > 0)
+            .expect("a break is nested");
         self.reshaped |= first > 0;
         self.stmts.extend(body.region.stmts.drain(..first));
         if let Some((cond, then)) = guard(&self.func, body.region.stmts[0]) {
             body.region.stmts.remove(0);
             body.breaks -= breaks;
             self.reshaped = true;
-            let then = Side { region: std::mem::take(&mut self.func.regions[then]), breaks, scope: body.scope };
+            let then = Side {
+                region: std::mem::take(&mut self.func.regions[then]),
+                breaks,
+                scope: body.scope,
+            };
             return self.close_if(label, cond, then, body);
         }
         let body = self.func.regions.push(body.region);
@@ -172,8 +228,16 @@ impl Folder<'_> {
     }
 
     /// `then` must have been forgotten before `otherwise` was written.
-    pub fn close_if(&mut self, label: Label, mut cond: Value, mut then: Side, mut otherwise: Side) -> Vec<Value> {
-        let is_empty = |side: &Side| side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Vec::new());
+    pub fn close_if(
+        &mut self,
+        label: Label,
+        mut cond: Value,
+        mut then: Side,
+        mut otherwise: Side,
+    ) -> Vec<Value> {
+        let is_empty = |side: &Side| {
+            side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Vec::new())
+        };
         let swap = match (then.breaks, otherwise.breaks) {
             (0, 0) => then.region.stmts.len() > otherwise.region.stmts.len(),
             (0, _) => false,
@@ -199,21 +263,38 @@ impl Folder<'_> {
             return self.flatten(label, cond, then.region, otherwise.region);
         }
         let [then, otherwise] = [then, otherwise].map(|side| self.func.regions.push(side.region));
-        self.place_construct(label, Kind::If { cond, then, otherwise })
+        self.place_construct(
+            label,
+            Kind::If {
+                cond,
+                then,
+                otherwise,
+            },
+        )
     }
 
     /// Turns the label into a loop's, and gives the parameters. Its body is entered next.
     pub fn open_loop(&mut self, label: Label, inits: &[Value], unroll: Unroll) -> Vec<Value> {
         let body = self.func.regions.push(RegionData::default());
-        self.func.constructs[label].kind = Kind::Loop { params: Vec::new(), inits: Vec::new(), body, unroll };
+        self.func.constructs[label].kind = Kind::Loop {
+            params: Vec::new(),
+            inits: Vec::new(),
+            body,
+            unroll,
+        };
         self.epoch += 1;
-        inits.iter().map(|&init| self.func.add_loop_param(label, init)).collect()
+        inits
+            .iter()
+            .map(|&init| self.func.add_loop_param(label, init))
+            .collect()
     }
 
     pub fn close_loop(&mut self, label: Label, side: Side) -> Vec<Value> {
         self.forget(&side);
         let kind = self.func.constructs[label].kind.clone();
-        let Kind::Loop { body, .. } = kind else { unreachable!("opened as a loop") };
+        let Kind::Loop { body, .. } = kind else {
+            unreachable!("opened as a loop")
+        };
         self.reshaped |= !matches!(side.region.exit, Exit::Continue(target, _) if target == label);
         self.func.regions[body] = side.region;
         let results = self.place_construct(label, kind);
@@ -226,10 +307,15 @@ impl Folder<'_> {
     fn place_construct(&mut self, label: Label, kind: Kind) -> Vec<Value> {
         self.func.constructs[label].kind = kind;
         self.stmts.push(Stmt::Construct(label));
-        let Arrivals { first_inside, results, .. } = std::mem::take(&mut self.arrivals[label]);
+        let Arrivals {
+            first_inside,
+            results,
+            ..
+        } = std::mem::take(&mut self.arrivals[label]);
         let define = |arrival: Arrival| {
             let result = self.func.add_result(label, arrival.ty);
-            self.facts.define(result, arrival.range.unwrap_or(Range::of(arrival.ty)));
+            self.facts
+                .define(result, arrival.range.unwrap_or(Range::of(arrival.ty)));
             let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
             arrival.common.filter(outside).unwrap_or(result)
         };
@@ -237,27 +323,42 @@ impl Folder<'_> {
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
-        if let (Exit::Unreachable, Some((&Stmt::Inst(last), before))) = (&then.exit, then.stmts.split_last())
+        if let (Exit::Unreachable, Some((&Stmt::Inst(last), before))) =
+            (&then.exit, then.stmts.split_last())
             && self.func.insts[last].op == Op::Assert
             && self.func.as_const(self.func.insts[last].args[0]) == Some(0)
             && self.can_speculate(before)
         {
             // Not folded, since the facts here may already be those that follow the guard.
-            let holds = self.place(Op::Not, isowave_ir::Imm::None, &[cond], &[Type::Bool]).get(0);
+            let holds = self
+                .place(Op::Not, isowave_ir::Imm::None, &[cond], &[Type::Bool])
+                .get(0);
             self.func.insts[last].args[0] = holds;
             self.stmts.append(&mut then.stmts);
         } else {
             let label = self.open();
-            let rest = RegionData { stmts: Vec::new(), exit: Exit::Break(label, Vec::new()) };
+            let rest = RegionData {
+                stmts: Vec::new(),
+                exit: Exit::Break(label, Vec::new()),
+            };
             let [then, otherwise] = [then, rest].map(|region| self.func.regions.push(region));
-            self.place_construct(label, Kind::If { cond, then, otherwise });
+            self.place_construct(
+                label,
+                Kind::If {
+                    cond,
+                    then,
+                    otherwise,
+                },
+            );
         }
         self.assume(cond, false);
     }
 
     fn can_speculate(&self, stmts: &[Stmt]) -> bool {
         let cheap = |stmt: &Stmt| match *stmt {
-            Stmt::Inst(inst) => self.func.insts[inst].op.is_pure() && !self.func.insts[inst].op.is(Flags::SLOW),
+            Stmt::Inst(inst) => {
+                self.func.insts[inst].op.is_pure() && !self.func.insts[inst].op.is(Flags::SLOW)
+            }
             Stmt::Construct(_) => false,
         };
         stmts.len() <= MAX_SPECULATED && stmts.iter().all(cheap)
@@ -267,12 +368,22 @@ impl Folder<'_> {
         let results = then.region.exit.args();
         // Until jumps are threaded, a select would hide which branch a tag came from.
         let ripe = self.phase >= Phase::Middle
-            || self.phase == Phase::Early && results.iter().all(|&result| self.ty(result) == Type::Bool);
-        ripe && [then, otherwise].iter().all(|side| side.falls_through(label) && self.can_speculate(&side.region.stmts))
-            && then.region.stmts.len() + otherwise.region.stmts.len() + results.len() <= MAX_SPECULATED
+            || self.phase == Phase::Early
+                && results.iter().all(|&result| self.ty(result) == Type::Bool);
+        ripe && [then, otherwise]
+            .iter()
+            .all(|side| side.falls_through(label) && self.can_speculate(&side.region.stmts))
+            && then.region.stmts.len() + otherwise.region.stmts.len() + results.len()
+                <= MAX_SPECULATED
     }
 
-    fn flatten(&mut self, label: Label, cond: Value, then: RegionData, otherwise: RegionData) -> Vec<Value> {
+    fn flatten(
+        &mut self,
+        label: Label,
+        cond: Value,
+        then: RegionData,
+        otherwise: RegionData,
+    ) -> Vec<Value> {
         for &stmt in then.stmts.iter().chain(&otherwise.stmts) {
             if let Stmt::Inst(inst) = stmt {
                 // Its range was worked out under the condition, which no longer guards it.

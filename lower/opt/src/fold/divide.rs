@@ -55,7 +55,8 @@ impl Folder<'_> {
             let biased = self.op(Op::Add, &[x, bias]);
             self.op_with(Op::ShrS, biased, log.into())
         } else {
-            let (m, shift) = multiplier(size, 1 << (width - 1), width).expect("the width plus the logarithm serves");
+            let (m, shift) = multiplier(size, 1 << (width - 1), width)
+                .expect("the width plus the logarithm serves");
             let mut high = self.op_with(Op::MulHiS, x, m as u64);
             if m >> (width - 1) != 0 {
                 high = self.op(Op::Add, &[high, x]);
@@ -64,6 +65,10 @@ impl Folder<'_> {
             self.op(Op::Sub, &[floor, sign])
         };
         let zero = self.constant(ty, 0);
-        if divisor < 0 { self.op(Op::Sub, &[zero, quotient]) } else { quotient }
+        if divisor < 0 {
+            self.op(Op::Sub, &[zero, quotient])
+        } else {
+            quotient
+        }
     }
 }

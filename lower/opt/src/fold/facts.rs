@@ -79,7 +79,11 @@ impl Folder<'_> {
             return Range::exactly(bits);
         }
         let known = (value.0 as usize) < self.facts.ranges.len();
-        let Some(range) = (if known { self.facts.ranges[value] } else { None }) else {
+        let Some(range) = (if known {
+            self.facts.ranges[value]
+        } else {
+            None
+        }) else {
             return Range::of(data.ty);
         };
         match self.unary(value, Op::ZExt) {
@@ -101,14 +105,19 @@ impl Folder<'_> {
 
     /// Narrows a value's range for the rest of the region.
     pub fn restrict(&mut self, value: Value, range: Range) {
-        if !matches!(self.ty(value), Type::Bool | Type::I32 | Type::I64) || self.func.is_literal(value) {
+        if !matches!(self.ty(value), Type::Bool | Type::I32 | Type::I64)
+            || self.func.is_literal(value)
+        {
             return;
         }
         let before = self.range(value);
         let after = before.meet(range);
         if after != before {
             self.facts.reach(value);
-            self.facts.log.push(Change::Range(value, self.facts.ranges[value].replace(after)));
+            self.facts.log.push(Change::Range(
+                value,
+                self.facts.ranges[value].replace(after),
+            ));
             if let Some(narrow) = self.unary(value, Op::ZExt) {
                 self.restrict(narrow, after);
             }
@@ -121,8 +130,13 @@ impl Folder<'_> {
             return;
         }
         self.restrict(cond, Range::exactly(truth.into()));
-        let Some(inst) = self.func.def(cond) else { return };
-        let (a, b) = (inst.args[0], *inst.args.last().expect("a condition has operands"));
+        let Some(inst) = self.func.def(cond) else {
+            return;
+        };
+        let (a, b) = (
+            inst.args[0],
+            *inst.args.last().expect("a condition has operands"),
+        );
         match (inst.op, truth) {
             (Op::Not, _) => self.assume(a, !truth),
             (Op::And, true) | (Op::Or, false) => {
@@ -151,13 +165,26 @@ impl Folder<'_> {
 
     fn assume_below(&mut self, a: Value, limit: Value, strict: bool) {
         let gap = u64::from(strict);
-        self.restrict(a, Range::between(0, self.range(limit).max.saturating_sub(gap)));
-        self.restrict(limit, Range::between(self.range(a).min.saturating_add(gap), u64::MAX));
+        self.restrict(
+            a,
+            Range::between(0, self.range(limit).max.saturating_sub(gap)),
+        );
+        self.restrict(
+            limit,
+            Range::between(self.range(a).min.saturating_add(gap), u64::MAX),
+        );
         if !self.func.is_literal(a) && !self.func.is_literal(limit) {
             let a = self.unextended(a);
             self.facts.reach(a);
             let earlier = self.facts.newest_bound[a].replace(self.facts.log.len() as u32);
-            self.facts.log.push(Change::Bound(a, Bound { limit, strict, earlier }));
+            self.facts.log.push(Change::Bound(
+                a,
+                Bound {
+                    limit,
+                    strict,
+                    earlier,
+                },
+            ));
         }
     }
 
@@ -189,11 +216,19 @@ impl Folder<'_> {
             return false;
         }
         let via = |limit: Value, strict: bool| self.search(limit, b, strict, depth - 1);
-        if self.facts.bounds(a).any(|bound| via(bound.limit, strict && !bound.strict)) {
+        if self
+            .facts
+            .bounds(a)
+            .any(|bound| via(bound.limit, strict && !bound.strict))
+        {
             return true;
         }
-        let Some(&isowave_ir::Inst { op, ref args, .. }) = self.func.def(a) else { return false };
-        let &[x, y] = args.as_slice() else { return false };
+        let Some(&isowave_ir::Inst { op, ref args, .. }) = self.func.def(a) else {
+            return false;
+        };
+        let &[x, y] = args.as_slice() else {
+            return false;
+        };
         match op {
             Op::MinU | Op::And => via(x, strict) || via(y, strict),
             Op::ShrU | Op::DivU => via(x, strict),
@@ -201,7 +236,9 @@ impl Folder<'_> {
             Op::Sub => self.search(y, x, false, depth - 1) && via(x, strict),
             Op::Add => match self.func.as_const(y) {
                 Some(1) => !strict && via(x, true),
-                Some(bits) => bits.wrapping_neg() & self.ty(x).mask() <= self.range(x).min && via(x, false),
+                Some(bits) => {
+                    bits.wrapping_neg() & self.ty(x).mask() <= self.range(x).min && via(x, false)
+                }
                 None => false,
             },
             _ => false,

@@ -51,7 +51,11 @@ impl Folder<'_> {
                 (_, Some(_)) => (Op::Or, true, a),
                 _ => return None,
             };
-            let cond = if negated { self.op(Op::Not, &[cond]) } else { cond };
+            let cond = if negated {
+                self.op(Op::Not, &[cond])
+            } else {
+                cond
+            };
             return Some(self.op(op, &[cond, other]));
         }
         if let Some(test) = self.func.def(cond)
@@ -59,8 +63,12 @@ impl Folder<'_> {
         {
             let smaller = test.args[0] == a;
             match test.op {
-                Op::LtU | Op::LeU => return Some(self.op(if smaller { Op::MinU } else { Op::MaxU }, &[a, b])),
-                Op::LtS | Op::LeS => return Some(self.op(if smaller { Op::MinS } else { Op::MaxS }, &[a, b])),
+                Op::LtU | Op::LeU => {
+                    return Some(self.op(if smaller { Op::MinU } else { Op::MaxU }, &[a, b]));
+                }
+                Op::LtS | Op::LeS => {
+                    return Some(self.op(if smaller { Op::MinS } else { Op::MaxS }, &[a, b]));
+                }
                 _ => {}
             }
         }

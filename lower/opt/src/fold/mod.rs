@@ -99,7 +99,9 @@ impl<'m> Folder<'m> {
 
     /// A pure operation whose result type follows from its operands.
     pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
-        let ty = op.result_type(|i| self.ty(args[i])).expect("the operands settle the type");
+        let ty = op
+            .result_type(|i| self.ty(args[i]))
+            .expect("the operands settle the type");
         self.pure(op, Imm::None, args, ty)
     }
 
@@ -142,7 +144,9 @@ impl<'m> Folder<'m> {
             args.swap(0, 1);
         }
         if let Some(value) = self.numbering.find(&self.func, op, imm, args, ty, 0) {
-            return self.decided(op, args).unwrap_or_else(|| self.refined(value));
+            return self
+                .decided(op, args)
+                .unwrap_or_else(|| self.refined(value));
         }
         let range = self.range_after(op, imm, args, ty);
         if let Some(bits) = range.constant() {
@@ -165,7 +169,11 @@ impl<'m> Folder<'m> {
 
     /// Orders the operands of commutative operations, constants last.
     fn rank(&self, value: Value) -> u32 {
-        if self.func.is_literal(value) { u32::MAX } else { value.0 }
+        if self.func.is_literal(value) {
+            u32::MAX
+        } else {
+            value.0
+        }
     }
 
     /// The rewrites that back ends count on.
@@ -189,7 +197,9 @@ impl<'m> Folder<'m> {
             (_, Type::Bool) => self.compare(op, args[0], args[1]),
             _ => match *args {
                 [a] => self.conversion(op, a, ty),
-                [a, b] => self.arithmetic(op, a, b).or_else(|| self.narrowed(op, a, b, range)),
+                [a, b] => self
+                    .arithmetic(op, a, b)
+                    .or_else(|| self.narrowed(op, a, b, range)),
                 _ => None,
             },
         }
@@ -219,7 +229,13 @@ impl<'m> Folder<'m> {
     }
 
     /// An instruction that is not pure. Gives its results.
-    pub fn effect(&mut self, op: Op, mut imm: Imm, args: &mut [Value], types: &[Type]) -> Vec<Value> {
+    pub fn effect(
+        &mut self,
+        op: Op,
+        mut imm: Imm,
+        args: &mut [Value],
+        types: &[Type],
+    ) -> Vec<Value> {
         if self.is_plain() {
             return self.place(op, imm, args, types).iter().collect();
         }
@@ -230,14 +246,17 @@ impl<'m> Folder<'m> {
             (Op::Assert, ..) => self.assert(imm, args),
             (Op::Load, Imm::Mem(mem), &[ty]) => return vec![self.load(args[0], mem, ty)],
             (Op::Store, ..) if args[1..].iter().all(|&data| self.func.is_undef(data)) => {}
-            (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..) if self.func.is_literal(args[0]) => {
+            (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..)
+                if self.func.is_literal(args[0]) =>
+            {
                 return vec![args[0]];
             }
             _ => {
                 self.epoch += u32::from(op.is(Flags::WRITES.with(Flags::ATOMIC)));
                 let results = self.place(op, imm, args, types);
                 if let &[ty] = types {
-                    self.facts.define(results.get(0), self.range_after(op, imm, args, ty));
+                    self.facts
+                        .define(results.get(0), self.range_after(op, imm, args, ty));
                 }
                 return results.iter().collect();
             }
@@ -247,11 +266,15 @@ impl<'m> Folder<'m> {
 
     fn load(&mut self, pointer: Value, mem: Mem, ty: Type) -> Value {
         let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
-        if let Some(value) = self.numbering.find(&self.func, Op::Load, imm, &[pointer], ty, epoch) {
+        if let Some(value) = self
+            .numbering
+            .find(&self.func, Op::Load, imm, &[pointer], ty, epoch)
+        {
             return value;
         }
         let value = self.place(Op::Load, imm, &[pointer], &[ty]).get(0);
-        self.facts.define(value, self.range_after(Op::Load, imm, &[pointer], ty));
+        self.facts
+            .define(value, self.range_after(Op::Load, imm, &[pointer], ty));
         self.numbering.insert(&self.func, value, epoch);
         value
     }

@@ -13,10 +13,13 @@ impl Folder<'_> {
             Op::Bitcast => self.bitcast(a, to),
             Op::SExt8 | Op::SExt16 => {
                 let low = if op == Op::SExt8 { 0xff } else { 0xffff };
-                if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some() {
+                if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some()
+                {
                     return Some(a);
                 }
-                let (x, _) = self.with_const(a, Op::And).filter(|&(_, mask)| mask & low == low)?;
+                let (x, _) = self
+                    .with_const(a, Op::And)
+                    .filter(|&(_, mask)| mask & low == low)?;
                 Some(self.op(op, &[x]))
             }
             Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
@@ -47,7 +50,11 @@ impl Folder<'_> {
             Op::ShrU | Op::ShrS if self.is_late() && self.func.as_const(args[1]) == Some(32) => {
                 Some(self.op(Op::High, &args[..1]))
             }
-            _ if self.comes_from_narrow(value, 5) || self.is_late() && self.func.is_literal(*args.last()?) && self.keeps_low_half(op, &args) => {
+            _ if self.comes_from_narrow(value, 5)
+                || self.is_late()
+                    && self.func.is_literal(*args.last()?)
+                    && self.keeps_low_half(op, &args) =>
+            {
                 let wide = |folder: &mut Self, arg| match folder.ty(arg) {
                     Type::I64 => folder.op(Op::Trunc, &[arg]),
                     _ => arg,
@@ -76,7 +83,10 @@ impl Folder<'_> {
             matches!(inst.op, Op::ZExt | Op::SExt)
                 || depth > 0
                     && self.keeps_low_half(inst.op, &inst.args)
-                    && inst.args.iter().all(|&arg| self.comes_from_narrow(arg, depth - 1))
+                    && inst
+                        .args
+                        .iter()
+                        .all(|&arg| self.comes_from_narrow(arg, depth - 1))
         })
     }
 
@@ -87,12 +97,18 @@ impl Folder<'_> {
         }
         let narrow = match op {
             Op::ShrU => self.range(a).fits_u32() && self.range(b).max < 32,
-            Op::DivU | Op::RemU | Op::MinU | Op::MaxU => self.range(a).fits_u32() && self.range(b).fits_u32(),
+            Op::DivU | Op::RemU | Op::MinU | Op::MaxU => {
+                self.range(a).fits_u32() && self.range(b).fits_u32()
+            }
             _ => self.keeps_low_half(op, &[a, b]),
         };
         narrow.then(|| {
             let a = self.op(Op::Trunc, &[a]);
-            let b = if self.ty(b) == Type::I64 { self.op(Op::Trunc, &[b]) } else { b };
+            let b = if self.ty(b) == Type::I64 {
+                self.op(Op::Trunc, &[b])
+            } else {
+                b
+            };
             let result = self.op(op, &[a, b]);
             self.op(Op::ZExt, &[result])
         })
@@ -102,6 +118,8 @@ impl Folder<'_> {
     pub(super) fn is_narrow(&self, value: Value) -> bool {
         self.ty(value) == Type::I64
             && self.range(value).fits_u32()
-            && (self.is_late() || self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some())
+            && (self.is_late()
+                || self.func.is_literal(value)
+                || self.unary(value, Op::ZExt).is_some())
     }
 }

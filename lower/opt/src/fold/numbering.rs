@@ -18,7 +18,10 @@ pub struct Numbering {
 
 impl Default for Numbering {
     fn default() -> Self {
-        Self { buckets: vec![None; 256], entries: Vec::new() }
+        Self {
+            buckets: vec![None; 256],
+            entries: Vec::new(),
+        }
     }
 }
 
@@ -37,14 +40,26 @@ fn hash(op: Op, imm: Imm, args: &[Value], epoch: u32) -> u32 {
 
 impl Numbering {
     /// `epoch` tells apart loads that may see different memory.
-    pub fn find(&self, func: &Function, op: Op, imm: Imm, args: &[Value], ty: Type, epoch: u32) -> Option<Value> {
+    pub fn find(
+        &self,
+        func: &Function,
+        op: Op,
+        imm: Imm,
+        args: &[Value],
+        ty: Type,
+        epoch: u32,
+    ) -> Option<Value> {
         let hash = hash(op, imm, args, epoch);
         let mut next = self.buckets[self.bucket(hash)];
         while let Some(index) = next {
             let entry = &self.entries[index as usize];
             if entry.hash == hash && entry.epoch == epoch {
                 let inst = func.def(entry.value)?;
-                if inst.op == op && inst.args == args && inst.imm == imm && func.ty(entry.value) == ty {
+                if inst.op == op
+                    && inst.args == args
+                    && inst.imm == imm
+                    && func.ty(entry.value) == ty
+                {
                     return Some(entry.value);
                 }
             }
@@ -59,7 +74,12 @@ impl Numbering {
             self.buckets = vec![None; 4 * self.buckets.len()];
             (0..self.entries.len()).for_each(|index| self.link(index));
         }
-        self.entries.push(Entry { value, epoch, hash: hash(inst.op, inst.imm, &inst.args, epoch), next: None });
+        self.entries.push(Entry {
+            value,
+            epoch,
+            hash: hash(inst.op, inst.imm, &inst.args, epoch),
+            next: None,
+        });
         self.link(self.entries.len() - 1);
     }
 

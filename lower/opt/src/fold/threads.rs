@@ -35,7 +35,8 @@ impl Folder<'_> {
         match op {
             Op::WaveSize => Some(self.constant(Type::I32, self.wave_size.into())),
             Op::GlobalId => {
-                let [block, size, thread] = [Op::BlockId, Op::BlockDim, Op::ThreadId].map(|op| self.query(op, imm));
+                let [block, size, thread] =
+                    [Op::BlockId, Op::BlockDim, Op::ThreadId].map(|op| self.query(op, imm));
                 Some(self.multiply_add(block, size, thread))
             }
             Op::WaveId => {
@@ -45,7 +46,8 @@ impl Folder<'_> {
             }
             // In a row of whole waves, the lane is part of a value that most kernels have anyway.
             Op::LaneId if self.phase > Phase::Plain => {
-                self.stated_size(Imm::Axis(0)).filter(|size| size.is_multiple_of(self.wave_size))?;
+                self.stated_size(Imm::Axis(0))
+                    .filter(|size| size.is_multiple_of(self.wave_size))?;
                 let thread = self.query(Op::ThreadId, Imm::Axis(0));
                 Some(self.op_with(Op::And, thread, (self.wave_size - 1).into()))
             }

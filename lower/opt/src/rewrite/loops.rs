@@ -29,29 +29,51 @@ struct Source {
 impl Rewriter<'_> {
     pub(super) fn looped(&mut self, label: Label, target: Option<Target>) -> Vec<Value> {
         let func = self.frame.func;
-        let Kind::Loop { inits, unroll, .. } = &func.constructs[label].kind else { unreachable!("a loop") };
+        let Kind::Loop { inits, unroll, .. } = &func.constructs[label].kind else {
+            unreachable!("a loop")
+        };
         let inits = self.get_all(inits);
         self.block(|this, end| {
-            let source = Source { label, exit: target.unwrap_or(Target::End(end)) };
-            let shape = if this.loops == Loops::Keep { None } else { Loop::of(func, label) };
+            let source = Source {
+                label,
+                exit: target.unwrap_or(Target::End(end)),
+            };
+            let shape = if this.loops == Loops::Keep {
+                None
+            } else {
+                Loop::of(func, label)
+            };
             let test = shape.as_ref().and_then(Loop::test);
             match (this.loops, *unroll, test) {
-                _ if let Some(rounds) = this.constant_rounds(label) => this.unroll_fully(&source, inits, rounds),
+                _ if let Some(rounds) = this.constant_rounds(label) => {
+                    this.unroll_fully(&source, inits, rounds)
+                }
                 (Loops::Unroll, Unroll::By(factor @ 2..), _) => {
-                    let counted = shape.zip(test).and_then(|(shape, test)| Some((test, shape.counter(test)?)));
+                    let counted = shape
+                        .zip(test)
+                        .and_then(|(shape, test)| Some((test, shape.counter(test)?)));
                     match counted.filter(|(_, counter)| this.may_split(label, &inits, counter)) {
-                        Some((test, counter)) => this.unroll_counted(&source, inits, factor, test, counter),
-                        None => this.copy(&source, &inits, Unroll::By(1), |this, params| this.rounds(label, params, factor, None)),
+                        Some((test, counter)) => {
+                            this.unroll_counted(&source, inits, factor, test, counter)
+                        }
+                        None => this.copy(&source, &inits, Unroll::By(1), |this, params| {
+                            this.rounds(label, params, factor, None)
+                        }),
                     }
                 }
-                (Loops::Rotate, _, Some(test)) if this.gains_by_rotation(label, test) => this.rotate(&source, inits, *unroll, test),
-                _ => this.copy(&source, &inits, *unroll, |this, params| this.round(label, &params, None)),
+                (Loops::Rotate, _, Some(test)) if this.gains_by_rotation(label, test) => {
+                    this.rotate(&source, inits, *unroll, test)
+                }
+                _ => this.copy(&source, &inits, *unroll, |this, params| {
+                    this.round(label, &params, None)
+                }),
             }
         })
     }
 
     fn constant_rounds(&self, label: Label) -> Option<u32> {
-        let outside = |value| self.frame.values[value].and_then(|copy| self.out.range(copy).constant());
+        let outside =
+            |value| self.frame.values[value].and_then(|copy| self.out.range(copy).constant());
         let func = self.frame.func;
         let continues = |&region| matches!(func.regions[region].exit, Exit::Continue(..));
         match self.out.phase {
@@ -65,7 +87,10 @@ impl Rewriter<'_> {
     /// test is known not to end the loop.
     fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Vec<Value> {
         let func = self.frame.func;
-        let body = &func.regions[func.constructs[label].regions().next().expect("a loop has a body")];
+        let body = &func.regions[func.constructs[label]
+            .regions()
+            .next()
+            .expect("a loop has a body")];
         self.block(|this, next| {
             this.frame.continues[label] = Some(next);
             this.set_all(func.constructs[label].params(), params);
@@ -83,7 +108,13 @@ impl Rewriter<'_> {
         })
     }
 
-    fn rounds(&mut self, label: Label, mut params: Vec<Value>, count: u32, passed: Option<Test>) -> Vec<Value> {
+    fn rounds(
+        &mut self,
+        label: Label,
+        mut params: Vec<Value>,
+        count: u32,
+        passed: Option<Test>,
+    ) -> Vec<Value> {
         for _ in 0..count {
             if !self.out.is_live() || !self.within_limits() {
                 break;
@@ -94,7 +125,13 @@ impl Rewriter<'_> {
     }
 
     /// Writes a loop that stands for the source loop from some round on.
-    fn copy(&mut self, source: &Source, inits: &[Value], unroll: Unroll, body: impl FnOnce(&mut Self, Vec<Value>) -> Vec<Value>) {
+    fn copy(
+        &mut self,
+        source: &Source,
+        inits: &[Value],
+        unroll: Unroll,
+        body: impl FnOnce(&mut Self, Vec<Value>) -> Vec<Value>,
+    ) {
         let results = self.new_loop(source.label, inits, unroll, |this, label, params| {
             this.frame.breaks[source.label] = Some(match &source.exit {
                 Target::Fork(fork) => Target::Fork(*fork),
@@ -117,19 +154,38 @@ impl Rewriter<'_> {
     ) -> Vec<Value> {
         let func = self.frame.func;
         let construct = &func.constructs[source];
-        let continues: Vec<&[Value]> = (self.frame.jumps[source].iter().map(|&region| &func.regions[region].exit))
-            .filter_map(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
-            .collect();
-        let fixed = |i: usize| continues.iter().all(|next| next[i] == construct.params()[i] || next[i] == construct.args()[i]);
+        let continues: Vec<&[Value]> = (self.frame.jumps[source]
+            .iter()
+            .map(|&region| &func.regions[region].exit))
+        .filter_map(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
+        .collect();
+        let fixed = |i: usize| {
+            continues
+                .iter()
+                .all(|next| next[i] == construct.params()[i] || next[i] == construct.args()[i])
+        };
         let carried: Vec<usize> = (0..inits.len()).filter(|&i| !fixed(i)).collect();
         self.out.reshaped |= carried.len() < inits.len();
-        let known: Vec<Range> = carried.iter().map(|&i| self.old_hint(construct.params()[i])).collect();
+        let known: Vec<Range> = carried
+            .iter()
+            .map(|&i| self.old_hint(construct.params()[i]))
+            .collect();
         let narrow = |this: &mut Self, value: Value, known: Range| {
-            let fits = this.out.phase == Phase::Late && this.out.ty(value) == Type::I64 && known.fits_u32();
-            if fits { this.out.op(Op::Trunc, &[value]) } else { value }
+            let fits = this.out.phase == Phase::Late
+                && this.out.ty(value) == Type::I64
+                && known.fits_u32();
+            if fits {
+                this.out.op(Op::Trunc, &[value])
+            } else {
+                value
+            }
         };
 
-        let starts: Vec<Value> = carried.iter().zip(&known).map(|(&i, &known)| narrow(self, inits[i], known)).collect();
+        let starts: Vec<Value> = carried
+            .iter()
+            .zip(&known)
+            .map(|(&i, &known)| narrow(self, inits[i], known))
+            .collect();
         let firsts: Vec<Range> = carried.iter().map(|&i| self.out.range(inits[i])).collect();
         self.out.loc = construct.loc;
         let label = self.out.open();
@@ -138,7 +194,11 @@ impl Rewriter<'_> {
         let mut state = inits.to_vec();
         for ((&i, &param), &known) in carried.iter().zip(&params).zip(&known) {
             self.out.restrict(param, known);
-            state[i] = if self.out.ty(param) == self.out.ty(inits[i]) { param } else { self.out.op(Op::ZExt, &[param]) };
+            state[i] = if self.out.ty(param) == self.out.ty(inits[i]) {
+                param
+            } else {
+                self.out.op(Op::ZExt, &[param])
+            };
         }
         let next = body(self, label, state);
         if self.out.is_live() {
@@ -146,7 +206,8 @@ impl Rewriter<'_> {
             self.hints.grow(self.out.func.values.len(), Range::ANY);
             for (at, &i) in carried.iter().enumerate() {
                 args.push(narrow(self, next[i], known[at]));
-                self.hints[params[at]] = known[at].meet(self.param_range(params[at], firsts[at], args[at]));
+                self.hints[params[at]] =
+                    known[at].meet(self.param_range(params[at], firsts[at], args[at]));
             }
             self.out.jump(Exit::Continue(label, args));
         }
@@ -186,7 +247,9 @@ impl Rewriter<'_> {
         let params = self.rounds(source.label, inits, rounds, None);
         // The count is only a plan: whatever the folder could not decide is still a loop.
         if self.out.is_live() {
-            self.copy(source, &params, Unroll::By(1), |this, params| this.round(source.label, &params, None));
+            self.copy(source, &params, Unroll::By(1), |this, params| {
+                this.round(source.label, &params, None)
+            });
         }
     }
 
@@ -198,11 +261,19 @@ impl Rewriter<'_> {
         for body in func.constructs[label].regions() {
             func.walk_insts(body, |inst| convergent |= inst.op.is(Flags::CONVERGENT));
         }
-        !convergent || func.is_literal(counter.bound) && self.out.func.is_literal(inits[counter.param])
+        !convergent
+            || func.is_literal(counter.bound) && self.out.func.is_literal(inits[counter.param])
     }
 
     /// A loop of `factor` rounds with one test, and then a loop for the rounds that are left.
-    fn unroll_counted(&mut self, source: &Source, inits: Vec<Value>, factor: u32, test: Test, counter: Counter) {
+    fn unroll_counted(
+        &mut self,
+        source: &Source,
+        inits: Vec<Value>,
+        factor: u32,
+        test: Test,
+        counter: Counter,
+    ) {
         let (bound, start) = (self.get(counter.bound), inits[counter.param]);
         let ty = self.out.ty(bound);
         let (max, reached, least) = match counter.signed {
@@ -220,28 +291,38 @@ impl Rewriter<'_> {
                 this.out.jump_if(done, Exit::Break(main, params.clone()));
                 this.rounds(source.label, params, factor, Some(test))
             });
-            let ends = [start, limit].map(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
+            let ends =
+                [start, limit].map(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
             if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
                 let stride = span + counter.step;
-                let covered = to.saturating_sub(from).div_ceil(stride).wrapping_mul(stride);
+                let covered = to
+                    .saturating_sub(from)
+                    .div_ceil(stride)
+                    .wrapping_mul(stride);
                 rest[counter.param] = self.out.op_with(Op::Add, start, covered);
             }
         }
         if self.out.is_live() {
-            self.copy(source, &rest, Unroll::By(1), |this, params| this.round(source.label, &params, None));
+            self.copy(source, &rest, Unroll::By(1), |this, params| {
+                this.round(source.label, &params, None)
+            });
         }
     }
 
     fn gains_by_rotation(&self, label: Label, test: Test) -> bool {
         let func = self.frame.func;
-        let body = func.constructs[label].regions().next().expect("a loop has a body");
+        let body = func.constructs[label]
+            .regions()
+            .next()
+            .expect("a loop has a body");
         test.at + 1 < func.regions[body].stmts.len()
     }
 
     fn rotate(&mut self, source: &Source, inits: Vec<Value>, unroll: Unroll, test: Test) {
         let func = self.frame.func;
         let construct = &func.constructs[source.label];
-        let head = &func.regions[construct.regions().next().expect("a loop has a body")].stmts[..=test.at];
+        let head =
+            &func.regions[construct.regions().next().expect("a loop has a body")].stmts[..=test.at];
         let run_test = |this: &mut Self, params: &[Value]| {
             this.set_all(construct.params(), params);
             this.statements(head);

@@ -32,7 +32,13 @@ pub struct Rewritten {
     pub reshaped: bool,
 }
 
-pub fn rewrite(module: &Module, hints: &Hints, wave_size: u32, phase: Phase, loops: Loops) -> Result<Rewritten, Error> {
+pub fn rewrite(
+    module: &Module,
+    hints: &Hints,
+    wave_size: u32,
+    phase: Phase,
+    loops: Loops,
+) -> Result<Rewritten, Error> {
     let jumps: Vec<_> = module.functions.values().map(shape::jumps).collect();
     let mut rewriter = Rewriter {
         module,
@@ -47,8 +53,19 @@ pub fn rewrite(module: &Module, hints: &Hints, wave_size: u32, phase: Phase, loo
         error: None,
     };
     rewriter.region(module.entry().body);
-    let Rewriter { out, hints, error, .. } = rewriter;
-    error.map_or_else(|| Ok(Rewritten { reshaped: out.reshaped, func: out.finish(), hints }), Err)
+    let Rewriter {
+        out, hints, error, ..
+    } = rewriter;
+    error.map_or_else(
+        || {
+            Ok(Rewritten {
+                reshaped: out.reshaped,
+                func: out.finish(),
+                hints,
+            })
+        },
+        Err,
+    )
 }
 
 /// What a jump in the source becomes.
@@ -72,7 +89,12 @@ struct Frame<'m> {
 }
 
 impl<'m> Frame<'m> {
-    fn new(module: &'m Module, jumps: &'m [Table<Label, Vec<Region>>], id: Func, returns: Option<Label>) -> Self {
+    fn new(
+        module: &'m Module,
+        jumps: &'m [Table<Label, Vec<Region>>],
+        id: Func,
+        returns: Option<Label>,
+    ) -> Self {
         let func = &module.functions[id];
         Self {
             func,
@@ -161,7 +183,9 @@ impl Rewriter<'_> {
             return true;
         }
         let message = match self.nesting > MAX_NESTING {
-            true => format!("calls and control flow nest more than {MAX_NESTING} deep in this kernel; flatten some of them"),
+            true => format!(
+                "calls and control flow nest more than {MAX_NESTING} deep in this kernel; flatten some of them"
+            ),
             false => format!(
                 "this kernel has more than {MAX_STATEMENTS} operations once its calls are inlined and its \
                  loops unrolled; turn repeated calls into loops, or unroll less"
@@ -181,7 +205,12 @@ impl Rewriter<'_> {
             for i in 0..inst.args.len() {
                 args[i] = self.get(inst.args[i]);
             }
-            let copy = self.out.pure(inst.op, inst.imm, &args[..inst.args.len()], func.ty(inst.result()));
+            let copy = self.out.pure(
+                inst.op,
+                inst.imm,
+                &args[..inst.args.len()],
+                func.ty(inst.result()),
+            );
             self.frame.values[inst.result()] = Some(copy);
             return;
         }
@@ -222,7 +251,11 @@ impl Rewriter<'_> {
         let only = match construct.kind {
             Kind::Block { body } => body,
             Kind::Loop { .. } => return self.looped(source, target),
-            Kind::If { cond, then, otherwise } => {
+            Kind::If {
+                cond,
+                then,
+                otherwise,
+            } => {
                 let cond = self.get(cond);
                 let Some(truth) = self.out.range(cond).constant() else {
                     let label = self.out.open();
@@ -255,8 +288,16 @@ impl Rewriter<'_> {
         }
         let args = self.get_all(exit.args());
         match *exit {
-            Exit::Break(label, _) => self.break_to(self.frame.breaks[label].clone().expect("the target is open"), args),
-            Exit::Continue(label, _) => self.out.jump(Exit::Break(self.frame.continues[label].expect("the loop is open"), args)),
+            Exit::Break(label, _) => self.break_to(
+                self.frame.breaks[label]
+                    .clone()
+                    .expect("the target is open"),
+                args,
+            ),
+            Exit::Continue(label, _) => self.out.jump(Exit::Break(
+                self.frame.continues[label].expect("the loop is open"),
+                args,
+            )),
             Exit::Return(_) => match self.frame.returns {
                 Some(label) => self.out.jump(Exit::Break(label, args)),
                 None => self.out.jump(Exit::Return(args)),

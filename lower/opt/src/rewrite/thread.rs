@@ -30,22 +30,41 @@ impl Rewriter<'_> {
         if results.is_empty() || self.out.phase != Phase::Early {
             return None;
         }
-        let is_pure = |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
-        let at = rest.iter().take(MAX_BETWEEN).position(|stmt| !is_pure(stmt))?;
-        let Stmt::Construct(branch) = rest[at] else { return None };
-        let Kind::If { cond, then, otherwise } = func.constructs[branch].kind else { return None };
+        let is_pure =
+            |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
+        let at = rest
+            .iter()
+            .take(MAX_BETWEEN)
+            .position(|stmt| !is_pure(stmt))?;
+        let Stmt::Construct(branch) = rest[at] else {
+            return None;
+        };
+        let Kind::If {
+            cond,
+            then,
+            otherwise,
+        } = func.constructs[branch].kind
+        else {
+            return None;
+        };
         let (tested, test) = match func.def(cond).map(|inst| (inst.op, inst.args.as_slice())) {
             None => (cond, None),
             Some((Op::Not, &[x])) => (x, Some((Op::Not, None))),
-            Some((op @ (Op::Eq | Op::Ne), &[x, y])) if func.is_literal(y) => (x, Some((op, Some(y)))),
+            Some((op @ (Op::Eq | Op::Ne), &[x, y])) if func.is_literal(y) => {
+                (x, Some((op, Some(y))))
+            }
             _ => return None,
         };
         let result = match func.values[tested].def {
             Def::Result(label, index) if label == source => index as usize,
             _ => return None,
         };
-        let breaks = self.frame.jumps[source].iter().map(|&region| &func.regions[region].exit);
-        breaks.filter(|exit| exit.breaks_to(source)).find_map(|exit| func.as_const(exit.args()[result]))?;
+        let breaks = self.frame.jumps[source]
+            .iter()
+            .map(|&region| &func.regions[region].exit);
+        breaks
+            .filter(|exit| exit.breaks_to(source))
+            .find_map(|exit| func.as_const(exit.args()[result]))?;
 
         self.out.reshaped = true;
         let between = &rest[..at];
@@ -64,7 +83,15 @@ impl Rewriter<'_> {
             this.frame.breaks[branch] = Some(Target::EndWith(end, results.clone()));
             let copies = this.block(|this, no| {
                 let copies = this.block(|this, yes| {
-                    this.construct(source, Some(Target::Fork(Fork { result, test, then: yes, otherwise: no })));
+                    this.construct(
+                        source,
+                        Some(Target::Fork(Fork {
+                            result,
+                            test,
+                            then: yes,
+                            otherwise: no,
+                        })),
+                    );
                 });
                 side(this, &copies, then, true);
             });
@@ -93,7 +120,10 @@ impl Rewriter<'_> {
             let mut args = args.clone();
             // With the outcome in place of the condition, later tests of it are threaded too.
             if let None | Some((Op::Not, _)) = fork.test {
-                args[fork.result] = this.out.func.constant(this.out.ty(tested), (truth == fork.test.is_none()).into());
+                args[fork.result] = this
+                    .out
+                    .func
+                    .constant(this.out.ty(tested), (truth == fork.test.is_none()).into());
             }
             args
         };

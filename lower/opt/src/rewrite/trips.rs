@@ -12,8 +12,20 @@ const REQUESTED: u32 = 65_536;
 
 /// How many times a loop's head is reached, if that is constant and the loop should be unrolled.
 /// `outside` gives the constants among the values defined before the loop.
-pub fn rounds(func: &Function, label: Label, outside: &dyn Fn(Value) -> Option<u64>) -> Option<u32> {
-    let mut run = Run { func, outside, known: FxHashMap::default(), open: Vec::new(), cost: 0, work: 0, array: false };
+pub fn rounds(
+    func: &Function,
+    label: Label,
+    outside: &dyn Fn(Value) -> Option<u64>,
+) -> Option<u32> {
+    let mut run = Run {
+        func,
+        outside,
+        known: FxHashMap::default(),
+        open: Vec::new(),
+        cost: 0,
+        work: 0,
+        array: false,
+    };
     run.looped(label)
 }
 
@@ -41,30 +53,48 @@ struct Open {
 
 impl Run<'_> {
     fn get(&self, value: Value) -> Option<u64> {
-        self.func.as_const(value).or_else(|| self.known.get(&value).copied().unwrap_or_else(|| (self.outside)(value)))
+        self.func.as_const(value).or_else(|| {
+            self.known
+                .get(&value)
+                .copied()
+                .unwrap_or_else(|| (self.outside)(value))
+        })
     }
 
     fn set(&mut self, values: &[Value], constants: &[Option<u64>]) {
         for (i, &value) in values.iter().enumerate() {
-            self.known.insert(value, constants.get(i).copied().flatten());
+            self.known
+                .insert(value, constants.get(i).copied().flatten());
         }
     }
 
     fn looped(&mut self, label: Label) -> Option<u32> {
-        let Kind::Loop { params, inits, body, unroll } = &self.func.constructs[label].kind else { return None };
+        let Kind::Loop {
+            params,
+            inits,
+            body,
+            unroll,
+        } = &self.func.constructs[label].kind
+        else {
+            return None;
+        };
         let mut state: Vec<_> = inits.iter().map(|&init| self.get(init)).collect();
         let (cost, work) = (self.cost, self.work);
         for round in 1.. {
             self.set(params, &state);
             let Open { head, tested, .. } = self.enter(label, [*body]);
             let limit = match *unroll {
-                Unroll::By(factor) if round > factor + 1 || factor == 1 && head.is_some() => return None,
+                Unroll::By(factor) if round > factor + 1 || factor == 1 && head.is_some() => {
+                    return None;
+                }
                 Unroll::Full | Unroll::By(_) => REQUESTED,
                 Unroll::Auto if self.array => FREES_ARRAY,
                 Unroll::Auto => SMALL,
             };
             match head {
-                _ if round > 1 && (self.cost - cost > limit || self.work - work > 8 * limit) => break,
+                _ if round > 1 && (self.cost - cost > limit || self.work - work > 8 * limit) => {
+                    break;
+                }
                 None => return Some(round),
                 Some(next) if tested && next != state => state = next,
                 Some(_) => break,
@@ -74,7 +104,12 @@ impl Run<'_> {
     }
 
     fn enter(&mut self, label: Label, regions: impl IntoIterator<Item = Region>) -> Open {
-        self.open.push(Open { label, end: None, head: None, tested: false });
+        self.open.push(Open {
+            label,
+            end: None,
+            head: None,
+            tested: false,
+        });
         regions.into_iter().for_each(|region| self.region(region));
         self.open.pop().expect("pushed above")
     }
@@ -89,11 +124,27 @@ impl Run<'_> {
                 Stmt::Construct(_) => return,
             }
         }
-        let args: Vec<_> = region.exit.args().iter().map(|&arg| self.get(arg)).collect();
-        if let Some(open) = self.open.iter_mut().find(|open| Some(open.label) == region.exit.target()) {
-            let join = if matches!(region.exit, Exit::Continue(..)) { &mut open.head } else { &mut open.end };
+        let args: Vec<_> = region
+            .exit
+            .args()
+            .iter()
+            .map(|&arg| self.get(arg))
+            .collect();
+        if let Some(open) = self
+            .open
+            .iter_mut()
+            .find(|open| Some(open.label) == region.exit.target())
+        {
+            let join = if matches!(region.exit, Exit::Continue(..)) {
+                &mut open.head
+            } else {
+                &mut open.end
+            };
             let agreed = join.get_or_insert_with(|| args.clone());
-            agreed.iter_mut().zip(args).for_each(|(agreed, arg)| *agreed = arg.filter(|_| *agreed == arg));
+            agreed
+                .iter_mut()
+                .zip(args)
+                .for_each(|(agreed, arg)| *agreed = arg.filter(|_| *agreed == arg));
         }
     }
 
@@ -101,14 +152,28 @@ impl Run<'_> {
     fn construct(&mut self, label: Label) -> bool {
         let construct = &self.func.constructs[label];
         let end = match construct.kind {
-            Kind::If { cond, then, otherwise } if let Some(truth) = self.get(cond) => {
-                let (taken, skipped) = if truth == 0 { (otherwise, then) } else { (then, otherwise) };
+            Kind::If {
+                cond,
+                then,
+                otherwise,
+            } if let Some(truth) = self.get(cond) => {
+                let (taken, skipped) = if truth == 0 {
+                    (otherwise, then)
+                } else {
+                    (then, otherwise)
+                };
                 self.note_exits(skipped);
                 self.enter(label, [taken]).end
             }
             Kind::Loop { body, .. } => {
                 // Only its cost is learnt, unrolled or not: what it computes is taken as unknown.
-                let (before, nested) = (self.cost, self.open.iter().filter(|open| self.func.constructs[open.label].is_loop()).count());
+                let (before, nested) = (
+                    self.cost,
+                    self.open
+                        .iter()
+                        .filter(|open| self.func.constructs[open.label].is_loop())
+                        .count(),
+                );
                 if nested > 3 || self.looped(label).is_none() {
                     self.set(construct.params(), &[]);
                     self.cost = before + SMALL / 2;
@@ -121,29 +186,38 @@ impl Run<'_> {
                 self.enter(label, construct.regions()).end
             }
         };
-        end.map(|constants| self.set(&construct.results, &constants)).is_some()
+        end.map(|constants| self.set(&construct.results, &constants))
+            .is_some()
     }
 
     /// Marks the constructs that a region, which a constant has ruled out, would have left.
     fn note_exits(&mut self, skipped: Region) {
         for region in self.func.regions_under(skipped) {
             let exit = &self.func.regions[region].exit;
-            let at = self.open.iter().position(|open| Some(open.label) == exit.target());
+            let at = self
+                .open
+                .iter()
+                .position(|open| Some(open.label) == exit.target());
             let first = match (exit, at) {
                 (Exit::Continue(..), Some(at)) => at + 1,
                 (_, Some(at)) => at,
                 (Exit::Unreachable, _) => continue,
                 _ => 0,
             };
-            self.open[first..].iter_mut().for_each(|open| open.tested = true);
+            self.open[first..]
+                .iter_mut()
+                .for_each(|open| open.tested = true);
         }
     }
 
     fn inst(&mut self, inst: &Inst) {
         let func = self.func;
         let args: Option<Vec<u64>> = inst.args.iter().map(|&arg| self.get(arg)).collect();
-        let constant = args.as_ref().filter(|args| inst.op.is_pure() && !args.is_empty());
-        let constant = constant.and_then(|args| eval(inst.op, func.ty(inst.args[0]), func.ty(inst.result()), args));
+        let constant = args
+            .as_ref()
+            .filter(|args| inst.op.is_pure() && !args.is_empty());
+        let constant = constant
+            .and_then(|args| eval(inst.op, func.ty(inst.args[0]), func.ty(inst.result()), args));
         let offset = inst.op == Op::PtrAdd && self.get(inst.args[1]).is_some();
         self.array |= offset && func.ty(inst.args[0]).space() == Some(Space::Private);
         let free = constant.is_some() || offset || inst.op == Op::Assert && args.is_some();
