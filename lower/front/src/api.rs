@@ -97,6 +97,9 @@ pub struct Output {
     /// Indexed by the IR's `Loc`.
     pub locations: Vec<Location>,
     pub params: Vec<Param>,
+    /// Each use of a user's trait on a built-in type: that type as Rust text, and the member's
+    /// name. rustc must confirm that `std` has no inherent member of that name, which would win.
+    pub trait_calls: Vec<(String, String, Location)>,
 }
 
 /// A panic or a `println!`.
@@ -136,6 +139,9 @@ pub struct Param {
     /// Of the value, the referent, or the slice's element.
     pub size: u64,
     pub align: u64,
+    /// A checksum of its field offsets: 0 for a scalar, its element's for an array, and for a struct
+    /// the wrapping sum over fields `i = 0..` of `(i + 1) * offset + checksum`.
+    pub offsets: u64,
     /// The kernel may write through it: a `&mut`, or a `&` to atomics.
     pub writable: bool,
     /// The element holds atomics.

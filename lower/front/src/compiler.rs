@@ -100,6 +100,8 @@ pub struct Compiler<'a> {
     pub callees: FxHashMap<Instance, Option<Instance>>,
     pub heads: FxHashMap<DefId, Option<Head>>,
     pub checked_impls: FxHashSet<Instance>,
+    /// Types on which a member of a user's trait was chosen, for want of an inherent one.
+    pub trait_calls: Vec<(Ty, DefId, Pos)>,
     pub strings: Vec<String>,
     /// Counts down as code is inferred and emitted.
     budget: usize,
@@ -123,6 +125,7 @@ impl<'a> Compiler<'a> {
             callees: FxHashMap::default(),
             heads: FxHashMap::default(),
             checked_impls: FxHashSet::default(),
+            trait_calls: Vec::new(),
             strings: Vec::new(),
             budget: 2_000_000,
         }

@@ -31,8 +31,8 @@ pub use builtin::{Builtin, BuiltinKind, builtin};
 
 use compiler::{Compiler, Result, refuse};
 use defs::{DefKind, Defs};
-use emit::{Entry, Template, Unit};
-use syntax::{Converter, DeclKind};
+use emit::{Entry, Template};
+use syntax::{Converter, DeclKind, Pos};
 
 /// Compiles one kernel, and everything that it calls, to IR.
 pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output, Error> {
@@ -43,10 +43,17 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
     }];
     let mut defs = Defs::new(program, &mut locations);
     let result = entry(program, kernel, &mut defs, &mut locations)
-        .and_then(|entry| worker::run(|| Compiler::new(&defs).kernel(&entry).map(finish)));
-    let (mut module, panics, prints, params) = result.map_err(|problem| Error {
+        .and_then(|entry| worker::run(|| translate(&defs, &entry)));
+    let at = |pos: Pos| locations[pos.0.unwrap_or(0) as usize].clone();
+    let Translated {
+        mut module,
+        panics,
+        prints,
+        params,
+        trait_calls,
+    } = result.map_err(|problem| Error {
         message: problem.message,
-        at: locations[problem.pos.0.unwrap_or(0) as usize].clone(),
+        at: at(problem.pos),
         ill_typed: problem.ill_typed,
     })?;
     let files: Vec<Arc<str>> = program.items.iter().map(|i| i.file[..].into()).collect();
@@ -69,6 +76,9 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
     Ok(Output {
         module,
         params,
+        trait_calls: (trait_calls.into_iter())
+            .map(|(ty, name, pos)| (ty, name, at(pos)))
+            .collect(),
         panics: sites(panics),
         prints: sites(prints),
         locations,
@@ -118,8 +128,34 @@ fn entry(
     })
 }
 
-type Finished = (ir::Module, Vec<Template>, Vec<Template>, Vec<Param>);
+/// What the worker thread hands back; spans cannot go with it.
+struct Translated {
+    module: ir::Module,
+    panics: Vec<Template>,
+    prints: Vec<Template>,
+    params: Vec<Param>,
+    trait_calls: Vec<(String, String, Pos)>,
+}
 
-fn finish((unit, params): (Unit, Vec<Param>)) -> Finished {
-    (unit.module, unit.panics, unit.prints, params)
+fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
+    let mut compiler = Compiler::new(defs);
+    let (unit, params) = compiler.kernel(entry)?;
+    let mut trait_calls: Vec<(String, String, Pos)> = Vec::new();
+    for &(ty, member, pos) in &compiler.trait_calls {
+        let name = &defs[member].name;
+        if let Some(ty) = compiler.stand_in(ty)
+            && !trait_calls
+                .iter()
+                .any(|call| call.0 == ty && call.1 == *name)
+        {
+            trait_calls.push((ty, name.to_string(), pos));
+        }
+    }
+    Ok(Translated {
+        module: unit.module,
+        panics: unit.panics,
+        prints: unit.prints,
+        params,
+        trait_calls,
+    })
 }

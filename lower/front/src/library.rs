@@ -15,7 +15,7 @@ macro_rules! files {
 
 /// Each module, with its files. The nameless one is the root.
 const MODULES: [(&str, &[&str]); 12] = files! {
-    "": "atomic" "cmp" "convert" "float" "gpu" "integer" "iterator" "adapters" "marker" "ops"
+    "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "slice" "slice_iterators";
     "approx": "approx";
     "array": "array";

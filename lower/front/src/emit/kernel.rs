@@ -164,6 +164,7 @@ impl Emit<'_, '_> {
             kind,
             size: layout.size,
             align: layout.align,
+            offsets: layout.checksum(),
             writable,
             atomic: layout.has_atomic,
         };

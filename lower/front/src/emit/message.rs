@@ -191,7 +191,7 @@ impl Emit<'_, '_> {
                 }
                 return Ok(());
             }
-            (Head::Adt(def), _) if ["f16", "bf16"].iter().any(|n| self.cx.defs.is_lang(def, n)) => {
+            (Head::Adt(def), _) if self.cx.defs.is_lang(def, "Half") => {
                 let half = self.read_as(&place, ty)?;
                 let single = self.call_library("From::from", &[Ty::F32, ty], vec![half])?;
                 return self.describe(draft, Place::Values(single), Ty::F32, spec);

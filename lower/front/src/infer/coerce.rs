@@ -40,6 +40,7 @@ impl<'e> Infer<'_, '_, 'e> {
         let wanted = self.cx.types.inner(to);
         self.cx.settle(wanted)?;
         let first = self.cx.types.inner(node.ty);
+        self.cx.settle(first)?;
         let (mut steps, mut next) = (vec![Step::Deref(first)], Some(first));
         while let Some(ty) = next {
             if self.cx.types.unify(ty, wanted, Opaques::Distinct) {
@@ -84,6 +85,32 @@ impl<'e> Infer<'_, '_, 'e> {
         if self.head(node.ty) == Head::Never {
             return Ok(node);
         }
+        self.meet(node, merge)
+    }
+
+    /// As [`branch`](Self::branch), where [`widen`](Self::widen) will revisit the earlier ones.
+    pub(super) fn open_branch(&mut self, expr: &'e Expr, merge: &mut Merge) -> Result<Node> {
+        let node = self.expr(expr, Expect::Type(merge.ty))?;
+        self.cx.settle(node.ty)?;
+        self.cx.settle(self.cx.types.peel(node.ty))?;
+        let referent = |ty| self.head(self.cx.types.peel(ty));
+        match (self.head(merge.ty), referent(merge.ty), referent(node.ty)) {
+            (Head::Ref(_), Head::Array, Head::Slice) => merge.ty = node.ty,
+            _ if self.head(node.ty) == Head::Never => return Ok(node),
+            _ => {}
+        }
+        self.meet(node, merge)
+    }
+
+    /// A later branch can turn a reference to an array into one to a slice.
+    pub(super) fn widen(&mut self, node: Node, merge: &Merge) -> Result<Node> {
+        match self.head(node.ty) {
+            Head::Ref(_) => self.coerce(node, merge.ty),
+            _ => Ok(node),
+        }
+    }
+
+    fn meet(&mut self, node: Node, merge: &mut Merge) -> Result<Node> {
         merge.reached = true;
         // A shared reference after a mutable one makes both shared; their values are alike.
         if (self.head(merge.ty), self.head(node.ty)) == (Head::Ref(true), Head::Ref(false)) {

@@ -135,11 +135,14 @@ impl<'e> Infer<'_, '_, 'e> {
             Some(_) => self.merge(expect)?,
             None => Merge::unit(),
         };
-        let then = Box::new(self.branch(then, &mut merge)?);
+        let then = self.open_branch(then, &mut merge)?;
         self.names.truncate(names);
         let then_diverges = std::mem::replace(&mut self.diverges, diverges);
-        let otherwise = otherwise.map(|e| self.branch(e, &mut merge)).transpose()?;
+        let otherwise = otherwise
+            .map(|e| self.open_branch(e, &mut merge))
+            .transpose()?;
         self.diverges &= then_diverges;
+        let then = Box::new(self.widen(then, &merge)?);
         Ok((
             Kind::If(test, then, otherwise.map(Box::new)),
             merge.result(),
@@ -166,7 +169,7 @@ impl<'e> Infer<'_, '_, 'e> {
             self.names.extend(bound);
             let guard = arm.guard.as_ref().map(|g| self.condition(g)).transpose()?;
             self.diverges = false;
-            let body = self.branch(&arm.body, &mut merge)?;
+            let body = self.open_branch(&arm.body, &mut merge)?;
             all_diverge &= self.diverges;
             self.names.truncate(names);
             nodes.push(Arm {
@@ -176,6 +179,11 @@ impl<'e> Infer<'_, '_, 'e> {
             });
         }
         self.diverges = diverges || all_diverge;
+        let nodes = nodes.into_iter().map(|arm| {
+            let body = self.widen(arm.body, &merge)?;
+            Ok(Arm { body, ..arm })
+        });
+        let nodes = nodes.collect::<Result<_>>()?;
         Ok((Kind::Match(scrutinee, nodes), merge.result()))
     }
 

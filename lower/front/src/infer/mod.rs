@@ -99,6 +99,13 @@ impl Compiler<'_> {
             for bound in self.bounds_of(def, &env.args)? {
                 self.assume(bound)?;
             }
+            // In ill-typed code an assumption can be false, and would mix up types if trusted.
+            let stated = self
+                .session
+                .assumptions
+                .iter()
+                .filter(|a| a.output.is_some());
+            self.session.revealing.extend(stated.cloned());
             self.solve()?;
         }
         let (params, ret, value) = match &self.decl(def)?.kind {

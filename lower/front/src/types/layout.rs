@@ -133,6 +133,18 @@ impl Layout {
         }
     }
 
+    /// What [`Param::offsets`](crate::Param::offsets) describes.
+    pub fn checksum(&self) -> u64 {
+        match &self.shape {
+            Shape::Plain => 0,
+            Shape::Array(element, _) => element.checksum(),
+            Shape::Fields(fields, _) => (1u64..).zip(fields).fold(0, |sum, (weight, field)| {
+                let own = weight.wrapping_mul(field.offset);
+                sum.wrapping_add(own).wrapping_add(field.layout.checksum())
+            }),
+        }
+    }
+
     /// Adds all its scalars to `out`, however many.
     pub fn flatten(&self, base: u64, out: &mut Vec<Leaf>) {
         match &self.shape {

@@ -4,7 +4,7 @@ use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
-use crate::syntax::{DeclKind, Path, Segment, Shape};
+use crate::syntax::{DeclKind, Path, Pos, Segment, Shape};
 
 /// What a path in an expression or pattern names, if not a local.
 pub enum Value {
@@ -167,11 +167,7 @@ impl Compiler<'_> {
                 let assumed = this.session.assumptions.iter().any(|known| {
                     known.of_trait == container && this.types.shallow(known.args[0]) == subject
                 });
-                rank = match (assumed, this.defs.in_library(container)) {
-                    (true, _) => 1,
-                    (false, false) => 2,
-                    (false, true) => 3,
-                };
+                rank = if assumed { 1 } else { 2 };
                 this.require(Goal::new(container, args));
                 Ok(true)
             })?;
@@ -183,29 +179,34 @@ impl Compiler<'_> {
         let Some(&(rank, first)) = best.first() else {
             return Ok(None);
         };
-        best.retain(|other| other.0 == rank);
-        let mut chosen = first;
-        if best.len() > 1 && rank == 2 {
-            best.retain(|(_, candidate)| self.in_scope(candidate.container, env));
-            let [(_, only)] = best[..] else {
-                return self.ambiguous(first.def);
-            };
-            chosen = only;
+        if rank < 2 {
+            return Ok(Some(Pick {
+                def: first.def,
+                doubtful: false,
+            }));
         }
-        let name = &self.defs[chosen.container].name;
-        let needs_import = Self::operator(name).is_some()
-            || matches!(
-                &**name,
-                "Neg" | "Not" | "Index" | "IndexMut" | "Deref" | "DerefMut"
-            );
-        Ok(Some(Pick {
-            def: chosen.def,
-            doubtful: rank == 3 && needs_import,
-        }))
+        // rustc accepts the call only if just one of these traits is in scope.
+        let certain = best.iter().find(|(_, c)| self.in_scope(c.container, env));
+        match (certain, &best[..]) {
+            (Some((_, chosen)), _) | (None, [(_, chosen)]) => Ok(Some(Pick {
+                def: chosen.def,
+                doubtful: certain.is_none(),
+            })),
+            _ => self.ambiguous(first.def),
+        }
     }
 
+    /// Whether a trait is known to be in scope. An item shows us only the imports that it names.
     fn in_scope(&self, of_trait: DefId, env: &Env) -> bool {
         let name = [&*self.defs[of_trait].name];
+        if self.defs.in_library(of_trait) {
+            let in_ops = Self::operator(name[0]).is_some()
+                || matches!(
+                    name[0],
+                    "Neg" | "Not" | "Index" | "IndexMut" | "Deref" | "DerefMut"
+                );
+            return !in_ops || self.defs[env.owner].item.is_none();
+        }
         self.defs.resolve_names(env.scope, &name, Namespace::Type) == Some((Res::Def(of_trait), 0))
     }
 
@@ -266,7 +267,7 @@ impl Compiler<'_> {
                     return self.ambiguous(pick.def);
                 }
                 found = Some((pick.def, steps.iter().copied().chain(borrow).collect()));
-                candidates.retain(|other| !self.defs.in_library(other.def));
+                candidates.retain(|other| other.def != pick.def);
                 if !pick.doubtful || candidates.is_empty() {
                     break 'search;
                 }
@@ -277,7 +278,32 @@ impl Compiler<'_> {
             return self.no_member(receiver, &segment.name);
         };
         let adjusted = steps.last().map_or(receiver, |step| step.ty());
+        for ty in steps.iter().map(|step| step.ty()).chain([receiver]) {
+            self.note_choice(def, self.types.peel(ty), env);
+        }
         Ok((self.confirm(def, adjusted, true, segment, env)?, steps))
+    }
+
+    /// `std` may have an inherent member that our library lacks, and that rustc would prefer.
+    fn note_choice(&mut self, def: DefId, ty: Ty, env: &Env) {
+        let defs = self.defs;
+        if defs.in_library(def) || matches!(self.types.head(ty), Head::Opaque(_) | Head::Ref(_)) {
+            return;
+        }
+        let known = self
+            .members_named(&defs[def].name, env)
+            .into_iter()
+            .any(|other| {
+                let fits =
+                    |this: &mut Self| match this.relate(other.def, ty, false, Opaques::Distinct)? {
+                        Some(args) => this.require_bounds(other.container, &args).map(|()| true),
+                        None => Ok(false),
+                    };
+                other.is_inherent && self.probe(fits).unwrap_or(false)
+            });
+        if !known {
+            self.trait_calls.push((ty, def, Pos(self.session.pos)));
+        }
     }
 
     fn no_member<T>(&self, ty: Ty, name: &str) -> Result<T> {
@@ -300,7 +326,7 @@ impl Compiler<'_> {
                 "it needs a heap, so fill an array or a buffer in a loop instead"
             }
             _ => {
-                "docs/language.md lists what there is; write your own as a `#[device] fn`, or if \
+                "docs/library.md lists what there is; write your own as a `#[device] fn`, or if \
                  it belongs to a `#[device]` trait, call it as `Trait::method(value)`"
             }
         };
@@ -355,6 +381,7 @@ impl Compiler<'_> {
         let Some(pick) = self.pick(&candidates, ty, false, env)? else {
             return self.no_member(ty, &last.name);
         };
+        self.note_choice(pick.def, ty, env);
         let instance = self.confirm(pick.def, ty, false, last, env)?;
         Ok(self.value_of(instance))
     }

@@ -342,7 +342,7 @@ impl<'a> Compiler<'a> {
         } else {
             ill_typed(format!(
                 "cannot find `{text}`: a kernel can name only locals, `#[device]` items, and the \
-                 parts of `core` that docs/language.md lists"
+                 parts of `core` that docs/library.md lists"
             ))
         }
     }

@@ -5,6 +5,8 @@
 //! but offers only the methods of its bounds. The library's parameters are plain substitutions.
 
 mod bounds;
+mod built_in;
+mod impls;
 mod layout;
 mod lookup;
 mod lower;

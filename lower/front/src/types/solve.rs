@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Env, Head, Int, List, Opaques, Ty, Var};
-use crate::compiler::{At, Compiler, Instance, Result, ill_typed, refuse};
+use super::{Env, Head, List, Opaques, Ty};
+use crate::compiler::{At, Compiler, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind, Defs};
 use crate::resolve::{Namespace, Res};
-use crate::syntax::{BinOp, DeclKind, Pos, Type};
+use crate::syntax::{DeclKind, Pos};
 
 /// That `args[0]` implements a trait, and perhaps what one of its associated types is.
 #[derive(Clone, Debug)]
@@ -35,12 +35,16 @@ impl Goal {
             waiting: Vec::new(),
         }
     }
+
+    pub fn with_output(self, output: Option<(DefId, Ty)>) -> Self {
+        Self { output, ..self }
+    }
 }
 
 pub struct Solver {
     /// The user's impls by trait, and then the library's as they are asked for.
-    impls: FxHashMap<DefId, Vec<DefId>>,
-    all_impls: FxHashMap<DefId, Rc<[DefId]>>,
+    pub(super) impls: FxHashMap<DefId, Vec<DefId>>,
+    pub(super) all_impls: FxHashMap<DefId, Rc<[DefId]>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
     /// That of the goal being worked on, which those that it raises exceed.
@@ -72,7 +76,7 @@ impl Solver {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
+pub(super) enum Outcome {
     Holds,
     Waits,
     Fails,
@@ -133,7 +137,7 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    fn unmet<T>(&self, goal: &Goal) -> Result<T> {
+    pub(super) fn unmet<T>(&self, goal: &Goal) -> Result<T> {
         if self.solver.probing > 0 {
             return ill_typed("");
         }
@@ -216,7 +220,7 @@ impl Compiler<'_> {
         self.require(Goal { output, ..revealed });
     }
 
-    fn give(&mut self, goal: &Goal, value: Ty) -> Result<Outcome> {
+    pub(super) fn give(&mut self, goal: &Goal, value: Ty) -> Result<Outcome> {
         if let Some((_, output)) = goal.output {
             self.equate(output, value)?;
         }
@@ -311,266 +315,5 @@ impl Compiler<'_> {
         self.session.assumptions = assumptions;
         self.session.revealing = std::mem::replace(&mut self.session.pending, pending);
         result
-    }
-
-    /// The traits that the compiler implements: classes of numbers, calls, arithmetic, markers.
-    fn built_in(&mut self, goal: &Goal) -> Result<Option<Outcome>> {
-        let def = &self.defs[goal.of_trait];
-        if !self.defs.in_library(goal.of_trait) {
-            return Ok(None);
-        }
-        let head = self.types.head(goal.args[0]);
-        let signed = |wanted| match head {
-            Head::Var(Var::Int) => Outcome::Waits,
-            _ => matches!(head, Head::Int(int) if int.signed == wanted).into(),
-        };
-        let outcome = match &*def.name {
-            "Integer" => head.is_integer().into(),
-            "Float" => head.is_float().into(),
-            "Numeric" => (head.is_integer() || head.is_float()).into(),
-            "Scalar" => head.is_scalar().into(),
-            "Discrete" => (head.is_scalar() && !head.is_float()).into(),
-            "Signed" => signed(true),
-            "Unsigned" => signed(false),
-            "Plain" => self.is_plain(goal.args[0]).into(),
-            "Widens" => match (head, self.types.head(goal.args[1])) {
-                (from, to) if [from, to].iter().any(|h| !h.is_scalar() && !h.is_unknown()) => {
-                    Outcome::Fails
-                }
-                (Head::Var(_), _) | (_, Head::Var(_)) => Outcome::Waits,
-                (from, to) => (from != to).into(),
-            },
-            "FnOnce" => return self.callable(goal).map(Some),
-            _ if def.children.is_empty() => Outcome::Holds,
-            name => return self.arithmetic(goal, name),
-        };
-        let (Outcome::Holds, Some((member, _))) = (outcome, goal.output) else {
-            return Ok(Some(outcome));
-        };
-        let signed = self.defs[member].name == "Signed";
-        let counterpart = match head {
-            Head::Int(int) => Int { signed, ..int },
-            Head::Float(bits) => Int::new(bits, signed),
-            _ => return Ok(Some(Outcome::Waits)),
-        };
-        let value = self.types.make(Head::Int(counterpart), &[]);
-        self.give(goal, value).map(Some)
-    }
-
-    /// Whether cloning `ty` is copying it, though it is no type of the user's.
-    fn is_plain(&mut self, ty: Ty) -> bool {
-        let defs = self.defs;
-        match self.types.head(ty) {
-            Head::Slice | Head::Str | Head::Opaque(_) | Head::Ref(true) => false,
-            Head::Adt(def) if !defs.in_library(def) => false,
-            _ => {
-                let clones = self.impls_of(defs.lang("Clone"));
-                let all_derived = clones.iter().all(|&block| defs[block].item.is_none());
-                all_derived || !self.holds_user_type(ty)
-            }
-        }
-    }
-
-    fn holds_user_type(&self, ty: Ty) -> bool {
-        match self.types.head(ty) {
-            Head::Ref(_) | Head::Opaque(_) => false,
-            Head::Adt(def) if !self.defs.in_library(def) => true,
-            _ => (self.types.args(ty).iter()).any(|&arg| self.holds_user_type(arg)),
-        }
-    }
-
-    fn callable(&mut self, goal: &Goal) -> Result<Outcome> {
-        let callee = goal.args[0];
-        if let Head::Ref(_) = self.types.head(callee) {
-            let args = [self.types.inner(callee), goal.args[1]].into();
-            self.require(Goal {
-                args,
-                waiting: Vec::new(),
-                ..goal.clone()
-            });
-            return Ok(Outcome::Holds);
-        }
-        let Some((params, ret)) = self.signature(callee)? else {
-            return Ok(Outcome::Fails);
-        };
-        let params = self.types.make(Head::Tuple, &params);
-        self.equate(goal.args[1], params)?;
-        self.give(goal, ret)
-    }
-
-    /// The operator that a trait of the library stands for, and whether it assigns.
-    pub fn operator(name: &str) -> Option<(BinOp, bool)> {
-        let stem = name.strip_suffix("Assign");
-        let mut operators = BinOp::ARITHMETIC.into_iter();
-        let op = operators.find(|op| op.names().0 == stem.unwrap_or(name))?;
-        Some((op, stem.is_some()))
-    }
-
-    fn arithmetic(&mut self, goal: &Goal, name: &str) -> Result<Option<Outcome>> {
-        let (Some((op, _)), &[left, right]) = (Self::operator(name), &goal.args[..]) else {
-            return Ok(None);
-        };
-        let (left, right) = (self.types.peel(left), self.types.peel(right));
-        let heads = [left, right].map(|ty| self.types.head(ty));
-        if !heads.iter().all(|h| h.is_scalar() || h.is_unknown()) {
-            return Ok(None);
-        }
-        if heads.iter().any(|head| head.is_unknown()) {
-            return Ok(Some(Outcome::Waits));
-        }
-        if !op.shifts() && !self.types.unify(left, right, Opaques::Distinct) {
-            return Ok(Some(Outcome::Fails));
-        }
-        self.give(goal, left).map(Some)
-    }
-
-    pub fn impls_of(&mut self, of_trait: DefId) -> Rc<[DefId]> {
-        let defs = self.defs;
-        let user = &self.solver.impls;
-        let all = self.solver.all_impls.entry(of_trait).or_insert_with(|| {
-            let library = defs.library.named(&defs[of_trait].name).iter();
-            let library = library
-                .filter(|&&id| defs.in_library(of_trait) && defs[id].kind == DefKind::TraitImpl);
-            let user = user.get(&of_trait).into_iter().flatten();
-            user.chain(library).copied().collect()
-        });
-        all.clone()
-    }
-
-    /// Whether an impl could be for `ty`, going by the outermost part of each.
-    pub fn impl_may_fit(&mut self, block: DefId, ty: Ty) -> bool {
-        let head = match self.heads.get(&block) {
-            Some(&head) => head,
-            None => {
-                let head = self.impl_head(block);
-                self.heads.insert(block, head);
-                head
-            }
-        };
-        match (head, self.types.head(ty)) {
-            (None, _) | (_, Head::Var(Var::Any)) => true,
-            (Some(head), Head::Var(_)) => head.is_scalar(),
-            (Some(head), other) => head == other,
-        }
-    }
-
-    /// None for a blanket impl. One for a type that we cannot see is taken to be for `!`.
-    fn impl_head(&mut self, block: DefId) -> Option<Head> {
-        let DeclKind::Impl(_, ty) = &self.defs[block].decl().kind else {
-            return Some(Head::Never);
-        };
-        if let Type::Array(..) = ty {
-            return Some(Head::Array);
-        }
-        let lowered = self.isolated(|this| {
-            let env = Env::new(block, this.fresh_args(block));
-            this.lower(ty, &env)
-        });
-        let head = lowered.map_or(Head::Never, |ty| self.types.head(ty));
-        (!head.is_unknown()).then_some(head)
-    }
-
-    /// Applies an impl to a goal, and gives the impl's arguments if its header fits.
-    fn apply(&mut self, block: DefId, goal: &Goal) -> Result<Option<List>> {
-        let args = self.fresh_args(block);
-        let header = self.impl_header(block, &args)?;
-        let fits = self
-            .types
-            .unify_all(&header.args, &goal.args, Opaques::Distinct);
-        Ok(fits.then_some(args))
-    }
-
-    fn candidates(&mut self, goal: &Goal) -> Result<Vec<DefId>> {
-        let mut blocks = self.impls_of(goal.of_trait).to_vec();
-        blocks.retain(|&block| self.impl_may_fit(block, goal.args[0]));
-        // Bounds are looked at only to break a tie, or nested types would take exponential time.
-        for with_bounds in [false, true] {
-            if with_bounds && blocks.len() < 2 {
-                break;
-            }
-            for block in std::mem::take(&mut blocks) {
-                let fits = self.probe(|this| match this.apply(block, goal)? {
-                    Some(args) if with_bounds => this.require_bounds(block, &args).map(|()| true),
-                    args => Ok(args.is_some()),
-                })?;
-                blocks.extend(fits.then_some(block));
-            }
-        }
-        // Marker traits hold of everything here, so a blanket impl can seem to overlap another.
-        if blocks.len() > 1 && !goal.args.iter().any(|&ty| self.types.has_vars(ty)) {
-            blocks.retain(|block| self.heads[block].is_some());
-        }
-        Ok(blocks)
-    }
-
-    fn by_impl(&mut self, goal: &Goal) -> Result<Outcome> {
-        let block = match self.candidates(goal)?[..] {
-            [] => return Ok(Outcome::Fails),
-            [only] => only,
-            _ => return Ok(Outcome::Waits),
-        };
-        let Some(args) = self.apply(block, goal)? else {
-            return Ok(Outcome::Fails);
-        };
-        self.require_bounds(block, &args)?;
-        let Some((member, _)) = goal.output else {
-            return Ok(Outcome::Holds);
-        };
-        let given = self.defs.member(block, &self.defs[member].name, true);
-        let Some((own, DeclKind::Alias(Some(value), _))) =
-            given.map(|own| (own, &self.defs[own].decl().kind))
-        else {
-            return Ok(Outcome::Fails);
-        };
-        let value = self.lower(value, &Env::new(own, args))?;
-        self.give(goal, value)
-    }
-
-    /// The body that a use with concrete arguments runs. None if it is a built-in operator.
-    pub fn select(&mut self, used: &Instance) -> Result<Option<Instance>> {
-        let container = self.defs.container(used.def);
-        let Some(of_trait) = container.filter(|&c| self.defs[c].kind == DefKind::Trait) else {
-            return Ok(Some(used.clone()));
-        };
-        if let Some(known) = self.callees.get(used) {
-            return Ok(known.clone());
-        }
-        let chosen = self.isolated(|this| this.select_member(of_trait, used))?;
-        self.callees.insert(used.clone(), chosen.clone());
-        Ok(chosen)
-    }
-
-    fn select_member(&mut self, of_trait: DefId, used: &Instance) -> Result<Option<Instance>> {
-        let (for_trait, own) = used.args.split_at(self.arity(of_trait));
-        let goal = Goal::new(of_trait, for_trait.into());
-        if self.built_in(&goal)? == Some(Outcome::Holds) {
-            return Ok(None);
-        }
-        let [block] = self.candidates(&goal)?[..] else {
-            return self.unmet(&goal);
-        };
-        let Some(def) = self.defs.member(block, &self.defs[used.def].name, false) else {
-            return Ok(Some(used.clone()));
-        };
-        let Some(args) = self.apply(block, &goal)? else {
-            return self.unmet(&goal);
-        };
-        self.require_bounds(block, &args)?;
-        self.solve()?;
-        if let Some(problem) = self.session.unmet.take() {
-            return if self.heads[&block].is_some() {
-                Err(problem)
-            } else {
-                self.unmet(&goal)
-            };
-        }
-        let args = self.types.concrete_list(&[&args, own].concat());
-        if args.len() != self.arity(def) {
-            let name = &self.defs[def].name;
-            return ill_typed(format!(
-                "`{name}` has other parameters than its trait gives it"
-            ));
-        }
-        Ok(Some(Instance { def, args }))
     }
 }

@@ -104,3 +104,59 @@ case! { constants:
             + SMALL[0] as i64 + MAYBE.unwrap().1 as i64 + inner::scaled(x) + size_of::<[u16; N]>() as i64
     }
 }
+
+case! { items_in_blocks_shadow:
+    fn value() -> i64 { 1 }
+    fn run(x: i64) -> i64 {
+        let (first, n) = (value(), 5);
+        let inner = {
+            let early = value() + n();
+            fn value() -> i64 { 20 }
+            fn n() -> i64 { 300 }
+            use self_made::{Kind as K, Kind::*};
+            mod self_made { #[derive(PartialEq)] #[repr(u8)] pub enum Kind { A = 2, B = Kind::BASE + 1 } impl Kind { const BASE: u8 = 9; } }
+            early + K::B as i64 + (A != B) as i64
+        };
+        let value = |k| k + x;
+        let deferred;
+        if x > 1 { deferred = 3 } else { deferred = x as _ }
+        first + inner + n + value(deferred)
+    }
+}
+
+case! { coercions:
+    fn total(values: &[i64]) -> i64 { let mut t = 0; for v in values { t += v } t }
+    struct View<'a> { rows: [&'a [i64]; 2], extra: Option<&'a [i64]> }
+    fn fallback(x: i64) -> &'static [i64] { if x > 0 { &[1, 2, 3] } else { &[] } }
+    fn run(x: i64) -> i64 {
+        let (mut a, b) = ([x, 1], [2, 3, 4]);
+        let view = View { rows: [&a, &b], extra: Some(&b) };
+        let mut sum = total(view.rows[x as usize & 1]) + total(view.extra.unwrap()) + total(&&fallback(x));
+        let either = if x > 1 { &b[..] } else { &a };
+        let reversed = if x > 1 { &a } else { &b[1..] };
+        let matched = match x { 0 => &b, _ => either };
+        sum += total(either) + total(reversed) + total(&b as &[i64]) + total(matched);
+        let borrowed = &mut a;
+        let again: &mut [i64] = borrowed;
+        again[0] = 9;
+        sum + total(borrowed)
+    }
+}
+
+case! { empty_and_zero_sized:
+    struct Unit;
+    enum Never {}
+    struct Tagged<T>(u8, core::marker::PhantomData<T>);
+    fn safe(x: i64) -> Result<i64, Never> { Ok(x) }
+    fn stop() -> ! { panic!() }
+    fn run(x: i64) -> i64 {
+        let (units, none): ([Unit; 3], [u32; 0]) = ([Unit, Unit, Unit], []);
+        let Unit = units[1];
+        let Ok(n) = safe(x);
+        let m = match safe(x) { Ok(m) => m, Err(never) => match never {} };
+        let tagged = Tagged::<f32>(2, core::marker::PhantomData);
+        let mut count = if x == 99 { stop() } else { none.len() };
+        for _ in &units { count += 1 }
+        n + m + count as i64 + tagged.0 as i64
+    }
+}

@@ -102,3 +102,98 @@ case! { own_iterators_and_blanket_impls:
         Halves(x).step_by(2).total() + (0..5).total() + sum([x, 1]) + ((1, 2), (3, 4u8)).depth()
     }
 }
+
+case! { generic_traits_and_defaults:
+    trait Scale<By = Self> { type Out; fn scale(self, by: By) -> Self::Out; }
+    impl Scale for i64 { type Out = i64; fn scale(self, by: i64) -> i64 { self * by } }
+    impl Scale<bool> for i64 { type Out = u8; fn scale(self, by: bool) -> u8 { by as u8 } }
+    impl<T: Scale<Out = T> + Copy, const N: usize> Scale<T> for [T; N] {
+        type Out = Self;
+        fn scale(mut self, by: T) -> Self { for v in &mut self { *v = v.scale(by) } self }
+    }
+    struct Grid<T = i64, const W: usize = 2>([[T; W]; W]);
+    impl<T: Copy + Default, const W: usize> Grid<T, W> {
+        const CELLS: usize = W * W;
+        fn new() -> Self { Self([[T::default(); W]; W]) }
+        fn map<U: Copy + Default>(&self, f: impl Fn(T) -> U) -> Grid<U, W> {
+            let mut out = Grid::new();
+            for i in 0..Self::CELLS { out.0[i / W][i % W] = f(self.0[i / W][i % W]) }
+            out
+        }
+    }
+    fn flag<const ON: bool, const BY: i8>() -> i64 { if ON { BY as i64 } else { 0 } }
+    fn both<T>(x: T) -> i64 where T: Scale<bool, Out = u8> + Scale<Out = i64> + Copy {
+        x.scale(true) as i64 + <T as Scale>::scale(x, x)
+    }
+    fn run(x: i64) -> i64 {
+        let grid: Grid = Grid::new();
+        let cells = [0u8; Grid::<u8, 3>::CELLS];
+        both(x % 100) + [x, 2].scale(3)[0] + grid.map(|v| v + x).0[1][1] + flag::<true, -4>()
+            + cells.len() as i64 + <[u8]>::len(&cells) as i64 + Scale::<bool>::scale(x, true) as i64
+    }
+}
+
+case! { supertraits_and_nested_associated_types:
+    use core::ops::{Add, Mul};
+    trait Real: Copy + PartialOrd + Add<Output = Self> + Mul<Output = Self> + From<u8> {
+        const HALF: Self;
+        fn whole(self) -> i64;
+    }
+    impl Real for f32 { const HALF: f32 = 0.5; fn whole(self) -> i64 { self as i64 } }
+    trait Space { type Scalar: Real; fn dot(&self, other: &Self) -> Self::Scalar; }
+    trait Body { type Space: Space; fn at(&self) -> Self::Space; }
+    impl<T: Real> Space for (T, T) {
+        type Scalar = T;
+        fn dot(&self, other: &Self) -> T { self.0 * other.0 + self.1 * other.1 }
+    }
+    struct Ball(f32);
+    impl Body for Ball { type Space = (f32, f32); fn at(&self) -> (f32, f32) { (self.0, 2.0) } }
+    impl<B: Body> Body for &B { type Space = B::Space; fn at(&self) -> B::Space { (**self).at() } }
+    fn energy<B: Body>(body: B) -> <B::Space as Space>::Scalar {
+        let square = body.at().dot(&body.at());
+        let limit = 200.into();
+        if square > limit { limit } else { square * <B::Space as Space>::Scalar::HALF }
+    }
+    fn squares<T: Mul<Output = T> + Copy>(x: &T) -> T where for<'a> &'a T: Mul<&'a T, Output = T> { x * x * *x }
+    fn run(x: i64) -> i64 { energy(&Ball(x as f32)).whole() + squares(&(x % 9)) }
+}
+
+case! { functions_kept_in_structs:
+    struct Stage<F> { apply: F, calls: u8 }
+    impl<F: FnMut(i64) -> i64> Stage<F> {
+        fn feed(&mut self, x: i64) -> i64 { self.calls += 1; (self.apply)(x) }
+    }
+    fn once<R>(f: impl FnOnce() -> R) -> R { f() }
+    fn each<F>(values: &[(i64, u8)], f: &mut F) where F: FnMut(&(i64, u8)) { for v in values { f(v) } }
+    fn pair(n: i64) -> (impl Fn() -> i64, Option<impl Copy + Into<i64>>) { (move || n, Some(3u8)) }
+    fn run(x: i64) -> i64 {
+        let mut sum = 0;
+        let mut stage = Stage { apply: move |n| { sum += n; sum }, calls: 0 };
+        let fed = stage.feed(x) + stage.feed(2) + stage.calls as i64;
+        let mut seen = 0;
+        each(&[(x, 1), (2, 3)], &mut |&(a, b)| seen += a * b as i64);
+        let add = |a, b| a + b;
+        let (get, three) = pair(x);
+        fed + sum + seen + once(|| add(200u8, 55)) as i64 + once(|| i64::abs)(x) + get() + three.unwrap().into()
+    }
+}
+
+case! { a_custom_clone_is_called:
+    struct Count(i64);
+    impl Clone for Count { fn clone(&self) -> Self { Count(self.0 + 1) } }
+    #[derive(Clone)]
+    struct Holder<T> { inner: T, range: core::ops::Range<u8> }
+    fn twin<T: Clone>(value: &T) -> T { value.clone() }
+    fn run(x: i64) -> i64 {
+        let holder = Holder { inner: Count(x), range: 1..4 };
+        twin(&holder).inner.0 + twin(&&holder).inner.0 + twin(&Some(x)).unwrap() + holder.range.clone().end as i64
+    }
+}
+
+case! { a_trait_that_is_not_in_scope_does_not_count:
+    mod elsewhere {
+        pub trait Odd { fn max(self, other: u8) -> u8; }
+        impl Odd for u8 { fn max(self, _: u8) -> u8 { 0 } }
+    }
+    fn run(x: i64) -> i64 { (x as u8).max(2) as i64 + elsewhere::Odd::max(1, 2) as i64 }
+}

@@ -160,3 +160,18 @@ fn messages_name_the_users_line_and_values() {
         ]
     );
 }
+
+#[test]
+fn rustc_is_given_what_it_must_confirm() {
+    let output = accepted(
+        "#[repr(C)] struct Inner(u8, u32);
+        #[repr(C)] struct Outer(u16, [Inner; 2]);
+        trait Own { fn abs(&self) {} fn own(&self) {} }
+        impl Own for f32 {}
+        impl Own for Outer {}
+        fn kernel(x: &[Outer], f: &f32) { f.abs(); f.own(); x[0].own(); }",
+    );
+    assert_eq!(output.params[0].offsets, 2 * 4 + 2 * 4);
+    let calls: Vec<_> = output.trait_calls.iter().map(|c| (&*c.0, &*c.1)).collect();
+    assert_eq!(calls, [("f32", "own")]);
+}

@@ -30,6 +30,8 @@ mod control;
 mod data;
 mod generics;
 mod kernels;
+mod manual;
+mod mutation;
 mod numbers;
 mod refusals;
 
@@ -48,7 +50,7 @@ fn compile(source: &str) -> Result<Output, Error> {
     };
     let output = isowave_front::compile(&Program { items: vec![item] }, &kernel)?;
     if let Err(error) = isowave_ir::verify(&output.module) {
-        panic!("{error}\n{}", output.module);
+        panic!("{error}");
     }
     Ok(output)
 }
@@ -76,4 +78,5 @@ fn agree(source: &str, run: fn(i64) -> i64) {
     let results = stores.filter_map(|store| entry.as_const(store.args[1]));
     let results: Vec<_> = results.map(|bits| bits as i64).collect();
     assert_eq!(results, INPUTS.map(run));
+    mutation::survives(source);
 }

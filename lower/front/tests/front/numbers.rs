@@ -110,3 +110,29 @@ case! { operators_take_references:
         sum + (r + 1) + (2 * r) + (r - r) + -r + !r + (r == &3) as i64 + (r < &2) as i64 + (true & (x > 1)) as i64
     }
 }
+
+case! { a_lone_conversion_decides_a_literal:
+    fn run(x: i64) -> i64 {
+        let (tenth, byte) = (0.1, 200);
+        let single = f32::from(tenth) + f32::from(x as i16) + f32::from(true);
+        let letter = char::from(byte);
+        (tenth as f64 * 1e17) as i64 + (!byte) as i64 + single as i64 + u32::from(letter) as i64 + i64::from(5)
+    }
+}
+
+case! { half_floats:
+    use half::{bf16, f16};
+    const THIRD: f16 = f16::from_f32_const(0.333);
+    fn run(x: i64) -> i64 {
+        let (a, b) = (f16::from_f32(x as f32 * 0.37), bf16::from_f32(x as f32 * 0.37));
+        let mut sum = f16::default();
+        sum += a * THIRD;
+        sum -= &f16::ONE;
+        let narrow = [sum, a / f16::from(3u8), -a, &a + &a, a.max(f16::EPSILON), f16::from_f64(x as f64 / 7.0), f16::MIN];
+        let brain = [b * b - bf16::MAX, b % bf16::from(2i8), b.signum(), bf16::from_f64(x as f64 / 7.0), bf16::NAN];
+        let mut hash = (a < THIRD) as u64 + (b == bf16::NEG_ZERO) as u64 * 2 + f32::from(b).to_bits() as u64;
+        for value in narrow { hash = hash.rotate_left(9) ^ value.to_bits() as u64 }
+        for value in brain { hash = hash.rotate_left(9) ^ value.to_bits() as u64 }
+        hash as i64
+    }
+}

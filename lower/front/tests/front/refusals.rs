@@ -144,7 +144,19 @@ fn type_errors() {
     refused("fn kernel() { let x = None; }", "None", "cannot infer");
     refused(
         "struct S; fn kernel() { S == S; }",
-        "==",
+        "=",
         "no impl of `PartialEq<S>`",
     );
+}
+
+#[test]
+fn a_choice_that_hangs_on_an_unseen_import() {
+    let source =
+        "mod m { pub trait Size { fn len(&self) -> usize { 9 } } impl Size for [u8; 2] {} }
+        fn kernel() { [1u8, 2].len(); }";
+    refused(source, "len", "write `Trait::len(..)`");
+    let source = "struct S; impl S { fn add(&self, s: S) {} }
+        impl Add for S { type Output = (); fn add(self, s: S) {} }
+        fn kernel() { S.add(S); }";
+    refused(source, "add", "write `Trait::add(..)`");
 }

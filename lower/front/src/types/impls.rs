@@ -1,0 +1,161 @@
+//! Chooses among the impls of a trait.
+
+use std::rc::Rc;
+
+use super::solve::Outcome;
+use super::{Env, Goal, Head, List, Opaques, Ty, Var};
+use crate::compiler::{Compiler, Instance, Result, ill_typed};
+use crate::defs::{DefId, DefKind};
+use crate::syntax::{DeclKind, Type};
+
+impl Compiler<'_> {
+    pub fn impls_of(&mut self, of_trait: DefId) -> Rc<[DefId]> {
+        let defs = self.defs;
+        let user = &self.solver.impls;
+        let all = self.solver.all_impls.entry(of_trait).or_insert_with(|| {
+            let library = defs.library.named(&defs[of_trait].name).iter();
+            let library = library
+                .filter(|&&id| defs.in_library(of_trait) && defs[id].kind == DefKind::TraitImpl);
+            let user = user.get(&of_trait).into_iter().flatten();
+            user.chain(library).copied().collect()
+        });
+        all.clone()
+    }
+
+    /// Whether an impl could be for `ty`, going by the outermost part of each.
+    pub fn impl_may_fit(&mut self, block: DefId, ty: Ty) -> bool {
+        let head = match self.heads.get(&block) {
+            Some(&head) => head,
+            None => {
+                let head = self.impl_head(block);
+                self.heads.insert(block, head);
+                head
+            }
+        };
+        match (head, self.types.head(ty)) {
+            (None, _) | (_, Head::Var(Var::Any)) => true,
+            (Some(head), Head::Var(_)) => head.is_scalar(),
+            (Some(head), other) => head == other,
+        }
+    }
+
+    /// None for a blanket impl. One for a type that we cannot see is taken to be for `!`.
+    fn impl_head(&mut self, block: DefId) -> Option<Head> {
+        let DeclKind::Impl(_, ty) = &self.defs[block].decl().kind else {
+            return Some(Head::Never);
+        };
+        if let Type::Array(..) = ty {
+            return Some(Head::Array);
+        }
+        let lowered = self.isolated(|this| {
+            let env = Env::new(block, this.fresh_args(block));
+            this.lower(ty, &env)
+        });
+        let head = lowered.map_or(Head::Never, |ty| self.types.head(ty));
+        (!head.is_unknown()).then_some(head)
+    }
+
+    /// Applies an impl to a goal, and gives the impl's arguments if its header fits.
+    fn apply(&mut self, block: DefId, goal: &Goal) -> Result<Option<List>> {
+        let args = self.fresh_args(block);
+        let header = self.impl_header(block, &args)?;
+        let fits = self
+            .types
+            .unify_all(&header.args, &goal.args, Opaques::Distinct);
+        Ok(fits.then_some(args))
+    }
+
+    fn candidates(&mut self, goal: &Goal) -> Result<Vec<DefId>> {
+        let mut blocks = self.impls_of(goal.of_trait).to_vec();
+        blocks.retain(|&block| self.impl_may_fit(block, goal.args[0]));
+        // Bounds are looked at only to break a tie, or nested types would take exponential time.
+        for with_bounds in [false, true] {
+            if with_bounds && blocks.len() < 2 {
+                break;
+            }
+            for block in std::mem::take(&mut blocks) {
+                let fits = self.probe(|this| match this.apply(block, goal)? {
+                    Some(args) if with_bounds => this.require_bounds(block, &args).map(|()| true),
+                    args => Ok(args.is_some()),
+                })?;
+                blocks.extend(fits.then_some(block));
+            }
+        }
+        // Marker traits hold of everything here, so a blanket impl can seem to overlap another.
+        if blocks.len() > 1 && !goal.args.iter().any(|&ty| self.types.has_vars(ty)) {
+            blocks.retain(|block| self.heads[block].is_some());
+        }
+        Ok(blocks)
+    }
+
+    pub(super) fn by_impl(&mut self, goal: &Goal) -> Result<Outcome> {
+        let block = match self.candidates(goal)?[..] {
+            [] => return Ok(Outcome::Fails),
+            [only] => only,
+            _ => return Ok(Outcome::Waits),
+        };
+        let Some(args) = self.apply(block, goal)? else {
+            return Ok(Outcome::Fails);
+        };
+        self.require_bounds(block, &args)?;
+        let Some((member, _)) = goal.output else {
+            return Ok(Outcome::Holds);
+        };
+        let given = self.defs.member(block, &self.defs[member].name, true);
+        let Some((own, DeclKind::Alias(Some(value), _))) =
+            given.map(|own| (own, &self.defs[own].decl().kind))
+        else {
+            return Ok(Outcome::Fails);
+        };
+        let value = self.lower(value, &Env::new(own, args))?;
+        self.give(goal, value)
+    }
+
+    /// The body that a use with concrete arguments runs. None if it is a built-in operator.
+    pub fn select(&mut self, used: &Instance) -> Result<Option<Instance>> {
+        let container = self.defs.container(used.def);
+        let Some(of_trait) = container.filter(|&c| self.defs[c].kind == DefKind::Trait) else {
+            return Ok(Some(used.clone()));
+        };
+        if let Some(known) = self.callees.get(used) {
+            return Ok(known.clone());
+        }
+        let chosen = self.isolated(|this| this.select_member(of_trait, used))?;
+        self.callees.insert(used.clone(), chosen.clone());
+        Ok(chosen)
+    }
+
+    fn select_member(&mut self, of_trait: DefId, used: &Instance) -> Result<Option<Instance>> {
+        let (for_trait, own) = used.args.split_at(self.arity(of_trait));
+        let goal = Goal::new(of_trait, for_trait.into());
+        if self.built_in(&goal)? == Some(Outcome::Holds) {
+            return Ok(None);
+        }
+        let [block] = self.candidates(&goal)?[..] else {
+            return self.unmet(&goal);
+        };
+        let Some(def) = self.defs.member(block, &self.defs[used.def].name, false) else {
+            return Ok(Some(used.clone()));
+        };
+        let Some(args) = self.apply(block, &goal)? else {
+            return self.unmet(&goal);
+        };
+        self.require_bounds(block, &args)?;
+        self.solve()?;
+        if let Some(problem) = self.session.unmet.take() {
+            return if self.heads[&block].is_some() {
+                Err(problem)
+            } else {
+                self.unmet(&goal)
+            };
+        }
+        let args = self.types.concrete_list(&[&args, own].concat());
+        if args.len() != self.arity(def) {
+            let name = &self.defs[def].name;
+            return ill_typed(format!(
+                "`{name}` has other parameters than its trait gives it"
+            ));
+        }
+        Ok(Some(Instance { def, args }))
+    }
+}
