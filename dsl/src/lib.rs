@@ -2,6 +2,27 @@
 //!
 //! `#[kernel]` compiles a function to PTX and AMD machine code during `cargo build`, and gives it
 //! a typed launcher. [`Device`] runs it on a CUDA card, or on an emulator where there is none.
+//!
+//! ```
+//! use isowave::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     let i = global_idx().x;
+//!     if i < y.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! fn main() -> isowave::Result<()> {
+//!     let device = Device::best()?;
+//!     let x = device.upload(&[1.0f32; 1000])?;
+//!     let mut y = device.upload(&[2.0f32; 1000])?;
+//!     saxpy::launch(&device, Grid::cover(1000), 2.0, &x, &mut y)?;
+//!     assert_eq!(y.to_vec()?, [4.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
 
 mod buffer;
 mod copy;
@@ -70,3 +91,7 @@ mod sealed {
     impl<T: Sealed + ?Sized> Sealed for &mut T {}
     impl<T: Sealed + ?Sized> Sealed for std::sync::Arc<T> {}
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtime.md")]
+struct Manual;
