@@ -1,8 +1,9 @@
 //! Constructs and jumps as labels and branches, and the stubs that record a panic.
 
 use isowave_ir::{
-    Error, Exit, Imm, InstId, Kind, Label, Region, Stmt, Type, Unroll, Value, status,
+    Error, Exit, Function, Imm, InstId, Kind, Label, Region, Stmt, Type, Unroll, Value, status,
 };
+use isowave_opt::guard;
 
 use crate::writer::{Operand, Writer, emit, storage};
 
@@ -16,15 +17,37 @@ impl Writer<'_> {
     /// `follows` is the construct whose end comes straight after the region.
     fn region(&mut self, region: Region, follows: Option<Label>) -> Result<(), Error> {
         let region = &self.func.regions[region];
-        for &stmt in &region.stmts {
-            match stmt {
-                Stmt::Inst(inst) => self.inst(inst)?,
-                Stmt::Construct(label) => self.construct(label)?,
-            }
-        }
+        self.statements(&region.stmts)?;
         self.pass_arguments(&region.exit);
         if !follows.is_some_and(|label| region.exit.breaks_to(label)) {
             emit!(self, "{}", jump(&region.exit));
+        }
+        Ok(())
+    }
+
+    fn statements(&mut self, stmts: &[Stmt]) -> Result<(), Error> {
+        stmts.iter().try_for_each(|&stmt| match stmt {
+            Stmt::Inst(inst) => self.inst(inst),
+            Stmt::Construct(label) => self.construct(label),
+        })
+    }
+
+    /// A test at the bottom becomes the branch back itself. Given a branch out and then one back,
+    /// ptxas would rotate the loop by copying its whole body.
+    fn loop_body(&mut self, label: Label, body: Region) -> Result<(), Error> {
+        let (func, region) = (self.func, &self.func.regions[body]);
+        let Some((at, cond, out)) = bottom_test(func, label, body) else {
+            return self.region(body, Some(label));
+        };
+        self.statements(&region.stmts[..at])?;
+        self.statements(&region.stmts[at + 1..])?;
+        let cond = self.operand(cond);
+        let leaves = self.copy(Type::Bool, cond);
+        self.pass_arguments(out);
+        self.pass_arguments(&region.exit);
+        emit!(self, "@!{leaves} {}", jump(&region.exit));
+        if !out.breaks_to(label) {
+            emit!(self, "{}", jump(out));
         }
         Ok(())
     }
@@ -44,7 +67,7 @@ impl Writer<'_> {
                 if let Unroll::By(_) = unroll {
                     emit!(self, ".pragma \"nounroll\"");
                 }
-                self.region(*body, Some(label))?;
+                self.loop_body(label, *body)?;
             }
             &Kind::If {
                 cond,
@@ -52,10 +75,13 @@ impl Writer<'_> {
                 otherwise,
             } => {
                 let cond = self.register(cond);
-                let only_jumps = |region: Region| {
+                let mut only_jumps = |region: Region| {
                     let region = &func.regions[region];
-                    (region.stmts.is_empty() && region.exit.args().is_empty())
-                        .then(|| jump(&region.exit))
+                    let early = region.exit.args().is_empty() || region.exit.breaks_to(label);
+                    (region.stmts.is_empty() && early).then(|| {
+                        self.pass_arguments(&region.exit);
+                        jump(&region.exit)
+                    })
                 };
                 if let Some(jump) = only_jumps(then) {
                     emit!(self, "@{cond} {jump}");
@@ -173,6 +199,20 @@ impl Writer<'_> {
         }
         emit!(self, "ret");
     }
+}
+
+/// The place, condition and jump of a test that only pure instructions separate from the loop's
+/// `continue`. The results that the jump passes may be written early, since nothing reads them yet.
+fn bottom_test(func: &Function, label: Label, body: Region) -> Option<(usize, Value, &Exit)> {
+    let region = &func.regions[body];
+    let is_pure = |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
+    let at = region.stmts.iter().rposition(|stmt| !is_pure(stmt))?;
+    let (cond, then) = guard(func, region.stmts[at])?;
+    let out = &func.regions[then];
+    let fits = matches!(region.exit, Exit::Continue(target, _) if target == label)
+        && out.stmts.is_empty()
+        && !matches!(out.exit, Exit::Continue(..));
+    fits.then_some((at, cond, &out.exit))
 }
 
 fn jump(exit: &Exit) -> String {

@@ -1,7 +1,7 @@
 //! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
 //! neighbouring accesses share one address.
 
-use isowave_ir::{Mem, Op, Space, Type, Value};
+use isowave_ir::{Imm, Mem, Op, Space, Type, Value};
 
 use super::Folder;
 
@@ -36,11 +36,29 @@ impl Folder<'_> {
         if !self.may_stray(pointer) {
             return None;
         }
+        if let Some(nearby) = self.beside_known(pointer, offset) {
+            return Some(nearby);
+        }
         let (rest, inside) = self.split_constant(offset, SEARCH_DEPTH);
         (base != pointer || inside != 0).then(|| {
             let moved = self.op(Op::PtrAdd, &[base, rest]);
             self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside))
         })
+    }
+
+    /// `&p[i + j]` from `&p[i]`, if that is at hand and `j` is a 32-bit number times a constant: one
+    /// widening multiply-add in place of a 64-bit sum, shift and sum.
+    fn beside_known(&mut self, pointer: Value, offset: Value) -> Option<Value> {
+        let (index, by) = self.binary(offset, Op::Shl)?;
+        let (a, b) = self.binary(index, Op::Add)?;
+        let (known, rest) = [(a, b), (b, a)].into_iter().find_map(|(i, j)| {
+            let scaled = self.with_const(j, Op::Shl).or(self.with_const(j, Op::Mul));
+            self.unary(scaled.map_or(j, |(factor, _)| factor), Op::ZExt)?;
+            let find = |op, args: &[Value]| self.numbering.find(&self.func, op, Imm::None, args, self.ty(args[0]), 0);
+            Some((find(Op::PtrAdd, &[pointer, find(Op::Shl, &[i, by])?])?, j))
+        })?;
+        let bytes = self.op(Op::Shl, &[rest, by]);
+        Some(self.op(Op::PtrAdd, &[known, bytes]))
     }
 
     /// Whether an access's pointer may lie outside its object until the offset is added. Hardware

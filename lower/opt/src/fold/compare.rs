@@ -60,6 +60,9 @@ impl Folder<'_> {
             let args = [a, b].map(|wide| self.op(Op::Trunc, &[wide]));
             return Some(self.op(op, &args));
         }
+        if let Some(narrow) = self.narrow_loop_test(op, a, b) {
+            return Some(narrow);
+        }
         if let (Some(x), Some(y)) = (self.unary(a, Op::SExt), self.unary(b, Op::SExt)) {
             return Some(self.op(op, &[x, y]));
         }

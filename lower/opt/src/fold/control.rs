@@ -283,14 +283,21 @@ impl Folder<'_> {
             unroll,
         };
         self.epoch += 1;
+        self.loops.push(Value(self.func.values.len() as u32));
         inits
             .iter()
             .map(|&init| self.func.add_loop_param(label, init))
             .collect()
     }
 
+    /// Whether a loop is open, and the value was made before the innermost one.
+    pub(super) fn is_invariant(&self, value: Value) -> bool {
+        self.loops.last().is_some_and(|&first| value < first || self.func.is_literal(value))
+    }
+
     pub fn close_loop(&mut self, label: Label, side: Side) -> Vec<Value> {
         self.forget(&side);
+        self.loops.pop();
         let kind = self.func.constructs[label].kind.clone();
         let Kind::Loop { body, .. } = kind else {
             unreachable!("opened as a loop")

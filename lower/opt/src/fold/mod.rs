@@ -54,6 +54,8 @@ pub struct Folder<'m> {
     numbering: Numbering,
     /// Changes whenever writable memory may have.
     epoch: u32,
+    /// For each loop that is open, the first value made inside it.
+    loops: Vec<Value>,
     /// Rules call one another; this bounds how deep.
     depth: u32,
 }
@@ -75,6 +77,7 @@ impl<'m> Folder<'m> {
             facts: Facts::default(),
             numbering: Numbering::default(),
             epoch: 1,
+            loops: Vec::new(),
             depth: 0,
         }
     }
@@ -216,6 +219,9 @@ impl<'m> Folder<'m> {
             },
             ([], _) => self.thread_range(op, imm),
             (&[_, a, b], _) => self.range(a).join(self.range(b)),
+            (&[a, b], _) if self.module.kernel.block.is_none() && ty == Type::I64 && self.counts_threads(op, a, b) => {
+                Range::after(op, ty, self.range(a), self.range(b)).meet(Range::of(Type::I32))
+            }
             (&[a, b], _) => Range::after(op, ty, self.range(a), self.range(b)),
             (&[_], _) if op == Op::Ballot => Range::between(0, u64::MAX >> (64 - self.wave_size)),
             (&[a], _) if op == Op::Uniform => self.range(a),

@@ -92,8 +92,11 @@ impl Folder<'_> {
 
     /// A binary operation whose result is in `range`, done in 32 bits.
     pub(super) fn narrowed(&mut self, op: Op, a: Value, b: Value, range: Range) -> Option<Value> {
-        if self.ty(a) != Type::I64 || !self.is_late() || !range.fits_u32() {
+        if self.ty(a) != Type::I64 || !self.is_late() {
             return None;
+        }
+        if !range.fits_u32() {
+            return (op == Op::Add).then(|| self.regrouped(a, b).or_else(|| self.regrouped(b, a)))?;
         }
         let narrow = match op {
             Op::ShrU => self.range(a).fits_u32() && self.range(b).max < 32,
@@ -111,6 +114,36 @@ impl Folder<'_> {
             };
             let result = self.op(op, &[a, b]);
             self.op(Op::ZExt, &[result])
+        })
+    }
+
+    /// `(wide + x) + y` as `wide + (x + y)`, where that sum takes 32 bits.
+    fn regrouped(&mut self, sum: Value, y: Value) -> Option<Value> {
+        let (a, b) = self.binary(sum, Op::Add)?;
+        let (wide, x) = if self.range(a).fits_u32() { (b, a) } else { (a, b) };
+        let alike = self.is_invariant(sum) == self.is_invariant(y) && !self.func.is_literal(x) && !self.func.is_literal(y);
+        (alike && self.range(x).adds_exactly(self.range(y), Type::I32)).then(|| {
+            let narrow = self.op(Op::Add, &[x, y]);
+            self.op(Op::Add, &[wide, narrow])
+        })
+    }
+
+    /// `i + step < bound` as `i < bound.saturating_sub(step)`, where only the sum needs 64 bits and
+    /// the subtraction can leave the loop.
+    pub(super) fn narrow_loop_test(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let (sum, bound) = match op {
+            Op::LtU => (a, b),
+            Op::LeU => (b, a),
+            _ => return None,
+        };
+        let (x, y) = self.binary(sum, Op::Add).filter(|_| self.is_late())?;
+        let (counter, step) = if self.is_invariant(x) { (y, x) } else { (x, y) };
+        let fits = [counter, step, bound].into_iter().all(|value| self.is_narrow(value));
+        (fits && self.is_invariant(step) && self.is_invariant(bound)).then(|| {
+            let larger = self.op(Op::MaxU, &[bound, step]);
+            let [larger, step, counter] = [larger, step, counter].map(|wide| self.op(Op::Trunc, &[wide]));
+            let limit = self.op(Op::Sub, &[larger, step]);
+            self.op(op, &if op == Op::LtU { [counter, limit] } else { [limit, counter] })
         })
     }
 
