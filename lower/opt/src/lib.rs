@@ -19,5 +19,5 @@ mod strength;
 
 pub use layout::Layout;
 pub use pipeline::{clean_up, optimise};
-pub use shape::guard;
 pub use session::{Options, Pass, run_passes};
+pub use shape::guard;

@@ -25,7 +25,7 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     if session.has_loops() {
         session.run_all(&[Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Hoist])?;
     }
-    session.run_all(&[Narrow, Merge])
+    session.run_all(&[Narrow, Hoist, Merge])
 }
 
 /// Simplifies what a back end has expanded in an optimised module.

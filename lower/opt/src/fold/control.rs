@@ -292,7 +292,9 @@ impl Folder<'_> {
 
     /// Whether a loop is open, and the value was made before the innermost one.
     pub(super) fn is_invariant(&self, value: Value) -> bool {
-        self.loops.last().is_some_and(|&first| value < first || self.func.is_literal(value))
+        self.loops
+            .last()
+            .is_some_and(|&first| value < first || self.func.is_literal(value))
     }
 
     pub fn close_loop(&mut self, label: Label, side: Side) -> Vec<Value> {

@@ -219,7 +219,11 @@ impl<'m> Folder<'m> {
             },
             ([], _) => self.thread_range(op, imm),
             (&[_, a, b], _) => self.range(a).join(self.range(b)),
-            (&[a, b], _) if self.module.kernel.block.is_none() && ty == Type::I64 && self.counts_threads(op, a, b) => {
+            (&[a, b], _)
+                if self.module.kernel.block.is_none()
+                    && ty == Type::I64
+                    && self.counts_threads(op, a, b) =>
+            {
                 Range::after(op, ty, self.range(a), self.range(b)).meet(Range::of(Type::I32))
             }
             (&[a, b], _) => Range::after(op, ty, self.range(a), self.range(b)),

@@ -96,7 +96,8 @@ impl Folder<'_> {
             return None;
         }
         if !range.fits_u32() {
-            return (op == Op::Add).then(|| self.regrouped(a, b).or_else(|| self.regrouped(b, a)))?;
+            return (op == Op::Add)
+                .then(|| self.regrouped(a, b).or_else(|| self.regrouped(b, a)))?;
         }
         let narrow = match op {
             Op::ShrU => self.range(a).fits_u32() && self.range(b).max < 32,
@@ -120,8 +121,14 @@ impl Folder<'_> {
     /// `(wide + x) + y` as `wide + (x + y)`, where that sum takes 32 bits.
     fn regrouped(&mut self, sum: Value, y: Value) -> Option<Value> {
         let (a, b) = self.binary(sum, Op::Add)?;
-        let (wide, x) = if self.range(a).fits_u32() { (b, a) } else { (a, b) };
-        let alike = self.is_invariant(sum) == self.is_invariant(y) && !self.func.is_literal(x) && !self.func.is_literal(y);
+        let (wide, x) = if self.range(a).fits_u32() {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let alike = self.is_invariant(sum) == self.is_invariant(y)
+            && !self.func.is_literal(x)
+            && !self.func.is_literal(y);
         (alike && self.range(x).adds_exactly(self.range(y), Type::I32)).then(|| {
             let narrow = self.op(Op::Add, &[x, y]);
             self.op(Op::Add, &[wide, narrow])
@@ -138,12 +145,22 @@ impl Folder<'_> {
         };
         let (x, y) = self.binary(sum, Op::Add).filter(|_| self.is_late())?;
         let (counter, step) = if self.is_invariant(x) { (y, x) } else { (x, y) };
-        let fits = [counter, step, bound].into_iter().all(|value| self.is_narrow(value));
+        let fits = [counter, step, bound]
+            .into_iter()
+            .all(|value| self.is_narrow(value));
         (fits && self.is_invariant(step) && self.is_invariant(bound)).then(|| {
             let larger = self.op(Op::MaxU, &[bound, step]);
-            let [larger, step, counter] = [larger, step, counter].map(|wide| self.op(Op::Trunc, &[wide]));
+            let [larger, step, counter] =
+                [larger, step, counter].map(|wide| self.op(Op::Trunc, &[wide]));
             let limit = self.op(Op::Sub, &[larger, step]);
-            self.op(op, &if op == Op::LtU { [counter, limit] } else { [limit, counter] })
+            self.op(
+                op,
+                &if op == Op::LtU {
+                    [counter, limit]
+                } else {
+                    [limit, counter]
+                },
+            )
         })
     }
 

@@ -20,7 +20,11 @@ impl Folder<'_> {
     pub(super) fn thread_range(&self, op: Op, imm: Imm) -> Range {
         let size = self.stated_size(imm);
         let threads = u64::from(size.unwrap_or(MAX_THREADS));
-        let most = if imm == Imm::Axis(0) { i32::MAX as u32 } else { u16::MAX.into() };
+        let most = if imm == Imm::Axis(0) {
+            i32::MAX as u32
+        } else {
+            u16::MAX.into()
+        };
         let blocks = u64::from(most.min(u32::MAX / size.unwrap_or(1).max(1)));
         match op {
             Op::ThreadId => Range::between(0, threads.saturating_sub(1)),
@@ -36,18 +40,24 @@ impl Folder<'_> {
     /// keeps those below 2^32, which the ranges of the factors do not show.
     pub(super) fn counts_threads(&self, op: Op, a: Value, b: Value) -> bool {
         let query = |value: Value, op: Op| {
-            let inst = self.func.def(self.unary(value, Op::ZExt).unwrap_or(value))?;
+            let inst = self
+                .func
+                .def(self.unary(value, Op::ZExt).unwrap_or(value))?;
             (inst.op == op).then_some(inst.imm)
         };
         let product = |a, b, blocks: Op| {
-            [(a, b), (b, a)].into_iter().find_map(|(a, b)| query(a, blocks).filter(|&axis| query(b, Op::BlockDim) == Some(axis)))
+            [(a, b), (b, a)].into_iter().find_map(|(a, b)| {
+                query(a, blocks).filter(|&axis| query(b, Op::BlockDim) == Some(axis))
+            })
         };
         let place = |start: Value, thread: Value| {
             let (x, y) = self.binary(self.unary(start, Op::ZExt).unwrap_or(start), Op::Mul)?;
             product(x, y, Op::BlockId).filter(|&axis| query(thread, Op::ThreadId) == Some(axis))
         };
         match op {
-            Op::Mul => product(a, b, Op::BlockId).or_else(|| product(a, b, Op::GridDim)).is_some(),
+            Op::Mul => product(a, b, Op::BlockId)
+                .or_else(|| product(a, b, Op::GridDim))
+                .is_some(),
             Op::Add => place(a, b).or_else(|| place(b, a)).is_some(),
             _ => false,
         }

@@ -33,8 +33,14 @@ impl Rewriter<'_> {
         let is_pure =
             |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
         // The cheap forms of `a && b` and `a || b` become one condition instead.
-        let is_cheap = |region| func.regions[region].stmts.len() <= MAX_BETWEEN / 2 && func.regions[region].stmts.iter().all(is_pure) && func.regions[region].exit.breaks_to(source);
-        if results.iter().all(|&result| func.ty(result) == Type::Bool) && func.constructs[source].regions().all(is_cheap) {
+        let is_cheap = |region| {
+            func.regions[region].stmts.len() <= MAX_BETWEEN / 2
+                && func.regions[region].stmts.iter().all(is_pure)
+                && func.regions[region].exit.breaks_to(source)
+        };
+        if results.iter().all(|&result| func.ty(result) == Type::Bool)
+            && func.constructs[source].regions().all(is_cheap)
+        {
             return None;
         }
         let at = rest
