@@ -22,6 +22,8 @@ use isowave_ir::{Error, Module};
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub chip: &'static Chip,
+    /// Simplifies what the back end expands, and combines, merges and schedules instructions.
+    pub optimise: bool,
     /// Proves the register allocation right.
     pub verify: bool,
     /// Also gives the assembly text.
@@ -36,6 +38,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             chip: &GFX1100,
+            optimise: true,
             verify: false,
             assembly: false,
             scarce_registers: None,

@@ -6,19 +6,20 @@ use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::{Interface, fit};
 use crate::mir::{File, Program};
 use crate::object::{self, Usage};
-use crate::target::Chip;
 use crate::{Options, Output, expand, select};
 use isowave_ir::{Error, Loc, Module};
 
 /// The program over virtual registers, ready for allocation.
-pub fn lower(module: &Module, chip: &Chip) -> Result<(Program, Interface), Error> {
-    let module = expand::expand(module);
+pub fn lower(module: &Module, options: &Options) -> Result<(Program, Interface), Error> {
+    let (module, chip) = (expand::expand(module, options)?, options.chip);
     let interface = Interface::of(&module, chip)?;
     let mut program = select::select(&module, &interface, chip)?;
     dead::remove(&mut program);
-    combine::combine(&mut program, chip);
-    dead::remove(&mut program);
-    merge::merge(&mut program);
+    if options.optimise {
+        combine::combine(&mut program, chip);
+        dead::remove(&mut program);
+        merge::merge(&mut program);
+    }
     Ok((program, interface))
 }
 
@@ -29,7 +30,9 @@ fn allocate(
     options: &Options,
 ) -> Result<(Program, Frame), Error> {
     let mut virtuals = unscheduled.clone();
-    schedule::schedule(&mut virtuals);
+    if options.optimise {
+        schedule::schedule(&mut virtuals);
+    }
     let (mut program, mut frame) = alloc::allocate(&virtuals, options.chip, limits)?;
     if frame.slots != [0, 0] {
         let plain = alloc::allocate(&unscheduled, options.chip, limits)?;
@@ -50,7 +53,7 @@ fn allocate(
 
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     let chip = options.chip;
-    let (virtuals, interface) = lower(module, chip)?;
+    let (virtuals, interface) = lower(module, options)?;
     let limits = Limits::new(&interface, chip, options.scarce_registers);
     let (mut program, frame) = allocate(virtuals, limits, options)?;
     panics::lower(&mut program, &frame, &interface, chip);

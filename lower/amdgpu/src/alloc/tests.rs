@@ -43,7 +43,7 @@ struct Allocated {
 impl Allocated {
     fn new(scarce: Option<u32>) -> Allocated {
         let module = isowave_ir::parse(KERNEL).unwrap();
-        let (virtuals, interface) = crate::pipeline::lower(&module, &GFX1100).unwrap();
+        let (virtuals, interface) = crate::pipeline::lower(&module, &Default::default()).unwrap();
         let (program, frame) = allocate(
             &virtuals,
             &GFX1100,

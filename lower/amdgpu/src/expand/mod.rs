@@ -4,9 +4,10 @@
 mod convert;
 mod divide;
 
+use crate::Options;
 use isowave_ir::{
-    Construct, Exit, Flags, Function, Imm, Inst, Kind, Loc, Mem, Module, Op, RegionData, Space,
-    Stmt, Type, Value, Width, eval,
+    Construct, Error, Exit, Flags, Function, Imm, Inst, Kind, Loc, Mem, Module, Op, RegionData,
+    Space, Stmt, Type, Value, Width, eval,
 };
 use std::borrow::Cow;
 
@@ -21,14 +22,34 @@ fn is_lacking(func: &Function, inst: &Inst) -> bool {
     }
 }
 
-pub fn expand(module: &Module) -> Cow<'_, Module> {
+pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Module>, Error> {
     let (func, mut needed) = (module.entry(), false);
     func.walk_insts(func.body, |inst| needed |= is_lacking(func, inst));
     if !needed {
-        return Cow::Borrowed(module);
+        return Ok(Cow::Borrowed(module));
     }
     let mut module = module.clone();
-    let func = module.entry_mut();
+    rewrite(module.entry_mut());
+    let Options {
+        chip,
+        optimise,
+        verify,
+        ..
+    } = *options;
+    isowave_opt::clean_up(
+        &mut module,
+        &isowave_opt::Options {
+            wave_size: chip.wave_size,
+            optimise,
+            verify,
+        },
+    )?;
+    // Simplifying may put some back, as when it recognises a minimum.
+    rewrite(module.entry_mut());
+    Ok(Cow::Owned(module))
+}
+
+fn rewrite(func: &mut Function) {
     for region in func.regions_under(func.body) {
         let old = std::mem::take(&mut func.regions[region].stmts);
         let mut writer = Writer {
@@ -54,7 +75,6 @@ pub fn expand(module: &Module) -> Cow<'_, Module> {
         }
         func.regions[region].stmts = writer.stmts;
     }
-    Cow::Owned(module)
 }
 
 /// Appends statements to a region, folding constants and expanding what it writes in turn.

@@ -216,7 +216,13 @@ fn every_operation_gives_the_hosts_bits() {
                 RESULT_BYTES as i32 / 8,
                 &mut random,
             ),
-            &[checked()],
+            &[
+                checked(),
+                isowave_amdgpu::Options {
+                    optimise: false,
+                    ..checked()
+                },
+            ],
             &job,
         );
     }

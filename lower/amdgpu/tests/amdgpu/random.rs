@@ -19,6 +19,7 @@ pub fn cramped(seed: u64) -> Options {
     Options {
         scarce_registers: Some(4 * (seed as u32 % 4)),
         branch_reach: 32,
+        optimise: seed % 8 < 4,
         ..checked()
     }
 }
