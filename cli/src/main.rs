@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use isowave_lower::inspect::{Kernel, Source, default_options};
-use isowave_lower::pipeline::Target;
+use isowave_lower::pipeline::{Options, Target};
 
 /// Shows what the isowave compiler makes of a kernel.
 ///
@@ -113,13 +113,19 @@ fn find<'a>(kernels: &'a [Kernel<'a>], name: &str) -> Result<&'a Kernel<'a>, Str
 }
 
 fn show(kernel: &Kernel, stage: Stage) -> Result<String, Box<dyn Error>> {
-    let options = default_options();
+    let options = Options {
+        listing: true,
+        ..default_options()
+    };
     let target = match stage {
-        Stage::Ir | Stage::Opt => return Ok(kernel.ir()?.to_string()),
+        Stage::Ir => return Ok(kernel.ir()?.to_string()),
+        Stage::Opt => return Ok(kernel.optimised(Target::Ptx, &options)?.to_string()),
         Stage::Ptx => Target::Ptx,
         Stage::Gfx1100 => Target::Gfx1100,
     };
     let binary = kernel.compile(&[target], &options)?.binaries.pop();
     let binary = binary.ok_or("error: the kernel's `targets(…)` leaves this target out")?;
-    Ok(String::from_utf8(binary.bytes)?)
+    Ok(binary
+        .listing
+        .map_or_else(|| String::from_utf8(binary.bytes), Ok)?)
 }

@@ -12,12 +12,18 @@
     message = "`{Self}` cannot be copied to or from a device",
     note = "use a number, an array, or a `#[repr(C)]` struct with `#[derive(Clone, Copy, DeviceCopy)]`"
 )]
-pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {}
+pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
+    /// A checksum of the offsets of its fields, to compare with the kernel compiler's.
+    #[doc(hidden)]
+    const __OFFSETS: Option<u64> = None;
+}
 
 macro_rules! numbers {
     ($($number:ty),+) => {$(
         // SAFETY: every bit pattern is a number.
-        unsafe impl DeviceCopy for $number {}
+        unsafe impl DeviceCopy for $number {
+            const __OFFSETS: Option<u64> = Some(0);
+        }
     )+};
 }
 
@@ -27,13 +33,21 @@ numbers!(i8, i16, i32, i64, i128, isize, f64);
 numbers!(half::f16, half::bf16);
 
 // SAFETY: an array is its elements and nothing else.
-unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {}
+unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
+    const __OFFSETS: Option<u64> = T::__OFFSETS;
+}
 // SAFETY: it is a `#[repr(C)]` struct of a `T` and padding.
-unsafe impl<T: DeviceCopy> DeviceCopy for crate::Align16<T> {}
+unsafe impl<T: DeviceCopy> DeviceCopy for crate::Align16<T> {
+    const __OFFSETS: Option<u64> = T::__OFFSETS;
+}
 // SAFETY: it has no bits.
-unsafe impl DeviceCopy for () {}
+unsafe impl DeviceCopy for () {
+    const __OFFSETS: Option<u64> = Some(0);
+}
 // SAFETY: it has no bits.
-unsafe impl<T: Send + Sync + 'static> DeviceCopy for std::marker::PhantomData<T> {}
+unsafe impl<T: Send + Sync + 'static> DeviceCopy for std::marker::PhantomData<T> {
+    const __OFFSETS: Option<u64> = Some(0);
+}
 
 /// A type that a kernel can take by value. That copy goes one way, so `bool` and `char` are safe.
 #[diagnostic::on_unimplemented(

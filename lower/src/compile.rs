@@ -54,6 +54,8 @@ pub struct Compiled {
     pub params: Vec<front::Param>,
     pub panics: Vec<Site>,
     pub prints: Vec<Site>,
+    /// As in the front end's [`Output`](front::Output).
+    pub trait_calls: Vec<(String, String, Location)>,
     pub binaries: Vec<Binary>,
 }
 
@@ -110,6 +112,19 @@ impl Job<'_> {
             .map_err(|error| self.failure(Some(&error.at), error.message))
     }
 
+    /// The kernel's IR as the back end of `target` gets it.
+    #[cfg(feature = "build")]
+    pub fn optimise(
+        &self,
+        target: Target,
+        options: &Options,
+    ) -> Result<isowave_ir::Module, Failure> {
+        let output = self.translate()?;
+        self.placed(&output.locations, || {
+            pipeline::optimise(output.module, target, options)
+        })
+    }
+
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Failure> {
         let output = self.translate()?;
@@ -117,12 +132,9 @@ impl Job<'_> {
         let targets: Vec<_> = (targets.iter().copied())
             .filter(|target| allowed.contains(target))
             .collect();
-        let binaries = self
-            .guarded(|| pipeline::compile(output.module, &targets, options))?
-            .map_err(|error| {
-                let at = output.locations.get(isowave_ir::Id::index(error.loc));
-                self.failure(at, error.message)
-            })?;
+        let binaries = self.placed(&output.locations, || {
+            pipeline::compile(output.module, &targets, options)
+        })?;
         let site = |site: front::Site| Site {
             file: self.program.items[site.at.item.0].file.clone(),
             line: site.at.line,
@@ -135,6 +147,7 @@ impl Job<'_> {
             params: output.params,
             panics: output.panics.into_iter().map(site).collect(),
             prints: output.prints.into_iter().map(site).collect(),
+            trait_calls: output.trait_calls,
             binaries,
         };
         if let Some(folder) = env::var_os("ISOWAVE_DUMP") {
@@ -147,6 +160,15 @@ impl Job<'_> {
             })?;
         }
         Ok(compiled)
+    }
+
+    fn placed<T>(
+        &self,
+        locations: &[Location],
+        stage: impl FnOnce() -> Result<T, isowave_ir::Error>,
+    ) -> Result<T, Failure> {
+        self.guarded(stage)?
+            .map_err(|error| self.failure(locations.get(error.loc.0 as usize), error.message))
     }
 
     fn guarded<T>(&self, stage: impl FnOnce() -> T) -> Result<T, Failure> {
@@ -186,7 +208,11 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
         let extension = extension(binary.target);
         let name = format!("{package}.{}.{hash:016x}.{extension}", compiled.name);
-        fs::write(folder.join(name), &binary.bytes)?;
+        let path = folder.join(name);
+        fs::write(&path, &binary.bytes)?;
+        if let Some(listing) = &binary.listing {
+            fs::write(path.with_extension("s"), listing)?;
+        }
     }
     Ok(())
 }

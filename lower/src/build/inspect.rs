@@ -85,6 +85,16 @@ impl<'a> Kernel<'a> {
         Ok(output.module)
     }
 
+    /// The IR as the back end of `target` gets it.
+    pub fn optimised(
+        &self,
+        target: Target,
+        options: &Options,
+    ) -> Result<isowave_ir::Module, Error> {
+        self.entry.problem.clone()?;
+        (self.job().optimise(target, options)).map_err(|failure| self.error(failure))
+    }
+
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Error> {
         self.entry.problem.clone()?;

@@ -39,9 +39,16 @@ pub fn device_copy(input: &DeriveInput) -> syn::Result<TokenStream> {
         });
     }
     let (params, arguments, bounds) = generics.split_for_impl();
+    let members = data.fields.members();
+    let types = data.fields.iter().map(|field| &field.ty);
     Ok(quote! {
         ::isowave::__private::unsafe_impl! {
-            impl #params ::isowave::DeviceCopy for #name #arguments #bounds {}
+            impl #params ::isowave::DeviceCopy for #name #arguments #bounds {
+                const __OFFSETS: ::core::option::Option<u64> = ::isowave::__private::checksum(&[#((
+                    ::core::mem::offset_of!(Self, #members),
+                    <#types as ::isowave::DeviceCopy>::__OFFSETS,
+                )),*]);
+            }
         }
     })
 }

@@ -6,7 +6,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
-use super::launcher;
+use super::{facts, launcher};
 use crate::compile::{Compiled, Job, Site};
 use crate::pipeline::Binary;
 use crate::source::text;
@@ -52,17 +52,16 @@ pub fn expression(
                 align: #align,
             }
         });
-        let message = format!(
-            "the device gives `{name}` size {size} and alignment {align}, but the host does not"
-        );
+        let offsets = param.offsets;
+        let message = format!("the host and the device lay `{name}` out differently");
         checks.push(
             quote_spanned! {Span::call_site().located_at(spelled.ty.span())=>
-                ::core::assert!(
-                    layouts[#index].size() == #size && layouts[#index].align() == #align,
-                    #message
-                );
+                ::core::assert!(layouts[#index].is(#size, #align, #offsets), #message);
             },
         );
+    }
+    for (ty, member, at) in &compiled.trait_calls {
+        checks.push(facts::no_inherent_member(ty, member, at.span)?);
     }
 
     let Compiled { name, binaries, .. } = compiled;

@@ -181,6 +181,30 @@ fn trait_members<'a>(name: &Ident, items: impl Iterator<Item = &'a Item> + Clone
     from_traits.into_values().collect()
 }
 
+/// The built-in type `ty` has no inherent `member` to hide the trait's that a kernel uses `at`.
+pub fn no_inherent_member(ty: &str, member: &str, at: Span) -> syn::Result<TokenStream> {
+    let ty: syn::Type = syn::parse_str(ty)?;
+    let span = Span::call_site().located_at(at);
+    let member = Ident::new_raw(member, span);
+    let found = quote_spanned!(span=> <#ty>::#member);
+    // No trait is in scope in this module but its own.
+    Ok(quote_spanned! {span=>
+        const _: () = {
+            #[no_implicit_prelude]
+            #[allow(non_upper_case_globals, unstable_name_collisions)]
+            mod probe {
+                use ::core::{option::Option, result::Result};
+                use ::isowave::__private::{FromTrait, not_inherent};
+                trait Probe {
+                    const #member: FromTrait = FromTrait;
+                }
+                impl<T: ?::core::marker::Sized> Probe for T {}
+                const _: () = not_inherent(#found);
+            }
+        };
+    })
+}
+
 /// An import is ambiguous where a glob and an outer scope give its name different meanings.
 fn same_names(names: &[(Ident, TokenStream)]) -> TokenStream {
     let imports = names.iter().map(|(name, real)| {

@@ -271,10 +271,15 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
             }
 
             #[doc(hidden)]
-            pub const fn __layouts<#(#declared),*>() -> &'static [::core::alloc::Layout]
+            pub const fn __layouts<#(#declared),*>() -> &'static [::isowave::__private::Layout]
             where #(#bounds,)*
             {
-                const { &[#(::core::alloc::Layout::new::<#measured>()),*] }
+                use ::isowave::__private::NoOffsets as _;
+                const {
+                    &[#(::isowave::__private::Layout::of::<#measured>(
+                        ::isowave::__private::Offsets::<#measured>::CHECKSUM
+                    )),*]
+                }
             }
         }
 

@@ -1,0 +1,77 @@
+//! Lets generated code ask rustc, at build time, whether the kernel compiler was right.
+
+use crate::DeviceCopy;
+use std::marker::PhantomData;
+
+/// The host's layout of a type.
+pub struct Layout {
+    size: usize,
+    align: usize,
+    offsets: Option<u64>,
+}
+
+impl Layout {
+    /// `offsets` is `Offsets::<T>::CHECKSUM`.
+    pub const fn of<T>(offsets: Option<u64>) -> Self {
+        Self {
+            size: size_of::<T>(),
+            align: align_of::<T>(),
+            offsets,
+        }
+    }
+
+    pub const fn is(&self, size: usize, align: usize, offsets: u64) -> bool {
+        self.size == size
+            && self.align == align
+            && !matches!(self.offsets, Some(known) if known != offsets)
+    }
+}
+
+/// `CHECKSUM` is that of `T`'s field offsets, or through [`NoOffsets`], `None`.
+pub struct Offsets<T>(PhantomData<T>);
+
+impl<T: DeviceCopy> Offsets<T> {
+    pub const CHECKSUM: Option<u64> = T::__OFFSETS;
+}
+
+/// For the types that are not [`DeviceCopy`], such as `bool` and the atomics.
+pub trait NoOffsets {
+    const CHECKSUM: Option<u64> = None;
+}
+
+impl<T> NoOffsets for Offsets<T> {}
+
+/// The checksum of a struct, from each field's offset and own checksum.
+pub const fn checksum(mut fields: &[(usize, Option<u64>)]) -> Option<u64> {
+    let mut sum = 0u64;
+    while let [earlier @ .., (offset, inner)] = fields {
+        let Some(inner) = inner else { return None };
+        let weighted = (fields.len() as u64).wrapping_mul(*offset as u64);
+        sum = sum.wrapping_add(weighted).wrapping_add(*inner);
+        fields = earlier;
+    }
+    Some(sum)
+}
+
+/// What `TYPE::NAME` gives through a trait that every type has, unless an inherent `NAME` wins.
+#[derive(Clone, Copy)]
+pub struct FromTrait;
+
+#[diagnostic::on_unimplemented(
+    message = "rustc calls the standard library's own method of this name, and kernels do not have it",
+    label = "a kernel would call your trait's instead",
+    note = "write `Trait::method(value)`, or rename the trait's method"
+)]
+pub trait NotInherent: Copy {}
+
+impl NotInherent for FromTrait {}
+
+pub const fn not_inherent(_: impl NotInherent) {}
+
+#[test]
+fn another_offset_is_another_layout() {
+    let offsets = |second| checksum(&[(0, Some(0)), (second, Some(5))]);
+    assert_eq!(offsets(4), Some(13));
+    assert!(Layout::of::<u64>(offsets(4)).is(8, align_of::<u64>(), 13));
+    assert!(!Layout::of::<u64>(offsets(2)).is(8, align_of::<u64>(), 13));
+}
