@@ -13,6 +13,9 @@ use crate::types::{Goal, Head, Layout, List, Ty, Types};
 /// How deeply calls, constants and types may depend on one another.
 pub const MAX_DEPTH: u32 = 256;
 
+/// How deeply expressions may nest, through all the calls that lead to them. It bounds the stack.
+pub const MAX_TOTAL_NESTING: u32 = 8192;
+
 pub type Result<T> = std::result::Result<T, Box<Problem>>;
 
 #[derive(Clone, Debug)]
@@ -88,6 +91,7 @@ pub struct Compiler<'a> {
     pub session: Session,
     sessions: u32,
     depth: u32,
+    nesting: u32,
     pub solver: crate::types::Solver,
     pub locals: Vec<Local>,
     pub closures: Vec<Closure>,
@@ -115,6 +119,7 @@ impl<'a> Compiler<'a> {
             session: Session::default(),
             sessions: 0,
             depth: 0,
+            nesting: 0,
             solver: crate::types::Solver::new(defs),
             locals: Vec::new(),
             closures: Vec::new(),
@@ -127,7 +132,7 @@ impl<'a> Compiler<'a> {
             checked_impls: FxHashSet::default(),
             trait_calls: Vec::new(),
             strings: Vec::new(),
-            budget: 2_000_000,
+            budget: 1_000_000,
         }
     }
 
@@ -155,6 +160,22 @@ impl<'a> Compiler<'a> {
         self.depth -= 1;
     }
 
+    /// Starts on an expression, which [`leave`](Self::leave) ends.
+    pub fn enter(&mut self) -> Result<()> {
+        self.nesting += 1;
+        if self.nesting > MAX_TOTAL_NESTING {
+            return refuse(format!(
+                "with the calls that lead here, expressions nest more than {MAX_TOTAL_NESTING} \
+                 deep: give some of them names with `let`"
+            ));
+        }
+        self.spend()
+    }
+
+    pub fn leave(&mut self) {
+        self.nesting -= 1;
+    }
+
     pub fn spend(&mut self) -> Result<()> {
         self.spend_many(1)
     }
@@ -179,9 +200,9 @@ impl<'a> Compiler<'a> {
         };
         let outer = std::mem::replace(&mut self.session, fresh);
         let trail = self.types.swap_trail(Vec::new());
-        let nesting = std::mem::take(&mut self.solver.probing);
+        let probing = std::mem::take(&mut self.solver.probing);
         let result = self.deeper(work);
-        self.solver.probing = nesting;
+        self.solver.probing = probing;
         self.types.swap_trail(trail);
         self.session = outer;
         result

@@ -10,7 +10,7 @@ use std::thread;
 use crate::compiler::{Result, refuse};
 
 /// Address space, of which a kernel touches only what its nesting needs.
-const STACK_BYTES: usize = 512 << 20;
+const STACK_BYTES: usize = 256 << 20;
 
 type Job = Box<dyn FnOnce() + Send>;
 

@@ -11,7 +11,6 @@ use crate::types::{Head, Int, Layout, Scalar, Shape, Ty};
 impl Emit<'_, '_> {
     pub(super) fn expr(&mut self, node: &Node) -> Flow<Values> {
         self.placed(node.pos, |this| {
-            this.cx.spend()?;
             let values = this.evaluate(node)?;
             if this.ty(node) == Ty::NEVER {
                 this.b.exit(Exit::Unreachable);

@@ -10,6 +10,7 @@ mod cast;
 mod constant;
 mod control;
 mod expr;
+mod format;
 mod interpret;
 mod intrinsic;
 mod kernel;
@@ -124,7 +125,11 @@ impl Emit<'_, '_> {
     fn placed<T>(&mut self, pos: Pos, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
         let outer = self.b.loc;
         self.b.loc = pos.0.map_or(outer, Loc);
-        let result = work(self);
+        let result = match self.cx.enter() {
+            Ok(()) => work(self),
+            Err(problem) => Err(problem.into()),
+        };
+        self.cx.leave();
         self.b.loc = outer;
         match result {
             Err(Stop::Problem(problem)) => Ok(Err(problem).at(pos)?),

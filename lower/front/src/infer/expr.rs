@@ -9,7 +9,6 @@ use crate::types::{Env, Goal, Head, Step, Ty, Value, Var};
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn expr(&mut self, expr: &'e Expr, expect: Expect) -> Result<Node> {
         let node = self.placed(expr.pos, |this| {
-            this.cx.spend()?;
             let (kind, ty) = this.expr_kind(&expr.kind, expect)?;
             Ok(this.node(kind, ty))
         })?;

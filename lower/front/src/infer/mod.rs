@@ -237,7 +237,8 @@ impl<'e> Infer<'_, '_, 'e> {
     fn placed<T>(&mut self, pos: Pos, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = std::mem::replace(&mut self.pos, pos);
         self.cx.session.pos = pos.0;
-        let result = work(self).at(pos);
+        let result = self.cx.enter().and_then(|()| work(self)).at(pos);
+        self.cx.leave();
         self.pos = outer;
         self.cx.session.pos = outer.0;
         result

@@ -21,6 +21,8 @@ pub struct Segment {
     pub name: String,
     pub args: Vec<Type>,
     pub bindings: Vec<(String, Type)>,
+    /// `Item: Bound`.
+    pub constraints: Vec<(String, Path)>,
 }
 
 #[derive(Clone, Debug)]
@@ -348,6 +350,7 @@ pub struct Adt {
     /// `repr(C)` or `repr(transparent)`.
     pub fixed_layout: bool,
     pub packed: bool,
+    pub derives_debug: bool,
     pub align: u64,
     /// The integer type in `repr`.
     pub tag: Option<String>,

@@ -318,7 +318,10 @@ fn mark(attrs: &[syn::Attribute]) -> Option<Mark> {
 }
 
 fn representation(attrs: &[syn::Attribute]) -> Adt {
-    let mut adt = Adt::default();
+    let mut adt = Adt {
+        derives_debug: attribute_words(attrs, "derive").contains(&"Debug".into()),
+        ..Adt::default()
+    };
     let hints = attrs
         .iter()
         .filter(|attr| is_named(attr, "repr"))

@@ -139,6 +139,7 @@ impl Converter<'_> {
                     "Output".into(),
                     self.return_type(&call.output, Type::Tuple(Vec::new())),
                 )],
+                constraints: Vec::new(),
             },
         }
     }
@@ -166,6 +167,13 @@ impl Converter<'_> {
                 syn::GenericArgument::AssocType(binding) => segment
                     .bindings
                     .push((name_of(&binding.ident), self.ty(&binding.ty))),
+                syn::GenericArgument::Constraint(constraint) => {
+                    for bound in self.bounds(&constraint.bounds) {
+                        segment
+                            .constraints
+                            .push((name_of(&constraint.ident), bound));
+                    }
+                }
                 _ => {}
             }
         }

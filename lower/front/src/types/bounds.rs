@@ -44,7 +44,15 @@ impl Compiler<'_> {
                 goals.push(goal);
             }
         }
-        if !goals.iter().any(|goal| goal.of_trait == def) {
+        for (name, constraint) in &last.constraints {
+            if let Some(ty) = self.project_named(&bound, name)? {
+                goals.extend(self.lower_bound(ty, constraint, env)?);
+            }
+        }
+        if !goals
+            .iter()
+            .any(|goal| goal.of_trait == def && goal.args == bound.args)
+        {
             goals.push(bound);
         }
         Ok(goals)

@@ -53,16 +53,20 @@ impl Compiler<'_> {
             _ => {
                 let clones = self.impls_of(defs.lang("Clone"));
                 let all_derived = clones.iter().all(|&block| defs[block].item.is_none());
-                all_derived || !self.holds_user_type(ty)
+                all_derived || !self.holds_user_type(ty, &mut Vec::new())
             }
         }
     }
 
-    fn holds_user_type(&self, ty: Ty) -> bool {
+    fn holds_user_type(&self, ty: Ty, seen: &mut Vec<Ty>) -> bool {
         match self.types.head(ty) {
             Head::Ref(_) | Head::Opaque(_) => false,
             Head::Adt(def) if !self.defs.in_library(def) => true,
-            _ => (self.types.args(ty).iter()).any(|&arg| self.holds_user_type(arg)),
+            _ if seen.contains(&ty) => false,
+            _ => {
+                seen.push(ty);
+                (self.types.args(ty).iter()).any(|&arg| self.holds_user_type(arg, seen))
+            }
         }
     }
 

@@ -308,10 +308,7 @@ impl Compiler<'_> {
         }
         for variant in 0..adt.variants.len() {
             starts.push(parts.len());
-            let fields = self.isolated(|this| {
-                let fields = this.field_types(ty, variant)?;
-                this.solve().map(|()| fields)
-            })?;
+            let fields = self.concrete_fields(ty, variant)?;
             parts.extend(self.layouts(&fields)?);
         }
         let is_fixed = match tag {
@@ -323,6 +320,14 @@ impl Compiler<'_> {
         layout.has_atomic |= self.defs.is_lang(def, "Atomic");
         layout.tag = tag;
         Ok(layout)
+    }
+
+    pub fn concrete_fields(&mut self, adt: Ty, variant: usize) -> Result<Vec<Ty>> {
+        self.isolated(|this| {
+            let fields = this.field_types(adt, variant)?;
+            this.solve()?;
+            Ok(this.types.concrete_list(&fields).to_vec())
+        })
     }
 
     fn tags(&mut self, def: DefId, adt: &Adt) -> Result<(Int, Vec<u128>)> {

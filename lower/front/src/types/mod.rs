@@ -184,6 +184,8 @@ pub struct Types {
     interned: FxHashMap<(Head, List), Ty>,
     /// The variables bound so far, for undoing.
     trail: Vec<Ty>,
+    /// The pairs that the present unification has met.
+    related: Vec<(Ty, Ty)>,
     empty: List,
 }
 
@@ -193,6 +195,7 @@ impl Types {
             data: Vec::new(),
             interned: FxHashMap::default(),
             trail: Vec::new(),
+            related: Vec::new(),
             empty: List::default(),
         };
         for (_, head) in PRIMITIVES {
@@ -393,6 +396,7 @@ impl Types {
 
     pub fn unify_all(&mut self, a: &[Ty], b: &[Ty], opaques: Opaques) -> bool {
         let mark = self.mark();
+        self.related.clear();
         let equal = self.relate_all(a, b, opaques);
         if !equal {
             self.undo(mark);
@@ -426,8 +430,18 @@ impl Types {
             (Head::Int(_), Head::Var(Var::Int)) | (Head::Float(_), Head::Var(Var::Float)) => {
                 self.bind(b, a)
             }
-            (x, y) => x == y && self.relate_all(&self.args(a), &self.args(b), opaques),
+            (x, y) if x != y || !(self.is_open(a) || self.is_open(b)) => false,
+            // Types share their parts, so without this a walk could take exponential time.
+            _ if self.related.contains(&(a, b)) => true,
+            _ => {
+                self.related.push((a, b));
+                self.relate_all(&self.args(a), &self.args(b), opaques)
+            }
         }
+    }
+
+    fn is_open(&self, ty: Ty) -> bool {
+        self.data[ty.0 as usize].open
     }
 
     fn bind(&mut self, var: Ty, to: Ty) -> bool {

@@ -197,3 +197,13 @@ case! { a_trait_that_is_not_in_scope_does_not_count:
     }
     fn run(x: i64) -> i64 { (x as u8).max(2) as i64 + elsewhere::Odd::max(1, 2) as i64 }
 }
+
+case! { bounds_on_associated_types:
+    fn first(mut all: impl Iterator<Item: Into<i64>>) -> i64 { all.next().unwrap().into() }
+    fn rows<I: IntoIterator<Item: IntoIterator<Item = i64>>>(rows: I) -> i64 {
+        let mut sum = 0;
+        for row in rows { for value in row { sum += value } }
+        sum
+    }
+    fn run(x: i64) -> i64 { first(3..9u8) + rows([[x, 1], [2, 3]]) }
+}

@@ -175,3 +175,24 @@ fn rustc_is_given_what_it_must_confirm() {
     let calls: Vec<_> = output.trait_calls.iter().map(|c| (&*c.0, &*c.1)).collect();
     assert_eq!(calls, [("f32", "own")]);
 }
+
+#[test]
+fn an_enum_is_printed_by_one_text_for_each_variant() {
+    let output = accepted(
+        r#"#[derive(Debug)] struct Hit { at: f32, side: Side }
+        #[derive(Debug)] enum Side { Front, Back(u8) }
+        fn kernel(at: f32, n: u8) {
+            let side = if n > 0 { Side::Back(n) } else { Side::Front };
+            print!("{:.1?}!", if at > 0.0 { Some(Hit { at, side }) } else { None });
+        }"#,
+    );
+    let texts: Vec<_> = output.prints.iter().map(|site| &*site.message).collect();
+    assert_eq!(
+        texts,
+        [
+            "None!",
+            "Some(Hit {{ at: {0:.1?}, side: Front }})!",
+            "Some(Hit {{ at: {0:.1?}, side: Back({1:.1?}) }})!",
+        ]
+    );
+}

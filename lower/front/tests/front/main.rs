@@ -34,6 +34,7 @@ mod manual;
 mod mutation;
 mod numbers;
 mod refusals;
+mod scale;
 
 /// Compiles the function `kernel` of a module with this text.
 fn compile(source: &str) -> Result<Output, Error> {
