@@ -1,0 +1,112 @@
+//! The units of work, each of which a worker answers with one line.
+
+use crate::timing;
+use anyhow::{Context, Result, bail, ensure};
+use isowave::Device;
+use isowave_bench::{TWINS, Twin};
+use isowave_conformance::{Case, cases};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+#[derive(Clone)]
+pub enum Job {
+    /// Names the card.
+    Identify,
+    Time(&'static Twin),
+    Case(&'static Case),
+    /// A test program of the runtime or of an example.
+    Program(PathBuf),
+    Drill(Mishap),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mishap {
+    Fails,
+    Crashes,
+    Hangs,
+}
+
+/// Whether a card's name shows that it is no card.
+pub fn is_stand_in(model: &str) -> bool {
+    model.to_lowercase().contains("stand-in")
+}
+
+/// What `bench/hardware/pack` has left beside this program.
+fn programs() -> Vec<PathBuf> {
+    let folder = env::current_exe().map(|this| this.with_file_name("programs"));
+    let entries = folder
+        .and_then(fs::read_dir)
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut programs: Vec<_> = entries.map(|entry| entry.path()).collect();
+    programs.sort();
+    programs
+}
+
+/// The program has a time limit of its own, since it would outlive a worker that is killed.
+fn run_tests(program: &Path, card: &Device, limit: Duration) -> Result<()> {
+    let output = Command::new("timeout")
+        .args(["--signal=KILL", &limit.as_secs().to_string()])
+        .arg(program)
+        .env("ISOWAVE_DEVICE", card.name())
+        .output()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let failures = printed
+        .split_once("failures:")
+        .map_or("", |(_, rest)| rest.trim());
+    ensure!(output.status.success(), "{}: {failures}", output.status);
+    Ok(())
+}
+
+impl Job {
+    pub fn all() -> Vec<Job> {
+        let mut jobs = vec![Job::Identify];
+        jobs.extend(TWINS.iter().map(Job::Time));
+        jobs.extend([Mishap::Fails, Mishap::Crashes, Mishap::Hangs].map(Job::Drill));
+        jobs.extend(programs().into_iter().map(Job::Program));
+        jobs.extend(cases().into_iter().map(Job::Case));
+        jobs
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Job::Identify => "identify".to_owned(),
+            Job::Time(twin) => format!("time::{}", twin.name),
+            Job::Case(case) => case.name().to_owned(),
+            Job::Program(path) => {
+                let name = path.file_name().unwrap_or_default();
+                format!("programs::{}", name.display())
+            }
+            Job::Drill(mishap) => format!("drill::{mishap:?}").to_lowercase(),
+        }
+    }
+
+    pub fn run(&self, card: &Device, limit: Duration) -> Result<String> {
+        match self {
+            Job::Identify => Ok(card.model().to_owned()),
+            Job::Time(twin) => {
+                let micros = timing::time(card, twin)?;
+                Ok(micros.map(|micros| micros.to_string()).join(" "))
+            }
+            Job::Case(case) => {
+                let found = case
+                    .run(card)
+                    .and_then(|found| Ok(card.sync().map(|()| found)?));
+                let found = found.context("on the card")?;
+                let emulated = case.run(&Device::open("emu:ptx")?);
+                let agreement = found.agrees_with(&emulated.context("on the emulator")?);
+                agreement.context("the card and the emulator differ")?;
+                Ok(String::new())
+            }
+            Job::Program(path) => run_tests(path, card, limit).map(|()| String::new()),
+            Job::Drill(Mishap::Fails) => bail!("failed on purpose"),
+            Job::Drill(Mishap::Crashes) => std::process::exit(101),
+            Job::Drill(Mishap::Hangs) => loop {
+                std::thread::park();
+            },
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Times a baseline and its twins with device events, once their results have been checked.
+
+use crate::jobs::is_stand_in;
+use anyhow::{Context, Result};
+use isowave::__private::{Foreign, time as time_on};
+use isowave::Device;
+use isowave_baselines::{Arg, Expected, Size, Workload};
+use isowave_bench::{Resident, Twin};
+use std::process::Command;
+
+const LABELS: [&str; 3] = ["C++", "unchecked", "checked"];
+const ROUNDS: usize = 11;
+/// Launches between two events, so that the card never waits for the host.
+const BATCH: u32 = 10;
+
+/// What `reference` asks of a kernel, with the baseline's results in place of the host's.
+fn as_baseline(reference: Vec<Expected>, results: &[Arg]) -> Vec<Expected> {
+    let replace = |mut expected: Expected| {
+        match &mut expected {
+            Expected::Exact { arg, bytes } => *bytes = results[*arg].bytes().to_vec(),
+            Expected::Close { arg, values, .. } => {
+                let found = results[*arg].values::<f32>();
+                *values = found.into_iter().map(f64::from).collect();
+            }
+        }
+        expected
+    };
+    reference.into_iter().map(replace).collect()
+}
+
+/// The median microseconds of one launch: C++, `unchecked`, checked.
+pub fn time(card: &Device, twin: &Twin) -> Result<[f64; 3]> {
+    let baseline = twin.baseline();
+    // As PTX, so that the driver's one assembler finishes both sides.
+    let (ptx, _) = baseline.compile(Command::new("nvcc").args(["-ptx", "-arch=native"]))?;
+    let foreign = Foreign::load(card, &ptx, twin.name)?;
+    let launch = |side: usize, resident: &mut Resident| match side {
+        0 => resident.launch_baseline(&foreign),
+        1 => twin.unchecked.launch(resident),
+        _ => twin.checked.launch(resident),
+    };
+    let results = |side: usize, workload: &Workload| {
+        let mut resident = Resident::upload(card, workload)?;
+        launch(side, &mut resident)?;
+        resident.download()
+    };
+    let check = |side: usize, workload: &Workload, expected: &[Expected]| {
+        let checked = results(side, workload).and_then(|after| workload.check(expected, &after));
+        checked.context(LABELS[side])
+    };
+
+    let small = baseline.workload(Size::Check);
+    let reference = baseline.reference(&small);
+    (0..3).try_for_each(|side| check(side, &small, &reference))?;
+
+    // At this size the host's reference would take minutes.
+    let size = match is_stand_in(card.model()) {
+        true => Size::Check,
+        false => Size::Time,
+    };
+    let large = baseline.workload(size);
+    let expected = as_baseline(reference, &results(0, &large)?);
+    (1..3).try_for_each(|side| check(side, &large, &expected).context("at the timed size"))?;
+
+    // The sides take turns on the same buffers, so that the clock's drift falls on all alike.
+    let mut resident = Resident::upload(card, &large)?;
+    let mut samples = [[0.0; ROUNDS]; 3];
+    for round in 0..ROUNDS {
+        for (side, samples) in samples.iter_mut().enumerate() {
+            let mut queued = launch(side, &mut resident);
+            let elapsed = time_on(card, || {
+                if queued.is_ok() {
+                    queued = (0..BATCH).try_for_each(|_| launch(side, &mut resident));
+                }
+                Ok(())
+            })?;
+            queued?;
+            samples[round] = (elapsed / BATCH).as_secs_f64() * 1e6;
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples.sort_by(f64::total_cmp);
+        samples[ROUNDS / 2]
+    }))
+}
