@@ -24,8 +24,15 @@ pub struct Join {
 /// A loop or labelled block.
 pub struct Target {
     join: Join,
-    /// The counter of a loop over a range.
-    counter: Option<Value>,
+    counter: Option<Counter>,
+}
+
+/// The variable of a loop over a range, which needs no iterator.
+#[derive(Clone, Copy)]
+struct Counter {
+    value: Value,
+    /// The greatest value of its type, if the loop must stop there rather than wrap.
+    last: Option<Value>,
 }
 
 impl Emit<'_, '_> {
@@ -247,8 +254,12 @@ impl Emit<'_, '_> {
             return Ok(ill_typed("`continue` needs a loop")?);
         };
         let next = counter.map(|counter| {
-            let one = self.like(counter, 1);
-            self.op(Op::Add, &[counter, one])
+            if let Some(last) = counter.last {
+                let has_room = self.op(Op::Ne, &[counter.value, last]);
+                self.exit_unless(has_room, label);
+            }
+            let one = self.like(counter.value, 1);
+            self.op(Op::Add, &[counter.value, one])
         });
         self.b
             .exit(Exit::Continue(label, next.into_iter().collect()));
@@ -263,19 +274,33 @@ impl Emit<'_, '_> {
             }
             LoopHead::For(pattern, source) => {
                 let (value, source) = (self.expr(source)?, self.ty(source));
-                match (self.head(source), &value[..]) {
-                    (Head::Adt(def), &[start, end])
-                        if self.cx.defs.is_lang(def, "Range")
-                            && self.head(pattern.ty).is_integer() =>
+                let range = match (self.head(source), self.head(pattern.ty)) {
+                    (Head::Adt(def), Head::Int(int)) if int.bits <= 64 => Some((def, int)),
+                    _ => None,
+                };
+                let is = |name| range.is_some_and(|(def, _)| self.cx.defs.is_lang(def, name));
+                let (test, start, end) = match value[..] {
+                    [start, end] if is("Range") => (BinOp::Lt, start, end),
+                    [start, end, exhausted]
+                        if is("RangeInclusive") && self.known(exhausted) == Some(0) =>
                     {
-                        self.repeat_body(any, ty, Some(start), |this, exit, counter| {
-                            let more = this.compare(BinOp::Lt, pattern.ty, &counter, &[end])?;
-                            this.exit_unless(more, exit);
-                            this.bind_value(pattern, counter)
-                        })
+                        (BinOp::Le, start, end)
                     }
-                    _ => self.iterate(any, pattern, value, source),
-                }
+                    _ => return self.iterate(any, pattern, value, source),
+                };
+                let greatest =
+                    range.map(|(_, int)| self.integer(int.mask() >> u32::from(int.signed), int)[0]);
+                let may_wrap =
+                    test == BinOp::Le && (self.known(end).is_none() || Some(end) == greatest);
+                let counter = Counter {
+                    value: start,
+                    last: greatest.filter(|_| may_wrap),
+                };
+                self.repeat_body(any, ty, Some(counter), |this, exit, counter| {
+                    let more = this.compare(test, pattern.ty, &counter, &[end])?;
+                    this.exit_unless(more, exit);
+                    this.bind_value(pattern, counter)
+                })
             }
         }
     }
@@ -285,7 +310,7 @@ impl Emit<'_, '_> {
         &mut self,
         any: &Loop,
         ty: Ty,
-        start: Option<Value>,
+        start: Option<Counter>,
         head: impl FnOnce(&mut Self, Label, Values) -> Flow<()>,
     ) -> Flow<Values> {
         let unroll = match any.unroll {
@@ -296,13 +321,18 @@ impl Emit<'_, '_> {
         let mut counter = Vec::new();
         let join = self.open(ty, |this| {
             let label;
-            (label, counter) = this.b.begin_loop(start.as_slice(), unroll);
+            (label, counter) = this
+                .b
+                .begin_loop(start.map(|start| start.value).as_slice(), unroll);
             label
         })?;
         let target = self.frame.targets.len();
         self.frame.targets.push(Target {
             join: join.clone(),
-            counter: counter.first().copied(),
+            counter: start.map(|start| Counter {
+                value: counter[0],
+                ..start
+            }),
         });
         let round = (join.label.map_or(Ok(()), |exit| head(self, exit, counter)))
             .and_then(|()| self.expr(&any.body))

@@ -45,6 +45,12 @@ case! { ranges_stop_at_the_edge_of_their_type:
         let (mut hash, step) = (0i64, (x as usize % 5 + 1) * 60);
         let mut mix = |value: i64| hash = hash.wrapping_mul(31).wrapping_add(value);
         for i in 250..=255u8 { mix(i as i64) }
+        for i in 252..=x as u8 { if i & 1 == 1 { continue } mix(i as i64) }
+        for i in i64::MAX - 2..=i64::MAX - (x & 3) { mix(i) }
+        for i in -2..=x as i8 % 4 { mix(i as i64) }
+        let mut used = 1..=1;
+        used.next();
+        for i in used { mix(i) }
         for i in (3..255u8).step_by(step) { mix(i as i64) }
         for i in (-128..127i8).step_by(step) { mix(i as i64) }
         for i in (-128..=127i8).step_by(step) { mix(i as i64) }
