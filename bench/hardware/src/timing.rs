@@ -31,8 +31,8 @@ fn as_baseline(reference: Vec<Expected>, results: &[Arg]) -> Vec<Expected> {
 /// The median microseconds of one launch: C++, `unchecked`, checked.
 pub fn time(card: &Device, twin: &Twin) -> Result<[f64; 3]> {
     let baseline = twin.baseline();
-    // As PTX, so that the driver's one assembler finishes both sides.
-    let (ptx, _) = baseline.compile(Command::new("nvcc").args(["-ptx", "-arch=native"]))?;
+    // As PTX, so that one assembler, the driver's, finishes both sides. `portable.h` needs sm_80.
+    let (ptx, _) = baseline.compile(Command::new("nvcc").args(["-ptx", "-arch=sm_80"]))?;
     let foreign = Foreign::load(card, &ptx, twin.name)?;
     let launch = |side: usize, resident: &mut Resident| match side {
         0 => resident.launch_baseline(&foreign),
