@@ -99,8 +99,8 @@ pub struct Compiler<'a> {
     pub bodies: FxHashMap<Instance, Option<Rc<Body>>>,
     pub constants: FxHashMap<Instance, Option<Rc<Constant>>>,
     pub layouts: FxHashMap<Ty, Option<Rc<Layout>>>,
-    /// Array lengths and const arguments, which cannot depend on generic parameters.
-    pub lengths: FxHashMap<*const Expr, u128>,
+    /// Array lengths and const arguments, by the generic arguments that are known around them.
+    pub lengths: FxHashMap<(*const Expr, Vec<Option<Ty>>), u128>,
     pub callees: FxHashMap<Instance, Option<Instance>>,
     pub heads: FxHashMap<DefId, Option<Head>>,
     pub checked_impls: FxHashSet<Instance>,

@@ -75,13 +75,18 @@ impl Compiler<'_> {
         {
             return Ok(value & int.mask());
         }
-        if let Some(&known) = self.lengths.get(&std::ptr::from_ref(expr)) {
+        let args = env.args.iter().map(|&arg| {
+            let arg = self.types.revealed(arg);
+            (!self.types.has_vars(arg)).then_some(arg)
+        });
+        let key = (std::ptr::from_ref(expr), args.collect());
+        if let Some(&known) = self.lengths.get(&key) {
             return Ok(known);
         }
         let body = self.isolated(|this| this.infer_root(env.clone(), &[], ty, expr))?;
         let constant = self.compute(&body)?;
         let value = self.scalar_bits(&constant, ty).at(expr.pos)?;
-        self.lengths.insert(expr, value);
+        self.lengths.insert(key, value);
         Ok(value)
     }
 
@@ -193,7 +198,7 @@ impl Emit<'_, '_> {
     pub(super) fn constant_place(&mut self, used: &Instance, ty: Ty) -> Result<Place> {
         let constant = self.typed_constant(used, ty)?;
         let layout = &constant.layout;
-        if layout.has_array
+        if layout.needs_address
             && layout.size > 0
             && !layout.has_atomic
             && constant.references.is_empty()

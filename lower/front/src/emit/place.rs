@@ -339,7 +339,11 @@ impl Emit<'_, '_> {
     /// Evaluates `node` as far as saying where its value is. `mutable` says how it will be used.
     pub(super) fn place(&mut self, node: &Node, mutable: bool) -> Flow<Place> {
         self.placed(node.pos, |this| match &node.kind {
-            Kind::Local(local) => Ok(this.local(*local)?),
+            Kind::Local(local) => match this.local(*local)? {
+                // The change would go to a copy. Nothing else checks the library for this.
+                Place::Values(_) if mutable => Ok(ill_typed("this variable needs `mut`")?),
+                place => Ok(place),
+            },
             Kind::Const(constant) if !mutable => Ok(this.constant_place(constant, node.ty)?),
             Kind::Field(base, index) => {
                 let whole = this.place(base, mutable)?;

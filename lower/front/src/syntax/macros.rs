@@ -14,7 +14,16 @@ impl Converter<'_> {
             return self.refuse(call.bang_token.span, "this macro has no name");
         };
         let pos = self.pos(last.ident.span());
-        self.expand(&last.ident.to_string(), call, pos)
+        let mut names: Vec<_> = call
+            .path
+            .segments
+            .iter()
+            .map(|s| s.ident.to_string())
+            .collect();
+        if names.len() == 2 && matches!(&*names[0], "core" | "std") {
+            names.remove(0);
+        }
+        self.expand(&names.join("::"), call, pos)
             .unwrap_or_else(|error| ExprKind::Refused(error.to_string()))
             .at(pos)
     }

@@ -99,7 +99,8 @@ pub struct Layout {
     count: u64,
     /// An enum's tag type, and each variant's tag.
     pub tag: Option<(Int, Vec<u128>)>,
-    pub has_array: bool,
+    /// It holds an array, which may be indexed, or a closure that changes as it is called.
+    pub needs_address: bool,
     pub has_atomic: bool,
     /// rustc lays it out the same way.
     pub portable: bool,
@@ -174,7 +175,7 @@ impl Layout {
             leaves: leaves.collect(),
             count: scalars.len() as u64,
             tag: None,
-            has_array: false,
+            needs_address: false,
             has_atomic: false,
             portable: scalars[0] != Scalar::Pointer,
         }
@@ -202,7 +203,7 @@ impl Layout {
             leaves: Vec::new(),
             count,
             tag: None,
-            has_array: parts.iter().any(|part| part.has_array),
+            needs_address: parts.iter().any(|part| part.needs_address),
             has_atomic: parts.iter().any(|part| part.has_atomic),
             portable: parts.iter().all(|part| part.portable),
         }
@@ -263,15 +264,19 @@ impl Compiler<'_> {
             Head::Never | Head::Function(_) | Head::Constructor(..) => tuple(Vec::new()),
             Head::Tuple => tuple(self.layouts(&self.types.args(ty))?),
             Head::Closure(id) => {
-                let mut parts = Vec::new();
+                let (mut parts, mut has_state) = (Vec::new(), false);
                 for local in self.closures[id].captures.clone() {
                     let mut ty = self.locals[local.0].ty;
                     if self.captures_address(id, local)? {
                         ty = self.types.reference(true, ty);
+                    } else {
+                        has_state |= self.locals[local.0].mutable;
                     }
                     parts.push(self.layout(ty)?);
                 }
-                tuple(parts)
+                let mut layout = tuple(parts);
+                layout.needs_address |= has_state;
+                layout
             }
             Head::Array if let Some(length) = self.types.length(ty) => {
                 let element = self.layout(self.types.inner(ty))?;
@@ -279,7 +284,7 @@ impl Compiler<'_> {
                     size: element.size.saturating_mul(length),
                     count: element.count.saturating_mul(length),
                     shape: Shape::Array(element.clone(), length),
-                    has_array: true,
+                    needs_address: true,
                     ..Layout::fields(vec![element], Vec::new(), 1)
                 }
             }
@@ -362,6 +367,6 @@ impl Compiler<'_> {
     pub fn lives_in_memory(&mut self, local: LocalId) -> Result<bool> {
         let local = self.locals[local.0];
         let layout = self.layout(local.ty)?;
-        Ok(local.mutable || layout.has_array || layout.has_atomic || layout.is_large())
+        Ok(local.mutable || layout.needs_address || layout.has_atomic || layout.is_large())
     }
 }

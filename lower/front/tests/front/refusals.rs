@@ -131,6 +131,7 @@ fn constants_that_panic() {
 
 #[test]
 fn type_errors() {
+    refused("fn kernel(x: u8) { x += 1; }", "x", "needs `mut`");
     refused(
         "fn kernel(x: u8, y: u32) { x + y; }",
         "+",
@@ -159,4 +160,18 @@ fn a_choice_that_hangs_on_an_unseen_import() {
         impl Add for S { type Output = (); fn add(self, s: S) {} }
         fn kernel() { S.add(S); }";
     refused(source, "add", "write `Trait::add(..)`");
+}
+
+#[test]
+fn macros_that_are_not_the_standard_ones() {
+    refused(
+        "fn kernel() { square!(2); }",
+        "square",
+        "write a `#[device] fn`",
+    );
+    refused(
+        "fn kernel() { core::assert!(true); other::assert!(true); }",
+        "assert",
+        "`other::assert!`",
+    );
 }
