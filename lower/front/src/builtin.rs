@@ -43,6 +43,7 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
             ("core", 2, Value)
         }
         ("cmp", 2..) if path[1] == "Ordering" => ("core", 2, Type(0)),
+        ("fmt", 2) if matches!(path[1], "Debug" | "Display") => ("core", 2, Trait),
         ("ops", 2..) => ("core", 2, Trait),
         ("f32" | "f64", 3) if path[1] == "consts" => ("core", 3, Value),
         ("Ordering", _) => {
@@ -79,6 +80,7 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
     Some(match name {
         "bool" | "char" | "str" | "f32" | "f64" | "i8" | "i16" | "i32" | "i64" | "i128"
         | "isize" | "u8" | "u16" | "u32" | "u64" | "u128" | "usize" => ("core::primitive", Type(0)),
+        "Debug" | "Display" => ("core::fmt", Trait),
         "f16" | "bf16" => ("half", Type(0)),
         "thread_idx" | "block_idx" | "block_dim" | "grid_dim" | "global_idx" | "sync_threads"
         | "sync_shared" | "erf" => ("isowave", Value),
