@@ -1,1 +1,2 @@
-//! The compiler's error messages, as users see them.
+//! Tests of the attributes as users meet them: `tests/attributes` has what must work, and
+//! `tests/refused` has each error message.
