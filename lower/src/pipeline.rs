@@ -32,6 +32,16 @@ pub struct Options {
     pub listing: bool,
 }
 
+impl Options {
+    fn for_optimiser(&self, target: Target) -> isowave_opt::Options {
+        isowave_opt::Options {
+            wave_size: target.wave_size(),
+            optimise: self.optimise,
+            verify: self.verify,
+        }
+    }
+}
+
 pub struct Binary {
     pub target: Target,
     pub bytes: Vec<u8>,
@@ -48,12 +58,12 @@ pub fn compile(
 ) -> Result<Vec<Binary>, Error> {
     with_deep_stack(|| {
         // Asked before optimisation, so that which launches are refused does not depend on it.
-        let is_wave_op =
-            |op: Op| op.is(Flags::CONVERGENT) && !op.is(Flags::BARRIER) && op != Op::Call;
+        let is_wave_op = |op: Op| op.is(Flags::WHOLE_WAVE);
         let uses_waves = module
             .functions
             .values()
             .any(|func| contains(func, is_wave_op));
+        isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
         let mut binaries = Vec::new();
         for alike in targets.chunk_by(|a, b| a.wave_size() == b.wave_size()) {
             let optimised = optimised(module.clone(), alike[0], options)?;
@@ -71,17 +81,7 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
 }
 
 fn optimised(mut module: Module, target: Target, options: &Options) -> Result<Module, Error> {
-    let Options {
-        optimise, verify, ..
-    } = *options;
-    isowave_opt::optimise(
-        &mut module,
-        &isowave_opt::Options {
-            wave_size: target.wave_size(),
-            optimise,
-            verify,
-        },
-    )?;
+    isowave_opt::optimise(&mut module, &options.for_optimiser(target))?;
     Ok(module)
 }
 

@@ -19,7 +19,7 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use divergence::{Divergence, Uniformity};
+pub use divergence::{Blame, Cause, Divergence, Gathering, Uniformity};
 pub use entity::{Arena, Id, Table};
 pub use eval::eval;
 pub use function::{

@@ -2,7 +2,7 @@
 //!
 //! No operation traps. Division by zero gives an unspecified value, and `MIN / -1` wraps.
 
-use crate::Type;
+use crate::{Type, Uniformity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flags(u16);
@@ -30,6 +30,12 @@ impl Flags {
     pub const SLOW: Flags = Flags(1 << 9);
     /// Waits for the whole block.
     pub const BARRIER: Flags = Flags(1 << 10);
+    /// Needs every lane of the wave.
+    pub const WHOLE_WAVE: Flags = Flags(1 << 11);
+    /// The same in all threads of a block whatever its operands.
+    pub const BLOCK_UNIFORM: Flags = Flags(1 << 12);
+    /// Only states a demand for the uniformity check, and is dropped after it.
+    pub const DEMAND: Flags = Flags(1 << 13);
 
     #[inline(always)]
     pub const fn with(self, other: Flags) -> Flags {
@@ -84,7 +90,7 @@ pub(crate) struct Row {
     pub results: &'static [Slot],
     pub carries: Carries,
     pub flags: Flags,
-    pub uniform_args: &'static [usize],
+    pub uniform_args: &'static [(usize, Uniformity)],
 }
 
 const NONE: Set = Set(0);
@@ -113,7 +119,7 @@ const REST: Slot = Slot::Rest;
 
 macro_rules! table {
     ($($(#[$doc:meta])* $op:ident $name:literal $domain:ident ($($arg:ident)*) ($($result:ident)*)
-       $carries:ident [$($flag:ident)*] [$($uniform:literal)*];)*) => {
+       $carries:ident [$($flag:ident)*] [$($uniform:literal: $level:ident)*];)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Op {
             $($(#[$doc])* $op,)*
@@ -126,7 +132,7 @@ macro_rules! table {
             results: &[$($result),*],
             carries: Carries::$carries,
             flags: Flags(0 $(| Flags::$flag.0)*),
-            uniform_args: &[$($uniform),*],
+            uniform_args: &[$(($uniform, Uniformity::$level)),*],
         },)*];
 
         impl Op {
@@ -241,16 +247,21 @@ table! {
     WaveId "wave_id" NONE () (W) Nothing [WAVE_UNIFORM] [];
 
     /// The value of the lane named, modulo the wave size.
-    Shuffle "shuffle" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
-    ShuffleXor "shuffle_xor" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    Shuffle "shuffle" WORD (T W) (T) Nothing [CONVERGENT WHOLE_WAVE DIVERGENT] [];
+    ShuffleXor "shuffle_xor" WORD (T W) (T) Nothing [CONVERGENT WHOLE_WAVE DIVERGENT] [];
     /// The value of the lane so many below, or the lane's own. The distance is below the wave size.
-    ShuffleUp "shuffle_up" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
-    ShuffleDown "shuffle_down" WORD (T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    ShuffleUp "shuffle_up" WORD (T W) (T) Nothing [CONVERGENT WHOLE_WAVE DIVERGENT] [];
+    ShuffleDown "shuffle_down" WORD (T W) (T) Nothing [CONVERGENT WHOLE_WAVE DIVERGENT] [];
     /// The value of the first lane.
-    First "first" WORD (T) (T) Nothing [CONVERGENT WAVE_UNIFORM] [];
-    Ballot "ballot" NONE (B) (L) Nothing [CONVERGENT WAVE_UNIFORM] [];
+    First "first" WORD (T) (T) Nothing [CONVERGENT WHOLE_WAVE WAVE_UNIFORM] [];
+    Ballot "ballot" NONE (B) (L) Nothing [CONVERGENT WHOLE_WAVE WAVE_UNIFORM] [];
     /// Its operand, which the lanes are known to agree on though divergence analysis cannot tell.
     Uniform "uniform" WORD (T) (T) Nothing [CONVERGENT WAVE_UNIFORM] [];
+    /// The same for a whole block. The optimiser weakens it to `uniform`.
+    BlockUniform "block_uniform" WORD (T) (T) Nothing [CONVERGENT BLOCK_UNIFORM] [];
+    /// An argument for a `#[uniform]` parameter.
+    NeedWaveUniform "need_wave_uniform" ANY (T) () Nothing [DEMAND] [0: Wave];
+    NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
     /// Orders shared and global memory.
     Barrier "barrier" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
     /// Orders shared memory only.
@@ -320,7 +331,12 @@ impl Op {
     /// Whether it must run even if nothing uses its results.
     #[inline(always)]
     pub fn has_effect(self) -> bool {
-        self.is(const { Flags::WRITES.with(Flags::ATOMIC).with(Flags::PANICS) })
+        self.is(const {
+            Flags::WRITES
+                .with(Flags::ATOMIC)
+                .with(Flags::PANICS)
+                .with(Flags::DEMAND)
+        })
     }
 
     /// Whether it is a function of its operands and its thread alone, and so can run anywhere.
@@ -330,8 +346,8 @@ impl Op {
         !self.has_effect() && !self.is(PINNED)
     }
 
-    /// The operands on which a wave's active lanes must agree.
-    pub fn uniform_args(self) -> &'static [usize] {
+    /// The operands on which the active threads of a wave, or of a block, must agree.
+    pub fn uniform_args(self) -> &'static [(usize, Uniformity)] {
         self.row().uniform_args
     }
 

@@ -16,8 +16,9 @@ mod session;
 mod shape;
 mod spaces;
 mod strength;
+mod uniformity;
 
 pub use layout::Layout;
-pub use pipeline::{clean_up, optimise};
+pub use pipeline::{check_uniformity, clean_up, optimise};
 pub use session::{Options, Pass, run_passes};
 pub use shape::guard;

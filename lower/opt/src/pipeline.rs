@@ -3,7 +3,8 @@
 use isowave_ir::{Error, Module};
 
 use crate::session::Pass::*;
-use crate::session::{Options, Session};
+use crate::session::{Options, Session, run_passes};
+use crate::uniformity;
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
@@ -26,6 +27,24 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
         session.run_all(&[Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Hoist])?;
     }
     session.run_all(&[Narrow, Hoist, Merge])
+}
+
+/// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence.
+/// It looks at a copy with calls inlined and locals promoted, and nothing else simplified, so what
+/// compiles does not depend on the optimiser.
+pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error> {
+    if !uniformity::has_demands(module) {
+        return Ok(());
+    }
+    let mut module = module.clone();
+    let mut session = Session::new(&mut module, options)?;
+    session.run(Unfold)?;
+    while session.run(Promote)? {
+        session.run(Unfold)?;
+    }
+    uniformity::separate_locals(&mut module);
+    run_passes(&mut module, &[Spaces], options)?;
+    uniformity::check(&module)
 }
 
 /// Simplifies what a back end has expanded in an optimised module.

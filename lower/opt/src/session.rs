@@ -16,6 +16,8 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
+    /// Inlines, and folds only addresses.
+    Unfold,
     /// Inlines and expands, and simplifies nothing else.
     Inline,
     Simplify,
@@ -36,11 +38,11 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 12] = {
+    pub const ALL: [Pass; 13] = {
         use Pass::*;
         [
-            Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Hoist, Strength,
-            Poll, Merge,
+            Unfold, Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Hoist,
+            Strength, Poll, Merge,
         ]
     };
 }
@@ -80,6 +82,7 @@ impl<'a> Session<'a> {
         let mut changed = false;
         let func = self.module.entry_mut();
         match pass {
+            Pass::Unfold => changed = self.rewrite(Phase::Literal, Loops::Keep)?,
             Pass::Inline => changed = self.rewrite(Phase::Plain, Loops::Keep)?,
             Pass::Simplify => changed = self.rewrite(Phase::Early, Loops::Keep)?,
             Pass::Select => changed = self.rewrite(Phase::Middle, Loops::Keep)?,

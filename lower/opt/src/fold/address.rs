@@ -1,7 +1,7 @@
 //! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
 //! neighbouring accesses share one address.
 
-use isowave_ir::{Imm, Mem, Op, Space, Type, Value};
+use isowave_ir::{Imm, Mem, Op, Space, Type, Value, eval};
 
 use super::Folder;
 
@@ -16,6 +16,25 @@ impl Folder<'_> {
             (Op::ToFlat, &[pointer]) => (self.ty(pointer) == Type::FLAT).then_some(pointer),
             (Op::PtrAdd, &[pointer, offset]) => self.pointer_add(pointer, offset),
             _ => self.decided(op, args),
+        }
+    }
+
+    /// Just enough folding to bring a constant index down to an offset from its variable.
+    pub(super) fn constant_address(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        match (op, args) {
+            (Op::PtrAdd, &[pointer, offset]) if self.func.is_literal(offset) => {
+                self.pointer_add(pointer, offset)
+            }
+            (Op::Mul | Op::Add, &[a, b]) => {
+                let bits = eval(
+                    op,
+                    ty,
+                    ty,
+                    &[self.func.as_const(a)?, self.func.as_const(b)?],
+                )?;
+                Some(self.constant(ty, bits))
+            }
+            _ => None,
         }
     }
 

@@ -28,6 +28,8 @@ use numbering::Numbering;
 /// How far along the optimiser is. Each phase also has the rules of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
+    /// For the uniformity check: only the rules for pointers, which let locals be promoted.
+    Literal,
     /// Only what back ends require.
     Plain,
     /// Rules that keep control flow and index arithmetic easy to analyse.
@@ -93,7 +95,7 @@ impl<'m> Folder<'m> {
     }
 
     fn is_plain(&self) -> bool {
-        matches!(self.phase, Phase::Plain)
+        matches!(self.phase, Phase::Literal | Phase::Plain)
     }
 
     fn is_late(&self) -> bool {
@@ -121,7 +123,11 @@ impl<'m> Folder<'m> {
     }
 
     pub fn pure(&mut self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Value {
-        if let Some(value) = self.required(op, imm, args) {
+        let required = match self.phase {
+            Phase::Literal => self.constant_address(op, args, ty),
+            _ => self.required(op, imm, args),
+        };
+        if let Some(value) = required {
             return value;
         }
         if self.is_plain() {
@@ -246,11 +252,20 @@ impl<'m> Folder<'m> {
         args: &mut [Value],
         types: &[Type],
     ) -> Vec<Value> {
+        if !matches!(self.phase, Phase::Plain)
+            && let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut())
+        {
+            self.fold_address(pointer, mem);
+        }
+        if !matches!(self.phase, Phase::Literal) {
+            match op {
+                _ if op.is(Flags::DEMAND) => return Vec::new(),
+                Op::BlockUniform => return self.effect(Op::Uniform, imm, args, types),
+                _ => {}
+            }
+        }
         if self.is_plain() {
             return self.place(op, imm, args, types).iter().collect();
-        }
-        if let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut()) {
-            self.fold_address(pointer, mem);
         }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),

@@ -78,7 +78,7 @@ impl Rewriter<'_> {
         let continues = |&region| matches!(func.regions[region].exit, Exit::Continue(..));
         match self.out.phase {
             _ if !self.frame.jumps[label].iter().any(continues) => Some(1),
-            Phase::Plain | Phase::Late => None,
+            Phase::Literal | Phase::Plain | Phase::Late => None,
             Phase::Early | Phase::Middle => trips::rounds(func, label, &outside),
         }
     }
@@ -187,7 +187,7 @@ impl Rewriter<'_> {
             .map(|(&i, &known)| narrow(self, inits[i], known))
             .collect();
         let firsts: Vec<Range> = carried.iter().map(|&i| self.out.range(inits[i])).collect();
-        self.out.loc = construct.loc;
+        self.locate(construct.loc);
         let label = self.out.open();
         let params = self.out.open_loop(label, &starts, unroll);
         let mark = self.out.enter();

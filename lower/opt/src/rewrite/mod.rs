@@ -86,6 +86,7 @@ struct Frame<'m> {
     continues: Table<Label, Option<Label>>,
     /// The block that stands for an inlined call.
     returns: Option<Label>,
+    call: Loc,
 }
 
 impl<'m> Frame<'m> {
@@ -103,6 +104,7 @@ impl<'m> Frame<'m> {
             breaks: Table::filled(func.constructs.len(), None),
             continues: Table::filled(func.constructs.len(), None),
             returns,
+            call: Loc::KERNEL,
         }
     }
 }
@@ -197,9 +199,18 @@ impl Rewriter<'_> {
         false
     }
 
+    /// The library's code has no place in the user's source but that of its call.
+    fn locate(&mut self, loc: Loc) {
+        self.out.loc = if loc == Loc::KERNEL {
+            self.frame.call
+        } else {
+            loc
+        };
+    }
+
     fn inst(&mut self, inst: &Inst) {
         let func = self.frame.func;
-        self.out.loc = inst.loc;
+        self.locate(inst.loc);
         if inst.op.is_pure() {
             let mut args = [Value(0); 3];
             for i in 0..inst.args.len() {
@@ -228,7 +239,10 @@ impl Rewriter<'_> {
 
     fn inline(&mut self, callee: Func, args: &[Value]) -> Vec<Value> {
         self.block(|this, label| {
-            let frame = Frame::new(this.module, this.jumps, callee, Some(label));
+            let frame = Frame {
+                call: this.out.loc,
+                ..Frame::new(this.module, this.jumps, callee, Some(label))
+            };
             let caller = std::mem::replace(&mut this.frame, frame);
             this.set_all(&this.frame.func.params, args);
             this.region(this.frame.func.body);
@@ -247,7 +261,7 @@ impl Rewriter<'_> {
     /// Copies a construct. Its breaks go to `target` if there is one.
     fn construct(&mut self, source: Label, target: Option<Target>) -> Vec<Value> {
         let construct = &self.frame.func.constructs[source];
-        self.out.loc = construct.loc;
+        self.locate(construct.loc);
         let only = match construct.kind {
             Kind::Block { body } => body,
             Kind::Loop { .. } => return self.looped(source, target),
@@ -269,7 +283,7 @@ impl Rewriter<'_> {
                     let then = side(self, then, true);
                     self.out.forget(&then);
                     let otherwise = side(self, otherwise, false);
-                    self.out.loc = construct.loc;
+                    self.locate(construct.loc);
                     return self.out.close_if(label, cond, then, otherwise);
                 };
                 self.out.reshaped = true;
