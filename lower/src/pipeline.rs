@@ -98,6 +98,7 @@ fn back_end(
         }
         Target::Gfx1100 => {
             let options = isowave_amdgpu::Options {
+                optimise: options.optimise,
                 verify: options.verify,
                 assembly: options.listing,
                 ..Default::default()

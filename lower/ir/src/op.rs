@@ -259,6 +259,11 @@ table! {
     Uniform "uniform" WORD (T) (T) Nothing [CONVERGENT WAVE_UNIFORM] [];
     /// The same for a whole block. The optimiser weakens it to `uniform`.
     BlockUniform "block_uniform" WORD (T) (T) Nothing [CONVERGENT BLOCK_UNIFORM] [];
+    /// The lanes that run this together. On NVIDIA those may be any of the lanes that get here.
+    ActiveMask "active_mask" NONE () (L) Nothing [CONVERGENT DIVERGENT] [];
+    /// Mask, value, lane. Every lane of the mask, which came from `active_mask`, must get here.
+    ShuffleAmong "shuffle_among" WORD (L T W) (T) Nothing [CONVERGENT DIVERGENT] [];
+    BallotAmong "ballot_among" NONE (L B) (L) Nothing [CONVERGENT DIVERGENT] [];
     /// An argument for a `#[uniform]` parameter.
     NeedWaveUniform "need_wave_uniform" ANY (T) () Nothing [DEMAND] [0: Wave];
     NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
@@ -301,6 +306,14 @@ table! {
     /// Pointer, expected, new.
     AtomicCas "atomic_cas" INT (P T T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     Fence "fence" NONE () () Mem [READS WRITES ATOMIC] [];
+
+    /// Sampler handle, level of detail, and one to three normalised coordinates. Gives four channels,
+    /// of which those that the format lacks are unspecified. The image never changes during a launch.
+    Sample "sample" NONE (L S S REST) (S S S S) Nothing [READS SLOW] [0: Wave];
+    /// The same where each lane may have its own handle.
+    SampleEach "sample_each" NONE (L S S REST) (S S S S) Nothing [READS SLOW] [];
+    /// Image handle, four channels, and one to three coordinates inside the image.
+    ImageStore "image_store" NONE (L S S S S W REST) () Nothing [WRITES] [0: Wave];
 
     /// Panics unless the first operand is true. The others, numbers all, go to the status record.
     Assert "assert" NONE (B REST) () Site [PANICS] [];

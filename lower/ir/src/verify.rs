@@ -189,6 +189,14 @@ impl Verifier<'_> {
         match (row.carries, inst.imm) {
             (Carries::Nothing, Imm::None) => match inst.op {
                 Op::Bitcast => require(args[0].bits() == results[0].bits(), "changes the size"),
+                Op::Sample | Op::SampleEach | Op::ImageStore => {
+                    let coordinates = &args[row.args.len() - 2..];
+                    require(
+                        coordinates.len() <= 3
+                            && coordinates.iter().all(|&ty| ty == coordinates[0]),
+                        "has bad coordinates",
+                    )
+                }
                 Op::PtrAdd => require(args[1].bits() >= args[0].bits(), "has a narrow offset"),
                 _ => Ok(()),
             },

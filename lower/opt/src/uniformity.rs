@@ -59,6 +59,11 @@ impl Checker<'_> {
             let arg = inst.args[index];
             if self.divergence.value(arg) > needed {
                 let (need, help) = match needed {
+                    _ if !inst.op.is(Flags::DEMAND) => (
+                        "a sampler or image must be the same in every active lane of the wave",
+                        "choose it with a uniform index, such as `wave::first(index)`, or use it in each \
+                         branch instead of choosing it there; `sampler.per_lane()` lets each lane have its own",
+                    ),
                     Uniformity::Block => (
                         "this argument is for a `#[uniform(block)]` parameter, so it must be the same in every thread of the block",
                         "pass `block::broadcast(value)`, which gives every thread the first one's value",

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod control;
 mod header;
+mod image;
 mod memory;
 mod wave;
 mod writer;

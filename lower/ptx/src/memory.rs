@@ -129,16 +129,9 @@ impl Writer<'_> {
             .chain(inst.args[1..].iter().copied())
             .collect();
         let ty = element(mem.width, self.func.ty(values[0]));
-        let names: Vec<String> = values
-            .iter()
-            .map(|&value| self.register(value).to_string())
-            .collect();
-        let (ty, data) = match names.len() {
-            1 => (ty.to_owned(), names.concat()),
-            count => (
-                format!("v{count}.{ty}"),
-                format!("{{{}}}", names.join(", ")),
-            ),
+        let (ty, data) = match values[..] {
+            [value] => (ty.to_owned(), self.register(value).to_string()),
+            _ => (format!("v{}.{ty}", values.len()), self.vector(values)),
         };
         let cached = if mem.invariant && space == Space::Global {
             ".nc"

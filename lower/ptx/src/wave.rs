@@ -1,6 +1,6 @@
 //! A thread's place in the grid, and what it does together with others.
 
-use isowave_ir::{Imm, Inst, Op, Type};
+use isowave_ir::{Flags, Imm, Inst, Op, Type, Value};
 
 use crate::writer::{Operand, Writer, emit, storage};
 
@@ -25,7 +25,7 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// Wave operations name all 32 lanes: control flow is uniform there, and lanes that have
+    /// Operations on a whole wave name all 32 lanes: control flow is uniform there, and lanes that have
     /// panicked are not waited for.
     pub fn wave(&mut self, inst: &Inst) -> Option<()> {
         match inst.op {
@@ -38,10 +38,15 @@ impl Writer<'_> {
             Op::ShuffleXor => self.shuffle(inst, "bfly", 31),
             Op::ShuffleUp => self.shuffle(inst, "up", 0),
             Op::ShuffleDown => self.shuffle(inst, "down", 31),
-            Op::Ballot => {
-                let (result, vote) = (self.operand(inst.result()), self.register(inst.args[0]));
-                let lanes = self.temporary(Type::I32);
-                emit!(self, "vote.sync.ballot.b32 {lanes}, {vote}, -1");
+            Op::ShuffleAmong => self.shuffle(inst, "idx", 31),
+            Op::Ballot | Op::BallotAmong | Op::ActiveMask => {
+                let (result, lanes) = (self.operand(inst.result()), self.temporary(Type::I32));
+                if let (members, &[vote]) = self.members(inst) {
+                    let vote = self.register(vote);
+                    emit!(self, "vote.sync.ballot.b32 {lanes}, {vote}, {members}");
+                } else {
+                    emit!(self, "activemask.b32 {lanes}");
+                }
                 emit!(self, "cvt.u64.u32 {result}, {lanes}");
             }
             _ => return None,
@@ -49,15 +54,27 @@ impl Writer<'_> {
         Some(())
     }
 
+    /// The lanes that take part, and the instruction's other operands.
+    fn members<'i>(&mut self, inst: &'i Inst) -> (Operand, &'i [Value]) {
+        match inst.args.split_first() {
+            Some((&mask, rest)) if !inst.op.is(Flags::WHOLE_WAVE) => {
+                let (members, mask) = (self.temporary(Type::I32), self.register(mask));
+                emit!(self, "cvt.u32.u64 {members}, {mask}");
+                (members, rest)
+            }
+            _ => (Operand::Constant(Type::I32, u32::MAX.into()), &inst.args),
+        }
+    }
+
     fn shuffle(&mut self, inst: &Inst, mode: &str, edge: u32) {
-        let (result, value) = (self.operand(inst.result()), self.register(inst.args[0]));
-        let lane = inst
-            .args
+        let (members, args) = self.members(inst);
+        let (result, value) = (self.operand(inst.result()), self.register(args[0]));
+        let lane = args
             .get(1)
             .map_or(Operand::Constant(Type::I32, 0), |&lane| self.operand(lane));
         emit!(
             self,
-            "shfl.sync.{mode}.b32 {result}, {value}, {lane}, {edge}, -1"
+            "shfl.sync.{mode}.b32 {result}, {value}, {lane}, {edge}, {members}"
         );
     }
 }

@@ -158,7 +158,8 @@ impl<'m> Writer<'m> {
             _ => self
                 .arithmetic(inst)
                 .or_else(|| self.memory(inst))
-                .or_else(|| self.query(inst)),
+                .or_else(|| self.query(inst))
+                .or_else(|| self.image(inst)),
         };
         done.ok_or_else(|| {
             Error::new(
