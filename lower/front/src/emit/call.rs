@@ -5,7 +5,8 @@ use isowave_ir::{Builder, Func, Function, Imm, Op, Type};
 use super::control::Join;
 use super::place::{Address, Place};
 use super::{Emit, Flow, Frame, Values};
-use crate::compiler::{Compiler, Instance, Result, ill_typed};
+use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
+use crate::syntax::{Mark, Pos};
 use crate::tree::{Body, Kind, Node};
 use crate::types::{Head, Ty};
 
@@ -41,9 +42,10 @@ impl Emit<'_, '_> {
         let (place, ty) = self.peel(place, callee.ty)?;
         let values = args.iter().map(|arg| self.expr(arg));
         let values = values.collect::<Flow<Vec<_>>>()?;
+        let places: Vec<_> = args.iter().map(|arg| arg.pos).collect();
         let args = self.cx.types.args(ty);
         match self.head(ty) {
-            Head::Function(def) => self.call_instance(&Instance { def, args }, values),
+            Head::Function(def) => self.call_instance(&Instance { def, args }, values, &places),
             Head::Constructor(def, variant) => {
                 let adt = self.cx.types.make(Head::Adt(def), &args);
                 let parts = values.into_iter().enumerate().collect();
@@ -99,10 +101,16 @@ impl Emit<'_, '_> {
             def: self.cx.defs.lang(path),
             args: self.cx.types.concrete_list(types),
         };
-        self.call_instance(&callee, args)
+        self.call_instance(&callee, args, &[])
     }
 
-    fn call_instance(&mut self, used: &Instance, args: Vec<Values>) -> Flow<Values> {
+    /// `places` are those of the arguments, where they are written out.
+    fn call_instance(
+        &mut self,
+        used: &Instance,
+        args: Vec<Values>,
+        places: &[Pos],
+    ) -> Flow<Values> {
         let defs = self.cx.defs;
         let Some(callee) = self.cx.select(used)? else {
             let of_trait = defs.container(used.def).unwrap_or(used.def);
@@ -124,6 +132,22 @@ impl Emit<'_, '_> {
         })?;
         if callee.def != used.def && !is_ours {
             self.cx.check_against_trait(used, &callee, &body)?;
+        }
+        // A trait can demand a uniform argument, and so can its impl.
+        let declared = self.cx.function(used.def)?.params.iter();
+        for (index, (declared, own)) in declared.zip(&function.params).enumerate() {
+            let marks = [declared.mark, own.mark];
+            let op = if marks.contains(&Some(Mark::BlockUniform)) {
+                Op::NeedBlockUniform
+            } else if marks.contains(&Some(Mark::WaveUniform)) {
+                Op::NeedWaveUniform
+            } else {
+                continue;
+            };
+            let pos = places.get(index).copied().unwrap_or(Pos(None));
+            self.placed(pos, |this| {
+                Ok(this.demand(op, &args[index], body.params[index].ty)?)
+            })?;
         }
         if is_ours && !function.never_inline {
             let frame = Frame {
@@ -148,6 +172,35 @@ impl Emit<'_, '_> {
             .iter()
             .chain(slot.map(|slot| slot.pointer))
             .collect())
+    }
+
+    /// States that an argument must be uniform: what it refers to if that is a plain value behind
+    /// `&`, and otherwise the reference itself.
+    fn demand(&mut self, op: Op, argument: &Values, ty: Ty) -> Result<()> {
+        if self.unit.compile_time {
+            return Ok(());
+        }
+        if self.layout(ty)?.is_large() {
+            return refuse("a `#[uniform]` argument holds 256 numbers at most: pass a reference");
+        }
+        let ty = self.cx.types.concrete(ty);
+        let referent = self.cx.types.peel(ty);
+        if self.head(ty) == Head::Ref(false)
+            && !matches!(self.head(referent), Head::Slice | Head::Str)
+        {
+            let layout = self.layout(referent)?;
+            if !(layout.needs_address || layout.has_atomic || layout.is_large()) {
+                let place = self.pointee(argument.clone(), referent)?;
+                let value = self.read(&place, &layout)?;
+                return self.demand(op, &value, referent);
+            }
+        }
+        for &value in argument {
+            if !self.b.func.is_literal(value) {
+                self.b.inst(op, Imm::None, &[value], &[]);
+            }
+        }
+        Ok(())
     }
 
     /// Writes out a body where it is called.

@@ -107,17 +107,20 @@ impl Emit<'_, '_> {
             | Op::ShuffleUp
             | Op::ShuffleDown
             | Op::First
-            | Op::Uniform => {
+            | Op::ShuffleAmong
+            | Op::Uniform
+            | Op::BlockUniform => {
                 if types.contains(&Type::FLAT) {
                     return refuse(
                         "a wave cannot exchange a reference or a large array: exchange an index, \
                          or use shared memory",
                     );
                 }
-                let lane = &flat[types.len()..];
-                return Ok(args[0]
+                let (mask, rest) = flat.split_at(usize::from(op == Op::ShuffleAmong));
+                let (value, lane) = rest.split_at(types.len());
+                return Ok(value
                     .iter()
-                    .map(|&v| self.exchange(op, v, lane))
+                    .map(|&v| self.exchange(op, mask, v, lane))
                     .collect());
             }
             _ if op.is(Flags::ATOMIC) => {
@@ -147,26 +150,26 @@ impl Emit<'_, '_> {
     }
 
     /// Moves one scalar between lanes, 32 bits at a time.
-    fn exchange(&mut self, op: Op, value: Value, lane: &[Value]) -> Value {
+    fn exchange(&mut self, op: Op, mask: &[Value], value: Value, lane: &[Value]) -> Value {
         match self.b.ty(value) {
             Type::Bool => {
                 let number = self.as_number(value);
-                let moved = self.exchange(op, number, lane);
+                let moved = self.exchange(op, mask, number, lane);
                 self.is_nonzero(moved)
             }
             Type::F64 => {
                 let bits = self.typed_op(Op::Bitcast, &[value], Type::I64);
-                let moved = self.exchange(op, bits, lane);
+                let moved = self.exchange(op, mask, bits, lane);
                 self.typed_op(Op::Bitcast, &[moved], Type::F64)
             }
             Type::I64 => {
                 let halves = [Op::Trunc, Op::High].map(|half| {
                     let half = self.op(half, &[value]);
-                    self.exchange(op, half, lane)
+                    self.exchange(op, mask, half, lane)
                 });
                 self.op(Op::Pair, &halves)
             }
-            _ => self.b.op(op, &[&[value], lane].concat()),
+            _ => self.b.op(op, &[mask, &[value], lane].concat()),
         }
     }
 }

@@ -278,7 +278,7 @@ impl Converter<'_> {
                 Param {
                     pat,
                     ty: self.ty(&receiver.ty),
-                    mark: None,
+                    mark: mark(&receiver.attrs),
                 }
             }
             syn::FnArg::Typed(param) => Param {

@@ -196,3 +196,34 @@ fn an_enum_is_printed_by_one_text_for_each_variant() {
         ]
     );
 }
+
+#[test]
+fn a_uniform_parameter_is_demanded_at_the_argument() {
+    let output = accepted(
+        "trait Pick { fn pick(&self, #[uniform] which: usize, other: u8) {} }
+        impl Pick for u8 { fn pick(#[uniform(block)] &self, which: usize, other: u8) {} }
+        fn wait(#[uniform(block)] pair: (u32, f32)) {}
+        fn apply<T>(f: impl Fn(T), inner: T) { f(inner) }
+        fn kernel(a: usize, b: u8, c: (), d: f32) { b.pick(a, b); apply(wait, (1, d)); }",
+    );
+    let insts = output
+        .module
+        .functions
+        .values()
+        .flat_map(|f| f.insts.values());
+    let demands = insts
+        .filter(|inst| inst.op.name().starts_with("need"))
+        .map(|inst| {
+            let text = output.locations[inst.loc.0 as usize].span.source_text();
+            format!("{} {}", inst.op.name(), text.unwrap())
+        });
+    assert_eq!(
+        demands.collect::<Vec<_>>(),
+        [
+            "need_block_uniform b",
+            "need_wave_uniform a",
+            "need_block_uniform inner",
+            "need_block_uniform inner"
+        ]
+    );
+}
