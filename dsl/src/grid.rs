@@ -10,7 +10,7 @@ use std::fmt;
 const MAX_BLOCK_THREADS: usize = 1024;
 const MAX_BLOCK_DEPTH: usize = 64;
 const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
-const MAX_AXIS_THREADS: u64 = 1 << 32;
+const MAX_AXIS_THREADS: u64 = u32::MAX as u64;
 
 /// A position or a size along three axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

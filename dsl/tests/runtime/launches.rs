@@ -68,7 +68,7 @@ fn an_oversized_grid_is_refused() {
             (Grid::new((1 << 32) + 1, 1), "4294967297 blocks along x"),
             (Grid::new((1, 65_536), 1), "65536 blocks along y"),
             (Grid::new((1, 1, 65_536), 1), "65536 blocks along z"),
-            (Grid::cover((1 << 32) + 1), "4294967552 threads along x"),
+            (Grid::cover((1 << 32) - 255), "4294967296 threads along x"),
             (Grid::cover(usize::MAX), "blocks along x"),
         ] {
             assert_fails(measured(device, grid), ErrorKind::GridSize, text);
