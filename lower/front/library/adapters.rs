@@ -1,9 +1,9 @@
-// Iterator adapters.
+// Adapters that choose or reorder items by their position.
 
 pub struct StepBy<I> {
     inner: I,
     step: usize,
-    /// For an inner iterator that cannot jump: it is stepped only when the next item is wanted.
+    /// An inner iterator that cannot jump is stepped only when the next item is wanted.
     started: bool,
 }
 
@@ -11,29 +11,48 @@ impl<I: Iterator> Iterator for StepBy<I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
-        if mem::replace(&mut self.started, true) {
-            for _ in 1..self.step {
-                self.inner.next()?;
-            }
+        if self.inner._can_jump() {
+            let item = self.inner.next();
+            self.inner._jump(self.step - 1);
+            item
+        } else if mem::replace(&mut self.started, true) {
+            self.inner.nth(self.step - 1)
+        } else {
+            self.inner.next()
         }
-        self.inner.next()
     }
 }
 
-impl<I: Indexed> Counted for StepBy<I> {
+impl<I: Jumping> Counted for StepBy<I> {
     fn has_more(&self) -> bool {
-        if self.started {
-            self.inner.remaining() >= self.step
-        } else {
-            self.inner.has_more()
-        }
+        self.inner.has_more()
     }
 
     fn advance(&mut self) -> I::Item {
-        if mem::replace(&mut self.started, false) && self.step > 1 {
-            self.inner.advance_by(self.step - 1);
-        }
         self.inner.advance_by(self.step)
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for StepBy<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let reach = self.inner.len().saturating_sub(!self.started as usize);
+        self.inner.nth_back(intrinsics::rem_u(reach, self.step))
+    }
+}
+
+impl<I: Jumping + Retreating> Retreating for StepBy<I> {
+    fn retreat(&mut self) -> I::Item {
+        self.inner
+            ._jump_back(intrinsics::rem_u(self.inner.len() - 1, self.step));
+        self.inner.retreat()
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for StepBy<I> {
+    fn len(&self) -> usize {
+        let len = self.inner.len();
+        let partial = !self.started & (intrinsics::rem_u(len, self.step) != 0);
+        intrinsics::div_u(len, self.step) + partial as usize
     }
 }
 
@@ -47,9 +66,39 @@ impl<I: Iterator> Iterator for Rev<I> {
     fn next(&mut self) -> Option<I::Item> {
         self.inner.next_back()
     }
+
+    fn _can_jump(&self) -> bool {
+        self.inner._can_jump()
+    }
+
+    fn _jump(&mut self, count: usize) -> bool {
+        self.inner._jump_back(count)
+    }
+
+    fn _is_measured(&self) -> bool {
+        self.inner._is_measured()
+    }
+
+    fn _remaining(&self) -> usize {
+        self.inner._remaining()
+    }
+
+    fn _truncate(&mut self, len: usize) {
+        self.inner._jump(self.inner._remaining() - len);
+    }
 }
 
-impl<I: Indexed> Counted for Rev<I> {
+impl<I: Iterator> DoubleEndedIterator for Rev<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        self.inner.next()
+    }
+
+    fn _jump_back(&mut self, count: usize) -> bool {
+        self.inner._jump(count)
+    }
+}
+
+impl<I: Retreating> Counted for Rev<I> {
     fn has_more(&self) -> bool {
         self.inner.has_more()
     }
@@ -59,29 +108,209 @@ impl<I: Indexed> Counted for Rev<I> {
     }
 }
 
-pub struct Enumerate<I> {
-    inner: I,
-    count: usize,
-}
-
-impl<I: Iterator> Iterator for Enumerate<I> {
-    type Item = (usize, I::Item);
-
-    fn next(&mut self) -> Option<(usize, I::Item)> {
-        let item = self.inner.next()?;
-        self.count += 1;
-        Some((self.count - 1, item))
+impl<I: Retreating> Retreating for Rev<I> {
+    fn retreat(&mut self) -> I::Item {
+        self.inner.advance()
     }
 }
 
-impl<I: Counted> Counted for Enumerate<I> {
+impl<I: Jumping + Retreating> Jumping for Rev<I> {}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Rev<I> {
+    fn len(&self) -> usize {
+        self.inner.len()
+    }
+}
+
+pub struct Take<I> {
+    inner: I,
+    /// Unused if `inner` is measured, since it was then cut short at the start.
+    left: usize,
+}
+
+impl<I: Iterator> Iterator for Take<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        if !self.inner._is_measured() {
+            self.left = self.left.checked_sub(1)?;
+        }
+        self.inner.next()
+    }
+
+    fn _can_jump(&self) -> bool {
+        self.inner._can_jump()
+    }
+
+    fn _jump(&mut self, count: usize) -> bool {
+        let count = count.min(self.left);
+        self.left -= count;
+        self.inner._jump(count)
+    }
+
+    fn _is_measured(&self) -> bool {
+        self.inner._is_measured()
+    }
+
+    fn _remaining(&self) -> usize {
+        self.inner._remaining()
+    }
+
+    fn _truncate(&mut self, len: usize) {
+        self.inner._truncate(len);
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Take<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        if self.inner._is_measured() {
+            return self.inner.next_back();
+        }
+        let excess = self.inner.len().saturating_sub(self.left);
+        self.left = self.left.checked_sub(1)?;
+        self.inner.nth_back(excess)
+    }
+}
+
+impl<I: Counted> Counted for Take<I> {
+    fn has_more(&self) -> bool {
+        (self.inner._is_measured() || self.left != 0) & self.inner.has_more()
+    }
+
+    fn advance(&mut self) -> I::Item {
+        self.left -= 1;
+        self.inner.advance()
+    }
+}
+
+impl<I: Jumping> Jumping for Take<I> {}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
+    fn len(&self) -> usize {
+        self.inner.len().min(self.left)
+    }
+}
+
+pub struct Skip<I> {
+    inner: I,
+    /// Zero if `inner` can jump, since it then did at the start.
+    owed: usize,
+}
+
+impl<I: Iterator> Iterator for Skip<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.inner.nth(mem::take(&mut self.owed))
+    }
+
+    fn _can_jump(&self) -> bool {
+        self.inner._can_jump()
+    }
+
+    fn _jump(&mut self, count: usize) -> bool {
+        self.inner._jump(mem::take(&mut self.owed)) && self.inner._jump(count)
+    }
+
+    fn _is_measured(&self) -> bool {
+        self.inner._is_measured()
+    }
+
+    fn _remaining(&self) -> usize {
+        self.inner._remaining()
+    }
+
+    fn _truncate(&mut self, len: usize) {
+        self.inner._truncate(len);
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Skip<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        if self.inner.len() > self.owed {
+            self.inner.next_back()
+        } else {
+            None
+        }
+    }
+}
+
+impl<I: Jumping> Counted for Skip<I> {
     fn has_more(&self) -> bool {
         self.inner.has_more()
     }
 
-    fn advance(&mut self) -> (usize, I::Item) {
-        let index = self.count;
-        self.count += 1;
-        (index, self.inner.advance())
+    fn advance(&mut self) -> I::Item {
+        self.inner.advance()
+    }
+}
+
+impl<I: Jumping + Retreating> Retreating for Skip<I> {
+    fn retreat(&mut self) -> I::Item {
+        self.inner.retreat()
+    }
+}
+
+impl<I: Jumping> Jumping for Skip<I> {
+    fn advance_by(&mut self, step: usize) -> I::Item {
+        self.inner.advance_by(step)
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> {
+    fn len(&self) -> usize {
+        self.inner.len().saturating_sub(self.owed)
+    }
+}
+
+pub struct Chain<A, B> {
+    first: A,
+    second: B,
+    first_done: bool,
+    second_done: bool,
+}
+
+impl<A: Iterator, B: Iterator> Iterator for Chain<A, B> {
+    type Item = A::Item;
+
+    fn next(&mut self) -> Option<A::Item> {
+        if !self.first_done {
+            match self.first.next() {
+                None => self.first_done = true,
+                item => return item,
+            }
+        }
+        if self.second_done {
+            None
+        } else {
+            self.second.next()
+        }
+    }
+
+    fn fold<T, F: FnMut(T, A::Item) -> T>(self, initial: T, mut combine: F) -> T {
+        let mut total = initial;
+        if !self.first_done {
+            total = self.first.fold(total, &mut combine);
+        }
+        if !self.second_done {
+            total = self.second.fold(total, &mut combine);
+        }
+        total
+    }
+}
+
+impl<A: DoubleEndedIterator, B: DoubleEndedIterator> DoubleEndedIterator for Chain<A, B> {
+    fn next_back(&mut self) -> Option<A::Item> {
+        if !self.second_done {
+            match self.second.next_back() {
+                None => self.second_done = true,
+                item => return item,
+            }
+        }
+        if self.first_done {
+            None
+        } else {
+            self.first.next_back()
+        }
     }
 }

@@ -112,4 +112,54 @@ impl<T: Float> T {
     pub fn is_sign_positive(self) -> bool {
         !self.is_sign_negative()
     }
+
+    pub fn is_normal(self) -> bool {
+        self.abs() >= T::MIN_POSITIVE && self.is_finite()
+    }
+
+    pub fn is_subnormal(self) -> bool {
+        self.abs() < T::MIN_POSITIVE && self != 0.0
+    }
+
+    pub fn to_radians(self) -> T {
+        self * (f64_consts::PI as T / 180.0)
+    }
+
+    pub fn to_degrees(self) -> T {
+        self * (180.0 / f64_consts::PI) as T
+    }
+
+    pub fn div_euclid(self, other: T) -> T {
+        let (quotient, one) = ((self / other).trunc(), 1.0 as T);
+        intrinsics::select(self % other < 0.0, quotient - one.copysign(other), quotient)
+    }
+
+    pub fn rem_euclid(self, other: T) -> T {
+        let rest = self % other;
+        intrinsics::select(rest < 0.0, rest + other.abs(), rest)
+    }
+
+    pub fn midpoint(self, other: T) -> T {
+        let sum = self + other;
+        intrinsics::select(sum.is_finite(), sum * 0.5, self * 0.5 + other * 0.5)
+    }
+
+    pub fn next_up(self) -> T {
+        // Adding zero turns -0 into +0.
+        let bits = (self + 0.0).to_bits();
+        let next = T::from_bits(intrinsics::select(self < 0.0, bits - 1, bits + 1));
+        intrinsics::select(self < T::INFINITY, next, self)
+    }
+
+    pub fn next_down(self) -> T {
+        -(-self).next_up()
+    }
+
+    pub fn total_cmp(&self, other: &T) -> Ordering {
+        let rank = |value: T| {
+            let bits = value.to_bits().cast_signed();
+            intrinsics::select(bits < 0, bits ^ ((!0 as T::Bits) >> 1).cast_signed(), bits)
+        };
+        Ord::cmp(&rank(*self), &rank(*other))
+    }
 }

@@ -32,20 +32,6 @@ impl<T> [T] {
         index.pick(self)
     }
 
-    pub fn iter(&self) -> Iter<T> {
-        Iter {
-            slice: self,
-            at: 0..self.len(),
-        }
-    }
-
-    pub fn iter_mut(&mut self) -> IterMut<T> {
-        IterMut {
-            slice: self,
-            at: 0..self.len(),
-        }
-    }
-
     pub fn swap(&mut self, a: usize, b: usize) {
         let (first, second) = (self[a], self[b]);
         self[a] = second;

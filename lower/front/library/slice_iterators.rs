@@ -1,143 +1,199 @@
-// Iterators over the elements of slices and arrays. Each is a range of positions.
+// Iterators over slices and arrays. Each is a range of positions in a source of items.
 
-pub struct Iter<T> {
-    slice: &[T],
-    at: Range<usize>,
+trait Source {
+    type Item;
+    fn at(&self, position: usize) -> Self::Item;
 }
 
-impl<T> Iterator for Iter<T> {
+pub struct Cursor<S> {
+    source: S,
+    inner: Range<usize>,
+}
+
+fn cursor<S>(source: S, len: usize) -> Cursor<S> {
+    Cursor {
+        source,
+        inner: 0..len,
+    }
+}
+
+impl<S: Source> Iterator for Cursor<S> {
+    type Item = S::Item;
+
+    fn next(&mut self) -> Option<S::Item> {
+        self.counted_next()
+    }
+
+    fn _can_jump(&self) -> bool {
+        self.inner._can_jump()
+    }
+
+    fn _jump(&mut self, count: usize) -> bool {
+        self.inner._jump(count)
+    }
+
+    fn _is_measured(&self) -> bool {
+        self.inner._is_measured()
+    }
+
+    fn _remaining(&self) -> usize {
+        self.inner._remaining()
+    }
+
+    fn _truncate(&mut self, len: usize) {
+        self.inner._truncate(len);
+    }
+}
+
+impl<S: Source> DoubleEndedIterator for Cursor<S> {
+    fn next_back(&mut self) -> Option<S::Item> {
+        self.counted_next_back()
+    }
+
+    fn _jump_back(&mut self, count: usize) -> bool {
+        self.inner._jump_back(count)
+    }
+}
+
+impl<S: Source> Counted for Cursor<S> {
+    fn has_more(&self) -> bool {
+        self.inner.has_more()
+    }
+
+    fn advance(&mut self) -> S::Item {
+        self.source.at(self.inner.advance())
+    }
+}
+
+impl<S: Source> Retreating for Cursor<S> {
+    fn retreat(&mut self) -> S::Item {
+        self.source.at(self.inner.retreat())
+    }
+}
+
+impl<S: Source> Jumping for Cursor<S> {
+    fn advance_by(&mut self, step: usize) -> S::Item {
+        self.source.at(self.inner.advance_by(step))
+    }
+}
+
+impl<S: Source> ExactSizeIterator for Cursor<S> {
+    fn len(&self) -> usize {
+        self.inner.len()
+    }
+}
+
+pub type Iter<T> = Cursor<&[T]>;
+pub type IterMut<T> = Cursor<&mut [T]>;
+
+impl<T> Source for &[T] {
     type Item = &T;
 
-    fn next(&mut self) -> Option<&T> {
-        self.counted_next()
+    fn at(&self, position: usize) -> &T {
+        intrinsics::element(*self, position)
     }
 }
 
-impl<T> Counted for Iter<T> {
-    fn has_more(&self) -> bool {
-        self.at.has_more()
-    }
-
-    fn advance(&mut self) -> &T {
-        intrinsics::element(self.slice, self.at.advance())
-    }
-}
-
-impl<T> DoubleEndedIterator for Iter<T> {
-    fn next_back(&mut self) -> Option<&T> {
-        if self.has_more() {
-            Some(self.retreat())
-        } else {
-            None
-        }
-    }
-}
-
-impl<T> Indexed for Iter<T> {
-    fn remaining(&self) -> usize {
-        self.at.remaining()
-    }
-
-    fn advance_by(&mut self, step: usize) -> &T {
-        intrinsics::element(self.slice, self.at.advance_by(step))
-    }
-
-    fn retreat(&mut self) -> &T {
-        intrinsics::element(self.slice, self.at.retreat())
-    }
-}
-
-pub struct IterMut<T> {
-    slice: &mut [T],
-    at: Range<usize>,
-}
-
-impl<T> Iterator for IterMut<T> {
+impl<T> Source for &mut [T] {
     type Item = &mut T;
 
-    fn next(&mut self) -> Option<&mut T> {
-        self.counted_next()
+    fn at(&self, position: usize) -> &mut T {
+        intrinsics::element_mut(*self, position)
     }
 }
 
-impl<T> Counted for IterMut<T> {
-    fn has_more(&self) -> bool {
-        self.at.has_more()
-    }
-
-    fn advance(&mut self) -> &mut T {
-        intrinsics::element_mut(self.slice, self.at.advance())
-    }
-}
-
-impl<T> DoubleEndedIterator for IterMut<T> {
-    fn next_back(&mut self) -> Option<&mut T> {
-        if self.has_more() {
-            Some(self.retreat())
-        } else {
-            None
-        }
-    }
-}
-
-impl<T> Indexed for IterMut<T> {
-    fn remaining(&self) -> usize {
-        self.at.remaining()
-    }
-
-    fn advance_by(&mut self, step: usize) -> &mut T {
-        intrinsics::element_mut(self.slice, self.at.advance_by(step))
-    }
-
-    fn retreat(&mut self) -> &mut T {
-        intrinsics::element_mut(self.slice, self.at.retreat())
-    }
-}
-
-pub struct ArrayIter<T, const N: usize> {
-    slice: [T; N],
-    at: Range<usize>,
-}
-
-impl<T, const N: usize> Iterator for ArrayIter<T, N> {
+impl<T, const N: usize> Source for [T; N] {
     type Item = T;
 
-    fn next(&mut self) -> Option<T> {
-        self.counted_next()
+    fn at(&self, position: usize) -> T {
+        *intrinsics::element(self, position)
     }
 }
 
-impl<T, const N: usize> Counted for ArrayIter<T, N> {
-    fn has_more(&self) -> bool {
-        self.at.has_more()
-    }
-
-    fn advance(&mut self) -> T {
-        *intrinsics::element(&self.slice, self.at.advance())
-    }
+/// Subslices of `size` elements, `stride` apart. `R` is the kind of reference.
+pub struct Pieces<R> {
+    slice: R,
+    size: usize,
+    stride: usize,
+    /// The last may be short.
+    ragged: bool,
 }
 
-impl<T, const N: usize> DoubleEndedIterator for ArrayIter<T, N> {
-    fn next_back(&mut self) -> Option<T> {
-        if self.has_more() {
-            Some(self.retreat())
+impl<R> Source for Pieces<R> {
+    type Item = R;
+
+    fn at(&self, position: usize) -> R {
+        let start = position * self.stride;
+        let len = if self.ragged {
+            self.size.min(self.slice.len() - start)
         } else {
-            None
-        }
+            self.size
+        };
+        intrinsics::same(intrinsics::part(self.slice, start, len))
     }
 }
 
-impl<T, const N: usize> Indexed for ArrayIter<T, N> {
-    fn remaining(&self) -> usize {
-        self.at.remaining()
+fn chunks<R>(slice: R, size: usize, ragged: bool) -> Cursor<Pieces<R>> {
+    assert!(size != 0, "chunk size must be non-zero");
+    let partial = ragged && intrinsics::rem_u(slice.len(), size) != 0;
+    let count = intrinsics::div_u(slice.len(), size) + partial as usize;
+    cursor(
+        Pieces {
+            slice,
+            size,
+            stride: size,
+            ragged,
+        },
+        count,
+    )
+}
+
+impl<R> Cursor<Pieces<R>> {
+    pub fn remainder(&self) -> R {
+        let Pieces { slice, size, .. } = self.source;
+        let len = intrinsics::rem_u(slice.len(), size);
+        intrinsics::same(intrinsics::part(slice, slice.len() - len, len))
     }
 
-    fn advance_by(&mut self, step: usize) -> T {
-        *intrinsics::element(&self.slice, self.at.advance_by(step))
+    pub fn into_remainder(self) -> R {
+        self.remainder()
+    }
+}
+
+impl<T> [T] {
+    pub fn iter(&self) -> Iter<T> {
+        cursor(self, self.len())
     }
 
-    fn retreat(&mut self) -> T {
-        *intrinsics::element(&self.slice, self.at.retreat())
+    pub fn iter_mut(&mut self) -> IterMut<T> {
+        cursor(self, self.len())
+    }
+
+    pub fn chunks(&self, size: usize) -> Cursor<Pieces<&[T]>> {
+        chunks(self, size, true)
+    }
+
+    pub fn chunks_mut(&mut self, size: usize) -> Cursor<Pieces<&mut [T]>> {
+        chunks(self, size, true)
+    }
+
+    pub fn chunks_exact(&self, size: usize) -> Cursor<Pieces<&[T]>> {
+        chunks(self, size, false)
+    }
+
+    pub fn chunks_exact_mut(&mut self, size: usize) -> Cursor<Pieces<&mut [T]>> {
+        chunks(self, size, false)
+    }
+
+    pub fn windows(&self, size: usize) -> Cursor<Pieces<&[T]>> {
+        assert!(size != 0, "window size must be non-zero");
+        let windows = Pieces {
+            slice: self,
+            size,
+            stride: 1,
+            ragged: false,
+        };
+        cursor(windows, self.len().saturating_sub(size - 1))
     }
 }
 
@@ -179,12 +235,18 @@ impl<T, const N: usize> IntoIterator for &mut [T; N] {
 
 impl<T, const N: usize> IntoIterator for [T; N] {
     type Item = T;
-    type IntoIter = ArrayIter<T, N>;
+    type IntoIter = Cursor<[T; N]>;
 
-    fn into_iter(self) -> ArrayIter<T, N> {
-        ArrayIter {
-            slice: self,
-            at: 0..N,
-        }
+    fn into_iter(self) -> Cursor<[T; N]> {
+        cursor(self, N)
+    }
+}
+
+impl<T> IntoIterator for Option<T> {
+    type Item = T;
+    type IntoIter = Once<T>;
+
+    fn into_iter(self) -> Once<T> {
+        Once { item: self }
     }
 }

@@ -105,9 +105,12 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
         "Default" => ("core::default", Trait),
         "PartialEq" | "Eq" | "PartialOrd" | "Ord" => ("core::cmp", Trait),
         "From" | "Into" | "TryFrom" | "TryInto" => ("core::convert", Trait),
-        "Iterator" | "IntoIterator" | "DoubleEndedIterator" | "ExactSizeIterator" => {
-            ("core::iter", Trait)
-        }
+        "Iterator"
+        | "IntoIterator"
+        | "DoubleEndedIterator"
+        | "ExactSizeIterator"
+        | "Sum"
+        | "Product" => ("core::iter", Trait),
         "Fn" | "FnMut" | "FnOnce" | "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Not"
         | "BitAnd" | "BitOr" | "BitXor" | "Shl" | "Shr" | "AddAssign" | "SubAssign"
         | "MulAssign" | "DivAssign" | "RemAssign" | "BitAndAssign" | "BitOrAssign"

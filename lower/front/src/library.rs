@@ -14,9 +14,11 @@ macro_rules! files {
 }
 
 /// Each module, with its files. The nameless one is the root.
-const MODULES: [(&str, &[&str]); 12] = files! {
+const MODULES: [(&str, &[&str]); 14] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
-        "option" "range" "slice" "slice_iterators";
+        "option" "range" "slice" "slice_iterators" "slice_methods" "range_iterators"
+        "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
+        "bytes" "elementary" "iter_functions";
     "approx": "approx";
     "array": "array";
     "block": "block";
@@ -24,6 +26,8 @@ const MODULES: [(&str, &[&str]); 12] = files! {
     "f32_consts": "f32_consts";
     "f64_consts": "f64_consts";
     "intrinsics": "intrinsics";
+    "math32": "math/single" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
+    "math64": "math/double" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
     "mem": "mem";
     "soft": "soft";
     "wave": "wave" "wave_scan";

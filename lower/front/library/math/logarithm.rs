@@ -74,10 +74,14 @@ pub fn ln_1p(x: Float) -> Float {
 }
 
 pub fn powf(x: Float, y: Float) -> Float {
+    let (high, low) = ln_pair(x.abs());
+    let (product, error) = exact_product(or_special_log(x.abs(), high), y);
+    signed_power(x, y, exp_of_pair((product, low.mul_add(y, error))))
+}
+
+/// `x^y`, from `e^(y ln |x|)`.
+pub fn signed_power(x: Float, y: Float, power: Float) -> Float {
     let size = x.abs();
-    let (high, low) = ln_pair(size);
-    let (product, error) = exact_product(or_special_log(size, high), y);
-    let power = exp_of_pair((product, low.mul_add(y, error)));
     let power = if size == 1.0 && !y.is_nan() {
         1.0
     } else {

@@ -260,6 +260,10 @@ impl Compiler<'_> {
             for borrow in [None, Some(false), Some(true)] {
                 let borrow = borrow.map(|m| Step::Borrow(m, self.types.reference(m, ty)));
                 let adjusted = borrow.map_or(ty, Step::ty);
+                // A blanket impl is for sized types only, and no method takes a slice by value.
+                if self.types.head(adjusted) == Head::Slice {
+                    continue;
+                }
                 let Some(pick) = self.pick(&candidates, adjusted, true, env)? else {
                     continue;
                 };

@@ -30,6 +30,7 @@ mod control;
 mod data;
 mod generics;
 mod kernels;
+mod library;
 mod manual;
 mod mutation;
 mod numbers;
@@ -64,7 +65,7 @@ fn accepted(source: &str) -> Output {
     })
 }
 
-fn agree(source: &str, run: fn(i64) -> i64) {
+fn agree(source: &str, run: impl Fn(i64) -> i64) {
     let output = accepted(&format!(
         "{source}
         fn kernel(x: i64, out: &mut [i64; {0}], live: &mut i64) {{
