@@ -57,7 +57,7 @@ impl Decoder<'_> {
 
     pub(super) fn buffer(&mut self, word: u32) -> Decoded {
         self.next_word()?;
-        self.name("buffer_", &[(43, "gl0_inv gl1_inv")], bits(word, 25, 18))?;
+        self.name("buffer_", opcodes::MUBUF, bits(word, 25, 18))?;
         Ok(Operation::Nothing)
     }
 

@@ -360,17 +360,9 @@ impl Decoder<'_> {
     }
 
     pub(super) fn dual(&mut self, word: u32) -> Decoded {
-        const NAMES: opcodes::Table = &[
-            (
-                0,
-                "fmac_f32 fmaak_f32 fmamk_f32 mul_f32 add_f32 sub_f32 subrev_f32",
-            ),
-            (7, "mul_dx9_zero_f32 mov_b32 cndmask_b32 max_f32 min_f32"),
-            (16, "add_nc_u32 lshlrev_b32 and_b32"),
-        ];
         let second = self.next_word()?;
-        let y_name = self.name("v_dual_", NAMES, bits(word, 21, 17))?;
-        let x_name = self.name("v_dual_", NAMES, bits(word, 25, 22))?;
+        let y_name = self.name("v_dual_", opcodes::VOPD, bits(word, 21, 17))?;
+        let x_name = self.name("v_dual_", opcodes::VOPD, bits(word, 25, 22))?;
         let x_dest = bits(second, 31, 24);
         let y_dest = bits(second, 23, 17) << 1 | !x_dest & 1;
         let x = Fields::short(x_dest, bits(word, 8, 0), bits(word, 16, 9));
