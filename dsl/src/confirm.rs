@@ -58,9 +58,9 @@ pub const fn checksum(mut fields: &[(usize, Option<u64>)]) -> Option<u64> {
 pub struct FromTrait;
 
 #[diagnostic::on_unimplemented(
-    message = "rustc calls the standard library's own method of this name, and kernels do not have it",
-    label = "a kernel would call your trait's instead",
-    note = "write `Trait::method(value)`, or rename the trait's method"
+    message = "rustc prefers an inherent method of this name, which kernels cannot see",
+    label = "a kernel would call the trait's instead",
+    note = "move that method into the `#[device] mod` of its type; for a built-in type, write `Trait::method(value)`"
 )]
 pub trait NotInherent: Copy {}
 

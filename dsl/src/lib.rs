@@ -84,6 +84,7 @@ pub mod __private {
     pub use inventory;
     #[cfg(feature = "macros")]
     pub use isowave_macros::link;
+    pub use std;
 }
 
 mod sealed {

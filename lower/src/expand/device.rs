@@ -31,7 +31,10 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
         }
         Item::Impl(_) => IMPL_REMEDY,
         Item::Fn(function) if is_method(&function.sig) => IMPL_REMEDY,
-        item if header(item).is_none() => {
+        item @ Item::Fn(_) if !is_device_code(item) => {
+            "a kernel or a test cannot also be `#[device]`"
+        }
+        item if header(item).is_none() || !is_device_code(item) => {
             "`#[device]` goes on a `fn`, `const`, `struct`, `enum`, `type`, `trait` or `mod`"
         }
         _ => {
@@ -312,13 +315,13 @@ pub fn carry(
         }
         records.extend(quote!(#id { #record }));
     }
-    let id = &root.id;
+    let (id, impls) = (&root.id, &root.impls);
     if carried.0.is_empty() {
         return carrier::define(vis, name, id, quote!((#id) #records));
     }
     carrier::chain(
         &carried,
-        quote!(carrier { (#vis) #name #records }),
+        quote!(carrier { (#vis) #name (#(#impls)*) #records }),
         Site::Item,
         identities,
     )

@@ -4,15 +4,19 @@ use std::collections::HashMap;
 
 use isowave_front::{self as front, ItemId, Program};
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{ToTokens, quote};
-use syn::{AngleBracketedGenericArguments, Item};
+use quote::{ToTokens, format_ident, quote};
+use syn::spanned::Spanned;
+use syn::{
+    AngleBracketedGenericArguments, Item, ItemEnum, ItemImpl, ItemStruct, Type, parse_quote,
+};
 
 use super::carrier;
 use super::record::{Link, Meaning, Reader, Record, Records};
 use crate::compile::{Job, TARGETS, default_options};
-use crate::host::descriptor;
-use crate::source::Errors;
+use crate::host::{descriptor, facts};
 use crate::source::options::KernelOptions;
+use crate::source::paths::Path;
+use crate::source::{Errors, text};
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let mut input = Reader::new(input);
@@ -21,10 +25,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let (mut carried, mut records) = (Vec::new(), Records::default());
     while !input.is_empty() {
         let mut load = Reader::new(input.group()?);
-        let mut ids = Reader::new(load.group()?);
-        while !ids.is_empty() {
-            carried.push(ids.ident()?);
-        }
+        carried.extend(Reader::new(load.group()?).idents()?);
         while !load.is_empty() {
             records.add(load.ident()?, load.group()?);
         }
@@ -37,8 +38,15 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         }
         "carrier" => {
             let (vis, name) = (syn::parse2(request.group()?)?, request.ident()?);
+            let impls = Reader::new(request.group()?).idents()?;
             let id = add_own(request, &carried, &mut records)?;
-            Ok(carrier::define(&vis, &name, &id, quote!((#id) #records)))
+            let mut tokens = carrier::define(&vis, &name, &id, quote!((#id) #records));
+            if !impls.is_empty()
+                && let Some(opened) = Opened::new(records)?
+            {
+                tokens.extend(impls.iter().filter_map(|block| opened.probes(&id, block)));
+            }
+            Ok(tokens)
         }
         "kernel" => {
             let id = add_own(request, &carried, &mut records)?;
@@ -159,6 +167,50 @@ impl Opened {
             },
         };
         links.into_iter().map(link).collect()
+    }
+
+    /// Confirms that nothing unseen hides the members that an impl gives its type. Where the type
+    /// or the trait is from another module, only the end of the chain knows those members.
+    fn probes(&self, owner: &Ident, id: &Ident) -> Option<TokenStream> {
+        let items = &self.program.items;
+        let item = &items[self.ids[id].0];
+        let Item::Impl(block) = &item.syntax else {
+            return None;
+        };
+        let (Type::Path(ty), Some(_), true) = (
+            &*block.self_ty,
+            &block.trait_,
+            block.generics.params.is_empty(),
+        ) else {
+            return None;
+        };
+        let words = Path::of(&ty.path).words();
+        let link = item.links.iter().find(|link| link.path == words)?;
+        let front::Target::Item {
+            item: definition, ..
+        } = link.target
+        else {
+            return None;
+        };
+        let (Item::Struct(ItemStruct { ident: name, .. })
+        | Item::Enum(ItemEnum { ident: name, .. })) = &items[definition.0].syntax
+        else {
+            return None;
+        };
+        // The impl may call the type by another name than its inherent impls do.
+        let renamed = Item::Impl(ItemImpl {
+            self_ty: parse_quote!(#name),
+            ..block.clone()
+        });
+        let others = items.iter().map(|item| &item.syntax);
+        let others =
+            others.filter(|item| !matches!(item, Item::Impl(other) if other.trait_.is_some()));
+        let alias = format_ident!("__isowave_{owner}_{id}");
+        let members = facts::trait_members(name, others.chain([&renamed]));
+        let probes = members.iter().map(|member| {
+            facts::no_inherent_member(&parse_quote!(super::#alias), &text(member), ty.span())
+        });
+        Some(quote!(#[allow(dead_code, non_camel_case_types)] type #alias = #ty; #(#probes)*))
     }
 
     fn job<'a>(

@@ -88,6 +88,10 @@ impl Reader {
         }
     }
 
+    pub fn idents(mut self) -> syn::Result<Vec<Ident>> {
+        std::iter::from_fn(|| (!self.is_empty()).then(|| self.ident())).collect()
+    }
+
     pub fn group(&mut self) -> syn::Result<TokenStream> {
         match self.0.next() {
             Some(TokenTree::Group(group)) => Ok(group.stream()),

@@ -33,6 +33,11 @@ pub fn expression(
     let layouts = quote!(#launcher::__layouts::<#(#arguments),*>());
     let (mut params, mut checks) = (Vec::new(), Vec::new());
     for (index, (spelled, param)) in spelled.iter().zip(&compiled.params).enumerate() {
+        if spelled.hopeless {
+            let message =
+                "a kernel takes numbers, arrays, `#[repr(C)]` structs and slices of those";
+            return Err(syn::Error::new_spanned(spelled.ty, message));
+        }
         let shared = param.kind == ParamKind::SharedSlice;
         if spelled.kind != param.kind || !shared && spelled.writable != param.writable {
             return Err(syn::Error::new_spanned(
@@ -61,7 +66,11 @@ pub fn expression(
         );
     }
     for (ty, member, at) in &compiled.trait_calls {
-        checks.push(facts::no_inherent_member(ty, member, at.span)?);
+        checks.push(facts::no_inherent_member(
+            &syn::parse_str(ty)?,
+            member,
+            at.span,
+        ));
     }
 
     let Compiled { name, binaries, .. } = compiled;

@@ -24,9 +24,10 @@ pub struct Facts {
 }
 
 fn real_path(path: &str) -> TokenStream {
-    let path = match path.strip_prefix("half::") {
-        Some(name) => format!("isowave::__private::half::{name}"),
-        None => path.into(),
+    // The user's crate may have neither `half` nor `std`.
+    let path = match path.split_once("::") {
+        Some(("half" | "std", _)) => format!("isowave::__private::{path}"),
+        _ => path.into(),
     };
     let segments = path.split("::").map(|s| Ident::new(s, Span::call_site()));
     quote!(#(::#segments)*)
@@ -145,7 +146,10 @@ impl Facts {
 }
 
 /// What traits give the type `name`, less what its inherent impls define.
-fn trait_members<'a>(name: &Ident, items: impl Iterator<Item = &'a Item> + Clone) -> Vec<Ident> {
+pub fn trait_members<'a>(
+    name: &Ident,
+    items: impl Iterator<Item = &'a Item> + Clone,
+) -> Vec<Ident> {
     let is =
         |path: &syn::Path, name: &Ident| path.segments.last().is_some_and(|s| s.ident == *name);
     let (mut from_traits, mut inherent) = (BTreeMap::new(), BTreeSet::new());
@@ -181,17 +185,16 @@ fn trait_members<'a>(name: &Ident, items: impl Iterator<Item = &'a Item> + Clone
     from_traits.into_values().collect()
 }
 
-/// The built-in type `ty` has no inherent `member` to hide the trait's that a kernel uses `at`.
-pub fn no_inherent_member(ty: &str, member: &str, at: Span) -> syn::Result<TokenStream> {
-    let ty: syn::Type = syn::parse_str(ty)?;
+/// `ty`, as a child module names it, has no inherent `member` to hide a trait's.
+pub fn no_inherent_member(ty: &syn::Type, member: &str, at: Span) -> TokenStream {
     let span = Span::call_site().located_at(at);
     let member = Ident::new_raw(member, span);
     let found = quote_spanned!(span=> <#ty>::#member);
     // No trait is in scope in this module but its own.
-    Ok(quote_spanned! {span=>
+    quote_spanned! {span=>
         const _: () = {
             #[no_implicit_prelude]
-            #[allow(non_upper_case_globals, unstable_name_collisions)]
+            #[allow(unused, non_upper_case_globals, unstable_name_collisions)]
             mod probe {
                 use ::core::{option::Option, result::Result};
                 use ::isowave::__private::{FromTrait, not_inherent};
@@ -202,7 +205,7 @@ pub fn no_inherent_member(ty: &str, member: &str, at: Span) -> syn::Result<Token
                 const _: () = not_inherent(#found);
             }
         };
-    })
+    }
 }
 
 /// An import is ambiguous where a glob and an outer scope give its name different meanings.

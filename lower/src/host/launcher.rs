@@ -23,12 +23,31 @@ pub struct Param<'a> {
     pub ty: &'a Type,
     /// The value, the referent, or the slice's element.
     measured: &'a Type,
+    /// No kernel can take this. The compiler says why, and the launcher adds no error to that.
+    pub hopeless: bool,
 }
 
 fn unparenthesised(ty: &Type) -> &Type {
     match ty {
         Type::Paren(inner) => unparenthesised(&inner.elem),
         _ => ty,
+    }
+}
+
+fn is_hopeless(ty: &Type) -> bool {
+    match unparenthesised(ty) {
+        Type::BareFn(_) | Type::ImplTrait(_) | Type::Ptr(_) | Type::TraitObject(_) => true,
+        Type::Reference(_) | Type::Slice(_) => true,
+        Type::Tuple(tuple) => !tuple.elems.is_empty(),
+        Type::Path(ty) => {
+            let first = &ty.path.segments[0];
+            let takes_type = !first.arguments.is_none();
+            match text(&first.ident).as_str() {
+                "str" | "String" => ty.path.segments.len() == 1,
+                name => takes_type && ["Box", "Option", "Vec"].contains(&name),
+            }
+        }
+        _ => false,
     }
 }
 
@@ -77,6 +96,7 @@ pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
             writable: mutable || kind != ParamKind::Value && without_atomics(measured).is_some(),
             ty: &typed.ty,
             measured,
+            hopeless: is_hopeless(measured),
         }
     });
     params.collect()
@@ -89,6 +109,9 @@ impl Param<'_> {
         let span = Span::call_site().located_at(ty.span());
         let arg = quote_spanned!(span=> ::isowave::__private::Arg);
         let element = match (self.kind, self.measured) {
+            _ if self.hopeless => {
+                return (quote!(impl ::core::marker::Sized), quote!(#arg::value(&())));
+            }
             (ParamKind::Value, _) => {
                 let value = quote_spanned!(span=> #arg::value::<#ty>(&#name));
                 return (quote!(#ty), value);
@@ -153,6 +176,13 @@ pub fn check(kernel: &ItemFn, options: &KernelOptions, errors: &mut Errors) {
             "a kernel returns nothing; write its results through a `&mut` parameter",
         );
     }
+    for param in params(signature) {
+        if let Type::ImplTrait(_) = param.measured {
+            let message = "a kernel cannot take `impl Trait`; name a generic parameter, \
+                           and list its types in `#[kernel(instantiate(<…>))]`";
+            errors.at(param.measured, message);
+        }
+    }
     if let Some(keyword) = signature.asyncness {
         errors.at(keyword, "a kernel cannot be `async`; its launch already is");
     }
@@ -197,7 +227,14 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
     let (queue, grid) = (free_name("queue"), free_name("grid"));
     let names = params.iter().map(|param| &param.name);
     let (types, arguments): (Vec<_>, Vec<_>) = params.iter().map(Param::passing).unzip();
-    let measured = params.iter().map(|param| param.measured);
+    let unit = parse_quote!(());
+    let measured = params.iter().map(|param| {
+        if param.hopeless {
+            &unit
+        } else {
+            param.measured
+        }
+    });
 
     let declared: Vec<_> = generics(sig).collect();
     let bounds = sig.generics.where_clause.iter();
@@ -215,7 +252,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
             }),
         );
         let values = params.iter().filter(|param| param.kind == ParamKind::Value);
-        let values = values.map(|param| param.ty);
+        let values = values.filter(|param| !param.hopeless).map(|param| param.ty);
         found = quote!(<Self as #instance>::KERNEL);
         launch_bounds = quote!(Self: #instance, #(#values: ::isowave::__private::ByValue,)*);
         accessor = quote! {

@@ -218,6 +218,32 @@ fn a_type_brings_its_impls() {
     assert_eq!(Circle(2.0).to_string(), "radius 2");
 }
 
+#[device]
+mod elsewhere {
+    use super::shapes::Circle as Renamed;
+
+    pub trait Around {
+        fn around(self) -> u32;
+    }
+
+    impl Around for Renamed {
+        fn around(self) -> u32 {
+            1000
+        }
+    }
+}
+
+#[test]
+fn a_visible_inherent_method_beats_a_traits() {
+    #[device]
+    fn both(x: u32) -> u32 {
+        let circle = shapes::Circle(x as f32);
+        circle.around().side as u32 + elsewhere::Around::around(circle)
+    }
+    assert_eq!(both(4), 1008);
+    agrees!(both);
+}
+
 #[test]
 fn a_trait_imported_in_a_body_brings_its_impls() {
     #[device]

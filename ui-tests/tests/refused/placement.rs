@@ -21,6 +21,10 @@ union Overlap {
 }
 
 #[device]
+#[kernel]
+fn both() {}
+
+#[device]
 fn line() {}
 
 #[kernel]

@@ -28,4 +28,13 @@ type Counter = std::sync::atomic::AtomicU32;
 #[kernel]
 fn hidden_atomics(_: &[Counter]) {}
 
+#[kernel]
+fn text(_: &str) {}
+
+#[kernel]
+fn vector(_: Vec<f32>) {}
+
+#[kernel]
+fn anything(_: impl Copy) {}
+
 fn main() {}
