@@ -21,6 +21,10 @@ pub enum ErrorKind {
     WildAddress,
     /// An address is not a multiple of the access's size.
     MisalignedAddress,
+    /// An image, or the handle or descriptor of one, is not valid for its use.
+    InvalidImage,
+    /// A value that the binary claims is the same in all lanes is not.
+    NotUniform,
     /// A barrier or wave operation cannot complete.
     Deadlock,
     /// A register is used before the wait or delay that it needs.

@@ -49,6 +49,8 @@ pub struct Launch<'a> {
     pub workers: Option<usize>,
     /// Fails a block once it has issued about this many wave-instructions.
     pub instruction_limit: Option<u64>,
+    /// Checks the claims of uniformity that a compiler left in the binary.
+    pub check_uniformity: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -62,6 +64,7 @@ impl<'a> Launch<'a> {
             progress: None,
             workers: None,
             instruction_limit: None,
+            check_uniformity: false,
         }
     }
 

@@ -28,10 +28,13 @@ mod amdgpu;
 #[doc(hidden)]
 pub mod buffer;
 mod error;
+#[doc(hidden)]
+pub mod image;
 mod kernel;
 mod load;
 mod memory;
 mod ptx;
+mod rounding;
 #[doc(hidden)]
 pub mod schedule;
 

@@ -4,7 +4,9 @@
 //! multiple of 4 GiB, so that address arithmetic that drops a carry goes wild too.
 
 use crate::buffer::Buffer;
+use crate::image::{Image, Sampler};
 use crate::{Error, ErrorKind, Result};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Addresses from here to 2^47 are left to an emulator: module data, arguments, windows.
@@ -28,6 +30,7 @@ struct Heap {
     view: View,
     used: u64,
     end: u64,
+    last_handle: u64,
 }
 
 impl Memory {
@@ -37,6 +40,7 @@ impl Memory {
             view: View::default(),
             used: 0,
             end: FIRST_ADDRESS,
+            last_handle: 0,
         });
         Self { capacity, heap }
     }
@@ -74,11 +78,15 @@ impl Memory {
     /// Frees the allocation that starts at `address`.
     pub fn free(&self, address: u64) -> Result<()> {
         let mut heap = self.heap();
-        let Ok(index) = heap.view.0.binary_search_by_key(&address, |b| b.base()) else {
+        let Ok(index) = heap
+            .view
+            .buffers
+            .binary_search_by_key(&address, |b| b.base())
+        else {
             let message = format!("no allocation starts at {address:#x}");
             return Err(Error::new(ErrorKind::WildAddress, message));
         };
-        let buffer = Arc::make_mut(&mut heap.view.0).remove(index);
+        let buffer = Arc::make_mut(&mut heap.view.buffers).remove(index);
         heap.used -= buffer.size() as u64;
         Ok(())
     }
@@ -103,6 +111,37 @@ impl Memory {
         Ok(())
     }
 
+    /// Makes the handle through which PTX samples an image.
+    #[doc(hidden)]
+    pub fn create_texture(&self, image: Image, sampler: Sampler) -> Result<u64> {
+        self.create_handle(image, Some(sampler))
+    }
+
+    /// Makes the handle through which PTX writes to an image.
+    #[doc(hidden)]
+    pub fn create_surface(&self, image: Image) -> Result<u64> {
+        self.create_handle(image, None)
+    }
+
+    fn create_handle(&self, image: Image, sampler: Option<Sampler>) -> Result<u64> {
+        image.check()?;
+        let heap = &mut *self.heap();
+        heap.view
+            .locate(image.address, image.bytes() as usize, false)?;
+        heap.last_handle += 1;
+        Arc::make_mut(&mut heap.view.images).insert(heap.last_handle, (image, sampler));
+        Ok(heap.last_handle)
+    }
+
+    /// Ends a texture or surface, but not its allocation.
+    #[doc(hidden)]
+    pub fn destroy_handle(&self, handle: u64) -> Result<()> {
+        let view = &mut self.heap().view;
+        view.image(handle)?;
+        Arc::make_mut(&mut view.images).remove(&handle);
+        Ok(())
+    }
+
     pub(crate) fn view(&self) -> View {
         self.heap().view.clone()
     }
@@ -114,13 +153,17 @@ impl Memory {
 
 /// The buffers that one launch sees, sorted by address. Using it takes no lock.
 #[derive(Clone, Debug, Default)]
-pub struct View(Arc<Vec<Arc<Buffer>>>);
+pub struct View {
+    buffers: Arc<Vec<Arc<Buffer>>>,
+    /// Textures, which have a sampler, and surfaces, by handle.
+    images: Arc<BTreeMap<u64, (Image, Option<Sampler>)>>,
+}
 
 impl View {
     /// Adds a buffer to this view alone. An emulator's own lie at or above [`IMAGE_BASE`].
     pub fn map(&mut self, buffer: Arc<Buffer>) {
-        let index = self.0.partition_point(|b| b.base() < buffer.base());
-        Arc::make_mut(&mut self.0).insert(index, buffer);
+        let index = self.buffers.partition_point(|b| b.base() < buffer.base());
+        Arc::make_mut(&mut self.buffers).insert(index, buffer);
     }
 
     /// The only buffer that could hold `address`. Look it up once for a wave, then check each
@@ -128,7 +171,7 @@ impl View {
     #[inline]
     pub fn nearest(&self, address: u64) -> Option<&Buffer> {
         // Branches that the host predicts beat a binary search's chain of dependent loads.
-        let buffers = self.0.as_slice();
+        let buffers = self.buffers.as_slice();
         let mut after = buffers.len();
         if after > 16 {
             after = buffers.partition_point(|b| b.base() <= address);
@@ -146,6 +189,13 @@ impl View {
             .filter(|buffer| buffer.is_writable() || !write)
             .and_then(|buffer| Some((buffer, buffer.offset(address, size)?)))
             .ok_or_else(|| self.wild(address, size, write))
+    }
+
+    pub(crate) fn image(&self, handle: u64) -> Result<&(Image, Option<Sampler>)> {
+        self.images.get(&handle).ok_or_else(|| {
+            let message = format!("{handle:#x} is not the handle of a texture or surface");
+            Error::new(ErrorKind::InvalidImage, message)
+        })
     }
 
     #[cold]

@@ -116,6 +116,7 @@ impl<'a> Worker<'a> {
             code: grid.code,
             registers: &mut storage.registers,
             spaces,
+            checks_claims: grid.launch.check_uniformity,
             stats,
         };
         warp.take_turn(&mut turn)

@@ -35,6 +35,7 @@ pub struct Op {
 }
 
 pub type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
+pub type Check = Box<dyn Fn(&Registers, Mask) -> Result<(), Fault> + Send + Sync>;
 pub type Access =
     Box<dyn Fn(&mut Registers, &Spaces<'_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
 
@@ -47,6 +48,8 @@ pub enum Action {
         members: Reg,
         run: Compute,
     },
+    /// Not an instruction, and not counted as one.
+    Claim(Check),
     Branch(usize),
     Barrier(Barrier),
     Exit,

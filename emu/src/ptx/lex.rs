@@ -12,6 +12,8 @@ pub enum Token<'a> {
     Directive(&'a str),
     Number(Literal),
     Text,
+    /// The register in a comment `// uniform %name` between two statements.
+    Claim(&'a str),
     Mark(u8),
     End,
 }
@@ -33,7 +35,10 @@ pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
         let rest = &text[start..];
         let (token, len) = match first {
             b' ' | b'\t' | b'\r' | b'\n' => (None, 1),
-            b'/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
+            b'/' if rest.starts_with("//") => {
+                let len = rest.find('\n').unwrap_or(rest.len());
+                (claim(&rest[..len], lexemes.last()), len)
+            }
             b'/' if rest.starts_with("/*") => {
                 let end = rest[2..].find("*/");
                 (
@@ -77,6 +82,13 @@ pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
         start,
     });
     Ok(lexemes)
+}
+
+fn claim<'a>(comment: &'a str, previous: Option<&Lexeme<'_>>) -> Option<Token<'a>> {
+    let name = comment.strip_prefix("// uniform ")?.trim_end();
+    let between = matches!(previous?.token, Token::Mark(b';' | b':') | Token::Claim(_));
+    let is_register = name.starts_with('%') && word_len(name, false) == name.len();
+    (between && is_register).then_some(Token::Claim(name))
 }
 
 fn word_len(text: &str, dotted: bool) -> usize {

@@ -11,7 +11,6 @@ mod isa;
 mod layout;
 mod lex;
 mod registers;
-mod rounding;
 mod space;
 mod syntax;
 mod types;

@@ -42,6 +42,11 @@ pub enum Statement<'a> {
         name: &'a str,
         line: u32,
     },
+    /// That the lanes which run together here agree on a register.
+    Claim {
+        name: &'a str,
+        line: u32,
+    },
     /// One register, or `count` numbered ones.
     Register {
         name: &'a str,
@@ -72,6 +77,8 @@ pub enum Operand<'a> {
     /// `[name+offset]`
     Address(Option<&'a str>, u64),
     Vector(Vec<Operand<'a>>),
+    /// `[handle, {coordinates}]`
+    Texel(&'a str, Vec<Operand<'a>>),
 }
 
 pub fn parse(text: &str) -> Result<Module<'_>> {
@@ -211,6 +218,12 @@ impl<'a> Parser<'a> {
                 entry.body.extend(self.list(|parser| parser.register(ty))?);
                 self.expect(b';')?;
             } else if self.annotation()? {
+            } else if let Token::Claim(name) = self.peek() {
+                entry.body.push(Statement::Claim {
+                    name,
+                    line: self.line(),
+                });
+                self.at += 1;
             } else if let Token::Directive(_) = self.peek() {
                 let external = self.directive("extern");
                 entry.variables.push(self.variable(external)?);
@@ -337,11 +350,13 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Result<Operand<'a>> {
         if self.mark(b'{') {
-            let elements = self.list(Self::scalar)?;
-            self.expect(b'}')?;
-            Ok(Operand::Vector(elements))
+            Ok(Operand::Vector(self.elements()?))
         } else if self.mark(b'[') {
             let address = match self.scalar()? {
+                Operand::Name(name) if self.mark(b',') => {
+                    self.expect(b'{')?;
+                    Operand::Texel(name, self.elements()?)
+                }
                 Operand::Name(name) => Operand::Address(Some(name), 0),
                 Operand::Sum(name, offset) => Operand::Address(Some(name), offset),
                 Operand::Number(Literal::Integer(address)) => Operand::Address(None, address),
@@ -352,6 +367,13 @@ impl<'a> Parser<'a> {
         } else {
             self.scalar()
         }
+    }
+
+    /// The rest of a vector, after its opening brace.
+    fn elements(&mut self) -> Result<Vec<Operand<'a>>> {
+        let elements = self.list(Self::scalar)?;
+        self.expect(b'}')?;
+        Ok(elements)
     }
 
     fn scalar(&mut self) -> Result<Operand<'a>> {
@@ -459,6 +481,7 @@ impl<'a> Parser<'a> {
             Token::Directive(name) => format!("`.{name}`"),
             Token::Mark(mark) => format!("`{}`", mark as char),
             Token::Number(_) => "a number".to_owned(),
+            Token::Claim(_) => "a claim of uniformity".to_owned(),
             Token::Text => "a string".to_owned(),
             Token::End => "the end of the text".to_owned(),
         };

@@ -1,6 +1,6 @@
 //! PTX's fundamental types and state spaces.
 
-use super::rounding::Format;
+use crate::rounding::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {

@@ -37,6 +37,8 @@ pub struct Warp {
     pub paths: Vec<Path>,
     alive: Mask,
     long_turns: u32,
+    /// Some lanes were let run ahead, so those that meet may be in different rounds of a loop.
+    scattered: bool,
 }
 
 /// What one turn of a warp works on.
@@ -45,6 +47,7 @@ pub struct Turn<'a> {
     pub registers: &'a mut Registers,
     pub spaces: &'a Spaces<'a>,
     pub stats: &'a mut Stats,
+    pub checks_claims: bool,
 }
 
 /// A fault and the instruction at which it arose.
@@ -54,7 +57,7 @@ impl Warp {
     pub fn start(&mut self, lanes: Mask) {
         self.paths.clear();
         self.add(0, lanes, State::Ready);
-        (self.alive, self.long_turns) = (lanes, 0);
+        (self.alive, self.long_turns, self.scattered) = (lanes, 0, false);
     }
 
     pub fn can_run(&self) -> bool {
@@ -65,6 +68,7 @@ impl Warp {
 
     /// Moves every path at a barrier past it.
     pub fn pass_barrier(&mut self) {
+        self.scattered &= self.paths.len() > 1;
         for path in &mut self.paths {
             (path.pc, path.state) = (path.pc + 1, State::Ready);
         }
@@ -93,6 +97,7 @@ impl Warp {
                 }
                 self.long_turns = (self.long_turns + 1) % PATIENCE;
                 let aside = spinning || self.long_turns == 0;
+                self.scattered |= aside && !self.paths.is_empty();
                 self.add(pc, mask, if aside { State::SetAside } else { State::Ready });
                 break;
             }
@@ -180,6 +185,12 @@ impl Warp {
                     } else {
                         self.add(here, active, State::AwaitingLanes);
                         (onward, may_release) = (mask & !active, true);
+                    }
+                }
+                Action::Claim(check) => {
+                    count -= 1;
+                    if turn.checks_claims && !self.scattered {
+                        check(registers, active).map_err(|fault| (here, fault))?;
                     }
                 }
                 Action::Barrier(_) => {

@@ -38,6 +38,15 @@ pub fn decode<'a>(
             Statement::Close => decoder.names.close_scope(),
             Statement::Label { .. } => decoder.names.forget_writes(),
             &Statement::Register { name, ty, count } => decoder.names.declare(name, ty, count),
+            &Statement::Claim { name, line } => {
+                let action =
+                    isa::claim(&mut decoder, name).map_err(|message| invalid(line, message))?;
+                ops.push(Op {
+                    guard: Pred::TRUE,
+                    action,
+                });
+                sources.push((line, format!("// uniform {name}").into()));
+            }
             Statement::Instruction(instruction) => {
                 let Instruction { line, text, .. } = *instruction;
                 ops.push(decoder.instruction(instruction).map_err(|message| {

@@ -86,7 +86,7 @@ impl<'a> Names<'a> {
                         return Err(defined_twice(name, line));
                     }
                 }
-                Statement::Instruction(_) => pc += 1,
+                Statement::Instruction(_) | Statement::Claim { .. } => pc += 1,
                 Statement::Register { .. } => {}
             }
         }
@@ -126,7 +126,7 @@ impl<'a> Names<'a> {
     }
 
     /// A declared register's row or predicate index, and its type.
-    pub(super) fn register(&mut self, name: &'a str) -> Option<(u32, Type)> {
+    pub fn register(&mut self, name: &'a str) -> Option<(u32, Type)> {
         for scope in self.open.iter_mut().rev() {
             if let Some(&placed) = scope.placed.get(name) {
                 return Some(placed);

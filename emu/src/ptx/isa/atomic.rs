@@ -6,8 +6,8 @@ use super::access::Place;
 use super::float::Mode;
 use crate::ptx::code::{Action, Effect, Fault};
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
-use crate::ptx::rounding::{Format, Rounding};
 use crate::ptx::types::{Class, Space, Type};
+use crate::rounding::{Format, Rounding};
 use crate::{Error, ErrorKind};
 use std::sync::atomic::{self, Ordering::SeqCst};
 

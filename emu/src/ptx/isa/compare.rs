@@ -6,8 +6,8 @@ use super::float::Mode;
 use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::registers::{ALL, Lane, Mask, Pred, Reg, Registers, active_lanes, blend};
-use crate::ptx::rounding::Rounding;
 use crate::ptx::types::{Class, Type};
+use crate::rounding::Rounding;
 
 /// Every comparison is one of these, perhaps with its operands swapped or its result negated.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use super::float::Mode;
 use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, Fit, unsupported_type};
 use crate::ptx::registers::Reg;
-use crate::ptx::rounding::{Format, Rounding};
 use crate::ptx::types::Type;
+use crate::rounding::{Format, Rounding};
 
 pub fn decode(d: &mut Decoder<'_>) -> Decoded {
     let (to, from) = (d.ty()?, d.ty()?);

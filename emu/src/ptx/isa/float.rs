@@ -8,8 +8,8 @@ use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::registers::{
     LANES, Mask, Reg, Registers, Row, active_lanes, every_lane, lanes_where,
 };
-use crate::ptx::rounding::{Format, Rounding, sum_for_rounding};
 use crate::ptx::types::Type;
+use crate::rounding::{Format, Rounding, sum_for_rounding};
 
 /// What happens to operands and result around the operation itself.
 #[derive(Clone, Copy)]

@@ -9,7 +9,10 @@ mod convert;
 mod float;
 mod integer;
 mod moves;
+mod texture;
 mod wave;
+
+pub use wave::claim;
 
 use super::decode::{Decoded, Decoder};
 
@@ -71,6 +74,8 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         "st" => access::store(d),
         "atom" | "red" => atomic::decode(d, mnemonic == "atom"),
         "fence" | "membar" => atomic::fence(d, mnemonic),
+        "tex" => texture::sample(d),
+        "sust" => texture::store(d),
         "shfl" => wave::shuffle(d),
         "vote" => wave::vote(d),
         "redux" => wave::reduce(d),

@@ -1,6 +1,7 @@
 //! Tests of the PTX emulator on small kernels.
 
 mod errors;
+mod images;
 mod instructions;
 mod parsing;
 mod spaces;
@@ -37,6 +38,7 @@ fn launch(text: &str, blocks: u32, threads: u32, words: &[u32]) -> Result<(Vec<u
     let params = out.to_le_bytes();
     let mut launch = Launch::new([blocks, 1, 1], [threads, 1, 1], &params).with_shared(256);
     launch.instruction_limit = Some(20_000_000);
+    launch.check_uniformity = true;
     let stats = Module::load(text.as_bytes())?
         .kernel("k")?
         .launch(&memory, &launch)?;

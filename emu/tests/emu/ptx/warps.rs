@@ -166,3 +166,26 @@ fn a_block_may_wait_for_the_one_before_it() {
         red.release.gpu.add.u32 [%out], 1;";
     assert_eq!(launch(&module("", body), 20, 1, &[0]).unwrap().0, [20]);
 }
+
+#[test]
+fn claims_of_uniformity_are_checked_among_the_lanes_that_run_together() {
+    let run = |claim: &str| {
+        let body = format!(
+            "shr.u32 %r, %t, 4; setp.eq.u32 %p, %r, 0; setp.eq.u32 %q, %t, 3; @%p bra low;
+             // uniform %r
+             // uniform is also just a word
+             ret;
+             low: // uniform {claim}
+             ret;"
+        );
+        launch(&module("", &body), 1, 32, &[]).map(|(_, stats)| stats.wave_instructions)
+    };
+    assert_eq!((run("%out"), run("%p")), (Ok(9), Ok(9)));
+    for (claim, lane) in [("%t", 1), ("%own", 1), ("%q", 3)] {
+        let error = run(claim).unwrap_err();
+        assert_eq!(
+            (error.kind(), error.thread()),
+            (isowave_emu::ErrorKind::NotUniform, Some([lane, 0, 0]))
+        );
+    }
+}
