@@ -9,6 +9,7 @@ mod hygiene;
 mod launchers;
 mod outside;
 mod scale;
+mod uniformity;
 
 use isowave::prelude::*;
 

@@ -60,3 +60,19 @@ macro_rules! shifting_kernel {
         }
     };
 }
+
+/// A barrier that only some threads of a block may reach.
+#[device]
+pub fn wait_if(condition: bool) {
+    if condition {
+        sync_threads();
+    }
+}
+
+/// Has its caller prove that the block agrees on `rounds`.
+#[device]
+pub fn wait_rounds(#[uniform(block)] rounds: usize) {
+    for _ in 0..rounds {
+        sync_threads();
+    }
+}

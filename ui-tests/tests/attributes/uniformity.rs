@@ -1,0 +1,178 @@
+//! Programs that the uniformity check must accept. `tests/refused/divergent_*.rs` has their twins.
+//!
+//! Each also runs, since the emulators report a barrier that cannot complete.
+
+use crate::emulators;
+use isowave::prelude::*;
+
+/// Two blocks of two waves run each body with `n` = 3 and `input` = 0, 1, 2, …. The body gives a
+/// value that the last thread stores, and that is compared with the number after the arrow.
+macro_rules! accepted {
+    (|$n:ident, $input:ident| $($name:ident $body:block => $expected:expr;)+) => {$(
+        #[test]
+        #[allow(unused_variables)]
+        fn $name() {
+            #[kernel(block = 64)]
+            fn body($n: usize, $input: &[usize], out: &mut usize) {
+                let value = $body;
+                if global_idx().x == 127 {
+                    *out = value;
+                }
+            }
+            for device in emulators() {
+                let input = device.upload(&Vec::from_iter(0..128)).unwrap();
+                let mut out = device.zeros(1).unwrap();
+                body::launch(&device, Grid::cover(128), 3, &input, &mut out).unwrap();
+                assert_eq!(out.to_vec().unwrap(), [$expected], "on {device}");
+            }
+        }
+    )+};
+}
+
+/// A barrier whose result shows that it worked: the index of the thread at the block's other end.
+#[device]
+fn mirrored() -> usize {
+    #[shared]
+    let mut threads: [usize; 64];
+    threads[thread_idx().x] = global_idx().x;
+    sync_shared();
+    let other = threads[63 - thread_idx().x];
+    sync_shared();
+    other
+}
+
+#[device]
+fn mirrored_if(condition: bool) -> usize {
+    if !condition {
+        return 0;
+    }
+    mirrored()
+}
+
+#[device]
+struct Place {
+    block: usize,
+    thread: usize,
+}
+
+#[device]
+fn here() -> Place {
+    Place {
+        block: block_idx().x,
+        thread: thread_idx().x,
+    }
+}
+
+#[device]
+fn same<T>(value: T) -> T {
+    value
+}
+
+#[device]
+fn set(target: &mut usize, value: usize) {
+    *target = value;
+}
+
+#[device]
+fn when(condition: bool, action: impl Fn() -> usize) -> usize {
+    if condition { action() } else { 0 }
+}
+
+#[device]
+fn clamped(x: usize) -> usize {
+    if x > 10 {
+        return 10;
+    }
+    x
+}
+
+#[device]
+fn per_wave(#[uniform] rounds: usize) -> usize {
+    (0..rounds).map(|_| wave::max(wave::index())).sum()
+}
+
+#[device]
+fn per_block(#[uniform(block)] rounds: usize) -> usize {
+    (0..rounds).map(|_| mirrored()).sum()
+}
+
+accepted! { |n, input|
+    barrier_under_a_parameter { if n == 3 { mirrored() } else { 0 } } => 64;
+    barrier_under_the_block_index { if block_idx().x == 1 { mirrored() } else { 0 } } => 64;
+    barrier_under_the_sizes { mirrored_if(block_dim().x * grid_dim().x > wave::size()) } => 64;
+    barrier_under_a_length { mirrored_if(input.len() > n) } => 64;
+    barrier_under_a_read_only_load { mirrored_if(input[block_idx().x] == 1) } => 64;
+    barrier_in_a_uniform_match { match n { 3 => mirrored(), _ => 0 } } => 64;
+    barrier_after_a_return_on_a_parameter { if n == 0 { return; } mirrored() } => 64;
+    barrier_after_a_per_thread_return { if thread_idx().x < n { return; } sync_threads(); 1 } => 1;
+    barrier_after_a_per_thread_panic { assert!(input[global_idx().x] < 999); mirrored() } => 64;
+    barrier_after_branches_rejoin {
+        let t = if thread_idx().x < 16 { 1 } else { 2 };
+        t + mirrored()
+    } => 66;
+    barrier_after_a_per_thread_loop {
+        let mut i = 0;
+        while i < thread_idx().x { i += 2; }
+        i + mirrored()
+    } => 128;
+    barrier_after_a_helpers_early_return { clamped(thread_idx().x) + mirrored() } => 74;
+    barrier_in_a_uniform_loop { let mut sum = 0; for _ in 0..n { sum += mirrored(); } sum } => 192;
+    barrier_before_a_uniform_break {
+        let mut sum = 0;
+        loop { sum += mirrored_if(n > 0).min(1); if block_idx().x < n { break sum; } }
+    } => 1;
+    barrier_in_a_halving_loop {
+        let (mut stride, mut busy) = (block_dim().x / 2, 0);
+        while stride > 0 { if thread_idx().x >= stride { busy += 1; } sync_threads(); stride /= 2; }
+        busy
+    } => 6;
+    barrier_in_a_block_stride_loop {
+        let mut sum = 0;
+        for _ in (block_idx().x..n).step_by(grid_dim().x) { sum += mirrored(); }
+        sum
+    } => 64;
+    barrier_beside_an_inner_per_thread_break {
+        let mut sum = 0;
+        for _ in 0..n { for i in 0..9 { if i == thread_idx().x { break; } sum += 1; } sync_threads(); }
+        sum
+    } => 27;
+    barrier_over_a_slice { input[..n].iter().map(|x| x + mirrored()).sum() } => 195;
+    overwritten_with_a_uniform_value {
+        let mut x = thread_idx().x;
+        let before = x;
+        x = n;
+        before + mirrored_if(x == 3)
+    } => 127;
+    one_field_is_uniform { let place = here(); place.thread + mirrored_if(place.block == 1) } => 127;
+    one_tuple_part_is_uniform { let pair = (n, thread_idx().x); mirrored_if(pair.0 == 3) } => 64;
+    one_array_element_is_uniform { let pair = [n, thread_idx().x]; mirrored_if(pair[0] == 3) } => 64;
+    a_uniform_array_at_a_uniform_index { let mut a = [0; 4]; a[n] = n; mirrored_if(a[n % 4] == 3) } => 64;
+    a_constant_table { const ON: [bool; 4] = [false, false, false, true]; mirrored_if(ON[n]) } => 64;
+    each_call_of_a_helper_is_apart { same(thread_idx().x) + mirrored_if(same(n) == 3) } => 127;
+    through_a_mutable_reference {
+        let (mut a, mut b) = (0, 0);
+        set(&mut a, n);
+        set(&mut b, thread_idx().x);
+        b + mirrored_if(a == 3)
+    } => 127;
+    through_a_closure { let t = thread_idx().x; when(n == 3, || t + mirrored()) } => 127;
+    through_a_variant { match n.checked_sub(1) { Some(x) => x + mirrored(), None => 0 } } => 66;
+    through_another_crate { isowave_upstream::wait_if(n == 3); isowave_upstream::wait_rounds(n); 1 } => 1;
+    wave_operation_under_the_wave_index { if wave::index() == 1 { wave::sum(1) } else { 0 } } => 32;
+    wave_operation_after_a_waves_return { if wave::index() == 0 { return; } wave::sum(1) } => 32;
+    wave_operation_under_a_vote { if wave::any(wave::lane() == n) { wave::sum(1) } else { 0 } } => 32;
+    wave_operation_under_a_sum { if wave::sum(wave::lane()) > n { wave::sum(1) } else { 0 } } => 32;
+    wave_operation_under_a_ballot {
+        let (mut lanes, mut sum) = (wave::ballot(wave::lane() < n), 0);
+        while lanes != 0 { sum += wave::shuffle(wave::lane(), lanes.trailing_zeros() as usize); lanes &= lanes - 1; }
+        sum
+    } => 3;
+    wave_operation_under_a_load_at_the_wave_index {
+        if input[wave::index()] == 1 { wave::sum(1) } else { 0 }
+    } => 32;
+    wave_operation_after_a_per_thread_panic { wave::min(input[global_idx().x]) } => 96;
+    wave_operation_on_a_per_thread_choice { wave::sum(if wave::lane() < n { 1 } else { 0 }) } => 3;
+    uniform_parameter_from_the_first_lane { per_wave(wave::first(thread_idx().x)) } => 32;
+    uniform_parameter_from_the_wave_index { per_wave(wave::index() + n) } => 4;
+    block_uniform_parameter { per_block(block_idx().x + 1) } => 128;
+}
