@@ -3,6 +3,7 @@
 #![doc(hidden)]
 
 mod alloc;
+mod divergence;
 mod expand;
 mod finish;
 mod improve;
@@ -15,6 +16,7 @@ mod select;
 mod target;
 pub mod witness;
 
+pub use divergence::{Reason, Unscalarised};
 pub use target::{Chip, GFX1100};
 
 use isowave_ir::{Error, Module};
@@ -24,10 +26,12 @@ pub struct Options {
     pub chip: &'static Chip,
     /// Simplifies what the back end expands, and combines, merges and schedules instructions.
     pub optimise: bool,
-    /// Proves the register allocation right.
+    /// Proves the register allocation and the divergence marks right.
     pub verify: bool,
     /// Also gives the assembly text.
     pub assembly: bool,
+    /// Also gives the scalarisation report.
+    pub report: bool,
     /// For tests: keeps values in at most this many registers of each file, and spills the rest.
     pub scarce_registers: Option<u32>,
     /// For tests: branches further than this many words, at least 32, become computed jumps.
@@ -41,6 +45,7 @@ impl Default for Options {
             optimise: true,
             verify: false,
             assembly: false,
+            report: false,
             scarce_registers: None,
             branch_reach: 1 << 15,
         }
@@ -53,6 +58,8 @@ pub struct Output {
     pub code_object: Vec<u8>,
     /// Text that `llvm-mc` assembles to the same code and descriptor.
     pub assembly: Option<String>,
+    /// The uniform values that the vector unit computes, in order of location.
+    pub unscalarised: Option<Vec<Unscalarised>>,
     /// Instructions in the code, panic stubs included.
     pub instructions: usize,
     pub vgprs: u32,

@@ -10,6 +10,7 @@
 //! along that.
 
 use crate::isa::{Flags, Format, Op};
+use isowave_ir::Loc;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -191,6 +192,7 @@ pub struct Inst {
     pub touches: Touches,
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
+    pub loc: Loc,
 }
 
 impl Inst {
@@ -209,6 +211,7 @@ impl Inst {
             atomic: false,
             touches: Touches::Anything,
             inserted: false,
+            loc: Loc::KERNEL,
         }
     }
 
@@ -309,12 +312,22 @@ impl Inst {
     }
 }
 
+/// What the jumps to a block pass for one argument. A loop's entry does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passed {
+    OneConstant,
+    OneValue,
+    Several,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     pub insts: Vec<Inst>,
     /// Where a lane that is active here runs next.
     pub logical: Vec<BlockId>,
     pub loop_depth: u32,
+    /// The variables that jumps to here write.
+    pub arguments: Vec<(Reg, Passed)>,
 }
 
 /// What is known of one virtual register.
@@ -323,6 +336,8 @@ pub struct Virtual {
     pub tuple: Reg,
     /// It is written in more than one place.
     pub variable: bool,
+    /// The active lanes are taken to agree on it.
+    pub uniform: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -344,6 +359,7 @@ impl Program {
         self.virtuals.extend((0..size).map(|_| Virtual {
             tuple,
             variable: false,
+            uniform: false,
         }));
         tuple
     }

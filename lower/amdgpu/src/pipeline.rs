@@ -1,12 +1,14 @@
 //! The passes of the back end, in order.
 
 use crate::alloc::{self, Frame, Limits};
-use crate::finish::{assemble::Assembler, delays, dual, hazards, masks, panics, shrink, waits};
+use crate::finish::{
+    assemble::Assembler, clauses, delays, dual, hazards, masks, panics, shrink, waits,
+};
 use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::{Interface, fit};
 use crate::mir::{File, Program};
 use crate::object::{self, Usage};
-use crate::{Options, Output, expand, select};
+use crate::{Options, Output, divergence, expand, select};
 use isowave_ir::{Error, Loc, Module};
 
 /// The program over virtual registers, ready for allocation.
@@ -23,46 +25,59 @@ pub fn lower(module: &Module, options: &Options) -> Result<(Program, Interface),
     Ok((program, interface))
 }
 
-/// Schedules and allocates. Batches of loads are not worth spilling for.
+/// Schedules and allocates. Batches of loads are not worth spills, or a third of the waves.
 fn allocate(
     unscheduled: Program,
     limits: Limits,
     options: &Options,
 ) -> Result<(Program, Frame), Error> {
+    let chip = options.chip;
+    let cost = |(program, frame): &(Program, Frame)| {
+        (
+            frame.spill_cost(),
+            chip.waves_with(program.registers_used(File::Vector)),
+        )
+    };
     let mut virtuals = unscheduled.clone();
     if options.optimise {
         schedule::schedule(&mut virtuals);
     }
-    let (mut program, mut frame) = alloc::allocate(&virtuals, options.chip, limits)?;
-    if frame.slots != [0, 0] {
-        let plain = alloc::allocate(&unscheduled, options.chip, limits)?;
-        if plain.1.spill_cost() < frame.spill_cost() {
-            (virtuals, (program, frame)) = (unscheduled, plain);
+    let mut allocated = alloc::allocate(&virtuals, chip, limits)?;
+    let (spills, waves) = cost(&allocated);
+    if options.optimise && (spills != (0, 0) || 3 * waves <= 2 * chip.max_waves) {
+        let plain = alloc::allocate(&unscheduled, chip, limits)?;
+        let (plain_spills, plain_waves) = cost(&plain);
+        if plain_spills < spills || plain_spills == spills && 3 * waves <= 2 * plain_waves {
+            (virtuals, allocated) = (unscheduled, plain);
         }
     }
     if options.verify {
-        alloc::check(&virtuals, &program, &frame).map_err(|why| {
-            Error::new(
-                Loc::KERNEL,
-                format!("internal error in AMD register allocation: {why}"),
-            )
-        })?;
+        divergence::verify(&virtuals)
+            .and_then(|()| alloc::check(&virtuals, &allocated.0, &allocated.1))
+            .map_err(|why| {
+                Error::new(
+                    Loc::KERNEL,
+                    format!("internal error in the AMD back end: {why}"),
+                )
+            })?;
     }
-    Ok((program, frame))
+    Ok(allocated)
 }
 
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     let chip = options.chip;
     let (virtuals, interface) = lower(module, options)?;
+    let unscalarised = options.report.then(|| divergence::report(&virtuals));
     let limits = Limits::new(&interface, chip, options.scarce_registers);
     let (mut program, frame) = allocate(virtuals, limits, options)?;
     panics::lower(&mut program, &frame, &interface, chip);
     masks::simplify(&mut program, chip);
-    shrink::shrink(&mut program);
+    shrink::shrink(&mut program, chip);
     waits::insert(&mut program);
     dual::pair_up(&mut program);
     hazards::insert(&mut program);
     delays::insert(&mut program);
+    clauses::insert(&mut program);
 
     let constants = object::constants_distance(&interface);
     let assembler = Assembler {
@@ -93,6 +108,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     Ok(Output {
         assembly: text.map(|text| object::listing(&module.kernel, &interface, &usage, &text, chip)),
         code_object: object::write(&module.kernel, &interface, &usage, code.words, chip),
+        unscalarised,
         instructions: code.instructions,
         vgprs: usage.vgprs,
         sgprs: usage.sgprs,

@@ -38,6 +38,8 @@ pub struct Chip {
     /// Vector registers that the waves of one SIMD share, and the unit in which they get them.
     pub(crate) vgpr_pool: u32,
     pub(crate) vgpr_pool_granule: u32,
+    /// Waves that one SIMD can hold.
+    pub(crate) max_waves: u32,
     /// SIMDs over which a block's waves are spread.
     pub(crate) simds: u32,
     /// Scalar registers and literals that one vector instruction may read.
@@ -75,6 +77,7 @@ pub static GFX1100: Chip = Chip {
     vgpr_granule: 8,
     vgpr_pool: 1536,
     vgpr_pool_granule: 24,
+    max_waves: 16,
     simds: 4,
     constant_bus: 2,
     min_input_sgprs: 16,
@@ -89,6 +92,12 @@ impl Chip {
     /// Dwords in a lane mask.
     pub(crate) fn mask_size(&self) -> u8 {
         (self.wave_size / 32) as u8
+    }
+
+    /// How many waves with this many vector registers one SIMD holds.
+    pub(crate) fn waves_with(&self, vgprs: u32) -> u32 {
+        self.max_waves
+            .min(self.vgpr_pool / vgprs.max(1).next_multiple_of(self.vgpr_pool_granule))
     }
 
     /// The most vector registers with which a block of `threads` still fits.

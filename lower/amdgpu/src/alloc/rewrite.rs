@@ -32,6 +32,7 @@ pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
             insts,
             logical: block.logical.clone(),
             loop_depth: block.loop_depth,
+            arguments: Vec::new(),
         });
     }
     Program {

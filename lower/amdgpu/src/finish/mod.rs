@@ -2,6 +2,7 @@
 
 pub mod assemble;
 mod branches;
+pub mod clauses;
 pub mod delays;
 pub mod dual;
 mod flow;

@@ -4,7 +4,7 @@
 //! a check, but arithmetic and stores may wait behind later checks and the loads that they guard.
 //! What was held back is then scheduled in the same way, so dependent loads form a second batch.
 
-use crate::isa::{Flags, Op};
+use crate::isa::{Flags, Format, Op};
 use crate::mir::{File, Inst, Operand, Program};
 
 /// Dwords of each file that a batch may keep alive for what it holds back.
@@ -18,11 +18,20 @@ type Bundle = Vec<Inst>;
 fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
     let (mut all, mut current) = (Vec::new(), Vec::new());
     let (mut scc, mut vcc) = (false, false);
-    for inst in insts.into_iter().rev() {
+    let mut insts = insts.into_iter().rev().peekable();
+    while let Some(inst) = insts.next() {
         scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
         vcc = vcc && !inst.defs.contains(&Operand::Vcc) || inst.reads_vcc();
+        // A comparison stays beside the mask that it narrows, to merge with it later.
+        let narrows = inst.op.has(Flags::SETS_EXEC);
         current.push(inst);
-        if !scc && !vcc {
+        if !scc
+            && !vcc
+            && !(narrows
+                && insts
+                    .peek()
+                    .is_some_and(|before| before.op.row().format == Format::Vopc))
+        {
             current.reverse();
             all.push(std::mem::take(&mut current));
         }

@@ -141,6 +141,10 @@ impl Flags {
     pub const TWO_OFFSETS: Flags = Flags(1 << 17);
     /// Is always encoded as VOP3, since its short form reaches only half of the registers.
     pub const LONG_ONLY: Flags = Flags(1 << 18);
+    /// Lanes get different results whatever the operands.
+    pub const DIVERGENT: Flags = Flags(1 << 19);
+    /// Lanes get the same result whatever the operands.
+    pub const UNIFORM: Flags = Flags(1 << 20);
 }
 
 impl std::ops::BitOr for Flags {

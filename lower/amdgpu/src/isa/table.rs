@@ -1,8 +1,8 @@
 //! The machine opcode table: one row holds all that the back end knows of an instruction.
 //!
 //! The columns are the mnemonic, the encoding format, the opcode number in each
-//! [`Family`](crate::target::Family), the results, the sources, and the effects. The operand
-//! kinds also say what must be uniform: a scalar kind takes no vector register.
+//! [`Family`](crate::target::Family), the results, the sources, and the effects, among
+//! them divergence. The operand kinds also say what must be uniform: a scalar kind takes no vector register.
 
 use super::{Flags, Format, Kind, Row};
 
@@ -41,6 +41,8 @@ opcodes! {
     drain                    Pseudo [0] [] [] ORDERED;
     // Leaves for a panic stub, if the flag that its immediate names says so.
     check                    Pseudo [0] [] [] ORDERED;
+    // The active lanes' bits of a mask, as a number.
+    ballot                   Pseudo [0] [Mask] [Mask] SETS_SCC | UNIFORM;
     // The address of the constant data, plus its immediate.
     constants                Pseudo [0] [S2] [] SETS_SCC;
 
@@ -113,6 +115,7 @@ opcodes! {
     s_barrier                Sopp  [ 61] []       []              ORDERED;
     buffer_gl0_inv           Mubuf [ 43] []       []              ORDERED;
     buffer_gl1_inv           Mubuf [ 44] []       []              ORDERED;
+    s_clause                 Sopp  [  5] []       []              ORDERED | IMMEDIATE;
     s_delay_alu              Sopp  [  7] []       []              ORDERED | IMMEDIATE;
     s_waitcnt                Sopp  [  9] []       []              ORDERED | IMMEDIATE;
     s_waitcnt_depctr         Sopp  [  8] []       []              ORDERED | IMMEDIATE;
@@ -143,7 +146,7 @@ opcodes! {
     v_lshrrev_b32            Vop2  [ 25] [V1]     [B32 B32]       NONE;
     v_ashrrev_i32            Vop2  [ 26] [V1]     [B32 B32]       NONE;
     v_bcnt_u32_b32           Vop3  [798] [V1]     [B32 B32]       NONE;
-    v_mbcnt_lo_u32_b32       Vop3  [799] [V1]     [B32 B32]       NONE;
+    v_mbcnt_lo_u32_b32       Vop3  [799] [V1]     [B32 B32]       DIVERGENT;
     v_cndmask_b32            Vop2  [  1] [V1]     [B32 B32 Mask]  NONE;
     v_add_co_u32             Vop3  [768] [V1 Mask] [B32 B32]       NONE;
     v_sub_co_u32             Vop3  [769] [V1 Mask] [B32 B32]       NONE;
@@ -273,11 +276,11 @@ opcodes! {
     v_dual                   Vopd  [  0] [V1 V1]  []              NONE;
 
     // Across lanes.
-    v_readfirstlane_b32      Vop1  [  2] [S1]     [V1]            CROSS_LANE | SHORT_ONLY;
-    v_readlane_b32           Vop3  [864] [S1]     [V1 Lane]       CROSS_LANE;
-    v_writelane_b32          Vop3  [865] [V1]     [Lane Lane]     CROSS_LANE;
-    v_permlanex16_b32        Vop3  [604] [V1]     [V1 U32 U32]    CROSS_LANE;
-    ds_bpermute_b32          Ds    [179] [V1]     [V1 V1]         CROSS_LANE;
+    v_readfirstlane_b32      Vop1  [  2] [S1]     [V1]            CROSS_LANE | UNIFORM | SHORT_ONLY;
+    v_readlane_b32           Vop3  [864] [S1]     [V1 Lane]       CROSS_LANE | UNIFORM;
+    v_writelane_b32          Vop3  [865] [V1]     [Lane Lane]     CROSS_LANE | DIVERGENT;
+    v_permlanex16_b32        Vop3  [604] [V1]     [V1 U32 U32]    CROSS_LANE | DIVERGENT;
+    ds_bpermute_b32          Ds    [179] [V1]     [V1 V1]         CROSS_LANE | DIVERGENT;
 
     // Scalar memory: base, then an optional offset register.
     s_load_b32               Smem  [  0] [S1]     [S2 S1]         LOADS;

@@ -118,6 +118,7 @@ fn random_inst(op: Op, random: &mut Rng) -> Inst {
         Format::Smem => inst.imm = random.u32(..1 << 20) as i32,
         Format::Ds => inst.imm = random.u32(..1 << 16) as i32,
         Format::Flat => random_address(&mut inst, random),
+        _ if op == Op::s_clause => inst.imm = random.i32(1..32),
         _ if op == Op::s_delay_alu => {
             inst.imm = random.i32(0..12) << 7 | random.i32(0..6) << 4 | random.i32(0..12)
         }

@@ -55,6 +55,14 @@ impl Selector<'_> {
             }
             (_, Op::LtU) if on_scalars => Test::Scalar(self.borrow(a, b), true),
             (_, Op::LeU) if on_scalars => Test::Scalar(self.borrow(b, a), false),
+            (_, Op::LtS | Op::LeS) if on_scalars => {
+                let [a, b] = [a, b].map(|x| Val {
+                    high: self.binary(Op::Xor, x.high, imm(1 << 31)),
+                    ..x
+                });
+                let (a, b) = if op == Op::LtS { (a, b) } else { (b, a) };
+                Test::Scalar(self.borrow(a, b), op == Op::LtS)
+            }
             _ => Test::Vector(self.build(vector, &[a, b])),
         };
         self.tests.insert(inst.result(), test.clone());

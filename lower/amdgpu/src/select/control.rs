@@ -8,7 +8,7 @@
 use super::structure::{Join, Structure, Target};
 use super::{EXEC, Selector, Val};
 use crate::isa::Op::*;
-use crate::mir::{Block, BlockId, File, Inst, Operand, Reg};
+use crate::mir::{Block, BlockId, File, Inst, Operand, Passed, Reg};
 use isowave_ir::{Error, Kind, Label, Region, Stmt, Type, Value};
 
 /// Dwords of invariant copies that may move out of one loop.
@@ -29,6 +29,8 @@ struct Frame {
     collects: bool,
     /// The depth of loops at which a first jump is certain to be the first to run.
     untouched_at: Option<u32>,
+    /// What the first jump passed.
+    first: Option<Vec<Value>>,
 }
 
 struct OpenLoop {
@@ -67,6 +69,16 @@ impl Flow {
         })
     }
 
+    /// Whether `val` was made before the current loop.
+    pub fn is_invariant(&self, val: Val) -> bool {
+        let made_outside = |open: &OpenLoop| {
+            val.dwords()
+                .filter_map(Operand::reg)
+                .all(|reg| reg.index < open.first_virtual)
+        };
+        self.loops.last().is_some_and(made_outside)
+    }
+
     /// Where the wave goes when it has no active lane.
     fn resume(&self) -> BlockId {
         self.frames
@@ -95,6 +107,7 @@ impl Frame {
             lanes: None,
             collects: false,
             untouched_at: None,
+            first: None,
         }
     }
 }
@@ -143,6 +156,9 @@ impl Selector<'_> {
             },
             self.size(ty),
         );
+        if !self.divergence.is_divergent(value) {
+            self.mark_uniform(reg.into());
+        }
         self.values[value] = Some(reg.into());
         (reg, ty == Type::Bool)
     }
@@ -270,6 +286,16 @@ impl Selector<'_> {
         });
         let frame = &mut self.flow.frames[at];
         frame.untouched_at = None;
+        let first = frame.first.get_or_insert_with(|| args.to_vec());
+        let arguments = &mut self.program.blocks[frame.landing.index()].arguments;
+        for (n, &(reg, _)) in frame.receivers.iter().enumerate() {
+            match arguments.get_mut(n) {
+                Some(argument) if args[n] != first[n] => argument.1 = Passed::Several,
+                Some(_) => {}
+                None if self.func.is_literal(args[n]) => arguments.push((reg, Passed::OneConstant)),
+                None => arguments.push((reg, Passed::OneValue)),
+            }
+        }
         let (landing, masked, arrived) = (
             frame.landing,
             frame.masked,

@@ -34,7 +34,17 @@ impl Cache {
 
 impl Selector<'_> {
     pub(super) fn push(&mut self, inst: Inst) {
-        self.program.blocks[self.current.index()].insts.push(inst);
+        self.program.blocks[self.current.index()].insts.push(Inst {
+            loc: self.loc,
+            ..inst
+        });
+    }
+
+    /// Notes that the active lanes are taken to agree on `val`.
+    pub(super) fn mark_uniform(&mut self, val: Val) {
+        for reg in val.dwords().filter_map(Operand::reg) {
+            self.program.virtuals[reg.index as usize].uniform = true;
+        }
     }
 
     pub(super) fn cached(&mut self, key: Derived, derive: impl FnOnce(&mut Self) -> Val) -> Val {
@@ -66,6 +76,7 @@ impl Selector<'_> {
         if !dword.is_vector() {
             return dword;
         }
+        self.mark_uniform(dword.into());
         let read = |this: &mut Self| this.run(Op::v_readfirstlane_b32, &[dword.into()]);
         self.cached(Derived::InFile(dword.into(), File::Scalar), read)
             .low

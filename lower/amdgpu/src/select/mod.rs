@@ -122,6 +122,7 @@ struct Selector<'a> {
     flow: control::Flow,
     program: Program,
     current: BlockId,
+    loc: ir::Loc,
 }
 
 pub fn select(module: &Module, interface: &Interface, chip: &Chip) -> Result<Program, Error> {
@@ -147,6 +148,7 @@ pub fn select(module: &Module, interface: &Interface, chip: &Chip) -> Result<Pro
             ..Program::default()
         },
         current: BlockId(0),
+        loc: ir::Loc::KERNEL,
     };
     selector.receive_inputs();
     selector.function()?;
@@ -178,6 +180,7 @@ impl Selector<'_> {
     }
 
     fn instruction(&mut self, inst: &ir::Inst) -> Result<(), Error> {
+        self.loc = inst.loc;
         let result = match inst.op {
             Op::Load | Op::Param => {
                 let dwords = if inst.op == Op::Load {
@@ -220,6 +223,9 @@ impl Selector<'_> {
             if val.size() == 2 && self.bounds[result] <= u32::MAX.into() {
                 val.high = imm(0);
             }
+        }
+        if !self.divergence.is_divergent(result) {
+            self.mark_uniform(val);
         }
         self.values[result] = Some(val);
     }

@@ -17,7 +17,7 @@ impl Selector<'_> {
         let a = self.val(first);
         match inst.op {
             Op::Ballot => {
-                let active = self.run(self.chip.mask.and, &[a, Operand::Exec.into()]);
+                let active = self.run(ballot, &[a]);
                 if active.size() == 2 {
                     active
                 } else {
@@ -27,7 +27,7 @@ impl Selector<'_> {
                     }
                 }
             }
-            Op::First | Op::Uniform => self.scalar(a.low).into(),
+            Op::First | Op::Uniform if a.is_vector() => self.run(v_readfirstlane_b32, &[a]),
             // Every lane has the same.
             _ if !a.is_vector() => a,
             op => self.shuffle(op, a.low, self.val(inst.args[1]).low).into(),

@@ -113,11 +113,33 @@ impl Selector<'_> {
     /// A sum, in one instruction if either side is a widening product.
     pub(super) fn add_values(&mut self, a: Value, b: Value) -> Val {
         for (product, addend) in [(b, a), (a, b)] {
-            if let Some(factors) = self
-                .factors(product)
-                .filter(|_| self.val(product).is_vector())
+            let (val, addend) = (self.val(product), self.val(addend));
+            let saves_scalar_work = addend.is_vector() && self.uses[product] == 1;
+            if self.flow.is_invariant(val) || !(val.is_vector() || saves_scalar_work) {
+                continue;
+            }
+            if let Some(factors) = self.factors(product) {
+                return self.multiply_add(factors, addend);
+            }
+            if let Some(&[index, amount]) = self.func.args_of(product, Op::Shl)
+                && let Some(amount @ 1..31) = self.func.as_const(amount)
+                && val.is_vector()
+                && self.uses[product] == 1
             {
-                return self.multiply_add(factors, self.val(addend));
+                let (index, amount) = (self.val(index), amount as u32);
+                let sum = self.multiply_add(
+                    Factors {
+                        a: index.low,
+                        b: imm(1 << amount),
+                        signed: false,
+                    },
+                    addend,
+                );
+                let carried = self.binary(Op::Shl, index.high, imm(amount));
+                return Val {
+                    high: self.binary(Op::Add, sum.high, carried),
+                    ..sum
+                };
             }
         }
         self.carry_chain(Op::Add, self.val(a), self.val(b))

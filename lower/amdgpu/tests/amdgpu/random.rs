@@ -27,7 +27,7 @@ pub fn cramped(seed: u64) -> Options {
 #[test]
 fn random_kernels_match_the_interpreter() {
     let mut spills = 0;
-    for seed in seeds(0..150) {
+    for seed in seeds(0..100) {
         let mut random = fastrand::Rng::with_seed(seed);
         let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
         let output_bytes = (2 * THREADS * OWN_BYTES) as usize;

@@ -1,0 +1,89 @@
+//! Divergence of virtual registers, recomputed from the opcode table and the logical graph alone.
+//!
+//! A register is uniform if the active lanes agree on it; a lane mask, if they agree on their bits.
+//! That is a separate fact from its file. Selection marks what it takes to be uniform, and
+//! [`verify`] fails on a mark that the code does not bear out, whichever pass made it stale.
+
+mod joins;
+mod report;
+#[cfg(test)]
+mod tests;
+
+pub use report::{Reason, Unscalarised, report};
+
+use crate::isa::{Flags, Op};
+use crate::mir::{File, Inst, Operand, Program, Segment};
+use joins::Joins;
+
+/// Whether lanes get different results even from the same operands.
+fn is_source(inst: &Inst) -> bool {
+    let own_memory = inst.op.has(Flags::LOADS) && inst.segment != Segment::Global;
+    let returning_atomic = inst.op.has(Flags::LOADS) && inst.op.has(Flags::STORES);
+    inst.op.has(Flags::DIVERGENT) || inst.lane_xor.is_some() || own_memory || returning_atomic
+}
+
+/// For each virtual register, whether the active lanes may disagree on it.
+fn analyse(program: &Program) -> Vec<bool> {
+    let mut divergent = vec![false; program.virtuals.len()];
+    for (tuple, _) in program
+        .inputs
+        .iter()
+        .filter(|input| input.0.file == File::Vector)
+    {
+        divergent[tuple.indices()].fill(true);
+    }
+    let mut joins = Joins::new(program);
+    let mut again = true;
+    while std::mem::take(&mut again) {
+        for (at, block) in program.blocks.iter().enumerate() {
+            let mut vcc = false;
+            for inst in &block.insts {
+                let differs = |src: &Operand| {
+                    src.reg()
+                        .is_some_and(|reg| divergent[reg.indices()].contains(&true))
+                };
+                let mixed = inst.srcs.iter().any(differs) || vcc && inst.reads_vcc();
+                if inst.op.has(Flags::SETS_EXEC) {
+                    // The saved mask is all ones in the lanes that see it.
+                    again |= mixed && joins.branch_diverges(at, &mut divergent);
+                    continue;
+                }
+                let whole = !inst.op.has(Flags::UNIFORM) && (mixed || is_source(inst));
+                let each: Vec<bool> = match inst.op {
+                    Op::copy => inst.srcs.iter().map(differs).collect(),
+                    _ => vec![whole; inst.defs.len()],
+                };
+                for (def, differs) in inst.defs.iter().zip(each) {
+                    match def {
+                        Operand::Vcc => vcc = differs,
+                        Operand::Reg(reg) if differs && !divergent[reg.index as usize] => {
+                            divergent[reg.indices()].fill(true);
+                            again |= program.virtuals[reg.index as usize].variable;
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+    divergent
+}
+
+/// Checks every mark, or names an instruction whose result is marked wrongly.
+pub fn verify(program: &Program) -> Result<(), String> {
+    let divergent = analyse(program);
+    let is_stale = |index: usize| program.virtuals[index].uniform && divergent[index];
+    for (at, block) in program.blocks.iter().enumerate() {
+        if let Some(inst) = block
+            .insts
+            .iter()
+            .find(|inst| inst.written().any(|reg| reg.indices().any(is_stale)))
+        {
+            return Err(format!(
+                "block {at}: the result of {} is marked uniform, and is not",
+                inst.op.row().name
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,36 @@
+//! Marks runs of independent loads with `s_clause`, so that they reach the cache together.
+
+use crate::isa::{Flags, Format, Op};
+use crate::mir::{Inst, Program, Segment};
+
+/// LLVM keeps gfx11 to this length.
+const LONGEST: usize = 32;
+
+/// Loads of one kind may share a clause. A load that needs another's result has a wait before it.
+fn kind(inst: &Inst) -> Option<(Format, Segment)> {
+    let format = inst.op.row().format;
+    (inst.op.has(Flags::LOADS) && !inst.op.has(Flags::STORES) && format != Format::Ds)
+        .then_some((format, inst.segment))
+}
+
+pub fn insert(program: &mut Program) {
+    for block in &mut program.blocks {
+        let mut rest = std::mem::take(&mut block.insts).into_iter();
+        while let Some(first) = rest.as_slice().first() {
+            let alike = |inst: &&Inst| kind(inst).is_some() && kind(inst) == kind(first);
+            let length = rest
+                .as_slice()
+                .iter()
+                .take(LONGEST)
+                .take_while(alike)
+                .count();
+            // Scalar loads go through their own cache, and gain nothing.
+            if length > 1 && first.op.row().format == Format::Flat {
+                block
+                    .insts
+                    .push(Inst::bare(Op::s_clause).with_imm(length as i32 - 1));
+            }
+            block.insts.extend(rest.by_ref().take(length.max(1)));
+        }
+    }
+}
