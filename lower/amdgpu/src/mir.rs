@@ -193,6 +193,8 @@ pub struct Inst {
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
     pub loc: Loc,
+    /// Physical sources on which the active lanes are taken to agree; of a scalar, on their bits.
+    pub claims: Vec<Reg>,
 }
 
 impl Inst {
@@ -212,6 +214,7 @@ impl Inst {
             touches: Touches::Anything,
             inserted: false,
             loc: Loc::KERNEL,
+            claims: Vec::new(),
         }
     }
 
@@ -235,6 +238,7 @@ impl Inst {
         );
         Inst {
             halves: Some([x.op, y.op]),
+            claims: [&x.claims[..], &y.claims].concat(),
             ..both
         }
     }
@@ -251,6 +255,11 @@ impl Inst {
 
     pub fn with_imm(self, imm: i32) -> Inst {
         Inst { imm, ..self }
+    }
+
+    /// Sets an image instruction's mask of channels and its number of axes, as they are encoded.
+    pub fn with_image(self, channels: u8, axes: usize) -> Inst {
+        self.with_imm(i32::from(channels) << 8 | (axes as i32 - 1) << 2)
     }
 
     pub fn written(&self) -> impl Iterator<Item = Reg> {

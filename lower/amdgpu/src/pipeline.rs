@@ -8,52 +8,60 @@ use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::{Interface, fit};
 use crate::mir::{File, Program};
 use crate::object::{self, Usage};
+use crate::select::Aim;
 use crate::{Options, Output, divergence, expand, select};
 use isowave_ir::{Error, Loc, Module};
 
 /// The program over virtual registers, ready for allocation.
-pub fn lower(module: &Module, options: &Options) -> Result<(Program, Interface), Error> {
-    let (module, chip) = (expand::expand(module, options)?, options.chip);
-    let interface = Interface::of(&module, chip)?;
-    let mut program = select::select(&module, &interface, chip)?;
+pub fn lower(
+    module: &Module,
+    interface: &Interface,
+    options: &Options,
+    aim: Aim,
+) -> Result<Program, Error> {
+    let mut program = select::select(module, interface, options.chip, aim)?;
     dead::remove(&mut program);
     if options.optimise {
-        combine::combine(&mut program, chip);
+        combine::combine(&mut program, options.chip);
         dead::remove(&mut program);
-        merge::merge(&mut program);
     }
-    Ok((program, interface))
+    if options.optimise && aim == Aim::Speed {
+        merge::merge(&mut program);
+        schedule::schedule(&mut program);
+    }
+    Ok(program)
 }
 
-/// Schedules and allocates. Batches of loads are not worth spills, or a third of the waves.
+/// Lowers and allocates. Speed is not worth spills, or a third of the waves that a SIMD can hold.
 fn allocate(
-    unscheduled: Program,
-    limits: Limits,
+    module: &Module,
+    interface: &Interface,
     options: &Options,
-) -> Result<(Program, Frame), Error> {
+) -> Result<(Program, Program, Frame), Error> {
     let chip = options.chip;
-    let cost = |(program, frame): &(Program, Frame)| {
-        (
-            frame.spill_cost(),
-            chip.waves_with(program.registers_used(File::Vector)),
-        )
+    let attempt = |aim: Aim| {
+        let virtuals = lower(module, interface, options, aim)?;
+        let limits = Limits::new(interface, chip, options.scarce_registers);
+        let (program, frame) = alloc::allocate(&virtuals, chip, limits)?;
+        let waves = chip.waves_with(program.registers_used(File::Vector));
+        Ok::<_, Error>((frame.spill_cost(), waves, (virtuals, program, frame)))
     };
-    let mut virtuals = unscheduled.clone();
-    if options.optimise {
-        schedule::schedule(&mut virtuals);
+    let (spills, waves, fast) = attempt(Aim::Speed)?;
+    if spills == (0, 0) && 3 * waves > 2 * chip.max_waves {
+        return Ok(fast);
     }
-    let mut allocated = alloc::allocate(&virtuals, chip, limits)?;
-    let (spills, waves) = cost(&allocated);
-    if options.optimise && (spills != (0, 0) || 3 * waves <= 2 * chip.max_waves) {
-        let plain = alloc::allocate(&unscheduled, chip, limits)?;
-        let (plain_spills, plain_waves) = cost(&plain);
-        if plain_spills < spills || plain_spills == spills && 3 * waves <= 2 * plain_waves {
-            (virtuals, allocated) = (unscheduled, plain);
-        }
-    }
+    let (fewer_spills, more_waves, frugal) = attempt(Aim::FewRegisters)?;
+    let is_better = fewer_spills < spills || fewer_spills == spills && 3 * waves <= 2 * more_waves;
+    Ok(if is_better { frugal } else { fast })
+}
+
+pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
+    let (module, chip) = (expand::expand(module, options)?, options.chip);
+    let interface = Interface::of(&module, chip)?;
+    let (virtuals, mut program, frame) = allocate(&module, &interface, options)?;
     if options.verify {
         divergence::verify(&virtuals)
-            .and_then(|()| alloc::check(&virtuals, &allocated.0, &allocated.1))
+            .and_then(|()| alloc::check(&virtuals, &program, &frame))
             .map_err(|why| {
                 Error::new(
                     Loc::KERNEL,
@@ -61,15 +69,6 @@ fn allocate(
                 )
             })?;
     }
-    Ok(allocated)
-}
-
-pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
-    let chip = options.chip;
-    let (virtuals, interface) = lower(module, options)?;
-    let unscalarised = options.report.then(|| divergence::report(&virtuals));
-    let limits = Limits::new(&interface, chip, options.scarce_registers);
-    let (mut program, frame) = allocate(virtuals, limits, options)?;
     panics::lower(&mut program, &frame, &interface, chip);
     masks::simplify(&mut program, chip);
     shrink::shrink(&mut program, chip);
@@ -107,8 +106,15 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     };
     Ok(Output {
         assembly: text.map(|text| object::listing(&module.kernel, &interface, &usage, &text, chip)),
-        code_object: object::write(&module.kernel, &interface, &usage, code.words, chip),
-        unscalarised,
+        code_object: object::write(
+            &module.kernel,
+            &interface,
+            &usage,
+            code.words,
+            options.verify.then_some(&code.claims),
+            chip,
+        ),
+        unscalarised: options.report.then(|| divergence::report(&virtuals)),
         instructions: code.instructions,
         vgprs: usage.vgprs,
         sgprs: usage.sgprs,
@@ -116,4 +122,14 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
         scratch_bytes: usage.scratch_bytes,
         shared_bytes: interface.shared_bytes,
     })
+}
+
+#[cfg(test)]
+pub fn lower_text(text: &str) -> (Program, Interface) {
+    let (module, options) = (isowave_ir::parse(text).unwrap(), Options::default());
+    let interface = Interface::of(&module, options.chip).unwrap();
+    (
+        lower(&module, &interface, &options, Aim::Speed).unwrap(),
+        interface,
+    )
 }

@@ -3,14 +3,14 @@
 use super::Frame;
 use super::moves::{Place, Source, move_dword, parallel_copy};
 use crate::isa::Op;
-use crate::mir::{Block, Inst, Operand, Program, Reg};
+use crate::mir::{Block, File, Inst, Operand, Program, Reg};
 
 pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
     let mut blocks = Vec::new();
     for block in &program.blocks {
         let mut insts = Vec::with_capacity(block.insts.len());
-        for inst in &block.insts {
-            let mut inst = inst.clone();
+        for original in &block.insts {
+            let mut inst = original.clone();
             for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
                 if let Operand::Reg(reg) = operand {
                     reg.index = homes[reg.index as usize];
@@ -25,7 +25,10 @@ pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
                 }
                 // A panic stub fetches its values from wherever they are.
                 Op::inputs | Op::undefined | Op::check => insts.push(inst),
-                _ => with_spills(inst, frame, &mut insts),
+                _ => {
+                    let at = with_spills(inst, frame, &mut insts);
+                    insts[at].claims = claims(original, &insts[at], program);
+                }
             }
         }
         blocks.push(Block {
@@ -41,8 +44,25 @@ pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
     }
 }
 
-/// Appends `inst`, with temporaries for the operands whose homes are slots.
-fn with_spills(mut inst: Inst, frame: &Frame, out: &mut Vec<Inst>) {
+/// The sources of `allocated` that are marked uniform and might not be: vectors, and a mask that is
+/// tested as a whole.
+fn claims(original: &Inst, allocated: &Inst, program: &Program) -> Vec<Reg> {
+    let tests_mask = original.defs[..] == [Operand::Null] && original.srcs.contains(&Operand::Exec);
+    let mut claims = Vec::new();
+    for (reg, home) in original
+        .read()
+        .zip(allocated.read())
+        .filter(|(reg, _)| tests_mask || reg.file == File::Vector)
+    {
+        let marked =
+            (0..reg.size).filter(|&n| program.virtuals[reg.dword(n).index as usize].uniform);
+        claims.extend(marked.map(|n| home.dword(n)));
+    }
+    claims
+}
+
+/// Appends `inst`, with temporaries for the operands whose homes are slots, and says where it is.
+fn with_spills(mut inst: Inst, frame: &Frame, out: &mut Vec<Inst>) -> usize {
     let mut used = [0u32; 2];
     let mut substitute = |operands: &mut [Operand]| {
         let mut pairs: Vec<(Place, Place)> = Vec::new();
@@ -76,8 +96,10 @@ fn with_spills(mut inst: Inst, frame: &Frame, out: &mut Vec<Inst>) {
     for (register, slot) in loads {
         move_dword(register, Source::Place(slot), frame, out);
     }
+    let at = out.len();
     out.push(inst);
     for (register, slot) in stores {
         move_dword(slot, Source::Place(register), frame, out);
     }
+    at
 }

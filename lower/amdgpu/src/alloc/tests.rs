@@ -42,8 +42,7 @@ struct Allocated {
 
 impl Allocated {
     fn new(scarce: Option<u32>) -> Allocated {
-        let module = isowave_ir::parse(KERNEL).unwrap();
-        let (virtuals, interface) = crate::pipeline::lower(&module, &Default::default()).unwrap();
+        let (virtuals, interface) = crate::pipeline::lower_text(KERNEL);
         let (program, frame) = allocate(
             &virtuals,
             &GFX1100,

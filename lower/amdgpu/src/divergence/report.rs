@@ -50,6 +50,7 @@ fn reason(inst: &Inst, computed: &[bool]) -> Option<Reason> {
         .read()
         .any(|reg| computed[reg.indices()].contains(&true));
     Some(match row.format {
+        Format::Mimg => Reason::NoScalarInstruction,
         Format::Ds => Reason::SharedMemory,
         Format::Flat if inst.touches != Touches::Invariant => Reason::WritableMemory,
         Format::Flat if from_vectors => Reason::VectorOperand,

@@ -10,9 +10,7 @@ fn lower(body: &str) -> Program {
          fn \"k\"() {{\n%in: global = addr @0\n%out: global = addr @1\n%t: i32 = thread_id x\n%n: i32 = param [16 align 4]\n\
          {body}\nstore [0 align 4] %out, %r\nreturn\n}}"
     );
-    let program = crate::pipeline::lower(&isowave_ir::parse(&text).unwrap(), &Default::default())
-        .unwrap()
-        .0;
+    let program = crate::pipeline::lower_text(&text).0;
     verify(&program).unwrap();
     program
 }

@@ -3,6 +3,7 @@
 
 mod convert;
 mod divide;
+mod waterfall;
 
 use crate::Options;
 use isowave_ir::{
@@ -23,9 +24,12 @@ fn is_lacking(func: &Function, inst: &Inst) -> bool {
 }
 
 pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Module>, Error> {
-    let (func, mut needed) = (module.entry(), false);
-    func.walk_insts(func.body, |inst| needed |= is_lacking(func, inst));
-    if !needed {
+    let (func, mut needed, mut samples_each) = (module.entry(), false, false);
+    func.walk_insts(func.body, |inst| {
+        needed |= is_lacking(func, inst);
+        samples_each |= inst.op == Op::SampleEach;
+    });
+    if !needed && !samples_each {
         return Ok(Cow::Borrowed(module));
     }
     let mut module = module.clone();
@@ -46,6 +50,9 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
     )?;
     // Simplifying may put some back, as when it recognises a minimum.
     rewrite(module.entry_mut());
+    if samples_each {
+        waterfall::rewrite(module.entry_mut());
+    }
     Ok(Cow::Owned(module))
 }
 

@@ -24,6 +24,8 @@ pub struct Code {
     pub words: Vec<u32>,
     pub instructions: usize,
     pub uses_spare: bool,
+    /// Each register that is taken to be uniform, after the byte offset of the instruction that reads it.
+    pub claims: Vec<(u32, Reg)>,
 }
 
 /// Sets `pair` to the address `distance` bytes from this sequence, which is too far to be inline.
@@ -104,7 +106,8 @@ impl Assembler<'_> {
     /// The machine words. The same instructions are appended to `text`, if there is one.
     pub fn assemble(&self, program: &Program, mut text: Option<&mut String>) -> Code {
         let (starts, sizes) = self.lay_out(program);
-        let (mut words, mut instructions, mut uses_spare) = (Vec::new(), 0, false);
+        let (mut words, mut claims) = (Vec::new(), Vec::new());
+        let (mut instructions, mut uses_spare) = (0, false);
         for (at, block) in program.blocks.iter().enumerate() {
             assert_eq!(
                 words.len() as i64,
@@ -116,6 +119,7 @@ impl Assembler<'_> {
             }
             for (inst, &size) in block.insts.iter().zip(&sizes[at]) {
                 let here = words.len() as i64;
+                claims.extend(inst.claims.iter().map(|&reg| (4 * here as u32, reg)));
                 let resolved = match (inst.target, inst.defs.first()) {
                     (Some(target), _) => match starts[target.index()] - here {
                         distance if size == 1 => vec![inst.clone().with_imm(distance as i32 - 1)],
@@ -144,6 +148,7 @@ impl Assembler<'_> {
             words,
             instructions,
             uses_spare,
+            claims,
         }
     }
 }

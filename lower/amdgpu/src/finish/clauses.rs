@@ -1,4 +1,4 @@
-//! Marks runs of independent loads with `s_clause`, so that they reach the cache together.
+//! Marks runs of independent vector loads with `s_clause`, so that they reach the cache together.
 
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Program, Segment};
@@ -8,9 +8,8 @@ const LONGEST: usize = 32;
 
 /// Loads of one kind may share a clause. A load that needs another's result has a wait before it.
 fn kind(inst: &Inst) -> Option<(Format, Segment)> {
-    let format = inst.op.row().format;
-    (inst.op.has(Flags::LOADS) && !inst.op.has(Flags::STORES) && format != Format::Ds)
-        .then_some((format, inst.segment))
+    (inst.op.is_vmem() && !inst.op.has(Flags::STORES))
+        .then_some((inst.op.row().format, inst.segment))
 }
 
 pub fn insert(program: &mut Program) {
@@ -24,8 +23,7 @@ pub fn insert(program: &mut Program) {
                 .take(LONGEST)
                 .take_while(alike)
                 .count();
-            // Scalar loads go through their own cache, and gain nothing.
-            if length > 1 && first.op.row().format == Format::Flat {
+            if length > 1 {
                 block
                     .insts
                     .push(Inst::bare(Op::s_clause).with_imm(length as i32 - 1));

@@ -40,7 +40,7 @@ impl Flow for Hazards {
     fn step(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
         if !inst.op.is_valu() {
             // The hardware holds these back until all vector results are written.
-            if matches!(inst.op.row().format, Format::Ds | Format::Flat) {
+            if inst.op.is_vmem() || inst.op.row().format == Format::Ds {
                 self.fresh.clear();
             }
             return;

@@ -102,7 +102,7 @@ impl Flow for InFlight {
                 self.lgkm.issue(inst, true);
                 self.shared |= inst.op.has(Flags::LOADS | Flags::STORES);
             }
-            Format::Flat => {
+            Format::Flat | Format::Mimg => {
                 let flat = inst.segment == Segment::Flat;
                 if inst.defs.is_empty() {
                     self.stores = true

@@ -23,15 +23,12 @@ fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
         scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
         vcc = vcc && !inst.defs.contains(&Operand::Vcc) || inst.reads_vcc();
         // A comparison stays beside the mask that it narrows, to merge with it later.
-        let narrows = inst.op.has(Flags::SETS_EXEC);
+        let compares = insts
+            .peek()
+            .is_some_and(|before| before.op.row().format == Format::Vopc);
+        let narrows = compares && inst.op.has(Flags::SETS_EXEC);
         current.push(inst);
-        if !scc
-            && !vcc
-            && !(narrows
-                && insts
-                    .peek()
-                    .is_some_and(|before| before.op.row().format == Format::Vopc))
-        {
+        if !(scc || vcc || narrows) {
             current.reverse();
             all.push(std::mem::take(&mut current));
         }

@@ -134,6 +134,14 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
             0xf400_0000 | op << 18 | dst << 6 | src[0] >> 1,
             src[1] << 25 | imm & 0x1f_ffff,
         ]),
+        Format::Mimg => {
+            let (data, [address, image, sampler], unnormalised) = match inst.defs[..] {
+                [] => (src[0] & 255, [src[1], src[2], 0], 1),
+                _ => (dst, src, 0),
+            };
+            out.push(0xf000_0000 | op << 18 | unnormalised << 7 | imm);
+            out.push((sampler / 4) << 26 | (image / 4) << 16 | data << 8 | address & 255);
+        }
         Format::Vopd => dual(inst, chip, out),
         Format::Mubuf => out.extend([0xe000_0000 | op << 18, 0]),
         Format::Ds => {

@@ -41,6 +41,7 @@ pub enum Format {
     Ds,
     Flat,
     Mubuf,
+    Mimg,
 }
 
 /// What an operand may be.
@@ -68,6 +69,8 @@ pub enum Kind {
     V2,
     V3,
     V4,
+    /// As many as the immediate calls for, and at most four.
+    Vn,
     /// So many scalar registers.
     S1,
     S2,
@@ -87,7 +90,7 @@ impl Kind {
             B32 | F32 | U32 | Lane | Shift | Half | V1 | S1 => 1,
             B64 | F64 | U64 | V2 | S2 | Addr | Base => 2,
             V3 => 3,
-            V4 | S4 => 4,
+            V4 | Vn | S4 => 4,
             S8 => 8,
             S16 => 16,
             Mask => mask,
@@ -99,7 +102,7 @@ impl Kind {
         use Kind::*;
         match self {
             B32 | B64 | F32 | F64 | Shift => None,
-            V1 | V2 | V3 | V4 | Half | Addr => Some(File::Vector),
+            V1 | V2 | V3 | V4 | Vn | Half | Addr => Some(File::Vector),
             U32 | U64 | Lane | Mask | S1 | S2 | S4 | S8 | S16 | Base => Some(File::Scalar),
         }
     }
@@ -242,6 +245,11 @@ impl Op {
     pub fn is_valu(self) -> bool {
         use Format::*;
         matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3 | Vopd)
+    }
+
+    /// Whether it goes through the vector caches.
+    pub fn is_vmem(self) -> bool {
+        matches!(self.row().format, Format::Flat | Format::Mimg)
     }
 
     pub fn is_salu(self) -> bool {

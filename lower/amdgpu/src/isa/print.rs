@@ -107,6 +107,15 @@ impl Text<'_> {
                     write!(f, " lgkmcnt({lgkm})")?;
                 }
             }
+            (_, Format::Mimg) => {
+                let unorm = if self.0.defs.is_empty() { " unorm" } else { "" };
+                write!(
+                    f,
+                    " dmask:{:#x} dim:SQ_RSRC_IMG_{}D{unorm}",
+                    imm >> 8,
+                    (imm >> 2 & 7) + 1
+                )?;
+            }
             (_, Format::Sopk) => write!(f, " null, {imm:#x}")?,
             _ if op.has(Flags::IMMEDIATE) => write!(f, " {imm:#x}")?,
             _ if op.has(Flags::TWO_OFFSETS) => {

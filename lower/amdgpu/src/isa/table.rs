@@ -388,4 +388,9 @@ opcodes! {
     mem_atomic_or_b64        Flat  [ 74] [V2]     [Addr Base V2]  LOADS | STORES;
     mem_atomic_xor_b64       Flat  [ 75] [V2]     [Addr Base V2]  LOADS | STORES;
     mem_atomic_cmpswap_b64   Flat  [ 66] [V2]     [Addr Base V4]  LOADS | STORES;
+
+    // Images. The immediate has the channels and the dimension: see `Inst::with_image`.
+    image_sample_l           Mimg  [ 29] [Vn]     [Vn S8 S4]      LOADS;
+    image_sample_lz          Mimg  [ 31] [Vn]     [Vn S8 S4]      LOADS;
+    image_store              Mimg  [  6] []       [V4 Vn S8]      STORES;
 }

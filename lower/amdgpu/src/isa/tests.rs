@@ -115,6 +115,18 @@ fn random_inst(op: Op, random: &mut Rng) -> Inst {
                 inst.lane_xor = Some(random.u32(..16) as u8);
             }
         }
+        Format::Mimg => {
+            let (axes, is_store) = (random.u8(1..=3), op == Op::image_store);
+            let channels = if is_store { 15 } else { random.u8(1..16) };
+            inst.srcs[usize::from(is_store)] = register(
+                random,
+                File::Vector,
+                axes + u8::from(op == Op::image_sample_l),
+            );
+            inst.defs
+                .fill(register(random, File::Vector, channels.count_ones() as u8));
+            inst = inst.with_image(channels, axes.into());
+        }
         Format::Smem => inst.imm = random.u32(..1 << 20) as i32,
         Format::Ds => inst.imm = random.u32(..1 << 16) as i32,
         Format::Flat => random_address(&mut inst, random),

@@ -41,6 +41,8 @@ pub struct Contents<'a> {
     pub name: &'a str,
     pub flags: u32,
     pub metadata: &'a [u8],
+    /// The note from which the emulator checks uniformity.
+    pub claims: Option<&'a [u8]>,
     /// Starts with the kernel descriptor.
     pub rodata: &'a [u8],
     pub rodata_align: usize,
@@ -229,6 +231,7 @@ impl Writer {
 
 pub fn write(contents: &Contents) -> Vec<u8> {
     const NT_AMDGPU_METADATA: usize = 32;
+    const NT_ISOWAVE_CLAIMS: usize = 1;
     let mut note = record(&[
         (7, 4),
         (contents.metadata.len(), 4),
@@ -236,6 +239,10 @@ pub fn write(contents: &Contents) -> Vec<u8> {
     ]);
     note.extend([b"AMDGPU\0\0", contents.metadata].concat());
     note.resize(note.len().next_multiple_of(4), 0);
+    if let Some(claims) = contents.claims {
+        note.extend(record(&[(8, 4), (claims.len(), 4), (NT_ISOWAVE_CLAIMS, 4)]));
+        note.extend([b"isowave\0", claims].concat());
+    }
     let strings = format!("\0{0}\0{0}.kd\0", contents.name);
     // One bucket, which chains both symbols.
     let hash = record(&[1, 3, 1, 0, 2, 0].map(|word| (word, 4)));

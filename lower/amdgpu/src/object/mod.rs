@@ -6,7 +6,7 @@ mod metadata;
 
 use crate::interface::Interface;
 use crate::isa::{Op, encode};
-use crate::mir::Inst;
+use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
 use isowave_ir::Kernel;
 
@@ -41,6 +41,7 @@ pub fn write(
     interface: &Interface,
     usage: &Usage,
     mut code: Vec<u32>,
+    claims: Option<&[(u32, Reg)]>,
     chip: &Chip,
 ) -> Vec<u8> {
     let padded =
@@ -51,10 +52,24 @@ pub fn write(
     let mut rodata = descriptor::bytes(interface, usage, rodata_distance(interface), chip).to_vec();
     rodata.resize(constants_offset(interface), 0);
     rodata.extend(&interface.constants);
+    let claim = |&(offset, reg): &(u32, Reg)| {
+        [
+            offset,
+            reg.index + if reg.file == File::Vector { 256 } else { 0 },
+        ]
+    };
+    let claims: Option<Vec<u8>> = claims.map(|claims| {
+        claims
+            .iter()
+            .flat_map(claim)
+            .flat_map(u32::to_le_bytes)
+            .collect()
+    });
     elf::write(&elf::Contents {
         name: &kernel.name,
         flags: chip.elf_flags,
         metadata: &metadata::write(kernel, interface, usage, chip),
+        claims: claims.as_deref(),
         rodata: &rodata,
         rodata_align: (interface.constants_align as usize).max(descriptor::SIZE),
         text: &code

@@ -110,6 +110,7 @@ impl Selector<'_> {
             insts.into_iter().for_each(|inst| self.push(inst));
             return holds == same;
         }
+        self.mark_uniform(self.val(value));
         self.run_into(self.chip.mask.and, Operand::Null, &[self.val(value), EXEC]);
         same
     }

@@ -167,7 +167,10 @@ impl Selector<'_> {
     fn copy_all(&mut self, copies: &[(Reg, Option<Val>)]) {
         let (mut all, mut unspecified) = (Inst::bare(copy), Inst::bare(undefined));
         for &(reg, val) in copies {
-            let Some(val) = val else {
+            // A uniform register is so even when its value does not matter.
+            let is_claimed =
+                reg.file == File::Vector && self.program.virtuals[reg.index as usize].uniform;
+            let Some(val) = val.or(is_claimed.then(|| Val::constant(0, reg.size))) else {
                 unspecified.defs.push(reg.into());
                 continue;
             };

@@ -1,6 +1,6 @@
 //! Emits instructions, moving each operand to where its row of the opcode table can read it.
 
-use super::{Selector, Val};
+use super::{Aim, Selector, Val};
 use crate::isa::{Flags, Kind, Op, inline_code, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ pub(super) enum Derived {
     InFile(Val, File),
     Offset(Val, i64),
     Quiet(Val),
+    Descriptor(Val, i32),
 }
 
 /// The derived values that the current region can see.
@@ -95,7 +96,8 @@ impl Selector<'_> {
         }
         let tuple = self.program.new_tuple(file, dwords.len() as u8);
         let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();
-        let block = self.flow.home_for_copy(&dwords).unwrap_or(self.current);
+        let hoisted = (self.aim == Aim::Speed).then(|| self.flow.home_for_copy(&dwords));
+        let block = hoisted.flatten().unwrap_or(self.current);
         self.program.blocks[block.index()]
             .insts
             .push(Inst::new(Op::copy, &defs, &dwords));
@@ -113,6 +115,9 @@ impl Selector<'_> {
         }
         if val.size() == 1 && file == File::Scalar && val.is_vector() {
             return self.scalar(val.low);
+        }
+        if self.aim == Aim::FewRegisters {
+            return self.gather(dwords, file).into();
         }
         let moved = self.cached(Derived::InFile(val, file), |this| {
             this.gather(dwords, file).into()

@@ -10,6 +10,7 @@ mod compare;
 mod control;
 mod emit;
 mod float;
+mod image;
 mod inputs;
 mod integer;
 mod memory;
@@ -104,7 +105,15 @@ impl Val {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Speed,
+    /// Constants and copies are made again at each use, and never moved out of a loop.
+    FewRegisters,
+}
+
 struct Selector<'a> {
+    aim: Aim,
     module: &'a Module,
     func: &'a Function,
     chip: &'a Chip,
@@ -125,10 +134,16 @@ struct Selector<'a> {
     loc: ir::Loc,
 }
 
-pub fn select(module: &Module, interface: &Interface, chip: &Chip) -> Result<Program, Error> {
+pub fn select(
+    module: &Module,
+    interface: &Interface,
+    chip: &Chip,
+    aim: Aim,
+) -> Result<Program, Error> {
     let func = module.entry();
     let divergence = Divergence::of(func);
     let mut selector = Selector {
+        aim,
         module,
         func,
         chip,
@@ -182,11 +197,11 @@ impl Selector<'_> {
     fn instruction(&mut self, inst: &ir::Inst) -> Result<(), Error> {
         self.loc = inst.loc;
         let result = match inst.op {
-            Op::Load | Op::Param => {
-                let dwords = if inst.op == Op::Load {
-                    self.load(inst)
-                } else {
-                    self.param(inst)
+            Op::Load | Op::Param | Op::Sample => {
+                let dwords = match inst.op {
+                    Op::Load => self.load(inst),
+                    Op::Param => self.param(inst),
+                    _ => self.sample(inst),
                 };
                 let mut dwords = dwords.into_iter();
                 for result in inst.results.iter() {
@@ -202,6 +217,8 @@ impl Selector<'_> {
                 return Ok(());
             }
             Op::Store => self.store(inst),
+            Op::ImageStore => self.store_texel(inst),
+            op if op.is(ir::Flags::DEMAND) => None,
             Op::Assert => self.assert(inst),
             Op::Barrier | Op::BarrierShared | Op::Fence => self.synchronise(inst),
             op if op.is(ir::Flags::ATOMIC) => self.atomic(inst)?,
@@ -238,9 +255,8 @@ impl Selector<'_> {
                 self.launch_value(inst)
             }
             Addr | Alloca | PtrAdd | ToFlat => self.pointer(inst),
-            LaneId | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown | First | Uniform | Ballot => {
-                self.wave(inst)
-            }
+            LaneId | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown | First | Uniform | Ballot
+            | BlockUniform | ActiveMask | ShuffleAmong | BallotAmong => self.wave(inst),
             Eq | Ne | LtU | LeU | LtS | LeS | FEq | FNe | FLt | FLe => self.compare(inst),
             Select => self.select(inst),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),

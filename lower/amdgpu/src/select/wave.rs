@@ -1,4 +1,4 @@
-//! Operations across the lanes of a wave, all of which are active.
+//! Operations across the lanes of a wave. A lane that is read must be active.
 
 use super::{Selector, Val};
 use crate::isa::Op::*;
@@ -11,13 +11,23 @@ impl Selector<'_> {
     }
 
     pub(super) fn wave(&mut self, inst: &ir::Inst) -> Val {
-        let Some(&first) = inst.args.first() else {
-            return self.lane().into();
+        // The lanes that such an operation is among are the active ones.
+        let among = matches!(inst.op, Op::ShuffleAmong | Op::BallotAmong);
+        let arg = |n: usize| {
+            inst.args
+                .get(n + usize::from(among))
+                .map(|&arg| self.val(arg))
         };
-        let a = self.val(first);
-        match inst.op {
-            Op::Ballot => {
-                let active = self.run(ballot, &[a]);
+        let (a, b) = (
+            arg(0).unwrap_or(Val::constant(u64::MAX, self.chip.mask_size())),
+            arg(1),
+        );
+        match (inst.op, b) {
+            (Op::LaneId, _) => self.lane().into(),
+            (Op::Ballot | Op::BallotAmong | Op::ActiveMask, _) => {
+                let mut active = self.build(ballot, &[a]);
+                active.srcs[0] = a.bits().map_or(active.srcs[0], Operand::Const);
+                let active = self.finish(active);
                 if active.size() == 2 {
                     active
                 } else {
@@ -27,10 +37,12 @@ impl Selector<'_> {
                     }
                 }
             }
-            Op::First | Op::Uniform if a.is_vector() => self.run(v_readfirstlane_b32, &[a]),
             // Every lane has the same.
             _ if !a.is_vector() => a,
-            op => self.shuffle(op, a.low, self.val(inst.args[1]).low).into(),
+            (_, None) => self.run(v_readfirstlane_b32, &[a]),
+            (op, Some(b)) => self
+                .shuffle(if among { Op::Shuffle } else { op }, a.low, b.low)
+                .into(),
         }
     }
 

@@ -49,6 +49,8 @@ fn pseudo(real: &str, chip: &Chip) -> String {
     }
     if name.starts_with("V_CMPX") {
         name = name.replace("_e", "_nosdst_e");
+    } else if name.starts_with("IMAGE_") {
+        name = real.to_string();
     } else if name.starts_with("V_DUAL") {
         name = format!("{name}_{}", &chip.name[..5]);
     } else if name.starts_with("DS_") && !name.contains("PERMUTE") {
@@ -68,6 +70,7 @@ fn shape(name: &str) -> (usize, String) {
         "BRANCH",
         "S_CMP_",
         "_INV",
+        "IMAGE_STORE",
         "_STORE_DWORD",
         "_STORE_BYTE",
         "_STORE_SHORT",
@@ -170,7 +173,14 @@ fn lift(listing: &str, chip: &Chip) -> Result<String, String> {
             name = name.replace("S_SETPC_B64", "S_BRANCH");
         }
         let (results, implicit) = shape(&name);
-        operands.push(implicit);
+        operands.push(
+            implicit
+                + match (name.starts_with("IMAGE_"), results) {
+                    (false, _) => "",
+                    (true, 0) => " :: (store (s32), addrspace 8)",
+                    (true, _) => " :: (load (s32), addrspace 8)",
+                },
+        );
         let equals = if results == 0 { "" } else { " = " };
         let (defs, srcs) = operands.split_at(results);
         let _ = writeln!(

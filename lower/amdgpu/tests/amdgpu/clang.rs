@@ -164,7 +164,7 @@ fn the_descriptor_and_the_metadata_are_clangs() {
         "NT_AMDGPU",
     ];
     for (declarations, ir, source) in kernels {
-        let ours = compile(&module("", declarations, ir), &checked())
+        let ours = compile(&module("", declarations, ir), &Default::default())
             .unwrap()
             .code_object;
         let theirs = clang("-c", source);

@@ -71,7 +71,7 @@ fn llvm_misses_each_remedy() {
 #[test]
 #[ignore = "needs the vendor tools"]
 fn llvm_misses_most_deleted_waits() {
-    let listings = (1..3).map(|seed| {
+    let listings = (1..6).map(|seed| {
         compile(&generate(seed), &checked())
             .unwrap()
             .assembly
@@ -80,6 +80,11 @@ fn llvm_misses_most_deleted_waits() {
     let missed: Vec<bool> = listings
         .flat_map(|listing| deletions(&listing, "s_waitcnt "))
         .collect();
+    println!(
+        "LLVM misses {} of {}",
+        missed.iter().filter(|&&missed| missed).count(),
+        missed.len()
+    );
     // The rest are the memory model's, which it does not know.
     assert!(
         missed.len() >= 16

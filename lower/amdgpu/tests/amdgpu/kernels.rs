@@ -87,6 +87,20 @@ fn votes_see_the_whole_wave() {
 }
 
 #[test]
+fn operations_among_the_active_lanes_see_only_those() {
+    let body = "%bit: i32 = and %t, 1:i32\n%odd: bool = ne %bit, 0:i32\n%r: i32 = if 'odd %odd {\n\
+                %mask: i64 = active_mask\n%few: bool = lt_u %t, 8:i32\n%votes: i64 = ballot_among %mask, %few\n\
+                %other: i32 = xor %t, 6:i32\n%got: i32 = shuffle_among %mask, %t, %other\n\
+                %both: i64 = sub %mask, %votes\n%low: i32 = trunc %both\n%sum: i32 = add %low, %got\n\
+                break 'odd %sum\n} else { break 'odd 0:i32 }";
+    let expected: Vec<u32> = (0..16).map(|t| t % 2 * (0xaa00 + (t ^ 6))).collect();
+    assert_eq!(
+        output(&module("", "", &format!("{body}{STORE}")), 16, &[]),
+        expected
+    );
+}
+
+#[test]
 fn barriers_order_static_and_dynamic_shared_memory_after_threads_have_left() {
     for barrier in ["barrier", "barrier_shared"] {
         let body = format!(

@@ -4,6 +4,7 @@ mod clang;
 mod generate;
 mod harness;
 mod hazards;
+mod images;
 mod interpret;
 mod kernels;
 mod operations;
