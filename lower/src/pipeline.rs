@@ -93,7 +93,7 @@ fn back_end(
 ) -> Result<Binary, Error> {
     let (bytes, listing, shared_bytes) = match target {
         Target::Ptx => {
-            let output = isowave_ptx::compile(module)?;
+            let output = isowave_ptx::compile(module, options.verify)?;
             (output.text.into_bytes(), None, output.shared_bytes)
         }
         Target::Gfx1100 => {

@@ -35,6 +35,7 @@ impl Replacements {
     }
 
     pub fn set(&mut self, old: Value, new: Value) {
+        self.0.grow(old.0 as usize + 1, None);
         self.0[old] = Some(new);
     }
 

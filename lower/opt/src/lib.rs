@@ -1,6 +1,7 @@
 //! The optimiser of the isowave compiler. Internal: nothing here is a stable interface.
 #![doc(hidden)]
 
+mod common;
 mod dead;
 mod edit;
 mod fold;

@@ -22,7 +22,7 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
             break;
         }
     }
-    session.run_all(&[Spaces, Select])?;
+    session.run_all(&[Spaces, Common, Select])?;
     if session.has_loops() {
         session.run_all(&[Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Hoist])?;
     }

@@ -4,7 +4,7 @@ use isowave_ir::{Arena, Error, Module, verify};
 
 use crate::fold::Phase;
 use crate::rewrite::{Hints, Loops, rewrite};
-use crate::{dead, hoist, merge, poll, promote, shape, spaces, strength};
+use crate::{common, dead, hoist, merge, poll, promote, shape, spaces, strength};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -31,6 +31,7 @@ pub enum Pass {
     Narrow,
     Promote,
     Spaces,
+    Common,
     Hoist,
     Strength,
     Poll,
@@ -38,11 +39,11 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Pass; 13] = {
+    pub const ALL: [Pass; 14] = {
         use Pass::*;
         [
-            Unfold, Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Hoist,
-            Strength, Poll, Merge,
+            Unfold, Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Common,
+            Hoist, Strength, Poll, Merge,
         ]
     };
 }
@@ -91,6 +92,7 @@ impl<'a> Session<'a> {
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
             Pass::Promote => changed = promote::promote(func),
             Pass::Spaces => spaces::infer_spaces(self.module),
+            Pass::Common => common::merge_common(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => strength::reduce_strength(func),
             Pass::Poll => poll::poll_for_panics(func),

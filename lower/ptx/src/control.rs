@@ -67,6 +67,7 @@ impl Writer<'_> {
                 if let Unroll::By(_) = unroll {
                     emit!(self, ".pragma \"nounroll\"");
                 }
+                self.claim(params.iter().copied());
                 self.loop_body(label, *body)?;
             }
             &Kind::If {
@@ -98,6 +99,7 @@ impl Writer<'_> {
             }
         }
         self.label(format_args!("$end{}", label.0));
+        self.claim(func.constructs[label].results.iter().copied());
         Ok(())
     }
 
@@ -114,10 +116,12 @@ impl Writer<'_> {
     /// Copies all at once: a source that is also a destination is saved first.
     fn copy_all(&mut self, destinations: &[Value], sources: &[Value]) {
         let func = self.func;
+        // An undefined value may be anything, but a claim about it must still hold.
+        let exact = self.claims.is_some();
         let pairs = destinations
             .iter()
             .zip(sources)
-            .filter(|(to, from)| to != from && !func.is_undef(**from));
+            .filter(|(to, from)| to != from && (exact || !func.is_undef(**from)));
         let read = |(&to, &from): (&Value, &Value)| {
             let operand = self.operand(from);
             (

@@ -12,7 +12,7 @@ mod memory;
 mod wave;
 mod writer;
 
-use isowave_ir::{Error, Module};
+use isowave_ir::{Divergence, Error, Module};
 use isowave_opt::Layout;
 
 pub const WAVE_SIZE: u32 = 32;
@@ -22,10 +22,13 @@ pub struct Output {
     pub shared_bytes: u32,
 }
 
-pub fn compile(module: &Module) -> Result<Output, Error> {
+/// With `claims`, comments mark each value that the divergence analysis calls uniform, for the
+/// emulator to check.
+pub fn compile(module: &Module, claims: bool) -> Result<Output, Error> {
     let layout = Layout::of(module);
     header::check_limits(module, &layout)?;
     let mut writer = writer::Writer::new(module, &layout);
+    writer.claims = claims.then(|| Divergence::of(module.entry()));
     writer.function()?;
     Ok(Output {
         text: header::wrap(&writer),

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Write};
 
-use isowave_ir::{Def, Error, Flags, Function, Inst, InstId, Module, Table, Type, Value};
+use isowave_ir::{
+    Def, Divergence, Error, Flags, Function, Inst, InstId, Module, Table, Type, Value,
+};
 use isowave_opt::Layout;
 
 /// Each register class's prefix and type.
@@ -62,6 +64,7 @@ pub struct Writer<'m> {
     pub module: &'m Module,
     pub func: &'m Function,
     pub layout: &'m Layout,
+    pub claims: Option<Divergence>,
     pub text: String,
     /// How many registers of each class there are.
     pub counts: [u32; CLASSES.len()],
@@ -77,6 +80,7 @@ impl<'m> Writer<'m> {
             module,
             func,
             layout,
+            claims: None,
             text: String::new(),
             counts: [0; CLASSES.len()],
             checks: Vec::new(),
@@ -90,6 +94,19 @@ impl<'m> Writer<'m> {
 
     pub fn label(&mut self, name: impl Display) {
         _ = writeln!(self.text, "{name}:");
+    }
+
+    pub fn claim(&mut self, values: impl IntoIterator<Item = Value>) {
+        for value in values {
+            if self
+                .claims
+                .as_ref()
+                .is_some_and(|claims| !claims.is_divergent(value))
+            {
+                let register = self.operand(value);
+                _ = writeln!(self.text, "\t// uniform {register}");
+            }
+        }
     }
 
     pub fn temporary(&mut self, ty: Type) -> Operand {
@@ -161,6 +178,7 @@ impl<'m> Writer<'m> {
                 .or_else(|| self.query(inst))
                 .or_else(|| self.image(inst)),
         };
+        self.claim(inst.results.iter());
         done.ok_or_else(|| {
             Error::new(
                 inst.loc,

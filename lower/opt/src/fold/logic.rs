@@ -43,6 +43,15 @@ impl Folder<'_> {
         if let Some(plain) = self.unary(cond, Op::Not) {
             return Some(self.op(Op::Select, &[plain, b, a]));
         }
+        let arm = |value, side: usize| {
+            self.func
+                .args_of(value, Op::Select)
+                .filter(|args| args[0] == cond)
+                .map_or(value, |args| args[side])
+        };
+        if (arm(a, 1), arm(b, 2)) != (a, b) {
+            return Some(self.op(Op::Select, &[cond, arm(a, 1), arm(b, 2)]));
+        }
         if ty == Type::Bool {
             let (op, negated, other) = match (self.func.as_const(a), self.func.as_const(b)) {
                 (_, Some(0)) => (Op::And, false, a),

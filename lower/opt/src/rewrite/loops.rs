@@ -259,7 +259,9 @@ impl Rewriter<'_> {
         let func = self.frame.func;
         let mut convergent = false;
         for body in func.constructs[label].regions() {
-            func.walk_insts(body, |inst| convergent |= inst.op.is(Flags::CONVERGENT));
+            func.walk_insts(body, |inst| {
+                convergent |= inst.op.is(Flags::CONVERGENT) || !inst.op.uniform_args().is_empty()
+            });
         }
         !convergent
             || func.is_literal(counter.bound) && self.out.func.is_literal(inits[counter.param])

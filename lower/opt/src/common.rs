@@ -1,0 +1,192 @@
+//! Moves what both sides of an `if` do out of it: to before it if the operands are the same, and to
+//! after it if they can be chosen by its results. What is left often becomes selects.
+//!
+//! Convergent instructions stay, since they would meet more threads. An operand that must be uniform
+//! is chosen only by a condition that is at least as uniform.
+
+use isowave_ir::{
+    Divergence, Exit, Flags, Function, InstId, Kind, Label, Region, Stmt, Table, Uniformity, Value,
+};
+
+use crate::edit::Replacements;
+
+/// How far into each side a twin is looked for, which keeps the pass linear.
+const WINDOW: usize = 32;
+
+pub fn merge_common(func: &mut Function) {
+    let demands = func
+        .insts
+        .values()
+        .any(|inst| !inst.op.uniform_args().is_empty());
+    let mut pass = Common {
+        divergence: demands.then(|| Divergence::of(func)),
+        uses: func.use_counts(),
+        replacements: Replacements::new(func),
+        func,
+    };
+    let jumps = crate::shape::jumps(pass.func);
+    for region in pass.func.regions_under(pass.func.body).into_iter().rev() {
+        let mut stmts = Vec::new();
+        for stmt in pass.func.regions[region].stmts.clone() {
+            let mut sunk = Vec::new();
+            if let Stmt::Construct(label) = stmt
+                && let Kind::If {
+                    then, otherwise, ..
+                } = pass.func.constructs[label].kind
+            {
+                pass.hoist([then, otherwise], &mut stmts);
+                if jumps[label] == [then, otherwise] {
+                    sunk.extend(std::iter::from_fn(|| pass.sink(label, [then, otherwise])));
+                }
+            }
+            stmts.push(stmt);
+            stmts.extend(sunk.into_iter().rev());
+        }
+        pass.func.regions[region].stmts = stmts;
+    }
+    pass.replacements.apply(pass.func, pass.func.body);
+}
+
+struct Common<'f> {
+    func: &'f mut Function,
+    /// Only if something has an operand that must be uniform.
+    divergence: Option<Divergence>,
+    uses: Table<Value, u32>,
+    replacements: Replacements,
+}
+
+impl Common<'_> {
+    /// Whether two instructions differ at most in their operands' values, and may move.
+    fn alike(&mut self, ids: [InstId; 2]) -> bool {
+        ids.into_iter()
+            .for_each(|id| self.replacements.apply_to(&mut self.func.insts[id].args));
+        let [a, b] = ids.map(|id| &self.func.insts[id]);
+        let types = |inst: &isowave_ir::Inst| -> Vec<_> {
+            inst.args
+                .iter()
+                .copied()
+                .chain(inst.results.iter())
+                .map(|value| self.func.ty(value))
+                .collect()
+        };
+        a.op == b.op
+            && a.imm == b.imm
+            && !a.op.is(Flags::CONVERGENT.with(Flags::FRESH))
+            && types(a) == types(b)
+    }
+
+    fn replace(&mut self, old: Value, new: Value) {
+        self.replacements.set(old, new);
+        self.uses[new] += self.uses[old];
+    }
+
+    /// Moves pure instructions only: nothing is lost by doing early what both sides do anyway.
+    fn hoist(&mut self, sides: [Region; 2], before: &mut Vec<Stmt>) {
+        let [firsts, mut seconds] = sides.map(|side| -> Vec<InstId> {
+            let stmts = self.func.regions[side].stmts.iter().take(WINDOW);
+            let pure = |stmt: &Stmt| match *stmt {
+                Stmt::Inst(id) => Some(id).filter(|&id| self.func.insts[id].op.is_pure()),
+                Stmt::Construct(_) => None,
+            };
+            stmts.filter_map(pure).collect()
+        });
+        for first in firsts {
+            let same = |&second: &InstId| {
+                self.alike([first, second])
+                    && self.func.insts[first].args == self.func.insts[second].args
+            };
+            let Some(at) = seconds.iter().position(same) else {
+                continue;
+            };
+            let second = seconds.remove(at);
+            for (side, id) in sides.into_iter().zip([first, second]) {
+                self.func.regions[side]
+                    .stmts
+                    .retain(|&stmt| stmt != Stmt::Inst(id));
+            }
+            self.replace(
+                self.func.insts[second].result(),
+                self.func.insts[first].result(),
+            );
+            before.push(Stmt::Inst(first));
+        }
+    }
+
+    /// Takes the last instruction from both sides, and gives the one that is to follow the `if`.
+    fn sink(&mut self, label: Label, sides: [Region; 2]) -> Option<Stmt> {
+        let [Some(&Stmt::Inst(first)), Some(&Stmt::Inst(second))] =
+            sides.map(|side| self.func.regions[side].stmts.last())
+        else {
+            return None;
+        };
+        if !self.alike([first, second]) {
+            return None;
+        }
+        let [a, b] = [first, second].map(|id| self.func.insts[id].clone());
+        let differing: Vec<usize> = (0..a.args.len())
+            .filter(|&i| a.args[i] != b.args[i])
+            .collect();
+        let is_literal =
+            |&i: &usize| self.func.is_literal(a.args[i]) || self.func.is_literal(b.args[i]);
+        // Choosing two operands, or one that was an immediate, costs more than a cheap instruction.
+        if a.op.is_pure() && (differing.len() > 1 || differing.iter().any(is_literal)) {
+            return None;
+        }
+        if a.op
+            .uniform_args()
+            .iter()
+            .any(|&(i, needed)| differing.contains(&i) && self.uniformity(label) > needed)
+        {
+            return None;
+        }
+
+        // Each result must go nowhere but to the break, in the same places as its twin.
+        sides.into_iter().for_each(|side| {
+            self.replacements
+                .apply_to(self.func.regions[side].exit.args_mut())
+        });
+        let mut places = Vec::new();
+        for (x, y) in a.results.iter().zip(b.results.iter()) {
+            let [xs, ys] = sides.map(|side| self.func.regions[side].exit.args());
+            let own: Vec<usize> = (0..xs.len())
+                .filter(|&i| (xs[i], ys[i]) == (x, y))
+                .collect();
+            if [x, y]
+                .iter()
+                .any(|&result| self.uses[result] as usize != own.len())
+            {
+                return None;
+            }
+            places.extend(own.into_iter().map(|i| (i, x)));
+        }
+
+        for (i, result) in places {
+            let undef = self.func.undef(self.func.ty(result));
+            sides
+                .into_iter()
+                .for_each(|side| self.func.regions[side].exit.args_mut()[i] = undef);
+            self.uses[result] -= 1;
+            self.replace(self.func.constructs[label].results[i], result);
+        }
+        for i in differing {
+            self.func.insts[first].args[i] = self.func.add_result(label, self.func.ty(a.args[i]));
+            for (side, arg) in sides.into_iter().zip([a.args[i], b.args[i]]) {
+                if let Exit::Break(_, args) = &mut self.func.regions[side].exit {
+                    args.push(arg);
+                }
+            }
+        }
+        sides
+            .into_iter()
+            .for_each(|side| _ = self.func.regions[side].stmts.pop());
+        self.uses.grow(self.func.values.len(), 1);
+        Some(Stmt::Inst(first))
+    }
+
+    fn uniformity(&self, label: Label) -> Uniformity {
+        let cond = self.func.constructs[label].args()[0];
+        self.divergence
+            .as_ref()
+            .map_or(Uniformity::Lane, |divergence| divergence.value(cond))
+    }
+}

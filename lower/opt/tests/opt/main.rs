@@ -1,0 +1,10 @@
+mod division;
+mod files;
+
+use isowave_opt::Options;
+
+const OPTIONS: Options = Options {
+    wave_size: 32,
+    optimise: true,
+    verify: true,
+};
