@@ -5,6 +5,7 @@
 #![doc(hidden)]
 
 mod arithmetic;
+mod atomic;
 mod control;
 mod header;
 mod image;

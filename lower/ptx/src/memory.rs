@@ -1,12 +1,10 @@
-//! Addresses, loads, stores and atomics.
+//! Addresses, loads and stores.
 
-use isowave_ir::{
-    Flags, Imm, Inst, Mem, Object, ObjectKind, Op, Order, Scope, Space, Type, Value, Width,
-};
+use isowave_ir::{Flags, Imm, Inst, Mem, Object, ObjectKind, Op, Space, Type, Value, Width};
 
 use crate::writer::{Operand, Writer, emit, storage};
 
-fn qualifier(space: Space) -> &'static str {
+pub fn qualifier(space: Space) -> &'static str {
     match space {
         Space::Flat => "",
         Space::Global => ".global",
@@ -25,16 +23,8 @@ fn element(width: Width, ty: Type) -> &'static str {
     }
 }
 
-fn scope(scope: Scope) -> &'static str {
-    match scope {
-        Scope::Block => "cta",
-        Scope::Device => "gpu",
-        Scope::System => "sys",
-    }
-}
-
 impl Writer<'_> {
-    /// `None` if the instruction is of another family, or an atomic on a thread's own memory.
+    /// `None` if the instruction is of another family.
     pub fn memory(&mut self, inst: &Inst) -> Option<()> {
         match (inst.op, inst.imm) {
             (_, Imm::Object(object)) => self.address_of(inst.result(), object)?,
@@ -55,23 +45,12 @@ impl Writer<'_> {
                     mem.offset as u32 - piece.offset
                 );
             }
-            (Op::Fence, Imm::Mem(mem)) => {
-                emit!(
-                    self,
-                    "fence.{}.{}",
-                    if mem.order == Order::SeqCst {
-                        "sc"
-                    } else {
-                        "acq_rel"
-                    },
-                    scope(mem.scope)
-                );
-            }
+            (Op::Fence, Imm::Mem(mem)) => self.fence(mem),
             (op, Imm::Mem(mem)) => {
                 let space = self.func.ty(inst.args[0]).space()?;
                 let address = format!("[{}+{}]", self.register(inst.args[0]), mem.offset);
                 match op.is(Flags::ATOMIC) {
-                    true => self.atomic(inst, mem, space, &address)?,
+                    true => self.atomic(inst, mem, space, &address),
                     false => self.access(inst, mem, space, &address),
                 }
             }
@@ -146,62 +125,5 @@ impl Writer<'_> {
             ),
             _ => emit!(self, "st{}.{ty} {address}, {data}", qualifier(space)),
         }
-    }
-
-    /// Sequential consistency is a fence and then the access, as in NVIDIA's own `cuda::atomic`.
-    fn atomic(&mut self, inst: &Inst, mem: Mem, space: Space, address: &str) -> Option<()> {
-        let reach = match space {
-            Space::Private => return None,
-            Space::Shared => scope(Scope::Block),
-            Space::Global | Space::Flat => scope(mem.scope),
-        };
-        if mem.order == Order::SeqCst {
-            emit!(self, "fence.sc.{reach}");
-        }
-        let acquires = mem.order.acquires() && inst.op.is(Flags::READS);
-        let releases =
-            mem.order.releases() && mem.order != Order::SeqCst && inst.op.is(Flags::WRITES);
-        let order = [["relaxed", "release"], ["acquire", "acq_rel"]][usize::from(acquires)]
-            [usize::from(releases)];
-        let how = format!("{order}.{reach}{}", qualifier(space));
-        let data: Vec<String> = inst.args[1..]
-            .iter()
-            .map(|&arg| self.register(arg).to_string())
-            .collect();
-        let data = data.join(", ");
-        if inst.op == Op::AtomicStore {
-            emit!(
-                self,
-                "st.{how}.{} {address}, {data}",
-                storage(self.func.ty(inst.args[1]))
-            );
-            return Some(());
-        }
-        let (result, ty) = (self.operand(inst.result()), self.func.ty(inst.result()));
-        let operation = match inst.op {
-            Op::AtomicLoad => {
-                emit!(self, "ld.{how}.{} {result}, {address}", storage(ty));
-                return Some(());
-            }
-            Op::AtomicSwap => "exch.b",
-            Op::AtomicCas => "cas.b",
-            Op::AtomicAdd => "add.u",
-            Op::AtomicAnd => "and.b",
-            Op::AtomicOr => "or.b",
-            Op::AtomicXor => "xor.b",
-            Op::AtomicMinU => "min.u",
-            Op::AtomicMinS => "min.s",
-            Op::AtomicMaxU => "max.u",
-            Op::AtomicMaxS => "max.s",
-            Op::AtomicFAdd => "add.f",
-            _ => return None,
-        };
-        // `red` is no read as far as a later fence is concerned, and ptxas makes it where it may.
-        emit!(
-            self,
-            "atom.{how}.{operation}{} {result}, {address}, {data}",
-            ty.bits()
-        );
-        Some(())
     }
 }
