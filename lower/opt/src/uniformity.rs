@@ -41,9 +41,10 @@ pub fn check(module: &Module) -> Result<(), Error> {
         }
     });
     result?;
-    checker
-        .divergence
-        .gatherings()
+    // Barriers go first: the block's reductions use waves too, but it is the block that they need.
+    let mut gatherings = checker.divergence.gatherings().to_vec();
+    gatherings.sort_by_key(|gathering| !func.insts[gathering.inst].op.is(Flags::BARRIER));
+    gatherings
         .iter()
         .try_for_each(|gathering| checker.gathering(gathering))
 }

@@ -213,7 +213,10 @@ impl Folder<'_> {
         self.reshaped |= first > 0;
         self.stmts.extend(body.region.stmts.drain(..first));
         if let Some((cond, then)) = guard(&self.func, body.region.stmts[0]) {
-            body.region.stmts.remove(0);
+            if let Stmt::Construct(guard) = body.region.stmts.remove(0) {
+                self.loc = self.func.constructs[guard].loc;
+                self.func.constructs[label].loc = self.loc;
+            }
             body.breaks -= breaks;
             self.reshaped = true;
             let then = Side {
