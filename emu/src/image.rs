@@ -7,6 +7,19 @@ use crate::rounding::{Format, Rounding};
 use crate::{Error, ErrorKind, Result, View};
 
 const MAX_SIZE: u32 = 1 << 17;
+const PITCH_ALIGNMENT: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Layout {
+    /// As [`Image`] describes it.
+    Packed,
+    /// RDNA's linear one: padded rows, and in each slice all levels, the smallest first.
+    Pitched,
+}
+
+fn texel_offset(strides: [usize; 3], at: [u32; 3]) -> usize {
+    (0..3).map(|axis| strides[axis] * at[axis] as usize).sum()
+}
 
 /// How one channel of a texel is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,10 +178,34 @@ impl Image {
         Ok(())
     }
 
-    /// The bytes from the start of a level to one of its texels.
-    fn texel_offset(&self, size: [u32; 3], at: [u32; 3]) -> usize {
-        let ([width, height, _], [x, y, z]) = (size.map(|n| n as usize), at.map(|n| n as usize));
-        ((z * height + y) * width + x) * self.texel_bytes()
+    /// The offset of a level, and the bytes from one texel to the next on each axis.
+    fn placement(&self, layout: Layout, level: u32) -> (usize, [usize; 3]) {
+        let texel = self.texel_bytes();
+        if layout == Layout::Packed {
+            let [width, height, _] = self.level_size(level).map(|n| n as usize);
+            return (
+                self.level_offset(level) as usize,
+                [texel, texel * width, texel * width * height],
+            );
+        }
+        let room = |level: u32| {
+            let [width, height, _] = self.size.map(|n| n.div_ceil(1 << level) as usize);
+            ((width * texel).next_multiple_of(PITCH_ALIGNMENT), height)
+        };
+        let from = |first| {
+            (first..self.levels)
+                .map(room)
+                .map(|(pitch, rows)| pitch * rows)
+                .sum()
+        };
+        (from(level + 1), [texel, room(level).0, from(0)])
+    }
+
+    fn bytes_in(&self, layout: Layout) -> usize {
+        match layout {
+            Layout::Packed => self.bytes() as usize,
+            Layout::Pitched => self.placement(layout, 0).1[2] * self.size[2] as usize,
+        }
     }
 
     /// The filtered channels at `coordinates`, of which those past `dimensions` are ignored.
@@ -179,8 +216,19 @@ impl Image {
         coordinates: [f32; 3],
         lod: f32,
     ) -> Result<[f32; 4]> {
+        self.sample_in(view, Layout::Packed, sampler, coordinates, lod)
+    }
+
+    pub(crate) fn sample_in(
+        &self,
+        view: &View,
+        layout: Layout,
+        sampler: &Sampler,
+        coordinates: [f32; 3],
+        lod: f32,
+    ) -> Result<[f32; 4]> {
         self.check()?;
-        let (buffer, start) = view.locate(self.address, self.bytes() as usize, false)?;
+        let (buffer, start) = view.locate(self.address, self.bytes_in(layout), false)?;
         let (step, channels) = (self.channel.bytes(), self.channels as usize);
         let lod = lod
             .max(0.0)
@@ -189,7 +237,7 @@ impl Image {
         let mut sum = [-0.0; 4];
         for (level, level_weight) in sampler.mip_filter.taps(f64::from(lod) + 0.5) {
             let size = self.level_size(level as u32);
-            let start = start + self.level_offset(level as u32) as usize;
+            let (offset, strides) = self.placement(layout, level as u32);
             let [xs, ys, zs] = [0, 1, 2].map(|axis| {
                 let position = f64::from(coordinates[axis]) * f64::from(size[axis]);
                 let taps = sampler.filter.taps(if axis < self.dimensions as usize {
@@ -204,7 +252,8 @@ impl Image {
             for (z, z_weight) in zs {
                 for (y, y_weight) in ys.clone() {
                     for (x, x_weight) in xs.clone() {
-                        let texel = (|| Some(start + self.texel_offset(size, [x?, y?, z?])))();
+                        let texel =
+                            (|| Some(start + offset + texel_offset(strides, [x?, y?, z?])))();
                         let weight = level_weight * z_weight * y_weight * x_weight;
                         for (channel, sum) in sum[..channels].iter_mut().enumerate() {
                             let read =
@@ -221,14 +270,25 @@ impl Image {
 
     /// Converts `value` to the image's format and writes it to a texel of the first level.
     pub fn store(&self, view: &View, at: [u32; 3], value: [f32; 4]) -> Result<()> {
+        self.store_in(view, Layout::Packed, at, value)
+    }
+
+    pub(crate) fn store_in(
+        &self,
+        view: &View,
+        layout: Layout,
+        at: [u32; 3],
+        value: [f32; 4],
+    ) -> Result<()> {
         self.check()?;
-        let (buffer, start) = view.locate(self.address, self.bytes() as usize, true)?;
+        let (buffer, start) = view.locate(self.address, self.bytes_in(layout), true)?;
         if at.iter().zip(self.size).any(|(&at, size)| at >= size) {
             let message = format!("texel {at:?} is outside an image of {:?}", self.size);
             return Err(Error::new(ErrorKind::WildAddress, message));
         }
+        let (offset, strides) = self.placement(layout, 0);
         let (texel, step) = (
-            start + self.texel_offset(self.size, at),
+            start + offset + texel_offset(strides, at),
             self.channel.bytes(),
         );
         for (channel, &value) in value[..self.channels as usize].iter().enumerate() {

@@ -304,6 +304,7 @@ impl Loaded<'_> {
             &params,
         );
         (launch.workers, launch.instruction_limit) = (Some(1), Some(INSTRUCTION_LIMIT));
+        launch.check_uniformity = true;
         self.module
             .kernel(self.variant.kernel())?
             .launch(&memory, &launch)?;

@@ -2,6 +2,7 @@
 
 use super::ops::{AtomicFn, ScalarFn, Type, VectorOp};
 use super::{CODE_BASE, LANES};
+use crate::image::{Image, Sampler};
 
 pub const VCC: u8 = 106;
 /// As a destination it discards; the decoder turns a read of it into a constant.
@@ -58,6 +59,8 @@ pub struct Instruction {
     pub uses: RegisterSet,
     pub reads: RegisterSet,
     pub writes: RegisterSet,
+    /// What holds just before it runs.
+    pub claims: Vec<Claim>,
     /// The mnemonic's prefix and the rest.
     pub name: [&'static str; 2],
     /// As a disassembler shows it.
@@ -71,6 +74,7 @@ impl Instruction {
             uses: RegisterSet::default(),
             reads: RegisterSet::default(),
             writes: RegisterSet::default(),
+            claims: Vec::new(),
             name: [""; 2],
             address,
         }
@@ -109,6 +113,7 @@ pub enum Operation {
     Dual(Box<[Vector; 2]>),
     Lanes(Lanes),
     Memory(Access),
+    Image(Box<ImageAccess>),
     Invalid(Box<str>),
 }
 
@@ -289,6 +294,34 @@ pub enum Action {
     Load { signed: bool, part: Part },
     Store { part: Part },
     Atomic(AtomicFn),
+}
+
+pub struct ImageAccess {
+    /// The registers of the coordinates, and then of the level if there is one.
+    pub addresses: Vec<u8>,
+    pub dimensions: u32,
+    /// A bit for each channel that is moved, to or from consecutive registers.
+    pub channels: u32,
+    pub data: u8,
+    /// The first registers of the descriptors. A store has no sampler.
+    pub image: u8,
+    pub sampler: Option<u8>,
+    /// The generation's readers of descriptors. An error names the field at fault.
+    pub read_image: fn(&[u32]) -> Result<ImageView, &'static str>,
+    pub read_sampler: fn(&[u32]) -> Result<Sampler, &'static str>,
+}
+
+pub struct ImageView {
+    pub image: Image,
+    /// Where each channel of a result comes from.
+    pub selects: [u32; 4],
+}
+
+/// A register on which the compiler says that the active lanes agree.
+#[derive(Clone, Copy)]
+pub enum Claim {
+    Vector(u8),
+    Mask(u8),
 }
 
 /// Vector registers 0 to 255, then the scalar ones.

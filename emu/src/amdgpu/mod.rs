@@ -40,7 +40,13 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
         MACHINE_GFX1100 => gfx11::decode,
         other => return Err(invalid(format!("its machine {other:#x} is not gfx1100"))),
     };
-    let code = Arc::new(Code::decode(object.text, object.text_address, decode));
+    let mut code = Code::decode(object.text, object.text_address, decode);
+    for (address, claim) in object.claims {
+        let index = code.find(CODE_BASE.wrapping_add(address));
+        let index = index.ok_or_else(|| invalid("a claim of uniformity is at no instruction"))?;
+        code.instructions[index].claims.push(claim);
+    }
+    let code = Arc::new(code);
     let kernels = object.kernels.into_iter().map(|kernel| {
         let name = kernel.name.as_str();
         let entry = Entry::new(&kernel, code.clone(), object.segments.clone());

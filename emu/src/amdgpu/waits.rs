@@ -17,8 +17,27 @@ pub struct Pending {
     /// The registers that it will write.
     pub registers: RegisterSet,
     pub writes_lds: bool,
-    /// A flat load may be overtaken by one of another kind.
-    pub flat: bool,
+    /// A flat load has none, since it may take either path.
+    pub order: Option<Order>,
+}
+
+/// Loads of the same order write their registers in the order of their issue.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Load,
+    Sample,
+    Local,
+}
+
+impl Order {
+    #[inline]
+    pub fn of(space: Space) -> Option<Self> {
+        match space {
+            Space::Global | Space::Scratch => Some(Self::Load),
+            Space::Local => Some(Self::Local),
+            Space::Flat => None,
+        }
+    }
 }
 
 /// The bytes that a store to global memory covers.
@@ -119,37 +138,33 @@ impl Waits {
     /// one of its own kind will write, since they complete in order.
     #[cold]
     pub fn check(&self, instruction: &Instruction) -> Result<()> {
-        let space = match &instruction.operation {
-            Operation::Memory(access) => Some(access.space),
-            Operation::Lanes(Lanes::Permute { .. }) => Some(Space::Local),
+        let order = match &instruction.operation {
+            Operation::Memory(access) => Order::of(access.space),
+            Operation::Image(_) => Some(Order::Sample),
+            Operation::Lanes(Lanes::Permute { .. }) => Some(Order::Local),
             _ => None,
         };
-        self.check_registers(&instruction.uses, &instruction.reads, space)
+        self.check_registers(&instruction.uses, &instruction.reads, order)
     }
 
     pub fn check_registers(
         &self,
         uses: &RegisterSet,
         reads: &RegisterSet,
-        space: Option<Space>,
+        order: Option<Order>,
     ) -> Result<()> {
         if let Some(register) = uses.first_shared(&self.missing) {
             return Err(missing_register(&register));
         }
-        let in_order = |pending: &Pending, spaces: &[Space]| {
-            !pending.flat && space.is_some_and(|space| spaces.contains(&space))
-        };
-        let loads = self.loads.iter().map(|p| {
-            (
-                p.registers,
-                in_order(p, &[Space::Global, Space::Scratch]),
-                "vmcnt",
-            )
-        });
+        let in_order = |pending: &Pending| order.is_some() && pending.order == order;
+        let loads = self
+            .loads
+            .iter()
+            .map(|p| (p.registers, in_order(p), "vmcnt"));
         let local = self
             .local
             .iter()
-            .map(|p| (p.registers, in_order(p, &[Space::Local]), "lgkmcnt"));
+            .map(|p| (p.registers, in_order(p), "lgkmcnt"));
         let scalar = [(self.scalar_loads, false, "lgkmcnt(0)")];
         for (registers, in_order, counter) in loads.chain(local).chain(scalar) {
             let (verb, touched) = match reads.meets(&registers) {

@@ -1,7 +1,7 @@
 //! Moves between lanes, and between registers chosen at run time.
 
 use crate::amdgpu::instruction::{Lanes, M0, Operand, RegisterSet, Route, VCC};
-use crate::amdgpu::waits::Pending;
+use crate::amdgpu::waits::{Order, Pending};
 use crate::amdgpu::wave::{Registers, Wave};
 use crate::amdgpu::{LANES, Row, bit, lanes_of};
 use crate::{Error, ErrorKind, Result};
@@ -28,7 +28,8 @@ pub fn run(op: &Lanes, wave: &mut Wave) -> Result<()> {
             registers.set_vector(dest, &moved, exec);
             wave.waits.start_local(Pending {
                 registers: RegisterSet::vectors(dest.into(), 1),
-                ..Pending::default()
+                writes_lds: false,
+                order: Some(Order::Local),
             });
         }
         Lanes::Relative {

@@ -7,7 +7,7 @@ use super::vector::merge;
 use super::{Group, plain};
 use crate::amdgpu::instruction::{Access, Action, Part, RegisterSet, ScalarLoad, Space};
 use crate::amdgpu::ops::AtomicFn;
-use crate::amdgpu::waits::{Footprint, Pending};
+use crate::amdgpu::waits::{Footprint, Order, Pending};
 use crate::amdgpu::wave::{Registers, Wave};
 use crate::amdgpu::{LANES, PRIVATE_APERTURE, Row, SHARED_APERTURE, lanes_of};
 use crate::buffer::Buffer;
@@ -74,7 +74,7 @@ pub fn access(
     let pending = Pending {
         registers: *written,
         writes_lds: false,
-        flat: access.space == Space::Flat,
+        order: Order::of(access.space),
     };
     let writes = !matches!(access.action, Action::Load { .. });
     // A flat access counts on both counters, but its data comes through the one that it reached.

@@ -1,14 +1,15 @@
 //! Runs one wave for one turn.
 
+mod image;
 mod lanes;
 mod memory;
 mod plain;
 mod unreleased;
 mod vector;
 
-use super::CODE_BASE;
-use super::instruction::{Code, Condition, EXEC, ExecUpdate, Operation, Scalar};
+use super::instruction::{Claim, Code, Condition, EXEC, ExecUpdate, Operation, Scalar};
 use super::wave::{Registers, State, Wave};
+use super::{CODE_BASE, bit, lanes_of};
 use crate::buffer::Buffer;
 use crate::{Error, ErrorKind, Launch, Result, Stats, View};
 use unreleased::Unreleased;
@@ -74,6 +75,9 @@ fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
         let registers = &mut wave.registers;
         let instruction = &code.instructions[registers.pc];
         registers.pc += 1;
+        if !instruction.claims.is_empty() && group.launch.check_uniformity {
+            check_claims(&instruction.claims, registers)?;
+        }
         if matches!(instruction.operation, Operation::Filler) {
             continue;
         }
@@ -107,6 +111,7 @@ fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
                 wave.waits.start_scalar_load(instruction.writes);
             }
             Operation::Memory(access) => memory::access(access, &instruction.writes, wave, group)?,
+            Operation::Image(access) => image::access(access, &instruction.writes, wave, group)?,
             Operation::Wait(counts) => wave.waits.wait(*counts),
             Operation::Branch(condition, target) => {
                 let taken = match *condition {
@@ -171,4 +176,29 @@ fn scalar(op: &Scalar, registers: &mut Registers) {
         registers.set_scalar(EXEC, result as u32);
         registers.set_scalar(op.dest, saved as u32);
     }
+}
+
+#[cold]
+fn check_claims(claims: &[Claim], registers: &Registers) -> Result<()> {
+    for &claim in claims {
+        let value = |lane: usize| match claim {
+            Claim::Vector(register) => registers.vector(register)[lane],
+            Claim::Mask(register) => bit(registers.scalar(register), lane as u32).into(),
+        };
+        let mut lanes = lanes_of(registers.exec());
+        if let Some(first) = lanes.next()
+            && let Some(other) = lanes.find(|&lane| value(lane) != value(first))
+        {
+            let name = match claim {
+                Claim::Vector(register) => format!("v{register}"),
+                Claim::Mask(register) => format!("the mask in s{register}"),
+            };
+            let (a, b) = (value(first), value(other));
+            let message = format!(
+                "{name} is claimed to be uniform, but is {a:#x} in lane {first} and {b:#x} in lane {other}"
+            );
+            return Err(Error::new(ErrorKind::NotUniform, message));
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 //! It records every register that an instruction names, for the checks on waits and on the
 //! register count. What it does not know, it turns into [`Operation::Invalid`].
 
+mod image;
 mod memory;
 mod opcodes;
 mod scalar;
@@ -36,6 +37,7 @@ pub fn decode(words: &[u32], address: u32) -> (Instruction, usize) {
         0b11_0110 => decoder.local(word),
         0b11_0111 => decoder.flat(word),
         0b11_1000 => decoder.buffer(word),
+        0b11_1100 => decoder.image(word),
         0b11_1101 => decoder.scalar_memory(word),
         _ => Err(unknown()),
     };

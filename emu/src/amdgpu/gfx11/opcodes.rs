@@ -230,3 +230,5 @@ pub const VOPD: Table = &[
 ];
 
 pub const MUBUF: Table = &[(43, &["gl0_inv", "gl1_inv"])];
+
+pub const MIMG: Table = &[(6, &["store"]), (29, &["sample_l"]), (31, &["sample_lz"])];

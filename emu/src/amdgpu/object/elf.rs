@@ -13,6 +13,7 @@ const SEGMENT_NOTE: u64 = 4;
 const SECTION_RELA: u64 = 4;
 const SECTION_DYNSYM: u64 = 11;
 const NOTE_METADATA: u64 = 32;
+const NOTE_CLAIMS: u64 = 1;
 const SYMBOL_BYTES: usize = 24;
 
 pub struct Segment<'a> {
@@ -28,6 +29,8 @@ pub struct Elf<'a> {
     pub machine: u8,
     pub segments: Vec<Segment<'a>>,
     pub metadata: &'a [u8],
+    /// isowave's own note, if the compiler was verifying.
+    pub claims: &'a [u8],
     symbols: &'a [u8],
     names: &'a [u8],
 }
@@ -47,6 +50,7 @@ impl<'a> Elf<'a> {
             machine: int(file, 48, 1)? as u8,
             segments: Vec::new(),
             metadata: &[],
+            claims: &[],
             symbols: &[],
             names: &[],
         };
@@ -60,7 +64,7 @@ impl<'a> Elf<'a> {
                     executable: int(header, 4, 4)? & 1 != 0,
                     writable: int(header, 4, 4)? & 2 != 0,
                 }),
-                SEGMENT_NOTE if elf.metadata.is_empty() => elf.metadata = metadata(contents()?)?,
+                SEGMENT_NOTE => elf.read_notes(contents()?)?,
                 _ => {}
             }
         }
@@ -99,19 +103,21 @@ impl<'a> Elf<'a> {
         let within = |s: &Segment<'a>| range(s.bytes, address.checked_sub(s.address)?, size).ok();
         self.segments.iter().find_map(within)
     }
-}
 
-fn metadata(mut notes: &[u8]) -> Result<&[u8]> {
-    while !notes.is_empty() {
-        let (name_size, size) = (int(notes, 0, 4)?, int(notes, 4, 4)?);
-        let start = 12 + name_size.next_multiple_of(4);
-        if range(notes, 12, name_size)? == b"AMDGPU\0" && int(notes, 8, 4)? == NOTE_METADATA {
-            return range(notes, start, size);
+    fn read_notes(&mut self, mut notes: &'a [u8]) -> Result<()> {
+        while !notes.is_empty() {
+            let (name_size, size) = (int(notes, 0, 4)?, int(notes, 4, 4)?);
+            let start = 12 + name_size.next_multiple_of(4);
+            match (range(notes, 12, name_size)?, int(notes, 8, 4)?) {
+                (b"AMDGPU\0", NOTE_METADATA) => self.metadata = range(notes, start, size)?,
+                (b"isowave\0", NOTE_CLAIMS) => self.claims = range(notes, start, size)?,
+                _ => {}
+            }
+            let next = start + size.next_multiple_of(4);
+            notes = notes.get(next as usize..).unwrap_or_default();
         }
-        let next = start + size.next_multiple_of(4);
-        notes = notes.get(next as usize..).unwrap_or_default();
+        Ok(())
     }
-    Ok(&[])
 }
 
 fn table(file: &[u8], at: u64, count: u64, size: u64) -> Result<std::slice::Chunks<'_, u8>> {

@@ -8,6 +8,7 @@ mod msgpack;
 
 pub use descriptor::{Descriptor, Preload};
 
+use super::instruction::Claim;
 use super::{CODE_BASE, invalid};
 use crate::buffer::Buffer;
 use crate::{Param, Result};
@@ -24,6 +25,8 @@ pub struct CodeObject<'a> {
     pub text_address: u64,
     pub segments: Vec<Arc<Buffer>>,
     pub kernels: Vec<KernelInfo>,
+    /// Each with the address of its instruction.
+    pub claims: Vec<(u64, Claim)>,
 }
 
 pub struct KernelInfo {
@@ -74,12 +77,16 @@ impl<'a> CodeObject<'a> {
         let metadata = metadata.ok_or_else(|| invalid("its metadata is missing or malformed"))?;
         let kernels = field(&metadata, "amdhsa.kernels", Value::list)?.iter();
         let kernels = kernels.map(|kernel| KernelInfo::parse(kernel, &elf));
+        let kernels: Vec<_> = kernels.collect::<Result<_>>()?;
+        let claims = elf.claims.chunks(8).map(|pair| claim(pair, &kernels));
+        let claims = claims.collect::<Result<_>>()?;
         Ok(Self {
             machine: elf.machine,
             text: text.bytes,
             text_address: text.address,
             segments,
-            kernels: kernels.collect::<Result<_>>()?,
+            kernels,
+            claims,
         })
     }
 }
@@ -146,6 +153,20 @@ impl Hidden {
             _ => Self::Zero,
         }
     }
+}
+
+/// An offset from the only kernel's entry, and an operand's number.
+fn claim(pair: &[u8], kernels: &[KernelInfo]) -> Result<(u64, Claim)> {
+    let (Descriptor { entry, vgprs, .. }, offset) = match kernels {
+        [kernel] => (&kernel.descriptor, elf::int(pair, 0, 4)?),
+        _ => return Err(invalid("its claims of uniformity have no one kernel")),
+    };
+    let claim = match elf::int(pair, 4, 4)? as usize {
+        code @ ..128 => Claim::Mask(code as u8),
+        code @ 256.. if code - 256 < *vgprs => Claim::Vector(code as u8),
+        _ => return Err(invalid("a claim of uniformity names no register")),
+    };
+    Ok((entry.wrapping_add(offset), claim))
 }
 
 fn field<'v, 'a, T>(

@@ -5,7 +5,7 @@ use isowave_emu::ErrorKind::{self, *};
 
 /// Runs two waves with `?` replaced by `wrong`, which must fail, and by `right`, which must not.
 #[track_caller]
-fn check(body: &str, [wrong, right]: [&str; 2], kind: ErrorKind, words: &str) {
+pub fn check(body: &str, [wrong, right]: [&str; 2], kind: ErrorKind, words: &str) {
     let error = run(&body.replace('?', wrong), 64).unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{error}");

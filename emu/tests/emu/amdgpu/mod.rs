@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod faults;
+mod images;
 mod loader;
 mod programs;
 
