@@ -33,6 +33,15 @@ pub struct Options {
 }
 
 impl Options {
+    fn for_amd(&self) -> isowave_amdgpu::Options {
+        isowave_amdgpu::Options {
+            optimise: self.optimise,
+            verify: self.verify,
+            assembly: self.listing,
+            ..Default::default()
+        }
+    }
+
     fn for_optimiser(&self, target: Target) -> isowave_opt::Options {
         isowave_opt::Options {
             wave_size: target.wave_size(),
@@ -80,6 +89,23 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
     with_deep_stack(|| optimised(module, target, options))
 }
 
+/// The uniform values that an AMD kernel computes on the vector unit, each with its place and reason.
+pub fn scalarisation(
+    module: Module,
+    options: &Options,
+) -> Result<Vec<isowave_amdgpu::Unscalarised>, Error> {
+    with_deep_stack(|| {
+        let module = optimised(module, Target::Gfx1100, options)?;
+        let options = isowave_amdgpu::Options {
+            report: true,
+            ..options.for_amd()
+        };
+        Ok(isowave_amdgpu::compile(&module, &options)?
+            .unscalarised
+            .unwrap_or_default())
+    })
+}
+
 fn optimised(mut module: Module, target: Target, options: &Options) -> Result<Module, Error> {
     isowave_opt::optimise(&mut module, &options.for_optimiser(target))?;
     Ok(module)
@@ -97,13 +123,7 @@ fn back_end(
             (output.text.into_bytes(), None, output.shared_bytes)
         }
         Target::Gfx1100 => {
-            let options = isowave_amdgpu::Options {
-                optimise: options.optimise,
-                verify: options.verify,
-                assembly: options.listing,
-                ..Default::default()
-            };
-            let output = isowave_amdgpu::compile(module, &options)?;
+            let output = isowave_amdgpu::compile(module, &options.for_amd())?;
             (output.code_object, output.assembly, output.shared_bytes)
         }
     };

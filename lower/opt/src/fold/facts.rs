@@ -235,11 +235,11 @@ impl Folder<'_> {
             Op::RemU => via(y, false) || via(x, strict),
             Op::Sub => self.search(y, x, false, depth - 1) && via(x, strict),
             Op::Add => match self.func.as_const(y) {
+                Some(0) | None => false,
                 Some(1) => !strict && via(x, true),
                 Some(bits) => {
                     bits.wrapping_neg() & self.ty(x).mask() <= self.range(x).min && via(x, false)
                 }
-                None => false,
             },
             _ => false,
         }

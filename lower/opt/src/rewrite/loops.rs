@@ -297,11 +297,10 @@ impl Rewriter<'_> {
                 [start, limit].map(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
             if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
                 let stride = span + counter.step;
-                let covered = to
-                    .saturating_sub(from)
-                    .div_ceil(stride)
-                    .wrapping_mul(stride);
-                rest[counter.param] = self.out.op_with(Op::Add, start, covered);
+                let covered = to.saturating_sub(from).div_ceil(stride).checked_mul(stride);
+                if let Some(covered) = covered.filter(|&covered| covered <= ty.mask() - from) {
+                    rest[counter.param] = self.out.op_with(Op::Add, start, covered);
+                }
             }
         }
         if self.out.is_live() {
