@@ -20,6 +20,7 @@ mod integers;
 mod items;
 mod language;
 mod launches;
+mod library;
 mod loops;
 mod memory;
 mod panics;

@@ -12,6 +12,7 @@ mod differential;
 mod panicking;
 
 mod cases;
+mod maths;
 mod output;
 mod sample;
 

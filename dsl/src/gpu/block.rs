@@ -16,8 +16,16 @@ gpu_functions! { "block::"
     fn min[T: Number](value: T) -> T;
     /// The greatest `value` in the block, in every thread.
     fn max[T: Number](value: T) -> T;
+    /// Whether `condition` holds in any thread.
+    fn any(condition: bool) -> bool;
+    /// Whether `condition` holds in every thread.
+    fn all(condition: bool) -> bool;
+    /// The `value` of the block's thread number `source`, which must be the same in every thread.
+    /// The block may have any size; the kernel panics if it has no such thread.
+    fn broadcast[T: DeviceCopy](value: T, source: usize) -> T;
     /// All the block's values combined, in every thread. `combine` must be associative; its first
-    /// argument comes from earlier threads than its second.
+    /// argument comes from earlier threads than its second. The result counts as uniform only
+    /// after a [`broadcast`].
     fn reduce[T: DeviceCopy](value: T, combine: impl Fn(T, T) -> T) -> T;
     /// The values up to and including this thread's, combined as for [`reduce`].
     fn scan[T: DeviceCopy](value: T, combine: impl Fn(T, T) -> T) -> T;

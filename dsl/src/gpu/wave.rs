@@ -68,3 +68,29 @@ gpu_functions! { "wave::"
     /// A mask with bit `n` set where `condition` holds in lane `n`.
     fn ballot(condition: bool) -> u64;
 }
+
+/// Operations among the lanes that happen to run together, which divergent code may use.
+///
+/// Lanes that take the same branches usually do run together, but no target promises it, and each
+/// call finds its own group. Write code that is right for any grouping. The results do not count
+/// as uniform.
+pub mod active {
+    use super::{Number, gpu_functions};
+
+    gpu_functions! { "wave::active::"
+        /// The `value` of the group's first lane.
+        fn first[T: Copy](value: T) -> T;
+        /// The sum of `value` over the group, in each of its lanes. Integers wrap.
+        fn sum[T: Number](value: T) -> T;
+        /// The least `value` in the group, in each of its lanes.
+        fn min[T: Number](value: T) -> T;
+        /// The greatest `value` in the group, in each of its lanes.
+        fn max[T: Number](value: T) -> T;
+        /// Whether `condition` holds in any lane of the group.
+        fn any(condition: bool) -> bool;
+        /// Whether `condition` holds in every lane of the group.
+        fn all(condition: bool) -> bool;
+        /// A mask with bit `n` set where lane `n` is in the group and `condition` holds in it.
+        fn ballot(condition: bool) -> u64;
+    }
+}

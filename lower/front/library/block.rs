@@ -29,16 +29,21 @@ pub fn reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     across_waves(wave::reduce(value, &combine), waves(), &combine)
 }
 
+/// Only for a `combine` that is the same in every thread, which a user's closure need not be.
+fn uniform_total<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
+    intrinsics::block_uniform(across_waves(value, waves(), combine))
+}
+
 pub fn sum<T>(value: T) -> T {
-    across_waves(wave::sum(value), waves(), |a: T, b: T| a + b)
+    uniform_total(wave::sum(value), |a: T, b: T| a + b)
 }
 
 pub fn min<T>(value: T) -> T {
-    across_waves(wave::min(value), waves(), |a: T, b: T| a.min(b))
+    uniform_total(wave::min(value), |a: T, b: T| a.min(b))
 }
 
 pub fn max<T>(value: T) -> T {
-    across_waves(wave::max(value), waves(), |a: T, b: T| a.max(b))
+    uniform_total(wave::max(value), |a: T, b: T| a.max(b))
 }
 
 pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
@@ -69,4 +74,30 @@ pub fn exclusive_sum<T>(value: T) -> T {
     } else {
         before + within
     }
+}
+
+pub fn any(condition: bool) -> bool {
+    uniform_total(wave::any(condition) as u32, |a, b| a | b) != 0
+}
+
+pub fn all(condition: bool) -> bool {
+    !any(!condition)
+}
+
+pub fn broadcast<T>(value: T, #[uniform(block)] source: usize) -> T {
+    #[shared]
+    let mut cell: T;
+    let (size, thread) = (block_dim(), thread_idx());
+    let threads = size.x * size.y * size.z;
+    assert!(
+        source < threads,
+        "a block of {threads} threads has no thread {source}"
+    );
+    if (thread.z * size.y + thread.y) * size.x + thread.x == source {
+        cell = value;
+    }
+    sync_shared();
+    let shared = cell;
+    sync_shared();
+    intrinsics::block_uniform(shared)
 }

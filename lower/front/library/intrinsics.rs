@@ -163,3 +163,15 @@ pub fn atomic_max_s<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
 
 #[intrinsic = "atomic_cas"]
 pub fn atomic_cas<T>(at: &Atomic<T>, expected: T, new: T, order: Ordering) -> T {}
+
+#[intrinsic = "block_uniform"]
+pub fn block_uniform<T>(value: T) -> T {}
+
+#[intrinsic = "active_mask"]
+pub fn active_mask() -> u64 {}
+
+#[intrinsic = "shuffle_among"]
+pub fn shuffle_among<T>(lanes: u64, value: T, lane: u32) -> T {}
+
+#[intrinsic = "ballot_among"]
+pub fn ballot_among(lanes: u64, condition: bool) -> u64 {}

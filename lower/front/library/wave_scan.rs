@@ -6,14 +6,15 @@ pub fn reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     for step in 0..size().trailing_zeros() {
         let other = shuffle_xor(total, 1 << step);
         let is_later = lane() & (1 << step) != 0;
-        let (first, second) = if is_later {
+        let (earlier, later) = if is_later {
             (other, total)
         } else {
             (total, other)
         };
-        total = combine(first, second);
+        total = combine(earlier, later);
     }
-    total
+    // The lanes agree already, unless `combine` has captured something of their own.
+    first(total)
 }
 
 pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {

@@ -36,6 +36,7 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
                 kind: Rooted,
             });
         }
+        ("wave", 3) if path[1] == "active" => ("isowave", 3, Value),
         ("wave" | "approx" | "block", 2) => ("isowave", 2, Value),
         ("mem" | "cmp" | "array" | "iter" | "hint", 2..)
             if path[1].starts_with(char::is_lowercase) =>

@@ -13,8 +13,9 @@ macro_rules! files {
     };
 }
 
-/// Each module, with its files. The nameless one is the root.
-const MODULES: [(&str, &[&str]); 14] = files! {
+/// Each module, with its files. The nameless one is the root, and one that starts with `::` is
+/// inside the one before it.
+const MODULES: [(&str, &[&str]); 15] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
@@ -31,20 +32,26 @@ const MODULES: [(&str, &[&str]); 14] = files! {
     "mem": "mem";
     "soft": "soft";
     "wave": "wave" "wave_scan";
+    "::active": "wave_active";
     "wide": "wide";
 };
 
 pub fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let mut table = Table::default();
+        let mut previous = None;
         for (name, files) in MODULES {
-            let parent = (!name.is_empty()).then_some(DefId::LIBRARY);
+            let (parent, name) = match name.strip_prefix("::") {
+                Some(inner) => (previous, inner),
+                None => ((!name.is_empty()).then_some(DefId::LIBRARY), name),
+            };
             let module = table.add(Def::of_text(
                 DefKind::Module,
                 name.into(),
                 parent,
                 "".into(),
             ));
+            previous = Some(module);
             for text in files {
                 index(&mut table, module, text, 0);
             }

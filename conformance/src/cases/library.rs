@@ -1,0 +1,4 @@
+//! The parts of the library that rustc cannot run: maths, reductions and scans.
+
+mod collectives;
+mod maths;

@@ -1,0 +1,215 @@
+//! Reductions and scans over waves and blocks, against folds on the host.
+
+use crate::prelude::*;
+
+/// Composes two maps `x * scale + offset`, which is associative but not commutative.
+#[device]
+fn compose(first: [u32; 2], second: [u32; 2]) -> [u32; 2] {
+    [first[0] * second[0], first[1] * second[0] + second[1]]
+}
+
+#[kernel]
+fn across_waves(maps: &[[u32; 2]], out: &mut [[[u32; 2]; 3]]) {
+    let i = global_idx().x;
+    let map = maps[i];
+    let sums = [wave::inclusive_sum(map[1]), wave::exclusive_sum(map[1])];
+    out[i] = [
+        wave::reduce(map, compose),
+        wave::scan(map, |a, b| compose(a, b)),
+        sums,
+    ];
+}
+
+#[kernel]
+fn across_blocks(maps: &[[u32; 2]], out: &mut [[[u32; 2]; 3]]) {
+    let (size, thread) = (block_dim(), thread_idx());
+    let i = (block_idx().x * size.y + thread.y) * size.x + thread.x;
+    let map = maps[i];
+    let sums = [block::inclusive_sum(map[1]), block::exclusive_sum(map[1])];
+    out[i] = [block::reduce(map, compose), block::scan(map, compose), sums];
+}
+
+fn maps(count: usize) -> Vec<[u32; 2]> {
+    let pairs = samples::<u32>(1, count).into_iter().zip(samples(2, count));
+    pairs.map(|(scale, offset)| [scale | 1, offset]).collect()
+}
+
+fn folded(maps: &[[u32; 2]], group: usize) -> Vec<[[u32; 2]; 3]> {
+    let all = |maps: &[[u32; 2]]| maps.iter().copied().fold([1, 0], compose);
+    let sum = |maps: &[[u32; 2]]| maps.iter().fold(0, |sum, map| sum + map[1]);
+    let threads = maps
+        .chunks(group)
+        .flat_map(|maps| (0..group).map(move |at| (maps, at)));
+    threads
+        .map(|(maps, at)| {
+            [
+                all(maps),
+                all(&maps[..=at]),
+                [sum(&maps[..=at]), sum(&maps[..at])],
+            ]
+        })
+        .collect()
+}
+
+fn waves_keep_the_order_of_lanes(device: &Device) -> Outcome {
+    let (maps, mut out) = (maps(256), device.zeros(256)?);
+    across_waves::launch(device, Grid::new(2, 128), &device.upload(&maps)?, &mut out)?;
+    same(&out.to_vec()?, &folded(&maps, device.target().wave_size()))
+}
+
+fn blocks_keep_the_order_of_threads(device: &Device) -> Outcome {
+    let mut output = Output::default();
+    for (x, y) in [(64, 1), (16, 12), (1024, 1)] {
+        let (maps, mut out) = (maps(3 * x * y), device.zeros(3 * x * y)?);
+        across_blocks::launch(
+            device,
+            Grid::new(3, (x, y)),
+            &device.upload(&maps)?,
+            &mut out,
+        )?;
+        output += same(&out.to_vec()?, &folded(&maps, x * y))?;
+    }
+    Ok(output)
+}
+
+/// The loop makes each operation reuse its shared memory.
+#[kernel(block = 192)]
+fn extremes(values: &[i64], rounds: usize, out: &mut [[f64; 3]]) {
+    for round in 0..rounds {
+        let i = round * 192 + thread_idx().x;
+        let value = values[i];
+        let total = block::sum((value % 1000) as f32);
+        out[i] = [
+            total as f64,
+            block::min(value) as f64,
+            block::max(value as u8 / 3) as f64,
+        ];
+    }
+}
+
+fn blocks_reduce_numbers_repeatedly(device: &Device) -> Outcome {
+    let values = samples::<i64>(3, 4 * 192);
+    let mut out = device.zeros(values.len())?;
+    extremes::launch(
+        device,
+        Grid::new(1, 192),
+        &device.upload(&values)?,
+        4,
+        &mut out,
+    )?;
+    let expected = values.chunks(192).flat_map(|values| {
+        let total: i64 = values.iter().map(|value| value % 1000).sum();
+        let least = values
+            .iter()
+            .fold(i64::MAX, |least, &value| least.min(value));
+        let most = values
+            .iter()
+            .fold(0, |most, &value| most.max(value as u8 / 3));
+        [[total as f64, least as f64, most as f64]; 192]
+    });
+    same(&out.to_vec()?, &expected.collect::<Vec<_>>())
+}
+
+/// A barrier in a loop that ends on a block's vote, which must therefore count as uniform.
+#[kernel]
+fn voting(values: &[u32], out: &mut [[u32; 3]]) {
+    let i = global_idx().x;
+    let (mut value, mut rounds) = (values[i], 0);
+    while block::any(value > 9) && block::max(value) != 77 {
+        value /= 2;
+        rounds += 1;
+    }
+    let [low, high] = block::broadcast([value, values[i]], block_idx().x + 40);
+    out[i] = [rounds, block::all(value < 8) as u32, low ^ high];
+}
+
+fn blocks_vote_and_broadcast(device: &Device) -> Outcome {
+    let values: Vec<_> = samples::<u32>(4, 3 * 128)
+        .iter()
+        .zip(0..)
+        .map(|(value, i)| value >> (i / 128 * 9))
+        .collect();
+    let mut out = device.zeros(values.len())?;
+    voting::launch(
+        device,
+        Grid::new(3, 128),
+        &device.upload(&values)?,
+        &mut out,
+    )?;
+    let expected = values.chunks(128).zip(40..).flat_map(|(values, source)| {
+        let most = values.iter().fold(0, |most, &value| most.max(value));
+        let rounds = (0..32)
+            .take_while(|n| most >> n > 9 && most >> n != 77)
+            .count() as u32;
+        [[
+            rounds,
+            (most >> rounds < 8) as u32,
+            values[source] >> rounds ^ values[source],
+        ]; 128]
+    });
+    same(&out.to_vec()?, &expected.collect::<Vec<_>>())
+}
+
+#[kernel]
+fn among_some(values: &[u64], out: &mut [[u64; 6]]) {
+    let i = global_idx().x;
+    let value = values[i];
+    if value % 8 <= block_idx().x as u64 {
+        let votes = [
+            wave::active::any(value % 5 == 0),
+            wave::active::all(value % 5 != 1),
+        ];
+        out[i] = [
+            wave::active::ballot(true),
+            wave::active::first(value),
+            wave::active::sum(value),
+            wave::active::min(value as i32) as u64,
+            wave::active::max(value as f32) as u64,
+            votes[0] as u64 + 2 * votes[1] as u64,
+        ];
+    }
+}
+
+/// No target promises that the lanes of so simple a branch stay together, but all keep them so.
+fn active_lanes_leave_out_the_others(device: &Device) -> Outcome {
+    let (values, size) = (samples::<u64>(5, 8 * 128), device.target().wave_size());
+    let mut out = device.zeros(values.len())?;
+    among_some::launch(
+        device,
+        Grid::new(8, 128),
+        &device.upload(&values)?,
+        &mut out,
+    )?;
+    let expected = (0..values.len()).map(|i| {
+        let is_active = |value: u64| value % 8 <= i as u64 / 128;
+        let wave = &values[i / size * size..][..size];
+        let group = || wave.iter().copied().filter(|&value| is_active(value));
+        let votes = [
+            group().any(|value| value % 5 == 0),
+            group().all(|value| value % 5 != 1),
+        ];
+        let results = [
+            wave.iter()
+                .rfold(0, |mask, &value| mask << 1 | is_active(value) as u64),
+            group().next().unwrap_or(0),
+            group().fold(0, u64::wrapping_add),
+            group().map(|value| value as i32).min().unwrap_or(0) as u64,
+            group().max().unwrap_or(0) as f32 as u64,
+            votes[0] as u64 + 2 * votes[1] as u64,
+        ];
+        if is_active(values[i]) {
+            results
+        } else {
+            [0; 6]
+        }
+    });
+    same(&out.to_vec()?, &expected.collect::<Vec<_>>())
+}
+
+cases!(
+    blocks_vote_and_broadcast,
+    active_lanes_leave_out_the_others,
+    waves_keep_the_order_of_lanes,
+    blocks_keep_the_order_of_threads,
+    blocks_reduce_numbers_repeatedly
+);

@@ -1,0 +1,21 @@
+//! The kernel library's maths, compiled by rustc: what every device must match bit for bit.
+#![allow(
+    clippy::approx_constant,
+    clippy::excessive_precision,
+    reason = "constants are split into exact parts"
+)]
+
+macro_rules! precision {
+    ($name:ident, $constants:literal) => {
+        pub mod $name {
+            include!($constants);
+            include!("../../lower/front/library/math/pair.rs");
+            include!("../../lower/front/library/math/exponential.rs");
+            include!("../../lower/front/library/math/logarithm.rs");
+            include!("../../lower/front/library/math/trigonometry.rs");
+        }
+    };
+}
+
+precision!(single, "../../lower/front/library/math/single.rs");
+precision!(double, "../../lower/front/library/math/double.rs");

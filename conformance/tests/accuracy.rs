@@ -1,0 +1,162 @@
+//! Measures the library's maths against `pxfm`, whose `f64` functions are correctly rounded.
+//!
+//! `ISOWAVE_SAMPLES` sets the inputs for each function, and `--nocapture` shows the table.
+
+#[path = "../src/maths.rs"]
+mod maths;
+
+use fastrand::Rng;
+use maths::{double, single};
+use std::f64::consts::FRAC_PI_2;
+
+struct Function {
+    name: &'static str,
+    single: fn(f32, f32) -> f32,
+    double: fn(f64, f64) -> f64,
+    reference: fn(f64, f64) -> f64,
+}
+
+macro_rules! functions {
+    ($($name:ident $reference:ident)*; $($name2:ident $reference2:ident)*) => {[
+        $(Function {
+            name: stringify!($name),
+            single: |x, _| single::$name(x),
+            double: |x, _| double::$name(x),
+            reference: |x, _| pxfm::$reference(x),
+        },)*
+        $(Function {
+            name: stringify!($name2),
+            single: single::$name2,
+            double: double::$name2,
+            reference: pxfm::$reference2,
+        },)*
+    ]};
+}
+
+const FUNCTIONS: &[Function] = &functions! {
+    exp f_exp  exp2 f_exp2  exp_m1 f_expm1  ln f_log  log2 f_log2  log10 f_log10  ln_1p f_log1p
+    sin f_sin  cos f_cos  tan f_tan  asin f_asin  acos f_acos  atan f_atan
+    sinh f_sinh  cosh f_cosh  tanh f_tanh  asinh f_asinh  acosh f_acosh  atanh f_atanh
+    cbrt f_cbrt  erf f_erf;
+    atan2 f_atan2  powf f_pow  hypot f_hypot
+};
+
+/// Zeros, infinities, the ends of both types, and the angles nearest to a multiple of pi / 2.
+fn special_values() -> Vec<f64> {
+    let hardest = [
+        6381956970095103.0 * 2f64.powi(797),
+        16367173.0 * 2f64.powi(72),
+    ];
+    let singles = [f32::from_bits(1), f32::MIN_POSITIVE, f32::MAX].map(f64::from);
+    let doubles = [
+        f64::from_bits(1),
+        f64::MIN_POSITIVE,
+        f64::MAX,
+        f64::INFINITY,
+        f64::NAN,
+    ];
+    let small = [
+        0.0,
+        0.5,
+        1.0,
+        1.5,
+        2.0,
+        3.0,
+        27.0,
+        1e5,
+        1e9,
+        16777215.0,
+        9007199254740991.0,
+    ];
+    let magnitudes = [&hardest[..], &singles, &doubles, &small].concat();
+    magnitudes.into_iter().flat_map(|x| [x, -x]).collect()
+}
+
+/// Any number at all, or one from where the functions are hardest. `exponents` is the type's range.
+fn sample(rng: &mut Rng, exponents: i32) -> f64 {
+    let magnitude = match rng.u8(..6) {
+        0 => (1.0 + rng.f64()) * f64::from(rng.i32(-exponents - 52..exponents)).exp2(),
+        1 => rng.f64() * f64::from(rng.i32(-30..40)).exp2(),
+        2 => 1.0 + (rng.f64() - 0.5) * f64::from(rng.i32(-50..1)).exp2(),
+        3 => f64::from(rng.u32(..) >> rng.u32(..32)) * FRAC_PI_2,
+        4 => rng.f64() * 1.1 * f64::from(exponents),
+        _ => rng.f64() * 4.0,
+    };
+    if rng.bool() { magnitude } else { -magnitude }
+}
+
+fn inputs(exponents: i32, narrow: fn(f64) -> f64) -> impl Iterator<Item = (f64, f64)> {
+    let count = std::env::var("ISOWAVE_SAMPLES").map_or(20_000, |text| text.parse().unwrap());
+    let mut rng = Rng::with_seed(7);
+    let random = (0..count).map(move |_: u64| {
+        let x = narrow(sample(&mut rng, exponents));
+        let y = match rng.u8(..4) {
+            // So that `x^y` falls anywhere in the type's range.
+            0 => (rng.f64() - 0.5) * 2.1 * f64::from(exponents) / x.abs().log2(),
+            1 => x * 4.0 * (rng.f64() - 0.5),
+            _ => sample(&mut rng, exponents),
+        };
+        (x, y)
+    });
+    let with_all = |x| special_values().into_iter().map(move |y| (x, y));
+    let special = special_values().into_iter().flat_map(with_all);
+    special
+        .chain(random)
+        .map(move |(x, y)| (narrow(x), narrow(y)))
+}
+
+/// The floats from one to the other; infinitely many unless their signs and NaNs agree.
+fn steps(found: f64, right: f64) -> f64 {
+    match (found.is_nan(), right.is_nan()) {
+        (true, true) => 0.0,
+        (false, false) if found.is_sign_negative() == right.is_sign_negative() => {
+            found.to_bits().abs_diff(right.to_bits()) as f64
+        }
+        _ => f64::INFINITY,
+    }
+}
+
+/// The error in units of the last place of `right` as an `f32`.
+fn ulps(found: f32, right: f64) -> f64 {
+    if !right.is_normal() || !(right as f32).is_finite() || !found.is_finite() {
+        return steps(found.into(), (right as f32).into()) / 2f64.powi(29);
+    }
+    let unit = right.abs().log2().floor().max(-126.0).exp2() * f64::from(f32::EPSILON);
+    (f64::from(found) - right).abs() / unit
+}
+
+fn worst(
+    inputs: impl Iterator<Item = (f64, f64)>,
+    error: impl Fn(f64, f64) -> f64,
+) -> (f64, f64, f64) {
+    let errors = inputs.map(|(x, y)| (error(x, y), x, y));
+    errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap()
+}
+
+#[test]
+fn every_function_is_within_two_ulp() {
+    let mut failures = Vec::new();
+    println!("| Function | `f32`, ulp | `f64`, steps |\n|---|---|---|");
+    for Function {
+        name,
+        single,
+        double,
+        reference,
+    } in FUNCTIONS
+    {
+        let single = worst(inputs(128, |x| (x as f32).into()), |x, y| {
+            ulps(single(x as f32, y as f32), reference(x, y))
+        });
+        let double = worst(inputs(1024, |x| x), |x, y| {
+            steps(double(x, y), reference(x, y))
+        });
+        println!("| `{name}` | {:.2} | {} |", single.0, double.0);
+        // The reference is itself up to half an ulp from the true value.
+        for (ty, (error, x, y), limit) in [("f32", single, 2.0), ("f64", double, 1.0)] {
+            if error > limit {
+                failures.push(format!("{ty}::{name}({x:e}, {y:e}) is off by {error}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
