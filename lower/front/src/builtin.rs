@@ -45,6 +45,7 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
         }
         ("cmp", 2..) if path[1] == "Ordering" => ("core", 2, Type(0)),
         ("fmt", 2) if matches!(path[1], "Debug" | "Display") => ("core", 2, Trait),
+        ("iter", 2..) if matches!(path[1], "Sum" | "Product") => ("core", 2, Trait),
         ("ops", 2..) => ("core", 2, Trait),
         ("f32" | "f64", 3) if path[1] == "consts" => ("core", 3, Value),
         ("Ordering", _) => {
@@ -106,12 +107,9 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
         "Default" => ("core::default", Trait),
         "PartialEq" | "Eq" | "PartialOrd" | "Ord" => ("core::cmp", Trait),
         "From" | "Into" | "TryFrom" | "TryInto" => ("core::convert", Trait),
-        "Iterator"
-        | "IntoIterator"
-        | "DoubleEndedIterator"
-        | "ExactSizeIterator"
-        | "Sum"
-        | "Product" => ("core::iter", Trait),
+        "Iterator" | "IntoIterator" | "DoubleEndedIterator" | "ExactSizeIterator" => {
+            ("core::iter", Trait)
+        }
         "Fn" | "FnMut" | "FnOnce" | "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Not"
         | "BitAnd" | "BitOr" | "BitXor" | "Shl" | "Shr" | "AddAssign" | "SubAssign"
         | "MulAssign" | "DivAssign" | "RemAssign" | "BitAndAssign" | "BitOrAssign"
