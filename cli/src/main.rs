@@ -44,6 +44,8 @@ enum Stage {
     Ptx,
     /// Assembly for AMD's RDNA3
     Gfx1100,
+    /// The uniform values that AMD's vector unit computes, and why
+    Scalarisation,
 }
 
 fn main() -> ExitCode {
@@ -120,6 +122,7 @@ fn show(kernel: &Kernel, stage: Stage) -> Result<String, Box<dyn Error>> {
     let target = match stage {
         Stage::Ir => return Ok(kernel.ir()?.to_string()),
         Stage::Opt => return Ok(kernel.optimised(Target::Ptx, &options)?.to_string()),
+        Stage::Scalarisation => return Ok(kernel.scalarisation(&options)?),
         Stage::Ptx => Target::Ptx,
         Stage::Gfx1100 => Target::Gfx1100,
     };

@@ -15,6 +15,7 @@ const SOURCE: &str = "
     mod b {
         #[kernel(targets(ptx))] fn store() {}
         #[kernel] fn broken() { other_crate::helper() }
+        #[kernel] fn square(x: f32, out: &mut f32) { *out = x * x }
     }
 ";
 
@@ -35,7 +36,7 @@ fn run(command: &str) -> Result<String, String> {
 
 #[test]
 fn lists_kernels_with_or_without_cargo() {
-    let expected = "fill_u8\nfill_f32\na::store\nb::store\nb::broken\n";
+    let expected = "fill_u8\nfill_f32\na::store\nb::store\nb::broken\nb::square\n";
     assert_eq!(run("isowave list k.rs").unwrap(), expected);
     assert_eq!(run("list k.rs").unwrap(), expected);
 }
@@ -52,6 +53,13 @@ fn shows_each_stage() {
             .unwrap()
             .contains(".entry fill_f32")
     );
+}
+
+#[test]
+fn reports_uniform_values_on_the_vector_unit() {
+    let report = |kernel| run(&format!("show k.rs {kernel} --as scalarisation")).unwrap();
+    assert_eq!(report("a::store"), "");
+    assert!(report("square").starts_with("k.rs:13: v_mul_f32"));
 }
 
 #[test]

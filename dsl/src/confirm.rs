@@ -68,6 +68,25 @@ impl NotInherent for FromTrait {}
 
 pub const fn not_inherent(_: impl NotInherent) {}
 
+/// Keeps code that names `half`'s types, or says why it cannot.
+#[cfg(feature = "half")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_half {
+    ($item:item) => {
+        $item
+    };
+}
+
+#[cfg(not(feature = "half"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_half {
+    ($item:item) => {
+        ::core::compile_error!("`f16` and `bf16` in kernels need isowave's `half` feature");
+    };
+}
+
 #[test]
 fn another_offset_is_another_layout() {
     let offsets = |second| checksum(&[(0, Some(0)), (second, Some(5))]);

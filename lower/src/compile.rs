@@ -112,17 +112,14 @@ impl Job<'_> {
             .map_err(|error| self.failure(Some(&error.at), error.message))
     }
 
-    /// The kernel's IR as the back end of `target` gets it.
+    /// Runs one stage of the pipeline on the kernel's IR.
     #[cfg(feature = "build")]
-    pub fn optimise(
+    pub fn inspect<T>(
         &self,
-        target: Target,
-        options: &Options,
-    ) -> Result<isowave_ir::Module, Failure> {
+        stage: impl FnOnce(isowave_ir::Module) -> Result<T, isowave_ir::Error>,
+    ) -> Result<T, Failure> {
         let output = self.translate()?;
-        self.placed(&output.locations, || {
-            pipeline::optimise(output.module, target, options)
-        })
+        self.placed(&output.locations, || stage(output.module))
     }
 
     /// Compiles for those of `targets` that the kernel allows.

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use isowave_front::ItemId;
+use isowave_ir::{Location, Module};
 use syn::Item;
 
 use super::error::{Error, File};
 use super::gather::{Entry, Gatherer};
 use super::tree::Tree;
 use crate::compile::{Failure, Job};
-use crate::pipeline::{Options, Target};
+use crate::pipeline::{self, Options, Target};
 
 pub use crate::compile::{Compiled, Site, default_options};
 
@@ -76,23 +77,35 @@ impl<'a> Kernel<'a> {
     }
 
     /// The IR as the front end gives it.
-    pub fn ir(&self) -> Result<isowave_ir::Module, Error> {
-        self.entry.problem.clone()?;
-        let output = self
-            .job()
-            .translate()
-            .map_err(|failure| self.error(failure))?;
-        Ok(output.module)
+    pub fn ir(&self) -> Result<Module, Error> {
+        self.inspect(Ok)
     }
 
     /// The IR as the back end of `target` gets it.
-    pub fn optimised(
+    pub fn optimised(&self, target: Target, options: &Options) -> Result<Module, Error> {
+        self.inspect(|module| pipeline::optimise(module, target, options))
+    }
+
+    /// One line for each uniform value that AMD's vector unit computes: where, by what, and why.
+    pub fn scalarisation(&self, options: &Options) -> Result<String, Error> {
+        self.inspect(|module| {
+            let locations = module.locations.clone();
+            let mut report = pipeline::scalarisation(module, options)?;
+            report.sort_by_key(|entry| (&locations[entry.loc].file, locations[entry.loc].line));
+            let lines = report.iter().map(|entry| {
+                let Location { file, line, .. } = &locations[entry.loc];
+                format!("{file}:{line}: {}: {}\n", entry.instruction, entry.reason)
+            });
+            Ok(lines.collect())
+        })
+    }
+
+    fn inspect<T>(
         &self,
-        target: Target,
-        options: &Options,
-    ) -> Result<isowave_ir::Module, Error> {
+        stage: impl FnOnce(Module) -> Result<T, isowave_ir::Error>,
+    ) -> Result<T, Error> {
         self.entry.problem.clone()?;
-        (self.job().optimise(target, options)).map_err(|failure| self.error(failure))
+        (self.job().inspect(stage)).map_err(|failure| self.error(failure))
     }
 
     /// Compiles for those of `targets` that the kernel allows.

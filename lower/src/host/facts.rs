@@ -81,6 +81,12 @@ impl Facts {
                     };
                 });
             }
+            _ if real.starts_with("half::") => {
+                let real = real_path(real);
+                self.others.extend(quote_spanned! {near(first)=>
+                    ::isowave::__private::with_half! { const _: fn(#real) = |_: #first| (); }
+                });
+            }
             // These may be aliases, or share their names with modules.
             (BuiltinKind::Type(0), 1) if !real.contains("Atomic") => {
                 self.types.push((first.to_token_stream(), real_path(real)));

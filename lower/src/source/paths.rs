@@ -103,14 +103,15 @@ impl FreePath {
     pub fn builtin(&self) -> Option<Builtin> {
         let words = self.path.words();
         let found = builtin(&words.iter().map(String::as_str).collect::<Vec<_>>())?;
-        // `Add` as a type or value is the user's own, as in `reduce::<Add>`; `Add::add` is not.
-        let operator = found.kind == BuiltinKind::Trait
-            && found.len == 1
-            && found.real[0].starts_with("core::ops");
-        let calls_its_method = words
-            .get(1)
-            .is_some_and(|method| method.replace('_', "") == words[0].to_lowercase());
-        (!operator || self.role == Role::Trait || calls_its_method).then_some(found)
+        if found.kind != BuiltinKind::Trait || found.len > 1 || self.role == Role::Trait {
+            return Some(found);
+        }
+        // `Add` as a type or value is the user's own, as in `reduce::<Add>` or `Add::ZERO`.
+        // `Add::add` is not, nor is any member of a trait in the standard prelude.
+        let (name, member) = (&words[0], words.get(1)?);
+        let imported = found.real[0].starts_with("core::ops")
+            || matches!(name.as_str(), "Sum" | "Product" | "Display");
+        (!imported || member.replace('_', "") == name.to_lowercase()).then_some(found)
     }
 }
 

@@ -13,7 +13,7 @@ use syn::{Expr, Item, Pat, Stmt};
 
 use super::hygiene::{Context, Hygiene};
 use super::paths::{FreePath, Path, Role, imports};
-use super::{Errors, cfg, header, is_capitalised, text};
+use super::{Errors, MAX_NESTING, cfg, header, is_capitalised, text, too_deep};
 
 #[derive(Default)]
 pub struct Scan {
@@ -49,6 +49,7 @@ fn run(hygiene: Hygiene, errors: &mut Errors, visit: impl FnOnce(&mut Scanner)) 
         pattern: None,
         role: Role::Value,
         edits: 0,
+        depth: 0,
     };
     visit(&mut scanner);
     scanner.found
@@ -87,6 +88,7 @@ struct Scanner<'a> {
     /// Of the next path.
     role: Role,
     edits: usize,
+    depth: usize,
 }
 
 impl Scanner<'_> {
@@ -363,6 +365,14 @@ impl VisitMut for Scanner<'_> {
             cfg::ungroup(expr);
             self.edits += 1;
         }
+        // Only a macro's arguments can be this deep here, since they were tokens until now.
+        if self.depth > MAX_NESTING {
+            if self.errors.is_empty() {
+                self.errors.push(too_deep(proc_macro2::Span::call_site()));
+            }
+            return;
+        }
+        self.depth += 1;
         match expr {
             Expr::Path(value) => self.visit_value(value, false),
             Expr::Call(call) => {
@@ -436,6 +446,7 @@ impl VisitMut for Scanner<'_> {
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }
+        self.depth -= 1;
     }
 
     fn visit_pat_mut(&mut self, pat: &mut Pat) {

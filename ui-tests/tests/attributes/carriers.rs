@@ -92,6 +92,19 @@ fn an_import_in_a_block_ends_with_it() {
 }
 
 #[test]
+fn a_type_may_have_the_name_of_a_standard_trait() {
+    #[device]
+    struct Sum(u32);
+
+    #[device]
+    fn wrapped(x: u32) -> u32 {
+        let sum: Sum = Sum(x + <u32 as Default>::default());
+        sum.0
+    }
+    agrees!(wrapped);
+}
+
+#[test]
 fn a_local_shadows_an_item() {
     #[device]
     fn shadows(x: u32) -> u32 {
