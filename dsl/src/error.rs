@@ -34,10 +34,12 @@ pub enum ErrorKind {
     SharedMemory,
     /// An allocation failed.
     OutOfMemory,
-    /// A buffer belongs to another device.
+    /// A buffer or an image belongs to another device.
     WrongDevice,
     /// A buffer's length does not fit the parameter, the copy or the cast.
     Length,
+    /// An image's size, or its number of levels or texels, is not allowed.
+    ImageSize,
     /// A kernel panicked. [`Error::panic`] has the details.
     Panic,
     /// A kernel did something that the hardware forbids, such as a wild access in `unchecked` code.

@@ -38,7 +38,14 @@ impl fmt::Display for Dim3 {
 }
 
 /// A size in one, two or three dimensions: a `usize`, or a tuple of two or three.
-pub trait Extent: Sealed {
+pub trait Extent: Sealed + Copy {
+    #[doc(hidden)]
+    const DIMENSIONS: u8;
+    #[doc(hidden)]
+    type Sampler<T>;
+    #[doc(hidden)]
+    type ImageMut<T>;
+
     /// The block that [`Grid::cover`] uses for a kernel that states none.
     #[doc(hidden)]
     const BLOCK: [usize; 3];
@@ -49,6 +56,9 @@ pub trait Extent: Sealed {
 
 impl Sealed for usize {}
 impl Extent for usize {
+    const DIMENSIONS: u8 = 1;
+    type Sampler<T> = crate::Sampler1D<T>;
+    type ImageMut<T> = crate::ImageMut1D<T>;
     const BLOCK: [usize; 3] = [256, 1, 1];
 
     fn axes(self) -> [usize; 3] {
@@ -58,6 +68,9 @@ impl Extent for usize {
 
 impl Sealed for (usize, usize) {}
 impl Extent for (usize, usize) {
+    const DIMENSIONS: u8 = 2;
+    type Sampler<T> = crate::Sampler2D<T>;
+    type ImageMut<T> = crate::ImageMut2D<T>;
     const BLOCK: [usize; 3] = [16, 16, 1];
 
     fn axes(self) -> [usize; 3] {
@@ -67,6 +80,9 @@ impl Extent for (usize, usize) {
 
 impl Sealed for (usize, usize, usize) {}
 impl Extent for (usize, usize, usize) {
+    const DIMENSIONS: u8 = 3;
+    type Sampler<T> = crate::Sampler3D<T>;
+    type ImageMut<T> = crate::ImageMut3D<T>;
     const BLOCK: [usize; 3] = [8, 8, 4];
 
     fn axes(self) -> [usize; 3] {

@@ -7,9 +7,12 @@ use crate::buffer::Region;
 use crate::copy::ByValue;
 use crate::driver::Launch;
 use crate::error::fail;
+use crate::gpu::sampler::Handle;
 use crate::kernel::{Param, ParamKind};
 use crate::{BufferArg, Device, Grid, Kernel, Queue, Result};
+use crate::{ImageArg, SamplerRef};
 use std::ffi::c_void;
+use std::fmt;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -34,6 +37,7 @@ pub struct Arg<'a>(Argument<'a>);
 enum Argument<'a> {
     Value(*const c_void, PhantomData<&'a ()>),
     Buffer { region: Region<'a>, len: u64 },
+    Image(&'a Device, &'a Handle),
     Shared { len: usize, pieces: [u32; 2] },
 }
 
@@ -50,6 +54,19 @@ impl<'a> Arg<'a> {
     pub fn buffer<T>(buffer: &'a impl BufferArg<T>) -> Self {
         let region = buffer.region();
         Self(Argument::Buffer { region, len: 0 })
+    }
+
+    /// For a sampler, which is a [`ParamKind::Value`].
+    #[inline]
+    pub fn sampler<S>(sampler: &'a SamplerRef<'_, S>) -> Self {
+        Self(Argument::Image(sampler.device, &sampler.handle))
+    }
+
+    /// For a writable image, which is a [`ParamKind::Value`].
+    #[inline]
+    pub fn image<I>(image: &'a impl ImageArg<I>) -> Self {
+        let (device, handle) = image.writable();
+        Self(Argument::Image(device, handle))
     }
 
     /// For [`ParamKind::SharedSlice`].
@@ -137,6 +154,14 @@ fn prepare<'a>(
                     push(ptr::from_ref(len).cast());
                 }
             }
+            Argument::Image(owner, handle) => {
+                check_owner(
+                    device,
+                    owner,
+                    format_args!("the image for `{}`", param.name),
+                )?;
+                push(ptr::from_ref(*handle).cast());
+            }
             Argument::Shared { len, pieces } => {
                 let offset = dynamic_shared
                     .checked_next_multiple_of(SHARED_ALIGNMENT)
@@ -171,9 +196,7 @@ fn prepare<'a>(
 }
 
 #[inline]
-fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<()> {
-    let Param { name, size, .. } = *param;
-    let owner = region.device;
+pub(crate) fn check_owner(device: &Device, owner: &Device, what: fmt::Arguments<'_>) -> Result<()> {
     if owner != device {
         let hint = match owner.name() == device.name() {
             true => " that was opened separately (clone a `Device` to share it)",
@@ -181,9 +204,20 @@ fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<(
         };
         fail!(
             WrongDevice,
-            "the buffer for `{name}` belongs to another device, {owner}{hint}"
+            "{what} belongs to another device, {owner}{hint}"
         );
     }
+    Ok(())
+}
+
+#[inline]
+fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<()> {
+    let Param { name, size, .. } = *param;
+    check_owner(
+        device,
+        region.device,
+        format_args!("the buffer for `{name}`"),
+    )?;
     if param.kind == ParamKind::Reference && region.bytes != size {
         fail!(
             Length,

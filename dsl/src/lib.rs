@@ -33,6 +33,7 @@ mod error;
 mod format;
 mod gpu;
 mod grid;
+mod image;
 mod instance;
 mod kernel;
 mod launch;
@@ -44,11 +45,18 @@ pub use buffer::{BufferArg, BufferArgMut, DeviceBuffer};
 pub use copy::DeviceCopy;
 pub use device::{Device, Queue};
 pub use error::{Error, ErrorKind, Panic, Result};
+pub use gpu::sampler::{
+    ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,
+};
 pub use gpu::{
     Align16, AtomicF32, approx, block, block_dim, block_idx, erf, global_idx, grid_dim,
     sync_shared, sync_threads, thread_idx, wave,
 };
 pub use grid::{Dim3, Extent, Grid};
+pub use image::{
+    AddressMode, Filter, Image, Image1D, Image2D, Image3D, ImageArg, SamplerBuffer, SamplerRef,
+    Texel,
+};
 pub use instance::Instance;
 #[cfg(feature = "macros")]
 pub use isowave_macros::{DeviceCopy, device, instantiate, kernel};
@@ -57,6 +65,9 @@ pub use launch::Shared;
 
 /// What most programs need: `use isowave::prelude::*;`.
 pub mod prelude {
+    pub use crate::{
+        AddressMode, Filter, ImageMut1D, ImageMut2D, ImageMut3D, Sampler1D, Sampler2D, Sampler3D,
+    };
     pub use crate::{
         Align16, AtomicF32, Device, DeviceBuffer, DeviceCopy, Grid, Shared, Target, approx, block,
         block_dim, block_idx, erf, global_idx, grid_dim, sync_shared, sync_threads, thread_idx,

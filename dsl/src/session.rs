@@ -137,7 +137,12 @@ impl Session {
 
     /// Frees an allocation once nothing can be using it. If that cannot be known, it leaks.
     pub fn free(&mut self, address: u64) {
-        if let Err(error) = self.wait().and_then(|()| self.driver.free(address)) {
+        self.release(|driver| driver.free(address));
+    }
+
+    /// The same for any other resource.
+    pub fn release(&mut self, destroy: impl FnOnce(&mut dyn Driver) -> Result<()>) {
+        if let Err(error) = self.wait().and_then(|()| destroy(&mut *self.driver)) {
             self.unreported.get_or_insert(error);
         }
     }

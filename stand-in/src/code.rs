@@ -5,6 +5,10 @@ use std::ffi::CStr;
 pub type Code = u32;
 pub type Result<T = ()> = std::result::Result<T, Code>;
 
+pub fn require(condition: bool) -> Result {
+    condition.then_some(()).ok_or(INVALID_VALUE)
+}
+
 macro_rules! codes {
     ($($name:ident = $code:literal, $text:literal;)+) => {
         $(pub const $name: Code = $code;)+

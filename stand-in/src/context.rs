@@ -3,6 +3,7 @@
 //! Queued work runs as late as it may. A kernel's fault shows only then, and ruins the context.
 
 use crate::Live;
+use crate::arrays::Arrays;
 use crate::code::*;
 use crate::driver::{Handle, new_handle};
 use isowave_emu::{ErrorKind, Kernel, Launch, Memory, Module};
@@ -25,6 +26,7 @@ pub struct Context {
     modules: BTreeMap<Handle, Module>,
     functions: BTreeMap<Handle, Function>,
     events: BTreeMap<Handle, Event>,
+    arrays: Arrays,
     queue: Vec<Work>,
 }
 
@@ -64,6 +66,7 @@ impl Context {
             modules: BTreeMap::new(),
             functions: BTreeMap::new(),
             events: BTreeMap::new(),
+            arrays: Arrays::default(),
             queue: Vec::new(),
         }
     }
@@ -72,6 +75,11 @@ impl Context {
         live.allocations += self.allocations.len();
         live.modules += self.modules.len();
         live.events += self.events.len();
+        live.images += self.arrays.count();
+    }
+
+    pub fn arrays(&mut self) -> (&mut Arrays, &Memory) {
+        (&mut self.arrays, &self.memory)
     }
 
     pub fn allocate(&mut self, bytes: usize) -> Result<u64> {

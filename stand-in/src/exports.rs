@@ -3,9 +3,11 @@
 //! Pointers are checked for null, and otherwise trusted to be what the API's documentation says.
 
 use crate::Live;
+use crate::arrays::Object;
 use crate::code::*;
 use crate::context::{Call, MAX_SHARED};
 use crate::driver::{CARDS, Handle, card, lock};
+use cudarc::driver::sys;
 use std::ffi::{CStr, c_char, c_void};
 use std::{ptr, slice};
 
@@ -178,6 +180,57 @@ exports! { driver;
         })
     }
 
+    fn cuMipmappedArrayCreate(
+        array: *mut Handle,
+        descriptor: *const sys::CUDA_ARRAY3D_DESCRIPTOR,
+        levels: u32
+    ) {
+        let (arrays, memory) = driver.current()?.arrays();
+        put(array, arrays.create(memory, descriptor.as_ref().ok_or(INVALID_VALUE)?, levels)?)
+    }
+
+    fn cuMipmappedArrayDestroy(array: Handle) {
+        let (arrays, memory) = driver.current()?.arrays();
+        arrays.destroy(memory, array)
+    }
+
+    fn cuMipmappedArrayGetLevel(found: *mut Handle, array: Handle, level: u32) {
+        put(found, driver.current()?.arrays().0.level(array, level)?)
+    }
+
+    fn cuMemcpy3D_v2(copy: *const sys::CUDA_MEMCPY3D) {
+        driver.current()?.synchronize()?;
+        let (arrays, memory) = driver.current()?.arrays();
+        arrays.copy(memory, copy.as_ref().ok_or(INVALID_VALUE)?)
+    }
+
+    fn cuTexObjectCreate(
+        object: *mut u64,
+        resource: *const sys::CUDA_RESOURCE_DESC,
+        texture: *const sys::CUDA_TEXTURE_DESC,
+        view: *const c_void
+    ) {
+        require(view.is_null())?;
+        let (resource, texture) = resource.as_ref().zip(texture.as_ref()).ok_or(INVALID_VALUE)?;
+        let (arrays, memory) = driver.current()?.arrays();
+        put(object, arrays.create_texture(memory, resource, texture)?)
+    }
+
+    fn cuTexObjectDestroy(object: u64) {
+        let (arrays, memory) = driver.current()?.arrays();
+        arrays.destroy_object(memory, object, Object::Texture)
+    }
+
+    fn cuSurfObjectCreate(object: *mut u64, resource: *const sys::CUDA_RESOURCE_DESC) {
+        let (arrays, memory) = driver.current()?.arrays();
+        put(object, arrays.create_surface(memory, resource.as_ref().ok_or(INVALID_VALUE)?)?)
+    }
+
+    fn cuSurfObjectDestroy(object: u64) {
+        let (arrays, memory) = driver.current()?.arrays();
+        arrays.destroy_object(memory, object, Object::Surface)
+    }
+
     fn cuEventCreate(event: *mut Handle, flags: u32) {
         require(flags == 0)?;
         put(event, driver.current()?.create_event())
@@ -199,10 +252,6 @@ exports! { driver;
     fn cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle) {
         put(milliseconds, driver.current()?.milliseconds(start, end)?)
     }
-}
-
-fn require(condition: bool) -> Result {
-    condition.then_some(()).ok_or(INVALID_VALUE)
 }
 
 fn default_stream(stream: Handle) -> Result {

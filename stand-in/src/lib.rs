@@ -8,6 +8,7 @@
 //! [`install`], and controls it.
 #![allow(unsafe_code)]
 
+mod arrays;
 mod code;
 mod context;
 mod driver;
@@ -52,6 +53,8 @@ pub struct Live {
     pub allocations: usize,
     pub modules: usize,
     pub events: usize,
+    /// Arrays, and texture and surface objects.
+    pub images: usize,
 }
 
 impl StandIn {

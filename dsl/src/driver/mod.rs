@@ -6,6 +6,7 @@
 
 pub(crate) mod cuda;
 pub(crate) mod emulator;
+pub(crate) mod image;
 
 use crate::grid::Shape;
 use crate::{Result, Target};
@@ -31,7 +32,7 @@ pub(crate) struct Launch<'a> {
     pub pieces: &'a mut [*mut c_void],
 }
 
-pub(crate) trait Driver: Send {
+pub(crate) trait Driver: image::Images + Send {
     /// The memory is aligned to [`ALIGNMENT`](crate::buffer::ALIGNMENT), and holds any bytes.
     fn allocate(&mut self, bytes: usize) -> Result<u64>;
 

@@ -7,6 +7,7 @@ pub mod approx;
 mod atomic;
 pub mod block;
 mod erf;
+pub mod sampler;
 pub mod wave;
 
 use crate::Dim3;

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod host;
+mod images;
 mod launches;
 mod panics;
 mod parameters;

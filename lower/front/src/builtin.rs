@@ -87,7 +87,8 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
         "thread_idx" | "block_idx" | "block_dim" | "grid_dim" | "global_idx" | "sync_threads"
         | "sync_shared" | "erf" => ("isowave", Value),
         "AtomicF32" | "Dim3" => ("isowave", Type(0)),
-        "Align16" => ("isowave", Type(1)),
+        "Align16" | "Sampler1D" | "Sampler2D" | "Sampler3D" | "ImageMut1D" | "ImageMut2D"
+        | "ImageMut3D" | "PerLane" => ("isowave", Type(1)),
         "DeviceCopy" => ("isowave", Trait),
         "AtomicU32" | "AtomicI32" | "AtomicU64" | "AtomicI64" | "AtomicUsize" | "AtomicIsize" => {
             ("core::sync::atomic", Type(0))

@@ -17,7 +17,7 @@ macro_rules! files {
 /// inside the one before it.
 const MODULES: [(&str, &[&str]); 15] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
-        "option" "range" "slice" "slice_iterators" "slice_methods" "range_iterators"
+        "option" "range" "sampler" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
         "bytes" "elementary" "iter_functions";
     "approx": "approx";

@@ -15,6 +15,9 @@ use crate::source::{Errors, text};
 /// As many as `isowave::Instance` has.
 const MAX_GENERICS: usize = 8;
 
+const SAMPLERS: [&str; 3] = ["Sampler1D", "Sampler2D", "Sampler3D"];
+const WRITABLE_IMAGES: [&str; 3] = ["ImageMut1D", "ImageMut2D", "ImageMut3D"];
+
 /// A kernel's parameter, by its spelling.
 pub struct Param<'a> {
     pub name: Ident,
@@ -49,6 +52,12 @@ fn is_hopeless(ty: &Type) -> bool {
         }
         _ => false,
     }
+}
+
+fn is_one_of(ty: &Type, names: [&str; 3]) -> bool {
+    let Type::Path(path) = ty else { return false };
+    let last = path.path.segments.last();
+    last.is_some_and(|last| names.iter().any(|name| last.ident == name))
 }
 
 /// The number, or array of numbers, that the host holds for atomics.
@@ -111,6 +120,14 @@ impl Param<'_> {
         let element = match (self.kind, self.measured) {
             _ if self.hopeless => {
                 return (quote!(impl ::core::marker::Sized), quote!(#arg::value(&())));
+            }
+            (ParamKind::Value, ty) if is_one_of(ty, SAMPLERS) => {
+                let taken = quote!(::isowave::SamplerRef<'_, #ty>);
+                return (taken, quote!(#arg::sampler(&#name)));
+            }
+            (ParamKind::Value, ty) if is_one_of(ty, WRITABLE_IMAGES) => {
+                let taken = quote!(&mut impl ::isowave::ImageArg<#ty>);
+                return (taken, quote!(#arg::image(#name)));
             }
             (ParamKind::Value, _) => {
                 let value = quote_spanned!(span=> #arg::value::<#ty>(&#name));
@@ -252,7 +269,11 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
             }),
         );
         let values = params.iter().filter(|param| param.kind == ParamKind::Value);
-        let values = values.filter(|param| !param.hopeless).map(|param| param.ty);
+        let values = values
+            .filter(|param| !param.hopeless)
+            .map(|param| param.measured);
+        let values =
+            values.filter(|ty| !is_one_of(ty, SAMPLERS) && !is_one_of(ty, WRITABLE_IMAGES));
         found = quote!(<Self as #instance>::KERNEL);
         launch_bounds = quote!(Self: #instance, #(#values: ::isowave::__private::ByValue,)*);
         accessor = quote! {

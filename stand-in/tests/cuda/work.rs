@@ -4,7 +4,7 @@ use crate::kernels::{CHECKED, MALFORMED, UNCHECKED, add, last_shared};
 use crate::{assert_fails, with_stand_in};
 use cudarc::driver::sys::CUresult;
 use isowave::__private::{Foreign, address, time};
-use isowave::{Device, ErrorKind, Grid, Result, Shared};
+use isowave::{AddressMode, Device, ErrorKind, Filter, Grid, Result, Shared};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::thread;
@@ -251,6 +251,34 @@ fn foreign_ptx_is_launched_and_timed() {
         let launch = || unsafe { kernel.launch(Grid::new(1, 2), 0, &params) };
         assert!(!time(&device, launch)?.is_zero());
         assert_eq!(y.to_vec()?, [6, 7]);
+        Ok(())
+    });
+}
+
+#[test]
+fn images_leak_nothing_whichever_call_fails() {
+    with_stand_in(|driver| {
+        let device = Device::best()?;
+        let round = || -> Result<Vec<u8>> {
+            let image = device.upload_mipmap((2, 1), &[&[1u8, 2][..], &[3]])?;
+            for _ in 0..3 {
+                image.sampler(Filter::Linear, AddressMode::Mirror)?;
+            }
+            assert_eq!(driver.live().images, 4, "an array, a surface, two textures");
+            image.to_vec()
+        };
+        for function in [
+            "cuMipmappedArrayCreate",
+            "cuMipmappedArrayGetLevel",
+            "cuSurfObjectCreate",
+            "cuTexObjectCreate",
+            "cuMemcpy3D_v2",
+        ] {
+            driver.fail_next(function, CUresult::CUDA_ERROR_UNKNOWN as u32);
+            assert_fails(round(), ErrorKind::Driver, function);
+            assert_eq!(round()?, [1, 2], "after {function}");
+            assert_eq!(driver.live().images, 0, "after {function}");
+        }
         Ok(())
     });
 }

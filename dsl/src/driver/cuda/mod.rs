@@ -32,6 +32,8 @@ macro_rules! call {
     };
 }
 
+mod image;
+
 struct Cuda {
     card: sys::CUdevice,
     context: sys::CUcontext,

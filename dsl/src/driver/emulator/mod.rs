@@ -1,5 +1,8 @@
 //! The emulators as devices. A launch runs to its end before it returns.
 
+mod image;
+mod rdna;
+
 use super::{Driver, Function, Launch, Properties};
 use crate::error::fail;
 use crate::{Error, ErrorKind, Result, Target};
@@ -10,6 +13,7 @@ const CAPACITY: u64 = 8 << 30;
 const STAGING_BYTES: usize = 64 * 1024;
 
 struct Emulator {
+    target: Target,
     memory: Memory,
     kernels: Vec<Kernel>,
     /// Holds a launch's parameters, or part of a copy.
@@ -25,6 +29,7 @@ pub(crate) fn open(target: Target) -> (Box<dyn Driver>, Properties) {
         Target::Gfx1100 => ("gfx1100 emulator", 64 * 1024),
     };
     let driver = Emulator {
+        target,
         memory: Memory::new(CAPACITY),
         kernels: Vec::new(),
         staging: vec![0; STAGING_BYTES],
@@ -105,8 +110,9 @@ impl Driver for Emulator {
             unsafe { copy_frozen(piece.cast(), &mut params[param.offset..][..param.size]) };
         }
         let shape = launch.shape;
-        let launch = isowave_emu::Launch::new(shape.blocks, shape.threads, params)
+        let mut launch = isowave_emu::Launch::new(shape.blocks, shape.threads, params)
             .with_shared(launch.dynamic_shared);
+        launch.check_uniformity = true;
         self.executed += kernel.launch(&self.memory, &launch).map_err(error)?;
         Ok(())
     }

@@ -1,0 +1,74 @@
+//! What the runtime needs from a driver for images.
+
+use crate::{AddressMode, Filter, Result};
+
+/// How one channel of a texel is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    F32,
+    F16,
+    Unorm8,
+}
+
+/// The shape and format of an image, within the limits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub dimensions: u8,
+    /// 1 on the axes that the image lacks.
+    pub size: [u32; 3],
+    pub levels: u32,
+    pub channel: Channel,
+    pub channels: u8,
+}
+
+impl Layout {
+    pub fn texel_bytes(&self) -> usize {
+        let bytes = match self.channel {
+            Channel::F32 => 4,
+            Channel::F16 => 2,
+            Channel::Unorm8 => 1,
+        };
+        bytes * usize::from(self.channels)
+    }
+
+    pub fn level_size(&self, level: u32) -> [usize; 3] {
+        self.size.map(|n| (n >> level).max(1) as usize)
+    }
+
+    pub fn level_texels(&self, level: u32) -> usize {
+        self.level_size(level).iter().product()
+    }
+}
+
+/// An image that a driver has created.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Storage {
+    pub id: u64,
+    pub layout: Layout,
+}
+
+/// What a kernel can do through a handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Sample(Filter, AddressMode),
+    /// To level 0.
+    Store,
+}
+
+/// On the host, a level is exactly its texels, x fastest, with no gaps.
+pub(crate) trait Images {
+    /// Gives the image's id. Its texels hold any bytes.
+    fn create_image(&mut self, layout: &Layout) -> Result<u64>;
+
+    /// The device must be idle, and the image's handles destroyed.
+    fn destroy_image(&mut self, image: &Storage) -> Result<()>;
+
+    fn write_level(&mut self, image: &Storage, level: u32, texels: &[u8]) -> Result<()>;
+
+    fn read_level(&mut self, image: &Storage, level: u32, texels: &mut [u8]) -> Result<()>;
+
+    fn create_handle(&mut self, image: &Storage, access: Access) -> Result<u64>;
+
+    /// The device must be idle.
+    fn destroy_handle(&mut self, handle: u64, access: Access) -> Result<()>;
+}
