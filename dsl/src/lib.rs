@@ -109,4 +109,5 @@ mod sealed {
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtime.md")]
+#[doc = include_str!("../../docs/samplers.md")]
 struct Manual;
