@@ -52,7 +52,7 @@ pub enum AddressMode {
 )]
 pub trait Texel: Pod + Sealed {
     /// The texel in a kernel: `f32`, `[f32; 2]` or `[f32; 4]`. A `u8` stands for 0 to 1.
-    type Value;
+    type Value: crate::Channels;
     #[doc(hidden)]
     const FORMAT: (Channel, u8);
 }

@@ -46,7 +46,7 @@ pub use copy::DeviceCopy;
 pub use device::{Device, Queue};
 pub use error::{Error, ErrorKind, Panic, Result};
 pub use gpu::sampler::{
-    ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,
+    Channels, ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,
 };
 pub use gpu::{
     Align16, AtomicF32, approx, block, block_dim, block_idx, erf, global_idx, grid_dim,

@@ -14,6 +14,13 @@ pub struct Handle {
     pub(crate) levels: u32,
 }
 
+/// A texel as a kernel sees it: `f32`, `[f32; 2]` or `[f32; 4]`. The trait is sealed.
+pub trait Channels: Copy + crate::sealed::Sealed {}
+
+impl Channels for f32 {}
+impl Channels for [f32; 2] {}
+impl Channels for [f32; 4] {}
+
 /// A sampler that may differ between the lanes of a wave, from [`Sampler2D::per_lane`] and its kin.
 ///
 /// On AMD each use loops over the distinct samplers in the wave.
@@ -39,7 +46,7 @@ macro_rules! handle_type {
             }
         }
 
-        impl<T> $name<T> {$(
+        impl<T: Channels> $name<T> {$(
             #[doc = concat!("The ", stringify!($size), " of level 0, in texels.")]
             pub fn $size(self) -> usize {
                 self.0.size[$axis] as usize
@@ -86,7 +93,7 @@ macro_rules! images {
             $sampler, $($size $axis),+
         }
 
-        impl<T> $sampler<T> {
+        impl<T: Channels> $sampler<T> {
             reads!($($u $x),+);
 
             /// The number of mip levels.
@@ -100,7 +107,7 @@ macro_rules! images {
             }
         }
 
-        impl<T> PerLane<$sampler<T>> {
+        impl<T: Channels> PerLane<$sampler<T>> {
             reads!($($u $x),+);
         }
 
@@ -109,7 +116,7 @@ macro_rules! images {
             $writable, $($size $axis),+
         }
 
-        impl<T> $writable<T> {
+        impl<T: Channels> $writable<T> {
             /// Converts `value` to the image's format and stores it. It panics outside the image.
             pub fn store(self, $($x: usize,)+ value: T) {
                 let _ = ($($x,)+ value);

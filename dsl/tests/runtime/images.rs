@@ -115,7 +115,7 @@ fn every_texel_of_every_level_of_a_volume_is_found() {
 }
 
 #[kernel(instantiate(<f32>, <[f32; 2]>, <[f32; 4]>))]
-fn transpose<T>(source: Sampler2D<T>, target: ImageMut2D<T>) {
+fn transpose<T: isowave::Channels>(source: Sampler2D<T>, target: ImageMut2D<T>) {
     let at = global_idx();
     if at.x < source.width() && at.y < source.height() {
         target.store(at.y, at.x, source.load(at.x, at.y));

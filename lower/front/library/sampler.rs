@@ -38,7 +38,7 @@ fn texel_centre(index: usize, size: u32, level: usize) -> f32 {
     (texel_inside(index, size) as f32 + 0.5) / size as f32
 }
 
-trait Channels {
+pub trait Channels {
     fn from_four(four: [f32; 4]) -> Self;
     fn to_four(self) -> [f32; 4];
 }

@@ -89,7 +89,7 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
         "AtomicF32" | "Dim3" => ("isowave", Type(0)),
         "Align16" | "Sampler1D" | "Sampler2D" | "Sampler3D" | "ImageMut1D" | "ImageMut2D"
         | "ImageMut3D" | "PerLane" => ("isowave", Type(1)),
-        "DeviceCopy" => ("isowave", Trait),
+        "DeviceCopy" | "Channels" => ("isowave", Trait),
         "AtomicU32" | "AtomicI32" | "AtomicU64" | "AtomicI64" | "AtomicUsize" | "AtomicIsize" => {
             ("core::sync::atomic", Type(0))
         }
