@@ -94,6 +94,10 @@ impl Selector<'_> {
                 (Op::Mul, _) if bits.is_power_of_two() => {
                     return self.binary(Op::Shl, a, imm(bits.ilog2()));
                 }
+                // A full vector multiply takes four times as long as a shift and add.
+                (Op::Mul, _) if a.is_vector() && (bits - 1).is_power_of_two() => {
+                    return self.run32(v_lshl_add_u32, [a, imm(bits.ilog2()), a]);
+                }
                 (Op::Sub, _) => return self.binary(Op::Add, a, imm(bits.wrapping_neg())),
                 _ => {}
             }
