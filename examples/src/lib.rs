@@ -4,7 +4,7 @@ mod picture;
 mod progress;
 
 use isowave::Device;
-pub use picture::{Output, read_grey};
+pub use picture::{Output, read, read_grey};
 pub use progress::Progress;
 
 /// The devices for tests to run on: the one that `ISOWAVE_DEVICE` names, else every emulator.

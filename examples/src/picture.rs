@@ -12,9 +12,14 @@ const MAX_PIXELS: u64 = 1 << 28;
 /// What shows through transparent pixels. Both black and white drawings stand out against it.
 const BACKDROP: u32 = 128;
 
-/// The picture as a viewer shows it, in grey. Its contents decide the format, not its name.
+/// The picture, turned upright. Its contents decide the format, not its name.
+pub fn read(path: &Path) -> Result<DynamicImage> {
+    decode(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The picture as a viewer shows it, in grey.
 pub fn read_grey(path: &Path) -> Result<GrayImage> {
-    let picture = decode(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let picture = read(path)?;
     if !picture.has_alpha() {
         return Ok(picture.into_luma8());
     }
