@@ -23,7 +23,7 @@ pub enum Res {
 pub type Found = Option<(Res, usize)>;
 
 /// Modules of `core`, `std` and `isowave` whose contents the library keeps at its root.
-const TRANSPARENT: [&str; 15] = [
+const TRANSPARENT: [&str; 16] = [
     "atomic",
     "clone",
     "convert",
@@ -38,6 +38,7 @@ const TRANSPARENT: [&str; 15] = [
     "prelude",
     "primitive",
     "result",
+    "slice",
     "sync",
 ];
 
@@ -222,6 +223,7 @@ impl<'a> Search<'a> {
             ["f64", "consts", name] => self.within(root, &["f64_consts", name]),
             [name @ ("Some" | "None")] => self.within(root, &["Option", name]),
             [name @ ("Ok" | "Err")] => self.within(root, &["Result", name]),
+            ["array", "IntoIter"] => self.within(root, &["ArrayIter"]),
             ["Fn" | "FnMut"] => self.within(root, &["FnOnce"]),
             ["cmp", name, ..] if name.starts_with(char::is_uppercase) => self.library(&path[1..]),
             [first, ref rest @ ..] => match Ty::named(first) {

@@ -27,6 +27,7 @@ macro_rules! case {
 }
 
 mod control;
+mod corners;
 mod data;
 mod generics;
 mod kernels;
