@@ -223,7 +223,6 @@ impl<'a> Search<'a> {
             ["f64", "consts", name] => self.within(root, &["f64_consts", name]),
             [name @ ("Some" | "None")] => self.within(root, &["Option", name]),
             [name @ ("Ok" | "Err")] => self.within(root, &["Result", name]),
-            ["array", "IntoIter"] => self.within(root, &["ArrayIter"]),
             ["Fn" | "FnMut"] => self.within(root, &["FnOnce"]),
             ["cmp", name, ..] if name.starts_with(char::is_uppercase) => self.library(&path[1..]),
             [first, ref rest @ ..] => match Ty::named(first) {

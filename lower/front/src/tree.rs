@@ -118,6 +118,7 @@ pub struct Arm {
 #[derive(Clone)]
 pub struct Loop {
     pub unroll: Unroll,
+    pub has_continue: bool,
     pub head: LoopHead,
     pub body: Node,
 }

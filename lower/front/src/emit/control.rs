@@ -24,7 +24,8 @@ pub struct Join {
 /// A loop or labelled block.
 pub struct Target {
     join: Join,
-    counter: Option<Counter>,
+    /// What `continue` does.
+    next: Option<Exit>,
 }
 
 /// The variable of a loop over a range, which needs no iterator.
@@ -222,7 +223,7 @@ impl Emit<'_, '_> {
         let join = self.open_block(ty)?;
         self.frame.targets.push(Target {
             join: join.clone(),
-            counter: None,
+            next: None,
         });
         let value = self.expr(block);
         self.frame.targets.pop();
@@ -249,20 +250,10 @@ impl Emit<'_, '_> {
     }
 
     pub(super) fn go_round(&mut self, target: tree::Target) -> Flow<Values> {
-        let target = self.frame.targets.get(target);
-        let Some((Some(label), counter)) = target.map(|t| (t.join.label, t.counter)) else {
+        let Some(next) = self.frame.targets.get(target).and_then(|t| t.next.clone()) else {
             return Ok(ill_typed("`continue` needs a loop")?);
         };
-        let next = counter.map(|counter| {
-            if let Some(last) = counter.last {
-                let has_room = self.op(Op::Ne, &[counter.value, last]);
-                self.exit_unless(has_room, label);
-            }
-            let one = self.like(counter.value, 1);
-            self.op(Op::Add, &[counter.value, one])
-        });
-        self.b
-            .exit(Exit::Continue(label, next.into_iter().collect()));
+        self.b.exit(next);
         Err(Stop::Diverged)
     }
 
@@ -318,28 +309,57 @@ impl Emit<'_, '_> {
             Unroll::Full => ir::Unroll::Full,
             Unroll::By(factor) => ir::Unroll::By(factor),
         };
-        let mut counter = Vec::new();
+        let mut params = Vec::new();
         let join = self.open(ty, |this| {
             let label;
-            (label, counter) = this
+            (label, params) = this
                 .b
                 .begin_loop(start.map(|start| start.value).as_slice(), unroll);
             label
         })?;
-        let target = self.frame.targets.len();
+        let counter = start.map(|start| Counter {
+            value: params[0],
+            ..start
+        });
         self.frame.targets.push(Target {
             join: join.clone(),
-            counter: start.map(|start| Counter {
-                value: counter[0],
-                ..start
-            }),
+            next: None,
         });
-        let round = (join.label.map_or(Ok(()), |exit| head(self, exit, counter)))
-            .and_then(|()| self.expr(&any.body))
-            .and_then(|_| self.go_round(target));
+        let round = join.label.map_or(Ok(()), |label| {
+            head(self, label, params)?;
+            self.round(any, label, counter)
+        });
         self.frame.targets.pop();
-        contained(round.map(drop))?;
+        contained(round)?;
         self.close(&join)
+    }
+
+    /// The body of the innermost loop, and the way back to its head. A counter steps in one place,
+    /// after the threads have rejoined, so that it stays uniform whichever of them `continue`.
+    fn round(&mut self, any: &Loop, label: Label, counter: Option<Counter>) -> Flow<()> {
+        let rejoin = (counter.is_some() && any.has_continue).then(|| self.b.begin_block());
+        if let Some(target) = self.frame.targets.last_mut() {
+            target.next = Some(match rejoin {
+                Some(rejoin) => Exit::Break(rejoin, Vec::new()),
+                None => Exit::Continue(label, Vec::new()),
+            });
+        }
+        contained(self.expr(&any.body).map(drop))?;
+        if rejoin.is_some() {
+            self.b.end(&[]);
+        }
+        self.alive()?;
+        let next = counter.map(|counter| {
+            if let Some(last) = counter.last {
+                let has_room = self.op(Op::Ne, &[counter.value, last]);
+                self.exit_unless(has_room, label);
+            }
+            let one = self.like(counter.value, 1);
+            self.op(Op::Add, &[counter.value, one])
+        });
+        self.b
+            .exit(Exit::Continue(label, next.into_iter().collect()));
+        Ok(())
     }
 
     /// An iterator that can say beforehand whether it is done gives a loop with no `Option` in it.

@@ -191,6 +191,7 @@ impl<'e> Infer<'_, '_, 'e> {
         self.frame.targets.push(Breakable {
             label,
             is_loop,
+            has_continue: false,
             merge,
         });
         self.frame.targets.len() - 1
@@ -241,8 +242,12 @@ impl<'e> Infer<'_, '_, 'e> {
         let body = self.coerced(&any.body, Ty::UNIT)?;
         self.names.truncate(names);
         self.diverges = diverges;
-        let unroll = any.unroll;
-        let kind = Kind::Loop(Box::new(Loop { unroll, head, body }));
+        let kind = Kind::Loop(Box::new(Loop {
+            unroll: any.unroll,
+            has_continue: self.frame.targets.last().is_some_and(|t| t.has_continue),
+            head,
+            body,
+        }));
         Ok((kind, self.close().result()))
     }
 
@@ -274,6 +279,7 @@ impl<'e> Infer<'_, '_, 'e> {
         if !self.frame.targets[target].is_loop {
             return ill_typed("`continue` needs a loop");
         }
+        self.frame.targets[target].has_continue = true;
         Ok((Kind::Continue(target), Ty::NEVER))
     }
 

@@ -34,6 +34,7 @@ struct Merge {
 struct Breakable<'e> {
     label: Option<&'e str>,
     is_loop: bool,
+    has_continue: bool,
     merge: Merge,
 }
 

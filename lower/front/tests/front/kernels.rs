@@ -227,3 +227,15 @@ fn a_uniform_parameter_is_demanded_at_the_argument() {
         ]
     );
 }
+
+#[test]
+fn a_counter_stays_uniform_past_a_divergent_continue() {
+    for range in ["0..n", "0..=n"] {
+        let source = format!(
+            "fn kernel(n: u32) {{
+                for i in {range} {{ if thread_idx().x as u32 == i {{ continue }} sync_shared() }}
+            }}"
+        );
+        assert_eq!(count(&source, Op::Add), 1);
+    }
+}

@@ -4,7 +4,8 @@
 
 use proc_macro2::{Group, TokenStream, TokenTree};
 
-const DEFAULT_MUTANTS: u64 = 12;
+/// Each case gets as many mutants as fit in this much source.
+const DEFAULT_BYTES: usize = 4000;
 
 struct Random(u64);
 
@@ -45,7 +46,8 @@ fn replace(stream: TokenStream, countdown: &mut isize, with: &[TokenTree]) -> To
 }
 
 pub fn survives(source: &str) {
-    let wanted = std::env::var("ISOWAVE_MUTANTS").map_or(DEFAULT_MUTANTS, |n| n.parse().unwrap());
+    let usual = DEFAULT_BYTES / source.len();
+    let wanted = std::env::var("ISOWAVE_MUTANTS").map_or(usual, |n| n.parse().unwrap());
     let source = format!("{source} fn kernel(x: i64, out: &mut i64) {{ *out = run(x); }}");
     let stream: TokenStream = source.parse().unwrap();
     let mut tokens = Vec::new();
