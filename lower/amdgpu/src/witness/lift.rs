@@ -172,6 +172,10 @@ fn lift(listing: &str, chip: &Chip) -> Result<String, String> {
             operands = vec![format!("%bb.{}", target.copied().unwrap_or(block + 2))];
             name = name.replace("S_SETPC_B64", "S_BRANCH");
         }
+        if name.ends_with("_dpp") {
+            // Only the real instruction has the bit that fetches from inactive lanes.
+            operands.pop();
+        }
         let (results, implicit) = shape(&name);
         operands.push(
             implicit
@@ -193,25 +197,47 @@ fn lift(listing: &str, chip: &Chip) -> Result<String, String> {
     Ok(mir + "...\n")
 }
 
+/// The opcode of each instruction, with its counts if it is a wait.
+fn outline(mir: &str) -> Vec<String> {
+    let step = |line: &str| {
+        let inst = line.rsplit(" = ").next()?.trim();
+        let opcode = inst
+            .split(' ')
+            .next()
+            .filter(|word| word.starts_with(char::is_uppercase))?;
+        let named = inst.split("implicit").next()?.trim_end_matches([',', ' ']);
+        Some(
+            if opcode.starts_with("S_WAITCNT") {
+                named
+            } else {
+                opcode
+            }
+            .to_string(),
+        )
+    };
+    mir.lines()
+        .skip_while(|line| !line.starts_with("body:"))
+        .filter_map(step)
+        .collect()
+}
+
 /// The instructions that LLVM adds to `listing` or changes in it, each with the one that follows.
 pub fn missing_waits(listing: &str, chip: &Chip) -> Result<Vec<String>, String> {
     let (mir, cpu) = (lift(listing, chip)?, format!("-mcpu={}", chip.name));
-    let body = |passes: &str| {
-        let arguments = [
-            "-x",
-            "mir",
-            "-mtriple=amdgcn-amd-amdhsa",
-            &cpu,
-            "-o",
-            "-",
-            passes,
-        ];
-        let text =
-            String::from_utf8_lossy(&run("llc-22", &arguments, mir.as_bytes())?).into_owned();
-        let lines = text.lines().skip_while(|line| !line.starts_with("body:"));
-        Ok::<Vec<String>, String>(lines.map(|line| line.trim().to_string()).collect())
-    };
-    let (before, after) = (body("-run-pass=none")?, body(PASSES)?);
+    let arguments = [
+        "-x",
+        "mir",
+        "-mtriple=amdgcn-amd-amdhsa",
+        &cpu,
+        "-o",
+        "-",
+        PASSES,
+    ];
+    let passed = run("llc-22", &arguments, mir.as_bytes())?;
+    let (before, after) = (outline(&mir), outline(&String::from_utf8_lossy(&passed)));
+    if after.len() < before.len() / 2 {
+        return Err("llc lost the code".into());
+    }
     let (mut ours, mut added) = (before.iter().peekable(), Vec::new());
     let is_wait = |line: &str| line.starts_with("S_WAITCNT");
     for line in &after {

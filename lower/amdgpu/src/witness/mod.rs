@@ -37,13 +37,32 @@ pub fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Stri
     Ok(output.stdout)
 }
 
-/// The bytes of a section of an ELF file, as LLVM finds them.
+/// The bytes of a section of an ELF file.
 pub fn section(file: &[u8], name: &str) -> Result<Vec<u8>, String> {
-    run(
-        "llvm-objcopy-22",
-        &["-O", "binary", "--only-section", name, "-", "-"],
-        file,
-    )
+    let field = |at: usize, size: usize| {
+        Some(
+            file.get(at..at + size)?
+                .iter()
+                .rfold(0, |value, &byte| value << 8 | usize::from(byte)),
+        )
+    };
+    let find = || {
+        let (headers, name) = (field(40, 8)?, format!("{name}\0"));
+        let names = field(headers + 64 * field(62, 2)? + 24, 8)?;
+        let is_named = |&header: &usize| {
+            field(header, 4)
+                .and_then(|at| file.get(names + at..))
+                .is_some_and(|rest| rest.starts_with(name.as_bytes()))
+        };
+        let header = (0..field(60, 2)?)
+            .map(|n| headers + 64 * n)
+            .find(is_named)?;
+        file.get(field(header + 24, 8)?..)?
+            .get(..field(header + 32, 8)?)
+    };
+    find()
+        .map(<[u8]>::to_vec)
+        .ok_or_else(|| format!("there is no section {name}"))
 }
 
 /// Compiles `module` with the allocation checker on, and has [`check_object`] read the result.

@@ -291,3 +291,22 @@ fn what_does_not_fit_is_an_error() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn llvm_agrees_on_threads_that_cooperate() {
+    let body = "%s: shared = addr @2\n%n: i32 = param [16 align 4]\n%a: i32 = shuffle_xor %t, 1:i32\n\
+                %b: i32 = add %a, %t\n%c: i32 = shuffle_xor %b, 2:i32\n%d: i32 = shuffle_xor %c, 19:i32\n\
+                %e: i32 = shuffle_up %d, %n\n%f: i32 = shuffle %e, %n\n%p: bool = eq %f, %e\n%all: i64 = ballot %p\n\
+                %active: i64 = active_mask\nstore [0 align 16] %s, %all, %active\nbarrier\n\
+                %x: f32 = u_to_f %e\n%y: f32 = shuffle_xor %x, 4:i32\n%z: f32 = fneg %y\n%w: f32 = fadd %x, %z\n\
+                %r: f32 = atomic_fadd [0 align 4] %s, %w\n%old: f32 = atomic_fadd [0 align 4] %out, %r";
+    let module = module(
+        "",
+        "object @2 align 16 shared 16",
+        &format!("{body}{STORE}"),
+    );
+    let output =
+        isowave_amdgpu::witness::check(&module, &checked()).unwrap_or_else(|why| panic!("{why}"));
+    assert!(output.assembly.unwrap().contains("v_add_f32_dpp"));
+}
