@@ -24,6 +24,7 @@ use proc_macro::TokenStream;
 /// | `&mut [T]`, `&mut [T; N]`, `&mut T` | `&mut DeviceBuffer<T>` |
 /// | `&[AtomicU32]` and its kin | `&mut DeviceBuffer<u32>` |
 /// | `#[shared] s: &mut [T]` | `Shared::len(n)` |
+/// | `Sampler2D<T>`, `ImageMut2D<T>` and their kin | A sampler, or `&mut` an image |
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::kernel(arguments.into(), item.into()).into()

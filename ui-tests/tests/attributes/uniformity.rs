@@ -137,6 +137,9 @@ accepted! { |n, input|
         sum
     } => 27;
     barrier_over_a_slice { input[..n].iter().map(|x| x + mirrored()).sum() } => 195;
+    barrier_under_a_block_sum { mirrored_if(block::sum(thread_idx().x) == 2016) } => 64;
+    barrier_under_a_block_vote { mirrored_if(block::any(thread_idx().x == n)) } => 64;
+    barrier_under_a_broadcast { mirrored_if(block::broadcast(thread_idx().x, n) == 3) } => 64;
     overwritten_with_a_uniform_value {
         let mut x = thread_idx().x;
         let before = x;
@@ -172,7 +175,51 @@ accepted! { |n, input|
     } => 32;
     wave_operation_after_a_per_thread_panic { wave::min(input[global_idx().x]) } => 96;
     wave_operation_on_a_per_thread_choice { wave::sum(if wave::lane() < n { 1 } else { 0 }) } => 3;
+    active_lanes_under_a_lane_test { if wave::lane() > n { wave::active::sum(1) } else { 0 } } => 28;
     uniform_parameter_from_the_first_lane { per_wave(wave::first(thread_idx().x)) } => 32;
     uniform_parameter_from_the_wave_index { per_wave(wave::index() + n) } => 4;
     block_uniform_parameter { per_block(block_idx().x + 1) } => 128;
+}
+
+#[test]
+fn samplers_that_the_active_lanes_agree_on() {
+    #[device]
+    fn centre(sampler: Sampler2D<f32>) -> f32 {
+        sampler.sample(0.5, 0.5)
+    }
+
+    #[kernel(block = 64)]
+    fn choose(samplers: &[Sampler2D<f32>], out: &mut [[f32; 6]]) {
+        let t = thread_idx().x;
+        let mut inside_a_divergent_loop = 0.0;
+        for &sampler in samplers {
+            inside_a_divergent_loop += centre(sampler);
+            if t.is_multiple_of(2) {
+                break;
+            }
+        }
+        let one_in_each_arm = match t % 2 {
+            0 => centre(samplers[0]),
+            _ => centre(samplers[1]),
+        };
+        out[t] = [
+            inside_a_divergent_loop,
+            one_in_each_arm,
+            centre(samplers[block_idx().x]),
+            centre(samplers[wave::index()]),
+            centre(samplers[wave::first(t % 2)]),
+            samplers[t % 2].per_lane().sample(0.5, 0.5),
+        ];
+    }
+    for device in emulators() {
+        let images = [10.0f32, 20.0].map(|texel| device.upload_image((1, 1), &[texel]).unwrap());
+        let samplers = (images.each_ref())
+            .map(|image| image.sampler(Filter::Nearest, AddressMode::Clamp).unwrap());
+        let samplers = device.upload_samplers(&samplers).unwrap();
+        let mut out = device.zeros(64).unwrap();
+        choose::launch(&device, Grid::cover(64), &samplers, &mut out).unwrap();
+        let out = out.to_vec().unwrap();
+        assert_eq!(out[0], [10.0; 6], "on {device}");
+        assert_eq!(out[63], [30.0, 20.0, 10.0, 20.0, 10.0, 20.0], "on {device}");
+    }
 }
