@@ -265,6 +265,16 @@ impl<P: Texel, E: Extent> Image<P, E> {
 
     /// The argument for a kernel's [`Sampler2D`](crate::Sampler2D), or its kin, of this image.
     /// Asking again for the same one is cheap.
+    ///
+    /// It borrows the image, which therefore cannot be written or dropped meanwhile:
+    ///
+    /// ```compile_fail,E0502
+    /// # use isowave::prelude::*;
+    /// # fn launch(_: isowave::SamplerRef<Sampler1D<f32>>, _: &mut isowave::Image1D<f32>) {}
+    /// # fn f(mut image: isowave::Image1D<f32>) -> isowave::Result<()> {
+    /// launch(image.sampler(Filter::Linear, AddressMode::Clamp)?, &mut image);
+    /// # Ok(()) }
+    /// ```
     pub fn sampler(
         &self,
         filter: Filter,
