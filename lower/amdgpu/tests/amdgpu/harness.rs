@@ -93,6 +93,7 @@ pub fn run(module: &Module, options: &Options, job: &Job) -> Result<Outcome, Str
         let params = [from, to, job.by_value(), record].concat();
         let mut launch = Launch::new(job.blocks, job.threads, &params).with_shared(1024);
         (launch.workers, launch.instruction_limit) = (Some(1), Some(20_000_000));
+        launch.check_uniformity = true;
         isowave_emu::Module::load(&compiled.code_object)?
             .kernel("test")?
             .launch(&memory, &launch)?;
