@@ -11,9 +11,7 @@ fn measure(shape: &mut [usize], threads: &[AtomicU32]) {
     let (block, grid) = (block_dim(), grid_dim());
     if threads[0].fetch_add(1, Ordering::Relaxed) == 0 {
         let sizes = [block.x, block.y, block.z, grid.x, grid.y, grid.z];
-        for i in 0..6 {
-            shape[i] = sizes[i];
-        }
+        shape.copy_from_slice(&sizes);
     }
 }
 
@@ -161,15 +159,9 @@ fn share(#[shared] bytes: &mut [u8], #[shared] words: &mut [u64], sums: &mut [u6
     }
     sync_shared();
     if t == 0 {
-        for i in 0..5 {
-            sums[0] += fixed[i] as u64;
-        }
-        for i in 0..bytes.len() {
-            sums[1] += bytes[i] as u64;
-        }
-        for i in 0..words.len() {
-            sums[2] += words[i];
-        }
+        sums[0] = fixed.iter().map(|&n| n as u64).sum();
+        sums[1] = bytes.iter().map(|&n| n as u64).sum();
+        sums[2] = words.iter().sum();
     }
 }
 
