@@ -83,6 +83,10 @@ impl<I: Iterator> Iterator for Rev<I> {
         self.inner._remaining()
     }
 
+    fn _at(&self, index: usize) -> I::Item {
+        self.inner._at(self.inner._remaining() - 1 - index)
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.inner._jump(self.inner._remaining() - len);
     }
@@ -156,6 +160,10 @@ impl<I: Iterator> Iterator for Take<I> {
         self.inner._remaining()
     }
 
+    fn _at(&self, index: usize) -> I::Item {
+        self.inner._at(index)
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.inner._truncate(len);
     }
@@ -218,6 +226,10 @@ impl<I: Iterator> Iterator for Skip<I> {
 
     fn _remaining(&self) -> usize {
         self.inner._remaining()
+    }
+
+    fn _at(&self, index: usize) -> I::Item {
+        self.inner._at(index)
     }
 
     fn _truncate(&mut self, len: usize) {

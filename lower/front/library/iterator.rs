@@ -36,13 +36,18 @@ pub trait Iterator {
         true
     }
 
-    /// Whether `_remaining` and `_truncate` work, with no effect but on the iterator itself.
+    /// Whether `_remaining`, `_at` and `_truncate` work, with no effect but on the iterator itself.
     fn _is_measured(&self) -> bool {
         false
     }
 
     fn _remaining(&self) -> usize {
         0
+    }
+
+    /// One of the remaining items, left in place.
+    fn _at(&self, index: usize) -> Self::Item {
+        intrinsics::uninit()
     }
 
     /// Keeps only the first `len` items, of at least as many.
@@ -83,13 +88,13 @@ pub trait Iterator {
     }
 
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        let (mut first, mut second) = (self, other.into_iter());
-        if first._is_measured() && second._is_measured() {
-            let len = first._remaining().min(second._remaining());
-            first._truncate(len);
-            second._truncate(len);
+        let second = other.into_iter();
+        let both = 0..self._remaining().min(second._remaining());
+        Zip {
+            first: self,
+            second,
+            both,
         }
-        Zip { first, second }
     }
 
     fn take(mut self, n: usize) -> Take<Self> {

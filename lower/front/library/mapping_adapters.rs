@@ -124,6 +124,10 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
         self.inner._remaining()
     }
 
+    fn _at(&self, index: usize) -> T {
+        *self.inner._at(index)
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.inner._truncate(len);
     }
@@ -198,6 +202,10 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         self.inner._remaining()
     }
 
+    fn _at(&self, index: usize) -> (usize, I::Item) {
+        (self.count + index, self.inner._at(index))
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.inner._truncate(len);
     }
@@ -244,89 +252,5 @@ impl<I: Jumping> Jumping for Enumerate<I> {
 impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {
     fn len(&self) -> usize {
         self.inner.len()
-    }
-}
-
-/// If both are measured, they were cut to the same length at the start.
-pub struct Zip<A, B> {
-    first: A,
-    second: B,
-}
-
-impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
-    type Item = (A::Item, B::Item);
-
-    fn next(&mut self) -> Option<(A::Item, B::Item)> {
-        Some((self.first.next()?, self.second.next()?))
-    }
-
-    fn _can_jump(&self) -> bool {
-        self.first._can_jump() & self.second._can_jump()
-    }
-
-    fn _jump(&mut self, count: usize) -> bool {
-        if (*self)._can_jump() {
-            return self.first._jump(count) & self.second._jump(count);
-        }
-        (0..count).all(|_| self.next().is_some())
-    }
-
-    fn _is_measured(&self) -> bool {
-        self.first._is_measured() & self.second._is_measured()
-    }
-
-    fn _remaining(&self) -> usize {
-        self.first._remaining()
-    }
-
-    fn _truncate(&mut self, len: usize) {
-        self.first._truncate(len);
-        self.second._truncate(len);
-    }
-}
-
-impl<A: DoubleEndedIterator, B: DoubleEndedIterator> Zip<A, B> {
-    fn align_ends(&mut self) {
-        if !(*self)._is_measured() {
-            let (first, second) = (self.first.len(), self.second.len());
-            self.first._jump_back(first.saturating_sub(second));
-            self.second._jump_back(second.saturating_sub(first));
-        }
-    }
-}
-
-impl<A: DoubleEndedIterator, B: DoubleEndedIterator> DoubleEndedIterator for Zip<A, B> {
-    fn next_back(&mut self) -> Option<(A::Item, B::Item)> {
-        self.align_ends();
-        Some((self.first.next_back()?, self.second.next_back()?))
-    }
-}
-
-impl<A: Counted, B: Counted> Counted for Zip<A, B> {
-    fn has_more(&self) -> bool {
-        self.first.has_more() & (self._is_measured() || self.second.has_more())
-    }
-
-    fn advance(&mut self) -> (A::Item, B::Item) {
-        (self.first.advance(), self.second.advance())
-    }
-}
-
-impl<A: Retreating, B: Retreating> Retreating for Zip<A, B> {
-    fn retreat(&mut self) -> (A::Item, B::Item) {
-        self.align_ends();
-        (self.first.retreat(), self.second.retreat())
-    }
-}
-
-impl<A: Jumping, B: Jumping> Jumping for Zip<A, B> {
-    fn advance_by(&mut self, step: usize) -> (A::Item, B::Item) {
-        (self.first.advance_by(step), self.second.advance_by(step))
-    }
-}
-
-impl<A: ExactSizeIterator, B: ExactSizeIterator> ExactSizeIterator for Zip<A, B> {
-    fn len(&self) -> usize {
-        self.first.len().min(self.second.len())
     }
 }

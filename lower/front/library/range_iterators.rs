@@ -49,6 +49,10 @@ impl<T: Integer> Iterator for Range<T> {
         distance(self.start, self.end.max(self.start))
     }
 
+    fn _at(&self, index: usize) -> T {
+        self.start + index as T
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.end = self.start + len as T;
     }

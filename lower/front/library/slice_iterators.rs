@@ -40,6 +40,10 @@ impl<S: Source> Iterator for Cursor<S> {
         self.inner._remaining()
     }
 
+    fn _at(&self, index: usize) -> S::Item {
+        self.source.at(self.inner._at(index))
+    }
+
     fn _truncate(&mut self, len: usize) {
         self.inner._truncate(len);
     }

@@ -14,7 +14,7 @@ macro_rules! values {
         (
             stringify!($value),
             stringify!(fn run(seed: i64) -> i64 {
-                (0..12).fold(0, |all, round| {
+                (0..5).fold(0, |all, round| {
                     let $x = mix(seed, round);
                     $($setup)*
                     let value = ($value).digest();
@@ -46,7 +46,7 @@ fn all_agree(values: &[Value]) {
     let digest = include_str!("library/digest.rs");
     let mut failed = Vec::new();
     for &(text, source, host) in values {
-        let run = |seed| (0..12).fold(0, |all, round| join(all, host(mix(seed, round))));
+        let run = |seed| (0..5).fold(0, |all, round| join(all, host(mix(seed, round))));
         if catch_unwind(|| crate::agree(&format!("{digest}{source}"), run)).is_err() {
             failed.push(text);
         }

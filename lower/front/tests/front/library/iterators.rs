@@ -22,6 +22,7 @@ macro_rules! adapters {
             items(it.enumerate().skip(n).step_by(m + 1)),
             items(it.skip(n).enumerate().rev().skip(1)),
             ends(it.enumerate()),
+            ends(it.rev().skip(1).enumerate().zip((0..9).take(m)).zip(1..9).take(n)),
             items(it.zip(&$cells[..m]).rev()),
             items((0..m).zip(it).skip(n).step_by(2)),
             ends(it.zip((0..m).map(|i| i * 2))),
