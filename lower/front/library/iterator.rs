@@ -283,6 +283,17 @@ pub trait Iterator {
     }
 
     fn any<F: FnMut(Self::Item) -> bool>(&mut self, mut holds: F) -> bool {
+        if (*self)._is_measured() {
+            let len = (*self)._remaining();
+            for index in 0..len {
+                if holds((*self)._at(index)) {
+                    self._jump(index + 1);
+                    return true;
+                }
+            }
+            self._jump(len);
+            return false;
+        }
         for item in (Rest { inner: self }) {
             if holds(item) {
                 return true;
@@ -404,42 +415,23 @@ trait Jumping: Counted {
     }
 }
 
-pub trait Sum<A = Self> {
-    fn sum<I: Iterator<Item = A>>(items: I) -> Self;
-}
-
-pub trait Product<A = Self> {
-    fn product<I: Iterator<Item = A>>(items: I) -> Self;
-}
-
-/// A sum of floats starts at -0, which leaves every number as it is.
-fn additive_identity<T>() -> T {
-    (-0.0f32) as T
-}
-
-impl<T: Numeric> Sum<T> for T {
-    fn sum<I: Iterator<Item = T>>(items: I) -> T {
-        items.fold(additive_identity::<T>(), |total, item| total + item)
+/// A measured iterator whose `_at` is as cheap as `advance`. A `for` loop over one is a loop over
+/// `0..len`, with one counter however many slices it reads.
+trait Listed: Counted {
+    fn listed_len(&self) -> usize {
+        self._remaining()
     }
 }
 
-impl<T: Numeric> Sum<&T> for T {
-    fn sum<I: Iterator<Item = &T>>(items: I) -> T {
-        items.fold(additive_identity::<T>(), |total, item| total + *item)
-    }
-}
+impl<S: Source> Listed for Cursor<S> {}
 
-impl<T: Numeric> Product<T> for T {
-    fn product<I: Iterator<Item = T>>(items: I) -> T {
-        items.fold(1u8 as T, |total, item| total * item)
-    }
-}
+impl<I: Listed> Listed for Copied<I> {}
 
-impl<T: Numeric> Product<&T> for T {
-    fn product<I: Iterator<Item = &T>>(items: I) -> T {
-        items.fold(1u8 as T, |total, item| total * *item)
-    }
-}
+impl<I: Listed> Listed for Enumerate<I> {}
+
+impl<I: Listed> Listed for Take<I> {}
+
+impl<A: Listed, B: Listed> Listed for Zip<A, B> {}
 
 impl<I: Iterator> Iterator for &mut I {
     type Item = I::Item;

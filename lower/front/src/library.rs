@@ -19,7 +19,7 @@ const MODULES: [(&str, &[&str]); 15] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "sampler" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
-        "bytes" "elementary" "iter_functions" "zip";
+        "bytes" "elementary" "iter_functions" "zip" "sums";
     "approx": "approx";
     "array": "array";
     "block": "block";

@@ -374,6 +374,20 @@ impl Emit<'_, '_> {
         let value = self.call_library("IntoIterator::into_iter", &[source], vec![value])?;
         let place = Place::of_value(value, &*self.layout(ty)?);
         let iterator = self.borrow(&place, ty)?;
+        if (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Listed"), &[ty]))? {
+            let len = self.call_library("Listed::listed_len", &[ty], vec![iterator.clone()])?[0];
+            let counter = Counter {
+                value: self.b.i64(0),
+                last: None,
+            };
+            return self.repeat_body(any, Ty::UNIT, Some(counter), |this, exit, index| {
+                let more = this.op(Op::LtU, &[index[0], len]);
+                this.exit_unless(more, exit);
+                this.alive()?;
+                let item = this.call_library("Iterator::_at", &[ty], vec![iterator, index])?;
+                this.bind_value(pattern, item)
+            });
+        }
         let is_counted = (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Counted"), &[ty]))?;
         self.repeat_body(any, Ty::UNIT, None, |this, exit, _| {
             let call =

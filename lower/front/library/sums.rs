@@ -1,0 +1,38 @@
+// Sums and products of the items of an iterator.
+
+pub trait Sum<A = Self> {
+    fn sum<I: Iterator<Item = A>>(items: I) -> Self;
+}
+
+pub trait Product<A = Self> {
+    fn product<I: Iterator<Item = A>>(items: I) -> Self;
+}
+
+/// A sum of floats starts at -0, which leaves every number as it is.
+fn additive_identity<T>() -> T {
+    (-0.0f32) as T
+}
+
+impl<T: Numeric> Sum<T> for T {
+    fn sum<I: Iterator<Item = T>>(items: I) -> T {
+        items.fold(additive_identity::<T>(), |total, item| total + item)
+    }
+}
+
+impl<T: Numeric> Sum<&T> for T {
+    fn sum<I: Iterator<Item = &T>>(items: I) -> T {
+        items.fold(additive_identity::<T>(), |total, item| total + *item)
+    }
+}
+
+impl<T: Numeric> Product<T> for T {
+    fn product<I: Iterator<Item = T>>(items: I) -> T {
+        items.fold(1u8 as T, |total, item| total * item)
+    }
+}
+
+impl<T: Numeric> Product<&T> for T {
+    fn product<I: Iterator<Item = &T>>(items: I) -> T {
+        items.fold(1u8 as T, |total, item| total * *item)
+    }
+}
