@@ -193,6 +193,8 @@ pub struct Inst {
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
     pub loc: Loc,
+    /// The IR says that the sources are uniform, though no analysis can show it.
+    pub trusts_sources: bool,
     /// Physical sources on which the active lanes are taken to agree; of a scalar, on their bits.
     pub claims: Vec<Reg>,
 }
@@ -214,6 +216,7 @@ impl Inst {
             touches: Touches::Anything,
             inserted: false,
             loc: Loc::KERNEL,
+            trusts_sources: false,
             claims: Vec::new(),
         }
     }

@@ -54,8 +54,9 @@ fn claims(original: &Inst, allocated: &Inst, program: &Program) -> Vec<Reg> {
         .zip(allocated.read())
         .filter(|(reg, _)| tests_mask || reg.file == File::Vector)
     {
-        let marked =
-            (0..reg.size).filter(|&n| program.virtuals[reg.dword(n).index as usize].uniform);
+        let marked = (0..reg.size).filter(|&n| {
+            original.trusts_sources || program.virtuals[reg.dword(n).index as usize].uniform
+        });
         claims.extend(marked.map(|n| home.dword(n)));
     }
     claims

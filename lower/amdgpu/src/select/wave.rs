@@ -39,7 +39,11 @@ impl Selector<'_> {
             }
             // Every lane has the same.
             _ if !a.is_vector() => a,
-            (_, None) => self.run(v_readfirstlane_b32, &[a]),
+            (op, None) => {
+                let mut read = self.build(v_readfirstlane_b32, &[a]);
+                read.trusts_sources = op != Op::First;
+                self.finish(read)
+            }
             (op, Some(b)) => self
                 .shuffle(if among { Op::Shuffle } else { op }, a.low, b.low)
                 .into(),
