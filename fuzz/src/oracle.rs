@@ -33,7 +33,10 @@ pub fn meanings(programs: &[Program]) -> Result<Vec<Meaning>> {
             .source()
             .replace("#[unroll] ", "")
             .replace("#[unroll(2)] ", "");
-        fs::write(folder.join(format!("program{index}.rs")), source)?;
+        fs::write(
+            folder.join(format!("program{index}.rs")),
+            source + "use crate::gpu::*;",
+        )?;
     }
     let mut meanings: Vec<Meaning> = vec![Ok(Vec::new()); programs.len()];
     while !build(folder, &mut meanings)? {}

@@ -1,7 +1,7 @@
 //! A generated program: a tree of source text that knows enough about itself to be shrunk.
 
 use crate::generate::types::Type;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Two blocks, each of one whole wave and part of another.
 pub const BLOCK: usize = 40;
@@ -134,11 +134,16 @@ impl Program {
              far: &mut [{element}], near: &mut [{element}], tally: &[AtomicU32],\n) {{{body}}}\n"
         );
         texts.extend(ITEMS.trim_end().split("\n\n").map(str::to_owned));
-        while let Some(index) = texts
+        let mut unused: HashMap<_, _> = texts
             .iter()
-            .position(|item| words(&source).any(|word| Some(word) == item_name(item)))
-        {
-            source += &format!("\n{}\n", texts.remove(index));
+            .filter_map(|item| Some((item_name(item)?.to_owned(), item)))
+            .collect();
+        let mut read = 0;
+        while read < source.len() {
+            let named = words(&source[read..]).filter_map(|word| unused.remove(word));
+            let named: String = named.map(|item| format!("\n{item}\n")).collect();
+            read = source.len();
+            source += &named;
         }
         source
     }

@@ -145,7 +145,15 @@ impl Generator<'_> {
         }
         while self.budget > 0 {
             let depth = self.random.u32(2..7);
-            statements.extend(self.node(&Type::named("Stmt"), depth));
+            // After a `return` from this function, a barrier would no longer be reached by all.
+            let together = self.random.u32(..4) == 0
+                && !statements
+                    .iter()
+                    .any(|node| node.print(0).contains("return"));
+            statements.extend(self.node(
+                &Type::named(if together { "Together" } else { "Stmt" }),
+                depth,
+            ));
         }
         let changing = |variable: &&Variable| variable.writable || variable.name.starts_with('v');
         for (index, variable) in self.scope.variables.iter().filter(changing).enumerate() {
@@ -341,7 +349,7 @@ impl Generator<'_> {
         }
         // Statements and patterns leave their bindings behind, and slices and iterators their loans.
         let kind = match ty.name {
-            "Stmt" => Kind::Statement,
+            "Stmt" | "Together" => Kind::Statement,
             _ if ty.is_value() => {
                 self.scope = rule.outer;
                 Kind::Value(ty.clone())
@@ -356,6 +364,7 @@ impl Generator<'_> {
         let pattern = || Type::parse(words[words.len() - 1].trim_start_matches(':'));
         match words[..] {
             ["-"] => self.scope = rule.outer.clone(),
+            ["stay"] => self.scope.returns = None,
             ["pure"] => self.scope.make_pure(),
             ["forget"] => rule
                 .names
@@ -379,8 +388,10 @@ impl Generator<'_> {
             }
             ["shadow", slot, _] => {
                 let old = self.random.choice(&self.scope.variables)?;
-                (!old.behind_reference && pattern().unify(&old.ty, &mut rule.bindings))
-                    .then_some(())?;
+                (old.name.starts_with('v')
+                    && !old.behind_reference
+                    && pattern().unify(&old.ty, &mut rule.bindings))
+                .then_some(())?;
                 rule.parts.push(text(&old.name));
                 rule.names.push((slot, old.name.clone()));
             }
