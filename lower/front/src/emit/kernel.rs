@@ -202,6 +202,7 @@ impl Emit<'_, '_> {
         element: &Layout,
         dynamic: &mut Option<ir::Object>,
     ) -> Result<Values> {
+        element.check_shareable()?;
         if element.align > 16 {
             return refuse(
                 "the elements of a `#[shared]` slice can be aligned to 16 bytes at most: declare \

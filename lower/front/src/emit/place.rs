@@ -322,6 +322,7 @@ impl Emit<'_, '_> {
     }
 
     fn shared(&mut self, local: LocalId, layout: &Rc<Layout>) -> Result<Address> {
+        layout.check_shareable()?;
         if layout.size >= 1 << 24 {
             return refuse("no GPU has this much shared memory: use a buffer");
         }

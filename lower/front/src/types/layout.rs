@@ -102,6 +102,8 @@ pub struct Layout {
     /// It holds an array, which may be indexed, or a closure that changes as it is called.
     pub needs_address: bool,
     pub has_atomic: bool,
+    /// It holds a reference or an image's handle, so not every bit pattern is safe to use.
+    has_address: bool,
     /// rustc lays it out the same way.
     pub portable: bool,
 }
@@ -109,6 +111,16 @@ pub struct Layout {
 impl Layout {
     pub fn is_large(&self) -> bool {
         self.count > MAX_LEAVES
+    }
+
+    pub fn check_shareable(&self) -> Result<()> {
+        if self.has_address {
+            return refuse(
+                "shared memory starts with any bits, so it cannot hold a reference, a sampler or \
+                 an image: share an index instead",
+            );
+        }
+        Ok(())
     }
 
     /// The types of the IR values that stand for it: its leaves, or a pointer to a copy.
@@ -177,6 +189,7 @@ impl Layout {
             tag: None,
             needs_address: false,
             has_atomic: false,
+            has_address: scalars[0] == Scalar::Pointer,
             portable: scalars[0] != Scalar::Pointer,
         }
     }
@@ -205,6 +218,7 @@ impl Layout {
             tag: None,
             needs_address: parts.iter().any(|part| part.needs_address),
             has_atomic: parts.iter().any(|part| part.has_atomic),
+            has_address: parts.iter().any(|part| part.has_address),
             portable: parts.iter().all(|part| part.portable),
         }
     }
@@ -323,6 +337,7 @@ impl Compiler<'_> {
         let mut layout = Layout::fields(parts, starts, adt.align);
         layout.portable &= is_fixed;
         layout.has_atomic |= self.defs.is_lang(def, "Atomic");
+        layout.has_address |= self.defs.is_lang(def, "ImageHandle");
         layout.tag = tag;
         Ok(layout)
     }

@@ -175,3 +175,14 @@ fn macros_that_are_not_the_standard_ones() {
         "`other::assert!`",
     );
 }
+
+#[test]
+fn addresses_in_shared_memory() {
+    for source in [
+        "fn kernel() { #[shared] let s: [Option<&[u8]>; 2]; }",
+        "fn kernel() { #[shared] let s: (u8, Sampler2D<f32>); }",
+        "fn kernel(#[shared] s: &mut [ImageMut1D<f32>]) {}",
+    ] {
+        refused(source, "", "share an index instead");
+    }
+}
