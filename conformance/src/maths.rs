@@ -2,7 +2,9 @@
 #![allow(
     clippy::approx_constant,
     clippy::excessive_precision,
-    reason = "constants are split into exact parts"
+    clippy::manual_clamp,
+    clippy::unnecessary_cast,
+    reason = "the source serves two precisions, splits constants exactly, and must not panic"
 )]
 
 macro_rules! precision {

@@ -206,7 +206,36 @@ fn active_lanes_leave_out_the_others(device: &Device) -> Outcome {
     same(&out.to_vec()?, &expected.collect::<Vec<_>>())
 }
 
+/// The example in docs/library.md.
+#[kernel(block = 256)]
+fn normalise_rows(rows: &mut [[f32; 256]]) {
+    let cell = &mut rows[block_idx().x][thread_idx().x];
+    *cell /= block::sum(*cell * *cell).sqrt();
+}
+
+fn rows_get_unit_length(device: &Device) -> Outcome {
+    let mut rows = device.upload(&[[3.0; 256], [-0.5; 256]])?;
+    normalise_rows::launch(device, Grid::new(2, 256), &mut rows)?;
+    same(&rows.to_vec()?, &[[0.0625; 256], [-0.0625; 256]])
+}
+
+#[kernel]
+fn announce(source: usize, out: &mut [usize]) {
+    out[thread_idx().x] = block::broadcast(thread_idx().x * 3, source);
+}
+
+fn a_broadcast_takes_any_block_but_only_its_threads(device: &Device) -> Outcome {
+    let mut out = device.zeros(70)?;
+    let mut from = |source| {
+        announce::launch(device, Grid::new(1, 70), source, &mut out).and_then(|()| out.to_vec())
+    };
+    ensure!(from(70).is_err_and(|error| error.to_string().contains("has no thread 70")));
+    same(&from(69)?, &[207; 70])
+}
+
 cases!(
+    rows_get_unit_length,
+    a_broadcast_takes_any_block_but_only_its_threads,
     blocks_vote_and_broadcast,
     active_lanes_leave_out_the_others,
     waves_keep_the_order_of_lanes,
