@@ -207,8 +207,14 @@ impl Opened {
             others.filter(|item| !matches!(item, Item::Impl(other) if other.trait_.is_some()));
         let alias = format_ident!("__isowave_{owner}_{id}");
         let members = facts::trait_members(name, others.chain([&renamed]));
-        let probes = members.iter().map(|member| {
-            facts::no_inherent_member(&parse_quote!(super::#alias), &text(member), ty.span())
+        let probes = members.iter().enumerate().map(|(index, member)| {
+            let module = format_ident!("{alias}_{index}");
+            facts::no_inherent_member(
+                module,
+                &parse_quote!(super::#alias),
+                &text(member),
+                ty.span(),
+            )
         });
         Some(quote!(#[allow(dead_code, non_camel_case_types)] type #alias = #ty; #(#probes)*))
     }

@@ -65,8 +65,9 @@ pub fn expression(
             },
         );
     }
-    for (ty, member, at) in &compiled.trait_calls {
+    for (index, (ty, member, at)) in compiled.trait_calls.iter().enumerate() {
         checks.push(facts::no_inherent_member(
+            format_ident!("__isowave_probe_{index}"),
             &syn::parse_str(ty)?,
             member,
             at.span,

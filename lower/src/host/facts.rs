@@ -192,25 +192,24 @@ pub fn trait_members<'a>(
 }
 
 /// `ty`, as a child module names it, has no inherent `member` to hide a trait's.
-pub fn no_inherent_member(ty: &syn::Type, member: &str, at: Span) -> TokenStream {
+///
+/// The caller names the module, since rust-analyzer loses `super` in one that is inside a block.
+pub fn no_inherent_member(module: Ident, ty: &syn::Type, member: &str, at: Span) -> TokenStream {
     let span = Span::call_site().located_at(at);
     let member = Ident::new_raw(member, span);
-    let found = quote_spanned!(span=> <#ty>::#member);
     // No trait is in scope in this module but its own.
     quote_spanned! {span=>
-        const _: () = {
-            #[no_implicit_prelude]
-            #[allow(unused, non_upper_case_globals, unstable_name_collisions)]
-            mod probe {
-                use ::core::{option::Option, result::Result};
-                use ::isowave::__private::{FromTrait, not_inherent};
-                trait Probe {
-                    const #member: FromTrait = FromTrait;
-                }
-                impl<T: ?::core::marker::Sized> Probe for T {}
-                const _: () = not_inherent(#found);
+        #[no_implicit_prelude]
+        #[allow(unused, non_upper_case_globals, unstable_name_collisions)]
+        mod #module {
+            use ::core::{option::Option, result::Result};
+            use ::isowave::__private::{FromTrait, not_inherent};
+            trait Probe {
+                const #member: FromTrait = FromTrait;
             }
-        };
+            impl<T: ?::core::marker::Sized> Probe for T {}
+            const _: () = not_inherent(<#ty>::#member);
+        }
     }
 }
 

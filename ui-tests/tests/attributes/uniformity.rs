@@ -136,6 +136,11 @@ accepted! { |n, input|
         for _ in 0..n { for i in 0..9 { if i == thread_idx().x { break; } sum += 1; } sync_threads(); }
         sum
     } => 27;
+    barrier_before_a_per_thread_continue {
+        let mut sum = 0;
+        for i in 0..n { sync_threads(); if thread_idx().x % 2 == i { continue; } sum += 1; }
+        sum
+    } => 2;
     barrier_over_a_slice { input[..n].iter().map(|x| x + mirrored()).sum() } => 195;
     barrier_under_a_block_sum { mirrored_if(block::sum(thread_idx().x) == 2016) } => 64;
     barrier_under_a_block_vote { mirrored_if(block::any(thread_idx().x == n)) } => 64;
