@@ -3,7 +3,7 @@
 
 use crate::output::{Outcome, Output};
 use anyhow::{Result, bail};
-use isowave::{Device, DeviceBuffer};
+use isowave::{Device, DeviceBuffer, Panic};
 use std::cell::RefCell;
 use std::panic;
 use std::sync::Once;
@@ -25,6 +25,12 @@ pub(crate) fn pairs() -> Vec<(u64, u64)> {
 pub(crate) struct HostPanic {
     place: String,
     message: String,
+}
+
+impl HostPanic {
+    fn is(&self, panic: &Panic) -> bool {
+        self.place == format!("{}:{}", panic.file, panic.line) && self.message == panic.message
+    }
 }
 
 thread_local! {
@@ -63,11 +69,9 @@ pub(crate) fn compare(
     let mut out = device.zeros(2 * VICTIM)?;
     for (index, &call) in calls.iter().enumerate() {
         let result = launch(index, &mut out).and_then(|()| out.to_vec());
-        let found = result.map(|out| out[VICTIM]).map_err(|e| e.to_string());
-        match (found, on_host(host, call)) {
+        match (result.map(|out| out[VICTIM]), on_host(host, call)) {
             (Ok(found), Ok(right)) if found == right => output += Output::of(&[found]),
-            (Err(found), Err(right))
-                if found.contains(&right.place) && found.contains(&right.message) => {}
+            (Err(found), Err(right)) if found.panic().is_some_and(|panic| right.is(panic)) => {}
             (found, right) => bail!("with {call:?}:\n   found {found:?}\nexpected {right:?}"),
         }
     }

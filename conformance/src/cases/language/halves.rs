@@ -1,0 +1,34 @@
+//! `half`'s `f16` and `bf16`, to that crate's bits.
+
+macro_rules! half {
+    ($($module:ident $t:ident),*) => {$(
+        mod $module {
+            use crate::prelude::*;
+            use half::$t;
+
+            #[device]
+            fn arithmetic(a: u16, b: u16) -> [f32; 8] {
+                let (x, y) = ($t::from_bits(a), $t::from_bits(b));
+                let order = (x < y) as u8 + 2 * (x >= y) as u8 + 4 * (x == y) as u8;
+                [
+                    x.to_f32(),
+                    (x + y).to_f32(),
+                    (x - y).to_f32(),
+                    (x * y).to_f32(),
+                    (x / y).to_f32(),
+                    (x * y + x).to_f32(),
+                    (-y).to_f32(),
+                    order as f32,
+                ]
+            }
+            differential!(arithmetic(u16, u16) -> [f32; 8], folded[(0x3c01, 0x7bff), (1, 0x8000)]);
+
+            #[device]
+            fn rounding(a: f32, b: f32) -> [f32; 2] {
+                [$t::from_f32(a + b).to_f32(), $t::from_f32(a * b * 1e-6).to_f32()]
+            }
+            differential!(rounding(f32, f32) -> [f32; 2], folded[(65519.0, 1.0), (2049.0, 0.0)]);
+        }
+    )*};
+}
+half!(on_f16 f16, on_bf16 bf16);
