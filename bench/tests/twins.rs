@@ -1,9 +1,12 @@
 //! The twins give the baselines' results, and the benchmark counts as it says.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use isowave::{Device, Target};
+use isowave_amdgpu::Reason;
 use isowave_baselines::{Baseline, Isa, Size};
 use isowave_bench::{Resident, TWINS, inspect};
+use isowave_lower::inspect::{Source, default_options};
+use isowave_lower::pipeline::scalarisation;
 
 fn match_the_references(device: &str) -> Result<()> {
     let device = Device::open(device)?;
@@ -37,6 +40,20 @@ fn only_the_checked_twins_have_checks() {
         assert!(unchecked.descriptor().panics.is_empty(), "{}", twin.name);
         assert_ne!(checked.binary(Target::Ptx), unchecked.binary(Target::Ptx));
     }
+}
+
+/// Every other reason names something that the scalar unit cannot do.
+#[test]
+fn uniform_work_is_scalar_wherever_the_hardware_allows() -> Result<()> {
+    for twin in TWINS {
+        for kernel in Source::from_text(twin.name, twin.source)?.kernels()? {
+            let report = scalarisation(kernel.ir()?, &default_options());
+            let mut report = report.map_err(|error| anyhow!(error.message))?;
+            report.retain(|entry| entry.reason == Reason::VectorOperand);
+            assert_eq!(report, [], "{}", twin.name);
+        }
+    }
+    Ok(())
 }
 
 /// The figures that nvcc 13.0.88 and clang 22.1.8 gave when the baselines were fixed.

@@ -31,7 +31,10 @@ fn dumped(target: Target, extension: &str) -> Result<Vec<PathBuf>> {
 }
 
 fn check_each(files: &[PathBuf], check: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
-    let failure = |file: &PathBuf| Some(format!("{}: {:#}", file.display(), check(file).err()?));
+    let failure = |file: &PathBuf| {
+        let reason = format!("{:#}", check(file).err()?);
+        Some(format!("{}: {reason:.500}", file.display()))
+    };
     let failures: Vec<String> = files.par_iter().filter_map(failure).collect();
     let (failed, shown) = (failures.len(), &failures[..failures.len().min(20)]);
     let all = files.len();
