@@ -7,20 +7,19 @@ use isowave_ir::{Flags, Function, Imm, Label, Mem, Op, Order, Stmt, Table, Type,
 
 use crate::shape::{self, Loop};
 
-/// The loops that need a check. They are easiest to tell before they are rotated.
+/// Runs before loops are rotated, while the counted ones are easy to tell.
 pub fn poll_for_panics(func: &mut Function) {
     let mut site = None;
     func.walk_insts(func.body, |inst| {
         site = site.or((inst.op == Op::Assert).then_some(inst.imm))
     });
-    let (Some(site), loops) = (site, shape::loops(func)) else {
+    let (Some(site), mut loops) = (site, shape::loops(func)) else {
         return;
     };
     let uses = func.use_counts();
+    loops.retain(|&(_, label)| may_wait(func, label, &uses));
     for (_, label) in loops {
-        if may_wait(func, label, &uses) {
-            insert_check(func, label, site);
-        }
+        insert_check(func, label, site);
     }
 }
 
