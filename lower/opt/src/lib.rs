@@ -16,6 +16,7 @@ mod rewrite;
 mod session;
 mod shape;
 mod spaces;
+mod steps;
 mod strength;
 mod uniformity;
 

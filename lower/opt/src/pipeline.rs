@@ -26,7 +26,7 @@ pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     if session.has_loops() {
         session.run_all(&[Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Hoist])?;
     }
-    session.run_all(&[Narrow, Hoist, Merge])
+    session.run_all(&[Narrow, Hoist, Merge, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence.

@@ -4,7 +4,7 @@ use isowave_ir::{Arena, Error, Module, verify};
 
 use crate::fold::Phase;
 use crate::rewrite::{Hints, Loops, rewrite};
-use crate::{common, dead, hoist, merge, poll, promote, shape, spaces, strength};
+use crate::{common, dead, hoist, merge, poll, promote, shape, spaces, steps, strength};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -36,14 +36,15 @@ pub enum Pass {
     Strength,
     Poll,
     Merge,
+    Steps,
 }
 
 impl Pass {
-    pub const ALL: [Pass; 14] = {
+    pub const ALL: [Pass; 15] = {
         use Pass::*;
         [
             Unfold, Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Common,
-            Hoist, Strength, Poll, Merge,
+            Hoist, Strength, Poll, Merge, Steps,
         ]
     };
 }
@@ -95,6 +96,7 @@ impl<'a> Session<'a> {
             Pass::Common => common::merge_common(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => strength::reduce_strength(func),
+            Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(func),
             Pass::Merge => merge::merge_accesses(self.module),
         }
