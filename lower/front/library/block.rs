@@ -10,6 +10,7 @@ fn waves() -> usize {
 
 /// Combines the values that the last lanes of the first `count` waves hold, and at least the first.
 fn across_waves<T>(value: T, count: usize, combine: impl Fn(T, T) -> T) -> T {
+    intrinsics::need_whole_block();
     #[shared]
     let mut values: [T; MOST_WAVES];
     if wave::lane() == wave::size() - 1 {
@@ -85,6 +86,7 @@ pub fn all(condition: bool) -> bool {
 }
 
 pub fn broadcast<T>(value: T, #[uniform(block)] source: usize) -> T {
+    intrinsics::need_whole_block();
     #[shared]
     let mut cell: T;
     let (size, thread) = (block_dim(), thread_idx());

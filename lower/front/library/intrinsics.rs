@@ -175,3 +175,6 @@ pub fn shuffle_among<T>(lanes: u64, value: T, lane: u32) -> T {}
 
 #[intrinsic = "ballot_among"]
 pub fn ballot_among(lanes: u64, condition: bool) -> u64 {}
+
+#[intrinsic = "need_whole_block"]
+pub fn need_whole_block() {}

@@ -36,6 +36,12 @@ impl Flags {
     pub const BLOCK_UNIFORM: Flags = Flags(1 << 12);
     /// Only states a demand for the uniformity check, and is dropped after it.
     pub const DEMAND: Flags = Flags(1 << 13);
+    /// Needs every thread of the block, so none may have returned.
+    pub const WHOLE_BLOCK: Flags = Flags(1 << 14);
+    /// Any of the flags that need threads to be together.
+    pub const GATHERS: Flags = Flags::WHOLE_WAVE
+        .with(Flags::WHOLE_BLOCK)
+        .with(Flags::BARRIER);
 
     #[inline(always)]
     pub const fn with(self, other: Flags) -> Flags {
@@ -267,6 +273,8 @@ table! {
     /// An argument for a `#[uniform]` parameter.
     NeedWaveUniform "need_wave_uniform" ANY (T) () Nothing [DEMAND] [0: Wave];
     NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
+    /// Opens a reduction or a broadcast across the block.
+    NeedWholeBlock "need_whole_block" NONE () () Nothing [DEMAND CONVERGENT WHOLE_BLOCK] [];
     /// Orders shared and global memory.
     Barrier "barrier" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
     /// Orders shared memory only.

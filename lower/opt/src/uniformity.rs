@@ -10,8 +10,7 @@ use isowave_ir::{
 };
 
 pub fn has_demands(module: &Module) -> bool {
-    let demands =
-        |op: Op| op.is(Flags::WHOLE_WAVE.with(Flags::BARRIER)) || !op.uniform_args().is_empty();
+    let demands = |op: Op| op.is(Flags::GATHERS) || !op.uniform_args().is_empty();
     module
         .functions
         .values()
@@ -41,9 +40,9 @@ pub fn check(module: &Module) -> Result<(), Error> {
         }
     });
     result?;
-    // Barriers go first: the block's reductions use waves too, but it is the block that they need.
+    // Waves go last: the block's reductions use them too, but it is the block that they need.
     let mut gatherings = checker.divergence.gatherings().to_vec();
-    gatherings.sort_by_key(|gathering| !func.insts[gathering.inst].op.is(Flags::BARRIER));
+    gatherings.sort_by_key(|gathering| func.insts[gathering.inst].op.is(Flags::WHOLE_WAVE));
     gatherings
         .iter()
         .try_for_each(|gathering| checker.gathering(gathering))
@@ -67,7 +66,7 @@ impl Checker<'_> {
                     ),
                     Uniformity::Block => (
                         "this argument is for a `#[uniform(block)]` parameter, so it must be the same in every thread of the block",
-                        "pass `block::broadcast(value)`, which gives every thread the first one's value",
+                        "pass `block::broadcast(value, 0)`, which gives every thread the first one's value",
                     ),
                     _ => (
                         "this argument is for a `#[uniform]` parameter, so it must be the same in every lane of the wave",
@@ -99,7 +98,17 @@ impl Checker<'_> {
                 parted,
                 "lets only some threads get here, or get here as often",
                 "move the barrier out of the branch or loop, or make the threads agree on the condition \
-                 with `block::any(condition)` or `block::broadcast(value)`",
+                 with `block::any(condition)` or `block::broadcast(value, 0)`",
+            )
+        } else if inst.op.is(Flags::WHOLE_BLOCK) {
+            if returned.level == Uniformity::Block {
+                return Ok(());
+            }
+            (
+                "a `block` function needs every thread of the block",
+                returned,
+                "lets some threads return before this",
+                "keep those threads running with a neutral value, and return after the call",
             )
         } else if splits_wave(parted) {
             (

@@ -89,4 +89,12 @@ fn uniform_parameter_in_another_crate() {
     isowave_upstream::wait_rounds(wave::lane());
 }
 
+#[kernel]
+fn block_sum_after_some_waves_return(out: &mut [u32]) {
+    if wave::index() > 1 {
+        return;
+    }
+    out[0] = block::sum(1u32);
+}
+
 fn main() {}

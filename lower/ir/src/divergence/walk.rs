@@ -117,7 +117,7 @@ impl Walk<'_> {
         if inst.op.is(Flags::WRITES) {
             self.store(inst, blame);
         }
-        if inst.op.is(Flags::WHOLE_WAVE.with(Flags::BARRIER)) {
+        if inst.op.is(Flags::GATHERS) {
             let (parted, returned) = (parted(&self.open[1..]), self.open[0].end.waiting);
             self.facts.gatherings.push(Gathering {
                 inst: id,
