@@ -65,13 +65,14 @@ pub fn expression(
             },
         );
     }
-    for (index, (ty, member, at)) in compiled.trait_calls.iter().enumerate() {
-        checks.push(facts::no_inherent_member(
-            format_ident!("__isowave_probe_{index}"),
-            &syn::parse_str(ty)?,
-            member,
-            at.span,
-        ));
+    for (ty, member, at) in &compiled.trait_calls {
+        let (module, ty) = (format_ident!("probe"), syn::parse_str(ty)?);
+        let probe = facts::no_inherent_member(module, &ty, member, at.span);
+        // In a block, rust-analyzer does not find the probe's impl.
+        checks.push(quote! {
+            #[allow(unexpected_cfgs)]
+            const _: () = { #[cfg(not(rust_analyzer))] #probe };
+        });
     }
 
     let Compiled { name, binaries, .. } = compiled;
