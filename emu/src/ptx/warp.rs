@@ -39,6 +39,8 @@ pub struct Warp {
     long_turns: u32,
     /// Some lanes were let run ahead, so those that meet may be in different rounds of a loop.
     scattered: bool,
+    /// A collective named a lane that had exited, as after a panic, so any value may be junk.
+    tainted: bool,
 }
 
 /// What one turn of a warp works on.
@@ -58,6 +60,7 @@ impl Warp {
         self.paths.clear();
         self.add(0, lanes, State::Ready);
         (self.alive, self.long_turns, self.scattered) = (lanes, 0, false);
+        self.tainted = false;
     }
 
     pub fn can_run(&self) -> bool {
@@ -189,7 +192,7 @@ impl Warp {
                 }
                 Action::Claim(check) => {
                     count -= 1;
-                    if turn.checks_claims && !self.scattered {
+                    if turn.checks_claims && !self.scattered && !self.tainted {
                         check(registers, active).map_err(|fault| (here, fault))?;
                     }
                 }
@@ -217,12 +220,15 @@ impl Warp {
 
     /// Those of the `arrived` lanes whose living members have all arrived.
     fn complete_lanes(
-        &self,
+        &mut self,
         registers: &Registers,
         members: Reg,
         arrived: Mask,
     ) -> Result<Mask, Fault> {
         let (members, missing) = (registers.row(members), self.alive & !arrived);
+        if self.alive != ALL {
+            active_lanes!(lane in arrived => { self.tainted |= members[lane] & !self.alive != 0; });
+        }
         let mut named_by_all = ALL;
         every_lane!(lane => named_by_all &= members[lane]);
         if missing == 0 && named_by_all == ALL {

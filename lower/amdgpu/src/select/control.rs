@@ -189,8 +189,9 @@ impl Selector<'_> {
             .for_each(|inst| self.push(inst));
     }
 
+    /// An undefined `bool` is passed as false, since leftover bits would differ between lanes.
     fn passed(&self, value: Value) -> Option<Val> {
-        (!self.func.is_undef(value)).then(|| self.val(value))
+        (!self.func.is_undef(value) || self.func.ty(value) == Type::Bool).then(|| self.val(value))
     }
 
     pub(super) fn function(&mut self) -> Result<(), Error> {
