@@ -161,7 +161,12 @@ pub fn trait_members<'a>(
     let (mut from_traits, mut inherent) = (BTreeMap::new(), BTreeSet::new());
     for item in items.clone() {
         let Item::Impl(block) = item else { continue };
-        if !matches!(&*block.self_ty, syn::Type::Path(ty) if is(&ty.path, name)) {
+        let syn::Type::Path(ty) = &*block.self_ty else {
+            continue;
+        };
+        let mut params = block.generics.type_params();
+        let is_blanket = params.any(|param| ty.path.is_ident(&param.ident));
+        if !is(&ty.path, name) && !is_blanket {
             continue;
         }
         let own = block.items.iter().filter_map(|member| match member {

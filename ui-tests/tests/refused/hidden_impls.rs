@@ -26,4 +26,23 @@ impl shapes::Square {
     }
 }
 
+#[device]
+mod blanket {
+    pub struct Circle;
+
+    pub trait Sides {
+        fn sides(&self) -> u32 {
+            0
+        }
+    }
+
+    impl<T> Sides for T {}
+}
+
+impl blanket::Circle {
+    fn sides(&self) -> u32 {
+        1
+    }
+}
+
 fn main() {}
