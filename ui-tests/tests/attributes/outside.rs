@@ -160,11 +160,11 @@ fn a_build_script_needs_no_macros_and_reruns_when_a_module_changes() {
     // We compile this, and rustc vets the checked copy.
     package.write(
         "kernels/value.rs",
-        "const VALUE: u32 = 1; pub fn f() { let a = 1; a = 2; }",
+        "pub fn f() { let mut a = 1; let b = &mut a; let c = &mut a; *b = *c; }",
     );
     package.write(
         "kernels/answer.rs",
         "mod value; #[isowave::kernel] fn answer(_: &mut u32) { value::f() }",
     );
-    assert!(package.try_cargo("run").unwrap_err().contains("E0384"));
+    assert!(package.try_cargo("run").unwrap_err().contains("E0499"));
 }
