@@ -7,6 +7,7 @@
 //! "Convergence and Uniformity", which structured control flow reduces to a walk. Panics count for
 //! nothing. Calls must have been inlined for the answers to be precise.
 
+mod locals;
 mod walk;
 
 use crate::{Function, InstId, Label, Region, Table, Value};

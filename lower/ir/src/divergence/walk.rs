@@ -1,11 +1,9 @@
 //! The walk over a function, repeated until what loops carry stops changing.
 
-use rustc_hash::FxHashMap;
-
+use super::locals::Locals;
 use super::{Blame, Cause, Divergence, Gathering, Uniformity};
 use crate::{
-    Exit, Flags, Function, Inst, InstId, Kind, Label, Object, Op, Region, Space, Stmt, Table, Type,
-    Value,
+    Exit, Flags, Function, Inst, InstId, Kind, Label, Op, Region, Space, Stmt, Table, Type, Value,
 };
 
 const LANE: Blame = Blame {
@@ -25,7 +23,7 @@ pub fn analyse(func: &Function, through_locals: bool) -> Divergence {
     };
     let (carried, locals) = (
         Table::filled(labels, Vec::new()),
-        through_locals.then(FxHashMap::default),
+        through_locals.then(|| Locals::of(func)),
     );
     let mut walk = Walk {
         func,
@@ -84,8 +82,7 @@ struct Walk<'f> {
     /// For each loop, the threads that an earlier round may have left waiting at the end and the
     /// head of each open construct.
     carried: Table<Label, Vec<[Blame; 2]>>,
-    /// What has been stored in each private object, and under `None` in any of them.
-    locals: Option<FxHashMap<Option<Object>, Blame>>,
+    locals: Option<Locals>,
     open: Vec<Open<'f>>,
     again: bool,
 }
@@ -150,13 +147,8 @@ impl Walk<'_> {
     fn loaded(&self, load: &Inst) -> Blame {
         match (load.mem(), &self.locals) {
             (Some(mem), _) if mem.invariant => Blame::default(),
-            (Some(mem), Some(locals))
-                if mem.object.is_some() && self.func.ty(load.args[0]) == Type::PRIVATE =>
-            {
-                let stores = [mem.object, None]
-                    .into_iter()
-                    .filter_map(|key| locals.get(&key).copied());
-                stores.max_by_key(|blame| blame.level).unwrap_or_default()
+            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => {
+                mem.object.map_or(LANE, |object| locals.contents(object))
             }
             _ => LANE,
         }
@@ -171,7 +163,7 @@ impl Walk<'_> {
             (&mut self.locals, inst.mem(), space)
         {
             blame.raise(parted(&self.open[1..]));
-            self.again |= locals.entry(mem.object).or_default().raise(blame);
+            self.again |= locals.store(mem.object, blame);
         }
     }
 

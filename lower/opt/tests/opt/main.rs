@@ -1,5 +1,6 @@
 mod division;
 mod files;
+mod uniformity;
 
 use isowave_opt::Options;
 
