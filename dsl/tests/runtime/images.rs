@@ -245,6 +245,45 @@ fn samplers_are_chosen_by_block_wave_and_lane() {
     });
 }
 
+#[device]
+fn left(#[uniform] line: Sampler1D<f32>) -> f32 {
+    line.sample(0.25)
+}
+
+#[kernel(block = 64)]
+fn branches(a: Sampler1D<f32>, b: Sampler1D<f32>, y: &mut [[f32; 4]; 128]) {
+    let (odd, first) = (thread_idx().x % 2 == 1, block_idx().x == 0);
+    let one_sampler = if odd { a.sample(0.25) } else { a.sample(0.75) };
+    let by_block = if first { a.sample(0.5) } else { b.sample(0.5) };
+    let by_lane = if odd { a.sample(0.5) } else { b.sample(0.5) };
+    let by_call = if odd { left(a) } else { left(b) };
+    y[global_idx().x] = [one_sampler, by_block, by_lane, by_call];
+}
+
+#[test]
+fn samples_merge_only_where_the_sampler_stays_uniform() {
+    let ptx = branches::KERNEL.binary(isowave::Target::Ptx).unwrap();
+    let samples = String::from_utf8_lossy(ptx).matches("tex.level").count();
+    assert_eq!(samples, 1 + 1 + 2 + 2);
+    on_each_device(|device| {
+        let images = [
+            device.upload_image(2, &[0.0f32, 2.0])?,
+            device.upload_image(2, &[10.0f32, 12.0])?,
+        ];
+        let [a, b] = images
+            .each_ref()
+            .map(|image| image.sampler(Filter::Linear, AddressMode::Clamp));
+        let mut y = device.zeros(128)?;
+        branches::launch(device, Grid::cover(128), a?, b?, &mut y)?;
+        for (i, found) in y.to_vec()?.into_iter().enumerate() {
+            let by_block = [1.0, 11.0][i / 64];
+            let expected = [[2.0, by_block, 11.0, 10.0], [0.0, by_block, 1.0, 0.0]];
+            assert_eq!(found, expected[i % 2], "{i}");
+        }
+        Ok(())
+    });
+}
+
 #[test]
 fn bad_images_are_refused() {
     on_each_device(|device| {
