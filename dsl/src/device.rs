@@ -47,6 +47,12 @@ impl Device {
         }
     }
 
+    /// An emulator for each target whose Cargo feature is on, for a test to run on all of them.
+    pub fn emulators() -> impl Iterator<Item = Self> {
+        let open = |target| Self::open(&format!("emu:{target}")).expect("an emulator opens");
+        Target::ENABLED.iter().map(open)
+    }
+
     /// Opens `cuda:N`, `emu:ptx` or `emu:gfx1100`.
     pub fn open(name: &str) -> Result<Self> {
         let name = name.trim();
@@ -106,7 +112,14 @@ fn open_driver(name: &str) -> Result<(Box<dyn Driver>, Properties)> {
         return driver::cuda::open(ordinal);
     }
     if family == "emu"
-        && let Some(&target) = Target::ALL.iter().find(|t| t.to_string() == member)
+        && let Some(&target) = [
+            Target::Ptx,
+            Target::Gfx1100,
+            Target::Gfx942,
+            Target::Gfx1201,
+        ]
+        .iter()
+        .find(|t| t.to_string() == member)
     {
         return Ok(driver::emulator::open(target));
     }

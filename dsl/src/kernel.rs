@@ -11,16 +11,33 @@ pub enum Target {
     Ptx,
     /// A code object for AMD's RDNA3.
     Gfx1100,
+    /// A code object for AMD's CDNA3, whose waves have 64 threads.
+    Gfx942,
+    /// A code object for AMD's RDNA4.
+    Gfx1201,
 }
 
 impl Target {
     /// Every target, whether or not its feature is on.
     pub const ALL: &[Target] = &[Target::Ptx, Target::Gfx1100];
 
+    /// The targets whose features are on.
+    pub(crate) const ENABLED: &[Target] = &[
+        #[cfg(feature = "ptx")]
+        Target::Ptx,
+        #[cfg(feature = "gfx1100")]
+        Target::Gfx1100,
+        #[cfg(feature = "gfx942")]
+        Target::Gfx942,
+        #[cfg(feature = "gfx1201")]
+        Target::Gfx1201,
+    ];
+
     /// The number of threads in a wave.
     pub const fn wave_size(self) -> usize {
         match self {
-            Self::Ptx | Self::Gfx1100 => 32,
+            Self::Ptx | Self::Gfx1100 | Self::Gfx1201 => 32,
+            Self::Gfx942 => 64,
         }
     }
 }
@@ -30,6 +47,8 @@ impl fmt::Display for Target {
         f.pad(match self {
             Self::Ptx => "ptx",
             Self::Gfx1100 => "gfx1100",
+            Self::Gfx942 => "gfx942",
+            Self::Gfx1201 => "gfx1201",
         })
     }
 }
@@ -89,6 +108,8 @@ pub struct Descriptor {
     /// PTX is plain text, with no NUL at its end.
     pub binaries: &'static [(Target, &'static [u8])],
     pub params: &'static [Param],
+    /// The positions in `params` of the `#[buffer]` parameters.
+    pub buffers: &'static [usize],
     pub block: Option<[u32; 3]>,
     /// The bytes of static shared memory; the largest figure, if the targets differ.
     pub static_shared: u32,
@@ -106,6 +127,7 @@ impl Descriptor {
         module_path: "",
         binaries: &[],
         params: &[],
+        buffers: &[],
         block: None,
         static_shared: 0,
         uses_waves: false,

@@ -17,6 +17,8 @@ use std::marker::PhantomData;
 use std::ptr;
 
 const SHARED_ALIGNMENT: usize = 16;
+/// What a buffer descriptor's count of records can hold. It is the limit on every target.
+const MAX_DESCRIBED_BYTES: usize = u32::MAX as usize;
 
 /// The size of a `#[shared]` slice parameter, chosen at launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -136,6 +138,19 @@ fn prepare<'a>(
 ) -> Result<Option<Launch<'a>>> {
     let descriptor = kernel.descriptor();
     assert_eq!(args.len(), descriptor.params.len());
+    for &position in descriptor.buffers {
+        if let Arg(Argument::Buffer { region, .. }) = &args[position]
+            && region.bytes > MAX_DESCRIBED_BYTES
+        {
+            fail!(
+                Length,
+                "the buffer for `{}` has {} bytes, and a `#[buffer]` parameter can have at most \
+                 {MAX_DESCRIBED_BYTES}; pass a part of it, or remove the attribute",
+                descriptor.params[position].name,
+                region.bytes
+            );
+        }
+    }
     let mut count = 0;
     let mut push = |piece: *const c_void| {
         pieces[count] = piece.cast_mut();

@@ -13,7 +13,7 @@ impl Images for Emulator {
     fn create_image(&mut self, layout: &Layout) -> Result<u64> {
         self.allocate(match self.target {
             Target::Ptx => packed_bytes(layout, layout.levels),
-            Target::Gfx1100 => rdna::bytes(layout),
+            _ => rdna::bytes(layout),
         })
     }
 
@@ -40,7 +40,7 @@ impl Images for Emulator {
                 let sampler = sampler(filter, mode, image.layout.levels);
                 self.memory.create_texture(packed(image), sampler)
             }
-            (Target::Gfx1100, _) => {
+            (_, _) => {
                 let words = rdna::descriptors(image, access);
                 let address = self.allocate(size_of_val(&words))?;
                 let written = self.memory.write(address, bytemuck::bytes_of(&words));
@@ -53,7 +53,7 @@ impl Images for Emulator {
     fn destroy_handle(&mut self, handle: u64, _: Access) -> Result<()> {
         match self.target {
             Target::Ptx => self.memory.destroy_handle(handle).map_err(error),
-            Target::Gfx1100 => self.free(handle),
+            _ => self.free(handle),
         }
     }
 }
@@ -70,7 +70,7 @@ fn rows(target: Target, image: &Storage, level: u32) -> (usize, impl Iterator<It
     let len = width * layout.texel_bytes();
     let [offset, pitch, slice] = match target {
         Target::Ptx => [packed_bytes(&layout, level), len, len * height],
-        Target::Gfx1100 => rdna::placement(&layout, level),
+        _ => rdna::placement(&layout, level),
     };
     let address = move |row| id + (offset + row / height * slice + row % height * pitch) as u64;
     (len, (0..height * depth).map(address))

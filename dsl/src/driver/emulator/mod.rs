@@ -27,6 +27,8 @@ pub(crate) fn open(target: Target) -> (Box<dyn Driver>, Properties) {
     let (model, max_shared_bytes) = match target {
         Target::Ptx => ("PTX emulator", 227 * 1024),
         Target::Gfx1100 => ("gfx1100 emulator", 64 * 1024),
+        Target::Gfx942 => ("gfx942 emulator", 64 * 1024),
+        Target::Gfx1201 => ("gfx1201 emulator", 64 * 1024),
     };
     let driver = Emulator {
         target,
