@@ -26,6 +26,8 @@ pub fn extension(target: Target) -> &'static str {
     match target {
         Target::Ptx => "ptx",
         Target::Gfx1100 => "gfx1100.hsaco",
+        Target::Gfx1201 => "gfx1201.hsaco",
+        Target::Gfx942 => "gfx942.hsaco",
     }
 }
 

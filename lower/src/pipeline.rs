@@ -2,7 +2,7 @@
 
 use std::{panic, thread};
 
-use isowave_ir::{Error, Flags, Function, Loc, Module, Op};
+use isowave_ir::{Error, Flags, Loc, Module};
 
 /// The passes recurse as deep as calls and control flow nest, which they bound. The memory is only
 /// reserved, not touched.
@@ -12,6 +12,8 @@ const STACK_BYTES: usize = 64 << 20;
 pub enum Target {
     Ptx,
     Gfx1100,
+    Gfx1201,
+    Gfx942,
 }
 
 impl Target {
@@ -19,6 +21,8 @@ impl Target {
         match self {
             Target::Ptx => isowave_ptx::WAVE_SIZE,
             Target::Gfx1100 => isowave_amdgpu::GFX1100.wave_size,
+            Target::Gfx1201 => 32,
+            Target::Gfx942 => 64,
         }
     }
 }
@@ -47,6 +51,8 @@ impl Options {
             wave_size: target.wave_size(),
             optimise: self.optimise,
             verify: self.verify,
+            samplers: target != Target::Gfx942,
+            buffers: target != Target::Ptx,
         }
     }
 }
@@ -67,18 +73,19 @@ pub fn compile(
 ) -> Result<Vec<Binary>, Error> {
     with_deep_stack(|| {
         // Asked before optimisation, so that which launches are refused does not depend on it.
-        let is_wave_op = |op: Op| op.is(Flags::WHOLE_WAVE);
-        let uses_waves = module
-            .functions
-            .values()
-            .any(|func| contains(func, is_wave_op));
+        let uses_waves = module.contains(|op| op.is(Flags::WHOLE_WAVE));
         isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
+        let questions = isowave_opt::Questions::of(&module);
+        let mut done: Vec<(isowave_opt::Options, Module)> = Vec::new();
         let mut binaries = Vec::new();
-        for alike in targets.chunk_by(|a, b| a.wave_size() == b.wave_size()) {
-            let optimised = optimised(module.clone(), alike[0], options)?;
-            for &target in alike {
-                binaries.push(back_end(&optimised, target, options, uses_waves)?);
+        for &target in targets {
+            let answers = options.for_optimiser(target);
+            let alike = |(other, _): &(_, _)| questions.have_same_answers(other, &answers);
+            let index = done.iter().position(alike).unwrap_or(done.len());
+            if index == done.len() {
+                done.push((answers, optimised(module.clone(), target, options)?));
             }
+            binaries.push(back_end(&done[index].1, target, options, uses_waves)?);
         }
         Ok(binaries)
     })
@@ -122,12 +129,12 @@ fn back_end(
             let output = isowave_ptx::compile(module, options.verify)?;
             (output.text.into_bytes(), None, output.shared_bytes)
         }
-        Target::Gfx1100 => {
+        Target::Gfx1100 | Target::Gfx1201 | Target::Gfx942 => {
             let output = isowave_amdgpu::compile(module, &options.for_amd())?;
             (output.code_object, output.assembly, output.shared_bytes)
         }
     };
-    let can_panic = contains(module.entry(), |op| op.is(Flags::PANICS));
+    let can_panic = module.contains(|op| op.is(Flags::PANICS));
     Ok(Binary {
         target,
         bytes,
@@ -136,12 +143,6 @@ fn back_end(
         shared_bytes,
         uses_waves,
     })
-}
-
-fn contains(func: &Function, wanted: impl Fn(Op) -> bool) -> bool {
-    let mut found = false;
-    func.walk_insts(func.body, |inst| found |= wanted(inst.op));
-    found
 }
 
 fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {

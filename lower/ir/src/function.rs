@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Arena, Func, Loc, Mem, Object, Op, Site, Table, Type};
+use crate::{Arena, Func, Loc, Mem, Object, Op, Pin, Site, Table, Type, Uniformity};
 
 crate::ids! {
     pub struct Value;
@@ -69,6 +69,7 @@ pub enum Imm {
     Object(Object),
     Site(Site),
     Callee(Func),
+    Pin(Pin),
 }
 
 #[derive(Clone, Debug)]
@@ -220,11 +221,23 @@ pub struct RegionData {
     pub exit: Exit,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inline {
+    /// The optimiser chooses.
+    Auto,
+    Always,
+    Never,
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
     pub params: Vec<Value>,
     pub results: Vec<Type>,
+    pub inline: Inline,
+    /// For each parameter, which of the threads that make a call together agree on it. It is empty
+    /// until the optimiser has looked at all the calls.
+    pub uniform_params: Vec<Uniformity>,
     pub body: Region,
     pub values: Arena<Value, ValueData>,
     pub insts: Arena<InstId, Inst>,
@@ -248,6 +261,8 @@ impl Function {
             name: name.into(),
             params: params.collect(),
             results: results.to_vec(),
+            inline: Inline::Auto,
+            uniform_params: Vec::new(),
             body: regions.push(RegionData::default()),
             values,
             insts: Arena::default(),
@@ -401,6 +416,17 @@ impl Function {
                 visit(&self.insts[inst]);
             }
         });
+    }
+
+    /// The functions that it calls, once for each call.
+    pub fn callees(&self) -> Vec<Func> {
+        let mut callees = Vec::new();
+        self.walk_insts(self.body, |inst| {
+            if let Imm::Callee(callee) = inst.imm {
+                callees.push(callee);
+            }
+        });
+        callees
     }
 
     /// The values that a statement reads itself, leaving out those read in its regions.

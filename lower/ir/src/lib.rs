@@ -6,6 +6,7 @@
 //! in its own region and the regions nested there, so it leaves a construct through a `break`.
 #![doc(hidden)]
 
+mod buffer;
 mod builder;
 mod divergence;
 mod entity;
@@ -18,15 +19,16 @@ mod text;
 mod types;
 mod verify;
 
+pub use buffer::{BufferAccess, Format};
 pub use builder::Builder;
 pub use divergence::{Blame, Cause, Divergence, Gathering, Uniformity};
 pub use entity::{Arena, Id, Table};
 pub use eval::eval;
 pub use function::{
-    Construct, Def, Exit, Function, Imm, Inst, InstId, Kind, Label, Region, RegionData, Stmt,
-    Unroll, Value, ValueData, Values,
+    Construct, Def, Exit, Function, Imm, Inline, Inst, InstId, Kind, Label, Region, RegionData,
+    Stmt, Unroll, Value, ValueData, Values,
 };
-pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Scope, Width};
+pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Pin, Scope, Width};
 pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, status,
 };

@@ -1,6 +1,6 @@
 //! Memory objects, and what an access says about itself.
 
-use crate::{Space, Type};
+use crate::{BufferAccess, Space, Type};
 
 crate::ids! {
     /// An allocation: a buffer parameter, a shared or private variable, or a constant table.
@@ -20,6 +20,8 @@ pub enum ObjectKind {
     Buffer {
         param: u32,
         writable: bool,
+        /// `Global`, `Constant` or `Buffer`.
+        pin: Pin,
     },
     /// Read-only bytes that are part of the binary, in the global space.
     Table(Vec<u8>),
@@ -33,7 +35,26 @@ pub enum ObjectKind {
     },
 }
 
+/// An address space as users name it. Constant and buffer memory are parts of the global space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pin {
+    Global,
+    Constant,
+    Buffer,
+    Shared,
+    Private,
+}
+
 impl ObjectData {
+    pub fn pin(&self) -> Pin {
+        match self.kind {
+            ObjectKind::Buffer { pin, .. } => pin,
+            ObjectKind::Table(_) => Pin::Constant,
+            ObjectKind::Shared { .. } | ObjectKind::DynamicShared => Pin::Shared,
+            ObjectKind::Private { .. } => Pin::Private,
+        }
+    }
+
     pub fn space(&self) -> Space {
         match self.kind {
             ObjectKind::Buffer { .. } | ObjectKind::Table(_) => Space::Global,
@@ -107,7 +128,8 @@ pub struct Mem {
     pub width: Width,
     /// Bytes added to the pointer. For `param`, the offset in the kernel's parameters.
     pub offset: i32,
-    /// A power of two that divides pointer plus offset. Never less than the size of the access.
+    /// A power of two that divides pointer plus offset. Never less than the size of the access,
+    /// except in a buffer operation.
     pub align: u32,
     /// The allocation touched, once the optimiser has found it.
     pub object: Option<Object>,
@@ -116,6 +138,8 @@ pub struct Mem {
     /// For atomics and fences only, like `scope`.
     pub order: Order,
     pub scope: Scope,
+    /// For the buffer operations only.
+    pub buffer: BufferAccess,
 }
 
 impl Mem {
@@ -128,6 +152,7 @@ impl Mem {
             invariant: false,
             order: Order::Relaxed,
             scope: Scope::Device,
+            buffer: BufferAccess::RAW,
         }
     }
 

@@ -1,6 +1,6 @@
 //! One kernel with everything that it uses.
 
-use crate::{Arena, Function, Object, ObjectData};
+use crate::{Arena, Function, Object, ObjectData, Op, Table};
 
 crate::ids! {
     pub struct Func;
@@ -144,6 +144,38 @@ impl Module {
 
     pub fn entry_mut(&mut self) -> &mut Function {
         &mut self.functions[self.entry]
+    }
+
+    /// The functions that the entry reaches, each after all that it calls. The entry is last.
+    pub fn call_order(&self) -> Vec<Func> {
+        if self.functions.len() == 1 {
+            return vec![self.entry];
+        }
+        let mut seen = Table::filled(self.functions.len(), false);
+        let mut order = Vec::new();
+        let mut path = vec![(self.entry, self.entry().callees())];
+        while let Some((func, callees)) = path.last_mut() {
+            match callees.pop() {
+                Some(callee) if std::mem::replace(&mut seen[callee], true) => {}
+                Some(callee) => path.push((callee, self.functions[callee].callees())),
+                None => {
+                    order.push(*func);
+                    path.pop();
+                }
+            }
+        }
+        order
+    }
+
+    /// Whether any function has such an operation, leaving out calls.
+    pub fn contains(&self, wanted: impl Fn(Op) -> bool) -> bool {
+        let mut found = false;
+        for func in self.functions.values() {
+            func.walk_insts(func.body, |inst| {
+                found |= wanted(inst.op) && inst.op != Op::Call
+            });
+        }
+        found
     }
 }
 

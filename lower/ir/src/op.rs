@@ -5,7 +5,7 @@
 use crate::{Type, Uniformity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flags(u16);
+pub struct Flags(u32);
 
 impl Flags {
     /// The first two operands can be swapped.
@@ -38,6 +38,8 @@ impl Flags {
     pub const DEMAND: Flags = Flags(1 << 13);
     /// Needs every thread of the block, so none may have returned.
     pub const WHOLE_BLOCK: Flags = Flags(1 << 14);
+    /// Goes through a buffer descriptor, so its first operand is not the address accessed.
+    pub const DESCRIBED: Flags = Flags(1 << 15);
     /// Any of the flags that need threads to be together.
     pub const GATHERS: Flags = Flags::WHOLE_WAVE
         .with(Flags::WHOLE_BLOCK)
@@ -87,6 +89,7 @@ pub(crate) enum Carries {
     Object,
     Site,
     Callee,
+    Pin,
 }
 
 pub(crate) struct Row {
@@ -248,6 +251,11 @@ table! {
     GlobalId "global_id" NONE () (W) Axis [DIVERGENT] [];
     /// The optimiser folds it.
     WaveSize "wave_size" NONE () (W) Nothing [] [];
+    /// Whether the target has `sample` and `image_store`. The optimiser always drops the side of an
+    /// `if` that this, or its negation, rules out.
+    HasSamplers "has_samplers" NONE () (B) Nothing [] [];
+    /// The same for `buffer_load`, `buffer_store` and `buffer_atomic`.
+    HasBuffers "has_buffers" NONE () (B) Nothing [] [];
     LaneId "lane_id" NONE () (W) Nothing [DIVERGENT] [];
     /// The wave's place in its block. The optimiser expands it.
     WaveId "wave_id" NONE () (W) Nothing [WAVE_UNIFORM] [];
@@ -273,6 +281,8 @@ table! {
     /// An argument for a `#[uniform]` parameter.
     NeedWaveUniform "need_wave_uniform" ANY (T) () Nothing [DEMAND] [0: Wave];
     NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
+    /// An argument for a parameter whose address space is pinned.
+    NeedSpace "need_space" NONE (P) () Pin [DEMAND] [];
     /// Opens a reduction or a broadcast across the block.
     NeedWholeBlock "need_whole_block" NONE () () Nothing [DEMAND CONVERGENT WHOLE_BLOCK] [];
     /// Orders shared and global memory.
@@ -288,6 +298,10 @@ table! {
     /// the thread.
     Alloca "alloca" NONE () (P) Object [FRESH] [];
     StatusPtr "status_ptr" NONE () (GLOBAL) Nothing [] [];
+    /// A pointer to global memory that is in no object.
+    GlobalAt "global_at" NONE (L) (GLOBAL) Nothing [] [];
+    /// The same, to memory that never changes during the launch.
+    ConstantAt "constant_at" NONE (L) (GLOBAL) Nothing [] [];
     /// Adds bytes, wrapping. The offset is an `i64`, or an `i32` if that is the pointer's width,
     /// as it always is by the time a back end sees it.
     PtrAdd "ptr_add" PTR (T I) (T) Nothing [] [];
@@ -311,9 +325,22 @@ table! {
     AtomicMaxS "atomic_max_s" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     /// May flush denormals.
     AtomicFAdd "atomic_fadd" NONE (P S) (S) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    /// Stores 0 if the old value is at least the operand, and else one more than it.
+    AtomicInc "atomic_inc" NONE (P W) (W) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    /// Stores the operand if the old value is 0 or above the operand, and else one less than it.
+    AtomicDec "atomic_dec" NONE (P W) (W) Mem [READS WRITES ATOMIC DIVERGENT] [];
     /// Pointer, expected, new.
     AtomicCas "atomic_cas" INT (P T T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     Fence "fence" NONE () () Mem [READS WRITES ATOMIC] [];
+
+    /// Base, records, index and offset, as [`BufferAccess`](crate::BufferAccess) explains. The base
+    /// is in global memory, even if its type is flat. Gives one to four `i32` or `f32`, or one
+    /// `i64` or `f64`, aligned to 4 bytes at least; or one narrow `i32`; or a format's channels.
+    BufferLoad "buffer_load" NONE (P W W W) (REST) Mem [READS DESCRIBED] [0: Wave 1: Wave];
+    BufferStore "buffer_store" NONE (P W W W REST) () Mem [WRITES DESCRIBED] [0: Wave 1: Wave];
+    /// The atomic that the access names, with that one's operands last. Out of range it gives 0.
+    BufferAtomic "buffer_atomic" NUMBER (P W W W T REST) (T) Mem
+        [READS WRITES ATOMIC DIVERGENT DESCRIBED] [0: Wave 1: Wave];
 
     /// Sampler handle, level of detail, and one to three normalised coordinates. Gives four channels,
     /// of which those that the format lacks are unspecified. The image never changes during a launch.
@@ -325,7 +352,7 @@ table! {
 
     /// Panics unless the first operand is true. The others, numbers all, go to the status record.
     Assert "assert" NONE (B REST) () Site [PANICS] [];
-    /// The optimiser inlines it.
+    /// Never recursive. Most are inlined.
     Call "call" NONE (REST) (REST) Callee [READS WRITES PANICS CONVERGENT DIVERGENT] [];
 }
 

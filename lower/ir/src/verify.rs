@@ -2,8 +2,8 @@
 
 use crate::op::{Carries, Slot};
 use crate::{
-    Def, Error, Exit, Function, Imm, Inst, Kind, Label, Loc, Mem, Module, ObjectKind, Op, Region,
-    Space, Stmt, Table, Type, Value, Width, status,
+    Def, Error, Exit, Flags, Function, Imm, Inst, Kind, Label, Loc, Mem, Module, ObjectKind, Op,
+    Region, Space, Stmt, Table, Type, Value, Width, status,
 };
 
 pub fn verify(module: &Module) -> Result<(), Error> {
@@ -202,6 +202,16 @@ impl Verifier<'_> {
             },
             (Carries::Axis, Imm::Axis(axis)) => require(axis < 3, "has no such axis"),
             (Carries::Mem, Imm::Mem(_)) if inst.op == Op::Fence => Ok(()),
+            (Carries::Pin, Imm::Pin(_)) => Ok(()),
+            (Carries::Mem, Imm::Mem(mem)) if inst.op.is(Flags::DESCRIBED) => {
+                require(args[0].bits() == 64, "has a base that is not global")?;
+                let data = if results.is_empty() {
+                    &args[4..]
+                } else {
+                    &results
+                };
+                buffer_access(inst.op, mem, data)
+            }
             (Carries::Mem, Imm::Mem(mem)) => {
                 let data = if results.is_empty() {
                     &args[1..]
@@ -278,4 +288,26 @@ impl Verifier<'_> {
         }
         Ok(())
     }
+}
+
+fn buffer_access(op: Op, mem: Mem, data: &[Type]) -> Check {
+    let (access, &ty) = (mem.buffer, data.first().ok_or("moves nothing")?);
+    require(data.iter().all(|&other| other == ty), "mixes types")?;
+    require(mem.offset >= 0, "has a negative offset")?;
+    require(
+        access.atomic.is_some() == (op == Op::BufferAtomic),
+        "names an atomic if and only if it is one",
+    )?;
+    let fits = match (access.format, mem.width) {
+        (Some(format), width) => {
+            let channel = [Type::I32, Type::F32][usize::from(format.is_float())];
+            let whole = width == Width::Full && access.stride != 0;
+            whole && ty == channel && matches!(data.len(), 1 | 2 | 4)
+        }
+        (None, Width::Full) => {
+            (ty.is_int() || ty.is_float()) && mem.align >= 4 && data.len() as u32 * ty.bytes() <= 16
+        }
+        (None, _) => data == [Type::I32],
+    };
+    require(fits, "moves what a buffer operation cannot")
 }

@@ -4,6 +4,7 @@
 mod common;
 mod dead;
 mod edit;
+mod features;
 mod fold;
 mod hoist;
 mod layout;
@@ -20,6 +21,7 @@ mod steps;
 mod strength;
 mod uniformity;
 
+pub use features::Questions;
 pub use layout::Layout;
 pub use pipeline::{check_uniformity, clean_up, optimise};
 pub use session::{Options, Pass, run_passes};

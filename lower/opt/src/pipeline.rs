@@ -4,7 +4,7 @@ use isowave_ir::{Error, Module};
 
 use crate::session::Pass::*;
 use crate::session::{Options, Session, run_passes};
-use crate::uniformity;
+use crate::{features, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
@@ -13,6 +13,7 @@ const MAX_ROUNDS: usize = 16;
 /// Leaves one function with no `call`, `global_id`, `wave_id` or `wave_size`, in which every offset is
 /// as wide as its pointer.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
+    features::decide_features(module, options);
     let mut session = Session::new(module, options)?;
     if !options.optimise {
         return session.run_all(&[Inline, Poll]);
@@ -37,6 +38,7 @@ pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error>
         return Ok(());
     }
     let mut module = module.clone();
+    features::decide_features(&mut module, &Options::default());
     let mut session = Session::new(&mut module, options)?;
     session.run(Unfold)?;
     while session.run(Promote)? {

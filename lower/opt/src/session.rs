@@ -12,6 +12,21 @@ pub struct Options {
     /// Without it, only what the back ends require is done.
     pub optimise: bool,
     pub verify: bool,
+    /// What `has_samplers` and `has_buffers` give.
+    pub samplers: bool,
+    pub buffers: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            wave_size: 32,
+            optimise: true,
+            verify: false,
+            samplers: true,
+            buffers: true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

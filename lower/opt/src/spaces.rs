@@ -109,7 +109,10 @@ fn origins(module: &Module) -> Origins {
                         object: Some(object),
                         invariant: module.objects[object].is_invariant(),
                     }),
-                    _ => Some(Origin::somewhere_in(space)),
+                    (op, _) => Some(Origin {
+                        invariant: op == Op::ConstantAt,
+                        ..Origin::somewhere_in(space)
+                    }),
                 };
                 pending.push(result);
             }
@@ -150,7 +153,8 @@ fn retype(func: &mut Function, region: Region, origins: &Origins) {
                     && let Some(origin) = origins[pointer]
                 {
                     mem.object = origin.object;
-                    mem.invariant = origin.invariant && inst.op == Op::Load;
+                    mem.invariant =
+                        origin.invariant && matches!(inst.op, Op::Load | Op::BufferLoad);
                 }
                 let (op, results) = (inst.op, inst.results);
                 let (operands, ty) = match op {

@@ -46,6 +46,7 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
             wave_size: chip.wave_size,
             optimise,
             verify,
+            ..Default::default()
         },
     )?;
     // Simplifying may put some back, as when it recognises a minimum.

@@ -152,7 +152,14 @@ impl Emit<'_, '_> {
             ParamKind::SharedSlice => self.shared_slice(&layout, dynamic)?,
             _ => {
                 let param = self.piece(PieceKind::Pointer, 8, 8)?;
-                let object = self.object(ObjectKind::Buffer { param, writable }, layout.align);
+                let object = self.object(
+                    ObjectKind::Buffer {
+                        param,
+                        writable,
+                        pin: isowave_ir::Pin::Global,
+                    },
+                    layout.align,
+                );
                 let mut values = vec![self.address_of(object)];
                 if kind == ParamKind::Slice {
                     values.push(self.number_piece(PieceKind::Length, Type::I64)?);

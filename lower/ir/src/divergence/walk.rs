@@ -33,8 +33,9 @@ pub fn analyse(func: &Function, through_locals: bool) -> Divergence {
         open: Vec::new(),
         again: true,
     };
-    for &param in &func.params {
-        walk.facts.values[param] = LANE;
+    for (i, &param) in func.params.iter().enumerate() {
+        let level = func.uniform_params.get(i).copied().unwrap_or(LANE.level);
+        walk.facts.values[param] = Blame { level, ..LANE };
     }
     while std::mem::take(&mut walk.again) {
         walk.open = vec![Open::default()];
@@ -131,7 +132,7 @@ impl Walk<'_> {
                 }
             }
             op if op.is(Flags::BLOCK_UNIFORM) => blame = Blame::default(),
-            Op::Load => _ = blame.raise(self.loaded(inst)),
+            Op::Load | Op::BufferLoad => _ = blame.raise(self.loaded(inst)),
             // Whether threads' private memory has one flat address is the hardware's business.
             Op::ToFlat if self.locals.is_none() && self.func.ty(inst.args[0]) == Type::PRIVATE => {
                 blame = LANE

@@ -5,7 +5,7 @@ mod print;
 
 pub use parse::parse;
 
-use crate::{Order, PieceKind, Scope, Width};
+use crate::{Format, Inline, Order, PieceKind, Pin, Scope, Uniformity, Width};
 
 const AXES: [(u8, &str); 3] = [(0, "x"), (1, "y"), (2, "z")];
 const WIDTHS: [(Width, &str); 4] = [
@@ -25,6 +25,33 @@ const PIECES: [(PieceKind, &str); 3] = [
     (PieceKind::Pointer, "pointer"),
     (PieceKind::Length, "length"),
     (PieceKind::Value, "value"),
+];
+const PINS: [(Pin, &str); 5] = [
+    (Pin::Global, "global"),
+    (Pin::Constant, "constant"),
+    (Pin::Buffer, "buffer"),
+    (Pin::Shared, "shared"),
+    (Pin::Private, "private"),
+];
+const INLINES: [(Inline, &str); 2] = [(Inline::Always, "inline"), (Inline::Never, "noinline")];
+const LEVELS: [(Uniformity, &str); 3] = [
+    (Uniformity::Block, "block"),
+    (Uniformity::Wave, "wave"),
+    (Uniformity::Lane, "lane"),
+];
+const FORMATS: [(Format, &str); 12] = [
+    (Format::Unorm8, "unorm8"),
+    (Format::Snorm8, "snorm8"),
+    (Format::Unorm16, "unorm16"),
+    (Format::Snorm16, "snorm16"),
+    (Format::F16, "float16"),
+    (Format::F32, "float32"),
+    (Format::U8, "uint8"),
+    (Format::I8, "sint8"),
+    (Format::U16, "uint16"),
+    (Format::I16, "sint16"),
+    (Format::U32, "uint32"),
+    (Format::I32, "sint32"),
 ];
 
 /// A value's name. Defaults have none, and are not printed.

@@ -4,11 +4,11 @@ use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 
-use super::{AXES, ORDERS, PIECES, SCOPES, WIDTHS, named};
+use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, named};
 use crate::op::Carries;
 use crate::{
     Builder, Error, Exit, Func, Imm, Kernel, Label, Loc, Location, Mem, Module, Object, ObjectData,
-    ObjectKind, Op, Site, SiteData, Type, Unroll, Value, Width,
+    ObjectKind, Op, Pin, Site, SiteData, Type, Unroll, Value, Width,
 };
 
 /// Reads a module, which may still fail verification.
@@ -81,6 +81,10 @@ impl<'t> Parser<'t> {
         let found = self.peek() == token;
         self.next += usize::from(found);
         found
+    }
+
+    fn maybe<T: Copy>(&mut self, names: &[(T, &str)]) -> Option<T> {
+        named(names, self.peek()).inspect(|_| self.next += 1)
     }
 
     fn read<T>(&mut self, what: &str, read: impl FnOnce(&'t str) -> Option<T>) -> Parsed<T> {
@@ -173,13 +177,10 @@ impl<'t> Parser<'t> {
     fn object(&mut self) -> Parsed<ObjectData> {
         let align = self.number("align ")?;
         let kind = match self.take() {
-            "writable" => ObjectKind::Buffer {
+            word @ ("writable" | "readonly") => ObjectKind::Buffer {
                 param: self.number("")?,
-                writable: true,
-            },
-            "readonly" => ObjectKind::Buffer {
-                param: self.number("")?,
-                writable: false,
+                writable: word == "writable",
+                pin: self.maybe(&PINS).unwrap_or(Pin::Global),
             },
             "table" => ObjectKind::Table(self.read("hexadecimal bytes", |token| {
                 let digits = token.strip_prefix('x')?;
@@ -209,6 +210,8 @@ impl<'t> Parser<'t> {
             Vec::new()
         };
         let mut b = Builder::new(name, &params, &results);
+        b.func.inline = self.maybe(&INLINES).unwrap_or(b.func.inline);
+        b.func.uniform_params = std::iter::from_fn(|| self.maybe(&LEVELS)).collect();
         self.values = names
             .into_iter()
             .zip(b.func.params.iter().copied())
@@ -339,6 +342,7 @@ impl<'t> Parser<'t> {
             Carries::Object => Imm::Object(Object(self.number("@")?)),
             Carries::Site => Imm::Site(Site(self.number("#")?)),
             Carries::Callee => Imm::Callee(Func(self.number("$")?)),
+            Carries::Pin => Imm::Pin(self.read("a space", |token| named(&PINS, token))?),
         })
     }
 
@@ -349,11 +353,21 @@ impl<'t> Parser<'t> {
             mem.object = Some(Object(self.number("@")?));
         }
         while !self.eat("]") {
+            if self.peek() == "stride" {
+                mem.buffer.stride = self.number("stride ")?;
+                continue;
+            }
+            let buffer = &mut mem.buffer;
             self.read("a property of the access", |word| {
                 (named(&WIDTHS, word).map(|width| mem.width = width))
                     .or_else(|| named(&ORDERS, word).map(|order| mem.order = order))
                     .or_else(|| named(&SCOPES, word).map(|scope| mem.scope = scope))
                     .or_else(|| (word == "invariant").then(|| mem.invariant = true))
+                    .or_else(|| named(&FORMATS, word).map(|format| buffer.format = Some(format)))
+                    .or_else(|| Op::from_name(word).map(|op| buffer.atomic = Some(op)))
+                    .or_else(|| (word == "coherent").then(|| buffer.coherent = true))
+                    .or_else(|| (word == "streaming").then(|| buffer.streaming = true))
+                    .or_else(|| (word == "in_range").then(|| buffer.in_range = true))
             })?;
         }
         Ok(mem)

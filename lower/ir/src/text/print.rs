@@ -2,15 +2,21 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::{AXES, ORDERS, PIECES, SCOPES, WIDTHS, name_of};
+use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, name_of};
 use crate::{
-    Def, Exit, Function, Imm, Inst, Kind, Label, Mem, Module, ObjectKind, Region, Stmt, Table,
-    Type, Unroll, Value,
+    Def, Exit, Function, Imm, Inst, Kind, Label, Mem, Module, ObjectKind, Op, Pin, Region, Stmt,
+    Table, Type, Unroll, Value,
 };
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         f.write_str(name_of(&Type::NAMES, *self).expect("every type has a name"))
+    }
+}
+
+impl Display for Pin {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(name_of(&PINS, *self).expect("every space has a name"))
     }
 }
 
@@ -37,9 +43,15 @@ impl Display for Module {
             match &object.kind {
                 ObjectKind::Buffer {
                     param,
-                    writable: true,
-                } => write!(f, "writable {param}")?,
-                ObjectKind::Buffer { param, .. } => write!(f, "readonly {param}")?,
+                    writable,
+                    pin,
+                } => {
+                    let access = if *writable { "writable" } else { "readonly" };
+                    write!(f, "{access} {param}")?;
+                    if *pin != Pin::Global {
+                        write!(f, " {pin}")?;
+                    }
+                }
                 ObjectKind::Table(bytes) => {
                     write!(f, "table x")?;
                     bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
@@ -74,6 +86,11 @@ impl Display for Function {
         if !self.results.is_empty() {
             write!(printer.out, " -> ")?;
             printer.list(self.results.iter(), |p, ty| write!(p.out, "{ty}"))?;
+        }
+        let levels = self.uniform_params.iter();
+        let levels = levels.filter_map(|&level| name_of(&LEVELS, level));
+        for word in name_of(&INLINES, self.inline).into_iter().chain(levels) {
+            write!(printer.out, " {word}")?;
         }
         printer.region(self.body, 0)?;
         writeln!(printer.out)
@@ -230,6 +247,7 @@ impl Printer<'_, '_> {
             Imm::Object(object) => write!(self.out, " @{}", object.0)?,
             Imm::Site(site) => write!(self.out, " #{}", site.0)?,
             Imm::Callee(callee) => write!(self.out, " ${}", callee.0)?,
+            Imm::Pin(pin) => write!(self.out, " {pin}")?,
         }
         self.operands(&inst.args)
     }
@@ -239,7 +257,16 @@ impl Printer<'_, '_> {
         if let Some(object) = mem.object {
             write!(self.out, " @{}", object.0)?;
         }
+        let buffer = mem.buffer;
+        if buffer.stride != 0 {
+            write!(self.out, " stride {}", buffer.stride)?;
+        }
         let words = [
+            buffer.atomic.map(Op::name),
+            buffer.format.and_then(|format| name_of(&FORMATS, format)),
+            buffer.coherent.then_some("coherent"),
+            buffer.streaming.then_some("streaming"),
+            buffer.in_range.then_some("in_range"),
             name_of(&WIDTHS, mem.width),
             mem.invariant.then_some("invariant"),
             name_of(&ORDERS, mem.order),

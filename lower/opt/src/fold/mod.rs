@@ -253,6 +253,7 @@ impl<'m> Folder<'m> {
         types: &[Type],
     ) -> Vec<Value> {
         if !matches!(self.phase, Phase::Plain)
+            && !op.is(Flags::DESCRIBED)
             && let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut())
         {
             self.fold_address(pointer, mem);

@@ -8,4 +8,6 @@ const OPTIONS: Options = Options {
     wave_size: 32,
     optimise: true,
     verify: true,
+    samplers: true,
+    buffers: true,
 };
