@@ -5,6 +5,7 @@
 //! mask whose inactive bits mean nothing. Each instruction is selected as it is met, and a user
 //! that can do better looks at its operands' definitions, so much of what is emitted is dead.
 
+mod atomic;
 mod bounds;
 mod compare;
 mod control;

@@ -1,0 +1,94 @@
+//! One function's blocks and virtual registers.
+
+use super::{BlockId, File, Inst, Reg};
+use crate::isa::Flags;
+
+/// What the jumps to a block pass for one argument. A loop's entry does not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passed {
+    OneConstant,
+    OneValue,
+    Several,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub insts: Vec<Inst>,
+    /// Where a lane that is active here runs next.
+    pub logical: Vec<BlockId>,
+    pub loop_depth: u32,
+    /// The variables that jumps to here write.
+    pub arguments: Vec<(Reg, Passed)>,
+}
+
+/// What is known of one virtual register.
+#[derive(Clone, Copy, Debug)]
+pub struct Virtual {
+    pub tuple: Reg,
+    /// It is written in more than one place.
+    pub variable: bool,
+    /// The active lanes are taken to agree on it.
+    pub uniform: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// In the order in which they are laid out.
+    pub blocks: Vec<Block>,
+    pub virtuals: Vec<Virtual>,
+    /// Tuples that the hardware fills, each with its physical index.
+    pub inputs: Vec<(Reg, u32)>,
+}
+
+impl Program {
+    pub fn new_tuple(&mut self, file: File, size: u8) -> Reg {
+        let tuple = Reg {
+            file,
+            index: self.virtuals.len() as u32,
+            size,
+        };
+        self.virtuals.extend((0..size).map(|_| Virtual {
+            tuple,
+            variable: false,
+            uniform: false,
+        }));
+        tuple
+    }
+
+    /// One more than the highest register of `file` that is named.
+    pub fn registers_used(&self, file: File) -> u32 {
+        let insts = self.blocks.iter().flat_map(|block| &block.insts);
+        let named = insts.flat_map(|inst| inst.read().chain(inst.written()));
+        named
+            .filter(|reg| reg.file == file)
+            .map(|reg| reg.indices().end as u32)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// The blocks to which registers of `file` flow from block `at`.
+    pub fn successors(&self, at: usize, file: File) -> Vec<usize> {
+        let block = &self.blocks[at];
+        if file == File::Vector {
+            return block.logical.iter().map(|next| next.index()).collect();
+        }
+        let mut next: Vec<usize> = block
+            .insts
+            .iter()
+            .filter_map(|inst| Some(inst.target?.index()))
+            .collect();
+        if block.falls_through() && at + 1 < self.blocks.len() {
+            next.push(at + 1);
+        }
+        next
+    }
+}
+
+impl Block {
+    pub fn falls_through(&self) -> bool {
+        !self
+            .insts
+            .last()
+            .is_some_and(|last| last.op.has(Flags::ENDS))
+    }
+}
