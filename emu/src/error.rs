@@ -23,8 +23,12 @@ pub enum ErrorKind {
     MisalignedAddress,
     /// An image, or the handle or descriptor of one, is not valid for its use.
     InvalidImage,
-    /// A value that the binary claims is the same in all lanes is not.
+    /// A value that the binary claims is the same in a wave or a block is not.
     NotUniform,
+    /// Two threads access the same bytes, one of them to write, and nothing orders them.
+    Race,
+    /// Shared memory is read before its block has written it.
+    Uninitialised,
     /// A barrier or wave operation cannot complete.
     Deadlock,
     /// A register is used before the wait or delay that it needs.
@@ -47,6 +51,7 @@ struct Details {
     message: String,
     kernel: Option<String>,
     instruction: Option<String>,
+    source: Option<String>,
     block: Option<[u32; 3]>,
     thread: Option<[u32; 3]>,
 }
@@ -60,6 +65,7 @@ impl Error {
             message: message.into(),
             kernel: None,
             instruction: None,
+            source: None,
             block: None,
             thread: None,
         }))
@@ -74,6 +80,12 @@ impl Error {
     #[doc(hidden)]
     pub fn at_instruction(mut self, instruction: impl Into<String>) -> Self {
         self.0.instruction = Some(instruction.into());
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn at_source(mut self, source: Option<String>) -> Self {
+        self.0.source = source;
         self
     }
 
@@ -104,6 +116,11 @@ impl Error {
         self.0.instruction.as_deref()
     }
 
+    /// Where that instruction came from, as `file:line:column`, if the binary has a line table.
+    pub fn source_line(&self) -> Option<&str> {
+        self.0.source.as_deref()
+    }
+
     /// The block's index in the grid.
     pub fn block(&self) -> Option<[u32; 3]> {
         self.0.block
@@ -127,10 +144,11 @@ impl fmt::Display for Error {
         if let Some([x, y, z]) = self.thread() {
             write!(f, ", thread ({x}, {y}, {z})")?;
         }
-        if let Some(instruction) = self.instruction() {
-            write!(f, ", at {instruction}")?;
+        match (self.source_line(), self.instruction()) {
+            (Some(source), Some(instruction)) => write!(f, ", at {source} ({instruction})"),
+            (Some(place), None) | (None, Some(place)) => write!(f, ", at {place}"),
+            (None, None) => Ok(()),
         }
-        Ok(())
     }
 }
 

@@ -22,12 +22,15 @@ pub struct Stats {
     pub wave_instructions: u64,
     /// Instructions issued, counting once for each active lane.
     pub lane_instructions: u64,
+    /// The cycles that the waves would take, each running alone, by [`Launch::count_cycles`].
+    pub cycles: u64,
 }
 
 impl std::ops::AddAssign for Stats {
     fn add_assign(&mut self, other: Self) {
         self.wave_instructions += other.wave_instructions;
         self.lane_instructions += other.lane_instructions;
+        self.cycles += other.cycles;
     }
 }
 
@@ -51,6 +54,11 @@ pub struct Launch<'a> {
     pub instruction_limit: Option<u64>,
     /// Checks the claims of uniformity that a compiler left in the binary.
     pub check_uniformity: bool,
+    /// Looks for races and other misuse of memory, on one host thread. It starts as true if the
+    /// environment has `ISOWAVE_CHECK`, with any value but `0` or none.
+    pub check_memory: bool,
+    /// Estimates [`Stats::cycles`] from instruction latencies. Only AMD code has a model of them.
+    pub count_cycles: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -65,6 +73,9 @@ impl<'a> Launch<'a> {
             workers: None,
             instruction_limit: None,
             check_uniformity: false,
+            check_memory: std::env::var_os("ISOWAVE_CHECK")
+                .is_some_and(|value| !value.is_empty() && value != "0"),
+            count_cycles: false,
         }
     }
 
@@ -79,6 +90,12 @@ impl<'a> Launch<'a> {
     pub fn thread_index(&self, linear: u32) -> [u32; 3] {
         let [x, y, _] = self.threads;
         [linear % x, linear / x % y, linear / (x * y)]
+    }
+
+    /// The same for the grid's blocks.
+    pub(crate) fn block_index(&self, linear: u64) -> [u32; 3] {
+        let [x, y, _] = self.blocks.map(u64::from);
+        [linear % x, linear / x % y, linear / (x * y)].map(|axis| axis as u32)
     }
 }
 

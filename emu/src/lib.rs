@@ -27,10 +27,14 @@
 mod amdgpu;
 #[doc(hidden)]
 pub mod buffer;
+#[doc(hidden)]
+pub mod check;
 mod error;
 #[doc(hidden)]
 pub mod image;
 mod kernel;
+#[doc(hidden)]
+pub mod lines;
 mod load;
 mod memory;
 mod ptx;

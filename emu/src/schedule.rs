@@ -40,8 +40,11 @@ pub fn run_blocks<W>(launch: &Launch<'_>, worker: impl Fn() -> W + Sync) -> Resu
 where
     W: FnMut(&Block<'_>) -> Result<Stats>,
 {
-    let [x, y, z] = launch.blocks.map(u64::from);
-    let total = x * y * z;
+    let total = launch.blocks.map(u64::from).iter().product::<u64>();
+    let workers = match launch.check_memory {
+        true => 1,
+        false => launch.workers.unwrap_or_else(cores),
+    };
     let (next, done) = (AtomicU64::new(0), AtomicU64::new(0));
     let failure = Failure::new();
     let sum = Mutex::new(Stats::default());
@@ -54,7 +57,7 @@ where
                 break;
             }
             let block = Block {
-                index: [linear % x, linear / x % y, linear / (x * y)].map(|axis| axis as u32),
+                index: launch.block_index(linear),
                 limit: launch.instruction_limit.unwrap_or(u64::MAX),
                 failure: &failure,
             };
@@ -72,7 +75,7 @@ where
         *sum.lock().unwrap_or_else(PoisonError::into_inner) += stats;
     };
     thread::scope(|scope| {
-        for _ in 1..total.min(launch.workers.unwrap_or_else(cores) as u64) {
+        for _ in 1..total.min(workers as u64) {
             scope.spawn(work);
         }
         work();

@@ -1,0 +1,218 @@
+//! Who last touched each byte of one address space.
+//!
+//! A word has one record until part of it is accessed alone. A record keeps the last write and two of
+//! the reads since, as far apart as possible: a write that barriers order after both is after all.
+
+use super::timeline::{Published, Timeline};
+use super::{Access, Space, Stamp};
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+const PAGE_WORDS: u64 = 256;
+
+/// An earlier access that races with the present one.
+pub struct Conflict {
+    pub earlier: Stamp,
+    pub address: u64,
+}
+
+/// The present access.
+struct Now<'a> {
+    timeline: &'a Timeline,
+    stamp: Stamp,
+    space: Space,
+}
+
+impl Now<'_> {
+    fn follows(&self, earlier: Stamp) -> bool {
+        self.timeline
+            .precedes(earlier, self.stamp.thread(), self.space)
+    }
+
+    fn must_follow(&self, earlier: &[Stamp]) -> Result<(), Stamp> {
+        let includes_both = |other: Stamp| {
+            self.timeline.is_in_this_block(other)
+                || !other.has_block_scope() && !self.stamp.has_block_scope()
+        };
+        for &other in earlier {
+            let are_atomic = other.is_atomic() && self.stamp.is_atomic() && includes_both(other);
+            if !are_atomic && !self.follows(other) {
+                return Err(other);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_to(&self, [first, second]: &mut [Stamp; 2]) {
+        let distance = |other| self.timeline.distance(*first, other);
+        if self.follows(*first) {
+            *first = self.stamp;
+        } else if self.follows(*second) || distance(self.stamp) > distance(*second) {
+            *second = self.stamp;
+        }
+    }
+}
+
+/// The accesses that are not atomic.
+#[derive(Clone, Copy, Default)]
+struct Plain {
+    write: Stamp,
+    reads: [Stamp; 2],
+}
+
+impl Plain {
+    /// Says whether the bytes had been written.
+    fn record(&mut self, now: &Now<'_>) -> Result<bool, Stamp> {
+        let written = self.write != Stamp::NONE;
+        now.must_follow(&[self.write])?;
+        if now.stamp.writes() {
+            now.must_follow(&self.reads)?;
+        }
+        match (now.stamp.is_atomic(), now.stamp.writes()) {
+            (true, _) => {}
+            (false, true) => (self.write, self.reads) = (now.stamp, [Stamp::NONE; 2]),
+            (false, false) => now.add_to(&mut self.reads),
+        }
+        Ok(written)
+    }
+}
+
+#[derive(Default)]
+struct Atomic {
+    writes: [Stamp; 2],
+    reads: [Stamp; 2],
+    published: Published,
+}
+
+impl Atomic {
+    fn record(&mut self, now: &Now<'_>) -> Result<bool, Stamp> {
+        let written = self.writes[0] != Stamp::NONE;
+        now.must_follow(&self.writes)?;
+        if now.stamp.writes() {
+            now.must_follow(&self.reads)?;
+        }
+        match (now.stamp.is_atomic(), now.stamp.writes()) {
+            (true, true) => now.add_to(&mut self.writes),
+            (true, false) => now.add_to(&mut self.reads),
+            (false, true) => self.published = Published::default(),
+            (false, false) => {}
+        }
+        Ok(written)
+    }
+}
+
+/// The numbers count from one in the history's lists.
+#[derive(Clone, Copy, Default)]
+struct Word {
+    whole: Plain,
+    bytes: Option<NonZeroU32>,
+    atomic: Option<NonZeroU32>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// Each page's place in `words`, and the last that was looked up.
+    pages: HashMap<u64, usize>,
+    recent: Option<(u64, usize)>,
+    words: Vec<Word>,
+    bytes: Vec<[Plain; 4]>,
+    atomics: Vec<Atomic>,
+}
+
+impl History {
+    pub fn clear(&mut self) {
+        self.words.fill(Word::default());
+        self.bytes.clear();
+        self.atomics.clear();
+    }
+
+    /// Says whether all the bytes had been written.
+    pub fn record(
+        &mut self,
+        timeline: &mut Timeline,
+        access: &Access,
+        stamp: Stamp,
+        address: u64,
+    ) -> Result<bool, Conflict> {
+        if let Some(ordering) = access.atomic.filter(|_| access.reads) {
+            timeline.hear(stamp.thread(), ordering, self.published(address));
+        }
+        let now = Now {
+            timeline,
+            stamp,
+            space: access.space,
+        };
+        let (mut at, end, mut written) = (address, address + access.size as u64, true);
+        while at < end {
+            let (start, len) = (at as usize % 4, (end - at).min(4 - at % 4));
+            let outcome = self.record_in_word(&now, at, start..start + len as usize);
+            written &= outcome.map_err(|earlier| Conflict {
+                earlier,
+                address: at,
+            })?;
+            at += len;
+        }
+        if let Some(ordering) = access.atomic.filter(|_| access.writes) {
+            let published = self.published(address);
+            timeline.publish(stamp.thread(), ordering, access.reads, published);
+        }
+        Ok(written)
+    }
+
+    fn record_in_word(
+        &mut self,
+        now: &Now<'_>,
+        address: u64,
+        part: Range<usize>,
+    ) -> Result<bool, Stamp> {
+        let index = self.index(address);
+        let word = &mut self.words[index];
+        let mut written = true;
+        if word.bytes.is_none() && part.len() == 4 {
+            written = word.whole.record(now)?;
+        } else {
+            for byte in &mut entry(&mut word.bytes, &mut self.bytes, || [word.whole; 4])[part] {
+                written &= byte.record(now)?;
+            }
+        }
+        if word.atomic.is_some() || now.stamp.is_atomic() {
+            written |= entry(&mut word.atomic, &mut self.atomics, Atomic::default).record(now)?;
+        }
+        Ok(written)
+    }
+
+    fn published(&mut self, address: u64) -> &mut Published {
+        let index = self.index(address);
+        let number = &mut self.words[index].atomic;
+        &mut entry(number, &mut self.atomics, Atomic::default).published
+    }
+
+    fn index(&mut self, address: u64) -> usize {
+        let page = address / 4 / PAGE_WORDS;
+        let start = match self.recent {
+            Some((recent, start)) if recent == page => start,
+            _ => *self.pages.entry(page).or_insert_with(|| {
+                let start = self.words.len();
+                self.words
+                    .resize(start + PAGE_WORDS as usize, Word::default());
+                start
+            }),
+        };
+        self.recent = Some((page, start));
+        start + (address / 4 % PAGE_WORDS) as usize
+    }
+}
+
+/// The item of that number, which is added if there is no number yet.
+fn entry<'a, T>(
+    number: &mut Option<NonZeroU32>,
+    list: &'a mut Vec<T>,
+    make: impl FnOnce() -> T,
+) -> &'a mut T {
+    let number = number.get_or_insert_with(|| {
+        list.push(make());
+        NonZeroU32::MIN.saturating_add(list.len() as u32 - 1)
+    });
+    &mut list[number.get() as usize - 1]
+}
