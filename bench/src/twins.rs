@@ -75,6 +75,16 @@ twins! {
     reduce_sum(x: buffer, sum: buffer, n: value);
     transpose(input: buffer, output: buffer, rows: value, cols: value);
     sgemm_naive(a: buffer, b: buffer, c: buffer, m: value, n: value, k: value);
+    sgemm_tiled(a: buffer, b: buffer, c: buffer, n: value, k: value);
     mandelbrot(out: buffer, x0: value, y0: value, step: value,
         width: value, height: value, limit: value);
+    nbody(bodies: buffer, accel: buffer, soften: value, n: value);
+    conv5x5(input: buffer, output: buffer, weights: buffer, width: value, height: value);
+    histogram256(data: buffer, bins: buffer, n: value);
+    scan_block(input: buffer, output: buffer, totals: buffer, n: value);
+    bitonic_block(input: buffer, output: buffer);
+    softmax_rows(input: buffer, output: buffer, cols: value);
+    rmsnorm(input: buffer, weight: buffer, output: buffer, eps: value, cols: value);
+    spmv_csr(starts: buffer, columns: buffer, values: buffer, x: buffer, y: buffer, rows: value);
+    sha256_blocks(messages: buffer, digests: buffer, blocks: value, n: value);
 }
