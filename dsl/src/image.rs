@@ -3,7 +3,7 @@
 //! An image owns all of its handles. A sampler only borrows it, so no launch can both read and
 //! write one image.
 
-use crate::buffer::Region;
+use crate::device_buffer::Region;
 use crate::driver::image::{Access, Channel, Layout, Storage};
 use crate::error::fail;
 use crate::gpu::sampler::Handle;

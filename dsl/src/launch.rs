@@ -3,8 +3,8 @@
 //! Nothing here allocates unless it fails: the driver gets pointers into the caller's arguments.
 #![allow(unsafe_code)]
 
-use crate::buffer::Region;
 use crate::copy::ByValue;
+use crate::device_buffer::Region;
 use crate::driver::Launch;
 use crate::error::fail;
 use crate::gpu::sampler::Handle;
@@ -18,7 +18,7 @@ use std::ptr;
 
 const SHARED_ALIGNMENT: usize = 16;
 /// What a buffer descriptor's count of records can hold. It is the limit on every target.
-const MAX_DESCRIBED_BYTES: usize = u32::MAX as usize;
+const MAX_DESCRIBED_BYTES: usize = u32::MAX as usize - 15;
 
 /// The size of a `#[shared]` slice parameter, chosen at launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,6 +56,12 @@ impl<'a> Arg<'a> {
     pub fn buffer<T>(buffer: &'a impl BufferArg<T>) -> Self {
         let region = buffer.region();
         Self(Argument::Buffer { region, len: 0 })
+    }
+
+    /// The same, for a buffer that the kernel can write.
+    #[inline]
+    pub fn buffer_mut<T>(buffer: &'a mut impl crate::BufferArgMut<T>) -> Self {
+        Self::buffer(buffer)
     }
 
     /// For a sampler, which is a [`ParamKind::Value`].

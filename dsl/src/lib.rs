@@ -24,10 +24,10 @@
 //! }
 //! ```
 
-mod buffer;
 mod confirm;
 mod copy;
 mod device;
+mod device_buffer;
 mod driver;
 mod error;
 mod format;
@@ -41,9 +41,9 @@ mod raw;
 mod session;
 mod status;
 
-pub use buffer::{BufferArg, BufferArgMut, DeviceBuffer};
 pub use copy::DeviceCopy;
 pub use device::{Device, Queue};
+pub use device_buffer::{BufferArg, BufferArgMut, DeviceBuffer};
 pub use error::{Error, ErrorKind, Panic, Result};
 pub use gpu::sampler::{
     Channels, ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,

@@ -33,7 +33,7 @@ pub(crate) struct Launch<'a> {
 }
 
 pub(crate) trait Driver: image::Images + Send {
-    /// The memory is aligned to [`ALIGNMENT`](crate::buffer::ALIGNMENT), and holds any bytes.
+    /// The memory is aligned to [`ALIGNMENT`](crate::device_buffer::ALIGNMENT), and holds any bytes.
     fn allocate(&mut self, bytes: usize) -> Result<u64>;
 
     /// The device must be idle.
