@@ -272,6 +272,16 @@ impl Function {
         }
     }
 
+    /// A function with this one's name and signature, and an empty body.
+    pub fn blank(&self) -> Self {
+        let params: Vec<Type> = self.params.iter().map(|&param| self.ty(param)).collect();
+        Self {
+            inline: self.inline,
+            uniform_params: self.uniform_params.clone(),
+            ..Self::new(self.name.clone(), &params, &self.results)
+        }
+    }
+
     #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty

@@ -35,4 +35,4 @@ pub use module::{
 pub use op::{Flags, Op};
 pub use text::parse;
 pub use types::{Space, Type};
-pub use verify::verify;
+pub use verify::{verify, verify_function};

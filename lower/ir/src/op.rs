@@ -306,6 +306,8 @@ table! {
     /// as it always is by the time a back end sees it.
     PtrAdd "ptr_add" PTR (T I) (T) Nothing [] [];
     ToFlat "to_flat" NONE (P) (FLAT) Nothing [] [];
+    /// Of a pointer that is known to be in the result's space.
+    FromFlat "from_flat" NONE (FLAT) (P) Nothing [] [];
     /// One, two or four neighbouring values of one type, 16 bytes at most. Never a `bool`, and of
     /// pointers only flat ones.
     Load "load" NONE (P) (REST) Mem [READS] [];

@@ -7,29 +7,31 @@ use crate::{
 };
 
 pub fn verify(module: &Module) -> Result<(), Error> {
-    for func in module.functions.values() {
-        let mut verifier = Verifier {
-            module,
-            func,
-            visible: Table::filled(func.values.len(), false),
-            defined: Table::filled(func.values.len(), false),
-            scope: Vec::new(),
-            open: Vec::new(),
-            loc: Loc::KERNEL,
-        };
-        let params = (0..)
-            .zip(&func.params)
-            .try_for_each(|(i, &p)| verifier.define(p, Def::Param(i)));
-        params
-            .and_then(|()| verifier.region(func.body))
-            .map_err(|problem| {
-                Error::new(
-                    verifier.loc,
-                    format!("internal error: invalid IR in `{}`: {problem}", func.name),
-                )
-            })?;
-    }
-    Ok(())
+    let mut functions = module.functions.values();
+    functions.try_for_each(|func| verify_function(module, func))
+}
+
+pub fn verify_function(module: &Module, func: &Function) -> Result<(), Error> {
+    let mut verifier = Verifier {
+        module,
+        func,
+        visible: Table::filled(func.values.len(), false),
+        defined: Table::filled(func.values.len(), false),
+        scope: Vec::new(),
+        open: Vec::new(),
+        loc: Loc::KERNEL,
+    };
+    let params = (0..)
+        .zip(&func.params)
+        .try_for_each(|(i, &p)| verifier.define(p, Def::Param(i)));
+    params
+        .and_then(|()| verifier.region(func.body))
+        .map_err(|problem| {
+            Error::new(
+                verifier.loc,
+                format!("internal error: invalid IR in `{}`: {problem}", func.name),
+            )
+        })
 }
 
 type Check = Result<(), String>;
@@ -268,7 +270,10 @@ impl Verifier<'_> {
         require(data.iter().all(|&other| other == ty), "mixes types")?;
         let storable = ty != Type::Bool && ty.space().is_none_or(|space| space == Space::Flat);
         require(storable, "moves a type that memory cannot hold")?;
-        let plain = matches!(op, Op::Load | Op::Store | Op::Param);
+        let plain = matches!(
+            op,
+            Op::Load | Op::Store | Op::Param | Op::AtomicLoad | Op::AtomicStore
+        );
         require(
             mem.width == Width::Full || plain && data == [Type::I32],
             "cannot be narrow",

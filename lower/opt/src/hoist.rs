@@ -41,23 +41,28 @@ impl Hoist<'_> {
             || matches!(self.func.values[value].def, Def::LoopParam(label, _) if label == self.label)
     }
 
-    /// `certain` holds while the first round has done nothing that could be seen or could end it.
+    /// `certain` holds while the first round has done nothing that could end it, and `unseen` while
+    /// it has had no effect.
     fn region(&mut self, region: Region, mut certain: bool) {
+        let mut unseen = true;
         let mut stmts = std::mem::take(&mut self.func.regions[region].stmts);
         stmts.retain(|&stmt| {
             match stmt {
                 Stmt::Inst(inst) => {
                     let inst = &self.func.insts[inst];
                     let movable = match inst.op {
-                        Op::Load => certain && inst.mem().is_some_and(|mem| mem.invariant),
-                        Op::Assert => certain,
+                        Op::Load | Op::BufferLoad => {
+                            certain && inst.mem().is_some_and(|mem| mem.invariant)
+                        }
+                        Op::Assert => certain && unseen,
                         op => op.is_pure() && (certain || !op.is(Flags::SLOW)),
                     };
                     if movable && !inst.args.iter().any(|&arg| self.varies(arg)) {
                         self.hoisted.push(stmt);
                         return false;
                     }
-                    certain &= !inst.op.has_effect();
+                    certain &= !inst.op.is(Flags::PANICS);
+                    unseen &= !inst.op.has_effect();
                     inst.results
                         .iter()
                         .for_each(|result| self.varies_in[result] = Some(self.label));

@@ -13,13 +13,14 @@ pub struct Layout {
 impl Layout {
     /// Sizes saturate, for callers to refuse.
     pub fn of(module: &Module) -> Self {
-        let func = module.entry();
         let mut offsets = Table::filled(module.objects.len(), None);
-        func.walk_insts(func.body, |inst| {
-            if let Imm::Object(object) = inst.imm {
-                offsets[object] = Some(0);
-            }
-        });
+        for func in module.functions.values() {
+            func.walk_insts(func.body, |inst| {
+                if let Imm::Object(object) = inst.imm {
+                    offsets[object] = Some(0);
+                }
+            });
+        }
         let place = |end: &mut u32, size: u32, align: u32| {
             let start = end
                 .checked_next_multiple_of(align.max(1))

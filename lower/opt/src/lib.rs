@@ -1,6 +1,7 @@
 //! The optimiser of the isowave compiler. Internal: nothing here is a stable interface.
 #![doc(hidden)]
 
+mod calls;
 mod common;
 mod dead;
 mod edit;
@@ -8,7 +9,7 @@ mod features;
 mod fold;
 mod hoist;
 mod layout;
-mod merge;
+mod memory;
 mod pipeline;
 mod poll;
 mod promote;

@@ -3,57 +3,91 @@
 use isowave_ir::{Error, Module};
 
 use crate::session::Pass::*;
-use crate::session::{Options, Session, run_passes};
-use crate::{features, uniformity};
+use crate::session::{Options, Pass, Session, run_passes};
+use crate::{calls, features, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
 const MAX_ROUNDS: usize = 16;
 
-/// Leaves one function with no `call`, `global_id`, `wave_id` or `wave_size`, in which every offset is
-/// as wide as its pointer.
+/// Leaves the entry and the functions that stay, with no `global_id`, `wave_id` or `wave_size`, in
+/// which every offset is as wide as its pointer.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     features::decide_features(module, options);
+    calls::choose_kept(module);
     let mut session = Session::new(module, options)?;
-    if !options.optimise {
-        return session.run_all(&[Inline, Poll]);
+    if options.optimise {
+        session.each_function(promote_locals)?;
+        session.run(Spaces)?;
+        session.each_function(improve)?;
+    } else {
+        session.each_function(|session| session.run_all(&[Inline]))?;
+        session.each_function(|session| session.run_all(&[Poll]))?;
     }
+    calls::find_uniform_params(module);
+    Ok(())
+}
+
+fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
     for _ in 0..MAX_ROUNDS {
         if !(session.run(Simplify)? | session.run(Promote)?) {
             break;
         }
     }
-    session.run_all(&[Spaces, Common, Select])?;
-    if session.has_loops() {
-        session.run_all(&[Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Hoist])?;
-    }
-    session.run_all(&[Narrow, Hoist, Merge, Steps])
+    Ok(())
 }
 
-/// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence.
-/// It looks at a copy with calls inlined and locals promoted, and nothing else simplified, so what
-/// compiles does not depend on the optimiser.
+fn improve(session: &mut Session<'_>) -> Result<(), Error> {
+    session.run_all(&[Forward, Common, Select])?;
+    if session.has_loops() {
+        session.run_all(&[
+            Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Forward, Hoist,
+        ])?;
+    }
+    session.run_all(&[Narrow, Hoist, Merge, Sink])?;
+    if session.run(Describe)? {
+        session.run_all(&[Narrow, Hoist])?;
+    }
+    session.run_all(&[Steps])
+}
+
+/// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or
+/// a reference is not in its pinned space. It looks at a copy with calls inlined and locals
+/// promoted, and nothing else simplified, so what compiles does not depend on the optimiser.
 pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error> {
     if !uniformity::has_demands(module) {
         return Ok(());
     }
     let mut module = module.clone();
     features::decide_features(&mut module, &Options::default());
-    let mut session = Session::new(&mut module, options)?;
-    session.run(Unfold)?;
-    while session.run(Promote)? {
-        session.run(Unfold)?;
+    unfold(&mut module, options)?;
+    // A pinned reference to a local keeps that in memory until its demand is gone.
+    if spaces::check_pins(&mut module)? {
+        unfold(&mut module, options)?;
     }
     uniformity::separate_locals(&mut module);
     run_passes(&mut module, &[Spaces], options)?;
     uniformity::check(&module)
 }
 
+fn unfold(module: &mut Module, options: &Options) -> Result<(), Error> {
+    Session::new(module, options)?.each_function(|session| {
+        session.run(Unfold)?;
+        while session.run(Promote)? {
+            session.run(Unfold)?;
+        }
+        Ok(())
+    })
+}
+
 /// Simplifies what a back end has expanded in an optimised module.
 pub fn clean_up(module: &mut Module, options: &Options) -> Result<(), Error> {
-    Session::new(module, options)?.run_all(if options.optimise {
+    let passes: &[Pass] = if options.optimise {
         &[Hoist, Narrow]
     } else {
         &[]
-    })
+    };
+    Session::new(module, options)?.each_function(|session| session.run_all(passes))?;
+    calls::find_uniform_params(module);
+    Ok(())
 }

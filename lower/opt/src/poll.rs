@@ -3,34 +3,58 @@
 //! A loop that hears from other threads may be waiting for one that has panicked. In a kernel that can
 //! panic, each such loop without a fixed count checks the status record every round.
 
-use isowave_ir::{Flags, Function, Imm, Label, Mem, Op, Order, Stmt, Table, Type, Value, status};
+use isowave_ir::{
+    Flags, Function, Imm, Label, Mem, Module, Op, Order, Stmt, Table, Type, Value, status,
+};
 
 use crate::shape::{self, Loop};
 
-/// Runs before loops are rotated, while the counted ones are easy to tell.
-pub fn poll_for_panics(func: &mut Function) {
+const HEARS: Flags = Flags::ATOMIC.with(Flags::CONVERGENT);
+
+/// The site of any check in the module.
+fn any_site(module: &Module) -> Option<Imm> {
     let mut site = None;
-    func.walk_insts(func.body, |inst| {
-        site = site.or((inst.op == Op::Assert).then_some(inst.imm))
-    });
-    let (Some(site), mut loops) = (site, shape::loops(func)) else {
+    for func in module.functions.values() {
+        func.walk_insts(func.body, |inst| {
+            site = site.or((inst.op == Op::Assert).then_some(inst.imm))
+        });
+    }
+    site
+}
+
+/// Runs before loops are rotated, while the counted ones are easy to tell.
+pub fn poll_for_panics(module: &mut Module) {
+    let mut loops = shape::loops(module.entry());
+    let Some(site) = any_site(module) else {
         return;
     };
+    let mut calls_listen = false;
+    for id in module.call_order() {
+        let func = &module.functions[id];
+        if id != module.entry {
+            func.walk_insts(func.body, |inst| {
+                calls_listen |= inst.op != Op::Call && inst.op.is(HEARS)
+            });
+        }
+    }
+    let func = module.entry_mut();
     let uses = func.use_counts();
-    loops.retain(|&(_, label)| may_wait(func, label, &uses));
+    loops.retain(|&(_, label)| may_wait(func, label, &uses, calls_listen));
     for (_, label) in loops {
         insert_check(func, label, site);
     }
 }
 
-fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>) -> bool {
+fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>, calls_listen: bool) -> bool {
     let counted = Loop::of(func, label).and_then(|shape| shape.counter(shape.test()?));
     let mut listens = false;
     for body in func.constructs[label].regions() {
         func.walk_insts(body, |inst| {
-            let hears = inst.op.is(Flags::ATOMIC.with(Flags::CONVERGENT))
-                && inst.results.iter().any(|result| uses[result] > 0);
-            listens |= hears || inst.op.is(Flags::BARRIER) || inst.op == Op::Fence;
+            let hears = inst.op.is(HEARS) && inst.results.iter().any(|result| uses[result] > 0);
+            listens |= match inst.op {
+                Op::Call => calls_listen,
+                op => hears || op.is(Flags::BARRIER) || op == Op::Fence,
+            };
         });
     }
     listens && counted.is_none()

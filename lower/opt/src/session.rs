@@ -1,10 +1,12 @@
 //! Runs single passes over a module, verifying after each if asked to.
 
-use isowave_ir::{Arena, Error, Module, verify};
+use isowave_ir::{Error, Module, Table, verify, verify_function};
 
 use crate::fold::Phase;
+use crate::memory::alias::Effects;
+use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::rewrite::{Hints, Loops, rewrite};
-use crate::{common, dead, hoist, merge, poll, promote, shape, spaces, steps, strength};
+use crate::{calls, common, dead, hoist, poll, promote, shape, spaces, steps, strength};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -29,9 +31,21 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pass {
-    /// Inlines, and folds only addresses.
+macro_rules! passes {
+    ($($(#[$doc:meta])* $pass:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Pass {
+            $($(#[$doc])* $pass,)*
+        }
+
+        impl Pass {
+            pub const ALL: &[Pass] = &[$(Pass::$pass),*];
+        }
+    };
+}
+
+passes! {
+    /// Inlines every call, and folds only addresses.
     Unfold,
     /// Inlines and expands, and simplifies nothing else.
     Inline,
@@ -45,34 +59,35 @@ pub enum Pass {
     /// Simplifies, and chooses cheap instructions: 32-bit arithmetic, division by multiplication.
     Narrow,
     Promote,
+    /// The one pass that works on the whole module.
     Spaces,
+    /// Forwards stores to loads, and removes dead stores.
+    Forward,
     Common,
     Hoist,
     Strength,
     Poll,
     Merge,
+    Sink,
+    Describe,
     Steps,
-}
-
-impl Pass {
-    pub const ALL: [Pass; 15] = {
-        use Pass::*;
-        [
-            Unfold, Inline, Simplify, Select, Unroll, Rotate, Narrow, Promote, Spaces, Common,
-            Hoist, Strength, Poll, Merge, Steps,
-        ]
-    };
 }
 
 /// Runs just these passes, for tests and debugging.
 pub fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Result<(), Error> {
-    Session::new(module, options)?.run_all(passes)
+    let mut session = Session::new(module, options)?;
+    passes.iter().try_for_each(|&pass| match pass {
+        Pass::Spaces => session.run_all(&[pass]),
+        _ => session.each_function(|session| session.run_all(&[pass])),
+    })
 }
 
 pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
     hints: Hints,
+    /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
+    effects: Option<Effects>,
 }
 
 impl<'a> Session<'a> {
@@ -81,9 +96,38 @@ impl<'a> Session<'a> {
             module,
             options,
             hints: Hints::default(),
+            effects: None,
         };
-        session.check("the front end")?;
+        if options.verify {
+            verify(session.module).map_err(|error| blame(error, "the front end"))?;
+        }
         Ok(session)
+    }
+
+    /// Makes each function the entry in turn, callers first, since passes work on the entry. Then
+    /// drops those that are no longer called.
+    pub fn each_function(
+        &mut self,
+        work: impl Fn(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        work(self)?;
+        if self.module.functions.len() == 1 {
+            return Ok(());
+        }
+        let (entry, hints) = (self.module.entry, std::mem::take(&mut self.hints));
+        let mut done = Table::filled(self.module.functions.len(), false);
+        let mut pending = self.module.entry().callees();
+        while let Some(callee) = pending.pop() {
+            if !std::mem::replace(&mut done[callee], true) {
+                (self.module.entry, self.hints) = (callee, Hints::default());
+                work(self)?;
+                pending.extend(self.module.entry().callees());
+            }
+        }
+        (self.module.entry, self.hints) = (entry, hints);
+        calls::prune(self.module);
+        self.effects = None;
+        Ok(())
     }
 
     pub fn has_loops(&self) -> bool {
@@ -107,15 +151,38 @@ impl<'a> Session<'a> {
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
             Pass::Promote => changed = promote::promote(func),
-            Pass::Spaces => spaces::infer_spaces(self.module),
+            Pass::Spaces => {
+                spaces::infer_spaces(self.module);
+                self.effects = None;
+            }
+            Pass::Forward => {
+                let effects = self
+                    .effects
+                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let func = self.module.entry_mut();
+                if forward::forward_stores(func, effects) {
+                    dead::remove_dead(func);
+                    changed = true;
+                }
+                changed |= dead_stores::remove_dead_stores(func, effects);
+            }
+            Pass::Sink => sink::sink_loads(func),
+            Pass::Describe => {
+                changed = self.options.buffers && describe::describe_accesses(self.module)
+            }
             Pass::Common => common::merge_common(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => strength::reduce_strength(func),
             Pass::Steps => steps::delay_steps(func),
-            Pass::Poll => poll::poll_for_panics(func),
-            Pass::Merge => merge::merge_accesses(self.module),
+            Pass::Poll => poll::poll_for_panics(self.module),
+            Pass::Merge => {
+                let effects = self
+                    .effects
+                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                merge::merge_accesses(self.module, effects);
+            }
         }
-        if changed && pass == Pass::Promote {
+        if changed && matches!(pass, Pass::Promote | Pass::Forward) {
             dead::remove_dead(self.module.entry_mut());
         }
         self.check(pass)?;
@@ -131,17 +198,21 @@ impl<'a> Session<'a> {
             loops,
         )?;
         dead::remove_dead(&mut done.func);
-        self.module.functions = Arena::default();
-        self.module.entry = self.module.functions.push(done.func);
+        *self.module.entry_mut() = done.func;
         self.hints = done.hints;
         Ok(done.reshaped)
     }
 
-    fn check(&self, after: impl std::fmt::Debug) -> Result<(), Error> {
-        if !self.options.verify {
-            return Ok(());
+    fn check(&self, pass: Pass) -> Result<(), Error> {
+        match pass {
+            _ if !self.options.verify => Ok(()),
+            Pass::Spaces => verify(self.module),
+            _ => verify_function(self.module, self.module.entry()),
         }
-        verify(self.module)
-            .map_err(|error| Error::new(error.loc, format!("{error} (after {after:?})")))
+        .map_err(|error| blame(error, pass))
     }
+}
+
+fn blame(error: Error, after: impl std::fmt::Debug) -> Error {
+    Error::new(error.loc, format!("{error} (after {after:?})"))
 }

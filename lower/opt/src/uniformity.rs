@@ -10,7 +10,8 @@ use isowave_ir::{
 };
 
 pub fn has_demands(module: &Module) -> bool {
-    let demands = |op: Op| op.is(Flags::GATHERS) || !op.uniform_args().is_empty();
+    let demands =
+        |op: Op| op.is(Flags::GATHERS.with(Flags::DEMAND)) || !op.uniform_args().is_empty();
     module
         .functions
         .values()
@@ -59,6 +60,10 @@ impl Checker<'_> {
             let arg = inst.args[index];
             if self.divergence.value(arg) > needed {
                 let (need, help) = match needed {
+                    _ if inst.op.is(Flags::DESCRIBED) => (
+                        "a buffer must be the same in every active lane of the wave, since they share its descriptor",
+                        "use each buffer in its own branch, or pass the whole buffer and put what differs in the index",
+                    ),
                     _ if !inst.op.is(Flags::DEMAND) => (
                         "a sampler or image must be the same in every active lane of the wave",
                         "choose it with a uniform index, such as `wave::first(index)`, or use it in each \
@@ -181,7 +186,7 @@ impl Checker<'_> {
             Op::GlobalId => "`global_idx()`",
             Op::LaneId => "`wave::lane()`",
             Op::WaveId => "`wave::index()`",
-            Op::Load => match self.module.entry().ty(source.args[0]) {
+            Op::Load | Op::BufferLoad => match self.module.entry().ty(source.args[0]) {
                 Type::SHARED => "a read of shared memory",
                 Type::PRIVATE => "a read through a reference to one of several locals",
                 _ => "a read of writable memory",

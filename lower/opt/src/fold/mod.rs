@@ -6,6 +6,7 @@
 
 mod address;
 mod algebra;
+mod buffer;
 mod compare;
 mod control;
 mod divide;
@@ -70,7 +71,7 @@ impl<'m> Folder<'m> {
             module,
             wave_size,
             phase,
-            func: Function::new(module.entry().name.clone(), &[], &[]),
+            func: module.entry().blank(),
             loc: Loc::KERNEL,
             reshaped: false,
             stmts: Vec::new(),
@@ -216,7 +217,7 @@ impl<'m> Folder<'m> {
 
     fn range_after(&self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Range {
         match (args, imm) {
-            _ if !ty.is_int() => Range::of(ty),
+            _ if !ty.is_int() || op == Op::Call => Range::of(ty),
             (_, Imm::Mem(mem)) => match mem.width {
                 Width::U8 => Range::between(0, 0xff),
                 Width::U16 => Range::between(0, 0xffff),
@@ -267,6 +268,9 @@ impl<'m> Folder<'m> {
         }
         if self.is_plain() {
             return self.place(op, imm, args, types).iter().collect();
+        }
+        if let (true, Imm::Mem(mem)) = (op.is(Flags::DESCRIBED), &mut imm) {
+            self.fold_buffer_access(args, mem, types);
         }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),

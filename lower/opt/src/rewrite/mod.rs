@@ -1,4 +1,4 @@
-//! The simplifier: copies the entry function through the folder, inlining every call on the way.
+//! The simplifier: copies the entry function through the folder, inlining calls on the way.
 //!
 //! Since copying a region twice is as easy as once, unrolling, loop rotation and jump threading are
 //! done here too. Afterwards each loop goes round only from the bottom of its body. Leaves dead code.
@@ -7,9 +7,11 @@ mod loops;
 mod thread;
 mod trips;
 
+use std::cell::OnceCell;
+
 use isowave_ir::{
-    Def, Error, Exit, Func, Function, Imm, Inst, Kind, Label, Loc, Module, Region, Stmt, Table,
-    Type, Value,
+    Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Region, Stmt,
+    Table, Type, Value,
 };
 
 use crate::fold::{Folder, Phase};
@@ -39,7 +41,7 @@ pub fn rewrite(
     phase: Phase,
     loops: Loops,
 ) -> Result<Rewritten, Error> {
-    let jumps: Vec<_> = module.functions.values().map(shape::jumps).collect();
+    let jumps = vec![OnceCell::new(); module.functions.len()];
     let mut rewriter = Rewriter {
         module,
         jumps: &jumps,
@@ -52,6 +54,7 @@ pub fn rewrite(
         nesting: 0,
         error: None,
     };
+    rewriter.set_all(&module.entry().params, &rewriter.out.func.params.clone());
     rewriter.region(module.entry().body);
     let Rewriter {
         out, hints, error, ..
@@ -92,14 +95,14 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(
         module: &'m Module,
-        jumps: &'m [Table<Label, Vec<Region>>],
+        jumps: &'m [OnceCell<Table<Label, Vec<Region>>>],
         id: Func,
         returns: Option<Label>,
     ) -> Self {
         let func = &module.functions[id];
         Self {
             func,
-            jumps: &jumps[id.0 as usize],
+            jumps: jumps[id.0 as usize].get_or_init(|| shape::jumps(func)),
             values: Table::filled(func.values.len(), None),
             breaks: Table::filled(func.constructs.len(), None),
             continues: Table::filled(func.constructs.len(), None),
@@ -111,7 +114,7 @@ impl<'m> Frame<'m> {
 
 struct Rewriter<'m> {
     module: &'m Module,
-    jumps: &'m [Table<Label, Vec<Region>>],
+    jumps: &'m [OnceCell<Table<Label, Vec<Region>>>],
     out: Folder<'m>,
     frame: Frame<'m>,
     loops: Loops,
@@ -226,7 +229,10 @@ impl Rewriter<'_> {
             return;
         }
         let mut args = self.get_all(&inst.args);
-        let copies = if let Imm::Callee(callee) = inst.imm {
+        let copies = if let Imm::Callee(callee) = inst.imm
+            && (self.module.functions[callee].inline != Inline::Never
+                || self.out.phase == Phase::Literal)
+        {
             self.inline(callee, &args)
         } else {
             let types: Vec<Type> = inst.results.iter().map(|result| func.ty(result)).collect();

@@ -13,7 +13,8 @@ fn run(input: &str, passes: &str) -> String {
     let mut module = parse(input).unwrap();
     let find = |name: &str| {
         Pass::ALL
-            .into_iter()
+            .iter()
+            .copied()
             .find(|pass| format!("{pass:?}").eq_ignore_ascii_case(name))
             .expect(name)
     };
@@ -32,7 +33,8 @@ fn run(input: &str, passes: &str) -> String {
         text,
         "the text form reads back"
     );
-    module.entry().to_string()
+    let functions: Vec<String> = module.functions.values().map(|f| f.to_string()).collect();
+    functions.join("\n")
 }
 
 #[test]

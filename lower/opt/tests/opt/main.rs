@@ -1,3 +1,4 @@
+mod calls;
 mod division;
 mod files;
 mod uniformity;

@@ -4,22 +4,24 @@
 //! within a run of instructions in which nothing else may touch the same memory.
 
 use isowave_ir::{
-    Arena, Flags, Function, Imm, Inst, InstId, Mem, Module, Object, ObjectData, Op, Region, Space,
-    Stmt, Table, Type, Value, Width,
+    Arena, Flags, Function, Imm, InstId, Mem, Module, Object, ObjectData, Op, Region, Space, Stmt,
+    Table, Type, Value, Width,
 };
 
+use super::alias::{Effect, Effects};
 use crate::edit::Replacements;
 
 /// How many different addresses are watched at once, which keeps the pass linear.
 const MAX_GROUPS: usize = 32;
 
-pub fn merge_accesses(module: &mut Module) {
+pub fn merge_accesses(module: &mut Module, effects: &Effects) {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let mut pass = Merge {
         replacements: Replacements::new(func),
         zeros: trailing_zeros(func, objects),
         fates: Table::filled(func.insts.len(), Fate::Stays),
         groups: Vec::new(),
+        effects,
         func,
     };
     for region in pass.func.regions_under(pass.func.body) {
@@ -64,12 +66,15 @@ struct Group {
     pointer: Value,
     ty: Type,
     mem: Mem,
+    /// What its members may touch, later ones included.
+    effect: Effect,
     /// Offset, place in the region, instruction.
     members: Vec<(i32, usize, InstId)>,
 }
 
 struct Merge<'f> {
     func: &'f mut Function,
+    effects: &'f Effects,
     replacements: Replacements,
     zeros: Table<Value, u32>,
     fates: Table<InstId, Fate>,
@@ -83,10 +88,10 @@ impl Merge<'_> {
             match stmt {
                 Stmt::Inst(id) if self.func.insts[id].op.is_pure() => {}
                 Stmt::Inst(id) => self.inst(id, place),
-                Stmt::Construct(_) => self.close(|_, _| true),
+                Stmt::Construct(_) => self.close(|_| true),
             }
         }
-        self.close(|_, _| true);
+        self.close(|_| true);
         stmts.retain_mut(|stmt| match *stmt {
             Stmt::Inst(id) if let Fate::Becomes(merged) = self.fates[id] => {
                 *stmt = Stmt::Inst(merged);
@@ -100,12 +105,10 @@ impl Merge<'_> {
 
     fn inst(&mut self, id: InstId, place: usize) {
         let inst = self.func.insts[id].clone();
+        let effect = self.effects.of(self.func, &inst);
         let (Op::Load | Op::Store, Some(&mem)) = (inst.op, inst.mem()) else {
             // A check may be all that makes the next access safe.
-            if inst.op.has_effect() {
-                self.close(|_, group| inst.op.is(Flags::PANICS) || !group.mem.invariant);
-            }
-            return;
+            return self.close(|group| inst.op.is(Flags::PANICS) || group.effect.conflicts(effect));
         };
         let (pointer, ty) = (
             inst.args[0],
@@ -117,12 +120,12 @@ impl Merge<'_> {
         let joins =
             |group: &Group| fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty);
         let crowded = self.groups.len() >= MAX_GROUPS;
-        self.close(|func, group| match joins(group) {
+        self.close(|group| match joins(group) {
             true => {
                 group.members.len() >= 256
                     || group.members.iter().any(|member| member.0 == mem.offset)
             }
-            false => crowded || conflicts(func, group, &inst, mem),
+            false => crowded || group.effect.conflicts(effect),
         });
         match self.groups.iter_mut().find(|group| joins(group)) {
             Some(group) => group.members.push((mem.offset, place, id)),
@@ -131,17 +134,18 @@ impl Merge<'_> {
                 pointer,
                 ty,
                 mem,
+                effect: Effect {
+                    reads: effect.reads.widened(),
+                    writes: effect.writes.widened(),
+                },
                 members: vec![(mem.offset, place, id)],
             }),
             None => {}
         }
     }
 
-    fn close(&mut self, ends: impl Fn(&Function, &Group) -> bool) {
-        let ended: Vec<Group> = self
-            .groups
-            .extract_if(.., |group| ends(self.func, group))
-            .collect();
+    fn close(&mut self, ends: impl Fn(&Group) -> bool) {
+        let ended: Vec<Group> = self.groups.extract_if(.., |group| ends(group)).collect();
         for mut group in ended {
             group.members.sort_unstable();
             let (mut rest, size) = (group.members.as_slice(), group.ty.bytes());
@@ -211,18 +215,4 @@ impl Merge<'_> {
             .for_each(|member| self.fates[member.2] = Fate::Goes);
         self.fates[anchor] = Fate::Becomes(merged);
     }
-}
-
-/// Whether the group's members may not move across this load or store.
-fn conflicts(func: &Function, group: &Group, inst: &Inst, mem: Mem) -> bool {
-    let spaces = [group.pointer, inst.args[0]].map(|pointer| func.ty(pointer));
-    let apart = group.mem.invariant
-        || mem.invariant
-        || spaces[0] != spaces[1] && !spaces.contains(&Type::FLAT)
-        || group
-            .mem
-            .object
-            .zip(mem.object)
-            .is_some_and(|(a, b)| a != b);
-    !apart && (group.op == Op::Store || inst.op == Op::Store)
 }

@@ -1,0 +1,125 @@
+//! Replaces a load by the value that was last stored or loaded there, if no write may lie between.
+//!
+//! Leaves the loads behind, dead.
+
+use isowave_ir::{Function, InstId, Label, Op, Region, Stmt, Table, Value, Width};
+
+use super::alias::{Effects, Place};
+use crate::edit::Replacements;
+
+/// How many values, and how many written objects for each construct, are remembered. That keeps the
+/// pass linear.
+const MEMORY: usize = 32;
+
+/// Says whether it replaced any.
+pub fn forward_stores(func: &mut Function, effects: &Effects) -> bool {
+    let mut pass = Forward {
+        writes: Table::filled(func.constructs.len(), Vec::new()),
+        replacements: Replacements::new(func),
+        changed: false,
+        effects,
+        func,
+    };
+    pass.find_writes(pass.func.body, &mut Vec::new());
+    pass.region(pass.func.body, Vec::new());
+    pass.changed
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    place: Place,
+    width: Width,
+    value: Value,
+}
+
+struct Forward<'a> {
+    func: &'a mut Function,
+    effects: &'a Effects,
+    writes: Table<Label, Vec<Place>>,
+    replacements: Replacements,
+    changed: bool,
+}
+
+fn add_write(writes: &mut Vec<Place>, place: Place) {
+    if place.is_empty() || writes.contains(&place) {
+        return;
+    }
+    match writes.len() {
+        MEMORY => writes[0] = writes[0].union(place),
+        _ => writes.push(place),
+    }
+}
+
+impl Forward<'_> {
+    fn find_writes(&mut self, region: Region, found: &mut Vec<Place>) {
+        for at in 0..self.func.regions[region].stmts.len() {
+            match self.func.regions[region].stmts[at] {
+                Stmt::Inst(id) => {
+                    let effect = self.effects.of(self.func, &self.func.insts[id]);
+                    add_write(found, effect.writes.widened());
+                }
+                Stmt::Construct(label) => {
+                    let mut inside = Vec::new();
+                    for inner in self.func.constructs[label].regions() {
+                        self.find_writes(inner, &mut inside);
+                    }
+                    inside.iter().for_each(|&place| add_write(found, place));
+                    self.writes[label] = inside;
+                }
+            }
+        }
+    }
+
+    fn region(&mut self, region: Region, mut known: Vec<Known>) {
+        for at in 0..self.func.regions[region].stmts.len() {
+            let stmt = self.func.regions[region].stmts[at];
+            self.replacements.apply_to(self.func.args_mut(stmt));
+            match stmt {
+                Stmt::Inst(id) => self.inst(id, &mut known),
+                Stmt::Construct(label) => {
+                    let (writes, before) = (&self.writes[label], known.clone());
+                    known.retain(|k| !writes.iter().any(|&place| place.may_overlap(k.place)));
+                    let construct = &self.func.constructs[label];
+                    let inside = if construct.is_loop() { &known } else { &before };
+                    for inner in construct.regions() {
+                        self.region(inner, inside.clone());
+                    }
+                }
+            }
+        }
+        let exit = &mut self.func.regions[region].exit;
+        self.replacements.apply_to(exit.args_mut());
+    }
+
+    fn inst(&mut self, id: InstId, known: &mut Vec<Known>) {
+        let (func, inst) = (&*self.func, &self.func.insts[id]);
+        let effect = self.effects.of(func, inst);
+        if !effect.writes.is_empty() {
+            known.retain(|k| !effect.writes.may_overlap(k.place));
+        }
+        let (Some(mem), 2) = (inst.mem(), inst.args.len() + inst.results.len()) else {
+            return;
+        };
+        let (place, value) = match inst.op {
+            // A narrow store drops bits that the value may have.
+            Op::Store if mem.width == Width::Full => (effect.writes, inst.args[1]),
+            Op::Load if !mem.invariant => (effect.reads, inst.result()),
+            _ => return,
+        };
+        let same =
+            |k: &&Known| (k.place, k.width, func.ty(k.value)) == (place, mem.width, func.ty(value));
+        if let Some(earlier) = known.iter().find(same) {
+            self.replacements.set(value, earlier.value);
+            self.changed = true;
+            return;
+        }
+        if known.len() == MEMORY {
+            known.remove(0);
+        }
+        known.push(Known {
+            place,
+            width: mem.width,
+            value,
+        });
+    }
+}

@@ -1,0 +1,8 @@
+//! The passes that move and remove memory accesses. All need spaces inferred and offsets folded.
+
+pub mod alias;
+pub mod dead_stores;
+pub mod describe;
+pub mod forward;
+pub mod merge;
+pub mod sink;
