@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 impl Options {
-    fn for_amd(&self) -> isowave_amdgpu::Options {
+    fn for_amd(&self, _target: Target) -> isowave_amdgpu::Options {
         isowave_amdgpu::Options {
             optimise: self.optimise,
             verify: self.verify,
@@ -96,21 +96,50 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
     with_deep_stack(|| optimised(module, target, options))
 }
 
-/// The uniform values that an AMD kernel computes on the vector unit, each with its place and reason.
+/// The name of each pass that the optimiser runs, and the IR after it.
+pub fn passes(
+    mut module: Module,
+    target: Target,
+    options: &Options,
+) -> Result<Vec<(String, Module)>, Error> {
+    with_deep_stack(|| {
+        let (options, mut stages) = (options.for_optimiser(target), Vec::new());
+        isowave_opt::optimise_watched(&mut module, &options, &mut |pass, module| {
+            stages.push((format!("{pass:?}"), module.clone()))
+        })?;
+        Ok(stages)
+    })
+}
+
+/// The IR as the uniformity check sees it.
+pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
+    with_deep_stack(|| isowave_opt::analysed(module, &options.for_optimiser(Target::Ptx)))
+}
+
+/// All that the AMD back end can tell of a kernel, its listing and scalarisation report included.
+pub fn amd_output(
+    module: Module,
+    target: Target,
+    options: &Options,
+) -> Result<isowave_amdgpu::Output, Error> {
+    with_deep_stack(|| {
+        let module = optimised(module, target, options)?;
+        let options = isowave_amdgpu::Options {
+            report: true,
+            assembly: true,
+            ..options.for_amd(target)
+        };
+        isowave_amdgpu::compile(&module, &options)
+    })
+}
+
+/// The uniform values that gfx1100 computes on the vector unit, each with its place and reason.
 pub fn scalarisation(
     module: Module,
     options: &Options,
 ) -> Result<Vec<isowave_amdgpu::Unscalarised>, Error> {
-    with_deep_stack(|| {
-        let module = optimised(module, Target::Gfx1100, options)?;
-        let options = isowave_amdgpu::Options {
-            report: true,
-            ..options.for_amd()
-        };
-        Ok(isowave_amdgpu::compile(&module, &options)?
-            .unscalarised
-            .unwrap_or_default())
-    })
+    let output = amd_output(module, Target::Gfx1100, options)?;
+    Ok(output.unscalarised.unwrap_or_default())
 }
 
 fn optimised(mut module: Module, target: Target, options: &Options) -> Result<Module, Error> {
@@ -130,7 +159,7 @@ fn back_end(
             (output.text.into_bytes(), None, output.shared_bytes)
         }
         Target::Gfx1100 | Target::Gfx1201 | Target::Gfx942 => {
-            let output = isowave_amdgpu::compile(module, &options.for_amd())?;
+            let output = isowave_amdgpu::compile(module, &options.for_amd(target))?;
             (output.code_object, output.assembly, output.shared_bytes)
         }
     };

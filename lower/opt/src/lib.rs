@@ -24,6 +24,6 @@ mod uniformity;
 
 pub use features::Questions;
 pub use layout::Layout;
-pub use pipeline::{check_uniformity, clean_up, optimise};
+pub use pipeline::{analysed, check_uniformity, clean_up, optimise, optimise_watched};
 pub use session::{Options, Pass, run_passes};
 pub use shape::guard;

@@ -3,7 +3,7 @@
 use isowave_ir::{Error, Module};
 
 use crate::session::Pass::*;
-use crate::session::{Options, Pass, Session, run_passes};
+use crate::session::{Options, Pass, Session, Watcher, run_passes};
 use crate::{calls, features, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
@@ -13,9 +13,18 @@ const MAX_ROUNDS: usize = 16;
 /// Leaves the entry and the functions that stay, with no `global_id`, `wave_id` or `wave_size`, in
 /// which every offset is as wide as its pointer.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
+    optimise_watched(module, options, &mut |_, _| {})
+}
+
+pub fn optimise_watched(
+    module: &mut Module,
+    options: &Options,
+    watcher: Watcher<'_>,
+) -> Result<(), Error> {
     features::decide_features(module, options);
     calls::choose_kept(module);
     let mut session = Session::new(module, options)?;
+    session.watcher = Some(watcher);
     if options.optimise {
         session.each_function(promote_locals)?;
         session.run(Spaces)?;
@@ -58,6 +67,11 @@ pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error>
     if !uniformity::has_demands(module) {
         return Ok(());
     }
+    uniformity::check(&analysed(module, options)?)
+}
+
+/// The copy that the uniformity check looks at.
+pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
     let mut module = module.clone();
     features::decide_features(&mut module, &Options::default());
     unfold(&mut module, options)?;
@@ -67,7 +81,7 @@ pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error>
     }
     uniformity::separate_locals(&mut module);
     run_passes(&mut module, &[Spaces], options)?;
-    uniformity::check(&module)
+    Ok(module)
 }
 
 fn unfold(module: &mut Module, options: &Options) -> Result<(), Error> {

@@ -82,12 +82,16 @@ pub fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Re
     })
 }
 
+/// Is shown the module after each pass. Its entry is then the function that the pass worked on.
+pub type Watcher<'a> = &'a mut dyn FnMut(Pass, &Module);
+
 pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
     hints: Hints,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
     effects: Option<Effects>,
+    pub watcher: Option<Watcher<'a>>,
 }
 
 impl<'a> Session<'a> {
@@ -97,6 +101,7 @@ impl<'a> Session<'a> {
             options,
             hints: Hints::default(),
             effects: None,
+            watcher: None,
         };
         if options.verify {
             verify(session.module).map_err(|error| blame(error, "the front end"))?;
@@ -186,6 +191,9 @@ impl<'a> Session<'a> {
             dead::remove_dead(self.module.entry_mut());
         }
         self.check(pass)?;
+        if let Some(watcher) = &mut self.watcher {
+            watcher(pass, self.module);
+        }
         Ok(changed)
     }
 

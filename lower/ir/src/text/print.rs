@@ -1,11 +1,12 @@
-//! Prints a module, numbering values and labels in the order they appear.
+//! Prints a module, numbering values and labels in the order they appear. `{:#}` also gives each
+//! statement's `Loc`, as a comment.
 
 use std::fmt::{Display, Formatter, Result};
 
 use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, name_of};
 use crate::{
-    Def, Exit, Function, Imm, Inst, Kind, Label, Mem, Module, ObjectKind, Op, Pin, Region, Stmt,
-    Table, Type, Unroll, Value,
+    Def, Exit, Function, Imm, Inst, Kind, Label, Loc, Mem, Module, ObjectKind, Op, Pin, Region,
+    Stmt, Table, Type, Unroll, Value,
 };
 
 impl Display for Type {
@@ -65,9 +66,8 @@ impl Display for Module {
         for (id, site) in self.sites.iter() {
             writeln!(f, "site #{} {:?}", id.0, site.message)?;
         }
-        self.functions
-            .values()
-            .try_for_each(|func| write!(f, "\n{func}"))
+        let mut functions = self.functions.values();
+        functions.try_for_each(|func| writeln!(f).and_then(|()| func.fmt(f)))
     }
 }
 
@@ -92,7 +92,7 @@ impl Display for Function {
         for word in name_of(&INLINES, self.inline).into_iter().chain(levels) {
             write!(printer.out, " {word}")?;
         }
-        printer.region(self.body, 0)?;
+        printer.region(self.body, 0, Loc::KERNEL)?;
         writeln!(printer.out)
     }
 }
@@ -169,16 +169,29 @@ impl Printer<'_, '_> {
         )
     }
 
-    fn region(&mut self, region: Region, depth: usize) -> Result {
+    fn end_line(&mut self, loc: Loc) -> Result {
+        match self.out.alternate() {
+            true => writeln!(self.out, " ; loc {}", loc.0),
+            false => writeln!(self.out),
+        }
+    }
+
+    fn region(&mut self, region: Region, depth: usize, loc: Loc) -> Result {
         let region = &self.func.regions[region];
-        writeln!(self.out, " {{")?;
+        write!(self.out, " {{")?;
+        self.end_line(loc)?;
         for &stmt in &region.stmts {
             write!(self.out, "{:1$}", "", 2 * depth + 2)?;
             match stmt {
-                Stmt::Inst(inst) => self.inst(&self.func.insts[inst])?,
-                Stmt::Construct(label) => self.construct(label, depth + 1)?,
+                Stmt::Inst(inst) => {
+                    self.inst(&self.func.insts[inst])?;
+                    self.end_line(self.func.insts[inst].loc)?;
+                }
+                Stmt::Construct(label) => {
+                    self.construct(label, depth + 1)?;
+                    writeln!(self.out)?;
+                }
             }
-            writeln!(self.out)?;
         }
         write!(self.out, "{:1$}", "", 2 * depth + 2)?;
         match region.exit {
@@ -197,7 +210,7 @@ impl Printer<'_, '_> {
         match &construct.kind {
             Kind::Block { body } => {
                 self.label("block", label)?;
-                self.region(*body, depth)
+                self.region(*body, depth, construct.loc)
             }
             Kind::If {
                 cond,
@@ -206,13 +219,13 @@ impl Printer<'_, '_> {
             } => {
                 self.label("if", label)?;
                 self.operands(&[*cond])?;
-                self.region(*then, depth)?;
+                self.region(*then, depth, construct.loc)?;
                 let other = &self.func.regions[*otherwise];
                 if other.stmts.is_empty() && other.exit == Exit::Break(label, Vec::new()) {
                     return Ok(());
                 }
                 write!(self.out, " else")?;
-                self.region(*otherwise, depth)
+                self.region(*otherwise, depth, construct.loc)
             }
             Kind::Loop {
                 params,
@@ -232,7 +245,7 @@ impl Printer<'_, '_> {
                     Unroll::Full => write!(self.out, ") unroll full")?,
                     Unroll::By(factor) => write!(self.out, ") unroll {factor}")?,
                 }
-                self.region(*body, depth)
+                self.region(*body, depth, construct.loc)
             }
         }
     }
