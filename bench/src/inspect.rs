@@ -1,5 +1,7 @@
 //! Static figures of a binary with one kernel, as the vendors' tools report them.
 
+use crate::cache::cached;
+use crate::sass::Sass;
 use anyhow::{Context, Result};
 use isowave_baselines::tools::run;
 use std::fs;
@@ -11,7 +13,10 @@ pub struct Figures {
     pub instructions: u64,
     /// Registers of a thread; vector registers on AMD.
     pub registers: u64,
-    /// Spill stores on NVIDIA, scratch on AMD.
+    /// Scalar registers on AMD.
+    pub scalars: u64,
+    pub shared_bytes: u64,
+    /// Local memory on NVIDIA, scratch on AMD: spills, and arrays that are not in registers.
     pub spill_bytes: u64,
     pub listing: String,
 }
@@ -28,54 +33,59 @@ fn number_after(text: &str, label: &str) -> Result<u64> {
     Ok(word.with_context(|| format!("no `{label}`"))?.parse()?)
 }
 
+/// Runs commands in a folder that holds `binary` as the file `kernel`, and gives all that they print.
+fn printed(binary: &[u8], commands: [&str; 2]) -> Result<String> {
+    let tool = |command: &str| command.split(' ').next().unwrap_or_default().to_owned();
+    let make = || {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join("kernel"), binary)?;
+        let mut text = String::new();
+        for command in commands {
+            let args = command.split(' ').skip(1);
+            let printed = run(Command::new(tool(command)).current_dir(&folder).args(args))?;
+            text = text + &printed.stderr + &printed.stdout;
+        }
+        Ok(text.into_bytes())
+    };
+    let inputs = [binary, commands[0].as_bytes(), commands[1].as_bytes()];
+    Ok(String::from_utf8(cached(
+        &tool(commands[0]),
+        &inputs,
+        make,
+    )?)?)
+}
+
 /// Assembles PTX for sm_90.
 pub fn sass(ptx: &[u8]) -> Result<Figures> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("kernel.ptx"), ptx)?;
-    let tool = |name: &str, args: &str| {
-        let mut command = Command::new(name);
-        run(command.current_dir(&folder).args(args.split(' ')))
-    };
-    let log = tool("ptxas", "-O3 -v -arch=sm_90 kernel.ptx -o kernel.cubin")?.stderr;
-    let listing = tool("nvdisasm", "-c kernel.cubin")?.stdout;
+    let assemble = "ptxas -O3 -v -arch=sm_90 kernel -o cubin";
+    let listing = printed(ptx, [assemble, "nvdisasm -c cubin"])?;
     Ok(Figures {
-        instructions: sass_instructions(&listing),
-        registers: number_before(&log, " registers")?,
-        spill_bytes: number_before(&log, " bytes spill stores")?,
+        instructions: Sass::parse(&listing).count() as u64,
+        registers: number_before(&listing, " registers")?,
+        scalars: 0,
+        // Not mentioned if there is none.
+        shared_bytes: number_before(&listing, " bytes smem").unwrap_or(0),
+        spill_bytes: number_before(&listing, " bytes stack frame")?,
         listing,
     })
 }
 
-/// Leaves out NOPs, and the branch to itself that ends each kernel.
-fn sass_instructions(listing: &str) -> u64 {
-    let (mut count, mut previous) = (0, "");
-    for line in listing.lines().map(str::trim) {
-        let addressed = line.strip_prefix("/*").and_then(|l| l.split_once("*/"));
-        if let Some((_, instruction)) = addressed {
-            let instruction = instruction.trim();
-            let spins = (previous.strip_suffix(':'))
-                .is_some_and(|label| instruction == format!("BRA `({label});"));
-            count += u64::from(!spins && !instruction.starts_with("NOP"));
-        }
-        previous = line;
-    }
-    count
-}
-
 /// Reads an AMD code object.
 pub fn amdgpu(object: &[u8]) -> Result<Figures> {
-    let file = tempfile::NamedTempFile::new()?;
-    fs::write(&file, object)?;
-    let tool = |name: &str, flag: &str| run(Command::new(name).arg(flag).arg(file.path()));
-    let notes = tool("llvm-readelf-22", "--notes")?.stdout;
-    let listing = tool("llvm-objdump-22", "-d")?.stdout;
+    let commands = [
+        "llvm-objdump-22 -d kernel",
+        "llvm-readelf-22 --notes kernel",
+    ];
+    let listing = printed(object, commands)?;
     let code = listing.lines().filter(|line| line.contains("// "));
     let opcodes = code.filter_map(|line| line.split_whitespace().next());
     let counted = |opcode: &&str| !["s_nop", "s_delay_alu", "s_code_end"].contains(opcode);
     Ok(Figures {
         instructions: opcodes.filter(counted).count() as u64,
-        registers: number_after(&notes, ".vgpr_count:")?,
-        spill_bytes: number_after(&notes, ".private_segment_fixed_size:")?,
+        registers: number_after(&listing, ".vgpr_count:")?,
+        scalars: number_after(&listing, ".sgpr_count:")?,
+        shared_bytes: number_after(&listing, ".group_segment_fixed_size:")?,
+        spill_bytes: number_after(&listing, ".private_segment_fixed_size:")?,
         listing,
     })
 }

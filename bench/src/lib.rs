@@ -1,9 +1,14 @@
 //! Rust twins of the C++ baselines, and what it takes to run and measure both.
 
+pub mod cache;
 pub mod inspect;
+pub mod occupancy;
+#[cfg(feature = "launchers")]
 mod resident;
+pub mod sass;
 pub mod table;
 mod twins;
 
-pub use resident::Resident;
-pub use twins::{TWINS, Twin, Variant};
+#[cfg(feature = "launchers")]
+pub use resident::{Resident, Variant};
+pub use twins::{TWINS, Twin};

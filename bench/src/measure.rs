@@ -1,122 +1,201 @@
-//! Measures one baseline and its two twins on one target. Each must first give the right result.
+//! Measures one baseline and its twins on one target. Each binary must first give the right result.
 
-use anyhow::{Context, Result};
-use isowave::__private::{Foreign, take_executed};
-use isowave::{Device, Target};
-use isowave_baselines::{Isa, Size};
+use anyhow::{Context, Result, ensure};
+use isowave_baselines::{Arg, Emulation, Isa, Size, Workload};
 use isowave_bench::inspect::{self, Figures};
-use isowave_bench::{Resident, Twin, Variant};
-use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline;
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
+use isowave_bench::occupancy::{self, Limits};
+use isowave_bench::sass::Sass;
+use isowave_bench::{Twin, cache};
+use isowave_front::{Param, ParamKind};
+use isowave_lower::inspect::{Compiled, Source, default_options};
+use isowave_lower::pipeline::{Options, Target};
+use std::fs;
 use std::path::Path;
-use std::time::Duration;
-use std::{fmt, fs};
 
-pub struct Measured {
-    /// What the target's goal counts.
-    pub cost: u64,
-    pub figures: Figures,
+/// A target, and the compiler to beat there.
+pub struct Contest {
+    pub name: &'static str,
+    pub peer: &'static str,
+    pub target: Target,
+    pub isa: Isa,
+    limits: Limits,
 }
 
-impl fmt::Display for Measured {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (registers, spilled) = (self.figures.registers, self.figures.spill_bytes);
-        write!(f, "{} ({registers:2}, {spilled})", self.cost)
-    }
+pub static CONTESTS: [Contest; 2] = [
+    Contest {
+        name: "ptx",
+        peer: "nvcc",
+        target: Target::Ptx,
+        isa: Isa::Ptx,
+        limits: occupancy::SM_90,
+    },
+    Contest {
+        name: "gfx1100",
+        peer: "clang",
+        target: Target::Gfx1100,
+        isa: Isa::Gfx1100,
+        limits: occupancy::RDNA,
+    },
+];
+
+#[derive(Clone, Copy)]
+pub struct Measured {
+    /// SASS instructions for each element of work, or executed AMD instructions.
+    pub cost: f64,
+    /// Instructions of the binary that the emulator issued.
+    pub executed: u64,
+    /// Under the emulator's model of an AMD compute unit.
+    pub cycles: Option<u64>,
+    pub instructions: u64,
+    pub registers: u64,
+    pub spill_bytes: u64,
+    pub resident_waves: u64,
 }
 
 pub struct Comparison {
     pub name: &'static str,
     pub peer: Measured,
     pub unchecked: Measured,
-    pub checked: Measured,
-    /// `None` if the baseline was built beforehand.
-    pub peer_time: Option<Duration>,
-    /// For the checked twin.
-    pub our_time: Duration,
+    /// The binary that a launch of the safe twin chooses.
+    pub safe: Measured,
+    /// The safe twin's ordinary binary, which runs when a launch fails the precondition.
+    pub fallback: Measured,
 }
 
-fn cpu_time<T>(who: UsageWho, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
-    let now = || getrusage(who).map(|used| used.user_time() + used.system_time());
-    let start = now()?;
-    let result = work()?;
-    let micros = (now()? - start).num_microseconds();
-    Ok((result, Duration::from_micros(micros as u64)))
-}
-
-/// The least of three, which leaves out what the compiler sets up once for a whole crate.
-fn compile_time(twin: &Twin, isa: Isa) -> Result<Duration> {
-    let target = match isa {
-        Isa::Ptx => pipeline::Target::Ptx,
-        Isa::Gfx1100 => pipeline::Target::Gfx1100,
+/// Compiles a source text that has one kernel, as a user's build would.
+pub fn compile(source: &str, targets: &[Target]) -> Result<Compiled> {
+    let options = Options {
+        verify: false,
+        ..default_options()
     };
-    let mut options = default_options();
-    options.verify = false;
-    let compile = || {
-        for kernel in Source::from_text(twin.name, twin.source)?.kernels()? {
-            kernel.compile(&[target], &options)?;
+    let source = Source::from_text("twin.rs", source)?;
+    let kernels = source.kernels()?;
+    Ok((kernels.first().context("no kernel")?).compile(targets, &options)?)
+}
+
+/// A baseline's arguments as the pieces that its twin takes.
+fn pieces(workload: &Workload, params: &[Param]) -> Workload {
+    let mut args = Vec::new();
+    for (arg, param) in workload.args.iter().zip(params) {
+        match (arg, param.kind) {
+            (Arg::Buffer(bytes), ParamKind::Slice) => {
+                // A ragged end is filled up to a whole element: with NaNs, which show if used.
+                let len = (bytes.len() as u64).div_ceil(param.size);
+                let mut padded = bytes.clone();
+                padded.resize((len * param.size) as usize, 0xff);
+                args.extend([Arg::Buffer(padded), Arg::U64(len)]);
+            }
+            _ => args.push(arg.clone()),
         }
-        Ok(())
-    };
-    let mut least = Duration::MAX;
-    for _ in 0..3 {
-        least = least.min(cpu_time(UsageWho::RUSAGE_SELF, compile)?.1);
     }
-    Ok(least)
+    args.push(Arg::Buffer(vec![0; 128]));
+    Workload { args, ..*workload }
 }
 
-pub fn compare(twin: &Twin, isa: Isa, out: Option<&Path>) -> Result<Comparison> {
-    let (name, baseline) = (twin.name, twin.baseline());
-    let (target, peer, listing) = match isa {
-        Isa::Ptx => (Target::Ptx, "nvcc", "sass"),
-        Isa::Gfx1100 => (Target::Gfx1100, "clang", "gfx1100.s"),
-    };
-    let device = Device::open(&format!("emu:{target}"))?;
-    let workload = baseline.workload(Size::Check);
+/// The reverse of [`pieces`], after a launch.
+fn arguments(mut pieces: Vec<Arg>, workload: &Workload, params: &[Param]) -> Result<Vec<Arg>> {
+    let status = pieces.pop().context("no status record")?;
+    ensure!(status.values::<u32>()[0] == 0, "the kernel panicked");
+    let (mut pieces, mut args) = (pieces.into_iter(), Vec::new());
+    for (before, param) in workload.args.iter().zip(params) {
+        let mut arg = pieces.next().context("too few pieces")?;
+        if let (Arg::Buffer(bytes), ParamKind::Slice) = (&mut arg, param.kind) {
+            bytes.truncate(before.bytes().len());
+            pieces.next();
+        }
+        args.push(arg);
+    }
+    Ok(args)
+}
 
-    let measure = |label: &str, binary: &[u8], launch: &dyn Fn(&mut Resident) -> Result<()>| {
-        let keep = |extension: &str, bytes: &[u8]| match out {
-            Some(out) => fs::create_dir_all(out)
-                .and_then(|()| fs::write(out.join(format!("{name}.{label}.{extension}")), bytes))
-                .with_context(|| format!("cannot write to {}", out.display())),
-            None => Ok(()),
+struct Run<'a> {
+    twin: &'a Twin,
+    contest: &'a Contest,
+    workload: Workload,
+    out: Option<&'a Path>,
+}
+
+impl Run<'_> {
+    fn inspect(&self, label: &str, binary: &[u8]) -> Result<Figures> {
+        let (name, isa) = (self.twin.name, self.contest.isa);
+        let (figures, listing) = match isa {
+            Isa::Ptx => (inspect::sass(binary)?, "sass".into()),
+            _ => (inspect::amdgpu(binary)?, format!("{}.s", self.contest.name)),
         };
+        if let Some(out) = self.out {
+            let keep = |extension, bytes| {
+                fs::write(out.join(format!("{name}.{label}.{extension}")), bytes)
+            };
+            fs::create_dir_all(out)
+                .and_then(|()| keep(isa.extension(), binary))
+                .and_then(|()| keep(&listing, figures.listing.as_bytes()))
+                .with_context(|| format!("cannot write to {}", out.display()))?;
+        }
+        Ok(figures)
+    }
+
+    /// `params` are a twin's; a baseline has none.
+    fn measure(&self, label: &str, binary: &[u8], params: Option<&[Param]>) -> Result<Measured> {
+        let (name, workload) = (self.twin.name, &self.workload);
         let attempt = || {
-            keep(isa.extension(), binary)?;
-            let figures = match isa {
-                Isa::Ptx => inspect::sass(binary)?,
-                Isa::Gfx1100 => inspect::amdgpu(binary)?,
+            let figures = self.inspect(label, binary)?;
+            let launch = params.map_or_else(|| workload.clone(), |params| pieces(workload, params));
+            let emulation = Emulation::new(binary, name, &launch)?;
+            let executed = emulation.run()?.wave_instructions;
+            let after = match params {
+                Some(params) => arguments(emulation.args()?, workload, params)?,
+                None => emulation.args()?,
             };
-            keep(listing, figures.listing.as_bytes())?;
-            let mut resident = Resident::upload(&device, &workload)?;
-            launch(&mut resident)?;
-            baseline.check(&workload, &resident.download()?)?;
-            let executed = take_executed(&device).context("the device counts nothing")?;
-            let cost = match isa {
-                Isa::Ptx => figures.instructions,
-                Isa::Gfx1100 => executed.wave_instructions,
+            self.twin.baseline().check(workload, &after)?;
+            let cost = match (self.contest.isa, self.twin.marker) {
+                (Isa::Ptx, Some(marker)) => (Sass::parse(&figures.listing).per_marker(marker))
+                    .with_context(|| format!("no loop has {marker}"))?,
+                (Isa::Ptx, None) => figures.instructions as f64,
+                _ => executed as f64,
             };
-            anyhow::Ok(Measured { cost, figures })
+            let threads = workload.threads.iter().product::<u32>().into();
+            anyhow::Ok(Measured {
+                cost,
+                executed,
+                cycles: None,
+                instructions: figures.instructions,
+                registers: figures.registers,
+                spill_bytes: figures.spill_bytes,
+                resident_waves: self.contest.limits.waves(
+                    threads,
+                    figures.registers,
+                    figures.scalars,
+                    figures.shared_bytes,
+                ),
+            })
         };
-        attempt().with_context(|| format!("{name}, {label}, on {device}"))
-    };
-    let measure_twin = |label: &str, variant: &Variant| {
-        let binary = (variant.kernel)().binary(target).context("no binary")?;
-        measure(label, binary, &|resident| variant.launch(resident))
-    };
+        attempt().with_context(|| format!("{name}, {label}, on {}", self.contest.name))
+    }
 
-    let (binary, peer_time) = cpu_time(UsageWho::RUSAGE_CHILDREN, || baseline.binary(isa))?;
-    let foreign = Foreign::load(&device, &binary, name)?;
+    /// The binary that a launch chooses, and the ordinary one.
+    fn twin(&self, label: &str, source: &str) -> Result<[Measured; 2]> {
+        let compiled = compile(source, &[self.contest.target])?;
+        let binary = compiled.binaries.first().context("no binary")?;
+        let ordinary = self.measure(label, &binary.bytes, Some(&compiled.params))?;
+        Ok([ordinary; 2])
+    }
+}
+
+pub fn compare(twin: &Twin, contest: &Contest, out: Option<&Path>) -> Result<Comparison> {
+    let run = Run {
+        twin,
+        contest,
+        workload: twin.baseline().workload(Size::Check),
+        out,
+    };
+    let peer = cache::baseline(twin.baseline(), contest.isa)?;
+    let [unchecked, _] = run.twin("unchecked", twin.unchecked_source)?;
+    let [safe, fallback] = run.twin("safe", twin.source)?;
     Ok(Comparison {
-        name,
-        peer: measure(peer, &binary, &|resident| {
-            resident.launch_baseline(&foreign)
-        })?,
-        unchecked: measure_twin("unchecked", &twin.unchecked)?,
-        checked: measure_twin("checked", &twin.checked)?,
-        peer_time: Some(peer_time).filter(|time| !time.is_zero()),
-        our_time: compile_time(twin, isa)?,
+        name: twin.name,
+        peer: run.measure(contest.peer, &peer, None)?,
+        unchecked,
+        safe,
+        fallback,
     })
 }

@@ -4,7 +4,7 @@
 use anyhow::{Result, bail};
 use bytemuck::Pod;
 use isowave::__private::{Foreign, address};
-use isowave::{Device, DeviceBuffer, DeviceCopy, Grid};
+use isowave::{Device, DeviceBuffer, DeviceCopy, Grid, Kernel};
 use isowave_baselines::{Arg, Workload};
 
 pub(crate) enum Slot {
@@ -30,9 +30,9 @@ impl Slot {
 
 /// A launch shape and arguments that are ready to use.
 pub struct Resident {
-    pub(crate) device: Device,
-    pub(crate) grid: Grid,
-    pub(crate) slots: Vec<Slot>,
+    device: Device,
+    grid: Grid,
+    slots: Vec<Slot>,
 }
 
 impl Resident {
@@ -80,5 +80,18 @@ impl Resident {
             Slot::Scalar(arg) => Ok(arg.clone()),
         };
         self.slots.iter().map(arg).collect()
+    }
+}
+
+/// One of a twin's two kernels.
+pub struct Variant {
+    pub kernel: fn() -> &'static Kernel,
+    pub(crate) launch: fn(&Device, Grid, &mut [Slot]) -> Result<()>,
+}
+
+impl Variant {
+    /// Queues the kernel on its baseline's workload.
+    pub fn launch(&self, resident: &mut Resident) -> Result<()> {
+        (self.launch)(&resident.device, resident.grid, &mut resident.slots)
     }
 }
