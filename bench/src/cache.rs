@@ -49,6 +49,10 @@ pub fn cached(
 
 /// nvcc's PTX, or clang's code object.
 pub fn baseline(baseline: &Baseline, isa: Isa) -> Result<Vec<u8>> {
+    // Binaries that were built beforehand may be of other sources, so they are not kept.
+    if env::var_os("ISOWAVE_BASELINES").is_some() {
+        return baseline.binary(isa);
+    }
     let tool = if isa == Isa::Ptx { "nvcc" } else { "clang-22" };
     let inputs = [
         baseline.source,
@@ -57,5 +61,5 @@ pub fn baseline(baseline: &Baseline, isa: Isa) -> Result<Vec<u8>> {
         // The compilers' options are there.
         include_str!("../baselines/src/tools.rs"),
     ];
-    cached(tool, &inputs.map(str::as_bytes), || baseline.binary(isa))
+    cached(tool, &inputs.map(str::as_bytes), || baseline.build(isa))
 }
