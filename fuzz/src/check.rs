@@ -226,11 +226,6 @@ impl Loaded<'_> {
             }
             Run::Panicked { thread, line } => match expected[rows[thread]] {
                 Outcome::Panics { line: wanted } if wanted.is_none() || wanted == line => Ok(()),
-                Outcome::Panics { line: Some(start) }
-                    if line.is_some_and(|line| self.program.continues(start, line)) =>
-                {
-                    Ok(())
-                }
                 Outcome::Panics { .. } => mismatch("wrong-line", thread, &Outcome::Panics { line }),
                 Outcome::Returns { .. } => {
                     mismatch("false-panic", thread, &Outcome::Panics { line })

@@ -166,18 +166,6 @@ impl Program {
         self.source() + &kernels
     }
 
-    /// Whether `line` carries on the statement that line `start` is in. Of an expression over
-    /// several lines, rustc names the first and isowave the operator's.
-    pub fn continues(&self, start: u32, line: u32) -> bool {
-        let indent = |text: &str| text.len() - text.trim_start().len();
-        let source = self.source();
-        let lines = source.lines().take(line as usize).skip(start as usize - 1);
-        let indents: Vec<_> = lines.map(indent).collect();
-        // A statement starts at a multiple of four, and goes on one column further in.
-        matches!(indents[..], [first, ref rest @ ..] if rest.last().is_some_and(|&last| last == first | 1)
-            && rest.iter().all(|&indent| indent >= first | 1))
-    }
-
     /// Whether each generated name that it uses is still bound somewhere.
     pub fn is_closed(&self) -> bool {
         let nodes = self.tree.walk();

@@ -20,6 +20,10 @@ pub const TARGETS: &[Target] = &[
     Target::Ptx,
     #[cfg(feature = "gfx1100")]
     Target::Gfx1100,
+    #[cfg(feature = "gfx942")]
+    Target::Gfx942,
+    #[cfg(feature = "gfx1201")]
+    Target::Gfx1201,
 ];
 
 pub fn extension(target: Target) -> &'static str {

@@ -1,6 +1,6 @@
 //! Compiles isowave kernels to PTX and AMD machine code from a build script: see [`Build`].
 //!
-//! The features `ptx` and `gfx1100`, both on by default, choose the targets.
+//! The features `ptx`, `gfx1100`, `gfx942` and `gfx1201`, all on by default, choose the targets.
 
 #[cfg(feature = "build")]
 mod build;

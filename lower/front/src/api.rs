@@ -17,9 +17,8 @@ pub struct Program {
 
 /// A `fn`, `const`, `struct`, `enum`, `type`, `trait`, `impl`, or a `mod` with its contents.
 ///
-/// A line number comes from a token's span, unless the enclosing statement or item carries
-/// `#[isowave_line = N]`. A function nested in the item takes its own options from
-/// `#[device(unchecked, fast_math)]`; other unknown attributes are ignored.
+/// A function nested in the item takes its own options from `#[device(unchecked, fast_math)]`; other
+/// unknown attributes are ignored.
 #[derive(Clone)]
 pub struct Item {
     pub syntax: syn::Item,
@@ -146,6 +145,8 @@ pub struct Param {
     pub writable: bool,
     /// The element holds atomics.
     pub atomic: bool,
+    /// It is a `#[buffer]`, so a descriptor must be able to hold its size.
+    pub described: bool,
 }
 
 /// How a parameter is passed.

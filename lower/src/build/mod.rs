@@ -99,7 +99,7 @@ impl Build {
         for file in &tree.files {
             println!("cargo::rerun-if-changed={}", file.path.display());
         }
-        for variable in ["ISOWAVE_VERIFY", "ISOWAVE_DUMP"] {
+        for variable in ["ISOWAVE_VERIFY", "ISOWAVE_DUMP", "ISOWAVE_SCARCE_REGISTERS"] {
             println!("cargo::rerun-if-env-changed={variable}");
         }
         for (path, bytes) in outputs(&tree, name)? {

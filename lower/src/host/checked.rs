@@ -5,12 +5,12 @@
 use quote::quote_spanned;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Expr, Item, parse_quote};
+use syn::{Attribute, Expr, Item, Meta, parse_quote};
 
 use crate::source::Errors;
 use crate::source::options::{BodyOptions, arguments_of, is_ours};
 
-const PARAMETER_ATTRIBUTES: [&str; 5] = ["global", "constant", "buffer", "shared", "uniform"];
+const SPACES: [&str; 5] = ["global", "constant", "buffer", "shared", "private"];
 
 pub fn copy(item: &Item, errors: &mut Errors) -> Item {
     let mut item = item.clone();
@@ -44,10 +44,8 @@ impl VisitMut for Rewriter<'_> {
                 .at(attr, "`#[unroll]` goes on a `for`, `while` or `loop`");
         }
         if let Some(attr) = take(attrs, "shared") {
-            self.errors.at(
-                attr,
-                "`#[shared]` goes on a `let`, or on a kernel's parameter",
-            );
+            self.errors
+                .at(attr, "`#[shared]` goes on a `let`, or on a parameter");
         }
     }
 
@@ -71,8 +69,25 @@ impl VisitMut for Rewriter<'_> {
             syn::FnArg::Receiver(receiver) => &mut receiver.attrs,
             syn::FnArg::Typed(typed) => &mut typed.attrs,
         };
-        for name in PARAMETER_ATTRIBUTES {
-            take(attrs, name);
+        let is_space = |attr: &mut Attribute| SPACES.iter().any(|name| attr.path().is_ident(name));
+        for (index, space) in attrs.extract_if(.., is_space).enumerate() {
+            if index > 0 {
+                let message = "a parameter is in one address space: remove one of these attributes";
+                self.errors.at(space, message);
+            } else if !matches!(space.meta, Meta::Path(_)) {
+                self.errors.at(space, "an address space takes no arguments");
+            }
+        }
+        if let Some(uniform) = take(attrs, "uniform") {
+            let is_known = match &uniform.meta {
+                Meta::Path(_) => true,
+                Meta::List(scope) => matches!(&*scope.tokens.to_string(), "wave" | "block"),
+                Meta::NameValue(_) => false,
+            };
+            if !is_known {
+                let message = "write `#[uniform]` for a wave, or `#[uniform(block)]`";
+                self.errors.at(uniform, message);
+            }
         }
         visit_mut::visit_fn_arg_mut(self, argument);
     }

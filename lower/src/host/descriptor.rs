@@ -85,6 +85,7 @@ pub fn expression(
         Some([x, y, z]) => quote!(Some([#x, #y, #z])),
         None => quote!(None),
     };
+    let buffers = (0..compiled.params.len()).filter(|&index| compiled.params[index].described);
     let static_shared = binaries.iter().map(|binary| binary.shared_bytes).max();
     let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
     let uses_waves = binaries.iter().any(|binary| binary.uses_waves);
@@ -100,6 +101,7 @@ pub fn expression(
                 module_path: ::core::module_path!(),
                 binaries: &[#(#embedded),*],
                 params: &[#(#params),*],
+                buffers: &[#(#buffers),*],
                 block: ::core::option::Option::#block,
                 static_shared: #static_shared,
                 uses_waves: #uses_waves,

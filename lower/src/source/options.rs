@@ -12,7 +12,12 @@ use crate::pipeline::Target;
 const MAX_THREADS: u64 = 1024;
 
 /// Every target, by its name in `targets(…)` and among the cargo features.
-pub const TARGETS: [(&str, Target); 2] = [("ptx", Target::Ptx), ("gfx1100", Target::Gfx1100)];
+pub const TARGETS: [(&str, Target); 4] = [
+    ("ptx", Target::Ptx),
+    ("gfx1100", Target::Gfx1100),
+    ("gfx942", Target::Gfx942),
+    ("gfx1201", Target::Gfx1201),
+];
 
 /// What both attributes take. Each covers only the body that it stands on.
 #[derive(Clone, Copy, Default)]

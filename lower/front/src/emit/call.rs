@@ -1,12 +1,12 @@
 //! Calls, of functions and of closures.
 
-use isowave_ir::{Builder, Func, Function, Imm, Op, Type};
+use isowave_ir::{Builder, Func, Function, Imm, Inline, Op, Pin, Type, Uniformity};
 
 use super::control::Join;
 use super::place::{Address, Place};
 use super::{Emit, Flow, Frame, Values};
-use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
-use crate::syntax::{Mark, Pos};
+use crate::compiler::{At, Compiler, Instance, Result, ill_typed, refuse};
+use crate::syntax::Pos;
 use crate::tree::{Body, Kind, Node};
 use crate::types::{Head, Ty};
 
@@ -133,23 +133,28 @@ impl Emit<'_, '_> {
         if callee.def != used.def && !is_ours {
             self.cx.check_against_trait(used, &callee, &body)?;
         }
-        // A trait can demand a uniform argument, and so can its impl.
+        // A trait can make demands of an argument, and so can its impl.
         let declared = self.cx.function(used.def)?.params.iter();
         for (index, (declared, own)) in declared.zip(&function.params).enumerate() {
-            let marks = [declared.mark, own.mark];
-            let op = if marks.contains(&Some(Mark::BlockUniform)) {
-                Op::NeedBlockUniform
-            } else if marks.contains(&Some(Mark::WaveUniform)) {
-                Op::NeedWaveUniform
-            } else {
-                continue;
-            };
+            let (argument, ty) = (&args[index], body.params[index].ty);
             let pos = places.get(index).copied().unwrap_or(Pos(None));
-            self.placed(pos, |this| {
-                Ok(this.demand(op, &args[index], body.params[index].ty)?)
-            })?;
+            let written = [Some(own), (declared.pin != own.pin).then_some(declared)];
+            for param in written.into_iter().flatten() {
+                let Some(pin) = param.pin else { continue };
+                self.check_pin(pin, ty).at(param.pat.pos)?;
+                self.placed(pos, |this| {
+                    this.demand_space(pin, argument);
+                    Ok(())
+                })?;
+            }
+            let op = match declared.uniform.min(own.uniform) {
+                Uniformity::Block => Op::NeedBlockUniform,
+                Uniformity::Wave => Op::NeedWaveUniform,
+                Uniformity::Lane => continue,
+            };
+            self.placed(pos, |this| Ok(this.demand(op, argument, ty)?))?;
         }
-        if is_ours && !function.never_inline {
+        if is_ours && function.inline != Inline::Never {
             let frame = Frame {
                 unchecked: self.frame.unchecked,
                 fast_math: self.frame.fast_math,
@@ -172,6 +177,42 @@ impl Emit<'_, '_> {
             .iter()
             .chain(slot.map(|slot| slot.pointer))
             .collect())
+    }
+
+    /// States that a reference must point into one address space.
+    fn demand_space(&mut self, pin: Pin, argument: &Values) {
+        if !self.unit.compile_time {
+            self.b
+                .inst(Op::NeedSpace, Imm::Pin(pin), &argument[..1], &[]);
+        }
+    }
+
+    /// Refuses a parameter whose type does not suit its address space.
+    pub(super) fn check_pin(&mut self, pin: Pin, ty: Ty) -> Result<()> {
+        let ty = self.cx.types.concrete(ty);
+        let Head::Ref(mutable) = self.head(ty) else {
+            return refuse(format!(
+                "only a reference has an address space, and this is a `{}`: take `&` or `&mut`, or \
+                 remove the attribute",
+                self.cx.show(ty)
+            ));
+        };
+        let referent = self.cx.types.inner(ty);
+        let element = match self.head(referent) {
+            Head::Str => return refuse("a string is in no address space: remove the attribute"),
+            Head::Slice => self.cx.types.inner(referent),
+            _ => referent,
+        };
+        match pin {
+            Pin::Constant if mutable => {
+                refuse("constant memory cannot be written: take `&`, or remove `#[constant]`")
+            }
+            Pin::Constant if self.layout(element)?.has_atomic => refuse(
+                "constant memory cannot be written, so it holds no atomics: take plain numbers, or \
+                 remove `#[constant]`",
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// States that an argument must be uniform: what it refers to if that is a plain value behind
@@ -281,6 +322,10 @@ impl Emit<'_, '_> {
             unit: self.unit,
         };
         inner.b.loc = self.b.loc;
+        // In the library, the attribute only keeps a body from being expanded at each call.
+        if inner.cx.defs[callee.def].item.is_some() {
+            inner.b.func.inline = function.inline;
+        }
         let mut values = inner.b.func.params.clone().into_iter();
         let args = params
             .iter()

@@ -1,14 +1,14 @@
 //! The entry point, which reads its parameters as the ABI lays them out.
 
 use isowave_ir::{
-    self as ir, Builder, Imm, Loc, Mem, ObjectKind, Op, PieceKind, Type, Value, Width,
+    self as ir, Builder, Imm, Loc, Mem, ObjectKind, Op, PieceKind, Pin, Type, Value, Width,
 };
 
 use super::{Emit, Frame, Unit, Values};
 use crate::api::{Param, ParamKind};
 use crate::compiler::{At, Compiler, Instance, Result, refuse};
 use crate::defs::DefId;
-use crate::syntax::{Mark, Segment};
+use crate::syntax::Segment;
 use crate::types::{Env, Head, Layout, Scalar, Ty};
 
 /// What the drivers let a kernel's parameters take, less the status pointer.
@@ -67,7 +67,7 @@ impl Compiler<'_> {
             let pos = written.pat.pos;
             emit.b.loc = pos.0.map_or(Loc::KERNEL, Loc);
             let (param, value) = emit
-                .parameter(pattern.ty, written.mark, &mut dynamic)
+                .parameter(pattern.ty, written.pin, &mut dynamic)
                 .at(pos)?;
             params.push(param);
             values.push(value);
@@ -110,19 +110,25 @@ impl Emit<'_, '_> {
     fn parameter(
         &mut self,
         ty: Ty,
-        mark: Option<Mark>,
+        pin: Option<Pin>,
         dynamic: &mut Option<ir::Object>,
     ) -> Result<(Param, Values)> {
         let ty = self.cx.types.concrete(ty);
         let (head, referent) = (self.head(ty), self.cx.types.peel(ty));
-        let (kind, element) = match (head, self.head(referent), mark) {
-            (Head::Ref(_), Head::Slice, Some(Mark::Shared)) => {
+        let (kind, element) = match (head, self.head(referent), pin) {
+            (Head::Ref(_), Head::Slice, Some(Pin::Shared)) => {
                 (ParamKind::SharedSlice, self.cx.types.inner(referent))
             }
-            (_, _, Some(Mark::Shared)) => {
+            (_, _, Some(Pin::Shared)) => {
                 return refuse(
                     "a `#[shared]` parameter is a slice, `&mut [T]`; for a fixed size, write \
                      `#[shared] let mut name: Type;` in the body",
+                );
+            }
+            (_, _, Some(Pin::Private)) => {
+                return refuse(
+                    "the host cannot pass a thread's private memory: take the value itself, or \
+                     remove `#[private]`",
                 );
             }
             (Head::Ref(_), Head::Slice, _) => (ParamKind::Slice, self.cx.types.inner(referent)),
@@ -141,8 +147,8 @@ impl Emit<'_, '_> {
             ));
         }
         let writable = kind != ParamKind::Value && (head == Head::Ref(true) || layout.has_atomic);
-        if mark == Some(Mark::Constant) && (writable || kind == ParamKind::Value) {
-            return refuse("a `#[constant]` parameter is a read-only reference, `&[T; N]`");
+        if let Some(pin) = pin {
+            self.check_pin(pin, ty)?;
         }
         if layout.size == 0 && matches!(kind, ParamKind::Slice | ParamKind::SharedSlice) {
             return refuse("the elements of this slice have no size: pass its length instead");
@@ -156,7 +162,7 @@ impl Emit<'_, '_> {
                     ObjectKind::Buffer {
                         param,
                         writable,
-                        pin: isowave_ir::Pin::Global,
+                        pin: pin.unwrap_or(Pin::Global),
                     },
                     layout.align,
                 );
@@ -174,6 +180,7 @@ impl Emit<'_, '_> {
             offsets: layout.checksum(),
             writable,
             atomic: layout.has_atomic,
+            described: pin == Some(Pin::Buffer),
         };
         Ok((param, values))
     }

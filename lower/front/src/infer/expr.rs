@@ -8,10 +8,17 @@ use crate::types::{Env, Goal, Head, Step, Ty, Value, Var};
 
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn expr(&mut self, expr: &'e Expr, expect: Expect) -> Result<Node> {
-        let node = self.placed(expr.pos, |this| {
+        let mut node = self.placed(expr.pos, |this| {
             let (kind, ty) = this.expr_kind(&expr.kind, expect)?;
             Ok(this.node(kind, ty))
         })?;
+        // As in rustc, a panic in `Index::index` names the brackets' line.
+        if let (ExprKind::Index(.., brackets), Kind::Index(base, index)) = (&expr.kind, &node.kind)
+            && !(matches!(self.head(base.ty), Head::Array | Head::Slice)
+                && self.head(index.ty).is_integer())
+        {
+            node.pos = *brackets;
+        }
         self.diverges |= self.head(node.ty) == Head::Never;
         Ok(node)
     }
@@ -31,7 +38,7 @@ impl<'e> Infer<'_, '_, 'e> {
                 self.struct_literal(path, fields, base.as_deref(), expect)
             }
             ExprKind::Field(base, name) => self.field(base, name),
-            ExprKind::Index(base, index) => self.index(base, index),
+            ExprKind::Index(base, index, _) => self.index(base, index),
             ExprKind::Deref(operand) => self.deref(operand),
             ExprKind::Borrow(mutable, operand) => self.borrow(*mutable, operand, expect),
             ExprKind::Cast(operand, to) => self.cast(operand, to),

@@ -1,5 +1,7 @@
 //! The syntax tree.
 
+use isowave_ir::{Inline, Pin, Uniformity};
+
 use crate::defs::DefId;
 
 /// A place in the user's source: an index into the table of locations. The library has none.
@@ -152,7 +154,8 @@ pub enum ExprKind {
     Repeat(Box<Expr>, Box<Type>),
     Struct(Path, Vec<(String, Expr)>, Option<Box<Expr>>),
     Field(Box<Expr>, String),
-    Index(Box<Expr>, Box<Expr>),
+    /// With the place of its brackets.
+    Index(Box<Expr>, Box<Expr>, Pos),
     Deref(Box<Expr>),
     Borrow(bool, Box<Expr>),
     Cast(Box<Expr>, Box<Type>),
@@ -319,7 +322,7 @@ pub struct Function {
     pub body: Option<Expr>,
     pub unchecked: bool,
     pub fast_math: bool,
-    pub never_inline: bool,
+    pub inline: Inline,
     /// In the library: the compiler supplies the body, by this name.
     pub intrinsic: Option<String>,
     pub pos: Pos,
@@ -329,17 +332,10 @@ pub struct Function {
 pub struct Param {
     pub pat: Pat,
     pub ty: Type,
-    pub mark: Option<Mark>,
-}
-
-/// An attribute on a parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Constant,
-    Buffer,
-    Shared,
-    WaveUniform,
-    BlockUniform,
+    /// The address space that an attribute gives it.
+    pub pin: Option<Pin>,
+    /// Which threads must agree on the argument.
+    pub uniform: Uniformity,
 }
 
 #[derive(Debug, Default)]

@@ -31,16 +31,29 @@ impl Converter<'_> {
             return ExprKind::Refused(TOO_DEEP.into()).at(Pos(None));
         }
         self.depth += 1;
-        let converted = self.on_line(attributes(expr), |this| match expr {
-            syn::Expr::Paren(expr) => this.expr(&expr.expr),
-            syn::Expr::Group(expr) => this.expr(&expr.expr),
-            syn::Expr::Binary(expr) => this.binary(expr),
-            syn::Expr::Block(expr) => this.block(&expr.block, label(&expr.label)),
-            syn::Expr::If(expr) => this.if_else(expr),
-            syn::Expr::MethodCall(expr) => this.method_call(expr),
-            _ => this.value(expr).unwrap_or_else(|| this.control(expr)),
-        });
+        let converted = match expr {
+            syn::Expr::Paren(expr) => self.expr(&expr.expr),
+            syn::Expr::Group(expr) => self.expr(&expr.expr),
+            syn::Expr::Binary(expr) => self.binary(expr),
+            syn::Expr::Block(expr) => self.block(&expr.block, label(&expr.label)),
+            syn::Expr::If(expr) => self.if_else(expr),
+            syn::Expr::MethodCall(expr) => self.method_call(expr),
+            _ => self.value(expr).unwrap_or_else(|| self.control(expr)),
+        };
         self.depth -= 1;
+        // Errors point at the operator, but a panic names the line where the expression starts.
+        let can_panic = matches!(
+            converted.kind,
+            ExprKind::Binary(BinOp::Div | BinOp::Rem, ..)
+                | ExprKind::Compound(BinOp::Div | BinOp::Rem, ..)
+                | ExprKind::Index(..)
+                | ExprKind::Call(..)
+        );
+        if can_panic
+            && let (Some(locations), Pos(Some(index))) = (&mut self.locations, converted.pos)
+        {
+            locations[index as usize].line = first_token(expr).start().line as u32;
+        }
         converted
     }
 
@@ -80,7 +93,11 @@ impl Converter<'_> {
             ),
             syn::Expr::Index(expr) => (
                 expr.bracket_token.span.join(),
-                ExprKind::Index(self.boxed(&expr.expr), self.boxed(&expr.index)),
+                ExprKind::Index(
+                    self.boxed(&expr.expr),
+                    self.boxed(&expr.index),
+                    self.pos(expr.bracket_token.span.join()),
+                ),
             ),
             syn::Expr::Reference(expr) => (
                 expr.and_token.span,
@@ -189,12 +206,10 @@ impl Converter<'_> {
 
     fn match_arms(&mut self, expr: &syn::ExprMatch) -> Expr {
         let scrutinee = self.boxed(&expr.expr);
-        let arms = expr.arms.iter().map(|arm| {
-            self.on_line(&arm.attrs, |this| Arm {
-                pat: this.pat(&arm.pat),
-                guard: arm.guard.as_ref().map(|(_, guard)| this.expr(guard)),
-                body: this.expr(&arm.body),
-            })
+        let arms = expr.arms.iter().map(|arm| Arm {
+            pat: self.pat(&arm.pat),
+            guard: arm.guard.as_ref().map(|(_, guard)| self.expr(guard)),
+            body: self.expr(&arm.body),
         });
         let kind = ExprKind::Match(scrutinee, arms.collect());
         self.at(expr.match_token.span, kind)
@@ -332,15 +347,11 @@ impl Converter<'_> {
                 }
                 syn::Stmt::Local(local) => {
                     out.stmts.extend(out.tail.take().map(Stmt::Expr));
-                    let local = self.on_line(&local.attrs, |this| this.local(local));
-                    out.stmts.push(Stmt::Let(local));
+                    out.stmts.push(Stmt::Let(self.local(local)));
                     continue;
                 }
                 syn::Stmt::Expr(expr, semi) => (self.expr(expr), semi.is_some()),
-                syn::Stmt::Macro(call) => (
-                    self.on_line(&call.attrs, |this| this.macro_call(&call.mac)),
-                    call.semi_token.is_some(),
-                ),
+                syn::Stmt::Macro(call) => (self.macro_call(&call.mac), call.semi_token.is_some()),
             };
             out.stmts.extend(out.tail.replace(expr).map(Stmt::Expr));
             if ended {
@@ -370,24 +381,28 @@ fn label(label: &Option<syn::Label>) -> Option<String> {
     label.as_ref().map(|label| name_of(&label.name.ident))
 }
 
-/// A statement's attributes land on its leftmost operand, and cover the whole statement.
-fn attributes(expr: &syn::Expr) -> &[syn::Attribute] {
-    macro_rules! of {
-        ($($variant:ident)*) => {
-            match expr {
-                syn::Expr::Assign(e) if e.attrs.is_empty() => attributes(&e.left),
-                syn::Expr::Binary(e) if e.attrs.is_empty() => match &*e.left {
-                    syn::Expr::Binary(_) => &[],
-                    left => attributes(left),
-                },
-                $(syn::Expr::$variant(e) => &e.attrs,)*
-                _ => &[],
-            }
+/// Unlike `Spanned::span`, this does not visit every token.
+fn first_token(mut expr: &syn::Expr) -> Span {
+    loop {
+        expr = match expr {
+            syn::Expr::Binary(e) => &e.left,
+            syn::Expr::Call(e) => &e.func,
+            syn::Expr::Cast(e) => &e.expr,
+            syn::Expr::Field(e) => &e.base,
+            syn::Expr::Group(e) => &e.expr,
+            syn::Expr::Index(e) => &e.expr,
+            syn::Expr::MethodCall(e) => &e.receiver,
+            syn::Expr::Try(e) => &e.expr,
+            syn::Expr::Array(e) => return e.bracket_token.span.open(),
+            syn::Expr::Block(e) if e.label.is_none() => return e.block.brace_token.span.open(),
+            syn::Expr::If(e) => return e.if_token.span,
+            syn::Expr::Match(e) => return e.match_token.span,
+            syn::Expr::Paren(e) => return e.paren_token.span.open(),
+            syn::Expr::Tuple(e) => return e.paren_token.span.open(),
+            syn::Expr::Path(e) if e.qself.is_none() => return e.path.segments[0].ident.span(),
+            _ => return expr.span(),
         };
     }
-    of!(Array Assign Binary Block Break Call Cast Closure Field ForLoop Group If Index Lit Loop
-        Macro Match MethodCall Paren Path Reference Repeat Return Struct Try Tuple Unary Unsafe
-        While)
 }
 
 impl ExprKind {

@@ -1,12 +1,12 @@
 //! Converts items, and enters them in the table of definitions.
 
+use isowave_ir::{Inline, Pin, Uniformity};
 use syn::punctuated::Punctuated;
 
 use super::sugar::binding;
 use super::{
-    Adt, Converter, Decl, DeclKind, Function, Generics, MAX_NESTING, Mark, Param, PatKind, Path,
-    Pos, Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named,
-    name_of,
+    Adt, Converter, Decl, DeclKind, Function, Generics, MAX_NESTING, Param, PatKind, Path, Pos,
+    Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named, name_of,
 };
 use crate::defs::{Def, DefId, DefKind, Import};
 
@@ -21,7 +21,6 @@ impl Converter<'_> {
         &mut self,
         kind: DefKind,
         name: String,
-        attrs: &[syn::Attribute],
         convert: impl FnOnce(&mut Self) -> Decl,
     ) -> Option<DefId> {
         if self.depth >= MAX_NESTING {
@@ -30,7 +29,7 @@ impl Converter<'_> {
         let id = self.declare(kind, name)?;
         let outer = std::mem::replace(&mut self.scope, id);
         self.depth += 1;
-        let decl = self.on_line(attrs, convert);
+        let decl = convert(self);
         self.depth -= 1;
         self.scope = outer;
         self.table.as_mut()?.get_mut(id).set_decl(decl);
@@ -59,7 +58,7 @@ impl Converter<'_> {
             }
             _ => return None,
         };
-        let id = self.define(kind, name, attrs, |this| {
+        let id = self.define(kind, name, |this| {
             this.members(item);
             this.decl(item)
         })?;
@@ -76,24 +75,24 @@ impl Converter<'_> {
             }
             syn::Item::Impl(block) => {
                 for member in &block.items {
-                    let (kind, name, attrs) = match member {
-                        syn::ImplItem::Fn(m) => (DefKind::Fn, &m.sig.ident, &m.attrs),
-                        syn::ImplItem::Const(m) => (DefKind::Const, &m.ident, &m.attrs),
-                        syn::ImplItem::Type(m) => (DefKind::Alias, &m.ident, &m.attrs),
+                    let (kind, name) = match member {
+                        syn::ImplItem::Fn(m) => (DefKind::Fn, &m.sig.ident),
+                        syn::ImplItem::Const(m) => (DefKind::Const, &m.ident),
+                        syn::ImplItem::Type(m) => (DefKind::Alias, &m.ident),
                         _ => continue,
                     };
-                    self.define(kind, name_of(name), attrs, |this| this.impl_member(member));
+                    self.define(kind, name_of(name), |this| this.impl_member(member));
                 }
             }
             syn::Item::Trait(block) => {
                 for member in &block.items {
-                    let (kind, name, attrs) = match member {
-                        syn::TraitItem::Fn(m) => (DefKind::Fn, &m.sig.ident, &m.attrs),
-                        syn::TraitItem::Const(m) => (DefKind::Const, &m.ident, &m.attrs),
-                        syn::TraitItem::Type(m) => (DefKind::Alias, &m.ident, &m.attrs),
+                    let (kind, name) = match member {
+                        syn::TraitItem::Fn(m) => (DefKind::Fn, &m.sig.ident),
+                        syn::TraitItem::Const(m) => (DefKind::Const, &m.ident),
+                        syn::TraitItem::Type(m) => (DefKind::Alias, &m.ident),
                         _ => continue,
                     };
-                    self.define(kind, name_of(name), attrs, |this| this.trait_member(member));
+                    self.define(kind, name_of(name), |this| this.trait_member(member));
                 }
             }
             _ => {}
@@ -260,7 +259,11 @@ impl Converter<'_> {
             body: body.map(|body| self.block(body, None)),
             unchecked: self.unchecked || has("unchecked"),
             fast_math: self.fast_math || has("fast_math"),
-            never_inline: attribute_words(attrs, "inline") == ["never"],
+            inline: match attribute_words(attrs, "inline").first().map(String::as_str) {
+                Some("never") => Inline::Never,
+                Some("always") => Inline::Always,
+                _ => Inline::Auto,
+            },
             intrinsic,
             pos: self.pos(sig.ident.span()),
         };
@@ -278,13 +281,15 @@ impl Converter<'_> {
                 Param {
                     pat,
                     ty: self.ty(&receiver.ty),
-                    mark: mark(&receiver.attrs),
+                    pin: pin(&receiver.attrs),
+                    uniform: uniformity(&receiver.attrs),
                 }
             }
             syn::FnArg::Typed(param) => Param {
                 pat: self.pat(&param.pat),
                 ty: self.ty(&param.ty),
-                mark: mark(&param.attrs),
+                pin: pin(&param.attrs),
+                uniform: uniformity(&param.attrs),
             },
         }
     }
@@ -303,18 +308,26 @@ fn self_type() -> Type {
     Type::Path(Path::plain("Self", Pos(None)))
 }
 
-fn mark(attrs: &[syn::Attribute]) -> Option<Mark> {
-    if attribute_words(attrs, "uniform") == ["block"] {
-        return Some(Mark::BlockUniform);
-    }
-    let marks = [
-        ("constant", Mark::Constant),
-        ("buffer", Mark::Buffer),
-        ("shared", Mark::Shared),
-        ("uniform", Mark::WaveUniform),
+fn pin(attrs: &[syn::Attribute]) -> Option<Pin> {
+    let pins = [
+        ("global", Pin::Global),
+        ("constant", Pin::Constant),
+        ("buffer", Pin::Buffer),
+        ("shared", Pin::Shared),
+        ("private", Pin::Private),
     ];
-    let found = marks.iter().find(|(n, _)| attribute(attrs, n).is_some());
-    found.map(|&(_, mark)| mark)
+    let found = pins
+        .iter()
+        .find(|(name, _)| attribute(attrs, name).is_some());
+    found.map(|&(_, pin)| pin)
+}
+
+fn uniformity(attrs: &[syn::Attribute]) -> Uniformity {
+    match attribute(attrs, "uniform") {
+        None => Uniformity::Lane,
+        Some(_) if attribute_words(attrs, "uniform") == ["block"] => Uniformity::Block,
+        Some(_) => Uniformity::Wave,
+    }
 }
 
 fn representation(attrs: &[syn::Attribute]) -> Adt {

@@ -31,7 +31,6 @@ pub struct Converter<'t> {
     locations: Option<&'t mut Vec<Location>>,
     item: ItemId,
     scope: DefId,
-    line: Option<u32>,
     depth: u32,
     unchecked: bool,
     fast_math: bool,
@@ -64,7 +63,6 @@ impl<'t> Converter<'t> {
             locations: None,
             item: ItemId(0),
             scope: DefId::LIBRARY,
-            line: None,
             depth: 0,
             unchecked: false,
             fast_math: false,
@@ -79,20 +77,9 @@ impl<'t> Converter<'t> {
         locations.push(Location {
             item: self.item,
             span,
-            line: self.line.unwrap_or_else(|| span.start().line as u32),
+            line: span.start().line as u32,
         });
         Pos(Some(locations.len() as u32 - 1))
-    }
-
-    /// Runs `convert` with the line number that `attrs` give, if they give one.
-    fn on_line<T>(&mut self, attrs: &[syn::Attribute], convert: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.line;
-        if let Some(syn::Lit::Int(line)) = attribute_value(attrs, "isowave_line") {
-            self.line = line.base10_parse().ok();
-        }
-        let result = convert(self);
-        self.line = outer;
-        result
     }
 }
 

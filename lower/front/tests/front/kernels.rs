@@ -1,7 +1,9 @@
 //! What only kernels have: parameters, shared memory, waves, atomics and messages.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use isowave_front::ParamKind;
-use isowave_ir::{ObjectKind, Op};
+use isowave_ir::{Inline, ObjectKind, Op, Pin};
 
 use crate::accepted;
 
@@ -238,4 +240,68 @@ fn a_counter_stays_uniform_past_a_divergent_continue() {
         );
         assert_eq!(count(&source, Op::Add), 1);
     }
+}
+
+#[test]
+fn a_pinned_parameter_is_demanded_at_the_argument() {
+    let output = accepted(
+        "trait Read { fn read(#[private] &self, #[constant] table: &[u8; 2]) {} }
+        impl Read for u8 { fn read(&self, #[constant] table: &[u8; 2]) {} }
+        fn copy(#[buffer] #[uniform] from: &[u8], #[shared] to: &mut [u8], #[global] n: &u8) {}
+        fn kernel(#[buffer] a: &[u8], #[shared] s: &mut [u8], #[constant] c: &[u8; 2], g: &u8) {
+            7u8.read(c);
+            copy(a, s, g);
+        }",
+    );
+    let insts = output.module.entry().insts.values();
+    let demands = insts.filter(|inst| inst.op == Op::NeedSpace).map(|inst| {
+        let text = output.locations[inst.loc.0 as usize].span.source_text();
+        format!("{:?} {}", inst.imm, text.unwrap())
+    });
+    assert_eq!(
+        demands.collect::<Vec<_>>().join(", "),
+        "Pin(Private) 7u8, Pin(Constant) c, Pin(Buffer) a, Pin(Shared) s, Pin(Global) g"
+    );
+    let pins = output.module.objects.values().map(|object| object.pin());
+    assert_eq!(
+        pins.take(4).collect::<Vec<_>>(),
+        [Pin::Buffer, Pin::Shared, Pin::Constant, Pin::Global]
+    );
+    let described: Vec<_> = output.params.iter().map(|param| param.described).collect();
+    assert_eq!(described, [true, false, false, false]);
+}
+
+#[test]
+fn only_the_users_inline_attributes_reach_the_ir() {
+    let output = accepted(
+        "#[inline(never)] fn a(x: f32) -> f32 { x.exp() }
+        #[inline(always)] fn b() {}
+        #[inline] fn c() {}
+        fn kernel(x: &mut f32) { *x = a(*x); b(); c(); }",
+    );
+    let marks = output.module.functions.values().map(|f| f.inline);
+    let marks: Vec<_> = marks.filter(|&mark| mark != Inline::Auto).collect();
+    assert_eq!(marks, [Inline::Never, Inline::Always]);
+}
+
+/// Each expression panics here too, which tells the line.
+#[test]
+fn a_panic_in_an_expression_of_several_lines_names_rustcs_line() {
+    static LINE: AtomicU32 = AtomicU32::new(0);
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| match panic.location() {
+        Some(place) if place.file().ends_with("lines.rs") => LINE.store(place.line(), Relaxed),
+        _ => report(panic),
+    }));
+    let output = accepted(&format!(
+        "{} fn kernel(x: &[usize], n: usize) {{ panics(n, x, n, n); }}",
+        include_str!("lines.rs")
+    ));
+    let mut ours: Vec<_> = output.panics.iter().map(|site| site.at.line).collect();
+    ours.dedup();
+    let rustcs = (0..9).map(|case| {
+        std::panic::catch_unwind(|| crate::lines::panics(case, &[1], 5, 0)).unwrap_err();
+        LINE.load(Relaxed)
+    });
+    assert_eq!(ours, rustcs.collect::<Vec<_>>());
 }

@@ -32,6 +32,7 @@ mod data;
 mod generics;
 mod kernels;
 mod library;
+mod lines;
 mod manual;
 mod mutation;
 mod numbers;
