@@ -54,8 +54,9 @@ gpu_functions! { "wave::"
     /// All the wave's values combined, in every lane: first neighbours, then neighbouring pairs,
     /// and so on. `combine` must be associative; its first argument comes from the earlier lanes.
     fn reduce[T: Copy](value: T, combine: impl Fn(T, T) -> T) -> T;
-    /// The values up to and including this lane's, combined: first with the lane 1 before, then
-    /// with the result 2 before, then 4, and so on. `combine` is as for [`reduce`].
+    /// The values up to and including this lane's, combined. Within each row of 16 lanes that is
+    /// with the lane 1 before, then with the result 2, 4 and 8 before. Odd rows then take in the row
+    /// before, and lanes from 32 up all those below. `combine` is as for [`reduce`].
     fn scan[T: Copy](value: T, combine: impl Fn(T, T) -> T) -> T;
     /// The sum of the values up to and including this lane's, in the order of [`scan`].
     fn inclusive_sum[T: Number](value: T) -> T;

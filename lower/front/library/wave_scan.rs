@@ -17,12 +17,23 @@ pub fn reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     first(total)
 }
 
+/// Within rows of 16 lanes and then across them, which makes each step one instruction on AMD.
 pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let mut total = value;
     #[unroll]
-    for step in 0..size().trailing_zeros() {
+    for step in 0..4 {
         let earlier = shuffle_up(total, 1 << step);
-        if lane() >= 1 << step {
+        if lane() % 16 >= 1 << step {
+            total = combine(earlier, total);
+        }
+    }
+    let earlier = shuffle(total, (lane() & (size() - 32)) | 15);
+    if lane() & 16 != 0 {
+        total = combine(earlier, total);
+    }
+    if size() == 64 {
+        let earlier = shuffle(total, 31);
+        if lane() >= 32 {
             total = combine(earlier, total);
         }
     }
