@@ -49,8 +49,8 @@ pub use gpu::sampler::{
     Channels, ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,
 };
 pub use gpu::{
-    Align16, AtomicF32, approx, block, block_dim, block_idx, erf, global_idx, grid_dim,
-    sync_shared, sync_threads, thread_idx, wave,
+    Align16, AtomicF32, AtomicF64, Scope, Scoped, approx, block, block_dim, block_idx, buffer, erf,
+    global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
 };
 pub use grid::{Dim3, Extent, Grid};
 pub use image::{
@@ -69,9 +69,9 @@ pub mod prelude {
         AddressMode, Filter, ImageMut1D, ImageMut2D, ImageMut3D, Sampler1D, Sampler2D, Sampler3D,
     };
     pub use crate::{
-        Align16, AtomicF32, Device, DeviceBuffer, DeviceCopy, Grid, Shared, Target, approx, block,
-        block_dim, block_idx, erf, global_idx, grid_dim, sync_shared, sync_threads, thread_idx,
-        wave,
+        Align16, AtomicF32, AtomicF64, Device, DeviceBuffer, DeviceCopy, Grid, Scope, Shared,
+        Target, approx, block, block_dim, block_idx, buffer, erf, global_idx, grid_dim,
+        sync_shared, sync_threads, thread_idx, wave,
     };
     #[cfg(feature = "macros")]
     pub use isowave_macros::{device, kernel};

@@ -6,14 +6,17 @@ mod align;
 pub mod approx;
 mod atomic;
 pub mod block;
+pub mod buffer;
 mod erf;
 pub mod sampler;
+mod scope;
 pub mod wave;
 
 use crate::Dim3;
 pub use align::Align16;
-pub use atomic::AtomicF32;
+pub use atomic::{AtomicF32, AtomicF64};
 pub use erf::erf;
+pub use scope::{Scope, Scoped};
 
 #[track_caller]
 fn gpu_only(name: &str) -> ! {

@@ -143,27 +143,6 @@ pub fn shuffle_down<T>(value: T, lane: u32) -> T {}
 #[intrinsic = "uniform"]
 pub fn uniform<T>(value: T) -> T {}
 
-#[intrinsic = "atomic_load"]
-pub fn atomic_load<T>(at: &Atomic<T>, order: Ordering) -> T {}
-
-#[intrinsic = "atomic_store"]
-pub fn atomic_store<T>(at: &Atomic<T>, value: T, order: Ordering) {}
-
-#[intrinsic = "atomic_min_u"]
-pub fn atomic_min_u<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
-
-#[intrinsic = "atomic_min_s"]
-pub fn atomic_min_s<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
-
-#[intrinsic = "atomic_max_u"]
-pub fn atomic_max_u<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
-
-#[intrinsic = "atomic_max_s"]
-pub fn atomic_max_s<T>(at: &Atomic<T>, value: T, order: Ordering) -> T {}
-
-#[intrinsic = "atomic_cas"]
-pub fn atomic_cas<T>(at: &Atomic<T>, expected: T, new: T, order: Ordering) -> T {}
-
 #[intrinsic = "block_uniform"]
 pub fn block_uniform<T>(value: T) -> T {}
 
@@ -178,3 +157,44 @@ pub fn ballot_among(lanes: u64, condition: bool) -> u64 {}
 
 #[intrinsic = "need_whole_block"]
 pub fn need_whole_block() {}
+
+#[intrinsic = "zeroed"]
+pub fn zeroed<T>() -> T {}
+
+/// The IR's atomic `op`. An ordering or a scope that is not yet known chooses between instructions.
+#[intrinsic = "atomic"]
+pub fn atomic<R, V, A>(op: &str, cell: &A, operands: V, order: Ordering, scope: Scope) -> R {}
+
+#[intrinsic = "scoped_fence"]
+pub fn fence(order: Ordering, scope: Scope) {}
+
+/// Must be the whole condition of an `if`.
+#[intrinsic = "has_buffers"]
+pub fn has_buffers() -> bool {}
+
+/// The slice is in a `#[buffer]` parameter, and the same in all lanes.
+#[intrinsic = "need_buffer"]
+pub fn need_buffer<T>(buffer: &[T]) {}
+
+#[intrinsic = "buffer_load"]
+pub fn buffer_load<V>(at: access::Described, cache: access::Cache) -> V {}
+
+#[intrinsic = "buffer_store"]
+pub fn buffer_store<V>(at: access::Described, cache: access::Cache, value: V) {}
+
+/// `T` is what is stored.
+#[intrinsic = "buffer_load_format"]
+pub fn buffer_load_format<T, V>(at: access::Described, cache: access::Cache, half: bool) -> V {}
+
+#[intrinsic = "buffer_store_format"]
+pub fn buffer_store_format<T, V>(at: access::Described, cache: access::Cache, half: bool, v: V) {}
+
+#[intrinsic = "buffer_atomic"]
+pub fn buffer_atomic<R, V>(op: &str, at: access::Described, operands: V, order: Ordering) -> R {}
+
+/// Reads as much of a `V` as there is room for, and leaves the rest zero.
+#[intrinsic = "plain_load"]
+pub fn plain_load<V>(at: access::Addressed, cache: access::Cache) -> V {}
+
+#[intrinsic = "plain_store"]
+pub fn plain_store<V>(at: access::Addressed, cache: access::Cache, value: V) {}

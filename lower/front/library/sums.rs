@@ -36,3 +36,27 @@ impl<T: Numeric> Product<&T> for T {
         items.fold(1u8 as T, |total, item| total * *item)
     }
 }
+
+impl<const B: bool> Sum<Half<B>> for Half<B> {
+    fn sum<I: Iterator<Item = Half<B>>>(items: I) -> Half<B> {
+        Half::from_f32(items.fold(-0.0f32, |total, item| total + item.to_f32()))
+    }
+}
+
+impl<const B: bool> Sum<&Half<B>> for Half<B> {
+    fn sum<I: Iterator<Item = &Half<B>>>(items: I) -> Half<B> {
+        Half::from_f32(items.fold(-0.0f32, |total, item| total + item.to_f32()))
+    }
+}
+
+impl<const B: bool> Product<Half<B>> for Half<B> {
+    fn product<I: Iterator<Item = Half<B>>>(items: I) -> Half<B> {
+        Half::from_f32(items.fold(1.0f32, |total, item| total * item.to_f32()))
+    }
+}
+
+impl<const B: bool> Product<&Half<B>> for Half<B> {
+    fn product<I: Iterator<Item = &Half<B>>>(items: I) -> Half<B> {
+        Half::from_f32(items.fold(1.0f32, |total, item| total * item.to_f32()))
+    }
+}

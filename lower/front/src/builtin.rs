@@ -38,6 +38,8 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
         }
         ("wave", 3) if path[1] == "active" => ("isowave", 3, Value),
         ("wave" | "approx" | "block", 2) => ("isowave", 2, Value),
+        ("buffer", 3) if matches!(path[1], "coherent" | "streaming") => ("isowave", 3, Value),
+        ("buffer", 2..) => ("isowave", 2, in_buffer(path[1])?),
         ("mem" | "cmp" | "array" | "iter" | "hint", 2..)
             if path[1].starts_with(char::is_lowercase) =>
         {
@@ -77,6 +79,19 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
     })
 }
 
+/// Users have modules named `buffer` too, so only these names are taken for ours.
+fn in_buffer(name: &str) -> Option<BuiltinKind> {
+    let form = name.strip_prefix("load").or(name.strip_prefix("store"));
+    match (name, form) {
+        ("atomic", _) | (_, Some("" | "_field" | "_raw" | "_float" | "_int")) => {
+            Some(BuiltinKind::Value)
+        }
+        ("Atomic", _) => Some(BuiltinKind::Type(1)),
+        ("Data" | "FloatFormat" | "IntFormat", _) => Some(BuiltinKind::Trait),
+        _ => None,
+    }
+}
+
 fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
     use BuiltinKind::{Trait, Type, Value};
     Some(match name {
@@ -86,9 +101,9 @@ fn bare(name: &str) -> Option<(&'static str, BuiltinKind)> {
         "f16" | "bf16" => ("half", Type(0)),
         "thread_idx" | "block_idx" | "block_dim" | "grid_dim" | "global_idx" | "sync_threads"
         | "sync_shared" | "erf" => ("isowave", Value),
-        "AtomicF32" | "Dim3" => ("isowave", Type(0)),
+        "AtomicF32" | "AtomicF64" | "Dim3" | "Scope" => ("isowave", Type(0)),
         "Align16" | "Sampler1D" | "Sampler2D" | "Sampler3D" | "ImageMut1D" | "ImageMut2D"
-        | "ImageMut3D" | "PerLane" => ("isowave", Type(1)),
+        | "ImageMut3D" | "PerLane" | "Scoped" => ("isowave", Type(1)),
         "DeviceCopy" | "Channels" => ("isowave", Trait),
         "AtomicU32" | "AtomicI32" | "AtomicU64" | "AtomicI64" | "AtomicUsize" | "AtomicIsize" => {
             ("core::sync::atomic", Type(0))

@@ -14,15 +14,19 @@ macro_rules! files {
 }
 
 /// Each module, with its files. The nameless one is the root, and one that starts with `::` is
-/// inside the one before it.
-const MODULES: [(&str, &[&str]); 15] = files! {
+/// inside the last one that does not.
+const MODULES: [(&str, &[&str]); 19] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "sampler" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
-        "bytes" "elementary" "iter_functions" "zip" "sums";
+        "bytes" "elementary" "iter_functions" "zip" "sums" "atomic_ref";
+    "access": "buffer/access";
     "approx": "approx";
     "array": "array";
     "block": "block";
+    "buffer": "buffer/functions" "buffer/items";
+    "::coherent": "buffer/functions" "buffer/coherent";
+    "::streaming": "buffer/functions" "buffer/streaming";
     "cmp": "cmp_functions";
     "f32_consts": "f32_consts";
     "f64_consts": "f64_consts";
@@ -39,10 +43,10 @@ const MODULES: [(&str, &[&str]); 15] = files! {
 pub fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let mut table = Table::default();
-        let mut previous = None;
+        let mut outer = None;
         for (name, files) in MODULES {
             let (parent, name) = match name.strip_prefix("::") {
-                Some(inner) => (previous, inner),
+                Some(inner) => (outer, inner),
                 None => ((!name.is_empty()).then_some(DefId::LIBRARY), name),
             };
             let module = table.add(Def::of_text(
@@ -51,7 +55,9 @@ pub fn table() -> &'static Table {
                 parent,
                 "".into(),
             ));
-            previous = Some(module);
+            if parent == Some(DefId::LIBRARY) {
+                outer = Some(module);
+            }
             for text in files {
                 index(&mut table, module, text, 0);
             }

@@ -7,7 +7,7 @@ macro_rules! half {
             use half::$t;
 
             #[device]
-            fn arithmetic(a: u16, b: u16) -> [f32; 8] {
+            fn arithmetic(a: u16, b: u16) -> [f32; 10] {
                 let (x, y) = ($t::from_bits(a), $t::from_bits(b));
                 let order = (x < y) as u8 + 2 * (x >= y) as u8 + 4 * (x == y) as u8;
                 [
@@ -19,9 +19,11 @@ macro_rules! half {
                     (x * y + x).to_f32(),
                     (-y).to_f32(),
                     order as f32,
+                    [x, y, x].iter().sum::<$t>().to_f32(),
+                    [x, y, y].into_iter().product::<$t>().to_f32(),
                 ]
             }
-            differential!(arithmetic(u16, u16) -> [f32; 8], folded[(0x3c01, 0x7bff), (1, 0x8000)]);
+            differential!(arithmetic(u16, u16) -> [f32; 10], folded[(0x3c01, 0x7bff), (1, 0x8000)]);
 
             #[device]
             fn rounding(a: f32, b: f32) -> [f32; 2] {

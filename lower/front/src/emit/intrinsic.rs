@@ -2,7 +2,10 @@
 //!
 //! A name that is not listed here is an IR opcode, applied to the arguments as they are.
 
-use isowave_ir::{Flags, Imm, Mem, Op, Order, Type, Value};
+mod atomic;
+mod buffer;
+
+use isowave_ir::{Imm, Op, Type, Value};
 
 use super::place::{Address, Place};
 use super::{Emit, Flow, Values};
@@ -54,6 +57,19 @@ impl Emit<'_, '_> {
                 layout if layout.is_large() => vec![self.allocate(&layout)?.pointer],
                 layout => self.undefined(&layout),
             },
+            "zeroed" => {
+                let types = self.movable(ty)?.types().into_iter();
+                types.map(|ty| self.b.constant(ty, 0)).collect()
+            }
+            "atomic" => self.plain_atomic(ty, &args)?,
+            "scoped_fence" => self.fence(flat[0], flat[1]),
+            "need_buffer" => self.need_buffer(&flat),
+            "buffer_atomic" => self.buffer_atomic(ty, &args)?,
+            "buffer_load" => self.buffer_load(ty, &args)?,
+            "buffer_store" => self.buffer_store(ty, &args)?,
+            "buffer_load_format" | "buffer_store_format" => self.formatted(&callee.args, &args)?,
+            "plain_load" => self.plain_load(ty, &args)?,
+            "plain_store" => self.plain_store(ty, &args)?,
             "offset" => {
                 let layout = self.layout(ty)?;
                 let first = Address::new(flat[0], layout.align);
@@ -123,30 +139,14 @@ impl Emit<'_, '_> {
                     .map(|&v| self.exchange(op, mask, v, lane))
                     .collect());
             }
-            _ if op.is(Flags::ATOMIC) => {
-                let (operands, order) = flat.split_at(flat.len() - 1);
-                let ty = operands
-                    .get(1)
-                    .map(|&v| self.b.ty(v))
-                    .or(types.first().copied());
-                let mem = Mem::atomic(ty.unwrap_or(Type::I32), self.ordering(order[0]));
-                (Imm::Mem(mem), operands)
+            Op::GlobalAt | Op::ConstantAt => {
+                let at = self.op(op, &flat);
+                return Ok(vec![self.op(Op::ToFlat, &[at])]);
             }
             _ if types.len() == 1 => return Ok(vec![self.typed_op(op, &flat, types[0])]),
             _ => (Imm::None, &flat[..]),
         };
         Ok(self.b.inst(op, imm, operands, &types).iter().collect())
-    }
-
-    /// One that is chosen at run time is taken to be the strongest.
-    fn ordering(&self, tag: Value) -> Order {
-        match self.known(tag) {
-            Some(2) => Order::Relaxed,
-            Some(3) => Order::Acquire,
-            Some(4) => Order::Release,
-            Some(5) => Order::AcqRel,
-            _ => Order::SeqCst,
-        }
     }
 
     /// Moves one scalar between lanes, 32 bits at a time.

@@ -1,0 +1,1 @@
+const CACHE: access::Cache = access::Cache::Streaming;
