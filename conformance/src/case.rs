@@ -7,6 +7,7 @@ use isowave::Device;
 pub struct Case {
     pub(crate) path: &'static str,
     pub(crate) run: fn(&Device) -> Outcome,
+    pub(crate) depends_on_wave_size: bool,
 }
 
 impl Case {
@@ -17,7 +18,9 @@ impl Case {
 
     /// Runs the case. It is an error if the device gave a wrong result.
     pub fn run(&self, device: &Device) -> Outcome {
-        (self.run)(device)
+        let mut output = (self.run)(device)?;
+        output.wave_size = (self.depends_on_wave_size).then(|| device.target().wave_size());
+        Ok(output)
     }
 }
 
@@ -31,11 +34,20 @@ pub fn cases() -> Vec<&'static Case> {
 }
 
 /// Registers functions as cases. One that is left out gets a dead-code warning.
+///
+/// A list that starts with `by_wave_size:` holds cases whose right result depends on that.
 macro_rules! cases {
-    ($($name:ident),+ $(,)?) => {$(
+    (by_wave_size: $($name:ident),+ $(,)?) => {
+        cases!(@all true, $($name),+);
+    };
+    ($($name:ident),+ $(,)?) => {
+        cases!(@all false, $($name),+);
+    };
+    (@all $depends:literal, $($name:ident),+) => {$(
         inventory::submit!($crate::Case {
             path: concat!(module_path!(), "::", stringify!($name)),
             run: $name,
+            depends_on_wave_size: $depends,
         });
     )+};
 }

@@ -7,26 +7,34 @@ use std::ops::{Add, AddAssign};
 /// A case's result, or what was wrong with it.
 pub type Outcome = Result<Output>;
 
-/// The results that must have the same bits on all devices of one wave size. All NaNs count as one.
+/// The results that must have the same bits on all devices. All NaNs count as one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Output(Vec<u64>);
+pub struct Output {
+    words: Vec<u64>,
+    /// That of the device, if the results depend on it.
+    pub(crate) wave_size: Option<usize>,
+}
 
 impl Output {
     pub(crate) fn of<T: Value>(values: &[T]) -> Output {
-        let mut words = Vec::new();
-        values.iter().for_each(|value| value.push_to(&mut words));
-        Output(words)
+        let mut output = Output::default();
+        (values.iter()).for_each(|value| value.push_to(&mut output.words));
+        output
     }
 
-    /// It is an error, which names the first difference, if `other` differs.
+    /// It is an error, which names the first difference, if `other` differs. Results that depend
+    /// on the wave size are not compared across sizes: only the case's own check vouches for those.
     pub fn agrees_with(&self, other: &Output) -> Result<()> {
-        same(&self.0, &other.0).map(drop)
+        if self.wave_size != other.wave_size {
+            return Ok(());
+        }
+        same(&self.words, &other.words).map(drop)
     }
 }
 
 impl AddAssign for Output {
     fn add_assign(&mut self, other: Output) {
-        self.0.extend(other.0);
+        self.words.extend(other.words);
     }
 }
 
@@ -64,7 +72,7 @@ macro_rules! float_values {
         }
     )*};
 }
-float_values!(f32 f64);
+float_values!(f32 f64 half::f16);
 
 impl<T: Value, const N: usize> Value for [T; N] {
     fn push_to(self, words: &mut Vec<u64>) {
@@ -86,18 +94,18 @@ pub(crate) fn same_at<T: Value>(
     let (has, needs) = (found.len(), expected.len());
     ensure!(has == needs, "found {has} elements, expected {needs}");
     let (output, right) = (Output::of(found), Output::of(expected));
-    let mut wrong = (0..output.0.len()).filter(|&word| output.0[word] != right.0[word]);
+    let mut wrong = (0..output.words.len()).filter(|&word| output.words[word] != right.words[word]);
     if let Some(word) = wrong.next() {
-        let width = output.0.len() / has;
+        let width = output.words.len() / has;
         let (index, part) = (word / width, word % width);
         bail!(
             "{}, part {part}: found {:#x}, expected {:#x} ({} of {} values differ)\n   \
              found {:?}\nexpected {:?}",
             describe(index),
-            output.0[word],
-            right.0[word],
+            output.words[word],
+            right.words[word],
             wrong.count() + 1,
-            output.0.len(),
+            output.words.len(),
             found[index],
             expected[index],
         );

@@ -26,18 +26,21 @@ fn check(case: &Case, name: &str, reference: &OnceLock<Outcome>) -> Result<()> {
 }
 
 fn main() {
-    let mut devices = vec![REFERENCE, "emu:gfx1100"];
+    let mut devices: Vec<_> = Device::emulators()
+        .map(|device| device.to_string())
+        .collect();
     if cfg!(target_os = "linux") {
         isowave_stand_in::install();
-        devices.push("cuda:0");
+        devices.push("cuda:0".into());
     }
     let mut trials = Vec::new();
     for case in cases() {
         let reference = Arc::new(OnceLock::new());
-        for &device in &devices {
+        for device in devices.clone() {
             let reference = Arc::clone(&reference);
-            let trial = move || Ok(check(case, device, &reference).map_err(|e| format!("{e:#}"))?);
-            trials.push(Trial::test(format!("{device}/{}", case.name()), trial));
+            let name = format!("{device}/{}", case.name());
+            let trial = move || Ok(check(case, &device, &reference).map_err(|e| format!("{e:#}"))?);
+            trials.push(Trial::test(name, trial));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -54,10 +54,10 @@ macro_rules! on_type {
             fn shuffles_by_variables(device: &Device) -> Outcome {
                 let values = samples::<$t>(1, THREADS);
                 let mut each = samples::<usize>(2, THREADS);
-                each[..THREADS / 2].iter_mut().for_each(|by| *by %= 40);
+                each[..THREADS / 2].iter_mut().for_each(|by| *by %= 72);
                 let (input, distances) = (device.upload(&values)?, device.upload(&each)?);
                 let (mut out, mut output) = (device.zeros(THREADS)?, Output::default());
-                for all in [0, 1, 17, 31, 32, 33, 64, (1 << 32) + 1, usize::MAX] {
+                for all in [0, 1, 17, 31, 32, 33, 63, 64, (1 << 32) + 1, usize::MAX] {
                     let grid = Grid::new(2, THREADS / 2);
                     moving::launch(device, grid, &input, &distances, all, &mut out)?;
                     let threads: Vec<_> =
@@ -115,7 +115,7 @@ macro_rules! on_type {
                 same(&out.to_vec()?, &expected)
             }
 
-            cases!(shuffles_by_variables, reductions);
+            cases!(by_wave_size: shuffles_by_variables, reductions);
         }
     };
 }
@@ -135,10 +135,10 @@ fn exactly_summable<T: From<i16>>() -> Vec<T> {
 
 /// A back end has special instructions for many of these distances.
 #[kernel]
-fn by_constants(values: &[u32], out: &mut [[[u32; 4]; 36]]) {
+fn by_constants(values: &[u32], out: &mut [[[u32; 4]; 66]]) {
     let i = global_idx().x;
     #[unroll]
-    for by in 0..36 {
+    for by in 0..66 {
         out[i][by] = [
             wave::shuffle(values[i], by),
             wave::shuffle_xor(values[i], by),
@@ -309,6 +309,7 @@ fn operations_under_wave_uniform_control(device: &Device) -> Outcome {
 }
 
 cases!(
+    by_wave_size:
     shuffles_by_constants,
     float_order_and_nan,
     votes,

@@ -237,8 +237,7 @@ cases!(
     rows_get_unit_length,
     a_broadcast_takes_any_block_but_only_its_threads,
     blocks_vote_and_broadcast,
-    active_lanes_leave_out_the_others,
-    waves_keep_the_order_of_lanes,
     blocks_keep_the_order_of_threads,
     blocks_reduce_numbers_repeatedly
 );
+cases!(by_wave_size: active_lanes_leave_out_the_others, waves_keep_the_order_of_lanes);
