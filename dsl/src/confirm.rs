@@ -53,20 +53,48 @@ pub const fn checksum(mut fields: &[(usize, Option<u64>)]) -> Option<u64> {
     Some(sum)
 }
 
-/// What `TYPE::NAME` gives through a trait that every type has, unless an inherent `NAME` wins.
-#[derive(Clone, Copy)]
-pub struct FromTrait;
+/// Never implemented. Its name appears in rustc's error for a member that a trait also gives.
+pub trait OnlyInTheDeviceMod {}
+
+/// Knows each device type, through [`Numbered`].
+pub struct Types;
+
+/// Each number has one impl, so rustc infers `T` from it.
+pub trait Numbered<T: ?Sized, const NUMBER: u64> {
+    /// `T` again.
+    type Type: ?Sized;
+    /// `T` with some generic arguments.
+    type Example: ?Sized;
+}
+
+/// Says that a probed type was found by this number.
+pub struct Registered<const NUMBER: u64>;
+
+/// What `T::NAME` gives through a trait that every type has, unless an inherent `NAME` wins.
+pub struct FromTrait<T: ?Sized>(PhantomData<T>);
+
+impl<T: ?Sized> FromTrait<T> {
+    pub const NEW: Self = Self(PhantomData);
+}
 
 #[diagnostic::on_unimplemented(
     message = "rustc prefers an inherent method of this name, which kernels cannot see",
     label = "a kernel would call the trait's instead",
     note = "move that method into the `#[device] mod` of its type; for a built-in type, write `Trait::method(value)`"
 )]
-pub trait NotInherent: Copy {}
+pub trait NotInherent<Origin> {}
 
-impl NotInherent for FromTrait {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> NotInherent<()> for FromTrait<T> {}
 
-pub const fn not_inherent(_: impl NotInherent) {}
+/// The bound settles the generic arguments, which were left open to find every inherent impl.
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, const NUMBER: u64> NotInherent<Registered<NUMBER>> for FromTrait<T> where
+    Types: Numbered<T, NUMBER, Example = T>
+{
+}
+
+pub fn not_inherent<Origin>(_: Origin, _: impl NotInherent<Origin>) {}
 
 /// Keeps code that names `half`'s types, or says why it cannot.
 #[cfg(feature = "half")]

@@ -83,7 +83,7 @@ pub mod __private {
     pub use crate::__launch_checked as launch_checked;
     pub use crate::__unsafe_impl as unsafe_impl;
     pub use crate::__with_half as with_half;
-    pub use crate::confirm::{FromTrait, Layout, NoOffsets, Offsets, checksum, not_inherent};
+    pub use crate::confirm::*;
     pub use crate::copy::ByValue;
     pub use crate::format::ValueType;
     pub use crate::gpu::shared;

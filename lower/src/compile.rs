@@ -62,6 +62,7 @@ pub struct Compiled {
     pub prints: Vec<Site>,
     /// As in the front end's [`Output`](front::Output).
     pub trait_calls: Vec<(String, String, Location)>,
+    pub choices: Vec<front::Choice>,
     pub binaries: Vec<Binary>,
 }
 
@@ -151,6 +152,7 @@ impl Job<'_> {
             panics: output.panics.into_iter().map(site).collect(),
             prints: output.prints.into_iter().map(site).collect(),
             trait_calls: output.trait_calls,
+            choices: output.choices,
             binaries,
         };
         if let Some(folder) = env::var_os("ISOWAVE_DUMP") {
@@ -180,7 +182,7 @@ impl Job<'_> {
     }
 
     /// rustc shows no source for another crate's spans, so the message also says where they are.
-    fn failure(&self, at: Option<&Location>, mut message: String) -> Failure {
+    pub fn failure(&self, at: Option<&Location>, mut message: String) -> Failure {
         let (item, span) = at.map_or((self.item, self.function.sig.ident.span()), |at| {
             (at.item, at.span)
         });

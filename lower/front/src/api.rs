@@ -24,6 +24,9 @@ pub struct Item {
     pub syntax: syn::Item,
     /// The file that panic messages name.
     pub file: String,
+    /// Its crate, and then the modules around it, as far as they are known. An item can use what
+    /// is private to any home that its own starts with.
+    pub home: Vec<String>,
     /// Applies to every function in the item.
     pub unchecked: bool,
     /// Applies to every function in the item.
@@ -99,6 +102,16 @@ pub struct Output {
     /// Each use of a user's trait on a built-in type: that type as Rust text, and the member's
     /// name. rustc must confirm that `std` has no inherent member of that name, which would win.
     pub trait_calls: Vec<(String, String, Location)>,
+    /// The same for the user's types, which may have impls that are not in the program.
+    pub choices: Vec<Choice>,
+}
+
+/// A member that was taken from a trait or through `Deref`, for want of an inherent one.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub ty: ItemId,
+    pub member: String,
+    pub at: Location,
 }
 
 /// A panic or a `println!`.

@@ -104,8 +104,9 @@ pub struct Compiler<'a> {
     pub callees: FxHashMap<Instance, Option<Instance>>,
     pub heads: FxHashMap<DefId, Option<Head>>,
     pub checked_impls: FxHashSet<Instance>,
-    /// Types on which a member of a user's trait was chosen, for want of an inherent one.
-    pub trait_calls: Vec<(Ty, DefId, Pos)>,
+    /// Types that were passed over for want of an inherent member, each with the member that was
+    /// chosen, and the function and place that use it.
+    pub trait_calls: Vec<(Ty, DefId, DefId, Pos)>,
     pub strings: Vec<String>,
     /// Counts down as code is inferred and emitted.
     budget: usize,

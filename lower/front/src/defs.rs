@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use crate::api::{ItemId, Link, Location, Program};
-use crate::syntax::{Converter, Decl};
+use crate::syntax::{Converter, Decl, Reach};
 use crate::{library, worker};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +49,8 @@ pub struct Def {
     pub item: Option<ItemId>,
     /// Users may name it. Only the library hides anything.
     pub public: bool,
+    /// Of a user's inherent member.
+    pub reach: Reach,
     /// Source that has yet to be parsed. That of an impl or trait ends with its opening brace.
     text: Cow<'static, str>,
     decl: OnceLock<Decl>,
@@ -70,6 +72,7 @@ impl Def {
             links: Vec::new(),
             item: None,
             public: true,
+            reach: Reach::Everywhere,
             text,
             decl: OnceLock::new(),
         }
@@ -137,6 +140,10 @@ impl Table {
         id
     }
 
+    pub fn get(&self, id: DefId) -> &Def {
+        &self.defs[(id.0 - self.first) as usize]
+    }
+
     pub fn get_mut(&mut self, id: DefId) -> &mut Def {
         &mut self.defs[(id.0 - self.first) as usize]
     }
@@ -158,6 +165,8 @@ pub struct Defs {
     pub roots: Vec<DefId>,
     /// Each item's own definition.
     pub items: Vec<Option<DefId>>,
+    /// Each item's [`home`](crate::Item::home).
+    pub homes: Vec<Vec<String>>,
 }
 
 impl Defs {
@@ -171,6 +180,7 @@ impl Defs {
             },
             roots: Vec::new(),
             items: Vec::new(),
+            homes: program.items.iter().map(|i| i.home.clone()).collect(),
         };
         for (index, item) in program.items.iter().enumerate() {
             let id = ItemId(index);

@@ -23,9 +23,11 @@ use std::sync::Arc;
 
 use isowave_ir::{self as ir, Id};
 use proc_macro2::Span;
+use rustc_hash::FxHashSet;
 
 pub use api::{
-    Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Site, Target,
+    Choice, Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Site,
+    Target,
 };
 pub use builtin::{Builtin, BuiltinKind, builtin};
 
@@ -51,6 +53,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         prints,
         params,
         trait_calls,
+        choices,
     } = result.map_err(|problem| Error {
         message: problem.message,
         at: at(problem.pos),
@@ -79,10 +82,29 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         trait_calls: (trait_calls.into_iter())
             .map(|(ty, name, pos)| (ty, name, at(pos)))
             .collect(),
+        choices: (choices.into_iter())
+            .map(|(ty, member, pos)| Choice {
+                ty,
+                member,
+                at: at(pos),
+            })
+            .collect(),
         panics: sites(panics),
         prints: sites(prints),
         locations,
     })
+}
+
+/// The functions and constants that kernels can use of the standard trait `name`.
+pub fn trait_members(name: &str) -> impl Iterator<Item = &'static str> {
+    let table = library::table();
+    let named = table.named(name).iter().map(|&id| table.get(id));
+    let traits = named.filter(|def| def.kind == DefKind::Trait);
+    let members = traits
+        .flat_map(|def| &def.children)
+        .map(|&id| table.get(id));
+    let members = members.filter(|member| member.public && member.kind != DefKind::Alias);
+    members.map(|member| &*member.name)
 }
 
 /// Finds the kernel's definition, and makes it the first location.
@@ -135,20 +157,27 @@ struct Translated {
     prints: Vec<Template>,
     params: Vec<Param>,
     trait_calls: Vec<(String, String, Pos)>,
+    choices: Vec<(ItemId, String, Pos)>,
 }
 
 fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
     let mut compiler = Compiler::new(defs);
     let (unit, params) = compiler.kernel(entry)?;
-    let mut trait_calls: Vec<(String, String, Pos)> = Vec::new();
-    for &(ty, member, pos) in &compiler.trait_calls {
-        let name = &defs[member].name;
-        if let Some(ty) = compiler.stand_in(ty)
-            && !trait_calls
-                .iter()
-                .any(|call| call.0 == ty && call.1 == *name)
+    let (mut trait_calls, mut choices) = (Vec::new(), Vec::new());
+    let (mut probed, mut chosen) = (FxHashSet::default(), FxHashSet::default());
+    for &(ty, member, user, pos) in &compiler.trait_calls {
+        let name = &*defs[member].name;
+        // No impl outside an item can name a type that is inside it.
+        if let types::Head::Adt(def) = compiler.types.head(ty)
+            && let Some(item) = defs[def].item
+            && defs.items[item.0] == Some(def)
+            && chosen.insert((item, name, defs[user].item))
         {
-            trait_calls.push((ty, name.to_string(), pos));
+            choices.push((item, name.to_owned(), pos));
+        } else if !defs.in_library(member) {
+            let new = compiler.stand_ins(ty).into_iter();
+            let new = new.filter(|ty| probed.insert((ty.clone(), name)));
+            trait_calls.extend(new.map(|ty| (ty, name.to_owned(), pos)));
         }
     }
     Ok(Translated {
@@ -157,5 +186,6 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
         prints: unit.prints,
         params,
         trait_calls,
+        choices,
     })
 }

@@ -1,8 +1,8 @@
 //! Writes a [`Tree`] back as one file of ordinary Rust: checked copies, launchers and facts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Item, Token, UseTree, parse_quote};
@@ -21,6 +21,8 @@ pub struct Emitter<'a> {
     pub kernels: HashMap<NodeId, TokenStream>,
     /// The instances that each generic kernel or `instantiate!` asks for.
     pub instances: HashMap<NodeId, TokenStream>,
+    /// For each type, the members that kernels take from traits or through `Deref`.
+    pub guarded: HashMap<NodeId, BTreeSet<String>>,
 }
 
 impl Emitter<'_> {
@@ -35,14 +37,13 @@ impl Emitter<'_> {
         let items = Error::gather(nodes.map(|&node| self.node(node)))?;
 
         let mut facts = self.gatherer.facts.remove(&id).unwrap_or_default();
-        let reached = tree
-            .ids()
-            .filter(|node| self.gatherer.reached.contains(node));
-        let reached = reached.map(|node| tree.node(node));
-        let own = reached
-            .filter(|node| node.module == id)
-            .map(|node| &node.item);
-        facts.add_types(own, tree.nodes.iter().map(|node| &node.item));
+        for node in &tree.module(id).nodes {
+            if self.gatherer.reached.contains(node) {
+                let guarded = self.guarded.get(node).into_iter().flatten();
+                let guarded = guarded.map(|name| Ident::new_raw(name, Span::call_site()));
+                facts.add_type(&tree.node(*node).item, &guarded.collect::<Vec<_>>());
+            }
+        }
         let facts = self.relocate(facts.into_token_stream(), id);
         Ok(quote!(#(#items)* #facts))
     }

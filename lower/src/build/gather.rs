@@ -245,6 +245,7 @@ impl<'a> Gatherer<'a> {
             program.items.push(front::Item {
                 syntax,
                 file: portable_path(&tree.files[node.file].path),
+                home: [&[String::new()], &tree.module(node.module).path[..]].concat(),
                 unchecked: body.unchecked,
                 fast_math: body.fast_math,
                 links,

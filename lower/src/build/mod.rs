@@ -127,6 +127,7 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
         gatherer,
         kernels: HashMap::new(),
         instances: HashMap::new(),
+        guarded: HashMap::new(),
     };
     let (mut outputs, mut stems) = (Vec::new(), HashSet::new());
     for (compiled, kernel) in compiled {
@@ -136,6 +137,10 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
             stem.push('_');
         }
         let (entry, job) = (&kernel.entry, kernel.job());
+        for choice in &compiled.choices {
+            let guarded = emitter.guarded.entry(entry.nodes[choice.ty.0]);
+            guarded.or_default().insert(choice.member.clone());
+        }
         let launcher = entry.launcher.to_token_stream();
         let expression = descriptor::expression(&launcher, &job, &compiled, |binary| {
             let path = format!("{name}/{stem}.{}", extension(binary.target));

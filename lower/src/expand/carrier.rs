@@ -53,11 +53,11 @@ pub fn define(vis: &syn::Visibility, name: &Ident, id: &Ident, load: TokenStream
 /// Where a chain stands, which decides the names of its imports. If an item has no carrier, rustc
 /// says "cannot find macro" and gives that name, so it has to explain itself.
 #[derive(Clone, Copy)]
-pub enum Site {
+pub enum Site<'a> {
     /// In a block of its own.
     Kernel,
-    /// Beside a device item. Items that need each other's carriers both get none.
-    Item,
+    /// Beside the device item of this name. Items that need each other's carriers both get none.
+    Item(&'a Ident),
 }
 
 /// Imports and calls that end in `link! { request load… }`, with a load for each path in order.
@@ -73,9 +73,9 @@ pub fn chain(
         let last = &path.segments[path.segments.len() - 1];
         let unique = match site {
             Site::Kernel => format!("__{place}"),
-            Site::Item => format!(
-                "_and_no_cycle_outside_one_device_mod__{}",
-                identities.next()
+            Site::Item(user) => format!(
+                "_and_no_cycle_outside_one_device_mod__in_{}_{place}",
+                text(user)
             ),
         };
         let span = Span::call_site().located_at(last.span());

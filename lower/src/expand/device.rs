@@ -7,9 +7,10 @@ use quote::{ToTokens, quote};
 use syn::{Item, ItemMod, parse_quote};
 
 use super::carrier::{self, Site};
-use super::record::{Carried, Identities, Link, Meaning, Record};
-use crate::host::checked;
+use super::hiding;
+use super::record::{self, Carried, Identities, Kind, Link, Meaning, Record};
 use crate::host::facts::Facts;
+use crate::host::{checked, members};
 use crate::source::hygiene::Hygiene;
 use crate::source::options::{BodyOptions, arguments_of};
 use crate::source::paths::{Path, imports};
@@ -19,10 +20,11 @@ use crate::source::{Errors, header, is_formatting, leaves, text};
 pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream> {
     let mut errors = Errors::default();
     let mut identities = Identities::new(&item);
+    let home = identities.home();
     let refusal = match &mut item {
         Item::Mod(module) if module.content.is_some() => {
             BodyOptions::parse(arguments, None, &mut errors);
-            expand_module(module, &mut identities);
+            expand_module(module, &home, &mut identities);
             return Ok(quote!(#errors #item));
         }
         Item::Mod(_) => {
@@ -42,7 +44,7 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
             super::attributes(&mut item)
                 .into_iter()
                 .for_each(|a| a.insert(0, Clone::clone(&attribute)));
-            return Ok(expand_items(vec![item], &mut identities));
+            return Ok(expand_items(vec![item], home, &mut identities));
         }
     };
     errors.push(syn::Error::new(proc_macro2::Span::call_site(), refusal));
@@ -58,10 +60,11 @@ fn is_method(signature: &syn::Signature) -> bool {
     signature.receiver().is_some() || words.any(|word| word.to_string() == "Self")
 }
 
-fn expand_module(module: &mut ItemMod, identities: &mut Identities) {
+fn expand_module(module: &mut ItemMod, outer: &[String], identities: &mut Identities) {
     if let Some((_, items)) = &mut module.content {
         *items = vec![Item::Verbatim(expand_items(
             std::mem::take(items),
+            [outer, &[text(&module.ident)]].concat(),
             identities,
         ))];
     }
@@ -84,13 +87,21 @@ fn is_device_code(item: &Item) -> bool {
 }
 
 /// The items of one scope that are expanded together, and the imports among them.
-#[derive(Default)]
 pub struct Scope {
+    home: Vec<String>,
     items: HashMap<String, Ident>,
     imports: HashMap<String, Path>,
 }
 
 impl Scope {
+    pub fn new(home: Vec<String>) -> Self {
+        Self {
+            home,
+            items: HashMap::new(),
+            imports: HashMap::new(),
+        }
+    }
+
     /// What the free paths of an item mean, and the carriers of those that lead out of the scope.
     pub fn links(&self, scan: &Scan, facts: &mut Facts) -> (Vec<Link>, Carried) {
         facts.add_scan(scan);
@@ -130,15 +141,13 @@ pub struct Member {
     pub id: Ident,
     pub record: Record,
     pub carried: Carried,
-    /// The impls that go wherever it goes.
-    impls: Vec<Ident>,
 }
 
 impl Member {
     /// Renames the locals of `item`, so its checked copy must be made afterwards.
     pub fn new(
         id: Ident,
-        (attribute, options): (&str, TokenStream),
+        (kind, options): (Kind, TokenStream),
         item: &mut Item,
         scope: &Scope,
         facts: &mut Facts,
@@ -156,9 +165,8 @@ impl Member {
         let (links, carried) = scope.links(&scan, facts);
         Self {
             id,
-            record: Record::new(attribute, options, item, links),
+            record: Record::new(kind, options, item, scope.home.clone(), links),
             carried,
-            impls: Vec::new(),
         }
     }
 
@@ -168,8 +176,8 @@ impl Member {
     }
 }
 
-fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
-    let mut scope = Scope::default();
+fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities) -> TokenStream {
+    let mut scope = Scope::new(home);
     let mut tokens = TokenStream::new();
     let mut device = Vec::new();
     for mut item in items {
@@ -185,7 +193,7 @@ fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
                 module
                     .attrs
                     .retain(|attr| !crate::source::options::is_ours(attr, "device"));
-                expand_module(module, identities);
+                expand_module(module, &scope.home, identities);
             }
             _ => {
                 scope
@@ -209,7 +217,7 @@ fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
         }
         let mut member = Member::new(
             id.clone(),
-            ("device", options),
+            (Kind::Device, options),
             item,
             &scope,
             &mut facts,
@@ -223,7 +231,15 @@ fn expand_items(items: Vec<Item>, identities: &mut Identities) -> TokenStream {
         members.push(member);
     }
     let items: Vec<_> = device.into_iter().map(|(_, item)| item).collect();
-    facts.add_types(items.iter(), items.iter());
+    for (item, Member { id, record, .. }) in items.iter().zip(&mut members) {
+        let guarded = members::from_traits(item, &items);
+        facts.add_type(item, &guarded);
+        record.guarded = guarded.iter().map(text).collect();
+        tokens.extend(members::register(item, record::number(id)));
+        if matches!(item, Item::Impl(block) if hiding::reaches_far(block, &items)) {
+            record.kind = Kind::Far;
+        }
+    }
 
     let mut errors = Errors::default();
     attach_impls(&items, &mut members, &mut errors);
@@ -279,7 +295,7 @@ fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
         }
         let id = members[index].id.clone();
         for owner in owners {
-            members[owner].impls.push(id.clone());
+            members[owner].record.impls.push(id.clone());
         }
     }
 }
@@ -295,7 +311,9 @@ pub fn carry(
     let mut reached = vec![root];
     let mut seen = std::collections::HashSet::from([&root.id]);
     let (mut carried, mut records) = (Carried::default(), TokenStream::new());
+    let mut reaches_far = false;
     while let Some(member) = reached.pop() {
+        reaches_far |= member.record.kind == Kind::Far;
         let linked = member
             .record
             .links
@@ -304,7 +322,9 @@ pub fn carry(
                 Meaning::Record(id) => Some(id),
                 _ => None,
             });
-        let new = linked.chain(&member.impls).filter(|id| seen.insert(id));
+        let new = linked
+            .chain(&member.record.impls)
+            .filter(|id| seen.insert(id));
         reached.extend(new.filter_map(|id| scope.get(id)));
 
         let (id, mut record) = (&member.id, member.record.clone());
@@ -315,14 +335,14 @@ pub fn carry(
         }
         records.extend(quote!(#id { #record }));
     }
-    let (id, impls) = (&root.id, &root.impls);
-    if carried.0.is_empty() {
+    let id = &root.id;
+    if carried.0.is_empty() && !reaches_far {
         return carrier::define(vis, name, id, quote!((#id) #records));
     }
     carrier::chain(
         &carried,
-        quote!(carrier { (#vis) #name (#(#impls)*) #records }),
-        Site::Item,
+        quote!(carrier { (#vis) #name #records }),
+        Site::Item(name),
         identities,
     )
 }

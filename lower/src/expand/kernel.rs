@@ -10,7 +10,7 @@ use syn::{AngleBracketedGenericArguments, Item, Token};
 
 use super::carrier::{self, Site};
 use super::device::{Member, Scope, carry};
-use super::record::{Identities, write_links};
+use super::record::{Identities, Kind, write_links};
 use crate::host::facts::Facts;
 use crate::host::{checked, descriptor, launcher};
 use crate::source::options::KernelOptions;
@@ -34,12 +34,12 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
     };
     let mut identities = Identities::new(&item);
     let mut facts = Facts::default();
-    let (id, attribute) = (identities.next(), ("kernel", arguments));
+    let (id, attribute) = (identities.next(), (Kind::Kernel, arguments));
     let mut member = Member::new(
         id,
         attribute,
         &mut item,
-        &Scope::default(),
+        &Scope::new(identities.home()),
         &mut facts,
         &mut errors,
     );
@@ -98,7 +98,7 @@ fn instance(
 ) -> TokenStream {
     let (mut errors, mut facts) = (Errors::default(), Facts::default());
     let scan = scan::generic_arguments(&mut arguments, &mut errors);
-    let (mut links, mut carried) = Scope::default().links(&scan, &mut facts);
+    let (mut links, mut carried) = Scope::new(identities.home()).links(&scan, &mut facts);
     links.push((kernel.words(), carried.place(kernel)));
     let links = write_links(&links);
     let request = quote!(instance { (#kernel) (#arguments) #links });

@@ -4,19 +4,16 @@ use std::collections::HashMap;
 
 use isowave_front::{self as front, ItemId, Program};
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::spanned::Spanned;
-use syn::{
-    AngleBracketedGenericArguments, Item, ItemEnum, ItemImpl, ItemStruct, Type, parse_quote,
-};
+use quote::{ToTokens, quote};
+use syn::{AngleBracketedGenericArguments, Item};
 
 use super::carrier;
-use super::record::{Link, Meaning, Reader, Record, Records};
+use super::hiding::{Notes, Survey};
+use super::record::{self, Kind, Link, Meaning, Reader, Record, Records};
 use crate::compile::{Job, TARGETS, default_options};
-use crate::host::{descriptor, facts};
+use crate::host::descriptor;
+use crate::source::Errors;
 use crate::source::options::KernelOptions;
-use crate::source::paths::Path;
-use crate::source::{Errors, text};
 
 pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     let mut input = Reader::new(input);
@@ -38,37 +35,47 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
         }
         "carrier" => {
             let (vis, name) = (syn::parse2(request.group()?)?, request.ident()?);
-            let impls = Reader::new(request.group()?).idents()?;
-            let id = add_own(request, &carried, &mut records)?;
+            let (id, has_impls) = add_own(request, &carried, &mut records)?;
             let mut tokens = carrier::define(&vis, &name, &id, quote!((#id) #records));
-            if !impls.is_empty()
+            if (has_impls || records.any_reaches_far())
                 && let Some(opened) = Opened::new(records)?
             {
-                tokens.extend(impls.iter().filter_map(|block| opened.probes(&id, block)));
+                let (survey, root) = (opened.survey(), opened.ids[&id]);
+                tokens.extend(survey.guard(root));
+                let callers = opened.notes[root.0].impls.iter().chain([&root]);
+                tokens.extend(callers.map(|&caller| survey.probes(caller)));
             }
             Ok(tokens)
         }
         "kernel" => {
-            let id = add_own(request, &carried, &mut records)?;
+            let (id, _) = add_own(request, &carried, &mut records)?;
             let Some(opened) = Opened::new(records)? else {
                 return Ok(descriptor::failed());
             };
             let job = opened.job(&id, None, Vec::new())?;
-            Ok(compile(&job.function.sig.ident.to_token_stream(), &job))
+            let probes = opened.survey().probes(job.item);
+            let compiled = compile(&job.function.sig.ident.to_token_stream(), &job, &opened);
+            Ok(quote!({ #probes #compiled }))
         }
         _ => instance(request, &carried, records),
     }
 }
 
-/// Adds the records that started the chain, now that their links are known, and gives the first.
-fn add_own(mut own: Reader, carried: &[Ident], records: &mut Records) -> syn::Result<Ident> {
+/// Adds the records that started the chain, now that their links are known. Gives the first, and
+/// whether it has impls.
+fn add_own(
+    mut own: Reader,
+    carried: &[Ident],
+    records: &mut Records,
+) -> syn::Result<(Ident, bool)> {
     let root = own.ident()?;
-    let mut id = root.clone();
+    let (mut id, mut has_impls) = (root.clone(), false);
     loop {
         let record = Record::read(own.group()?, carried)?;
+        has_impls |= id == root && !record.impls.is_empty();
         records.add(id, quote!(#record));
         if own.is_empty() {
-            return Ok(root);
+            return Ok((root, has_impls));
         }
         id = own.ident()?;
     }
@@ -85,7 +92,7 @@ fn instance(mut request: Reader, carried: &[Ident], records: Records) -> syn::Re
     let job = (opened.job(&id, Some(arguments.clone()), links))
         .map_err(|error| syn::Error::new_spanned(&launcher, error))?;
     descriptor::check_arguments(job.function, &arguments)?;
-    let compiled = compile(&launcher, &job);
+    let compiled = compile(&launcher, &job, &opened);
     Ok(descriptor::instance(
         &launcher,
         job.function,
@@ -94,10 +101,19 @@ fn instance(mut request: Reader, carried: &[Ident], records: Records) -> syn::Re
     ))
 }
 
-fn compile(launcher: &TokenStream, job: &Job) -> TokenStream {
+fn compile(launcher: &TokenStream, job: &Job, opened: &Opened) -> TokenStream {
     let compiled = job.compile(TARGETS, &default_options());
     (compiled.map_err(|failure| failure.error))
         .and_then(|done| {
+            if let Some(choice) = opened.survey().unconfirmed(&done.choices) {
+                let member = &choice.member;
+                let message = format!(
+                    "rustc would prefer an inherent `{member}` here, and a kernel cannot tell that \
+                     there is none: write `Trait::{member}(..)` or the `*` of a `Deref`, or put the \
+                     impl in the `#[device] mod` of its type"
+                );
+                return Err(job.failure(Some(&choice.at), message).error);
+            }
             descriptor::expression(launcher, job, &done, |binary| {
                 Literal::byte_string(&binary.bytes).into_token_stream()
             })
@@ -111,6 +127,7 @@ fn compile(launcher: &TokenStream, job: &Job) -> TokenStream {
 /// Records as the front end takes them.
 struct Opened {
     program: Program,
+    notes: Vec<Notes>,
     ids: HashMap<Ident, ItemId>,
     kernels: HashMap<ItemId, KernelOptions>,
 }
@@ -121,6 +138,7 @@ impl Opened {
         let ids = records.all.iter().enumerate();
         let mut opened = Self {
             program: Program::default(),
+            notes: Vec::new(),
             ids: ids
                 .map(|(index, (id, _))| (id.clone(), ItemId(index)))
                 .collect(),
@@ -141,12 +159,19 @@ impl Opened {
             let item = front::Item {
                 syntax,
                 file: record.file,
+                home: record.home,
                 unchecked: options.body.unchecked,
                 fast_math: options.body.fast_math,
                 links: opened.links(record.links),
             };
             opened.program.items.push(item);
-            if record.attribute == "kernel" {
+            opened.notes.push(Notes {
+                number: record::number(&id),
+                impls: record.impls.iter().map(|id| opened.ids[id]).collect(),
+                guarded: record.guarded,
+                reaches_far: record.kind == Kind::Far,
+            });
+            if record.kind == Kind::Kernel {
                 opened.kernels.insert(opened.ids[&id], options);
             }
         }
@@ -169,54 +194,11 @@ impl Opened {
         links.into_iter().map(link).collect()
     }
 
-    /// Confirms that nothing unseen hides the members that an impl gives its type. Where the type
-    /// or the trait is from another module, only the end of the chain knows those members.
-    fn probes(&self, owner: &Ident, id: &Ident) -> Option<TokenStream> {
-        let items = &self.program.items;
-        let item = &items[self.ids[id].0];
-        let Item::Impl(block) = &item.syntax else {
-            return None;
-        };
-        let (Type::Path(ty), Some(_), true) = (
-            &*block.self_ty,
-            &block.trait_,
-            block.generics.params.is_empty(),
-        ) else {
-            return None;
-        };
-        let words = Path::of(&ty.path).words();
-        let link = item.links.iter().find(|link| link.path == words)?;
-        let front::Target::Item {
-            item: definition, ..
-        } = link.target
-        else {
-            return None;
-        };
-        let (Item::Struct(ItemStruct { ident: name, .. })
-        | Item::Enum(ItemEnum { ident: name, .. })) = &items[definition.0].syntax
-        else {
-            return None;
-        };
-        // The impl may call the type by another name than its inherent impls do.
-        let renamed = Item::Impl(ItemImpl {
-            self_ty: parse_quote!(#name),
-            ..block.clone()
-        });
-        let others = items.iter().map(|item| &item.syntax);
-        let others =
-            others.filter(|item| !matches!(item, Item::Impl(other) if other.trait_.is_some()));
-        let alias = format_ident!("__isowave_{owner}_{id}");
-        let members = facts::trait_members(name, others.chain([&renamed]));
-        let probes = members.iter().enumerate().map(|(index, member)| {
-            let module = format_ident!("{alias}_{index}");
-            facts::no_inherent_member(
-                module,
-                &parse_quote!(super::#alias),
-                &text(member),
-                ty.span(),
-            )
-        });
-        Some(quote!(#[allow(dead_code, non_camel_case_types)] type #alias = #ty; #(#probes)*))
+    fn survey(&self) -> Survey<'_> {
+        Survey {
+            items: &self.program.items,
+            notes: &self.notes,
+        }
     }
 
     fn job<'a>(

@@ -8,6 +8,7 @@
 mod carrier;
 mod device;
 mod fragments;
+mod hiding;
 mod kernel;
 mod link;
 mod record;

@@ -1,17 +1,32 @@
-//! One item as it travels through carriers: `ID { "file" attribute(options) [links] item }`.
+//! One item as it travels through carriers:
+//! `ID { kind "file" "home" (options) [links] (impls) "guarded" { item } }`.
 //!
 //! The item stays tokens, which keep their spans and lines in any crate. Only a kernel's own link
 //! opens it, so passing a record on costs the same whatever its size.
 
 use std::collections::HashSet;
 use std::env;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 
 use crate::source::paths::Path;
+
+fn hash(key: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
+}
+
+fn this_crate() -> u64 {
+    let variables = ["PKG_NAME", "PKG_VERSION", "CRATE_NAME", "BIN_NAME"];
+    hash(variables.map(|name| env::var_os(format!("CARGO_{name}"))))
+}
+
+/// An identity as a const argument.
+pub fn number(id: &Ident) -> u64 {
+    hash(id.to_string())
+}
 
 /// Names for the items of one macro invocation that no other invocation uses, in any crate.
 pub struct Identities {
@@ -24,12 +39,16 @@ impl Identities {
         // Two items that one `macro_rules!` stamps out differ only in their syntax context, which
         // shows in the `Debug` form. None of this reaches a binary.
         let here = format!("{:?}", Span::call_site());
-        let package = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION", "CARGO_CRATE_NAME"].map(env::var_os);
-        let key = (here, package, tokens.to_token_stream().to_string());
         Self {
-            invocation: BuildHasherDefault::<DefaultHasher>::new().hash_one(key),
+            invocation: hash((here, this_crate(), tokens.to_token_stream().to_string())),
             count: 0,
         }
+    }
+
+    /// The [`home`](isowave_front::Item::home) of the invocation's own item.
+    pub fn home(&self) -> Vec<String> {
+        let words = [this_crate(), self.invocation];
+        words.map(|word| format!("{word:x}")).into()
     }
 
     pub fn next(&mut self) -> Ident {
@@ -113,6 +132,14 @@ impl Reader {
         }
     }
 
+    fn words(&mut self) -> syn::Result<Vec<String>> {
+        Ok(self
+            .string()?
+            .split_whitespace()
+            .map(String::from)
+            .collect())
+    }
+
     /// `carried` is what each carrier of the chain was for.
     pub fn links(&mut self, carried: &[Ident]) -> syn::Result<Vec<Link>> {
         let split = |path: String| path.split("::").map(String::from).collect();
@@ -137,19 +164,45 @@ impl Reader {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Kernel,
+    Device,
+    /// An impl that [`reaches_far`](super::hiding::reaches_far).
+    Far,
+}
+
+impl Kind {
+    fn read(reader: &mut Reader) -> syn::Result<Self> {
+        let word = reader.ident()?;
+        let mut kinds = [Self::Kernel, Self::Device, Self::Far].into_iter();
+        (kinds.find(|kind| word == format!("{kind:?}"))).ok_or_else(malformed)
+    }
+}
+
 #[derive(Clone)]
 pub struct Record {
+    pub kind: Kind,
     pub file: String,
-    /// `kernel` or `device`.
-    pub attribute: Ident,
+    pub home: Vec<String>,
     pub options: TokenStream,
     pub links: Vec<Link>,
+    /// The impls that go wherever it goes.
+    pub impls: Vec<Ident>,
+    /// For a type, the members that it is guarded against.
+    pub guarded: Vec<String>,
     /// Empty if the item had errors, which were reported where it is defined.
     pub item: TokenStream,
 }
 
 impl Record {
-    pub fn new(attribute: &str, options: TokenStream, item: &syn::Item, links: Vec<Link>) -> Self {
+    pub fn new(
+        kind: Kind,
+        options: TokenStream,
+        item: &syn::Item,
+        home: Vec<String>,
+        links: Vec<Link>,
+    ) -> Self {
         struct WithoutDocs;
         impl VisitMut for WithoutDocs {
             fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
@@ -160,7 +213,10 @@ impl Record {
         WithoutDocs.visit_item_mut(&mut item);
         Self {
             file: super::file_of(&item),
-            attribute: Ident::new(attribute, Span::call_site()),
+            kind,
+            home,
+            impls: Vec::new(),
+            guarded: Vec::new(),
             options,
             links,
             item: item.into_token_stream(),
@@ -176,10 +232,13 @@ impl Record {
     pub fn read(tokens: TokenStream, carried: &[Ident]) -> syn::Result<Self> {
         let mut reader = Reader::new(tokens);
         Ok(Self {
+            kind: Kind::read(&mut reader)?,
             file: reader.string()?,
-            attribute: reader.ident()?,
+            home: reader.words()?,
             options: reader.group()?,
             links: reader.links(carried)?,
+            impls: Reader::new(reader.group()?).idents()?,
+            guarded: reader.words()?,
             item: reader.group()?,
         })
     }
@@ -189,13 +248,15 @@ impl ToTokens for Record {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self {
             file,
-            attribute,
+            impls,
             options,
             item,
             ..
         } = self;
         let links = write_links(&self.links);
-        tokens.extend(quote!(#file #attribute(#options) #links { #item }));
+        let kind = format_ident!("{}", format!("{:?}", self.kind));
+        let [home, guarded] = [&self.home, &self.guarded].map(|words| words.join(" "));
+        tokens.extend(quote!(#kind #file #home (#options) #links (#(#impls)*) #guarded { #item }));
     }
 }
 
@@ -211,6 +272,11 @@ impl Records {
         if self.seen.insert(id.to_string()) {
             self.all.push((id, record));
         }
+    }
+
+    pub fn any_reaches_far(&self) -> bool {
+        let kind = |(_, record): &(_, TokenStream)| Kind::read(&mut Reader::new(record.clone()));
+        self.all.iter().flat_map(kind).any(|kind| kind == Kind::Far)
     }
 }
 

@@ -6,7 +6,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
-use super::{facts, launcher};
+use super::{launcher, members};
 use crate::compile::{Compiled, Job, Site};
 use crate::pipeline::Binary;
 use crate::source::text;
@@ -66,13 +66,7 @@ pub fn expression(
         );
     }
     for (ty, member, at) in &compiled.trait_calls {
-        let (module, ty) = (format_ident!("probe"), syn::parse_str(ty)?);
-        let probe = facts::no_inherent_member(module, &ty, member, at.span);
-        // In a block, rust-analyzer does not find the probe's impl.
-        checks.push(quote! {
-            #[allow(unexpected_cfgs)]
-            const _: () = { #[cfg(not(rust_analyzer))] #probe };
-        });
+        checks.push(members::probe(syn::parse_str(ty)?, member, at.span));
     }
 
     let Compiled { name, binaries, .. } = compiled;

@@ -1,15 +1,16 @@
 //! Has rustc confirm what the front end takes on trust. None of it leaves any code in the program.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use isowave_front::{Builtin, BuiltinKind};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{ImplItem, Item, TraitItem};
+use syn::Item;
 
+use super::members;
 use crate::source::paths::Path;
 use crate::source::scan::Scan;
-use crate::source::{header, text};
+use crate::source::text;
 
 /// The facts about the device code of one scope.
 #[derive(Default)]
@@ -115,106 +116,20 @@ impl Facts {
         }
     }
 
-    /// The types among `types` have no `Drop`, and no inherent method that is not among `items`
-    /// hides a trait's method that is.
-    pub fn add_types<'a>(
-        &mut self,
-        types: impl Iterator<Item = &'a Item>,
-        items: impl Iterator<Item = &'a Item> + Clone,
-    ) {
-        let mut hidden = TokenStream::new();
-        for item in types {
-            let (name, generics) = match item {
-                Item::Enum(item) => (&item.ident, &item.generics),
-                Item::Struct(item) => (&item.ident, &item.generics),
-                _ => continue,
+    /// A type has no `Drop`, and no inherent member among `guarded`.
+    pub fn add_type(&mut self, item: &Item, guarded: &[Ident]) {
+        let Some((name, generics)) = members::as_type(item) else {
+            return;
+        };
+        let (params, arguments, bounds) = generics.split_for_impl();
+        self.others.extend(quote_spanned! {near(name)=>
+            const _: () = {
+                trait DeviceTypesMustNotImplementDrop {}
+                impl<T: ::core::ops::Drop> DeviceTypesMustNotImplementDrop for T {}
+                impl #params DeviceTypesMustNotImplementDrop for #name #arguments #bounds {}
             };
-            let (params, arguments, bounds) = generics.split_for_impl();
-            self.others.extend(quote_spanned! {near(name)=>
-                const _: () = {
-                    trait DeviceTypesMustNotImplementDrop {}
-                    impl<T: ::core::ops::Drop> DeviceTypesMustNotImplementDrop for T {}
-                    impl #params DeviceTypesMustNotImplementDrop for #name #arguments #bounds {}
-                };
-            });
-            // Private to their module, these take no part in resolution; they only collide.
-            let members = trait_members(name, items.clone());
-            if !members.is_empty() {
-                let members = members.iter().map(|m| quote_spanned!(near(m)=> fn #m() {}));
-                hidden.extend(quote!(impl #params #name #arguments #bounds { #(#members)* }));
-            }
-        }
-        if !hidden.is_empty() {
-            self.others
-                .extend(quote!(mod __isowave_trait_methods { use super::*; #hidden }));
-        }
-    }
-}
-
-/// What traits give the type `name`, less what its inherent impls define.
-pub fn trait_members<'a>(
-    name: &Ident,
-    items: impl Iterator<Item = &'a Item> + Clone,
-) -> Vec<Ident> {
-    let is =
-        |path: &syn::Path, name: &Ident| path.segments.last().is_some_and(|s| s.ident == *name);
-    let (mut from_traits, mut inherent) = (BTreeMap::new(), BTreeSet::new());
-    for item in items.clone() {
-        let Item::Impl(block) = item else { continue };
-        let syn::Type::Path(ty) = &*block.self_ty else {
-            continue;
-        };
-        let mut params = block.generics.type_params();
-        let is_blanket = params.any(|param| ty.path.is_ident(&param.ident));
-        if !is(&ty.path, name) && !is_blanket {
-            continue;
-        }
-        let own = block.items.iter().filter_map(|member| match member {
-            ImplItem::Const(constant) => Some(&constant.ident),
-            ImplItem::Fn(function) => Some(&function.sig.ident),
-            _ => None,
         });
-        let Some((_, implemented, _)) = &block.trait_ else {
-            inherent.extend(own.map(text));
-            continue;
-        };
-        let declared = items
-            .clone()
-            .filter(|item| header(item).is_some_and(|(name, ..)| is(implemented, name)))
-            .flat_map(|item| match item {
-                Item::Trait(declaration) => &declaration.items[..],
-                _ => &[],
-            })
-            .filter_map(|member| match member {
-                TraitItem::Const(constant) => Some(&constant.ident),
-                TraitItem::Fn(function) => Some(&function.sig.ident),
-                _ => None,
-            });
-        from_traits.extend(declared.chain(own).map(|name| (text(name), name.clone())));
-    }
-    from_traits.retain(|name, _| !inherent.contains(name));
-    from_traits.into_values().collect()
-}
-
-/// `ty`, as a child module names it, has no inherent `member` to hide a trait's.
-///
-/// The caller names the module, since rust-analyzer loses `super` in one that is inside a block.
-pub fn no_inherent_member(module: Ident, ty: &syn::Type, member: &str, at: Span) -> TokenStream {
-    let span = Span::call_site().located_at(at);
-    let member = Ident::new_raw(member, span);
-    // No trait is in scope in this module but its own.
-    quote_spanned! {span=>
-        #[no_implicit_prelude]
-        #[allow(unused, non_upper_case_globals, unstable_name_collisions)]
-        mod #module {
-            use ::core::{option::Option, result::Result};
-            use ::isowave::__private::{FromTrait, not_inherent};
-            trait Probe {
-                const #member: FromTrait = FromTrait;
-            }
-            impl<T: ?::core::marker::Sized> Probe for T {}
-            const _: () = not_inherent(<#ty>::#member);
-        }
+        self.others.extend(members::guard(item, guarded));
     }
 }
 

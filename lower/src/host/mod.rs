@@ -5,3 +5,4 @@ pub mod derive;
 pub mod descriptor;
 pub mod facts;
 pub mod launcher;
+pub mod members;

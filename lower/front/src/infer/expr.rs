@@ -245,6 +245,7 @@ impl<'e> Infer<'_, '_, 'e> {
         while let Some(ty) = next {
             let is_enum = matches!(self.head(ty), Head::Adt(def) if self.cx.adt(def)?.is_enum);
             if !is_enum && let Some(index) = self.field_index(ty, 0, name)? {
+                self.check_reach(ty, index, name)?;
                 let field = self.cx.field_type(ty, index)?;
                 let base = self.adjust(base, &steps);
                 return Ok((Kind::Field(Box::new(base), index), field));
@@ -252,6 +253,30 @@ impl<'e> Infer<'_, '_, 'e> {
             next = self.cx.step(ty, &mut steps)?;
         }
         self.no_field(base.ty, name)
+    }
+
+    /// rustc looks past a field that is out of reach, to one of the same name behind `Deref`.
+    fn check_reach(&mut self, mut ty: Ty, index: usize, name: &str) -> Result<()> {
+        let Head::Adt(def) = self.head(ty) else {
+            return Ok(());
+        };
+        let reach = self.cx.adt(def)?.variants[0].reach[index];
+        if self.cx.can_use(self.env.owner, def, reach) {
+            return Ok(());
+        }
+        let mut steps = Vec::new();
+        while let Some(target) = self.cx.step(ty, &mut steps)? {
+            let is_enum = matches!(self.head(target), Head::Adt(def) if self.cx.adt(def)?.is_enum);
+            if !is_enum && self.field_index(target, 0, name)?.is_some() {
+                return refuse(format!(
+                    "this type and its `Deref` target both have a field `{name}`, and a kernel \
+                     cannot tell if the private one is in reach: rename it, make it `pub`, or \
+                     write the `*`"
+                ));
+            }
+            ty = target;
+        }
+        Ok(())
     }
 
     fn index(&mut self, base: &'e Expr, index: &'e Expr) -> Result<(Kind, Ty)> {

@@ -338,6 +338,14 @@ pub struct Param {
     pub uniform: Uniformity,
 }
 
+/// How far a visibility surely goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    Everywhere,
+    Crate,
+    Module,
+}
+
 #[derive(Debug, Default)]
 pub struct Adt {
     pub is_enum: bool,
@@ -358,6 +366,8 @@ pub struct Variant {
     pub shape: Shape,
     /// Tuple fields are named by their position.
     pub fields: Vec<(String, Type)>,
+    /// Of each field.
+    pub reach: Vec<Reach>,
     pub discriminant: Option<Expr>,
     pub is_default: bool,
 }

@@ -6,7 +6,8 @@ use syn::punctuated::Punctuated;
 use super::sugar::binding;
 use super::{
     Adt, Converter, Decl, DeclKind, Function, Generics, MAX_NESTING, Param, PatKind, Path, Pos,
-    Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named, name_of,
+    Reach, Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named,
+    name_of,
 };
 use crate::defs::{Def, DefId, DefKind, Import};
 
@@ -75,13 +76,16 @@ impl Converter<'_> {
             }
             syn::Item::Impl(block) => {
                 for member in &block.items {
-                    let (kind, name) = match member {
-                        syn::ImplItem::Fn(m) => (DefKind::Fn, &m.sig.ident),
-                        syn::ImplItem::Const(m) => (DefKind::Const, &m.ident),
-                        syn::ImplItem::Type(m) => (DefKind::Alias, &m.ident),
+                    let (kind, name, visibility) = match member {
+                        syn::ImplItem::Fn(m) => (DefKind::Fn, &m.sig.ident, &m.vis),
+                        syn::ImplItem::Const(m) => (DefKind::Const, &m.ident, &m.vis),
+                        syn::ImplItem::Type(m) => (DefKind::Alias, &m.ident, &m.vis),
                         _ => continue,
                     };
-                    self.define(kind, name_of(name), |this| this.impl_member(member));
+                    let id = self.define(kind, name_of(name), |this| this.impl_member(member));
+                    if let (Some(id), Some(table), None) = (id, &mut self.table, &block.trait_) {
+                        table.get_mut(id).reach = reach(visibility);
+                    }
                 }
             }
             syn::Item::Trait(block) => {
@@ -228,6 +232,7 @@ impl Converter<'_> {
                 syn::Fields::Unit => Shape::Unit,
             },
             fields: converted.collect(),
+            reach: fields.iter().map(|field| reach(&field.vis)).collect(),
             discriminant: None,
             is_default: false,
         }
@@ -306,6 +311,14 @@ impl Decl {
 
 fn self_type() -> Type {
     Type::Path(Path::plain("Self", Pos(None)))
+}
+
+fn reach(visibility: &syn::Visibility) -> Reach {
+    match visibility {
+        syn::Visibility::Public(_) => Reach::Everywhere,
+        syn::Visibility::Restricted(to) if to.path.is_ident("crate") => Reach::Crate,
+        _ => Reach::Module,
+    }
 }
 
 fn pin(attrs: &[syn::Attribute]) -> Option<Pin> {

@@ -4,7 +4,7 @@ use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
-use crate::syntax::{DeclKind, Path, Pos, Segment, Shape};
+use crate::syntax::{DeclKind, Path, Pos, Reach, Segment, Shape};
 
 /// What a path in an expression or pattern names, if not a local.
 pub enum Value {
@@ -35,6 +35,7 @@ impl Step {
 }
 
 /// A member of an impl or trait that has the name looked for.
+#[derive(Clone)]
 struct Candidate {
     def: DefId,
     container: DefId,
@@ -44,7 +45,7 @@ struct Candidate {
 /// A candidate that fits, with its container's arguments still to be inferred.
 struct Pick {
     def: DefId,
-    /// It belongs to a trait that the user may not have imported.
+    /// It may be private, or belong to a trait that the user has not imported.
     doubtful: bool,
 }
 
@@ -180,10 +181,16 @@ impl Compiler<'_> {
             return Ok(None);
         };
         if rank < 2 {
-            return Ok(Some(Pick {
-                def: first.def,
-                doubtful: false,
-            }));
+            let def = first.def;
+            let doubtful = !self.can_use(env.owner, def, self.defs[def].reach);
+            if doubtful {
+                let others = candidates.iter().filter(|other| !other.is_inherent);
+                let others: Vec<_> = others.cloned().collect();
+                if self.pick(&others, ty, as_receiver, env)?.is_some() {
+                    return self.private_or_not(&self.defs[def].name);
+                }
+            }
+            return Ok(Some(Pick { def, doubtful }));
         }
         // rustc accepts the call only if just one of these traits is in scope.
         let certain = best.iter().find(|(_, c)| self.in_scope(c.container, env));
@@ -267,8 +274,12 @@ impl Compiler<'_> {
                 let Some(pick) = self.pick(&candidates, adjusted, true, env)? else {
                     continue;
                 };
-                if found.is_some() {
-                    return self.ambiguous(pick.def);
+                match found {
+                    Some((first, _)) if self.defs[first].reach != Reach::Everywhere => {
+                        return self.private_or_not(&segment.name);
+                    }
+                    Some(_) => return self.ambiguous(pick.def),
+                    None => {}
                 }
                 found = Some((pick.def, steps.iter().copied().chain(borrow).collect()));
                 candidates.retain(|other| other.def != pick.def);
@@ -288,10 +299,16 @@ impl Compiler<'_> {
         Ok((self.confirm(def, adjusted, true, segment, env)?, steps))
     }
 
-    /// `std` may have an inherent member that our library lacks, and that rustc would prefer.
+    /// rustc would prefer an inherent member that we lack: one of `std`'s that is not in the
+    /// library, or one of the user's that is not device code.
     fn note_choice(&mut self, def: DefId, ty: Ty, env: &Env) {
         let defs = self.defs;
-        if defs.in_library(def) || matches!(self.types.head(ty), Head::Opaque(_) | Head::Ref(_)) {
+        let matters = match self.types.head(ty) {
+            Head::Opaque(_) | Head::Ref(_) => false,
+            Head::Adt(adt) if !defs.in_library(adt) => true,
+            _ => !defs.in_library(def),
+        };
+        if !matters || defs[env.owner].item.is_none() {
             return;
         }
         let known = self
@@ -306,7 +323,8 @@ impl Compiler<'_> {
                 other.is_inherent && self.probe(fits).unwrap_or(false)
             });
         if !known {
-            self.trait_calls.push((ty, def, Pos(self.session.pos)));
+            self.trait_calls
+                .push((ty, def, env.owner, Pos(self.session.pos)));
         }
     }
 

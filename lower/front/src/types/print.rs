@@ -13,19 +13,6 @@ impl Compiler<'_> {
         shown.join(", ")
     }
 
-    /// A type of `core`'s that has the same inherent members as `ty`, if `ty` is one.
-    pub fn stand_in(&self, ty: Ty) -> Option<String> {
-        let is = |def, name| self.defs.is_lang(def, name);
-        Some(match self.types.head(ty) {
-            Head::Bool | Head::Char | Head::Int(_) | Head::Float(_) => self.show(ty),
-            Head::Slice => "[()]".into(),
-            Head::Array => "[(); 1]".into(),
-            Head::Adt(def) if is(def, "Option") => "Option<()>".into(),
-            Head::Adt(def) if is(def, "Result") => "Result<(), ()>".into(),
-            _ => return None,
-        })
-    }
-
     fn show_to_depth(&self, ty: Ty, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else {
             return "…".into();

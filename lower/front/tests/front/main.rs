@@ -44,6 +44,7 @@ fn compile(source: &str) -> Result<Output, Error> {
     let item = Item {
         syntax: syn::parse_str(&format!("mod cases {{ {source}\n}}")).expect("the case parses"),
         file: "case.rs".into(),
+        home: Vec::new(),
         unchecked: false,
         fast_math: false,
         links: Vec::new(),
