@@ -22,17 +22,20 @@ pub struct Buffer {
 impl Buffer {
     /// `len` bytes at `base`, with every word set to `fill`.
     pub fn filled(base: u64, len: usize, fill: u32) -> Result<Self> {
-        let mut words = Vec::new();
-        words.try_reserve_exact(len.div_ceil(4)).map_err(|_| {
+        // Zeroed pages cost the host nothing until they are touched.
+        let zeroed = bytemuck::try_zeroed_slice_box(len.div_ceil(4));
+        let mut words: Box<[AtomicU32]> = zeroed.map_err(|()| {
             let message = format!("the host cannot allocate {len} bytes");
             Error::new(ErrorKind::OutOfMemory, message)
         })?;
-        words.resize_with(len.div_ceil(4), || AtomicU32::new(fill));
+        if fill != 0 {
+            words.fill_with(|| AtomicU32::new(fill));
+        }
         Ok(Self {
             base,
             len,
             writable: true,
-            words: words.into(),
+            words,
             wide_atomics: Mutex::new(()),
         })
     }

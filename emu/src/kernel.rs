@@ -102,6 +102,10 @@ impl<'a> Launch<'a> {
 /// One instruction set's way to run a kernel, on a launch that has been checked and is not empty.
 pub trait Program: Send + Sync {
     fn run(&self, memory: View, launch: &Launch<'_>) -> Result<Stats>;
+
+    fn flat_accesses(&self) -> usize {
+        usize::MAX
+    }
 }
 
 /// An entry point of a [`Module`](crate::Module). It is cheap to clone.
@@ -147,6 +151,11 @@ impl Kernel {
     /// The only block shape that the kernel accepts, if it states one.
     pub fn required_block(&self) -> Option<[u32; 3]> {
         self.required_block
+    }
+
+    /// How many of its instructions, and its callees', access memory by a flat or generic address.
+    pub fn flat_accesses(&self) -> usize {
+        self.program.flat_accesses()
     }
 
     /// Runs the kernel to its end.

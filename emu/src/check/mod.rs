@@ -136,7 +136,7 @@ impl<'a> Shadow<'a> {
         self.unwritten.take().map_or(Ok(()), Err)
     }
 
-    /// These lanes of a wave exchange values.
+    /// These lanes of a wave pass a barrier of their own.
     pub fn sync_wave(&mut self, wave: usize, lanes: u64) {
         self.timeline.sync_wave(wave, lanes);
     }

@@ -1,7 +1,7 @@
 //! What happens before what, after the memory model of the PTX ISA.
 //!
-//! One counter runs through the launch, and ticks at whatever orders accesses. Barriers and wave
-//! operations only note its value. Clocks come in with the first release, so most kernels have none.
+//! One counter runs through the launch, and ticks at whatever orders accesses. Barriers
+//! only note its value. Clocks come in with the first release, so most kernels have none.
 
 use super::clock::Clock;
 use super::{Access, Ordering, Scope, Space};

@@ -1,15 +1,24 @@
 //! Runs one block at a time: gives its warps turns, and opens its barriers.
 
-use super::code::{Action, Barrier, Code, Fault, Reduction, Special, describe};
-use super::registers::{ALL, JUNK, LANES, Registers, Row};
+use super::checks::Checks;
+use super::code::{Action, Barrier, Code, Fault, Note, Reduction, Special, describe};
+use super::registers::{ALL, JUNK, LANES, Registers, Row, active_lanes};
 use super::space::{SPACE_BASE, Spaces};
+use super::types::Space;
 use super::warp::{Failure, Path, State, Turn, Warp, failure};
 use crate::buffer::Buffer;
+use crate::check::{Agreement, Shadow};
 use crate::schedule::{Block, run_blocks};
 use crate::{Error, ErrorKind, Launch, Program, Result, Stats, View};
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Program for Code {
+    fn flat_accesses(&self) -> usize {
+        let is_flat =
+            |note: &&Note| matches!(note, Note::Access(at, _) if at.space == Space::Generic);
+        self.notes.iter().filter(is_flat).count()
+    }
+
     fn run(&self, mut global: View, launch: &Launch<'_>) -> Result<Stats> {
         self.globals
             .iter()
@@ -58,6 +67,7 @@ struct Worker<'a> {
     shared: Buffer,
     warps: Vec<(Warp, Option<Storage>)>,
     spare: Vec<Storage>,
+    checks: Checks<'a>,
 }
 
 impl<'a> Worker<'a> {
@@ -72,14 +82,30 @@ impl<'a> Worker<'a> {
                 .map(|_| Default::default())
                 .collect(),
             spare: Vec::new(),
+            checks: Checks {
+                shadow: Shadow::new(grid.launch, &grid.global, &grid.code.lines, LANES),
+                agreement: grid.launch.check_uniformity.then(Agreement::default),
+            },
         })
     }
 
     fn run(&mut self, block: &Block<'_>) -> Result<Stats> {
+        self.checks.agreement.iter_mut().for_each(Agreement::clear);
+        if let Some(shadow) = &mut self.checks.shadow {
+            shadow.begin_block();
+        }
+        let outcome = self.run_warps(block);
+        match &mut self.checks.shadow {
+            Some(shadow) => shadow.end_block(outcome),
+            None => outcome,
+        }
+    }
+
+    fn run_warps(&mut self, block: &Block<'_>) -> Result<Stats> {
         fill_with_junk(&self.shared);
         for (index, (warp, _)) in self.warps.iter_mut().enumerate() {
             let lanes = (self.grid.threads as usize - index * LANES).min(LANES);
-            warp.start(ALL >> (LANES - lanes));
+            warp.start(self.grid.code.start, ALL >> (LANES - lanes));
         }
         let mut stats = Stats::default();
         loop {
@@ -116,7 +142,8 @@ impl<'a> Worker<'a> {
             code: grid.code,
             registers: &mut storage.registers,
             spaces,
-            checks_claims: grid.launch.check_uniformity,
+            checks: &mut self.checks,
+            index,
             stats,
         };
         warp.take_turn(&mut turn)
@@ -130,6 +157,7 @@ impl<'a> Worker<'a> {
     /// With no lane able to run, releases the barrier at which all must be. False if all exited.
     fn open_barrier(&mut self) -> Result<bool> {
         let (mut first, mut waiting, mut votes) = (None, 0, 0);
+        let mut orders_global = false;
         for (index, (warp, storage)) in self.warps.iter().enumerate() {
             let stuck = |path: &Path, message: &str| {
                 Err(self.grid.locate(
@@ -151,11 +179,18 @@ impl<'a> Worker<'a> {
                 if barrier.aligned && warp.paths.len() > 1 {
                     return stuck(path, "only part of a warp reaches an aligned barrier");
                 }
+                orders_global |= barrier.orders_global;
                 waiting += path.mask.count_ones();
                 if let (Some((vote, _)), Some(storage)) = (barrier.reduction, storage) {
                     votes += (storage.registers.predicate(vote) & path.mask).count_ones();
                 }
             }
+        }
+        if self.grid.launch.check_uniformity && self.grid.code.claims_blocks {
+            self.check_gathering()?;
+        }
+        if let Some(shadow) = &mut self.checks.shadow {
+            shadow.barrier(orders_global)?;
         }
         for (warp, storage) in &mut self.warps {
             let Some(Storage { registers, .. }) = storage else {
@@ -177,6 +212,30 @@ impl<'a> Worker<'a> {
             warp.pass_barrier();
         }
         Ok(waiting > 0)
+    }
+
+    /// All threads must have come to one barrier, by the same calls and in the same round of each loop.
+    fn check_gathering(&self) -> Result<()> {
+        if self.warps.iter().any(|(warp, _)| warp.tainted) {
+            return Ok(());
+        }
+        let mut first = None;
+        for (index, (warp, storage)) in self.warps.iter().enumerate() {
+            let Some(Storage { registers, .. }) = storage else {
+                continue;
+            };
+            for (path, barrier) in self.grid.barriers(warp) {
+                active_lanes!(lane in path.mask => {
+                    let way = (path.pc, registers.get(barrier.context, lane));
+                    if *first.get_or_insert(way) != way {
+                        let message = "control flow is claimed uniform in the block, but threads reach a barrier by different ways";
+                        let failure = failure(path.pc, 1 << lane, ErrorKind::NotUniform, message);
+                        return Err(self.grid.locate(index, failure));
+                    }
+                });
+            }
+        }
+        Ok(())
     }
 }
 
@@ -220,7 +279,7 @@ impl Grid<'_> {
         warp.paths
             .iter()
             .filter_map(|path| match &self.code.ops[path.pc].action {
-                Action::Barrier(barrier) => Some((path, barrier)),
+                Action::Barrier(barrier) => Some((path, &**barrier)),
                 _ => None,
             })
     }
@@ -231,6 +290,7 @@ impl Grid<'_> {
         error
             .in_thread(thread)
             .at_instruction(describe(*line, text))
+            .at_source(self.code.lines.at(pc))
     }
 }
 

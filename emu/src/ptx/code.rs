@@ -1,14 +1,24 @@
 //! A decoded kernel: what [`decode`](super::decode) makes and [`warp`](super::warp) runs.
 
+use super::decode::Address;
 use super::registers::{Mask, Pred, Reg, Registers};
 use super::space::Spaces;
 use crate::Error;
 use crate::buffer::Buffer;
+use crate::check::{self, Ordering};
+use crate::lines::Lines;
 use std::sync::Arc;
 
 pub struct Code {
-    /// The last is an exit.
+    /// Callees come before their callers, and each function ends in a return or an exit.
     pub ops: Vec<Op>,
+    /// The kernel's first op.
+    pub start: usize,
+    /// What each op does to memory.
+    pub notes: Vec<Note>,
+    pub lines: Lines,
+    /// Whether it makes claims about whole blocks, and so promises uniform control flow at barriers.
+    pub claims_blocks: bool,
     /// Each op's line and text.
     pub sources: Vec<(u32, Box<str>)>,
     pub rows: usize,
@@ -23,6 +33,14 @@ pub struct Code {
     pub constant_bank: Arc<Buffer>,
 }
 
+impl Code {
+    pub fn push(&mut self, op: Op, note: Note, line: u32, text: &str) {
+        self.ops.push(op);
+        self.notes.push(note);
+        self.sources.push((line, text.into()));
+    }
+}
+
 /// An instruction as errors quote it.
 pub fn describe(line: u32, text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
@@ -34,8 +52,14 @@ pub struct Op {
     pub action: Action,
 }
 
+impl Op {
+    pub fn always(action: Action) -> Self {
+        let guard = Pred::TRUE;
+        Self { guard, action }
+    }
+}
+
 pub type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
-pub type Check = Box<dyn Fn(&Registers, Mask) -> Result<(), Fault> + Send + Sync>;
 pub type Access =
     Box<dyn Fn(&mut Registers, &Spaces<'_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
 
@@ -49,9 +73,12 @@ pub enum Action {
         run: Compute,
     },
     /// Not an instruction, and not counted as one.
-    Claim(Check),
+    Claim(Claim),
     Branch(usize),
-    Barrier(Barrier),
+    Call(Box<Call>),
+    /// To the op whose index is in the register, which follows a call.
+    Return(Reg),
+    Barrier(Box<Barrier>),
     Exit,
     Trap,
 }
@@ -74,7 +101,72 @@ pub struct Fault {
     pub error: Error,
 }
 
+#[derive(Clone, Copy, Default)]
+pub enum Note {
+    #[default]
+    Nothing,
+    /// The space is each lane's own, and not the one given here.
+    Access(Address, check::Access),
+    Fence(Ordering),
+    /// The one collective that orders memory.
+    WarpBarrier,
+}
+
+pub enum Claim {
+    Wave(Watched),
+    Block {
+        watched: Watched,
+        context: Reg,
+    },
+    /// A loop begins or goes round, which changes the threads' context.
+    Round {
+        from: Reg,
+        to: Reg,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum Watched {
+    Predicate(Pred),
+    /// A register, and the bits of it that count.
+    Data(Reg, u64),
+}
+
+impl Watched {
+    pub fn of(self, registers: &Registers, lane: usize) -> u64 {
+        match self {
+            Self::Predicate(pred) => (registers.predicate(pred) >> lane & 1).into(),
+            Self::Data(reg, bits) => registers.get(reg, lane) & bits,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Callee {
+    pub start: usize,
+    /// Holds where to return to.
+    pub link: Reg,
+    pub context: Reg,
+}
+
+pub struct Call {
+    pub callee: Callee,
+    /// The caller's.
+    pub context: Reg,
+    pub arguments: Vec<Copied>,
+    pub results: Vec<Copied>,
+}
+
+/// Bytes that move within a thread's local memory.
+pub struct Copied {
+    pub from: usize,
+    pub to: usize,
+    pub size: usize,
+}
+
 pub struct Barrier {
+    pub context: Reg,
+    pub orders_global: bool,
     pub id: u64,
     /// A warp's lanes must all wait at the same instruction.
     pub aligned: bool,

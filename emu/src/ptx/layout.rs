@@ -2,11 +2,11 @@
 
 use super::invalid;
 use super::space::{MODULE_GLOBALS, SPACE_BASE};
-use super::syntax::{Entry, Operand, Statement, Variable};
+use super::syntax::{Function, Operand, Statement, Variable};
 use super::types::Space;
 use crate::buffer::Buffer;
 use crate::{Param, Result};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 const MAX_CONST: u64 = 64 * 1024;
@@ -16,8 +16,27 @@ const MAX_PARAMS: u64 = 32764;
 
 #[derive(Clone, Copy)]
 pub struct Symbol {
+    /// Where it is kept, which for the parameters of calls is local memory.
     pub space: Space,
+    pub declared: Space,
     pub address: u64,
+    pub size: u64,
+}
+
+impl Symbol {
+    fn new(variable: &Variable<'_>, space: Space, address: u64) -> Self {
+        Self {
+            space,
+            declared: variable.space,
+            address,
+            size: variable.size,
+        }
+    }
+
+    /// Bytes from the start of its space, which is not the global one.
+    pub fn offset(&self) -> usize {
+        (self.address - SPACE_BASE) as usize
+    }
 }
 
 /// What a module's kernels have in common. Global variables keep their values between launches.
@@ -57,10 +76,7 @@ impl<'a> ModuleData<'a> {
             };
             symbols.insert(
                 variable.name,
-                Symbol {
-                    space: variable.space,
-                    address,
-                },
+                Symbol::new(variable, variable.space, address),
             );
         }
         Ok(Self {
@@ -72,9 +88,56 @@ impl<'a> ModuleData<'a> {
     }
 }
 
+/// One function's variables, in a kernel that uses it.
+pub struct FunctionFrame<'a> {
+    pub function: &'a Function<'a>,
+    pub symbols: HashMap<&'a str, Symbol>,
+    pub params: Vec<Symbol>,
+    pub results: Vec<Symbol>,
+    /// The `.param` variables of its body, in order.
+    pub outgoing: Vec<Symbol>,
+}
+
+impl<'a> FunctionFrame<'a> {
+    fn define(&mut self, variable: &Variable<'a>, space: Space, offset: u64) -> Result<Symbol> {
+        let symbol = Symbol::new(variable, space, SPACE_BASE + offset);
+        let &Variable { name, line, .. } = variable;
+        match self.symbols.insert(name, symbol) {
+            None => Ok(symbol),
+            Some(_) => Err(invalid(line, format_args!("`{name}` is defined twice"))),
+        }
+    }
+
+    fn define_local(&mut self, variable: &Variable<'a>, end: &mut u64) -> Result<Symbol> {
+        self.define(variable, Space::Local, place(end, variable, MAX_LOCAL)?)
+    }
+
+    /// The variables of one pair of braces take the place of the last pair's.
+    fn place_outgoing(&mut self, local: &mut u64) -> Result<()> {
+        let (mut end, mut starts) = (*local, Vec::new());
+        for statement in &self.function.body {
+            match statement {
+                Statement::Open => starts.push(end),
+                Statement::Close => end = starts.pop().unwrap_or(end),
+                Statement::Param(variable) => {
+                    let address = SPACE_BASE + place(&mut end, variable, MAX_LOCAL)?;
+                    self.outgoing
+                        .push(Symbol::new(variable, Space::Local, address));
+                    *local = end.max(*local);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
 /// One kernel's parameters, shared memory and local memory.
 #[derive(Default)]
 pub struct Frame<'a> {
+    /// Each after all that it calls, so the kernel is last.
+    pub functions: Vec<FunctionFrame<'a>>,
+    /// The module's shared variables that those name. The kernel pays for no other.
     pub symbols: HashMap<&'a str, Symbol>,
     pub params: Vec<Param>,
     /// With the padding before the dynamic part.
@@ -83,72 +146,121 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(entry: &'a Entry<'a>, module: &ModuleData<'a>) -> Result<Self> {
-        let mut frame = Self::default();
+    pub fn new(
+        entry: &'a Function<'a>,
+        functions: &'a HashMap<&'a str, Function<'a>>,
+        module: &ModuleData<'a>,
+    ) -> Result<Self> {
+        let mut kernel = Self::default();
         let (mut params, mut shared, mut local) = (0, 0, 0);
-        for param in &entry.params {
-            let offset = place(&mut params, param, MAX_PARAMS)?;
-            frame.define(param, offset)?;
-            frame.params.push(Param {
-                offset: offset as usize,
-                size: param.size as usize,
-            });
-        }
         let mut dynamic = Vec::new();
-        for variable in entry.variables.iter().chain(used_shared(entry, module)) {
-            match variable.space {
-                Space::Shared if variable.external => dynamic.push(variable),
-                Space::Shared => {
-                    frame.define(variable, place(&mut shared, variable, MAX_STATIC_SHARED)?)?;
+        for function in call_order(entry, functions) {
+            let mut frame = FunctionFrame {
+                function,
+                symbols: HashMap::new(),
+                params: Vec::new(),
+                results: Vec::new(),
+                outgoing: Vec::new(),
+            };
+            for param in &function.params {
+                if std::ptr::eq(function, entry) {
+                    let offset = place(&mut params, param, MAX_PARAMS)?;
+                    frame.define(param, Space::Param, offset)?;
+                    kernel.params.push(Param {
+                        offset: offset as usize,
+                        size: param.size as usize,
+                    });
+                } else {
+                    let symbol = frame.define_local(param, &mut local)?;
+                    frame.params.push(symbol);
                 }
-                Space::Local => frame.define(variable, place(&mut local, variable, MAX_LOCAL)?)?,
-                _ => return Err(misplaced(variable)),
+            }
+            for result in &function.results {
+                let symbol = frame.define_local(result, &mut local)?;
+                frame.results.push(symbol);
+            }
+            for variable in &function.variables {
+                match variable.space {
+                    Space::Shared if variable.external => dynamic.push(variable),
+                    Space::Shared => {
+                        let offset = place(&mut shared, variable, MAX_STATIC_SHARED)?;
+                        frame.define(variable, Space::Shared, offset)?;
+                    }
+                    Space::Local => _ = frame.define_local(variable, &mut local)?,
+                    _ => return Err(misplaced(variable)),
+                }
+            }
+            frame.place_outgoing(&mut local)?;
+            kernel.functions.push(frame);
+        }
+        for variable in kernel.used_shared(module) {
+            match variable.external {
+                true => dynamic.push(variable),
+                false => kernel.share(variable, place(&mut shared, variable, MAX_STATIC_SHARED)?),
             }
         }
         let align = dynamic.iter().map(|variable| variable.align.max(16)).max();
         shared = shared.next_multiple_of(align.unwrap_or(1));
         for variable in dynamic {
-            frame.define(variable, shared)?;
+            kernel.share(variable, shared);
         }
-        frame.static_shared = shared as u32;
-        frame.local_size = local as usize;
-        Ok(frame)
+        kernel.static_shared = shared as u32;
+        kernel.local_size = local as usize;
+        Ok(kernel)
     }
 
-    fn define(&mut self, variable: &Variable<'a>, offset: u64) -> Result<()> {
-        let &Variable {
-            name, line, space, ..
-        } = variable;
-        match self.symbols.insert(
-            name,
-            Symbol {
-                space,
-                address: SPACE_BASE + offset,
-            },
-        ) {
-            None => Ok(()),
-            Some(_) => Err(invalid(line, format_args!("`{name}` is defined twice"))),
+    fn share(&mut self, variable: &Variable<'a>, offset: u64) {
+        let symbol = Symbol::new(variable, Space::Shared, SPACE_BASE + offset);
+        self.symbols.insert(variable.name, symbol);
+    }
+
+    /// In order of first use.
+    fn used_shared(&self, module: &ModuleData<'a>) -> Vec<&'a Variable<'a>> {
+        let (mut seen, mut used) = (HashSet::new(), Vec::new());
+        for frame in &self.functions {
+            let instructions = frame.function.instructions();
+            for operand in instructions.flat_map(|instruction| &instruction.operands) {
+                if let Operand::Name(name) | Operand::Sum(name, _) | Operand::Address(Some(name), _) =
+                    operand
+                    && let Some(&variable) = module.shared.get(name)
+                    && !frame.symbols.contains_key(name)
+                    && seen.insert(name)
+                {
+                    used.push(variable);
+                }
+            }
         }
+        used
     }
 }
 
-/// The module's shared variables that `entry` names, in order of first use. It pays for no other.
-fn used_shared<'a>(entry: &Entry<'a>, module: &ModuleData<'a>) -> Vec<&'a Variable<'a>> {
-    let own = entry.params.iter().chain(&entry.variables);
-    let mut seen: std::collections::HashSet<_> = own.map(|variable| variable.name).collect();
-    let operands = entry.body.iter().flat_map(|statement| match statement {
-        Statement::Instruction(instruction) => instruction.operands.as_slice(),
-        _ => &[],
-    });
-    let variables = operands.filter_map(|operand| match operand {
-        Operand::Name(name) | Operand::Sum(name, _) | Operand::Address(Some(name), _) => {
-            module.shared.get(name).copied()
+/// The functions that a kernel reaches, callees first. The decoder refuses a call that closes a cycle.
+fn call_order<'a>(
+    entry: &'a Function<'a>,
+    functions: &'a HashMap<&'a str, Function<'a>>,
+) -> Vec<&'a Function<'a>> {
+    let callees = |function: &'a Function<'a>| {
+        let instructions = function.instructions();
+        let calls = instructions.filter(|instruction| instruction.opcode.starts_with("call"));
+        calls
+            .flat_map(|call| &call.operands)
+            .filter_map(|operand| match operand {
+                Operand::Name(name) => functions.get(name),
+                _ => None,
+            })
+    };
+    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let mut path = vec![(entry, callees(entry))];
+    while let Some((function, rest)) = path.last_mut() {
+        match rest.find(|callee| seen.insert(callee.name)) {
+            Some(callee) => path.push((callee, callees(callee))),
+            None => {
+                order.push(*function);
+                path.pop();
+            }
         }
-        _ => None,
-    });
-    variables
-        .filter(|variable| seen.insert(variable.name))
-        .collect()
+    }
+    order
 }
 
 /// Appends `variable` to a space that ends at `end`, and returns its offset.

@@ -1,8 +1,10 @@
 //! Splits PTX text into tokens, dropping spaces and comments.
 
 use super::invalid;
+use super::syntax::Remark;
 use super::types::Literal;
 use crate::Result;
+use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token<'a> {
@@ -11,9 +13,7 @@ pub enum Token<'a> {
     /// One name after a dot.
     Directive(&'a str),
     Number(Literal),
-    Text,
-    /// The register in a comment `// uniform %name` between two statements.
-    Claim(&'a str),
+    Text(&'a str),
     Mark(u8),
     End,
 }
@@ -26,10 +26,13 @@ pub struct Lexeme<'a> {
     pub start: usize,
 }
 
+/// Remarks, each with the number of tokens before it and its line.
+pub type Remarks<'a> = VecDeque<(usize, u32, Remark<'a>)>;
+
 /// The tokens of `text`, closed by [`Token::End`].
-pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
+pub fn lex(text: &str) -> Result<(Vec<Lexeme<'_>>, Remarks<'_>)> {
     let bytes = text.as_bytes();
-    let mut lexemes = Vec::new();
+    let (mut lexemes, mut remarks) = (Vec::new(), Remarks::new());
     let (mut start, mut line) = (0, 1);
     while let Some(&first) = bytes.get(start) {
         let rest = &text[start..];
@@ -37,7 +40,9 @@ pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
             b' ' | b'\t' | b'\r' | b'\n' => (None, 1),
             b'/' if rest.starts_with("//") => {
                 let len = rest.find('\n').unwrap_or(rest.len());
-                (claim(&rest[..len], lexemes.last()), len)
+                let remark = remark(rest[2..len].trim());
+                remarks.extend(remark.map(|remark| (lexemes.len(), line, remark)));
+                (None, len)
             }
             b'/' if rest.starts_with("/*") => {
                 let end = rest[2..].find("*/");
@@ -49,7 +54,7 @@ pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
             b'"' => {
                 let len =
                     string_len(rest).ok_or_else(|| invalid(line, "a string is not closed"))?;
-                (Some(Token::Text), len)
+                (Some(Token::Text(&rest[1..len - 1])), len)
             }
             b'.' => {
                 let len = word_len(rest, false);
@@ -81,14 +86,24 @@ pub fn lex(text: &str) -> Result<Vec<Lexeme<'_>>> {
         line,
         start,
     });
-    Ok(lexemes)
+    Ok((lexemes, remarks))
 }
 
-fn claim<'a>(comment: &'a str, previous: Option<&Lexeme<'_>>) -> Option<Token<'a>> {
-    let name = comment.strip_prefix("// uniform ")?.trim_end();
-    let between = matches!(previous?.token, Token::Mark(b';' | b':') | Token::Claim(_));
-    let is_register = name.starts_with('%') && word_len(name, false) == name.len();
-    (between && is_register).then_some(Token::Claim(name))
+fn remark(comment: &str) -> Option<Remark<'_>> {
+    let named = |name: &str, sigil| name.starts_with(sigil) && word_len(name, false) == name.len();
+    Some(match comment.split_once(' ')? {
+        ("uniform", name) if named(name, '%') => Remark::WaveUniform(name),
+        ("uniform", rest) => Remark::BlockUniform(
+            rest.strip_suffix(" in block")
+                .filter(|name| named(name, '%'))?,
+        ),
+        ("within", name) if named(name, '$') => Remark::Within(name),
+        ("loop", "begins") => Remark::LoopBegins,
+        ("loop", "repeats") => Remark::LoopRepeats,
+        ("loop", "ends") => Remark::LoopEnds,
+        ("orders", "shared memory only") => Remark::SharedOnly,
+        _ => return None,
+    })
 }
 
 fn word_len(text: &str, dotted: bool) -> usize {
@@ -104,16 +119,10 @@ fn word_len(text: &str, dotted: bool) -> usize {
     }
 }
 
+/// A string has no escapes.
 fn string_len(text: &str) -> Option<usize> {
-    let mut len = 1;
-    loop {
-        len += match text.as_bytes().get(len)? {
-            b'"' => return Some(len + 1),
-            b'\n' => return None,
-            b'\\' => 2,
-            _ => 1,
-        };
-    }
+    let end = 1 + text[1..].find(['"', '\n'])?;
+    text[end..].starts_with('"').then_some(end + 1)
 }
 
 fn is_decimal(digits: &str) -> bool {

@@ -1,15 +1,17 @@
 //! The PTX emulator.
 //!
-//! Text is split by [`lex`], parsed by [`syntax`], given addresses by [`layout`], and turned by
+//! Text is split by [`lex`], parsed by [`parse`], given addresses by [`layout`], and turned by
 //! [`decode`] and [`isa`] into one closure for each instruction, which handles a whole warp.
 //! [`block`] and [`warp`] run the result.
 
 mod block;
+mod checks;
 mod code;
 mod decode;
 mod isa;
 mod layout;
 mod lex;
+mod parse;
 mod registers;
 mod space;
 mod syntax;
@@ -26,10 +28,10 @@ const MAX_SHARED: u32 = 227 * 1024;
 pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
     let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     let text = String::from_utf8_lossy(text);
-    let module = syntax::parse(text.trim_start_matches('\u{feff}'))?;
+    let module = parse::parse(text.trim_start_matches('\u{feff}'))?;
     let data = layout::ModuleData::new(&module.variables)?;
-    let kernel = |entry: &syntax::Entry<'_>| {
-        let frame = layout::Frame::new(entry, &data)?;
+    let kernel = |entry: &syntax::Function<'_>| {
+        let frame = layout::Frame::new(entry, &module.functions, &data)?;
         Ok(Kernel {
             name: entry.name.into(),
             params: frame.params.as_slice().into(),
@@ -39,7 +41,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
                 block.into_iter().fold(1, u32::saturating_mul)
             }),
             required_block: entry.required_block,
-            program: Arc::new(decode::decode(entry, &frame, &data)?),
+            program: Arc::new(decode::decode(&frame, &data, &module.files)?),
         })
     };
     let named = |entry| kernel(entry).map_err(|error: Error| error.in_kernel(entry.name));

@@ -3,6 +3,8 @@
 //! Shared, local, constant and parameter addresses start at [`SPACE_BASE`], not at zero. Each of
 //! those spaces also appears in a window of the generic space.
 
+use super::code::Copied;
+use super::registers::{Mask, active_lanes};
 use super::types::Space;
 use crate::buffer::Buffer;
 use crate::{Error, ErrorKind, IMAGE_BASE, Result, View};
@@ -60,6 +62,18 @@ impl Region<'_> {
 }
 
 impl<'a> Spaces<'a> {
+    pub fn copy_local(&self, copies: &[Copied], mask: Mask) {
+        let stride = self.local_size.next_multiple_of(16);
+        for &Copied { from, to, size } in copies {
+            let step = if (from | to | size) % 4 == 0 { 4 } else { 1 };
+            active_lanes!(lane in mask => {
+                for at in (lane * stride..).step_by(step).take(size / step) {
+                    self.local.store(to + at, step, self.local.load(from + at, step));
+                }
+            });
+        }
+    }
+
     /// The region that holds a valid access, or the error that describes a bad one.
     #[inline]
     pub fn region(

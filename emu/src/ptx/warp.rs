@@ -2,10 +2,12 @@
 //!
 //! Lanes at the same place form a path. The ready path that is earliest in the text runs first,
 //! and merges with any that it catches up with; that is how lanes reconverge. A path that seems to
-//! spin is set aside until the others have had a turn, so none starves.
+//! spin is set aside until the others have had a turn, so none starves. Callees come
+//! before their callers, so lanes that return wait for those that are still in the call.
 
+use super::checks::{Checks, extend_context, observe};
 use super::code::{Action, Code, Effect, Fault};
-use super::registers::{ALL, Mask, Reg, Registers, active_lanes, every_lane};
+use super::registers::{ALL, Mask, Reg, Registers, Row, active_lanes, every_lane, lanes_where};
 use super::space::Spaces;
 use crate::{Error, ErrorKind, Stats};
 
@@ -40,25 +42,27 @@ pub struct Warp {
     /// Some lanes were let run ahead, so those that meet may be in different rounds of a loop.
     scattered: bool,
     /// A collective named a lane that had exited, as after a panic, so any value may be junk.
-    tainted: bool,
+    pub tainted: bool,
 }
 
 /// What one turn of a warp works on.
-pub struct Turn<'a> {
+pub struct Turn<'a, 'launch> {
     pub code: &'a Code,
     pub registers: &'a mut Registers,
     pub spaces: &'a Spaces<'a>,
     pub stats: &'a mut Stats,
-    pub checks_claims: bool,
+    pub checks: &'a mut Checks<'launch>,
+    /// The warp's place in its block.
+    pub index: usize,
 }
 
 /// A fault and the instruction at which it arose.
 pub type Failure = (usize, Fault);
 
 impl Warp {
-    pub fn start(&mut self, lanes: Mask) {
+    pub fn start(&mut self, pc: usize, lanes: Mask) {
         self.paths.clear();
-        self.add(0, lanes, State::Ready);
+        self.add(pc, lanes, State::Ready);
         (self.alive, self.long_turns, self.scattered) = (lanes, 0, false);
         self.tainted = false;
     }
@@ -78,7 +82,7 @@ impl Warp {
     }
 
     /// Runs until every lane has exited or waits, or the turn is used up.
-    pub fn take_turn(&mut self, turn: &mut Turn<'_>) -> Result<(), Failure> {
+    pub fn take_turn(&mut self, turn: &mut Turn<'_, '_>) -> Result<(), Failure> {
         if !self.paths.iter().any(|path| path.state == State::Ready) {
             for path in self
                 .paths
@@ -136,14 +140,14 @@ impl Warp {
     }
 
     /// Runs a path until it splits, waits or reaches `next_pc`. Lanes that have just branched
-    /// backwards are returned; all others are put back among the paths.
+    /// backwards or made a call are returned; all others are put back among the paths.
     fn run(
         &mut self,
         Path { mut pc, mask, .. }: Path,
         next_pc: usize,
         deadline: u64,
         polls: &mut u32,
-        turn: &mut Turn<'_>,
+        turn: &mut Turn<'_, '_>,
     ) -> Result<Option<Path>, Failure> {
         let (ops, registers) = (turn.code.ops.as_slice(), &mut *turn.registers);
         let budget = deadline.saturating_sub(turn.stats.wave_instructions);
@@ -159,11 +163,36 @@ impl Warp {
             }
             match &op.action {
                 Action::Compute(run) => run(registers, active),
-                Action::Access(run) => match run(registers, turn.spaces, active) {
-                    Ok(Effect::Progress) => {}
-                    Ok(Effect::Poll) => *polls += 1,
-                    Err(fault) => return Err((here, fault)),
-                },
+                Action::Access(run) => {
+                    let run = |registers: &mut Registers| run(registers, turn.spaces, active);
+                    let effect = match &mut turn.checks.shadow {
+                        None => run(registers),
+                        Some(shadow) => {
+                            let place = (&turn.code.notes[here], turn.index);
+                            observe(shadow, place, registers, active, run)
+                        }
+                    };
+                    match effect {
+                        Ok(Effect::Progress) => {}
+                        Ok(Effect::Poll) => *polls += 1,
+                        Err(fault) => return Err((here, fault)),
+                    }
+                }
+                Action::Call(call) => {
+                    turn.spaces.copy_local(&call.arguments, active);
+                    registers.fill(call.callee.link, active, pc as u64);
+                    extend_context(call.context, call.callee.context, here, registers, active);
+                    onward &= !active;
+                    looped = Some(Path {
+                        pc: call.callee.start,
+                        mask: active,
+                        state: State::Ready,
+                    });
+                }
+                &Action::Return(link) => {
+                    self.give_back(registers.row(link), active, turn.code, turn.spaces);
+                    onward &= !active;
+                }
                 &Action::Branch(target) => {
                     let forward = target > here;
                     if active == mask && (forward || count < budget && *polls < TURN_POLLS) {
@@ -185,16 +214,18 @@ impl Warp {
                     let complete = self.complete_lanes(registers, *members, active);
                     if complete.map_err(|fault| (here, fault))? == active {
                         run(registers, active);
+                        turn.checks
+                            .sync_warp((&turn.code.notes[here], turn.index), active);
                     } else {
                         self.add(here, active, State::AwaitingLanes);
                         (onward, may_release) = (mask & !active, true);
                     }
                 }
-                Action::Claim(check) => {
+                Action::Claim(claim) => {
                     count -= 1;
-                    if turn.checks_claims && !self.scattered && !self.tainted {
-                        check(registers, active).map_err(|fault| (here, fault))?;
-                    }
+                    let place = (here, turn.index, !self.scattered && !self.tainted);
+                    let outcome = turn.checks.claim(claim, place, registers, active);
+                    outcome.map_err(|fault| (here, fault))?;
                 }
                 Action::Barrier(_) => {
                     self.add(here, active, State::AtBarrier);
@@ -216,6 +247,20 @@ impl Warp {
             self.release_collectives(turn)?;
         }
         Ok(looped)
+    }
+
+    /// Returns lanes to their callers, who may differ.
+    #[inline(never)]
+    fn give_back(&mut self, links: &Row, mut mask: Mask, code: &Code, spaces: &Spaces<'_>) {
+        while mask != 0 {
+            let link = links[mask.trailing_zeros() as usize];
+            let lanes = mask & lanes_where(|lane| links[lane] == link);
+            if let Action::Call(call) = &code.ops[link as usize - 1].action {
+                spaces.copy_local(&call.results, lanes);
+            }
+            self.add(link as usize, lanes, State::Ready);
+            mask &= !lanes;
+        }
     }
 
     /// Those of the `arrived` lanes whose living members have all arrived.
@@ -245,7 +290,7 @@ impl Warp {
         Ok(complete)
     }
 
-    fn release_collectives(&mut self, turn: &mut Turn<'_>) -> Result<(), Failure> {
+    fn release_collectives(&mut self, turn: &mut Turn<'_, '_>) -> Result<(), Failure> {
         for index in 0..self.paths.len() {
             let Path { pc, mask, state } = self.paths[index];
             if state == State::AwaitingLanes
@@ -255,6 +300,8 @@ impl Warp {
                 let complete = complete.map_err(|fault| (pc, fault))?;
                 if complete != 0 {
                     run(turn.registers, complete);
+                    turn.checks
+                        .sync_warp((&turn.code.notes[pc], turn.index), complete);
                     self.paths[index].mask &= !complete;
                     self.add(pc + 1, complete, State::Ready);
                 }

@@ -6,78 +6,66 @@
 mod lanewise;
 mod names;
 mod operands;
+mod remarks;
 
 pub use operands::{Address, Fit};
 
-use super::code::{Action, Code, Op, describe};
-use super::layout::{Frame, ModuleData};
+use super::code::{Action, Code, Note, Op, describe};
+use super::layout::{Frame, FunctionFrame, ModuleData};
 use super::registers::Pred;
-use super::syntax::{Entry, Instruction, Operand, Statement};
+use super::syntax::{Instruction, Operand, Statement};
 use super::types::{Space, Type};
 use super::{invalid, isa};
+use crate::lines::Lines;
 use crate::{Error, ErrorKind};
 use names::Names;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 /// A decoded thing, or why the instruction is refused.
 pub type Decoded<T = Action> = Result<T, String>;
 
 pub fn decode<'a>(
-    entry: &'a Entry<'a>,
     frame: &'a Frame<'a>,
     module: &'a ModuleData<'a>,
+    files: &HashMap<u64, Arc<str>>,
 ) -> crate::Result<Code> {
     let mut decoder = Decoder {
-        names: Names::new(entry, frame, module)?,
+        names: Names::new(frame, module),
         modifiers: Vec::new(),
         operands: &[],
+        note: Note::Nothing,
     };
-    let (mut ops, mut sources) = (Vec::new(), Vec::new());
-    for statement in &entry.body {
-        match statement {
-            Statement::Open => decoder.names.open_scope(),
-            Statement::Close => decoder.names.close_scope(),
-            Statement::Label { .. } => decoder.names.forget_writes(),
-            &Statement::Register { name, ty, count } => decoder.names.declare(name, ty, count),
-            &Statement::Claim { name, line } => {
-                let action =
-                    isa::claim(&mut decoder, name).map_err(|message| invalid(line, message))?;
-                ops.push(Op {
-                    guard: Pred::TRUE,
-                    action,
-                });
-                sources.push((line, format!("// uniform {name}").into()));
-            }
-            Statement::Instruction(instruction) => {
-                let Instruction { line, text, .. } = *instruction;
-                ops.push(decoder.instruction(instruction).map_err(|message| {
-                    Error::new(ErrorKind::InvalidModule, message)
-                        .at_instruction(describe(line, text))
-                })?);
-                sources.push((line, text.into()));
-            }
-        }
-    }
-    ops.push(Op {
-        guard: Pred::TRUE,
-        action: Action::Exit,
-    });
-    let names = decoder.names;
-    Ok(Code {
-        ops,
-        sources,
-        rows: names.rows as usize,
-        predicates: names.predicates as usize,
-        exposed: names.exposed(),
-        constants: names
-            .constants
-            .into_iter()
-            .map(|((bits, _), reg)| (reg, bits))
-            .collect(),
-        specials: names.specials,
+    let mut code = Code {
+        ops: Vec::new(),
+        start: 0,
+        notes: Vec::new(),
+        lines: Lines::default(),
+        claims_blocks: false,
+        sources: Vec::new(),
+        rows: 0,
+        predicates: 0,
+        exposed: Vec::new(),
+        constants: Vec::new(),
+        specials: Vec::new(),
         static_shared: frame.static_shared as usize,
         local_size: frame.local_size,
         globals: module.globals.clone(),
         constant_bank: module.constants.clone(),
+    };
+    for function in &frame.functions {
+        code.start = code.ops.len();
+        decoder.function(function, files, &mut code)?;
+    }
+    let names = decoder.names;
+    let constants = names.constants.iter();
+    Ok(Code {
+        rows: names.rows as usize,
+        predicates: names.predicates as usize,
+        exposed: names.exposed(),
+        constants: constants.map(|(&(bits, _), &reg)| (reg, bits)).collect(),
+        specials: names.specials,
+        ..code
     })
 }
 
@@ -86,9 +74,60 @@ pub struct Decoder<'a> {
     pub names: Names<'a>,
     modifiers: Vec<&'a str>,
     operands: &'a [Operand<'a>],
+    /// What it does to memory.
+    pub note: Note,
 }
 
 impl<'a> Decoder<'a> {
+    fn function(
+        &mut self,
+        frame: &'a FunctionFrame<'a>,
+        files: &HashMap<u64, Arc<str>>,
+        code: &mut Code,
+    ) -> crate::Result<()> {
+        self.names.begin_function(frame, code.ops.len())?;
+        code.lines.push(code.ops.len(), Arc::default(), 0, 0);
+        let mut outgoing = frame.outgoing.iter();
+        for statement in &frame.function.body {
+            match *statement {
+                Statement::Open => self.names.open_scope(),
+                Statement::Close => self.names.close_scope(),
+                Statement::Label { .. } => self.names.forget_writes(),
+                Statement::Register { name, ty, count } => self.names.declare(name, ty, count),
+                Statement::Param(ref variable) => {
+                    let symbol = outgoing.next().expect("each was laid out");
+                    self.names.declare_param(variable.name, *symbol);
+                }
+                Statement::Place { file, line, column } => {
+                    let file = files.get(&file).cloned().unwrap_or_default();
+                    code.lines.push(code.ops.len(), file, line, column);
+                }
+                Statement::Remark { remark, line } => {
+                    let claim = self.remark(remark, code);
+                    if let Some(claim) = claim.map_err(|message| invalid(line, message))? {
+                        let op = Op::always(Action::Claim(claim));
+                        code.push(op, Note::Nothing, line, "a claim of uniformity");
+                    }
+                }
+                Statement::Instruction(ref instruction) => {
+                    let Instruction { line, text, .. } = *instruction;
+                    let op = self.instruction(instruction).map_err(|message| {
+                        Error::new(ErrorKind::InvalidModule, message)
+                            .at_instruction(describe(line, text))
+                    })?;
+                    if let Note::Access(_, access) = &mut self.note {
+                        access.site = code.ops.len();
+                    }
+                    code.push(op, std::mem::take(&mut self.note), line, text);
+                }
+            }
+        }
+        let end = self.names.link().map_or(Action::Exit, Action::Return);
+        code.push(Op::always(end), Note::Nothing, 0, "}");
+        self.names.end_function();
+        Ok(())
+    }
+
     fn instruction(&mut self, instruction: &'a Instruction<'a>) -> Decoded<Op> {
         let mut parts = instruction.opcode.split('.');
         let mnemonic = parts.next().unwrap_or_default();

@@ -1,10 +1,10 @@
 //! What the names in a kernel stand for. A register gets its rows when it is first used.
 
 use super::{Decoded, defined_twice};
-use crate::ptx::code::Special;
-use crate::ptx::layout::{Frame, ModuleData, Symbol};
+use crate::ptx::code::{Callee, Special};
+use crate::ptx::layout::{Frame, FunctionFrame, ModuleData, Symbol};
 use crate::ptx::registers::{Pred, Reg};
-use crate::ptx::syntax::{Entry, Statement};
+use crate::ptx::syntax::Statement;
 use crate::ptx::types::Type;
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,6 +14,7 @@ const MAX_DEPTH: usize = 64;
 #[derive(Default)]
 struct Scope<'a> {
     labels: HashMap<&'a str, usize>,
+    params: HashMap<&'a str, Symbol>,
     single: HashMap<&'a str, Type>,
     numbered: HashMap<&'a str, (Type, u64)>,
     /// The first row of each register in use, or its index if it is a predicate.
@@ -44,6 +45,11 @@ impl Scope<'_> {
 pub struct Names<'a> {
     frame: &'a Frame<'a>,
     module: &'a ModuleData<'a>,
+    /// The functions decoded so far, and the current one.
+    callees: HashMap<&'a str, (Callee, &'a FunctionFrame<'a>)>,
+    current: (Callee, &'a FunctionFrame<'a>),
+    /// The context of the current function, and then that of each open loop.
+    pub(super) contexts: Vec<Reg>,
     open: Vec<Scope<'a>>,
     /// Scopes still to be opened, the next one last.
     unopened: Vec<Scope<'a>>,
@@ -60,13 +66,34 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(
-        entry: &'a Entry<'a>,
-        frame: &'a Frame<'a>,
-        module: &'a ModuleData<'a>,
-    ) -> crate::Result<Self> {
-        let (mut scopes, mut open, mut pc) = (vec![Scope::default()], vec![0], 0);
-        for statement in &entry.body {
+    pub(super) fn new(frame: &'a Frame<'a>, module: &'a ModuleData<'a>) -> Self {
+        Self {
+            frame,
+            module,
+            callees: HashMap::new(),
+            current: (Callee::default(), &frame.functions[0]),
+            contexts: Vec::new(),
+            open: Vec::new(),
+            unopened: Vec::new(),
+            rows: 0,
+            predicates: Pred::RESERVED,
+            constants: HashMap::new(),
+            specials: Vec::new(),
+            carry: None,
+            writing: Vec::new(),
+            written: BTreeSet::new(),
+            exposed: BTreeSet::new(),
+        }
+    }
+
+    /// Starts on a function whose first op is the `start`th.
+    pub(super) fn begin_function(
+        &mut self,
+        frame: &'a FunctionFrame<'a>,
+        start: usize,
+    ) -> crate::Result<()> {
+        let (mut scopes, mut open, mut pc) = (vec![Scope::default()], vec![0], start);
+        for statement in &frame.function.body {
             match *statement {
                 Statement::Open if open.len() > MAX_DEPTH => {
                     let message = format!("braces are nested more than {MAX_DEPTH} deep");
@@ -86,25 +113,45 @@ impl<'a> Names<'a> {
                         return Err(defined_twice(name, line));
                     }
                 }
-                Statement::Instruction(_) | Statement::Claim { .. } => pc += 1,
-                Statement::Register { .. } => {}
+                _ => pc += usize::from(statement.runs()),
             }
         }
         scopes.reverse();
-        Ok(Self {
-            frame,
-            module,
-            open: scopes.pop().into_iter().collect(),
-            unopened: scopes,
-            rows: 0,
-            predicates: Pred::RESERVED,
-            constants: HashMap::new(),
-            specials: Vec::new(),
-            carry: None,
-            writing: Vec::new(),
-            written: BTreeSet::new(),
-            exposed: BTreeSet::new(),
+        (self.open, self.unopened) = (scopes.pop().into_iter().collect(), scopes);
+        self.forget_writes();
+        self.current.1 = frame;
+        let (link, context) = match self.link() {
+            Some(_) => (self.scratch(false), self.scratch(true)),
+            None => (Reg::default(), self.constant(0, true)),
+        };
+        self.current.0 = Callee {
+            start,
+            link,
+            context,
+        };
+        self.contexts = vec![context];
+        Ok(())
+    }
+
+    pub(super) fn end_function(&mut self) {
+        self.callees
+            .insert(self.current.1.function.name, self.current);
+    }
+
+    pub fn callee(&self, name: &str) -> Decoded<(Callee, &'a FunctionFrame<'a>)> {
+        self.callees.get(name).copied().ok_or_else(|| {
+            format!("`{name}` is not a function of this module, or the call is recursive")
         })
+    }
+
+    /// Where the current function returns to, unless it is the kernel.
+    pub fn link(&self) -> Option<Reg> {
+        let is_kernel = std::ptr::eq(self.current.1, self.frame.functions.last()?);
+        (!is_kernel).then_some(self.current.0.link)
+    }
+
+    pub fn context(&self) -> Reg {
+        self.contexts[self.contexts.len() - 1]
     }
 
     pub(super) fn open_scope(&mut self) {
@@ -146,11 +193,21 @@ impl<'a> Names<'a> {
         None
     }
 
-    pub(super) fn symbol(&self, name: &str) -> Option<Symbol> {
-        self.frame
-            .symbols
-            .get(name)
-            .or_else(|| self.module.symbols.get(name))
+    pub(super) fn declare_param(&mut self, name: &'a str, symbol: Symbol) {
+        let innermost = self.open.len() - 1;
+        self.open[innermost].params.insert(name, symbol);
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<Symbol> {
+        let scopes = self.open.iter().rev().map(|scope| &scope.params);
+        let outer = [
+            &self.current.1.symbols,
+            &self.frame.symbols,
+            &self.module.symbols,
+        ];
+        scopes
+            .chain(outer)
+            .find_map(|symbols| symbols.get(name))
             .copied()
     }
 

@@ -207,6 +207,8 @@ impl<'a> Decoder<'a> {
                 wide: ty.bits == 64,
             };
             self.names.note_read(base);
+            let in_function = space == Space::Param && self.names.link().is_some();
+            let space = if in_function { Space::Local } else { space };
             return Ok(Address {
                 space,
                 base: Some(base),
@@ -214,7 +216,7 @@ impl<'a> Decoder<'a> {
             });
         }
         let symbol = self.names.symbol(name).ok_or_else(|| undeclared(name))?;
-        if space != symbol.space && space != Space::Generic {
+        if space != symbol.declared && space != Space::Generic {
             return Err(format!("`{name}` is in another state space"));
         }
         let offset = symbol.address.wrapping_add(offset);

@@ -3,15 +3,16 @@
 //! Most accesses move whole words, with all lanes in one buffer; those take a quick loop that
 //! gives up at the first surprise. [`Place::visit`] handles everything, and finds the errors.
 
-use super::atomic::Semantics;
+use super::atomic::transfer_ordering;
 use crate::buffer::Buffer;
-use crate::ptx::code::{Action, Effect, Fault};
+use crate::check::{self, Ordering};
+use crate::ptx::code::{Action, Effect, Fault, Note};
 use crate::ptx::decode::{Address, Decoded, Decoder, Fit, unsupported_type};
 use crate::ptx::registers::{ALL, LANES, Mask, Reg, Registers, Row, active_lanes, every_lane};
 use crate::ptx::space::{Region, Spaces};
 use crate::ptx::types::{Space, Type};
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU32, fence};
 
 /// Hints that change only speed.
 const CACHE_HINTS: [&str; 14] = [
@@ -40,6 +41,19 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn note(&self, reads: bool, atomic: Option<Ordering>) -> Note {
+        let access = check::Access {
+            site: 0,
+            space: check::Space::Global,
+            size: self.size,
+            reads,
+            writes: self.write,
+            atomic,
+            within: None,
+        };
+        Note::Access(self.address, access)
+    }
+
     /// Calls `f` with each lane's region and offset in its buffer, in lane order.
     #[inline(always)]
     pub fn visit(
@@ -169,11 +183,11 @@ struct Transfer {
     place: Place,
     ty: Type,
     elements: Vec<Reg>,
-    semantics: Semantics,
+    ordering: Option<Ordering>,
 }
 
 pub fn load(d: &mut Decoder<'_>) -> Decoded {
-    let (space, ty, count, semantics) = modifiers(d, false)?;
+    let (space, ty, count, ordering) = modifiers(d, false)?;
     let elements = d
         .vector(count)?
         .iter()
@@ -184,22 +198,27 @@ pub fn load(d: &mut Decoder<'_>) -> Decoded {
         size: count * ty.bytes(),
         write: false,
     };
+    d.note = place.note(true, ordering);
     Ok(Transfer {
         place,
         ty,
         elements,
-        semantics,
+        ordering,
     }
     .into_action())
 }
 
 pub fn store(d: &mut Decoder<'_>) -> Decoded {
-    let (space, ty, count, semantics) = modifiers(d, true)?;
+    let (space, ty, count, ordering) = modifiers(d, true)?;
     let place = Place {
         address: d.address(space)?,
         size: count * ty.bytes(),
         write: true,
     };
+    if matches!(place.address.space, Space::Const | Space::Param) {
+        return Err("this state space is read-only".to_owned());
+    }
+    d.note = place.note(false, ordering);
     let elements = d
         .vector(count)?
         .iter()
@@ -209,26 +228,23 @@ pub fn store(d: &mut Decoder<'_>) -> Decoded {
         place,
         ty,
         elements,
-        semantics,
+        ordering,
     }
     .into_action())
 }
 
-fn modifiers(d: &mut Decoder<'_>, write: bool) -> Decoded<(Space, Type, usize, Semantics)> {
+fn modifiers(d: &mut Decoder<'_>, write: bool) -> Decoded<(Space, Type, usize, Option<Ordering>)> {
     let (space, ty) = (d.space(), d.ty()?);
     let count = d.lookup(&[("v2", 2), ("v4", 4)]).unwrap_or(1);
     if ty == Type::PRED || count * ty.bytes() > 16 {
         return Err(unsupported_type());
     }
-    if write && matches!(space, Space::Const | Space::Param) {
-        return Err("this state space is read-only".to_owned());
-    }
-    let semantics = Semantics::of_transfer(d, write)?;
-    if !write && space == Space::Global && semantics == Semantics::Weak {
+    let ordering = transfer_ordering(d, write)?;
+    if !write && space == Space::Global && ordering.is_none() {
         d.flag("nc");
     }
     while d.choice(&CACHE_HINTS).is_some() {}
-    Ok((space, ty, count, semantics))
+    Ok((space, ty, count, ordering))
 }
 
 impl Transfer {
@@ -236,7 +252,7 @@ impl Transfer {
         let words: Vec<_> = self.elements.iter().flat_map(|reg| reg.words()).collect();
         let whole_words = self.ty.bits >= 32 && 4 * words.len() == self.place.size;
         match *words {
-            _ if !whole_words || self.semantics != Semantics::Weak => {}
+            _ if !whole_words || self.ordering.is_some() => {}
             [a] => return self.into_word_action([a]),
             [a, b] => return self.into_word_action([a, b]),
             [a, b, c, d] => return self.into_word_action([a, b, c, d]),
@@ -275,7 +291,7 @@ impl Transfer {
     ) -> Result<Effect, Fault> {
         let (place, step) = (&self.place, self.ty.bytes());
         if place.write {
-            self.semantics.fence();
+            self.fence();
             place.visit(
                 registers,
                 spaces,
@@ -303,18 +319,27 @@ impl Transfer {
                 }
             },
         )?;
-        self.semantics.fence();
-        Ok(if self.semantics == Semantics::Weak {
+        self.fence();
+        Ok(if self.ordering.is_none() {
             Effect::Progress
         } else {
             Effect::Poll
         })
     }
 
+    fn fence(&self) {
+        if self
+            .ordering
+            .is_some_and(|ordering| ordering.acquires || ordering.releases)
+        {
+            fence(SeqCst);
+        }
+    }
+
     #[inline]
     fn read(&self, buffer: &Buffer, offset: usize) -> u64 {
         match self.ty.bytes() {
-            8 if self.semantics != Semantics::Weak => buffer.update_u64(offset, |old| old),
+            8 if self.ordering.is_some() => buffer.update_u64(offset, |old| old),
             8 => u64::from(buffer.load(offset, 4)) | u64::from(buffer.load(offset + 4, 4)) << 32,
             size => buffer.load(offset, size).into(),
         }
@@ -323,7 +348,7 @@ impl Transfer {
     #[inline]
     fn write(&self, buffer: &Buffer, offset: usize, value: u64) {
         match self.ty.bytes() {
-            8 if self.semantics != Semantics::Weak => _ = buffer.update_u64(offset, |_| value),
+            8 if self.ordering.is_some() => _ = buffer.update_u64(offset, |_| value),
             8 => buffer.write(offset, &value.to_le_bytes()),
             size => buffer.store(offset, size, value as u32),
         }

@@ -1,59 +1,71 @@
 //! Atomics, fences and the qualifiers of the memory model.
 //!
-//! Every scope is treated as the widest, and every ordering as sequentially consistent.
+//! Every scope runs as the widest, and every ordering as sequentially consistent. Only the search for
+//! races tells them apart.
 
 use super::access::Place;
 use super::float::Mode;
-use crate::ptx::code::{Action, Effect, Fault};
+use crate::check::{Ordering, Scope};
+use crate::ptx::code::{Action, Effect, Fault, Note};
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::types::{Class, Space, Type};
 use crate::rounding::{Format, Rounding};
 use crate::{Error, ErrorKind};
 use std::sync::atomic::{self, Ordering::SeqCst};
 
-const SCOPES: [&str; 4] = ["cta", "cluster", "gpu", "sys"];
+const SCOPES: [(&str, Scope); 5] = [
+    ("cta", Scope::Block),
+    ("cluster", Scope::Device),
+    ("gpu", Scope::Device),
+    ("gl", Scope::Device),
+    ("sys", Scope::Device),
+];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Semantics {
-    Weak,
-    Relaxed,
-    /// Acquire or release.
-    Ordered,
+fn ordering(name: Option<&str>, scope: Scope) -> Ordering {
+    Ordering {
+        acquires: matches!(name, Some("acquire" | "acq_rel" | "sc")),
+        releases: matches!(name, Some("release" | "acq_rel" | "sc")),
+        scope,
+    }
 }
 
-impl Semantics {
-    pub fn of_transfer(d: &mut Decoder<'_>, write: bool) -> Decoded<Self> {
-        let ordered = if write { "release" } else { "acquire" };
-        Ok(match d.choice(&["weak", "volatile", "relaxed", ordered]) {
-            None | Some("weak") => Self::Weak,
-            Some("volatile") => Self::Relaxed,
-            Some(name) => {
-                d.required(&SCOPES)?;
-                if name == ordered {
-                    Self::Ordered
-                } else {
-                    Self::Relaxed
-                }
-            }
-        })
-    }
+/// `.gl` is for `membar` alone, which in turn has no clusters.
+fn scope(d: &mut Decoder<'_>, without: &str) -> Option<Scope> {
+    d.modifier(|name| {
+        Some(
+            SCOPES
+                .iter()
+                .find(|row| row.0 == name && name != without)?
+                .1,
+        )
+    })
+}
 
-    #[inline]
-    pub fn fence(self) {
-        if self == Self::Ordered {
-            atomic::fence(SeqCst);
-        }
-    }
+const NO_SCOPE: &str = "expected one of .cta .gpu .sys";
+
+/// How a load or store is ordered, unless it is weak.
+pub fn transfer_ordering(d: &mut Decoder<'_>, write: bool) -> Decoded<Option<Ordering>> {
+    let ordered = if write { "release" } else { "acquire" };
+    Ok(match d.choice(&["weak", "volatile", "relaxed", ordered]) {
+        None | Some("weak") => None,
+        Some("volatile") => Some(ordering(None, Scope::Device)),
+        name => Some(ordering(name, scope(d, "gl").ok_or(NO_SCOPE)?)),
+    })
 }
 
 pub fn fence(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
-    if mnemonic == "membar" {
-        d.required(&["cta", "gl", "sys"])?;
-    } else {
-        d.choice(&["sc", "acq_rel", "acquire", "release"]);
-        d.required(&SCOPES)?;
-    }
-    Ok(Action::compute(|_, _| atomic::fence(SeqCst)))
+    let (name, scope) = match mnemonic {
+        "membar" => (None, scope(d, "cluster")),
+        _ => (
+            d.choice(&["sc", "acq_rel", "acquire", "release"]),
+            scope(d, "gl"),
+        ),
+    };
+    d.note = Note::Fence(ordering(name.or(Some("acq_rel")), scope.ok_or(NO_SCOPE)?));
+    Ok(Action::Access(Box::new(|_, _, _| {
+        atomic::fence(SeqCst);
+        Ok(Effect::Progress)
+    })))
 }
 
 /// The new value, from the type, the space, and the old value and two operands.
@@ -102,8 +114,8 @@ pub fn decode(d: &mut Decoder<'_>, returns: bool) -> Decoded {
         "and", "or", "xor", "add", "inc", "dec", "min", "max", "exch", "cas",
     ];
     const ORDERINGS: [&str; 4] = ["relaxed", "release", "acquire", "acq_rel"];
-    d.choice(&ORDERINGS[..if returns { 4 } else { 2 }]);
-    d.choice(&SCOPES);
+    let order = d.choice(&ORDERINGS[..if returns { 4 } else { 2 }]);
+    let ordering = ordering(order, scope(d, "gl").unwrap_or(Scope::Device));
     let name = d.required(&OPERATIONS[..if returns { 10 } else { 8 }])?;
     let (space, ty) = (d.space(), d.ty()?);
     let update = update(name, ty).ok_or_else(unsupported_type)?;
@@ -116,6 +128,7 @@ pub fn decode(d: &mut Decoder<'_>, returns: bool) -> Decoded {
         size: ty.bytes(),
         write: true,
     };
+    d.note = place.note(true, Some(ordering));
     let b = d.source(ty)?;
     let c = if name == "cas" { d.source(ty)? } else { b };
     Ok(Action::Access(Box::new(move |registers, spaces, mask| {

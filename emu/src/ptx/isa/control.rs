@@ -1,7 +1,7 @@
 //! Branches, exits and barriers.
 
 use super::wave::collective;
-use crate::ptx::code::{Action, Barrier, Effect, Reduction};
+use crate::ptx::code::{Action, Barrier, Effect, Note, Reduction};
 use crate::ptx::decode::{Decoded, Decoder};
 
 pub fn flow(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
@@ -16,15 +16,17 @@ pub fn flow(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
             Action::Access(Box::new(|_, _, _| Ok(Effect::Poll)))
         }
         "trap" => Action::Trap,
-        _ => {
-            let _ = mnemonic == "ret" && d.flag("uni");
-            Action::Exit
+        "ret" => {
+            d.flag("uni");
+            d.names.link().map_or(Action::Exit, Action::Return)
         }
+        _ => Action::Exit,
     })
 }
 
 pub fn barrier(d: &mut Decoder<'_>, always_aligned: bool) -> Decoded {
     if always_aligned && d.flag("warp") {
+        d.note = Note::WarpBarrier;
         return collective(d, |_, _, _| {});
     }
     d.flag("cta");
@@ -55,9 +57,11 @@ pub fn barrier(d: &mut Decoder<'_>, always_aligned: bool) -> Decoded {
         Some(reduction) => Some((d.predicate()?, reduction)),
         None => None,
     };
-    Ok(Action::Barrier(Barrier {
+    Ok(Action::Barrier(Box::new(Barrier {
+        context: d.names.context(),
+        orders_global: true,
         id,
         aligned,
         reduction,
-    }))
+    })))
 }

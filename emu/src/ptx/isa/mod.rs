@@ -3,6 +3,7 @@
 mod access;
 mod atomic;
 mod bits;
+mod call;
 mod compare;
 mod control;
 mod convert;
@@ -11,8 +12,6 @@ mod integer;
 mod moves;
 mod texture;
 mod wave;
-
-pub use wave::claim;
 
 use super::decode::{Decoded, Decoder};
 
@@ -82,6 +81,7 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         "match" => wave::match_any(d),
         "activemask" => wave::active_mask(d),
         "bar" | "barrier" => control::barrier(d, mnemonic == "bar"),
+        "call" => call::decode(d),
         "bra" | "ret" | "exit" | "trap" | "nanosleep" => control::flow(d, mnemonic),
         _ => Err(format!("the instruction `{mnemonic}` is not supported")),
     }

@@ -1,11 +1,10 @@
 //! Operations across the lanes of a warp. Each runs once all the lanes that it names are there.
 
-use crate::ptx::code::{Action, Fault};
+use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, Fit};
-use crate::ptx::registers::{JUNK, LANES, Mask, Pred, Reg, Registers, active_lanes};
+use crate::ptx::registers::{JUNK, LANES, Mask, Reg, Registers, active_lanes};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::Type;
-use crate::{Error, ErrorKind};
 
 /// Takes the member mask, which is the last operand, and passes it to `run`.
 pub fn collective(
@@ -143,35 +142,4 @@ pub fn active_mask(d: &mut Decoder<'_>) -> Decoded {
     Ok(Action::compute(move |registers, mask| {
         registers.fill(dest, mask, mask.into())
     }))
-}
-
-pub fn claim<'a>(d: &mut Decoder<'a>, name: &'a str) -> Decoded {
-    let (index, ty) = d
-        .names
-        .register(name)
-        .ok_or_else(|| format!("`{name}` is not declared"))?;
-    let value = move |registers: &Registers, lane: usize| match ty {
-        Type::PRED => u64::from(registers.predicate(Pred { index, flip: 0 }) >> lane & 1),
-        _ => {
-            registers.get(
-                Reg {
-                    row: index,
-                    wide: ty.bits == 64,
-                },
-                lane,
-            ) & ty.mask()
-        }
-    };
-    Ok(Action::Claim(Box::new(move |registers, mask| {
-        let first = mask.trailing_zeros() as usize;
-        let expected = value(registers, first);
-        active_lanes!(lane in mask => {
-            let found = value(registers, lane);
-            if found != expected {
-                let message = format!("a value claimed uniform is {expected:#x} in lane {first} and {found:#x} in lane {lane}");
-                return Err(Fault { lane, error: Error::new(ErrorKind::NotUniform, message) });
-            }
-        });
-        Ok(())
-    })))
 }

@@ -1,9 +1,11 @@
 //! Tests of the PTX emulator on small kernels.
 
+mod calls;
 mod errors;
 mod images;
 mod instructions;
 mod parsing;
+mod races;
 mod spaces;
 mod warps;
 
@@ -31,6 +33,15 @@ fn module(declarations: &str, body: &str) -> String {
 
 /// Runs `k` on a buffer that starts as `words`, and returns what the buffer then holds.
 fn launch(text: &str, blocks: u32, threads: u32, words: &[u32]) -> Result<(Vec<u32>, Stats)> {
+    launch_with(text, [blocks, threads], words, false)
+}
+
+fn launch_with(
+    text: &str,
+    [blocks, threads]: [u32; 2],
+    words: &[u32],
+    check_memory: bool,
+) -> Result<(Vec<u32>, Stats)> {
     let memory = Memory::new(1 << 24);
     let mut bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let out = memory.allocate(bytes.len())?;
@@ -39,6 +50,7 @@ fn launch(text: &str, blocks: u32, threads: u32, words: &[u32]) -> Result<(Vec<u
     let mut launch = Launch::new([blocks, 1, 1], [threads, 1, 1], &params).with_shared(256);
     launch.instruction_limit = Some(20_000_000);
     launch.check_uniformity = true;
+    launch.check_memory = check_memory;
     let stats = Module::load(text.as_bytes())?
         .kernel("k")?
         .launch(&memory, &launch)?;

@@ -4,10 +4,13 @@ use super::{HEADER, launch, module};
 use isowave_emu::{Launch, Memory, Module};
 
 fn sample() -> String {
-    let declarations = ".file 1 \"a \\\" b.rs\", 12, 34
+    let declarations = ".file 1 \"a %22 b.rs\", 12, 34
         /* two
            lines */ .visible .global .align 8 .f64 g[] = {1.5e+0, -0d4000000000000000};
-        .const .u16 c[2][2] = {010, 0b11, 7U}; .extern .shared .align 16 .b8 s[];";
+        .const .u16 c[2][2] = {010, 0b11, 7U}; .extern .shared .align 16 .b8 s[];
+        .func (.param .b32 o) f(.param .align 4 .b8 i[8]);
+        .func (.param .b32 o) f(.param .align 4 .b8 i[8]) {
+            .reg .b32 %a; ld.param.b32 %a, [i+4]; st.param.b32 [o], %a; ret; }";
     let body = ".loc 1 2 3
         .local .align 4 .b8 l[8]; .pragma \"nounroll\";
         { .reg.b32 %r; same: mov.u32 %r, 9; } { same: ld.const.u16 %r, [c]; } // caf\u{e9}
@@ -16,6 +19,12 @@ fn sample() -> String {
         shfl.sync.bfly.b32 %x|%q, %x, 1, 31, 0xffffffff; mov.b64 %y, {%r, %x}; bar.sync 0;
         atom.shared.exch.b32 %v0, [s], 1; st.local.u32 [l+4], %v0; shl.b32 %v1, %t, 3;
         bfe.s32 %v1, %v1, 2, 9; fma.rn.ftz.f32 %v2, %v1, 0f3f800000, %v0; div.s32 %v3, %r, %t;
+        // loop begins
+        // loop repeats
+        { .param .align 4 .b8 a[8]; .param .b32 b; st.param.b32 [a+4], %t; call.uni (b), f, (a); }
+        // uniform %out in block
+        // loop ends
+        fence.sc.gpu; ld.local.u32 %v0, [l]; // within $l
         st.global.u64 [%out], %y;
         $L__end: ret;";
     module(declarations, body) + "\n.section .debug_str { .b8 1, 2 }\n"
@@ -57,6 +66,7 @@ fn survives(bytes: &[u8]) -> bool {
     let params = memory.allocate(256).unwrap().to_le_bytes();
     let mut launch = Launch::new([1; 3], [34, 1, 1], &params).with_shared(16);
     launch.instruction_limit = Some(100);
+    (launch.check_memory, launch.check_uniformity) = (bytes.len().is_multiple_of(2), true);
     for kernel in module.kernels() {
         let _ = kernel.launch(&memory, &launch);
     }
