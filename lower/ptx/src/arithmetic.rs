@@ -174,7 +174,7 @@ impl Writer<'_> {
 
     /// The operations that move bits about.
     fn rearrange(&mut self, inst: &Inst) -> Option<()> {
-        if inst.op == Op::ToFlat {
+        if self.func.ty(inst.result()).space().is_some() {
             return None;
         }
         let ty = self.func.ty(inst.args[0]);

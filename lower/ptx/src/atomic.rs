@@ -1,8 +1,8 @@
 //! Atomics and fences.
 
-use isowave_ir::{Flags, Inst, Mem, Op, Order, Scope, Space, Type};
+use isowave_ir::{Flags, Inst, Mem, Op, Order, Scope, Space, Type, Width};
 
-use crate::memory::qualifier;
+use crate::memory::{element, qualifier};
 use crate::writer::{Operand, Writer, emit, storage};
 
 fn scope(scope: Scope) -> &'static str {
@@ -27,6 +27,8 @@ fn operation(op: Op) -> Option<&'static str> {
         Op::AtomicMaxU => "max.u",
         Op::AtomicMaxS => "max.s",
         Op::AtomicFAdd => "add.f",
+        Op::AtomicInc => "inc.u",
+        Op::AtomicDec => "dec.u",
         _ => return None,
     })
 }
@@ -49,7 +51,7 @@ impl Writer<'_> {
             .collect();
         match space {
             Space::Private => self.unshared(inst, space, address, &data),
-            Space::Flat if self.layout.private_bytes > 0 => {
+            Space::Flat if self.facts.layout.private_bytes > 0 => {
                 let (pointer, is_local) = (self.register(inst.args[0]), self.temporary(Type::Bool));
                 let place = self.text.len();
                 emit!(self, "isspacep.local {is_local}, {pointer}");
@@ -60,7 +62,10 @@ impl Writer<'_> {
                 self.unshared(inst, space, address, &data);
                 self.label(format_args!("$done{place}"));
             }
-            _ => self.shared(inst, mem, space, address, &data),
+            _ => {
+                self.shared(inst, mem, space, address, &data);
+                self.mark_bounds(mem, space);
+            }
         }
     }
 
@@ -110,6 +115,16 @@ impl Writer<'_> {
                 emit!(self, "setp.eq.b{width} {expected}, {old}, {new}");
                 emit!(self, "selp.b{width} {new}, {}, {old}, {expected}", data[1]);
             }
+            Op::AtomicInc | Op::AtomicDec => {
+                let (stepped, wraps) = (self.temporary(ty), self.temporary(Type::Bool));
+                let (step, tested, restart) = match inst.op {
+                    Op::AtomicInc => (1, old, Operand::Constant(ty, 0)),
+                    _ => (-1, stepped, data[0]),
+                };
+                emit!(self, "add.s32 {stepped}, {old}, {step}");
+                emit!(self, "setp.ge.u32 {wraps}, {tested}, {}", data[0]);
+                emit!(self, "selp.b32 {new}, {restart}, {stepped}, {wraps}");
+            }
             Op::AtomicFAdd => emit!(self, "add.rn.f32 {new}, {old}, {new}"),
             _ => emit!(self, "{operation}{width} {new}, {old}, {new}"),
         }
@@ -123,16 +138,17 @@ impl Writer<'_> {
 
     /// The store of an `atomic_store`, or the load of any other atomic.
     fn transfer(&mut self, inst: &Inst, how: &str, address: &str, data: &[Operand]) {
+        let width = inst.mem().map_or(Width::Full, |mem| mem.width);
         if inst.op == Op::AtomicStore {
             emit!(
                 self,
                 "st{how}.{} {address}, {}",
-                storage(self.func.ty(inst.args[1])),
+                element(width, self.func.ty(inst.args[1])),
                 data[0]
             );
         } else {
             let (result, ty) = (self.operand(inst.result()), self.func.ty(inst.result()));
-            emit!(self, "ld{how}.{} {result}, {address}", storage(ty));
+            emit!(self, "ld{how}.{} {result}, {address}", element(width, ty));
         }
     }
 }

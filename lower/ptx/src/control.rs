@@ -1,7 +1,7 @@
 //! Constructs and jumps as labels and branches, and the stubs that record a panic.
 
 use isowave_ir::{
-    Error, Exit, Function, Imm, InstId, Kind, Label, Region, Stmt, Type, Unroll, Value, status,
+    Error, Exit, Function, Imm, InstId, Kind, Label, Loc, Region, Stmt, Type, Unroll, Value, status,
 };
 use isowave_opt::guard;
 
@@ -9,9 +9,21 @@ use crate::writer::{Operand, Writer, emit, storage};
 
 impl Writer<'_> {
     pub fn function(&mut self) -> Result<(), Error> {
+        let first = self.func.regions[self.func.body].stmts.first();
+        self.locate(match first {
+            Some(&Stmt::Inst(inst)) if !self.is_entry() => self.func.insts[inst].loc,
+            _ => Loc::KERNEL,
+        });
+        if !self.is_entry() {
+            self.receive_parameters();
+        }
         self.region(self.func.body, None)?;
         self.panic_stubs();
         Ok(())
+    }
+
+    pub fn is_entry(&self) -> bool {
+        self.id == self.module.entry
     }
 
     /// `follows` is the construct whose end comes straight after the region.
@@ -41,6 +53,9 @@ impl Writer<'_> {
         };
         self.statements(&region.stmts[..at])?;
         self.statements(&region.stmts[at + 1..])?;
+        if let Stmt::Construct(test) = region.stmts[at] {
+            self.locate(func.constructs[test].loc);
+        }
         let cond = self.operand(cond);
         let leaves = self.copy(Type::Bool, cond);
         self.pass_arguments(out);
@@ -54,6 +69,7 @@ impl Writer<'_> {
 
     fn construct(&mut self, label: Label) -> Result<(), Error> {
         let func = self.func;
+        self.locate(func.constructs[label].loc);
         match &func.constructs[label].kind {
             Kind::Block { body } => self.region(*body, Some(label))?,
             Kind::Loop {
@@ -63,12 +79,15 @@ impl Writer<'_> {
                 unroll,
             } => {
                 self.copy_all(params, inits);
+                self.mark_loop("begins");
                 self.label(format_args!("$head{}", label.0));
                 if let Unroll::By(_) = unroll {
                     emit!(self, ".pragma \"nounroll\"");
                 }
+                self.mark_loop("repeats");
                 self.claim(params.iter().copied());
                 self.loop_body(label, *body)?;
+                self.mark_loop("ends");
             }
             &Kind::If {
                 cond,
@@ -109,7 +128,8 @@ impl Writer<'_> {
             Exit::Continue(label, args) => {
                 self.copy_all(self.func.constructs[*label].params(), args)
             }
-            Exit::Return(_) | Exit::Unreachable => {}
+            Exit::Return(values) => self.give_results(values),
+            Exit::Unreachable => {}
         }
     }
 
@@ -160,6 +180,7 @@ impl Writer<'_> {
                 unreachable!("an assert has a site")
             };
             self.label(format_args!("$failed{stub}"));
+            self.locate(inst.loc);
             emit!(self, "mov.b32 {site}, {}", index.0 + 1);
             for (i, &slot) in values.iter().enumerate() {
                 match inst
@@ -180,14 +201,14 @@ impl Writer<'_> {
         self.label("$panic");
         let [record, word, taken] =
             [Type::GLOBAL, Type::I32, Type::Bool].map(|ty| self.temporary(ty));
-        self.pointer_param(record, self.module.kernel.pieces.len());
+        self.status_address(record);
         emit!(
             self,
             "atom.global.cas.b32 {word}, [{record}+{}], 0, {site}",
             status::SITE
         );
         emit!(self, "setp.ne.u32 {taken}, {word}, 0");
-        emit!(self, "@{taken} ret");
+        emit!(self, "@{taken} exit");
         for (start, name) in [(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
             for (i, axis) in (0..).zip(["x", "y", "z"]) {
                 emit!(self, "mov.u32 {word}, %{name}.{axis}");
@@ -201,7 +222,7 @@ impl Writer<'_> {
                 status::VALUES + 8 * i
             );
         }
-        emit!(self, "ret");
+        emit!(self, "exit");
     }
 }
 
@@ -215,7 +236,8 @@ fn bottom_test(func: &Function, label: Label, body: Region) -> Option<(usize, Va
     let out = &func.regions[then];
     let fits = matches!(region.exit, Exit::Continue(target, _) if target == label)
         && out.stmts.is_empty()
-        && !matches!(out.exit, Exit::Continue(..));
+        && !matches!(out.exit, Exit::Continue(..))
+        && (out.exit.target().is_some() || out.exit.args().is_empty());
     fits.then_some((at, cond, &out.exit))
 }
 

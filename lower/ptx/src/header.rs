@@ -2,9 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use isowave_ir::{Error, Loc, Module, ObjectKind, Piece, Space};
+use isowave_ir::{Error, Kernel, Loc, Module, ObjectKind, Piece};
 use isowave_opt::Layout;
 
+use crate::Facts;
 use crate::writer::{CLASSES, Writer};
 
 const MAX_STATIC_SHARED: u32 = 48 << 10;
@@ -44,46 +45,63 @@ pub fn check_limits(module: &Module, layout: &Layout) -> Result<(), Error> {
     Err(Error::new(Loc::KERNEL, problem))
 }
 
-/// The whole module. Our own names all start with `$`, which no Rust name does.
-pub fn wrap(body: &Writer<'_>) -> String {
-    let mut text = String::from(".version 6.3\n.target sm_75\n.address_size 64\n\n");
-    _ = globals(&mut text, body).and_then(|()| entry(&mut text, body));
-    text
-}
-
-fn globals(out: &mut String, body: &Writer<'_>) -> fmt::Result {
+/// What comes before the functions. Our own names all start with `$`, which no Rust name does.
+pub fn preamble(module: &Module, facts: &Facts) -> String {
+    let mut out = String::from(".version 6.3\n.target sm_75\n.address_size 64\n\n");
     let mut dynamic = false;
-    for (id, object) in body
-        .module
-        .objects
-        .iter()
-        .filter(|&(id, _)| body.layout.offsets[id].is_some())
-    {
-        dynamic |= object.kind == ObjectKind::DynamicShared;
-        if let ObjectKind::Table(bytes) = &object.kind {
-            write!(
-                out,
-                ".global .align {} .b8 $table{}[{}] = {{",
-                object.align,
-                id.0,
-                bytes.len().max(1)
-            )?;
-            write!(out, "{}", bytes.first().unwrap_or(&0))?;
-            bytes
-                .iter()
-                .skip(1)
-                .try_for_each(|byte| write!(out, ", {byte}"))?;
-            writeln!(out, "}};")?;
+    for (id, object) in module.objects.iter() {
+        let (number, align) = (id.0, object.align);
+        match &object.kind {
+            _ if facts.layout.offsets[id].is_none() => {}
+            ObjectKind::Table(bytes) => {
+                let space = if facts.banked[id] { "const" } else { "global" };
+                let (size, first) = (bytes.len().max(1), bytes.first().unwrap_or(&0));
+                _ = write!(
+                    out,
+                    ".{space} .align {align} .b8 $table{number}[{size}] = {{{first}"
+                );
+                for byte in bytes.iter().skip(1) {
+                    _ = write!(out, ", {byte}");
+                }
+                out += "};\n";
+            }
+            ObjectKind::Shared { size: size @ 1.. } => {
+                let align = align.max(16);
+                _ = writeln!(out, ".shared .align {align} .b8 $shared{number}[{size}];");
+            }
+            kind => dynamic |= *kind == ObjectKind::DynamicShared,
         }
     }
     if dynamic {
-        writeln!(out, ".extern .shared .align 16 .b8 $dynamic[];")?;
+        out += ".extern .shared .align 16 .b8 $dynamic[];\n";
     }
-    Ok(())
+    out
 }
 
-fn entry(out: &mut String, body: &Writer<'_>) -> fmt::Result {
-    let kernel = &body.module.kernel;
+/// Writes a function around its instructions.
+pub fn wrap(out: &mut String, body: &Writer<'_>) {
+    if body.is_entry() {
+        _ = entry(out, &body.module.kernel);
+    } else {
+        *out += &body.signature();
+    }
+    *out += "{\n";
+    for ((prefix, ty), count) in CLASSES.into_iter().zip(body.counts) {
+        if count > 0 {
+            _ = writeln!(out, "\t.reg .{ty} %{prefix}<{count}>;");
+        }
+    }
+    for &id in &body.locals {
+        let object = &body.module.objects[id];
+        if let ObjectKind::Private { size } = object.kind {
+            let (number, align) = (id.0, object.align);
+            _ = writeln!(out, "\t.local .align {align} .b8 $local{number}[{size}];");
+        }
+    }
+    _ = writeln!(out, "\n{}}}\n", body.text);
+}
+
+fn entry(out: &mut String, kernel: &Kernel) -> fmt::Result {
     write!(out, ".visible .entry {}(", kernel.name)?;
     for (i, &Piece { size, align, .. }) in kernel
         .pieces
@@ -104,31 +122,5 @@ fn entry(out: &mut String, body: &Writer<'_>) -> fmt::Result {
             writeln!(out, ".minnctapersm {blocks}")?;
         }
     }
-    writeln!(out, "{{")?;
-    for ((prefix, ty), count) in CLASSES
-        .into_iter()
-        .zip(body.counts)
-        .filter(|&(_, count)| count > 0)
-    {
-        writeln!(out, "\t.reg .{ty} %{prefix}<{count}>;")?;
-    }
-    let areas = [
-        (Space::Shared, "shared", body.layout.shared_bytes),
-        (Space::Private, "local", body.layout.private_bytes),
-    ];
-    for (space, name, bytes) in areas {
-        let used = body.module.objects.iter().filter(|&(id, object)| {
-            body.layout.offsets[id].is_some()
-                && object.space() == space
-                && object.kind != ObjectKind::DynamicShared
-        });
-        if let Some(align) = used.map(|(_, object)| object.align.max(16)).max() {
-            writeln!(
-                out,
-                "\t.{name} .align {align} .b8 ${name}[{}];",
-                bytes.max(16)
-            )?;
-        }
-    }
-    writeln!(out, "\n{}}}", body.text)
+    Ok(())
 }

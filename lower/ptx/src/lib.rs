@@ -6,14 +6,17 @@
 
 mod arithmetic;
 mod atomic;
+mod call;
 mod control;
 mod header;
 mod image;
+mod lines;
 mod memory;
+mod tables;
 mod wave;
 mod writer;
 
-use isowave_ir::{Divergence, Error, Module};
+use isowave_ir::{Divergence, Error, Func, Module, Object, Table};
 use isowave_opt::Layout;
 
 pub const WAVE_SIZE: u32 = 32;
@@ -23,16 +26,42 @@ pub struct Output {
     pub shared_bytes: u32,
 }
 
+/// What is decided for the whole module before any function is written.
+struct Facts {
+    layout: Layout,
+    status_users: Table<Func, bool>,
+    /// The tables that are in the constant bank.
+    banked: Table<Object, bool>,
+}
+
 /// With `claims`, comments mark each value that the divergence analysis calls uniform, for the
 /// emulator to check.
 pub fn compile(module: &Module, claims: bool) -> Result<Output, Error> {
     let layout = Layout::of(module);
     header::check_limits(module, &layout)?;
-    let mut writer = writer::Writer::new(module, &layout);
-    writer.claims = claims.then(|| Divergence::of(module.entry()));
-    writer.function()?;
+    let order = module.call_order();
+    let (banked, families) = tables::choose(
+        module,
+        &layout,
+        order.iter().map(|&id| &module.functions[id]),
+    );
+    let facts = Facts {
+        layout,
+        status_users: call::status_users(module, &order),
+        banked,
+    };
+    let (mut text, mut files) = (header::preamble(module, &facts), lines::Files::default());
+    for (id, families) in order.into_iter().zip(families) {
+        let mut writer = writer::Writer::new(module, id, &facts, files);
+        writer.claims = claims.then(|| Divergence::of(writer.func));
+        writer.families = families;
+        writer.function()?;
+        header::wrap(&mut text, &writer);
+        files = writer.files;
+    }
+    files.declare(&mut text);
     Ok(Output {
-        text: header::wrap(&writer),
-        shared_bytes: layout.shared_bytes,
+        text,
+        shared_bytes: facts.layout.shared_bytes,
     })
 }

@@ -29,7 +29,11 @@ impl Writer<'_> {
     /// panicked are not waited for.
     pub fn wave(&mut self, inst: &Inst) -> Option<()> {
         match inst.op {
-            Op::Barrier | Op::BarrierShared => emit!(self, "bar.sync 0"),
+            Op::Barrier => emit!(self, "bar.sync 0"),
+            Op::BarrierShared => {
+                emit!(self, "bar.sync 0");
+                self.remark("orders shared memory only");
+            }
             Op::Uniform => self.plain(
                 format_args!("mov.{}", storage(self.func.ty(inst.result()))),
                 inst,

@@ -1,11 +1,16 @@
 //! The state of the walk: the text so far, and the register that holds each value.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Write};
 
 use isowave_ir::{
-    Def, Divergence, Error, Flags, Function, Inst, InstId, Module, Table, Type, Value,
+    Def, Divergence, Error, Flags, Func, Function, Imm, Inst, InstId, Loc, Module, Object, Op,
+    Table, Type, Uniformity, Value,
 };
-use isowave_opt::Layout;
+
+use crate::Facts;
+use crate::lines::Files;
+use crate::tables::Families;
 
 /// Each register class's prefix and type.
 pub const CLASSES: [(&str, &str); 6] = [
@@ -39,6 +44,12 @@ pub enum Operand {
     Constant(Type, u64),
 }
 
+impl Operand {
+    pub fn is_predicate(self) -> bool {
+        matches!(self, Operand::Register { class: 0, .. })
+    }
+}
+
 impl Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -63,7 +74,16 @@ pub(crate) use emit;
 pub struct Writer<'m> {
     pub module: &'m Module,
     pub func: &'m Function,
-    pub layout: &'m Layout,
+    pub id: Func,
+    pub facts: &'m Facts,
+    pub families: Option<Families>,
+    pub files: Files<'m>,
+    /// The place last written to the line table.
+    pub loc: Option<Loc>,
+    /// The address of the status record, in a function that is given it.
+    pub status: Option<Operand>,
+    /// The private objects, which are the function's own.
+    pub locals: BTreeSet<Object>,
     pub claims: Option<Divergence>,
     pub text: String,
     /// How many registers of each class there are.
@@ -74,12 +94,18 @@ pub struct Writer<'m> {
 }
 
 impl<'m> Writer<'m> {
-    pub fn new(module: &'m Module, layout: &'m Layout) -> Self {
-        let func = module.entry();
+    pub fn new(module: &'m Module, id: Func, facts: &'m Facts, files: Files<'m>) -> Self {
+        let func = &module.functions[id];
         Self {
             module,
             func,
-            layout,
+            id,
+            facts,
+            families: None,
+            files,
+            loc: None,
+            status: None,
+            locals: BTreeSet::new(),
             claims: None,
             text: String::new(),
             counts: [0; CLASSES.len()],
@@ -96,16 +122,27 @@ impl<'m> Writer<'m> {
         _ = writeln!(self.text, "{name}:");
     }
 
+    /// A comment that the emulator's checks read.
+    pub fn remark(&mut self, text: impl Display) {
+        _ = writeln!(self.text, "\t// {text}");
+    }
+
     pub fn claim(&mut self, values: impl IntoIterator<Item = Value>) {
         for value in values {
-            if self
-                .claims
-                .as_ref()
-                .is_some_and(|claims| !claims.is_divergent(value))
-            {
-                let register = self.operand(value);
-                _ = writeln!(self.text, "\t// uniform {register}");
-            }
+            let scope = match self.claims.as_ref().map(|claims| claims.value(value)) {
+                Some(Uniformity::Block) => " in block",
+                Some(Uniformity::Wave) => "",
+                _ => continue,
+            };
+            let register = self.operand(value);
+            self.remark(format_args!("uniform {register}{scope}"));
+        }
+    }
+
+    /// Lets the emulator count each thread's rounds, and so match up the threads that make a claim.
+    pub fn mark_loop(&mut self, event: &str) {
+        if self.claims.is_some() {
+            self.remark(format_args!("loop {event}"));
         }
     }
 
@@ -166,9 +203,14 @@ impl<'m> Writer<'m> {
 
     pub fn inst(&mut self, id: InstId) -> Result<(), Error> {
         let inst = &self.func.insts[id];
+        self.locate(inst.loc);
         let done = match inst.op {
-            isowave_ir::Op::Assert => {
+            Op::Assert => {
                 self.check(id);
+                Some(())
+            }
+            _ if let Imm::Callee(callee) = inst.imm => {
+                self.call(inst, callee);
                 Some(())
             }
             op if op.is(Flags::CONVERGENT) => self.wave(inst),
