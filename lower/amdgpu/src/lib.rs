@@ -17,13 +17,13 @@ mod target;
 pub mod witness;
 
 pub use divergence::{Reason, Unscalarised};
-pub use target::{Chip, GFX1100};
+pub use target::{CHIPS, Chip, GFX942, GFX1100, GFX1201};
 
 use isowave_ir::{Error, Module};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    pub chip: &'static Chip,
+    pub target: &'static Chip,
     /// Simplifies what the back end expands, and combines, merges and schedules instructions.
     pub optimise: bool,
     /// Proves the register allocation and the divergence marks right.
@@ -41,7 +41,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Options {
         Options {
-            chip: &GFX1100,
+            target: &GFX1100,
             optimise: true,
             verify: false,
             assembly: false,
@@ -72,7 +72,7 @@ pub struct Output {
     pub shared_bytes: u32,
 }
 
-/// Compiles a module that the optimiser has finished: one function, with no calls.
+/// Compiles a module that the optimiser has finished.
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     pipeline::compile(module, options)
 }

@@ -15,7 +15,7 @@ mod program;
 pub use alias::Touches;
 pub use program::*;
 
-use crate::isa::{Flags, Op};
+use crate::isa::{Access, Dpp, Flags, Format, Op, Packed};
 use isowave_ir::Loc;
 use std::ops::Range;
 
@@ -89,6 +89,8 @@ pub enum Operand {
     Vcc,
     Exec,
     M0,
+    /// A trap handler's register, in which gfx12 delivers block ids.
+    Ttmp(u8),
     /// A discarded result, or a part of an address that is left out.
     Null,
     SharedBase,
@@ -176,14 +178,17 @@ pub struct Inst {
     pub abs: u8,
     /// A memory offset or another immediate field.
     pub imm: i32,
-    /// The first source is read from the lane whose number differs in these low four bits.
-    pub lane_xor: Option<u8>,
+    /// An integer result saturates, and a float one stays within 0 and 1.
+    pub clamp: bool,
+    pub dpp: Option<Dpp>,
+    pub packed: Packed,
     /// The opcodes of a `v_dual`.
     pub halves: Option<[Op; 2]>,
     pub target: Option<BlockId>,
     pub segment: Segment,
     /// An atomic access keeps its place, and as a load bypasses the incoherent caches.
     pub atomic: bool,
+    pub access: Access,
     pub touches: Touches,
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
@@ -192,6 +197,8 @@ pub struct Inst {
     pub trusts_sources: bool,
     /// Physical sources on which the active lanes are taken to agree; of a scalar, on their bits.
     pub claims: Vec<Reg>,
+    /// Physical sources whose value the whole block is taken to agree on.
+    pub block_claims: Vec<Reg>,
 }
 
 impl Inst {
@@ -203,16 +210,20 @@ impl Inst {
             neg: 0,
             abs: 0,
             imm: 0,
-            lane_xor: None,
+            clamp: false,
+            dpp: None,
+            packed: Packed::STRAIGHT,
             halves: None,
             target: None,
             segment: Segment::Global,
             atomic: false,
+            access: Access::PLAIN,
             touches: Touches::Anything,
             inserted: false,
             loc: Loc::KERNEL,
             trusts_sources: false,
             claims: Vec::new(),
+            block_claims: Vec::new(),
         }
     }
 
@@ -237,6 +248,8 @@ impl Inst {
         Inst {
             halves: Some([x.op, y.op]),
             claims: [&x.claims[..], &y.claims].concat(),
+            block_claims: [&x.block_claims[..], &y.block_claims].concat(),
+            loc: x.loc,
             ..both
         }
     }
@@ -270,6 +283,11 @@ impl Inst {
 
     pub fn sets_exec(&self) -> bool {
         self.op.has(Flags::SETS_EXEC) || self.defs.contains(&Operand::Exec)
+    }
+
+    /// Whether it is a `v_cmpx`.
+    pub fn compares_into_exec(&self) -> bool {
+        self.op.row().format == Format::Vopc && self.defs[0] == Operand::Exec
     }
 
     pub fn reads_vcc(&self) -> bool {

@@ -1,13 +1,10 @@
 //! The passes of the back end, in order.
 
 use crate::alloc::{self, Frame, Limits};
-use crate::finish::{
-    assemble::Assembler, clauses, delays, dual, hazards, masks, panics, shrink, waits,
-};
+use crate::finish::{Function, finish};
 use crate::improve::{combine, dead, merge, schedule};
-use crate::interface::{Interface, fit};
+use crate::interface::Interface;
 use crate::mir::{File, Program};
-use crate::object::{self, Usage};
 use crate::select::Aim;
 use crate::{Options, Output, divergence, expand, select};
 use isowave_ir::{Error, Loc, Module};
@@ -19,10 +16,10 @@ pub fn lower(
     options: &Options,
     aim: Aim,
 ) -> Result<Program, Error> {
-    let mut program = select::select(module, interface, options.chip, aim)?;
+    let mut program = select::select(module, interface, options.target, aim)?;
     dead::remove(&mut program);
     if options.optimise {
-        combine::combine(&mut program, options.chip);
+        combine::combine(&mut program, options.target);
         dead::remove(&mut program);
     }
     if options.optimise && aim == Aim::Speed {
@@ -38,7 +35,7 @@ fn allocate(
     interface: &Interface,
     options: &Options,
 ) -> Result<(Program, Program, Frame), Error> {
-    let chip = options.chip;
+    let chip = options.target;
     let attempt = |aim: Aim| {
         let virtuals = lower(module, interface, options, aim)?;
         let limits = Limits::new(interface, chip, options.scarce_registers);
@@ -56,9 +53,9 @@ fn allocate(
 }
 
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
-    let (module, chip) = (expand::expand(module, options)?, options.chip);
+    let (module, chip) = (expand::expand(module, options)?, options.target);
     let interface = Interface::of(&module, chip)?;
-    let (virtuals, mut program, frame) = allocate(&module, &interface, options)?;
+    let (virtuals, program, frame) = allocate(&module, &interface, options)?;
     if options.verify {
         divergence::verify(&virtuals)
             .and_then(|()| alloc::check(&virtuals, &program, &frame))
@@ -69,65 +66,21 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
                 )
             })?;
     }
-    panics::lower(&mut program, &frame, &interface, chip);
-    masks::simplify(&mut program, chip);
-    shrink::shrink(&mut program, chip);
-    waits::insert(&mut program);
-    dual::pair_up(&mut program);
-    hazards::insert(&mut program);
-    delays::insert(&mut program);
-    clauses::insert(&mut program);
-
-    let constants = object::constants_distance(&interface);
-    let assembler = Assembler {
-        chip,
-        spare: frame.spare,
-        reach: options.branch_reach.into(),
-        constants,
-    };
-    let mut text = options.assembly.then(String::new);
-    let code = assembler.assemble(&program, text.as_mut());
-    let input_sgprs = interface.user_sgprs(chip) + interface.block_axes;
-    let usage = Usage {
-        vgprs: program.registers_used(File::Vector).max(1),
-        sgprs: if code.uses_spare {
-            chip.sgprs
-        } else {
-            program.registers_used(File::Scalar).max(input_sgprs)
-        },
-        spills: frame.slots,
-        scratch_bytes: fit(
-            frame.scratch_bytes().into(),
-            chip.scratch_bytes,
-            "local variables in each thread",
-            chip,
-        )?,
-        code_bytes: 4 * code.words.len(),
-    };
-    Ok(Output {
-        assembly: text.map(|text| object::listing(&module.kernel, &interface, &usage, &text, chip)),
-        code_object: object::write(
-            &module.kernel,
-            &interface,
-            &usage,
-            code.words,
-            options.verify.then_some(&code.claims),
-            chip,
-        ),
-        unscalarised: options.report.then(|| divergence::report(&virtuals)),
-        instructions: code.instructions,
-        vgprs: usage.vgprs,
-        sgprs: usage.sgprs,
-        spills: usage.spills.iter().sum(),
-        scratch_bytes: usage.scratch_bytes,
-        shared_bytes: interface.shared_bytes,
-    })
+    let (name, scratch_bytes) = (module.kernel.name.clone(), frame.scratch_bytes().into());
+    let functions = vec![Function {
+        name,
+        program,
+        frame,
+    }];
+    let mut output = finish(&module, &interface, functions, scratch_bytes, options)?;
+    output.unscalarised = options.report.then(|| divergence::report(&virtuals));
+    Ok(output)
 }
 
 #[cfg(test)]
 pub fn lower_text(text: &str) -> (Program, Interface) {
     let (module, options) = (isowave_ir::parse(text).unwrap(), Options::default());
-    let interface = Interface::of(&module, options.chip).unwrap();
+    let interface = Interface::of(&module, options.target).unwrap();
     (
         lower(&module, &interface, &options, Aim::Speed).unwrap(),
         interface,

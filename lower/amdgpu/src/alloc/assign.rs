@@ -196,7 +196,7 @@ pub fn assign(
         temporaries: [None; 2],
         slots: [0; 2],
         spare: Reg::scalar(chip.sgprs - 2, 2),
-        offset_limit: chip.offset_limit,
+        offset_limit: chip.global_offsets.end,
         first_lane_register: 0,
         wave_size: chip.wave_size,
         private_bytes: limits.private_bytes,

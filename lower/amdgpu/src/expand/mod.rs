@@ -35,7 +35,7 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
     let mut module = module.clone();
     rewrite(module.entry_mut());
     let Options {
-        chip,
+        target: chip,
         optimise,
         verify,
         ..

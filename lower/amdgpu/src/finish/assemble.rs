@@ -1,99 +1,107 @@
 //! Lays the blocks out, resolves branches and addresses of constants, and encodes.
 //!
-//! A branch that cannot reach becomes a computed jump through the allocator's spare pair. That
-//! clobbers SCC, which is never live across a branch.
+//! A branch that cannot reach becomes a computed jump through the allocator's spare pair, and a call
+//! one through its return address. That clobbers SCC, which is never live across either.
 
-use crate::isa::{Op, Text, encode};
-use crate::mir::{Inst, Operand, Program, Reg, imm};
-use crate::target::Chip;
+use super::hazards::{ALL_SGPRS_WRITTEN, SCALAR_RESULTS_WRITTEN};
+use super::link::{Linked, relative_address};
+use crate::Options;
+use crate::isa::{Flags, Format, Op, Text, encode, is_legal};
+use crate::mir::{BlockId, File, Inst, Reg, Touches, imm};
+use crate::object::Object;
+use crate::target::Hazard;
+use isowave_ir::{Error, Loc, ObjectKind, Order, Scope};
+use std::borrow::Cow;
 use std::fmt::Write;
 
-/// Words in `s_getpc_b64` and the two additions after it.
-const RELATIVE_ADDRESS_WORDS: i64 = 4;
-
 pub struct Assembler<'a> {
-    pub chip: &'a Chip,
+    pub object: Object<'a>,
     pub spare: Reg,
-    /// Branches reach this many words either way.
-    pub reach: i64,
-    /// Where the constant data is, in bytes from the first instruction.
-    pub constants: i64,
+    pub options: &'a Options,
 }
 
+/// What the bytes of an instruction do not say, and the emulator's checks need.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Atomic(Order, Scope),
+    /// Takes effect just before the instruction.
+    Fence(Order, Scope),
+    SharedBarrier,
+    /// The access must stay between these bytes of shared memory.
+    Within(u32, u32),
+    /// The active lanes agree on a source; of a scalar, on their bits.
+    WaveAgrees(Reg),
+    BlockAgrees(Reg),
+}
+
+/// Positions are in bytes from the first instruction.
+#[derive(Default)]
 pub struct Code {
     pub words: Vec<u32>,
+    pub text: Option<String>,
     pub instructions: usize,
     pub uses_spare: bool,
-    /// Each register that is taken to be uniform, after the byte offset of the instruction that reads it.
-    pub claims: Vec<(u32, Reg)>,
-}
-
-/// Sets `pair` to the address `distance` bytes from this sequence, which is too far to be inline.
-fn relative_address(pair: Reg, distance: i64) -> Vec<Inst> {
-    let from_next = distance - 4;
-    let (low, high) = (pair.dword(0).into(), pair.dword(1).into());
-    vec![
-        Inst::new(Op::s_getpc_b64, &[pair.into()], &[]),
-        Inst::new(Op::s_add_u32, &[low], &[low, imm(from_next as u32)]),
-        Inst::new(
-            Op::s_addc_u32,
-            &[high],
-            &[high, imm((from_next >> 32) as u32)],
-        ),
-    ]
+    pub marks: Vec<(u32, Mark)>,
+    /// Where the source location changes.
+    pub locations: Vec<(u32, Loc)>,
+    /// All but the kernel.
+    pub functions: Vec<(String, u32)>,
 }
 
 impl Assembler<'_> {
-    fn far_branch_words(branch: &Inst) -> i64 {
-        RELATIVE_ADDRESS_WORDS + 1 + i64::from(branch.op != Op::s_branch)
+    fn words(&self, insts: &[Inst], scratch: &mut Vec<u32>) -> i64 {
+        scratch.clear();
+        for inst in insts.iter().filter(|inst| inst.op != Op::fence) {
+            encode(inst, self.object.chip, scratch);
+        }
+        scratch.len() as i64
     }
 
-    /// `branch` to the word `distance` away from it.
+    /// `branch` to the word `distance` away from it, which is too far for an inline constant.
     fn far_branch(&self, branch: &Inst, distance: i64) -> Vec<Inst> {
-        let over = RELATIVE_ADDRESS_WORDS as i32 + 1;
-        let mut insts =
-            Vec::from_iter(branch.op.opposite().map(|op| Inst::bare(op).with_imm(over)));
-        insts.extend(relative_address(
-            self.spare,
-            4 * (distance - insts.len() as i64),
-        ));
-        let jump = Inst::new(Op::s_setpc_b64, &[], &[Operand::Reg(self.spare)]);
-        insts.push(Inst {
-            target: branch.target,
-            ..jump
+        let chip = self.object.chip;
+        let skip = branch.op.opposite();
+        let pair = branch.written().next().unwrap_or(self.spare);
+        let from_getpc = 4 * (distance - 1 - i64::from(skip.is_some()));
+        let mut insts = relative_address(pair, from_getpc, chip);
+        insts.push(match branch.op {
+            Op::s_call_b64 => Inst::new(Op::s_swappc_b64, &[pair.into()], &[pair.into()]),
+            _ => Inst::new(Op::s_setpc_b64, &[], &[pair.into()]),
         });
+        if chip.suffers(Hazard::SgprRead) {
+            let wait = |fields| Inst::bare(Op::s_waitcnt_depctr).with_imm(fields);
+            insts.insert(insts.len() - 1, wait(ALL_SGPRS_WRITTEN));
+            insts.insert(2, wait(SCALAR_RESULTS_WRITTEN));
+            insts.insert(1, wait(SCALAR_RESULTS_WRITTEN));
+        }
+        if let Some(op) = skip {
+            let over = self.words(&insts, &mut Vec::new());
+            insts.insert(0, Inst::bare(op).with_imm(over as i32));
+        }
         insts
     }
 
     /// The word at which each block starts, and each instruction's size.
-    fn lay_out(&self, program: &Program) -> (Vec<i64>, Vec<Vec<i64>>) {
-        let mut words = Vec::new();
-        let mut size = |inst: &Inst| {
-            if inst.op == Op::constants {
-                return RELATIVE_ADDRESS_WORDS;
-            }
-            words.clear();
-            encode(inst, self.chip, &mut words);
-            words.len() as i64
-        };
-        let blocks = program.blocks.iter();
-        let mut sizes: Vec<Vec<i64>> = blocks
-            .map(|b| b.insts.iter().map(&mut size).collect())
+    fn lay_out(&self, linked: &Linked) -> (Vec<i64>, Vec<i64>) {
+        let (blocks, reach) = (&linked.program.blocks, i64::from(self.options.branch_reach));
+        let insts = || blocks.iter().flat_map(|block| &block.insts);
+        let mut scratch = Vec::new();
+        let mut sizes: Vec<i64> = insts()
+            .map(|inst| self.words(std::slice::from_ref(inst), &mut scratch))
             .collect();
         loop {
-            let mut starts = vec![0];
-            for block in &sizes {
-                starts.push(starts[starts.len() - 1] + block.iter().sum::<i64>());
+            let (mut starts, mut rest) = (vec![0], sizes.iter());
+            for block in blocks {
+                let size: i64 = rest.by_ref().take(block.insts.len()).sum();
+                starts.push(starts[starts.len() - 1] + size);
             }
             let (mut end, mut grew) = (0, false);
-            let insts = program.blocks.iter().flat_map(|block| &block.insts);
-            for (inst, size) in insts.zip(sizes.iter_mut().flatten()) {
+            for (inst, size) in insts().zip(&mut sizes) {
                 end += *size;
                 let Some(target) = inst.target else { continue };
-                if *size == 1
-                    && !(-self.reach..self.reach).contains(&(starts[target.index()] - end))
-                {
-                    *size = Self::far_branch_words(inst);
+                let distance = starts[target.index()] - end;
+                if *size == 1 && !(-reach..reach).contains(&distance) {
+                    *size = self.words(&self.far_branch(inst, distance), &mut scratch);
                     grew = true;
                 }
             }
@@ -103,52 +111,145 @@ impl Assembler<'_> {
         }
     }
 
-    /// The machine words. The same instructions are appended to `text`, if there is one.
-    pub fn assemble(&self, program: &Program, mut text: Option<&mut String>) -> Code {
-        let (starts, sizes) = self.lay_out(program);
-        let (mut words, mut claims) = (Vec::new(), Vec::new());
-        let (mut instructions, mut uses_spare) = (0, false);
-        for (at, block) in program.blocks.iter().enumerate() {
+    fn mark(&self, inst: &Inst, marks: &mut Vec<(u32, Mark)>, at: u32) {
+        let mut mark = |mark| marks.push((at, mark));
+        let (order, scope) = (inst.access.order, inst.access.scope);
+        match inst.op {
+            Op::fence => mark(Mark::Fence(order, scope)),
+            Op::s_barrier | Op::s_barrier_wait if order == Order::Relaxed => {
+                mark(Mark::SharedBarrier)
+            }
+            _ if inst.atomic => mark(Mark::Atomic(order, scope)),
+            _ => {}
+        }
+        if let (Format::Ds, Touches::Object(object)) = (inst.op.row().format, inst.touches) {
+            let object = isowave_ir::Object(object);
+            if let ObjectKind::Shared { size } = self.object.module.objects[object].kind {
+                let start = self.object.interface.offsets[object];
+                mark(Mark::Within(start, start + size));
+            }
+        }
+        if self.options.verify {
+            inst.claims
+                .iter()
+                .for_each(|&reg| mark(Mark::WaveAgrees(reg)));
+            inst.block_claims
+                .iter()
+                .for_each(|&reg| mark(Mark::BlockAgrees(reg)));
+        }
+    }
+
+    /// Refuses what the encoder would silently turn into another instruction.
+    fn verify(&self, inst: &Inst) -> Result<(), Error> {
+        let chip = self.object.chip;
+        let fits = |reg: Reg| {
+            let end = if reg.file == File::Vector {
+                chip.vgprs
+            } else {
+                chip.sgprs + 2
+            };
+            reg.index.is_multiple_of(chip.alignment(reg)) && reg.indices().end as u32 <= end
+        };
+        let offsets = match inst.op.row().format {
+            Format::Smem => &chip.scalar_offsets,
+            Format::Flat => &chip.global_offsets,
+            Format::Mubuf => &chip.buffer_offsets,
+            Format::Ds => &(0..1 << 16),
+            _ => &(i64::MIN..i64::MAX),
+        };
+        if is_legal(inst, chip)
+            && inst.read().chain(inst.written()).all(fits)
+            && offsets.contains(&inst.imm.into())
+        {
+            return Ok(());
+        }
+        let (text, name) = (Text(inst, chip), chip.name);
+        let message = format!("internal error in the AMD back end: {name} cannot encode `{text}`");
+        Err(Error::new(inst.loc, message))
+    }
+
+    /// Appends one real instruction. A computed jump's comment names where it may go.
+    fn emit(&self, inst: &Inst, destinations: &[BlockId], code: &mut Code) {
+        encode(inst, self.object.chip, &mut code.words);
+        code.instructions += 1;
+        let Some(text) = &mut code.text else { return };
+        let _ = write!(text, "\t{}", Text(inst, self.object.chip));
+        if matches!(inst.op, Op::s_setpc_b64 | Op::s_swappc_b64) {
+            text.push_str(" ;");
+            text.extend(destinations.iter().map(|block| format!(" .L{}", block.0)));
+        }
+        text.push('\n');
+    }
+
+    pub fn assemble(&self, linked: &Linked) -> Result<Code, Error> {
+        let blocks = &linked.program.blocks;
+        if self.options.verify {
+            let mut insts = blocks.iter().flat_map(|block| &block.insts);
+            insts.try_for_each(|inst| self.verify(inst))?;
+        }
+        let (starts, sizes) = self.lay_out(linked);
+        let (mut sizes, mut callees) = (sizes.into_iter(), linked.functions[1..].iter().peekable());
+        let mut code = Code {
+            text: self.options.assembly.then(String::new),
+            ..Code::default()
+        };
+        // The distance from the last `s_getpc_b64` to the constants that it is for.
+        let mut to_constants = None;
+        for (at, block) in blocks.iter().enumerate() {
             assert_eq!(
-                words.len() as i64,
+                code.words.len() as i64,
                 starts[at],
                 "an instruction changed size"
             );
-            if let Some(text) = &mut text {
+            let callee = callees.next_if(|callee| callee.entry.index() == at);
+            code.functions
+                .extend(callee.map(|callee| (callee.name.clone(), 4 * starts[at] as u32)));
+            if let Some(text) = &mut code.text {
+                text.extend(callee.map(|callee| format!("; {:?}\n", callee.name)));
                 let _ = writeln!(text, ".L{at}:");
             }
-            for (inst, &size) in block.insts.iter().zip(&sizes[at]) {
-                let here = words.len() as i64;
-                claims.extend(inst.claims.iter().map(|&reg| (4 * here as u32, reg)));
-                let resolved = match (inst.target, inst.defs.first()) {
-                    (Some(target), _) => match starts[target.index()] - here {
-                        distance if size == 1 => vec![inst.clone().with_imm(distance as i32 - 1)],
-                        distance => self.far_branch(inst, distance),
-                    },
-                    (_, Some(&Operand::Reg(pair))) if inst.op == Op::constants => {
-                        relative_address(pair, self.constants + i64::from(inst.imm) - 4 * here)
-                    }
-                    _ => Vec::new(),
-                };
-                for inst in if resolved.is_empty() {
-                    std::slice::from_ref(inst)
-                } else {
-                    &resolved
-                } {
-                    encode(inst, self.chip, &mut words);
-                    instructions += 1;
-                    uses_spare |= inst.op == Op::s_setpc_b64;
-                    if let Some(text) = &mut text {
-                        let _ = writeln!(text, "\t{}", Text(inst, self.chip));
-                    }
+            for (inst, size) in block.insts.iter().zip(&mut sizes) {
+                let here = code.words.len() as i64;
+                self.mark(inst, &mut code.marks, 4 * here as u32);
+                // What the back end adds belongs to the line before, unless it goes to memory.
+                let has_line = inst.loc != Loc::KERNEL
+                    || here == 0
+                    || inst.op.has(Flags::LOADS | Flags::STORES) && !inst.inserted;
+                if has_line
+                    && size > 0
+                    && code.locations.last().is_none_or(|last| last.1 != inst.loc)
+                {
+                    code.locations.push((4 * here as u32, inst.loc));
                 }
+                let mut inst = Cow::Borrowed(inst);
+                let mut destinations: &[BlockId] = &[];
+                match (inst.op, inst.target) {
+                    (Op::fence, _) => continue,
+                    (_, Some(target)) if size > 1 => {
+                        code.uses_spare |= inst.op != Op::s_call_b64;
+                        for step in self.far_branch(&inst, starts[target.index()] - here) {
+                            self.emit(&step, &[target], &mut code);
+                        }
+                        continue;
+                    }
+                    (_, Some(target)) => {
+                        inst.to_mut().imm = (starts[target.index()] - here - 1) as i32
+                    }
+                    (Op::s_setpc_b64, _) => {
+                        destinations = &linked.functions[inst.imm as usize].return_sites
+                    }
+                    (Op::s_getpc_b64, _) => {
+                        let start = self.object.constants_distance() - 4 * (here + 1);
+                        to_constants = Some(start + i64::from(inst.imm));
+                    }
+                    (Op::s_add_u32, _) if let Some(distance) = to_constants.take() => {
+                        inst.to_mut().srcs[1] = imm(distance as u32);
+                    }
+                    _ => {}
+                }
+                self.emit(&inst, destinations, &mut code);
             }
         }
-        Code {
-            words,
-            instructions,
-            uses_spare,
-            claims,
-        }
+        Ok(code)
     }
 }

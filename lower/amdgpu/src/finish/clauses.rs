@@ -3,12 +3,12 @@
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Program, Segment};
 
-/// LLVM keeps gfx11 to this length.
+/// LLVM keeps RDNA to this length.
 const LONGEST: usize = 32;
 
 /// Loads of one kind may share a clause. A load that needs another's result has a wait before it.
 fn kind(inst: &Inst) -> Option<(Format, Segment)> {
-    (inst.op.is_vmem() && !inst.op.has(Flags::STORES))
+    (inst.op.is_vmem() && inst.op.has(Flags::LOADS) && !inst.op.has(Flags::STORES))
         .then_some((inst.op.row().format, inst.segment))
 }
 

@@ -3,16 +3,17 @@
 //! It runs after the waits are in, and moves an instruction up only past arithmetic, so no wait
 //! changes.
 
-use crate::isa::{Flags, Form, Kind, Op, form, inline_code};
-use crate::mir::{Inst, Operand, Program, Reg};
+use crate::isa::{Flags, Form, Op, form, inline_code};
+use crate::mir::{File, Inst, Operand, Program, Reg};
+use crate::target::Chip;
 
 /// How far ahead a partner is sought.
 const REACH: usize = 16;
 /// Each bank of vector registers has one read port for each source.
 const BANKS: u32 = 4;
 
-fn is_candidate(inst: &Inst) -> bool {
-    inst.op.dual_code().is_some() && form(inst) == Form::Short
+fn is_candidate(inst: &Inst, chip: &Chip) -> bool {
+    inst.op.dual_code().is_some() && form(inst, chip) == Form::Short
 }
 
 fn vector(operand: Option<&Operand>) -> Option<Reg> {
@@ -35,14 +36,21 @@ fn reads(inst: &Inst, results: &Inst) -> bool {
 fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
     let parity = |inst: &Inst| vector(inst.defs.first()).map(|def| def.index % 2);
     let literal = |inst: &Inst| {
-        inst.srcs[0]
-            .constant()
-            .filter(|&bits| inline_code(bits, Kind::B32).is_none())
+        let mut operands = inst.srcs.iter().zip(inst.op.row().srcs);
+        operands.find_map(|(src, &kind)| {
+            src.constant()
+                .filter(|&bits| inline_code(bits, kind).is_none())
+        })
     };
     let two_literals = literal(first)
         .zip(literal(second))
         .is_some_and(|(a, b)| a != b);
-    if parity(first) == parity(second) || two_literals || reads(second, first) {
+    let scalars = first
+        .read()
+        .chain(second.read())
+        .filter(|reg| reg.file == File::Scalar);
+    let over_bus = scalars.count() == 2 && literal(first).or(literal(second)).is_some();
+    if parity(first) == parity(second) || over_bus || two_literals || reads(second, first) {
         return None;
     }
     let can_lead = |x: &Inst, y: &Inst| x.op.can_lead_dual() && !reads(y, x);
@@ -58,7 +66,7 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
     fits.then(|| Inst::dual(x, &y))
 }
 
-fn partner(insts: &[Option<Inst>], first: &Inst) -> Option<(usize, Inst)> {
+fn partner(insts: &[Option<Inst>], first: &Inst, chip: &Chip) -> Option<(usize, Inst)> {
     let mut passed: Vec<&Inst> = Vec::new();
     for (at, inst) in insts.iter().enumerate().take(REACH) {
         let Some(inst) = inst else { continue };
@@ -66,7 +74,7 @@ fn partner(insts: &[Option<Inst>], first: &Inst) -> Option<(usize, Inst)> {
         if !is_arithmetic
             || inst.sets_exec()
             || inst.op == Op::v_swap_b32
-            || inst.op.has(Flags::ENDS)
+            || inst.op.has(Flags::ORDERED)
         {
             return None;
         }
@@ -75,7 +83,7 @@ fn partner(insts: &[Option<Inst>], first: &Inst) -> Option<(usize, Inst)> {
                 .written()
                 .any(|a| inst.written().any(|b| a.overlaps(b)))
         };
-        if is_candidate(inst)
+        if is_candidate(inst, chip)
             && let Some(both) = pair(first, inst)
             && !passed
                 .iter()
@@ -88,15 +96,15 @@ fn partner(insts: &[Option<Inst>], first: &Inst) -> Option<(usize, Inst)> {
     None
 }
 
-pub fn pair_up(program: &mut Program) {
+pub fn pair_up(program: &mut Program, chip: &Chip) {
     for block in &mut program.blocks {
         let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect();
         for at in 0..rest.len() {
             let Some(inst) = rest[at].take() else {
                 continue;
             };
-            let found = is_candidate(&inst)
-                .then(|| partner(&rest[at + 1..], &inst))
+            let found = is_candidate(&inst, chip)
+                .then(|| partner(&rest[at + 1..], &inst, chip))
                 .flatten();
             block.insts.push(found.map_or(inst, |(distance, both)| {
                 rest[at + 1 + distance] = None;

@@ -21,6 +21,10 @@ fn scalars(regs: impl Iterator<Item = Reg>) -> Scalars {
 }
 
 fn live_before(inst: &Inst, after: Scalars, entries: &[Scalars]) -> Scalars {
+    // The caller may have kept anything in a register that the function leaves alone.
+    if inst.op == Op::ret {
+        return Scalars::MAX;
+    }
     let after = if inst.op.has(Flags::ENDS) { 0 } else { after };
     let taken = inst.target.map_or(0, |target| entries[target.index()]);
     (after | taken) & !scalars(inst.written()) | scalars(inst.read())
@@ -82,12 +86,14 @@ fn overwrites_exec(inst: &Inst) -> bool {
 }
 
 /// One instruction that does the work of two, given what is live after them.
-fn combine(first: &Inst, second: &Inst, live: Scalars, mask: &MaskOps) -> Option<Inst> {
+fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<Inst> {
+    let mask = &chip.mask;
     let narrows = [mask.and, mask.and_not].contains(&second.op) && second.defs[0] == Operand::Exec;
     if !narrows || first.defs.len() != 1 {
         return None;
     }
-    if first.op.has(Flags::SETS_EXEC) && second.srcs[..] == [first.defs[0], first.srcs[0]] {
+    let saves = [mask.and_save_exec, mask.and_not_save_exec].contains(&first.op);
+    if saves && second.srcs[..] == [first.defs[0], first.srcs[0]] {
         let op = if second.op == mask.and {
             mask.and_save_exec
         } else {
@@ -100,7 +106,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, mask: &MaskOps) -> Option
     }
     let only_feeds =
         second.srcs[..] == [Operand::Exec, first.defs[0]] && scalars(first.written()) & live == 0;
-    if first.op.row().format == Format::Vopc && only_feeds {
+    if first.op.row().format == Format::Vopc && only_feeds && chip.compares_into_exec {
         let op = if second.op == mask.and {
             first.op
         } else {
@@ -115,7 +121,8 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, mask: &MaskOps) -> Option
     None
 }
 
-fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], mask: &MaskOps) -> bool {
+fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &Chip) -> bool {
+    let mask = &chip.mask;
     let mut insts = std::mem::take(&mut program.blocks[at].insts);
     let mut changed = remove_skip(&mut insts, BlockId(at as u32 + 1), entries[at + 1], mask);
     let following = program
@@ -131,7 +138,7 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], mask: &
                 changed = true;
                 continue;
             }
-            if unused && inst.op.has(Flags::SETS_EXEC) {
+            if unused && [mask.and_save_exec, mask.and_not_save_exec].contains(&inst.op) {
                 let op = if inst.op == mask.and_save_exec {
                     mask.and
                 } else {
@@ -142,7 +149,7 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], mask: &
             }
             if let Some(both) = insts
                 .last()
-                .and_then(|first| combine(first, &inst, live, mask))
+                .and_then(|first| combine(first, &inst, live, chip))
             {
                 insts.pop();
                 insts.push(both);
@@ -170,7 +177,7 @@ pub fn simplify(program: &mut Program, chip: &Chip) {
         branches::tidy(program);
         let entries = live_in(program);
         for at in (0..program.blocks.len()).rev() {
-            changed |= simplify_block(program, at, &entries, &chip.mask);
+            changed |= simplify_block(program, at, &entries, chip);
         }
     }
 }

@@ -8,43 +8,59 @@
 use crate::alloc::{Frame, Place, Source, parallel_copy};
 use crate::interface::Interface;
 use crate::isa::Op::{self, *};
-use crate::mir::Operand::{Exec, Null, Vcc};
+use crate::mir::Operand::{Exec, Null, Ttmp, Vcc};
 use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, failure, imm};
 use crate::target::Chip;
 use isowave_ir::status;
 use std::collections::BTreeMap;
 
-/// A check's first sources are the inputs that the tail reads, which only keeps them live: the
-/// address of the arguments, three block ids and the thread ids. The site and values follow.
-const KEPT_INPUTS: usize = 5;
-/// The tail's vector registers: the site and the zero that it replaces, a zero offset, the six ids.
-const SITE: u32 = 1;
-const ZERO: u32 = 3;
+/// The tail's vector registers: a zero offset, the site and the zero that it replaces, the six ids.
+const ZERO: u32 = 1;
+const SITE: u32 = 2;
 const IDS: u32 = 4;
 const VALUES: u32 = 10;
+/// Its scalar registers, which hold no input on any chip.
+const RECORD: Reg = Reg::scalar(6, 2);
+const FIRST_LANE: Reg = Reg::scalar(8, 1);
 
 fn v(index: u32) -> Operand {
     Reg::vector(index, 1).into()
 }
 
-fn tail(dwords: u32, end: BlockId, interface: &Interface, chip: &Chip) -> Vec<Inst> {
-    let (arguments, record) = (Reg::scalar(0, 2).into(), Reg::scalar(2, 2).into());
+fn block_id(axis: u32, interface: &Interface, chip: &Chip) -> Inst {
+    let result = [v(IDS + axis)];
+    match (chip.block_ids_in_ttmp, axis) {
+        (true, 0) => Inst::new(v_mov_b32, &result, &[Ttmp(9)]),
+        (true, _) => Inst::new(
+            v_bfe_u32,
+            &result,
+            &[Ttmp(7), imm(16 * (axis - 1)), imm(16)],
+        ),
+        (false, _) => {
+            let input = Reg::scalar(interface.user_sgprs(chip) + axis, 1);
+            Inst::new(v_mov_b32, &result, &[input.into()])
+        }
+    }
+}
+
+fn tail(dwords: u32, interface: &Interface, chip: &Chip) -> Vec<Inst> {
+    let (arguments, record) = (Reg::scalar(0, 2).into(), RECORD.into());
+    let claim = [v(ZERO), record, Reg::vector(SITE, 2).into()];
     let mut insts = vec![
         Inst::new(s_load_b64, &[record], &[arguments, Null]).with_imm(interface.status as i32),
-        Inst::new(v_mbcnt_lo_u32_b32, &[v(ZERO)], &[Exec, imm(0)]),
-        Inst::new(v_cmp_eq_u32, &[Exec], &[imm(0), v(ZERO)]),
+        Inst::new(chip.mask.first, &[FIRST_LANE.into()], &[Exec]),
+        Inst::new(chip.mask.shift_left, &[Exec], &[imm(1), FIRST_LANE.into()]),
+        Inst::new(v_mov_b32, &[v(ZERO)], &[imm(0)]),
         Inst::new(v_mov_b32, &[v(SITE + 1)], &[imm(0)]),
-        Inst::new(
-            mem_atomic_cmpswap_b32,
-            &[v(IDS)],
-            &[v(ZERO), record, Reg::vector(SITE, 2).into()],
-        ),
-        Inst::new(v_cmp_eq_u32, &[Exec], &[imm(0), v(IDS)]),
-        Inst::branch(s_cbranch_execz, end),
+        Inst {
+            atomic: true,
+            ..Inst::new(mem_atomic_cmpswap_b32, &[v(IDS)], &claim)
+        },
+        Inst::new(v_cmp_eq_u32, &[Vcc], &[imm(0), v(IDS)]),
+        Inst::new(chip.mask.mov, &[Exec], &[Vcc]),
     ];
     for axis in 0..3 {
-        let block_id = Reg::scalar(interface.user_sgprs(chip) + axis, 1).into();
-        insts.push(Inst::new(v_mov_b32, &[v(IDS + axis)], &[block_id]));
+        insts.push(block_id(axis, interface, chip));
         insts.push(Inst::new(
             v_bfe_u32,
             &[v(IDS + 3 + axis)],
@@ -75,22 +91,27 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
             .insts
             .retain(|inst| !matches!(inst.op, inputs | undefined | copy));
         for inst in block.insts.iter_mut().filter(|inst| inst.op == check) {
+            // The sources before the site only keep the inputs that the tail reads in their registers.
+            let site = inst.srcs.iter().position(|src| src.constant().is_some());
+            let site = site.expect("a check has a site");
             let mut stub = Vec::new();
             if inst.imm == failure::VCC {
                 stub.push(Inst::new(chip.mask.mov, &[Exec], &[Vcc]));
             }
-            let sources = inst.srcs[KEPT_INPUTS..]
-                .iter()
-                .map(|&src| Source::of(src, frame));
+            let sources = inst.srcs[site..].iter().map(|&src| Source::of(src, frame));
             let places = [SITE]
                 .into_iter()
                 .chain(VALUES..)
                 .map(|n| Place::Reg(Reg::vector(n, 1)));
             parallel_copy(places.zip(sources).collect(), frame, &mut stub);
+            stub.iter_mut().for_each(|step| step.loc = inst.loc);
             let id = BlockId((first_stub + stubs.len()) as u32);
-            stubs.push((stub, (inst.srcs.len() - KEPT_INPUTS - 1) as u32));
+            stubs.push((stub, (inst.srcs.len() - site - 1) as u32));
             let op = [s_cbranch_vccnz, s_cbranch_scc1, s_cbranch_scc0, s_branch][inst.imm as usize];
-            *inst = Inst::branch(op, id);
+            *inst = Inst {
+                loc: inst.loc,
+                ..Inst::branch(op, id)
+            };
         }
     }
     let mut tails = BTreeMap::new();
@@ -105,11 +126,9 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
     }
     let mut tails: Vec<(u32, BlockId)> = tails.into_iter().collect();
     tails.sort_by_key(|tail| tail.1);
-    // Selection ends the kernel's last block with `s_endpgm` and nothing else.
-    let end = BlockId(first_stub as u32 - 1);
     for (dwords, _) in tails {
         program.blocks.push(Block {
-            insts: tail(dwords, end, interface, chip),
+            insts: tail(dwords, interface, chip),
             ..Block::default()
         });
     }

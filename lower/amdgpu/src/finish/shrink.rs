@@ -1,20 +1,76 @@
-//! Gives instructions their final opcodes, with a 32-bit encoding where the registers allow one.
+//! Gives instructions their final opcodes and results, with a 32-bit encoding where the registers
+//! allow one.
 
-use crate::isa::{Format, Op};
-use crate::mir::{Operand, Program};
+use crate::isa::{Op, is_legal, short_format};
+use crate::mir::{File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
 
+/// Without a null register, a discarded result goes to VCC if that is free, or else to `dump`.
+fn discard(insts: &mut [Inst], dump: Reg, chip: &Chip) {
+    let mut vcc_is_live = false;
+    for inst in insts.iter_mut().rev() {
+        let writes_vcc = inst.defs.contains(&Operand::Vcc);
+        for (def, kind) in inst.defs.iter_mut().zip(inst.op.row().defs) {
+            if *def == Operand::Null {
+                *def = match vcc_is_live || writes_vcc {
+                    true => dump.slice(0, kind.size(chip.mask_size())).into(),
+                    false => Operand::Vcc,
+                };
+            }
+        }
+        vcc_is_live = vcc_is_live && !writes_vcc || inst.reads_vcc();
+    }
+}
+
+/// A multiply-add that needs no third register field.
+fn shorten_fma(inst: &mut Inst, chip: &Chip) {
+    if inst.defs[0] == inst.srcs[2] {
+        inst.op = Op::v_fmac_f32;
+        return;
+    }
+    let [a, b, c] = inst.srcs[..] else { return };
+    let forms = [
+        (Op::v_fmaak_f32, [a, b, c]),
+        (Op::v_fmaak_f32, [b, a, c]),
+        (Op::v_fmamk_f32, [a, b, c]),
+        (Op::v_fmamk_f32, [b, a, c]),
+    ];
+    if inst.srcs.iter().any(|src| src.constant().is_some()) {
+        let shorter = |(op, srcs): (Op, [Operand; 3])| Inst {
+            op,
+            srcs: srcs.into(),
+            ..inst.clone()
+        };
+        if let Some(short) = forms
+            .into_iter()
+            .map(shorter)
+            .find(|short| is_legal(short, chip))
+        {
+            *inst = short;
+        }
+    }
+}
+
 pub fn shrink(program: &mut Program, chip: &Chip) {
+    if !chip.has_null {
+        let dump = Reg::scalar(program.registers_used(File::Scalar).next_multiple_of(2), 2);
+        for block in &mut program.blocks {
+            discard(&mut block.insts, dump, chip);
+        }
+    }
     for inst in program.blocks.iter_mut().flat_map(|block| &mut block.insts) {
         if inst.op == Op::ballot {
             inst.op = chip.mask.and;
             inst.srcs.push(Operand::Exec);
         }
-        if inst.op == Op::v_fma_f32 && inst.defs[0] == inst.srcs[2] && inst.neg | inst.abs == 0 {
-            inst.op = Op::v_fmac_f32;
+        if inst.op == Op::v_fma_f32 && inst.neg | inst.abs == 0 && !inst.clamp {
+            shorten_fma(inst, chip);
         }
-        let has_short_form = matches!(inst.op.row().format, Format::Vop2 | Format::Vopc);
-        if has_short_form && inst.srcs[0].is_vector() && !inst.srcs[1].is_vector() {
+        if inst.srcs.len() > 1
+            && inst.srcs[0].is_vector()
+            && !inst.srcs[1].is_vector()
+            && short_format(inst.op, chip).is_some()
+        {
             inst.commute();
         }
     }

@@ -1,117 +1,182 @@
-//! Inserts the weakest `s_waitcnt` before each use or overwrite of a register that a memory
-//! operation has yet to fill, and turns each `drain` into the waits that it needs.
+//! Inserts the weakest wait before each use or overwrite of a register that a memory operation has
+//! yet to fill, and turns each `drain` into the waits that it needs.
 //!
 //! Vector loads return in order, and so do shared-memory operations, so waiting until only the
 //! later ones are outstanding is enough. Scalar loads return in any order, and a flat operation
 //! on either counter; while one of them is in flight, only a wait for zero proves anything.
 
 use super::flow::{self, Flow};
-use crate::isa::{Flags, Format, Op};
-use crate::mir::{Inst, Program, Reg, Segment, counters};
+use super::link::Linked;
+use crate::isa::{Flags, Format, Op, WaitCounts};
+use crate::mir::{Inst, Reg, Segment, counters};
+use crate::target::{Chip, Family};
 
-/// The value of a six-bit count that waits for nothing.
-const NO_WAIT: u8 = 63;
+/// The kinds of operations, which are also the counters of gfx12.
+const LOAD: usize = 0;
+const STORE: usize = 1;
+const SAMPLE: usize = 2;
+const SHARED: usize = 3;
+const SCALAR: usize = 4;
+const KINDS: usize = 5;
+
+/// For each family, the counter of each kind.
+const COUNTER: [[usize; KINDS]; 3] = [
+    [LOAD, LOAD, LOAD, SHARED, SHARED],
+    [LOAD, STORE, LOAD, SHARED, SHARED],
+    [LOAD, STORE, SAMPLE, SHARED, SCALAR],
+];
+/// For each family, the greatest count of each counter, which waits for nothing.
+const NO_WAIT: [[u8; KINDS]; 3] = [[63, 63, 63, 15, 15], [63; KINDS], [63, 63, 63, 63, 31]];
+/// The class by which a `drain` names each kind. No fence orders scalar loads.
+const CLASS: [i32; KINDS] = [
+    counters::VECTOR_LOADS,
+    counters::VECTOR_STORES,
+    counters::VECTOR_LOADS,
+    counters::SHARED,
+    0,
+];
 
 #[derive(Clone, Default, PartialEq)]
 struct Counter {
     /// Registers being filled, each with how many operations were issued after its own.
     results: Vec<(Reg, u8)>,
-    /// Whether anything is in flight, with a result or not.
-    busy: bool,
+    /// The classes of what is in flight, with a result or not.
+    classes: i32,
     unordered: bool,
 }
 
 impl Counter {
-    fn issue(&mut self, inst: &Inst, ordered: bool) {
-        for (_, later) in &mut self.results {
-            *later = (*later + 1).min(NO_WAIT - 1);
-        }
-        self.results.extend(inst.written().map(|reg| (reg, 0)));
-        self.busy = true;
-        self.unordered |= !ordered;
-    }
-
-    /// Waits for what `inst` needs, or for everything; returns the count to wait for.
-    fn wait(&mut self, inst: &Inst, drain: bool) -> u8 {
-        let mut count = if drain && self.busy { 0 } else { NO_WAIT };
+    /// Waits for what `inst` needs; returns the count to wait for.
+    fn wait(&mut self, inst: &Inst, drained: i32) -> Option<u8> {
+        let mut count = (drained & self.classes != 0).then_some(0);
         if !self.results.is_empty() {
             for reg in inst.read().chain(inst.written()) {
                 for &(result, later) in &self.results {
-                    if later < count && result.overlaps(reg) {
-                        count = if self.unordered { 0 } else { later };
+                    if result.overlaps(reg) && count.is_none_or(|count| later < count) {
+                        count = Some(if self.unordered { 0 } else { later });
                     }
                 }
             }
         }
-        match count {
+        match count? {
             0 => *self = Counter::default(),
-            NO_WAIT => {}
-            _ => self.results.retain(|&(_, later)| later < count),
+            count => self.results.retain(|&(_, later)| later < count),
         }
         count
     }
 
-    fn join(&mut self, other: &Counter) {
+    fn join(&mut self, other: &Counter) -> bool {
+        let before = (self.results.len(), self.classes, self.unordered);
+        let mut changed = false;
         for &(reg, later) in &other.results {
             match self.results.iter_mut().find(|result| result.0 == reg) {
-                Some(result) => result.1 = result.1.min(later),
+                Some(result) if later < result.1 => (result.1, changed) = (later, true),
+                Some(_) => {}
                 None => self.results.push((reg, later)),
             }
         }
-        self.busy |= other.busy;
+        self.classes |= other.classes;
         self.unordered |= other.unordered;
+        changed || before != (self.results.len(), self.classes, self.unordered)
     }
 }
 
-#[derive(Clone, Default, PartialEq)]
-struct InFlight {
-    vm: Counter,
-    lgkm: Counter,
-    /// Whether `lgkm` counts anything but scalar loads, which no fence orders.
-    shared: bool,
-    stores: bool,
+#[derive(Clone, Default)]
+struct InFlight([Counter; KINDS]);
+
+impl InFlight {
+    fn issue(&mut self, inst: &Inst, kind: usize, ordered: bool, chip: &Chip) {
+        let at = COUNTER[chip.family as usize][kind];
+        let counter = &mut self.0[at];
+        for (_, later) in &mut counter.results {
+            *later = (*later + 1).min(NO_WAIT[chip.family as usize][at] - 1);
+        }
+        counter.results.extend(inst.written().map(|reg| (reg, 0)));
+        // A permute goes through the shared memory's unit, but touches no memory.
+        if !inst.op.has(Flags::CROSS_LANE) {
+            counter.classes |= CLASS[kind];
+        }
+        counter.unordered |= !ordered;
+    }
+}
+
+/// The fewest instructions that wait for these counts.
+fn emit(mut counts: [Option<u8>; KINDS], chip: &Chip, out: &mut Vec<Inst>) {
+    let mut push = |op, imm| out.push(Inst::bare(op).with_imm(imm));
+    if chip.family != Family::Gfx12 {
+        let none = WaitCounts::none(chip);
+        let (vm, lgkm) = (
+            counts[LOAD].unwrap_or(none.vm),
+            counts[SHARED].unwrap_or(none.lgkm),
+        );
+        if (WaitCounts { vm, lgkm }) != none {
+            push(Op::s_waitcnt, WaitCounts { vm, lgkm }.encode(chip));
+        }
+        if let Some(count) = counts[STORE] {
+            push(Op::s_waitcnt_vscnt, count.into());
+        }
+        return;
+    }
+    for (kind, op) in [
+        (LOAD, Op::s_wait_loadcnt_dscnt),
+        (STORE, Op::s_wait_storecnt_dscnt),
+    ] {
+        if let (Some(vector), Some(shared)) = (counts[kind], counts[SHARED]) {
+            push(op, i32::from(vector) << 8 | i32::from(shared));
+            (counts[kind], counts[SHARED]) = (None, None);
+        }
+    }
+    use Op::{s_wait_dscnt, s_wait_kmcnt, s_wait_loadcnt, s_wait_samplecnt, s_wait_storecnt};
+    let ops = [
+        s_wait_loadcnt,
+        s_wait_storecnt,
+        s_wait_samplecnt,
+        s_wait_dscnt,
+        s_wait_kmcnt,
+    ];
+    for (op, count) in ops.into_iter().zip(counts) {
+        if let Some(count) = count {
+            push(op, count.into());
+        }
+    }
 }
 
 impl Flow for InFlight {
     fn join(&mut self, other: &InFlight) -> bool {
-        let before = self.clone();
-        self.vm.join(&other.vm);
-        self.lgkm.join(&other.lgkm);
-        self.shared |= other.shared;
-        self.stores |= other.stores;
-        *self != before
+        let pairs = self.0.iter_mut().zip(&other.0);
+        pairs.fold(false, |changed, (ours, theirs)| ours.join(theirs) | changed)
     }
 
-    fn step(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
-        let drains = |class: i32| inst.op == Op::drain && inst.imm & class != 0;
-        let vm = self.vm.wait(inst, drains(counters::VECTOR_LOADS));
-        let lgkm = self
-            .lgkm
-            .wait(inst, drains(counters::SHARED) && self.shared);
-        self.shared &= self.lgkm.busy;
-        if vm != NO_WAIT || lgkm != NO_WAIT {
-            let counts = i32::from(vm) << 10 | i32::from(lgkm) << 4 | 7;
-            before.push(Inst::bare(Op::s_waitcnt).with_imm(counts));
+    fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
+        let drained = if inst.op == Op::drain { inst.imm } else { 0 };
+        let mut counts = [None; KINDS];
+        let mut waits = false;
+        for (count, counter) in counts.iter_mut().zip(&mut self.0) {
+            if drained != 0 || !counter.results.is_empty() {
+                *count = counter.wait(inst, drained);
+                waits |= count.is_some();
+            }
         }
-        if drains(counters::VECTOR_STORES) && std::mem::take(&mut self.stores) {
-            before.push(Inst::bare(Op::s_waitcnt_vscnt));
+        if waits {
+            emit(counts, chip, before);
         }
         match inst.op.row().format {
-            Format::Smem => self.lgkm.issue(inst, false),
-            Format::Ds => {
-                self.lgkm.issue(inst, true);
-                self.shared |= inst.op.has(Flags::LOADS | Flags::STORES);
+            Format::Smem => self.issue(inst, SCALAR, false, chip),
+            Format::Ds => self.issue(inst, SHARED, true, chip),
+            _ if matches!(inst.op, Op::buffer_wbl2 | Op::global_wb) => {
+                self.issue(inst, STORE, true, chip)
             }
-            Format::Flat | Format::Mimg => {
+            // An invalidation may be counted too, which only makes later waits wait for more.
+            format if inst.op.is_vmem() && !inst.srcs.is_empty() => {
                 let flat = inst.segment == Segment::Flat;
-                if inst.defs.is_empty() {
-                    self.stores = true
-                } else {
-                    self.vm.issue(inst, !flat)
-                }
+                let kind = match format {
+                    _ if inst.defs.is_empty() => STORE,
+                    Format::Mimg => SAMPLE,
+                    _ => LOAD,
+                };
+                self.issue(inst, kind, !flat, chip);
                 if flat {
-                    self.lgkm.issue(inst, false);
-                    self.shared = true;
+                    self.issue(inst, SHARED, false, chip);
                 }
             }
             _ => {}
@@ -119,9 +184,9 @@ impl Flow for InFlight {
     }
 }
 
-pub fn insert(program: &mut Program) {
-    flow::run::<InFlight>(program);
-    for block in &mut program.blocks {
+pub fn insert(linked: &mut Linked, chip: &Chip) {
+    flow::run::<InFlight>(linked, chip);
+    for block in &mut linked.program.blocks {
         block.insts.retain(|inst| inst.op != Op::drain);
     }
 }

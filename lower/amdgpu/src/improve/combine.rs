@@ -25,7 +25,7 @@ const FUSIONS: &[(Op, Op, Op)] = &[
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
 fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
-    let (&[a, b], None) = (&inst.srcs[..], inst.lane_xor) else {
+    let (&[a, b], None) = (&inst.srcs[..], inst.dpp) else {
         return None;
     };
     Some(match inst.op {
@@ -131,19 +131,18 @@ impl Combiner<'_> {
     }
 
     fn exchange(&self, outer: &Inst) -> Option<Inst> {
-        let is_plain = outer.op.row().format == Format::Vop2
-            && outer.srcs.len() == 2
-            && outer.lane_xor.is_none();
+        let is_plain =
+            outer.op.row().format == Format::Vop2 && outer.srcs.len() == 2 && outer.dpp.is_none();
         if !is_plain || !outer.srcs.iter().all(|src| src.is_vector()) {
             return None;
         }
         let exchange = |n: usize| {
             self.only_use(outer.srcs[n])
-                .filter(|inst| inst.op == v_mov_b32 && inst.lane_xor.is_some())
+                .filter(|inst| inst.op == v_mov_b32 && inst.dpp.is_some())
         };
         let (n, exchange) = (0..2).find_map(|n| Some((n, exchange(n)?)))?;
         let mut inst = Inst {
-            lane_xor: exchange.lane_xor,
+            dpp: exchange.dpp,
             ..outer.clone()
         };
         inst.srcs[n] = exchange.srcs[0];

@@ -1,167 +1,74 @@
 //! Instructions over physical registers, as machine words.
 
-use super::{Flags, Format, Kind};
-use crate::mir::{File, Inst, Operand, Segment};
-use crate::target::Chip;
+use super::fields::{buffer_address, cache_bits};
+use super::operands::{code, literal, short_format};
+use super::{Flags, Form, Format, Op, Packed, form, inline_code};
+use crate::mir::{Inst, Operand, Segment};
+use crate::target::{Chip, Family};
 
 const LITERAL: u32 = 255;
 const DPP: u32 = 250;
-const INLINE_FLOATS: [f32; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
-/// 1/(2 pi), the last inline constant.
-const TURN: (u64, u64) = (0x3e22_f983, 0x3fc4_5f30_6dc9_c882);
+/// The operand codes of 0, and of -1, which names the block's barrier.
+const ZERO: u32 = 128;
+const BLOCK_BARRIER: u32 = 193;
 
-/// Which encoding of a vector ALU instruction its operands call for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Short,
-    Long,
-    Dpp,
-}
-
-pub fn form(inst: &Inst) -> Form {
-    let fits = match inst.op.row().format {
-        Format::Vop1 => !inst.op.has(Flags::LONG_ONLY),
-        Format::Vop2 => {
-            let tied = inst.op.has(Flags::TIED);
-            inst.srcs[1].is_vector()
-                && inst.defs.get(1).is_none_or(|&carry| carry == Operand::Vcc)
-                && inst
-                    .srcs
-                    .get(2)
-                    .is_none_or(|&mask| tied || mask == Operand::Vcc)
-        }
-        Format::Vopc => {
-            inst.srcs[1].is_vector() && matches!(inst.defs[0], Operand::Vcc | Operand::Exec)
-        }
-        _ => false,
-    };
-    match inst.lane_xor {
-        Some(_) => Form::Dpp,
-        None if fits && inst.neg | inst.abs == 0 => Form::Short,
-        None => Form::Long,
-    }
-}
-
-fn is_wide(kind: Kind) -> bool {
-    matches!(kind, Kind::B64 | Kind::F64 | Kind::U64)
-}
-
-/// The operand code of a constant that needs no literal.
-pub fn inline_code(bits: u64, kind: Kind) -> Option<u32> {
-    let wide = is_wide(kind);
-    match if wide {
-        bits as i64
-    } else {
-        i64::from(bits as i32)
-    } {
-        n @ 0..=64 => return Some(128 + n as u32),
-        n @ -16..0 => return Some(192 + -n as u32),
-        _ => {}
-    }
-    if bits == if wide { TURN.1 } else { TURN.0 } {
-        return Some(248);
-    }
-    let pattern = |x: f32| {
-        if wide {
-            f64::from(x).to_bits()
-        } else {
-            x.to_bits().into()
-        }
-    };
-    INLINE_FLOATS
-        .iter()
-        .position(|&x| pattern(x) == bits)
-        .map(|n| 240 + n as u32)
-}
-
-/// Whether an operand of this kind can be this constant.
-pub fn is_encodable(bits: u64, kind: Kind) -> bool {
-    match kind {
-        Kind::B32 | Kind::F32 | Kind::U32 => true,
-        Kind::F64 => bits as u32 == 0 || inline_code(bits, kind).is_some(),
-        // Below 2^31 it does not matter how the hardware extends the literal.
-        Kind::B64 | Kind::U64 => bits < 1 << 31 || inline_code(bits, kind).is_some(),
-        Kind::Lane | Kind::Shift => bits < 64,
-        _ => false,
-    }
-}
-
-/// The dword that follows an instruction for a constant that is not inline.
-pub(super) fn literal(bits: u64, kind: Kind) -> u32 {
-    (if kind == Kind::F64 { bits >> 32 } else { bits }) as u32
-}
-
-/// The nine-bit code of anything but a constant. Narrower fields take its low bits.
-fn code(operand: Operand) -> u32 {
-    match operand {
-        Operand::Reg(reg) if reg.file == File::Vector => 256 + reg.index,
-        Operand::Reg(reg) => reg.index,
-        Operand::Vcc => 106,
-        Operand::Null => 124,
-        Operand::M0 => 125,
-        Operand::Exec => 126,
-        Operand::SharedBase => 235,
-        Operand::PrivateBase => 237,
-        Operand::Const(_) => unreachable!("a constant where a register is needed"),
-    }
+/// An instruction with its opcode and operands as numbers.
+struct Fields<'a> {
+    inst: &'a Inst,
+    chip: &'a Chip,
+    op: u32,
+    dst: u32,
+    src: [u32; 4],
+    imm: u32,
 }
 
 /// Appends the words of `inst`. A branch takes its distance from the immediate.
 pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let row = inst.op.row();
-    let op = u32::from(row.codes[chip.family as usize]);
+    let Some(op) = row.codes[chip.family as usize] else {
+        unreachable!("{} has no {}", chip.name, row.name)
+    };
     let mut trailing = None;
-    let mut src = [0; 3];
+    let mut src = [0; 4];
     for ((field, &operand), &kind) in src.iter_mut().zip(&inst.srcs).zip(row.srcs) {
         *field = match operand {
             Operand::Const(bits) => inline_code(bits, kind).unwrap_or_else(|| {
                 trailing = Some(literal(bits, kind));
                 LITERAL
             }),
-            other => code(other),
+            other => code(other, chip),
         };
     }
-    let dst = inst.defs.first().map_or(0, |&def| code(def) & 255);
-    let imm = inst.imm as u32;
+    let dst = inst.defs.first().map_or(0, |&def| code(def, chip) & 255);
+    let (op, imm) = (u32::from(op), inst.imm as u32);
+    let fields = Fields {
+        inst,
+        chip,
+        op,
+        dst,
+        src,
+        imm,
+    };
     match row.format {
         Format::Pseudo => unreachable!("{} has no encoding", row.name),
+        _ if inst.op == Op::s_barrier_signal => out.push(0xbe80_0000 | op << 8 | BLOCK_BARRIER),
+        _ if inst.op == Op::s_barrier_wait => out.push(0xbf80_ffff | op << 16),
         Format::Sop1 => out.push(0xbe80_0000 | dst << 16 | op << 8 | src[0]),
         Format::Sop2 => out.push(0x8000_0000 | op << 23 | dst << 16 | src[1] << 8 | src[0]),
         Format::Sopc => out.push(0xbf00_0000 | op << 16 | src[1] << 8 | src[0]),
-        Format::Sopk => out.push(0xb000_0000 | op << 23 | code(Operand::Null) << 16 | imm & 0xffff),
+        Format::Sopk => {
+            let dst = code(*inst.defs.first().unwrap_or(&Operand::Null), chip);
+            out.push(0xb000_0000 | op << 23 | dst << 16 | imm & 0xffff);
+        }
         Format::Sopp => out.push(0xbf80_0000 | op << 16 | imm & 0xffff),
-        Format::Smem => out.extend([
-            0xf400_0000 | op << 18 | dst << 6 | src[0] >> 1,
-            src[1] << 25 | imm & 0x1f_ffff,
-        ]),
-        Format::Mimg => {
-            let (data, [address, image, sampler], unnormalised) = match inst.defs[..] {
-                [] => (src[0] & 255, [src[1], src[2], 0], 1),
-                _ => (dst, src, 0),
-            };
-            out.push(0xf000_0000 | op << 18 | unnormalised << 7 | imm);
-            out.push((sampler / 4) << 26 | (image / 4) << 16 | data << 8 | address & 255);
-        }
+        Format::Smem => out.extend(fields.scalar_load()),
+        Format::Ds => out.extend(fields.shared()),
+        Format::Flat => fields.flat(out),
+        Format::Mubuf => fields.buffer(out),
+        Format::Mimg => fields.image(out),
         Format::Vopd => dual(inst, chip, out),
-        Format::Mubuf => out.extend([0xe000_0000 | op << 18, 0]),
-        Format::Ds => {
-            let [address, data0, data1] = src.map(|field| field & 255);
-            out.push(0xd800_0000 | op << 18 | imm & 0xffff);
-            out.push(dst << 24 | data1 << 16 | data0 << 8 | address);
-        }
-        Format::Flat => {
-            let has_address = inst.srcs[0] != Operand::Null;
-            let address = if has_address { src[0] & 255 } else { 0 };
-            let scratch_address = u32::from(has_address && inst.segment == Segment::Scratch);
-            let (segment, glc) = (inst.segment as u32, u32::from(glc(inst)));
-            out.push(0xdc00_0000 | op << 18 | segment << 16 | glc << 14 | imm & 0x1fff);
-            out.push(
-                dst << 24 | scratch_address << 23 | src[1] << 16 | (src[2] & 255) << 8 | address,
-            );
-        }
-        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => {
-            vector_alu(inst, op, dst, src, out);
-        }
+        Format::Vop3p => out.extend(fields.packed()),
+        Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => fields.vector_alu(out),
     }
     out.extend(trailing);
 }
@@ -177,57 +84,226 @@ fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
             } else {
                 0x1_ffff
             };
-            (
-                code(half.defs[0]) & 255,
-                half.op.dual_code().expect("it can be a half"),
-                words,
-            )
+            let op = half.op.dual_code().expect("it can be a half");
+            (code(half.defs[0], chip) & 255, op, words)
         });
     out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_words[0]);
     out.push(x << 24 | (y >> 1) << 17 | y_words[0]);
     out.extend(x_words.get(1).or(y_words.get(1)));
 }
 
-/// On an atomic the bit asks for the old value; on a load, for coherence.
-pub(super) fn glc(inst: &Inst) -> bool {
-    if inst.op.has(Flags::STORES) {
-        !inst.defs.is_empty()
-    } else {
-        inst.atomic
-    }
+/// Moves each of the three low bits to its place.
+fn spread(bits: u32, places: [u32; 3]) -> u32 {
+    (bits & 1) << places[0] | (bits >> 1 & 1) << places[1] | (bits >> 2 & 1) << places[2]
 }
 
-fn vector_alu(inst: &Inst, mut op: u32, dst: u32, mut src: [u32; 3], out: &mut Vec<u32>) {
-    let format = inst.op.row().format;
-    let (neg, abs) = (u32::from(inst.neg), u32::from(inst.abs));
-    if format == Format::Vopc && inst.defs[0] == Operand::Exec {
-        op += 128;
+impl Fields<'_> {
+    /// The cache bits in the second word of a gfx12 access.
+    fn hint_and_scope(&self) -> u32 {
+        let bits = cache_bits(self.inst, self.chip);
+        (bits & 7) << 20 | (bits >> 3) << 18
     }
-    if form(inst) == Form::Long {
-        op += match format {
-            Format::Vop1 => 384,
-            Format::Vop2 => 256,
-            _ => 0,
-        };
-        if inst.op.has(Flags::TIED) {
-            src[2] = 0;
+
+    /// The vector address, which may be absent.
+    fn address(&self) -> Option<u32> {
+        self.inst.srcs.first()?.reg().map(|reg| reg.index)
+    }
+
+    fn scalar_load(&self) -> [u32; 2] {
+        let Fields {
+            op, dst, src, imm, ..
+        } = *self;
+        let registers = dst << 6 | src[0] >> 1;
+        match self.chip.family {
+            Family::Gfx9 if self.inst.srcs[1] == Operand::Null => {
+                [0xc002_0000 | op << 18 | registers, imm & 0x1f_ffff]
+            }
+            Family::Gfx9 => [
+                0xc002_4000 | op << 18 | registers,
+                src[1] << 25 | imm & 0x1f_ffff,
+            ],
+            Family::Gfx11 => [
+                0xf400_0000 | op << 18 | registers,
+                src[1] << 25 | imm & 0x1f_ffff,
+            ],
+            Family::Gfx12 => [
+                0xf400_0000 | op << 13 | registers,
+                src[1] << 25 | imm & 0xff_ffff,
+            ],
         }
-        let middle = inst.defs.get(1).map_or(abs, |&carry| code(carry));
-        out.push(0xd400_0000 | op << 16 | middle << 8 | dst);
-        out.push(neg << 29 | src[2] << 18 | src[1] << 9 | src[0]);
-        return;
     }
-    let first = if inst.lane_xor.is_some() { DPP } else { src[0] };
-    let second = (src[1] & 255) << 9;
-    out.push(match format {
-        Format::Vop1 => 0x7e00_0000 | dst << 17 | op << 9 | first,
-        Format::Vop2 => op << 25 | dst << 17 | second | first,
-        _ => 0x7c00_0000 | op << 17 | second | first,
-    });
-    if let Some(mask) = inst.lane_xor {
-        let modifiers = neg & 1 | (abs & 1) << 1 | (neg & 2) << 1 | (abs & 2) << 2;
-        let control = 0x160 + u32::from(mask);
-        // All rows and banks are written, and a lane with an inactive source reads zero.
-        out.push(0xff08_0000 | modifiers << 20 | control << 8 | src[0] & 255);
+
+    fn shared(&self) -> [u32; 2] {
+        let [address, mut data0, mut data1, _] = self.src.map(|field| field & 255);
+        if self.inst.op.swaps_data(self.chip.family) {
+            (data0, data1) = (data1, data0);
+        }
+        let place = if self.chip.family == Family::Gfx9 {
+            17
+        } else {
+            18
+        };
+        [
+            0xd800_0000 | self.op << place | self.imm & 0xffff,
+            self.dst << 24 | data1 << 16 | data0 << 8 | address,
+        ]
+    }
+
+    fn flat(&self, out: &mut Vec<u32>) {
+        let Fields {
+            inst,
+            chip,
+            op,
+            dst,
+            imm,
+            ..
+        } = *self;
+        let (segment, cache) = (inst.segment as u32, cache_bits(inst, chip));
+        let scratch_address =
+            u32::from(self.address().is_some() && inst.segment == Segment::Scratch);
+        let (address, data) = (self.address().unwrap_or(0), self.src[2] & 255);
+        let base = code(*inst.srcs.get(1).unwrap_or(&Operand::Null), chip);
+        match chip.family {
+            Family::Gfx9 => {
+                let base = if inst.segment == Segment::Flat {
+                    0
+                } else {
+                    base
+                };
+                let flags = spread(cache, [16, 25, 17]) | segment << 14 | scratch_address << 13;
+                out.push(0xdc00_0000 | op << 18 | flags | imm & 0x1fff);
+                out.push(dst << 24 | base << 16 | data << 8 | address);
+            }
+            Family::Gfx11 => {
+                let flags = segment << 16 | spread(cache, [14, 15, 13]);
+                out.push(0xdc00_0000 | op << 18 | flags | imm & 0x1fff);
+                out.push(dst << 24 | scratch_address << 23 | base << 16 | data << 8 | address);
+            }
+            Family::Gfx12 => out.extend([
+                0xec00_0000 | segment << 24 | op << 14 | base,
+                data << 23 | self.hint_and_scope() | scratch_address << 17 | dst,
+                imm << 8 | address,
+            ]),
+        }
+    }
+
+    fn buffer(&self, out: &mut Vec<u32>) {
+        let Fields {
+            inst,
+            chip,
+            op,
+            src,
+            imm,
+            ..
+        } = *self;
+        let cache = cache_bits(inst, chip);
+        let [indexed, offset] = match inst.srcs[..] {
+            [] => [0; 2],
+            _ => buffer_address(inst).map(u32::from),
+        };
+        let scalar = match inst.srcs.get(2) {
+            Some(Operand::Null) if chip.family != Family::Gfx12 => ZERO,
+            _ => src[2],
+        };
+        let address = self.address().unwrap_or(0);
+        let data = if inst.op.has(Flags::STORES) {
+            src[3] & 255
+        } else {
+            self.dst
+        };
+        let registers = scalar << 24 | (src[1] / 4) << 16 | data << 8 | address;
+        match chip.family {
+            Family::Gfx9 => {
+                let flags = spread(cache, [14, 15, 17]) | indexed << 13 | offset << 12;
+                out.extend([0xe000_0000 | op << 18 | flags | imm, registers]);
+            }
+            Family::Gfx11 => out.extend([
+                0xe000_0000 | op << 18 | spread(cache, [14, 12, 13]) | imm,
+                registers | indexed << 23 | offset << 22,
+            ]),
+            Family::Gfx12 => out.extend([
+                0xc400_0000 | op << 14 | scalar,
+                indexed << 31 | offset << 30 | 1 << 23 | self.hint_and_scope() | src[1] << 9 | data,
+                imm << 8 | address,
+            ]),
+        }
+    }
+
+    fn image(&self, out: &mut Vec<u32>) {
+        let Fields {
+            inst, op, src, imm, ..
+        } = *self;
+        let is_store = inst.defs.is_empty();
+        let (data, image, sampler) = match is_store {
+            true => (src[0] & 255, src[2], 0),
+            false => (self.dst, src[1], src[2]),
+        };
+        let address = inst.srcs[usize::from(is_store)].reg().expect("an address");
+        if self.chip.family == Family::Gfx12 {
+            let format = if is_store { 0xd000_0000 } else { 0xe400_0000 };
+            out.push(format | (imm >> 8) << 22 | op << 14 | imm >> 2 & 7);
+            out.push(sampler << 23 | image << 9 | data);
+            out.push(
+                address
+                    .indices()
+                    .rfold(0, |word, index| word << 8 | index as u32),
+            );
+        } else {
+            out.push(0xf000_0000 | op << 18 | u32::from(is_store) << 7 | imm);
+            out.push((sampler / 4) << 26 | (image / 4) << 16 | data << 8 | address.index);
+        }
+    }
+
+    fn packed(&self) -> [u32; 2] {
+        let Fields {
+            inst, op, dst, src, ..
+        } = *self;
+        let Packed { low, high } = Packed::of(inst);
+        let [low, high, neg] = [low, high, inst.neg].map(u32::from);
+        [
+            0xd380_0000 | op << 16 | (high >> 2) << 14 | low << 11 | neg << 8 | dst,
+            neg << 29 | (high & 3) << 27 | src[2] << 18 | src[1] << 9 | src[0],
+        ]
+    }
+
+    fn vector_alu(&self, out: &mut Vec<u32>) {
+        let Fields {
+            inst,
+            chip,
+            dst,
+            mut src,
+            ..
+        } = *self;
+        let (neg, abs) = (u32::from(inst.neg), u32::from(inst.abs));
+        let cmpx = if inst.compares_into_exec() { 128 } else { 0 };
+        let short = short_format(inst.op, chip).filter(|_| form(inst, chip) != Form::Long);
+        let Some((format, op)) = short else {
+            if inst.op.has(Flags::TIED) {
+                src[2] = 0;
+            }
+            let prefix = if chip.family == Family::Gfx9 {
+                0xd000_0000
+            } else {
+                0xd400_0000
+            };
+            let middle = inst.defs.get(1).map_or(abs, |&carry| code(carry, chip));
+            let clamp = u32::from(inst.clamp);
+            out.push(prefix | (self.op + cmpx) << 16 | clamp << 15 | middle << 8 | dst);
+            out.push(neg << 29 | src[2] << 18 | src[1] << 9 | src[0]);
+            return;
+        };
+        let first = if inst.dpp.is_some() { DPP } else { src[0] };
+        let second = (src[1 + usize::from(inst.op == Op::v_fmamk_f32)] & 255) << 9;
+        out.push(match format {
+            Format::Vop1 => 0x7e00_0000 | dst << 17 | op << 9 | first,
+            Format::Vop2 => op << 25 | dst << 17 | second | first,
+            _ => 0x7c00_0000 | (op + cmpx) << 17 | second | first,
+        });
+        if let Some(dpp) = inst.dpp {
+            let modifiers = neg & 1 | (abs & 1) << 1 | (neg & 2) << 1 | (abs & 2) << 2;
+            let written = u32::from(dpp.rows) << 28 | u32::from(dpp.banks) << 24;
+            let control = u32::from(dpp.zero_fill) << 19 | dpp.lanes.control().0 << 8;
+            out.push(written | modifiers << 20 | control | src[0] & 255);
+        }
     }
 }

@@ -1,29 +1,36 @@
 //! The instruction set: the opcode table, and each instruction as bytes and as text.
 
+mod buffer;
 mod encode;
+mod fields;
+mod names;
+mod operands;
 mod print;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use encode::{Form, encode, form, inline_code, is_encodable};
+pub use encode::encode;
+pub use fields::{Access, Dpp, Lanes, Packed, WaitCounts};
+pub use operands::{Form, form, inline_code, is_encodable, is_legal, short_format};
 pub use print::Text;
 pub use table::Op;
 
 use crate::mir::File;
+use crate::target::Family;
 
 /// One row of the opcode table.
 pub struct Row {
     pub name: &'static str,
     pub format: Format,
-    /// The opcode number, indexed by family.
-    pub codes: [u16; 1],
+    /// The opcode number, indexed by family, in those that have it.
+    pub codes: [Option<u16>; 3],
     pub defs: &'static [Kind],
     pub srcs: &'static [Kind],
     pub flags: Flags,
 }
 
-/// An instruction's shortest encoding.
+/// An instruction's encoding. For a vector one, it is the shortest that all families have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Pseudo,
@@ -37,6 +44,7 @@ pub enum Format {
     Vop2,
     Vopc,
     Vop3,
+    Vop3p,
     Vopd,
     Ds,
     Flat,
@@ -53,6 +61,10 @@ pub enum Kind {
     /// The same, with the `neg` and `abs` modifiers.
     F32,
     F64,
+    /// Two floats: any pair of registers, or the same inline constant twice.
+    Pair,
+    /// A constant that always follows the instruction.
+    Literal,
     /// A scalar register or a constant.
     U32,
     U64,
@@ -74,6 +86,7 @@ pub enum Kind {
     /// So many scalar registers.
     S1,
     S2,
+    S3,
     S4,
     S8,
     S16,
@@ -87,9 +100,9 @@ impl Kind {
     pub fn size(self, mask: u8) -> u8 {
         use Kind::*;
         match self {
-            B32 | F32 | U32 | Lane | Shift | Half | V1 | S1 => 1,
-            B64 | F64 | U64 | V2 | S2 | Addr | Base => 2,
-            V3 => 3,
+            B32 | F32 | U32 | Lane | Shift | Half | Literal | V1 | S1 => 1,
+            B64 | F64 | U64 | Pair | V2 | S2 | Addr | Base => 2,
+            V3 | S3 => 3,
             V4 | Vn | S4 => 4,
             S8 => 8,
             S16 => 16,
@@ -101,9 +114,11 @@ impl Kind {
     pub fn file(self) -> Option<File> {
         use Kind::*;
         match self {
-            B32 | B64 | F32 | F64 | Shift => None,
+            B32 | B64 | F32 | F64 | Pair | Shift => None,
             V1 | V2 | V3 | V4 | Vn | Half | Addr => Some(File::Vector),
-            U32 | U64 | Lane | Mask | S1 | S2 | S4 | S8 | S16 | Base => Some(File::Scalar),
+            U32 | U64 | Lane | Mask | Literal | S1 | S2 | S3 | S4 | S8 | S16 | Base => {
+                Some(File::Scalar)
+            }
         }
     }
 }
@@ -130,9 +145,9 @@ impl Flags {
     /// One lane's result depends on other lanes.
     pub const CROSS_LANE: Flags = Flags(1 << 10);
     pub const TRANSCENDENTAL: Flags = Flags(1 << 11);
-    /// The result may share no register with a source.
+    /// The result may share no register with a source, on chips that forward it too early.
     pub const EARLY_CLOBBER: Flags = Flags(1 << 12);
-    /// The last source is the result's register, and is not encoded.
+    /// The last source starts with the result's registers, and only one of them is encoded.
     pub const TIED: Flags = Flags(1 << 13);
     /// Reads at most one scalar register or literal.
     pub const NARROW_BUS: Flags = Flags(1 << 14);
@@ -148,6 +163,8 @@ impl Flags {
     pub const DIVERGENT: Flags = Flags(1 << 19);
     /// Lanes get the same result whatever the operands.
     pub const UNIFORM: Flags = Flags(1 << 20);
+    /// Float arithmetic on the scalar unit, which takes longer than the rest.
+    pub const SCALAR_FLOAT: Flags = Flags(1 << 21);
 }
 
 impl std::ops::BitOr for Flags {
@@ -194,6 +211,19 @@ const MIRRORS: &[(Op, Op)] = {
     &[
         (v_sub_nc_u32, v_subrev_nc_u32),
         (v_sub_f32, v_subrev_f32),
+        (v_sub_co_u32, v_subrev_co_u32),
+        (v_sub_co_ci_u32, v_subrev_co_ci_u32),
+        (v_add_co_u32, v_add_co_u32),
+        (v_cmp_eq_f32, v_cmp_eq_f32),
+        (v_cmp_neq_f32, v_cmp_neq_f32),
+        (v_cmp_nlt_f32, v_cmp_ngt_f32),
+        (v_cmp_nle_f32, v_cmp_nge_f32),
+        (v_cmp_eq_u64, v_cmp_eq_u64),
+        (v_cmp_ne_u64, v_cmp_ne_u64),
+        (v_cmp_lt_u64, v_cmp_gt_u64),
+        (v_cmp_le_u64, v_cmp_ge_u64),
+        (v_cmp_lt_i64, v_cmp_gt_i64),
+        (v_cmp_le_i64, v_cmp_ge_i64),
         (v_cmp_eq_u32, v_cmp_eq_u32),
         (v_cmp_ne_u32, v_cmp_ne_u32),
         (v_cmp_lt_u32, v_cmp_gt_u32),
@@ -210,6 +240,7 @@ const DUALS: &[(Op, u32)] = {
     use Op::*;
     &[
         (v_fmac_f32, 0),
+        (v_fmaak_f32, 1),
         (v_mul_f32, 3),
         (v_add_f32, 4),
         (v_sub_f32, 5),
@@ -244,12 +275,15 @@ impl Op {
 
     pub fn is_valu(self) -> bool {
         use Format::*;
-        matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3 | Vopd)
+        matches!(self.row().format, Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vopd)
     }
 
     /// Whether it goes through the vector caches.
     pub fn is_vmem(self) -> bool {
-        matches!(self.row().format, Format::Flat | Format::Mimg)
+        matches!(
+            self.row().format,
+            Format::Flat | Format::Mubuf | Format::Mimg
+        )
     }
 
     pub fn is_salu(self) -> bool {
@@ -257,6 +291,11 @@ impl Op {
             self.row().format,
             Format::Sop1 | Format::Sop2 | Format::Sopc
         )
+    }
+
+    /// gfx9's compare-and-swap in shared memory takes the expected value before the new one.
+    fn swaps_data(self, family: Family) -> bool {
+        family == Family::Gfx9 && matches!(self, Op::ds_cmpstore_rtn_b32 | Op::ds_cmpstore_rtn_b64)
     }
 
     /// The comparison or branch that holds exactly when this one does not.

@@ -1,9 +1,12 @@
 //! Instructions as LLVM's assembler spells them. Pseudo-instructions print in the same style.
 
-use super::encode::{glc, literal};
-use super::{Flags, Form, Format, Kind, Op, form, inline_code};
+use super::fields::{buffer_address, cache_bits};
+use super::operands::{literal, short_format};
+use super::{
+    Dpp, Flags, Form, Format, Kind, Lanes, Op, Packed, WaitCounts, form, inline_code, names,
+};
 use crate::mir::{File, Inst, Operand, Reg, Segment};
-use crate::target::Chip;
+use crate::target::{Chip, Family};
 use std::fmt::{self, Display, Formatter};
 
 /// Displays one instruction.
@@ -19,12 +22,33 @@ impl Display for Reg {
     }
 }
 
+impl Display for Dpp {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (_, name, count) = self.lanes.control();
+        f.write_str(name)?;
+        match (self.lanes, count) {
+            (Lanes::Quad(n), _) => {
+                write!(f, ":[{},{},{},{}]", n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6)?
+            }
+            (_, Some(count)) => write!(f, ":{count}")?,
+            _ => {}
+        }
+        let zero_fill = if self.zero_fill { " bound_ctrl:1" } else { "" };
+        write!(
+            f,
+            " row_mask:{:#x} bank_mask:{:#x}{zero_fill}",
+            self.rows, self.banks
+        )
+    }
+}
+
 fn constant(bits: u64, kind: Kind) -> String {
     const FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
     match inline_code(bits, kind) {
         Some(code @ 128..=192) => (code - 128).to_string(),
         Some(code @ 193..=208) => format!("-{}", code - 192),
         Some(code @ 240..=247) => FLOATS[code as usize - 240].to_string(),
+        Some(_) if kind == Kind::Pair => "0.15915494".into(),
         Some(_) => format!("{bits:#x}"),
         // Without `lit`, the high half of a tiny double would be taken for a small integer.
         None if kind == Kind::F64 && inline_code(bits >> 32, kind).is_some() => {
@@ -36,15 +60,21 @@ fn constant(bits: u64, kind: Kind) -> String {
 
 impl Text<'_> {
     fn operand(&self, operand: Operand, kind: Kind) -> String {
-        let half = if self.1.wave_size == 32 { "_lo" } else { "" };
+        let chip = self.1;
+        let half = if kind.size(chip.mask_size()) == 1 {
+            "_lo"
+        } else {
+            ""
+        };
+        let is_low_half = matches!(kind, Kind::Half | Kind::Shift) && operand.is_vector();
         match operand {
-            Operand::Reg(reg) if kind == Kind::Half => format!("{reg}.l"),
-            Operand::Reg(reg) if kind == Kind::Shift && operand.is_vector() => format!("{reg}.l"),
+            Operand::Reg(reg) if is_low_half && chip.family == Family::Gfx11 => format!("{reg}.l"),
             Operand::Reg(reg) => reg.to_string(),
             Operand::Const(bits) => constant(bits, kind),
             Operand::Vcc => format!("vcc{half}"),
             Operand::Exec => format!("exec{half}"),
             Operand::M0 => "m0".into(),
+            Operand::Ttmp(n) => format!("ttmp{n}"),
             Operand::Null if matches!(kind, Kind::Addr | Kind::Base) => "off".into(),
             Operand::Null => "null".into(),
             Operand::SharedBase => "src_shared_base".into(),
@@ -53,123 +83,194 @@ impl Text<'_> {
     }
 
     fn source(&self, n: usize) -> String {
-        let inst = self.0;
-        let kind = inst.op.row().srcs.get(n).copied().unwrap_or(Kind::B32);
-        let mut text = self.operand(inst.srcs[n], kind);
+        let Text(inst, chip) = *self;
+        let row = inst.op.row();
+        let kind = row.srcs.get(n).copied().unwrap_or(Kind::B32);
+        let mut text = match inst.srcs[n] {
+            // gfx12 names each address register of an image instruction.
+            Operand::Reg(reg)
+                if kind == Kind::Vn && chip.family == Family::Gfx12 && reg.size > 1 =>
+            {
+                let each: Vec<String> = (0..reg.size).map(|n| reg.dword(n).to_string()).collect();
+                format!("[{}]", each.join(", "))
+            }
+            src => self.operand(src, kind),
+        };
         if n < 3 && inst.abs >> n & 1 != 0 {
             text = format!("|{text}|");
         }
-        if n < 3 && inst.neg >> n & 1 != 0 {
+        if n < 3 && inst.neg >> n & 1 != 0 && row.format != Format::Vop3p {
             text = format!("-{text}");
         }
         text
     }
 
     fn mnemonic(&self) -> String {
-        let inst = self.0;
+        let Text(inst, chip) = *self;
+        let mut name = names::name(inst.op, chip.family);
+        if inst.compares_into_exec() {
+            name = name.replace("v_cmp", "v_cmpx");
+        }
+        if let Some(rest) = name.strip_prefix("mem") {
+            name = ["flat", "scratch", "global"][inst.segment as usize].to_string() + rest;
+        }
+        if short_format(inst.op, chip).is_some() && !inst.op.has(Flags::SHORT_ONLY) {
+            name += match form(inst, chip) {
+                Form::Short => "_e32",
+                Form::Long => "_e64",
+                Form::Dpp => "_dpp",
+            };
+        }
+        name
+    }
+
+    /// The operands, in the assembler's order.
+    fn operands(&self) -> Vec<String> {
+        let Text(inst, chip) = *self;
         let row = inst.op.row();
-        let suffix = || match form(inst) {
-            _ if inst.op.has(Flags::SHORT_ONLY) => "",
-            Form::Short => "_e32",
-            Form::Long => "_e64",
-            Form::Dpp => "_dpp",
+        let kinds = row.defs.iter().chain(std::iter::repeat(&Kind::B32));
+        let results = inst.defs.iter().zip(kinds);
+        let mut defs: Vec<String> = results
+            .map(|(&def, &kind)| self.operand(def, kind))
+            .collect();
+        let encoded = if row.format == Format::Pseudo {
+            inst.srcs.len()
+        } else {
+            row.srcs.len()
         };
+        let mut srcs: Vec<String> = (0..encoded).map(|n| self.source(n)).collect();
         match row.format {
-            Format::Vopc if inst.defs[0] == Operand::Exec => {
-                row.name.replace("v_cmp", "v_cmpx") + suffix()
+            _ if matches!(inst.op, Op::s_barrier_signal | Op::s_barrier_wait) => {
+                srcs.push("-1".into())
             }
-            Format::Vop1 | Format::Vop2 | Format::Vopc => row.name.to_string() + suffix(),
+            _ if inst.op == Op::s_waitcnt_vscnt => srcs.push("null".into()),
+            _ if srcs.is_empty() => {}
+            _ if inst.compares_into_exec() => defs.clear(),
+            _ if inst.op.swaps_data(chip.family) => srcs.swap(1, 2),
+            Format::Smem if inst.srcs[1] == Operand::Null => srcs[1] = format!("{:#x}", inst.imm),
+            Format::Smem => srcs[1] += &format!(" offset:{:#x}", inst.imm),
             Format::Flat => {
-                let segment = ["flat", "scratch", "global"][inst.segment as usize];
-                row.name.replacen("mem", segment, 1)
+                let base = srcs.remove(1);
+                srcs.extend((inst.segment != Segment::Flat).then_some(base));
             }
-            _ => row.name.into(),
+            Format::Mubuf => {
+                if inst.op.has(Flags::STORES) {
+                    defs = srcs.split_off(3);
+                }
+                if inst.srcs[2] == Operand::Null && chip.family != Family::Gfx12 {
+                    srcs[2] = "0".into();
+                }
+            }
+            _ if inst.op.has(Flags::TIED) => srcs.truncate(2),
+            _ => {}
+        }
+        match inst.target {
+            Some(target) if inst.op.has(Flags::BRANCH) => srcs.push(format!(".L{}", target.0)),
+            _ if inst.op.has(Flags::BRANCH) => srcs.push(inst.imm.to_string()),
+            _ if inst.op.has(Flags::IMMEDIATE) && inst.op != Op::s_waitcnt => {
+                srcs.push(format!("{:#x}", inst.imm))
+            }
+            _ => {}
+        }
+        defs.append(&mut srcs);
+        defs
+    }
+
+    fn cache_policy(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Text(inst, chip) = *self;
+        let bits = cache_bits(inst, chip) as usize;
+        let mut flags = |names: [&str; 3]| {
+            (0..3)
+                .filter(|n| bits >> n & 1 != 0)
+                .try_for_each(|n| write!(f, " {}", names[n]))
+        };
+        let hints: &[&str] = match (
+            chip.family,
+            inst.op.has(Flags::LOADS),
+            inst.op.has(Flags::STORES),
+        ) {
+            (Family::Gfx9, ..) => return flags(["sc0", "sc1", "nt"]),
+            (Family::Gfx11, ..) => return flags(["glc", "slc", "dlc"]),
+            (_, true, true) => &["ATOMIC_RETURN", "ATOMIC_NT", "ATOMIC_NT_RETURN"],
+            (_, true, false) => &["LOAD_NT"],
+            _ => &["STORE_NT"],
+        };
+        if bits & 7 != 0 {
+            write!(f, " th:TH_{}", hints[(bits & 7) - 1])?;
+        }
+        match bits >> 3 {
+            0 => Ok(()),
+            scope => write!(f, " scope:SCOPE_{}", ["SE", "DEV", "SYS"][scope - 1]),
         }
     }
 
+    fn packing(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Text(inst, _) = *self;
+        let Packed { low, high } = Packed::of(inst);
+        let lists = [
+            ("op_sel", low, 0),
+            ("op_sel_hi", high, 7),
+            ("neg_lo", inst.neg, 0),
+            ("neg_hi", inst.neg, 0),
+        ];
+        for (name, bits, _) in lists.into_iter().filter(|(_, bits, usual)| bits != usual) {
+            let each: Vec<String> = (0..inst.srcs.len())
+                .map(|n| (bits >> n & 1).to_string())
+                .collect();
+            write!(f, " {name}:[{}]", each.join(","))?;
+        }
+        Ok(())
+    }
+
     fn modifiers(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Inst { op, imm, .. } = *self.0;
-        let format = op.row().format;
-        match (op, format) {
-            _ if op.has(Flags::BRANCH) => match self.0.target {
-                Some(target) => write!(f, " .L{}", target.0)?,
-                None => write!(f, " {imm}")?,
-            },
-            (Op::s_setpc_b64, _) if let Some(target) = self.0.target => {
-                write!(f, " ; .L{}", target.0)?
-            }
-            (Op::s_waitcnt, _) if imm & 0xf == 7 => {
-                let (vm, lgkm) = (imm >> 10 & 63, imm >> 4 & 63);
-                if vm != 63 || lgkm == 63 {
+        let Text(inst @ &Inst { op, imm, .. }, chip) = *self;
+        match op.row().format {
+            _ if op == Op::s_waitcnt => {
+                let (WaitCounts { vm, lgkm }, most) =
+                    (WaitCounts::decode(imm, chip), WaitCounts::none(chip));
+                if vm != most.vm || lgkm == most.lgkm {
                     write!(f, " vmcnt({vm})")?;
                 }
-                if lgkm != 63 {
+                if lgkm != most.lgkm {
                     write!(f, " lgkmcnt({lgkm})")?;
                 }
             }
-            (_, Format::Mimg) => {
-                let unorm = if self.0.defs.is_empty() { " unorm" } else { "" };
-                write!(
-                    f,
-                    " dmask:{:#x} dim:SQ_RSRC_IMG_{}D{unorm}",
-                    imm >> 8,
-                    (imm >> 2 & 7) + 1
-                )?;
+            Format::Mimg => {
+                let unorm = inst.defs.is_empty() && chip.family == Family::Gfx11;
+                let (unorm, axes) = (if unorm { " unorm" } else { "" }, (imm >> 2 & 7) + 1);
+                write!(f, " dmask:{:#x} dim:SQ_RSRC_IMG_{axes}D{unorm}", imm >> 8)?;
             }
-            (_, Format::Sopk) => write!(f, " null, {imm:#x}")?,
-            _ if op.has(Flags::IMMEDIATE) => write!(f, " {imm:#x}")?,
+            format @ (Format::Flat | Format::Mubuf) => {
+                if format == Format::Mubuf && !inst.srcs.is_empty() {
+                    let [indexed, offset] = buffer_address(inst);
+                    f.write_str(if indexed { " idxen" } else { "" })?;
+                    f.write_str(if offset { " offen" } else { "" })?;
+                }
+                if imm != 0 {
+                    write!(f, " offset:{imm}")?;
+                }
+                self.cache_policy(f)?;
+            }
+            Format::Vop3p => self.packing(f)?,
             _ if op.has(Flags::TWO_OFFSETS) => {
-                write!(f, " offset0:{} offset1:{}", imm & 255, imm >> 8)?;
+                write!(f, " offset0:{} offset1:{}", imm & 255, imm >> 8)?
             }
-            _ if imm != 0 => write!(f, " offset:{imm}")?,
+            Format::Ds | Format::Pseudo if imm != 0 => write!(f, " offset:{imm}")?,
+            _ if inst.clamp => f.write_str(" clamp")?,
             _ => {}
         }
-        if format == Format::Flat && glc(self.0) {
-            f.write_str(" glc")?;
-        }
-        if let Some(mask) = self.0.lane_xor {
-            write!(
-                f,
-                " row_xmask:{mask} row_mask:0xf bank_mask:0xf bound_ctrl:1"
-            )?;
-        }
-        Ok(())
+        inst.dpp.map_or(Ok(()), |dpp| write!(f, " {dpp}"))
     }
 }
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let inst = self.0;
-        if let Some(halves) = inst.split() {
+        if let Some(halves) = self.0.split() {
             let [x, y] = halves.map(|half| Text(&half, self.1).to_string().replacen("_e32", "", 1));
             return write!(f, "v_dual_{} :: v_dual_{}", &x[2..], &y[2..]);
         }
-        let format = inst.op.row().format;
-        let mut operands = Vec::new();
-        if format != Format::Vopc || inst.defs[0] != Operand::Exec {
-            let kinds = inst
-                .op
-                .row()
-                .defs
-                .iter()
-                .chain(std::iter::repeat(&Kind::B32));
-            operands.extend(
-                inst.defs
-                    .iter()
-                    .zip(kinds)
-                    .map(|(&def, &kind)| self.operand(def, kind)),
-            );
-        }
-        let mut sources: Vec<String> = (0..inst.srcs.len()).map(|n| self.source(n)).collect();
-        if inst.op.has(Flags::TIED) {
-            sources.pop();
-        }
-        if format == Format::Flat {
-            let base = sources.remove(1);
-            sources.extend((inst.segment != Segment::Flat).then_some(base));
-        }
-        operands.extend(sources);
         f.write_str(&self.mnemonic())?;
+        let operands = self.operands();
         if !operands.is_empty() {
             write!(f, " {}", operands.join(", "))?;
         }

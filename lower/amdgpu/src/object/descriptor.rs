@@ -2,7 +2,7 @@
 
 use super::Usage;
 use crate::interface::Interface;
-use crate::target::Chip;
+use crate::target::{Chip, Family};
 use std::fmt::Write;
 
 pub const SIZE: usize = 64;
@@ -13,25 +13,17 @@ const RSRC1: usize = 12;
 const RSRC2: usize = 13;
 const PROPERTIES: usize = 14;
 
-/// Each field's assembler directive, dword, first bit and value. The rest are zero.
-fn fields(
-    interface: &Interface,
-    usage: &Usage,
-    chip: &Chip,
-) -> [(&'static str, usize, u32, u32); 19] {
-    let prefetch = usage.code_bytes.div_ceil(chip.cache_line).min(63) as u32;
-    [
+/// A field's assembler directive, dword, first bit and value.
+type Field = (&'static str, usize, u32, u32);
+
+/// The fields that may not be zero, except those that count registers.
+fn fields(interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<Field> {
+    let mut fields = vec![
         ("group_segment_fixed_size", 0, 0, interface.shared_bytes),
         ("private_segment_fixed_size", 1, 0, usage.scratch_bytes),
         ("kernarg_size", 2, 0, interface.argument_bytes()),
-        ("inst_pref_size", RSRC3, 4, prefetch),
         ("float_denorm_mode_32", RSRC1, 16, 3),
         ("float_denorm_mode_16_64", RSRC1, 18, 3),
-        ("dx10_clamp", RSRC1, 21, 1),
-        ("ieee_mode", RSRC1, 23, 1),
-        ("workgroup_processor_mode", RSRC1, 29, 1),
-        ("memory_ordered", RSRC1, 30, 1),
-        ("forward_progress", RSRC1, 31, 1),
         (
             "enable_private_segment",
             RSRC2,
@@ -59,13 +51,26 @@ fn fields(
             interface.thread_axes - 1,
         ),
         ("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3, 1),
-        (
-            "wavefront_size32",
-            PROPERTIES,
-            10,
-            (chip.wave_size == 32).into(),
-        ),
-    ]
+    ];
+    if chip.family != Family::Gfx12 {
+        fields.extend([("dx10_clamp", RSRC1, 21, 1), ("ieee_mode", RSRC1, 23, 1)]);
+    }
+    if chip.family != Family::Gfx9 {
+        let most = if chip.family == Family::Gfx11 {
+            63
+        } else {
+            255
+        };
+        let lines = usage.code_bytes.div_ceil(chip.cache_line).min(most) as u32;
+        fields.extend([
+            ("inst_pref_size", RSRC3, 4, lines),
+            ("workgroup_processor_mode", RSRC1, 29, 1),
+            ("memory_ordered", RSRC1, 30, 1),
+            ("forward_progress", RSRC1, 31, 1),
+            ("wavefront_size32", PROPERTIES, 10, 1),
+        ]);
+    }
+    fields
 }
 
 /// The descriptor of a kernel whose code starts `entry` bytes after it.
@@ -73,6 +78,10 @@ pub fn bytes(interface: &Interface, usage: &Usage, entry: usize, chip: &Chip) ->
     let mut dwords = [0u32; SIZE / 4];
     dwords[4] = entry as u32;
     dwords[RSRC1] = usage.vgprs.div_ceil(chip.vgpr_granule) - 1;
+    if chip.family == Family::Gfx9 {
+        dwords[RSRC1] |= ((usage.sgprs + chip.hidden_sgprs).div_ceil(8) - 1) << 6;
+        dwords[RSRC3] = usage.vgprs.div_ceil(4) - 1;
+    }
     for (_, dword, bit, value) in fields(interface, usage, chip) {
         dwords[dword] |= value << bit;
     }
@@ -82,12 +91,17 @@ pub fn bytes(interface: &Interface, usage: &Usage, entry: usize, chip: &Chip) ->
 /// The same descriptor for the assembler.
 pub fn directives(symbol: &str, interface: &Interface, usage: &Usage, chip: &Chip) -> String {
     let mut text = format!(".amdhsa_kernel {symbol}\n");
-    let fields = fields(interface, usage, chip).map(|(name, _, _, value)| (name, value));
+    let fields = fields(interface, usage, chip)
+        .into_iter()
+        .map(|(name, _, _, value)| (name, value));
+    // Where the accumulation registers would start.
+    let accumulators =
+        (chip.family == Family::Gfx9).then(|| ("accum_offset", usage.vgprs.next_multiple_of(4)));
     let registers = [
         ("next_free_vgpr", usage.vgprs),
         ("next_free_sgpr", usage.sgprs),
     ];
-    for (name, value) in registers.into_iter().chain(fields) {
+    for (name, value) in registers.into_iter().chain(accumulators).chain(fields) {
         let _ = writeln!(text, "\t.amdhsa_{name} {value}");
     }
     text + ".end_amdhsa_kernel\n"

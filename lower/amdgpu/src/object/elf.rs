@@ -12,9 +12,10 @@ const SEGMENT_SIZE: usize = 56;
 const SECTION_SIZE: usize = 64;
 const SYMBOL_SIZE: usize = 24;
 const SEGMENTS: usize = 6;
+const CONSTANTS: &str = ".constants";
 
 /// Sections, in order after the null one.
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 13] = [
     ".note",
     ".dynsym",
     ".hash",
@@ -22,6 +23,9 @@ const NAMES: [&str; 10] = [
     ".rodata",
     ".text",
     ".dynamic",
+    ".debug_abbrev",
+    ".debug_info",
+    ".debug_line",
     ".symtab",
     ".strtab",
     ".shstrtab",
@@ -33,22 +37,26 @@ const DYNSTR: usize = 3;
 const RODATA: usize = 4;
 const TEXT: usize = 5;
 const DYNAMIC: usize = 6;
-const SYMTAB: usize = 7;
-const STRTAB: usize = 8;
-const SHSTRTAB: usize = 9;
+const DEBUG: usize = 7;
+const SYMTAB: usize = 10;
+const STRTAB: usize = 11;
+const SHSTRTAB: usize = 12;
 
 pub struct Contents<'a> {
     pub name: &'a str,
     pub flags: u32,
-    pub metadata: &'a [u8],
-    /// The note from which the emulator checks uniformity.
-    pub claims: Option<&'a [u8]>,
+    /// Each note's owner, type and contents.
+    pub notes: &'a [(&'a str, usize, Vec<u8>)],
     /// Starts with the kernel descriptor.
     pub rodata: &'a [u8],
     pub rodata_align: usize,
     pub text: &'a [u8],
     /// The part of `text` that is not padding.
     pub code_bytes: usize,
+    /// The functions that the kernel calls, each with its offset in `text`.
+    pub functions: &'a [(String, u32)],
+    /// The three debugging sections, given the address of the code.
+    pub debug: &'a dyn Fn(usize) -> [Vec<u8>; 3],
 }
 
 /// How far the code's address is above that of read-only data of this size.
@@ -57,7 +65,7 @@ pub fn distance_to_text(rodata_size: usize) -> usize {
 }
 
 /// Little-endian fields, each with its size in bytes.
-fn record(fields: &[(usize, usize)]) -> Vec<u8> {
+pub fn record(fields: &[(usize, usize)]) -> Vec<u8> {
     let bytes =
         |&(value, size): &(usize, usize)| (value as u64).to_le_bytes().into_iter().take(size);
     fields.iter().flat_map(bytes).collect()
@@ -98,6 +106,7 @@ impl Writer {
     /// The dynamic symbols, and all of them. A local one tells disassemblers where the descriptor ends.
     fn symbols(&self, contents: &Contents) -> [Vec<u8>; 2] {
         const LOCAL_OBJECT: usize = 0x01;
+        const LOCAL_FUNCTION: usize = 0x02;
         const GLOBAL_FUNCTION: usize = 0x12;
         const GLOBAL_OBJECT: usize = 0x11;
         const PROTECTED: usize = 3;
@@ -121,10 +130,18 @@ impl Writer {
             SIZE,
             contents.rodata.len() - SIZE,
         );
+        let mut name = 2 * contents.name.len() + 7 + CONSTANTS.len();
+        let mut locals = constants;
+        for (n, (text, start)) in contents.functions.iter().enumerate() {
+            let next = contents.functions.get(n + 1);
+            let size = next.map_or(contents.code_bytes, |next| next.1 as usize) - *start as usize;
+            locals.extend(symbol(name, LOCAL_FUNCTION, TEXT, *start as usize, size));
+            name += text.len() + 1;
+        }
         let (null, globals) = (vec![0; SYMBOL_SIZE], [code, descriptor].concat());
         [
             [&null[..], &globals].concat(),
-            [null, constants, globals].concat(),
+            [null, locals, globals].concat(),
         ]
     }
 
@@ -204,9 +221,14 @@ impl Writer {
                 TEXT => (1, loaded | code, None, 0),
                 DYNAMIC => (6, loaded | written, Some(DYNSTR), 16),
                 SYMTAB => (2, 0, Some(STRTAB), SYMBOL_SIZE),
+                DEBUG..SYMTAB => (1, 0, None, 0),
                 _ => (3, 0, None, 0),
             };
-            let first_global = usize::from(index == DYNSYM) + 2 * usize::from(index == SYMTAB);
+            // The kernel's two symbols are the last.
+            let first_global = match index {
+                DYNSYM | SYMTAB => section.size / SYMBOL_SIZE - 2,
+                _ => 0,
+            };
             headers.extend(record(&[
                 (name, 4),
                 (kind, 4),
@@ -230,18 +252,13 @@ impl Writer {
 }
 
 pub fn write(contents: &Contents) -> Vec<u8> {
-    const NT_AMDGPU_METADATA: usize = 32;
-    const NT_ISOWAVE_CLAIMS: usize = 1;
-    let mut note = record(&[
-        (7, 4),
-        (contents.metadata.len(), 4),
-        (NT_AMDGPU_METADATA, 4),
-    ]);
-    note.extend([b"AMDGPU\0\0", contents.metadata].concat());
-    note.resize(note.len().next_multiple_of(4), 0);
-    if let Some(claims) = contents.claims {
-        note.extend(record(&[(8, 4), (claims.len(), 4), (NT_ISOWAVE_CLAIMS, 4)]));
-        note.extend([b"isowave\0", claims].concat());
+    let mut note = Vec::new();
+    for (owner, kind, data) in contents.notes {
+        note.extend(record(&[(owner.len() + 1, 4), (data.len(), 4), (*kind, 4)]));
+        for part in [format!("{owner}\0").as_bytes(), data] {
+            note.extend(part);
+            note.resize(note.len().next_multiple_of(4), 0);
+        }
     }
     let strings = format!("\0{0}\0{0}.kd\0", contents.name);
     // One bucket, which chains both symbols.
@@ -263,9 +280,20 @@ pub fn write(contents: &Contents) -> Vec<u8> {
     );
     file.add(TEXT, CODE_ALIGN, contents.text);
     file.add(DYNAMIC, 8, &file.dynamic());
+    for (n, section) in (contents.debug)(file.sections[TEXT].address)
+        .iter()
+        .enumerate()
+    {
+        file.add(DEBUG + n, 1, section);
+    }
     let [symbols, with_locals] = file.symbols(contents);
     file.add(SYMTAB, 8, &with_locals);
-    file.add(STRTAB, 1, format!("{strings}.constants\0").as_bytes());
+    let functions = contents
+        .functions
+        .iter()
+        .map(|function| function.0.replace('\0', "?") + "\0");
+    let names = format!("{strings}{CONSTANTS}\0{}", functions.collect::<String>());
+    file.add(STRTAB, 1, names.as_bytes());
     file.add(SHSTRTAB, 1, format!("\0{}\0", NAMES.join("\0")).as_bytes());
     let section_headers = file.bytes.len().next_multiple_of(8);
     file.bytes.resize(section_headers, 0);

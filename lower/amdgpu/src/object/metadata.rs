@@ -2,7 +2,7 @@
 
 use super::Usage;
 use crate::interface::Interface;
-use crate::target::Chip;
+use crate::target::{Chip, Family};
 use isowave_ir::{Kernel, PieceKind};
 
 /// The hidden arguments that are declared, with offsets and sizes.
@@ -107,8 +107,7 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         (".max_flat_workgroup_size", Number(interface.max_threads)),
         (".name", Text(&kernel.name)),
         (".private_segment_fixed_size", Number(usage.scratch_bytes)),
-        // The count includes VCC.
-        (".sgpr_count", Number(usage.sgprs + 2)),
+        (".sgpr_count", Number(usage.sgprs + chip.hidden_sgprs)),
         (".sgpr_spill_count", Number(usage.spills[0])),
         (".symbol", Text(&symbol)),
         (".uniform_work_group_size", Number(1)),
@@ -116,8 +115,11 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         (".vgpr_count", Number(usage.vgprs)),
         (".vgpr_spill_count", Number(usage.spills[1])),
         (".wavefront_size", Number(chip.wave_size)),
-        (".workgroup_processor_mode", Number(1)),
     ];
+    entries.push(match chip.family {
+        Family::Gfx9 => (".agpr_count", Number(0)),
+        Family::Gfx11 | Family::Gfx12 => (".workgroup_processor_mode", Number(1)),
+    });
     entries.extend(
         kernel
             .block

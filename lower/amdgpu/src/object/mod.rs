@@ -2,13 +2,20 @@
 
 mod descriptor;
 mod elf;
+mod lines;
 mod metadata;
 
+use crate::finish::{Code, Mark};
 use crate::interface::Interface;
-use crate::isa::{Op, encode};
+use crate::isa::encode;
 use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
-use isowave_ir::Kernel;
+use isowave_ir::{Module, Order};
+
+/// The types of the notes.
+const METADATA: usize = 32;
+const CLAIMS: usize = 1;
+const MARKS: usize = 2;
 
 /// What the finished code takes.
 #[derive(Clone, Copy, Debug)]
@@ -21,80 +28,114 @@ pub struct Usage {
     pub code_bytes: usize,
 }
 
-/// Where in the read-only data the constants start; the descriptor comes first.
-fn constants_offset(interface: &Interface) -> usize {
-    descriptor::SIZE.next_multiple_of(interface.constants_align as usize)
+/// What is known of a code object before its code.
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    pub module: &'a Module,
+    pub interface: &'a Interface,
+    pub chip: &'a Chip,
 }
 
-/// How many bytes before the first instruction the read-only data starts.
-fn rodata_distance(interface: &Interface) -> usize {
-    elf::distance_to_text(constants_offset(interface) + interface.constants.len())
-}
-
-/// Where the constants are, in bytes from the first instruction.
-pub fn constants_distance(interface: &Interface) -> i64 {
-    constants_offset(interface) as i64 - rodata_distance(interface) as i64
-}
-
-pub fn write(
-    kernel: &Kernel,
-    interface: &Interface,
-    usage: &Usage,
-    mut code: Vec<u32>,
-    claims: Option<&[(u32, Reg)]>,
-    chip: &Chip,
-) -> Vec<u8> {
-    let padded =
-        usage.code_bytes.next_multiple_of(chip.cache_line) + chip.prefetch_lines * chip.cache_line;
-    while 4 * code.len() < padded {
-        encode(&Inst::bare(Op::s_code_end), chip, &mut code);
-    }
-    let mut rodata = descriptor::bytes(interface, usage, rodata_distance(interface), chip).to_vec();
-    rodata.resize(constants_offset(interface), 0);
-    rodata.extend(&interface.constants);
-    let claim = |&(offset, reg): &(u32, Reg)| {
-        [
-            offset,
-            reg.index + if reg.file == File::Vector { 256 } else { 0 },
-        ]
+/// The emulator's two notes, which docs/amdgpu.md describes.
+fn claims_and_marks(code: &Code) -> [Vec<u8>; 2] {
+    const WHOLE_BLOCK: u32 = 1 << 16;
+    const NOT_A_MASK: u32 = 1 << 17;
+    let register = |reg: Reg, scalar| {
+        reg.index
+            + if reg.file == File::Vector {
+                256
+            } else {
+                scalar
+            }
     };
-    let claims: Option<Vec<u8>> = claims.map(|claims| {
-        claims
-            .iter()
-            .flat_map(claim)
-            .flat_map(u32::to_le_bytes)
-            .collect()
-    });
-    elf::write(&elf::Contents {
-        name: &kernel.name,
-        flags: chip.elf_flags,
-        metadata: &metadata::write(kernel, interface, usage, chip),
-        claims: claims.as_deref(),
-        rodata: &rodata,
-        rodata_align: (interface.constants_align as usize).max(descriptor::SIZE),
-        text: &code
-            .iter()
-            .flat_map(|word| word.to_le_bytes())
-            .collect::<Vec<u8>>(),
-        code_bytes: usage.code_bytes,
-    })
+    let bits = |order: Order| u32::from(order.acquires()) | u32::from(order.releases()) << 1;
+    let (mut claims, mut marks) = (Vec::new(), Vec::new());
+    for &(at, mark) in &code.marks {
+        match mark {
+            Mark::WaveAgrees(reg) => claims.extend([at, register(reg, 0)]),
+            Mark::BlockAgrees(reg) => claims.extend([at, register(reg, NOT_A_MASK) | WHOLE_BLOCK]),
+            Mark::Atomic(order, scope) => marks.extend([at, 1, bits(order), scope as u32]),
+            Mark::Fence(order, scope) => marks.extend([at, 2, bits(order), scope as u32]),
+            Mark::SharedBarrier => marks.extend([at, 3, 0, 0]),
+            Mark::Within(start, end) => marks.extend([at, 4, start, end]),
+        }
+    }
+    [bytes(&claims), bytes(&marks)]
 }
 
-/// An assembly file around the text of the code.
-pub fn listing(
-    kernel: &Kernel,
-    interface: &Interface,
-    usage: &Usage,
-    code: &str,
-    chip: &Chip,
-) -> String {
-    let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-    let symbol = format!("\"{}\"", kernel.name.chars().map(plain).collect::<String>());
-    format!(
-        ".amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.amdhsa_code_object_version 5\n\
-         .text\n.globl {symbol}\n.p2align 8\n.type {symbol},@function\n{symbol}:\n{code}\
-         .rodata\n.p2align 6\n{}",
-        chip.name,
-        descriptor::directives(&symbol, interface, usage, chip),
-    )
+fn bytes(words: &[u32]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(4 * words.len());
+    for word in words {
+        bytes.extend_from_slice(&word.to_le_bytes());
+    }
+    bytes
+}
+
+impl Object<'_> {
+    /// Where in the read-only data the constants start; the descriptor comes first.
+    fn constants_offset(&self) -> usize {
+        descriptor::SIZE.next_multiple_of(self.interface.constants_align as usize)
+    }
+
+    /// How many bytes before the first instruction the read-only data starts.
+    fn rodata_distance(&self) -> usize {
+        elf::distance_to_text(self.constants_offset() + self.interface.constants.len())
+    }
+
+    /// Where the constants are, in bytes from the first instruction.
+    pub fn constants_distance(&self) -> i64 {
+        self.constants_offset() as i64 - self.rodata_distance() as i64
+    }
+
+    pub fn write(&self, usage: &Usage, code: &Code) -> Vec<u8> {
+        let Object {
+            module,
+            interface,
+            chip,
+        } = *self;
+        let lines = usage.code_bytes.div_ceil(chip.cache_line) + chip.prefetch_lines;
+        let mut words = code.words.clone();
+        encode(&Inst::bare(chip.padding), chip, &mut words);
+        words.resize(lines * chip.cache_line / 4, words[words.len() - 1]);
+
+        let mut rodata = descriptor::bytes(interface, usage, self.rodata_distance(), chip).to_vec();
+        rodata.resize(self.constants_offset(), 0);
+        rodata.extend(&interface.constants);
+        let [claims, marks] = claims_and_marks(code);
+        let mut notes = vec![
+            (
+                "AMDGPU",
+                METADATA,
+                metadata::write(&module.kernel, interface, usage, chip),
+            ),
+            ("isowave", CLAIMS, claims),
+            ("isowave", MARKS, marks),
+        ];
+        notes.retain(|note| !note.2.is_empty());
+        elf::write(&elf::Contents {
+            name: &module.kernel.name,
+            flags: chip.elf_flags,
+            notes: &notes,
+            rodata: &rodata,
+            rodata_align: (interface.constants_align as usize).max(descriptor::SIZE),
+            text: &bytes(&words),
+            code_bytes: usage.code_bytes,
+            functions: &code.functions,
+            debug: &|address| lines::sections(module, code, address),
+        })
+    }
+
+    /// An assembly file around the text of the code.
+    pub fn listing(&self, usage: &Usage, code: &str) -> String {
+        let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+        let name: String = self.module.kernel.name.chars().map(plain).collect();
+        let symbol = format!("\"{name}\"");
+        format!(
+            ".amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.amdhsa_code_object_version 5\n\
+             .text\n.globl {symbol}\n.p2align 8\n.type {symbol},@function\n{symbol}:\n{code}\
+             .rodata\n.p2align 6\n{}",
+            self.chip.name,
+            descriptor::directives(&symbol, self.interface, usage, self.chip),
+        )
+    }
 }

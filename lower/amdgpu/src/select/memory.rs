@@ -131,7 +131,7 @@ impl Selector<'_> {
     pub(super) fn access(&mut self, ops: [isa::Op; 2], pointer: Value, mem: &Mem) -> Inst {
         let space = self.func.ty(pointer).space().expect("a pointer");
         let (val, parts) = (self.val(pointer), self.parts(pointer));
-        let (offset, limit) = (i64::from(mem.offset), self.chip.offset_limit);
+        let (offset, limit) = (i64::from(mem.offset), self.chip.global_offsets.end);
         let whole_offset = |parts: Parts| {
             i64::from(
                 mem.offset

@@ -1,7 +1,7 @@
 //! Operations across the lanes of a wave. A lane that is read must be active.
 
 use super::{Selector, Val};
-use crate::isa::Op::*;
+use crate::isa::{Dpp, Lanes, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use isowave_ir::{self as ir, Op};
 
@@ -60,7 +60,7 @@ impl Selector<'_> {
             (Op::ShuffleXor, Some(mask @ ..16)) => {
                 let result = self.program.new_tuple(File::Vector, 1).into();
                 self.push(Inst {
-                    lane_xor: Some(mask as u8),
+                    dpp: Some(Dpp::new(Lanes::Xor(mask as u8))),
                     ..Inst::new(v_mov_b32, &[result], &[a])
                 });
                 return result;

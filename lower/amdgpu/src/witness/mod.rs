@@ -76,7 +76,7 @@ pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
     check_object(
         &output.code_object,
         output.assembly.as_deref().unwrap_or_default(),
-        options.chip,
+        options.target,
     )?;
     Ok(output)
 }

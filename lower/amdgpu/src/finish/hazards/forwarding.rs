@@ -1,8 +1,9 @@
-//! Separates the instructions that gfx11 does not interlock in wave32; docs/amdgpu.md lists them.
+//! The vector results that RDNA does not interlock in wave32.
 
-use super::flow::{self, Flow};
+use crate::finish::flow::{Flow, unite};
 use crate::isa::{Flags, Format, Op};
-use crate::mir::{Inst, Operand, Program, Reg};
+use crate::mir::{Inst, Reg};
+use crate::target::{Chip, Hazard};
 
 /// `s_waitcnt_depctr` with `va_vdst(0)`: waits until every vector ALU result is written.
 const VECTOR_RESULTS_WRITTEN: i32 = 0x0f9f;
@@ -19,28 +20,22 @@ struct Fresh {
 }
 
 #[derive(Clone, Default)]
-struct Hazards {
+pub struct Forwarding {
     fresh: Vec<Fresh>,
     /// The last vector ALU instruction was a `v_cmpx`.
     after_cmpx: bool,
 }
 
-impl Flow for Hazards {
-    fn join(&mut self, other: &Hazards) -> bool {
-        let before = (self.fresh.len(), self.after_cmpx);
-        for fresh in &other.fresh {
-            if !self.fresh.contains(fresh) {
-                self.fresh.push(*fresh);
-            }
-        }
-        self.after_cmpx |= other.after_cmpx;
-        before != (self.fresh.len(), self.after_cmpx)
+impl Flow for Forwarding {
+    fn join(&mut self, other: &Forwarding) -> bool {
+        let after_cmpx = other.after_cmpx && !std::mem::replace(&mut self.after_cmpx, true);
+        unite(&mut self.fresh, &other.fresh) | after_cmpx
     }
 
-    fn step(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
+    fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
         if !inst.op.is_valu() {
             // The hardware holds these back until all vector results are written.
-            if inst.op.is_vmem() || inst.op.row().format == Format::Ds {
+            if inst.op.is_vmem() && !inst.srcs.is_empty() || inst.op.row().format == Format::Ds {
                 self.fresh.clear();
             }
             return;
@@ -51,17 +46,17 @@ impl Flow for Hazards {
             before.push(Inst::bare(Op::s_waitcnt_depctr).with_imm(VECTOR_RESULTS_WRITTEN));
             self.fresh.clear();
         }
-        if self.after_cmpx && inst.op == Op::v_permlanex16_b32 {
+        if self.after_cmpx && matches!(inst.op, Op::v_permlane16_b32 | Op::v_permlanex16_b32) {
             before.push(Inst::new(Op::v_mov_b32, &inst.srcs[..1], &inst.srcs[..1]));
         }
-        self.after_cmpx = inst.defs[0] == Operand::Exec;
+        self.after_cmpx = inst.compares_into_exec();
         let transcendental = inst.op.has(Flags::TRANSCENDENTAL);
         self.fresh.retain_mut(|fresh| {
             fresh.valu += 1;
             fresh.transcendentals += u8::from(transcendental);
             fresh.valu < SAFE_AFTER_VALU && fresh.transcendentals < SAFE_AFTER_TRANSCENDENTALS
         });
-        if transcendental {
+        if transcendental && chip.suffers(Hazard::TranscendentalUse) {
             let fresh = |result| Fresh {
                 result,
                 valu: 0,
@@ -70,8 +65,4 @@ impl Flow for Hazards {
             self.fresh.extend(inst.written().map(fresh));
         }
     }
-}
-
-pub fn insert(program: &mut Program) {
-    flow::run::<Hazards>(program);
 }
