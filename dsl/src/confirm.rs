@@ -67,9 +67,6 @@ pub trait Numbered<T: ?Sized, const NUMBER: u64> {
     type Example: ?Sized;
 }
 
-/// Says that a probed type was found by this number.
-pub struct Registered<const NUMBER: u64>;
-
 /// What `T::NAME` gives through a trait that every type has, unless an inherent `NAME` wins.
 pub struct FromTrait<T: ?Sized>(PhantomData<T>);
 
@@ -82,19 +79,25 @@ impl<T: ?Sized> FromTrait<T> {
     label = "a kernel would call the trait's instead",
     note = "move that method into the `#[device] mod` of its type; for a built-in type, write `Trait::method(value)`"
 )]
-pub trait NotInherent<Origin> {}
-
-#[diagnostic::do_not_recommend]
-impl<T: ?Sized> NotInherent<()> for FromTrait<T> {}
-
-/// The bound settles the generic arguments, which were left open to find every inherent impl.
-#[diagnostic::do_not_recommend]
-impl<T: ?Sized, const NUMBER: u64> NotInherent<Registered<NUMBER>> for FromTrait<T> where
-    Types: Numbered<T, NUMBER, Example = T>
-{
+pub trait NotInherent {
+    type Probed: ?Sized;
 }
 
-pub fn not_inherent<Origin>(_: Origin, _: impl NotInherent<Origin>) {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> NotInherent for FromTrait<T> {
+    type Probed = T;
+}
+
+pub fn not_inherent<M: NotInherent>(_: M) -> PhantomData<M::Probed> {
+    PhantomData
+}
+
+/// Settles a numbered type's generic arguments, which were left open to find every inherent impl.
+pub fn settle<const NUMBER: u64, T: ?Sized>(_: PhantomData<T>)
+where
+    Types: Numbered<T, NUMBER, Example = T>,
+{
+}
 
 /// Keeps code that names `half`'s types, or says why it cannot.
 #[cfg(feature = "half")]

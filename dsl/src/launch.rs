@@ -72,7 +72,7 @@ impl<'a> Arg<'a> {
 
     /// For a writable image, which is a [`ParamKind::Value`].
     #[inline]
-    pub fn image<I>(image: &'a impl ImageArg<I>) -> Self {
+    pub fn image<I>(image: &'a (impl ImageArg<I> + ?Sized)) -> Self {
         let (device, handle) = image.writable();
         Self(Argument::Image(device, handle))
     }

@@ -37,6 +37,7 @@ mod image;
 mod instance;
 mod kernel;
 mod launch;
+mod parameter;
 mod raw;
 mod session;
 mod status;
@@ -90,6 +91,7 @@ pub mod __private {
     pub use crate::instance::constant;
     pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
     pub use crate::launch::{Arg, launch};
+    pub use crate::parameter::Parameter;
     pub use crate::raw::{Foreign, Stats, address, take_executed, time};
     #[cfg(feature = "half")]
     pub use half;

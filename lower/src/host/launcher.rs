@@ -10,6 +10,7 @@ use syn::spanned::Spanned;
 use syn::{FnArg, GenericParam, ItemFn, Pat, Type, parse_quote};
 
 use crate::source::options::KernelOptions;
+use crate::source::paths::Path;
 use crate::source::{Errors, text};
 
 /// As many as `isowave::Instance` has.
@@ -26,6 +27,8 @@ pub struct Param<'a> {
     pub ty: &'a Type,
     /// The value, the referent, or the slice's element.
     measured: &'a Type,
+    /// Its spelling does not rule out a sampler or an image.
+    may_be_alias: bool,
     /// No kernel can take this. The compiler says why, and the launcher adds no error to that.
     pub hopeless: bool,
 }
@@ -52,6 +55,14 @@ fn is_hopeless(ty: &Type) -> bool {
         }
         _ => false,
     }
+}
+
+fn may_be_alias(ty: &Type, signature: &syn::Signature) -> bool {
+    let Type::Path(ty) = ty else { return false };
+    let words = Path::of(&ty.path).words();
+    let mut generics = signature.generics.type_params();
+    isowave_front::builtin(&words.iter().map(String::as_str).collect::<Vec<_>>()).is_none()
+        && !generics.any(|param| ty.path.is_ident(&param.ident))
 }
 
 fn is_one_of(ty: &Type, names: [&str; 3]) -> bool {
@@ -105,6 +116,7 @@ pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
             writable: mutable || kind != ParamKind::Value && without_atomics(measured).is_some(),
             ty: &typed.ty,
             measured,
+            may_be_alias: may_be_alias(measured, signature),
             hopeless: is_hopeless(measured),
         }
     });
@@ -129,6 +141,13 @@ impl Param<'_> {
                 let taken = quote!(&mut impl ::isowave::ImageArg<#ty>);
                 return (taken, quote!(#arg::image(#name)));
             }
+            (ParamKind::Value, _) if self.may_be_alias => {
+                let parameter = quote_spanned!(span=> <#ty as ::isowave::__private::Parameter>);
+                return (
+                    quote_spanned!(span=> #parameter::Argument<'_>),
+                    quote_spanned!(span=> #parameter::pass(&#name)),
+                );
+            }
             (ParamKind::Value, _) => {
                 let value = quote_spanned!(span=> #arg::value::<#ty>(&#name));
                 return (quote!(#ty), value);
@@ -140,11 +159,16 @@ impl Param<'_> {
             (_, element) => element,
         };
         let element = without_atomics(element).unwrap_or_else(|| element.clone());
-        let taken = match self.writable {
-            true => quote!(&mut impl ::isowave::BufferArgMut<#element>),
-            false => quote!(&impl ::isowave::BufferArg<#element>),
-        };
-        (taken, quote!(#arg::buffer(#name)))
+        match self.writable {
+            true => (
+                quote!(&mut impl ::isowave::BufferArgMut<#element>),
+                quote!(#arg::buffer_mut(#name)),
+            ),
+            false => (
+                quote!(&impl ::isowave::BufferArg<#element>),
+                quote!(#arg::buffer(#name)),
+            ),
+        }
     }
 }
 
@@ -268,14 +292,14 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
                 GenericParam::Lifetime(param) => &param.lifetime.ident,
             }),
         );
-        let values = params.iter().filter(|param| param.kind == ParamKind::Value);
-        let values = values
-            .filter(|param| !param.hopeless)
-            .map(|param| param.measured);
-        let values =
-            values.filter(|ty| !is_one_of(ty, SAMPLERS) && !is_one_of(ty, WRITABLE_IMAGES));
+        let values = params.iter().filter_map(|param| match param.measured {
+            _ if param.kind != ParamKind::Value || param.hopeless => None,
+            ty if is_one_of(ty, SAMPLERS) || is_one_of(ty, WRITABLE_IMAGES) => None,
+            ty if param.may_be_alias => Some(quote!(#ty: ::isowave::__private::Parameter)),
+            ty => Some(quote!(#ty: ::isowave::__private::ByValue)),
+        });
         found = quote!(<Self as #instance>::KERNEL);
-        launch_bounds = quote!(Self: #instance, #(#values: ::isowave::__private::ByValue,)*);
+        launch_bounds = quote!(Self: #instance, #(#values,)*);
         accessor = quote! {
             /// The kernel as compiled for these generic arguments.
             pub const fn kernel<#(#declared),*>() -> &'static ::isowave::Kernel

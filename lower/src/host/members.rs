@@ -173,15 +173,15 @@ pub fn register(ty: &Item, number: u64) -> Option<TokenStream> {
 pub fn probe_registered(number: u64, member: &str, at: Span) -> TokenStream {
     let private = quote!(::isowave::__private);
     let ty = quote!(<#private::Types as #private::Numbered<_, #number>>::Type);
-    probe_with(ty, quote!(#private::Registered::<#number>), member, at)
+    probe_with(ty, quote!(#private::settle::<#number, _>), member, at)
 }
 
 /// The type with the full path `ty` has no inherent `member` that can be called from here.
 pub fn probe(ty: TokenStream, member: &str, at: Span) -> TokenStream {
-    probe_with(ty, quote!(()), member, at)
+    probe_with(ty, quote!(::core::mem::drop), member, at)
 }
 
-fn probe_with(ty: TokenStream, origin: TokenStream, member: &str, at: Span) -> TokenStream {
+fn probe_with(ty: TokenStream, then: TokenStream, member: &str, at: Span) -> TokenStream {
     let span = Span::call_site().located_at(at);
     let member = Ident::new_raw(member, span);
     // No trait is in scope in this module but its own.
@@ -194,7 +194,7 @@ fn probe_with(ty: TokenStream, origin: TokenStream, member: &str, at: Span) -> T
             }
             impl<T: ?::core::marker::Sized> Probe for T {}
             fn confirm() {
-                not_inherent(#origin, <#ty>::#member);
+                #then(not_inherent(<#ty>::#member));
             }
         }
     })

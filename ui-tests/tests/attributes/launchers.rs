@@ -161,3 +161,28 @@ fn the_host_has_no_shared_memory() {
     }
     uses_shared();
 }
+
+#[device]
+type Picture = Sampler1D<f32>;
+
+#[device]
+type Canvas<T> = ImageMut1D<T>;
+
+#[device]
+type Gain = f32;
+
+#[test]
+fn aliases_may_stand_for_samplers_and_images() {
+    #[kernel]
+    fn scale(from: Picture, gain: Gain, to: Canvas<f32>) {
+        let x = thread_idx().x;
+        to.store(x, from.load(x) * gain);
+    }
+    for device in emulators() {
+        let from = device.upload_image(2, &[1.0f32, 2.0]).unwrap();
+        let mut to = device.upload_image(2, &[0.0f32; 2]).unwrap();
+        let sampler = from.sampler(Filter::Nearest, AddressMode::Clamp).unwrap();
+        scale::launch(&device, Grid::new(1, 2), sampler, 3.0, &mut to).unwrap();
+        assert_eq!(to.to_vec().unwrap(), [3.0, 6.0], "on {device}");
+    }
+}

@@ -7,6 +7,7 @@ mod configuration;
 mod generics;
 mod hygiene;
 mod launchers;
+mod members;
 mod outside;
 mod scale;
 mod uniformity;
@@ -19,8 +20,7 @@ fn refusals_explain_themselves() {
 }
 
 fn emulators() -> impl Iterator<Item = Device> {
-    let names = Target::ALL.iter().map(|target| format!("emu:{target}"));
-    names.map(|name| Device::open(&name).unwrap())
+    Device::emulators()
 }
 
 const INPUTS: [u32; 6] = [0, 1, 2, 3, 10, 77];

@@ -1,0 +1,135 @@
+//! Methods mean what they do to rustc, and asking it so refuses no ordinary code.
+//!
+//! `tests/refused/hidden_*.rs` has the cases where they would not.
+
+use crate::agrees;
+use isowave::prelude::*;
+
+#[device]
+mod traits {
+    pub trait Weight {
+        fn weight(&self) -> u32;
+
+        fn double(&self) -> u32 {
+            2 * self.weight()
+        }
+    }
+
+    impl Weight for super::Bare {
+        fn weight(&self) -> u32 {
+            self.0
+        }
+    }
+
+    impl<T, const N: usize> Weight for super::Many<'_, T, N> {
+        fn weight(&self) -> u32 {
+            (N + self.0.len()) as u32
+        }
+    }
+
+    pub trait Triple {
+        fn triple(&self) -> u32;
+    }
+
+    impl<T: Weight> Triple for T {
+        fn triple(&self) -> u32 {
+            3 * self.weight()
+        }
+    }
+}
+
+#[device]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Bare(u32);
+
+#[device]
+struct Many<'a, T, const N: usize>(&'a [T; N]);
+
+/// Methods for the host alone hide nothing.
+impl Bare {
+    fn describe(self) -> String {
+        self.0.to_string()
+    }
+}
+
+#[device]
+fn make(x: u32) -> Bare {
+    Bare(x).max(Bare::default())
+}
+
+mod closed {
+    use isowave::device;
+
+    #[device]
+    struct Unreachable(u32);
+
+    #[device]
+    pub fn through_a_private_type(x: u32) -> u32 {
+        Unreachable(x).0
+    }
+}
+
+#[device]
+fn from_other_modules(x: u32) -> u32 {
+    use traits::{Triple, Weight};
+    let many = Many(&[x, x]);
+    make(x).triple() + many.double() + many.triple() + closed::through_a_private_type(x)
+}
+
+#[test]
+fn impls_beside_their_traits() {
+    agrees!(from_other_modules);
+    assert_eq!(make(4).describe(), "4");
+}
+
+#[device]
+mod own {
+    use super::traits::Weight;
+
+    pub struct Bounded<T: Copy>(pub T);
+
+    impl<T: Copy> Bounded<T> {
+        fn double(&self) -> u32 {
+            1000
+        }
+    }
+
+    impl<T: Copy + Into<u32>> Weight for Bounded<T> {
+        fn weight(&self) -> u32 {
+            self.0.into()
+        }
+    }
+
+    pub struct Row<T>(T);
+
+    impl<T> core::ops::Deref for Row<T> {
+        type Target = T;
+
+        fn deref(&self) -> &T {
+            &self.0
+        }
+    }
+
+    pub fn private_and_deref(x: u32) -> u32 {
+        let (bounded, row) = (Bounded(x), Row([x, 1]));
+        bounded.double() + bounded.weight() + row.iter().sum::<u32>() + row.len() as u32
+    }
+}
+
+#[test]
+fn private_methods_in_their_module_and_deref() {
+    agrees!(own::private_and_deref);
+}
+
+#[test]
+fn a_type_inside_a_function() {
+    #[device]
+    #[derive(Clone, Default, PartialEq)]
+    struct Local(u32);
+
+    #[device]
+    fn compares(x: u32) -> u32 {
+        u32::from(Local(x).clone().ne(&Local::default()))
+    }
+    agrees!(compares);
+}
