@@ -15,6 +15,8 @@ pub(crate) enum Layout {
     Packed,
     /// RDNA's linear one: padded rows, and in each slice all levels, the smallest first.
     Pitched,
+    /// RDNA 4's: levels lie as above, but their rows are padded to half as much.
+    NarrowPitched,
 }
 
 fn texel_offset(strides: [usize; 3], at: [u32; 3]) -> usize {
@@ -198,13 +200,18 @@ impl Image {
                 .map(|(pitch, rows)| pitch * rows)
                 .sum()
         };
-        (from(level + 1), [texel, room(level).0, from(0)])
+        let pitch = match layout {
+            Layout::NarrowPitched => (self.size[0].div_ceil(1 << level) as usize * texel)
+                .next_multiple_of(PITCH_ALIGNMENT / 2),
+            _ => room(level).0,
+        };
+        (from(level + 1), [texel, pitch, from(0)])
     }
 
     fn bytes_in(&self, layout: Layout) -> usize {
         match layout {
             Layout::Packed => self.bytes() as usize,
-            Layout::Pitched => self.placement(layout, 0).1[2] * self.size[2] as usize,
+            _ => self.placement(layout, 0).1[2] * self.size[2] as usize,
         }
     }
 

@@ -103,9 +103,7 @@ impl<'a> Launch<'a> {
 pub trait Program: Send + Sync {
     fn run(&self, memory: View, launch: &Launch<'_>) -> Result<Stats>;
 
-    fn flat_accesses(&self) -> usize {
-        usize::MAX
-    }
+    fn flat_accesses(&self) -> usize;
 }
 
 /// An entry point of a [`Module`](crate::Module). It is cheap to clone.

@@ -9,14 +9,26 @@ use isowave_emu::{Kernel, Launch, Memory, Module, Stats};
 pub enum Isa {
     Ptx,
     Gfx1100,
+    Gfx942,
+    Gfx1201,
 }
 
 impl Isa {
+    pub const ALL: [Isa; 4] = [Isa::Ptx, Isa::Gfx1100, Isa::Gfx942, Isa::Gfx1201];
+    pub const AMD: [Isa; 3] = [Isa::Gfx1100, Isa::Gfx942, Isa::Gfx1201];
+
+    /// `ptx`, or the chip as LLVM calls it.
+    pub fn name(self) -> &'static str {
+        self.extension().trim_end_matches(".hsaco")
+    }
+
     /// What follows the kernel's name in a binary's file name.
     pub fn extension(self) -> &'static str {
         match self {
             Isa::Ptx => "ptx",
             Isa::Gfx1100 => "gfx1100.hsaco",
+            Isa::Gfx942 => "gfx942.hsaco",
+            Isa::Gfx1201 => "gfx1201.hsaco",
         }
     }
 }
@@ -62,8 +74,18 @@ impl<'a> Emulation<'a> {
 
     /// Runs the kernel once, on one host thread.
     pub fn run(&self) -> Result<Stats> {
+        self.launch(false)
+    }
+
+    /// Runs an AMD kernel once, and sums the cycles that each wave would take running alone.
+    pub fn cycles(&self) -> Result<u64> {
+        Ok(self.launch(true)?.cycles)
+    }
+
+    fn launch(&self, count_cycles: bool) -> Result<Stats> {
         let mut launch = Launch::new(self.workload.blocks, self.workload.threads, &self.params);
         launch.workers = Some(1);
+        launch.count_cycles = count_cycles;
         // A wrong branch should fail a test, not hang it.
         launch.instruction_limit = Some(10_000_000);
         Ok(self.kernel.launch(&self.memory, &launch)?)

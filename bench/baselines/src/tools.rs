@@ -8,7 +8,7 @@ use std::process::Command;
 
 /// The baselines combine their own atomics, so LLVM's atomic optimiser would only add instructions.
 const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
-                   -mllvm -amdgpu-atomic-optimizer-strategy=None --offload-arch=gfx1100";
+                   -mllvm -amdgpu-atomic-optimizer-strategy=None";
 
 /// What a tool printed.
 pub struct Printed {
@@ -43,15 +43,23 @@ impl Baseline {
 
     /// nvcc's PTX for sm_90, or clang's code object.
     pub fn build(&self, isa: Isa) -> Result<Vec<u8>> {
-        let (binary, _) = match isa {
-            Isa::Ptx => self.compile(Command::new("nvcc").args(["-ptx", "-arch=sm_90"]))?,
-            Isa::Gfx1100 => self.compile(Command::new("clang-22").args(HIP.split_whitespace()))?,
-        };
-        Ok(binary)
+        match isa {
+            Isa::Ptx => Ok(self
+                .compile(Command::new("nvcc").args(["-ptx", "-arch=sm_90"]))?
+                .0),
+            _ => self.build_for(isa.name()),
+        }
+    }
+
+    /// clang's code object for any AMD chip or generic target.
+    pub fn build_for(&self, chip: &str) -> Result<Vec<u8>> {
+        let mut clang = Command::new("clang-22");
+        clang.args(HIP.split_whitespace());
+        Ok(self.compile(clang.arg(format!("--offload-arch={chip}")))?.0)
     }
 
     /// As [`build`](Self::build), but if `ISOWAVE_BASELINES` names a folder, reads `NAME.ptx` or
-    /// `NAME.gfx1100.hsaco` from there. That saves time when working on an emulator.
+    /// `NAME.CHIP.hsaco` from there. That saves time when working on an emulator.
     pub fn binary(&self, isa: Isa) -> Result<Vec<u8>> {
         let Some(folder) = std::env::var_os("ISOWAVE_BASELINES") else {
             return self.build(isa);

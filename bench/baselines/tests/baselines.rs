@@ -30,6 +30,25 @@ macro_rules! tests {
 
 tests!(ptx, Ptx);
 tests!(gfx1100, Gfx1100);
+tests!(gfx942, Gfx942);
+tests!(gfx1201, Gfx1201);
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn other_chips_and_generic_objects_run() -> Result<()> {
+    let baseline = Baseline::named("rmsnorm");
+    let workload = baseline.workload(Size::Check);
+    for chip in
+        "gfx950 gfx9-4-generic gfx1102 gfx1151 gfx11-generic gfx1200 gfx12-generic".split(' ')
+    {
+        let emulation = Emulation::new(&baseline.build_for(chip)?, baseline.name, &workload)?;
+        emulation.run()?;
+        baseline.check(&workload, &emulation.args()?)?;
+    }
+    let foreign = Emulation::new(&baseline.build_for("gfx1030")?, baseline.name, &workload);
+    assert!(foreign.is_err_and(|error| error.to_string().contains("none of gfx942")));
+    Ok(())
+}
 
 #[test]
 fn checks_pass_the_reference_and_fail_any_spoilt_buffer() {

@@ -1,181 +1,39 @@
-//! Launches a kernel: lays out its arguments, starts each block's waves as the descriptor asks,
-//! and takes turns among them.
+//! Runs a block: starts its waves as the descriptor asks, and takes turns among them.
 
+use super::entry::Entry;
 use super::execute::{Group, run_wave};
-use super::instruction::{Action, Code, Condition, EXEC, Operation, RegisterSet, Space};
-use super::object::{Descriptor, Hidden, KernelInfo, Preload};
-use super::waits::{Waits, missing_register};
+use super::object::Preload;
+use super::registers::EXEC;
+use super::timing::Clock;
+use super::waits::Waits;
 use super::wave::{Registers, State, Wave, junk};
-use super::{ARGUMENTS_BASE, CODE_BASE, LANES, PACKET_BASE, Row, invalid};
+use super::{ARGUMENTS_BASE, LANES, PACKET_BASE, Row};
 use crate::buffer::Buffer;
-use crate::schedule::{Block, run_blocks};
-use crate::{Error, ErrorKind, Launch, Param, Program, Result, Stats, View};
-use std::sync::Arc;
+use crate::schedule::Block;
+use crate::{Error, ErrorKind, Launch, Result, Stats, View};
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Turns without a barrier after which a block is watched for going round in circles.
 const SUSPICIOUS_TURNS: u64 = 64;
 
-pub struct Entry {
-    code: Arc<Code>,
-    segments: Vec<Arc<Buffer>>,
-    descriptor: Descriptor,
-    params: Vec<Param>,
-    hidden: Vec<(Param, Hidden)>,
-    argument_bytes: usize,
-    start: usize,
-    missing: RegisterSet,
-    has_barrier: bool,
-    has_wide_atomics: bool,
-}
-
-impl Entry {
-    /// Fails if any instruction that branches can reach is invalid.
-    pub fn new(kernel: &KernelInfo, code: Arc<Code>, segments: Vec<Arc<Buffer>>) -> Result<Self> {
-        let descriptor = kernel.descriptor.clone();
-        let start = code.find(CODE_BASE.wrapping_add(descriptor.entry));
-        let start = start.ok_or_else(|| invalid("its entry point is not an instruction"))?;
-        let missing = RegisterSet::vectors(descriptor.vgprs, 256 - descriptor.vgprs);
-        let (mut has_barrier, mut has_wide_atomics) = (false, false);
-        let mut seen = vec![false; code.instructions.len()];
-        let mut work = vec![start];
-        while let Some(index) = work.pop() {
-            if std::mem::replace(&mut seen[index], true) {
-                continue;
-            }
-            let instruction = &code.instructions[index];
-            if instruction.uses.meets(&missing) {
-                let register = instruction.uses.first_shared(&missing).unwrap_or_default();
-                return Err(
-                    invalid(missing_register(&register)).at_instruction(instruction.describe())
-                );
-            }
-            match &instruction.operation {
-                Operation::Invalid(reason) => {
-                    return Err(invalid(reason).at_instruction(instruction.describe()));
-                }
-                Operation::End | Operation::Trap => continue,
-                Operation::Jump { .. } => {
-                    (has_barrier, has_wide_atomics) = (true, true);
-                    continue;
-                }
-                Operation::Branch(condition, target) => {
-                    work.push(*target);
-                    if *condition == Condition::Always {
-                        continue;
-                    }
-                }
-                Operation::Barrier => has_barrier = true,
-                Operation::Memory(access) if access.size == 8 && access.space != Space::Local => {
-                    has_wide_atomics |=
-                        access.coherent || matches!(access.action, Action::Atomic(_));
-                }
-                _ => {}
-            }
-            work.push(index + 1);
-        }
-        Ok(Self {
-            code,
-            segments,
-            descriptor,
-            params: kernel.params.clone(),
-            hidden: kernel.hidden.clone(),
-            argument_bytes: kernel.argument_bytes,
-            start,
-            missing,
-            has_barrier,
-            has_wide_atomics,
-        })
-    }
-
-    /// What no argument covers is junk. Compilers widen loads up to the segment's alignment.
-    fn arguments(&self, launch: &Launch<'_>) -> Vec<u8> {
-        let mut bytes = vec![0xdb; self.argument_bytes.next_multiple_of(16)];
-        for &Param { offset, size } in &self.params {
-            bytes[offset..][..size].copy_from_slice(&launch.params[offset..][..size]);
-        }
-        for &(Param { offset, size }, kind) in &self.hidden {
-            let value = match kind {
-                Hidden::Blocks(axis) => launch.blocks[axis],
-                Hidden::Threads(axis) => launch.threads[axis],
-                Hidden::Dimensions => dimensions(launch),
-                Hidden::DynamicShared => launch.dynamic_shared,
-                Hidden::Zero => 0,
-            };
-            let value = value.to_le_bytes().into_iter().chain(std::iter::repeat(0));
-            bytes.splice(offset..offset + size, value.take(size));
-        }
-        bytes
-    }
-
-    fn shared_bytes(&self, launch: &Launch<'_>) -> u32 {
-        self.descriptor.shared_bytes + launch.dynamic_shared
-    }
-
-    /// The HSA kernel dispatch packet.
-    fn packet(&self, launch: &Launch<'_>) -> Vec<u8> {
-        const KERNEL_DISPATCH: u32 = 2;
-        let [x, y, z] = launch.threads;
-        let mut words = vec![dimensions(launch) << 16 | KERNEL_DISPATCH, y << 16 | x, z];
-        words.extend((0..3).map(|axis| launch.blocks[axis].wrapping_mul(launch.threads[axis])));
-        words.extend([
-            self.descriptor.scratch_bytes,
-            self.shared_bytes(launch),
-            0,
-            0,
-        ]);
-        words.extend([
-            ARGUMENTS_BASE as u32,
-            (ARGUMENTS_BASE >> 32) as u32,
-            0,
-            0,
-            0,
-            0,
-        ]);
-        words.into_iter().flat_map(u32::to_le_bytes).collect()
-    }
-}
-
-fn dimensions(launch: &Launch<'_>) -> u32 {
-    let used = |&axis: &usize| launch.blocks[axis] > 1 || launch.threads[axis] > 1;
-    (0..3).rfind(used).unwrap_or(0) as u32 + 1
-}
-
-impl Program for Entry {
-    fn run(&self, mut memory: View, launch: &Launch<'_>) -> Result<Stats> {
-        for segment in &self.segments {
-            memory.map(segment.clone());
-        }
-        for (base, bytes) in [
-            (ARGUMENTS_BASE, self.arguments(launch)),
-            (PACKET_BASE, self.packet(launch)),
-        ] {
-            memory.map(Arc::new(Buffer::with_bytes(base, &bytes, false)?));
-        }
-        run_blocks(launch, || {
-            let mut worker = Worker::new(self, &memory, launch);
-            move |block: &Block<'_>| worker.as_mut().map_err(|error| error.clone())?.run(block)
-        })
-    }
-}
-
 /// One host thread's waves and LDS, reused from block to block.
-struct Worker<'a> {
+pub struct Worker<'a> {
     entry: &'a Entry,
     launch: &'a Launch<'a>,
     group: Group<'a>,
-    waves: Vec<Wave>,
+    waves: Vec<Wave<'a>>,
     blank: Registers,
-    /// Each wave's first v0 and EXEC.
+    /// The first v0 and EXEC of each row of threads.
     threads: Vec<(Row, u32)>,
 }
 
 impl<'a> Worker<'a> {
-    fn new(entry: &'a Entry, memory: &'a View, launch: &'a Launch<'a>) -> Result<Self> {
-        let descriptor = &entry.descriptor;
-        let blank = Registers::junk(descriptor.vgprs);
+    pub fn new(entry: &'a Entry, memory: &'a View, launch: &'a Launch<'a>) -> Result<Self> {
+        let (descriptor, family) = (&entry.descriptor, entry.code.family);
+        let blank = Registers::junk(descriptor.vector_rows(), family.halves);
         let count = launch.threads.iter().product::<u32>() as usize;
-        let mut threads = vec![(blank.vectors[0], 0); count.div_ceil(LANES)];
+        let waves = count.div_ceil(family.halves * LANES);
+        let mut threads = vec![(*blank.vector(0, 0), 0); waves * family.halves];
         for thread in 0..count {
             let index = launch.thread_index(thread as u32);
             let (ids, exec) = &mut threads[thread / LANES];
@@ -184,13 +42,14 @@ impl<'a> Worker<'a> {
                 .sum();
             *exec |= 1 << (thread % LANES);
         }
-        let scratch_bytes = LANES * descriptor.scratch_bytes.next_multiple_of(4) as usize;
         let wave = |index| {
             Ok(Wave {
                 registers: blank.clone(),
                 state: State::Ended,
-                waits: Waits::default(),
-                scratch: Buffer::filled(0, scratch_bytes, 0)?,
+                signalled: false,
+                waits: Waits::new(family),
+                clock: None,
+                scratch: Buffer::filled(0, family.halves * LANES * entry.scratch_bytes(), 0)?,
                 index,
             })
         };
@@ -198,15 +57,8 @@ impl<'a> Worker<'a> {
         Ok(Self {
             entry,
             launch,
-            group: Group::new(
-                &entry.code,
-                memory,
-                launch,
-                lds,
-                entry.has_barrier,
-                entry.has_wide_atomics,
-            ),
-            waves: (0..threads.len()).map(wave).collect::<Result<_>>()?,
+            group: Group::new(entry, memory, launch, lds),
+            waves: (0..waves).map(wave).collect::<Result<_>>()?,
             blank,
             threads,
         })
@@ -221,34 +73,52 @@ impl<'a> Worker<'a> {
         spoil(&self.group.lds);
         self.group.stats = Stats::default();
         self.group.unreleased.clear();
-        let descriptor = &self.entry.descriptor;
-        for (wave, (ids, exec)) in self.waves.iter_mut().zip(&self.threads) {
+        self.group.arriving.clear();
+        self.group.checks.begin_block();
+        let (descriptor, family) = (&self.entry.descriptor, self.entry.code.family);
+        for (wave, rows) in (self.waves.iter_mut()).zip(self.threads.chunks(family.halves)) {
             spoil(&wave.scratch);
-            wave.state = State::Running;
-            wave.waits.reset(self.entry.missing);
+            (wave.state, wave.signalled) = (State::Running, false);
+            wave.waits.reset();
+            wave.clock = (self.launch.count_cycles).then(|| Box::new(Clock::new(family)));
             let registers = &mut wave.registers;
             (registers.pc, registers.scc) = (self.entry.start, self.blank.scc);
             registers.scalars = self.blank.scalars;
-            registers.vectors.copy_from_slice(&self.blank.vectors);
-            registers.vectors[0] = *ids;
-            registers.set_pair(EXEC, (*exec).into());
+            registers.set_pair(EXEC, 0);
+            for (half, (ids, exec)) in rows.iter().enumerate() {
+                registers.vectors[half].copy_from_slice(&self.blank.vectors[half]);
+                registers.vectors[half][0] = *ids;
+                registers.set_scalar(EXEC + half as u8, *exec);
+            }
             for &(register, preload) in &descriptor.preloads {
-                let register = register as u8;
-                match preload {
-                    Preload::PacketAddress => registers.set_pair(register, PACKET_BASE),
-                    Preload::ArgumentsAddress => registers.set_pair(register, ARGUMENTS_BASE),
-                    Preload::DispatchId => registers.set_pair(register, 0),
-                    Preload::ScratchBytes => {
-                        registers.set_scalar(register, descriptor.scratch_bytes)
-                    }
-                    Preload::BlockIndex(axis) => registers.set_scalar(register, block.index[axis]),
+                let [_, y, z] = block.index;
+                let value = match preload {
+                    Preload::PacketAddress => PACKET_BASE,
+                    Preload::ArgumentsAddress => ARGUMENTS_BASE,
+                    Preload::DispatchId => 0,
+                    Preload::ScratchBytes => descriptor.scratch_bytes.into(),
+                    Preload::BlockIndex(axis) => block.index[axis].into(),
+                    Preload::PackedBlockIndex => (z << 16 | y).into(),
+                    Preload::WaveIndex => (wave.index as u64) << 25,
+                };
+                match preload.words() {
+                    1 => registers.set_scalar(register, value as u32),
+                    _ => registers.set_pair(register, value),
                 }
             }
         }
     }
 
-    fn run(&mut self, block: &Block<'_>) -> Result<Stats> {
+    pub fn run(&mut self, block: &Block<'_>) -> Result<Stats> {
         self.start(block);
+        let outcome = self.take_turns(block);
+        match &mut self.group.checks.shadow {
+            Some(shadow) => shadow.end_block(outcome),
+            None => outcome,
+        }
+    }
+
+    fn take_turns(&mut self, block: &Block<'_>) -> Result<Stats> {
         let mut turns = 0;
         let mut snapshot = None;
         loop {
@@ -277,31 +147,30 @@ impl<'a> Worker<'a> {
 
     /// Lets the waves past a barrier. Those that have ended do not count.
     fn release(&mut self) -> Result<()> {
+        let code = &self.entry.code;
         let waiting = |wave: &&Wave| wave.state == State::AtBarrier && wave.registers.exec() != 0;
-        let mut places = self
-            .waves
-            .iter()
-            .filter(waiting)
-            .map(|wave| wave.registers.pc - 1);
-        if let Some(first) = places.next()
+        let mut places = (self.waves.iter().filter(waiting)).map(|wave| wave.registers.pc - 1);
+        let first = places.next();
+        if let Some(first) = first
             && let Some(other) = places.find(|&place| place != first)
         {
-            let [first, other] =
-                [first, other].map(|at| self.entry.code.instructions[at].describe());
+            let other = code.describe(other);
             let message = format!("a barrier cannot complete: another wave waits at {other}");
-            return Err(Error::new(ErrorKind::Deadlock, message).at_instruction(first));
+            return Err(code.locate(Error::new(ErrorKind::Deadlock, message), first));
         }
-        self.group.unreleased.clear();
-        for wave in self
-            .waves
-            .iter_mut()
-            .filter(|wave| wave.state == State::AtBarrier)
-        {
-            wave.state = State::Running;
-            let ranges = wave.waits.stores.iter().flat_map(|store| store.ranges());
-            self.group.unreleased.add(wave.index, ranges);
+        let group = &mut self.group;
+        if let Some(shadow) = &mut group.checks.shadow {
+            let notes = first.and_then(|first| code.instructions[first].notes.as_ref());
+            shadow.barrier(!notes.is_some_and(|notes| notes.orders_shared_only))?;
         }
-        self.group.unreleased.sort();
+        std::mem::swap(&mut group.unreleased, &mut group.arriving);
+        group.unreleased.sort();
+        group.arriving.clear();
+        for wave in &mut self.waves {
+            if wave.state == State::AtBarrier {
+                wave.state = State::Running;
+            }
+        }
         Ok(())
     }
 
@@ -321,8 +190,8 @@ impl<'a> Worker<'a> {
                 None => "a wave loops for ever",
             };
             let place = stuck(State::Running).map_or(0, |wave| wave.registers.pc);
-            let place = self.entry.code.instructions[place].describe();
-            return Err(Error::new(ErrorKind::Deadlock, message).at_instruction(place));
+            let error = Error::new(ErrorKind::Deadlock, message);
+            return Err(self.entry.code.locate(error, place));
         }
         if turns.is_power_of_two() {
             *snapshot = Some((events, registers().cloned().collect()));

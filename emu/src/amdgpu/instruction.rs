@@ -1,66 +1,22 @@
-//! Decoded instructions, in a form that is the same for every generation.
+//! Decoded instructions, in a form that is the same for every family.
 
+use super::object::Notes;
 use super::ops::{AtomicFn, ScalarFn, Type, VectorOp};
-use super::{CODE_BASE, LANES};
-use crate::image::{Image, Sampler};
-
-pub const VCC: u8 = 106;
-/// As a destination it discards; the decoder turns a read of it into a constant.
-pub const NULL: u8 = 124;
-pub const M0: u8 = 125;
-pub const EXEC: u8 = 126;
-
-/// The instructions of an executable segment, in order.
-pub struct Code {
-    pub instructions: Vec<Instruction>,
-}
-
-/// Decodes the instruction at an address from the words there, and says how many it took.
-pub type Decoder = fn(&[u32], u32) -> (Instruction, usize);
-
-impl Code {
-    pub fn decode(text: &[u8], address: u64, decoder: Decoder) -> Self {
-        let words = text.as_chunks().0.iter();
-        let words: Vec<u32> = words.map(|bytes| u32::from_le_bytes(*bytes)).collect();
-        let mut instructions = Vec::new();
-        let mut at = 0;
-        while at < words.len() {
-            let (instruction, size) = decoder(&words[at..], address as u32 + 4 * at as u32);
-            instructions.push(instruction);
-            at += size;
-        }
-        let end = Operation::Invalid("execution runs off the end of the code".into());
-        instructions.push(Instruction::new(end, address as u32 + 4 * at as u32));
-        let mut code = Self { instructions };
-        for index in 0..code.instructions.len() {
-            if let Operation::Branch(condition, target) = code.instructions[index].operation {
-                code.instructions[index].operation = match code.find(CODE_BASE + target as u64) {
-                    Some(target) => Operation::Branch(condition, target),
-                    None => Operation::Invalid("a branch does not lead to an instruction".into()),
-                };
-            }
-        }
-        code
-    }
-
-    /// The index of the instruction that starts at a device address.
-    pub fn find(&self, address: u64) -> Option<usize> {
-        let address = u32::try_from(address.checked_sub(CODE_BASE)?).ok()?;
-        let found = self
-            .instructions
-            .binary_search_by_key(&address, |i| i.address);
-        found.ok()
-    }
-}
+use super::registers::{RegisterSet, Sketch, Vgpr};
+use super::waits::Counter;
+use super::{LANES, MAX_LANES};
 
 pub struct Instruction {
     pub operation: Operation,
-    /// Every register that it reads or writes.
-    pub uses: RegisterSet,
+    /// Of every register that it reads or writes.
+    pub uses: Sketch,
+    /// Of those that it writes.
+    pub fills: Sketch,
+    /// The registers that it names. EXEC and SCC are not among them unless named.
     pub reads: RegisterSet,
     pub writes: RegisterSet,
-    /// What holds just before it runs.
-    pub claims: Vec<Claim>,
+    /// What the compiler says of it.
+    pub notes: Option<Box<Notes>>,
     /// The mnemonic's prefix and the rest.
     pub name: [&'static str; 2],
     /// As a disassembler shows it.
@@ -71,35 +27,37 @@ impl Instruction {
     pub fn new(operation: Operation, address: u32) -> Self {
         Self {
             operation,
-            uses: RegisterSet::default(),
+            uses: Sketch::default(),
+            fills: Sketch::default(),
             reads: RegisterSet::default(),
             writes: RegisterSet::default(),
-            claims: Vec::new(),
+            notes: None,
             name: [""; 2],
             address,
         }
     }
 
-    pub fn describe(&self) -> String {
-        match self.name {
-            [_, ""] => format!("{:#x}", self.address),
-            [prefix, name] => format!("{:#x} `{prefix}{name}`", self.address),
-        }
+    pub fn registers(&self) -> RegisterSet {
+        let mut all = self.reads;
+        all |= self.writes;
+        all
     }
 }
 
 // A tag of its own is quicker to dispatch on than one folded into a field.
 #[repr(u8)]
 pub enum Operation {
-    /// Padding and scheduling hints, which the statistics leave out.
-    Filler,
+    /// Padding of so many wait states, or a scheduling hint. The statistics leave it out.
+    Filler(u8),
     Nothing,
     Sleep,
     Wait(Counts),
-    Barrier,
+    Barrier(Barrier),
+    /// Invalidates a cache or writes it back, and takes a place in a counter if it names one.
+    Cache(Option<Counter>),
     End,
     Trap,
-    /// The target is an address until [`Code::decode`] makes it an index.
+    /// The target is an address until the whole code is decoded, and then an index.
     Branch(Condition, usize),
     /// Jumps to an address, and leaves the next instruction's in a register pair.
     Jump {
@@ -107,30 +65,40 @@ pub enum Operation {
         link: u8,
     },
     Scalar(Scalar),
+    /// A vector operation on scalar sources, whose result goes to a scalar register or else SCC.
+    ScalarFloat(Box<Vector>, Option<u8>),
     ScalarLoad(ScalarLoad),
     Vector(Vector),
     /// Two operations that both read before either writes.
     Dual(Box<[Vector; 2]>),
     Lanes(Lanes),
     Memory(Access),
+    Buffer(Box<BufferAccess>),
     Image(Box<ImageAccess>),
     Invalid(Box<str>),
 }
 
-/// How many operations of each kind may still be in flight after a wait.
+/// How many operations may still be in flight on each counter after a wait.
 #[derive(Clone, Copy)]
-pub struct Counts {
-    pub loads: u8,
-    pub stores: u8,
-    pub local: u8,
-}
+pub struct Counts(pub [u8; Counter::COUNT]);
 
 impl Counts {
-    pub const ANY: Self = Self {
-        loads: u8::MAX,
-        stores: u8::MAX,
-        local: u8::MAX,
-    };
+    pub const ANY: Self = Self([u8::MAX; Counter::COUNT]);
+
+    /// Adds the count in a field whose largest value, `most`, does not wait.
+    pub fn and(mut self, counter: Counter, count: u32, most: u32) -> Self {
+        if count & most != most {
+            self.0[counter as usize] = (count & most) as u8;
+        }
+        self
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Barrier {
+    Signal,
+    Wait,
+    Both,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,11 +111,13 @@ pub enum Condition {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operand {
-    Vector(u8),
+    Vector(Vgpr),
     Scalar(u8),
     ScalarPair(u8),
     Constant(u64),
     Scc,
+    /// The low or the high word of the mask of the lanes below each lane.
+    LanesBelow(u8),
 }
 
 pub struct Scalar {
@@ -168,11 +138,14 @@ pub enum ExecUpdate {
 }
 
 pub struct ScalarLoad {
-    pub base: Operand,
+    /// The first register of an address, or of a buffer's descriptor.
+    pub base: u8,
+    pub from_buffer: bool,
     pub index: Operand,
     pub offset: i32,
     pub dest: u8,
-    pub words: u8,
+    pub size: u8,
+    pub signed: bool,
 }
 
 pub struct Vector {
@@ -181,6 +154,8 @@ pub struct Vector {
     pub dest: Option<Dest>,
     /// The scalar register that takes a comparison's or a carry's lane mask.
     pub flags: Option<u8>,
+    /// Whether EXEC takes that mask too.
+    pub flags_to_exec: bool,
     /// Moves the first source between lanes.
     pub shuffle: Option<Box<Shuffle>>,
 }
@@ -192,28 +167,72 @@ pub struct Source {
     pub part: Part,
     pub abs: bool,
     pub neg: bool,
+    /// Whether the three above change its bits.
+    pub modified: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Dest {
-    pub register: u8,
+    pub register: Vgpr,
     pub ty: Type,
     pub part: Part,
     /// Limits a float to between 0 and 1.
     pub clamp: bool,
 }
 
-/// The bits of a register that hold a value. A write keeps the others.
+/// The bits of a register that hold a value.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
-    Whole,
-    Low,
-    High,
+pub struct Part {
+    pub shift: u8,
+    pub bits: u8,
+    pub rest: Rest,
+}
+
+/// What fills the other bits, of a register that is written or of a value that is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rest {
+    Zero,
+    Sign,
+    Keep,
 }
 
 impl Part {
-    pub fn half(high: bool) -> Self {
-        if high { Self::High } else { Self::Low }
+    pub const WHOLE: Self = Self {
+        shift: 0,
+        bits: 32,
+        rest: Rest::Zero,
+    };
+
+    pub fn half(high: bool, keep: bool) -> Self {
+        Self {
+            shift: 16 * u8::from(high),
+            bits: 16,
+            rest: if keep { Rest::Keep } else { Rest::Zero },
+        }
+    }
+
+    #[inline]
+    pub fn is_whole(self) -> bool {
+        self.bits == 32
+    }
+
+    #[inline]
+    pub fn extract(self, word: u32) -> u32 {
+        let unused = 32 - self.bits;
+        let top = word >> self.shift << unused;
+        match self.rest {
+            Rest::Sign => (top as i32 >> unused) as u32,
+            _ => top >> unused,
+        }
+    }
+
+    #[inline]
+    pub fn insert(self, value: u32, old: u32) -> u32 {
+        let placed = Self { shift: 0, ..self }.extract(value) << self.shift;
+        match self.rest {
+            Rest::Keep => old & !(u32::MAX >> (32 - self.bits) << self.shift) | placed,
+            _ => placed,
+        }
     }
 }
 
@@ -222,13 +241,14 @@ pub struct Shuffle {
     pub fetch_inactive: bool,
     /// Whether a lane without a source reads zero; otherwise it is not written.
     pub zero_missing: bool,
-    pub written_lanes: u32,
+    pub written_lanes: u64,
 }
 
 pub enum Pattern {
     /// The source of each lane.
-    Fixed([Option<u8>; LANES]),
-    /// Sixteen four-bit selectors, within a lane's own row or the other one.
+    Fixed(Box<[Option<u8>; MAX_LANES]>),
+    /// Four-bit selectors within a lane's own row of 16, or the other one: sixteen in two scalars,
+    /// or each lane's own in a vector register.
     Rows {
         selectors: [Operand; 2],
         cross: bool,
@@ -240,45 +260,74 @@ pub enum Lanes {
     /// From the given lane, or else the first active one.
     Read {
         dest: u8,
-        source: u8,
+        source: Vgpr,
         lane: Option<Operand>,
     },
     Write {
-        dest: u8,
+        dest: Vgpr,
         value: Operand,
         lane: Operand,
     },
     /// Through the LDS crossbar, so the result needs a wait.
-    Permute { dest: u8, data: u8, route: Route },
-    /// A move with M0 added to the number of the source, or else of the destination.
+    Permute {
+        dest: Vgpr,
+        data: Vgpr,
+        route: Route,
+        fetch_inactive: bool,
+    },
+    /// A move with M0, as far as `mask` has it, added to the numbers of the chosen registers.
     Relative {
         dest: Operand,
         source: Operand,
+        index_dest: bool,
         index_source: bool,
+        mask: u32,
     },
 }
 
 pub enum Route {
+    /// The same in each half of a wave.
     Swizzle([u8; LANES]),
-    Gather { address: u8, offset: u32 },
-    Scatter { address: u8, offset: u32 },
+    Gather {
+        address: Vgpr,
+        offset: u32,
+    },
+    Scatter {
+        address: Vgpr,
+        offset: u32,
+    },
+}
+
+/// What an instruction does at each lane's address.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub space: Space,
+    pub action: Action,
+    /// Bytes of one element.
+    pub size: u8,
+    /// How far its cache bits make it coherent.
+    pub scope: Scope,
+    /// The registers of what is stored, or of an atomic's two operands.
+    pub data: [Vgpr; 2],
+    pub dest: Option<Vgpr>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Scope {
+    /// The compute unit's cache may serve it.
+    Unit,
+    Block,
+    Device,
 }
 
 pub struct Access {
-    pub space: Space,
+    pub transfer: Transfer,
     /// A register pair if the space has 64-bit addresses and there is no scalar base.
-    pub vector_address: Option<u8>,
+    pub vector_address: Option<Vgpr>,
     pub scalar_address: Option<Operand>,
     pub offset: i32,
     /// The offset of a second element, which uses the second data register.
     pub second_offset: Option<i32>,
-    pub action: Action,
-    /// Bytes of one element.
-    pub size: u8,
-    pub data: [u8; 2],
-    pub dest: Option<u8>,
-    /// Whether it bypasses the cache, as an atomic load does.
-    pub coherent: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -296,76 +345,34 @@ pub enum Action {
     Atomic(AtomicFn),
 }
 
+pub struct BufferAccess {
+    /// If it is formatted, the size is that of its registers.
+    pub transfer: Transfer,
+    pub descriptor: u8,
+    pub index: Option<Vgpr>,
+    pub vector_offset: Option<Vgpr>,
+    pub scalar_offset: Operand,
+    pub offset: u32,
+    pub formatting: Formatting,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Formatting {
+    Raw,
+    /// By the descriptor's format and choice of channels.
+    Described,
+    /// By the format that the instruction gives.
+    Typed(u32),
+}
+
 pub struct ImageAccess {
     /// The registers of the coordinates, and then of the level if there is one.
-    pub addresses: Vec<u8>,
+    pub addresses: Vec<Vgpr>,
     pub dimensions: u32,
     /// A bit for each channel that is moved, to or from consecutive registers.
     pub channels: u32,
-    pub data: u8,
+    pub data: Vgpr,
     /// The first registers of the descriptors. A store has no sampler.
     pub image: u8,
     pub sampler: Option<u8>,
-    /// The generation's readers of descriptors. An error names the field at fault.
-    pub read_image: fn(&[u32]) -> Result<ImageView, &'static str>,
-    pub read_sampler: fn(&[u32]) -> Result<Sampler, &'static str>,
-}
-
-pub struct ImageView {
-    pub image: Image,
-    /// Where each channel of a result comes from.
-    pub selects: [u32; 4],
-}
-
-/// A register on which the compiler says that the active lanes agree.
-#[derive(Clone, Copy)]
-pub enum Claim {
-    Vector(u8),
-    Mask(u8),
-}
-
-/// Vector registers 0 to 255, then the scalar ones.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct RegisterSet([u64; 6]);
-
-impl RegisterSet {
-    const SCALARS: usize = 256;
-
-    #[inline]
-    pub fn vectors(first: usize, count: usize) -> Self {
-        let mut set = Self::default();
-        for register in first..first + count {
-            set.0[register / 64] |= 1 << (register % 64);
-        }
-        set
-    }
-
-    #[inline]
-    pub fn scalars(first: usize, count: usize) -> Self {
-        Self::vectors(Self::SCALARS + first, count)
-    }
-
-    #[inline]
-    pub fn meets(&self, other: &Self) -> bool {
-        let (a, b) = (&self.0, &other.0);
-        a[0] & b[0] | a[1] & b[1] | a[2] & b[2] | a[3] & b[3] | a[4] & b[4] | a[5] & b[5] != 0
-    }
-
-    /// The name of the first register in both sets.
-    pub fn first_shared(&self, other: &Self) -> Option<String> {
-        let shared = |&r: &usize| (self.0[r / 64] & other.0[r / 64]) >> (r % 64) & 1 != 0;
-        Some(match (0..64 * self.0.len()).find(shared)? {
-            register @ ..Self::SCALARS => format!("v{register}"),
-            register => format!("s{}", register - Self::SCALARS),
-        })
-    }
-}
-
-impl std::ops::BitOrAssign for RegisterSet {
-    #[inline]
-    fn bitor_assign(&mut self, other: Self) {
-        for (word, other) in self.0.iter_mut().zip(other.0) {
-            *word |= other;
-        }
-    }
 }

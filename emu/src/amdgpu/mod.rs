@@ -1,27 +1,36 @@
 //! The emulator of AMD code objects.
 //!
-//! [`object`] reads the container. A generation's decoder ([`gfx11`]) turns its bytes into
+//! [`object`] reads the container, whose chip gives the [`family`]. [`decode`] turns its bytes into
 //! [`instruction`]s that no longer depend on the encoding, looking their arithmetic up in [`ops`]
 //! by mnemonic. [`dispatch`] starts a block's waves, and [`execute`] runs them.
 
+mod code;
+mod decode;
 mod dispatch;
+mod entry;
 mod execute;
-mod gfx11;
+mod family;
 mod instruction;
 mod object;
+mod opcodes;
 mod ops;
+mod registers;
+mod resource;
+mod timing;
+mod wait_states;
 mod waits;
 mod wave;
 
 use crate::{Error, ErrorKind, IMAGE_BASE, Kernel, Result};
-use dispatch::Entry;
-use instruction::Code;
+use code::Code;
+use entry::Entry;
 use object::CodeObject;
 use std::sync::Arc;
 
 /// The lanes that one operation computes at once.
 const LANES: usize = 32;
-/// One vector register.
+const MAX_LANES: usize = 2 * LANES;
+/// One vector register, or half of one in a wave of 64.
 type Row = [u32; LANES];
 
 const CODE_BASE: u64 = IMAGE_BASE;
@@ -31,22 +40,9 @@ const PACKET_BASE: u64 = IMAGE_BASE + (2 << 36);
 const SHARED_APERTURE: u64 = IMAGE_BASE + (3 << 36);
 const PRIVATE_APERTURE: u64 = IMAGE_BASE + (4 << 36);
 
-const MACHINE_GFX1100: u8 = 0x41;
-const LDS_BYTES: u32 = 64 << 10;
-
 pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
     let object = CodeObject::parse(bytes)?;
-    let decode = match object.machine {
-        MACHINE_GFX1100 => gfx11::decode,
-        other => return Err(invalid(format!("its machine {other:#x} is not gfx1100"))),
-    };
-    let mut code = Code::decode(object.text, object.text_address, decode);
-    for (address, claim) in object.claims {
-        let index = code.find(CODE_BASE.wrapping_add(address));
-        let index = index.ok_or_else(|| invalid("a claim of uniformity is at no instruction"))?;
-        code.instructions[index].claims.push(claim);
-    }
-    let code = Arc::new(code);
+    let code = Arc::new(Code::decode(&object)?);
     let kernels = object.kernels.into_iter().map(|kernel| {
         let name = kernel.name.as_str();
         let entry = Entry::new(&kernel, code.clone(), object.segments.clone());
@@ -54,7 +50,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
             name: name.into(),
             params: kernel.params.as_slice().into(),
             static_shared: kernel.descriptor.shared_bytes,
-            max_shared: LDS_BYTES,
+            max_shared: object.chip.lds_bytes,
             max_threads: kernel.max_threads,
             required_block: kernel.required_block,
             program: Arc::new(entry.map_err(|error| error.in_kernel(name))?),
@@ -70,18 +66,29 @@ fn invalid(reason: impl std::fmt::Display) -> Error {
 
 /// The numbers of the bits set in `mask`, from the lowest.
 #[inline]
-fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
+        let index = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);
-        lane
+        index
     })
+}
+
+/// The same for the lanes of one row.
+#[inline]
+fn lanes_of(mask: u32) -> impl Iterator<Item = usize> {
+    ones(mask.into()).map(|lane| lane % LANES)
 }
 
 /// The field of `word` from bit `high` down to bit `low`, as AMD's tables give them.
 #[inline]
 fn bits(word: u32, high: u32, low: u32) -> u32 {
     word >> low & u32::MAX >> (31 - (high - low))
+}
+
+/// The same for a signed field.
+fn signed_bits(word: u32, high: u32, low: u32) -> i32 {
+    (word << (31 - high)) as i32 >> (31 - (high - low))
 }
 
 #[inline]

@@ -1,41 +1,71 @@
 //! The operations that a wave has in flight, and the registers that it may not touch meanwhile.
 //!
 //! Memory is accessed at once, and this is only the check. It assumes the worst: nothing completes
-//! until a wait says that it must have. Vector and LDS operations complete in order, each kind
-//! among itself; scalar loads in any order, so only a count of zero vouches for one.
+//! until a wait says that it must have. Vector and LDS operations complete in order within their
+//! counter; scalar loads in any order, so only a count of zero vouches for one.
 
-use super::instruction::{Counts, Instruction, Lanes, Operation, RegisterSet, Space};
+use super::family::Family;
+use super::instruction::{Counts, Instruction, Lanes, Operation, Space, Transfer};
+use super::registers::{RegisterSet, Sketch};
 use super::{LANES, lanes_of};
 use crate::{Error, ErrorKind, Result};
 use std::collections::VecDeque;
 
 /// A wave stalls rather than let a counter pass this.
-const MAX_IN_FLIGHT: usize = 63;
+pub const MAX_IN_FLIGHT: usize = 63;
 
-#[derive(Clone, Copy, Default)]
-pub struct Pending {
-    /// The registers that it will write.
-    pub registers: RegisterSet,
-    pub writes_lds: bool,
-    /// A flat load has none, since it may take either path.
-    pub order: Option<Order>,
+/// As RDNA 4 has them. The other families count several kinds on one.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counter {
+    Load,
+    Store,
+    Sample,
+    Local,
+    Scalar,
+}
+
+impl Counter {
+    pub const COUNT: usize = 5;
 }
 
 /// Loads of the same order write their registers in the order of their issue.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Order {
+#[derive(PartialEq)]
+enum Order {
     Load,
     Sample,
     Local,
 }
 
-impl Order {
+fn order(instruction: &Instruction, family: &Family) -> Option<Order> {
+    let order = match &instruction.operation {
+        Operation::Lanes(Lanes::Permute { .. }) => return Some(Order::Local),
+        Operation::Memory(access) => match access.transfer.space {
+            Space::Local => return Some(Order::Local),
+            // It may take either path.
+            Space::Flat => return None,
+            Space::Global | Space::Scratch => Order::Load,
+        },
+        Operation::Buffer(_) => Order::Load,
+        Operation::Image(_) => Order::Sample,
+        _ => return None,
+    };
+    family.loads_write_in_order.then_some(order)
+}
+
+/// One place in a counter.
+#[derive(Clone, Copy, Default)]
+pub struct Pending<'a> {
+    /// The instruction whose results are on their way.
+    pub load: Option<&'a Instruction>,
+    pub writes_lds: bool,
+}
+
+impl<'a> Pending<'a> {
     #[inline]
-    pub fn of(space: Space) -> Option<Self> {
-        match space {
-            Space::Global | Space::Scratch => Some(Self::Load),
-            Space::Local => Some(Self::Local),
-            Space::Flat => None,
+    pub fn load(instruction: &'a Instruction) -> Self {
+        Self {
+            load: Some(instruction),
+            writes_lds: false,
         }
     }
 }
@@ -48,139 +78,147 @@ pub struct Footprint {
     pub size: u64,
 }
 
-impl Footprint {
-    pub fn ranges(&self) -> impl Iterator<Item = (u64, u64)> {
-        lanes_of(self.lanes).map(|lane| (self.addresses[lane], self.addresses[lane] + self.size))
-    }
-}
-
-#[derive(Default)]
-pub struct Waits {
-    /// The registers in flight, and those that the wave does not have.
-    pub blocked: RegisterSet,
-    missing: RegisterSet,
+pub struct Waits<'a> {
+    family: &'static Family,
+    /// The registers in flight.
+    pub blocked: Sketch,
+    queues: [VecDeque<Pending<'a>>; Counter::COUNT],
     scalar_loads: RegisterSet,
-    loads: VecDeque<Pending>,
-    local: VecDeque<Pending>,
-    /// Kept only for kernels with a barrier.
-    pub stores: VecDeque<Footprint>,
+    scalars_blocked: Sketch,
+    /// How many stores have started, and with its number what each one in flight covers.
+    stores: usize,
+    footprints: VecDeque<(usize, Footprint)>,
 }
 
-fn keep_last<T>(queue: &mut VecDeque<T>, count: usize) -> bool {
-    let done = queue.len().saturating_sub(count);
-    for _ in 0..done {
-        queue.pop_front();
-    }
-    done > 0
-}
-
-impl Waits {
-    pub fn reset(&mut self, missing: RegisterSet) {
-        (self.blocked, self.missing) = (missing, missing);
-        self.scalar_loads = RegisterSet::default();
-        self.loads.clear();
-        self.local.clear();
-        self.stores.clear();
-    }
-
-    pub fn start_scalar_load(&mut self, registers: RegisterSet) {
-        self.scalar_loads |= registers;
-        self.blocked |= registers;
-    }
-
-    pub fn start_load(&mut self, pending: Pending) {
-        self.loads.push_back(pending);
-        self.started(pending);
-    }
-
-    pub fn start_local(&mut self, pending: Pending) {
-        self.local.push_back(pending);
-        self.started(pending);
-    }
-
-    pub fn start_store(&mut self, footprint: Footprint) {
-        self.stores.push_back(footprint);
-        keep_last(&mut self.stores, MAX_IN_FLIGHT);
-    }
-
-    fn started(&mut self, pending: Pending) {
-        self.blocked |= pending.registers;
-        if keep_last(&mut self.loads, MAX_IN_FLIGHT) | keep_last(&mut self.local, MAX_IN_FLIGHT) {
-            self.recount();
+impl<'a> Waits<'a> {
+    pub fn new(family: &'static Family) -> Self {
+        Self {
+            family,
+            blocked: Sketch::default(),
+            queues: Default::default(),
+            scalar_loads: RegisterSet::default(),
+            scalars_blocked: Sketch::default(),
+            stores: 0,
+            footprints: VecDeque::new(),
         }
     }
 
-    pub fn wait(&mut self, counts: Counts) {
-        if counts.local == 0 {
-            self.scalar_loads = RegisterSet::default();
+    pub fn reset(&mut self) {
+        self.wait(Counts([0; Counter::COUNT]));
+    }
+
+    pub fn start_scalar_load(&mut self, instruction: &Instruction) {
+        self.scalar_loads |= instruction.writes;
+        self.scalars_blocked |= instruction.fills;
+        self.blocked |= instruction.fills;
+    }
+
+    #[inline]
+    pub fn start(&mut self, counter: Counter, pending: Pending<'a>) {
+        if let Some(instruction) = pending.load {
+            self.blocked |= instruction.fills;
         }
-        keep_last(&mut self.loads, counts.loads.into());
-        keep_last(&mut self.local, counts.local.into());
-        keep_last(&mut self.stores, counts.stores.into());
-        self.recount();
-    }
-
-    fn recount(&mut self) {
-        let mut blocked = self.missing;
-        blocked |= self.scalar_loads;
-        self.loads
-            .iter()
-            .chain(&self.local)
-            .for_each(|pending| blocked |= pending.registers);
-        self.blocked = blocked;
-    }
-
-    pub fn lds_write_in_flight(&self) -> bool {
-        self.local.iter().any(|pending| pending.writes_lds)
-    }
-
-    /// Judges an instruction that uses a blocked register. A load may overwrite what an earlier
-    /// one of its own kind will write, since they complete in order.
-    #[cold]
-    pub fn check(&self, instruction: &Instruction) -> Result<()> {
-        let order = match &instruction.operation {
-            Operation::Memory(access) => Order::of(access.space),
-            Operation::Image(_) => Some(Order::Sample),
-            Operation::Lanes(Lanes::Permute { .. }) => Some(Order::Local),
-            _ => None,
-        };
-        self.check_registers(&instruction.uses, &instruction.reads, order)
-    }
-
-    pub fn check_registers(
-        &self,
-        uses: &RegisterSet,
-        reads: &RegisterSet,
-        order: Option<Order>,
-    ) -> Result<()> {
-        if let Some(register) = uses.first_shared(&self.missing) {
-            return Err(missing_register(&register));
+        let queue = &mut self.queues[counter as usize];
+        if queue.len() == MAX_IN_FLIGHT {
+            queue.pop_front();
         }
-        let in_order = |pending: &Pending| order.is_some() && pending.order == order;
-        let loads = self
-            .loads
-            .iter()
-            .map(|p| (p.registers, in_order(p), "vmcnt"));
-        let local = self
-            .local
-            .iter()
-            .map(|p| (p.registers, in_order(p), "lgkmcnt"));
-        let scalar = [(self.scalar_loads, false, "lgkmcnt(0)")];
-        for (registers, in_order, counter) in loads.chain(local).chain(scalar) {
-            let (verb, touched) = match reads.meets(&registers) {
-                true => ("read", reads),
-                false if in_order || !uses.meets(&registers) => continue,
-                false => ("overwritten", uses),
-            };
-            let register = touched.first_shared(&registers).unwrap_or_default();
-            let message = format!("{register} is {verb} before its `s_waitcnt {counter}`");
+        queue.push_back(pending);
+        if counter == Counter::Store {
+            self.stores += 1;
+            self.forget_finished_stores();
+        }
+    }
+
+    /// Starts an access to vector memory, which counts as a load if it returns anything.
+    #[inline]
+    pub fn start_vector(&mut self, transfer: &Transfer, pending: Pending<'a>) {
+        match transfer.dest {
+            Some(_) => self.start(Counter::Load, pending),
+            None => self.start(self.family.stores, Pending::default()),
+        }
+    }
+
+    /// Notes some bytes of the store that is about to start.
+    pub fn cover(&mut self, footprint: Footprint) {
+        self.footprints.push_back((self.stores, footprint));
+    }
+
+    fn forget_finished_stores(&mut self) {
+        let oldest = self.stores - self.queues[Counter::Store as usize].len();
+        while self.footprints.front().is_some_and(|(n, _)| *n < oldest) {
+            self.footprints.pop_front();
+        }
+    }
+
+    /// The start and end of each run of bytes that a store in flight covers.
+    pub fn stored_ranges(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.footprints.iter().flat_map(|(_, store)| {
+            let starts = lanes_of(store.lanes).map(|lane| store.addresses[lane]);
+            starts.map(|start| (start, start + store.size))
+        })
+    }
+
+    pub fn wait(&mut self, Counts(counts): Counts) {
+        if counts[self.family.scalar_loads as usize] == 0 {
+            (self.scalar_loads, self.scalars_blocked) = Default::default();
+        }
+        self.blocked = self.scalars_blocked;
+        for (queue, count) in self.queues.iter_mut().zip(counts) {
+            if queue.is_empty() {
+                continue;
+            }
+            while queue.len() > count.into() {
+                queue.pop_front();
+            }
+            for instruction in queue.iter().filter_map(|pending| pending.load) {
+                self.blocked |= instruction.fills;
+            }
+        }
+        self.forget_finished_stores();
+    }
+
+    /// Fails if a barrier would not order a write to the LDS.
+    pub fn check_barrier(&self) -> Result<()> {
+        let local = Counter::Local as usize;
+        if self.queues[local].iter().any(|pending| pending.writes_lds) {
+            let wait = self.family.waits[local];
+            let message = format!("a write to the LDS reaches a barrier before its `{wait}`");
             return Err(Error::new(ErrorKind::Hazard, message));
         }
         Ok(())
     }
-}
 
-pub fn missing_register(register: &str) -> Error {
-    let message = format!("{register} is beyond the registers that the descriptor allocates");
-    Error::new(ErrorKind::IllegalInstruction, message)
+    /// Judges an instruction that may use a blocked register. A load may overwrite what an earlier
+    /// one of its own order will write.
+    #[cold]
+    pub fn check(&self, instruction: &Instruction) -> Result<()> {
+        let order = order(instruction, self.family);
+        self.judge(&instruction.reads, &instruction.writes, order)
+    }
+
+    /// The same for registers that are chosen at run time.
+    pub fn check_registers(&self, reads: &RegisterSet, writes: &RegisterSet) -> Result<()> {
+        self.judge(reads, writes, None)
+    }
+
+    fn judge(&self, reads: &RegisterSet, writes: &RegisterSet, own: Option<Order>) -> Result<()> {
+        let judge = |filled: &RegisterSet, in_order: bool, counter: usize| {
+            let (verb, touched) = match reads.meets(filled) {
+                true => ("read", reads),
+                false if in_order || !writes.meets(filled) => return Ok(()),
+                false => ("overwritten", writes),
+            };
+            let register = touched.first_shared(filled).unwrap_or_default();
+            let wait = self.family.waits[counter];
+            let message = format!("{register} is {verb} before its `{wait}`");
+            Err(Error::new(ErrorKind::Hazard, message))
+        };
+        for (counter, queue) in self.queues.iter().enumerate() {
+            for load in queue.iter().filter_map(|pending| pending.load) {
+                let in_order = own.is_some() && order(load, self.family) == own;
+                judge(&load.writes, in_order, counter)?;
+            }
+        }
+        judge(&self.scalar_loads, false, self.family.scalar_loads as usize)
+    }
 }

@@ -1,6 +1,10 @@
 //! The state of one wave.
+//!
+//! Operations work on rows of 32 lanes, so a wave of 64 is two halves that share their scalars.
 
-use super::instruction::{EXEC, NULL, Operand};
+use super::instruction::Operand;
+use super::registers::{EXEC, NULL, Vgpr};
+use super::timing::Clock;
 use super::waits::Waits;
 use super::{LANES, Row};
 use crate::buffer::Buffer;
@@ -12,9 +16,11 @@ pub struct Registers {
     /// The index of the next instruction.
     pub pc: usize,
     pub scc: bool,
+    pub halves: usize,
     /// By operand number, so with VCC, M0 and EXEC.
     pub scalars: [u32; 128],
-    pub vectors: Vec<Row>,
+    /// Each half's registers. A wave of 32 has none in the second.
+    pub vectors: [Vec<Row>; 2],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,14 +30,34 @@ pub enum State {
     Ended,
 }
 
-pub struct Wave {
+pub struct Wave<'a> {
     pub registers: Registers,
     pub state: State,
-    pub waits: Waits,
+    /// Whether it has signalled a barrier, and not yet waited for it.
+    pub signalled: bool,
+    pub waits: Waits<'a>,
+    /// Only in a launch that counts cycles.
+    pub clock: Option<Box<Clock>>,
     /// The lanes' scratch memory, one after another.
     pub scratch: Buffer,
     /// The wave's place in its block.
     pub index: usize,
+}
+
+impl Wave<'_> {
+    /// The place in the block of a half's first thread.
+    #[inline]
+    pub fn first_thread(&self, half: usize) -> usize {
+        (self.index * self.registers.halves + half) * LANES
+    }
+
+    #[inline]
+    pub fn go_to(&mut self, index: usize) {
+        self.registers.pc = index;
+        if let Some(clock) = &mut self.clock {
+            clock.take_branch();
+        }
+    }
 }
 
 /// What uninitialised storage holds. It is no small number, no address, and no denormal float.
@@ -40,7 +66,7 @@ pub const fn junk(position: usize) -> u32 {
     0xdea0_0000 | (position as u32 + 1).wrapping_mul(0x9e37_79b1) >> 12
 }
 
-const LANE_BITS: Row = {
+pub const LANE_BITS: Row = {
     let mut row = [0; LANES];
     let mut lane = 0;
     while lane < LANES {
@@ -62,20 +88,64 @@ pub fn compress(row: &Row) -> u32 {
     (0..LANES).fold(0, |mask, lane| mask | row[lane] & LANE_BITS[lane])
 }
 
+/// Writes the lanes of `mask`.
+#[inline]
+pub fn blend(row: &mut Row, values: &Row, mask: u32) {
+    if mask == u32::MAX {
+        *row = *values;
+    } else {
+        let chosen = expand(mask);
+        for lane in 0..LANES {
+            row[lane] = values[lane] & chosen[lane] | row[lane] & !chosen[lane];
+        }
+    }
+}
+
+/// One half's share of a wave's lane mask.
+#[inline]
+pub fn half_of(mask: u64, half: usize) -> u32 {
+    (mask >> (half % 2 * LANES)) as u32
+}
+
 impl Registers {
-    pub fn junk(vgprs: usize) -> Self {
-        let row = |register| from_fn(|lane| junk(128 + register * LANES + lane));
+    pub fn junk(rows: usize, halves: usize) -> Self {
+        let row = |row| from_fn(|lane| junk(128 + row * LANES + lane));
+        let file = |half: usize| (half * rows..(half + 1).min(halves) * rows).map(row);
         Self {
             pc: 0,
             scc: true,
+            halves,
             scalars: from_fn(junk),
-            vectors: (0..vgprs).map(row).collect(),
+            vectors: from_fn(|half| file(half).collect()),
         }
     }
 
     #[inline]
-    pub fn exec(&self) -> u32 {
-        self.scalars[usize::from(EXEC)]
+    pub fn exec(&self) -> u64 {
+        self.mask(EXEC)
+    }
+
+    /// The active lanes of one half.
+    #[inline]
+    pub fn active(&self, half: usize) -> u32 {
+        self.scalars[usize::from(EXEC) + half % 2]
+    }
+
+    /// The lane mask in a register, or in a pair if the wave has 64 lanes.
+    #[inline]
+    pub fn mask(&self, register: u8) -> u64 {
+        match self.halves {
+            1 => self.scalar(register).into(),
+            _ => self.pair(register),
+        }
+    }
+
+    #[inline]
+    pub fn set_mask(&mut self, register: u8, value: u64) {
+        match self.halves {
+            1 => self.set_scalar(register, value as u32),
+            _ => self.set_pair(register, value),
+        }
     }
 
     #[inline]
@@ -89,6 +159,11 @@ impl Registers {
     }
 
     #[inline]
+    pub fn pair(&self, register: u8) -> u64 {
+        u64::from(self.scalar(register.wrapping_add(1))) << 32 | u64::from(self.scalar(register))
+    }
+
+    #[inline]
     pub fn set_pair(&mut self, register: u8, value: u64) {
         if register != NULL {
             self.set_scalar(register, value as u32);
@@ -97,22 +172,24 @@ impl Registers {
     }
 
     #[inline]
-    pub fn vector(&self, register: u8) -> &Row {
-        &self.vectors[usize::from(register)]
+    pub fn vector(&self, half: usize, register: Vgpr) -> &Row {
+        &self.vectors[half % 2][usize::from(register)]
     }
 
-    /// Writes the lanes of `mask`.
     #[inline]
-    pub fn set_vector(&mut self, register: u8, values: &Row, mask: u32) {
-        let row = &mut self.vectors[usize::from(register)];
-        if mask == u32::MAX {
-            *row = *values;
-        } else {
-            let chosen = expand(mask);
-            for lane in 0..LANES {
-                row[lane] = values[lane] & chosen[lane] | row[lane] & !chosen[lane];
-            }
-        }
+    pub fn vector_mut(&mut self, half: usize, register: Vgpr) -> &mut Row {
+        &mut self.vectors[half % 2][usize::from(register)]
+    }
+
+    /// By the lane's number in the whole wave.
+    #[inline]
+    pub fn lane(&self, register: Vgpr, lane: usize) -> u32 {
+        self.vector(lane / LANES, register)[lane % LANES]
+    }
+
+    #[inline]
+    pub fn set_lane(&mut self, register: Vgpr, lane: usize, value: u32) {
+        self.vector_mut(lane / LANES, register)[lane % LANES] = value;
     }
 
     /// The value of an operand that the decoder has found to be the same in all lanes.
@@ -120,12 +197,10 @@ impl Registers {
     pub fn uniform(&self, operand: Operand) -> u64 {
         match operand {
             Operand::Scalar(register) => self.scalar(register).into(),
-            Operand::ScalarPair(register) => {
-                u64::from(self.scalar(register + 1)) << 32 | u64::from(self.scalar(register))
-            }
+            Operand::ScalarPair(register) => self.pair(register),
             Operand::Constant(value) => value,
             Operand::Scc => self.scc.into(),
-            Operand::Vector(register) => self.vector(register)[0].into(),
+            Operand::Vector(_) | Operand::LanesBelow(_) => 0,
         }
     }
 }

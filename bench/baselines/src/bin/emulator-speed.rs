@@ -5,7 +5,7 @@ use cpu_time::ProcessTime;
 use isowave_baselines::{Baseline, Emulation, Isa, Size};
 use std::time::Duration;
 
-const GOAL: f64 = 200e6;
+const GOAL: f64 = 1000e6;
 const ROUNDS: usize = 5;
 const ROUND: Duration = Duration::from_millis(150);
 
@@ -29,21 +29,25 @@ fn speed(baseline: &Baseline, isa: Isa) -> Result<f64> {
 fn main() -> Result<()> {
     ensure!(!cfg!(debug_assertions), "run this with --release");
     let only: Vec<String> = std::env::args().skip(1).collect();
-    let known = [("ptx", Isa::Ptx), ("gfx1100", Isa::Gfx1100)];
+    let known = Isa::ALL.map(|isa| (isa.name(), isa));
     let is_known = |arg: &String| known.iter().any(|(name, _)| name == arg);
     ensure!(
         only.iter().all(is_known),
-        "usage: emulator-speed [ptx] [gfx1100]"
+        "usage: emulator-speed [ptx] [gfx1100] [gfx942] [gfx1201]"
     );
     println!(
-        "Million lane-instructions a second on one core (goal: {})",
+        "Million lane-instructions a second on one core (goal on sgemm_naive: {})",
         GOAL / 1e6
     );
     for (emulator, isa) in known {
         if only.is_empty() || only.iter().any(|name| name == emulator) {
             for kernel in ["saxpy", "sgemm_naive"] {
                 let speed = speed(Baseline::named(kernel), isa)?;
-                let verdict = if speed >= GOAL { "met" } else { "MISSED" };
+                let verdict = match kernel {
+                    "saxpy" => "",
+                    _ if speed >= GOAL => "met",
+                    _ => "MISSED",
+                };
                 println!("{emulator:8} {kernel:12} {:6.0}  {verdict}", speed / 1e6);
             }
         }

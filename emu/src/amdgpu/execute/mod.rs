@@ -1,17 +1,24 @@
 //! Runs one wave for one turn.
 
+mod buffer;
+mod checks;
 mod image;
 mod lanes;
 mod memory;
 mod plain;
+mod scalar;
+mod transfer;
 mod unreleased;
 mod vector;
 
-use super::instruction::{Claim, Code, Condition, EXEC, ExecUpdate, Operation, Scalar};
-use super::wave::{Registers, State, Wave};
-use super::{CODE_BASE, bit, lanes_of};
+use super::CODE_BASE;
+use super::entry::Entry;
+use super::instruction::{Barrier, Condition, Operation};
+use super::waits::Pending;
+use super::wave::{State, Wave};
 use crate::buffer::Buffer;
 use crate::{Error, ErrorKind, Launch, Result, Stats, View};
+use checks::Checks;
 use unreleased::Unreleased;
 use vector::Alu;
 
@@ -20,15 +27,17 @@ const BRANCHES_PER_TURN: u32 = 128;
 
 /// What the waves of a block share.
 pub struct Group<'a> {
-    code: &'a Code,
+    entry: &'a Entry,
     memory: &'a View,
     launch: &'a Launch<'a>,
-    has_barrier: bool,
-    /// Whether a 64-bit store might be an atomic one, and so must not tear.
-    has_wide_atomics: bool,
     alus: [Alu; 2],
+    /// The instructions that a jump has led to, and that have been found to fit the descriptor.
+    vetted: Vec<bool>,
+    pub checks: Checks<'a>,
     pub lds: Buffer,
     pub unreleased: Unreleased,
+    /// Those of the waves that have reached the next barrier.
+    pub arriving: Unreleased,
     pub stats: Stats,
     /// Counts of stores and of atomics that changed something, and of all global accesses.
     pub writes: u64,
@@ -36,54 +45,71 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(
-        code: &'a Code,
-        memory: &'a View,
-        launch: &'a Launch<'a>,
-        lds: Buffer,
-        has_barrier: bool,
-        has_wide_atomics: bool,
-    ) -> Self {
+    pub fn new(entry: &'a Entry, memory: &'a View, launch: &'a Launch<'a>, lds: Buffer) -> Self {
         Self {
-            code,
+            entry,
             memory,
             launch,
-            has_barrier,
-            has_wide_atomics,
             alus: Default::default(),
+            vetted: Vec::new(),
+            checks: Checks::new(&entry.code, memory, launch),
             lds,
             unreleased: Unreleased::default(),
+            arriving: Unreleased::default(),
             stats: Stats::default(),
             writes: 0,
             global_accesses: 0,
         }
     }
+
+    fn in_thread(&self, error: Error, thread: usize) -> Error {
+        error.in_thread(self.launch.thread_index(thread as u32))
+    }
+
+    /// The instruction at an address that is known only as the kernel runs.
+    fn follow(&mut self, address: u64) -> Result<usize> {
+        let code = &self.entry.code;
+        let index = code.find(address).ok_or_else(|| {
+            let message = format!("a jump to {address:#x} does not lead to an instruction");
+            Error::new(ErrorKind::WildAddress, message)
+        })?;
+        self.vetted.resize(code.instructions.len(), false);
+        if !self.vetted[index] {
+            for index in code.reach(index, &mut self.vetted) {
+                self.entry.vet(index)?;
+            }
+        }
+        Ok(index)
+    }
 }
 
 /// Runs until the wave ends, reaches a barrier, or has used up its turn.
-pub fn run_wave(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
-    run(wave, group).map_err(|error| {
-        error.at_instruction(group.code.instructions[wave.registers.pc - 1].describe())
+pub fn run_wave<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
+    run(wave, group).map_err(|error| match error.instruction() {
+        Some(_) => error,
+        None => group.entry.code.locate(error, wave.registers.pc - 1),
     })
 }
 
-fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
-    let code = group.code;
+fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
+    let (entry, launch) = (group.entry, group.launch);
+    let instructions = entry.code.instructions.as_slice();
+    let is_watched = launch.check_uniformity || launch.check_memory || launch.count_cycles;
     let mut branches = BRANCHES_PER_TURN;
     let (mut exec, mut active) = (0, 0);
     while branches > 0 {
-        let registers = &mut wave.registers;
-        let instruction = &code.instructions[registers.pc];
-        registers.pc += 1;
-        if !instruction.claims.is_empty() && group.launch.check_uniformity {
-            check_claims(&instruction.claims, registers)?;
+        let instruction = &instructions[wave.registers.pc];
+        wave.registers.pc += 1;
+        if is_watched {
+            group.checks.before(instruction, wave)?;
         }
-        if matches!(instruction.operation, Operation::Filler) {
+        if let Operation::Filler(_) = instruction.operation {
             continue;
         }
-        if instruction.uses.meets(&wave.waits.blocked) {
+        if instruction.uses.meets(wave.waits.blocked) {
             wave.waits.check(instruction)?;
         }
+        let registers = &mut wave.registers;
         if exec != registers.exec() {
             exec = registers.exec();
             active = exec.count_ones().into();
@@ -91,60 +117,54 @@ fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
         group.stats.wave_instructions += 1;
         group.stats.lane_instructions += active;
         match &instruction.operation {
-            Operation::Filler | Operation::Nothing => {}
-            Operation::Vector(vector) => {
-                let alu = &mut group.alus[0];
-                alu.compute(vector, registers);
-                alu.commit(vector, registers);
+            Operation::Filler(_) | Operation::Nothing | Operation::Cache(None) => {}
+            Operation::Vector(vector) => group.alus[0].run(vector, exec, registers),
+            Operation::Dual(pair) => vector::run_pair(&mut group.alus, pair, registers),
+            Operation::Scalar(op) => scalar::compute(op, registers),
+            Operation::ScalarFloat(vector, dest) => {
+                let value = group.alus[0].uniform(vector, registers);
+                match dest {
+                    Some(dest) => registers.set_scalar(*dest, value),
+                    None => registers.scc = value != 0,
+                }
             }
-            Operation::Dual(pair) => {
-                let [x, y] = &mut group.alus;
-                x.compute(&pair[0], registers);
-                y.compute(&pair[1], registers);
-                x.commit(&pair[0], registers);
-                y.commit(&pair[1], registers);
-            }
-            Operation::Scalar(op) => scalar(op, registers),
-            Operation::Lanes(op) => lanes::run(op, wave)?,
+            Operation::Lanes(op) => lanes::run(op, instruction, wave, &entry.missing)?,
             Operation::ScalarLoad(load) => {
-                memory::scalar_load(load, &mut wave.registers, group)?;
-                wave.waits.start_scalar_load(instruction.writes);
+                scalar::load(load, registers, group)?;
+                wave.waits.start_scalar_load(instruction);
             }
-            Operation::Memory(access) => memory::access(access, &instruction.writes, wave, group)?,
-            Operation::Image(access) => image::access(access, &instruction.writes, wave, group)?,
+            Operation::Memory(access) => memory::access(access, instruction, wave, group)?,
+            Operation::Buffer(access) => buffer::access(access, instruction, wave, group)?,
+            Operation::Image(access) => image::access(access, instruction, wave, group)?,
+            Operation::Cache(Some(counter)) => wave.waits.start(*counter, Pending::default()),
             Operation::Wait(counts) => wave.waits.wait(*counts),
             Operation::Branch(condition, target) => {
                 let taken = match *condition {
                     Condition::Always => true,
                     Condition::Scc(value) => registers.scc == value,
-                    Condition::Mask(register, any) => (registers.scalar(register) != 0) == any,
+                    Condition::Mask(register, any) => (registers.mask(register) != 0) == any,
                 };
                 if taken {
-                    registers.pc = *target;
+                    wave.go_to(*target);
                     branches -= 1;
                 }
             }
             Operation::Jump { target, link } => {
                 let address = registers.uniform(*target);
                 registers.set_pair(*link, CODE_BASE + u64::from(instruction.address) + 4);
-                registers.pc = code.find(address).ok_or_else(|| {
-                    let message = format!("a jump to {address:#x} does not lead to an instruction");
-                    Error::new(ErrorKind::WildAddress, message)
-                })?;
+                wave.go_to(group.follow(address)?);
                 branches -= 1;
             }
             Operation::Sleep => break,
-            Operation::Barrier => {
-                if wave.waits.lds_write_in_flight() {
-                    let message =
-                        "a write to the LDS reaches a barrier before its `s_waitcnt lgkmcnt`";
-                    return Err(Error::new(ErrorKind::Hazard, message));
+            Operation::Barrier(step) => {
+                barrier(*step, wave, group)?;
+                if wave.state == State::AtBarrier {
+                    break;
                 }
-                wave.state = State::AtBarrier;
-                break;
             }
             Operation::End => {
                 wave.state = State::Ended;
+                group.stats.cycles += wave.clock.as_ref().map_or(0, |clock| clock.now);
                 break;
             }
             Operation::Trap => return Err(Error::new(ErrorKind::Trap, "the kernel trapped")),
@@ -156,49 +176,19 @@ fn run(wave: &mut Wave, group: &mut Group<'_>) -> Result<()> {
     Ok(())
 }
 
-#[inline]
-fn scalar(op: &Scalar, registers: &mut Registers) {
-    let (a, b) = (
-        registers.uniform(op.sources[0]),
-        registers.uniform(op.sources[1]),
-    );
-    let result = (op.run)(a, b, &mut registers.scc);
-    if op.wide {
-        registers.set_pair(op.dest, result);
-    } else if op.exec == ExecUpdate::None {
-        registers.set_scalar(op.dest, result as u32);
-    } else {
-        let saved = if op.exec == ExecUpdate::Save {
-            b
-        } else {
-            result
-        };
-        registers.set_scalar(EXEC, result as u32);
-        registers.set_scalar(op.dest, saved as u32);
+/// A barrier orders what a wave had finished when it signalled.
+fn barrier(step: Barrier, wave: &mut Wave<'_>, group: &mut Group<'_>) -> Result<()> {
+    if wave.signalled != (step == Barrier::Wait) {
+        let message = "a barrier cannot complete: its signals and waits do not alternate";
+        return Err(Error::new(ErrorKind::Deadlock, message));
     }
-}
-
-#[cold]
-fn check_claims(claims: &[Claim], registers: &Registers) -> Result<()> {
-    for &claim in claims {
-        let value = |lane: usize| match claim {
-            Claim::Vector(register) => registers.vector(register)[lane],
-            Claim::Mask(register) => bit(registers.scalar(register), lane as u32).into(),
-        };
-        let mut lanes = lanes_of(registers.exec());
-        if let Some(first) = lanes.next()
-            && let Some(other) = lanes.find(|&lane| value(lane) != value(first))
-        {
-            let name = match claim {
-                Claim::Vector(register) => format!("v{register}"),
-                Claim::Mask(register) => format!("the mask in s{register}"),
-            };
-            let (a, b) = (value(first), value(other));
-            let message = format!(
-                "{name} is claimed to be uniform, but is {a:#x} in lane {first} and {b:#x} in lane {other}"
-            );
-            return Err(Error::new(ErrorKind::NotUniform, message));
-        }
+    if step != Barrier::Wait {
+        wave.waits.check_barrier()?;
+        group.arriving.add(wave.index, wave.waits.stored_ranges());
+    }
+    wave.signalled = step == Barrier::Signal;
+    if !wave.signalled {
+        wave.state = State::AtBarrier;
     }
     Ok(())
 }

@@ -1,59 +1,88 @@
-//! The usual memory access, done quickly: a whole wave loads or stores aligned words of one buffer.
+//! The usual memory access, done quickly: a full row loads or stores aligned words of one buffer.
 //!
-//! Whatever is unusual or wrong is left untouched for [`super::memory`].
+//! Whatever is unusual or wrong is left untouched for [`super::transfer`].
 
 use super::Group;
 use crate::amdgpu::instruction::{Access, Action, Space};
 use crate::amdgpu::wave::Registers;
 use crate::amdgpu::{LANES, Row};
 use crate::buffer::Buffer;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Says whether it made the access.
 #[inline]
-pub fn attempt(access: &Access, registers: &mut Registers, group: &mut Group<'_>) -> Option<()> {
-    let whole_words = access.size >= 4 && access.second_offset.is_none();
-    let register = access
-        .vector_address
-        .filter(|_| whole_words && registers.exec() == u32::MAX)?;
-    let loads = match access.action {
+pub fn attempt(
+    access: &Access,
+    half: usize,
+    registers: &mut Registers,
+    group: &mut Group<'_>,
+) -> Option<()> {
+    let transfer = &access.transfer;
+    let is_plain =
+        transfer.size >= 4 && registers.active(half) == u32::MAX && group.checks.shadow.is_none();
+    let register = access.vector_address.filter(|_| is_plain)?;
+    let loads = match transfer.action {
         Action::Load { .. } => true,
         Action::Store { .. } => false,
         Action::Atomic(_) => return None,
     };
     let scalar = access.scalar_address.map(|base| registers.uniform(base));
-    let added = scalar
-        .unwrap_or(0)
-        .wrapping_add_signed(access.offset.into());
-    let (low, mut high) = (registers.vector(register), &[0; LANES]);
-    let buffer = match access.space {
+    let added = |offset: i32| scalar.unwrap_or(0).wrapping_add_signed(offset.into());
+    let (low, mut high) = (registers.vector(half, register), &[0; LANES]);
+    let buffer = match transfer.space {
         Space::Local => &group.lds,
-        Space::Global if access.size != 8 || !group.has_wide_atomics => {
+        Space::Global if transfer.size != 8 || !group.entry.has_wide_atomics => {
             if scalar.is_none() {
-                high = registers.vector(register + 1);
+                high = registers.vector(half, register + 1);
             }
             let first = u64::from(high[0]) << 32 | u64::from(low[0]);
-            let buffer = group.memory.nearest(first.wrapping_add(added))?;
+            let buffer = group
+                .memory
+                .nearest(first.wrapping_add(added(access.offset)))?;
             let (start, end) = (buffer.base(), buffer.base() + buffer.size() as u64);
             let watched = match loads {
                 true => group.unreleased.may_touch(start, end),
-                false => group.has_barrier || !buffer.is_writable(),
+                false => group.entry.tracks_stores || !buffer.is_writable(),
             };
             group.global_accesses += 1;
             (!watched).then_some(buffer)?
         }
         _ => return None,
     };
+    let (size, words) = (usize::from(transfer.size), buffer.words());
     let mut indices = [0; LANES];
-    find_words(buffer, [low, high], added, access.size.into(), &mut indices)?;
+    find_words(
+        buffer,
+        [low, high],
+        added(access.offset),
+        size,
+        &mut indices,
+    )?;
+    let first = usize::from(transfer.dest.unwrap_or(transfer.data[0]));
+    if let Some(offset) = access.second_offset {
+        let mut others = [0; LANES];
+        find_words(buffer, [low, high], added(offset), size, &mut others)?;
+        let file = &mut registers.vectors[half % 2];
+        let second = transfer
+            .dest
+            .map_or(transfer.data[1].into(), |_| first + size / 4);
+        exchange(&mut file[first..][..size / 4], words, &indices, loads);
+        exchange(&mut file[second..][..size / 4], words, &others, loads);
+    } else {
+        let rows = &mut registers.vectors[half % 2][first..][..size / 4];
+        exchange(rows, words, &indices, loads);
+    }
+    group.writes += u64::from(!loads);
+    Some(())
+}
 
-    let (words, first) = (buffer.words(), indices[0] as usize);
+/// Loads or stores consecutive words for each lane.
+#[inline(always)]
+fn exchange(rows: &mut [Row], words: &[AtomicU32], indices: &Row, loads: bool) {
+    let first = indices[0] as usize;
     let gaps = (0..LANES).fold(0, |gaps, lane| gaps | indices[lane] ^ (first + lane) as u32);
-    let registers = &mut registers.vectors[access.dest.unwrap_or(access.data[0]).into()..];
-    for (word, row) in registers[..usize::from(access.size / 4)]
-        .iter_mut()
-        .enumerate()
-    {
+    for (word, row) in rows.iter_mut().enumerate() {
         let words = &words[word..];
         let run = words[first..].first_chunk::<LANES>().filter(|_| gaps == 0);
         match (run, loads) {
@@ -67,8 +96,6 @@ pub fn attempt(access: &Access, registers: &mut Registers, group: &mut Group<'_>
             }
         }
     }
-    group.writes += u64::from(!loads);
-    Some(())
 }
 
 /// Each lane's first word, if all are aligned and inside. It keeps to 32 bits, to vectorise well.

@@ -1,54 +1,95 @@
 //! The vector ALU: gathers an operation's sources, computes all lanes, and writes the active ones.
 
-use crate::amdgpu::instruction::{Dest, Operand, Part, Pattern, Shuffle, Source, Vector};
+use crate::amdgpu::instruction::{Dest, Operand, Pattern, Shuffle, Source, Vector};
 use crate::amdgpu::ops::{F16, Float, Output, Type};
-use crate::amdgpu::wave::{Registers, compress, expand};
-use crate::amdgpu::{LANES, Row, bit};
+use crate::amdgpu::registers::EXEC;
+use crate::amdgpu::wave::{LANE_BITS, Registers, blend, compress, expand, half_of};
+use crate::amdgpu::{LANES, Row, ones};
 use std::array::from_fn;
 
 #[derive(Default)]
 pub struct Alu {
     /// The sources that are not simply a vector register.
     staged: [[Row; 2]; 4],
+    /// Each half's first source, once it has moved between lanes.
+    moved: [Row; 2],
     output: Output,
-    written_lanes: u32,
 }
 
-impl Source {
-    #[inline]
-    fn is_modified(&self) -> bool {
-        self.abs || self.neg || self.part == Part::High || self.ty == Type::Mixed
+#[inline]
+pub fn run_pair([x, y]: &mut [Alu; 2], pair: &[Vector; 2], registers: &mut Registers) {
+    for half in 0..registers.halves {
+        let lanes = registers.active(half);
+        x.compute(&pair[0], half, registers);
+        y.compute(&pair[1], half, registers);
+        x.commit(&pair[0], half, lanes, registers);
+        y.commit(&pair[1], half, lanes, registers);
     }
 }
 
 impl Alu {
     #[inline]
-    pub fn compute(&mut self, vector: &Vector, registers: &Registers) {
-        self.written_lanes = registers.exec();
-        let mut inputs = [[registers.vector(0); 2]; 4];
-        let mut shuffle = vector.shuffle.as_deref();
+    pub fn run(&mut self, vector: &Vector, mut written: u64, registers: &mut Registers) {
+        if let Some(shuffle) = &vector.shuffle {
+            written &= self.move_lanes(shuffle, vector.sources[0].operand, registers);
+        }
+        // Both halves read their scalars before the mask is written.
+        let mut flags = 0;
+        for half in 0..registers.halves {
+            let lanes = half_of(written, half);
+            if lanes != 0 {
+                self.compute(vector, half, registers);
+                self.commit(vector, half, lanes, registers);
+                if vector.flags.is_some() {
+                    flags |= u64::from(compress(&self.output.flags) & lanes) << (half % 2 * LANES);
+                }
+            }
+        }
+        if let Some(register) = vector.flags {
+            registers.set_mask(register, flags);
+            if vector.flags_to_exec {
+                registers.set_mask(EXEC, flags);
+            }
+        }
+    }
+
+    /// The result or else the flag of an operation whose sources are all scalar.
+    pub fn uniform(&mut self, vector: &Vector, registers: &Registers) -> u32 {
+        self.compute(vector, 0, registers);
+        match vector.op.result {
+            Some(_) => self.output.words[0][0],
+            None => self.output.flags[0],
+        }
+    }
+
+    #[inline]
+    fn compute(&mut self, vector: &Vector, half: usize, registers: &Registers) {
+        let file = registers.vectors[half % 2].as_slice();
+        let mut inputs = [[&LANE_BITS; 2]; 4];
+        let mut is_moved = vector.shuffle.is_some();
         for ((source, input), staged) in
             vector.sources.iter().zip(&mut inputs).zip(&mut self.staged)
         {
             let wide = source.ty.is_wide();
             match source.operand {
                 Operand::Vector(register) => {
-                    let rows = [
-                        registers.vector(register),
-                        registers.vector(register + u8::from(wide)),
-                    ];
-                    if let Some(shuffle) = shuffle.take() {
-                        self.written_lanes &=
-                            move_lanes(shuffle, rows[0], &mut staged[0], registers);
-                    } else if source.is_modified() {
+                    let first = usize::from(register);
+                    let rows = [&file[first], &file[first + usize::from(wide)]];
+                    if std::mem::take(&mut is_moved) {
+                        staged[0] = self.moved[half % 2];
+                    } else if source.modified {
                         *staged = [*rows[0], *rows[1]];
                     } else {
                         *input = rows;
                         continue;
                     }
                 }
+                Operand::LanesBelow(word) => {
+                    let below = |lane: usize| (1u64 << (half % 2 * LANES + lane)) - 1;
+                    staged[0] = from_fn(|lane| half_of(below(lane), word.into()));
+                }
                 operand if source.ty == Type::Mask => {
-                    staged[0] = expand(registers.uniform(operand) as u32);
+                    staged[0] = expand(half_of(registers.uniform(operand), half));
                 }
                 operand => {
                     let value = registers.uniform(operand);
@@ -58,7 +99,7 @@ impl Alu {
                     }
                 }
             }
-            if source.is_modified() {
+            if source.modified {
                 modify(source, &mut staged[usize::from(wide)]);
             }
             *input = [&staged[0], &staged[1]];
@@ -67,27 +108,54 @@ impl Alu {
     }
 
     #[inline]
-    pub fn commit(&mut self, vector: &Vector, registers: &mut Registers) {
-        let lanes = self.written_lanes;
+    fn commit(&mut self, vector: &Vector, half: usize, lanes: u32, registers: &mut Registers) {
         if let Some(dest) = &vector.dest {
             let words = &mut self.output.words;
-            if dest.clamp || dest.part != Part::Whole {
-                finish(dest, words, registers.vector(dest.register));
+            let row = registers.vector_mut(half, dest.register);
+            if dest.clamp || !dest.part.is_whole() {
+                finish(dest, words, row);
             }
-            registers.set_vector(dest.register, &words[0], lanes);
+            blend(row, &words[0], lanes);
             if dest.ty.is_wide() {
-                registers.set_vector(dest.register + 1, &words[1], lanes);
+                blend(
+                    registers.vector_mut(half, dest.register + 1),
+                    &words[1],
+                    lanes,
+                );
             }
         }
-        if let Some(register) = vector.flags {
-            registers.set_scalar(register, compress(&self.output.flags) & lanes);
+    }
+
+    /// Returns the lanes that may be written.
+    fn move_lanes(&mut self, shuffle: &Shuffle, values: Operand, registers: &Registers) -> u64 {
+        let Operand::Vector(values) = values else {
+            return 0;
+        };
+        let source = |lane: usize| match &shuffle.pattern {
+            Pattern::Fixed(sources) => sources[lane],
+            Pattern::Rows { selectors, cross } => {
+                let selector = match selectors[lane / 8 % 2] {
+                    Operand::Vector(register) => registers.lane(register, lane) as u8,
+                    word => (registers.uniform(word) >> (lane % 8 * 4)) as u8,
+                };
+                Some(lane as u8 & 16 ^ u8::from(*cross) << 4 | selector & 15)
+            }
+        };
+        let exec = registers.exec();
+        let readable = if shuffle.fetch_inactive { !0 } else { exec };
+        let mut missing = 0;
+        for lane in ones(exec) {
+            let source = source(lane).filter(|&source| readable >> source & 1 != 0);
+            let value = source.map_or(0, |source| registers.lane(values, source.into()));
+            self.moved[lane / LANES][lane % LANES] = value;
+            missing |= u64::from(source.is_none() && !shuffle.zero_missing) << lane;
         }
+        shuffle.written_lanes & !missing
     }
 }
 
 /// Applies a source's modifiers to the word that holds its sign.
 fn modify(source: &Source, row: &mut Row) {
-    let shift = if source.part == Part::High { 16 } else { 0 };
     let sign = if source.ty.is_half() {
         1 << 15
     } else {
@@ -95,14 +163,14 @@ fn modify(source: &Source, row: &mut Row) {
     };
     let (cleared, flipped) = (u32::from(source.abs) * sign, u32::from(source.neg) * sign);
     for word in row.iter_mut() {
-        *word = *word >> shift & !cleared ^ flipped;
+        *word = source.part.extract(*word) & !cleared ^ flipped;
     }
     if source.ty == Type::Mixed {
         *row = row.map(|word| (F16(word as u16).widen() as f32).to_bits());
     }
 }
 
-/// Clamps a result, and merges a 16-bit one with the register's other half.
+/// Clamps a result, and moves it to its part of the register.
 fn finish(dest: &Dest, [low, high]: &mut [Row; 2], old: &Row) {
     fn clamp<F: Float>(low: &mut Row, high: &mut Row) {
         for (low, high) in low.iter_mut().zip(high) {
@@ -120,46 +188,5 @@ fn finish(dest: &Dest, [low, high]: &mut [Row; 2], old: &Row) {
         Type::F64 => clamp::<f64>(low, high),
         _ => clamp::<F16>(low, high),
     }
-    merge(dest.part, low, old);
-}
-
-/// Moves each value to its part of the register, and fills the rest from `old`.
-pub fn merge(part: Part, values: &mut Row, old: &Row) {
-    match part {
-        Part::Whole => {}
-        Part::Low => *values = from_fn(|lane| old[lane] & !0xffff | values[lane] & 0xffff),
-        Part::High => *values = from_fn(|lane| old[lane] & 0xffff | values[lane] << 16),
-    }
-}
-
-/// Returns the lanes that may be written.
-fn move_lanes(shuffle: &Shuffle, values: &Row, moved: &mut Row, registers: &Registers) -> u32 {
-    let sources = match shuffle.pattern {
-        Pattern::Fixed(sources) => sources,
-        Pattern::Rows {
-            selectors: [low, high],
-            cross,
-        } => {
-            let selectors = registers.uniform(high) << 32 | registers.uniform(low);
-            let row = |lane: usize| lane as u8 & 16 ^ u8::from(cross) << 4;
-            from_fn(|lane| Some(row(lane) | (selectors >> (lane % 16 * 4)) as u8 & 15))
-        }
-    };
-    let readable = if shuffle.fetch_inactive {
-        u32::MAX
-    } else {
-        registers.exec()
-    };
-    let mut missing = 0;
-    for lane in 0..LANES {
-        let source = sources[lane].filter(|&source| bit(readable, source.into()));
-        moved[lane] = source.map_or(0, |source| values[usize::from(source)]);
-        missing |= u32::from(source.is_none()) << lane;
-    }
-    shuffle.written_lanes
-        & if shuffle.zero_missing {
-            u32::MAX
-        } else {
-            !missing
-        }
+    *low = from_fn(|lane| dest.part.insert(low[lane], old[lane]));
 }

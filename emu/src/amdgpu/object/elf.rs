@@ -14,6 +14,7 @@ const SECTION_RELA: u64 = 4;
 const SECTION_DYNSYM: u64 = 11;
 const NOTE_METADATA: u64 = 32;
 const NOTE_CLAIMS: u64 = 1;
+const NOTE_MARKS: u64 = 2;
 const SYMBOL_BYTES: usize = 24;
 
 pub struct Segment<'a> {
@@ -27,10 +28,14 @@ pub struct Segment<'a> {
 
 pub struct Elf<'a> {
     pub machine: u8,
+    pub generic_version: u8,
     pub segments: Vec<Segment<'a>>,
     pub metadata: &'a [u8],
-    /// isowave's own note, if the compiler was verifying.
+    /// isowave's own notes.
     pub claims: &'a [u8],
+    pub marks: &'a [u8],
+    /// Each section that has a name and is in the file.
+    sections: Vec<(&'a [u8], &'a [u8])>,
     symbols: &'a [u8],
     names: &'a [u8],
 }
@@ -48,9 +53,12 @@ impl<'a> Elf<'a> {
         }
         let mut elf = Self {
             machine: int(file, 48, 1)? as u8,
+            generic_version: int(file, 51, 1)? as u8,
             segments: Vec::new(),
             metadata: &[],
             claims: &[],
+            marks: &[],
+            sections: Vec::new(),
             symbols: &[],
             names: &[],
         };
@@ -70,7 +78,13 @@ impl<'a> Elf<'a> {
         }
         let sections = table(file, int(file, 40, 8)?, int(file, 60, 2)?, 64)?;
         let contents = |header| range(file, int(header, 24, 8)?, int(header, 32, 8)?);
+        let titles = sections.clone().nth(int(file, 62, 2)? as usize);
+        let titles = titles
+            .and_then(|header| contents(header).ok())
+            .unwrap_or_default();
         for header in sections.clone() {
+            let title = titles.get(int(header, 0, 4)? as usize..);
+            elf.sections.extend(title.zip(contents(header).ok()));
             match int(header, 4, 4)? {
                 SECTION_DYNSYM => {
                     let names = sections.clone().nth(int(header, 40, 4)? as usize);
@@ -86,12 +100,20 @@ impl<'a> Elf<'a> {
         Ok(elf)
     }
 
+    /// Empty if there is none of that name.
+    pub fn section(&self, name: &str) -> &'a [u8] {
+        let found = self
+            .sections
+            .iter()
+            .find(|(title, _)| is_named(title, name));
+        found.map_or(&[], |section| section.1)
+    }
+
     /// The address of a dynamic symbol.
     pub fn symbol(&self, name: &str) -> Result<u64> {
         for symbol in self.symbols.chunks_exact(SYMBOL_BYTES) {
             let text = self.names.get(int(symbol, 0, 4)? as usize..);
-            let rest = text.and_then(|text| text.strip_prefix(name.as_bytes()));
-            if rest.is_some_and(|rest| rest.starts_with(&[0])) {
+            if text.is_some_and(|text| is_named(text, name)) {
                 return int(symbol, 8, 8);
             }
         }
@@ -111,6 +133,7 @@ impl<'a> Elf<'a> {
             match (range(notes, 12, name_size)?, int(notes, 8, 4)?) {
                 (b"AMDGPU\0", NOTE_METADATA) => self.metadata = range(notes, start, size)?,
                 (b"isowave\0", NOTE_CLAIMS) => self.claims = range(notes, start, size)?,
+                (b"isowave\0", NOTE_MARKS) => self.marks = range(notes, start, size)?,
                 _ => {}
             }
             let next = start + size.next_multiple_of(4);
@@ -118,6 +141,11 @@ impl<'a> Elf<'a> {
         }
         Ok(())
     }
+}
+
+fn is_named(text: &[u8], name: &str) -> bool {
+    let rest = text.strip_prefix(name.as_bytes());
+    rest.is_some_and(|rest| rest.starts_with(&[0]))
 }
 
 fn table(file: &[u8], at: u64, count: u64, size: u64) -> Result<std::slice::Chunks<'_, u8>> {

@@ -3,30 +3,35 @@
 //! The bytes may be anything; whatever is malformed is an error.
 
 mod descriptor;
+mod dwarf;
 mod elf;
 mod msgpack;
+mod notes;
 
 pub use descriptor::{Descriptor, Preload};
+pub use notes::{Claim, Notes, Subject};
 
-use super::instruction::Claim;
+use super::family::{CHIPS, Chip};
 use super::{CODE_BASE, invalid};
 use crate::buffer::Buffer;
 use crate::{Param, Result};
 use elf::Elf;
 use msgpack::Value;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
 const MAX_ARGUMENT_BYTES: usize = 1 << 20;
 
 pub struct CodeObject<'a> {
-    pub machine: u8,
+    pub chip: &'static Chip,
     pub text: &'a [u8],
     pub text_address: u64,
     pub segments: Vec<Arc<Buffer>>,
     pub kernels: Vec<KernelInfo>,
-    /// Each with the address of its instruction.
-    pub claims: Vec<(u64, Claim)>,
+    /// By the address of their instruction.
+    pub notes: BTreeMap<u64, Notes>,
+    pub lines: Vec<dwarf::Row>,
 }
 
 pub struct KernelInfo {
@@ -53,6 +58,17 @@ pub enum Hidden {
 impl<'a> CodeObject<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let elf = Elf::parse(bytes)?;
+        let chip = CHIPS.iter().find(|chip| chip.machine == elf.machine);
+        let chip = chip.ok_or_else(|| {
+            let (machine, known) = (elf.machine, CHIPS.each_ref().map(|chip| chip.name));
+            invalid(format!(
+                "its machine {machine:#x} is none of {}",
+                known.join(", ")
+            ))
+        })?;
+        if chip.name.ends_with("generic") && elf.generic_version == 0 {
+            return Err(invalid("it is generic, but has no version of that"));
+        }
         let mut segments = Vec::new();
         let mut end = 0;
         for segment in &elf.segments {
@@ -76,29 +92,30 @@ impl<'a> CodeObject<'a> {
         let metadata = Value::parse(elf.metadata);
         let metadata = metadata.ok_or_else(|| invalid("its metadata is missing or malformed"))?;
         let kernels = field(&metadata, "amdhsa.kernels", Value::list)?.iter();
-        let kernels = kernels.map(|kernel| KernelInfo::parse(kernel, &elf));
+        let kernels = kernels.map(|kernel| KernelInfo::parse(kernel, &elf, chip));
         let kernels: Vec<_> = kernels.collect::<Result<_>>()?;
-        let claims = elf.claims.chunks(8).map(|pair| claim(pair, &kernels));
-        let claims = claims.collect::<Result<_>>()?;
+        let notes = notes::parse(&elf, &kernels)?;
         Ok(Self {
-            machine: elf.machine,
+            chip,
             text: text.bytes,
             text_address: text.address,
             segments,
             kernels,
-            claims,
+            notes,
+            lines: dwarf::rows(&elf),
         })
     }
 }
 
 impl KernelInfo {
-    fn parse(metadata: &Value<'_>, elf: &Elf<'_>) -> Result<Self> {
+    fn parse(metadata: &Value<'_>, elf: &Elf<'_>, chip: &Chip) -> Result<Self> {
         let name = field(metadata, ".name", Value::text)?;
         let number = |key| field(metadata, key, Value::number);
         let address = elf.symbol(field(metadata, ".symbol", Value::text)?)?;
         let bytes = elf.loaded(address, descriptor::BYTES);
         let bytes = bytes.ok_or_else(|| invalid("a descriptor is in no segment"))?;
-        let descriptor = Descriptor::parse(bytes, address).map_err(|e| e.in_kernel(name))?;
+        let descriptor = Descriptor::parse(bytes, address, chip.family);
+        let descriptor = descriptor.map_err(|error| error.in_kernel(name))?;
         // A runtime may size a dispatch from either place.
         if number(".group_segment_fixed_size")? != descriptor.shared_bytes
             || number(".private_segment_fixed_size")? < descriptor.scratch_bytes
@@ -153,20 +170,6 @@ impl Hidden {
             _ => Self::Zero,
         }
     }
-}
-
-/// An offset from the only kernel's entry, and an operand's number.
-fn claim(pair: &[u8], kernels: &[KernelInfo]) -> Result<(u64, Claim)> {
-    let (Descriptor { entry, vgprs, .. }, offset) = match kernels {
-        [kernel] => (&kernel.descriptor, elf::int(pair, 0, 4)?),
-        _ => return Err(invalid("its claims of uniformity have no one kernel")),
-    };
-    let claim = match elf::int(pair, 4, 4)? as usize {
-        code @ ..128 => Claim::Mask(code as u8),
-        code @ 256.. if code - 256 < *vgprs => Claim::Vector(code as u8),
-        _ => return Err(invalid("a claim of uniformity names no register")),
-    };
-    Ok((entry.wrapping_add(offset), claim))
 }
 
 fn field<'v, 'a, T>(

@@ -14,6 +14,7 @@ pub fn atomic(stem: &str, ty: &str) -> Option<AtomicFn> {
         ("max", "f32") => |old, a, _| float(old).max(float(a)).to_bits().into(),
         ("min", "f64") => |old, a, _| f64::from_bits(old).min(f64::from_bits(a)).to_bits(),
         ("max", "f64") => |old, a, _| f64::from_bits(old).max(f64::from_bits(a)).to_bits(),
+        ("add", "f64") => |old, a, _| (f64::from_bits(old) + f64::from_bits(a)).to_bits(),
         (_, "f32" | "f64") => return None,
         ("min", "i32") => |old, a, _| (old as i32).min(a as i32) as u64,
         ("max", "i32") => |old, a, _| (old as i32).max(a as i32) as u64,
@@ -33,6 +34,7 @@ pub fn atomic(stem: &str, ty: &str) -> Option<AtomicFn> {
         ("mskor", _) => |old, mask, a| old & !mask | a,
         ("swap" | "storexchg", _) => |_, a, _| a,
         ("cmpswap" | "cmpstore", _) => |old, new, expected| if old == expected { new } else { old },
+        ("cmpst", _) => |old, expected, new| if old == expected { new } else { old },
         _ => return None,
     })
 }

@@ -38,6 +38,9 @@ fn particular(name: &str) -> Option<VectorOp> {
             let shift = byte % 4 * 8;
             old & !(0xff << shift) | u32::from(a.round_ties_even() as u8) << shift
         }),
+        "mul_dx9_zero_f32" => {
+            binary(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+        }
         "cvt_f32_i32" => unary(|a: i32| a as f32),
         "cvt_f32_u32" => unary(|a: u32| a as f32),
         "cvt_f64_i32" => unary(|a: i32| f64::from(a)),
@@ -70,6 +73,19 @@ fn arithmetic<F: Float>(stem: &str) -> Option<VectorOp> {
         "subrev" => binary(|a: F, b: F| F::narrow(b.widen() - a.widen())),
         "mul" => binary(|a: F, b: F| F::narrow(a.widen() * b.widen())),
         "fma" => ternary(F::fma),
+        "min_num" => binary(|a: F, b| min(quiet(a), quiet(b))),
+        "max_num" => binary(|a: F, b| max(quiet(a), quiet(b))),
+        "min3_num" => of_numbers::<F>(|a, b, c| min(min(a, b), c)),
+        "max3_num" => of_numbers::<F>(|a, b, c| max(max(a, b), c)),
+        "minmax_num" => of_numbers::<F>(|a, b, c| max(min(a, b), c)),
+        "maxmin_num" => of_numbers::<F>(|a, b, c| min(max(a, b), c)),
+        "med3_num" => of_numbers::<F>(median),
+        "minimum" => binary(minimum::<F>),
+        "maximum" => binary(maximum::<F>),
+        "minimum3" => ternary(|a: F, b, c| minimum(minimum(a, b), c)),
+        "maximum3" => ternary(|a: F, b, c| maximum(maximum(a, b), c)),
+        "minimummaximum" => ternary(|a: F, b, c| maximum(minimum(a, b), c)),
+        "maximumminimum" => ternary(|a: F, b, c| minimum(maximum(a, b), c)),
         "min" => binary(min::<F>),
         "max" => binary(max::<F>),
         "min3" => ternary(|a: F, b, c| min(min(a, b), c)),
@@ -163,6 +179,29 @@ fn choose<F: Float>(a: F, b: F, prefer_first: impl Fn(f64, f64) -> bool) -> F {
     } else {
         b
     }
+}
+
+#[inline]
+fn quiet<F: Float>(a: F) -> F {
+    if a.is_signalling() { a.quieted() } else { a }
+}
+
+/// On RDNA 4 a signalling NaN loses to a number too.
+fn of_numbers<F: Float>(f: fn(F, F, F) -> F) -> VectorOp {
+    ternary(move |a, b, c| f(quiet(a), quiet(b), quiet(c)))
+}
+
+fn minimum<F: Float>(a: F, b: F) -> F {
+    first_nan(a, b).unwrap_or_else(|| min(a, b))
+}
+
+fn maximum<F: Float>(a: F, b: F) -> F {
+    first_nan(a, b).unwrap_or_else(|| max(a, b))
+}
+
+fn first_nan<F: Float>(a: F, b: F) -> Option<F> {
+    let nan = [a, b].into_iter().find(|value| value.widen().is_nan());
+    nan.map(F::quieted)
 }
 
 fn median<F: Float>(a: F, b: F, c: F) -> F {

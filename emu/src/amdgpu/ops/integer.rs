@@ -1,6 +1,6 @@
 //! Vector integer and bit operations.
 
-use super::{Flag, Type, Value, VectorOp, binary, each_lane, ternary, unary};
+use super::{Flag, Value, VectorOp, binary, ternary, unary};
 use crate::amdgpu::bits;
 
 pub fn lookup(name: &str) -> Option<VectorOp> {
@@ -27,6 +27,14 @@ pub fn saturating(name: &str) -> Option<VectorOp> {
         "sub_nc_i32" => binary(i32::saturating_sub),
         "add_nc_u16" => binary(u16::saturating_add),
         "sub_nc_u16" => binary(u16::saturating_sub),
+        "subrev_nc_u16" => binary(|a: u16, b: u16| b.saturating_sub(a)),
+        "add_co_u32" => binary(|a: u32, b| (a.saturating_add(b), a.checked_add(b).is_none())),
+        "sub_co_u32" => binary(|a: u32, b| (a.saturating_sub(b), a < b)),
+        "mad_u32_u24" => ternary(|a: u32, b: u32, c| {
+            (a & 0xff_ffff)
+                .saturating_mul(b & 0xff_ffff)
+                .saturating_add(c)
+        }),
         "add_nc_i16" => binary(i16::saturating_add),
         "sub_nc_i16" => binary(i16::saturating_sub),
         _ => return None,
@@ -49,6 +57,11 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
         "add3_u32" => ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_add(c)),
         "xad_u32" => ternary(|a: u32, b: u32, c| (a ^ b).wrapping_add(c)),
         "lshl_add_u32" => ternary(|a: u32, b, c| a.wrapping_shl(b).wrapping_add(c)),
+        "lshl_add_u64" => ternary(|a: u64, count: u32, c| match count % 8 {
+            // The hardware takes a longer shift as none.
+            count @ ..=4 => (a << count).wrapping_add(c),
+            _ => a.wrapping_add(c),
+        }),
         "add_lshl_u32" => ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_shl(c)),
         "sad_u32" => ternary(|a: u32, b, c| a.abs_diff(b).wrapping_add(c)),
         "mul_lo_u32" => binary(u32::wrapping_mul),
@@ -93,6 +106,7 @@ fn bitwise(name: &str) -> Option<VectorOp> {
     let or_none = |count: u32| if count == 32 { u32::MAX } else { count };
     Some(match name {
         "mov_b32" => unary(|a: u32| a),
+        "mov_b64" => unary(|a: u64| a),
         "not_b32" => unary(|a: u32| !a),
         "and_b32" => binary(|a: u32, b: u32| a & b),
         "or_b32" => binary(|a: u32, b: u32| a | b),
@@ -123,12 +137,10 @@ fn bitwise(name: &str) -> Option<VectorOp> {
         "clz_i32_u32" => unary(move |a: u32| or_none(a.leading_zeros())),
         "ctz_i32_b32" => unary(move |a: u32| or_none(a.trailing_zeros())),
         "cls_i32" => unary(move |a: i32| or_none((a ^ a >> 31).leading_zeros())),
-        "mbcnt_lo_u32_b32" => {
-            each_lane(&[Type::B32; 2], move |[[mask, _], [base, _], ..], lane| {
-                base[lane].wrapping_add((mask[lane] & low_bits(lane as u32)).count_ones())
-            })
-        }
-        "mbcnt_hi_u32_b32" => binary(|_: u32, base: u32| base),
+        // The decoder supplies the third source.
+        "mbcnt_lo_u32_b32" | "mbcnt_hi_u32_b32" => ternary(|mask: u32, base: u32, below: u32| {
+            base.wrapping_add((mask & below).count_ones())
+        }),
         _ => return None,
     })
 }
@@ -152,6 +164,7 @@ fn sixteen_bit(name: &str) -> Option<VectorOp> {
         "xor_b16" => binary(|a: u16, b: u16| a ^ b),
         "add_nc_u16" | "add_nc_i16" => binary(u16::wrapping_add),
         "sub_nc_u16" | "sub_nc_i16" => binary(u16::wrapping_sub),
+        "subrev_nc_u16" => binary(|a: u16, b: u16| b.wrapping_sub(a)),
         "mul_lo_u16" => binary(u16::wrapping_mul),
         "mad_u16" | "mad_i16" => ternary(|a: u16, b, c| a.wrapping_mul(b).wrapping_add(c)),
         "mad_u32_u16" => {

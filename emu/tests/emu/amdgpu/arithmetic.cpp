@@ -1,4 +1,4 @@
-// Functions of three 64-bit words, compiled once for gfx1100 and once for the host.
+// Functions of three 64-bit words, compiled once for each AMD family and once for the host.
 // Each becomes two kernels: one with a word for each lane, and one whose words are uniform, which
 // clang compiles to scalar instructions. The host program maps standard input to standard output.
 typedef unsigned char u8;
@@ -24,7 +24,7 @@ typedef u32 u32x16 __attribute__((ext_vector_type(16)));
 #define CASE(name, ...)                                                                     \
   FN u64 name(u64 a, u64 b, u64 c) { __VA_ARGS__; }                                         \
   KERNEL vector_##name(const u64 *__restrict in, u64 *__restrict out) {                     \
-    u32 i = __builtin_amdgcn_workgroup_id_x() * 32 + __builtin_amdgcn_workitem_id_x();      \
+    u32 i = __builtin_amdgcn_workgroup_id_x() * 64 + __builtin_amdgcn_workitem_id_x();      \
     out[i] = name(in[3 * i], in[3 * i + 1], in[3 * i + 2]);                                 \
   }                                                                                         \
   KERNEL scalar_##name(const u64 *__restrict in, u64 *__restrict out) {                     \
@@ -157,7 +157,7 @@ CASE(loops, u64 x = a; for (u32 i = 0; i < b % 9; i++) { if (x % 5 == 0) break; 
 
 #ifdef __HIP__
 #define FLAT_MEMORY                              \
-  __attribute__((shared)) u64 lds[32];           \
+  __attribute__((shared)) u64 lds[64];           \
   volatile u64 own[3] = {1, 2, 3};               \
   u64 *shared = &lds[__builtin_amdgcn_workitem_id_x()]
 #else

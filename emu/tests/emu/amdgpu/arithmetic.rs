@@ -1,6 +1,6 @@
 //! Runs what clang makes of `arithmetic.cpp`, and compares with the same source on the host.
 
-use super::run_tool;
+use super::{CHIPS, run_tool};
 use fastrand::Rng;
 use isowave_emu::{Launch, Memory, Module};
 use std::fs::{self, File};
@@ -11,9 +11,9 @@ const SOURCE: &str = concat!(
     "/tests/emu/amdgpu/arithmetic.cpp"
 );
 const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
-                   --offload-arch=gfx1100 -mllvm -amdgpu-atomic-optimizer-strategy=None";
-const COUNT: u32 = 32 * 1024;
-const UNIFORM_COUNT: u32 = 1024;
+                   -mllvm -amdgpu-atomic-optimizer-strategy=None";
+const COUNT: u32 = 8 * 1024;
+const UNIFORM_COUNT: u32 = 512;
 
 /// A float's bits, favouring the ends of the exponent's range and of the fraction's.
 fn float(random: &mut Rng, exponent_bits: u32, fraction_bits: u32) -> u64 {
@@ -59,12 +59,14 @@ fn clang_kernels_agree_with_the_host() {
         ]);
         command
     };
-    run_tool(
-        clang()
+    let modules = CHIPS.map(|chip| {
+        let mut command = clang();
+        command
             .args(HIP.split(' '))
-            .args(["-O2", SOURCE, "-o"])
-            .arg(&object),
-    );
+            .arg(format!("--offload-arch={chip}"));
+        run_tool(command.args(["-O2", SOURCE, "-o"]).arg(&object));
+        Module::load(&fs::read(&object).unwrap()).unwrap_or_else(|error| panic!("{chip}: {error}"))
+    });
     run_tool(
         clang()
             .args(["-fno-exceptions", SOURCE, "-lm", "-o"])
@@ -82,10 +84,9 @@ fn clang_kernels_agree_with_the_host() {
     memory.write(buffers[0], &bytes).unwrap();
     let params = buffers.map(u64::to_le_bytes).concat();
 
-    let module = Module::load(&fs::read(object).unwrap()).unwrap();
-    assert!(module.kernels().len() > 300);
+    assert!(modules[0].kernels().len() > 300);
     let mut failures = Vec::new();
-    for name in module
+    for name in modules[0]
         .kernels()
         .iter()
         .filter_map(|k| k.name().strip_prefix("vector_"))
@@ -96,13 +97,16 @@ fn clang_kernels_agree_with_the_host() {
                 .stdin(File::open(&input).unwrap()),
         );
         assert_eq!(expected.len(), 8 * COUNT as usize);
-        for (form, blocks, threads) in [("vector", COUNT / 32, 32), ("scalar", UNIFORM_COUNT, 1)] {
+        let forms = [("vector", COUNT / 64, 64), ("scalar", UNIFORM_COUNT, 1)];
+        let targets = CHIPS.iter().zip(&modules);
+        for ((chip, module), (form, blocks, threads)) in targets.flat_map(|t| forms.map(|f| (t, f)))
+        {
             let kernel = module.kernel(&format!("{form}_{name}")).unwrap();
             let launch = Launch::new([blocks, 1, 1], [threads, 1, 1], &params);
             let mut found = vec![0xa5; 8 * (blocks * threads) as usize];
             memory.write(buffers[1], &found).unwrap();
             if let Err(error) = kernel.launch(&memory, &launch) {
-                failures.push(error.to_string());
+                failures.push(format!("{chip}: {error}"));
                 continue;
             }
             memory.read(buffers[1], &mut found).unwrap();
@@ -111,7 +115,7 @@ fn clang_kernels_agree_with_the_host() {
                 let (input, found, expected) =
                     (&words[3 * i..][..3], at(&found, i), at(&expected, i));
                 failures.push(format!(
-                    "{form}_{name}{input:x?} = {found:x}, not {expected:x}"
+                    "{chip}: {form}_{name}{input:x?} = {found:x}, not {expected:x}"
                 ));
             }
         }

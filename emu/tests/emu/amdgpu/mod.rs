@@ -10,6 +10,7 @@ use isowave_emu::{Launch, Memory, Module, Result, Stats};
 use std::fs;
 use std::process::Command;
 
+const CHIPS: [&str; 3] = ["gfx1100", "gfx942", "gfx1201"];
 /// The words of the buffer that a test kernel is given.
 const WORDS: usize = 256;
 
