@@ -1,7 +1,9 @@
 //! What a kernel asks of the hardware and the loader: inputs, arguments and memory.
 
+use crate::convention;
+use crate::mir::Reg;
 use crate::target::Chip;
-use isowave_ir::{Error, Imm, Loc, Module, Object, ObjectKind, Op, Table};
+use isowave_ir::{Error, Func, Imm, Loc, Module, Object, ObjectKind, Op, Table};
 
 /// Bytes of hidden arguments in code object v5.
 const HIDDEN_BYTES: u32 = 256;
@@ -15,12 +17,16 @@ pub struct Interface {
     pub status: u32,
     pub uses_hidden: bool,
     pub max_threads: u32,
+    /// Blocks that should be able to share a processor.
+    min_blocks: u32,
     pub shared_bytes: u32,
     pub private_bytes: u32,
     pub constants: Vec<u8>,
     pub constants_align: u32,
     /// Each object's offset in its memory.
     pub offsets: Table<Object, u32>,
+    /// Where in private memory each function's arguments go that registers cannot pass.
+    pub stacks: Table<Func, u32>,
 }
 
 impl Interface {
@@ -32,15 +38,16 @@ impl Interface {
             status: module.kernel.status_piece().offset,
             uses_hidden: false,
             max_threads: block.map_or(1024, |block| block.iter().product()),
+            min_blocks: module.kernel.min_blocks.unwrap_or(1).max(1),
             shared_bytes: 0,
             private_bytes: 0,
             constants: Vec::new(),
             constants_align: 1,
             offsets: Table::filled(module.objects.len(), 0),
+            stacks: Table::filled(module.functions.len(), 0),
         };
         let mut used = Vec::new();
-        let func = module.entry();
-        func.walk_insts(func.body, |inst| match (inst.op, inst.imm) {
+        let mut note = |inst: &isowave_ir::Inst| match (inst.op, inst.imm) {
             (Op::BlockId, Imm::Axis(axis)) => {
                 this.block_axes = this.block_axes.max(u32::from(axis) + 1)
             }
@@ -52,7 +59,14 @@ impl Interface {
             (Op::BlockDim, _) => this.uses_hidden |= block.is_none(),
             (_, Imm::Object(object)) => used.push(object),
             _ => {}
-        });
+        };
+        for func in module
+            .call_order()
+            .into_iter()
+            .map(|id| &module.functions[id])
+        {
+            func.walk_insts(func.body, &mut note);
+        }
         while this.thread_axes > 1 && block.is_some_and(|b| b[this.thread_axes as usize - 1] == 1) {
             this.thread_axes -= 1;
         }
@@ -85,6 +99,11 @@ impl Interface {
                 ObjectKind::Buffer { .. } | ObjectKind::DynamicShared => 0,
             };
         }
+        for id in module.call_order() {
+            private = private.next_multiple_of(4);
+            self.stacks[id] = private as u32;
+            private += u64::from(convention::stack_bytes(&module.functions[id]));
+        }
         self.shared_bytes = fit(
             shared.next_multiple_of(16),
             chip.shared_bytes,
@@ -105,6 +124,16 @@ impl Interface {
         Ok(())
     }
 
+    /// The most vector registers with which a block fits, and as many as `min_blocks` asks for, up to
+    /// the waves that a processor can hold.
+    pub fn vgprs(&self, chip: &Chip) -> u32 {
+        let waves = self
+            .max_threads
+            .div_ceil(chip.wave_size)
+            .saturating_mul(self.min_blocks);
+        chip.vgprs_for(waves.min(chip.max_waves * chip.simds) * chip.wave_size)
+    }
+
     /// The offset of the hidden arguments.
     pub fn hidden(&self) -> u32 {
         self.status + 8
@@ -112,6 +141,22 @@ impl Interface {
 
     pub fn argument_bytes(&self) -> u32 {
         self.hidden() + if self.uses_hidden { HIDDEN_BYTES } else { 0 }
+    }
+
+    /// What the hardware fills, and every function keeps: the address of the arguments, the block ids
+    /// unless they are in trap registers, and the packed thread ids.
+    pub fn input_registers(&self, chip: &Chip) -> Vec<Reg> {
+        let axes = if chip.block_ids_in_ttmp {
+            0
+        } else {
+            self.block_axes
+        };
+        let ids = (0..axes).map(|axis| Reg::scalar(self.user_sgprs(chip) + axis, 1));
+        [Reg::scalar(0, 2)]
+            .into_iter()
+            .chain(ids)
+            .chain([Reg::vector(0, 1)])
+            .collect()
     }
 
     /// The block ids follow this many user SGPRs, of which the first two address the arguments.

@@ -3,6 +3,7 @@
 #![doc(hidden)]
 
 mod alloc;
+mod convention;
 mod divergence;
 mod expand;
 mod finish;

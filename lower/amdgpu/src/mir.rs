@@ -71,14 +71,6 @@ impl Reg {
             && self.index < other.index + u32::from(other.size)
             && other.index < self.index + u32::from(self.size)
     }
-
-    /// What the first index of a run like this must be a multiple of.
-    pub fn alignment(self) -> u32 {
-        match self.file {
-            File::Scalar => u32::from(self.size).next_power_of_two().min(4),
-            File::Vector => 1,
-        }
-    }
 }
 
 /// `Vcc`, like SCC, is never allocated: it carries a value only within one selected sequence.
@@ -193,6 +185,8 @@ pub struct Inst {
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
     pub loc: Loc,
+    /// Its block in the logical graph, from allocation on. One that is added later has none.
+    pub origin: Option<BlockId>,
     /// The IR says that the sources are uniform, though no analysis can show it.
     pub trusts_sources: bool,
     /// Physical sources on which the active lanes are taken to agree; of a scalar, on their bits.
@@ -221,6 +215,7 @@ impl Inst {
             touches: Touches::Anything,
             inserted: false,
             loc: Loc::KERNEL,
+            origin: None,
             trusts_sources: false,
             claims: Vec::new(),
             block_claims: Vec::new(),
@@ -250,6 +245,7 @@ impl Inst {
             claims: [&x.claims[..], &y.claims].concat(),
             block_claims: [&x.block_claims[..], &y.block_claims].concat(),
             loc: x.loc,
+            origin: x.origin.min(y.origin),
             ..both
         }
     }

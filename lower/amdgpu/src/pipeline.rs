@@ -1,28 +1,33 @@
 //! The passes of the back end, in order.
 
-use crate::alloc::{self, Frame, Limits};
+use crate::alloc::{self, Assignment, Limits, MIN_VGPRS};
+use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
 use crate::improve::{combine, dead, merge, schedule};
 use crate::interface::Interface;
-use crate::mir::{File, Program};
-use crate::select::Aim;
+use crate::mir::Program;
+use crate::select::{Aim, Callee, Context};
 use crate::{Options, Output, divergence, expand, select};
-use isowave_ir::{Error, Loc, Module};
+use isowave_ir::{Error, Func, Loc, Module, Table};
 
-/// The program over virtual registers, ready for allocation.
-pub fn lower(
-    module: &Module,
-    interface: &Interface,
-    options: &Options,
-    aim: Aim,
-) -> Result<Program, Error> {
-    let mut program = select::select(module, interface, options.target, aim)?;
+/// One function over virtual registers, and their homes.
+struct Unit {
+    id: Func,
+    virtuals: Program,
+    assignment: Assignment,
+    /// What its callers expect to lose.
+    callee: Callee,
+}
+
+/// A function over virtual registers, ready for allocation.
+fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program, Error> {
+    let mut program = select::select(context, id, aim)?;
     dead::remove(&mut program);
-    if options.optimise {
-        combine::combine(&mut program, options.target);
+    if optimise {
+        combine::combine(&mut program, context.chip);
         dead::remove(&mut program);
     }
-    if options.optimise && aim == Aim::Speed {
+    if optimise && aim == Aim::Speed {
         merge::merge(&mut program);
         schedule::schedule(&mut program);
     }
@@ -31,20 +36,22 @@ pub fn lower(
 
 /// Lowers and allocates. Speed is not worth spills, or a third of the waves that a SIMD can hold.
 fn allocate(
-    module: &Module,
-    interface: &Interface,
-    options: &Options,
-) -> Result<(Program, Program, Frame), Error> {
-    let chip = options.target;
+    context: Context,
+    id: Func,
+    limits: Limits,
+    optimise: bool,
+    aim: Aim,
+) -> Result<(Program, Assignment), Error> {
+    let chip = context.chip;
     let attempt = |aim: Aim| {
-        let virtuals = lower(module, interface, options, aim)?;
-        let limits = Limits::new(interface, chip, options.scarce_registers);
-        let (program, frame) = alloc::allocate(&virtuals, chip, limits)?;
-        let waves = chip.waves_with(program.registers_used(File::Vector));
-        Ok::<_, Error>((frame.spill_cost(), waves, (virtuals, program, frame)))
+        let virtuals = lower(context, id, optimise, aim)?;
+        let assignment = alloc::assign(&virtuals, chip, limits);
+        let waves = chip.waves_with(assignment.vgprs());
+        Ok::<_, Error>((assignment.frame.spill_cost(), waves, (virtuals, assignment)))
     };
-    let (spills, waves, fast) = attempt(Aim::Speed)?;
-    if spills == (0, 0) && 3 * waves > 2 * chip.max_waves {
+    let (spills, waves, fast) = attempt(aim)?;
+    if aim != Aim::Speed || fast.1.frame.temporaries == [None; 2] && 3 * waves > 2 * chip.max_waves
+    {
         return Ok(fast);
     }
     let (fewer_spills, more_waves, frugal) = attempt(Aim::FewRegisters)?;
@@ -52,37 +59,197 @@ fn allocate(
     Ok(if is_better { frugal } else { fast })
 }
 
+/// Allocates each function after those that it calls. The kernel is the first of the result.
+fn allocate_each(
+    module: &Module,
+    interface: &Interface,
+    options: &Options,
+    limits: Limits,
+    aim: Aim,
+) -> Result<Vec<Unit>, Error> {
+    let (order, chip) = (module.call_order(), options.target);
+    let mut callees = Table::filled(module.functions.len(), Callee::default());
+    let (mut units, inputs) = (Vec::new(), interface.input_registers(chip));
+    for (index, &id) in order.iter().rev().enumerate().rev() {
+        let called = module.functions[id].callees();
+        let callee_slots = [0, 1].map(|file| {
+            called
+                .iter()
+                .map(|&callee| callees[callee].slots[file])
+                .max()
+                .unwrap_or(0)
+        });
+        let context = Context {
+            module,
+            interface,
+            chip,
+            callees: &callees,
+        };
+        let (virtuals, assignment) = allocate(
+            context,
+            id,
+            Limits {
+                callee_slots,
+                ..limits
+            },
+            options.optimise,
+            aim,
+        )?;
+        let mut clobbers = assignment.taken.clone();
+        clobbers.retain(|&reg| !inputs.iter().any(|input| input.overlaps(reg)));
+        callees[id] = Callee {
+            index,
+            clobbers,
+            slots: assignment.frame.slots,
+        };
+        units.push(Unit {
+            id,
+            virtuals,
+            assignment,
+            callee: callees[id].clone(),
+        });
+    }
+    units.reverse();
+    Ok(units)
+}
+
+/// Allocates all functions, and places the registers that hold spilled scalars above all others.
+fn allocate_all(
+    module: &Module,
+    interface: &Interface,
+    options: &Options,
+) -> Result<Vec<Unit>, Error> {
+    let vgprs = interface.vgprs(options.target);
+    let scarce = options
+        .scarce_registers
+        .map_or_else(scarce_registers, |count| Ok(Some(count)))?;
+    let (mut reserved, mut aim) = (0, Aim::Speed);
+    loop {
+        let limits = Limits {
+            vgprs: vgprs - reserved,
+            scarce,
+            private_bytes: interface.private_bytes,
+            callee_slots: [0; 2],
+        };
+        let mut units = allocate_each(module, interface, options, limits, aim)?;
+        let (holders, used) = (
+            units[0].assignment.frame.holders(),
+            units[0].assignment.vgprs(),
+        );
+        let first = used.max(FIXED_REGISTERS);
+        if first + holders <= vgprs {
+            units
+                .iter_mut()
+                .for_each(|unit| unit.assignment.frame.first_holder = first);
+            return Ok(units);
+        }
+        (reserved, aim) = match aim {
+            _ if holders + MIN_VGPRS <= vgprs => (holders, aim),
+            Aim::Speed => (0, Aim::FewScalars),
+            _ => {
+                let (most, name) = (32 * (vgprs - MIN_VGPRS), options.target.name);
+                let message = format!(
+                    "the kernel keeps more than {most} `bool`s at once, which is too many for {name}"
+                );
+                return Err(Error::new(Loc::KERNEL, message));
+            }
+        };
+    }
+}
+
+/// What `ISOWAVE_SCARCE_REGISTERS` asks for.
+fn scarce_registers() -> Result<Option<u32>, Error> {
+    let text = std::env::var("ISOWAVE_SCARCE_REGISTERS")
+        .ok()
+        .filter(|text| !text.is_empty());
+    let refuse = |_| {
+        Error::new(
+            Loc::KERNEL,
+            "ISOWAVE_SCARCE_REGISTERS must be a number of registers, such as 8",
+        )
+    };
+    text.map(|text| text.trim().parse().map_err(refuse))
+        .transpose()
+}
+
+fn internal(why: String) -> Error {
+    Error::new(
+        Loc::KERNEL,
+        format!("internal error in the AMD back end: {why}"),
+    )
+}
+
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     let (module, chip) = (expand::expand(module, options)?, options.target);
     let interface = Interface::of(&module, chip)?;
-    let (virtuals, program, frame) = allocate(&module, &interface, options)?;
-    if options.verify {
-        divergence::verify(&virtuals)
-            .and_then(|()| alloc::check(&virtuals, &program, &frame))
-            .map_err(|why| {
-                Error::new(
-                    Loc::KERNEL,
-                    format!("internal error in the AMD back end: {why}"),
-                )
-            })?;
+    let units = allocate_all(&module, &interface, options)?;
+
+    let (mut functions, mut origins) = (Vec::new(), divergence::Origins::default());
+    for Unit {
+        id,
+        virtuals,
+        assignment,
+        callee,
+    } in &units
+    {
+        let frame = assignment.frame.clone();
+        let mut program = alloc::rewrite(virtuals, assignment, origins.count(), chip);
+        if options.verify {
+            divergence::verify(virtuals).map_err(internal)?;
+            alloc::check(virtuals, &program, &frame, chip).map_err(internal)?;
+            if *id != module.entry {
+                alloc::check_clobbers(&program, &callee.clobbers, &frame).map_err(internal)?;
+            }
+            origins.add(virtuals, assignment);
+            origins.verify(&program).map_err(internal)?;
+        }
+        alloc::widen(&mut program, chip);
+        let name = if *id == module.entry {
+            &module.kernel.name
+        } else {
+            &module.functions[*id].name
+        };
+        functions.push(Function {
+            name: name.clone(),
+            program,
+            frame,
+        });
     }
-    let (name, scratch_bytes) = (module.kernel.name.clone(), frame.scratch_bytes().into());
-    let functions = vec![Function {
-        name,
-        program,
-        frame,
-    }];
-    let mut output = finish(&module, &interface, functions, scratch_bytes, options)?;
-    output.unscalarised = options.report.then(|| divergence::report(&virtuals));
+    let scratch_bytes = functions[0].frame.scratch_bytes().into();
+    let verify = |finished: &Program| origins.verify(finished).map_err(internal);
+    let mut output = finish(
+        &module,
+        &interface,
+        functions,
+        scratch_bytes,
+        options,
+        verify,
+    )?;
+    output.unscalarised = options
+        .report
+        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals)));
     Ok(output)
 }
 
+/// The kernel of a module that makes no calls.
 #[cfg(test)]
-pub fn lower_text(text: &str) -> (Program, Interface) {
-    let (module, options) = (isowave_ir::parse(text).unwrap(), Options::default());
-    let interface = Interface::of(&module, options.target).unwrap();
-    (
-        lower(&module, &interface, &options, Aim::Speed).unwrap(),
+pub fn lower_text(text: &str, chip: &crate::Chip) -> (Program, Limits) {
+    let module = &isowave_ir::parse(text).unwrap();
+    let (interface, callees) = (&Interface::of(module, chip).unwrap(), &Table::default());
+    let limits = Limits {
+        vgprs: chip.vgprs,
+        scarce: None,
+        private_bytes: interface.private_bytes,
+        callee_slots: [0; 2],
+    };
+    let context = Context {
+        module,
         interface,
+        chip,
+        callees,
+    };
+    (
+        lower(context, module.entry, true, Aim::Speed).unwrap(),
+        limits,
     )
 }

@@ -7,8 +7,9 @@
 //! allocator's live ranges.
 
 use super::{Frame, Place};
-use crate::isa::{Flags, Op};
+use crate::isa::Op;
 use crate::mir::{File, Inst, Operand, Program, Reg};
+use crate::target::Chip;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
@@ -66,6 +67,8 @@ impl State {
 struct Checker<'a> {
     program: &'a Program,
     frame: &'a Frame,
+    chip: &'a Chip,
+    fixed: &'a FxHashMap<Reg, u32>,
     state: State,
 }
 
@@ -126,7 +129,11 @@ impl Checker<'_> {
             match (*operand, *home) {
                 (Operand::Reg(reg), Operand::Reg(home))
                     if (reg.file, reg.size) == (home.file, home.size)
-                        && home.index.is_multiple_of(home.alignment())
+                        && home.index.is_multiple_of(self.chip.alignment(home))
+                        && self
+                            .fixed
+                            .get(&reg)
+                            .is_none_or(|&index| index == home.index)
                         && !home.overlaps(self.frame.spare) =>
                 {
                     let dwords = 0..reg.size;
@@ -196,17 +203,14 @@ impl Checker<'_> {
             expect(Symbol::Virtual(index), place)?;
         }
         let clobbers = |def: Reg| allocated.read().any(|src| src.overlaps(def));
-        if inst.op.has(Flags::EARLY_CLOBBER) && allocated.written().any(clobbers) {
+        if inst.clobbers_early(self.chip) && allocated.written().any(clobbers) {
             return Err("its result overlaps a source".into());
         }
-        if inst.op == Op::inputs {
-            let fixed = self.program.inputs.iter();
-            let fixed: Vec<Reg> = fixed
-                .map(|&(tuple, index)| Reg { index, ..tuple })
-                .collect();
-            if !allocated.written().all(|reg| fixed.contains(&reg)) {
-                return Err("an input is not where the hardware puts it".into());
-            }
+        if allocated
+            .tie()
+            .is_some_and(|(def, src)| def.index != src.index)
+        {
+            return Err("its result is not where its last source is".into());
         }
         self.forget(&defs);
         for (index, place) in defs {
@@ -235,7 +239,13 @@ impl Checker<'_> {
 }
 
 /// Checks that `allocated` computes what `program` does, or says where it does not.
-pub fn check(program: &Program, allocated: &Program, frame: &Frame) -> Result<(), String> {
+pub fn check(
+    program: &Program,
+    allocated: &Program,
+    frame: &Frame,
+    chip: &Chip,
+) -> Result<(), String> {
+    let fixed = program.fixed.iter().copied().collect();
     let mut entries: Vec<[Option<State>; 2]> = vec![[None, None]; program.blocks.len()];
     entries[0] = [Some(State::default()), Some(State::default())];
     let mut work = BTreeSet::from([0]);
@@ -251,6 +261,8 @@ pub fn check(program: &Program, allocated: &Program, frame: &Frame) -> Result<()
         let mut checker = Checker {
             program,
             frame,
+            chip,
+            fixed: &fixed,
             state: State(known.collect()),
         };
         let mut originals = program.blocks[at].insts.iter();
@@ -277,6 +289,28 @@ pub fn check(program: &Program, allocated: &Program, frame: &Frame) -> Result<()
                     entry.get_or_insert_with(|| exit.clone());
                     work.insert(next);
                 }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Checks that a callee changes only the registers, `clobbers`, that its callers expect to lose.
+pub fn check_clobbers(allocated: &Program, clobbers: &[Reg], frame: &Frame) -> Result<(), String> {
+    let insts = allocated.blocks.iter().flat_map(|block| &block.insts);
+    // Such lanes are spill slots, and the others write nothing.
+    for inst in insts.filter(|inst| {
+        !matches!(
+            inst.op,
+            Op::v_writelane_b32 | Op::inputs | Op::copy | Op::undefined
+        )
+    }) {
+        for reg in inst.written().filter(|reg| !reg.overlaps(frame.spare)) {
+            if (0..reg.size).any(|n| clobbers.binary_search(&reg.dword(n)).is_err()) {
+                return Err(format!(
+                    "{} overwrites its caller's {reg:?}",
+                    inst.op.row().name
+                ));
             }
         }
     }

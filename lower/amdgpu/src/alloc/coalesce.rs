@@ -6,6 +6,7 @@
 use super::liveness::{Liveness, Spans};
 use crate::isa::Op;
 use crate::mir::{File, Program, Reg};
+use crate::target::Chip;
 
 /// Virtual registers that are given one home together.
 #[derive(Debug)]
@@ -14,19 +15,11 @@ pub struct Group {
     /// When each dword of the home is in use.
     pub columns: Vec<Spans>,
     pub members: Vec<u32>,
+    pub alignment: u32,
     pub fixed: Option<u32>,
+    /// The home in which a copy to or from a fixed register costs nothing.
+    pub wish: Option<u32>,
     pub weight: f32,
-}
-
-impl Group {
-    pub fn alignment(&self) -> u32 {
-        Reg {
-            file: self.file,
-            index: 0,
-            size: self.columns.len() as u8,
-        }
-        .alignment()
-    }
 }
 
 pub struct Groups {
@@ -37,6 +30,20 @@ pub struct Groups {
 }
 
 impl Groups {
+    fn fixed_home(&self, reg: Reg) -> Option<u32> {
+        let (at, column) = self.position[reg.index as usize];
+        Some(self.groups[at].fixed? + column as u32)
+    }
+
+    fn wish(&mut self, reg: Reg, home: u32) {
+        let (at, column) = self.position[reg.index as usize];
+        let group = &mut self.groups[at];
+        let first = home.checked_sub(column as u32);
+        group.wish = group
+            .wish
+            .or(first.filter(|first| first.is_multiple_of(group.alignment)));
+    }
+
     fn join(&mut self, a: Reg, b: Reg) {
         let (mut outer, mut inner) = (
             self.position[a.index as usize],
@@ -53,9 +60,8 @@ impl Groups {
             return;
         };
         let columns = &mut host.columns[offset..];
-        if host.fixed.or(guest.fixed).is_some()
-            || guest.columns.len() > columns.len()
-            || !(offset as u32).is_multiple_of(guest.alignment())
+        if guest.columns.len() > columns.len()
+            || !(offset as u32).is_multiple_of(guest.alignment)
             || columns
                 .iter()
                 .zip(&guest.columns)
@@ -75,15 +81,16 @@ impl Groups {
     }
 }
 
-pub fn coalesce(program: &Program, mut live: Liveness) -> Groups {
+pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
     let mut values: Vec<u32> = (0..program.virtuals.len() as u32).collect();
     let is_variable = |reg: Reg| program.virtuals[reg.index as usize].variable;
-    let (mut copies, mut ties) = (Vec::new(), Vec::new());
+    let (mut ties, mut copies, mut accumulators) = (Vec::new(), Vec::new(), Vec::new());
     for block in &program.blocks {
         for inst in &block.insts {
+            ties.extend(inst.tie().map(|(def, src)| (0, def, src)));
             let (pairs, srcs) = match inst.op {
                 Op::copy => (&mut copies, &inst.srcs[..]),
-                Op::v_fma_f32 if (inst.neg | inst.abs) == 0 => (&mut ties, &inst.srcs[2..]),
+                Op::v_fma_f32 if (inst.neg | inst.abs) == 0 => (&mut accumulators, &inst.srcs[2..]),
                 _ => continue,
             };
             for (def, src) in inst.defs.iter().zip(srcs) {
@@ -112,7 +119,9 @@ pub fn coalesce(program: &Program, mut live: Liveness) -> Groups {
                 file: tuple.file,
                 columns,
                 members,
+                alignment: chip.alignment(tuple),
                 fixed: None,
+                wish: None,
                 weight: 0.0,
             });
         }
@@ -128,14 +137,22 @@ pub fn coalesce(program: &Program, mut live: Liveness) -> Groups {
         group.members.push(index as u32);
         group.weight += live.weights[index];
     }
-    for &(tuple, physical) in &program.inputs {
+    for &(tuple, physical) in &program.fixed {
         all.groups[all.position[tuple.index as usize].0].fixed = Some(physical);
     }
 
     // A copy that stays costs an instruction; an accumulator that moves, only a longer encoding.
     copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
-    for (_, def, src) in copies.into_iter().chain(ties) {
-        all.join(def, src);
+    let mut wishes = Vec::new();
+    for (_, def, src) in ties.into_iter().chain(copies).chain(accumulators) {
+        match (all.fixed_home(def), all.fixed_home(src)) {
+            (None, None) => all.join(def, src),
+            (Some(home), _) => wishes.push((src, home)),
+            (_, Some(home)) => wishes.push((def, home)),
+        }
+    }
+    for (reg, home) in wishes {
+        all.wish(reg, home);
     }
     all
 }

@@ -3,8 +3,8 @@
 //! Instruction `n` reads at position `2n` and writes at `2n + 1`. Liveness is found by walking back
 //! from each use to the definitions, so the cost follows the size of the answer.
 
-use crate::isa::Flags;
 use crate::mir::{File, Program};
+use crate::target::Chip;
 
 /// A half-open span of positions, during which a register holds `value`.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +75,7 @@ pub struct Liveness {
 }
 
 /// For each block, the registers that are live at its end.
-fn live_out(program: &Program) -> Vec<Vec<u32>> {
+pub fn live_out(program: &Program) -> Vec<Vec<u32>> {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
     let mut predecessors = [vec![Vec::new(); blocks], vec![Vec::new(); blocks]];
     let (mut defined_in, mut read_in) = (vec![Vec::new(); count], vec![Vec::new(); count]);
@@ -113,7 +113,7 @@ fn live_out(program: &Program) -> Vec<Vec<u32>> {
     live
 }
 
-pub fn analyse(program: &Program) -> Liveness {
+pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
     let count = program.virtuals.len();
     let (mut spans, mut weights) = (vec![Spans::default(); count], vec![0.0; count]);
     let mut add = |index: usize, start: u32, end: u32| match spans[index].0.last_mut() {
@@ -137,7 +137,7 @@ pub fn analyse(program: &Program) -> Liveness {
         }
         for inst in block.insts.iter().rev() {
             position -= 2;
-            let written = position + u32::from(!inst.op.has(Flags::EARLY_CLOBBER));
+            let written = position + u32::from(!inst.clobbers_early(chip));
             for index in inst.written().flat_map(|reg| reg.indices()) {
                 add(
                     index,

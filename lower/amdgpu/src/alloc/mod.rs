@@ -8,25 +8,26 @@
 mod assign;
 mod checker;
 mod coalesce;
-mod liveness;
+mod frame;
+pub mod liveness;
 mod moves;
 mod rewrite;
 #[cfg(test)]
 mod tests;
+mod widen;
 
-pub use assign::{Frame, Limits};
-pub use checker::check;
+pub use assign::{Assignment, Limits};
+pub use checker::{check, check_clobbers};
+pub use frame::{Frame, MIN_VGPRS};
 pub use moves::{Place, Source, parallel_copy};
+pub use rewrite::rewrite;
+pub use widen::widen;
 
 use crate::mir::Program;
 use crate::target::Chip;
-use isowave_ir::Error;
 
-/// The program over physical registers, in which every instruction of `program` appears in order,
-/// among others that are marked as inserted.
-pub fn allocate(program: &Program, chip: &Chip, limits: Limits) -> Result<(Program, Frame), Error> {
-    let live = liveness::analyse(program);
-    let groups = coalesce::coalesce(program, live);
-    let (homes, frame) = assign::assign(program, groups, chip, limits)?;
-    Ok((rewrite::rewrite(program, &homes, &frame), frame))
+/// Finds a home for every virtual register.
+pub fn assign(program: &Program, chip: &Chip, limits: Limits) -> Assignment {
+    let live = liveness::analyse(program, chip);
+    assign::assign(coalesce::coalesce(program, live, chip), chip, limits)
 }

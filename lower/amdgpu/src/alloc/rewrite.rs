@@ -1,16 +1,27 @@
 //! Puts homes in place of virtual registers, with moves for copies and around spilled operands.
+//!
+//! The marks of uniformity become claims on each instruction's physical sources.
 
-use super::Frame;
 use super::moves::{Place, Source, move_dword, parallel_copy};
+use super::{Assignment, Frame};
 use crate::isa::Op;
-use crate::mir::{Block, File, Inst, Operand, Program, Reg};
+use crate::mir::{Block, BlockId, File, Inst, Operand, Program, Reg};
+use crate::target::Chip;
 
-pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
+/// The program over physical registers, in which every instruction of `program` appears in order,
+/// among others that are marked as inserted. Blocks are numbered as origins from `first_origin` on.
+pub fn rewrite(
+    program: &Program,
+    assignment: &Assignment,
+    first_origin: u32,
+    chip: &Chip,
+) -> Program {
+    let Assignment { homes, frame, .. } = assignment;
     let mut blocks = Vec::new();
-    for block in &program.blocks {
+    for (id, block) in (first_origin..).zip(&program.blocks) {
         let mut insts = Vec::with_capacity(block.insts.len());
         for original in &block.insts {
-            let mut inst = original.clone();
+            let (mut inst, first) = (original.clone(), insts.len());
             for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
                 if let Operand::Reg(reg) = operand {
                     reg.index = homes[reg.index as usize];
@@ -26,16 +37,19 @@ pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
                 // A panic stub fetches its values from wherever they are.
                 Op::inputs | Op::undefined | Op::check => insts.push(inst),
                 _ => {
-                    let at = with_spills(inst, frame, &mut insts);
-                    insts[at].claims = claims(original, &insts[at], program);
+                    let at = with_spills(inst, frame, chip, &mut insts);
+                    claim(original, &mut insts[at], block, program);
                 }
+            }
+            for inst in &mut insts[first..] {
+                (inst.origin, inst.loc) = (Some(BlockId(id)), original.loc);
             }
         }
         blocks.push(Block {
             insts,
             logical: block.logical.clone(),
             loop_depth: block.loop_depth,
-            arguments: Vec::new(),
+            ..Block::default()
         });
     }
     Program {
@@ -44,62 +58,77 @@ pub fn rewrite(program: &Program, homes: &[u32], frame: &Frame) -> Program {
     }
 }
 
-/// The sources of `allocated` that are marked uniform and might not be: vectors, and a mask that is
-/// tested as a whole.
-fn claims(original: &Inst, allocated: &Inst, program: &Program) -> Vec<Reg> {
+/// Claims the sources that are marked uniform and might not be: vectors, a mask that is tested as a
+/// whole, and whatever the block's waves must agree on.
+fn claim(original: &Inst, allocated: &mut Inst, block: &Block, program: &Program) {
     let tests_mask = original.defs[..] == [Operand::Null] && original.srcs.contains(&Operand::Exec);
-    let mut claims = Vec::new();
-    for (reg, home) in original
-        .read()
-        .zip(allocated.read())
-        .filter(|(reg, _)| tests_mask || reg.file == File::Vector)
-    {
-        let marked = (0..reg.size).filter(|&n| {
-            original.trusts_sources || program.virtuals[reg.dword(n).index as usize].uniform
-        });
-        claims.extend(marked.map(|n| home.dword(n)));
+    for (src, home) in original.srcs.iter().zip(&allocated.srcs) {
+        let (&Operand::Reg(reg), &Operand::Reg(home)) = (src, home) else {
+            continue;
+        };
+        for n in 0..if tests_mask { 1 } else { reg.size } {
+            let marks = &program.virtuals[reg.dword(n).index as usize];
+            if (tests_mask || reg.file == File::Vector)
+                && (marks.uniform || original.trusts_sources)
+            {
+                allocated.claims.push(home.dword(n));
+            }
+            if marks.block_uniform && block.in_step {
+                allocated.block_claims.push(home.dword(n));
+            }
+        }
     }
-    claims
 }
 
 /// Appends `inst`, with temporaries for the operands whose homes are slots, and says where it is.
-fn with_spills(mut inst: Inst, frame: &Frame, out: &mut Vec<Inst>) -> usize {
+fn with_spills(mut inst: Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> usize {
+    if frame.temporaries == [None; 2] {
+        out.push(inst);
+        return out.len() - 1;
+    }
     let mut used = [0u32; 2];
-    let mut substitute = |operands: &mut [Operand]| {
-        let mut pairs: Vec<(Place, Place)> = Vec::new();
-        let mut seen: Vec<(Reg, Reg)> = Vec::new();
+    // Each home with its temporary. `given` has those that must be used again.
+    let mut substitute = |operands: &mut [Operand], mut given: Vec<(Reg, Reg)>| {
         for operand in operands {
             let Some(home) = operand.reg().filter(|&home| frame.is_spilled(home)) else {
                 continue;
             };
             // One register for a repeated source, which was counted once on the constant bus.
-            if let Some(&(_, temporary)) = seen.iter().find(|(other, _)| *other == home) {
-                *operand = temporary.into();
-                continue;
+            if !given.iter().any(|pair| pair.0 == home) {
+                let used = &mut used[home.file as usize];
+                let first = used.next_multiple_of(chip.alignment(home));
+                *used = first + u32::from(home.size);
+                let last = frame.temporary(home.file, *used - 1);
+                given.push((
+                    home,
+                    Reg {
+                        index: last.index + 1 - u32::from(home.size),
+                        ..home
+                    },
+                ));
             }
-            let used = &mut used[home.file as usize];
-            let first = used.next_multiple_of(home.alignment());
-            *used = first + u32::from(home.size);
-            let temporary = Reg {
-                size: home.size,
-                ..frame.temporary(home.file, first)
-            };
-            for n in 0..home.size {
-                let register = frame.temporary(home.file, first + u32::from(n));
-                pairs.push((Place::Reg(register), frame.place(home.dword(n))));
-            }
-            seen.push((home, temporary));
-            *operand = temporary.into();
+            *operand = given
+                .iter()
+                .find(|pair| pair.0 == home)
+                .expect("it was given one")
+                .1
+                .into();
         }
-        pairs
+        given
     };
-    let (stores, loads) = (substitute(&mut inst.defs), substitute(&mut inst.srcs));
-    for (register, slot) in loads {
+    let loads = substitute(&mut inst.srcs, Vec::new());
+    let tied = inst.tie().filter(|&(def, _)| frame.is_spilled(def));
+    let tied = tied.map(|(def, src)| (def, src.slice(0, def.size)));
+    let stores = substitute(&mut inst.defs, tied.into_iter().collect());
+    let dwords = |(home, temporary): (Reg, Reg)| {
+        (0..home.size).map(move |n| (frame.place(home.dword(n)), Place::Reg(temporary.dword(n))))
+    };
+    for (slot, register) in loads.into_iter().flat_map(dwords) {
         move_dword(register, Source::Place(slot), frame, out);
     }
     let at = out.len();
     out.push(inst);
-    for (register, slot) in stores {
+    for (slot, register) in stores.into_iter().flat_map(dwords) {
         move_dword(slot, Source::Place(register), frame, out);
     }
     at

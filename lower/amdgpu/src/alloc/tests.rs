@@ -36,25 +36,27 @@ fn "k"() {
 
 struct Allocated {
     virtuals: Program,
+    assignment: Assignment,
     program: Program,
-    frame: Frame,
 }
 
 impl Allocated {
     fn new(scarce: Option<u32>) -> Allocated {
-        let (virtuals, interface) = crate::pipeline::lower_text(KERNEL);
-        let (program, frame) = allocate(
-            &virtuals,
-            &GFX1100,
-            Limits::new(&interface, &GFX1100, scarce),
-        )
-        .unwrap();
-        check(&virtuals, &program, &frame).unwrap();
-        Allocated {
+        let (virtuals, limits) = crate::pipeline::lower_text(KERNEL, &GFX1100);
+        let mut assignment = assign(&virtuals, &GFX1100, Limits { scarce, ..limits });
+        assignment.frame.first_holder = 100;
+        let program = rewrite(&virtuals, &assignment, 0, &GFX1100);
+        let this = Allocated {
             virtuals,
+            assignment,
             program,
-            frame,
-        }
+        };
+        this.check(&this.program).unwrap();
+        this
+    }
+
+    fn check(&self, program: &Program) -> Result<(), String> {
+        check(&self.virtuals, program, &self.assignment.frame, &GFX1100)
     }
 
     /// Tries `fault` on each instruction; gives how many it spoiled, and how many of those were caught.
@@ -65,7 +67,7 @@ impl Allocated {
                 let mut program = self.program.clone();
                 if fault(&mut program.blocks[block].insts, at) {
                     seeded += 1;
-                    caught += usize::from(check(&self.virtuals, &program, &self.frame).is_err());
+                    caught += usize::from(self.check(&program).is_err());
                 }
             }
         }
@@ -125,23 +127,9 @@ fn a_cycle_of_copies_made_one_by_one_is_caught() {
 
 #[test]
 fn two_live_values_in_one_home_are_caught() {
-    let Allocated {
-        virtuals, frame, ..
-    } = Allocated::new(None);
-    let live = liveness::analyse(&virtuals);
-    let spans = live.spans.clone();
-    let limits = Limits {
-        vgprs: 256,
-        scarce: None,
-        private_bytes: 0,
-    };
-    let (homes, _) = assign::assign(
-        &virtuals,
-        coalesce::coalesce(&virtuals, live),
-        &GFX1100,
-        limits,
-    )
-    .unwrap();
+    let allocated = Allocated::new(None);
+    let (virtuals, homes) = (&allocated.virtuals, &allocated.assignment.homes);
+    let spans = liveness::analyse(virtuals, &GFX1100).spans;
     let singles: Vec<usize> = (0..homes.len())
         .filter(|&index| {
             virtuals.virtuals[index].tuple.size == 1 && virtuals.virtuals[index].variable
@@ -154,13 +142,9 @@ fn two_live_values_in_one_home_are_caught() {
     {
         let file = |index: usize| virtuals.virtuals[index].tuple.file;
         if a != b && file(a) == file(b) && spans[a].conflicts(&spans[b]) {
-            let mut homes = homes.clone();
-            homes[a] = homes[b];
-            let outcome = check(
-                &virtuals,
-                &rewrite::rewrite(&virtuals, &homes, &frame),
-                &frame,
-            );
+            let mut wrong = allocated.assignment.clone();
+            wrong.homes[a] = homes[b];
+            let outcome = allocated.check(&rewrite(virtuals, &wrong, 0, &GFX1100));
             assert!(outcome.is_err(), "{a} and {b} share a home");
             seeded += 1;
         }
@@ -183,4 +167,16 @@ fn a_product_over_its_own_source_is_caught() {
         .into();
         true
     });
+}
+
+#[test]
+fn a_callee_that_changes_a_register_it_did_not_declare_is_caught() {
+    let Allocated {
+        assignment,
+        program,
+        ..
+    } = Allocated::new(None);
+    let outcome = |clobbers: &[_]| check_clobbers(&program, clobbers, &assignment.frame);
+    outcome(&assignment.taken).unwrap();
+    assert!(outcome(&assignment.taken[..assignment.taken.len() - 1]).is_err());
 }

@@ -3,32 +3,35 @@
 //! A register is uniform if the active lanes agree on it; a lane mask, if they agree on their bits.
 //! That is a separate fact from its file. Selection marks what it takes to be uniform, and
 //! [`verify`] fails on a mark that the code does not bear out, whichever pass made it stale.
+//! [`Origins`] does the same after allocation, and again after the last pass.
 
 mod joins;
+mod physical;
 mod report;
 #[cfg(test)]
 mod tests;
 
+pub use physical::Origins;
 pub use report::{Reason, Unscalarised, report};
 
 use crate::isa::{Flags, Op};
-use crate::mir::{File, Inst, Operand, Program, Segment};
+use crate::mir::{Inst, Operand, Program, Segment};
 use joins::Joins;
 
 /// Whether lanes get different results even from the same operands.
 fn is_source(inst: &Inst) -> bool {
     let own_memory = inst.op.has(Flags::LOADS) && inst.segment != Segment::Global;
-    let returning_atomic = inst.op.has(Flags::LOADS) && inst.op.has(Flags::STORES);
-    inst.op.has(Flags::DIVERGENT) || inst.dpp.is_some() || own_memory || returning_atomic
+    let updates = inst.op.has(Flags::LOADS) && inst.op.has(Flags::STORES);
+    inst.op.has(Flags::DIVERGENT) || inst.dpp.is_some() || own_memory || updates
 }
 
 /// For each virtual register, whether the active lanes may disagree on it.
-fn analyse(program: &Program) -> Vec<bool> {
+pub fn analyse(program: &Program) -> Vec<bool> {
     let mut divergent = vec![false; program.virtuals.len()];
-    for (tuple, _) in program
-        .inputs
-        .iter()
-        .filter(|input| input.0.file == File::Vector)
+    let inputs = program.blocks[0].insts[0].defs.iter();
+    for tuple in inputs
+        .filter(|def| def.is_vector())
+        .filter_map(|def| def.reg())
     {
         divergent[tuple.indices()].fill(true);
     }

@@ -13,17 +13,21 @@ pub enum Reason {
     SharedMemory,
     WritableMemory,
     NarrowLoad,
+    BufferLoad,
     VectorOperand,
 }
 
 impl std::fmt::Display for Reason {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
-            Reason::FloatArithmetic => "the scalar unit has no float arithmetic",
+            Reason::FloatArithmetic => "the scalar unit has no such float arithmetic",
             Reason::NoScalarInstruction => "the scalar unit has no such instruction",
             Reason::SharedMemory => "scalar loads cannot read shared memory",
             Reason::WritableMemory => "scalar loads do not see what the kernel writes",
             Reason::NarrowLoad => "scalar loads read only whole dwords",
+            Reason::BufferLoad => {
+                "scalar loads neither convert nor check ranges as buffer loads do"
+            }
             Reason::VectorOperand => "an operand is in a vector register already",
         })
     }
@@ -52,17 +56,22 @@ fn reason(inst: &Inst, computed: &[bool]) -> Option<Reason> {
     Some(match row.format {
         Format::Mimg => Reason::NoScalarInstruction,
         Format::Ds => Reason::SharedMemory,
-        Format::Flat if inst.touches != Touches::Invariant => Reason::WritableMemory,
+        Format::Flat | Format::Mubuf if inst.touches != Touches::Invariant => {
+            Reason::WritableMemory
+        }
+        Format::Mubuf => Reason::BufferLoad,
         Format::Flat if from_vectors => Reason::VectorOperand,
         Format::Flat => Reason::NarrowLoad,
-        _ if !inst.op.is_valu() || inst.op.has(Flags::UNIFORM) => return None,
+        _ if !inst.op.is_valu() || inst.op.has(Flags::UNIFORM) || row.defs == [Kind::S1] => {
+            return None;
+        }
         _ if is_float => Reason::FloatArithmetic,
         _ if from_vectors => Reason::VectorOperand,
         _ => Reason::NoScalarInstruction,
     })
 }
 
-pub fn report(program: &Program) -> Vec<Unscalarised> {
+fn report_function(program: &Program) -> Vec<Unscalarised> {
     let divergent = super::analyse(program);
     let mut computed = vec![false; program.virtuals.len()];
     let mut entries = Vec::new();
@@ -85,6 +94,11 @@ pub fn report(program: &Program) -> Vec<Unscalarised> {
                 .fill(!moves_scalars || program.virtuals[reg.index as usize].variable);
         }
     }
+    entries
+}
+
+pub fn report<'a>(functions: impl Iterator<Item = &'a Program>) -> Vec<Unscalarised> {
+    let mut entries: Vec<_> = functions.flat_map(report_function).collect();
     entries.sort();
     entries.dedup();
     entries

@@ -1,18 +1,32 @@
 //! The verifier against seeded faults, and the report's reasons.
 
 use super::*;
+use crate::alloc::{self, Limits};
 use crate::mir::Reg;
+use crate::{CHIPS, Chip, GFX942, GFX1100, GFX1201};
 
 fn lower(body: &str) -> Program {
+    lower_on(&GFX1100, body).0
+}
+
+fn lower_on(chip: &Chip, body: &str) -> (Program, Limits) {
     let text = format!(
         "kernel \"k\" entry 0\npiece pointer 8 align 8\npiece pointer 8 align 8\npiece value 4 align 4\n\
          object @0 align 4 readonly 0\nobject @1 align 4 writable 8\nobject @2 align 4 private 4\nobject @3 align 4 shared 4\n\
          fn \"k\"() {{\n%in: global = addr @0\n%out: global = addr @1\n%t: i32 = thread_id x\n%n: i32 = param [16 align 4]\n\
          {body}\nstore [0 align 4] %out, %r\nreturn\n}}"
     );
-    let program = crate::pipeline::lower_text(&text).0;
-    verify(&program).unwrap();
-    program
+    let lowered = crate::pipeline::lower_text(&text, chip);
+    verify(&lowered.0).unwrap();
+    lowered
+}
+
+/// The allocated program, with what verifies it.
+fn allocate(virtuals: &Program, limits: Limits, chip: &Chip) -> (Program, Origins) {
+    let (mut assignment, mut origins) = (alloc::assign(virtuals, chip, limits), Origins::default());
+    assignment.frame.first_holder = 100;
+    origins.add(virtuals, &assignment);
+    (alloc::rewrite(virtuals, &assignment, 0, chip), origins)
 }
 
 /// The register that the kernel stores last.
@@ -38,8 +52,8 @@ fn a_wrong_mark_is_caught_for_each_source_of_divergence() {
     let data = [
         "%r: i32 = add %t, %n",
         "%r: i32 = lane_id",
-        "%f: f32 = u_to_f %n\n%r: f32 = shuffle_xor %f, 1:i32",
-        "%f: f32 = u_to_f %n\n%r: f32 = shuffle_xor %f, 16:i32",
+        "%f: i32 = byteswap %n\n%r: i32 = shuffle_xor %f, 1:i32",
+        "%f: i32 = byteswap %n\n%r: i32 = shuffle_xor %f, 16:i32",
         "%r: i32 = shuffle_up %t, 1:i32",
         "%r: i32 = atomic_add [0 align 4] %out, 1:i32",
         "%p: private = alloca @2\n%r: i32 = load [0 align 4] %p",
@@ -48,11 +62,65 @@ fn a_wrong_mark_is_caught_for_each_source_of_divergence() {
     ];
     let control = [BRANCH, EXIT, ROUND].map(|body| body.replace('X', "%t"));
     for body in data.into_iter().chain(control.iter().map(String::as_str)) {
-        let mut program = lower(body);
-        let index = stored(&program).index as usize;
-        program.virtuals[index].uniform = true;
-        assert!(verify(&program).is_err(), "{body}");
+        for (chip, scarce) in CHIPS.into_iter().zip([None, Some(0), None]) {
+            let (mut program, limits) = lower_on(chip, body);
+            let late = |program: &Program| {
+                let (allocated, origins) = allocate(program, Limits { scarce, ..limits }, chip);
+                origins.verify(&allocated)
+            };
+            late(&program).unwrap();
+            let index = stored(&program).index as usize;
+            program.virtuals[index].uniform = true;
+            assert!(
+                verify(&program).is_err() && late(&program).is_err(),
+                "{body}"
+            );
+        }
     }
+}
+
+#[test]
+fn the_table_names_each_source_of_divergence() {
+    let sources = [
+        Op::v_mbcnt_lo_u32_b32,
+        Op::v_permlanex16_b32,
+        Op::ds_bpermute_b32,
+        Op::ds_swizzle_b32,
+        Op::call,
+    ];
+    assert!(sources.into_iter().all(|op| is_source(&Inst::bare(op))));
+    let swizzles = lower_on(
+        &GFX942,
+        "%f: i32 = byteswap %n\n%r: i32 = shuffle_xor %f, 16:i32",
+    )
+    .0;
+    assert!(
+        swizzles.blocks[0]
+            .insts
+            .iter()
+            .any(|inst| inst.op == Op::ds_swizzle_b32)
+    );
+}
+
+#[test]
+fn a_late_pass_that_overwrites_a_uniform_register_is_caught() {
+    let body = "%f: f32 = u_to_f %n\n%c: bool = lt_u %t, 5:i32\n\
+                if 'a %c { store [4 align 4] %out, %t\nbreak 'a }\n%r: f32 = fmul %f, %f";
+    let (virtuals, limits) = lower_on(&GFX1100, body);
+    let (mut program, origins) = allocate(&virtuals, limits, &GFX1100);
+    origins.verify(&program).unwrap();
+    let uniform = program.blocks[0]
+        .insts
+        .iter()
+        .find(|inst| inst.op == Op::v_cvt_f32_u32)
+        .unwrap()
+        .defs[0];
+    let arm = &mut program.blocks[1].insts;
+    arm.insert(
+        1,
+        Inst::new(Op::v_mov_b32, &[uniform], &[Reg::vector(0, 1).into()]),
+    );
+    assert!(origins.verify(&program).unwrap_err().contains("v_mul_f32"));
 }
 
 #[test]
@@ -75,7 +143,7 @@ fn uniform_control_and_lane_reads_stay_uniform() {
 #[test]
 fn a_pass_that_feeds_a_uniform_value_from_a_divergent_one_is_caught() {
     let mut program = lower("%f: f32 = u_to_f %n\n%r: f32 = fmul %f, %f");
-    let thread = program.inputs.last().unwrap().0;
+    let thread = program.fixed.last().unwrap().0;
     let mut insts = program.blocks.iter_mut().flat_map(|block| &mut block.insts);
     insts.find(|inst| inst.op == Op::v_mul_f32).unwrap().srcs[1] = thread.into();
     assert!(verify(&program).unwrap_err().contains("v_mul_f32"));
@@ -105,10 +173,17 @@ fn the_report_gives_each_reason() {
         ),
     ];
     for (body, expected) in cases {
-        let reasons: Vec<Reason> = report(&lower(body))
+        let reasons: Vec<Reason> = report([lower(body)].iter())
             .iter()
             .map(|entry| entry.reason)
             .collect();
         assert_eq!(reasons, expected, "{body}");
     }
+}
+
+#[test]
+fn gfx12_needs_no_vector_unit_for_floats_or_bytes() {
+    let body = "%x: i32 = load [0 align 1 u8 invariant] %in\n%f: f32 = u_to_f %x\n%g: f32 = fma %f, %f, 3.0:f32\n\
+                %h: f32 = rsqrt %g\n%c: bool = flt %h, %f\n%r: f32 = select %c, %g, %h";
+    assert_eq!(report([lower_on(&GFX1201, body).0].iter()), []);
 }

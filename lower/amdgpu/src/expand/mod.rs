@@ -3,12 +3,13 @@
 
 mod convert;
 mod divide;
+mod private;
 mod waterfall;
 
 use crate::Options;
 use isowave_ir::{
-    Construct, Error, Exit, Flags, Function, Imm, Inst, Kind, Loc, Mem, Module, Op, RegionData,
-    Space, Stmt, Type, Value, Width, eval,
+    Construct, Error, Exit, Flags, Function, Imm, Inst, Kind, Loc, Module, Op, RegionData, Space,
+    Stmt, Type, Value, eval,
 };
 use std::borrow::Cow;
 
@@ -24,40 +25,60 @@ fn is_lacking(func: &Function, inst: &Inst) -> bool {
 }
 
 pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Module>, Error> {
-    let (func, mut needed, mut samples_each) = (module.entry(), false, false);
-    func.walk_insts(func.body, |inst| {
-        needed |= is_lacking(func, inst);
-        samples_each |= inst.op == Op::SampleEach;
-    });
-    if !needed && !samples_each {
-        return Ok(Cow::Borrowed(module));
+    let (mut lacks, mut samples_each) = (false, false);
+    for func in module.functions.values() {
+        func.walk_insts(func.body, |inst| {
+            lacks |= is_lacking(func, inst);
+            samples_each |= inst.op == Op::SampleEach;
+        });
     }
-    let mut module = module.clone();
-    rewrite(module.entry_mut());
-    let Options {
-        target: chip,
-        optimise,
-        verify,
-        ..
-    } = *options;
-    isowave_opt::clean_up(
-        &mut module,
-        &isowave_opt::Options {
-            wave_size: chip.wave_size,
+    let mut module = Cow::Borrowed(module);
+    let replace =
+        |func: &mut Function| rewrite(func, is_lacking, |writer, inst| writer.replacement(inst));
+    if lacks {
+        let (
+            module,
+            Options {
+                target,
+                optimise,
+                verify,
+                ..
+            },
+        ) = (module.to_mut(), *options);
+        module.functions.values_mut().for_each(replace);
+        let options = isowave_opt::Options {
+            wave_size: target.wave_size,
             optimise,
             verify,
             ..Default::default()
-        },
-    )?;
-    // Simplifying may put some back, as when it recognises a minimum.
-    rewrite(module.entry_mut());
-    if samples_each {
-        waterfall::rewrite(module.entry_mut());
+        };
+        isowave_opt::clean_up(module, &options)?;
+        // Simplifying may put some back, as when it recognises a minimum.
+        module.functions.values_mut().for_each(replace);
     }
-    Ok(Cow::Owned(module))
+    if samples_each {
+        module
+            .to_mut()
+            .functions
+            .values_mut()
+            .for_each(waterfall::rewrite);
+    }
+    if module.contains(|op| op == Op::ToFlat) && private::are_tests_needed(&module) {
+        module
+            .to_mut()
+            .functions
+            .values_mut()
+            .for_each(private::add_tests);
+    }
+    Ok(module)
 }
 
-fn rewrite(func: &mut Function) {
+/// Puts what `replacement` writes in place of each instruction that is `wanted`.
+fn rewrite(
+    func: &mut Function,
+    wanted: fn(&Function, &Inst) -> bool,
+    replacement: fn(&mut Writer, &Inst) -> Option<Value>,
+) {
     for region in func.regions_under(func.body) {
         let old = std::mem::take(&mut func.regions[region].stmts);
         let mut writer = Writer {
@@ -67,11 +88,11 @@ fn rewrite(func: &mut Function) {
         };
         for stmt in old {
             match stmt {
-                Stmt::Inst(id) if is_lacking(writer.func, &writer.func.insts[id]) => {
+                Stmt::Inst(id) if wanted(writer.func, &writer.func.insts[id]) => {
                     let inst = writer.func.insts[id].clone();
                     writer.loc = inst.loc;
                     // The instruction stays to define its result, as a cast that changes nothing.
-                    let Some(result) = writer.replacement(&inst) else {
+                    let Some(result) = replacement(&mut writer, &inst) else {
                         continue;
                     };
                     let inst = &mut writer.func.insts[id];
@@ -198,52 +219,5 @@ impl Writer<'_> {
             Op::FToS => self.float_to_signed(a),
             _ => return self.private_atomic(inst),
         })
-    }
-
-    /// No other thread sees private memory, so plain accesses do.
-    fn private_atomic(&mut self, inst: &Inst) -> Option<Value> {
-        let (pointer, operand) = (inst.args[0], inst.args[inst.args.len() - 1]);
-        let mem = inst.mem().expect("an atomic is an access");
-        let plain = Imm::Mem(Mem {
-            object: mem.object,
-            ..Mem::new(Width::Full, mem.offset, mem.align)
-        });
-        let old = inst.results.iter().next().map(|result| {
-            let load = self.func.add_inst(
-                Op::Load,
-                plain,
-                vec![pointer],
-                &[self.func.ty(result)],
-                self.loc,
-            );
-            self.stmts.push(Stmt::Inst(load));
-            self.func.insts[load].result()
-        });
-        let combine = match inst.op {
-            Op::AtomicLoad => return old,
-            Op::AtomicAdd => Some(Op::Add),
-            Op::AtomicAnd => Some(Op::And),
-            Op::AtomicOr => Some(Op::Or),
-            Op::AtomicXor => Some(Op::Xor),
-            Op::AtomicMinU => Some(Op::MinU),
-            Op::AtomicMinS => Some(Op::MinS),
-            Op::AtomicMaxU => Some(Op::MaxU),
-            Op::AtomicMaxS => Some(Op::MaxS),
-            Op::AtomicFAdd => Some(Op::FAdd),
-            _ => None,
-        };
-        let new = match (combine, old) {
-            (Some(op), Some(old)) => self.op(op, &[old, operand]),
-            (_, Some(old)) if inst.op == Op::AtomicCas => {
-                let expected = self.op(Op::Eq, &[old, inst.args[1]]);
-                self.op(Op::Select, &[expected, operand, old])
-            }
-            _ => operand,
-        };
-        let store = self
-            .func
-            .add_inst(Op::Store, plain, vec![pointer, new], &[], self.loc);
-        self.stmts.push(Stmt::Inst(store));
-        old
     }
 }

@@ -57,6 +57,7 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
                     let call = Inst::new(Op::s_call_b64, &inst.defs[..1], &[]).with_imm(inst.imm);
                     insts.push(Inst {
                         loc: inst.loc,
+                        origin: inst.origin,
                         ..call
                     });
                     blocks.push(Block {

@@ -32,12 +32,14 @@ pub struct Function {
 }
 
 /// The kernel is the first of `functions`. All their frames together take `scratch_bytes`.
+/// `verify` sees the code after the last pass.
 pub fn finish(
     module: &Module,
     interface: &Interface,
     mut functions: Vec<Function>,
     scratch_bytes: u64,
     options: &Options,
+    verify: impl FnOnce(&Program) -> Result<(), Error>,
 ) -> Result<Output, Error> {
     let chip = options.target;
     let scratch_bytes = fit(
@@ -47,7 +49,7 @@ pub fn finish(
         chip,
     )?;
     let spare = functions[0].frame.spare;
-    let spills = [0, 1].map(|file| functions.iter().map(|each| each.frame.slots[file]).sum());
+    let spills = functions[0].frame.slots;
     for Function { program, frame, .. } in &mut functions {
         panics::lower(program, frame, interface, chip);
         ordering::lower(program, chip);
@@ -66,6 +68,7 @@ pub fn finish(
     if chip.has(Op::s_clause) {
         clauses::insert(&mut linked.program);
     }
+    verify(&linked.program)?;
 
     let object = Object {
         module,

@@ -2,7 +2,7 @@
 //! lane exchanges as DPP operands. The folded instruction is left for dead-code removal.
 
 use crate::isa::Op::{self, *};
-use crate::isa::{Flags, Format, Kind, inline_code};
+use crate::isa::{Flags, Format, is_legal};
 use crate::mir::{Inst, Operand, Program, imm};
 use crate::target::Chip;
 
@@ -21,6 +21,8 @@ const FUSIONS: &[(Op, Op, Op)] = &[
     (v_min_i32, v_min_i32, v_min3_i32),
     (v_max_u32, v_max_u32, v_max3_u32),
     (v_max_i32, v_max_i32, v_max3_i32),
+    (v_min_f32, v_min_f32, v_min3_f32),
+    (v_max_f32, v_max_f32, v_max3_f32),
 ];
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
@@ -32,7 +34,8 @@ fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
         v_lshlrev_b32 | v_lshrrev_b32 => (inst.op, b, a),
         s_lshl_b32 => (v_lshlrev_b32, a, b),
         s_add_u32 => (v_add_nc_u32, a, b),
-        op => (op, a, b),
+        op if inst.neg | inst.abs == 0 => (op, a, b),
+        _ => return None,
     })
 }
 
@@ -57,17 +60,11 @@ impl Combiner<'_> {
     }
 
     fn fused(&self, outer: &Inst, op: Op, srcs: [Operand; 3]) -> Option<Inst> {
-        let is_literal = |src: &Operand| {
-            src.constant()
-                .is_some_and(|bits| inline_code(bits, Kind::B32).is_none())
+        let inst = Inst {
+            loc: outer.loc,
+            ..Inst::new(op, &outer.defs, &srcs)
         };
-        let literals = srcs.iter().filter(|src| is_literal(src)).count();
-        let scalars = srcs
-            .iter()
-            .filter(|src| src.reg().is_some() && !src.is_vector())
-            .count();
-        (literals <= 1 && literals + scalars <= self.chip.constant_bus)
-            .then(|| Inst::new(op, &outer.defs, &srcs))
+        (self.chip.has(op) && is_legal(&inst, self.chip)).then_some(inst)
     }
 
     fn integer(&self, outer: &Inst) -> Option<Inst> {
@@ -138,7 +135,7 @@ impl Combiner<'_> {
         }
         let exchange = |n: usize| {
             self.only_use(outer.srcs[n])
-                .filter(|inst| inst.op == v_mov_b32 && inst.dpp.is_some())
+                .filter(|inst| inst.op == v_mov_b32 && inst.dpp.is_some() && inst.tie().is_none())
         };
         let (n, exchange) = (0..2).find_map(|n| Some((n, exchange(n)?)))?;
         let mut inst = Inst {

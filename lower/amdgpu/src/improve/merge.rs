@@ -4,17 +4,29 @@
 //! optimiser can. Shared memory wants natural alignment, but has forms with two offsets. A merged
 //! load stands where the first was, and a merged store where the last was.
 
+use crate::isa::Flags;
 use crate::isa::Op::{self, *};
-use crate::isa::{Flags, Format};
 use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
 
 /// How many instructions apart the two may be.
 const REACH: usize = 48;
 
 /// Neighbouring accesses by their size in dwords.
-const WIDTHS: [&[Op]; 3] = [
+const WIDTHS: [&[Op]; 5] = [
     &[mem_load_b32, mem_load_b64, mem_load_b96, mem_load_b128],
     &[mem_store_b32, mem_store_b64, mem_store_b96, mem_store_b128],
+    &[
+        buffer_load_b32,
+        buffer_load_b64,
+        buffer_load_b96,
+        buffer_load_b128,
+    ],
+    &[
+        buffer_store_b32,
+        buffer_store_b64,
+        buffer_store_b96,
+        buffer_store_b128,
+    ],
     &[s_load_b32, s_load_b64, s_load_b128, s_load_b256],
 ];
 /// A shared access, and its two-offset forms with strides of 1 and 64 elements.
@@ -40,14 +52,6 @@ fn data(inst: &Inst) -> Reg {
         .or(inst.srcs.last())
         .and_then(|data| data.reg())
         .expect("data is in registers")
-}
-
-fn address(inst: &Inst) -> &[Operand] {
-    &inst.srcs[..if inst.op.row().format == Format::Ds {
-        1
-    } else {
-        2
-    }]
 }
 
 fn is_mergeable(inst: &Inst) -> bool {
@@ -100,9 +104,10 @@ fn copy_of(to: &[Reg], from: &[Reg]) -> Inst {
 /// The earlier access with which `inst`, which would follow `insts`, can merge.
 fn partner(insts: &[Inst], inst: &Inst, program: &Program) -> Option<(usize, Op, i32)> {
     for (at, other) in insts.iter().enumerate().rev().take(REACH) {
-        let is_alike = (other.segment, other.touches) == (inst.segment, inst.touches)
+        let is_alike = (other.segment, other.touches, other.access)
+            == (inst.segment, inst.touches, inst.access)
             && is_mergeable(other)
-            && address(other) == address(inst);
+            && other.address() == inst.address();
         let pair = if other.imm < inst.imm {
             (other, inst)
         } else {
@@ -117,7 +122,10 @@ fn partner(insts: &[Inst], inst: &Inst, program: &Program) -> Option<(usize, Op,
         let writes_variable = other
             .written()
             .any(|reg| program.virtuals[reg.index as usize].variable);
-        if other.op.has(Flags::ORDERED) || other.sets_exec() || writes_variable {
+        // What a thread stores before it panics is unspecified, so a store may wait for a check.
+        let is_ordered =
+            other.op.has(Flags::ORDERED) && (other.op != check || !inst.defs.is_empty());
+        if is_ordered || other.synchronises() || other.sets_exec() || writes_variable {
             return None;
         }
     }
@@ -145,7 +153,7 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
         let mut both = Inst {
             op,
             imm,
-            srcs: address(&inst).to_vec(),
+            srcs: inst.address().to_vec(),
             ..inst
         };
         if !both.defs.is_empty() {

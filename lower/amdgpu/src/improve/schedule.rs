@@ -38,7 +38,7 @@ fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
 }
 
 fn is_slow(inst: &Inst) -> bool {
-    inst.op.has(Flags::LOADS) || inst.op == Op::ds_bpermute_b32
+    inst.op.has(Flags::LOADS) || inst.op.row().format == Format::Ds && !inst.defs.is_empty()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,6 +77,7 @@ impl Scheduler<'_> {
     fn is_fence(&self, inst: &Inst) -> bool {
         inst.op.has(Flags::ORDERED | Flags::BRANCH) && inst.op != Op::check
             || inst.sets_exec()
+            || inst.synchronises()
             || inst
                 .written()
                 .any(|reg| self.program.virtuals[reg.index as usize].variable)

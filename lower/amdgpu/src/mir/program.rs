@@ -2,6 +2,7 @@
 
 use super::{BlockId, File, Inst, Reg};
 use crate::isa::Flags;
+use crate::target::Chip;
 
 /// What the jumps to a block pass for one argument. A loop's entry does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub struct Block {
     pub loop_depth: u32,
     /// The variables that jumps to here write.
     pub arguments: Vec<(Reg, Passed)>,
+    /// Each wave that comes here for the nth time is in the same round of every loop.
+    pub in_step: bool,
 }
 
 /// What is known of one virtual register.
@@ -29,6 +32,8 @@ pub struct Virtual {
     pub variable: bool,
     /// The active lanes are taken to agree on it.
     pub uniform: bool,
+    /// So are all the threads of a block. A lane mask is never marked so.
+    pub block_uniform: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -36,8 +41,8 @@ pub struct Program {
     /// In the order in which they are laid out.
     pub blocks: Vec<Block>,
     pub virtuals: Vec<Virtual>,
-    /// Tuples that the hardware fills, each with its physical index.
-    pub inputs: Vec<(Reg, u32)>,
+    /// Tuples that the hardware or the calling convention places, each with its physical index.
+    pub fixed: Vec<(Reg, u32)>,
 }
 
 impl Program {
@@ -51,7 +56,15 @@ impl Program {
             tuple,
             variable: false,
             uniform: false,
+            block_uniform: false,
         }));
+        tuple
+    }
+
+    /// A tuple that must live in `physical`.
+    pub fn new_fixed(&mut self, physical: Reg) -> Reg {
+        let tuple = self.new_tuple(physical.file, physical.size);
+        self.fixed.push((tuple, physical.index));
         tuple
     }
 
@@ -90,5 +103,22 @@ impl Block {
             .insts
             .last()
             .is_some_and(|last| last.op.has(Flags::ENDS))
+    }
+}
+
+impl Inst {
+    /// The result and the source that must start at the same register. Before allocation that
+    /// source is a copy that nothing else reads.
+    pub fn tie(&self) -> Option<(Reg, Reg)> {
+        let keeps_lanes = self.dpp.is_some() && self.srcs.len() > self.op.row().srcs.len();
+        if !keeps_lanes && !self.op.has(Flags::TIED) {
+            return None;
+        }
+        self.defs.first()?.reg().zip(self.srcs.last()?.reg())
+    }
+
+    /// Whether the result may share no register with a source.
+    pub fn clobbers_early(&self, chip: &Chip) -> bool {
+        chip.early_clobber(self.op) && self.tie().is_none()
     }
 }

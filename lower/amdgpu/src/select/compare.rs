@@ -3,6 +3,7 @@
 //! SCC and VCC are set just before the instruction that reads them, by running the comparison again
 //! there, so nothing can come between.
 
+use super::emit::Derived;
 use super::{EXEC, Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, failure, imm};
@@ -30,32 +31,32 @@ impl Selector<'_> {
             };
         }
         let (scalar, narrow, wide) = match op {
-            Op::Eq => (Some(s_cmp_eq_u32), v_cmp_eq_u32, v_cmp_eq_u64),
-            Op::Ne => (Some(s_cmp_lg_u32), v_cmp_ne_u32, v_cmp_ne_u64),
-            Op::LtU => (Some(s_cmp_lt_u32), v_cmp_lt_u32, v_cmp_lt_u64),
-            Op::LeU => (Some(s_cmp_le_u32), v_cmp_le_u32, v_cmp_le_u64),
-            Op::LtS => (Some(s_cmp_lt_i32), v_cmp_lt_i32, v_cmp_lt_i64),
-            Op::LeS => (Some(s_cmp_le_i32), v_cmp_le_i32, v_cmp_le_i64),
-            Op::FEq => (None, v_cmp_eq_f32, v_cmp_eq_f64),
-            Op::FNe => (None, v_cmp_neq_f32, v_cmp_neq_f64),
-            Op::FLt => (None, v_cmp_lt_f32, v_cmp_lt_f64),
-            _ => (None, v_cmp_le_f32, v_cmp_le_f64),
+            Op::Eq => (s_cmp_eq_u32, v_cmp_eq_u32, v_cmp_eq_u64),
+            Op::Ne => (s_cmp_lg_u32, v_cmp_ne_u32, v_cmp_ne_u64),
+            Op::LtU => (s_cmp_lt_u32, v_cmp_lt_u32, v_cmp_lt_u64),
+            Op::LeU => (s_cmp_le_u32, v_cmp_le_u32, v_cmp_le_u64),
+            Op::LtS => (s_cmp_lt_i32, v_cmp_lt_i32, v_cmp_lt_i64),
+            Op::LeS => (s_cmp_le_i32, v_cmp_le_i32, v_cmp_le_i64),
+            Op::FEq => (s_cmp_eq_f32, v_cmp_eq_f32, v_cmp_eq_f64),
+            Op::FNe => (s_cmp_neq_f32, v_cmp_neq_f32, v_cmp_neq_f64),
+            Op::FLt => (s_cmp_lt_f32, v_cmp_lt_f32, v_cmp_lt_f64),
+            _ => (s_cmp_le_f32, v_cmp_le_f32, v_cmp_le_f64),
         };
         let vector = if a.size() == 2 { wide } else { narrow };
         let on_scalars = !a.is_vector() && !b.is_vector();
-        let test = match (scalar, op) {
-            (None, _) => {
-                Test::Vector(self.build_float(vector, &[self.source(first), self.source(second)]))
-            }
-            (Some(scalar), _) if on_scalars && a.size() == 1 => {
+        let test = match op {
+            _ if on_scalars && a.size() == 1 && self.chip.has(scalar) => {
                 Test::Scalar(vec![self.build(scalar, &[a, b])], true)
             }
-            (_, Op::Eq | Op::Ne) if on_scalars => {
+            _ if ty.is_float() => {
+                Test::Vector(self.build_float(vector, &[self.source(first), self.source(second)]))
+            }
+            Op::Eq | Op::Ne if on_scalars => {
                 Test::Scalar(vec![self.build(s_cmp_eq_u64, &[a, b])], op == Op::Eq)
             }
-            (_, Op::LtU) if on_scalars => Test::Scalar(self.borrow(a, b), true),
-            (_, Op::LeU) if on_scalars => Test::Scalar(self.borrow(b, a), false),
-            (_, Op::LtS | Op::LeS) if on_scalars => {
+            Op::LtU if on_scalars => Test::Scalar(self.borrow(a, b), true),
+            Op::LeU if on_scalars => Test::Scalar(self.borrow(b, a), false),
+            Op::LtS | Op::LeS if on_scalars => {
                 let [a, b] = [a, b].map(|x| Val {
                     high: self.binary(Op::Xor, x.high, imm(1 << 31)),
                     ..x
@@ -65,13 +66,35 @@ impl Selector<'_> {
             }
             _ => Test::Vector(self.build(vector, &[a, b])),
         };
-        self.tests.insert(inst.result(), test.clone());
+        self.outcome(inst.result(), test)
+    }
+
+    /// Defines the condition `value` as that `word` is not zero.
+    pub(super) fn is_nonzero(&mut self, value: Value, word: Operand) -> Val {
+        let srcs = [Val::word(0), word.into()];
+        let test = match word.is_vector() {
+            true => Test::Vector(self.build(v_cmp_ne_u32, &srcs)),
+            false => Test::Scalar(vec![self.build(s_cmp_lg_u32, &srcs)], true),
+        };
+        self.outcome(value, test)
+    }
+
+    pub(super) fn has_scalar_test(&self, cond: Value) -> bool {
+        matches!(
+            self.tests.get(&self.unnegated(cond).0),
+            Some(Test::Scalar(..))
+        )
+    }
+
+    /// The lane mask of the condition `value`.
+    fn outcome(&mut self, value: Value, test: Test) -> Val {
+        self.tests.insert(value, test.clone());
         match test {
             Test::Vector(compare) => self.finish(compare),
             Test::Scalar(..) => {
                 let [all, none] =
                     [u64::MAX, 0].map(|bits| Val::constant(bits, self.chip.mask_size()));
-                let holds = self.set_scc(inst.result());
+                let holds = self.set_scc(value);
                 self.run(
                     self.chip.mask.select,
                     &if holds { [all, none] } else { [none, all] },
@@ -87,7 +110,7 @@ impl Selector<'_> {
             Inst::new(
                 op,
                 &[Operand::Null],
-                &self.sources(op, &[a.into(), b.into()]),
+                &self.sources(op, &[a.into(), b.into()], false),
             )
         };
         halves.map(discarding).into()
@@ -175,23 +198,64 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn select(&mut self, inst: &ir::Inst) -> Val {
-        let (cond, same, _) = self.unnegated(inst.args[0]);
-        let (mut yes, mut no) = (self.val(inst.args[1]), self.val(inst.args[2]));
-        if !same {
+    /// One of two scalars, by a uniform condition.
+    pub(super) fn choose_scalar(&mut self, cond: Value, mut yes: Val, mut no: Val) -> Val {
+        if !self.set_scc(cond) {
             (yes, no) = (no, yes);
         }
+        match yes.size() {
+            2 if yes.high != no.high => self.run(s_cselect_b64, &[yes, no]),
+            _ => Val {
+                low: self.run32(s_cselect_b32, [yes.low, no.low]),
+                ..yes
+            },
+        }
+    }
+
+    /// The greater or the lesser of two numbers is their median with an end of their range.
+    fn greater_or_lesser(&mut self, mask: Val, yes: Value, no: Value) -> Option<Val> {
+        let (yes, no) = (self.func.def(yes)?, self.func.def(no)?);
+        let (op, ends) = match (yes.op, no.op) {
+            (Op::MaxU, Op::MinU) => (v_med3_u32, [u32::MAX, 0]),
+            (Op::MinU, Op::MaxU) => (v_med3_u32, [0, u32::MAX]),
+            (Op::MaxS, Op::MinS) => (v_med3_i32, [u32::MAX >> 1, 1 << 31]),
+            (Op::MinS, Op::MaxS) => (v_med3_i32, [1 << 31, u32::MAX >> 1]),
+            _ => return None,
+        };
+        let (a, b) = (yes.args[0], yes.args[1]);
+        if no.args != [a, b] && no.args != [b, a] {
+            return None;
+        }
+        let end = self.cached(Derived::Choice(mask, ends), |this| {
+            this.choose(mask, Val::word(ends[0]), Val::word(ends[1]))
+        });
+        Some(self.run(op, &[self.val(a), self.val(b), end]))
+    }
+
+    pub(super) fn select(&mut self, inst: &ir::Inst) -> Val {
+        let (cond, same, _) = self.unnegated(inst.args[0]);
+        let arms = if same {
+            [inst.args[1], inst.args[2]]
+        } else {
+            [inst.args[2], inst.args[1]]
+        };
+        let [mut yes, mut no] = arms.map(|arm| self.val(arm));
+        // To fetch one operand back costs no more than to make a lane mask.
+        if self.func.ty(inst.result()) == Type::I32
+            && !self.divergence.is_divergent(inst.result())
+            && self.has_scalar_test(cond)
+            && yes.is_vector() != no.is_vector()
+        {
+            [yes, no] = [yes, no].map(|arm| self.scalar(arm.low).into());
+        }
         if !self.divergence.is_divergent(cond) && !yes.is_vector() && !no.is_vector() {
-            if !self.set_scc(cond) {
-                (yes, no) = (no, yes);
-            }
-            return match yes.size() {
-                2 if yes.high != no.high => self.run(s_cselect_b64, &[yes, no]),
-                _ => Val {
-                    low: self.run32(s_cselect_b32, [yes.low, no.low]),
-                    ..yes
-                },
-            };
+            return self.choose_scalar(cond, yes, no);
+        }
+        if let Some(result) = self.exchange_in_some_lanes(inst) {
+            return result;
+        }
+        if let Some(result) = self.greater_or_lesser(self.val(cond), arms[0], arms[1]) {
+            return result;
         }
         let mask = self.val(cond);
         if self.func.ty(inst.result()) != Type::Bool {

@@ -6,10 +6,10 @@
 //! may lose some collects the lanes that arrive.
 
 use super::structure::{Join, Structure, Target};
-use super::{EXEC, Selector, Val};
+use super::{Aim, EXEC, Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Block, BlockId, File, Inst, Operand, Passed, Reg};
-use isowave_ir::{Error, Kind, Label, Region, Stmt, Type, Value};
+use isowave_ir::{Error, Kind, Label, Region, Stmt, Type, Uniformity, Value};
 
 /// Dwords of invariant copies that may move out of one loop.
 const HOISTED: usize = 16;
@@ -45,6 +45,8 @@ pub(super) struct Flow {
     frames: Vec<Frame>,
     loops: Vec<OpenLoop>,
     layout: Vec<BlockId>,
+    /// Open constructs that the threads of a block may pass through differently.
+    parting: u32,
 }
 
 impl Flow {
@@ -54,6 +56,7 @@ impl Flow {
             frames: Vec::new(),
             loops: Vec::new(),
             layout: vec![BlockId(0)],
+            parting: 0,
         }
     }
 
@@ -67,6 +70,10 @@ impl Flow {
             open.hoisted += dwords.len();
             open.preheader
         })
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        !self.loops.is_empty()
     }
 
     /// Whether `val` was made before the current loop.
@@ -120,7 +127,10 @@ impl Selector<'_> {
 
     fn place(&mut self, block: BlockId) {
         self.flow.layout.push(block);
-        self.program.blocks[block.index()].loop_depth = self.flow.loops.len() as u32;
+        let placed = &mut self.program.blocks[block.index()];
+        placed.loop_depth = self.flow.loops.len() as u32;
+        placed.in_step =
+            self.id == self.module.entry && (placed.loop_depth == 0 || self.flow.parting == 0);
         self.current = block;
     }
 
@@ -143,24 +153,25 @@ impl Selector<'_> {
         tuple
     }
 
-    /// The register for a block argument. Floats are the vector unit's even when they are uniform.
+    /// The register for a block argument of type `ty`, and whether it is a lane mask.
+    fn argument_register(&mut self, ty: Type, may_be_scalar: bool) -> (Reg, bool) {
+        let has_unit = !ty.is_float() || ty == Type::F32 && self.chip.has(s_add_f32);
+        let is_scalar =
+            ty == Type::Bool || may_be_scalar && has_unit && self.aim != Aim::FewScalars;
+        let file = if is_scalar {
+            File::Scalar
+        } else {
+            File::Vector
+        };
+        (self.variable(file, self.size(ty)), ty == Type::Bool)
+    }
+
     fn receiver(&mut self, value: Value, may_be_scalar: bool) -> (Reg, bool) {
-        let ty = self.func.ty(value);
-        let is_scalar = ty == Type::Bool
-            || may_be_scalar && !ty.is_float() && !self.divergence.is_divergent(value);
-        let reg = self.variable(
-            if is_scalar {
-                File::Scalar
-            } else {
-                File::Vector
-            },
-            self.size(ty),
-        );
-        if !self.divergence.is_divergent(value) {
-            self.mark_uniform(reg.into());
-        }
-        self.values[value] = Some(reg.into());
-        (reg, ty == Type::Bool)
+        let may_be_scalar = may_be_scalar && !self.divergence.is_divergent(value);
+        let receiver = self.argument_register(self.func.ty(value), may_be_scalar);
+        self.mark_as(value, receiver.0.into());
+        self.values[value] = Some(receiver.0.into());
+        receiver
     }
 
     /// Copies all at once; `None` is a value that does not matter.
@@ -168,8 +179,8 @@ impl Selector<'_> {
         let (mut all, mut unspecified) = (Inst::bare(copy), Inst::bare(undefined));
         for &(reg, val) in copies {
             // A uniform register is so even when its value does not matter.
-            let is_claimed =
-                reg.file == File::Vector && self.program.virtuals[reg.index as usize].uniform;
+            let marks = self.program.virtuals[reg.index as usize];
+            let is_claimed = marks.block_uniform || marks.uniform && reg.file == File::Vector;
             let Some(val) = val.or(is_claimed.then(|| Val::constant(0, reg.size))) else {
                 unspecified.defs.push(reg.into());
                 continue;
@@ -194,14 +205,31 @@ impl Selector<'_> {
         (!self.func.is_undef(value) || self.func.ty(value) == Type::Bool).then(|| self.val(value))
     }
 
-    pub(super) fn function(&mut self) -> Result<(), Error> {
-        let end = self.new_block();
-        self.flow
-            .frames
-            .push(Frame::new(Some(Target::Return), true, end));
+    /// Only a callee has a return address.
+    pub(super) fn function(&mut self, return_address: Option<Reg>) -> Result<(), Error> {
+        let (returns, types) = (self.flow.structure.returns, &self.func.results);
+        let receivers = types
+            .iter()
+            .map(|&ty| self.argument_register(ty, false))
+            .collect();
+        let frame = self.open(
+            Target::Return,
+            Join {
+                masked: true,
+                ..returns
+            },
+            receivers,
+        );
+        // Only a callee that some lanes leave early has a mask to restore.
+        frame.lanes = frame
+            .lanes
+            .filter(|_| returns.masked && return_address.is_some());
         self.region(self.func.body, false)?;
-        self.place(end);
-        self.push(Inst::bare(s_endpgm));
+        let results = self.close().receivers;
+        match return_address.filter(|_| returns.reached) {
+            Some(address) => self.leave(address, results.into_iter().map(|result| result.0)),
+            None => self.push(Inst::bare(s_endpgm)),
+        }
 
         let mut position = vec![BlockId(0); self.program.blocks.len()];
         let mut blocks = Vec::new();
@@ -370,6 +398,13 @@ impl Selector<'_> {
                 .collect();
             self.open(Target::End(label), end, receivers);
         }
+        let levels = [
+            self.divergence.breaks(label),
+            self.divergence.continues(label),
+        ];
+        let parts = levels != [Uniformity::Block; 2]
+            || matches!(construct.kind, Kind::If { cond, .. } if self.divergence.value(cond) != Uniformity::Block);
+        self.flow.parting += u32::from(parts);
         match &construct.kind {
             &Kind::Block { body } => self.region(body, false)?,
             &Kind::If {
@@ -400,6 +435,7 @@ impl Selector<'_> {
                 ..
             } => self.repeat(label, params, inits, *body)?,
         }
+        self.flow.parting -= u32::from(parts);
         if end.reached && self.close().collects {
             self.push(Inst::branch(s_cbranch_execz, self.flow.resume()));
             let next = self.new_block();

@@ -1,8 +1,9 @@
 //! Emits instructions, moving each operand to where its row of the opcode table can read it.
 
 use super::{Aim, Selector, Val};
-use crate::isa::{Flags, Kind, Op, inline_code, is_encodable};
+use crate::isa::{Flags, Format, Kind, Op, inline_code, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg};
+use isowave_ir::Value;
 use rustc_hash::FxHashMap;
 
 /// A value that was derived from another, and is worth deriving only once.
@@ -10,8 +11,12 @@ use rustc_hash::FxHashMap;
 pub(super) enum Derived {
     InFile(Val, File),
     Offset(Val, i64),
-    Quiet(Val),
+    Quiet(Val, Op),
     Descriptor(Val, i32),
+    /// Base, records, and the other bits of a buffer descriptor.
+    Buffer(Val, Operand, [u32; 2]),
+    /// One of two constants in each lane, by a mask.
+    Choice(Val, [u32; 2]),
 }
 
 /// The derived values that the current region can see.
@@ -53,13 +58,29 @@ impl Selector<'_> {
             return val;
         }
         let val = derive(self);
+        if self.aim == Aim::FewScalars {
+            return val;
+        }
         self.cache.known.insert(key, val);
         self.cache.added.push(key);
         val
     }
 
+    pub(super) fn cached_tuple(
+        &mut self,
+        key: Derived,
+        size: u8,
+        derive: impl FnOnce(&mut Self) -> Reg,
+    ) -> Reg {
+        let first = self.cached(key, |this| derive(this).dword(0).into()).low;
+        Reg {
+            size,
+            ..first.reg().expect("a register")
+        }
+    }
+
     /// The registers that `dwords` already are, if an instruction can name them as one operand.
-    fn as_run(&self, dwords: &[Operand], file: File) -> Option<Reg> {
+    pub(super) fn as_run(&self, dwords: &[Operand], file: File) -> Option<Reg> {
         let run = Reg {
             size: dwords.len() as u8,
             ..dwords[0].reg().filter(|reg| reg.file == file)?
@@ -67,7 +88,7 @@ impl Selector<'_> {
         let tuple = self.program.virtuals[run.index as usize].tuple;
         let fits = run.size == 1
             || run.indices().end <= tuple.indices().end
-                && (run.index - tuple.index).is_multiple_of(run.alignment())
+                && (run.index - tuple.index).is_multiple_of(self.chip.alignment(run))
                 && (0..run.size).all(|n| dwords[usize::from(n)] == run.dword(n).into());
         fits.then_some(run)
     }
@@ -83,6 +104,53 @@ impl Selector<'_> {
             .low
     }
 
+    /// The same, where only the IR knows that they agree.
+    pub(super) fn vouched(&mut self, dword: Operand) -> Operand {
+        if !dword.is_vector() {
+            return dword;
+        }
+        let read = self.build(Op::v_readfirstlane_b32, &[dword.into()]);
+        self.finish(Inst {
+            trusts_sources: true,
+            ..read
+        })
+        .low
+    }
+
+    fn copy_of(&mut self, dwords: &[Operand], file: File) -> (Reg, Inst) {
+        let tuple = self.program.new_tuple(file, dwords.len() as u8);
+        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();
+        (
+            tuple,
+            Inst {
+                loc: self.loc,
+                ..Inst::new(Op::copy, &defs, dwords)
+            },
+        )
+    }
+
+    /// A copy that is made here and is not shared, as a tied source must be.
+    pub(super) fn fresh_copy(&mut self, dwords: &[Operand], file: File) -> Reg {
+        let (tuple, copy) = self.copy_of(dwords, file);
+        self.push(copy);
+        tuple
+    }
+
+    pub(super) fn dwords_of(&self, values: &[Value]) -> Vec<Operand> {
+        values
+            .iter()
+            .flat_map(|&value| self.val(value).dwords())
+            .collect()
+    }
+
+    /// `values` side by side in vector registers.
+    pub(super) fn vector_of(&mut self, values: &[Value]) -> Operand {
+        match *values {
+            [value] => self.in_file(self.val(value), File::Vector),
+            _ => self.gather(&self.dwords_of(values), File::Vector).into(),
+        }
+    }
+
     /// `dwords` as consecutive registers of `file`. For the scalar file they must be uniform.
     pub(super) fn gather(&mut self, dwords: &[Operand], file: File) -> Reg {
         let mut dwords = dwords.to_vec();
@@ -94,13 +162,10 @@ impl Selector<'_> {
         if let Some(run) = self.as_run(&dwords, file) {
             return run;
         }
-        let tuple = self.program.new_tuple(file, dwords.len() as u8);
-        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();
+        let (tuple, copy) = self.copy_of(&dwords, file);
         let hoisted = (self.aim == Aim::Speed).then(|| self.flow.home_for_copy(&dwords));
         let block = hoisted.flatten().unwrap_or(self.current);
-        self.program.blocks[block.index()]
-            .insts
-            .push(Inst::new(Op::copy, &defs, &dwords));
+        self.program.blocks[block.index()].insts.push(copy);
         tuple
     }
 
@@ -116,21 +181,29 @@ impl Selector<'_> {
         if val.size() == 1 && file == File::Scalar && val.is_vector() {
             return self.scalar(val.low);
         }
-        if self.aim == Aim::FewRegisters {
+        if self.aim != Aim::Speed {
             return self.gather(dwords, file).into();
         }
-        let moved = self.cached(Derived::InFile(val, file), |this| {
-            this.gather(dwords, file).into()
-        });
-        Reg {
-            size: val.size(),
-            ..moved.low.reg().expect("a register")
+        let key = Derived::InFile(val, file);
+        self.cached_tuple(key, val.size(), |this| this.gather(dwords, file))
+            .into()
+    }
+
+    /// Whether source `n` may be a literal. On gfx9 only the first of a 32-bit encoding may.
+    fn takes_literal(&self, op: Op, vals: &[Val], n: usize, is_modified: bool) -> bool {
+        if self.chip.vop3_literals || !op.is_valu() {
+            return true;
         }
-        .into()
+        let is_short = match (op.row().format, vals) {
+            (Format::Vop1, _) => !op.has(Flags::LONG_ONLY),
+            (Format::Vop2, [_, _]) => vals[1 - n].is_vector() && (n == 0 || op.mirror().is_some()),
+            _ => false,
+        };
+        is_short && !is_modified
     }
 
     /// Sources for `op`, within the limits of one literal and of the constant bus.
-    pub(super) fn sources(&mut self, op: Op, vals: &[Val]) -> Vec<Operand> {
+    pub(super) fn sources(&mut self, op: Op, vals: &[Val], is_modified: bool) -> Vec<Operand> {
         let kinds = op.row().srcs;
         let mut bus = match op.is_valu() {
             true if op.has(Flags::NARROW_BUS) => 1,
@@ -160,6 +233,7 @@ impl Selector<'_> {
             let src = match constant {
                 Some(bits)
                     if file == File::Scalar
+                        && self.takes_literal(op, vals, srcs.len(), is_modified)
                         && literal.is_none_or(|other| other == (bits, kind)) =>
                 {
                     literal = Some((bits, kind));
@@ -177,8 +251,13 @@ impl Selector<'_> {
 
     /// `op` on `vals` with a fresh first result, not yet emitted. A second result is discarded.
     pub(super) fn build(&mut self, op: Op, vals: &[Val]) -> Inst {
+        self.build_modified(op, vals, false)
+    }
+
+    /// The same, if `is_modified` says whether it is to have source modifiers.
+    pub(super) fn build_modified(&mut self, op: Op, vals: &[Val], is_modified: bool) -> Inst {
         let mut inst = Inst::bare(op);
-        inst.srcs = self.sources(op, vals);
+        inst.srcs = self.sources(op, vals, is_modified);
         if let Some((kind, rest)) = op.row().defs.split_first() {
             let (file, size) = (
                 kind.file().expect("results have a file"),
@@ -209,7 +288,7 @@ impl Selector<'_> {
 
     /// Emits `op` with a given result.
     pub(super) fn run_into(&mut self, op: Op, def: Operand, vals: &[Val]) {
-        let srcs = self.sources(op, vals);
+        let srcs = self.sources(op, vals, false);
         self.push(Inst::new(op, &[def], &srcs));
     }
 }

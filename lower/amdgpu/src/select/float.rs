@@ -1,4 +1,4 @@
-//! Floating-point operations, all on the vector unit, with the host's results.
+//! Floating-point operations, with the host's results. Only gfx12's scalar unit has any.
 
 use super::emit::Derived;
 use super::{Selector, Val};
@@ -65,7 +65,8 @@ impl Selector<'_> {
 
     pub(super) fn build_float(&mut self, op: isa::Op, sources: &[Source]) -> Inst {
         let vals: Vec<Val> = sources.iter().map(|source| source.val).collect();
-        let mut inst = self.build(op, &vals);
+        let is_modified = sources.iter().any(|source| source.neg || source.abs);
+        let mut inst = self.build_modified(op, &vals, is_modified);
         for (n, source) in sources.iter().enumerate() {
             inst.neg |= u8::from(source.neg) << n;
             inst.abs |= u8::from(source.abs) << n;
@@ -78,9 +79,84 @@ impl Selector<'_> {
         self.finish(inst).into()
     }
 
+    /// An operation on `f32` scalars, with a scalar result, if the chip has it.
+    fn scalar_float(&mut self, inst: &ir::Inst) -> Option<Val> {
+        let op = match inst.op {
+            Op::FAdd => s_add_f32,
+            Op::FSub => s_sub_f32,
+            Op::FMul => s_mul_f32,
+            Op::Fma => s_fmac_f32,
+            Op::FMin => s_min_f32,
+            Op::FMax => s_max_f32,
+            Op::Floor => s_floor_f32,
+            Op::Ceil => s_ceil_f32,
+            Op::FTrunc => s_trunc_f32,
+            Op::RoundEven => s_rndne_f32,
+            Op::SToF => s_cvt_f32_i32,
+            Op::UToF => s_cvt_f32_u32,
+            Op::FToS => s_cvt_i32_f32,
+            Op::FToU => s_cvt_u32_f32,
+            Op::HalfToF => s_cvt_f32_f16,
+            Op::FToHalf => s_cvt_f16_f32,
+            Op::Exp2 => v_s_exp_f32,
+            Op::Log2 => v_s_log_f32,
+            Op::Rsqrt => v_s_rsq_f32,
+            Op::Recip => v_s_rcp_f32,
+            _ => return None,
+        };
+        if !self.chip.has(op) || inst.args.iter().any(|&arg| self.val(arg).is_vector()) {
+            return None;
+        }
+        let mut vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect();
+        for (n, val) in vals.iter_mut().enumerate() {
+            if matches!(inst.op, Op::FMin | Op::FMax) && self.may_signal(inst.args[n], 3) {
+                *val = self.quiet(*val, s_max_f32);
+            } else if n == 2 {
+                *val = self.fresh_copy(&[val.low], File::Scalar).into();
+            }
+        }
+        let result = self.run(op, &vals);
+        Some(match inst.op {
+            Op::FToHalf => self.binary(Op::And, result.low, imm(0xffff)).into(),
+            _ => result,
+        })
+    }
+
+    /// The byte of a vector register that `value` is, as the opcode that converts it, and the register.
+    fn byte_of(&self, value: Value) -> Option<(isa::Op, Val)> {
+        let masked = self
+            .func
+            .args_of(value, Op::And)
+            .filter(|args| self.func.as_const(args[1]) == Some(0xff));
+        let shifted = masked.map_or(value, |args| args[0]);
+        let (word, byte) = match self.func.args_of(shifted, Op::ShrU) {
+            Some(&[word, amount]) => match self.func.as_const(amount) {
+                Some(amount @ (8 | 16 | 24)) => (word, amount as usize / 8),
+                _ => (shifted, 0),
+            },
+            _ => (shifted, 0),
+        };
+        let ops = [
+            v_cvt_f32_ubyte0,
+            v_cvt_f32_ubyte1,
+            v_cvt_f32_ubyte2,
+            v_cvt_f32_ubyte3,
+        ];
+        (masked.is_some() || byte == 3).then(|| (ops[byte], self.val(word)))
+    }
+
     pub(super) fn float(&mut self, inst: &ir::Inst) -> Val {
         let (from, to) = (self.func.ty(inst.args[0]), self.func.ty(inst.result()));
         let is_double = from == Type::F64 || to == Type::F64;
+        if !is_double && let Some(result) = self.scalar_float(inst) {
+            return result;
+        }
+        if matches!(inst.op, Op::UToF | Op::SToF)
+            && !is_double
+            && let Some((op, word)) = self.byte_of(inst.args[0])
+        {
+            return self.run(op, &[word]);
+        }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);
         let mut sources: Vec<Source> = inst.args.iter().map(|&arg| self.source(arg)).collect();
@@ -197,7 +273,7 @@ impl Selector<'_> {
     }
 
     fn quiet(&mut self, a: Val, max: isa::Op) -> Val {
-        self.cached(Derived::Quiet(a), |this| this.run(max, &[a, a]))
+        self.cached(Derived::Quiet(a, max), |this| this.run(max, &[a, a]))
     }
 
     /// Newton's method on scaled operands; the hardware's last two steps round correctly.

@@ -3,7 +3,7 @@
 use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::Op::*;
-use crate::mir::{File, Inst, Operand, Reg, Touches, imm};
+use crate::mir::{File, Inst, Operand, Touches, imm};
 use isowave_ir::{self as ir, Value};
 
 /// The offset and the size in dwords of each descriptor behind a handle, as HIP lays them out.
@@ -13,22 +13,11 @@ const SAMPLER: (i32, u8) = (48, 4);
 impl Selector<'_> {
     fn descriptor(&mut self, handle: Value, (offset, size): (i32, u8)) -> Operand {
         let handle = self.val(handle);
-        let first = self.cached(Derived::Descriptor(handle, offset), |this| {
+        self.cached_tuple(Derived::Descriptor(handle, offset), size, |this| {
             let base = this.in_file(handle, File::Scalar);
             this.scalar_load(base, Operand::Null, offset, size)
-                .dword(0)
-                .into()
-        });
-        Reg {
-            size,
-            ..first.low.reg().expect("a register")
-        }
+        })
         .into()
-    }
-
-    fn vector_of(&mut self, values: impl Iterator<Item = Value>) -> Operand {
-        let dwords: Vec<Operand> = values.map(|value| self.val(value).low).collect();
-        self.gather(&dwords, File::Vector).into()
     }
 
     /// The four channels. Only those that something uses are fetched.
@@ -43,7 +32,7 @@ impl Selector<'_> {
             return vec![imm(0); 4];
         }
         let level = Some(level).filter(|&level| self.func.as_const(level) != Some(0));
-        let address = self.vector_of(coordinates.iter().copied().chain(level));
+        let address = self.vector_of(&[coordinates, level.as_slice()].concat());
         let srcs = [
             address,
             self.descriptor(handle, IMAGE),
@@ -73,8 +62,7 @@ impl Selector<'_> {
 
     pub(super) fn store_texel(&mut self, inst: &ir::Inst) -> Option<Val> {
         let (channels, coordinates) = inst.args[1..].split_at(4);
-        let [data, address] =
-            [channels, coordinates].map(|values| self.vector_of(values.iter().copied()));
+        let [data, address] = [channels, coordinates].map(|values| self.vector_of(values));
         let srcs = [data, address, self.descriptor(inst.args[0], IMAGE)];
         self.push(Inst::new(image_store, &[], &srcs).with_image(0xf, coordinates.len()));
         None

@@ -14,7 +14,8 @@ const HIDDEN_BLOCK_SIZE: u32 = 12;
 
 #[derive(Default)]
 pub(super) struct Inputs {
-    /// The address of the arguments, the block ids, and the packed thread ids.
+    /// The address of the arguments, the block ids unless they are in trap registers, and the packed
+    /// thread ids.
     registers: Vec<Reg>,
     /// Arguments by dword.
     loaded: BTreeMap<u32, Operand>,
@@ -49,20 +50,21 @@ impl Selector<'_> {
         Some(start..start + size)
     }
 
-    pub(super) fn receive_inputs(&mut self) {
-        let first_id = self.interface.user_sgprs(self.chip);
-        let ids = (0..self.interface.block_axes).map(|axis| Reg::scalar(first_id + axis, 1));
-        for physical in [Reg::scalar(0, 2)]
-            .into_iter()
-            .chain(ids)
-            .chain([Reg::vector(0, 1)])
-        {
-            let tuple = self.program.new_tuple(physical.file, physical.size);
-            self.program.inputs.push((tuple, physical.index));
-            self.inputs.registers.push(tuple);
+    /// Gives a callee's return address.
+    pub(super) fn receive_inputs(&mut self) -> Option<Reg> {
+        for physical in self.interface.input_registers(self.chip) {
+            self.inputs.registers.push(self.program.new_fixed(physical));
         }
-        self.push(Inst::new(inputs, &self.inputs.all(), &[]));
+        let entry = Inst::new(inputs, &self.inputs.all(), &[]);
+        if self.id != self.module.entry {
+            return Some(self.enter(entry));
+        }
+        self.push(entry);
+        self.preload_arguments();
+        None
+    }
 
+    fn preload_arguments(&mut self) {
         let mut wanted = BTreeSet::new();
         self.func.walk_insts(self.func.body, |inst| {
             if let Some(bytes) = self
@@ -110,8 +112,19 @@ impl Selector<'_> {
         size: u8,
     ) -> Reg {
         let op = [s_load_b32, s_load_b64, s_load_b128, s_load_b256][size.ilog2() as usize];
-        let result = self.program.new_tuple(File::Scalar, size);
-        let load = Inst::new(op, &[result.into()], &[base, index]).with_imm(offset);
+        self.scalar_load_by(op, [base, index], offset)
+    }
+
+    pub(super) fn scalar_load_by(
+        &mut self,
+        op: crate::isa::Op,
+        address: [Operand; 2],
+        offset: i32,
+    ) -> Reg {
+        let result = self
+            .program
+            .new_tuple(File::Scalar, op.row().defs[0].size(1));
+        let load = Inst::new(op, &[result.into()], &address).with_imm(offset);
         self.push(Inst {
             touches: Touches::Invariant,
             ..load
@@ -156,6 +169,15 @@ impl Selector<'_> {
     pub(super) fn launch_value(&mut self, inst: &ir::Inst) -> Val {
         match (inst.op, inst.imm, self.module.kernel.block) {
             (Op::WaveSize, ..) => Val::word(self.chip.wave_size),
+            (Op::BlockId, Imm::Axis(axis), _) if self.chip.block_ids_in_ttmp => {
+                let (op, srcs): (_, &[Operand]) = match axis {
+                    0 => (s_mov_b32, &[Operand::Ttmp(9)]),
+                    1 => (s_and_b32, &[Operand::Ttmp(7), imm(0xffff)]),
+                    _ => (s_lshr_b32, &[Operand::Ttmp(7), imm(16)]),
+                };
+                let id = self.program.new_tuple(File::Scalar, 1);
+                self.finish(Inst::new(op, &[id.into()], srcs))
+            }
             (Op::BlockId, Imm::Axis(axis), _) => {
                 self.inputs.registers[1 + usize::from(axis)].into()
             }

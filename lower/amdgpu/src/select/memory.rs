@@ -3,11 +3,10 @@
 use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::{self, Op::*};
-use crate::mir::{File, Inst, Operand, Segment, Touches, imm};
-use isowave_ir::{self as ir, Imm, Mem, ObjectKind, Op, Space, Type, Value, Width};
+use crate::mir::{File, Inst, Operand, Reg, Segment, Touches, imm};
+use isowave_ir::{self as ir, Imm, ObjectKind, Op, Space, Type, Value, Width};
 
-/// Scalar loads take unsigned offsets below this, and shared-memory instructions below that.
-const SCALAR_OFFSETS: i64 = 1 << 20;
+/// Shared-memory instructions take unsigned offsets below this.
 const SHARED_OFFSETS: i64 = 1 << 16;
 
 /// A pointer as a sum that an instruction can form itself. The base of a global pointer is a
@@ -54,6 +53,10 @@ impl Selector<'_> {
                 start
             }
             (Op::PtrAdd, _) => self.advance(inst.result(), inst.args[0], inst.args[1]),
+            (Op::FromFlat, _) => match self.size(self.func.ty(inst.result())) {
+                1 => self.val(inst.args[0]).low.into(),
+                _ => self.val(inst.args[0]),
+            },
             _ => {
                 let pointer = self.val(inst.args[0]);
                 let aperture = match self.func.ty(inst.args[0]) {
@@ -127,10 +130,36 @@ impl Selector<'_> {
         (moved, rest as i32)
     }
 
+    /// A scratch access at `index + offset`. The hardware takes the register as unsigned, so unless
+    /// that `is_small` it must be a valid address itself.
+    pub(super) fn private_access(
+        &mut self,
+        op: isa::Op,
+        index: Operand,
+        offset: i64,
+        is_small: bool,
+    ) -> Inst {
+        let limit = if is_small && offset >= 0 {
+            self.chip.scratch_offsets.end
+        } else {
+            1
+        };
+        let (address, offset) = self.fit_offset(index.into(), offset, 0, limit);
+        let srcs = match address.low {
+            Operand::Const(0) => [Operand::Null, Operand::Null],
+            register if register.is_vector() => [register, Operand::Null],
+            _ => [Operand::Null, self.in_file(address, File::Scalar)],
+        };
+        Inst {
+            segment: Segment::Scratch,
+            ..Inst::new(op, &[], &srcs).with_imm(offset)
+        }
+    }
+
     /// An access with its address but no data. `ops` are for shared memory and for the rest.
-    pub(super) fn access(&mut self, ops: [isa::Op; 2], pointer: Value, mem: &Mem) -> Inst {
+    pub(super) fn access(&mut self, [shared, other]: [isa::Op; 2], inst: &ir::Inst) -> Inst {
+        let (pointer, mem) = (inst.args[0], inst.mem().expect("it is an access"));
         let space = self.func.ty(pointer).space().expect("a pointer");
-        let (val, parts) = (self.val(pointer), self.parts(pointer));
         let (offset, limit) = (i64::from(mem.offset), self.chip.global_offsets.end);
         let whole_offset = |parts: Parts| {
             i64::from(
@@ -138,132 +167,130 @@ impl Selector<'_> {
                     .wrapping_add(parts.base.bits().unwrap_or(0) as i32),
             )
         };
-        let mut inst = Inst::bare(ops[usize::from(space != Space::Shared)]);
-        (inst.srcs, inst.imm) = match (space, parts) {
+        let mut access = match (space, self.parts(pointer)) {
             (Space::Shared, Some(parts)) => {
                 let (address, offset) =
                     self.fit_offset(parts.index.into(), whole_offset(parts), 0, SHARED_OFFSETS);
-                (vec![self.in_file(address, File::Vector)], offset)
+                Inst::new(shared, &[], &[self.in_file(address, File::Vector)]).with_imm(offset)
             }
-            (Space::Private, Some(parts)) => {
-                inst.segment = Segment::Scratch;
-                // The hardware takes the register as unsigned, so it must be a valid address itself.
-                let whole = whole_offset(parts);
-                let limit = if parts.bound < 1 << 31 && whole >= 0 {
-                    limit
-                } else {
-                    1
-                };
-                let (address, offset) = self.fit_offset(parts.index.into(), whole, 0, limit);
-                let srcs = match address.low {
-                    Operand::Const(0) => vec![Operand::Null, Operand::Null],
-                    register if register.is_vector() => vec![register, Operand::Null],
-                    _ => vec![Operand::Null, self.in_file(address, File::Scalar)],
-                };
-                (srcs, offset)
-            }
+            (Space::Private, Some(parts)) => self.private_access(
+                other,
+                parts.index,
+                whole_offset(parts),
+                parts.bound < 1 << 31,
+            ),
             (Space::Global, Some(parts)) => {
                 let (base, offset) = self.fit_offset(parts.base, offset, -limit, limit);
-                (
-                    vec![
-                        self.in_file(parts.index.into(), File::Vector),
-                        self.in_file(base, File::Scalar),
-                    ],
-                    offset,
-                )
-            }
-            (Space::Global, None) => {
-                let (address, offset) = self.fit_offset(val, offset, -limit, limit);
-                (
-                    vec![self.in_file(address, File::Vector), Operand::Null],
-                    offset,
-                )
+                let index = self.in_file(parts.index.into(), File::Vector);
+                Inst::new(other, &[], &[index, self.in_file(base, File::Scalar)]).with_imm(offset)
             }
             _ => {
-                inst.segment = Segment::Flat;
-                // The space is chosen by the register alone, so the offset goes into it.
-                let (address, offset) = self.fit_offset(val, offset, 0, 1);
-                (
-                    vec![self.in_file(address, File::Vector), Operand::Null],
-                    offset,
-                )
+                // A flat access's space is chosen by the register alone, so the offset goes into it.
+                let (segment, lowest, limit) = match space {
+                    Space::Global => (Segment::Global, -limit, limit),
+                    _ => (Segment::Flat, 0, 1),
+                };
+                let (address, offset) = self.fit_offset(self.val(pointer), offset, lowest, limit);
+                let srcs = [self.in_file(address, File::Vector), Operand::Null];
+                Inst {
+                    segment,
+                    ..Inst::new(other, &[], &srcs).with_imm(offset)
+                }
             }
         };
-        inst.touches = match mem.object {
+        self.describe(&mut access, inst);
+        access
+    }
+
+    /// Says what an access touches, and how it is ordered and cached.
+    pub(super) fn describe(&self, access: &mut Inst, inst: &ir::Inst) {
+        let mem = inst.mem().expect("it is an access");
+        access.atomic = inst.op.is(ir::Flags::ATOMIC);
+        access.access = isa::Access {
+            order: mem.order,
+            scope: mem.scope,
+            coherent: mem.buffer.coherent,
+            streaming: mem.buffer.streaming,
+            indexed: false,
+        };
+        access.touches = match mem.object {
             _ if mem.invariant => Touches::Invariant,
             Some(object) => Touches::Object(object.0),
             None => Touches::Anything,
         };
-        inst
+    }
+
+    /// A load of memory that never changes, at a uniform address, if the scalar unit can do it.
+    fn constant_load(&mut self, inst: &ir::Inst, size: u8) -> Option<Reg> {
+        let (pointer, mem) = (inst.args[0], inst.mem()?);
+        let (op, unit) = match mem.width {
+            Width::Full => (
+                [s_load_b32, s_load_b64, s_load_b128][size.ilog2() as usize],
+                4,
+            ),
+            Width::U8 => (s_load_u8, 1),
+            Width::I8 => (s_load_i8, 1),
+            Width::U16 => (s_load_u16, 2),
+            Width::I16 => (s_load_i16, 2),
+        };
+        let is_constant =
+            mem.invariant && inst.op == Op::Load && self.func.ty(pointer) == Type::GLOBAL;
+        if !is_constant || !self.chip.has(op) {
+            return None;
+        }
+        let parts = self
+            .parts(pointer)
+            .filter(|parts| !parts.index.is_vector())?;
+        // The hardware drops the low bits of each part of the address.
+        let is_aligned = mem.offset % unit == 0;
+        let has_index = is_aligned
+            && parts.index != imm(0)
+            && mem
+                .object
+                .is_some_and(|object| self.is_start(parts.base, object));
+        let (base, index) = match has_index {
+            true => (parts.base, self.in_file(parts.index.into(), File::Scalar)),
+            false => (self.val(pointer), Operand::Null),
+        };
+        let limit = if is_aligned {
+            self.chip.scalar_offsets.end
+        } else {
+            1
+        };
+        let (base, offset) = self.fit_offset(base, mem.offset.into(), 0, limit);
+        let base = self.in_file(base, File::Scalar);
+        Some(self.scalar_load_by(op, [base, index], offset))
     }
 
     pub(super) fn load(&mut self, inst: &ir::Inst) -> Vec<Operand> {
-        let (pointer, mem) = (inst.args[0], inst.mem().expect("a load is an access"));
         let size = self.size(self.func.ty(inst.result())) * inst.results.len() as u8;
-        let is_constant =
-            mem.invariant && mem.width == Width::Full && self.func.ty(pointer) == Type::GLOBAL;
-        let result = match self
-            .parts(pointer)
-            .filter(|parts| is_constant && !parts.index.is_vector())
-        {
-            Some(parts) => {
-                let (base, offset) =
-                    self.fit_offset(parts.base, mem.offset.into(), 0, SCALAR_OFFSETS);
-                // The hardware drops the low two bits of each part of the address.
-                let aligned_base = mem
-                    .object
-                    .is_some_and(|object| self.is_start(parts.base, object));
-                let (base, index, offset) =
-                    if aligned_base && mem.offset % 4 == 0 && parts.index != imm(0) {
-                        (base, self.in_file(parts.index.into(), File::Scalar), offset)
-                    } else {
-                        let (lowest, limit) = (
-                            0,
-                            if mem.offset % 4 == 0 {
-                                SCALAR_OFFSETS
-                            } else {
-                                1
-                            },
-                        );
-                        let (base, offset) =
-                            self.fit_offset(self.val(pointer), mem.offset.into(), lowest, limit);
-                        (base, Operand::Null, offset)
-                    };
-                let base = self.in_file(base, File::Scalar);
-                self.scalar_load(base, index, offset, size)
-            }
-            None => {
-                let ops = match (mem.width, size) {
-                    (Width::U8, _) => [ds_load_u8, mem_load_u8],
-                    (Width::I8, _) => [ds_load_i8, mem_load_i8],
-                    (Width::U16, _) => [ds_load_u16, mem_load_u16],
-                    (Width::I16, _) => [ds_load_i16, mem_load_i16],
-                    (_, 1) => [ds_load_b32, mem_load_b32],
-                    (_, 2) => [ds_load_b64, mem_load_b64],
-                    _ => [ds_load_b128, mem_load_b128],
-                };
-                let mut load = self.access(ops, pointer, mem);
-                let result = self.program.new_tuple(File::Vector, size);
-                load.defs.push(result.into());
-                load.atomic = inst.op == Op::AtomicLoad;
-                self.push(load);
-                result
-            }
-        };
+        let result = self.constant_load(inst, size).unwrap_or_else(|| {
+            let ops = match (inst.mem().expect("a load is an access").width, size) {
+                (Width::U8, _) => [ds_load_u8, mem_load_u8],
+                (Width::I8, _) => [ds_load_i8, mem_load_i8],
+                (Width::U16, _) => [ds_load_u16, mem_load_u16],
+                (Width::I16, _) => [ds_load_i16, mem_load_i16],
+                (_, 1) => [ds_load_b32, mem_load_b32],
+                (_, 2) => [ds_load_b64, mem_load_b64],
+                _ => [ds_load_b128, mem_load_b128],
+            };
+            let mut load = self.access(ops, inst);
+            let result = self.program.new_tuple(File::Vector, size);
+            load.defs.push(result.into());
+            self.push(load);
+            result
+        });
         (0..size).map(|n| result.dword(n).into()).collect()
     }
 
     /// Whether `base` is the start of `object`, and that is aligned to a dword.
-    fn is_start(&self, base: Val, object: ir::Object) -> bool {
+    pub(super) fn is_start(&self, base: Val, object: ir::Object) -> bool {
         self.module.objects[object].align >= 4 && self.starts.get(&object) == Some(&base)
     }
 
     pub(super) fn store(&mut self, inst: &ir::Inst) -> Option<Val> {
         let mem = inst.mem().expect("a store is an access");
-        let dwords: Vec<Operand> = inst.args[1..]
-            .iter()
-            .flat_map(|&arg| self.val(arg).dwords())
-            .collect();
+        let dwords = self.dwords_of(&inst.args[1..]);
         let ops = match (mem.width, dwords.len()) {
             (Width::U8 | Width::I8, _) => [ds_store_b8, mem_store_b8],
             (Width::U16 | Width::I16, _) => [ds_store_b16, mem_store_b16],
@@ -271,12 +298,8 @@ impl Selector<'_> {
             (_, 2) => [ds_store_b64, mem_store_b64],
             _ => [ds_store_b128, mem_store_b128],
         };
-        let mut store = self.access(ops, inst.args[0], mem);
-        store.srcs.push(match inst.args[1..] {
-            [value] => self.in_file(self.val(value), File::Vector),
-            _ => self.gather(&dwords, File::Vector).into(),
-        });
-        store.atomic = inst.op == Op::AtomicStore;
+        let mut store = self.access(ops, inst);
+        store.srcs.push(self.vector_of(&inst.args[1..]));
         self.push(store);
         None
     }

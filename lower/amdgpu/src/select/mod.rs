@@ -7,23 +7,31 @@
 
 mod atomic;
 mod bounds;
+mod buffer;
+mod call;
 mod compare;
 mod control;
 mod emit;
+mod exchange;
 mod float;
 mod image;
 mod inputs;
 mod integer;
+mod lanes;
 mod memory;
 mod ordering;
 mod structure;
 mod wave;
 mod wide;
 
+pub use call::Callee;
+
 use crate::interface::Interface;
-use crate::mir::{Block, BlockId, Operand, Program, Reg, imm};
+use crate::mir::{Block, BlockId, File, Operand, Program, Reg, imm};
 use crate::target::Chip;
-use isowave_ir::{self as ir, Def, Divergence, Error, Function, Module, Op, Table, Type, Value};
+use isowave_ir::{
+    self as ir, Def, Divergence, Error, Func, Function, Module, Op, Table, Type, Uniformity, Value,
+};
 use rustc_hash::FxHashMap;
 
 /// A value as one or two dwords, each a register or a constant of its own.
@@ -111,15 +119,30 @@ pub enum Aim {
     Speed,
     /// Constants and copies are made again at each use, and never moved out of a loop.
     FewRegisters,
+    /// Also keeps uniform numbers in vector registers, whose spills never run out of room.
+    FewScalars,
+}
+
+/// What is the same for all the functions of a kernel.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub interface: &'a Interface,
+    pub chip: &'a Chip,
+    /// Those that have been allocated.
+    pub callees: &'a Table<Func, Callee>,
 }
 
 struct Selector<'a> {
     aim: Aim,
     module: &'a Module,
+    id: Func,
     func: &'a Function,
+    callees: &'a Table<Func, Callee>,
     chip: &'a Chip,
     interface: &'a Interface,
     divergence: Divergence,
+    lanes: lanes::Lanes,
     uses: Table<Value, u32>,
     values: Table<Value, Option<Val>>,
     /// An upper bound on each integer, read as unsigned.
@@ -135,22 +158,26 @@ struct Selector<'a> {
     loc: ir::Loc,
 }
 
-pub fn select(
-    module: &Module,
-    interface: &Interface,
-    chip: &Chip,
-    aim: Aim,
-) -> Result<Program, Error> {
-    let func = module.entry();
+pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
+    let Context {
+        module,
+        interface,
+        chip,
+        callees,
+    } = context;
+    let func = &module.functions[id];
     let divergence = Divergence::of(func);
     let mut selector = Selector {
         aim,
         module,
+        id,
         func,
+        callees,
         chip,
         interface,
         flow: control::Flow::new(structure::Structure::of(func, &divergence)),
         divergence,
+        lanes: lanes::Lanes::of(func, chip.wave_size),
         uses: func.use_counts(),
         values: Table::filled(func.values.len(), None),
         bounds: Table::filled(func.values.len(), u64::MAX),
@@ -160,14 +187,17 @@ pub fn select(
         cache: emit::Cache::default(),
         inputs: inputs::Inputs::default(),
         program: Program {
-            blocks: vec![Block::default()],
+            blocks: vec![Block {
+                in_step: id == module.entry,
+                ..Block::default()
+            }],
             ..Program::default()
         },
         current: BlockId(0),
         loc: ir::Loc::KERNEL,
     };
-    selector.receive_inputs();
-    selector.function()?;
+    let return_address = selector.receive_inputs();
+    selector.function(return_address)?;
     Ok(selector.program)
 }
 
@@ -198,9 +228,10 @@ impl Selector<'_> {
     fn instruction(&mut self, inst: &ir::Inst) -> Result<(), Error> {
         self.loc = inst.loc;
         let result = match inst.op {
-            Op::Load | Op::Param | Op::Sample => {
+            Op::Load | Op::BufferLoad | Op::Param | Op::Sample => {
                 let dwords = match inst.op {
                     Op::Load => self.load(inst),
+                    Op::BufferLoad => self.buffer_load(inst),
                     Op::Param => self.param(inst),
                     _ => self.sample(inst),
                 };
@@ -218,12 +249,14 @@ impl Selector<'_> {
                 return Ok(());
             }
             Op::Store => self.store(inst),
+            Op::BufferStore => self.buffer_store(inst),
+            Op::Call => self.call(inst),
             Op::ImageStore => self.store_texel(inst),
             op if op.is(ir::Flags::DEMAND) => None,
             Op::Assert => self.assert(inst),
             Op::Barrier | Op::BarrierShared | Op::Fence => self.synchronise(inst),
-            op if op.is(ir::Flags::ATOMIC) => self.atomic(inst)?,
-            Op::Call | Op::GlobalId | Op::WaveId => {
+            op if op.is(ir::Flags::ATOMIC) => self.atomic(inst),
+            Op::GlobalId | Op::WaveId | Op::HasSamplers | Op::HasBuffers => {
                 let message = format!("`{}` reached the AMD back end unexpanded", inst.op.name());
                 return Err(Error::new(inst.loc, message));
             }
@@ -242,10 +275,32 @@ impl Selector<'_> {
                 val.high = imm(0);
             }
         }
-        if !self.divergence.is_divergent(result) {
+        self.define_as(result, val);
+    }
+
+    fn define_as(&mut self, value: Value, mut val: Val) {
+        if self.aim == Aim::FewScalars && self.func.ty(value) != Type::Bool {
+            for dword in [&mut val.low, &mut val.high] {
+                if dword.reg().is_some() {
+                    *dword = self.in_file((*dword).into(), File::Vector);
+                }
+            }
+        }
+        self.mark_as(value, val);
+        self.values[value] = Some(val);
+    }
+
+    /// Gives registers the marks that the IR's analysis gives `value`.
+    fn mark_as(&mut self, value: Value, val: Val) {
+        let level = self.divergence.value(value);
+        if !level.is_divergent() {
             self.mark_uniform(val);
         }
-        self.values[result] = Some(val);
+        if level == Uniformity::Block && self.func.ty(value) != Type::Bool {
+            for reg in val.dwords().filter_map(Operand::reg) {
+                self.program.virtuals[reg.index as usize].block_uniform = true;
+            }
+        }
     }
 
     fn computation(&mut self, inst: &ir::Inst) -> Val {
@@ -255,16 +310,16 @@ impl Selector<'_> {
             ThreadId | BlockId | BlockDim | GridDim | WaveSize | StatusPtr => {
                 self.launch_value(inst)
             }
-            Addr | Alloca | PtrAdd | ToFlat => self.pointer(inst),
+            Addr | Alloca | PtrAdd | ToFlat | FromFlat => self.pointer(inst),
             LaneId | Shuffle | ShuffleXor | ShuffleUp | ShuffleDown | First | Uniform | Ballot
             | BlockUniform | ActiveMask | ShuffleAmong | BallotAmong => self.wave(inst),
             Eq | Ne | LtU | LeU | LtS | LeS | FEq | FNe | FLt | FLe => self.compare(inst),
             Select => self.select(inst),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
-            Bitcast => self.val(inst.args[0]),
+            Bitcast | GlobalAt | ConstantAt => self.val(inst.args[0]),
             FToS | FToU | FToHalf => self.float(inst),
             _ if ty.is_float() => self.float(inst),
-            _ if ty == Type::I64 || self.func.ty(inst.args[0]) == Type::I64 => self.wide(inst),
+            _ if ty == Type::I64 || self.func.ty(inst.args[0]).bits() == 64 => self.wide(inst),
             _ => self.integer(inst).into(),
         }
     }

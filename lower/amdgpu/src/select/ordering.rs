@@ -4,7 +4,7 @@
 use super::{Selector, Val};
 use crate::isa::{Access, Op::*};
 use crate::mir::{Inst, Operand};
-use isowave_ir::{self as ir, Error, Op};
+use isowave_ir::{self as ir, Op};
 
 /// `access` with the order and the scope of `inst`.
 fn ordered(access: Access, inst: &ir::Inst) -> Access {
@@ -29,8 +29,8 @@ impl Selector<'_> {
         None
     }
 
-    pub(super) fn atomic(&mut self, inst: &ir::Inst) -> Result<Option<Val>, Error> {
-        let result = match inst.op {
+    pub(super) fn atomic(&mut self, inst: &ir::Inst) -> Option<Val> {
+        match inst.op {
             Op::AtomicStore => self.store(inst),
             Op::AtomicLoad => {
                 let dwords = self.load(inst);
@@ -39,23 +39,7 @@ impl Selector<'_> {
                     high: dwords.get(1).copied().unwrap_or(Operand::Null),
                 })
             }
-            _ => self.update(inst)?,
-        };
-        let insts = &mut self.program.blocks[self.current.index()].insts;
-        let access = insts
-            .iter_mut()
-            .rfind(|inst| inst.atomic)
-            .expect("it was selected");
-        access.access = ordered(access.access, inst);
-        // The scheduler moves nothing across this.
-        if access.access.order != ir::Order::Relaxed {
-            let at = insts
-                .iter()
-                .rposition(|inst| inst.atomic)
-                .expect("it was selected");
-            insts.insert(at, Inst::bare(drain));
-            insts.insert(at + 2, Inst::bare(drain));
+            _ => self.update(inst),
         }
-        Ok(result)
     }
 }

@@ -27,7 +27,8 @@ pub(super) struct Join {
 pub(super) struct Structure {
     pub ends: Table<Label, Join>,
     pub heads: Table<Label, Join>,
-    /// Constructs after which the kernel only returns.
+    pub returns: Join,
+    /// Constructs after which the function only returns, with no results.
     pub is_last: Table<Label, bool>,
 }
 
@@ -62,9 +63,11 @@ impl Structure {
         let mut structure = Structure {
             ends: joins.clone(),
             heads: joins,
+            returns: Join::default(),
             is_last,
         };
-        structure.region(func, divergence, func.body);
+        let mut jumps = structure.region(func, divergence, func.body);
+        structure.returns = close(&mut jumps, Target::Return);
         structure
     }
 
@@ -98,7 +101,9 @@ impl Structure {
             let Stmt::Construct(label) = stmt else {
                 continue;
             };
-            self.is_last[label] = at + 1 == region.stmts.len() && exit == Some(Target::Return);
+            self.is_last[label] = at + 1 == region.stmts.len()
+                && exit == Some(Target::Return)
+                && func.results.is_empty();
             let construct = &func.constructs[label];
             let guard = match construct.kind {
                 Kind::If {

@@ -1,13 +1,17 @@
 //! Operations across the lanes of a wave. A lane that is read must be active.
 
 use super::{Selector, Val};
-use crate::isa::{Dpp, Lanes, Op::*};
-use crate::mir::{File, Inst, Operand, imm};
+use crate::isa::Op::*;
+use crate::mir::{Operand, imm};
 use isowave_ir::{self as ir, Op};
 
 impl Selector<'_> {
     fn lane(&mut self) -> Operand {
-        self.run32(v_mbcnt_lo_u32_b32, [imm(u32::MAX), imm(0)])
+        let low = self.run32(v_mbcnt_lo_u32_b32, [imm(u32::MAX), imm(0)]);
+        match self.chip.wave_size {
+            32 => low,
+            _ => self.run32(v_mbcnt_hi_u32_b32, [imm(u32::MAX), low]),
+        }
     }
 
     pub(super) fn wave(&mut self, inst: &ir::Inst) -> Val {
@@ -39,41 +43,31 @@ impl Selector<'_> {
             }
             // Every lane has the same.
             _ if !a.is_vector() => a,
-            (op, None) => {
-                let mut read = self.build(v_readfirstlane_b32, &[a]);
-                read.trusts_sources = op != Op::First;
-                self.finish(read)
+            (op, None) => match self.end_of_reduction(inst.args[0]) {
+                Some(total) => total.into(),
+                None if op == Op::First => self.run(v_readfirstlane_b32, &[a]),
+                None => self.vouched(a.low).into(),
+            },
+            (_, Some(b)) if among => self.shuffle(Op::Shuffle, a.low, b.low).into(),
+            (op, Some(b)) => {
+                let fixed = self.fixed_shuffle(inst);
+                fixed
+                    .unwrap_or_else(|| self.shuffle(op, a.low, b.low))
+                    .into()
             }
-            (op, Some(b)) => self
-                .shuffle(if among { Op::Shuffle } else { op }, a.low, b.low)
-                .into(),
         }
     }
 
+    /// Any shuffle at all, through the crossbar of shared memory.
     fn shuffle(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
         let last = self.chip.wave_size - 1;
-        let source = match (op, b.constant().map(|bits| bits as u32 & last)) {
-            (Op::Shuffle, Some(lane)) => return self.run32(v_readlane_b32, [a, imm(lane)]),
-            (Op::Shuffle, _) if !b.is_vector() => return self.run32(v_readlane_b32, [a, b]),
-            (Op::Shuffle, _) => b,
-            (_, Some(0)) => return a,
-            (Op::ShuffleXor, Some(mask @ ..16)) => {
-                let result = self.program.new_tuple(File::Vector, 1).into();
-                self.push(Inst {
-                    dpp: Some(Dpp::new(Lanes::Xor(mask as u8))),
-                    ..Inst::new(v_mov_b32, &[result], &[a])
-                });
-                return result;
+        let source = match op {
+            Op::Shuffle if b.is_vector() => b,
+            Op::Shuffle => {
+                let lane = b.constant().map_or(b, |lane| imm(lane as u32 & last));
+                return self.run32(v_readlane_b32, [a, lane]);
             }
-            (Op::ShuffleXor, Some(mask @ ..32)) => {
-                // A nibble for each lane of a row names a lane of the other row.
-                let flip = mask % 16 * 0x1111_1111;
-                return self.run32(
-                    v_permlanex16_b32,
-                    [a, imm(0x7654_3210 ^ flip), imm(0xfedc_ba98 ^ flip)],
-                );
-            }
-            (Op::ShuffleXor, _) => {
+            Op::ShuffleXor => {
                 let lane = self.lane();
                 self.binary(Op::Xor, lane, b)
             }

@@ -1,8 +1,8 @@
 //! 64-bit integer operations, mostly as pairs of 32-bit ones.
 
 use super::{Selector, Val};
-use crate::isa::Op::*;
-use crate::mir::{Operand, imm};
+use crate::isa::{Kind, Op::*, inline_code, is_encodable};
+use crate::mir::{File, Operand, imm};
 use isowave_ir::{self as ir, Op, Value};
 
 /// Two dwords whose 64-bit product is some value.
@@ -127,6 +127,9 @@ impl Selector<'_> {
                 && self.uses[product] == 1
             {
                 let (index, amount) = (self.val(index), amount as u32);
+                if amount <= 4 && self.chip.has(v_lshl_add_u64) {
+                    return self.run(v_lshl_add_u64, &[index, Val::word(amount), addend]);
+                }
                 let sum = self.multiply_add(
                     Factors {
                         a: index.low,
@@ -145,6 +148,54 @@ impl Selector<'_> {
         self.carry_chain(Op::Add, self.val(a), self.val(b))
     }
 
+    /// Whether `val` can be a 64-bit scalar operand with no move, or none in the current loop.
+    fn is_scalar_pair(&self, val: Val) -> bool {
+        self.as_run(&[val.low, val.high], File::Scalar).is_some()
+            || val.bits().is_some_and(|bits| is_encodable(bits, Kind::U64))
+            || self.flow.is_invariant(val)
+    }
+
+    /// An addition or a subtraction in one instruction, where the chip has it and moves do not spoil it.
+    fn sum_at_once(&mut self, op: Op, a: Val, b: Val) -> Option<Val> {
+        if !a.is_vector() && !b.is_vector() {
+            let op = if op == Op::Add {
+                s_add_nc_u64
+            } else {
+                s_sub_nc_u64
+            };
+            let suits = self.chip.has(op) && self.is_scalar_pair(a) && self.is_scalar_pair(b);
+            return suits.then(|| self.run(op, &[a, b]));
+        }
+        let is_literal = |val: Val| {
+            val.bits()
+                .is_some_and(|bits| inline_code(bits, Kind::B64).is_none())
+        };
+        if op != Op::Add
+            || !self.chip.has(v_lshl_add_u64)
+            || is_literal(b) && !self.flow.is_in_loop()
+        {
+            return None;
+        }
+        let is_extended =
+            |val: &Val| val.is_narrow() && val.is_vector() && !self.flow.is_invariant(*val);
+        Some(
+            match [(a, b), (b, a)]
+                .into_iter()
+                .find(|pair| is_extended(&pair.0))
+            {
+                Some((narrow, other)) => self.multiply_add(
+                    Factors {
+                        a: narrow.low,
+                        b: imm(1),
+                        signed: false,
+                    },
+                    other,
+                ),
+                None => self.run(v_lshl_add_u64, &[a, Val::word(0), b]),
+            },
+        )
+    }
+
     /// An addition or a subtraction.
     pub(super) fn carry_chain(&mut self, op: Op, a: Val, b: Val) -> Val {
         if b.low == imm(0) {
@@ -152,6 +203,9 @@ impl Selector<'_> {
                 low: a.low,
                 high: self.binary(op, a.high, b.high),
             };
+        }
+        if let Some(sum) = self.sum_at_once(op, a, b) {
+            return sum;
         }
         let (lows, highs) = ([a.low.into(), b.low.into()], [a.high.into(), b.high.into()]);
         let (low, high) = if a.is_vector() || b.is_vector() {
@@ -180,6 +234,9 @@ impl Selector<'_> {
 
     fn multiply(&mut self, result: Value, a: Val, b: Val) -> Val {
         let exact = self.factors(result);
+        if exact.is_none() && !a.is_vector() && !b.is_vector() && self.chip.has(s_mul_u64) {
+            return self.run(s_mul_u64, &[a, b]);
+        }
         let factors = exact.unwrap_or(Factors {
             a: a.low,
             b: b.low,

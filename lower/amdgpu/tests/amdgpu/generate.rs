@@ -1,12 +1,14 @@
 //! Random kernels with nested, divergent control flow, in which threads never communicate.
 
-use crate::harness::{BY_VALUE, INPUT, OUTPUT, address, module};
+mod calls;
+mod memory;
+
+use crate::harness::{INPUT, OUTPUT, address, module};
 use crate::operations::{apply, interesting, observable, signatures};
 use fastrand::Rng;
 use isowave_ir::Type::{Bool, F32, F64, I32, I64};
 use isowave_ir::{
-    Builder, Exit, Flags, Imm, Label, Mem, Module, Object, Op, Order, Site, Type, Unroll, Value,
-    Width,
+    Builder, Exit, Function, Imm, Label, Mem, Module, Object, Op, Site, Type, Unroll, Value, Width,
 };
 
 pub const THREADS: u32 = 40;
@@ -33,7 +35,15 @@ struct Generator {
     open: Vec<Open>,
     /// The thread's own global, shared and private memory.
     own: Vec<Value>,
+    /// The input and a table of constants.
     tables: Vec<Value>,
+    /// The output, and the offset of the thread's share in it.
+    output: [Value; 2],
+    /// Values that are certainly uniform.
+    uniforms: Vec<Value>,
+    /// The functions that have been made. The first stands for the kernel.
+    functions: Vec<Function>,
+    is_callee: bool,
     budget: i32,
     panics: bool,
     /// Little but control flow, on conditions and flags that change from round to round.
@@ -93,139 +103,6 @@ impl Generator {
         self.with(op, bits, 0)
     }
 
-    fn advance(&mut self, pointer: Value, mut offset: Value) -> Value {
-        if self.b.ty(pointer).bits() == 64 {
-            offset = self.b.op(Op::ZExt, &[offset]);
-        }
-        self.b.op(Op::PtrAdd, &[pointer, offset])
-    }
-
-    /// An aligned place for `size` bytes among the first `limit` after `start`.
-    fn place(&mut self, start: Value, limit: u32, size: u32, uniform: bool) -> (Value, Mem) {
-        let (index, half) = (self.value(I32, uniform), u64::from(limit / 2));
-        let index = self.with(Op::And, index, (half - 1) & !u64::from(size - 1));
-        let mut pointer = self.advance(start, index);
-        let mut offset = self.random.i32(0..=half as i32 / size as i32) * size as i32;
-        if self.b.ty(pointer) != Type::FLAT && self.random.u32(..4) == 0 {
-            let detour = self.random.i32(-70_000..70_000) >> self.random.u32(..16);
-            let step = self.b.constant(
-                if self.b.ty(pointer).bits() == 64 {
-                    I64
-                } else {
-                    I32
-                },
-                detour as u64,
-            );
-            (pointer, offset) = (self.b.op(Op::PtrAdd, &[pointer, step]), offset - detour);
-        }
-        (pointer, Mem::new(Width::Full, offset, size))
-    }
-
-    fn memory(&mut self, uniform: bool) {
-        let ty = self.random.choice([I32, I32, I64]).unwrap();
-        let count = self.random.choice([1, 1, 2, 16 / ty.bytes()]).unwrap();
-        let narrow = ty == I32 && count == 1 && self.random.bool();
-        let width = if narrow {
-            self.random
-                .choice([Width::U8, Width::I8, Width::U16, Width::I16])
-                .unwrap()
-        } else {
-            Width::Full
-        };
-        let (types, size) = (vec![ty; count as usize], width.bytes(ty) * count);
-        let own = self.own[self.random.usize(..self.own.len())];
-        let (op, args, mem, results) = match self.random.u32(..7) {
-            0 => {
-                let size = width.bytes(ty);
-                let offset = BY_VALUE.0 + self.random.u32(..BY_VALUE.1 / size) * size;
-                (
-                    Op::Param,
-                    Vec::new(),
-                    Mem::new(width, offset as i32, size),
-                    vec![ty],
-                )
-            }
-            1 | 2 => {
-                let n = self.random.usize(..2);
-                let (pointer, mem) =
-                    self.place(self.tables[n], [INPUT_BYTES as u32, 64][n], size, uniform);
-                (
-                    Op::Load,
-                    vec![pointer],
-                    Mem {
-                        width,
-                        invariant: true,
-                        object: Some([INPUT, Object(4)][n]),
-                        ..mem
-                    },
-                    types,
-                )
-            }
-            3 | 4 => {
-                let (pointer, mem) = self.place(own, WORKSPACE, size, uniform);
-                (Op::Load, vec![pointer], Mem { width, ..mem }, types)
-            }
-            5 => {
-                let (pointer, mem) = self.place(own, WORKSPACE, size, uniform);
-                let width = [Width::U8, Width::U16, Width::Full][size.min(4) as usize / 2];
-                (
-                    Op::Store,
-                    [vec![pointer], self.values(&types, false)].concat(),
-                    Mem { width, ..mem },
-                    Vec::new(),
-                )
-            }
-            _ => {
-                return self.atomic(
-                    own,
-                    if self.b.ty(own) == Type::FLAT {
-                        I32
-                    } else {
-                        ty
-                    },
-                );
-            }
-        };
-        let results = self.b.inst(op, Imm::Mem(mem), &args, &results);
-        self.scope.extend(
-            results
-                .iter()
-                .map(|value| (value, op == Op::Param || uniform && mem.invariant)),
-        );
-    }
-
-    fn atomic(&mut self, own: Value, ty: Type) {
-        let is_integer =
-            |op: &Op| op.is(Flags::ATOMIC) && !matches!(op, Op::Fence | Op::AtomicFAdd);
-        let op = self
-            .random
-            .choice(
-                Op::ALL
-                    .iter()
-                    .copied()
-                    .filter(is_integer)
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap();
-        let (pointer, mem) = self.place(own, WORKSPACE, ty.bytes(), false);
-        let order = self.random.choice([Order::Relaxed, Order::SeqCst]).unwrap();
-        let mut args = vec![pointer];
-        if op == Op::AtomicCas {
-            args.push(if self.random.bool() {
-                self.b.load(ty, pointer, mem)
-            } else {
-                self.value(ty, false)
-            });
-        }
-        args.extend((op != Op::AtomicLoad).then(|| self.value(ty, false)));
-        let results = Vec::from_iter((op != Op::AtomicStore).then_some(ty));
-        let results = self
-            .b
-            .inst(op, Imm::Mem(Mem { order, ..mem }), &args, &results);
-        self.scope
-            .extend(results.iter().map(|value| (value, false)));
-    }
-
     /// Mixes a value into a slot of the thread's log, so that every visit shows.
     fn log(&mut self, value: Value) {
         let value = observable(&mut self.b, value);
@@ -260,6 +137,7 @@ impl Generator {
         let uniform = self.random.u32(..3) == 0;
         let choice = self.random.u32(..20);
         match choice {
+            _ if self.functions.len() > 1 && self.random.u32(..12) == 0 => self.call(),
             0..10 if self.branchy && self.open.len() < 5 && self.budget > 0 => {
                 self.construct(uniform)
             }
@@ -337,7 +215,7 @@ impl Generator {
         }
         let (far, may_continue) = (self.random.usize(..self.open.len()), self.random.bool());
         let exit = match self.random.u32(..24) {
-            0 if self.open.len() > 1 => Exit::Return(Vec::new()),
+            0 if self.open.len() > 1 => self.returning(),
             1..8 => self.leave(far, may_continue, uniform),
             _ => self.leave(self.open.len() - 1, true, uniform),
         };
@@ -417,7 +295,7 @@ pub fn generate(seed: u64) -> Module {
         random.u32(..5) == 0,
         Builder::new("test", &[], &[]),
     );
-    let (scope, open, own, tables) = Default::default();
+    let (scope, open, own, tables, uniforms) = Default::default();
     let mut g = Generator {
         random,
         b,
@@ -425,6 +303,10 @@ pub fn generate(seed: u64) -> Module {
         open,
         own,
         tables,
+        output: [Value(0); 2],
+        uniforms,
+        functions: vec![module.entry().clone()],
+        is_callee: false,
         budget,
         panics,
         branchy: seed % 2 == 1,
@@ -460,6 +342,9 @@ pub fn generate(seed: u64) -> Module {
             g.with(Op::Mul, index, OWN_BYTES.into()),
         );
         let own = g.advance(start, offset);
+        if object == OUTPUT {
+            g.output = [start, offset];
+        }
         for at in (0..WORKSPACE as i32).step_by(16) {
             g.b.inst(
                 Op::Store,
@@ -477,6 +362,15 @@ pub fn generate(seed: u64) -> Module {
     g.tables = [INPUT, Object(4)]
         .map(|object| address(&mut g.b, object, Type::GLOBAL))
         .into();
+    let flags = [g.with(Op::LtS, seeded, 0), g.with(Op::Eq, block, 0)];
+    let wide = [
+        g.b.op(Op::Pair, &[seeded, block]),
+        g.b.convert(Op::SToF, seeded, F64),
+    ];
+    g.uniforms = [[block, seeded], flags, wide].concat();
+    for _ in 0..(seed % 6).saturating_sub(2) {
+        g.callee();
+    }
 
     while g.budget > 0 {
         g.statement();
@@ -489,5 +383,8 @@ pub fn generate(seed: u64) -> Module {
         g.construct(false);
     }
     *module.entry_mut() = g.b.finish();
+    for function in g.functions.into_iter().skip(1) {
+        module.functions.push(function);
+    }
     module
 }

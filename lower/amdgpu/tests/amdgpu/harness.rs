@@ -1,6 +1,6 @@
 //! Runs a kernel whose parameters are an input buffer, an output buffer and the input's first bytes.
 
-use isowave_amdgpu::{Options, Output, compile};
+use isowave_amdgpu::{CHIPS, Options, Output, compile};
 use isowave_emu::{Launch, Memory};
 use isowave_ir::{Builder, Imm, Module, Object, Op, Type, Value, parse, verify};
 
@@ -20,9 +20,14 @@ object @1 align 16 writable 8
 /// A module from the rest of its `kernel` line, further declarations, and the statements of its
 /// function, which can use `%in`, `%out` and the thread's index `%t`.
 pub fn module(attributes: &str, declarations: &str, body: &str) -> Module {
+    with_callees(attributes, declarations, body, "")
+}
+
+/// The same with further functions, which are numbered from 1.
+pub fn with_callees(attributes: &str, declarations: &str, body: &str, callees: &str) -> Module {
     let text = format!(
         "kernel \"test\" entry 0 {attributes}{HEADER}{declarations}\nfn \"test\"() {{\n\
-         %in: global = addr @0\n%out: global = addr @1\n%t: i32 = thread_id x\n{body}\nreturn\n}}\n"
+         %in: global = addr @0\n%out: global = addr @1\n%t: i32 = thread_id x\n{body}\nreturn\n}}\n{callees}"
     );
     let module = parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     verify(&module).unwrap_or_else(|error| panic!("{error}\n{text}"));
@@ -44,6 +49,25 @@ pub fn checked() -> Options {
         assembly: true,
         ..Options::default()
     }
+}
+
+/// `options` for a chip of each family.
+pub fn on_each(options: Options) -> [Options; 3] {
+    CHIPS.map(|target| Options { target, ..options })
+}
+
+pub fn listing(module: &Module, options: &Options) -> String {
+    let compiled = compile(module, options).unwrap_or_else(|error| panic!("{error}\n{module}"));
+    compiled.assembly.unwrap()
+}
+
+/// The instructions of a listing whose names start with `prefix`.
+pub fn lines<'a>(listing: &'a str, prefix: &str) -> Vec<&'a str> {
+    listing
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.starts_with(prefix))
+        .collect()
 }
 
 pub struct Job<'a> {

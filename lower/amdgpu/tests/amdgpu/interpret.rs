@@ -3,8 +3,8 @@
 use crate::harness::{BY_VALUE, INPUT, Job, OUTPUT, run};
 use isowave_amdgpu::{Options, Output};
 use isowave_ir::{
-    Def, Exit, Flags, Imm, Inst, Kind, Module, ObjectKind, Op, Region, Stmt, Table, Type, Value,
-    Width, eval,
+    Def, Exit, Flags, Function, Imm, Inst, Kind, Mem, Module, ObjectKind, Op, Region, Stmt, Table,
+    Type, Value, Width, eval,
 };
 
 /// A pointer is its object's number above this many bits of offset.
@@ -12,6 +12,7 @@ const OFFSET_BITS: u32 = 24;
 
 struct Thread<'a> {
     module: &'a Module,
+    func: &'a Function,
     job: &'a Job<'a>,
     ids: [u32; 2],
     values: Table<Value, u64>,
@@ -34,7 +35,7 @@ fn extend(bytes: &[u8], width: Width) -> u64 {
 
 impl<'a> Thread<'a> {
     fn get(&self, values: &[Value]) -> Vec<u64> {
-        let get = |&value: &Value| match self.module.entry().values[value].def {
+        let get = |&value: &Value| match self.func.values[value].def {
             Def::Const(bits) => bits,
             _ => self.values[value],
         };
@@ -43,12 +44,12 @@ impl<'a> Thread<'a> {
 
     fn set(&mut self, values: impl Iterator<Item = Value>, bits: Vec<u64>) {
         for (value, bits) in values.zip(bits) {
-            self.values[value] = bits & self.module.entry().ty(value).mask();
+            self.values[value] = bits & self.func.ty(value).mask();
         }
     }
 
     fn region(&mut self, region: Region) -> Result<(&'a Exit, Vec<u64>), Panic> {
-        let func = self.module.entry();
+        let func = self.func;
         for &stmt in &func.regions[region].stmts {
             let label = match stmt {
                 Stmt::Construct(label) => label,
@@ -85,8 +86,21 @@ impl<'a> Thread<'a> {
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<Vec<u64>, Panic> {
-        let (func, args) = (self.module.entry(), self.get(&inst.args));
+        let (func, args) = (self.func, self.get(&inst.args));
         Ok(vec![match (inst.op, inst.imm) {
+            (_, Imm::Callee(callee)) => {
+                let callee = &self.module.functions[callee];
+                let values =
+                    std::mem::replace(&mut self.values, Table::filled(callee.values.len(), 0));
+                self.func = callee;
+                self.set(callee.params.iter().copied(), args);
+                let (_, results) = self.region(callee.body)?;
+                (self.func, self.values) = (func, values);
+                return Ok(results);
+            }
+            (op, Imm::Mem(mem)) if op.is(Flags::DESCRIBED) => {
+                return Ok(self.buffer(inst, &mem, &args));
+            }
             (_, Imm::Mem(_)) => return Ok(self.access(inst, &args)),
             (_, Imm::Object(object)) => u64::from(object.0) << OFFSET_BITS,
             (_, Imm::Site(site)) if args[0] == 0 => {
@@ -105,44 +119,101 @@ impl<'a> Thread<'a> {
             (Op::GridDim, _) => self.job.blocks[0].into(),
             (Op::BlockDim, _) => self.job.threads[0].into(),
             (Op::PtrAdd, _) => args[0].wrapping_add(args[1]),
-            (Op::ToFlat, _) => args[0],
+            (Op::ToFlat | Op::FromFlat, _) => args[0],
             (op, _) => eval(op, func.ty(inst.args[0]), func.ty(inst.result()), &args)
                 .expect("it is specified"),
         }])
     }
 
     fn access(&mut self, inst: &Inst, args: &[u64]) -> Vec<u64> {
-        let (func, mem) = (self.module.entry(), inst.mem().unwrap());
+        let (func, mem) = (self.func, inst.mem().unwrap());
         let Some(data) = inst.results.iter().chain(inst.args.last().copied()).next() else {
             return Vec::new();
         };
         let (ty, by_value) = (func.ty(data), self.job.by_value());
-        let size = mem.width.bytes(ty) as usize;
-        let read = |bytes: &[u8]| -> Vec<u64> {
-            bytes
-                .chunks(size)
-                .take(inst.results.len())
-                .map(|one| extend(one, mem.width))
-                .collect()
-        };
         if inst.op == Op::Param {
-            return read(&by_value[mem.offset as usize - BY_VALUE.0 as usize..]);
+            let bytes = &by_value[mem.offset as usize - BY_VALUE.0 as usize..];
+            return vec![extend(&bytes[..mem.width.bytes(ty) as usize], mem.width)];
         }
         let address = args[0].wrapping_add(mem.offset as u64) & func.ty(inst.args[0]).mask();
+        self.update(
+            inst.op,
+            ty,
+            mem.width,
+            address,
+            inst.results.len(),
+            &args[1..],
+        )
+    }
+
+    /// Does `op` at `address`, and gives the `count` values that were there.
+    fn update(
+        &mut self,
+        op: Op,
+        ty: Type,
+        width: Width,
+        address: u64,
+        count: usize,
+        operands: &[u64],
+    ) -> Vec<u64> {
+        let size = width.bytes(ty) as usize;
         let bytes = &mut self.memory[(address >> OFFSET_BITS) as usize]
             [address as usize % (1 << OFFSET_BITS)..];
-        let old = read(bytes);
-        let combine = |op| vec![eval(op, ty, ty, &[old[0], args[1]]).unwrap()];
-        let new = match inst.op {
+        let old: Vec<u64> = bytes
+            .chunks(size)
+            .take(count)
+            .map(|one| extend(one, width))
+            .collect();
+        let new = match op {
             op if !op.is(Flags::WRITES) => Vec::new(),
-            Op::AtomicCas => vec![if old[0] == args[1] { args[2] } else { old[0] }],
-            Op::Store | Op::AtomicStore | Op::AtomicSwap => args[1..].to_vec(),
-            op => combine(Op::from_name(op.name().trim_start_matches("atomic_")).unwrap()),
+            Op::Store | Op::AtomicStore | Op::AtomicSwap => operands.to_vec(),
+            Op::AtomicCas if old[0] == operands[0] => vec![operands[1]],
+            Op::AtomicCas => Vec::new(),
+            Op::AtomicInc if old[0] >= operands[0] => vec![0],
+            Op::AtomicInc => vec![old[0] + 1],
+            Op::AtomicDec if old[0] == 0 || old[0] > operands[0] => vec![operands[0]],
+            Op::AtomicDec => vec![old[0] - 1],
+            op => {
+                let combine = Op::from_name(op.name().trim_start_matches("atomic_")).unwrap();
+                vec![eval(combine, ty, ty, &[old[0], operands[0]]).unwrap()]
+            }
         };
         for (place, bits) in bytes.chunks_mut(size).zip(new) {
             place.copy_from_slice(&bits.to_le_bytes()[..size]);
         }
         old
+    }
+
+    /// A buffer access with no format, value by value. None of 64 bits is partly in range.
+    fn buffer(&mut self, inst: &Inst, mem: &Mem, args: &[u64]) -> Vec<u64> {
+        let (&[base, records, index, offset], operands) = args.split_first_chunk().unwrap();
+        let ty = self.func.ty(inst
+            .results
+            .iter()
+            .chain(inst.args.last().copied())
+            .next()
+            .unwrap());
+        let (size, stride) = (u64::from(mem.width.bytes(ty)), u64::from(mem.buffer.stride));
+        let parts: Vec<(Op, &[u64])> = match mem.buffer.atomic {
+            Some(op) => vec![(op, operands)],
+            None if operands.is_empty() => vec![(Op::Load, operands); inst.results.len()],
+            None => operands.chunks(1).map(|one| (Op::Store, one)).collect(),
+        };
+        let part = |(n, (op, operands)): (u64, (Op, &[u64]))| {
+            let at = index * stride + offset + mem.offset as u64 + n * size;
+            let is_in_range = if stride == 0 {
+                at + size <= records
+            } else {
+                index < records
+            };
+            assert!(is_in_range || !mem.buffer.in_range);
+            if is_in_range {
+                self.update(op, ty, mem.width, base + at, 1, operands)[0]
+            } else {
+                0
+            }
+        };
+        (0..).zip(parts).map(part).collect()
     }
 }
 
@@ -162,6 +233,7 @@ fn interpret(module: &Module, job: &Job) -> (Vec<u8>, Vec<Panic>) {
             let values = Table::filled(module.entry().values.len(), 0);
             let mut thread = Thread {
                 module,
+                func: module.entry(),
                 job,
                 ids: [block, thread],
                 values,
@@ -187,7 +259,8 @@ pub fn compare(what: &str, module: &Module, options: &[Options], job: &Job) -> V
                 },
             );
             panic!(
-                "{what}: {why}\n{module}\n{}",
+                "{what} on {}: {why}\n{module}\n{}",
+                options.target.name,
                 listing
                     .ok()
                     .and_then(|all| all.assembly)

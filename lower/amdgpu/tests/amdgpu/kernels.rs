@@ -1,8 +1,8 @@
 //! What the interpreter cannot run: threads that cooperate, launch shapes, and the limits.
 
-use crate::harness::{Job, checked, module, run, words};
+use crate::harness::{Job, checked, module, on_each, run, words};
 use crate::random::cramped;
-use isowave_amdgpu::{Options, compile};
+use isowave_amdgpu::{CHIPS, Chip, GFX942, GFX1100, Options, compile};
 use isowave_ir::Module;
 
 /// Stores `%r` at the thread's index.
@@ -12,8 +12,8 @@ pub const STORE: &str = "
 %at: global = ptr_add %out, %offset
 store [0 align 4] %at, %r";
 
-/// The output of one block, which must not depend on how registers are allocated.
-fn output(module: &Module, threads: u32, input: &[u32]) -> Vec<u32> {
+/// The output of one block on one chip, which must not depend on how registers are allocated.
+pub fn output_on(target: &'static Chip, module: &Module, threads: u32, input: &[u32]) -> Vec<u32> {
     let input: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
     let job = Job {
         blocks: [1; 3],
@@ -21,69 +21,21 @@ fn output(module: &Module, threads: u32, input: &[u32]) -> Vec<u32> {
         input: &input,
         output_bytes: 4 * threads as usize,
     };
-    let [roomy, spilled] =
-        [checked(), cramped(0)].map(|options| run(module, &options, &job).unwrap().output);
-    assert_eq!(roomy, spilled);
+    let [roomy, spilled] = [checked(), cramped(0)].map(|options| {
+        let outcome = run(module, &Options { target, ..options }, &job);
+        outcome
+            .unwrap_or_else(|why| panic!("{}: {why}\n{module}", target.name))
+            .output
+    });
+    assert_eq!(roomy, spilled, "{}", target.name);
     words(&roomy)
 }
 
-#[test]
-fn shuffles_read_the_right_lanes() {
-    type Source = fn(u32, u32) -> u32;
-    let shuffles: [(&str, Source); 4] = [
-        ("shuffle", |_, n| n % 32),
-        ("shuffle_xor", |lane, n| (lane ^ n) % 32),
-        ("shuffle_up", |lane, n| lane.checked_sub(n).unwrap_or(lane)),
-        (
-            "shuffle_down",
-            |lane, n| if lane + n < 32 { lane + n } else { lane },
-        ),
-    ];
-    for (op, source) in shuffles {
-        for n in 0..if op.len() > 7 && op != "shuffle_xor" {
-            32
-        } else {
-            40
-        } {
-            let operands = [
-                (format!("{n}:i32"), 0),
-                ("%uniform".into(), 0),
-                ("%varying".into(), 5),
-            ];
-            for (operand, varies) in operands {
-                // The subtraction takes the shuffle as its second source, which DPP cannot.
-                let body = format!(
-                    "%uniform: i32 = param [16 align 4]\n%bits: i32 = and %t, 5:i32\n%varying: i32 = xor %uniform, %bits\n\
-                     %v: i32 = mul %t, 1000:i32\n%s: i32 = {op} %v, {operand}\n%r: i32 = sub %t, %s{STORE}"
-                );
-                let expected =
-                    |t: u32| t.wrapping_sub(1000 * (t / 32 * 32 + source(t % 32, n ^ t & varies)));
-                assert_eq!(
-                    output(&module("", "", &body), 64, &[n]),
-                    Vec::from_iter((0..64).map(expected)),
-                    "{op} {operand} {n}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn votes_see_the_whole_wave() {
-    let body = "%third: i32 = rem_u %t, 3:i32\n%p: bool = eq %third, 0:i32\n%q: bool = not %p\n%all: i64 = ballot %q\n\
-                %low: i32 = trunc %all\n%high: i32 = high %all\n%first: i32 = first %t\n%lane: i32 = lane_id\n\
-                %a: i32 = add %low, %high\n%b: i32 = add %first, %lane\n%r: i32 = xor %a, %b";
-    let ballot = |t: u32| {
-        (0..32)
-            .filter(|lane| !(t / 32 * 32 + lane).is_multiple_of(3))
-            .map(|lane| 1 << lane)
-            .sum::<u32>()
-    };
-    let expected: Vec<u32> = (0..96).map(|t| ballot(t) ^ t).collect();
-    assert_eq!(
-        output(&module("", "", &format!("{body}{STORE}")), 96, &[]),
-        expected
-    );
+/// The same, which must not depend on the chip either.
+pub fn output(module: &Module, threads: u32, input: &[u32]) -> Vec<u32> {
+    let [first, second, third] = CHIPS.map(|chip| output_on(chip, module, threads, input));
+    assert_eq!((&first, &first), (&second, &third));
+    first
 }
 
 #[test]
@@ -189,18 +141,15 @@ fn ids_and_sizes_reach_the_kernel_and_the_status_record() {
             input: &[],
             output_bytes: 4,
         };
-        let status = run(
-            &module(attributes, "site #0 \"hit\"", &body),
-            &checked(),
-            &job,
-        )
-        .unwrap()
-        .status;
-        assert_eq!(status[..8], [1, 1, 2, 3, 4, 3, 5, 0]);
-        assert_eq!(
-            status[8..24],
-            [2, 0, 3, 0, 4, 0, 5, 0, 6, 0, 7, 0, 0, 0xc000_0000, 0, 0]
-        );
+        for options in on_each(checked()) {
+            let module = module(attributes, "site #0 \"hit\"", &body);
+            let status = run(&module, &options, &job).unwrap().status;
+            assert_eq!(status[..8], [1, 1, 2, 3, 4, 3, 5, 0]);
+            assert_eq!(
+                status[8..24],
+                [2, 0, 3, 0, 4, 0, 5, 0, 6, 0, 7, 0, 0, 0xc000_0000, 0, 0]
+            );
+        }
     }
 }
 
@@ -252,16 +201,108 @@ fn more_live_values_than_registers_spill() {
     let expected: Vec<u32> = (0..40)
         .map(|t| (0..count).fold(0, |sum, n| term(t, n).wrapping_sub(sum)))
         .collect();
-    // The 32 waves of an unbounded block must share the registers of one processor.
-    for (attributes, most) in [("", 192), ("block 40 1 1", 256)] {
+    // The waves of an unbounded block, or of `min_blocks` blocks, must share one processor.
+    let budgets = [
+        ("", [128, 128]),
+        ("block 40 1 1", [256, 256]),
+        ("block 256 1 1 min_blocks 6", [80, 80]),
+    ];
+    for (attributes, budgets) in budgets {
         let module = module(attributes, "", &body);
-        assert_eq!(output(&module, 40, &[7]), expected);
-        let compiled = compile(&module, &Options::default()).unwrap();
+        for (target, most) in [&GFX1100, &GFX942].into_iter().zip(budgets) {
+            let compiled = compile(
+                &module,
+                &Options {
+                    target,
+                    ..Options::default()
+                },
+            )
+            .unwrap();
+            let vgprs = compiled.vgprs;
+            assert!(
+                compiled.scratch_bytes > 0 && (most - 16..=most).contains(&vgprs),
+                "{vgprs}"
+            );
+        }
+    }
+    assert_eq!(output(&module("", "", &body), 40, &[7]), expected);
+}
+
+#[test]
+fn more_uniform_values_than_lanes_can_hold_spill_to_memory() {
+    let count = 1400;
+    let mut body = "%u0: i32 = param [16 align 4]\n%s0: i32 = add %t, 0:i32\n".to_string();
+    for n in 0..count {
+        body += &format!("%u{}: i32 = mul %u{n}, %u0\n", n + 1);
+    }
+    for n in 0..count {
+        body += &format!("%s{}: i32 = sub %u{}, %s{n}\n", n + 1, count - n);
+    }
+    body += &format!("%r: i32 = add %s{count}, 0:i32{STORE}");
+    let module = module("block 32 1 1 min_blocks 64", "", &body);
+    let job = Job {
+        blocks: [1; 3],
+        threads: [32, 1, 1],
+        input: &[7, 0, 0, 0],
+        output_bytes: 128,
+    };
+    let outcome = run(&module, &Options::default(), &job).unwrap();
+    let sum = |t: u32| {
+        (0..count).fold(t, |sum, n| {
+            7u32.wrapping_pow(count - n + 1).wrapping_sub(sum)
+        })
+    };
+    assert_eq!(words(&outcome.output), Vec::from_iter((0..32).map(sum)));
+    assert!(outcome.compiled.scratch_bytes > 3000 && outcome.compiled.vgprs <= 64);
+}
+
+#[test]
+fn constants_are_made_again_and_not_spilled() {
+    // Each constant is stored twice, far apart, and a store needs it in a vector register.
+    let store = |n: u32| format!("store [{} align 4] %out, {}:i32\n", 8 * n, 1000 + n % 300);
+    let module = module("", "", &(0..600).map(store).collect::<String>());
+    for options in on_each(checked()) {
+        let compiled = compile(&module, &options).unwrap();
         assert!(
-            compiled.scratch_bytes > 0 && (most - 16..=most).contains(&compiled.vgprs),
+            compiled.spills == 0 && compiled.vgprs < 8,
             "{}",
             compiled.vgprs
         );
+    }
+}
+
+#[test]
+fn offsets_past_4_gib_are_exact() {
+    // Back by 2^34 bytes and a uniform 2^33, then on by an index past 2^32 and by a constant.
+    let body = "%n: i64 = param [16 align 8]\n%back: global = ptr_add %out, -17179869184:i64\n\
+                %base: global = ptr_add %back, %n\n%index: i64 = pair %t, 1:i32\n%bytes: i64 = shl %index, 2:i32\n\
+                %own: global = ptr_add %base, %bytes\n%at: global = ptr_add %own, 6442450952:i64\n\
+                store [2147483640 align 4] %at, %t";
+    assert_eq!(
+        output(&module("", "", body), 8, &[0, -2i32 as u32]),
+        Vec::from_iter(0..8)
+    );
+}
+
+#[test]
+fn a_flat_atomic_of_any_type_reaches_each_lanes_own_space() {
+    for (ty, op, one, two, low) in [
+        ("i64", "atomic_add", "1", "2", "trunc"),
+        ("f32", "atomic_fadd", "1.0", "2.0", "f_to_u"),
+    ] {
+        let body = format!(
+            "%p: private = alloca @2\n%s: shared = addr @3\n%fp: flat = to_flat %p\n%fs: flat = to_flat %s\n\
+             store [0 align 8] %p, {one}:{ty}\natomic_store [0 align 8] %s, {two}:{ty}\nbarrier\n\
+             %few: bool = lt_u %t, 3:i32\n%f: flat = select %few, %fp, %fs\n\
+             %old: {ty} = {op} [0 align 8] %f, {two}:{ty}\nbarrier\n%new: {ty} = load [0 align 8] %f\n\
+             %r: i32 = {low} %new{STORE}"
+        );
+        let module = module(
+            "",
+            "object @2 align 8 private 8\nobject @3 align 8 shared 8",
+            &body,
+        );
+        assert_eq!(output(&module, 7, &[]), [3, 3, 3, 10, 10, 10, 10]);
     }
 }
 
@@ -277,11 +318,6 @@ fn what_does_not_fit_is_an_error() {
             "object @2 align 4 private 300000",
             "%p: private = alloca @2",
             "300000 bytes of local variables",
-        ),
-        (
-            "object @2 align 8 private 8",
-            "%p: private = alloca @2\n%f: flat = to_flat %p\n%x: i64 = atomic_add [0 align 8] %f, 1:i64",
-            "may point to a local variable",
         ),
     ];
     for (declaration, body, expected) in cases {

@@ -1,5 +1,7 @@
 //! The back end's output, run on the emulator and read by LLVM's tools.
 
+mod buffers;
+mod calls;
 mod clang;
 mod generate;
 mod harness;
@@ -9,3 +11,4 @@ mod interpret;
 mod kernels;
 mod operations;
 mod random;
+mod waves;

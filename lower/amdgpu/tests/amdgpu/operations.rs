@@ -1,6 +1,6 @@
 //! Every pure operation against `isowave_ir::eval`, on vectors, scalars and constants.
 
-use crate::harness::{INPUT, Job, OUTPUT, address, checked, module};
+use crate::harness::{INPUT, Job, OUTPUT, address, checked, module, on_each};
 use crate::interpret::{compare, without_nan};
 use fastrand::Rng;
 use isowave_ir::Type::{Bool, F32, F64, I32, I64};
@@ -217,12 +217,13 @@ fn every_operation_gives_the_hosts_bits() {
                 &mut random,
             ),
             &[
-                checked(),
-                isowave_amdgpu::Options {
+                &on_each(checked())[..],
+                &[isowave_amdgpu::Options {
                     optimise: false,
                     ..checked()
-                },
-            ],
+                }],
+            ]
+            .concat(),
             &job,
         );
     }

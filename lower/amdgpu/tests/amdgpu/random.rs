@@ -1,7 +1,7 @@
 //! Random kernels against the reference interpreter. `ISOWAVE_SEEDS=from..to` runs others.
 
 use crate::generate::{INPUT_BYTES, OWN_BYTES, THREADS, generate};
-use crate::harness::{Job, checked};
+use crate::harness::{Job, checked, on_each};
 use crate::interpret::compare;
 use isowave_amdgpu::{Options, witness};
 use std::ops::Range;
@@ -27,7 +27,7 @@ pub fn cramped(seed: u64) -> Options {
 #[test]
 fn random_kernels_match_the_interpreter() {
     let mut spills = 0;
-    for seed in seeds(0..100) {
+    for seed in seeds(0..60) {
         let mut random = fastrand::Rng::with_seed(seed);
         let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
         let output_bytes = (2 * THREADS * OWN_BYTES) as usize;
@@ -40,9 +40,9 @@ fn random_kernels_match_the_interpreter() {
         spills += compare(
             &format!("seed {seed}"),
             &generate(seed),
-            &[checked(), cramped(seed)],
+            &[on_each(checked()), on_each(cramped(seed))].concat(),
             &job,
-        )[1]
+        )[3]
         .spills;
     }
     assert!(spills > 0);

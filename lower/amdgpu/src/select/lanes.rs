@@ -1,0 +1,162 @@
+//! What is known of each lane at compile time, so that a shuffle can become a fixed exchange.
+//!
+//! A value that is computed from the lane's number alone has a *pattern*. And a shuffle need only be
+//! right in the lanes that use it: those that a branch or a select on a pattern does not rule out.
+
+use isowave_ir::{Flags, Function, Inst, Kind, Op, Region, Stmt, Value, eval};
+use rustc_hash::FxHashMap;
+
+#[derive(Default)]
+pub(super) struct Lanes {
+    size: u32,
+    patterns: FxHashMap<Value, Vec<u64>>,
+    wanted: FxHashMap<Value, u64>,
+    /// Bits of the lane's number on which a value does not depend.
+    ignored: FxHashMap<Value, u32>,
+}
+
+/// One round of a butterfly: `inst` combines `input` with `shuffled`, its like in another lane.
+pub(super) struct Round<'f> {
+    pub inst: &'f Inst,
+    pub input: Value,
+    pub shuffled: Value,
+    pub mask: u32,
+}
+
+impl<'f> Round<'f> {
+    pub fn of(func: &'f Function, value: Value) -> Option<Round<'f>> {
+        let inst = func.def(value).filter(|inst| inst.op.is(Flags::COMMUTES))?;
+        let &[a, b] = &inst.args[..] else { return None };
+        [(a, b), (b, a)].into_iter().find_map(|(input, shuffled)| {
+            let args = func
+                .args_of(shuffled, Op::ShuffleXor)
+                .filter(|args| args[0] == input)?;
+            let mask = func.as_const(args[1])? as u32;
+            Some(Round {
+                inst,
+                input,
+                shuffled,
+                mask,
+            })
+        })
+    }
+}
+
+impl Lanes {
+    /// Knows nothing of a function without shuffles.
+    pub fn of(func: &Function, size: u32) -> Lanes {
+        let (mut this, mut shuffles) = (
+            Lanes {
+                size,
+                ..Lanes::default()
+            },
+            false,
+        );
+        func.walk_insts(func.body, |inst| {
+            shuffles |= inst.op.is(Flags::WHOLE_WAVE) && inst.args.len() == 2
+        });
+        if shuffles {
+            func.walk_insts(func.body, |inst| this.evaluate(func, inst));
+            this.demand(func, func.body, this.all());
+        }
+        this
+    }
+
+    pub fn all(&self) -> u64 {
+        u64::MAX >> (64 - self.size)
+    }
+
+    pub fn at(&self, func: &Function, value: Value, lane: u32) -> Option<u64> {
+        let own = || Some(self.patterns.get(&value)?[lane as usize]);
+        func.as_const(value).or_else(own)
+    }
+
+    /// The lanes in which a condition holds.
+    pub fn mask(&self, cond: Value) -> Option<u64> {
+        Some(
+            self.patterns
+                .get(&cond)?
+                .iter()
+                .rfold(0, |mask, bit| mask << 1 | bit),
+        )
+    }
+
+    pub fn wanted(&self, value: Value) -> u64 {
+        self.wanted.get(&value).copied().unwrap_or(0)
+    }
+
+    pub fn ignored(&self, value: Value) -> u32 {
+        self.ignored.get(&value).copied().unwrap_or(0)
+    }
+
+    fn evaluate(&mut self, func: &Function, inst: &Inst) {
+        if inst.results.len() != 1 {
+            return;
+        }
+        if let Some(round) =
+            Round::of(func, inst.result()).filter(|round| round.mask.is_power_of_two())
+        {
+            self.ignored
+                .insert(inst.result(), self.ignored(round.input) | round.mask);
+        }
+        let in_lane = |lane: u32| {
+            if inst.op == Op::LaneId {
+                return Some(lane.into());
+            }
+            let first = *inst.args.first().filter(|_| inst.op.is_pure())?;
+            let args: Option<Vec<u64>> = inst
+                .args
+                .iter()
+                .map(|&arg| self.at(func, arg, lane))
+                .collect();
+            eval(inst.op, func.ty(first), func.ty(inst.result()), &args?)
+        };
+        if let Some(pattern) = (0..self.size).map(in_lane).collect() {
+            self.patterns.insert(inst.result(), pattern);
+        }
+    }
+
+    fn want(&mut self, values: &[Value], lanes: u64) {
+        for &value in values {
+            *self.wanted.entry(value).or_default() |= lanes;
+        }
+    }
+
+    /// `lanes` where a condition may be true, and where it may be false.
+    fn split(&self, cond: Value, lanes: u64) -> (u64, u64) {
+        self.mask(cond)
+            .map_or((lanes, lanes), |mask| (lanes & mask, lanes & !mask))
+    }
+
+    /// Walks back over a region that at most the `active` lanes run.
+    fn demand(&mut self, func: &Function, region: Region, active: u64) {
+        let region = &func.regions[region];
+        self.want(region.exit.args(), active);
+        for &stmt in region.stmts.iter().rev() {
+            match stmt {
+                Stmt::Construct(label) => {
+                    let construct = &func.constructs[label];
+                    let sides = match construct.kind {
+                        Kind::If { cond, .. } => self.split(cond, active),
+                        _ => (active, 0),
+                    };
+                    for (inner, lanes) in construct.regions().zip([sides.0, sides.1]) {
+                        self.demand(func, inner, lanes);
+                    }
+                    self.want(construct.args(), active);
+                }
+                Stmt::Inst(inst) => match &func.insts[inst] {
+                    inst if inst.op == Op::Select => {
+                        let lanes = self.wanted(inst.result());
+                        let (yes, no) = self.split(inst.args[0], lanes);
+                        for (arg, lanes) in inst.args.chunks(1).zip([lanes, yes, no]) {
+                            self.want(arg, lanes);
+                        }
+                    }
+                    inst if inst.op.is_pure() => self.want(&inst.args, self.wanted(inst.result())),
+                    inst => self.want(&inst.args, active),
+                },
+            }
+        }
+    }
+}
