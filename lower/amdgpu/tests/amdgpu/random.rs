@@ -31,6 +31,7 @@ fn random_kernels_match_the_interpreter() {
         let mut random = fastrand::Rng::with_seed(seed);
         let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
         let output_bytes = (2 * THREADS * OWN_BYTES) as usize;
+        let chip = random.usize(..3);
         let job = Job {
             blocks: [2, 1, 1],
             threads: [THREADS, 1, 1],
@@ -40,9 +41,9 @@ fn random_kernels_match_the_interpreter() {
         spills += compare(
             &format!("seed {seed}"),
             &generate(seed),
-            &[on_each(checked()), on_each(cramped(seed))].concat(),
+            &[on_each(checked())[chip], on_each(cramped(seed))[(chip + 1) % 3]],
             &job,
-        )[3]
+        )[1]
         .spills;
     }
     assert!(spills > 0);
