@@ -1,6 +1,7 @@
 //! Rust twins of the C++ baselines, and what it takes to run and measure both.
 
 pub mod cache;
+pub mod direct;
 pub mod inspect;
 pub mod occupancy;
 #[cfg(feature = "launchers")]

@@ -3,6 +3,7 @@
 mod measure;
 mod record;
 mod report;
+mod times;
 
 use anyhow::Result;
 use clap::Parser;
@@ -31,6 +32,15 @@ struct Options {
     /// Keep the PTX, the SASS, the code objects and their listings in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Measure compile time in place of the code
+    #[arg(long, conflicts_with_all = ["check", "record", "out"])]
+    compile_time: bool,
+    /// Measure how compile time and memory grow with the input
+    #[arg(long, exclusive = true)]
+    scaling: bool,
+    /// Compile a file's kernels, and print the time and memory: the two above start this
+    #[arg(long, hide = true)]
+    compile: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
@@ -38,6 +48,13 @@ fn main() -> Result<()> {
     let wanted = |names: &[String], name| names.is_empty() || names.iter().any(|n| n == name);
     let twins = TWINS.iter().filter(|t| wanted(&options.twins, t.name));
     let contests = CONTESTS.iter().filter(|c| wanted(&options.target, c.name));
+    let chosen: Vec<_> = contests.clone().collect();
+    match &options.compile {
+        Some(file) => return times::compile_and_print(file, &chosen),
+        None if options.scaling => return times::scaling(&chosen),
+        None if options.compile_time => return times::against_peers(twins, &chosen),
+        None => {}
+    }
 
     let mut record = Record::default();
     for contest in contests {

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, ensure};
 use isowave_baselines::{Arg, Emulation, Isa, Size, Workload};
+use isowave_bench::direct::{compile, passes};
 use isowave_bench::inspect::{self, Figures};
 use isowave_bench::occupancy::{self, Limits};
 use isowave_bench::sass::Sass;
 use isowave_bench::{Twin, cache};
 use isowave_front::{Param, ParamKind};
-use isowave_lower::inspect::{Compiled, Source, default_options};
-use isowave_lower::pipeline::{Options, Target};
+use isowave_lower::pipeline::Target;
 use std::fs;
 use std::path::Path;
 
@@ -21,7 +21,7 @@ pub struct Contest {
     limits: Limits,
 }
 
-pub static CONTESTS: [Contest; 2] = [
+pub static CONTESTS: [Contest; 4] = [
     Contest {
         name: "ptx",
         peer: "nvcc",
@@ -34,6 +34,20 @@ pub static CONTESTS: [Contest; 2] = [
         peer: "clang",
         target: Target::Gfx1100,
         isa: Isa::Gfx1100,
+        limits: occupancy::RDNA,
+    },
+    Contest {
+        name: "gfx942",
+        peer: "clang",
+        target: Target::Gfx942,
+        isa: Isa::Gfx942,
+        limits: occupancy::CDNA,
+    },
+    Contest {
+        name: "gfx1201",
+        peer: "clang",
+        target: Target::Gfx1201,
+        isa: Isa::Gfx1201,
         limits: occupancy::RDNA,
     },
 ];
@@ -60,17 +74,6 @@ pub struct Comparison {
     pub safe: Measured,
     /// The safe twin's ordinary binary, which runs when a launch fails the precondition.
     pub fallback: Measured,
-}
-
-/// Compiles a source text that has one kernel, as a user's build would.
-pub fn compile(source: &str, targets: &[Target]) -> Result<Compiled> {
-    let options = Options {
-        verify: false,
-        ..default_options()
-    };
-    let source = Source::from_text("twin.rs", source)?;
-    let kernels = source.kernels()?;
-    Ok((kernels.first().context("no kernel")?).compile(targets, &options)?)
 }
 
 /// A baseline's arguments as the pieces that its twin takes.
@@ -153,11 +156,12 @@ impl Run<'_> {
                 (Isa::Ptx, None) => figures.instructions as f64,
                 _ => executed as f64,
             };
+            let modelled = self.contest.isa != Isa::Ptx;
             let threads = workload.threads.iter().product::<u32>().into();
             anyhow::Ok(Measured {
                 cost,
                 executed,
-                cycles: None,
+                cycles: (modelled.then(|| emulation.cycles())).transpose()?,
                 instructions: figures.instructions,
                 registers: figures.registers,
                 spill_bytes: figures.spill_bytes,
@@ -177,7 +181,16 @@ impl Run<'_> {
         let compiled = compile(source, &[self.contest.target])?;
         let binary = compiled.binaries.first().context("no binary")?;
         let ordinary = self.measure(label, &binary.bytes, Some(&compiled.params))?;
-        Ok([ordinary; 2])
+        let launch = pieces(&self.workload, &compiled.params);
+        let Some(proved) = (binary.proved.as_ref()).filter(|p| passes(&p.precondition, &launch))
+        else {
+            return Ok([ordinary; 2]);
+        };
+        let label = format!("{label}.proved");
+        Ok([
+            self.measure(&label, &proved.bytes, Some(&compiled.params))?,
+            ordinary,
+        ])
     }
 }
 

@@ -64,6 +64,16 @@ pub struct Binary {
     pub can_panic: bool,
     pub shared_bytes: u32,
     pub uses_waves: bool,
+    pub proved: Option<Proved>,
+}
+
+/// A second binary, with the same name and interface, for the launches that pass a test. It lacks
+/// the checks that those cannot fail.
+pub struct Proved {
+    pub bytes: Vec<u8>,
+    pub listing: Option<String>,
+    /// Steps of `isowave-precondition`.
+    pub precondition: Vec<u8>,
 }
 
 pub fn compile(
@@ -76,16 +86,29 @@ pub fn compile(
         let uses_waves = module.contains(|op| op.is(Flags::WHOLE_WAVE));
         isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
         let questions = isowave_opt::Questions::of(&module);
-        let mut done: Vec<(isowave_opt::Options, Module)> = Vec::new();
+        let mut done: Vec<(_, Module, Option<isowave_opt::Proved>)> = Vec::new();
         let mut binaries = Vec::new();
         for &target in targets {
             let answers = options.for_optimiser(target);
-            let alike = |(other, _): &(_, _)| questions.have_same_answers(other, &answers);
+            let alike = |(other, ..): &(_, _, _)| questions.have_same_answers(other, &answers);
             let index = done.iter().position(alike).unwrap_or(done.len());
             if index == done.len() {
-                done.push((answers, optimised(module.clone(), target, options)?));
+                let mut module = module.clone();
+                let proved = isowave_opt::optimise_and_prove(&mut module, &answers)?;
+                done.push((answers, module, proved));
             }
-            binaries.push(back_end(&done[index].1, target, options, uses_waves)?);
+            let (_, module, proved) = &done[index];
+            let mut binary = back_end(module, target, options, uses_waves)?;
+            if let Some(proved) = proved {
+                let second = back_end(&proved.module, target, options, uses_waves)?;
+                binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
+                binary.proved = Some(Proved {
+                    bytes: second.bytes,
+                    listing: second.listing,
+                    precondition: proved.precondition.clone(),
+                });
+            }
+            binaries.push(binary);
         }
         Ok(binaries)
     })
@@ -171,6 +194,7 @@ fn back_end(
         can_panic,
         shared_bytes,
         uses_waves,
+        proved: None,
     })
 }
 

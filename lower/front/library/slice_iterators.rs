@@ -110,7 +110,8 @@ impl<T, const N: usize> Source for [T; N] {
     type Item = T;
 
     fn at(&self, position: usize) -> T {
-        *intrinsics::element(self, position)
+        // The bound lets the optimiser tell the array from the cursor beside it.
+        *intrinsics::element(self, position.min(N.wrapping_sub(1)))
     }
 }
 

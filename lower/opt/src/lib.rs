@@ -13,10 +13,12 @@ mod memory;
 mod pipeline;
 mod poll;
 mod promote;
+mod prove;
 mod range;
 mod rewrite;
 mod session;
 mod shape;
+mod share;
 mod spaces;
 mod steps;
 mod strength;
@@ -24,6 +26,8 @@ mod uniformity;
 
 pub use features::Questions;
 pub use layout::Layout;
-pub use pipeline::{analysed, check_uniformity, clean_up, optimise, optimise_watched};
+pub use pipeline::{
+    Proved, analysed, check_uniformity, clean_up, optimise, optimise_and_prove, optimise_watched,
+};
 pub use session::{Options, Pass, run_passes};
 pub use shape::guard;

@@ -21,6 +21,28 @@ pub fn optimise_watched(
     options: &Options,
     watcher: Watcher<'_>,
 ) -> Result<(), Error> {
+    run(module, options, watcher, false).map(drop)
+}
+
+/// A kernel without some of its checks, for the launches that pass a test.
+pub struct Proved {
+    pub module: Module,
+    /// Steps of `isowave-precondition`.
+    pub precondition: Vec<u8>,
+}
+
+/// As [`optimise`], and gives a second form of the kernel where one pays.
+pub fn optimise_and_prove(module: &mut Module, options: &Options) -> Result<Option<Proved>, Error> {
+    run(module, options, &mut |_, _| {}, true)
+}
+
+fn run(
+    module: &mut Module,
+    options: &Options,
+    watcher: Watcher<'_>,
+    prove: bool,
+) -> Result<Option<Proved>, Error> {
+    let mut proved = None;
     features::decide_features(module, options);
     calls::choose_kept(module);
     let mut session = Session::new(module, options)?;
@@ -28,13 +50,23 @@ pub fn optimise_watched(
     if options.optimise {
         session.each_function(promote_locals)?;
         session.run(Spaces)?;
+        session.each_function(prepare)?;
+        if prove {
+            proved = session.prove(|session| session.each_function(improve))?;
+        }
         session.each_function(improve)?;
     } else {
         session.each_function(|session| session.run_all(&[Inline]))?;
         session.each_function(|session| session.run_all(&[Poll]))?;
     }
     calls::find_uniform_params(module);
-    Ok(())
+    Ok(proved.map(|(mut module, precondition)| {
+        calls::find_uniform_params(&mut module);
+        Proved {
+            module,
+            precondition,
+        }
+    }))
 }
 
 fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
@@ -46,18 +78,21 @@ fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
     Ok(())
 }
 
+fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
+    session.run_all(&[Forward, Common, Select, Hoist])
+}
+
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
-    session.run_all(&[Forward, Common, Select])?;
     if session.has_loops() {
         session.run_all(&[
-            Hoist, Poll, Strength, Unroll, Rotate, Hoist, Narrow, Forward, Hoist,
+            Poll, Strength, Unroll, Rotate, Hoist, Narrow, Forward, Hoist,
         ])?;
     }
     session.run_all(&[Narrow, Hoist, Merge, Sink])?;
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Steps])
+    session.run_all(&[Share, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or

@@ -46,7 +46,7 @@ pub fn poll_for_panics(module: &mut Module) {
 }
 
 fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>, calls_listen: bool) -> bool {
-    let counted = Loop::of(func, label).and_then(|shape| shape.counter(shape.test()?));
+    let counted = Loop::of(func, label).is_some_and(|shape| shape.is_counted());
     let mut listens = false;
     for body in func.constructs[label].regions() {
         func.walk_insts(body, |inst| {
@@ -57,7 +57,7 @@ fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>, calls_liste
             };
         });
     }
-    listens && counted.is_none()
+    listens && !counted
 }
 
 /// The record is already claimed when this `assert` fails, so which site it names does not matter.

@@ -9,17 +9,27 @@ use std::collections::BTreeMap;
 use isowave_ir::{
     Exit, Function, Inst, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width,
 };
+use rustc_hash::FxHashMap;
 
 use crate::edit::{Replacements, append};
+use crate::range::Range;
 
 isowave_ir::ids! {
     /// The bytes of an allocation that one access touches.
     struct Var;
 }
 
+/// What each `ptr_add` to a private pointer may add, as the simplifier's last walk found.
+pub type Offsets = FxHashMap<Value, Range>;
+
+/// Beyond any allocation, and far from wrapping.
+const MAX_OFFSET: u64 = 1 << 24;
+/// More indexed runs than this in one allocation are taken as one.
+const MAX_RUNS: usize = 16;
+
 /// Says whether anything was promoted.
-pub fn promote(func: &mut Function) -> bool {
-    let slots = promotable(func);
+pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
+    let slots = promotable(func, offsets);
     if slots.is_empty() {
         return false;
     }
@@ -47,6 +57,9 @@ pub fn promote(func: &mut Function) -> bool {
 #[derive(Default)]
 struct Slot {
     fields: BTreeMap<i64, Field>,
+    /// The bytes that are reached at offsets that vary, from the first to just past the last.
+    indexed: Vec<(i64, i64)>,
+    escapes: bool,
 }
 
 struct Field {
@@ -55,46 +68,99 @@ struct Field {
     accesses: Vec<InstId>,
 }
 
-/// The allocations whose address is used only to load and store fields that do not overlap.
-fn promotable(func: &Function) -> BTreeMap<Value, Slot> {
+/// A pointer into an allocation, and how many of its uses are understood.
+#[derive(Clone, Copy)]
+struct Within {
+    alloca: Value,
+    least: i64,
+    most: i64,
+    uses: u32,
+}
+
+/// The fields that overlap nothing else, in the allocations whose address is used only to load and
+/// store. So the length of a stack can be a value though its array is indexed.
+fn promotable(func: &Function, offsets: &Offsets) -> BTreeMap<Value, Slot> {
     let mut slots: BTreeMap<Value, Slot> = BTreeMap::new();
+    let mut pointers: Table<Value, Option<Within>> = Table::filled(func.values.len(), None);
+    let mut tracked = Vec::new();
     func.walk(func.body, &mut |stmt| {
         let Stmt::Inst(id) = stmt else { return };
         let inst = &func.insts[id];
-        match (inst.op, inst.mem()) {
-            (Op::Alloca, _) => _ = slots.insert(inst.result(), Slot::default()),
-            (Op::Load | Op::Store, Some(mem)) if inst.args.len() + inst.results.len() == 2 => {
-                let Some(slot) = slots.get_mut(&inst.args[0]) else {
+        match inst.op {
+            Op::Alloca => {
+                let alloca = inst.result();
+                slots.insert(alloca, Slot::default());
+                tracked.push(alloca);
+                pointers[alloca] = Some(Within {
+                    alloca,
+                    least: 0,
+                    most: 0,
+                    uses: 0,
+                });
+            }
+            Op::PtrAdd => {
+                if let Some(base) = &mut pointers[inst.args[0]]
+                    && let Some(offset) = offsets.get(&inst.result())
+                    && offset.max.saturating_add(base.most as u64) < MAX_OFFSET
+                {
+                    base.uses += 1;
+                    tracked.push(inst.result());
+                    pointers[inst.result()] = Some(Within {
+                        alloca: base.alloca,
+                        least: base.least + offset.min as i64,
+                        most: base.most + offset.max as i64,
+                        uses: 0,
+                    });
+                }
+            }
+            Op::Load | Op::Store if inst.args.len() + inst.results.len() == 2 => {
+                let (Some(within), Some(mem)) = (&mut pointers[inst.args[0]], inst.mem()) else {
                     return;
                 };
+                let slot = slots.entry(within.alloca).or_default();
                 let ty = func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
-                let size = mem.width.bytes(ty).into();
-                let field = slot.fields.entry(mem.offset.into()).or_insert(Field {
+                let (offset, size) = (i64::from(mem.offset), mem.width.bytes(ty).into());
+                within.uses += 1;
+                if within.alloca != inst.args[0] {
+                    let bytes = (within.least + offset, within.most + offset + size);
+                    return slot.indexed.push(bytes);
+                }
+                let field = slot.fields.entry(offset).or_insert(Field {
                     ty,
                     size,
                     accesses: Vec::new(),
                 });
-                if field.size == size && field.ty.space() == ty.space() {
-                    field.accesses.push(id);
-                }
+                field.accesses.push(id);
+                slot.escapes |= field.size != size || field.ty.space() != ty.space();
             }
             _ => {}
         }
     });
-    if !slots.is_empty() {
-        let uses = func.use_counts();
-        slots.retain(|&pointer, slot| {
-            let accesses: usize = slot.fields.values().map(|field| field.accesses.len()).sum();
-            let ends = slot
-                .fields
-                .iter()
-                .map(|(offset, field)| offset + field.size);
-            accesses == uses[pointer] as usize
-                && ends
-                    .zip(slot.fields.keys().skip(1))
-                    .all(|(end, &next)| end <= next)
-        });
+    if slots.is_empty() {
+        return slots;
     }
+    let uses = func.use_counts();
+    for pointer in tracked {
+        if let Some(within) = pointers[pointer].filter(|within| within.uses != uses[pointer]) {
+            slots.remove(&within.alloca);
+        }
+    }
+    slots.retain(|_, slot| {
+        let ends = (slot.fields.iter()).map(|(offset, field)| offset + field.size);
+        let apart = (ends.zip(slot.fields.keys().skip(1))).all(|(end, &next)| end <= next);
+        let all = slot.indexed.iter().copied();
+        if let Some((first, end)) = all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) {
+            slot.indexed.sort_unstable();
+            slot.indexed.dedup();
+            if slot.indexed.len() > MAX_RUNS {
+                slot.indexed = vec![(first, end)];
+            }
+        }
+        slot.fields.retain(|&offset, field| {
+            (slot.indexed.iter()).all(|&(first, end)| end <= offset || offset + field.size <= first)
+        });
+        apart && !slot.escapes && !slot.fields.is_empty()
+    });
     slots
 }
 

@@ -158,10 +158,7 @@ impl Range {
             // A division by zero follows a failed check, so its result does not matter.
             Op::DivU => Range::between(a.min / b.max.max(1), a.max / b.min.max(1)),
             Op::RemU => Range::between(0, a.max.min(b.max.saturating_sub(1))),
-            Op::MinU => Range {
-                max: a.max.min(b.max),
-                ..a.join(b)
-            },
+            Op::MinU => a.join(b).meet(Range::between(0, a.max.min(b.max))),
             Op::MaxU => Range {
                 min: a.min.max(b.min),
                 ..a.join(b)

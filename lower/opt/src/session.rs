@@ -5,8 +5,10 @@ use isowave_ir::{Error, Module, Table, verify, verify_function};
 use crate::fold::Phase;
 use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
+use crate::promote::Offsets;
+use crate::prove::Proof;
 use crate::rewrite::{Hints, Loops, rewrite};
-use crate::{calls, common, dead, hoist, poll, promote, shape, spaces, steps, strength};
+use crate::{calls, common, dead, hoist, poll, promote, shape, share, spaces, steps, strength};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -70,6 +72,8 @@ passes! {
     Merge,
     Sink,
     Describe,
+    /// Computes once what neighbouring branches compute alike.
+    Share,
     Steps,
 }
 
@@ -89,6 +93,8 @@ pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
     hints: Hints,
+    /// Holds from a walk of the simplifier to the next pass.
+    offsets: Offsets,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
     effects: Option<Effects>,
     pub watcher: Option<Watcher<'a>>,
@@ -100,6 +106,7 @@ impl<'a> Session<'a> {
             module,
             options,
             hints: Hints::default(),
+            offsets: Offsets::default(),
             effects: None,
             watcher: None,
         };
@@ -116,6 +123,7 @@ impl<'a> Session<'a> {
         work: impl Fn(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         work(self)?;
+        self.offsets.clear();
         if self.module.functions.len() == 1 {
             return Ok(());
         }
@@ -126,6 +134,7 @@ impl<'a> Session<'a> {
             if !std::mem::replace(&mut done[callee], true) {
                 (self.module.entry, self.hints) = (callee, Hints::default());
                 work(self)?;
+                self.offsets.clear();
                 pending.extend(self.module.entry().callees());
             }
         }
@@ -133,6 +142,24 @@ impl<'a> Session<'a> {
         calls::prune(self.module);
         self.effects = None;
         Ok(())
+    }
+
+    /// A copy of the module without the checks that a test at launch can stand in for, if those are
+    /// worth it, and that test. `work` goes on with the copy.
+    pub fn prove(
+        &self,
+        work: impl FnOnce(&mut Session<'_>) -> Result<(), Error>,
+    ) -> Result<Option<(Module, Vec<u8>)>, Error> {
+        let Some(proof) = Proof::find(self.module, self.options.wave_size) else {
+            return Ok(None);
+        };
+        let mut module = self.module.clone();
+        proof.apply(module.entry_mut());
+        dead::remove_dead(module.entry_mut());
+        let mut session = Session::new(&mut module, self.options)?;
+        session.hints = self.hints.clone();
+        work(&mut session)?;
+        Ok(Some((module, proof.precondition)))
     }
 
     pub fn has_loops(&self) -> bool {
@@ -146,7 +173,7 @@ impl<'a> Session<'a> {
     /// Says whether the pass changed something that may let the simplifier do more.
     pub fn run(&mut self, pass: Pass) -> Result<bool, Error> {
         let mut changed = false;
-        let func = self.module.entry_mut();
+        let (func, offsets) = (self.module.entry_mut(), std::mem::take(&mut self.offsets));
         match pass {
             Pass::Unfold => changed = self.rewrite(Phase::Literal, Loops::Keep)?,
             Pass::Inline => changed = self.rewrite(Phase::Plain, Loops::Keep)?,
@@ -155,7 +182,7 @@ impl<'a> Session<'a> {
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
-            Pass::Promote => changed = promote::promote(func),
+            Pass::Promote => changed = promote::promote(func, &offsets),
             Pass::Spaces => {
                 spaces::infer_spaces(self.module);
                 self.effects = None;
@@ -178,6 +205,7 @@ impl<'a> Session<'a> {
             Pass::Common => common::merge_common(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => strength::reduce_strength(func),
+            Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),
             Pass::Merge => {
@@ -207,7 +235,7 @@ impl<'a> Session<'a> {
         )?;
         dead::remove_dead(&mut done.func);
         *self.module.entry_mut() = done.func;
-        self.hints = done.hints;
+        (self.hints, self.offsets) = (done.hints, done.offsets);
         Ok(done.reshaped)
     }
 

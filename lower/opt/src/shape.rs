@@ -136,6 +136,32 @@ impl<'f> Loop<'f> {
             .then_some(Test { at, cond })
     }
 
+    /// Whether each round passes a test that brings the loop nearer its end: a counter rising to a
+    /// fixed bound at the top, or one stepping by 1 towards a constant anywhere.
+    pub fn is_counted(&self) -> bool {
+        let func = self.func;
+        let steps_towards_end = |cond: Value| {
+            let compare = func.def(cond).filter(|inst| inst.args.len() == 2)?;
+            let side = compare.args.iter().position(|&arg| !func.is_literal(arg))?;
+            let (counter, bound) = (compare.args[side], compare.args[1 - side]);
+            let param = (0..self.params.len())
+                .find(|&at| self.params[at] == counter || self.next[at] == counter)?;
+            let step = func.ty(counter).signed(func.as_const(self.step(param)?)?);
+            let towards = match compare.op {
+                Op::Eq => step.abs_diff(0) == 1,
+                Op::LeU | Op::LeS | Op::LtU | Op::LtS => step == if side == 0 { -1 } else { 1 },
+                _ => false,
+            };
+            Some(towards && func.is_literal(bound))
+        };
+        let mut guards = func.regions[self.body]
+            .stmts
+            .iter()
+            .filter_map(|&stmt| guard(func, stmt));
+        self.test().is_some_and(|test| self.counter(test).is_some())
+            || guards.any(|(cond, _)| steps_towards_end(cond) == Some(true))
+    }
+
     pub fn counter(&self, test: Test) -> Option<Counter> {
         let func = self.func;
         let compare = func

@@ -1,9 +1,9 @@
-//! Strength reduction: an index or address that multiplies a loop's counter by something not constant
-//! becomes a parameter of the loop, and grows by addition.
+//! Strength reduction: an index or address that is linear in a loop's counters becomes a parameter of
+//! the loop, and grows by addition, where that saves a product, a sum or a counter.
 //!
 //! Needs invariants hoisted. Wrapping arithmetic is a ring, so no range has to be proved.
 
-use isowave_ir::{Exit, Function, Label, Loc, Op, Region, Stmt, Type, Value};
+use isowave_ir::{Exit, Function, Inst, Label, Loc, Op, Region, Stmt, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{Replacements, append, insert_before};
@@ -31,6 +31,104 @@ struct Plan {
     chosen: Vec<Value>,
 }
 
+/// Finds the values of a loop that are linear in its counters, and what else reads them.
+struct Scan<'a> {
+    func: &'a Function,
+    inside: &'a FxHashSet<Value>,
+    linear: FxHashMap<Value, bool>,
+    /// The linear values but for the counters, each after its operands.
+    order: Vec<Value>,
+    /// Each use by something that is not linear, and whether every round gets there.
+    used: Vec<(Value, bool)>,
+}
+
+impl Scan<'_> {
+    fn read(&mut self, value: Value, always: bool) {
+        if self.linear.contains_key(&value) {
+            self.used.push((value, always));
+        }
+    }
+
+    fn region(&mut self, region: Region, always: bool) {
+        let func = self.func;
+        for &stmt in &func.regions[region].stmts {
+            if let Stmt::Inst(inst) = stmt
+                && let Some(costly) = self.is_costly(&func.insts[inst])
+            {
+                self.linear.insert(func.insts[inst].result(), costly);
+                self.order.push(func.insts[inst].result());
+                continue;
+            }
+            func.args(stmt)
+                .iter()
+                .for_each(|&arg| self.read(arg, always));
+            if let Stmt::Construct(label) = stmt {
+                for inner in func.constructs[label].regions() {
+                    self.region(inner, false);
+                    let exit = func.regions[inner].exit.args();
+                    exit.iter().for_each(|&arg| self.read(arg, false));
+                }
+            }
+        }
+    }
+
+    /// `None` unless the instruction is linear.
+    fn is_costly(&self, inst: &Inst) -> Option<bool> {
+        let (Op::Add | Op::Sub | Op::PtrAdd | Op::Shl | Op::Mul, &[a, b]) = (inst.op, &*inst.args)
+        else {
+            return None;
+        };
+        let [x, y] = [a, b].map(|arg| self.linear.get(&arg).copied());
+        let usable = |arg, known: Option<bool>| known.is_some() || !self.inside.contains(&arg);
+        match (inst.op, x, y) {
+            _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => None,
+            (Op::Add | Op::Sub | Op::PtrAdd, ..) => Some(x == Some(true) || y == Some(true)),
+            (Op::Shl, Some(costly), None) => Some(costly),
+            (Op::Mul, Some(costly), None) => Some(costly || !self.func.is_literal(b)),
+            (Op::Mul, None, Some(_)) => Some(true),
+            _ => None,
+        }
+    }
+
+    /// The values that are worth a parameter. A 32-bit multiply-add costs what the addition would, so
+    /// those are 64 bits wide: products that every round computes, and addresses that are all that a
+    /// counter or a sum is kept for.
+    fn choose(&self) -> Vec<Value> {
+        let func = self.func;
+        let operands = |value| func.def(value).map_or(&[][..], |inst| &inst.args);
+        let numbers = self.used.iter().map(|used| used.0);
+        let mut wanted: FxHashSet<Value> = numbers.filter(|&v| func.ty(v).is_int()).collect();
+        for value in self.order.iter().rev() {
+            if wanted.contains(value) {
+                wanted.extend(operands(*value));
+            }
+        }
+        // What carrying a value would make needless: 2 for a counter, 1 for a sum with an invariant.
+        let mut frees: FxHashMap<Value, u8> = FxHashMap::default();
+        for &value in &self.order {
+            let of_operand = |arg: &Value| match frees.get(arg) {
+                Some(&freed) => freed,
+                None if self.linear.contains_key(arg) && func.ty(*arg).is_int() => {
+                    2 * u8::from(!wanted.contains(arg))
+                }
+                None => u8::from(func.args_of(value, Op::Add).is_some() && !func.is_literal(*arg)),
+            };
+            let freed = operands(value).iter().map(of_operand).max().unwrap_or(0);
+            frees.insert(value, if wanted.contains(&value) { 0 } else { freed });
+        }
+        let mut chosen = Vec::new();
+        for &(value, always) in &self.used {
+            let freed = frees.get(&value).copied().unwrap_or(0);
+            let gains = freed == 2 || always && (freed == 1 || self.linear[&value]);
+            let is_new = chosen.len() <= MAX_NEW_PARAMS && !chosen.contains(&value);
+            if gains && func.ty(value).bits() == 64 && is_new {
+                chosen.push(value);
+            }
+        }
+        chosen
+    }
+}
+
 impl Plan {
     fn of(func: &Function, label: Label) -> Option<Plan> {
         let shape = Loop::of(func, label)?;
@@ -54,45 +152,23 @@ impl Plan {
             ))
         };
         let counters: FxHashMap<_, _> = (0..shape.params.len()).filter_map(counter).collect();
-        let mut linear: FxHashMap<Value, bool> =
-            counters.keys().map(|&param| (param, false)).collect();
-        let mut chosen = Vec::new();
-        // Only what every round computes is worth a parameter.
-        for &stmt in &func.regions[shape.body].stmts {
-            if let Stmt::Inst(inst) = stmt
-                && let inst = &func.insts[inst]
-                && let &[a, b] = inst.args.as_slice()
-            {
-                let [x, y] = [a, b].map(|arg| linear.get(&arg).copied());
-                let usable = |arg, known: Option<bool>| known.is_some() || !inside.contains(&arg);
-                let costly = match (inst.op, x, y) {
-                    _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => None,
-                    (Op::Add | Op::Sub | Op::PtrAdd, ..) => {
-                        Some(x == Some(true) || y == Some(true))
-                    }
-                    (Op::Shl, Some(costly), None) => Some(costly),
-                    (Op::Mul, Some(costly), None) => Some(costly || !func.is_literal(b)),
-                    (Op::Mul, None, Some(_)) => Some(true),
-                    _ => None,
-                };
-                if let Some(costly) = costly {
-                    linear.insert(inst.result(), costly);
-                    continue;
-                }
-            }
-            let mut choose = |stmt| {
-                for arg in func.args(stmt) {
-                    // A 32-bit multiply-add costs what the addition would.
-                    if linear.get(arg) == Some(&true)
-                        && func.ty(*arg).bits() == 64
-                        && !chosen.contains(arg)
-                    {
-                        chosen.push(*arg);
-                    }
-                }
-            };
-            choose(stmt);
+        if counters.is_empty() {
+            return None;
         }
+        let mut scan = Scan {
+            func,
+            inside: &inside,
+            linear: counters.keys().map(|&param| (param, false)).collect(),
+            order: Vec::new(),
+            used: Vec::new(),
+        };
+        scan.region(shape.body, true);
+        for (param, &next) in shape.params.iter().zip(shape.next) {
+            if !counters.contains_key(param) {
+                scan.read(next, false);
+            }
+        }
+        let (chosen, linear) = (scan.choose(), scan.linear);
         (1..=MAX_NEW_PARAMS)
             .contains(&chosen.len())
             .then_some(Plan {

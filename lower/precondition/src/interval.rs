@@ -16,7 +16,8 @@ pub struct Interval {
 pub enum Binary {
     Add,
     Mul,
-    /// This and all up to `Max` take unsigned operands.
+    /// This and all up to `Max` take the values themselves: unsigned, or for `Div`, `Rem`, `Min`
+    /// and `Max` also signed.
     Div,
     Rem,
     And,
@@ -99,23 +100,20 @@ impl Interval {
         if self.is_empty() || other.is_empty() {
             return Self::EMPTY;
         }
-        let (narrow, wide) = match self.max - self.min <= other.max - other.min {
-            true => (self, other),
-            false => (other, self),
-        };
-        let period = 1 << bits;
-        if wide.max - wide.min + 1 >= period {
-            return narrow;
+        let (period, width) = (1 << bits, |of: Self| of.max - of.min + 1);
+        let mut met = self;
+        if width(self) <= period && width(other) <= period {
+            // Only the copy of `other` that starts at or below `self`, and the next, can touch it.
+            let shift = (self.min - other.min) >> bits << bits;
+            let overlap =
+                |by: i128| Self::new(self.min.max(other.min + by), self.max.min(other.max + by));
+            met = overlap(shift).join(overlap(shift + period));
         }
-        // Only the copy of `wide` that starts at or below `narrow`, and the next, can touch it.
-        let shift = (narrow.min - wide.min) >> bits << bits;
-        let overlap = |shift: i128| {
-            Self::new(
-                narrow.min.max(wide.min + shift),
-                narrow.max.min(wide.max + shift),
-            )
-        };
-        overlap(shift).join(overlap(shift + period))
+        if width(met) <= width(other) {
+            met
+        } else {
+            other
+        }
     }
 
     /// How many rounds a loop has finished, if its counter starts in `self`, grows by `step`, and is
@@ -151,9 +149,13 @@ impl Interval {
                 Self::new(p.min(q).min(r).min(s), p.max(q).max(r).max(s))
             }
             (Binary::Div | Binary::Rem | Binary::Power, _) if b.min <= 0 => Self::ANY,
-            (Binary::Div, _) => Self::new(a.min / b.max, a.max / b.min),
-            (Binary::Rem, _) if a.max < b.min => a,
+            (Binary::Div, _) => Self::new(
+                (a.min / b.max).min(a.min / b.min),
+                (a.max / b.min).max(a.max / b.max),
+            ),
             (Binary::Rem, Some((x, y))) => Self::exactly(x % y),
+            (Binary::Rem, _) if a.min < 0 => Self::new(1 - b.max, b.max - 1),
+            (Binary::Rem, _) if a.max < b.min => a,
             (Binary::Rem, _) => Self::new(0, a.max.min(b.max - 1)),
             (Binary::And, Some((x, y))) => Self::exactly(x & y),
             (Binary::And, _) => Self::new(0, a.max.min(b.max)),
@@ -233,6 +235,21 @@ mod tests {
                         (found.min..=found.max).contains(&result),
                         "{op:?} {a:?} {b:?}"
                     );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn signed_division_holds_its_results() {
+        for (a, b) in pairs(intervals(-4, 3)) {
+            for (x, y) in numbers(a).flat_map(|x| numbers(b).map(move |y| (x, y))) {
+                for (op, result) in [
+                    (Binary::Div, x.checked_div(y)),
+                    (Binary::Rem, x.checked_rem(y)),
+                ] {
+                    let found = a.apply(op, b);
+                    assert!(found == Interval::ANY || numbers(found).any(|n| Some(n) == result));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
 //! neighbouring accesses share one address.
 
-use isowave_ir::{Imm, Mem, Op, Space, Type, Value, eval};
+use isowave_ir::{Imm, Inst, Mem, Op, Space, Type, Value, eval};
 
 use super::Folder;
 
@@ -56,6 +56,9 @@ impl Folder<'_> {
         if !self.may_stray(pointer) {
             return None;
         }
+        if let Some(regrouped) = self.invariants_first(pointer, offset) {
+            return Some(regrouped);
+        }
         if let Some(nearby) = self.beside_known(pointer, offset) {
             return Some(nearby);
         }
@@ -64,6 +67,29 @@ impl Folder<'_> {
             let moved = self.op(Op::PtrAdd, &[base, rest]);
             self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside))
         })
+    }
+
+    /// `(p + x) + y` in shared memory, with the two parts that a loop leaves alone added first.
+    fn invariants_first(&mut self, pointer: Value, y: Value) -> Option<Value> {
+        let (p, x) = self.binary(pointer, Op::PtrAdd)?;
+        let stays = |value| self.stays_in_loop(value, 3);
+        let regroups =
+            self.is_late() && self.ty(pointer).bits() == 32 && (stays(p) && !stays(x) && stays(y));
+        regroups.then(|| {
+            let fixed = self.op(Op::PtrAdd, &[p, y]);
+            self.op(Op::PtrAdd, &[fixed, x])
+        })
+    }
+
+    /// Whether a value is the same in each round of the innermost loop, hoisted yet or not.
+    fn stays_in_loop(&self, value: Value, depth: u32) -> bool {
+        let is_sum = |inst: &&Inst| depth > 0 && inst.op == Op::PtrAdd;
+        self.is_invariant(value)
+            || (self.func.def(value).filter(is_sum)).is_some_and(|sum| {
+                sum.args
+                    .iter()
+                    .all(|&arg| self.stays_in_loop(arg, depth - 1))
+            })
     }
 
     /// `&p[i + j]` from `&p[i]`, if that is at hand and `j` is a 32-bit number times a constant: one

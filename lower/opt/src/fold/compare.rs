@@ -63,6 +63,9 @@ impl Folder<'_> {
         if let Some(narrow) = self.narrow_loop_test(op, a, b) {
             return Some(narrow);
         }
+        if let Some(narrow) = self.narrow_edge_test(op, a, b) {
+            return Some(narrow);
+        }
         if let (Some(x), Some(y)) = (self.unary(a, Op::SExt), self.unary(b, Op::SExt)) {
             return Some(self.op(op, &[x, y]));
         }

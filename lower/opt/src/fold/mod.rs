@@ -17,10 +17,11 @@ mod numbering;
 mod threads;
 
 use isowave_ir::{
-    Exit, Flags, Function, Imm, Label, Loc, Mem, Module, Op, PieceKind, Stmt, Table, Type, Value,
-    Width, eval,
+    Exit, Flags, Function, Imm, Label, Loc, Mem, Module, Op, PieceKind, Space, Stmt, Table, Type,
+    Value, Width, eval,
 };
 
+use crate::promote::Offsets;
 use crate::range::Range;
 use control::Arrivals;
 use facts::Facts;
@@ -49,6 +50,8 @@ pub struct Folder<'m> {
     pub loc: Loc,
     /// Control flow was simplified, so another walk may find more.
     pub reshaped: bool,
+    /// What each `ptr_add` to a private pointer may add.
+    pub offsets: Offsets,
     /// The region being written, and its exit once it has one.
     stmts: Vec<Stmt>,
     exit: Option<Exit>,
@@ -74,6 +77,7 @@ impl<'m> Folder<'m> {
             func: module.entry().blank(),
             loc: Loc::KERNEL,
             reshaped: false,
+            offsets: Offsets::default(),
             stmts: Vec::new(),
             exit: None,
             arrivals: Table::default(),
@@ -172,6 +176,9 @@ impl<'m> Folder<'m> {
             }
         }
         let value = self.place(op, imm, args, &[ty]).get(0);
+        if matches!((op, ty), (Op::PtrAdd, Type::Ptr(Space::Private))) {
+            self.offsets.insert(value, self.range(args[1]));
+        }
         self.facts.define(value, range);
         self.numbering.insert(&self.func, value, 0);
         value

@@ -164,6 +164,29 @@ impl Folder<'_> {
         })
     }
 
+    /// `x - c < bound`, the test for both edges of a tile at once, where `x` and the bound have 32
+    /// bits. The low half of a negative difference is at least `2^32 - c`, and that of any other is
+    /// less, so with the bound capped there the low halves compare as the whole values do.
+    pub(super) fn narrow_edge_test(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let (difference, bound) = match op {
+            Op::LtU => (a, b),
+            Op::LeU => (b, a),
+            _ => return None,
+        };
+        let (x, negated) = self.with_const(difference, Op::Add)?;
+        let cap = (1u64 << 32).checked_sub(negated.wrapping_neg())?;
+        (self.is_late() && negated != 0 && self.is_narrow(x) && self.is_narrow(bound)).then(|| {
+            let [low, bound] = [difference, bound].map(|wide| self.op(Op::Trunc, &[wide]));
+            let bound = self.op_with(Op::MinU, bound, cap);
+            let args = if op == Op::LtU {
+                [low, bound]
+            } else {
+                [bound, low]
+            };
+            self.op(op, &args)
+        })
+    }
+
     /// Whether a 64-bit operand is better used through its low half.
     pub(super) fn is_narrow(&self, value: Value) -> bool {
         self.ty(value) == Type::I64

@@ -15,6 +15,7 @@ use isowave_ir::{
 };
 
 use crate::fold::{Folder, Phase};
+use crate::promote::Offsets;
 use crate::range::Range;
 use crate::shape;
 pub use loops::Loops;
@@ -30,6 +31,7 @@ pub type Hints = Table<Value, Range>;
 pub struct Rewritten {
     pub func: Function,
     pub hints: Hints,
+    pub offsets: Offsets,
     /// Control flow changed, so another walk may find more.
     pub reshaped: bool,
 }
@@ -57,12 +59,16 @@ pub fn rewrite(
     rewriter.set_all(&module.entry().params, &rewriter.out.func.params.clone());
     rewriter.region(module.entry().body);
     let Rewriter {
-        out, hints, error, ..
+        mut out,
+        hints,
+        error,
+        ..
     } = rewriter;
     error.map_or_else(
         || {
             Ok(Rewritten {
                 reshaped: out.reshaped,
+                offsets: std::mem::take(&mut out.offsets),
                 func: out.finish(),
                 hints,
             })

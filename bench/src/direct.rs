@@ -1,0 +1,31 @@
+//! Compiles a kernel and tests its launches without the macros or the runtime.
+
+use anyhow::{Context, Result};
+use isowave_baselines::Workload;
+use isowave_lower::inspect::{Compiled, Source, default_options};
+use isowave_lower::pipeline::Target;
+use isowave_precondition::{Input, Precondition};
+
+/// Compiles a source text that has one kernel.
+pub fn compile(source: &str, targets: &[Target]) -> Result<Compiled> {
+    let source = Source::from_text("kernel.rs", source)?;
+    let kernels = source.kernels()?;
+    Ok((kernels.first().context("no kernel")?).compile(targets, &default_options())?)
+}
+
+/// Whether a launch with these pieces meets a kernel's precondition.
+pub fn passes(precondition: &[u8], launch: &Workload) -> bool {
+    let read = |input| match input {
+        Input::Param {
+            piece,
+            offset,
+            bytes,
+        } => {
+            let bytes = &launch.args[usize::from(piece)].bytes()[offset.into()..][..bytes.into()];
+            (bytes.iter().rev()).fold(0, |number, &byte| number << 8 | u64::from(byte))
+        }
+        Input::Blocks(axis) => launch.blocks[usize::from(axis)].into(),
+        Input::Threads(axis) => launch.threads[usize::from(axis)].into(),
+    };
+    Precondition::decode(precondition).is_some_and(|mut test| test.holds(read))
+}

@@ -1,0 +1,251 @@
+//! A launch that passes a kernel's precondition fails none of the checks that were left out. The
+//! kernels are random, and the witness is the ordinary binary, with the shortest buffer that passes.
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use isowave_baselines::{Arg, Emulation, Workload};
+use isowave_bench::direct::{compile, passes};
+use isowave_lower::pipeline::{Proved, Target};
+
+const LONGEST: u64 = 1 << 16;
+
+struct Generator {
+    rng: Rng,
+    ty: &'static str,
+    /// The variables in scope, which all have that type.
+    names: Vec<String>,
+}
+
+impl Generator {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn expression(&mut self, depth: u32) -> String {
+        let (ty, small) = (self.ty, self.rng.u32(1..6));
+        if depth == 0 || self.rng.u32(..4) == 0 {
+            // Mostly the newest names, so that what is tested is what is used.
+            let from = self
+                .names
+                .len()
+                .saturating_sub(self.pick(&[1, 2, 3, 20, 20]));
+            return match self.rng.u32(..6) {
+                0 => format!("({small} as {ty})"),
+                _ => self.names[self.rng.usize(from..self.names.len())].clone(),
+            };
+        }
+        let [a, b] = [(); 2].map(|()| self.expression(depth - 1));
+        match self.rng.u32(..16) {
+            0..5 => format!("({a} + {b})"),
+            5 | 6 => format!("({a} - {})", self.pick(&[&b, "1", "2"])),
+            7 | 8 => format!("({a} * {})", self.pick(&[&b, "n", "3"])),
+            9 => format!("({a} {} {small})", self.pick(&["/", "%", ">>", "<<"])),
+            10 => format!("({a} {} {b})", self.pick(&["&", "|", "^", "/", "%", ">>"])),
+            11 | 12 => format!("{a}.{}({b})", self.pick(&["min", "max"])),
+            13 => format!(
+                "({a} as {} as {ty})",
+                self.pick(&["u32", "i32", "u8", "i64"])
+            ),
+            14 => format!("(if {} {{ {a} }} else {{ {b} }})", self.condition()),
+            _ => format!("(({a} as u32 + {b} as u32) as {ty})"),
+        }
+    }
+
+    fn condition(&mut self) -> String {
+        let [a, b] = [(); 2].map(|()| self.expression(1));
+        match self.rng.u32(..8) {
+            0 => format!(
+                "({a} < {b}) {} ({})",
+                self.pick(&["&", "|"]),
+                self.condition()
+            ),
+            _ => format!(
+                "{a} {} {b}",
+                self.pick(&["<", "<", "<=", ">", ">=", "!=", "=="])
+            ),
+        }
+    }
+
+    fn block(&mut self, depth: u32) -> String {
+        let (outer, mut text) = (self.names.len(), String::new());
+        for _ in 0..self.rng.u32(1..3) {
+            let (name, value) = (format!("v{}", self.names.len()), self.expression(2));
+            text += &match self.rng.u32(..if depth == 0 { 3 } else { 8 }) {
+                0 | 1 => {
+                    self.names.push(name.clone());
+                    format!("let {name} = {value};\n")
+                }
+                2 => format!("if {} {{ return; }}\n", self.condition()),
+                3 | 4 => {
+                    let (condition, then) = (self.condition(), self.block(depth - 1));
+                    format!("if {condition} {{ {then} }} else {{ {} }}\n", self.block(0))
+                }
+                _ => self.looped(&name, depth),
+            };
+        }
+        let (index, more) = (self.expression(2), self.expression(0));
+        self.names.truncate(outer);
+        text + &match self.rng.u32(..6) {
+            0 => format!("sum += x[{index} as usize..({index} + {more}) as usize].len() as u32;\n"),
+            _ => format!("sum += x[{index} as usize] as u32;\n"),
+        }
+    }
+
+    /// Two counters, and an end that the optimiser cannot foresee in case theirs never comes.
+    fn looped(&mut self, name: &str, depth: u32) -> String {
+        let [start, other, bound, stride] = [(); 4].map(|()| self.expression(1));
+        let step = self.pick(&["+= 1", "+= 1", "+= 3", "-= 1", "-= 2", "+= m", "/= 2"]);
+        let test = format!(
+            "if {name} {} {bound} {{ break; }}",
+            self.pick(&[">=", ">", "<=", "=="])
+        );
+        let (top, bottom) = self.pick(&[(&*test, ""), (&test, ""), ("", &test)]);
+        self.names.extend([name.to_owned(), format!("{name}b")]);
+        let body = self.block(depth - 1);
+        format!(
+            "let (mut {name}, mut {name}b, mut fuel) = ({start}, {other}, seed | 1 << 20);
+             loop {{ {top}\n{body}{name} {step}; {name}b += {stride}; {bottom}
+                 fuel /= 2; if fuel == 0 {{ break; }} }}\n"
+        )
+    }
+}
+
+fn kernel(seed: u64) -> String {
+    let ty = ["usize", "usize", "u32", "i32"][seed as usize % 4];
+    let options = ["", "(block = (4, 2))", ""][seed as usize % 3];
+    let names = ["m", "n", "b", "y", "t", "g"].map(String::from).to_vec();
+    let rng = Rng::with_seed(seed);
+    format!(
+        "#[kernel{options}] fn k(x: &[u8], out: &mut [u32; 2], n: u32, m: u32) {{
+             let (n, m, mut sum, seed) = (n as {ty}, m as {ty}, 0u32, out[1]);
+             let (t, y) = (thread_idx().x as {ty}, thread_idx().y as {ty});
+             let (b, g) = (block_idx().x as {ty}, global_idx().x as {ty});\n{} out[0] = sum; }}",
+        Generator { rng, ty, names }.block(2)
+    )
+}
+
+fn launch(len: u64, [n, m]: [u32; 2], blocks: u32) -> Workload {
+    let buffer = |bytes| Arg::Buffer(vec![0; bytes]);
+    let x = buffer(len as usize);
+    Workload {
+        blocks: [blocks, 1, 1],
+        threads: [4, 2, 1],
+        args: vec![
+            x,
+            Arg::U64(len),
+            buffer(8),
+            Arg::U32(n),
+            Arg::U32(m),
+            buffer(128),
+        ],
+    }
+}
+
+/// The site that panicked, or zero.
+fn outcome(binary: &[u8], launch: &Workload) -> Result<u32> {
+    let emulation = Emulation::new(binary, "k", launch)?;
+    emulation.run()?;
+    Ok(emulation.args()?[5].values::<u32>()[0])
+}
+
+/// The least length that passes, where a longer buffer is no worse.
+fn shortest(proved: &Proved, scalars: [u32; 2], blocks: u32) -> Option<u64> {
+    let mut launch = launch(0, scalars, blocks);
+    let mut holds = |len| {
+        launch.args[1] = Arg::U64(len);
+        passes(&proved.precondition, &launch)
+    };
+    let (mut low, mut high) = (0, Some(LONGEST).filter(|&len| holds(len))?);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if holds(middle) {
+            (low, middle)
+        } else {
+            (middle + 1, high)
+        };
+    }
+    Some(high)
+}
+
+#[test]
+fn a_launch_that_passes_panics_as_the_ordinary_binary_does() -> Result<()> {
+    let kernels = std::env::var("ISOWAVE_SAMPLES").map_or(Ok(150), |count| count.parse())?;
+    let (mut passed, mut tight) = (0, 0);
+    for seed in 0..kernels {
+        let source = kernel(seed);
+        let compiled = compile(&source, &[Target::Ptx]).with_context(|| source.clone())?;
+        let ordinary = &compiled.binaries[0];
+        let Some(proved) = &ordinary.proved else {
+            continue;
+        };
+        let mut rng = Rng::with_seed(seed);
+        for _ in 0..12 {
+            let edges = [0, 1, 2, 3, 5, 8, 11, 20, 1 << 31, u32::MAX - 1, u32::MAX];
+            let (scalars, blocks) = ([(); 2].map(|()| edges[rng.usize(..11)]), rng.u32(1..4));
+            let Some(len) = shortest(proved, scalars, blocks) else {
+                continue;
+            };
+            let what = || format!("{source}\nwith {scalars:?}, {blocks} blocks, length {len}");
+            let right = outcome(&ordinary.bytes, &launch(len, scalars, blocks))?;
+            let found = outcome(&proved.bytes, &launch(len, scalars, blocks)).with_context(what)?;
+            ensure!(
+                (found == 0) == (right == 0),
+                "site {found}, not {right}: {}",
+                what()
+            );
+            passed += 1;
+            if right == 0 && len > 0 {
+                tight +=
+                    u64::from(outcome(&ordinary.bytes, &launch(len - 1, scalars, blocks))? != 0);
+            }
+        }
+    }
+    println!("{passed} launches passed, and {tight} would have panicked with one element fewer");
+    ensure!(passed > 2 * kernels && tight > kernels / 2);
+    Ok(())
+}
+
+/// Each of these needs its own part of the analysis to pass with exactly the buffer that it uses.
+#[test]
+fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
+    let cases = [
+        ("if g < n { s += x[g]; }", 10),
+        ("if g > 0 && g + 1 < n { s += x[g - 1] + x[g + 1]; }", 10),
+        ("if g < n { s += x[n - 1 - g]; }", 10),
+        ("if g < n && y < m { s += x[y * n + g]; }", 20),
+        ("for i in 1..n { s += x[i - 1]; }", 9),
+        ("for i in (0..n).rev() { s += x[i * m]; }", 28),
+        ("for i in (g..n).step_by(12) { s += x[i]; }", 10),
+        (
+            "if g < n { for v in &x[g * m..(g + 1) * m] { s += v; } }",
+            30,
+        ),
+        ("if g < n { s += x[g * m..(g + 1) * m][y]; }", 30),
+        (
+            "s += x[(g as i32 - 2).clamp(0, n as i32 - 1) as usize];",
+            10,
+        ),
+        (
+            "let i = g as i32 - 1; if i >= 0 && i < n as i32 { s += x[i as usize]; }",
+            10,
+        ),
+        ("let mut at = 0; for _ in 0..n { s += x[at]; at += m; }", 28),
+        ("s += x[g % n] + x[g / m];", 10),
+        ("s += x[0]; if m == 0 { s += x[n]; }", 1),
+    ];
+    let mut loose = Vec::new();
+    for (body, len) in cases {
+        let source = format!(
+            "#[kernel] fn k(x: &[u8], out: &mut [u8; 8], n: u32, m: u32) {{
+                 let (n, m, mut s) = (n as usize, m as usize, 0u8);
+                 let (g, y) = (global_idx().x, global_idx().y); {body} out[0] = s; }}"
+        );
+        let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
+        let proved = binary.proved.context(body)?;
+        let found = shortest(&proved, [10, 3], 3);
+        let has_checks = String::from_utf8(proved.bytes)?.contains("$panic");
+        loose.extend((found != Some(len) || has_checks).then_some((body, found, has_checks)));
+    }
+    ensure!(loose.is_empty(), "{loose:#?}");
+    Ok(())
+}

@@ -1,0 +1,240 @@
+//! Integers as sums of multiples of atoms, modulo their width. That is exact, since wrapping
+//! arithmetic is a ring, and it shows a tested sum inside an index however the two were grouped.
+
+use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
+
+/// A longer sum is an atom.
+const MAX_TERMS: usize = 8;
+const MAX_DEPTH: u32 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Atom {
+    /// As an unsigned number.
+    Value(Value),
+    /// How many rounds a loop has finished.
+    Rounds(Label),
+    /// A place in [`Forms::products`].
+    Product(usize),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Form {
+    pub bits: u8,
+    pub constant: u64,
+    /// In order, and none times zero.
+    pub terms: Vec<(Atom, u64)>,
+}
+
+impl Form {
+    pub fn number(bits: u8, constant: u64) -> Self {
+        Self {
+            bits,
+            constant: constant & u64::MAX >> (64 - bits),
+            terms: Vec::new(),
+        }
+    }
+
+    pub fn atom(bits: u8, atom: Atom) -> Self {
+        Self {
+            terms: vec![(atom, 1)],
+            ..Self::number(bits, 0)
+        }
+    }
+
+    pub fn signed(&self, bits: u64) -> i64 {
+        (bits << (64 - self.bits)) as i64 >> (64 - self.bits)
+    }
+
+    pub fn signed_constant(&self) -> i64 {
+        self.signed(self.constant)
+    }
+
+    pub fn without_constant(&self) -> Form {
+        self.offset(self.constant.wrapping_neg())
+    }
+
+    pub fn offset(&self, by: u64) -> Form {
+        Form {
+            terms: self.terms.clone(),
+            ..Form::number(self.bits, self.constant.wrapping_add(by))
+        }
+    }
+
+    /// Adds the sign bit, which turns signed order into unsigned.
+    pub fn biased(&self) -> Form {
+        self.offset(1 << (self.bits - 1))
+    }
+
+    pub fn factor(&self, atom: Atom) -> u64 {
+        let term = self.terms.iter().find(|term| term.0 == atom);
+        term.map_or(0, |term| term.1)
+    }
+
+    /// `self + factor * other`, in the width of `self`, which must be no greater.
+    pub fn plus(&self, other: &Form, factor: u64) -> Form {
+        let mut sum = self.offset(other.constant.wrapping_mul(factor));
+        let mask = u64::MAX >> (64 - self.bits);
+        for &(atom, times) in &other.terms {
+            let times = times.wrapping_mul(factor).wrapping_add(self.factor(atom)) & mask;
+            match sum.terms.binary_search_by_key(&atom, |term| term.0) {
+                Ok(at) if times == 0 => _ = sum.terms.remove(at),
+                Ok(at) => sum.terms[at].1 = times,
+                Err(_) if times == 0 => {}
+                Err(at) => sum.terms.insert(at, (atom, times)),
+            }
+        }
+        sum
+    }
+
+    pub fn times(&self, factor: u64) -> Form {
+        Form::number(self.bits, 0).plus(self, factor)
+    }
+
+    /// All its bits flipped, which reverses its order.
+    pub fn complement(&self) -> Form {
+        Form::number(self.bits, u64::MAX).plus(self, u64::MAX)
+    }
+}
+
+pub struct Forms<'m> {
+    func: &'m Function,
+    block: Option<[u32; 3]>,
+    known: Table<Value, Option<Form>>,
+    /// The values that are the same in all threads and rounds, as far as the walk has come.
+    fixed: Table<Value, bool>,
+    pub products: Vec<[Form; 2]>,
+    places: rustc_hash::FxHashMap<[Form; 2], usize>,
+}
+
+impl<'m> Forms<'m> {
+    pub fn new(module: &'m Module) -> Self {
+        let func = module.entry();
+        Self {
+            func,
+            block: module.kernel.block,
+            known: Table::filled(func.values.len(), None),
+            fixed: Table::filled(func.values.len(), false),
+            products: Vec::new(),
+            places: Default::default(),
+        }
+    }
+
+    pub fn define(&mut self, inst: &Inst) {
+        let is_fixed = |&arg: &Value| self.fixed[arg] || self.func.is_literal(arg);
+        if matches!(inst.op, Op::Param | Op::GridDim | Op::BlockDim)
+            || !inst.args.is_empty() && inst.args.iter().all(is_fixed) && inst.op.is_pure()
+        {
+            self.fixed[inst.result()] = true;
+        }
+    }
+
+    pub fn varies(&self, atom: Atom) -> bool {
+        match atom {
+            Atom::Value(value) => !self.fixed[value],
+            Atom::Rounds(_) => true,
+            Atom::Product(at) => !self.products[at].iter().all(|form| self.is_fixed(form)),
+        }
+    }
+
+    pub fn is_fixed(&self, form: &Form) -> bool {
+        !form.terms.iter().any(|term| self.varies(term.0))
+    }
+
+    pub fn set(&mut self, value: Value, form: Form) {
+        self.known[value] = Some(form);
+    }
+
+    pub fn of(&mut self, value: Value) -> Form {
+        self.within(value, MAX_DEPTH)
+    }
+
+    fn within(&mut self, value: Value, depth: u32) -> Form {
+        let (func, bits) = (self.func, self.func.ty(value).bits() as u8);
+        if let Some(constant) = func.as_const(value) {
+            return Form::number(bits, constant);
+        }
+        if let Some(known) = &self.known[value] {
+            return known.clone();
+        }
+        let inst = func.def(value).filter(|_| depth > 0);
+        let form = inst.and_then(|inst| self.result_of(inst, depth - 1));
+        let form = form.filter(|form| form.terms.len() <= MAX_TERMS);
+        let form = form.unwrap_or_else(|| Form::atom(bits, Atom::Value(value)));
+        self.known[value].insert(form).clone()
+    }
+
+    fn result_of(&mut self, inst: &Inst, depth: u32) -> Option<Form> {
+        let func = self.func;
+        let mut arg = |at: usize| self.within(inst.args[at], depth);
+        Some(match inst.op {
+            Op::Add => arg(0).plus(&arg(1), 1),
+            Op::Sub => arg(0).plus(&arg(1), u64::MAX),
+            Op::Not => arg(0).complement(),
+            Op::Uniform => arg(0),
+            Op::Shl => {
+                let amount = func.as_const(inst.args[1])?;
+                let shifted = arg(0);
+                shifted.times(1 << (amount % u64::from(shifted.bits)))
+            }
+            Op::Mul => {
+                let factors = [arg(0), arg(1)];
+                self.product(factors)
+            }
+            Op::Trunc => Form::number(32, 0).plus(&arg(0), 1),
+            Op::ZExt => {
+                let narrow = arg(0);
+                (self.widened(&narrow)).unwrap_or(Form::atom(64, Atom::Value(inst.args[0])))
+            }
+            _ => return None,
+        })
+    }
+
+    /// `(x + c) * y` is `x * y + c * y` for a fixed `y`, so that neighbouring rows share an atom.
+    pub fn product(&mut self, mut factors: [Form; 2]) -> Form {
+        let rank = |form: &Form| (self.is_fixed(form), form.terms.is_empty());
+        if rank(&factors[0]) > rank(&factors[1]) {
+            factors.reverse();
+        }
+        let [x, y] = &factors;
+        if y.terms.is_empty() {
+            return x.times(y.constant);
+        }
+        let constant = if self.is_fixed(y) { x.constant } else { 0 };
+        let key = [x.offset(constant.wrapping_neg()), y.clone()];
+        let at = *self.places.entry(key).or_insert_with_key(|key| {
+            self.products.push(key.clone());
+            self.products.len() - 1
+        });
+        Form::atom(x.bits, Atom::Product(at)).plus(y, constant)
+    }
+
+    /// A 32-bit sum as a 64-bit one, if it cannot wrap.
+    pub fn widened(&self, form: &Form) -> Option<Form> {
+        let mut most = form.constant;
+        for &(atom, times) in &form.terms {
+            let Atom::Value(value) = atom else {
+                return None;
+            };
+            most = most.checked_add(self.ceiling(value).checked_mul(times)?)?;
+        }
+        (most <= Type::I32.mask()).then(|| Form {
+            bits: 64,
+            ..form.clone()
+        })
+    }
+
+    fn ceiling(&self, value: Value) -> u64 {
+        let (func, any) = (self.func, self.func.ty(value).mask());
+        let Some(inst) = func.def(value) else {
+            return any;
+        };
+        let size = |axis: u8| self.block.map(|block| u64::from(block[usize::from(axis)]));
+        let constant = inst.args.get(1).and_then(|&arg| func.as_const(arg));
+        match (inst.op, inst.imm, constant) {
+            (Op::ThreadId, Imm::Axis(axis), _) => size(axis).unwrap_or(1024).saturating_sub(1),
+            (Op::BlockId, Imm::Axis(axis), _) => any / size(axis).unwrap_or(1).max(1) - 1,
+            (Op::And | Op::MinU, _, Some(most)) => most,
+            _ => any,
+        }
+    }
+}

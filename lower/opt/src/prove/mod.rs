@@ -1,0 +1,289 @@
+//! Finds the checks that one test at launch can stand in for.
+//!
+//! For each `assert`, it writes [interval arithmetic](isowave_precondition) that bounds the check's
+//! operands over all threads and rounds, from the launch's shape and arguments and the branches that
+//! lead to the check. If the bounds are in order, no thread fails it. A launch that fails the test
+//! runs the kernel with all its checks, so the test may be too strict but never too lax, and what is
+//! chosen for it decides only speed.
+//!
+//! Needs the entry simplified, with invariants hoisted and loops not yet unrolled or rotated.
+
+mod bounds;
+mod form;
+mod program;
+
+use isowave_ir::{Def, Function, InstId, Kind, Module, Op, PieceKind, Region, Stmt, Type, Value};
+use isowave_precondition::{Binary, Id, Step};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::edit::{Replacements, append};
+use crate::shape::guard;
+use bounds::{Bounds, Relation};
+
+/// A second binary is made if it is thought to run at least one instruction in so many fewer.
+const WORTH: u64 = 64;
+/// A check is a comparison and a branch.
+const CHECK_COST: u64 = 2;
+/// How often a loop is taken to go round.
+const ROUNDS: u64 = 8;
+
+/// What a kernel can do without, in a launch that passes the test.
+pub struct Proof {
+    pub precondition: Vec<u8>,
+    checks: FxHashSet<InstId>,
+    /// Lengths that the test keeps within 32 bits, since checks that stay compare with them.
+    short_lengths: Vec<Value>,
+}
+
+impl Proof {
+    /// `None` if too little can be proved.
+    pub fn find(module: &Module, wave_size: u32) -> Option<Proof> {
+        let func = module.entry();
+        let mut checks = false;
+        func.walk_insts(func.body, |inst| checks |= inst.op == Op::Assert);
+        if !checks {
+            return None;
+        }
+        let mut search = Search {
+            module,
+            bounds: Bounds::new(module, wave_size),
+            demands: Vec::new(),
+            places: FxHashMap::default(),
+            checks: FxHashSet::default(),
+            short_lengths: Vec::new(),
+            total: 0,
+            saved: 0,
+        };
+        search.region(func.body, 1);
+        (search.saved * WORTH >= search.total).then(|| search.finish())?
+    }
+
+    /// Changes a copy of the function that the proof is of. Leaves dead code.
+    pub fn apply(&self, func: &mut Function) {
+        let mut replacements = Replacements::new(func);
+        let mut truncations = Vec::new();
+        for region in func.regions_under(func.body) {
+            let mut kept = Vec::new();
+            for stmt in std::mem::take(&mut func.regions[region].stmts) {
+                let Stmt::Inst(id) = stmt else {
+                    kept.push(stmt);
+                    continue;
+                };
+                kept.extend((!self.checks.contains(&id)).then_some(stmt));
+                let (results, loc) = (func.insts[id].results, func.insts[id].loc);
+                for length in results.iter().filter(|r| self.short_lengths.contains(r)) {
+                    let low = append(func, &mut kept, Op::Trunc, &[length], Type::I32, loc);
+                    truncations.push((kept[kept.len() - 1], length));
+                    let wide = append(func, &mut kept, Op::ZExt, &[low], Type::I64, loc);
+                    replacements.set(length, wide);
+                }
+            }
+            func.regions[region].stmts = kept;
+        }
+        replacements.apply(func, func.body);
+        for (stmt, length) in truncations {
+            func.args_mut(stmt)[0] = length;
+        }
+    }
+}
+
+/// That `base` plus a constant, as an unsigned number, is at most `limit` wherever `reached`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Demand {
+    bits: u8,
+    base: Id,
+    strict: bool,
+    limit: Id,
+    reached: Id,
+}
+
+struct Search<'m> {
+    module: &'m Module,
+    bounds: Bounds<'m>,
+    /// Each with the least and the greatest constant, so that neighbouring accesses share one.
+    demands: Vec<(Demand, i64, i64)>,
+    places: FxHashMap<Demand, usize>,
+    checks: FxHashSet<InstId>,
+    short_lengths: Vec<Value>,
+    /// Estimates of the instructions that a thread runs.
+    total: u64,
+    saved: u64,
+}
+
+impl Search<'_> {
+    fn region(&mut self, region: Region, weight: u64) {
+        let (func, outer) = (self.module.entry(), self.bounds.mark());
+        for &stmt in &func.regions[region].stmts {
+            self.total += weight;
+            let label = match stmt {
+                Stmt::Construct(label) => label,
+                Stmt::Inst(inst) => {
+                    self.bounds.define(&func.insts[inst]);
+                    if func.insts[inst].op == Op::Assert {
+                        self.check(inst, weight);
+                    }
+                    continue;
+                }
+            };
+            match func.constructs[label].kind {
+                Kind::Block { body } => self.region(body, weight),
+                Kind::Loop { body, .. } => {
+                    self.bounds.enter_loop(label);
+                    self.region(body, (weight * ROUNDS).min(1 << 20));
+                }
+                Kind::If {
+                    cond,
+                    then,
+                    otherwise,
+                } => {
+                    for (side, truth) in [(then, true), (otherwise, false)] {
+                        if !func.regions[side].stmts.is_empty() {
+                            let mark = self.bounds.mark();
+                            self.bounds.assume(cond, truth);
+                            self.region(side, weight);
+                            self.bounds.forget(mark);
+                        }
+                    }
+                    if guard(func, stmt).is_some() {
+                        self.bounds.assume(cond, false);
+                    }
+                }
+            }
+            self.bounds.define_all(&func.constructs[label].results);
+        }
+        self.bounds.forget(outer);
+    }
+
+    fn check(&mut self, inst: InstId, weight: u64) {
+        let func = self.module.entry();
+        let cond = func.insts[inst].args[0];
+        let mut demands = Vec::new();
+        self.bounds.refuel();
+        if !self.bounds.program.is_full() && self.demand(cond, true, 4, &mut demands) {
+            for (demand, constant) in demands {
+                let at = *self.places.entry(demand).or_insert(self.demands.len());
+                match self.demands.get_mut(at) {
+                    Some((_, min, max)) => (*min, *max) = (constant.min(*min), constant.max(*max)),
+                    None => self.demands.push((demand, constant, constant)),
+                }
+            }
+            self.checks.insert(inst);
+            self.saved += CHECK_COST * weight;
+        } else if let Some(&[index, limit]) = func.args_of(cond, Op::LtU)
+            && self.is_length(limit)
+            && !self.is_loaded_wide(index)
+            && !self.short_lengths.contains(&limit)
+        {
+            self.short_lengths.push(limit);
+        }
+    }
+
+    fn is_length(&self, value: Value) -> bool {
+        let param = self.module.entry().def(value);
+        let mem = param
+            .filter(|inst| inst.op == Op::Param)
+            .and_then(|inst| inst.mem());
+        let piece = mem.and_then(|mem| self.module.kernel.piece_at(mem.offset as u32));
+        piece.is_some_and(|(_, piece)| piece.kind == PieceKind::Length)
+    }
+
+    /// A kernel that keeps 64-bit indices in memory is likely to need them.
+    fn is_loaded_wide(&self, index: Value) -> bool {
+        let func = self.module.entry();
+        matches!(func.values[index].def, Def::Inst(inst) if func.insts[inst].op == Op::Load)
+    }
+
+    /// Adds demands that together give `cond` this truth. Says whether a launch is likely to meet them.
+    fn demand(
+        &mut self,
+        cond: Value,
+        truth: bool,
+        depth: u32,
+        all: &mut Vec<(Demand, i64)>,
+    ) -> bool {
+        let Some(inst) = self.module.entry().def(cond).filter(|_| depth > 0) else {
+            return false;
+        };
+        match (inst.op, truth) {
+            (Op::Not, _) => self.demand(inst.args[0], !truth, depth, all),
+            (Op::And, true) | (Op::Or, false) => {
+                (inst.args.iter()).all(|&part| self.demand(part, truth, depth - 1, all))
+            }
+            (Op::And | Op::Or, _) => inst.args.iter().any(|&part| {
+                let before = all.len();
+                let likely = self.demand(part, truth, depth - 1, all);
+                all.truncate(if likely { all.len() } else { before });
+                likely
+            }),
+            _ => match self.bounds.comparison(inst, truth) {
+                Some(relations) => relations.iter().all(|relation| self.order(relation, all)),
+                None => false,
+            },
+        }
+    }
+
+    fn order(&mut self, relation: &Relation, all: &mut Vec<(Demand, i64)>) -> bool {
+        let [low, high] = &relation.sides;
+        let (bits, strict) = (low.bits, relation.strict);
+        let reached = self.bounds.reached();
+        let demand = |base, strict, limit| Demand {
+            bits,
+            base,
+            strict,
+            limit,
+            reached,
+        };
+        let mut demands = Vec::new();
+        if self.bounds.vary_together(low, high) {
+            // As with a subslice's ends: `low` plus the gap between them must not wrap.
+            let gap = self.bounds.unsigned(&high.plus(low, u64::MAX));
+            let low = self.bounds.unsigned(low);
+            let program = &mut self.bounds.program;
+            let (zero, room) = (program.constant(0), program.complement(gap, bits));
+            demands.extend([
+                (demand(zero, strict, gap), 0),
+                (demand(low, false, room), 0),
+            ]);
+        } else {
+            let base = self.bounds.of(&low.without_constant());
+            let limit = self.bounds.unsigned(high);
+            demands.push((demand(base, strict, limit), low.signed_constant()));
+        }
+        let exact = self.bounds.is_fixed(low) && self.bounds.is_fixed(high);
+        let likely = demands.iter().all(|&(demand, constant)| {
+            let left = self.left_side(demand, constant, constant);
+            self.bounds.program.is_likely(left, demand.limit, exact)
+        });
+        all.append(&mut demands);
+        likely
+    }
+
+    fn left_side(&mut self, demand: Demand, min: i64, max: i64) -> Id {
+        let program = &mut self.bounds.program;
+        let [min, max] = [min, max].map(|end| program.constant(end));
+        let constants = program.binary(Binary::Span, min, max);
+        let sum = program.binary(Binary::Add, demand.base, constants);
+        let value = program.unsigned(sum, demand.bits);
+        program.offset(value, demand.strict.into())
+    }
+
+    fn finish(mut self) -> Option<Proof> {
+        let mut demands = Vec::new();
+        for (demand, min, max) in std::mem::take(&mut self.demands) {
+            let left = self.left_side(demand, min, max);
+            let left = (self.bounds.program).binary(Binary::Given, left, demand.reached);
+            demands.push(Step::AtMost(left, demand.limit));
+        }
+        for &length in &self.short_lengths {
+            self.bounds.refuel();
+            let length = self.bounds.unsigned_value(length);
+            let most = self.bounds.program.constant(u32::MAX.into());
+            demands.push(Step::AtMost(length, most));
+        }
+        Some(Proof {
+            precondition: self.bounds.program.finish(demands)?,
+            checks: self.checks,
+            short_lengths: self.short_lengths,
+        })
+    }
+}

@@ -1,0 +1,178 @@
+//! Writes the steps of a launch's test, each once, and tries them on made-up launches to tell which
+//! demands real ones are likely to meet. One that none meets would lose the others too.
+
+use isowave_ir::{Kernel, PieceKind};
+use isowave_precondition::{Binary, Id, Input, Interval, Step};
+use rustc_hash::FxHashMap;
+
+/// Checks that come after so many steps stay in the kernel.
+const FULL: usize = 4_000;
+
+/// The scalar arguments and the lengths of the made-up launches: a small one, a larger one, and the
+/// same two with buffers that are long enough for any index that does not come from data.
+const TRIALS: [(i128, i128); 4] = [
+    (13, 1009),
+    (10_007, 100_003),
+    (13, 1 << 31),
+    (10_007, 1 << 31),
+];
+
+pub struct Program<'m> {
+    kernel: &'m Kernel,
+    steps: Vec<Step>,
+    ids: FxHashMap<Step, Id>,
+    trials: [Vec<Interval>; 4],
+    /// Whether each step depends on something that no launch can know.
+    blind: Vec<bool>,
+    overflowed: bool,
+}
+
+impl<'m> Program<'m> {
+    pub fn new(kernel: &'m Kernel) -> Self {
+        Self {
+            kernel,
+            steps: Vec::new(),
+            ids: FxHashMap::default(),
+            trials: Default::default(),
+            blind: Vec::new(),
+            overflowed: false,
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.steps.len() > FULL
+    }
+
+    pub fn step(&mut self, step: Step) -> Id {
+        if let Some(&id) = self.ids.get(&step) {
+            return id;
+        }
+        let Ok(id) = Id::try_from(self.steps.len()) else {
+            self.overflowed = true;
+            return 0;
+        };
+        for (values, (scalar, length)) in self.trials.iter_mut().zip(TRIALS) {
+            let input = || match step {
+                Step::Input(Input::Param { piece, .. }) => {
+                    match self.kernel.pieces[usize::from(piece)].kind {
+                        PieceKind::Length => length,
+                        _ => scalar,
+                    }
+                }
+                Step::Input(Input::Threads(0)) => 32,
+                _ => 2,
+            };
+            let value = step.evaluate(values);
+            values.push(value.unwrap_or_else(|| Interval::exactly(input())));
+        }
+        let mut blind = step == Step::Any;
+        step.map(|operand| {
+            blind |= self.blind[usize::from(operand)];
+            operand
+        });
+        self.blind.push(blind);
+        self.steps.push(step);
+        self.ids.insert(step, id);
+        id
+    }
+
+    pub fn constant(&mut self, number: i64) -> Id {
+        self.step(Step::Const(number))
+    }
+
+    fn as_constant(&self, id: Id) -> Option<i64> {
+        match self.steps[usize::from(id)] {
+            Step::Const(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Id, b: Id) -> Id {
+        let exact = |number: i64| Interval::exactly(number.into());
+        match (op, self.as_constant(a), self.as_constant(b)) {
+            (_, Some(x), Some(y))
+                if let Some(result) = exact(x).apply(op, exact(y)).number()
+                    && let Ok(result) = i64::try_from(result) =>
+            {
+                self.constant(result)
+            }
+            (Binary::Add, Some(0), _) => b,
+            (Binary::Add, _, Some(0)) | (Binary::Mul, _, Some(1)) | (Binary::Given, _, Some(_)) => {
+                a
+            }
+            _ => self.step(Step::Binary(op, a, b)),
+        }
+    }
+
+    pub fn offset(&mut self, id: Id, by: i64) -> Id {
+        let by = self.constant(by);
+        self.binary(Binary::Add, id, by)
+    }
+
+    pub fn unsigned(&mut self, id: Id, bits: u8) -> Id {
+        match self.steps[usize::from(id)] {
+            Step::Const(number) if i128::from(number) >> bits == 0 => id,
+            Step::Unsigned(narrower, _) if narrower <= bits => id,
+            Step::Input(Input::Param { bytes, .. }) if bytes * 8 <= bits => id,
+            _ => self.step(Step::Unsigned(bits, id)),
+        }
+    }
+
+    /// The greatest number of so many bits.
+    pub fn top(&mut self, bits: u8) -> Id {
+        let ones = self.constant(-1);
+        self.unsigned(ones, bits)
+    }
+
+    /// How far an unsigned number is below that.
+    pub fn complement(&mut self, id: Id, bits: u8) -> Id {
+        let minus_one = self.constant(-1);
+        let (negated, top) = (self.binary(Binary::Mul, id, minus_one), self.top(bits));
+        self.binary(Binary::Add, top, negated)
+    }
+
+    /// From 0 to `end`, and so much more.
+    pub fn up_to(&mut self, end: Id, more: i64) -> Id {
+        let (zero, last) = (self.constant(0), self.offset(end, more));
+        self.binary(Binary::Span, zero, last)
+    }
+
+    /// Whether real launches are likely to keep `left` at most `limit`. `exact` says that the two are
+    /// the same in all threads, so that the demand is no stricter than its check.
+    pub fn is_likely(&self, left: Id, limit: Id, exact: bool) -> bool {
+        let [left, limit] = [left, limit].map(usize::from);
+        let pair = |at: usize| (self.trials[at][left], self.trials[at + 2][limit]);
+        let telling = [pair(0), pair(1)].into_iter();
+        let mut telling = telling
+            .filter(|(a, b)| !a.is_empty() && !b.is_empty())
+            .peekable();
+        match exact || telling.peek().is_none() {
+            true => !self.blind[left] && !self.blind[limit],
+            false => telling.any(|(a, b)| a.at_most(b)),
+        }
+    }
+
+    /// The demands, with just the steps that they need.
+    pub fn finish(mut self, demands: Vec<Step>) -> Option<Vec<u8>> {
+        let mut needed = vec![false; self.steps.len()];
+        needed.resize(self.steps.len() + demands.len(), true);
+        self.steps.extend(demands);
+        if self.overflowed || self.steps.len() > Id::MAX.into() {
+            return None;
+        }
+        for (at, step) in self.steps.iter().enumerate().rev() {
+            if needed[at] {
+                step.map(|operand| {
+                    needed[usize::from(operand)] = true;
+                    operand
+                });
+            }
+        }
+        let (mut kept, mut places) = (Vec::new(), Vec::new());
+        for (step, needed) in self.steps.into_iter().zip(needed) {
+            places.push(kept.len() as Id);
+            kept.extend(needed.then(|| step.map(|operand| places[usize::from(operand)])));
+        }
+        Some(Step::encode(&kept))
+    }
+}
