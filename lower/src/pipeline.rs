@@ -17,13 +17,17 @@ pub enum Target {
 }
 
 impl Target {
-    fn wave_size(self) -> u32 {
+    fn chip(self) -> Option<&'static isowave_amdgpu::Chip> {
         match self {
-            Target::Ptx => isowave_ptx::WAVE_SIZE,
-            Target::Gfx1100 => isowave_amdgpu::GFX1100.wave_size,
-            Target::Gfx1201 => 32,
-            Target::Gfx942 => 64,
+            Target::Ptx => None,
+            Target::Gfx1100 => Some(&isowave_amdgpu::GFX1100),
+            Target::Gfx1201 => Some(&isowave_amdgpu::GFX1201),
+            Target::Gfx942 => Some(&isowave_amdgpu::GFX942),
         }
+    }
+
+    fn wave_size(self) -> u32 {
+        (self.chip()).map_or(isowave_ptx::WAVE_SIZE, |chip| chip.wave_size)
     }
 }
 
@@ -37,8 +41,9 @@ pub struct Options {
 }
 
 impl Options {
-    fn for_amd(&self, _target: Target) -> isowave_amdgpu::Options {
+    fn for_amd(&self, target: Target) -> isowave_amdgpu::Options {
         isowave_amdgpu::Options {
+            target: target.chip().unwrap_or(&isowave_amdgpu::GFX1100),
             optimise: self.optimise,
             verify: self.verify,
             assembly: self.listing,
