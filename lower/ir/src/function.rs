@@ -4,7 +4,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Arena, Func, Loc, Mem, Object, Op, Pin, Site, Table, Type, Uniformity};
+use crate::{
+    Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Pin, Site, Table, Text, Type, Uniformity,
+};
 
 crate::ids! {
     pub struct Value;
@@ -70,6 +72,9 @@ pub enum Imm {
     Site(Site),
     Callee(Func),
     Pin(Pin),
+    Isa(Isa),
+    Matrix(Matrix),
+    Text(Text),
 }
 
 #[derive(Clone, Debug)]
@@ -170,7 +175,7 @@ impl Construct {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stmt {
     Inst(InstId),
     Construct(Label),

@@ -12,6 +12,7 @@ mod divergence;
 mod entity;
 mod eval;
 mod function;
+mod isa;
 mod memory;
 mod module;
 mod op;
@@ -28,9 +29,10 @@ pub use function::{
     Construct, Def, Exit, Function, Imm, Inline, Inst, InstId, Kind, Label, Region, RegionData,
     Stmt, Unroll, Value, ValueData, Values,
 };
+pub use isa::{Isa, Matrix};
 pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Pin, Scope, Width};
 pub use module::{
-    Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, status,
+    Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,
 };
 pub use op::{Flags, Op};
 pub use text::parse;

@@ -1,6 +1,6 @@
 //! One kernel with everything that it uses.
 
-use crate::{Arena, Function, Object, ObjectData, Op, Table};
+use crate::{Arena, Function, Isa, Object, ObjectData, Op, Table};
 
 crate::ids! {
     pub struct Func;
@@ -8,6 +8,8 @@ crate::ids! {
     pub struct Loc;
     /// A way to panic. Its index, plus one, is what the status record holds.
     pub struct Site;
+    /// Inline PTX, or a message for the user.
+    pub struct Text;
 }
 
 impl Loc {
@@ -52,6 +54,12 @@ pub struct Kernel {
     pub name: String,
     pub block: Option<[u32; 3]>,
     pub min_blocks: Option<u32>,
+    /// How many blocks along x form a cluster.
+    pub cluster: Option<u32>,
+    /// The NVIDIA levels that the user asked for. With none, the compiler chooses.
+    pub levels: Vec<Isa>,
+    /// What this copy of the module is compiled for.
+    pub isa: Isa,
     /// The user's parameters. The status pointer follows them.
     pub pieces: Vec<Piece>,
 }
@@ -120,6 +128,7 @@ pub struct Module {
     pub functions: Arena<Func, Function>,
     pub objects: Arena<Object, ObjectData>,
     pub sites: Arena<Site, SiteData>,
+    pub texts: Arena<Text, String>,
     pub locations: Arena<Loc, Location>,
 }
 
@@ -134,6 +143,7 @@ impl Module {
             functions: Arena::default(),
             objects: Arena::default(),
             sites: Arena::default(),
+            texts: Arena::default(),
             locations,
         }
     }

@@ -90,6 +90,9 @@ pub(crate) enum Carries {
     Site,
     Callee,
     Pin,
+    Isa,
+    Matrix,
+    Text,
 }
 
 pub(crate) struct Row {
@@ -232,6 +235,10 @@ table! {
     HalfToF "half_to_f" NONE (W) (S) Nothing [] [];
     /// To a zero-extended binary16.
     FToHalf "f_to_half" NONE (S) (W) Nothing [] [];
+    /// On both halves as binary16, rounding to nearest and keeping denormals.
+    Half2Add "half2_add" NONE (W W) (W) Nothing [COMMUTES] [];
+    Half2Mul "half2_mul" NONE (W W) (W) Nothing [COMMUTES] [];
+    Half2Fma "half2_fma" NONE (W W W) (W) Nothing [COMMUTES] [];
     Bitcast "bitcast" NONE (N) (N) Nothing [] [];
 
     /// The hardware's approximations, which may flush denormals.
@@ -256,6 +263,10 @@ table! {
     HasSamplers "has_samplers" NONE () (B) Nothing [] [];
     /// The same for `buffer_load`, `buffer_store` and `buffer_atomic`.
     HasBuffers "has_buffers" NONE () (B) Nothing [] [];
+    /// The same for whether the target includes an instruction set.
+    HasIsa "has_isa" NONE () (B) Isa [] [];
+    /// A compile error, unless the target's answers have removed it. The text is what it lacks.
+    Lacks "lacks" NONE () () Text [WRITES] [];
     LaneId "lane_id" NONE () (W) Nothing [DIVERGENT] [];
     /// The wave's place in its block. The optimiser expands it.
     WaveId "wave_id" NONE () (W) Nothing [WAVE_UNIFORM] [];
@@ -283,6 +294,8 @@ table! {
     NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
     /// An argument for a parameter whose address space is pinned.
     NeedSpace "need_space" NONE (P) () Pin [DEMAND] [];
+    /// Opens a matrix operation.
+    NeedWholeWave "need_whole_wave" NONE () () Nothing [DEMAND CONVERGENT WHOLE_WAVE] [];
     /// Opens a reduction or a broadcast across the block.
     NeedWholeBlock "need_whole_block" NONE () () Nothing [DEMAND CONVERGENT WHOLE_BLOCK] [];
     /// Orders shared and global memory.
@@ -351,6 +364,18 @@ table! {
     SampleEach "sample_each" NONE (L S S REST) (S S S S) Nothing [READS SLOW] [];
     /// Image handle, four channels, and one to three coordinates inside the image.
     ImageStore "image_store" NONE (L S S S S W REST) () Nothing [WRITES] [0: Wave];
+
+    /// One of AMD's matrix instructions with a 16x16 result: the words of its first and second
+    /// sources, then the accumulator. Gives the new accumulator.
+    Mma "mma" NONE (REST) (REST) Matrix [CONVERGENT WHOLE_WAVE DIVERGENT] [];
+    /// Inline PTX that touches no memory. `%N` in its text is the Nth of its results and operands.
+    PtxValue "ptx_value" NONE (REST) (REST) Text [CONVERGENT DIVERGENT] [];
+    /// The same, where it may read shared and global memory.
+    PtxRead "ptx_read" NONE (REST) (REST) Text [CONVERGENT DIVERGENT READS] [];
+    /// The same, where it may also write them or synchronise.
+    PtxEffect "ptx_effect" NONE (REST) (REST) Text [CONVERGENT DIVERGENT READS WRITES] [];
+    /// For inline PTX: the pointer's address in shared memory as an `i32`, or in global as an `i64`.
+    Address "address" NONE (P) (I) Nothing [] [];
 
     /// Panics unless the first operand is true. The others, numbers all, go to the status record.
     Assert "assert" NONE (B REST) () Site [PANICS] [];

@@ -204,7 +204,12 @@ impl Verifier<'_> {
             },
             (Carries::Axis, Imm::Axis(axis)) => require(axis < 3, "has no such axis"),
             (Carries::Mem, Imm::Mem(_)) if inst.op == Op::Fence => Ok(()),
-            (Carries::Pin, Imm::Pin(_)) => Ok(()),
+            (Carries::Pin, Imm::Pin(_))
+            | (Carries::Isa, Imm::Isa(_))
+            | (Carries::Matrix, Imm::Matrix(_)) => Ok(()),
+            (Carries::Text, Imm::Text(text)) => {
+                require(self.module.texts.get(text).is_some(), "names no text")
+            }
             (Carries::Mem, Imm::Mem(mem)) if inst.op.is(Flags::DESCRIBED) => {
                 require(args[0].bits() == 64, "has a base that is not global")?;
                 let data = if results.is_empty() {

@@ -15,6 +15,7 @@ mod poll;
 mod promote;
 mod prove;
 mod range;
+mod regroup;
 mod rewrite;
 mod session;
 mod shape;

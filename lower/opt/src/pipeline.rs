@@ -4,7 +4,7 @@ use isowave_ir::{Error, Module};
 
 use crate::session::Pass::*;
 use crate::session::{Options, Pass, Session, Watcher, run_passes};
-use crate::{calls, features, spaces, uniformity};
+use crate::{calls, features, regroup, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
@@ -43,7 +43,7 @@ fn run(
     prove: bool,
 ) -> Result<Option<Proved>, Error> {
     let mut proved = None;
-    features::decide_features(module, options);
+    features::decide_features(module, Some(module.kernel.isa), options);
     calls::choose_kept(module);
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
@@ -59,14 +59,21 @@ fn run(
         session.each_function(|session| session.run_all(&[Inline]))?;
         session.each_function(|session| session.run_all(&[Poll]))?;
     }
-    calls::find_uniform_params(module);
-    Ok(proved.map(|(mut module, precondition)| {
-        calls::find_uniform_params(&mut module);
-        Proved {
-            module,
-            precondition,
-        }
+    finish(module)?;
+    let Some((mut module, precondition)) = proved else {
+        return Ok(None);
+    };
+    finish(&mut module)?;
+    Ok(Some(Proved {
+        module,
+        precondition,
     }))
+}
+
+fn finish(module: &mut Module) -> Result<(), Error> {
+    calls::find_uniform_params(module);
+    regroup::regroup_warps(module);
+    features::check_features(module)
 }
 
 fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
@@ -108,7 +115,7 @@ pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error>
 /// The copy that the uniformity check looks at.
 pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
     let mut module = module.clone();
-    features::decide_features(&mut module, &Options::default());
+    features::decide_features(&mut module, None, &Options::default());
     unfold(&mut module, options)?;
     // A pinned reference to a local keeps that in memory until its demand is gone.
     if spaces::check_pins(&mut module)? {

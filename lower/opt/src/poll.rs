@@ -12,7 +12,7 @@ use crate::shape::{self, Loop};
 const HEARS: Flags = Flags::ATOMIC.with(Flags::CONVERGENT);
 
 /// The site of any check in the module.
-fn any_site(module: &Module) -> Option<Imm> {
+pub fn any_site(module: &Module) -> Option<Imm> {
     let mut site = None;
     for func in module.functions.values() {
         func.walk_insts(func.body, |inst| {

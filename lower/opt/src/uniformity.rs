@@ -191,6 +191,7 @@ impl Checker<'_> {
                 Type::PRIVATE => "a read through a reference to one of several locals",
                 _ => "a read of writable memory",
             },
+            Op::PtxValue | Op::PtxRead | Op::PtxEffect => "the result of inline PTX",
             op if op.is(Flags::ATOMIC) => "the result of an atomic",
             _ => "the result of a wave operation",
         }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, named};
 use crate::op::Carries;
 use crate::{
-    Builder, Error, Exit, Func, Imm, Kernel, Label, Loc, Location, Mem, Module, Object, ObjectData,
-    ObjectKind, Op, Pin, Site, SiteData, Type, Unroll, Value, Width,
+    Builder, Error, Exit, Func, Imm, Isa, Kernel, Label, Loc, Location, Matrix, Mem, Module,
+    Object, ObjectData, ObjectKind, Op, Pin, Site, SiteData, Type, Unroll, Value, Width,
 };
 
 /// Reads a module, which may still fail verification.
@@ -116,6 +116,10 @@ impl<'t> Parser<'t> {
             .to_owned()
     }
 
+    fn isa(&mut self) -> Parsed<Isa> {
+        self.read("an instruction set", |token| named(&Isa::NAMES, token))
+    }
+
     fn ty(&mut self) -> Parsed<Type> {
         self.read("a type", |token| named(&Type::NAMES, token))
     }
@@ -151,6 +155,12 @@ impl<'t> Parser<'t> {
                         Some([self.number("")?, self.number("")?, self.number("")?])
                 }
                 "min_blocks" => module.kernel.min_blocks = Some(self.number("")?),
+                "cluster" => module.kernel.cluster = Some(self.number("")?),
+                "isa" => module.kernel.isa = self.isa()?,
+                "text" => {
+                    self.expect(&format!("!{}", module.texts.len()))?;
+                    module.texts.push(self.text());
+                }
                 "piece" => {
                     let kind = self.read("a kind of piece", |token| named(&PIECES, token))?;
                     module
@@ -342,6 +352,11 @@ impl<'t> Parser<'t> {
             Carries::Object => Imm::Object(Object(self.number("@")?)),
             Carries::Site => Imm::Site(Site(self.number("#")?)),
             Carries::Callee => Imm::Callee(Func(self.number("$")?)),
+            Carries::Isa => Imm::Isa(self.isa()?),
+            Carries::Matrix => {
+                Imm::Matrix(self.read("an element type", |token| named(&Matrix::NAMES, token))?)
+            }
+            Carries::Text => Imm::Text(crate::Text(self.number("!")?)),
             Carries::Pin => Imm::Pin(self.read("a space", |token| named(&PINS, token))?),
         })
     }

@@ -5,8 +5,8 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, name_of};
 use crate::{
-    Def, Exit, Function, Imm, Inst, Kind, Label, Loc, Mem, Module, ObjectKind, Op, Pin, Region,
-    Stmt, Table, Type, Unroll, Value,
+    Def, Exit, Function, Imm, Inst, Isa, Kind, Label, Loc, Matrix, Mem, Module, ObjectKind, Op,
+    Pin, Region, Stmt, Table, Type, Unroll, Value,
 };
 
 impl Display for Type {
@@ -21,6 +21,12 @@ impl Display for Pin {
     }
 }
 
+impl Display for Isa {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(name_of(&Isa::NAMES, *self).expect("every instruction set has a name"))
+    }
+}
+
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         write!(f, "kernel {:?} entry {}", self.kernel.name, self.entry.0)?;
@@ -29,6 +35,12 @@ impl Display for Module {
         }
         if let Some(blocks) = self.kernel.min_blocks {
             write!(f, " min_blocks {blocks}")?;
+        }
+        if let Some(blocks) = self.kernel.cluster {
+            write!(f, " cluster {blocks}")?;
+        }
+        if self.kernel.isa != Isa::default() {
+            write!(f, " isa {}", self.kernel.isa)?;
         }
         writeln!(f)?;
         for piece in &self.kernel.pieces {
@@ -65,6 +77,9 @@ impl Display for Module {
         }
         for (id, site) in self.sites.iter() {
             writeln!(f, "site #{} {:?}", id.0, site.message)?;
+        }
+        for (id, text) in self.texts.iter() {
+            writeln!(f, "text !{} {text:?}", id.0)?;
         }
         let mut functions = self.functions.values();
         functions.try_for_each(|func| writeln!(f).and_then(|()| func.fmt(f)))
@@ -260,6 +275,13 @@ impl Printer<'_, '_> {
             Imm::Object(object) => write!(self.out, " @{}", object.0)?,
             Imm::Site(site) => write!(self.out, " #{}", site.0)?,
             Imm::Callee(callee) => write!(self.out, " ${}", callee.0)?,
+            Imm::Isa(isa) => write!(self.out, " {isa}")?,
+            Imm::Matrix(kind) => write!(
+                self.out,
+                " {}",
+                name_of(&Matrix::NAMES, kind).unwrap_or("?")
+            )?,
+            Imm::Text(text) => write!(self.out, " !{}", text.0)?,
             Imm::Pin(pin) => write!(self.out, " {pin}")?,
         }
         self.operands(&inst.args)

@@ -14,7 +14,7 @@ impl Folder<'_> {
     pub(super) fn pointer(&mut self, op: Op, args: &[Value]) -> Option<Value> {
         match (op, args) {
             (Op::ToFlat, &[pointer]) => (self.ty(pointer) == Type::FLAT).then_some(pointer),
-            (Op::FromFlat, _) => None,
+            (Op::FromFlat | Op::Address, _) => None,
             (Op::PtrAdd, &[pointer, offset]) => self.pointer_add(pointer, offset),
             _ => self.decided(op, args),
         }

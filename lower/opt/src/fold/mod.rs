@@ -224,7 +224,8 @@ impl<'m> Folder<'m> {
 
     fn range_after(&self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Range {
         match (args, imm) {
-            _ if !ty.is_int() || op == Op::Call => Range::of(ty),
+            _ if !ty.is_int() || op == Op::Address => Range::of(ty),
+            (_, Imm::Callee(_) | Imm::Text(_) | Imm::Matrix(_)) => Range::of(ty),
             (_, Imm::Mem(mem)) => match mem.width {
                 Width::U8 => Range::between(0, 0xff),
                 Width::U16 => Range::between(0, 0xffff),

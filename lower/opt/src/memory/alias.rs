@@ -110,6 +110,13 @@ impl Effects {
         let mem = match (inst.op, inst.imm) {
             (op, _) if !op.is(const { Flags::READS.with(Flags::WRITES) }) => None,
             (Op::Sample | Op::SampleEach | Op::ImageStore, _) => None,
+            (Op::PtxRead, _) => {
+                let reads = Place::anywhere_in(GLOBAL | SHARED);
+                return Effect {
+                    reads,
+                    ..Effect::default()
+                };
+            }
             (_, Imm::Callee(callee)) => return self.0[callee],
             (op, Imm::Mem(mem)) if op != Op::Fence => Some(mem).filter(|mem| !mem.invariant),
             _ => return everywhere(GLOBAL | SHARED),
