@@ -1,6 +1,8 @@
 //! The types that can cross between host and device.
 #![allow(unsafe_code)]
 
+use crate::matrix::{E4m3, E5m2, Tf32, Tile};
+
 /// A type that can be a buffer element, a kernel parameter, or live in shared memory.
 ///
 /// For a struct, write `#[repr(C)]` and `#[derive(Clone, Copy, DeviceCopy)]`.
@@ -32,6 +34,24 @@ numbers!(i8, i16, i32, i64, i128, isize, f64);
 #[cfg(feature = "half")]
 numbers!(half::f16, half::bf16);
 
+numbers!(
+    Tf32,
+    E4m3,
+    E4m3<true>,
+    E5m2,
+    E5m2<true>,
+    crate::hopper::Barrier
+);
+#[cfg(feature = "half")]
+numbers!(
+    crate::packed::Pair<half::f16>,
+    crate::packed::Pair<half::bf16>
+);
+
+// SAFETY: it is a `#[repr(C)]` struct of an array and padding.
+unsafe impl<T: DeviceCopy, const R: usize, const C: usize> DeviceCopy for Tile<T, R, C> {
+    const __OFFSETS: Option<u64> = T::__OFFSETS;
+}
 // SAFETY: an array is its elements and nothing else.
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
     const __OFFSETS: Option<u64> = T::__OFFSETS;

@@ -46,6 +46,8 @@ pub use copy::DeviceCopy;
 pub use device::{Device, Queue};
 pub use device_buffer::{BufferArg, BufferArgMut, DeviceBuffer};
 pub use error::{Error, ErrorKind, Panic, Result};
+#[cfg(feature = "half")]
+pub use gpu::packed;
 pub use gpu::sampler::{
     Channels, ImageMut1D, ImageMut2D, ImageMut3D, PerLane, Sampler1D, Sampler2D, Sampler3D,
 };
@@ -53,6 +55,7 @@ pub use gpu::{
     Align16, AtomicF32, AtomicF64, Scope, Scoped, approx, block, block_dim, block_idx, buffer, erf,
     global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
 };
+pub use gpu::{hopper, matrix, pipeline, ptx, target};
 pub use grid::{Dim3, Extent, Grid};
 pub use image::{
     AddressMode, Filter, Image, Image1D, Image2D, Image3D, ImageArg, SamplerBuffer, SamplerRef,

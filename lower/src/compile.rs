@@ -86,6 +86,7 @@ pub fn internal_error(panic: &(dyn Any + Send)) -> String {
 pub fn default_options() -> Options {
     Options {
         optimise: true,
+        scarce_registers: None,
         listing: env::var_os("ISOWAVE_DUMP").is_some(),
         verify: env::var_os("ISOWAVE_VERIFY").is_some_and(|value| value == "1"),
     }
@@ -115,8 +116,12 @@ impl Job<'_> {
             argument_links: self.argument_links.clone(),
             ..front::Kernel::new(self.item, self.name())
         };
-        self.guarded(|| front::compile(self.program, &kernel))?
-            .map_err(|error| self.failure(Some(&error.at), error.message))
+        let mut output = self
+            .guarded(|| front::compile(self.program, &kernel))?
+            .map_err(|error| self.failure(Some(&error.at), error.message))?;
+        output.module.kernel.cluster = self.options.cluster;
+        output.module.kernel.levels = self.options.levels.clone();
+        Ok(output)
     }
 
     /// Runs one stage of the pipeline on the kernel's IR.

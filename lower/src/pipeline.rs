@@ -2,7 +2,9 @@
 
 use std::{panic, thread};
 
-use isowave_ir::{Error, Flags, Loc, Module};
+use isowave_ir::{Error, Flags, Isa, Loc, Module};
+
+use isowave_opt::Questions;
 
 /// The passes recurse as deep as calls and control flow nest, which they bound. The memory is only
 /// reserved, not touched.
@@ -17,18 +19,61 @@ pub enum Target {
 }
 
 impl Target {
-    fn chip(self) -> Option<&'static isowave_amdgpu::Chip> {
+    fn chip(self) -> Option<(&'static isowave_amdgpu::Chip, Isa)> {
         match self {
             Target::Ptx => None,
-            Target::Gfx1100 => Some(&isowave_amdgpu::GFX1100),
-            Target::Gfx1201 => Some(&isowave_amdgpu::GFX1201),
-            Target::Gfx942 => Some(&isowave_amdgpu::GFX942),
+            Target::Gfx1100 => Some((&isowave_amdgpu::GFX1100, Isa::Gfx1100)),
+            Target::Gfx1201 => Some((&isowave_amdgpu::GFX1201, Isa::Gfx1201)),
+            Target::Gfx942 => Some((&isowave_amdgpu::GFX942, Isa::Gfx942)),
         }
     }
 
     fn wave_size(self) -> u32 {
-        (self.chip()).map_or(isowave_ptx::WAVE_SIZE, |chip| chip.wave_size)
+        self.chip()
+            .map_or(isowave_ptx::WAVE_SIZE, |(chip, _)| chip.wave_size)
     }
+
+    /// Runs `work` for each instruction set that the kernel may have a binary for, lowest first.
+    /// Unless the user named levels of PTX, those are all that it can tell apart, and it is enough
+    /// that one works.
+    fn each_isa<T>(
+        self,
+        module: &Module,
+        questions: &Questions,
+        mut work: impl FnMut(Isa) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        if let Some((_, isa)) = self.chip() {
+            return Ok(vec![work(isa)?]);
+        }
+        if !module.kernel.levels.is_empty() {
+            return module.kernel.levels.iter().map(|&isa| work(isa)).collect();
+        }
+        let asked = questions.isas.iter().copied();
+        let higher = asked.filter(|&isa| isa.is_nvidia() && isa > Isa::Sm75);
+        let mut results: Vec<_> = [Isa::Sm75].into_iter().chain(higher).map(work).collect();
+        let lowest = results.iter().position(Result::is_ok);
+        results
+            .drain(lowest.unwrap_or(results.len() - 1)..)
+            .collect()
+    }
+
+    /// `work` on the module for the lowest instruction set.
+    fn lowest<T>(
+        self,
+        module: &Module,
+        work: impl Fn(Module) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let all = self.each_isa(module, &Questions::of(module), |isa| {
+            work(copy_for(module, isa))
+        });
+        Ok(all?.swap_remove(0))
+    }
+}
+
+fn copy_for(module: &Module, isa: Isa) -> Module {
+    let mut copy = module.clone();
+    copy.kernel.isa = isa;
+    copy
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,16 +83,20 @@ pub struct Options {
     pub verify: bool,
     /// Also gives the assembly text of machine code.
     pub listing: bool,
+    /// For tests: AMD keeps values in at most this many registers of each file.
+    pub scarce_registers: Option<u32>,
 }
 
 impl Options {
     fn for_amd(&self, target: Target) -> isowave_amdgpu::Options {
+        let defaults = isowave_amdgpu::Options::default();
         isowave_amdgpu::Options {
-            target: target.chip().unwrap_or(&isowave_amdgpu::GFX1100),
+            target: target.chip().map_or(defaults.target, |(chip, _)| chip),
             optimise: self.optimise,
             verify: self.verify,
             assembly: self.listing,
-            ..Default::default()
+            scarce_registers: self.scarce_registers.or(defaults.scarce_registers),
+            ..defaults
         }
     }
 
@@ -64,6 +113,9 @@ impl Options {
 
 pub struct Binary {
     pub target: Target,
+    pub isa: Isa,
+    /// It is PTX of a higher level than the kernel's lowest.
+    pub is_upgrade: bool,
     pub bytes: Vec<u8>,
     pub listing: Option<String>,
     pub can_panic: bool,
@@ -90,53 +142,74 @@ pub fn compile(
         // Asked before optimisation, so that which launches are refused does not depend on it.
         let uses_waves = module.contains(|op| op.is(Flags::WHOLE_WAVE));
         isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
-        let questions = isowave_opt::Questions::of(&module);
-        let mut done: Vec<(_, Module, Option<isowave_opt::Proved>)> = Vec::new();
+        let questions = Questions::of(&module);
+        let mut done: Vec<(isowave_opt::Options, Module, Option<isowave_opt::Proved>)> = Vec::new();
         let mut binaries = Vec::new();
         for &target in targets {
             let answers = options.for_optimiser(target);
-            let alike = |(other, ..): &(_, _, _)| questions.have_same_answers(other, &answers);
-            let index = done.iter().position(alike).unwrap_or(done.len());
-            if index == done.len() {
-                let mut module = module.clone();
-                let proved = isowave_opt::optimise_and_prove(&mut module, &answers)?;
-                done.push((answers, module, proved));
-            }
-            let (_, module, proved) = &done[index];
-            let mut binary = back_end(module, target, options, uses_waves)?;
-            if let Some(proved) = proved {
-                let second = back_end(&proved.module, target, options, uses_waves)?;
-                binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
-                binary.proved = Some(Proved {
-                    bytes: second.bytes,
-                    listing: second.listing,
-                    precondition: proved.precondition.clone(),
+            let mut levels = target.each_isa(&module, &questions, |isa| {
+                let index = done.iter().position(|(given, other, _)| {
+                    questions.have_same_answers((other.kernel.isa, given), (isa, &answers))
                 });
+                let index = index.unwrap_or(done.len());
+                if index == done.len() {
+                    let mut copy = copy_for(&module, isa);
+                    // The runtime keeps one proved binary for a target, not one for each level.
+                    let proved = match questions.isas.is_empty() {
+                        true => isowave_opt::optimise_and_prove(&mut copy, &answers)?,
+                        false => isowave_opt::optimise(&mut copy, &answers).map(|()| None)?,
+                    };
+                    done.push((answers, copy, proved));
+                }
+                let (_, module, proved) = &mut done[index];
+                module.kernel.isa = isa;
+                let mut binary = back_end(module, target, options, uses_waves)?;
+                if let Some(proved) = proved {
+                    proved.module.kernel.isa = isa;
+                    let second = back_end(&proved.module, target, options, uses_waves)?;
+                    binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
+                    binary.proved = Some(Proved {
+                        bytes: second.bytes,
+                        listing: second.listing,
+                        precondition: proved.precondition.clone(),
+                    });
+                }
+                Ok(binary)
+            })?;
+            levels.dedup_by(|higher, lower| code(higher) == code(lower));
+            for level in &mut levels[1..] {
+                level.is_upgrade = true;
             }
-            binaries.push(binary);
+            binaries.append(&mut levels);
         }
         Ok(binaries)
     })
 }
 
+/// PTX without its `.version` and `.target` lines.
+fn code(binary: &Binary) -> Option<&[u8]> {
+    binary.bytes.splitn(3, |&byte| byte == b'\n').last()
+}
+
 /// The IR as the target's back end gets it.
 pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Module, Error> {
-    with_deep_stack(|| optimised(module, target, options))
+    with_deep_stack(|| target.lowest(&module, |copy| optimised(copy, target, options)))
 }
 
 /// The name of each pass that the optimiser runs, and the IR after it.
 pub fn passes(
-    mut module: Module,
+    module: Module,
     target: Target,
     options: &Options,
 ) -> Result<Vec<(String, Module)>, Error> {
-    with_deep_stack(|| {
+    let watch = |mut module| {
         let (options, mut stages) = (options.for_optimiser(target), Vec::new());
         isowave_opt::optimise_watched(&mut module, &options, &mut |pass, module| {
             stages.push((format!("{pass:?}"), module.clone()))
         })?;
         Ok(stages)
-    })
+    };
+    with_deep_stack(|| target.lowest(&module, watch))
 }
 
 /// The IR as the uniformity check sees it.
@@ -151,7 +224,7 @@ pub fn amd_output(
     options: &Options,
 ) -> Result<isowave_amdgpu::Output, Error> {
     with_deep_stack(|| {
-        let module = optimised(module, target, options)?;
+        let module = target.lowest(&module, |copy| optimised(copy, target, options))?;
         let options = isowave_amdgpu::Options {
             report: true,
             assembly: true,
@@ -194,6 +267,8 @@ fn back_end(
     let can_panic = module.contains(|op| op.is(Flags::PANICS));
     Ok(Binary {
         target,
+        isa: module.kernel.isa,
+        is_upgrade: false,
         bytes,
         listing,
         can_panic,

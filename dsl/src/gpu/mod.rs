@@ -8,8 +8,15 @@ mod atomic;
 pub mod block;
 pub mod buffer;
 mod erf;
+pub mod hopper;
+pub mod matrix;
+#[cfg(feature = "half")]
+pub mod packed;
+pub mod pipeline;
+pub mod ptx;
 pub mod sampler;
 mod scope;
+pub mod target;
 pub mod wave;
 
 use crate::Dim3;
@@ -48,6 +55,22 @@ macro_rules! gpu_functions {
     )+};
 }
 use gpu_functions;
+
+/// The same for the inside of an `impl`. A receiver goes in braces before the parameters.
+macro_rules! gpu_methods {
+    ($prefix:literal $(
+        $(#[$attribute:meta])*
+        fn $name:ident $([$($generics:tt)*])? $({$($this:tt)*})? ($($param:ident: $ty:ty),*) $(-> $result:ty)?;
+    )+) => {$(
+        $(#[$attribute])*
+        #[track_caller]
+        pub fn $name $(<$($generics)*>)? ($($($this)*,)? $($param: $ty),*) $(-> $result)? {
+            $(let _ = $param;)*
+            $crate::gpu::gpu_only(concat!($prefix, stringify!($name)))
+        }
+    )+};
+}
+use gpu_methods;
 
 gpu_functions! { ""
     /// This thread's position in its block.

@@ -198,3 +198,34 @@ pub fn plain_load<V>(at: access::Addressed, cache: access::Cache) -> V {}
 
 #[intrinsic = "plain_store"]
 pub fn plain_store<V>(at: access::Addressed, cache: access::Cache, value: V) {}
+
+#[intrinsic = "need_whole_wave"]
+pub fn need_whole_wave() {}
+
+/// The number of an `Isa`, as a constant.
+#[intrinsic = "has_isa"]
+pub fn has_isa(number: u32) -> bool {}
+
+/// Stops the compilation for each target that gets here, saying that it has no such thing.
+#[intrinsic = "lacks"]
+pub fn lacks(what: &str) {}
+
+/// A `u32` in shared memory, or a `u64` in global.
+#[intrinsic = "address"]
+pub fn address<T, A>(place: &T) -> A {}
+
+/// So many elements on, with no check.
+#[intrinsic = "offset"]
+pub fn step<T>(first: &T, count: usize) -> &T {}
+
+#[intrinsic = "mma"]
+pub fn mma<W, S>(kind: u32, first: W, second: W, sums: S) -> S {}
+
+#[intrinsic = "half2_add"]
+pub fn half2_add(a: u32, b: u32) -> u32 {}
+
+#[intrinsic = "half2_mul"]
+pub fn half2_mul(a: u32, b: u32) -> u32 {}
+
+#[intrinsic = "half2_fma"]
+pub fn half2_fma(a: u32, b: u32, c: u32) -> u32 {}

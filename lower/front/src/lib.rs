@@ -145,7 +145,7 @@ fn entry(
             name: kernel.name.clone(),
             block: kernel.block,
             min_blocks: kernel.min_blocks,
-            pieces: Vec::new(),
+            ..ir::Kernel::default()
         },
     })
 }

@@ -9,13 +9,13 @@ use crate::defs::{Def, DefId, DefKind, Table};
 
 macro_rules! files {
     ($($module:literal: $($file:literal)*;)*) => {
-        [$(($module, &[$(include_str!(concat!("../library/", $file, ".rs"))),*])),*]
+        &[$(($module, &[$(include_str!(concat!("../library/", $file, ".rs"))),*])),*]
     };
 }
 
 /// Each module, with its files. The nameless one is the root, and one that starts with `::` is
 /// inside the last one that does not.
-const MODULES: [(&str, &[&str]); 19] = files! {
+const MODULES: &[(&str, &[&str])] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "sampler" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
@@ -30,11 +30,17 @@ const MODULES: [(&str, &[&str]); 19] = files! {
     "cmp": "cmp_functions";
     "f32_consts": "f32_consts";
     "f64_consts": "f64_consts";
+    "hopper": "hopper";
     "intrinsics": "intrinsics";
     "math32": "math/single" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
     "math64": "math/double" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
+    "matrix": "matrix/element" "matrix/fragment" "matrix/accumulator" "matrix/product" "matrix/tile";
     "mem": "mem";
+    "packed": "packed";
+    "pipeline": "pipeline";
+    "ptx": "ptx";
     "soft": "soft";
+    "target": "target";
     "wave": "wave" "wave_scan";
     "::active": "wave_active";
     "wide": "wide";
@@ -44,7 +50,7 @@ pub fn table() -> &'static Table {
     static TABLE: LazyLock<Table> = LazyLock::new(|| {
         let mut table = Table::default();
         let mut outer = None;
-        for (name, files) in MODULES {
+        for &(name, files) in MODULES {
             let (parent, name) = match name.strip_prefix("::") {
                 Some(inner) => (outer, inner),
                 None => ((!name.is_empty()).then_some(DefId::LIBRARY), name),

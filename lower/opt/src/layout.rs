@@ -41,13 +41,14 @@ impl Layout {
                 _ => {}
             }
         }
-        let shared_bytes = place(&mut shared, 0, 16);
-        for (object, _) in module
-            .objects
-            .iter()
-            .filter(|(_, data)| data.kind == ObjectKind::DynamicShared)
-        {
-            offsets[object] = offsets[object].map(|_| shared_bytes);
+        let mut objects = module.objects.iter();
+        let dynamic = objects.find(|&(object, data)| {
+            data.kind == ObjectKind::DynamicShared && offsets[object].is_some()
+        });
+        let align = dynamic.map_or(16, |(_, data)| data.align.max(16));
+        let shared_bytes = place(&mut shared, 0, align);
+        if let Some((object, _)) = dynamic {
+            offsets[object] = Some(shared_bytes);
         }
         Self {
             offsets,

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use isowave_ir::{Error, Kernel, Loc, Module, ObjectKind, Piece};
+use isowave_ir::{Error, Isa, Kernel, Loc, Module, ObjectKind, Piece};
 use isowave_opt::Layout;
 
 use crate::Facts;
@@ -47,8 +47,14 @@ pub fn check_limits(module: &Module, layout: &Layout) -> Result<(), Error> {
 
 /// What comes before the functions. Our own names all start with `$`, which no Rust name does.
 pub fn preamble(module: &Module, facts: &Facts) -> String {
-    let mut out = String::from(".version 6.3\n.target sm_75\n.address_size 64\n\n");
-    let mut dynamic = false;
+    let isa = module.kernel.isa;
+    let version = match isa {
+        Isa::Sm89 | Isa::Sm90a => "8.4",
+        Isa::Sm75 if module.texts.is_empty() => "6.3",
+        _ => "7.8",
+    };
+    let mut out = format!(".version {version}\n.target {isa}\n.address_size 64\n\n");
+    let mut dynamic = None;
     for (id, object) in module.objects.iter() {
         let (number, align) = (id.0, object.align);
         match &object.kind {
@@ -69,11 +75,12 @@ pub fn preamble(module: &Module, facts: &Facts) -> String {
                 let align = align.max(16);
                 _ = writeln!(out, ".shared .align {align} .b8 $shared{number}[{size}];");
             }
-            kind => dynamic |= *kind == ObjectKind::DynamicShared,
+            ObjectKind::DynamicShared => dynamic = Some(align.max(16)),
+            _ => {}
         }
     }
-    if dynamic {
-        out += ".extern .shared .align 16 .b8 $dynamic[];\n";
+    if let Some(align) = dynamic {
+        _ = writeln!(out, ".extern .shared .align {align} .b8 $dynamic[];");
     }
     out
 }
@@ -116,6 +123,9 @@ fn entry(out: &mut String, kernel: &Kernel) -> fmt::Result {
         }
     }
     writeln!(out, "\n)")?;
+    if let Some(blocks) = kernel.cluster {
+        writeln!(out, ".reqnctapercluster {blocks}, 1, 1")?;
+    }
     if let Some([x, y, z]) = kernel.block {
         writeln!(out, ".reqntid {x}, {y}, {z}")?;
         if let Some(blocks) = kernel.min_blocks {

@@ -10,6 +10,7 @@ mod call;
 mod control;
 mod header;
 mod image;
+mod inline;
 mod lines;
 mod memory;
 mod tables;

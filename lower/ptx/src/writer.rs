@@ -213,6 +213,18 @@ impl<'m> Writer<'m> {
                 self.call(inst, callee);
                 Some(())
             }
+            _ if let Imm::Text(text) = inst.imm => {
+                self.inline(inst, text);
+                Some(())
+            }
+            Op::Address => {
+                self.address_bits(inst);
+                Some(())
+            }
+            Op::Half2Add | Op::Half2Mul | Op::Half2Fma => {
+                self.packed(inst);
+                Some(())
+            }
             op if op.is(Flags::CONVERGENT) => self.wave(inst),
             _ => self
                 .arithmetic(inst)

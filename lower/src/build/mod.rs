@@ -143,7 +143,9 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
         }
         let launcher = entry.launcher.to_token_stream();
         let expression = descriptor::expression(&launcher, &job, &compiled, |binary| {
-            let path = format!("{name}/{stem}.{}", extension(binary.target));
+            let level = binary.is_upgrade.then(|| format!("{}.", binary.isa));
+            let (level, extension) = (level.unwrap_or_default(), extension(binary.target));
+            let path = format!("{name}/{stem}.{level}{extension}");
             outputs.push((path.clone(), binary.bytes.clone()));
             quote!(::core::include_bytes!(#path))
         });

@@ -70,7 +70,8 @@ pub fn expression(
     }
 
     let Compiled { name, binaries, .. } = compiled;
-    let embedded = binaries.iter().map(|binary| {
+    let (upgrades, lowest): (Vec<_>, Vec<_>) = binaries.iter().partition(|b| b.is_upgrade);
+    let embedded = lowest.iter().map(|binary| {
         let target = format_ident!("{}", format!("{:?}", binary.target));
         let bytes = embed(binary);
         quote!((::isowave::Target::#target, #bytes))

@@ -1,5 +1,6 @@
 //! The arguments of `#[kernel]` and `#[device]`.
 
+use isowave_ir::Isa;
 use proc_macro2::TokenStream;
 use syn::parse::{Parse, Parser};
 use syn::punctuated::Punctuated;
@@ -31,7 +32,10 @@ pub struct KernelOptions {
     pub body: BodyOptions,
     pub block: Option<[u32; 3]>,
     pub min_blocks: Option<u32>,
+    pub cluster: Option<u32>,
     pub targets: Option<Vec<Target>>,
+    /// The levels of PTX that `targets` names, lowest first.
+    pub levels: Vec<Isa>,
     pub instances: Vec<AngleBracketedGenericArguments>,
 }
 
@@ -108,12 +112,13 @@ impl KernelOptions {
             match name.as_str() {
                 "block" => options.block = Some(block(option.value()?.parse()?)?),
                 "min_blocks" => options.min_blocks = Some(count(option.value()?.parse()?)?),
-                "targets" => options.targets = Some(targets(&option)?),
+                "cluster" => options.cluster = Some(cluster(option.value()?.parse()?)?),
+                "targets" => options.set_targets(list(&option)?)?,
                 "instantiate" => options.instances = list(&option)?,
                 _ if options.body.accept(&option, signature)? => {}
                 _ => {
                     return Err(option.error(
-                        "unknown option: `#[kernel]` takes `block`, `min_blocks`, `targets`, \
+                        "unknown option: `#[kernel]` takes `block`, `min_blocks`, `cluster`, `targets`, \
                          `instantiate`, `unchecked` and `fast_math`",
                     ));
                 }
@@ -122,7 +127,38 @@ impl KernelOptions {
             Ok(())
         });
         errors.keep(parser.parse2(arguments));
+        if options.cluster.is_some()
+            && (options.targets != Some(vec![Target::Ptx]) || options.levels != [Isa::Sm90a])
+        {
+            let message = "only Hopper has clusters: write `targets(sm_90a)` beside `cluster`";
+            errors.at(&signature.ident, message);
+        }
         options
+    }
+
+    fn set_targets(&mut self, names: Vec<syn::Ident>) -> syn::Result<()> {
+        let levels = || Isa::NAMES.into_iter().filter(|(isa, _)| isa.is_nvidia());
+        let targets = self.targets.insert(Vec::new());
+        for name in &names {
+            let target = TARGETS.iter().find(|(known, _)| name == known);
+            let level = levels().find(|(_, known)| name == known);
+            let Some(target) = target.map(|known| known.1).or(level.map(|_| Target::Ptx)) else {
+                let known = TARGETS.map(|known| known.0).into_iter();
+                let known: Vec<_> = known.chain(levels().map(|level| level.1)).collect();
+                let message = format!("unknown target: there are `{}`", known.join("`, `"));
+                return Err(syn::Error::new(name.span(), message));
+            };
+            targets.push(target);
+        }
+        let named = levels().filter(|(_, known)| names.iter().any(|name| name == known));
+        self.levels = named.map(|(isa, _)| isa).collect();
+        match names.iter().find(|name| *name == "ptx") {
+            Some(ptx) if !self.levels.is_empty() => Err(syn::Error::new(
+                ptx.span(),
+                "`ptx` lets the compiler choose the levels: write either it or the levels",
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -136,15 +172,14 @@ fn list<T: Parse>(option: &syn::meta::ParseNestedMeta) -> syn::Result<Vec<T>> {
     Ok(list.into_iter().collect())
 }
 
-fn targets(option: &syn::meta::ParseNestedMeta) -> syn::Result<Vec<Target>> {
-    let find = |name: syn::Ident| {
-        let target = TARGETS.iter().find(|(known, _)| name == known);
-        target.map(|&(_, target)| target).ok_or_else(|| {
-            let known = TARGETS.map(|(known, _)| format!("`{known}`")).join(", ");
-            syn::Error::new(name.span(), format!("unknown target: there are {known}"))
-        })
-    };
-    list(option)?.into_iter().map(find).collect()
+fn cluster(expr: Expr) -> syn::Result<u32> {
+    match count(expr.clone())? {
+        blocks @ ..=8 => Ok(blocks),
+        _ => Err(syn::Error::new_spanned(
+            expr,
+            "a cluster has at most 8 blocks",
+        )),
+    }
 }
 
 fn count(mut expr: Expr) -> syn::Result<u32> {

@@ -5,7 +5,7 @@
 mod atomic;
 mod buffer;
 
-use isowave_ir::{Imm, Op, Type, Value};
+use isowave_ir::{Imm, Isa, Matrix, Op, Type, Value};
 
 use super::place::{Address, Place};
 use super::{Emit, Flow, Values};
@@ -138,6 +138,21 @@ impl Emit<'_, '_> {
                     .iter()
                     .map(|&v| self.exchange(op, mask, v, lane))
                     .collect());
+            }
+            Op::PtxValue | Op::PtxRead | Op::PtxEffect => {
+                return self.inline_ptx(op, &layout, args);
+            }
+            Op::HasIsa => {
+                let isa = self.known(flat[0]).and_then(Isa::numbered);
+                (Imm::Isa(isa.unwrap_or_default()), &[][..])
+            }
+            Op::Lacks => {
+                let what = self.string_of(flat[0]).unwrap_or_default();
+                (Imm::Text(self.unit.module.texts.push(what)), &[][..])
+            }
+            Op::Mma => {
+                let kind = self.known(flat[0]).unwrap_or(0) as usize;
+                (Imm::Matrix(Matrix::NAMES[kind].0), &flat[1..])
             }
             Op::GlobalAt | Op::ConstantAt => {
                 let at = self.op(op, &flat);

@@ -217,13 +217,15 @@ impl Emit<'_, '_> {
         dynamic: &mut Option<ir::Object>,
     ) -> Result<Values> {
         element.check_shareable()?;
-        if element.align > 16 {
+        if element.align > 1024 {
             return refuse(
-                "the elements of a `#[shared]` slice can be aligned to 16 bytes at most: declare \
+                "the elements of a `#[shared]` slice can be aligned to 1,024 bytes at most: declare \
                  an array with `#[shared] let` instead",
             );
         }
         let object = *dynamic.get_or_insert_with(|| self.object(ObjectKind::DynamicShared, 16));
+        let align = &mut self.unit.module.objects[object].align;
+        *align = (element.align as u32).max(*align);
         let offset = self.number_piece(PieceKind::Value, Type::I32)?;
         let length = self.number_piece(PieceKind::Value, Type::I32)?;
         let start = self.address_of(object);

@@ -11,6 +11,7 @@ mod constant;
 mod control;
 mod expr;
 mod format;
+mod inline_ptx;
 mod interpret;
 mod intrinsic;
 mod kernel;

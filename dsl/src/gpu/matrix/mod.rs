@@ -1,0 +1,53 @@
+//! The matrix units, on every target.
+//!
+//! A wave holds a [`Fragment`] or an [`Accumulator`] between its lanes, in a layout that is the
+//! target's own. So every operation needs the whole wave, and each closure should be the same
+//! function in all lanes. A closure may be called in any order, and more than once for an element.
+//!
+//! ```
+//! use isowave::prelude::*;
+//!
+//! /// `c = a * b`, where `a` is 16x32 and `b` is 32x16.
+//! #[kernel(block = 64)]
+//! fn product(a: &[i8], b: &[i8], c: &mut [i32]) {
+//!     use isowave::matrix::{Accumulator, Fragment};
+//!     let mut sums = Accumulator::splat(0);
+//!     sums.add_product(Fragment::load(a, 32), Fragment::load_transposed(b, 16));
+//!     if wave::index() == 0 {
+//!         sums.store(c, 16);
+//!     }
+//! }
+//! ```
+
+mod accumulator;
+mod element;
+mod tile;
+
+use std::marker::PhantomData;
+
+pub use accumulator::{Accumulator, Rows};
+pub use element::{E4m3, E5m2, Element, HalfElement, Tf32};
+pub use tile::Tile;
+
+/// One operand of a product: 16 rows of [`T::DEPTH`](Element::DEPTH) elements.
+#[derive(Clone, Copy)]
+pub struct Fragment<T>(PhantomData<T>);
+
+impl<T: Element> Fragment<T> {
+    super::gpu_methods! { "Fragment::"
+        /// From `element(row, column)`.
+        fn from_fn(element: impl Fn(usize, usize) -> T) -> Self;
+        /// With every element the same.
+        fn splat(value: T) -> Self;
+        /// From `source[row * stride + column]`, element by element. [`Tile::fragment`] is quicker.
+        fn load(source: &[T], stride: usize) -> Self;
+        /// From `source[column * stride + row]`.
+        fn load_transposed(source: &[T], stride: usize) -> Self;
+    }
+}
+
+super::gpu_functions! { "matrix::"
+    /// Whether the target has a matrix unit for `T`: a question like those in
+    /// [`target`](crate::target).
+    fn multiplies[T: Element]() -> bool;
+}

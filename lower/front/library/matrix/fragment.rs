@@ -1,0 +1,85 @@
+// One operand of a product: 16 rows of 8 words, whatever the element.
+//
+// Both operands have one layout, so a target may take a row's words in any order.
+//
+// | Target | Words in a lane | Row                     | Word in the row        |
+// | NVIDIA | 4               | lane / 4 + 8 * (i % 2)  | lane % 4 + 4 * (i / 2) |
+// | RDNA3  | 8               | lane % 16               | i                      |
+// | RDNA4  | 4               | lane % 16               | 4 * (lane / 16) + i    |
+// | CDNA3  | 2               | lane % 16               | 2 * (lane / 16) + i    |
+
+pub struct Fragment<T> {
+    words: [u32; 8],
+    element: PhantomData<T>,
+}
+
+fn words_in_lane() -> usize {
+    if target::is_rdna3() {
+        8
+    } else if target::is_cdna3() {
+        2
+    } else {
+        4
+    }
+}
+
+/// The row, and the word in it, that this lane's word `i` is.
+fn word_place(i: usize) -> (usize, usize) {
+    let lane = wave::lane();
+    if target::is_nvidia() {
+        (lane / 4 + 8 * (i % 2), lane % 4 + 4 * (i / 2))
+    } else {
+        (lane % 16, (words_in_lane() * (lane / 16) + i) % 8)
+    }
+}
+
+/// An array of which only the first `count` mean anything.
+fn first_of<T, const N: usize>(count: usize, mut each: impl FnMut(usize) -> T) -> [T; N] {
+    let mut values: [T; N] = intrinsics::uninit();
+    #[unroll]
+    for i in 0..count {
+        values[i] = each(i);
+    }
+    values
+}
+
+impl<T> Clone for Fragment<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Element> Fragment<T> {
+    fn of_words(words: [u32; 8]) -> Self {
+        Fragment {
+            words,
+            element: PhantomData,
+        }
+    }
+
+    pub fn from_fn(element: impl Fn(usize, usize) -> T) -> Self {
+        intrinsics::need_whole_wave();
+        let in_word = T::DEPTH / 8;
+        Self::of_words(first_of(words_in_lane(), |i| {
+            let (row, word) = word_place(i);
+            let mut bits = 0;
+            #[unroll]
+            for k in 0..in_word {
+                bits |= element(row, word * in_word + k).word() << (k * 32 / in_word);
+            }
+            bits
+        }))
+    }
+
+    pub fn splat(value: T) -> Self {
+        Self::from_fn(|_, _| value)
+    }
+
+    pub fn load(source: &[T], #[uniform] stride: usize) -> Self {
+        Self::from_fn(|row, k| source[row * stride + k])
+    }
+
+    pub fn load_transposed(source: &[T], #[uniform] stride: usize) -> Self {
+        Self::from_fn(|row, k| source[k * stride + row])
+    }
+}

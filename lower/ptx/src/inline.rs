@@ -1,0 +1,61 @@
+//! Inline PTX, the addresses that it takes, and the packed arithmetic that goes with it.
+
+use std::fmt::Write;
+
+use isowave_ir::{Inst, Space, Text, Type, Value};
+
+use crate::writer::{Writer, emit};
+
+impl Writer<'_> {
+    pub fn inline(&mut self, inst: &Inst, text: Text) {
+        let mut names = |values: &mut dyn Iterator<Item = Value>| -> Vec<_> {
+            values.map(|value| self.register(value)).collect()
+        };
+        let inputs = names(&mut inst.args.iter().copied());
+        let outputs = names(&mut inst.results.iter());
+        let mut pieces = self.module.texts[text].split('%');
+        let mut body = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            let (word, rest) = piece.split_at(end.unwrap_or(piece.len()));
+            let register = |prefix, all: &[_]| {
+                let number: usize = word.strip_prefix(prefix)?.parse().ok()?;
+                all.get(number).copied()
+            };
+            _ = match register('i', &inputs).or(register('o', &outputs)) {
+                Some(register) => write!(body, "{register}{rest}"),
+                None => write!(body, "%{piece}"),
+            };
+        }
+        self.text += "\t{\n";
+        for line in body.lines() {
+            _ = writeln!(self.text, "\t{}", line.trim());
+        }
+        self.text += "\t}\n";
+    }
+
+    /// These take no immediates.
+    pub fn packed(&mut self, inst: &Inst) {
+        let args = inst.args.iter().map(|&arg| self.register(arg).to_string());
+        let args = args.collect::<Vec<_>>().join(", ");
+        let (name, result) = (
+            &inst.op.name()["half2_".len()..],
+            self.operand(inst.result()),
+        );
+        emit!(self, "{name}.rn.f16x2 {result}, {args}");
+    }
+
+    pub fn address_bits(&mut self, inst: &Inst) {
+        let (result, source) = (self.operand(inst.result()), self.register(inst.args[0]));
+        let wanted = self.func.ty(inst.result());
+        match (self.func.ty(inst.args[0]).space(), wanted) {
+            (Some(Space::Flat), Type::I64) => emit!(self, "cvta.to.global.u64 {result}, {source}"),
+            (Some(Space::Flat), _) => {
+                let wide = self.temporary(Type::I64);
+                emit!(self, "cvta.to.shared.u64 {wide}, {source}");
+                emit!(self, "cvt.u32.u64 {result}, {wide}");
+            }
+            _ => emit!(self, "mov.b{} {result}, {source}", wanted.bits()),
+        }
+    }
+}
