@@ -46,6 +46,14 @@ impl<T: Element> Fragment<T> {
     }
 }
 
+#[cfg(feature = "half")]
+impl<T: HalfElement> Fragment<T> {
+    super::gpu_methods! { "Fragment::"
+        /// Calls `visit(row, column, pair)` once for each even column, in one of the lanes.
+        fn for_each_pair{self}(visit: impl FnMut(usize, usize, crate::packed::Pair<T>));
+    }
+}
+
 super::gpu_functions! { "matrix::"
     /// Whether the target has a matrix unit for `T`: a question like those in
     /// [`target`](crate::target).

@@ -83,3 +83,21 @@ impl<T: Element> Fragment<T> {
         Self::from_fn(|row, k| source[k * stride + row])
     }
 }
+
+impl<const BRAIN: bool> Fragment<Half<BRAIN>> {
+    pub fn for_each_pair(self, mut visit: impl FnMut(usize, usize, packed::Pair<Half<BRAIN>>)) {
+        intrinsics::need_whole_wave();
+        #[unroll]
+        for i in 0..128 / wave::size() {
+            // Both halves of an RDNA3 wave hold every word, so each takes every other.
+            let ((row, word), bits) = if target::is_rdna3() {
+                let half = wave::lane() / 16;
+                let bits = intrinsics::select(half == 0, self.words[2 * i], self.words[2 * i + 1]);
+                ((wave::lane() % 16, 2 * i + half), bits)
+            } else {
+                (word_place(i), self.words[i])
+            };
+            visit(row, 2 * word, packed::Pair::<Half<BRAIN>>::from_bits(bits));
+        }
+    }
+}
