@@ -1,7 +1,7 @@
 //! The decoded instructions of a code object, and the paths through them.
 
 use super::family::Family;
-use super::instruction::{Condition, Instruction, Operation};
+use super::instruction::{Condition, Instruction, Operand, Operation};
 use super::object::CodeObject;
 use super::{CODE_BASE, decode, invalid};
 use crate::lines::Lines;
@@ -59,12 +59,15 @@ impl Code {
         found.ok()
     }
 
-    /// What may run right after an instruction. Where a jump leads is known only as it runs.
+    /// What may run right after an instruction, unless it jumps to an address in a register.
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
         let (next, target) = match self.instructions[index].operation {
-            Operation::End | Operation::Trap | Operation::Jump { .. } | Operation::Invalid(_) => {
-                (false, None)
-            }
+            Operation::End | Operation::Trap | Operation::Invalid(_) => (false, None),
+            Operation::Jump {
+                target: Operand::Constant(address),
+                ..
+            } => (false, self.find(address)),
+            Operation::Jump { .. } => (false, None),
             Operation::Branch(condition, target) => (condition != Condition::Always, Some(target)),
             _ => (true, None),
         };

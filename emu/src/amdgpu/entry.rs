@@ -149,7 +149,7 @@ fn dimensions(launch: &Launch<'_>) -> u32 {
 }
 
 impl Program for Entry {
-    /// Calls are not followed, so a kernel that makes any has those of the whole code object.
+    /// Jumps are not followed, so a kernel that makes any has those of the whole code object.
     fn flat_accesses(&self) -> usize {
         let operation = |index: usize| &self.code.instructions[index].operation;
         let count = self.code.instructions.len();

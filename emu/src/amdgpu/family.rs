@@ -28,6 +28,8 @@ pub struct Family {
     pub vop3_base: u32,
     /// The scalar values that a vector instruction may read.
     pub scalar_reads: usize,
+    /// The groups of 16 lanes that share out a matrix's inner dimension.
+    pub matrix_groups: usize,
     /// The counters of vector stores, of samples and of scalar loads.
     pub stores: Counter,
     pub samples: Counter,
@@ -55,6 +57,7 @@ pub static CDNA3: Family = Family {
     vop1_base: 320,
     vop3_base: 448,
     scalar_reads: 1,
+    matrix_groups: 4,
     stores: Load,
     samples: Load,
     scalar_loads: Local,
@@ -76,6 +79,7 @@ const RDNA: Family = Family {
     vop1_base: 384,
     vop3_base: 512,
     scalar_reads: 2,
+    matrix_groups: 1,
     stores: Store,
     samples: Load,
     scalar_loads: Local,
@@ -97,6 +101,7 @@ pub static RDNA3: Family = RDNA;
 pub static RDNA4: Family = Family {
     generation: Generation::Gfx12,
     opcodes: opcodes::gfx12::OPCODES,
+    matrix_groups: 2,
     samples: Sample,
     scalar_loads: Scalar,
     waits: [

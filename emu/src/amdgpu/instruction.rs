@@ -71,6 +71,7 @@ pub enum Operation {
     Vector(Vector),
     /// Two operations that both read before either writes.
     Dual(Box<[Vector; 2]>),
+    Matrix(Matrix),
     Lanes(Lanes),
     Memory(Access),
     Buffer(Box<BufferAccess>),
@@ -253,6 +254,43 @@ pub enum Pattern {
         selectors: [Operand; 2],
         cross: bool,
     },
+}
+
+pub struct Matrix {
+    pub elements: [Element; 2],
+    /// The first registers of the factors, and how many each has.
+    pub factors: [Vgpr; 2],
+    pub words: u8,
+    pub addend: Operand,
+    pub dest: Vgpr,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Element {
+    F16,
+    Bf16,
+    /// An f32 of which ten bits of fraction count.
+    Xf32,
+    I8,
+    U8,
+    E4M3,
+    E5M2,
+    E4M3Fnuz,
+    E5M2Fnuz,
+}
+
+impl Element {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Xf32 => 32,
+            Self::F16 | Self::Bf16 => 16,
+            _ => 8,
+        }
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Self::I8 | Self::U8)
+    }
 }
 
 /// Moves between lanes and registers.

@@ -21,6 +21,7 @@ pub struct Latencies {
     transcendental: u64,
     double: u64,
     double_transcendental: u64,
+    matrix: u64,
     taken_branch: u64,
     local: u64,
     scalar_memory: u64,
@@ -36,6 +37,7 @@ pub const CDNA: Latencies = Latencies {
     transcendental: 4,
     double: 1,
     double_transcendental: 4,
+    matrix: 4,
     taken_branch: 8,
     local: 5,
     scalar_memory: 5,
@@ -51,6 +53,7 @@ pub const RDNA: Latencies = Latencies {
     transcendental: 10,
     double: 38,
     double_transcendental: 40,
+    matrix: 5,
     taken_branch: 32,
     local: 20,
     scalar_memory: 20,
@@ -90,6 +93,7 @@ pub struct Clock {
     ready: [u64; RegisterSet::CAPACITY],
     scc_ready: u64,
     exec_ready: u64,
+    matrix_free: u64,
     returns: [VecDeque<u64>; Counter::COUNT],
 }
 
@@ -101,6 +105,7 @@ impl Clock {
             ready: [0; RegisterSet::CAPACITY],
             scc_ready: 0,
             exec_ready: 0,
+            matrix_free: 0,
             returns: Default::default(),
         }
     }
@@ -136,6 +141,12 @@ impl Clock {
             Operation::ScalarFloat(..) if is_scalar => latencies.scalar_float,
             Operation::ScalarFloat(..) => latencies.transcendental,
             Operation::Vector(vector) => latencies.of_vector(vector, name),
+            Operation::Matrix(_) => {
+                // The unit takes one at a time.
+                self.now = self.now.max(self.matrix_free);
+                self.matrix_free = self.now + latencies.matrix;
+                latencies.matrix
+            }
             Operation::Dual(_) => latencies.vector,
             Operation::Lanes(Lanes::Permute { .. }) => self.start(Counter::Local, latencies.local),
             Operation::Lanes(_) => latencies.vector,

@@ -1,7 +1,7 @@
 //! CDNA's wait states: pairs of dependent instructions that software must keep some slots apart,
 //! since the hardware does not. Each instruction fills one slot, and `s_nop N` fills N + 1.
 //!
-//! The check is made once, as a kernel loads, along every path but through calls and returns.
+//! The check is made once, as a kernel loads, along every path but through returns.
 
 use super::code::Code;
 use super::instruction::{Dest, Formatting, Instruction, Lanes, Operand, Operation, Space, Vector};
@@ -9,7 +9,7 @@ use super::registers::{EXEC, M0, RegisterSet, VCC};
 use super::timing::is_transcendental;
 use crate::{Error, ErrorKind, Result};
 
-const LONGEST: u8 = 5;
+const LONGEST: u8 = 7;
 
 /// Checks what follows the instruction at `index`.
 pub fn check(code: &Code, index: usize) -> Result<()> {
@@ -74,7 +74,26 @@ fn rules(first: &Instruction, second: &Instruction) -> impl Iterator<Item = (u8,
         Operation::Lanes(lanes) => Some(lanes),
         _ => None,
     };
-    if is_valu(first) {
+    if let Operation::Matrix(matrix) = &first.operation {
+        if let Operation::Matrix(next) = &second.operation {
+            for factor in next.factors {
+                rule(
+                    7,
+                    &first.writes,
+                    &RegisterSet::vectors(factor.into(), next.words.into()),
+                );
+            }
+            if next.addend != Operand::Vector(matrix.dest) {
+                rule(5, &first.writes, &second.reads);
+            }
+        } else {
+            rule(7, &first.writes, &second.reads);
+            rule(7, &first.writes, &second.writes);
+            if let Operand::Vector(addend) = matrix.addend {
+                rule(3, &RegisterSet::vectors(addend.into(), 4), &second.writes);
+            }
+        }
+    } else if is_valu(first) {
         let exec = RegisterSet::scalars(EXEC.into(), 2);
         let (vgprs, mut sgprs) = (first.writes.only_vectors(), first.writes.only_scalars());
         if vectors(first).iter().any(|vector| vector.flags_to_exec) {
@@ -82,6 +101,10 @@ fn rules(first: &Instruction, second: &Instruction) -> impl Iterator<Item = (u8,
         }
         match &second.operation {
             Operation::Memory(_) | Operation::Buffer(_) => rule(5, &sgprs, &second.reads),
+            Operation::Matrix(_) => {
+                rule(2, &vgprs, &second.reads);
+                rule(4, &sgprs, &exec);
+            }
             _ if is_valu(second) => rule(2, &sgprs, &second.reads),
             _ => {}
         }

@@ -7,6 +7,7 @@ mod buffer;
 mod control;
 mod extension;
 mod image;
+mod matrix;
 mod memory;
 mod moves;
 mod paired;

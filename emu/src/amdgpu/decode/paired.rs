@@ -11,6 +11,9 @@ impl Decoder<'_> {
     pub(super) fn packed(&mut self, word: u32) -> Decoded {
         let second = self.next_word()?;
         let name = self.name("v_", self.family.opcodes.vop3p, bits(word, 22, 16))?;
+        if name.starts_with("wmma") || name.starts_with("mfma") {
+            return self.matrix(name, word, second);
+        }
         let fields = Fields {
             high: bits(word, 13, 11),
             ..Fields::long(word, second)

@@ -4,6 +4,7 @@ mod buffer;
 mod checks;
 mod image;
 mod lanes;
+mod matrix;
 mod memory;
 mod plain;
 mod scalar;
@@ -120,6 +121,7 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
             Operation::Filler(_) | Operation::Nothing | Operation::Cache(None) => {}
             Operation::Vector(vector) => group.alus[0].run(vector, exec, registers),
             Operation::Dual(pair) => vector::run_pair(&mut group.alus, pair, registers),
+            Operation::Matrix(op) => matrix::run(op, entry.code.family, registers)?,
             Operation::Scalar(op) => scalar::compute(op, registers),
             Operation::ScalarFloat(vector, dest) => {
                 let value = group.alus[0].uniform(vector, registers);

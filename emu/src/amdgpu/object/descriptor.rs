@@ -113,7 +113,11 @@ impl Descriptor {
             (properties & 0b10_0001 != 0, "scratch set-up registers"),
             (bit(properties, 2), "the queue's address"),
             (bit(properties, 11), "a dynamic stack"),
-            (bits(properties, 31, 16) != 0, "preloaded arguments"),
+            // CDNA code loads them itself, for firmware that does not.
+            (
+                !is_cdna && bits(properties, 31, 16) != 0,
+                "preloaded arguments",
+            ),
             (scratch_bytes > MAX_SCRATCH_BYTES, "too much scratch"),
         ];
         if let Some((_, what)) = refusals.iter().find(|(asked, _)| *asked) {

@@ -151,6 +151,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (16, &["pk_mul_f16", "pk_min_f16", "pk_max_f16", "dot2_f32_f16"]),
         (22, &["dot4_i32_iu8", "dot4_u32_u8", "dot8_i32_iu4", "dot8_u32_u4", "dot2_f32_bf16"]),
         (32, &["fma_mix_f32", "fma_mixlo_f16", "fma_mixhi_f16"]),
+        (64, &["wmma_f32_16x16x16_f16", "wmma_f32_16x16x16_bf16", "wmma_f16_16x16x16_f16"]),
+        (67, &["wmma_bf16_16x16x16_bf16", "wmma_i32_16x16x16_iu8", "wmma_i32_16x16x16_iu4"]),
     ],
     vopd: &[
         (0, &["fmac_f32", "fmaak_f32", "fmamk_f32", "mul_f32", "add_f32", "sub_f32", "subrev_f32"]),

@@ -134,7 +134,12 @@ pub const OPCODES: Opcodes = Opcodes {
         (38, &["dot2_i32_i16", "dot2_u32_u16", "dot4_i32_i8", "dot4_u32_u8", "dot8_i32_i4"]),
         (43, &["dot8_u32_u4"]),
         (48, &["pk_fma_f32", "pk_mul_f32", "pk_add_f32", "pk_mov_b32"]),
-        (88, &["accvgpr_read_b32", "accvgpr_write_b32"]),
+        (62, &["mfma_f32_16x16x8_xf32"]),
+        (77, &["mfma_f32_16x16x16_f16"]),
+        (87, &["mfma_i32_16x16x32_i8", "accvgpr_read_b32", "accvgpr_write_b32"]),
+        (97, &["mfma_f32_16x16x16_bf16"]),
+        (112, &["mfma_f32_16x16x32_bf8_bf8", "mfma_f32_16x16x32_bf8_fp8"]),
+        (114, &["mfma_f32_16x16x32_fp8_bf8", "mfma_f32_16x16x32_fp8_fp8"]),
     ],
     vopd: &[],
     ds: &[

@@ -1,17 +1,17 @@
 //! Runs what clang makes of `arithmetic.cpp`, and compares with the same source on the host.
 
-use super::{CHIPS, run_tool};
+use super::{CHIPS, SOURCES, compile, run_tool};
 use fastrand::Rng;
 use isowave_emu::{Launch, Memory, Module};
 use std::fs::{self, File};
 use std::process::Command;
 
-const SOURCE: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/tests/emu/amdgpu/arithmetic.cpp"
-);
-const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
-                   -mllvm -amdgpu-atomic-optimizer-strategy=None";
+const FLAGS: [&str; 4] = [
+    "-std=c++20",
+    "-ffp-contract=off",
+    "-fno-strict-aliasing",
+    "-w",
+];
 const COUNT: u32 = 8 * 1024;
 const UNIFORM_COUNT: u32 = 512;
 
@@ -48,28 +48,19 @@ fn word(random: &mut Rng, kind: u32) -> u64 {
 #[ignore = "needs the vendor tools"]
 fn clang_kernels_agree_with_the_host() {
     let folder = tempfile::tempdir().unwrap();
-    let [object, host, input] = ["k.hsaco", "host", "input"].map(|name| folder.path().join(name));
-    let clang = || {
-        let mut command = Command::new("clang-22");
-        command.args([
-            "-std=c++20",
-            "-ffp-contract=off",
-            "-fno-strict-aliasing",
-            "-w",
-        ]);
-        command
-    };
+    let [host, input] = ["host", "input"].map(|name| folder.path().join(name));
     let modules = CHIPS.map(|chip| {
-        let mut command = clang();
-        command
-            .args(HIP.split(' '))
-            .arg(format!("--offload-arch={chip}"));
-        run_tool(command.args(["-O2", SOURCE, "-o"]).arg(&object));
-        Module::load(&fs::read(&object).unwrap()).unwrap_or_else(|error| panic!("{chip}: {error}"))
+        let object = compile(chip, "arithmetic.cpp", &FLAGS);
+        Module::load(&object).unwrap_or_else(|error| panic!("{chip}: {error}"))
     });
+    let (mut clang, source) = (
+        Command::new("clang-22"),
+        format!("{SOURCES}/arithmetic.cpp"),
+    );
     run_tool(
-        clang()
-            .args(["-fno-exceptions", SOURCE, "-lm", "-o"])
+        clang
+            .args(FLAGS)
+            .args(["-fno-exceptions", &source, "-lm", "-o"])
             .arg(&host),
     );
 

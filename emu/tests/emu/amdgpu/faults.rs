@@ -1,15 +1,27 @@
 //! Each error of a running kernel, beside the nearest program that is right.
 
-use super::run;
+use super::{assemble_for, launch};
 use isowave_emu::ErrorKind::{self, *};
 
-/// Runs two waves with `?` replaced by `wrong`, which must fail, and by `right`, which must not.
 #[track_caller]
-pub fn check(body: &str, [wrong, right]: [&str; 2], kind: ErrorKind, words: &str) {
-    let error = run(&body.replace('?', wrong), 64).unwrap_err();
+pub fn check(body: &str, choices: [&str; 2], kind: ErrorKind, words: &str) {
+    check_on("gfx1100", body, choices, kind, words);
+}
+
+/// Runs 64 threads with `?` replaced by `wrong`, which must fail, and by `right`, which must not.
+#[track_caller]
+pub fn check_on(chip: &str, body: &str, [wrong, right]: [&str; 2], kind: ErrorKind, words: &str) {
+    let run = |choice| {
+        launch(
+            &assemble_for(chip, &body.replace('?', choice), ""),
+            [1; 3],
+            [64, 1, 1],
+        )
+    };
+    let error = run(wrong).map(drop).expect_err(body);
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{error}");
-    run(&body.replace('?', right), 64).unwrap();
+    run(right).unwrap();
 }
 
 const FLAT_LDS: &str = "s_mov_b64 s[4:5], src_shared_base; v_mov_b32 v4, v1; v_mov_b32 v5, s5";

@@ -1,10 +1,10 @@
-// The frame of the tests' kernels. The two words in capitals are replaced.
+// The frame of the tests' kernels. The words in capitals are replaced.
 .text
 .globl k
 .protected k
 .p2align 8
 k:
-  s_load_b64 s[10:11], s[0:1], 0
+  s_load_dwordx2 s[10:11], s[0:1], 0
   v_lshlrev_b32 v1, 2, v0
   s_waitcnt lgkmcnt(0)
   BODY
@@ -13,14 +13,13 @@ k:
 .rodata
 .p2align 6
 .amdhsa_kernel k
-  .amdhsa_next_free_vgpr 16
   .amdhsa_next_free_sgpr 32
   .amdhsa_group_segment_fixed_size 256
   .amdhsa_private_segment_fixed_size 16
   .amdhsa_enable_private_segment 1
   .amdhsa_user_sgpr_kernarg_segment_ptr 1
-  .amdhsa_wavefront_size32 1
   .amdhsa_float_denorm_mode_32 3
+  FAMILY
   DIRECTIVES
 .end_amdhsa_kernel
 
@@ -35,7 +34,7 @@ amdhsa.kernels:
     .group_segment_fixed_size: 256
     .private_segment_fixed_size: 16
     .max_flat_workgroup_size: 256
-    .wavefront_size: 32
+    .wavefront_size: LANES
     .sgpr_count: 32
     .vgpr_count: 16
     .args:

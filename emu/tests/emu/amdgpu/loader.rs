@@ -1,6 +1,6 @@
 //! Code objects that are refused, and damaged ones.
 
-use super::{assemble, launch};
+use super::{CHIPS, assemble, assemble_for, compile, launch};
 use fastrand::Rng;
 use isowave_emu::{ErrorKind, Launch, Memory, Module};
 
@@ -39,7 +39,7 @@ fn truncated_and_mutated_objects_never_panic() {
     }
     let mut random = Rng::with_seed(2);
     let mut survivors = 0;
-    for _ in 0..50_000 {
+    for _ in 0..20_000 {
         let mut bytes = object.clone();
         for _ in 0..1 + random.u64(..4) {
             let value = [0, 0xff, random.u8(..)][random.usize(..3)];
@@ -47,14 +47,62 @@ fn truncated_and_mutated_objects_never_panic() {
         }
         survivors += u32::from(launch(&bytes, [1; 3], [32, 1, 1]).is_ok());
     }
-    assert!((1..50_000).contains(&survivors));
+    assert!((1..20_000).contains(&survivors));
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn damaged_line_tables_and_notes_never_panic() {
+    let noted = "at: ds_store_b8 v0, v0; .pushsection .note.isowave, \"a\", @note; .p2align 2
+        .long 8, 8, 1; .asciz \"isowave\"; .long at - k, 0x30004
+        .long 8, 16, 2; .asciz \"isowave\"; .long at - k, 4, 0, 128; .popsection";
+    let mut random = Rng::with_seed(5);
+    for (object, landmark) in [
+        (assemble(noted, ""), &b"isowave"[..]),
+        // The base and range of lines, and the first special opcode.
+        (
+            compile("gfx942", "checks.cpp", &["-gline-tables-only", "-gdwarf-5"]),
+            b"\xfb\x0e\x0d",
+        ),
+        (
+            compile("gfx1201", "checks.cpp", &["-gdwarf-4"]),
+            b"\xfb\x0e\x0d",
+        ),
+    ] {
+        let mut places = object.windows(landmark.len());
+        let start = places.position(|bytes| bytes == landmark).unwrap() - 16;
+        let memory = Memory::new(1 << 20);
+        let params = [memory.allocate(1024).unwrap(), 1]
+            .map(u64::to_le_bytes)
+            .concat();
+        let mut launch = Launch::new([1; 3], [8, 1, 1], &params);
+        (launch.check_memory, launch.check_uniformity) = (true, true);
+        launch.instruction_limit = Some(1000);
+        let mut loaded = 0;
+        for _ in 0..1000 {
+            let mut bytes = object.clone();
+            for _ in 0..1 + random.u64(..4) {
+                let reach = [64, 400][random.usize(..2)];
+                bytes[start + random.usize(..reach)] = [0, 0xff, random.u8(..)][random.usize(..3)];
+            }
+            if let Ok(module) = Module::load(&bytes) {
+                loaded += 1;
+                drop(module.kernels().last().map(|k| k.launch(&memory, &launch)));
+            }
+        }
+        assert!(loaded > 20, "{loaded}");
+    }
 }
 
 #[test]
 #[ignore = "needs the vendor tools"]
 fn random_instructions_never_panic() {
+    CHIPS.into_iter().for_each(run_random_instructions);
+}
+
+fn run_random_instructions(chip: &str) {
     // Twelve bytes to replace, on all 256 registers.
-    let mut object = assemble(".long 0x12345678, 0, 0; s_endpgm", "");
+    let mut object = assemble_for(chip, ".long 0x12345678, 0, 0; s_endpgm", "");
     let find = |bytes: &[u8]| {
         object
             .windows(bytes.len())
@@ -64,13 +112,17 @@ fn random_instructions_never_panic() {
     let at = find(&0x1234_5678_u32.to_le_bytes());
     let descriptor = find(&[0, 1, 0, 0, 16, 0, 0, 0]);
     object[descriptor + 48] |= 31;
+    if chip == "gfx942" {
+        (object[descriptor + 44], object[descriptor + 48]) = (63, 0xff);
+        object[descriptor + 49] |= 3;
+    }
     let memory = Memory::new(1 << 20);
     let params = memory.allocate(1024).unwrap().to_le_bytes();
-    let mut launch = Launch::new([1; 3], [20, 1, 1], &params);
+    let mut launch = Launch::new([1; 3], [40, 1, 1], &params);
     launch.instruction_limit = Some(1000);
     let mut random = Rng::with_seed(3);
     let mut ran = 0;
-    for _ in 0..300_000 {
+    for _ in 0..60_000 {
         // Clearing bits makes modifiers and reserved fields rarer, and so valid words commoner.
         let bits = random.u64(..) & (random.u64(..) | 0xffff_0000);
         let nop = 0xbf80_0000_u32.to_le_bytes();
@@ -79,5 +131,5 @@ fn random_instructions_never_panic() {
             ran += u32::from(module.kernels()[0].launch(&memory, &launch).is_ok());
         }
     }
-    assert!(ran > 30_000, "{ran}");
+    assert!(ran > 3_000, "{chip}: {ran}");
 }

@@ -1,15 +1,21 @@
 //! The AMD emulator, on code objects that LLVM's tools make.
 
 mod arithmetic;
+mod buffers;
+mod checks;
+mod cycles;
+mod families;
 mod faults;
 mod images;
 mod loader;
+mod matrix;
 mod programs;
 
 use isowave_emu::{Launch, Memory, Module, Result, Stats};
 use std::fs;
 use std::process::Command;
 
+const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/emu/amdgpu");
 const CHIPS: [&str; 3] = ["gfx1100", "gfx942", "gfx1201"];
 /// The words of the buffer that a test kernel is given.
 const WORDS: usize = 256;
@@ -24,12 +30,45 @@ fn run_tool(command: &mut Command) -> Vec<u8> {
     output.stdout
 }
 
+/// Compiles a HIP source of this folder.
+fn compile(chip: &str, file: &str, flags: &[&str]) -> Vec<u8> {
+    const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc -O2 \
+                       -mllvm -amdgpu-atomic-optimizer-strategy=None";
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join("k.hsaco");
+    let mut clang = Command::new("clang-22");
+    clang
+        .args(HIP.split(' '))
+        .arg(format!("--offload-arch={chip}"))
+        .args(flags);
+    run_tool(
+        clang
+            .arg(format!("{SOURCES}/{file}"))
+            .arg("-o")
+            .arg(&object),
+    );
+    fs::read(object).unwrap()
+}
+
+fn assemble(body: &str, directives: &str) -> Vec<u8> {
+    assemble_for("gfx1100", body, directives)
+}
+
 /// Assembles kernel `k` from lines separated by `;`, with extra descriptor `directives`.
 ///
 /// It has 16 vector registers, 256 bytes of LDS and 16 of scratch. The body finds its arguments at
 /// s[0:1], its buffer in s[10:11], the thread in v0, and four times that in v1.
-fn assemble(body: &str, directives: &str) -> Vec<u8> {
+fn assemble_for(chip: &str, body: &str, directives: &str) -> Vec<u8> {
+    let (lanes, family) = match chip {
+        "gfx942" => ("64", ".amdhsa_next_free_vgpr 24\n.amdhsa_accum_offset 16"),
+        _ => (
+            "32",
+            ".amdhsa_next_free_vgpr 16\n.amdhsa_wavefront_size32 1",
+        ),
+    };
     let source = include_str!("kernel.s")
+        .replace("LANES", lanes)
+        .replace("FAMILY", family)
         .replace("BODY", &body.replace(';', "\n"))
         .replace("DIRECTIVES", &directives.replace(';', "\n"));
     let folder = tempfile::tempdir().unwrap();
@@ -37,7 +76,7 @@ fn assemble(body: &str, directives: &str) -> Vec<u8> {
     fs::write(&text, source).unwrap();
     let flags = [
         "--target=amdgcn-amd-amdhsa",
-        "-mcpu=gfx1100",
+        &format!("-mcpu={chip}"),
         "-nogpulib",
         "-o",
     ];
@@ -51,6 +90,7 @@ fn launch(object: &[u8], blocks: [u32; 3], threads: [u32; 3]) -> Result<(Vec<u32
     let buffer = memory.allocate(4 * WORDS)?;
     let params = buffer.to_le_bytes();
     let mut launch = Launch::new(blocks, threads, &params);
+    launch.check_memory = false;
     launch.instruction_limit = Some(1_000_000);
     let stats = Module::load(object)?
         .kernel("k")?

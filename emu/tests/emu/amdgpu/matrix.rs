@@ -1,0 +1,141 @@
+//! Matrix instructions, on products that Triton compiles: it alone decides which lane holds what.
+
+use super::faults::check_on;
+use super::run_tool;
+use fastrand::Rng;
+use isowave_emu::ErrorKind::{Hazard, IllegalInstruction};
+use isowave_emu::{Launch, Memory, Module};
+use std::fs;
+use std::process::Command;
+
+const SIZE: usize = 32;
+/// Takes a chip, its wave's size and a file, again and again. Prints each kernel's shared bytes.
+const COMPILE: &str = "
+import sys, triton
+for chip, wave, path in zip(*[iter(sys.argv[1:])] * 3):
+    target = triton.backends.compiler.GPUTarget('hip', chip, int(wave))
+    kernel = triton.compile(path, target, dict(num_warps=2, matrix_instr_nonkdim=16))
+    assert 'v_wmma' in kernel.asm['amdgcn'] or 'v_mfma' in kernel.asm['amdgcn']
+    open(path + '.hsaco', 'wb').write(kernel.asm['hsaco'])
+    print(kernel.metadata.shared)";
+
+/// Triton's name, the bytes, and for a float its bits of exponent and its bias.
+type Element = (&'static str, usize, Option<(u32, i32)>);
+const COMMON: [Element; 3] = [
+    ("f16", 2, Some((5, 15))),
+    ("bf16", 2, Some((8, 127))),
+    ("i8", 1, None),
+];
+const PARTICULAR: [(&str, Element); 5] = [
+    ("gfx1201", ("f8E4M3FN", 1, Some((4, 7)))),
+    ("gfx1201", ("f8E5M2", 1, Some((5, 15)))),
+    ("gfx942", ("f8E4M3FNUZ", 1, Some((4, 8)))),
+    ("gfx942", ("f8E5M2FNUZ", 1, Some((5, 16)))),
+    ("gfx942", ("f32", 4, Some((8, 127)))),
+];
+
+/// A value and its bits. Floats have three significant bits, so that every sum is exact.
+fn draw((_, bytes, float): Element, random: &mut Rng, tiny: bool) -> (f64, u32) {
+    let Some((exponent_bits, bias)) = float else {
+        let value = random.i8(..);
+        return (value.into(), value as u32);
+    };
+    let fraction_bits = 8 * bytes as u32 - 1 - exponent_bits;
+    let least = if tiny && exponent_bits < 8 { 0 } else { bias };
+    let (sign, exponent, quarters) = (random.u32(..2), least + random.i32(0..3), random.u32(1..4));
+    let significand = f64::from(exponent != 0) + f64::from(quarters) / 4.0;
+    let value = significand * 2f64.powi(exponent.max(1) - bias) * [1.0, -1.0][sign as usize];
+    let bits = (sign << exponent_bits | exponent as u32) << 2 | quarters;
+    (value, bits << (fraction_bits - 2))
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn tritons_products_are_right() {
+    let common = super::CHIPS
+        .into_iter()
+        .flat_map(|chip| COMMON.map(|e| (chip, e)));
+    let cases: Vec<_> = common.chain(PARTICULAR).collect();
+    let folder = tempfile::tempdir().unwrap();
+    let lanes = |chip| if chip == "gfx942" { 64 } else { 32 };
+    let mut triton = Command::new("triton-python");
+    triton
+        .current_dir(&folder)
+        .env("TRITON_CACHE_DIR", folder.path());
+    triton.args(["-c", COMPILE]);
+    for (chip, (name, _, float)) in &cases {
+        let source = include_str!("matrix.ttir").replace("IN", name);
+        let source = source.replace("OUT", float.map_or("i32", |_| "f32"));
+        let file = format!("{chip}{name}.ttir");
+        fs::write(folder.path().join(&file), source).unwrap();
+        triton.args([*chip, &lanes(*chip).to_string(), &file]);
+    }
+    let printed = String::from_utf8(run_tool(&mut triton)).unwrap();
+    assert_eq!(printed.lines().count(), cases.len());
+
+    let mut random = Rng::with_seed(4);
+    for ((chip, element), shared) in cases.into_iter().zip(printed.lines()) {
+        let (name, size, float) = element;
+        let object = fs::read(folder.path().join(format!("{chip}{name}.ttir.hsaco"))).unwrap();
+        let module = Module::load(&object).unwrap_or_else(|error| panic!("{chip} {name}: {error}"));
+        let word = |value: f64| float.map_or(value as i32 as u32, |_| (value as f32).to_bits());
+        for tiny in [false, true] {
+            let mut matrix = |tiny| -> Vec<_> {
+                (0..SIZE * SIZE)
+                    .map(|_| draw(element, &mut random, tiny))
+                    .collect()
+            };
+            let (a, b, c) = (matrix(tiny), matrix(false), matrix(tiny));
+            let memory = Memory::new(1 << 20);
+            let upload = |words: Vec<u32>, size: usize| {
+                let pieces = words
+                    .iter()
+                    .flat_map(|w| w.to_le_bytes().into_iter().take(size));
+                let address = memory.allocate(size * words.len()).unwrap();
+                memory.write(address, &pieces.collect::<Vec<_>>()).unwrap();
+                address
+            };
+            let [first, second] = [&a, &b].map(|m| upload(m.iter().map(|x| x.1).collect(), size));
+            let result = upload(c.iter().map(|x| word(x.0)).collect(), 4);
+            // Triton adds two pointers of its own.
+            let params = [first, second, result, 0, 0].map(u64::to_le_bytes).concat();
+            let launch = Launch::new([1; 3], [2 * lanes(chip), 1, 1], &params);
+            let launch = launch.with_shared(shared.parse().unwrap());
+            let outcome = module.kernels()[0].launch(&memory, &launch);
+            outcome.unwrap_or_else(|error| panic!("{chip} {name}: {error}"));
+            let mut found = [0; 4 * SIZE * SIZE];
+            memory.read(result, &mut found).unwrap();
+            for (at, bytes) in found.as_chunks().0.iter().enumerate() {
+                let product = |k: usize| a[at / SIZE * SIZE + k].0 * b[k * SIZE + at % SIZE].0;
+                let expected = word(c[at].0 + (0..SIZE).map(product).sum::<f64>());
+                assert_eq!(
+                    u32::from_le_bytes(*bytes),
+                    expected,
+                    "{chip} {name} at {at}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn faults() {
+    let zeros = "v_mov_b32 v4, 0; v_mov_b32 v5, 0; v_mov_b32 v6, 0; v_mov_b32 v7, ?";
+    let wmma = format!("{zeros}; v_wmma_i32_16x16x16_iu8 v[8:15], v[4:7], v[4:7], 0");
+    check_on(
+        "gfx1100",
+        &wmma,
+        ["v0", "1"],
+        IllegalInstruction,
+        "do not repeat",
+    );
+    let mfma = "v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[6:7], v[12:15]";
+    for (body, gaps) in [
+        (format!("{mfma}; s_nop ?; v_mov_b32 v2, v9"), ["5", "6"]),
+        (format!("{mfma}; s_nop ?; v_mov_b32 v12, 0"), ["1", "2"]),
+        (format!("v_mov_b32 v5, 0; s_nop ?; {mfma}"), ["0", "1"]),
+    ] {
+        check_on("gfx942", &body, gaps, Hazard, "wait states");
+    }
+}
