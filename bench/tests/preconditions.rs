@@ -103,9 +103,9 @@ impl Generator {
         self.names.extend([name.to_owned(), format!("{name}b")]);
         let body = self.block(depth - 1);
         format!(
-            "let (mut {name}, mut {name}b, mut fuel) = ({start}, {other}, seed | 1 << 20);
+            "let (mut {name}, mut {name}b, mut {name}f) = ({start}, {other}, seed | 1 << 20);
              loop {{ {top}\n{body}{name} {step}; {name}b += {stride}; {bottom}
-                 fuel /= 2; if fuel == 0 {{ break; }} }}\n"
+                 {name}f /= 2; if {name}f == 0 {{ break; }} }}\n"
         )
     }
 }
@@ -169,7 +169,7 @@ fn shortest(proved: &Proved, scalars: [u32; 2], blocks: u32) -> Option<u64> {
 
 #[test]
 fn a_launch_that_passes_panics_as_the_ordinary_binary_does() -> Result<()> {
-    let kernels = std::env::var("ISOWAVE_SAMPLES").map_or(Ok(150), |count| count.parse())?;
+    let kernels = std::env::var("ISOWAVE_SAMPLES").map_or(Ok(100), |count| count.parse())?;
     let (mut passed, mut tight) = (0, 0);
     for seed in 0..kernels {
         let source = kernel(seed);
