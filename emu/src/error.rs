@@ -21,7 +21,7 @@ pub enum ErrorKind {
     WildAddress,
     /// An address is not a multiple of the access's size.
     MisalignedAddress,
-    /// An image, or the handle or descriptor of one, is not valid for its use.
+    /// An image or tensor map, or the handle or descriptor of one, is not valid for its use.
     InvalidImage,
     /// A value that the binary claims is the same in a wave or a block is not.
     NotUniform,
@@ -31,7 +31,7 @@ pub enum ErrorKind {
     Uninitialised,
     /// A barrier or wave operation cannot complete.
     Deadlock,
-    /// A register is used before the wait or delay that it needs.
+    /// A register, or the target of an asynchronous copy, is used before the wait or delay that it needs.
     Hazard,
     /// An instruction is unknown, or its result is undefined for these operands.
     IllegalInstruction,
@@ -91,7 +91,7 @@ impl Error {
 
     #[doc(hidden)]
     pub fn in_block(mut self, block: [u32; 3]) -> Self {
-        self.0.block = Some(block);
+        self.0.block.get_or_insert(block);
         self
     }
 

@@ -59,6 +59,8 @@ pub struct Launch<'a> {
     pub check_memory: bool,
     /// Estimates [`Stats::cycles`] from instruction latencies. Only AMD code has a model of them.
     pub count_cycles: bool,
+    /// The NVIDIA card that PTX must suit, such as 75 for `sm_75`. It starts as 90.
+    pub compute_level: u32,
 }
 
 impl<'a> Launch<'a> {
@@ -76,6 +78,7 @@ impl<'a> Launch<'a> {
             check_memory: std::env::var_os("ISOWAVE_CHECK")
                 .is_some_and(|value| !value.is_empty() && value != "0"),
             count_cycles: false,
+            compute_level: 90,
         }
     }
 

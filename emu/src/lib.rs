@@ -41,6 +41,8 @@ mod ptx;
 mod rounding;
 #[doc(hidden)]
 pub mod schedule;
+#[doc(hidden)]
+pub mod tensor_map;
 
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]

@@ -32,7 +32,7 @@ impl Now<'_> {
 
     fn must_follow(&self, earlier: &[Stamp]) -> Result<(), Stamp> {
         let includes_both = |other: Stamp| {
-            self.timeline.is_in_this_block(other)
+            self.timeline.share_a_block(other, self.stamp)
                 || !other.has_block_scope() && !self.stamp.has_block_scope()
         };
         for &other in earlier {

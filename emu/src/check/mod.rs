@@ -2,8 +2,9 @@
 //!
 //! An emulator tells a [`Shadow`] of every access to global or shared memory and of everything that
 //! orders them. [`timeline`] knows what happens before what, in [`clock`]s, and [`history`] who last
-//! touched each byte. Blocks must run one at a time, in order. Threads are numbered within their
-//! block, x fastest. [`Agreement`] checks claims that a value is the same in a whole block.
+//! touched each byte. Blocks, or clusters of them, must run one at a time and in order. Threads are
+//! numbered within their cluster, x fastest, each block starting a wave.
+//! [`Agreement`] checks claims that a value is the same in a whole block.
 
 mod agreement;
 mod clock;
@@ -14,8 +15,17 @@ pub use agreement::Agreement;
 
 use crate::lines::Lines;
 use crate::{Error, ErrorKind, Launch, Result, View};
+use clock::Clock;
 use history::{Conflict, History};
 use timeline::{Stamp, Timeline};
+
+pub const MAX_CLUSTER: usize = 8;
+/// How far apart the addresses of the shared memories of a cluster's blocks are.
+pub const BLOCK_SPAN: u32 = 1 << 24;
+
+/// What threads have released into a barrier that is not a block's own.
+#[derive(Clone, Default)]
+pub struct Signal(Clock);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -74,13 +84,24 @@ impl<'a> Shadow<'a> {
         lines: &'a Lines,
         wave_size: usize,
     ) -> Option<Box<Self>> {
+        Self::for_clusters(launch, memory, lines, wave_size, 1)
+    }
+
+    /// The same where `blocks` run together. What is said of a block below then goes for those.
+    pub fn for_clusters(
+        launch: &'a Launch<'a>,
+        memory: &'a View,
+        lines: &'a Lines,
+        wave_size: usize,
+        blocks: usize,
+    ) -> Option<Box<Self>> {
         let threads = launch.threads.iter().product::<u32>() as usize;
         launch.check_memory.then(|| {
             Box::new(Self {
                 launch,
                 memory,
                 lines,
-                timeline: Timeline::new(threads, wave_size),
+                timeline: Timeline::new(threads, wave_size, blocks),
                 histories: Default::default(),
                 unwritten: None,
             })
@@ -113,7 +134,7 @@ impl<'a> Shadow<'a> {
             Err(conflict) => Err(self.locate(self.race(access, conflict), access, thread)),
             Ok(false) if access.reads && access.space == Space::Shared => {
                 if self.unwritten.is_none() {
-                    let size = access.size;
+                    let (size, address) = (access.size, address as u32 % BLOCK_SPAN);
                     let message = format!(
                         "a read of {size} bytes at offset {address} of shared memory, which the block has not written"
                     );
@@ -132,8 +153,21 @@ impl<'a> Shadow<'a> {
 
     /// The block passes a barrier, which orders shared memory at least.
     pub fn barrier(&mut self, orders_global: bool) -> Result<()> {
-        self.timeline.barrier(orders_global);
+        self.barrier_in(0, orders_global)
+    }
+
+    /// The same for one block of a cluster.
+    pub fn barrier_in(&mut self, rank: usize, orders_global: bool) -> Result<()> {
+        self.timeline.barrier(rank, orders_global);
         self.unwritten.take().map_or(Ok(()), Err)
+    }
+
+    pub fn signal(&mut self, thread: usize, signal: &mut Signal) {
+        signal.0.join(&self.timeline.past(thread));
+    }
+
+    pub fn receive(&mut self, thread: usize, signal: &Signal) {
+        self.timeline.learn(thread, &signal.0);
     }
 
     /// These lanes of a wave pass a barrier of their own.
@@ -149,6 +183,7 @@ impl<'a> Shadow<'a> {
             let message = format!("a {verb} of {size} bytes at {address:#x} is misaligned");
             return Err(Error::new(ErrorKind::MisalignedAddress, message));
         }
+        let address = address % u64::from(BLOCK_SPAN);
         match access.within {
             Some((start, end)) if address < start.into() || address + size > end.into() => {
                 let (offset, len) = (address as i64 - i64::from(start), end.saturating_sub(start));
@@ -168,10 +203,11 @@ impl<'a> Shadow<'a> {
                 let (offset, len) = (address - buffer.base(), buffer.size());
                 format!("global memory, at offset {offset} of an allocation of {len} bytes")
             }
-            _ => format!("shared memory, at offset {address}"),
+            _ => format!("shared memory, at offset {}", address as u32 % BLOCK_SPAN),
         };
-        let [x, y, z] = self.launch.thread_index(earlier.thread() as u32);
-        let [bx, by, bz] = self.launch.block_index(self.timeline.block_of(earlier));
+        let (block, thread) = self.timeline.author(earlier);
+        let [x, y, z] = self.launch.thread_index(thread as u32);
+        let [bx, by, bz] = self.launch.block_index(block);
         let source = earlier.site().and_then(|site| self.lines.at(site));
         let source = source.map(|source| format!(" at {source}"));
         let (first, second) = (
@@ -190,7 +226,9 @@ impl<'a> Shadow<'a> {
     }
 
     fn locate(&self, error: Error, access: &Access, thread: usize) -> Error {
+        let (block, thread) = self.timeline.place(thread);
         error
+            .in_block(self.launch.block_index(block))
             .in_thread(self.launch.thread_index(thread as u32))
             .at_source(self.lines.at(access.site))
     }

@@ -7,13 +7,14 @@ use super::clock::Clock;
 use super::{Access, Ordering, Scope, Space};
 use crate::{Error, ErrorKind, Result};
 
-/// A block's keys in a clock: one for each thread, then each wave, then the block as a whole.
+/// A block's keys in a clock: one for each thread, then each wave, then each space's barriers.
 const FIRST_WAVE: usize = 1024;
-const WHOLE_BLOCK: usize = 2047;
+const WHOLE_BLOCK: usize = 2046;
 
-const UNKNOWN_SITE: usize = (1 << 19) - 1;
+const UNKNOWN_SITE: usize = (1 << 18) - 1;
+const END_OF_TIME: u32 = 1 << 30;
 
-/// One thread's access. From the top: 32 bits of time, 19 of site, 10 of thread, and three flags.
+/// One thread's access. From the top: 30 bits of time, 18 of site, 13 of thread, and three flags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp(u64);
 
@@ -21,15 +22,15 @@ impl Stamp {
     pub const NONE: Self = Self(0);
 
     fn time(self) -> u32 {
-        (self.0 >> 32) as u32
+        (self.0 >> 34) as u32
     }
 
     pub fn site(self) -> Option<usize> {
-        Some(self.0 as u32 as usize >> 13).filter(|&site| site != UNKNOWN_SITE)
+        Some((self.0 >> 16) as usize & UNKNOWN_SITE).filter(|&site| site != UNKNOWN_SITE)
     }
 
     pub fn thread(self) -> usize {
-        (self.0 >> 3) as usize % 1024
+        (self.0 >> 3) as usize % (1 << 13)
     }
 
     pub fn writes(self) -> bool {
@@ -48,7 +49,7 @@ impl Stamp {
 /// What an atomic's readers learn from it: those in the block that last wrote it, and the rest.
 #[derive(Default)]
 pub struct Published {
-    block: usize,
+    block: u64,
     clocks: [Clock; 2],
 }
 
@@ -62,48 +63,55 @@ struct Thread {
     wave_sync: u32,
 }
 
+/// By space: a block's last barrier that ordered it, and what the whole block has known since.
+#[derive(Clone, Default)]
+struct Block {
+    barriers: [u32; 2],
+    known: [Clock; 2],
+}
+
 pub struct Timeline {
     now: u32,
-    /// When each block so far began.
+    /// When each cluster so far began.
     starts: Vec<u32>,
-    /// By space, the last barrier that ordered it.
-    barriers: [u32; 2],
-    /// What the whole block knows.
-    known: Clock,
+    /// Those of the current cluster.
+    blocks: Vec<Block>,
     threads: Vec<Thread>,
     has_clocks: bool,
+    block_size: usize,
     wave_size: usize,
 }
 
 impl Timeline {
-    pub fn new(threads: usize, wave_size: usize) -> Self {
+    pub fn new(threads: usize, wave_size: usize, blocks: usize) -> Self {
+        let block_size = threads.next_multiple_of(wave_size);
         Self {
             now: 0,
             starts: Vec::new(),
-            barriers: [0; 2],
-            known: Clock::default(),
-            threads: vec![Thread::default(); threads],
+            blocks: vec![Block::default(); blocks],
+            threads: vec![Thread::default(); blocks * block_size],
             has_clocks: false,
+            block_size,
             wave_size,
         }
     }
 
     fn tick(&mut self) -> u32 {
-        self.now = self.now.saturating_add(1);
+        self.now = END_OF_TIME.min(self.now + 1);
         self.now
     }
 
     pub fn begin_block(&mut self) {
         let now = self.tick();
         self.starts.push(now);
-        self.known = Clock::default();
+        self.blocks.fill(Block::default());
         if std::mem::take(&mut self.has_clocks) {
             self.threads.fill(Thread::default());
         }
     }
 
     pub fn stamp(&self, access: &Access, thread: usize) -> Result<Stamp> {
-        if self.now == u32::MAX {
+        if self.now == END_OF_TIME {
             let message = "the launch synchronises too often to be checked";
             return Err(Error::new(ErrorKind::LimitReached, message));
         }
@@ -112,68 +120,100 @@ impl Timeline {
             Some(Scope::Device) => 2,
             Some(Scope::Block) => 6,
         };
-        let low = access.site.min(UNKNOWN_SITE) << 13 | thread << 3 | flags;
+        let place = (access.site.min(UNKNOWN_SITE) as u64) << 16 | (thread as u64) << 3;
         Ok(Stamp(
-            u64::from(self.now) << 32 | low as u64 | u64::from(access.writes),
+            u64::from(self.now) << 34 | place | flags | u64::from(access.writes),
         ))
     }
 
-    fn block(&self) -> usize {
-        self.starts.len() - 1
+    fn place_in(&self, cluster: usize, thread: usize) -> (u64, usize) {
+        let block = cluster * self.blocks.len() + thread / self.block_size;
+        (block as u64, thread % self.block_size)
     }
 
-    pub fn block_of(&self, stamp: Stamp) -> u64 {
-        self.starts.partition_point(|&start| start <= stamp.time()) as u64 - 1
+    /// The block in the grid of one of the current threads, and its number there.
+    pub fn place(&self, thread: usize) -> (u64, usize) {
+        self.place_in(self.starts.len() - 1, thread)
     }
 
-    pub fn is_in_this_block(&self, stamp: Stamp) -> bool {
-        stamp.time() >= self.starts[self.block()]
+    /// The same for whoever made an access.
+    pub fn author(&self, stamp: Stamp) -> (u64, usize) {
+        let cluster = self.starts.partition_point(|&start| start <= stamp.time()) - 1;
+        self.place_in(cluster, stamp.thread())
     }
 
-    /// 0 within a wave, 1 within the current block, and 2 beyond.
+    fn is_current(&self, stamp: Stamp) -> bool {
+        stamp.time() >= self.starts[self.starts.len() - 1]
+    }
+
+    pub fn share_a_block(&self, a: Stamp, b: Stamp) -> bool {
+        self.distance(a, b) < 2
+    }
+
+    /// 0 within a wave, 1 within a block, 2 within the current cluster, and 3 beyond.
     pub fn distance(&self, a: Stamp, b: Stamp) -> u8 {
-        if self.is_in_this_block(a) && self.is_in_this_block(b) {
-            u8::from(a.thread() / self.wave_size != b.thread() / self.wave_size)
+        let apart = |size| u8::from(a.thread() / size != b.thread() / size);
+        if self.is_current(a) && self.is_current(b) {
+            apart(self.wave_size) + apart(self.block_size)
         } else {
-            2
+            3
         }
     }
 
     /// Whether an access, if there was one, happens before what `thread` does now.
     pub fn precedes(&self, earlier: Stamp, thread: usize, space: Space) -> bool {
-        let (time, other, own) = (earlier.time(), earlier.thread(), &self.threads[thread]);
-        if earlier == Stamp::NONE {
+        let (time, other) = (earlier.time(), earlier.thread());
+        if earlier == Stamp::NONE || other == thread && self.is_current(earlier) {
             return true;
         }
-        if self.is_in_this_block(earlier)
-            && (other == thread
-                || time < self.barriers[space as usize]
+        let (own, block) = (
+            &self.threads[thread],
+            &self.blocks[thread / self.block_size],
+        );
+        let together = |size| other / size == thread / size;
+        if self.is_current(earlier)
+            && (time < block.barriers[space as usize] && together(self.block_size)
                 || time < own.wave_sync.min(self.threads[other].wave_sync)
-                    && other / self.wave_size == thread / self.wave_size)
+                    && together(self.wave_size))
         {
             return true;
         }
         if !self.has_clocks {
             return false;
         }
-        let block = self.block_of(earlier);
-        [WHOLE_BLOCK, FIRST_WAVE + other / self.wave_size, other]
-            .map(|slot| key(block, slot))
-            .iter()
-            .any(|&key| own.known.get(key) > time || self.known.get(key) > time)
+        let (author, other) = self.author(earlier);
+        [
+            other,
+            WHOLE_BLOCK + space as usize,
+            FIRST_WAVE + other / self.wave_size,
+        ]
+        .map(|slot| key(author, slot))
+        .iter()
+        .any(|&key| own.known.get(key) > time || block.known[space as usize].get(key) > time)
     }
 
-    pub fn barrier(&mut self, orders_global: bool) {
+    pub fn barrier(&mut self, rank: usize, orders_global: bool) {
         let now = self.tick();
-        self.barriers[Space::Shared as usize] = now;
-        if orders_global {
-            self.barriers[Space::Global as usize] = now;
-            if self.has_clocks {
-                for thread in &mut self.threads {
-                    self.known.join(&std::mem::take(&mut thread.known));
+        let block = &mut self.blocks[rank];
+        let threads = &mut self.threads[rank * self.block_size..][..self.block_size];
+        let shared = Space::Shared as usize;
+        block.barriers[shared] = now;
+        if self.has_clocks {
+            for thread in threads {
+                block.known[shared].join(&thread.known);
+                if orders_global {
+                    thread.known = Clock::default();
                 }
             }
         }
+        if orders_global {
+            block.barriers[Space::Global as usize] = now;
+            block.known[Space::Global as usize] = block.known[shared].clone();
+        }
+    }
+
+    pub fn learn(&mut self, thread: usize, clock: &Clock) {
+        self.threads[thread].known.join(clock);
     }
 
     pub fn sync_wave(&mut self, wave: usize, lanes: u64) {
@@ -212,7 +252,7 @@ impl Timeline {
 
     /// The reading half of an atomic.
     pub fn hear(&mut self, thread: usize, ordering: Ordering, from: &Published) {
-        let is_near = from.block == self.block();
+        let is_near = from.block == self.place(thread).0;
         let own = &mut self.threads[thread];
         let heard = [is_near, ordering.scope == Scope::Device];
         for scope in (0..2).filter(|&scope| heard[scope] && !from.clocks[scope].is_zero()) {
@@ -226,12 +266,13 @@ impl Timeline {
 
     /// The writing half. One that also `reads` continues the release sequence.
     pub fn publish(&mut self, thread: usize, ordering: Ordering, reads: bool, to: &mut Published) {
+        let (block, _) = self.place(thread);
         if !reads {
             to.clocks = Default::default();
-        } else if to.block != self.block() {
+        } else if to.block != block {
             to.clocks[Scope::Block as usize] = Clock::default();
         }
-        to.block = self.block();
+        to.block = block;
         let past = ordering.releases.then(|| self.past(thread));
         for scope in 0..=ordering.scope as usize {
             to.clocks[scope].join(past.as_ref().unwrap_or(&self.threads[thread].fenced[scope]));
@@ -239,18 +280,23 @@ impl Timeline {
     }
 
     /// All that happens before what a thread does now.
-    fn past(&mut self, thread: usize) -> Clock {
-        let (now, block) = (self.tick(), self.block() as u64);
+    pub fn past(&mut self, thread: usize) -> Clock {
+        let (now, (index, slot)) = (self.tick(), self.place(thread));
         self.has_clocks = true;
-        let barrier = self.barriers[Space::Global as usize];
-        self.known.raise(key(block, WHOLE_BLOCK), barrier);
-        let own = &self.threads[thread];
-        let mut past = self.known.clone();
+        let (own, block) = (
+            &self.threads[thread],
+            &mut self.blocks[thread / self.block_size],
+        );
+        let known = &mut block.known[Space::Shared as usize];
+        for (space, time) in block.barriers.into_iter().enumerate() {
+            known.raise(key(index, WHOLE_BLOCK + space), time);
+        }
+        let mut past = known.clone();
         past.join(&own.known);
-        past.raise(key(block, thread), now);
-        if own.wave_sync > barrier {
+        past.raise(key(index, slot), now);
+        if own.wave_sync > self.starts[self.starts.len() - 1] {
             past.raise(
-                key(block, FIRST_WAVE + thread / self.wave_size),
+                key(index, FIRST_WAVE + slot / self.wave_size),
                 own.wave_sync,
             );
         }

@@ -1,8 +1,9 @@
-//! Runs one block at a time: gives its warps turns, and opens its barriers.
+//! Runs one cluster at a time, which is usually one block, by giving its warps turns.
 
 use super::checks::Checks;
-use super::code::{Action, Barrier, Code, Fault, Note, Reduction, Special, describe};
-use super::registers::{ALL, JUNK, LANES, Registers, Row, active_lanes};
+use super::code::{Action, Barrier, Code, Fault, Note, Special, describe};
+use super::engine::Engine;
+use super::registers::{ALL, JUNK, LANES, Registers, Row};
 use super::space::{SPACE_BASE, Spaces};
 use super::types::Space;
 use super::warp::{Failure, Path, State, Turn, Warp, failure};
@@ -10,7 +11,11 @@ use crate::buffer::Buffer;
 use crate::check::{Agreement, Shadow};
 use crate::schedule::{Block, run_blocks};
 use crate::{Error, ErrorKind, Launch, Program, Result, Stats, View};
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// After this many rounds in which every warp only failed to pass an `mbarrier`, none ever will.
+const MOST_STALLED_ROUNDS: u32 = 256;
 
 impl Program for Code {
     fn flat_accesses(&self) -> usize {
@@ -20,6 +25,7 @@ impl Program for Code {
     }
 
     fn run(&self, mut global: View, launch: &Launch<'_>) -> Result<Stats> {
+        self.admit(launch)?;
         self.globals
             .iter()
             .for_each(|buffer| global.map(buffer.clone()));
@@ -38,17 +44,37 @@ impl Program for Code {
             threads,
             thread_indices: (0..threads).step_by(LANES).map(indices).collect(),
         };
-        run_blocks(launch, || {
+        let mut clusters = *launch;
+        clusters.blocks[0] /= self.cluster as u32;
+        run_blocks(&clusters, || {
             let mut worker = Worker::new(grid);
             move |block: &Block<'_>| worker.as_mut().map_err(|error| error.clone())?.run(block)
         })
     }
 }
 
+impl Code {
+    fn admit(&self, launch: &Launch<'_>) -> Result<()> {
+        let ((needed, exact), level) = (self.target, launch.compute_level);
+        if level < needed || exact && level != needed {
+            let suffix = if exact { "a" } else { "" };
+            let message = format!("PTX for sm_{needed}{suffix} does not run on sm_{level}");
+            return Err(Error::new(ErrorKind::InvalidModule, message));
+        }
+        let (blocks, cluster) = (launch.blocks[0] as usize, self.cluster);
+        if blocks % cluster != 0 {
+            let message =
+                format!("{blocks} blocks along x do not make whole clusters of {cluster}");
+            return Err(Error::new(ErrorKind::InvalidLaunch, message));
+        }
+        Ok(())
+    }
+}
+
 /// What all blocks of a launch have in common.
-struct Grid<'a> {
-    code: &'a Code,
-    launch: &'a Launch<'a>,
+pub struct Grid<'a> {
+    pub code: &'a Code,
+    pub launch: &'a Launch<'a>,
     global: View,
     params: Buffer,
     threads: u32,
@@ -57,82 +83,141 @@ struct Grid<'a> {
 
 /// What a warp holds from its first turn to its exit. The next warp to start takes it over, so a
 /// kernel without barriers works in one set of registers, which stays in the host's cache.
-struct Storage {
-    registers: Registers,
+pub struct Storage {
+    pub registers: Registers,
     local: Buffer,
 }
 
-struct Worker<'a> {
-    grid: &'a Grid<'a>,
-    shared: Buffer,
-    warps: Vec<(Warp, Option<Storage>)>,
+pub struct Worker<'a> {
+    pub grid: &'a Grid<'a>,
+    /// The index of the cluster's first block.
+    first: [u32; 3],
+    /// Each block's.
+    pub shared: Vec<Buffer>,
+    /// Those of one block after another.
+    pub warps: Vec<(Warp, Option<Storage>)>,
     spare: Vec<Storage>,
-    checks: Checks<'a>,
+    pub checks: Checks<'a>,
+    pub engine: Engine,
 }
 
 impl<'a> Worker<'a> {
     fn new(grid: &'a Grid<'a>) -> Result<Self> {
-        let shared_size = grid.code.static_shared + grid.launch.dynamic_shared as usize;
+        let (code, launch, warps) = (grid.code, grid.launch, grid.thread_indices.len());
+        let shared_size = code.static_shared + launch.dynamic_shared as usize;
+        let shared = (0..code.cluster).map(|_| Buffer::filled(SPACE_BASE, shared_size, JUNK));
         Ok(Self {
             grid,
-            shared: Buffer::filled(SPACE_BASE, shared_size, JUNK)?,
-            warps: grid
-                .thread_indices
-                .iter()
+            first: [0; 3],
+            shared: shared.collect::<Result<_>>()?,
+            warps: (0..warps * code.cluster)
                 .map(|_| Default::default())
                 .collect(),
             spare: Vec::new(),
             checks: Checks {
-                shadow: Shadow::new(grid.launch, &grid.global, &grid.code.lines, LANES),
-                agreement: grid.launch.check_uniformity.then(Agreement::default),
+                shadow: Shadow::for_clusters(
+                    launch,
+                    &grid.global,
+                    &code.lines,
+                    LANES,
+                    code.cluster,
+                ),
+                agreement: launch.check_uniformity.then(Agreement::default),
+                block_warps: warps,
             },
+            engine: Engine::default(),
         })
     }
 
-    fn run(&mut self, block: &Block<'_>) -> Result<Stats> {
+    pub fn warps_of(&self, rank: usize) -> Range<usize> {
+        let count = self.grid.thread_indices.len();
+        rank * count..(rank + 1) * count
+    }
+
+    /// A warp's block in the cluster, and its place in that block.
+    fn place_of(&self, warp: usize) -> (usize, usize) {
+        let count = self.grid.thread_indices.len();
+        (warp / count, warp % count)
+    }
+
+    fn block_index(&self, rank: usize) -> [u32; 3] {
+        let [x, y, z] = self.first;
+        [x + rank as u32, y, z]
+    }
+
+    fn run(&mut self, cluster: &Block<'_>) -> Result<Stats> {
+        let code = self.grid.code;
+        self.first = cluster.index;
+        self.first[0] *= code.cluster as u32;
+        self.shared.iter().for_each(fill_with_junk);
+        for index in 0..self.warps.len() {
+            let lanes = (self.grid.threads as usize - self.place_of(index).1 * LANES).min(LANES);
+            self.warps[index]
+                .0
+                .start(code.start, ALL >> (LANES - lanes));
+        }
+        if code.is_async {
+            self.engine = Engine::new(code, self.shared[0].size(), self.warps.len());
+        }
         self.checks.agreement.iter_mut().for_each(Agreement::clear);
         if let Some(shadow) = &mut self.checks.shadow {
             shadow.begin_block();
         }
-        let outcome = self.run_warps(block);
+        let outcome = self.run_warps(cluster);
         match &mut self.checks.shadow {
             Some(shadow) => shadow.end_block(outcome),
             None => outcome,
         }
     }
 
-    fn run_warps(&mut self, block: &Block<'_>) -> Result<Stats> {
-        fill_with_junk(&self.shared);
-        for (index, (warp, _)) in self.warps.iter_mut().enumerate() {
-            let lanes = (self.grid.threads as usize - index * LANES).min(LANES);
-            warp.start(self.grid.code.start, ALL >> (LANES - lanes));
-        }
-        let mut stats = Stats::default();
+    fn run_warps(&mut self, cluster: &Block<'_>) -> Result<Stats> {
+        let (mut stats, mut stalled_rounds) = (Stats::default(), 0);
         loop {
-            let mut idle = true;
+            let (mut moved, mut stalled) = (false, None);
             for index in 0..self.warps.len() {
                 if self.warps[index].0.can_run() {
-                    idle = false;
-                    self.take_turn(index, block, &mut stats)?;
-                    block.poll(stats.wave_instructions)?;
+                    self.take_turn(index, &mut stats)?;
+                    cluster.poll(stats.wave_instructions)?;
+                    match self.engine.stalled_at.take() {
+                        Some(pc) => stalled = Some((index, pc)),
+                        None => moved = true,
+                    }
                 }
             }
-            if idle && !self.open_barrier()? {
-                return Ok(stats);
+            moved |= std::mem::take(&mut self.engine.signalled);
+            for rank in 0..self.shared.len() {
+                moved |= self.open_block_barrier(rank)?;
+            }
+            moved |= self.grid.code.is_async && self.open_other_barriers();
+            stalled_rounds = if moved { 0 } else { stalled_rounds + 1 };
+            match stalled {
+                Some((index, pc)) if stalled_rounds == MOST_STALLED_ROUNDS => {
+                    let message = "an `mbarrier` waits for arrivals or bytes that never come";
+                    let lanes = self.warps[index].0.alive | 1 << 31;
+                    return Err(
+                        self.locate(index, failure(pc, lanes, ErrorKind::Deadlock, message))
+                    );
+                }
+                None if !moved => return self.deadlock().map_or(Ok(stats), Err),
+                _ => {}
             }
         }
     }
 
-    fn take_turn(&mut self, index: usize, block: &Block<'_>, stats: &mut Stats) -> Result<()> {
-        let grid = self.grid;
+    fn take_turn(&mut self, index: usize, stats: &mut Stats) -> Result<()> {
+        let (grid, (rank, warp_in_block)) = (self.grid, self.place_of(index));
+        let block = self.block_index(rank);
         let (warp, held) = &mut self.warps[index];
         let storage = match held {
             Some(storage) => storage,
-            None => held.insert(grid.prepare(self.spare.pop(), index, block)?),
+            None => held.insert(grid.prepare(self.spare.pop(), warp_in_block, block)?),
         };
         let spaces = &Spaces {
             global: &grid.global,
-            shared: &self.shared,
+            shared: &self.shared[rank],
+            cluster: &self.shared,
+            rank,
+            warp_in_block,
             constants: &grid.code.constant_bank,
             params: &grid.params,
             local: &storage.local,
@@ -143,106 +228,40 @@ impl<'a> Worker<'a> {
             registers: &mut storage.registers,
             spaces,
             checks: &mut self.checks,
+            engine: &mut self.engine,
             index,
             stats,
         };
-        warp.take_turn(&mut turn)
-            .map_err(|failure| grid.locate(index, failure))?;
+        if let Err(failure) = warp.take_turn(&mut turn) {
+            return Err(self.locate(index, failure));
+        }
         if warp.paths.is_empty() {
             self.spare.extend(held.take());
+            let ended = self
+                .warps_of(rank)
+                .rev()
+                .all(|index| self.warps[index].0.alive == 0);
+            self.engine.ended |= u32::from(ended && grid.code.is_async) << rank;
         }
         Ok(())
     }
 
-    /// With no lane able to run, releases the barrier at which all must be. False if all exited.
-    fn open_barrier(&mut self) -> Result<bool> {
-        let (mut first, mut waiting, mut votes) = (None, 0, 0);
-        let mut orders_global = false;
-        for (index, (warp, storage)) in self.warps.iter().enumerate() {
-            let stuck = |path: &Path, message: &str| {
-                Err(self.grid.locate(
-                    index,
-                    failure(path.pc, path.mask, ErrorKind::Deadlock, message),
-                ))
-            };
-            if let Some(path) = warp
-                .paths
-                .iter()
-                .find(|path| path.state != State::AtBarrier)
-            {
-                return stuck(path, "a warp operation waits for lanes that never reach it");
-            }
-            for (path, barrier) in self.grid.barriers(warp) {
-                if *first.get_or_insert(barrier.id) != barrier.id {
-                    return stuck(path, "threads wait at different barriers");
-                }
-                if barrier.aligned && warp.paths.len() > 1 {
-                    return stuck(path, "only part of a warp reaches an aligned barrier");
-                }
-                orders_global |= barrier.orders_global;
-                waiting += path.mask.count_ones();
-                if let (Some((vote, _)), Some(storage)) = (barrier.reduction, storage) {
-                    votes += (storage.registers.predicate(vote) & path.mask).count_ones();
-                }
-            }
-        }
-        if self.grid.launch.check_uniformity && self.grid.code.claims_blocks {
-            self.check_gathering()?;
-        }
-        if let Some(shadow) = &mut self.checks.shadow {
-            shadow.barrier(orders_global)?;
-        }
-        for (warp, storage) in &mut self.warps {
-            let Some(Storage { registers, .. }) = storage else {
-                continue;
-            };
-            for (&Path { mask, .. }, barrier) in self.grid.barriers(warp) {
-                let spread = |holds| if holds { ALL } else { 0 };
-                match barrier.reduction.map(|(_, reduction)| reduction) {
-                    Some(Reduction::Count(dest)) => registers.fill(dest, mask, votes.into()),
-                    Some(Reduction::All(dest)) => {
-                        registers.set_predicate(dest, mask, spread(votes == waiting));
-                    }
-                    Some(Reduction::Any(dest)) => {
-                        registers.set_predicate(dest, mask, spread(votes > 0));
-                    }
-                    None => {}
-                }
-            }
-            warp.pass_barrier();
-        }
-        Ok(waiting > 0)
-    }
-
-    /// All threads must have come to one barrier, by the same calls and in the same round of each loop.
-    fn check_gathering(&self) -> Result<()> {
-        if self.warps.iter().any(|(warp, _)| warp.tainted) {
-            return Ok(());
-        }
-        let mut first = None;
-        for (index, (warp, storage)) in self.warps.iter().enumerate() {
-            let Some(Storage { registers, .. }) = storage else {
-                continue;
-            };
-            for (path, barrier) in self.grid.barriers(warp) {
-                active_lanes!(lane in path.mask => {
-                    let way = (path.pc, registers.get(barrier.context, lane));
-                    if *first.get_or_insert(way) != way {
-                        let message = "control flow is claimed uniform in the block, but threads reach a barrier by different ways";
-                        let failure = failure(path.pc, 1 << lane, ErrorKind::NotUniform, message);
-                        return Err(self.grid.locate(index, failure));
-                    }
-                });
-            }
-        }
-        Ok(())
+    pub fn locate(&self, warp: usize, (pc, Fault { lane, error }): Failure) -> Error {
+        let (grid, (rank, warp)) = (self.grid, self.place_of(warp));
+        let (line, text) = &grid.code.sources[pc];
+        error
+            .in_block(self.block_index(rank))
+            .in_thread(grid.launch.thread_index((warp * LANES + lane) as u32))
+            .at_instruction(describe(*line, text))
+            .at_source(grid.code.lines.at(pc))
     }
 }
 
 impl Grid<'_> {
     /// Makes `spare`, or new storage, ready for a warp's first turn.
-    fn prepare(&self, spare: Option<Storage>, warp: usize, block: &Block<'_>) -> Result<Storage> {
+    fn prepare(&self, spare: Option<Storage>, warp: usize, block: [u32; 3]) -> Result<Storage> {
         let (code, launch) = (self.code, self.launch);
+        let cluster = [code.cluster as u32, 1, 1];
         let mut storage = match spare {
             Some(storage) => storage,
             None => {
@@ -265,7 +284,11 @@ impl Grid<'_> {
             *storage.registers.row_mut(reg) = match special {
                 Special::Thread(axis) => self.thread_indices[warp][axis],
                 Special::BlockSize(axis) => [launch.threads[axis]; LANES],
-                Special::Block(axis) => [block.index[axis]; LANES],
+                Special::Block(axis) => [block[axis]; LANES],
+                Special::ClusterSize(axis) => [cluster[axis]; LANES],
+                Special::InCluster(axis) => [block[axis] % cluster[axis]; LANES],
+                Special::Cluster(axis) => [block[axis] / cluster[axis]; LANES],
+                Special::Clusters(axis) => [launch.blocks[axis] / cluster[axis]; LANES],
                 Special::GridSize(axis) => [launch.blocks[axis]; LANES],
                 Special::Warp => [warp as u32; LANES],
                 Special::DynamicShared => [launch.dynamic_shared; LANES],
@@ -275,22 +298,15 @@ impl Grid<'_> {
         Ok(storage)
     }
 
-    fn barriers<'w>(&'w self, warp: &'w Warp) -> impl Iterator<Item = (&'w Path, &'w Barrier)> {
-        warp.paths
+    pub fn barriers<'w>(&'w self, warp: &'w Warp) -> impl Iterator<Item = (&'w Path, &'w Barrier)> {
+        let waiting = warp
+            .paths
             .iter()
-            .filter_map(|path| match &self.code.ops[path.pc].action {
-                Action::Barrier(barrier) => Some((path, &**barrier)),
-                _ => None,
-            })
-    }
-
-    fn locate(&self, warp: usize, (pc, Fault { lane, error }): Failure) -> Error {
-        let thread = self.launch.thread_index((warp * LANES + lane) as u32);
-        let (line, text) = &self.code.sources[pc];
-        error
-            .in_thread(thread)
-            .at_instruction(describe(*line, text))
-            .at_source(self.code.lines.at(pc))
+            .filter(|path| path.state == State::AtBarrier);
+        waiting.filter_map(|path| match &self.code.ops[path.pc].action {
+            Action::Barrier(barrier) => Some((path, &**barrier)),
+            _ => None,
+        })
     }
 }
 

@@ -2,14 +2,15 @@
 
 use super::code::{Claim, Fault, Note, Watched};
 use super::registers::{LANES, Mask, Reg, Registers, active_lanes};
-use super::space::{SPACE_BASE, space_of, window};
+use super::space::{SPACE_BASE, Spaces, space_of, window};
 use super::types::Space;
-use crate::check::{self, Access, Agreement, Shadow};
+use crate::check::{self, Access, Agreement, MAX_CLUSTER, Shadow};
 use crate::{Error, ErrorKind};
 
 pub struct Checks<'a> {
     pub shadow: Option<Box<Shadow<'a>>>,
     pub agreement: Option<Agreement>,
+    pub block_warps: usize,
 }
 
 impl Checks<'_> {
@@ -29,11 +30,12 @@ impl Checks<'_> {
             Claim::Wave(watched) if together => return agree_in_warp(watched, registers, mask),
             Claim::Wave(_) => {}
             Claim::Block { watched, context } => {
-                let mut last = None;
+                let (rank, warp) = (warp / self.block_warps, warp % self.block_warps);
+                let (claim, mut last) = (pc * MAX_CLUSTER + rank, None);
                 active_lanes!(lane in mask => {
                     let (round, value) = (registers.get(context, lane), watched.of(registers, lane));
                     if last.replace((round, value)) != Some((round, value)) {
-                        let outcome = agreement.claim(pc, round, warp * LANES + lane, value);
+                        let outcome = agreement.claim(claim, round, warp * LANES + lane, value);
                         outcome.map_err(|error| Fault { lane, error })?;
                     }
                 });
@@ -77,6 +79,7 @@ pub fn observe<T>(
     shadow: &mut Shadow<'_>,
     (note, warp): (&Note, usize),
     registers: &mut Registers,
+    spaces: &Spaces<'_>,
     mask: Mask,
     run: impl FnOnce(&mut Registers) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
@@ -98,10 +101,10 @@ pub fn observe<T>(
             space => (space, SPACE_BASE),
         };
         let (space, at) = match space {
-            Space::Global | Space::Generic => (check::Space::Global, at),
-            Space::Shared => (check::Space::Shared, at - origin),
+            _ if let Some(spot) = spaces.spot(address.space, at) => (check::Space::Shared, spot.into()),
+            Space::Global => (check::Space::Global, at),
             Space::Local => (check::Space::Private, at - origin),
-            Space::Const | Space::Param => continue,
+            _ => continue,
         };
         let checked = shadow.access(&Access { space, ..access }, warp * LANES + lane, at);
         checked.map_err(|error| Fault { lane, error })?;

@@ -1,7 +1,8 @@
 //! A decoded kernel: what [`decode`](super::decode) makes and [`warp`](super::warp) runs.
 
 use super::decode::Address;
-use super::registers::{Mask, Pred, Reg, Registers};
+use super::engine::Context;
+use super::registers::{Mask, Pred, Reg, Registers, active_lanes};
 use super::space::Spaces;
 use crate::Error;
 use crate::buffer::Buffer;
@@ -17,6 +18,13 @@ pub struct Code {
     /// What each op does to memory.
     pub notes: Vec<Note>,
     pub lines: Lines,
+    /// The compute level that it needs, and whether it needs exactly that one.
+    pub target: (u32, bool),
+    /// The blocks in a cluster, which lie along x.
+    pub cluster: usize,
+    /// Whether it needs an [`Engine`](super::engine::Engine). Only then has each op its flow.
+    pub is_async: bool,
+    pub flows: Vec<Flow>,
     /// Whether it makes claims about whole blocks, and so promises uniform control flow at barriers.
     pub claims_blocks: bool,
     /// Each op's line and text.
@@ -39,12 +47,26 @@ impl Code {
         self.notes.push(note);
         self.sources.push((line, text.into()));
     }
+
+    /// An op's place in the source, or failing that in the PTX.
+    pub fn place(&self, pc: usize) -> String {
+        let in_ptx = || format!("PTX line {}", self.sources[pc].0);
+        self.lines.at(pc).unwrap_or_else(in_ptx)
+    }
 }
 
 /// An instruction as errors quote it.
 pub fn describe(line: u32, text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
     format!("PTX line {line}: `{}`", words.join(" "))
+}
+
+/// The rows that an op reads and writes.
+#[derive(Default)]
+pub struct Flow {
+    pub reads: Vec<u32>,
+    pub writes: Vec<u32>,
+    pub is_move: bool,
 }
 
 pub struct Op {
@@ -63,6 +85,8 @@ pub type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
 pub type Access =
     Box<dyn Fn(&mut Registers, &Spaces<'_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
 
+pub type Drive = Box<dyn Fn(&mut Context<'_, '_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
+
 /// What an instruction does to the lanes of a mask, which is never empty.
 pub enum Action {
     Compute(Compute),
@@ -72,6 +96,9 @@ pub enum Action {
         members: Reg,
         run: Compute,
     },
+    Engine(Drive),
+    /// The same, once all 32 lanes are there.
+    WholeWarp(Drive),
     /// Not an instruction, and not counted as one.
     Claim(Claim),
     Branch(usize),
@@ -86,6 +113,27 @@ pub enum Action {
 impl Action {
     pub fn compute(run: impl Fn(&mut Registers, Mask) + Send + Sync + 'static) -> Self {
         Self::Compute(Box::new(run))
+    }
+
+    pub fn engine(
+        run: impl Fn(&mut Context<'_, '_>, Mask) -> Result<Effect, Fault> + Send + Sync + 'static,
+    ) -> Self {
+        Self::Engine(Box::new(run))
+    }
+
+    pub fn whole_warp(
+        run: impl Fn(&mut Context<'_, '_>, Mask) -> Result<Effect, Fault> + Send + Sync + 'static,
+    ) -> Self {
+        Self::WholeWarp(Box::new(run))
+    }
+
+    pub fn each_lane(
+        run: impl Fn(&mut Context<'_, '_>, usize) -> crate::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self::engine(move |context, mask| {
+            active_lanes!(lane in mask => run(context, lane).map_err(|error| Fault { lane, error })?);
+            Ok(Effect::Progress)
+        })
     }
 }
 
@@ -164,14 +212,38 @@ pub struct Copied {
     pub size: usize,
 }
 
+/// Who a barrier waits for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Party {
+    #[default]
+    Block,
+    Threads(Reg),
+    /// Four warps, and all but this many groups of their matrix products.
+    Warpgroup {
+        pending: u64,
+    },
+    Cluster,
+}
+
+#[derive(Default)]
 pub struct Barrier {
+    pub party: Party,
     pub context: Reg,
     pub orders_global: bool,
-    pub id: u64,
+    pub id: Reg,
     /// A warp's lanes must all wait at the same instruction.
     pub aligned: bool,
     /// The predicate that each thread contributes, and what becomes of them.
     pub reduction: Option<(Pred, Reduction)>,
+}
+
+impl Barrier {
+    pub fn of(party: Party) -> Action {
+        Action::Barrier(Box::new(Self {
+            party,
+            ..Self::default()
+        }))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -188,6 +260,10 @@ pub enum Special {
     BlockSize(usize),
     Block(usize),
     GridSize(usize),
+    ClusterSize(usize),
+    InCluster(usize),
+    Cluster(usize),
+    Clusters(usize),
     Warp,
     DynamicShared,
     /// A function of the lane's index.
@@ -227,10 +303,16 @@ impl Special {
                 "%ntid" => Self::BlockSize(axis),
                 "%ctaid" => Self::Block(axis),
                 "%nctaid" => Self::GridSize(axis),
+                "%cluster_nctaid" => Self::ClusterSize(axis),
+                "%cluster_ctaid" => Self::InCluster(axis),
+                "%clusterid" => Self::Cluster(axis),
+                "%nclusterid" => Self::Clusters(axis),
                 _ => return None,
             });
         }
         Some(match name {
+            "%cluster_ctarank" => Self::InCluster(0),
+            "%cluster_nctarank" => Self::ClusterSize(0),
             "%warpid" => Self::Warp,
             "%dynamic_smem_size" => Self::DynamicShared,
             "%laneid" => Self::Lane(LaneValue::Index),

@@ -2,12 +2,14 @@
 //!
 //! Text is split by [`lex`], parsed by [`parse`], given addresses by [`layout`], and turned by
 //! [`decode`] and [`isa`] into one closure for each instruction, which handles a whole warp.
-//! [`block`] and [`warp`] run the result.
+//! [`block`], [`barrier`] and [`warp`] run the result, and [`engine`] keeps what is asynchronous.
 
+mod barrier;
 mod block;
 mod checks;
 mod code;
 mod decode;
+mod engine;
 mod isa;
 mod layout;
 mod lex;
@@ -41,7 +43,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
                 block.into_iter().fold(1, u32::saturating_mul)
             }),
             required_block: entry.required_block,
-            program: Arc::new(decode::decode(&frame, &data, &module.files)?),
+            program: Arc::new(decode::decode(&frame, &data, &module)?),
         })
     };
     let named = |entry| kernel(entry).map_err(|error: Error| error.in_kernel(entry.name));

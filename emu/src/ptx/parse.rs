@@ -30,8 +30,10 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn module(&mut self) -> Result<Module<'a>> {
-        self.header()?;
-        let mut module = Module::default();
+        let mut module = Module {
+            target: self.header()?,
+            ..Module::default()
+        };
         let mut names = std::collections::HashSet::new();
         while self.peek() != Token::End {
             let line = self.line();
@@ -75,13 +77,20 @@ impl<'a> Parser<'a> {
         Ok(module)
     }
 
-    fn header(&mut self) -> Result<()> {
+    fn header(&mut self) -> Result<(u32, bool)> {
         self.require(Token::Directive("version"), "`.version`")?;
         self.literal()?;
         self.require(Token::Directive("target"), "`.target`")?;
-        self.list(Self::word)?;
+        let target = self.list(Self::word)?.into_iter().find_map(|word| {
+            let level = word.strip_prefix("sm_")?;
+            let digits = level.trim_end_matches(['a', 'f']);
+            Some((digits.parse().ok()?, digits != level))
+        });
+        let target =
+            target.ok_or_else(|| invalid(self.line(), "expected a target such as `sm_75`"))?;
         self.require(Token::Directive("address_size"), "`.address_size 64`")?;
-        self.require(Token::Number(Literal::Integer(64)), "`.address_size 64`")
+        self.require(Token::Number(Literal::Integer(64)), "`.address_size 64`")?;
+        Ok(target)
     }
 
     /// Skips one directive that is only for debuggers or optimisers.
@@ -123,6 +132,15 @@ impl<'a> Parser<'a> {
                 entry.max_block = Some(self.block_shape()?);
             } else if self.directive("reqntid") {
                 entry.required_block = Some(self.block_shape()?);
+            } else if self.directive("reqnctapercluster") {
+                let [blocks @ ..=8, 1, 1] = self.block_shape()? else {
+                    return Err(invalid(
+                        self.line(),
+                        "a cluster must be up to 8 blocks along x",
+                    ));
+                };
+                entry.cluster = Some(blocks as usize);
+            } else if self.directive("explicitcluster") {
             } else if self.directive("minnctapersm") || self.directive("maxnreg") {
                 self.integer()?;
             } else if !self.directive("noreturn") && !self.annotation()? {

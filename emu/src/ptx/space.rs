@@ -1,12 +1,14 @@
 //! The state spaces as one warp sees them, and the checks on every address.
 //!
 //! Shared, local, constant and parameter addresses start at [`SPACE_BASE`], not at zero. Each of
-//! those spaces also appears in a window of the generic space.
+//! those spaces also appears in a window of the generic space. The top byte of a shared address is zero
+//! for the block's own memory, and else one more than the rank of a block in the cluster.
 
 use super::code::Copied;
 use super::registers::{Mask, active_lanes};
 use super::types::Space;
 use crate::buffer::Buffer;
+use crate::check::BLOCK_SPAN;
 use crate::{Error, ErrorKind, IMAGE_BASE, Result, View};
 
 pub const SPACE_BASE: u64 = 1 << 16;
@@ -15,6 +17,11 @@ const WINDOWS: [Space; 4] = [Space::Shared, Space::Local, Space::Const, Space::P
 
 /// What to add to an address in `space` to make it generic.
 pub fn window(space: Space) -> u64 {
+    let space = if space == Space::Cluster {
+        Space::Shared
+    } else {
+        space
+    };
     let index = WINDOWS.iter().position(|&windowed| windowed == space);
     index.map_or(0, |index| IMAGE_BASE + ((index as u64) << 32))
 }
@@ -26,9 +33,42 @@ pub fn space_of(address: u64) -> Space {
     *WINDOWS.get(index as usize).unwrap_or(&Space::Global)
 }
 
+/// Moves 16-byte pieces about within rows of `width` bytes, as tensor maps and `wgmma` do.
+pub fn swizzled(address: usize, width: usize) -> usize {
+    address ^ (address >> 7 & (width / 16).saturating_sub(1)) << 4
+}
+
+/// A place in a cluster's shared memory.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Spot(u32);
+
+impl Spot {
+    pub fn new(rank: usize, offset: usize) -> Self {
+        Self((rank * BLOCK_SPAN as usize + offset) as u32)
+    }
+
+    pub fn rank(self) -> usize {
+        (self.0 / BLOCK_SPAN) as usize
+    }
+
+    pub fn offset(self) -> usize {
+        (self.0 % BLOCK_SPAN) as usize
+    }
+}
+
+impl From<Spot> for u64 {
+    fn from(spot: Spot) -> u64 {
+        spot.0.into()
+    }
+}
+
 pub struct Spaces<'a> {
     pub global: &'a View,
     pub shared: &'a Buffer,
+    /// Every block's shared memory, and the places of this block and warp.
+    pub cluster: &'a [Buffer],
+    pub rank: usize,
+    pub warp_in_block: usize,
     pub constants: &'a Buffer,
     pub params: &'a Buffer,
     /// The lanes' frames, one after another, each padded to 16 bytes.
@@ -74,6 +114,23 @@ impl<'a> Spaces<'a> {
         }
     }
 
+    /// Where an address points, if into shared memory. It may lie past the end.
+    pub fn spot(&self, space: Space, address: u64) -> Option<Spot> {
+        let origin = match space {
+            Space::Shared | Space::Cluster => SPACE_BASE,
+            Space::Generic => SPACE_BASE + window(Space::Shared),
+            _ => return None,
+        };
+        let spot = Spot(address.checked_sub(origin)?.try_into().ok()?);
+        match spot.rank().checked_sub(1) {
+            None => Some(Spot::new(self.rank, spot.offset())),
+            Some(rank) if rank < self.cluster.len() && space != Space::Shared => {
+                Some(Spot::new(rank, spot.offset()))
+            }
+            Some(_) => None,
+        }
+    }
+
     /// The region that holds a valid access, or the error that describes a bad one.
     #[inline]
     pub fn region(
@@ -83,13 +140,16 @@ impl<'a> Spaces<'a> {
         size: usize,
         write: bool,
     ) -> Result<Region<'a>> {
+        let spot = self.spot(space, address);
         let (space, window) = match space {
             Space::Generic => (space_of(address), window(space_of(address))),
             _ => (space, 0),
         };
         let buffer = match space {
             Space::Generic | Space::Global => self.global.locate(address, size, write)?.0,
-            Space::Shared => self.shared,
+            Space::Shared | Space::Cluster => {
+                spot.map_or(self.shared, |spot| &self.cluster[spot.rank()])
+            }
             Space::Local => self.local,
             Space::Const => self.constants,
             Space::Param => self.params,
@@ -101,7 +161,9 @@ impl<'a> Spaces<'a> {
         let region = Region {
             space,
             buffer,
-            base: buffer.base() + window,
+            base: spot.map_or(buffer.base() + window, |spot| {
+                address - spot.offset() as u64
+            }),
             size: len,
             lane_stride,
         };

@@ -9,6 +9,8 @@ pub struct Module<'a> {
     pub variables: Vec<Variable<'a>>,
     pub entries: Vec<Function<'a>>,
     pub functions: HashMap<&'a str, Function<'a>>,
+    /// The compute level, and whether the module is for exactly that one.
+    pub target: (u32, bool),
     /// The source files, by number.
     pub files: HashMap<u64, Arc<str>>,
 }
@@ -21,6 +23,7 @@ pub struct Function<'a> {
     pub params: Vec<Variable<'a>>,
     pub max_block: Option<[u32; 3]>,
     pub required_block: Option<[u32; 3]>,
+    pub cluster: Option<usize>,
     pub variables: Vec<Variable<'a>>,
     pub body: Vec<Statement<'a>>,
 }

@@ -120,6 +120,8 @@ pub enum Space {
     Generic,
     Global,
     Shared,
+    /// The shared memory of any block of the cluster.
+    Cluster,
     Local,
     Const,
     Param,
@@ -130,6 +132,7 @@ impl Space {
         Some(match name {
             "global" => Self::Global,
             "shared" | "shared::cta" => Self::Shared,
+            "shared::cluster" => Self::Cluster,
             "local" => Self::Local,
             "const" => Self::Const,
             "param" | "param::entry" => Self::Param,

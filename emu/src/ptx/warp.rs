@@ -7,6 +7,7 @@
 
 use super::checks::{Checks, extend_context, observe};
 use super::code::{Action, Code, Effect, Fault};
+use super::engine::{Context, Engine};
 use super::registers::{ALL, Mask, Reg, Registers, Row, active_lanes, every_lane, lanes_where};
 use super::space::Spaces;
 use crate::{Error, ErrorKind, Stats};
@@ -37,7 +38,7 @@ pub struct Path {
 #[derive(Default)]
 pub struct Warp {
     pub paths: Vec<Path>,
-    alive: Mask,
+    pub alive: Mask,
     long_turns: u32,
     /// Some lanes were let run ahead, so those that meet may be in different rounds of a loop.
     scattered: bool,
@@ -52,7 +53,8 @@ pub struct Turn<'a, 'launch> {
     pub spaces: &'a Spaces<'a>,
     pub stats: &'a mut Stats,
     pub checks: &'a mut Checks<'launch>,
-    /// The warp's place in its block.
+    pub engine: &'a mut Engine,
+    /// The warp's place in its cluster.
     pub index: usize,
 }
 
@@ -73,10 +75,10 @@ impl Warp {
             .any(|path| matches!(path.state, State::Ready | State::SetAside))
     }
 
-    /// Moves every path at a barrier past it.
-    pub fn pass_barrier(&mut self) {
+    /// Moves the paths of these lanes past the barriers at which they wait.
+    pub fn pass_barrier(&mut self, lanes: Mask) {
         self.scattered &= self.paths.len() > 1;
-        for path in &mut self.paths {
+        for path in self.paths.iter_mut().filter(|path| path.mask & lanes != 0) {
             (path.pc, path.state) = (path.pc + 1, State::Ready);
         }
     }
@@ -152,7 +154,7 @@ impl Warp {
         let (ops, registers) = (turn.code.ops.as_slice(), &mut *turn.registers);
         let budget = deadline.saturating_sub(turn.stats.wave_instructions);
         let (mut count, mut looped, mut onward) = (0, None, mask);
-        let mut may_release = false;
+        let (mut may_release, is_async) = (false, turn.code.is_async);
         while pc < next_pc && onward == mask {
             let (op, here) = (&ops[pc], pc);
             let active = mask & registers.predicate(op.guard);
@@ -160,6 +162,22 @@ impl Warp {
             pc += 1;
             if active == 0 {
                 continue;
+            }
+            macro_rules! context {
+                () => {
+                    Context {
+                        code: turn.code,
+                        registers,
+                        spaces: turn.spaces,
+                        engine: turn.engine,
+                        shadow: turn.checks.shadow.as_deref_mut(),
+                        warp: turn.index,
+                        pc: here,
+                    }
+                };
+            }
+            if is_async {
+                context!().watch(active).map_err(|fault| (here, fault))?;
             }
             match &op.action {
                 Action::Compute(run) => run(registers, active),
@@ -169,7 +187,7 @@ impl Warp {
                         None => run(registers),
                         Some(shadow) => {
                             let place = (&turn.code.notes[here], turn.index);
-                            observe(shadow, place, registers, active, run)
+                            observe(shadow, place, registers, turn.spaces, active, run)
                         }
                     };
                     match effect {
@@ -177,6 +195,26 @@ impl Warp {
                         Ok(Effect::Poll) => *polls += 1,
                         Err(fault) => return Err((here, fault)),
                     }
+                }
+                Action::WholeWarp(_) if active != ALL => {
+                    if self.alive != ALL {
+                        let lane = self.alive.trailing_ones();
+                        let message = format!(
+                            "a matrix instruction needs all 32 lanes, but lane {lane} is gone"
+                        );
+                        return Err(failure(
+                            here,
+                            active,
+                            ErrorKind::IllegalInstruction,
+                            &message,
+                        ));
+                    }
+                    self.add(here, active, State::AwaitingLanes);
+                    (onward, may_release) = (mask & !active, true);
+                }
+                Action::Engine(run) | Action::WholeWarp(run) => {
+                    let effect = run(&mut context!(), active).map_err(|fault| (here, fault))?;
+                    *polls += u32::from(effect == Effect::Poll);
                 }
                 Action::Call(call) => {
                     turn.spaces.copy_local(&call.arguments, active);
@@ -293,6 +331,11 @@ impl Warp {
     fn release_collectives(&mut self, turn: &mut Turn<'_, '_>) -> Result<(), Failure> {
         for index in 0..self.paths.len() {
             let Path { pc, mask, state } = self.paths[index];
+            if (state, mask) == (State::AwaitingLanes, self.alive)
+                && let Action::WholeWarp(_) = turn.code.ops[pc].action
+            {
+                self.paths[index].state = State::Ready;
+            }
             if state == State::AwaitingLanes
                 && let Action::Collective { members, run } = &turn.code.ops[pc].action
             {

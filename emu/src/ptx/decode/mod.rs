@@ -10,10 +10,10 @@ mod remarks;
 
 pub use operands::{Address, Fit};
 
-use super::code::{Action, Code, Note, Op, describe};
+use super::code::{Action, Code, Flow, Note, Op, describe};
 use super::layout::{Frame, FunctionFrame, ModuleData};
 use super::registers::Pred;
-use super::syntax::{Instruction, Operand, Statement};
+use super::syntax::{Instruction, Module, Operand, Statement};
 use super::types::{Space, Type};
 use super::{invalid, isa};
 use crate::lines::Lines;
@@ -28,8 +28,11 @@ pub type Decoded<T = Action> = Result<T, String>;
 pub fn decode<'a>(
     frame: &'a Frame<'a>,
     module: &'a ModuleData<'a>,
-    files: &HashMap<u64, Arc<str>>,
+    syntax: &Module<'_>,
 ) -> crate::Result<Code> {
+    let functions = || frame.functions.iter().map(|frame| frame.function);
+    let cluster = functions().next_back().and_then(|kernel| kernel.cluster);
+    let mut instructions = functions().flat_map(|function| function.instructions());
     let mut decoder = Decoder {
         names: Names::new(frame, module),
         modifiers: Vec::new(),
@@ -41,6 +44,10 @@ pub fn decode<'a>(
         start: 0,
         notes: Vec::new(),
         lines: Lines::default(),
+        target: syntax.target,
+        cluster: cluster.unwrap_or(1),
+        is_async: cluster.is_some() || instructions.any(isa::is_async),
+        flows: Vec::new(),
         claims_blocks: false,
         sources: Vec::new(),
         rows: 0,
@@ -55,7 +62,10 @@ pub fn decode<'a>(
     };
     for function in &frame.functions {
         code.start = code.ops.len();
-        decoder.function(function, files, &mut code)?;
+        decoder.function(function, &syntax.files, &mut code)?;
+    }
+    if code.is_async {
+        code.flows.resize_with(code.ops.len(), Flow::default);
     }
     let names = decoder.names;
     let constants = names.constants.iter();
@@ -115,6 +125,12 @@ impl<'a> Decoder<'a> {
                         Error::new(ErrorKind::InvalidModule, message)
                             .at_instruction(describe(line, text))
                     })?;
+                    let flow = self.names.end_instruction(op.guard == Pred::TRUE);
+                    if code.is_async {
+                        let is_move = instruction.opcode.starts_with("mov.");
+                        code.flows.resize_with(code.ops.len(), Flow::default);
+                        code.flows.push(Flow { is_move, ..flow });
+                    }
                     if let Note::Access(_, access) = &mut self.note {
                         access.site = code.ops.len();
                     }
@@ -138,7 +154,6 @@ impl<'a> Decoder<'a> {
             None => Pred::TRUE,
         };
         let action = isa::decode(self, mnemonic)?;
-        self.names.end_instruction(guard == Pred::TRUE);
         if let Some(modifier) = self.modifiers.first() {
             return Err(format!("`.{modifier}` is not supported here"));
         }
@@ -164,6 +179,12 @@ impl<'a> Decoder<'a> {
     pub fn required(&mut self, names: &[&'static str]) -> Decoded<&'static str> {
         self.choice(names)
             .ok_or_else(|| format!("expected one of .{}", names.join(" .")))
+    }
+
+    pub fn all(&mut self, names: &[&'static str]) -> Decoded<()> {
+        names
+            .iter()
+            .try_for_each(|&name| self.required(&[name]).map(drop))
     }
 
     pub fn flag(&mut self, name: &'static str) -> bool {

@@ -1,7 +1,7 @@
 //! What the names in a kernel stand for. A register gets its rows when it is first used.
 
 use super::{Decoded, defined_twice};
-use crate::ptx::code::{Callee, Special};
+use crate::ptx::code::{Callee, Flow, Special};
 use crate::ptx::layout::{Frame, FunctionFrame, ModuleData, Symbol};
 use crate::ptx::registers::{Pred, Reg};
 use crate::ptx::syntax::Statement;
@@ -58,8 +58,8 @@ pub struct Names<'a> {
     pub(super) constants: HashMap<(u64, bool), Reg>,
     pub(super) specials: Vec<(Reg, Special)>,
     carry: Option<Pred>,
-    /// The rows that the current instruction writes.
-    writing: Vec<u32>,
+    /// That of the current instruction.
+    flow: Flow,
     /// The rows that every lane here has written since the last label.
     written: BTreeSet<u32>,
     exposed: BTreeSet<u32>,
@@ -80,7 +80,7 @@ impl<'a> Names<'a> {
             constants: HashMap::new(),
             specials: Vec::new(),
             carry: None,
-            writing: Vec::new(),
+            flow: Flow::default(),
             written: BTreeSet::new(),
             exposed: BTreeSet::new(),
         }
@@ -262,18 +262,21 @@ impl<'a> Names<'a> {
     }
 
     pub(super) fn note_read(&mut self, reg: Reg) {
+        self.flow.reads.push(reg.row);
         if !self.written.contains(&reg.row) {
             self.exposed.extend(reg.words().map(|word| word.row));
         }
     }
 
     pub(super) fn note_write(&mut self, reg: Reg) {
-        self.writing.push(reg.row);
+        self.flow.writes.push(reg.row);
     }
 
-    pub(super) fn end_instruction(&mut self, unconditional: bool) {
-        self.written
-            .extend(self.writing.drain(..).filter(|_| unconditional));
+    pub(super) fn end_instruction(&mut self, unconditional: bool) -> Flow {
+        if unconditional {
+            self.written.extend(&self.flow.writes);
+        }
+        std::mem::take(&mut self.flow)
     }
 
     pub(super) fn forget_writes(&mut self) {

@@ -216,7 +216,10 @@ impl<'a> Decoder<'a> {
             });
         }
         let symbol = self.names.symbol(name).ok_or_else(|| undeclared(name))?;
-        if space != symbol.declared && space != Space::Generic {
+        if space != symbol.declared
+            && space != Space::Generic
+            && (space, symbol.space) != (Space::Cluster, Space::Shared)
+        {
             return Err(format!("`{name}` is in another state space"));
         }
         let offset = symbol.address.wrapping_add(offset);

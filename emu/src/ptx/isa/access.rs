@@ -102,7 +102,7 @@ impl Place {
             Space::Shared => spaces.shared,
             Space::Const => spaces.constants,
             Space::Param => spaces.params,
-            Space::Local => return None,
+            Space::Local | Space::Cluster => return None,
             Space::Global | Space::Generic => {
                 let lane = mask.trailing_zeros() as usize % LANES;
                 spaces.global.nearest(self.address.of(registers, lane))?

@@ -54,6 +54,9 @@ pub fn transfer_ordering(d: &mut Decoder<'_>, write: bool) -> Decoded<Option<Ord
 }
 
 pub fn fence(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
+    if d.choice(&["proxy", "mbarrier_init"]).is_some() {
+        return proxy_fence(d);
+    }
     let (name, scope) = match mnemonic {
         "membar" => (None, scope(d, "cluster")),
         _ => (
@@ -66,6 +69,19 @@ pub fn fence(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         atomic::fence(SeqCst);
         Ok(Effect::Progress)
     })))
+}
+
+/// There is one proxy here, so these order nothing.
+fn proxy_fence(d: &mut Decoder<'_>) -> Decoded {
+    d.choice(&["async", "tensormap::generic"]);
+    d.choice(&["acquire", "release"]);
+    scope(d, "gl");
+    d.space();
+    if d.peek(0).is_some() {
+        d.address(Space::Generic)?;
+        d.immediate()?;
+    }
+    Ok(Action::compute(|_, _| {}))
 }
 
 /// The new value, from the type, the space, and the old value and two operands.

@@ -1,8 +1,11 @@
 //! Branches, exits and barriers.
 
 use super::wave::collective;
-use crate::ptx::code::{Action, Barrier, Effect, Note, Reduction};
+use crate::ptx::code::{Action, Barrier, Effect, Note, Party, Reduction};
 use crate::ptx::decode::{Decoded, Decoder};
+use crate::ptx::registers::{LANES, Reg};
+use crate::ptx::syntax::Operand;
+use crate::ptx::types::{Literal, Type};
 
 pub fn flow(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
     Ok(match mnemonic {
@@ -24,6 +27,20 @@ pub fn flow(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
     })
 }
 
+/// What changes only speed.
+pub fn hint(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
+    if mnemonic == "prefetch" {
+        d.required(&["tensormap", "L1", "L2"])?;
+        let space = d.space();
+        d.address(space)?;
+    } else {
+        d.required(&["inc", "dec"])?;
+        d.all(&["sync", "aligned", "u32"])?;
+        d.immediate()?;
+    }
+    Ok(Action::compute(|_, _| {}))
+}
+
 pub fn barrier(d: &mut Decoder<'_>, always_aligned: bool) -> Decoded {
     if always_aligned && d.flag("warp") {
         d.note = Note::WarpBarrier;
@@ -31,7 +48,8 @@ pub fn barrier(d: &mut Decoder<'_>, always_aligned: bool) -> Decoded {
     }
     d.flag("cta");
     let aligned = always_aligned || d.flag("aligned");
-    let reduction = match d.required(&["sync", "red"])? {
+    let reduction = match d.required(&["sync", "red", "arrive"])? {
+        "arrive" => return arrive(d),
         "sync" => None,
         _ => Some(match d.required(&["popc", "and", "or"])? {
             "popc" => {
@@ -49,19 +67,43 @@ pub fn barrier(d: &mut Decoder<'_>, always_aligned: bool) -> Decoded {
             }
         }),
     };
-    let id = d.immediate()?;
-    if id > 15 || d.peek(usize::from(reduction.is_some())).is_some() {
-        return Err("a barrier must be numbered 0 to 15, and be for the whole block".to_owned());
-    }
-    let reduction = match reduction {
-        Some(reduction) => Some((d.predicate()?, reduction)),
-        None => None,
+    let id = number(d)?;
+    let (party, reduction) = match (reduction, d.peek(0)) {
+        (Some(_), _) if d.peek(1).is_some() => {
+            return Err("a reduction must be for the whole block".to_owned());
+        }
+        (Some(reduction), _) => (Party::Block, Some((d.predicate()?, reduction))),
+        (None, Some(_)) => (Party::Threads(d.source(Type::U32)?), None),
+        (None, None) => (Party::Block, None),
     };
     Ok(Action::Barrier(Box::new(Barrier {
+        party,
         context: d.names.context(),
         orders_global: true,
         id,
         aligned,
         reduction,
     })))
+}
+
+fn number(d: &mut Decoder<'_>) -> Decoded<Reg> {
+    match d.peek(0) {
+        Some(Operand::Number(Literal::Integer(16..))) => {
+            Err("a barrier is numbered 0 to 15".to_owned())
+        }
+        _ => d.source(Type::U32),
+    }
+}
+
+fn arrive(d: &mut Decoder<'_>) -> Decoded {
+    let (id, _) = (number(d)?, d.source(Type::U32)?);
+    Ok(Action::each_lane(move |context, lane| {
+        let key = (context.spaces.rank, context.registers.get(id, lane));
+        let (arrived, signal) = context.engine.arrivals.entry(key).or_default();
+        *arrived += 1;
+        if let Some(shadow) = &mut context.shadow {
+            shadow.signal(context.warp * LANES + lane, signal);
+        }
+        Ok(())
+    }))
 }

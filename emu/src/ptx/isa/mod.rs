@@ -4,16 +4,21 @@ mod access;
 mod atomic;
 mod bits;
 mod call;
+mod cluster;
 mod compare;
 mod control;
 mod convert;
+mod copy;
 mod float;
 mod integer;
+mod matrix;
 mod moves;
 mod texture;
+mod warpgroup;
 mod wave;
 
 use super::decode::{Decoded, Decoder};
+use super::syntax::Instruction;
 
 /// Evaluates the body with `$T` as the unsigned Rust type of a PTX type's width.
 macro_rules! by_width {
@@ -40,6 +45,19 @@ macro_rules! by_type {
     };
 }
 use {by_type, by_width};
+
+/// Whether an instruction leaves something in flight, or waits for other than a whole block.
+pub fn is_async(instruction: &Instruction<'_>) -> bool {
+    let mut parts = instruction.opcode.split('.');
+    match parts.next() {
+        Some("cp" | "mbarrier" | "wgmma") => true,
+        Some("bar" | "barrier") => {
+            parts.any(|part| matches!(part, "cluster" | "arrive" | "wait"))
+                || matches!(instruction.operands.len(), 2 | 4..)
+        }
+        _ => false,
+    }
+}
 
 pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
     match mnemonic {
@@ -80,6 +98,15 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         "redux" => wave::reduce(d),
         "match" => wave::match_any(d),
         "activemask" => wave::active_mask(d),
+        "elect" => wave::elect(d),
+        "mma" => matrix::multiply_add(d),
+        "ldmatrix" => matrix::load(d),
+        "wgmma" => warpgroup::decode(d),
+        "cp" => copy::decode(d),
+        "mbarrier" => cluster::mbarrier(d),
+        "mapa" => cluster::map_address(d),
+        "barrier" if d.flag("cluster") => cluster::barrier(d),
+        "setmaxnreg" | "prefetch" => control::hint(d, mnemonic),
         "bar" | "barrier" => control::barrier(d, mnemonic == "bar"),
         "call" => call::decode(d),
         "bra" | "ret" | "exit" | "trap" | "nanosleep" => control::flow(d, mnemonic),

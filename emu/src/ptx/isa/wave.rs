@@ -143,3 +143,13 @@ pub fn active_mask(d: &mut Decoder<'_>) -> Decoded {
         registers.fill(dest, mask, mask.into())
     }))
 }
+
+pub fn elect(d: &mut Decoder<'_>) -> Decoded {
+    let (dest, chosen) = d.pair()?;
+    let dest = d.dest_of(&Operand::Name(dest), Type::B32, Fit::Exact)?;
+    collective(d, move |registers, mask, _| {
+        let leader = mask.trailing_zeros();
+        registers.fill(dest, mask, leader.into());
+        registers.set_predicate(chosen, mask, 1 << leader);
+    })
+}

@@ -152,7 +152,7 @@ fn instructions_that_are_not_understood() {
         ("ld.global.u32 %r, [s];", "another state space"),
         ("ld.relaxed.u32 %r, [%out];", ".cta"),
         ("st.const.u32 [c], 1;", "read-only"),
-        ("bar.sync 0, 32;", "whole block"),
+        ("bar.red.or.pred %p, 0, 32, %q;", "whole block"),
         (".shared .b8 big[49152];  mov.u32 %r, s;", "does not fit"),
     ] {
         fails(body, InvalidModule, words);

@@ -1,9 +1,11 @@
 //! Tests of the PTX emulator on small kernels.
 
+mod asynchronous;
 mod calls;
 mod errors;
 mod images;
 mod instructions;
+mod matrices;
 mod parsing;
 mod races;
 mod spaces;
