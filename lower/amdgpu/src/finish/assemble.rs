@@ -41,6 +41,8 @@ pub struct Code {
     pub text: Option<String>,
     pub instructions: usize,
     pub uses_spare: bool,
+    /// Whether the chip's relatives must not run it.
+    pub own_chip_only: bool,
     pub marks: Vec<(u32, Mark)>,
     /// Where the source location changes.
     pub locations: Vec<(u32, Loc)>,
@@ -172,6 +174,7 @@ impl Assembler<'_> {
     fn emit(&self, inst: &Inst, destinations: &[BlockId], code: &mut Code) {
         encode(inst, self.object.chip, &mut code.words);
         code.instructions += 1;
+        code.own_chip_only |= inst.op.has(Flags::OWN_CHIP);
         let Some(text) = &mut code.text else { return };
         let _ = write!(text, "\t{}", Text(inst, self.object.chip));
         if matches!(inst.op, Op::s_setpc_b64 | Op::s_swappc_b64) {

@@ -12,6 +12,8 @@ mod masks;
 mod ordering;
 mod panics;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 pub use assemble::{Code, Mark};

@@ -8,7 +8,7 @@
 use super::flow::{self, Flow};
 use super::link::Linked;
 use crate::isa::{Flags, Format, Op, WaitCounts};
-use crate::mir::{Inst, Reg, Segment, counters};
+use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters};
 use crate::target::{Chip, Family};
 
 /// The kinds of operations, which are also the counters of gfx12.
@@ -184,7 +184,63 @@ impl Flow for InFlight {
     }
 }
 
+/// The registers that `blocks` use, less those that they load.
+fn used_but_not_loaded(blocks: &[Block]) -> Vec<Operand> {
+    let (mut used, mut loaded) = ([[false; 256]; 2], [[false; 256]; 2]);
+    for inst in blocks.iter().flat_map(|block| &block.insts) {
+        for reg in inst.read().chain(inst.written()) {
+            used[reg.file as usize][reg.indices()].fill(true);
+        }
+        if !inst.op.is_valu() && !inst.op.is_salu() {
+            inst.written()
+                .for_each(|reg| loaded[reg.file as usize][reg.indices()].fill(true));
+        }
+    }
+    let mut regs = Vec::new();
+    for file in [File::Scalar, File::Vector] {
+        let wanted = (0..256).filter(|&n| used[file as usize][n] && !loaded[file as usize][n]);
+        regs.extend(wanted.map(|n| {
+            Operand::Reg(Reg {
+                file,
+                index: n as u32,
+                size: 1,
+            })
+        }));
+    }
+    regs
+}
+
+/// What a loop needs from before it is waited for on the way in. In the loop, that wait would run
+/// on every trip, and hold up the loop's own accesses.
+fn wait_before_loops(blocks: &mut [Block]) {
+    let mut last_of_loop = vec![None; blocks.len()];
+    for (at, block) in blocks.iter().enumerate() {
+        let branches = block.insts.iter().filter(|inst| inst.op != Op::s_call_b64);
+        for header in branches
+            .filter_map(|inst| inst.target)
+            .filter(|target| target.index() <= at)
+        {
+            last_of_loop[header.index()] = Some(at);
+        }
+    }
+    for (header, last) in last_of_loop.into_iter().enumerate().skip(1) {
+        let Some(last) = last else { continue };
+        let wait = Inst::new(Op::drain, &[], &used_but_not_loaded(&blocks[header..=last]));
+        let insts = &mut blocks[header - 1].insts;
+        match insts.last() {
+            Some(&Inst {
+                op: Op::s_branch,
+                target: Some(target),
+                ..
+            }) if target.index() <= last => insts.insert(insts.len() - 1, wait),
+            Some(end) if end.op.has(Flags::ENDS) || end.op == Op::s_call_b64 => {}
+            _ => insts.push(wait),
+        }
+    }
+}
+
 pub fn insert(linked: &mut Linked, chip: &Chip) {
+    wait_before_loops(&mut linked.program.blocks);
     flow::run::<InFlight>(linked, chip);
     for block in &mut linked.program.blocks {
         block.insts.retain(|inst| inst.op != Op::drain);

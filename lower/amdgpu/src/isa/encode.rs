@@ -1,6 +1,6 @@
 //! Instructions over physical registers, as machine words.
 
-use super::fields::{buffer_address, cache_bits};
+use super::fields::{buffer_address, cache_bits, packed_negation};
 use super::operands::{code, literal, short_format};
 use super::{Flags, Form, Format, Op, Packed, form, inline_code};
 use crate::mir::{Inst, Operand, Segment};
@@ -259,9 +259,17 @@ impl Fields<'_> {
             inst, op, dst, src, ..
         } = *self;
         let Packed { low, high } = Packed::of(inst);
-        let [low, high, neg] = [low, high, inst.neg].map(u32::from);
+        let ([low, high], [neg, neg_high]) = (
+            [low, high].map(u32::from),
+            packed_negation(inst).map(u32::from),
+        );
+        let prefix = if self.chip.family == Family::Gfx9 {
+            0xd380_0000
+        } else {
+            0xcc00_0000
+        };
         [
-            0xd380_0000 | op << 16 | (high >> 2) << 14 | low << 11 | neg << 8 | dst,
+            prefix | op << 16 | (high >> 2) << 14 | low << 11 | neg_high << 8 | dst,
             neg << 29 | (high & 3) << 27 | src[2] << 18 | src[1] << 9 | src[0],
         ]
     }

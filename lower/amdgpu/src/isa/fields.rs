@@ -1,6 +1,6 @@
 //! The parts of an instruction that are neither opcode nor operands.
 
-use super::Flags;
+use super::{Flags, Kind, Op};
 use crate::mir::{Inst, Segment};
 use crate::target::{Chip, Family};
 use isowave_ir::{Order, Scope};
@@ -120,6 +120,15 @@ impl Packed {
 
     /// The bits that `inst` is encoded with.
     pub fn of(inst: &Inst) -> Packed {
+        if inst.op.has(Flags::MATRIX) {
+            // On CDNA the same bits would choose accumulation registers.
+            let high = if inst.op.row().defs == [Kind::V8] {
+                7
+            } else {
+                0
+            };
+            return Packed { low: 0, high };
+        }
         let sources = inst.srcs.iter().enumerate();
         let constants: u8 = sources
             .map(|(n, src)| u8::from(src.constant().is_some()) << n)
@@ -129,6 +138,15 @@ impl Packed {
             low: inst.packed.low & !constants & !unused,
             high: inst.packed.high & !constants | unused,
         }
+    }
+}
+
+/// The bits that negate the low and the high halves of each source of a packed instruction. For a
+/// product of integer matrices, they say instead that A and B are signed.
+pub(super) fn packed_negation(inst: &Inst) -> [u8; 2] {
+    match inst.op {
+        Op::v_wmma_i32_16x16x16_iu8 | Op::v_wmma_i32_16x16x16_iu8_gfx12 => [3, 0],
+        _ => [inst.neg; 2],
     }
 }
 

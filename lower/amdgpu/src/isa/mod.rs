@@ -6,6 +6,8 @@ mod fields;
 mod names;
 mod operands;
 mod print;
+#[cfg(test)]
+pub mod random;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -81,6 +83,10 @@ pub enum Kind {
     V2,
     V3,
     V4,
+    V8,
+    /// The addend of a matrix product: so many vector registers, or the constant 0.
+    Sum4,
+    Sum8,
     /// As many as the immediate calls for, and at most four.
     Vn,
     /// So many scalar registers.
@@ -103,8 +109,8 @@ impl Kind {
             B32 | F32 | U32 | Lane | Shift | Half | Literal | V1 | S1 => 1,
             B64 | F64 | U64 | Pair | V2 | S2 | Addr | Base => 2,
             V3 | S3 => 3,
-            V4 | Vn | S4 => 4,
-            S8 => 8,
+            V4 | Vn | Sum4 | S4 => 4,
+            V8 | Sum8 | S8 => 8,
             S16 => 16,
             Mask => mask,
         }
@@ -115,7 +121,7 @@ impl Kind {
         use Kind::*;
         match self {
             B32 | B64 | F32 | F64 | Pair | Shift => None,
-            V1 | V2 | V3 | V4 | Vn | Half | Addr => Some(File::Vector),
+            V1 | V2 | V3 | V4 | V8 | Vn | Sum4 | Sum8 | Half | Addr => Some(File::Vector),
             U32 | U64 | Lane | Mask | Literal | S1 | S2 | S3 | S4 | S8 | S16 | Base => {
                 Some(File::Scalar)
             }
@@ -165,6 +171,9 @@ impl Flags {
     pub const UNIFORM: Flags = Flags(1 << 20);
     /// Float arithmetic on the scalar unit, which takes longer than the rest.
     pub const SCALAR_FLOAT: Flags = Flags(1 << 21);
+    pub const MATRIX: Flags = Flags(1 << 22);
+    /// A relative of the chip lacks it, or gives it another meaning.
+    pub const OWN_CHIP: Flags = Flags(1 << 23);
 }
 
 impl std::ops::BitOr for Flags {

@@ -103,7 +103,9 @@ pub fn name(op: Op, family: Family) -> String {
         Family::Gfx11 => row.name.into(),
         Family::Gfx12 => {
             let renamed = GFX12.iter().find(|names| names.0 == row.name);
-            renamed.map_or(row.name, |names| names.1).into()
+            renamed
+                .map_or(row.name.trim_end_matches("_gfx12"), |names| names.1)
+                .into()
         }
     }
 }

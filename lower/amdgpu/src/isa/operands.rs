@@ -93,6 +93,13 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
     if op.is_salu() {
         return true;
     }
+    let overlaps = |(n, src): (usize, &Operand)| match (inst.defs[0], *src) {
+        (Operand::Reg(def), Operand::Reg(src)) => def.overlaps(src) && (n < 2 || def != src),
+        _ => false,
+    };
+    if op.has(Flags::MATRIX) && inst.srcs.iter().enumerate().any(overlaps) {
+        return false;
+    }
     let bus = if op.has(Flags::NARROW_BUS) {
         1
     } else {
@@ -157,6 +164,7 @@ pub fn is_encodable(bits: u64, kind: Kind) -> bool {
         Kind::B64 | Kind::U64 => bits < 1 << 31 || inline_code(bits, kind).is_some(),
         Kind::Pair => inline_code(bits, kind).is_some(),
         Kind::Lane | Kind::Shift => bits < 64,
+        Kind::Sum4 | Kind::Sum8 => bits == 0,
         _ => false,
     }
 }

@@ -1,6 +1,6 @@
 //! Instructions as LLVM's assembler spells them. Pseudo-instructions print in the same style.
 
-use super::fields::{buffer_address, cache_bits};
+use super::fields::{buffer_address, cache_bits, packed_negation};
 use super::operands::{literal, short_format};
 use super::{
     Dpp, Flags, Form, Format, Kind, Lanes, Op, Packed, WaitCounts, form, inline_code, names,
@@ -207,11 +207,13 @@ impl Text<'_> {
     fn packing(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Text(inst, _) = *self;
         let Packed { low, high } = Packed::of(inst);
+        let [neg, neg_high] = packed_negation(inst);
+        let usual = if inst.op.has(Flags::MATRIX) { high } else { 7 };
         let lists = [
             ("op_sel", low, 0),
-            ("op_sel_hi", high, 7),
-            ("neg_lo", inst.neg, 0),
-            ("neg_hi", inst.neg, 0),
+            ("op_sel_hi", high, usual),
+            ("neg_lo", neg, 0),
+            ("neg_hi", neg_high, 0),
         ];
         for (name, bits, _) in lists.into_iter().filter(|(_, bits, usual)| bits != usual) {
             let each: Vec<String> = (0..inst.srcs.len())

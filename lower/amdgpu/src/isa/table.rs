@@ -223,6 +223,7 @@ opcodes! {
     s_wait_storecnt_dscnt       Sopp   [  -   -  73] []        []              ORDERED | IMMEDIATE;
 
     // Vector integer arithmetic.
+    v_nop                       Vop1   [320 384 384] []        []              ORDERED | SHORT_ONLY;
     v_mov_b32                   Vop1   [321 385 385] [V1]      [B32]           NONE;
     v_mov_b64                   Vop1   [376   -   -] [V2]      [B64]           NONE;
     v_not_b32                   Vop1   [363 439 439] [V1]      [B32]           NONE;
@@ -353,6 +354,27 @@ opcodes! {
     v_pk_mul_f32                Vop3p  [ 49   -   -] [V2]      [Pair Pair]     NONE;
     v_pk_fma_f32                Vop3p  [ 48   -   -] [V2]      [Pair Pair Pair] NONE;
     v_pk_mov_b32                Vop3p  [ 51   -   -] [V2]      [Pair Pair]     NONE;
+
+    // Two 16-bit floats in each register.
+    v_pk_add_f16                Vop3p  [ 15  15  15] [V1]      [V1 V1]         NONE;
+    v_pk_mul_f16                Vop3p  [ 16  16  16] [V1]      [V1 V1]         NONE;
+    v_pk_fma_f16                Vop3p  [ 14  14  14] [V1]      [V1 V1 V1]      NONE;
+
+    // A times B plus C, for the whole wave. The result is C, or else overlaps no source.
+    v_wmma_f32_16x16x16_f16     Vop3p  [  -  64   -] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf16    Vop3p  [  -  65   -] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_i32_16x16x16_iu8     Vop3p  [  -  68   -] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_f16_gfx12 Vop3p  [  -   -  64] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf16_gfx12 Vop3p  [  -   -  65] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_i32_16x16x16_iu8_gfx12 Vop3p  [  -   -  68] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_fp8_fp8_gfx12 Vop3p  [  -   -  70] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf8_bf8_gfx12 Vop3p  [  -   -  73] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x16_f16     Vop3p  [ 77   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x16_bf16    Vop3p  [ 97   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_i32_16x16x32_i8      Vop3p  [ 87   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x8_xf32     Vop3p  [ 62   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
+    v_mfma_f32_16x16x32_fp8_fp8 Vop3p  [115   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
+    v_mfma_f32_16x16x32_bf8_bf8 Vop3p  [112   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
 
     // Vector comparisons. With `exec` as the result, each is its `v_cmpx` form.
     v_cmp_eq_u32                Vopc   [202  74  74] [Mask]    [B32 B32]       NONE;

@@ -1,218 +1,9 @@
 //! Every row of the opcode table against `llvm-mc`, with seeded random operands.
 
+use super::random::Random;
 use super::*;
-use crate::mir::{Inst, Operand, Reg, Segment};
 use crate::target::{CHIPS, Chip};
 use crate::witness::run;
-use fastrand::Rng;
-use isowave_ir::Scope;
-
-struct Random {
-    rng: Rng,
-    chip: &'static Chip,
-}
-
-impl Random {
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
-    }
-
-    fn register(&mut self, file: File, size: u8) -> Operand {
-        if size == 0 {
-            return Operand::Null;
-        }
-        let count = if file == File::Vector {
-            self.chip.vgprs
-        } else {
-            self.chip.sgprs
-        };
-        let mut reg = Reg {
-            file,
-            index: self.rng.u32(..=count - u32::from(size)),
-            size,
-        };
-        reg.index -= reg.index % self.chip.alignment(reg);
-        reg.into()
-    }
-
-    fn constant(&mut self, kind: Kind) -> Operand {
-        let wide = kind.size(1) == 2 && kind != Kind::Pair;
-        let float = self.pick(&[0.5f32, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 3.0, -0.0]);
-        let bits = match self.rng.u32(..5) {
-            0 => self.rng.i64(-20..70) as u64,
-            1 if wide => f64::from(float).to_bits(),
-            1 => float.to_bits().into(),
-            2 => self.pick(&[0x3e22_f983, 0x3fc4_5f30_6dc9_c882, 3 << 32]),
-            _ if kind == Kind::F64 => self.rng.u64(..) << 32,
-            _ => self.rng.u64(..) >> 32,
-        };
-        Operand::Const(match kind {
-            Kind::Pair => bits << 32 | bits & 0xffff_ffff,
-            _ if wide => bits,
-            _ => bits & 0xffff_ffff,
-        })
-    }
-
-    fn dual(&mut self) -> Inst {
-        let literal = Operand::Const(self.rng.u32(..).into());
-        let [x, y] = [0, 1].map(|half| {
-            let ops = DUALS.iter().map(|dual| dual.0);
-            let op = self.pick(&Vec::from_iter(
-                ops.filter(|op| half == 1 || op.can_lead_dual()),
-            ));
-            let [def, first, second] =
-                [(); 3].map(|()| Reg::vector(self.rng.u32(..128) * 2 + half, 1).into());
-            let scalar = self.register(File::Scalar, 1);
-            let first = self.pick(&[first, first, scalar, literal, Operand::Const(3)]);
-            let third = if op == Op::v_fmaak_f32 { literal } else { def };
-            Inst::new(op, &[def], &[first, second, third][..op.row().srcs.len()])
-        });
-        Inst::dual(&x, &y)
-    }
-
-    fn result(&mut self, op: Op, kind: Kind) -> Operand {
-        let (chip, compares) = (self.chip, op.row().format == Format::Vopc);
-        match (kind, self.rng.u32(..6)) {
-            (Kind::Mask, 0..3) => Operand::Vcc,
-            (Kind::Mask, 3) if compares && chip.compares_into_exec => Operand::Exec,
-            (Kind::Mask, 3) if !compares && chip.has_null => Operand::Null,
-            (Kind::S1 | Kind::S2, 0) if op.is_salu() => self.pick(&[Operand::Exec, Operand::Vcc]),
-            (Kind::S1, 1) if op.is_salu() => Operand::M0,
-            (Kind::S1, 2) if op.is_salu() && chip.has_null => Operand::Null,
-            _ => self.register(kind.file().unwrap(), kind.size(chip.mask_size())),
-        }
-    }
-
-    fn source(&mut self, op: Op, kind: Kind) -> Operand {
-        let either = self.pick(&[File::Scalar, File::Vector, File::Vector]);
-        let file = kind.file().unwrap_or(either);
-        match (kind, self.rng.u32(..4)) {
-            (Kind::Literal, _) => self.constant(kind),
-            (_, 0 | 1) if file == File::Scalar && is_encodable(0, kind) => self.constant(kind),
-            (Kind::Mask, 0 | 1) => Operand::Vcc,
-            (Kind::U32, 2) if op.is_salu() => {
-                self.pick(&[Operand::Exec, Operand::M0, Operand::Ttmp(9)])
-            }
-            (Kind::U64, 2) => {
-                self.pick(&[Operand::SharedBase, Operand::PrivateBase, Operand::Exec])
-            }
-            (Kind::S1, 0) if !op.is_salu() => Operand::Null,
-            _ => self.register(file, kind.size(self.chip.mask_size())),
-        }
-    }
-
-    fn dpp(&mut self) -> Dpp {
-        use Lanes::*;
-        let (n, quad) = (self.rng.u8(1..16), Quad(self.rng.u8(..)));
-        let counted = self.pick(&[ShiftUp(n), ShiftDown(n), Rotate(n), Xor(n), Share(n), quad]);
-        let fixed = self.pick(&[
-            Mirror,
-            HalfMirror,
-            Broadcast15,
-            Broadcast31,
-            WaveUp,
-            WaveDown,
-        ]);
-        Dpp {
-            lanes: self.pick(&[counted, fixed]),
-            rows: self.rng.u8(..16),
-            banks: self.rng.u8(..16),
-            zero_fill: self.rng.bool(),
-        }
-    }
-
-    fn access(&mut self, inst: &mut Inst) {
-        let chip = self.chip;
-        inst.access.scope = self.pick(&[Scope::Block, Scope::Device, Scope::System]);
-        if inst.srcs.is_empty() {
-            return;
-        }
-        let updates = inst.op.has(Flags::LOADS) && inst.op.has(Flags::STORES);
-        [inst.atomic, inst.access.coherent, inst.access.streaming] =
-            [(); 3].map(|()| self.rng.bool());
-        if updates && self.rng.bool() {
-            inst.defs.clear();
-        }
-        if inst.op.row().format == Format::Mubuf {
-            inst.access.indexed = self.rng.bool();
-            let registers = u8::from(inst.access.indexed) + self.rng.u8(..2);
-            inst.srcs[0] = self.register(File::Vector, registers);
-            inst.imm = self.rng.i64(chip.buffer_offsets.clone()) as i32;
-            return;
-        }
-        let segments = [Segment::Global, Segment::Flat, Segment::Scratch];
-        inst.segment = self.pick(&segments[..if updates { 2 } else { 3 }]);
-        let ((address, base), offsets) = match inst.segment {
-            Segment::Flat => ((2, 0), &chip.scratch_offsets),
-            Segment::Global => (self.pick(&[(2, 0), (1, 2)]), &chip.global_offsets),
-            Segment::Scratch => (
-                self.pick(&[(0, 0), (1, 0), (0, 1), (1, 1)]),
-                &chip.scratch_offsets,
-            ),
-        };
-        inst.srcs[0] = self.register(File::Vector, address);
-        inst.srcs[1] = self.register(File::Scalar, base);
-        inst.imm = self.rng.i64(offsets.clone()) as i32;
-    }
-
-    fn image(&mut self, mut inst: Inst) -> Inst {
-        let (axes, is_store) = (self.rng.u8(1..=3), inst.op == Op::image_store);
-        let channels = if is_store { 15 } else { self.rng.u8(1..16) };
-        let address = axes + u8::from(inst.op == Op::image_sample_l);
-        inst.srcs[usize::from(is_store)] = self.register(File::Vector, address);
-        inst.defs
-            .fill(self.register(File::Vector, channels.count_ones() as u8));
-        inst.with_image(channels, axes.into())
-    }
-
-    /// An instruction that may or may not be legal.
-    fn inst(&mut self, op: Op) -> Inst {
-        let row = op.row();
-        let mut inst = Inst::bare(op);
-        inst.defs = row.defs.iter().map(|&kind| self.result(op, kind)).collect();
-        inst.srcs = row.srcs.iter().map(|&kind| self.source(op, kind)).collect();
-        for (n, kind) in row.srcs.iter().enumerate() {
-            let takes_modifiers =
-                matches!(kind, Kind::F32 | Kind::F64 | Kind::Pair) && op != Op::v_pk_mov_b32;
-            if takes_modifiers && inst.srcs[n].reg().is_some() && self.rng.u32(..3) == 0 {
-                inst.neg |= self.rng.u8(..2) << n;
-                inst.abs |= (self.rng.u8(..2) & u8::from(*kind != Kind::Pair)) << n;
-            }
-        }
-        if op.has(Flags::TIED) && row.format != Format::Mubuf {
-            inst.srcs[2] = inst.defs[0];
-        }
-        let rng = &mut self.rng;
-        inst.clamp =
-            matches!(op, Op::v_add_nc_u32 | Op::v_sub_nc_u32 | Op::v_fma_f32) && rng.u32(..4) == 0;
-        match row.format {
-            Format::Vopd => return self.dual(),
-            Format::Mimg => return self.image(inst),
-            Format::Vop1 | Format::Vop2 | Format::Vop3 if rng.u32(..3) == 0 => {
-                inst.dpp = Some(self.dpp())
-            }
-            Format::Vop3p => {
-                inst.packed = Packed {
-                    low: rng.u8(..8),
-                    high: rng.u8(..8),
-                }
-            }
-            Format::Smem => inst.imm = rng.i64(self.chip.scalar_offsets.clone()) as i32,
-            Format::Ds => inst.imm = rng.i32(0..1 << 16),
-            Format::Flat | Format::Mubuf => self.access(&mut inst),
-            _ if op == Op::s_clause => inst.imm = rng.i32(1..32),
-            _ if op == Op::s_delay_alu => {
-                inst.imm = rng.i32(0..12) << 7 | rng.i32(0..6) << 4 | rng.i32(0..12)
-            }
-            _ if op == Op::s_waitcnt => {
-                inst.imm = WaitCounts::decode(rng.i32(..), self.chip).encode(self.chip)
-            }
-            _ if op.has(Flags::IMMEDIATE | Flags::BRANCH) => inst.imm = rng.i32(0..1 << 15),
-            _ => {}
-        }
-        inst
-    }
-}
 
 /// The text and the bytes that `llvm-mc` reports for each instruction of its input.
 fn encodings(cpu: &str, arguments: &[&str], input: &str) -> Vec<(String, String)> {
@@ -231,37 +22,27 @@ fn encodings(cpu: &str, arguments: &[&str], input: &str) -> Vec<(String, String)
         .collect()
 }
 
-/// The text and the bytes of `count` legal instructions for each row that the chip has.
-fn samples(chip: &'static Chip, count: usize) -> (Vec<String>, Vec<String>) {
-    let mut random = Random {
-        rng: Rng::with_seed(1),
-        chip,
+/// The text and the bytes of `count` instructions for each of `ops`.
+fn samples(
+    chip: &'static Chip,
+    count: usize,
+    ops: impl Fn(&Op) -> bool,
+) -> (Vec<String>, Vec<String>) {
+    let mut random = Random::new(chip, None);
+    let ops = random.ops().into_iter().filter(ops);
+    let sample = |op| {
+        let (inst, mut words) = (random.legal(op), Vec::new());
+        encode(&inst, chip, &mut words);
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes());
+        let bytes: Vec<String> = bytes.map(|byte| format!("{byte:#04x}")).collect();
+        (
+            Text(&inst, chip).to_string(),
+            format!("[{}]", bytes.join(",")),
+        )
     };
-    let (mut texts, mut bytes) = (Vec::new(), Vec::new());
-    for &op in Op::ALL
-        .iter()
-        .filter(|&&op| op.row().format != Format::Pseudo && chip.has(op))
-    {
-        let before = texts.len();
-        let candidates = (0..100 * count).map(|_| random.inst(op));
-        for inst in candidates.filter(|inst| is_legal(inst, chip)).take(count) {
-            let mut words = Vec::new();
-            encode(&inst, chip, &mut words);
-            let each = words.iter().flat_map(|word| word.to_le_bytes());
-            bytes.push(format!(
-                "[{}]",
-                Vec::from_iter(each.map(|byte| format!("{byte:#04x}"))).join(",")
-            ));
-            texts.push(Text(&inst, chip).to_string());
-        }
-        assert_eq!(
-            texts.len() - before,
-            count,
-            "{op:?} is hardly ever legal on {}",
-            chip.name
-        );
-    }
-    (texts, bytes)
+    ops.flat_map(|op| std::iter::repeat_n(op, count))
+        .map(sample)
+        .unzip()
 }
 
 fn round_trip(cpu: &str, (texts, ours): &(Vec<String>, Vec<String>)) -> Vec<String> {
@@ -276,7 +57,7 @@ fn round_trip(cpu: &str, (texts, ours): &(Vec<String>, Vec<String>)) -> Vec<Stri
 #[ignore = "needs the vendor tools"]
 fn every_row_round_trips_through_llvm_mc() {
     for chip in CHIPS {
-        let samples = samples(chip, 32);
+        let samples = samples(chip, 32, |_| true);
         let wrong = round_trip(chip.name, &samples);
         assert!(
             wrong.is_empty(),
@@ -300,7 +81,7 @@ fn every_row_round_trips_through_llvm_mc() {
 #[ignore = "needs the vendor tools"]
 fn every_row_has_the_same_bytes_on_each_relative() {
     for chip in CHIPS {
-        let samples = samples(chip, 3);
+        let samples = samples(chip, 3, |op| !op.has(Flags::OWN_CHIP));
         for (relative, _) in chip.relatives {
             assert_eq!(round_trip(relative, &samples), [""; 0]);
         }

@@ -14,8 +14,8 @@ const SYMBOL_SIZE: usize = 24;
 const SEGMENTS: usize = 6;
 const CONSTANTS: &str = ".constants";
 
-/// Sections, in order after the null one.
-const NAMES: [&str; 13] = [
+/// Sections, in order after the null one. The last is empty, and says what it says by being there.
+const NAMES: [&str; 14] = [
     ".note",
     ".dynsym",
     ".hash",
@@ -29,6 +29,7 @@ const NAMES: [&str; 13] = [
     ".symtab",
     ".strtab",
     ".shstrtab",
+    ".isowave.exact",
 ];
 const NOTE: usize = 0;
 const DYNSYM: usize = 1;
@@ -45,6 +46,8 @@ const SHSTRTAB: usize = 12;
 pub struct Contents<'a> {
     pub name: &'a str,
     pub flags: u32,
+    /// The chip's relatives must not run it.
+    pub own_chip_only: bool,
     /// Each note's owner, type and contents.
     pub notes: &'a [(&'a str, usize, Vec<u8>)],
     /// Starts with the kernel descriptor.
@@ -207,11 +210,11 @@ impl Writer {
         segments.into_iter().flat_map(entry).collect()
     }
 
-    fn section_headers(&self) -> Vec<u8> {
+    fn section_headers(&self, count: usize) -> Vec<u8> {
         let (written, loaded, code) = (1, 2, 4);
         let mut headers = vec![0; SECTION_SIZE];
         let mut name = 1;
-        for (index, section) in self.sections.iter().enumerate() {
+        for (index, section) in self.sections[..count].iter().enumerate() {
             let (kind, flags, link, entry_size) = match index {
                 NOTE => (7, loaded, None, 0),
                 DYNSYM => (11, loaded, Some(DYNSTR), SYMBOL_SIZE),
@@ -221,8 +224,8 @@ impl Writer {
                 TEXT => (1, loaded | code, None, 0),
                 DYNAMIC => (6, loaded | written, Some(DYNSTR), 16),
                 SYMTAB => (2, 0, Some(STRTAB), SYMBOL_SIZE),
-                DEBUG..SYMTAB => (1, 0, None, 0),
-                _ => (3, 0, None, 0),
+                STRTAB | SHSTRTAB => (3, 0, None, 0),
+                _ => (1, 0, None, 0),
             };
             // The kernel's two symbols are the last.
             let first_global = match index {
@@ -294,10 +297,15 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         .map(|function| function.0.replace('\0', "?") + "\0");
     let names = format!("{strings}{CONSTANTS}\0{}", functions.collect::<String>());
     file.add(STRTAB, 1, names.as_bytes());
-    file.add(SHSTRTAB, 1, format!("\0{}\0", NAMES.join("\0")).as_bytes());
+    let count = NAMES.len() - usize::from(!contents.own_chip_only);
+    file.add(
+        SHSTRTAB,
+        1,
+        format!("\0{}\0", NAMES[..count].join("\0")).as_bytes(),
+    );
     let section_headers = file.bytes.len().next_multiple_of(8);
     file.bytes.resize(section_headers, 0);
-    file.bytes.extend(file.section_headers());
+    file.bytes.extend(file.section_headers(count));
 
     // 64-bit, little-endian, the HSA ABI with code object v5; a shared object for AMDGPU.
     let mut head = b"\x7fELF\x02\x01\x01\x40\x03\0\0\0\0\0\0\0".to_vec();
@@ -315,7 +323,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         SEGMENT_SIZE,
         SEGMENTS,
         SECTION_SIZE,
-        NAMES.len() + 1,
+        count + 1,
         SHSTRTAB + 1,
     ];
     head.extend(record(&sizes.map(|size| (size, 2))));

@@ -116,6 +116,7 @@ impl Object<'_> {
             name: &module.kernel.name,
             flags: chip.elf_flags,
             notes: &notes,
+            own_chip_only: code.own_chip_only,
             rodata: &rodata,
             rodata_align: (interface.constants_align as usize).max(descriptor::SIZE),
             text: &bytes(&words),

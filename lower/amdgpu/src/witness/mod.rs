@@ -1,13 +1,43 @@
-//! Checks a compiled kernel against LLVM's tools, which must be on `PATH`. For tests only.
+//! Checks compiled kernels against LLVM's tools, which must be on `PATH`. For tests only.
+//!
+//! Starting a tool costs more than a small kernel does, so each check takes many kernels at once.
 
 mod lift;
+mod names;
+mod waits;
 
-pub use lift::missing_waits;
+pub use waits::missing_waits;
 
-use crate::{Chip, Options, Output};
+use crate::{Chip, Options};
 use isowave_ir::Module;
 use std::io::Write;
 use std::process::{Command, Stdio};
+
+/// A code object, with the listing that says what the back end meant it to hold.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// For messages.
+    pub name: String,
+    pub code_object: Vec<u8>,
+    pub listing: String,
+}
+
+impl Kernel {
+    /// Compiles `module` with the back end's own checks on.
+    pub fn compile(module: &Module, options: &Options) -> Result<Kernel, String> {
+        let options = Options {
+            verify: true,
+            assembly: true,
+            ..*options
+        };
+        let output = crate::compile(module, &options).map_err(|error| error.message)?;
+        Ok(Kernel {
+            name: module.kernel.name.clone(),
+            code_object: output.code_object,
+            listing: output.assembly.unwrap_or_default(),
+        })
+    }
+}
 
 /// Runs a tool from `PATH` on `input`. Any message on its standard error is a failure.
 pub fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
@@ -37,102 +67,182 @@ pub fn run(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Stri
     Ok(output.stdout)
 }
 
-/// The bytes of a section of an ELF file.
-pub fn section(file: &[u8], name: &str) -> Result<Vec<u8>, String> {
-    let field = |at: usize, size: usize| {
-        Some(
-            file.get(at..at + size)?
-                .iter()
-                .rfold(0, |value, &byte| value << 8 | usize::from(byte)),
-        )
-    };
+/// The same for a tool that writes text.
+fn run_text(tool: &str, arguments: &[&str], input: &[u8]) -> Result<String, String> {
+    String::from_utf8(run(tool, arguments, input)?).map_err(|error| format!("{tool}: {error}"))
+}
+
+/// A little-endian number in a file.
+fn field(file: &[u8], at: usize, size: usize) -> Option<usize> {
+    let bytes = file.get(at..at + size)?;
+    Some(
+        bytes
+            .iter()
+            .rfold(0, |value, &byte| value << 8 | usize::from(byte)),
+    )
+}
+
+/// Where a section of an ELF file is.
+pub fn section_range(file: &[u8], name: &str) -> Result<std::ops::Range<usize>, String> {
+    let field = |at, size| field(file, at, size);
     let find = || {
         let (headers, name) = (field(40, 8)?, format!("{name}\0"));
         let names = field(headers + 64 * field(62, 2)? + 24, 8)?;
         let is_named = |&header: &usize| {
-            field(header, 4)
-                .and_then(|at| file.get(names + at..))
-                .is_some_and(|rest| rest.starts_with(name.as_bytes()))
+            let rest = field(header, 4).and_then(|at| file.get(names + at..));
+            rest.is_some_and(|rest| rest.starts_with(name.as_bytes()))
         };
         let header = (0..field(60, 2)?)
             .map(|n| headers + 64 * n)
             .find(is_named)?;
-        file.get(field(header + 24, 8)?..)?
-            .get(..field(header + 32, 8)?)
+        let start = field(header + 24, 8)?;
+        Some(start..start + field(header + 32, 8)?).filter(|range| range.end <= file.len())
     };
-    find()
-        .map(<[u8]>::to_vec)
-        .ok_or_else(|| format!("there is no section {name}"))
+    find().ok_or_else(|| format!("there is no section {name}"))
 }
 
-/// Compiles `module` with the allocation checker on, and has [`check_object`] read the result.
-pub fn check(module: &Module, options: &Options) -> Result<Output, String> {
-    let options = Options {
-        verify: true,
-        assembly: true,
-        ..*options
-    };
-    let output = crate::compile(module, &options).map_err(|error| error.message)?;
-    check_object(
-        &output.code_object,
-        output.assembly.as_deref().unwrap_or_default(),
-        options.target,
-    )?;
-    Ok(output)
+pub fn section<'a>(file: &'a [u8], name: &str) -> Result<&'a [u8], String> {
+    Ok(&file[section_range(file, name)?])
 }
 
-/// Checks that `llvm-mc` assembles `listing` to the same code and descriptor, that `llvm-readelf`
-/// and `llvm-objdump` understand all of the code object, and that LLVM finds no wait missing.
-pub fn check_object(ours: &[u8], listing: &str, chip: &Chip) -> Result<(), String> {
-    let cpu = format!("-mcpu={}", chip.name);
-    let assemble = [
+/// What `llvm-mc` makes of one listing.
+pub struct Assembled {
+    pub code: Vec<u8>,
+    pub descriptor: Vec<u8>,
+}
+
+/// Assembles all of `listings` as one file, each with labels and a symbol of its own.
+pub fn assemble(listings: &[&str], cpu: &str) -> Result<Vec<Assembled>, String> {
+    let mut source = String::new();
+    for (n, listing) in listings.iter().enumerate() {
+        let symbol = listing
+            .lines()
+            .find_map(|line| line.strip_prefix(".globl "));
+        let symbol = symbol.ok_or("a listing has no kernel")?;
+        let start = listing.find(".text\n").ok_or("a listing has no code")?;
+        if n == 0 {
+            source += &listing[..start];
+        }
+        let renamed = listing[start..]
+            .replace(symbol, &format!("k{n}"))
+            .replace(".L", &format!(".L{n}_"));
+        source += &renamed.replacen("\n.rodata\n", &format!("\n.Lend{n}:\n.rodata\n"), 1);
+        source += &format!(".data\n.long k{n} - k0, .Lend{n} - k0\n");
+    }
+    let arguments = [
         "-triple=amdgcn-amd-amdhsa",
-        &cpu,
+        "-mcpu",
+        cpu,
         "-filetype=obj",
         "-o",
         "-",
     ];
-    let theirs = run("llvm-mc-22", &assemble, listing.as_bytes())?;
+    let file = run("llvm-mc-22", &arguments, source.as_bytes())?;
+    let (code, descriptors) = (section(&file, ".text")?, section(&file, ".rodata")?);
+    let each = section(&file, ".data")?
+        .chunks(8)
+        .zip(descriptors.chunks(64));
+    let assembled = each.map(|(bounds, descriptor)| {
+        let code = code.get(field(bounds, 0, 4)?..field(bounds, 4, 4)?)?;
+        Some(Assembled {
+            code: code.into(),
+            descriptor: descriptor.into(),
+        })
+    });
+    let all = assembled
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| all.len() == listings.len());
+    all.ok_or_else(|| "llvm-mc lost a kernel".into())
+}
 
-    let (our_code, their_code) = (section(ours, ".text")?, section(&theirs, ".text")?);
-    if let Some(at) = (0..their_code.len()).find(|&at| our_code.get(at) != Some(&their_code[at])) {
+fn compare(ours: &[u8], theirs: &Assembled) -> Result<(), String> {
+    let (code, descriptor) = (section(ours, ".text")?, section(ours, ".rodata")?);
+    // The kernel is the first symbol after the null one.
+    if field(section(ours, ".dynsym")?, 40, 8) != Some(theirs.code.len()) {
+        return Err("llvm-mc makes the code a different size".into());
+    }
+    if let Some(at) = code.iter().zip(&theirs.code).position(|(a, b)| a != b) {
         return Err(format!(
             "llvm-mc encodes byte {at:#x} of the code differently"
         ));
     }
     // The assembler leaves the offset of the code, in bytes 16 to 24, to the linker.
-    let (our_data, their_data) = (section(ours, ".rodata")?, section(&theirs, ".rodata")?);
-    if (&our_data[..16], &our_data[24..64]) != (&their_data[..16], &their_data[24..64]) {
-        return Err("llvm-mc builds a different kernel descriptor".into());
+    match [0..16, 24..64]
+        .into_iter()
+        .all(|part| descriptor[part.clone()] == theirs.descriptor[part])
+    {
+        true => Ok(()),
+        false => Err("llvm-mc builds a different kernel descriptor".into()),
     }
+}
 
-    let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
-    let notes = text(run("llvm-readelf-22", &["--all", "-"], ours)?);
-    if !notes.contains("amdhsa.kernels:") || notes.contains("Invalid AMDGPU Metadata") {
-        return Err(format!("llvm-readelf rejects the metadata:\n{notes}"));
+/// The code objects as an `ar` archive, which LLVM's tools read from their standard input.
+fn archive(kernels: &[Kernel]) -> Vec<u8> {
+    let mut bytes = b"!<arch>\n".to_vec();
+    for (n, kernel) in kernels.iter().enumerate() {
+        let (name, size) = (format!("k{n}/"), kernel.code_object.len());
+        bytes.extend(format!("{name:<16}{:<12}{0:<6}{0:<6}{:<8}{size:<10}`\n", 0, 644).bytes());
+        bytes.extend(&kernel.code_object);
+        bytes.resize(bytes.len().next_multiple_of(2), b'\n');
     }
-    // The descriptor alone, since the disassembler may crash on the constants after it.
-    let name = notes
-        .split_whitespace()
-        .find(|word| word.ends_with(".kd"))
-        .ok_or("there is no descriptor")?;
-    let symbol = format!("--disassemble-symbols={name}");
-    let descriptor = text(run(
-        "llvm-objdump-22",
-        &["-D", "-j", ".rodata", &symbol, "-"],
-        ours,
-    )?);
-    if !descriptor.contains(".end_amdhsa_kernel") {
-        return Err(format!(
-            "llvm-objdump rejects the descriptor:\n{descriptor}"
-        ));
+    bytes
+}
+
+fn check_together(kernels: &[Kernel], chip: &Chip) -> Result<(), String> {
+    let listings: Vec<&str> = kernels.iter().map(|kernel| &*kernel.listing).collect();
+    for (kernel, theirs) in kernels.iter().zip(assemble(&listings, chip.name)?) {
+        compare(&kernel.code_object, &theirs)?;
     }
-    let code = text(run("llvm-objdump-22", &["-d", "-"], ours)?);
-    if code.contains(".long") || code.contains("Invalid") {
-        return Err("llvm-objdump finds an invalid instruction".into());
+    let archive = archive(kernels);
+    let notes =
+        String::from_utf8_lossy(&run("llvm-readelf-22", &["--all", "-"], &archive)?).into_owned();
+    if notes.matches("amdhsa.kernels:").count() != kernels.len() || notes.contains("Invalid AMDGPU")
+    {
+        return Err("llvm-readelf rejects the metadata".into());
     }
-    match missing_waits(listing, chip)?.as_slice() {
+    run("llvm-dwarfdump-22", &["--verify", "-"], &archive)?;
+    match missing_waits(&listings, chip, chip.name)?
+        .concat()
+        .as_slice()
+    {
         [] => Ok(()),
         added => Err(format!("LLVM's wait and hazard passes add {added:?}")),
     }
+}
+
+/// Checks that `llvm-mc` assembles each listing to the same code and descriptor, that LLVM's tools
+/// understand the code object and its line table, and that LLVM finds no wait missing. It takes five
+/// processes if all is well. The error names the first kernel that fails.
+pub fn check_objects(kernels: &[Kernel], chip: &Chip) -> Result<(), String> {
+    if kernels.is_empty() {
+        return Ok(());
+    }
+    let Err(error) = check_together(kernels, chip) else {
+        return Ok(());
+    };
+    if let [kernel] = kernels {
+        return Err(format!("{} on {}: {error}", kernel.name, chip.name));
+    }
+    let (first, second) = kernels.split_at(kernels.len() / 2);
+    check_objects(first, chip)
+        .and_then(|()| check_objects(second, chip))
+        .and(Err(error))
+}
+
+/// [`check_objects`] for one code object.
+pub fn check_object(code_object: &[u8], listing: &str, chip: &Chip) -> Result<(), String> {
+    let (name, code_object, listing) = ("the kernel".into(), code_object.into(), listing.into());
+    check_objects(
+        &[Kernel {
+            name,
+            code_object,
+            listing,
+        }],
+        chip,
+    )
+}
+
+/// [`check_objects`] for one module.
+pub fn check(module: &Module, options: &Options) -> Result<(), String> {
+    check_objects(&[Kernel::compile(module, options)?], options.target)
 }

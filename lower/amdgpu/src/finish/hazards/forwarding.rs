@@ -24,12 +24,16 @@ pub struct Forwarding {
     fresh: Vec<Fresh>,
     /// The last vector ALU instruction was a `v_cmpx`.
     after_cmpx: bool,
+    /// The last one was a matrix product with this result.
+    products: Vec<(Op, Reg)>,
 }
 
 impl Flow for Forwarding {
     fn join(&mut self, other: &Forwarding) -> bool {
         let after_cmpx = other.after_cmpx && !std::mem::replace(&mut self.after_cmpx, true);
-        unite(&mut self.fresh, &other.fresh) | after_cmpx
+        unite(&mut self.fresh, &other.fresh)
+            | unite(&mut self.products, &other.products)
+            | after_cmpx
     }
 
     fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
@@ -48,6 +52,22 @@ impl Flow for Forwarding {
         }
         if self.after_cmpx && matches!(inst.op, Op::v_permlane16_b32 | Op::v_permlanex16_b32) {
             before.push(Inst::new(Op::v_mov_b32, &inst.srcs[..1], &inst.srcs[..1]));
+        }
+        if inst.op.has(Flags::MATRIX) {
+            // Only an addend is forwarded, and only between products of one kind.
+            let is_stale = |&(op, result): &(Op, Reg)| {
+                let factors = if op == inst.op { 2 } else { 3 };
+                inst.read().take(factors).any(|src| src.overlaps(result))
+            };
+            before.extend(
+                self.products
+                    .iter()
+                    .any(is_stale)
+                    .then(|| Inst::bare(Op::v_nop)),
+            );
+            self.products = inst.written().map(|result| (inst.op, result)).collect();
+        } else {
+            self.products.clear();
         }
         self.after_cmpx = inst.compares_into_exec();
         let transcendental = inst.op.has(Flags::TRANSCENDENTAL);

@@ -14,6 +14,8 @@ enum Cause {
     VectorResult,
     TranscendentalResult,
     PackedResult,
+    MatrixResult,
+    MatrixAddend,
     Loaded,
     /// A store of more than two dwords has yet to read it.
     WideStoreData,
@@ -24,14 +26,19 @@ use Cause::*;
 impl Cause {
     /// The most wait states that it can call for.
     fn lifetime(self) -> u8 {
-        if self == ScalarResult { 5 } else { 2 }
+        match self {
+            MatrixResult => 8,
+            ScalarResult => 5,
+            MatrixAddend => 3,
+            _ => 2,
+        }
     }
 }
 
 /// The wait states that `inst` needs after `cause` on `reg`.
 fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
     let (op, is_valu) = (inst.op, inst.op.is_valu());
-    if !is_valu && !op.is_vmem() {
+    if !is_valu && !op.is_vmem() && op.row().format != Format::Ds {
         return 0;
     }
     let reads = sources(inst).any(|src| src.overlaps(reg));
@@ -39,11 +46,18 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
     let is_source = |n: usize| register(&inst.srcs[n]).is_some_and(|src| src.overlaps(reg));
     let reads_lane = matches!(op, Op::v_readlane_b32 | Op::v_readfirstlane_b32);
     let selects_lane = matches!(op, Op::v_readlane_b32 | Op::v_writelane_b32);
+    let is_product = op.has(Flags::MATRIX);
     match cause {
-        ScalarResult if !is_valu && (reads || reg == EXEC) => 5,
+        // gfx942 would do with one fewer after a product than gfx950.
+        MatrixResult if is_product && (is_source(0) || is_source(1)) => 8,
+        MatrixResult if is_product && reads && inst.srcs[2] != reg.into() => 6,
+        MatrixResult if !is_product && (reads || writes) => 8,
+        MatrixAddend if !is_product && writes => 3,
+        MatrixResult | MatrixAddend => 0,
+        ScalarResult if op.is_vmem() && (reads || reg == EXEC) => 5,
         _ if !is_valu => 0,
         ScalarResult if reg == EXEC && inst.dpp.is_some() => 5,
-        ScalarResult if reg == EXEC && (reads_lane || selects_lane) => 4,
+        ScalarResult if reg == EXEC && (reads_lane || selects_lane || is_product) => 4,
         ScalarResult if reg == VCC && op.has(Flags::READS_VCC) => 4,
         ScalarResult if selects_lane && is_source(1) => 4,
         ScalarResult if reads => 2,
@@ -53,6 +67,7 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
         // A lane that DPP does not write keeps its old value, so the result counts as read.
         _ if inst.dpp.is_some() && (reads || writes) => 2,
         Loaded => 0,
+        _ if is_product && reads => 2,
         _ if reads_lane && reads => 1,
         TranscendentalResult if reads && !op.has(Flags::TRANSCENDENTAL) => 1,
         PackedResult if reads || writes => 1,
@@ -94,6 +109,7 @@ impl Flow for Recent {
                 File::Scalar if op.is_valu() => ScalarResult,
                 File::Scalar => continue,
                 _ if !op.is_valu() => Loaded,
+                _ if op.has(Flags::MATRIX) => MatrixResult,
                 _ if op.has(Flags::TRANSCENDENTAL) => TranscendentalResult,
                 _ if op.row().format == Format::Vop3p && Packed::of(inst).high & 1 != 0 => {
                     PackedResult
@@ -101,6 +117,10 @@ impl Flow for Recent {
                 _ => VectorResult,
             };
             self.0.push((cause, reg, 0));
+        }
+        if op.has(Flags::MATRIX) {
+            self.0
+                .extend(inst.srcs[2].reg().map(|addend| (MatrixAddend, addend, 0)));
         }
         if op.is_vmem() && op.has(Flags::STORES) {
             let data = inst.read().last().filter(|data| data.size > 2);
