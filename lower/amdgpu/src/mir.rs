@@ -273,6 +273,14 @@ impl Inst {
         self.defs.iter().filter_map(|def| def.reg())
     }
 
+    /// The registers that must be left alone until a memory instruction returns. For a buffer atomic
+    /// that is all of its data.
+    pub fn awaited(&self) -> Option<Reg> {
+        let result = self.defs.first()?;
+        let in_data = self.op.row().format == Format::Mubuf && self.op.has(Flags::TIED);
+        if in_data { self.srcs.last()? } else { result }.reg()
+    }
+
     pub fn read(&self) -> impl Iterator<Item = Reg> {
         self.srcs.iter().filter_map(|src| src.reg())
     }

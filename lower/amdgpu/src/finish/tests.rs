@@ -160,10 +160,8 @@ fn llvm_wants_each_remedy_and_no_more() {
 /// Programs that hold every row between them, with branches both ways.
 fn random_listings(chip: &'static Chip, ops: impl Fn(&Op) -> bool, rounds: usize) -> Vec<String> {
     let mut random = Random::new(chip, Some(8));
-    let is_control = |op: &Op| {
-        op.has(Flags::BRANCH | Flags::ENDS | Flags::IMMEDIATE)
-            || matches!(op, s_code_end | s_swappc_b64 | v_nop)
-    };
+    // Waits, barriers and cache operations stand only where the passes put them.
+    let is_control = |op: &Op| op.has(Flags::BRANCH | Flags::ORDERED);
     let all: Vec<Op> = random
         .ops()
         .into_iter()
@@ -188,6 +186,10 @@ fn random_listings(chip: &'static Chip, ops: impl Fn(&Op) -> bool, rounds: usize
                     random.pick(&[s_cbranch_scc0, s_cbranch_vccnz]),
                     random.rng.u32(1..=count),
                 );
+                // As in real code, a branch on VCC has its comparison in the same block.
+                if branch == s_cbranch_vccnz {
+                    insts.insert(0, Inst::new(v_cmp_eq_u32, &[Vcc], &[v(0, 1), v(1, 1)]));
+                }
                 insts.extend(
                     (target as usize != at + 1).then(|| Inst::branch(branch, BlockId(target))),
                 );

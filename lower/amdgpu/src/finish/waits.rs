@@ -43,17 +43,22 @@ struct Counter {
     /// The classes of what is in flight, with a result or not.
     classes: i32,
     unordered: bool,
+    flat: bool,
 }
 
 impl Counter {
-    /// Waits for what `inst` needs; returns the count to wait for.
-    fn wait(&mut self, inst: &Inst, drained: i32) -> Option<u8> {
+    /// Waits for the registers in `used` and the classes in `drained`; returns the count to wait for.
+    fn wait(&mut self, used: [&[Operand]; 2], drained: i32, flat: bool) -> Option<u8> {
         let mut count = (drained & self.classes != 0).then_some(0);
         if !self.results.is_empty() {
-            for reg in inst.read().chain(inst.written()) {
+            for reg in used
+                .into_iter()
+                .flatten()
+                .filter_map(|operand| operand.reg())
+            {
                 for &(result, later) in &self.results {
                     if result.overlaps(reg) && count.is_none_or(|count| later < count) {
-                        count = Some(if self.unordered { 0 } else { later });
+                        count = Some(if self.unordered || flat { 0 } else { later });
                     }
                 }
             }
@@ -66,7 +71,7 @@ impl Counter {
     }
 
     fn join(&mut self, other: &Counter) -> bool {
-        let before = (self.results.len(), self.classes, self.unordered);
+        let before = (self.results.len(), self.classes, self.unordered, self.flat);
         let mut changed = false;
         for &(reg, later) in &other.results {
             match self.results.iter_mut().find(|result| result.0 == reg) {
@@ -77,7 +82,8 @@ impl Counter {
         }
         self.classes |= other.classes;
         self.unordered |= other.unordered;
-        changed || before != (self.results.len(), self.classes, self.unordered)
+        self.flat |= other.flat;
+        changed || before != (self.results.len(), self.classes, self.unordered, self.flat)
     }
 }
 
@@ -91,12 +97,13 @@ impl InFlight {
         for (_, later) in &mut counter.results {
             *later = (*later + 1).min(NO_WAIT[chip.family as usize][at] - 1);
         }
-        counter.results.extend(inst.written().map(|reg| (reg, 0)));
+        counter.results.extend(inst.awaited().map(|reg| (reg, 0)));
         // A permute goes through the shared memory's unit, but touches no memory.
         if !inst.op.has(Flags::CROSS_LANE) {
             counter.classes |= CLASS[kind];
         }
         counter.unordered |= !ordered;
+        counter.flat |= inst.segment == Segment::Flat;
     }
 }
 
@@ -150,10 +157,17 @@ impl Flow for InFlight {
     fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
         let drained = if inst.op == Op::drain { inst.imm } else { 0 };
         let mut counts = [None; KINDS];
+        // On gfx9, LLVM trusts neither counter until a flat operation has left both.
+        let flat = chip.family == Family::Gfx9 && (self.0[LOAD].flat || self.0[SHARED].flat);
         let mut waits = false;
-        for (count, counter) in counts.iter_mut().zip(&mut self.0) {
+        for (at, (count, counter)) in counts.iter_mut().zip(&mut self.0).enumerate() {
             if drained != 0 || !counter.results.is_empty() {
-                *count = counter.wait(inst, drained);
+                let used: [&[Operand]; 2] = match (inst.op, at) {
+                    (Op::drain, SHARED | SCALAR) => [&inst.defs, &[]],
+                    (Op::drain, _) => [&inst.srcs, &[]],
+                    _ => [&inst.defs, &inst.srcs],
+                };
+                *count = counter.wait(used, drained, flat);
                 waits |= count.is_some();
             }
         }
@@ -163,10 +177,11 @@ impl Flow for InFlight {
         match inst.op.row().format {
             Format::Smem => self.issue(inst, SCALAR, false, chip),
             Format::Ds => self.issue(inst, SHARED, true, chip),
+            // A cache operation is counted, but not in order: taking it for a later access could
+            // let a wait end early.
             _ if matches!(inst.op, Op::buffer_wbl2 | Op::global_wb) => {
-                self.issue(inst, STORE, true, chip)
+                self.0[COUNTER[chip.family as usize][STORE]].classes |= CLASS[STORE];
             }
-            // An invalidation may be counted too, which only makes later waits wait for more.
             format if inst.op.is_vmem() && !inst.srcs.is_empty() => {
                 let flat = inst.segment == Segment::Flat;
                 let kind = match format {
@@ -184,16 +199,17 @@ impl Flow for InFlight {
     }
 }
 
-/// The registers that `blocks` use, less those that they load.
-fn used_but_not_loaded(blocks: &[Block]) -> Vec<Operand> {
+/// The registers that `blocks` use, less those that they fill with the loads that `is_load` picks.
+fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Operand> {
     let (mut used, mut loaded) = ([[false; 256]; 2], [[false; 256]; 2]);
     for inst in blocks.iter().flat_map(|block| &block.insts) {
         for reg in inst.read().chain(inst.written()) {
             used[reg.file as usize][reg.indices()].fill(true);
         }
-        if !inst.op.is_valu() && !inst.op.is_salu() {
-            inst.written()
-                .for_each(|reg| loaded[reg.file as usize][reg.indices()].fill(true));
+        if is_load(inst)
+            && let Some(reg) = inst.awaited()
+        {
+            loaded[reg.file as usize][reg.indices()].fill(true);
         }
     }
     let mut regs = Vec::new();
@@ -211,7 +227,8 @@ fn used_but_not_loaded(blocks: &[Block]) -> Vec<Operand> {
 }
 
 /// What a loop needs from before it is waited for on the way in. In the loop, that wait would run
-/// on every trip, and hold up the loop's own accesses.
+/// on every trip, and hold up the loop's own accesses. The `drain` has as results the registers
+/// to await from shared or scalar memory, and as sources those from vector memory.
 fn wait_before_loops(blocks: &mut [Block]) {
     let mut last_of_loop = vec![None; blocks.len()];
     for (at, block) in blocks.iter().enumerate() {
@@ -225,7 +242,9 @@ fn wait_before_loops(blocks: &mut [Block]) {
     }
     for (header, last) in last_of_loop.into_iter().enumerate().skip(1) {
         let Some(last) = last else { continue };
-        let wait = Inst::new(Op::drain, &[], &used_but_not_loaded(&blocks[header..=last]));
+        let wanted = |is_load| used_but_not_loaded(&blocks[header..=last], is_load);
+        let near = wanted(|inst| matches!(inst.op.row().format, Format::Ds | Format::Smem));
+        let wait = Inst::new(Op::drain, &near, &wanted(|inst| inst.op.is_vmem()));
         let insts = &mut blocks[header - 1].insts;
         match insts.last() {
             Some(&Inst {

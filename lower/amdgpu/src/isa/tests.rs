@@ -125,3 +125,28 @@ fn buffer_formats_have_the_numbers_that_llvm_gives_their_names() {
         assert_eq!(both[..36], both[36..], "{}", chip.name);
     }
 }
+
+/// The widths of dword 3's fields are those in the ROCm runtime's headers, from the lowest: four
+/// selectors, the format (on gfx9, of the numbers and of the data), unused ones, the range check.
+#[test]
+fn a_buffer_descriptor_has_the_fields_that_mesa_gives_it() {
+    let pack = |fields: &[(u32, u32)]| {
+        fields
+            .iter()
+            .rfold(0, |word, (bits, value)| word << bits | value)
+    };
+    let xyzw = pack(&[(3, 4), (3, 5), (3, 6), (3, 7)]);
+    for chip in CHIPS {
+        let (raw, structured) = match chip.family {
+            Family::Gfx9 => [pack(&[(12, xyzw), (3, 7), (4, 4)]); 2].into(),
+            _ => [3, 1]
+                .map(|check| pack(&[(12, xyzw), (6, 22), (10, 0), (2, check)]))
+                .into(),
+        };
+        assert_eq!(chip.buffer_words(0, None), [0, raw]);
+        assert_eq!(
+            chip.buffer_words(16383, None),
+            [pack(&[(16, 0), (14, 16383)]), structured]
+        );
+    }
+}

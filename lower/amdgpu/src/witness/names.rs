@@ -35,6 +35,7 @@ const RENAMES: &[(&str, &str)] = &[
     ("_gfx940_vcd", "_vgprcd_e64"),
     ("twoaddr", "threeaddr"),
     ("_VE", ""),
+    ("_dpp_w32", "_dpp"),
 ];
 
 /// Vector instructions whose names have no encoding at the end.

@@ -1,94 +1,163 @@
-//! Each hazard's remedy is there, and LLVM notices when it is taken away.
+//! Takes each wait of some kernels away in turn, to see how many of those faults the two witnesses
+//! catch. `finish::tests` has a case for each hazard. Run with `--nocapture` for the rates.
 
-use crate::generate::generate;
-use crate::harness::{checked, module};
-use crate::kernels::STORE;
-use isowave_amdgpu::{GFX1100, compile, witness};
+use crate::generate::{INPUT_BYTES, OWN_BYTES, THREADS, generate};
+use crate::harness::{Job, on_each};
+use crate::random::seeds;
+use isowave_amdgpu::{Chip, Options, compile, witness};
+use isowave_emu::{Launch, Memory, Module};
 
-/// A kernel for each hazard, with the line that remedies it.
-const HAZARDS: [(&str, &str); 2] = [
-    (
-        "%f: f32 = u_to_f %t\n%e: f32 = exp2 %f\n%r: f32 = fadd %e, %f",
-        "s_waitcnt_depctr",
-    ),
-    (
-        "%gone: bool = le_u 64:i32, %t\nif 'gone %gone { return }\n%r: i32 = shuffle_xor %t, 16:i32",
-        "v_mov_b32_e32 v0, v0",
-    ),
-];
+/// Longer kernels are left out, since each mutant is a whole copy.
+const MOST_INSTRUCTIONS: usize = 400;
 
-fn listing(body: &str) -> String {
-    compile(&module("", "", &format!("{body}{STORE}")), &checked())
-        .unwrap()
-        .assembly
-        .unwrap()
+#[derive(Debug, Default)]
+struct Caught {
+    mutants: usize,
+    by_llvm: usize,
+    by_emulator: usize,
+    by_either: usize,
 }
 
-#[test]
-fn each_hazard_has_its_remedy() {
-    for (body, remedy) in HAZARDS {
-        assert!(listing(body).contains(remedy), "{}", listing(body));
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Waits for a result in a register.
+    Counter,
+    /// Stands beside a barrier, a cache operation or an atomic, so it may be the memory model's.
+    Ordering,
+    Hazard,
 }
 
-#[test]
-fn a_wait_leaves_later_loads_in_flight() {
-    let text = listing(
-        "%a: i32 = load [0 align 4] %out\n%x: i32 = mul %a, %t\n%b: i32 = load [64 align 4] %out\n%r: i32 = sub %x, %b",
-    );
-    let waits: Vec<&str> = text.lines().filter(|line| line.contains("vmcnt")).collect();
-    assert_eq!(waits, ["\ts_waitcnt vmcnt(1)", "\ts_waitcnt vmcnt(0)"]);
-}
-
-/// For each line that has `part`, whether LLVM misses it once it is deleted.
-fn deletions(listing: &str, part: &str) -> Vec<bool> {
-    let lines: Vec<&str> = listing.lines().collect();
-    let is_missed = |at: usize| {
-        let without = [&lines[..at], &lines[at + 1..]].concat().join("\n");
-        !witness::missing_waits(&without, &GFX1100)
-            .unwrap()
-            .is_empty()
+fn kind(lines: &[&str], at: usize) -> Option<Kind> {
+    let is_remedy = |line: &str| {
+        ["\ts_nop", "\ts_wait_alu", "\ts_waitcnt_depctr"]
+            .iter()
+            .any(|op| line.starts_with(op))
     };
-    (0..lines.len())
-        .filter(|&at| lines[at].contains(part))
-        .take(12)
-        .map(is_missed)
-        .collect()
-}
-
-#[test]
-#[ignore = "needs the vendor tools"]
-fn llvm_misses_each_remedy() {
-    for (body, remedy) in HAZARDS {
-        assert_eq!(
-            witness::missing_waits(&listing(body), &GFX1100).unwrap(),
-            [""; 0]
-        );
-        assert_eq!(deletions(&listing(body), remedy), [true], "{remedy}");
+    let is_wait = |line: &&str| line.starts_with("\ts_wait") || is_remedy(line);
+    let orders = |line: &&str| {
+        ["s_barrier", "_inv", "_wb"]
+            .iter()
+            .any(|part| line.contains(part))
+    };
+    match lines[at] {
+        line if is_remedy(line) => Some(Kind::Hazard),
+        line if !is_wait(&line) => None,
+        _ if lines[at..]
+            .iter()
+            .find(|line| !is_wait(line))
+            .is_some_and(orders) =>
+        {
+            Some(Kind::Ordering)
+        }
+        _ => Some(Kind::Counter),
     }
 }
 
+/// `object` with other code, and without the notes that point into its own.
+fn with_code(object: &[u8], code: &[u8]) -> Vec<u8> {
+    let mut object = object.to_vec();
+    let [text, notes] =
+        [".text", ".note"].map(|name| witness::section_range(&object, name).unwrap());
+    object[text][..code.len()].copy_from_slice(code);
+    for at in notes {
+        if object[at..].starts_with(b"isowave\0") {
+            object[at] = b'_';
+        }
+    }
+    object
+}
+
+/// The output and the status record, unless the emulator objects.
+fn launch(object: &[u8], job: &Job) -> Result<Vec<u8>, String> {
+    let emulate = || {
+        let memory = Memory::new(1 << 24);
+        let mut written = vec![0; job.output_bytes + 128];
+        let (input, output) = (memory.allocate(job.input.len())?, memory.allocate(written.len())?);
+        memory.write(input, job.input)?;
+        memory.write(output, &written)?;
+        let [from, to, record] = [input, output, output + job.output_bytes as u64].map(u64::to_le_bytes);
+        let params = [&from[..], &to, &job.by_value(), &record].concat();
+        let mut launch = Launch::new(job.blocks, job.threads, &params).with_shared(1024);
+        launch.workers = Some(1);
+        Module::load(object)?.kernel("test")?.launch(&memory, &launch)?;
+        memory.read(output, &mut written)?;
+        Ok(written)
+    };
+    emulate().map_err(|error: isowave_emu::Error| error.to_string())
+}
+
+fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
+    let mut random = fastrand::Rng::with_seed(1);
+    let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
+    let output_bytes = (2 * THREADS * OWN_BYTES) as usize;
+    let job = Job {
+        blocks: [2, 1, 1],
+        threads: [THREADS, 1, 1],
+        input: &input,
+        output_bytes,
+    };
+    let options = Options {
+        target: chip,
+        assembly: true,
+        ..Options::default()
+    };
+    let mut caught: [Caught; 3] = Default::default();
+    for seed in seeds(0..16) {
+        let compiled = compile(&generate(seed), &options).unwrap();
+        let listing = compiled.assembly.unwrap();
+        // A shorter kernel would miss its constants.
+        if compiled.instructions > MOST_INSTRUCTIONS || listing.contains("s_getpc") {
+            continue;
+        }
+        let lines: Vec<&str> = listing.lines().collect();
+        let without = |at: usize| {
+            Some((
+                kind(&lines, at)?,
+                [&lines[..at], &lines[at + 1..]].concat().join("\n") + "\n",
+            ))
+        };
+        let mutants: Vec<(Kind, String)> = (0..lines.len()).filter_map(without).collect();
+        let listings = Vec::from_iter(
+            [&*listing]
+                .into_iter()
+                .chain(mutants.iter().map(|mutant| &*mutant.1)),
+        );
+        let added = witness::missing_waits(&listings, chip, chip.name).unwrap();
+        let assembled = witness::assemble(&listings, chip.name).unwrap();
+        let run = |n: usize| launch(&with_code(&compiled.code_object, &assembled[n].code), &job);
+        let right = run(0);
+        assert!(
+            added[0].is_empty() && right.is_ok(),
+            "seed {seed}: {:?} {:?}",
+            added[0],
+            right.err()
+        );
+        for (n, (kind, _)) in mutants.iter().enumerate() {
+            let (llvm, emulator) = (!added[n + 1].is_empty(), run(n + 1) != right);
+            let caught = &mut caught[*kind as usize];
+            caught.mutants += 1;
+            caught.by_llvm += usize::from(llvm);
+            caught.by_emulator += usize::from(emulator);
+            caught.by_either += usize::from(llvm || emulator);
+        }
+    }
+    caught
+}
+
 #[test]
 #[ignore = "needs the vendor tools"]
-fn llvm_misses_most_deleted_waits() {
-    let listings = (1..6).map(|seed| {
-        compile(&generate(seed), &checked())
-            .unwrap()
-            .assembly
-            .unwrap()
-    });
-    let missed: Vec<bool> = listings
-        .flat_map(|listing| deletions(&listing, "s_waitcnt "))
-        .collect();
-    println!(
-        "LLVM misses {} of {}",
-        missed.iter().filter(|&&missed| missed).count(),
-        missed.len()
-    );
-    // The rest are the memory model's, which it does not know.
-    assert!(
-        missed.len() >= 16
-            && 4 * missed.iter().filter(|&&missed| missed).count() >= 3 * missed.len(),
-        "{missed:?}"
-    );
+fn deleted_waits_are_caught() {
+    for Options { target, .. } in on_each(Options::default()) {
+        let [counters, ordering, hazards] = delete_each_wait(target);
+        println!(
+            "{}\n  counters: {counters:?}\n  ordering: {ordering:?}\n  hazards: {hazards:?}",
+            target.name
+        );
+        assert!(counters.mutants >= 20);
+        // What neither misses is stricter than needed, on these inputs at least.
+        for caught in [&counters, &hazards] {
+            assert!(10 * caught.by_llvm >= 8 * caught.mutants, "{caught:?}");
+        }
+        assert!(2 * counters.by_emulator >= counters.mutants, "{counters:?}");
+    }
 }

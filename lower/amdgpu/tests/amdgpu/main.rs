@@ -9,6 +9,7 @@ mod hazards;
 mod images;
 mod interpret;
 mod kernels;
+mod lines;
 mod operations;
 mod random;
 mod waves;

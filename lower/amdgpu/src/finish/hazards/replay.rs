@@ -21,7 +21,7 @@ impl Registers {
         for reg in inst.read() {
             unite(&mut self.read, &[reg]);
         }
-        self.written.extend(inst.written());
+        self.written.extend(inst.awaited());
     }
 
     fn clear(&mut self) {

@@ -104,7 +104,8 @@ impl Flow for Recent {
         self.pass(missing + 1);
         let op = inst.op;
         let swapped = inst.read().filter(|_| op == Op::v_swap_b32);
-        for reg in results(inst).chain(swapped) {
+        let awaited = inst.awaited().filter(|_| op.is_vmem());
+        for reg in results(inst).chain(swapped).chain(awaited) {
             let cause = match reg.file {
                 File::Scalar if op.is_valu() => ScalarResult,
                 File::Scalar => continue,
