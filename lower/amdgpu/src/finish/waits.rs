@@ -10,6 +10,7 @@ use super::link::Linked;
 use crate::isa::{Flags, Format, Op, WaitCounts};
 use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters};
 use crate::target::{Chip, Family};
+use isowave_ir::Loc;
 
 /// The kinds of operations, which are also the counters of gfx12.
 const LOAD: usize = 0;
@@ -107,9 +108,30 @@ impl InFlight {
     }
 }
 
+/// The immediate of a `wait`.
+fn pack(counts: [Option<u8>; KINDS]) -> i32 {
+    counts
+        .iter()
+        .rfold(0, |imm, count| imm << 6 | i32::from(count.unwrap_or(63)))
+}
+
+/// Adds the immediate of a `wait` to `counts`.
+fn tighten(counts: &mut [Option<u8>; KINDS], imm: i32) {
+    for (at, count) in counts.iter_mut().enumerate() {
+        let least = count.unwrap_or(63).min((imm >> (6 * at) & 63) as u8);
+        *count = (least < 63).then_some(least);
+    }
+}
+
 /// The fewest instructions that wait for these counts.
-fn emit(mut counts: [Option<u8>; KINDS], chip: &Chip, out: &mut Vec<Inst>) {
-    let mut push = |op, imm| out.push(Inst::bare(op).with_imm(imm));
+fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut Vec<Inst>) {
+    let mut push = |op, imm| {
+        out.push(Inst {
+            imm,
+            loc,
+            ..Inst::bare(op)
+        })
+    };
     if chip.family != Family::Gfx12 {
         let none = WaitCounts::none(chip);
         let (vm, lgkm) = (
@@ -172,7 +194,7 @@ impl Flow for InFlight {
             }
         }
         if waits {
-            emit(counts, chip, before);
+            before.push(Inst::bare(Op::wait).with_imm(pack(counts)));
         }
         match inst.op.row().format {
             Format::Smem => self.issue(inst, SCALAR, false, chip),
@@ -182,6 +204,7 @@ impl Flow for InFlight {
             _ if matches!(inst.op, Op::buffer_wbl2 | Op::global_wb) => {
                 self.0[COUNTER[chip.family as usize][STORE]].classes |= CLASS[STORE];
             }
+            _ if inst.op == Op::global_inv => self.0[LOAD].classes |= CLASS[LOAD],
             format if inst.op.is_vmem() && !inst.srcs.is_empty() => {
                 let flat = inst.segment == Segment::Flat;
                 let kind = match format {
@@ -262,6 +285,28 @@ pub fn insert(linked: &mut Linked, chip: &Chip) {
     wait_before_loops(&mut linked.program.blocks);
     flow::run::<InFlight>(linked, chip);
     for block in &mut linked.program.blocks {
-        block.insts.retain(|inst| inst.op != Op::drain);
+        let (mut counts, mut fences) = ([None; KINDS], Vec::new());
+        // A last, empty step flushes what the block ends with.
+        for inst in std::mem::take(&mut block.insts)
+            .into_iter()
+            .map(Some)
+            .chain([None])
+        {
+            match inst {
+                Some(Inst { op: Op::drain, .. }) => {}
+                Some(Inst {
+                    op: Op::wait, imm, ..
+                }) => tighten(&mut counts, imm),
+                Some(fence @ Inst { op: Op::fence, .. }) => fences.push(fence),
+                _ => {
+                    if counts != [None; KINDS] {
+                        let loc = inst.as_ref().map_or(Loc::KERNEL, |inst| inst.loc);
+                        emit(std::mem::take(&mut counts), loc, chip, &mut block.insts);
+                    }
+                    block.insts.append(&mut fences);
+                    block.insts.extend(inst);
+                }
+            }
+        }
     }
 }

@@ -50,6 +50,8 @@ opcodes! {
     copy                        Pseudo [  0   0   0] []        []              NONE;
     // Waits for the memory operations of the classes in its immediate, if any are in flight.
     drain                       Pseudo [  0   0   0] []        []              ORDERED;
+    // Waits until each counter is down to its six bits of the immediate.
+    wait                        Pseudo [  0   0   0] []        []              ORDERED;
     // Leaves for a panic stub, if the flag that its immediate names says so.
     check                       Pseudo [  0   0   0] []        []              ORDERED;
     // The active lanes' bits of a mask, as a number.

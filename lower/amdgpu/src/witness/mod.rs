@@ -243,6 +243,7 @@ pub fn check_object(code_object: &[u8], listing: &str, chip: &Chip) -> Result<()
 }
 
 /// [`check_objects`] for one module.
-pub fn check(module: &Module, options: &Options) -> Result<(), String> {
-    check_objects(&[Kernel::compile(module, options)?], options.target)
+pub fn check(module: &Module, options: &Options) -> Result<crate::Output, String> {
+    check_objects(&[Kernel::compile(module, options)?], options.target)?;
+    crate::compile(module, options).map_err(|error| error.message)
 }

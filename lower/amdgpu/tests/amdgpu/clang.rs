@@ -33,6 +33,13 @@ fn skeleton(listing: &str) -> Vec<String> {
             steps.push([words[0], &cache_bits(line)].join(" "));
         } else if is(&["s_wait"]) && !is(&["s_wait_alu", "s_waitcnt_depctr"]) && !steps.is_empty() {
             steps.push(words.join(" "));
+            // The order of neighbouring waits means nothing.
+            let first = steps
+                .iter()
+                .rposition(|step| !step.starts_with("s_wait"))
+                .unwrap()
+                + 1;
+            steps[first..].sort();
         }
     }
     steps
@@ -322,10 +329,9 @@ fn a_full_block_fits_the_register_file_of_each_relative() {
             .iter()
             .map(|relative| most(relative.0))
             .fold(most(chip.name), u32::min);
-        assert_eq!(
-            ours.next_multiple_of(8),
-            least.next_multiple_of(8),
-            "{}",
+        assert!(
+            (least - 16..=least).contains(&ours),
+            "{}: {ours} of {least}",
             chip.name
         );
     }

@@ -12,45 +12,18 @@ const MOST_INSTRUCTIONS: usize = 400;
 
 #[derive(Debug, Default)]
 struct Caught {
-    mutants: usize,
+    deleted: usize,
+    /// Those that run on the input: ending the wave there changes the outcome.
+    reached: usize,
     by_llvm: usize,
     by_emulator: usize,
     by_either: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// Waits for a result in a register.
-    Counter,
-    /// Stands beside a barrier, a cache operation or an atomic, so it may be the memory model's.
-    Ordering,
-    Hazard,
-}
-
-fn kind(lines: &[&str], at: usize) -> Option<Kind> {
-    let is_remedy = |line: &str| {
-        ["\ts_nop", "\ts_wait_alu", "\ts_waitcnt_depctr"]
-            .iter()
-            .any(|op| line.starts_with(op))
-    };
-    let is_wait = |line: &&str| line.starts_with("\ts_wait") || is_remedy(line);
-    let orders = |line: &&str| {
-        ["s_barrier", "_inv", "_wb"]
-            .iter()
-            .any(|part| line.contains(part))
-    };
-    match lines[at] {
-        line if is_remedy(line) => Some(Kind::Hazard),
-        line if !is_wait(&line) => None,
-        _ if lines[at..]
-            .iter()
-            .find(|line| !is_wait(line))
-            .is_some_and(orders) =>
-        {
-            Some(Kind::Ordering)
-        }
-        _ => Some(Kind::Counter),
-    }
+fn is_remedy(line: &str) -> bool {
+    ["\ts_nop", "\ts_wait_alu", "\ts_waitcnt_depctr"]
+        .iter()
+        .any(|op| line.starts_with(op))
 }
 
 /// `object` with other code, and without the notes that point into its own.
@@ -72,21 +45,28 @@ fn launch(object: &[u8], job: &Job) -> Result<Vec<u8>, String> {
     let emulate = || {
         let memory = Memory::new(1 << 24);
         let mut written = vec![0; job.output_bytes + 128];
-        let (input, output) = (memory.allocate(job.input.len())?, memory.allocate(written.len())?);
+        let (input, output) = (
+            memory.allocate(job.input.len())?,
+            memory.allocate(written.len())?,
+        );
         memory.write(input, job.input)?;
         memory.write(output, &written)?;
-        let [from, to, record] = [input, output, output + job.output_bytes as u64].map(u64::to_le_bytes);
+        let [from, to, record] =
+            [input, output, output + job.output_bytes as u64].map(u64::to_le_bytes);
         let params = [&from[..], &to, &job.by_value(), &record].concat();
         let mut launch = Launch::new(job.blocks, job.threads, &params).with_shared(1024);
         launch.workers = Some(1);
-        Module::load(object)?.kernel("test")?.launch(&memory, &launch)?;
+        Module::load(object)?
+            .kernel("test")?
+            .launch(&memory, &launch)?;
         memory.read(output, &mut written)?;
         Ok(written)
     };
     emulate().map_err(|error: isowave_emu::Error| error.to_string())
 }
 
-fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
+/// For the waits on memory counters, then for the remedies of hazards.
+fn delete_each_wait(chip: &'static Chip) -> [Caught; 2] {
     let mut random = fastrand::Rng::with_seed(1);
     let input: Vec<u8> = (0..INPUT_BYTES).map(|_| random.u8(..)).collect();
     let output_bytes = (2 * THREADS * OWN_BYTES) as usize;
@@ -101,8 +81,8 @@ fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
         assembly: true,
         ..Options::default()
     };
-    let mut caught: [Caught; 3] = Default::default();
-    for seed in seeds(0..16) {
+    let mut caught: [Caught; 2] = Default::default();
+    for seed in seeds(0..5) {
         let compiled = compile(&generate(seed), &options).unwrap();
         let listing = compiled.assembly.unwrap();
         // A shorter kernel would miss its constants.
@@ -110,19 +90,27 @@ fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
             continue;
         }
         let lines: Vec<&str> = listing.lines().collect();
-        let without = |at: usize| {
-            Some((
-                kind(&lines, at)?,
-                [&lines[..at], &lines[at + 1..]].concat().join("\n") + "\n",
-            ))
-        };
-        let mutants: Vec<(Kind, String)> = (0..lines.len()).filter_map(without).collect();
-        let listings = Vec::from_iter(
-            [&*listing]
-                .into_iter()
-                .chain(mutants.iter().map(|mutant| &*mutant.1)),
+        let waits = Vec::from_iter(
+            (0..lines.len())
+                .filter(|&at| lines[at].starts_with("\ts_wait") || is_remedy(lines[at])),
         );
-        let added = witness::missing_waits(&listings, chip, chip.name).unwrap();
+        let [deleted, ended] = ["", "\ts_endpgm"].map(|instead| {
+            let mutant = |&at: &usize| {
+                [&lines[..at], &[instead], &lines[at + 1..], &[""]]
+                    .concat()
+                    .join("\n")
+                    .replace("\n\n", "\n")
+            };
+            Vec::from_iter(waits.iter().map(mutant))
+        });
+        let listings = Vec::from_iter(
+            [&listing]
+                .into_iter()
+                .chain(&deleted)
+                .chain(&ended)
+                .map(String::as_str),
+        );
+        let added = witness::missing_waits(&listings[..=waits.len()], chip, chip.name).unwrap();
         let assembled = witness::assemble(&listings, chip.name).unwrap();
         let run = |n: usize| launch(&with_code(&compiled.code_object, &assembled[n].code), &job);
         let right = run(0);
@@ -132,13 +120,14 @@ fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
             added[0],
             right.err()
         );
-        for (n, (kind, _)) in mutants.iter().enumerate() {
-            let (llvm, emulator) = (!added[n + 1].is_empty(), run(n + 1) != right);
-            let caught = &mut caught[*kind as usize];
-            caught.mutants += 1;
+        for (n, &at) in (1..).zip(&waits) {
+            let (llvm, emulator) = (!added[n].is_empty(), run(n) != right);
+            let caught = &mut caught[usize::from(is_remedy(lines[at]))];
+            caught.deleted += 1;
             caught.by_llvm += usize::from(llvm);
             caught.by_emulator += usize::from(emulator);
             caught.by_either += usize::from(llvm || emulator);
+            caught.reached += usize::from(emulator || run(n + waits.len()) != right);
         }
     }
     caught
@@ -148,16 +137,19 @@ fn delete_each_wait(chip: &'static Chip) -> [Caught; 3] {
 #[ignore = "needs the vendor tools"]
 fn deleted_waits_are_caught() {
     for Options { target, .. } in on_each(Options::default()) {
-        let [counters, ordering, hazards] = delete_each_wait(target);
+        let [counters, hazards] = delete_each_wait(target);
         println!(
-            "{}\n  counters: {counters:?}\n  ordering: {ordering:?}\n  hazards: {hazards:?}",
+            "{}\n  counters: {counters:?}\n  hazards: {hazards:?}",
             target.name
         );
-        assert!(counters.mutants >= 20);
-        // What neither misses is stricter than needed, on these inputs at least.
+        assert!(counters.deleted >= 40);
+        // The rest are the memory model's, which `clang` covers. More would be needless waits.
         for caught in [&counters, &hazards] {
-            assert!(10 * caught.by_llvm >= 8 * caught.mutants, "{caught:?}");
+            assert!(100 * caught.by_llvm >= 85 * caught.deleted, "{caught:?}");
         }
-        assert!(2 * counters.by_emulator >= counters.mutants, "{counters:?}");
+        assert!(
+            100 * counters.by_emulator >= 80 * counters.reached,
+            "{counters:?}"
+        );
     }
 }

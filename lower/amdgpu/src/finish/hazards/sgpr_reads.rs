@@ -83,6 +83,9 @@ impl Flow for Uncommitted {
             fields |= if awaited & !VCC_BITS != 0 { VA_SDST } else { 0 };
         }
         self.by_vector_unit &= !awaited;
+        if !is_valu && read & self.tracked & !VCC_BITS != 0 {
+            self.by_vector_unit &= VCC_BITS;
+        }
         if fields != 0 {
             before.push(Inst::bare(Op::s_waitcnt_depctr).with_imm(NO_WAIT & !fields));
         }
