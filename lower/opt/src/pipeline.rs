@@ -49,6 +49,7 @@ fn run(
     session.watcher = Some(watcher);
     if options.optimise {
         session.each_function(promote_locals)?;
+        features::check_features(session.module())?;
         session.run(Spaces)?;
         session.each_function(prepare)?;
         if prove {
@@ -57,23 +58,23 @@ fn run(
         session.each_function(improve)?;
     } else {
         session.each_function(|session| session.run_all(&[Inline]))?;
+        features::check_features(session.module())?;
         session.each_function(|session| session.run_all(&[Poll]))?;
     }
-    finish(module)?;
+    finish(module);
     let Some((mut module, precondition)) = proved else {
         return Ok(None);
     };
-    finish(&mut module)?;
+    finish(&mut module);
     Ok(Some(Proved {
         module,
         precondition,
     }))
 }
 
-fn finish(module: &mut Module) -> Result<(), Error> {
+fn finish(module: &mut Module) {
     calls::find_uniform_params(module);
     regroup::regroup_warps(module);
-    features::check_features(module)
 }
 
 fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 //! On NVIDIA a panic ends only its own thread, and such an instruction is undefined without all 32.
 //! A check that the whole warp passes or fails together needs nothing.
 
-use isowave_ir::{Divergence, Function, Imm, Loc, Module, Op, Region, Stmt, Type};
+use isowave_ir::{Divergence, Function, Imm, Inst, Label, Loc, Module, Op, Region, Stmt, Type};
 use rustc_hash::FxHashSet;
 
 use crate::edit::append;
@@ -77,16 +77,21 @@ impl Regroup<'_> {
                 Stmt::Inst(id) => {
                     let inst = &self.func.insts[id];
                     lost |= self.losses.contains(&stmt);
-                    if lost && matches!(inst.imm, Imm::Text(text) if self.aligned[text.0 as usize])
-                    {
+                    if lost && self.is_aligned(inst) {
                         self.check(&mut stmts, inst.loc);
                         lost = false;
                     }
                 }
                 Stmt::Construct(label) => {
                     let construct = &self.func.constructs[label];
-                    let before = lost || construct.is_loop() && self.losses.contains(&stmt);
-                    let sides = construct.regions();
+                    let (sides, repeats) = (construct.regions(), construct.is_loop());
+                    let again = repeats && self.losses.contains(&stmt);
+                    // One check ahead of a loop serves all its rounds.
+                    if lost && repeats && !again && self.holds_aligned(label) {
+                        self.check(&mut stmts, construct.loc);
+                        lost = false;
+                    }
+                    let before = lost || again;
                     lost = sides.fold(false, |any, side| self.region(side, before) | any);
                     jumped_out |= lost;
                 }
@@ -95,6 +100,18 @@ impl Regroup<'_> {
         }
         self.func.regions[region].stmts = stmts;
         lost || jumped_out
+    }
+
+    fn is_aligned(&self, inst: &Inst) -> bool {
+        matches!(inst.imm, Imm::Text(text) if self.aligned[text.0 as usize])
+    }
+
+    fn holds_aligned(&self, label: Label) -> bool {
+        let mut found = false;
+        for region in self.func.constructs[label].regions() {
+            (self.func).walk_insts(region, |inst| found |= self.is_aligned(inst));
+        }
+        found
     }
 
     fn check(&mut self, stmts: &mut Vec<Stmt>, loc: Loc) {

@@ -162,6 +162,10 @@ impl<'a> Session<'a> {
         Ok(Some((module, proof.precondition)))
     }
 
+    pub fn module(&self) -> &Module {
+        self.module
+    }
+
     pub fn has_loops(&self) -> bool {
         !shape::loops(self.module.entry()).is_empty()
     }

@@ -7,6 +7,9 @@
 // | RDNA3  | 8               | lane % 16               | i                      |
 // | RDNA4  | 4               | lane % 16               | 4 * (lane / 16) + i    |
 // | CDNA3  | 2               | lane % 16               | 2 * (lane / 16) + i    |
+//
+// NVIDIA wants the second operand's middle two words swapped, in neighbouring registers. So words 4
+// to 7 are that order, and whichever four go unused are never computed.
 
 pub struct Fragment<T> {
     words: [u32; 8],
@@ -50,7 +53,14 @@ impl<T> Clone for Fragment<T> {
 }
 
 impl<T: Element> Fragment<T> {
-    fn of_words(words: [u32; 8]) -> Self {
+    fn of_words(w: [u32; 8]) -> Self {
+        if target::is_nvidia() {
+            return Self::of_both([w[0], w[1], w[2], w[3], w[0], w[2], w[1], w[3]]);
+        }
+        Self::of_both(w)
+    }
+
+    fn of_both(words: [u32; 8]) -> Self {
         Fragment {
             words,
             element: PhantomData,

@@ -7,8 +7,8 @@ impl<S> Accumulator<S> {
         if !multiplies::<T>() {
             lack_unit::<T>();
         } else if target::is_nvidia() {
-            let low = half_product::<T, S>(a, [b[0], b[2]], part(sums, 0));
-            let high = half_product::<T, S>(a, [b[1], b[3]], part(sums, 4));
+            let low = half_product::<T, S>(a, [b[4], b[5]], part(sums, 0));
+            let high = half_product::<T, S>(a, [b[6], b[7]], part(sums, 4));
             self.values = joined(low, high);
         } else if target::is_cdna3() {
             let sums = step::<T, S, 2, 4>(a, b, 0, part(sums, 0));

@@ -77,11 +77,13 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize> Tile<T, ROWS, COLUMNS>
         let lane = wave::lane();
         let chunk = |half: usize| self.start(down, lane % 16, 2 * across ^ half);
         let whole = |half: usize| intrinsics::same::<&T, &Align16<[u32; 4]>>(chunk(half)).0;
-        Fragment::of_words(if target::is_nvidia() {
+        if target::is_nvidia() {
             let text = "ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%o}, [%i0];";
-            let address: u32 = intrinsics::address(chunk(lane / 16));
-            joined(ptx::read(text, address), intrinsics::uninit())
-        } else if target::is_rdna3() {
+            return load_both(text, |down_8, half| {
+                self.start(down, lane % 8 + 8 * down_8, 2 * across ^ half)
+            });
+        }
+        Fragment::of_words(if target::is_rdna3() {
             joined(whole(0), whole(1))
         } else if target::is_rdna4() {
             joined(whole(lane / 16), intrinsics::uninit())
@@ -101,11 +103,11 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize> Tile<T, ROWS, COLUMNS>
         check(down, ROWS / T::DEPTH);
         check(across, COLUMNS / 16);
         if T::DEPTH == 16 && target::is_nvidia() {
-            let lane = wave::lane();
-            let start = self.start(down, lane % 8 + lane / 16 * 8, 2 * across ^ lane / 8 % 2);
+            let row = wave::lane() % 8;
             let text = "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%o}, [%i0];";
-            let address: u32 = intrinsics::address(start);
-            return Fragment::of_words(joined(ptx::read(text, address), intrinsics::uninit()));
+            return load_both(text, |half, down_8| {
+                self.start(down, row + 8 * down_8, 2 * across ^ half)
+            });
         }
         Fragment::from_fn(|row, k| {
             let chunk = across * 16 / Self::IN_CHUNK ^ row / Self::IN_CHUNK;
@@ -113,6 +115,14 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize> Tile<T, ROWS, COLUMNS>
             *intrinsics::step(start, row % Self::IN_CHUNK + down * T::DEPTH * COLUMNS)
         })
     }
+}
+
+/// Each eight lanes give the rows of one quarter: `start(half of the rows, half of the depth)`.
+fn load_both<'a, T: Element>(text: &str, start: impl Fn(usize, usize) -> &'a T) -> Fragment<T> {
+    let (low, high) = (wave::lane() / 8 % 2, wave::lane() / 16);
+    let first: u32 = intrinsics::address(start(low, high));
+    let second: u32 = intrinsics::address(start(high, low));
+    Fragment::of_both(joined(ptx::read(text, first), ptx::read(text, second)))
 }
 
 #[repr(C, align(8))]

@@ -91,6 +91,12 @@ impl Folder<'_> {
             Op::Mul if let Some((x, by)) = self.with_const(a, Op::Shl) => {
                 self.op_with(Op::Mul, x, c << (by % width))
             }
+            Op::And
+                if let Some((x, high)) = self.with_const(a, Op::Add)
+                    && high.trailing_zeros() >= u64::BITS - c.leading_zeros() =>
+            {
+                self.op_with(op, x, c)
+            }
             Op::And if let Some(x) = self.unary(a, Op::SExt8).filter(|_| c <= 0xff) => {
                 self.op_with(op, x, c)
             }

@@ -71,7 +71,7 @@ impl Rewriter<'_> {
         })
     }
 
-    fn constant_rounds(&self, label: Label) -> Option<u32> {
+    fn constant_rounds(&mut self, label: Label) -> Option<u32> {
         let outside =
             |value| self.frame.values[value].and_then(|copy| self.out.range(copy).constant());
         let func = self.frame.func;
@@ -79,7 +79,7 @@ impl Rewriter<'_> {
         match self.out.phase {
             _ if !self.frame.jumps[label].iter().any(continues) => Some(1),
             Phase::Literal | Phase::Plain | Phase::Late => None,
-            Phase::Early | Phase::Middle => trips::rounds(func, label, &outside),
+            Phase::Early | Phase::Middle => trips::rounds(func, label, &outside, &mut self.known),
         }
     }
 

@@ -1,7 +1,8 @@
 //! Finds how often a loop runs, and what unrolling it would cost, by running it on its constants.
 
-use isowave_ir::{Exit, Function, Inst, Kind, Label, Op, Region, Space, Stmt, Unroll, Value, eval};
-use rustc_hash::FxHashMap;
+use isowave_ir::{
+    Exit, Function, Inst, Kind, Label, Op, Region, Space, Stmt, Table, Unroll, Value, eval,
+};
 
 /// The most instructions that a loop may unroll to when the optimiser chooses.
 const SMALL: u32 = 256;
@@ -10,17 +11,27 @@ const FREES_ARRAY: u32 = 2_048;
 /// The same under `#[unroll]`. A longer loop stays rolled.
 const REQUESTED: u32 = 65_536;
 
+/// What a run has learnt of each value. It serves many runs, so that none pays for the whole function.
+#[derive(Default)]
+pub struct Known {
+    run: u32,
+    values: Table<Value, (u32, Option<u64>)>,
+}
+
 /// How many times a loop's head is reached, if that is constant and the loop should be unrolled.
 /// `outside` gives the constants among the values defined before the loop.
 pub fn rounds(
     func: &Function,
     label: Label,
     outside: &dyn Fn(Value) -> Option<u64>,
+    known: &mut Known,
 ) -> Option<u32> {
+    known.run += 1;
+    known.values.grow(func.values.len(), (0, None));
     let mut run = Run {
         func,
         outside,
-        known: FxHashMap::default(),
+        known,
         open: Vec::new(),
         cost: 0,
         work: 0,
@@ -32,7 +43,7 @@ pub fn rounds(
 struct Run<'a> {
     func: &'a Function,
     outside: &'a dyn Fn(Value) -> Option<u64>,
-    known: FxHashMap<Value, Option<u64>>,
+    known: &'a mut Known,
     open: Vec<Open>,
     /// Instructions that would remain.
     cost: u32,
@@ -53,18 +64,16 @@ struct Open {
 
 impl Run<'_> {
     fn get(&self, value: Value) -> Option<u64> {
-        self.func.as_const(value).or_else(|| {
-            self.known
-                .get(&value)
-                .copied()
-                .unwrap_or_else(|| (self.outside)(value))
-        })
+        match (self.known.values[value], self.func.as_const(value)) {
+            ((run, constant), _) if run == self.known.run => constant,
+            (_, None) => (self.outside)(value),
+            (_, constant) => constant,
+        }
     }
 
     fn set(&mut self, values: &[Value], constants: &[Option<u64>]) {
         for (i, &value) in values.iter().enumerate() {
-            self.known
-                .insert(value, constants.get(i).copied().flatten());
+            self.known.values[value] = (self.known.run, constants.get(i).copied().flatten());
         }
     }
 
@@ -212,18 +221,29 @@ impl Run<'_> {
 
     fn inst(&mut self, inst: &Inst) {
         let func = self.func;
-        let args: Option<Vec<u64>> = inst.args.iter().map(|&arg| self.get(arg)).collect();
-        let constant = args
-            .as_ref()
-            .filter(|args| inst.op.is_pure() && !args.is_empty());
-        let constant = constant
-            .and_then(|args| eval(inst.op, func.ty(inst.args[0]), func.ty(inst.result()), args));
+        let (mut args, mut all) = ([0; 3], 0);
+        while all < inst.args.len()
+            && let Some(bits) = self.get(inst.args[all])
+        {
+            args[all % 3] = bits;
+            all += 1;
+        }
+        let decided = all == inst.args.len();
+        let constant = match decided && all > 0 && inst.op.is_pure() {
+            true => eval(
+                inst.op,
+                func.ty(inst.args[0]),
+                func.ty(inst.result()),
+                &args,
+            ),
+            false => None,
+        };
         let offset = inst.op == Op::PtrAdd && self.get(inst.args[1]).is_some();
         self.array |= offset && func.ty(inst.args[0]).space() == Some(Space::Private);
-        let free = constant.is_some() || offset || inst.op == Op::Assert && args.is_some();
+        let free = constant.is_some() || offset || inst.op == Op::Assert && decided;
         self.cost += u32::from(!free);
-        for result in inst.results.iter() {
-            self.known.insert(result, constant);
+        for i in 0..inst.results.len() {
+            self.known.values[inst.results.get(i)] = (self.known.run, constant);
         }
     }
 }

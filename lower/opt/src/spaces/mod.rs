@@ -168,6 +168,7 @@ impl Retyper<'_> {
         let from = self.func.ty(value);
         let op = match (from, to) {
             _ if from == to || from.space().is_none() => return value,
+            _ if self.func.is_undef(value) => return self.func.undef(to),
             (_, Type::FLAT) => Op::ToFlat,
             (Type::FLAT, _) if !matches!(self.origins.get(value), Some(None)) => Op::FromFlat,
             // A pointer with no origin is never followed.
