@@ -17,7 +17,7 @@ macro_rules! files {
 /// inside the last one that does not.
 const MODULES: &[(&str, &[&str])] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
-        "option" "range" "sampler" "slice" "slice_iterators" "slice_methods" "range_iterators"
+        "option" "range" "sampler" "sampler_software" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
         "bytes" "elementary" "iter_functions" "zip" "sums" "atomic_ref";
     "access": "buffer/access";
