@@ -52,6 +52,23 @@ numbers!(
 unsafe impl<T: DeviceCopy, const R: usize, const C: usize> DeviceCopy for Tile<T, R, C> {
     const __OFFSETS: Option<u64> = T::__OFFSETS;
 }
+
+#[cfg(feature = "glam")]
+mod vectors {
+    use glam::*;
+
+    macro_rules! vectors {
+        ($($vector:ty)+) => {$(
+            // SAFETY: it is numbers in a fixed order, and perhaps padding.
+            unsafe impl super::DeviceCopy for $vector {}
+        )+};
+    }
+
+    vectors!(Vec2 Vec3 Vec3A Vec4 Quat Mat2 Mat3 Mat3A Mat4 Affine2 Affine3A);
+    vectors!(DVec2 DVec3 DVec4 DQuat DMat2 DMat3 DMat4 DAffine2 DAffine3);
+    vectors!(IVec2 IVec3 IVec4 UVec2 UVec3 UVec4);
+}
+
 // SAFETY: an array is its elements and nothing else.
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
     const __OFFSETS: Option<u64> = T::__OFFSETS;

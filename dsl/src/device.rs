@@ -1,12 +1,13 @@
 //! Choosing and opening a device.
 
-use crate::driver::{self, Driver, Properties};
+use crate::driver::gpu::{cuda, hip};
+use crate::driver::image::Images;
+use crate::driver::{Opened, emulator};
 use crate::error::fail;
-use crate::sealed::Sealed;
-use crate::session::Session;
+use crate::session::{Session, Use};
 use crate::{ErrorKind, Result, Target};
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 const VARIABLE: &str = "ISOWAVE_DEVICE";
 
@@ -15,19 +16,47 @@ const VARIABLE: &str = "ISOWAVE_DEVICE";
 /// Clones share one device. Opening a name twice gives two devices, which cannot use each
 /// other's buffers.
 #[derive(Clone)]
-pub struct Device(Arc<Opened>);
+pub struct Device(Arc<Shared>);
 
-struct Opened {
+struct Shared {
     name: String,
     properties: Properties,
-    session: Mutex<Session>,
+    images: Box<dyn Images>,
+    session: Session,
+}
+
+/// What never changes about a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Properties {
+    /// What the device is, such as `NVIDIA H100 80GB HBM3` or `PTX emulator`.
+    pub model: String,
+    /// Its chip as compilers name it, such as `sm_90` or `gfx1101`.
+    pub architecture: String,
+    /// Which of a kernel's binaries it runs. That also gives the size of its waves.
+    pub target: Target,
+    /// Whether kernels run on the CPU.
+    pub is_emulator: bool,
+    /// All of its memory, used or not.
+    pub memory_bytes: usize,
+    /// Its multiprocessors, as the driver counts them. An emulator has one for each of the host's cores.
+    pub multiprocessors: usize,
+    /// The most threads that one of those runs at once.
+    pub max_threads_per_multiprocessor: usize,
+    /// The most shared memory that a block can have, static and dynamic together.
+    pub max_shared_bytes: usize,
+    /// NVIDIA's compute capability, such as 90.
+    pub(crate) sm: Option<u32>,
 }
 
 impl Device {
-    /// The device that `ISOWAVE_DEVICE` names, else the first CUDA card, else an emulator.
+    /// The device that `ISOWAVE_DEVICE` names, else the first of [`cards`](Self::cards), else an
+    /// emulator.
     ///
     /// The emulator stands in only where there is no driver or no card. A card that is present
-    /// and does not work is an error, and so is a bad name in the variable.
+    /// and does not work is an error, and so is a bad name in the variable. A card that the
+    /// program has no code for, such as a processor's own graphics, is an error only if there is
+    /// no other.
     pub fn best() -> Result<Self> {
         let chosen = std::env::var_os(VARIABLE).unwrap_or_default();
         let chosen = chosen.to_string_lossy();
@@ -35,34 +64,64 @@ impl Device {
             return Self::open(&chosen)
                 .map_err(|error| error.context(format_args!("{VARIABLE} is set")));
         }
-        if cfg!(all(feature = "gfx1100", not(feature = "ptx"))) {
-            return Self::open("emu:gfx1100");
+        let emulator = format!("emu:{}", Target::built_in()[0]);
+        let mut failure = None;
+        for card in Self::cards() {
+            let Err(error) = card else { return card };
+            if error.kind() != ErrorKind::NoBinary {
+                failure = Some(error);
+                break;
+            }
+            failure.get_or_insert(error);
         }
-        match Self::open("cuda:0") {
-            Err(error) if error.kind() == ErrorKind::NoDevice => Self::open("emu:ptx"),
-            Err(error) => Err(error.context(format_args!(
-                "the CUDA device does not work ({VARIABLE}=emu:ptx runs without it)"
+        match failure {
+            None => Self::open(&emulator),
+            Some(error) => Err(error.context(format_args!(
+                "the card does not work ({VARIABLE}={emulator} runs without it)"
             ))),
-            found => found,
         }
+    }
+
+    /// Opens each CUDA card in turn, and then each HIP card. It leaves out a vendor whose targets'
+    /// Cargo features are all off.
+    pub fn cards() -> impl Iterator<Item = Result<Self>> {
+        let built_in = Target::built_in();
+        let count = [cuda::count as fn() -> _, hip::count];
+        let wanted = [built_in.contains(&Target::Ptx), built_in != [Target::Ptx]];
+        let vendors = ["cuda", "hip"].into_iter().zip(count).zip(wanted);
+        let names =
+            vendors
+                .filter(|vendor| vendor.1)
+                .flat_map(|((vendor, count), _)| match count() {
+                    Ok(count) => (0..count).map(|n| Ok(format!("{vendor}:{n}"))).collect(),
+                    Err(error) if error.kind() == ErrorKind::NoDevice => Vec::new(),
+                    Err(error) => vec![Err(error)],
+                });
+        names.map(|name| Self::open(&name?))
     }
 
     /// An emulator for each target whose Cargo feature is on, for a test to run on all of them.
     pub fn emulators() -> impl Iterator<Item = Self> {
         let open = |target| Self::open(&format!("emu:{target}")).expect("an emulator opens");
-        Target::ENABLED.iter().map(open)
+        Target::built_in().iter().map(open)
     }
 
-    /// Opens `cuda:N`, `emu:ptx` or `emu:gfx1100`.
+    /// Opens `cuda:N`, `hip:N`, or `emu:` and a [`Target`]. `emu:ptx` is a card of compute
+    /// capability 9.0, and `emu:sm_75`, `emu:sm_80` and `emu:sm_89` are older ones.
     pub fn open(name: &str) -> Result<Self> {
         let name = name.trim();
-        let (driver, properties) = open_driver(name)
+        let opened = open_driver(name)
             .map_err(|error| error.context(format_args!("cannot open the device `{name}`")))?;
-        Ok(Self(Arc::new(Opened {
-            name: name.to_owned(),
-            session: Mutex::new(Session::new(driver, properties.target)),
-            properties,
-        })))
+        Ok(Self::new(name.to_owned(), opened))
+    }
+
+    pub(crate) fn new(name: String, opened: Opened) -> Self {
+        Self(Arc::new(Shared {
+            name,
+            properties: opened.properties,
+            images: opened.images,
+            session: Session::new(opened.driver),
+        }))
     }
 
     /// The name that [`open`](Self::open) takes, such as `cuda:0`.
@@ -70,68 +129,86 @@ impl Device {
         &self.0.name
     }
 
-    /// What the device is, such as `NVIDIA H100 80GB HBM3` or `PTX emulator`.
+    /// The device's model, sizes and limits.
+    #[inline]
+    pub fn properties(&self) -> &Properties {
+        &self.0.properties
+    }
+
+    /// Short for [`Properties::model`].
     pub fn model(&self) -> &str {
         &self.0.properties.model
     }
 
-    /// Which of a kernel's binaries the device runs.
+    /// Short for [`Properties::target`].
+    #[inline]
     pub fn target(&self) -> Target {
         self.0.properties.target
     }
 
-    /// Whether kernels run on the CPU.
+    /// Short for [`Properties::is_emulator`].
+    #[inline]
     pub fn is_emulator(&self) -> bool {
-        self.0.properties.emulated
+        self.0.properties.is_emulator
     }
 
-    /// The most shared memory that a block can have, static and dynamic together, in bytes.
+    /// Short for [`Properties::max_shared_bytes`].
+    #[inline]
     pub fn max_shared_bytes(&self) -> usize {
         self.0.properties.max_shared_bytes
     }
 
-    /// Waits for every launch so far, and reports the first that failed.
+    /// Waits for the work so far on every stream, and reports the first that failed.
     pub fn sync(&self) -> Result<()> {
-        self.session().sync()
+        let session = self.session();
+        session.report(session.wait_for(Use::EVERYTHING))
     }
 
-    pub(crate) fn session(&self) -> MutexGuard<'_, Session> {
-        // Buffers are freed during unwinding too, and no update of a session spans a panic.
-        self.0
-            .session
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+    #[inline]
+    pub(crate) fn session(&self) -> &Session {
+        &self.0.session
+    }
+
+    pub(crate) fn images(&self) -> &dyn Images {
+        &*self.0.images
+    }
+
+    /// Refuses `what` unless its `owner` is this device.
+    #[inline]
+    pub(crate) fn check_owns(&self, owner: &Device, what: fmt::Arguments<'_>) -> Result<()> {
+        if owner != self {
+            let hint = match owner.name() == self.name() {
+                true => " that was opened separately (clone a `Device` to share it)",
+                false => "",
+            };
+            fail!(
+                WrongDevice,
+                "{what} belongs to another device, {owner}{hint}"
+            );
+        }
+        Ok(())
     }
 }
 
-fn open_driver(name: &str) -> Result<(Box<dyn Driver>, Properties)> {
+fn open_driver(name: &str) -> Result<Opened> {
     let (family, member) = name.split_once(':').unwrap_or((name, ""));
-    if family == "cuda"
-        && let Ok(ordinal) = member.parse()
-    {
-        return driver::cuda::open(ordinal);
+    match (family, member.parse()) {
+        ("cuda", Ok(ordinal)) => return cuda::open(ordinal),
+        ("hip", Ok(ordinal)) => return hip::open(ordinal),
+        ("emu", _) if let Some(opened) = emulator::open(member, |_| {}) => return Ok(opened),
+        _ => {}
     }
-    if family == "emu"
-        && let Some(&target) = [
-            Target::Ptx,
-            Target::Gfx1100,
-            Target::Gfx942,
-            Target::Gfx1201,
-        ]
-        .iter()
-        .find(|t| t.to_string() == member)
-    {
-        return Ok(driver::emulator::open(target));
-    }
-    let emulators: Vec<_> = Target::ALL.iter().map(|t| format!("emu:{t}")).collect();
+    let targets = Target::ALL.iter().map(|target| format!("emu:{target}"));
+    let cards = emulator::CARDS.map(|card| format!("emu:sm_{}", card.0));
     fail!(
         NoDevice,
-        "the names are cuda:0 (or another card's number), {}",
-        emulators.join(", ")
+        "the names are cuda:0 and hip:0 (or another card's number), {}",
+        targets.chain(cards).collect::<Vec<_>>().join(", ")
     )
 }
 
 impl PartialEq for Device {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -148,31 +225,5 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.name(), self.model())
-    }
-}
-
-/// Where a launch is queued. Launches on one queue run in order. The trait is sealed.
-#[diagnostic::on_unimplemented(message = "a kernel is launched on a `&Device`, not on `&{Self}`")]
-pub trait Queue: Sealed {
-    #[doc(hidden)]
-    fn queue_device(&self) -> &Device;
-}
-
-impl Sealed for Device {}
-impl Queue for Device {
-    fn queue_device(&self) -> &Device {
-        self
-    }
-}
-
-impl<Q: Queue + ?Sized> Queue for &Q {
-    fn queue_device(&self) -> &Device {
-        (**self).queue_device()
-    }
-}
-
-impl<Q: Queue + ?Sized> Queue for Arc<Q> {
-    fn queue_device(&self) -> &Device {
-        (**self).queue_device()
     }
 }

@@ -3,8 +3,9 @@
 //! Elements may have padding, so host memory is only ever handed on as a raw pointer.
 #![allow(unsafe_code)]
 
+use crate::driver::{DEFAULT_STREAM, Transfer};
 use crate::error::fail;
-use crate::sealed::Sealed;
+use crate::session::{Lane, Use};
 use crate::{Device, DeviceCopy, Error, ErrorKind, Result};
 use bytemuck::Pod;
 use std::any::type_name;
@@ -31,13 +32,17 @@ struct Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         if self.bytes != 0 {
-            self.device.session().free(self.address);
+            let (session, freed) = (
+                self.device.session(),
+                Use::new(self.address, self.bytes, true),
+            );
+            session.release(freed, || session.driver.free(self.address));
         }
     }
 }
 
 /// The size of a buffer's element, which is also where unfit types are refused.
-const fn element_size<T>() -> usize {
+pub(crate) const fn element_size<T>() -> usize {
     const {
         assert!(
             size_of::<T>() != 0,
@@ -49,6 +54,28 @@ const fn element_size<T>() -> usize {
         );
         size_of::<T>()
     }
+}
+
+/// The bytes that `len` elements take, and what `allocate` makes of a size other than zero.
+pub(crate) fn allocate<T, A>(
+    device: &Device,
+    len: usize,
+    allocate: impl FnOnce(usize) -> Result<A>,
+) -> Result<(usize, Option<A>)> {
+    let allocated = match len.checked_mul(element_size::<T>()) {
+        Some(0) => Ok((0, None)),
+        Some(bytes) if bytes <= isize::MAX as usize => allocate(bytes).map(|at| (bytes, Some(at))),
+        _ => Err(Error::new(
+            ErrorKind::OutOfMemory,
+            "that is more than the address space",
+        )),
+    };
+    allocated.map_err(|error| {
+        let element = type_name::<T>();
+        error.context(format_args!(
+            "cannot allocate {len} elements of `{element}` on {device}"
+        ))
+    })
 }
 
 /// How many `T` make up exactly `bytes`.
@@ -81,29 +108,18 @@ impl Device {
     /// A new buffer of `len` elements, with every byte zero.
     pub fn zeros<T: DeviceCopy>(&self, len: usize) -> Result<DeviceBuffer<T>> {
         let mut buffer = self.allocate(len)?;
-        buffer.fill_zero()?;
+        // An emulator's new memory is zero already, and costs nothing until it is touched.
+        if !self.is_emulator() {
+            buffer.fill_zero()?;
+        }
         Ok(buffer)
     }
 
     fn allocate<T>(&self, len: usize) -> Result<DeviceBuffer<T>> {
-        let address_and_bytes = match len.checked_mul(element_size::<T>()) {
-            // As with an empty slice, the address is aligned and never used.
-            Some(0) => Ok((ALIGNMENT as u64, 0)),
-            Some(bytes) if bytes <= isize::MAX as usize => {
-                let address = self.session().driver.allocate(bytes);
-                address.map(|address| (address, bytes))
-            }
-            _ => Err(Error::new(
-                ErrorKind::OutOfMemory,
-                "that is more than the address space",
-            )),
-        };
-        let (address, bytes) = address_and_bytes.map_err(|error| {
-            let element = type_name::<T>();
-            error.context(format_args!(
-                "cannot allocate {len} elements of `{element}` on {self}"
-            ))
-        })?;
+        let driver = &self.session().driver;
+        let (bytes, address) = allocate::<T, _>(self, len, |bytes| driver.allocate(bytes))?;
+        // As with an empty slice, the address of no bytes is aligned and never used.
+        let address = address.unwrap_or(ALIGNMENT as u64);
         Ok(DeviceBuffer {
             memory: Memory {
                 device: self.clone(),
@@ -131,45 +147,32 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
         &self.memory.device
     }
 
-    /// Waits for the device and copies the elements out. Like [`Device::sync`], it reports the
-    /// failure of any earlier launch.
+    /// Waits for the default stream and for whatever writes the buffer, and copies the elements
+    /// out. Like [`Device::sync`], it reports the failure of an earlier launch.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         // SAFETY: any bytes are a valid `T`.
-        unsafe { self.download() }
+        unsafe { self.span().download() }
     }
 
     /// As [`to_vec`](Self::to_vec), with the bytes read as any [`Pod`] type.
     pub fn to_pod_vec<P: Pod>(&self) -> Result<Vec<P>> {
         // SAFETY: any bytes are a valid `P`.
-        unsafe { self.download() }
+        unsafe { self.span().download() }
     }
 
     /// As [`to_vec`](Self::to_vec), into a slice of the buffer's length.
     pub fn copy_to(&self, data: &mut [T]) -> Result<()> {
-        self.check_len(data.len())?;
-        // SAFETY: `data` is as long as the buffer, and any bytes are a valid `T`.
-        unsafe { self.read(data.as_mut_ptr().cast()) }
+        self.span().copy_to(data)
     }
 
     /// Overwrites the buffer, after the launches so far, with a slice of its length.
     pub fn copy_from(&mut self, data: &[T]) -> Result<()> {
-        self.check_len(data.len())?;
-        if self.is_empty() {
-            return Ok(());
-        }
-        let Memory { address, bytes, .. } = self.memory;
-        let driver = &mut self.device().session().driver;
-        // SAFETY: `data` and the allocation both have `bytes` bytes.
-        unsafe { driver.write(address, data.as_ptr().cast(), bytes) }
+        self.span().copy_from(data)
     }
 
     /// Sets every byte to zero, after the launches so far.
     pub fn fill_zero(&mut self) -> Result<()> {
-        if self.is_empty() {
-            return Ok(());
-        }
-        let Memory { address, bytes, .. } = self.memory;
-        self.device().session().zero(address, bytes)
+        self.span().fill_zero()
     }
 
     /// The same bytes as elements of `U`, such as `Align16<[f32; 4]>`. They must divide evenly.
@@ -196,12 +199,58 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
         })
     }
 
-    fn check_len(&self, len: usize) -> Result<()> {
-        if len != whole_elements::<T>(self.memory.bytes)? {
+    #[inline]
+    pub(crate) fn span(&self) -> Span<'_> {
+        Span {
+            device: &self.memory.device,
+            address: self.memory.address,
+            bytes: self.memory.bytes,
+        }
+    }
+}
+
+/// Part of an allocation. Whoever writes through it must have borrowed that part exclusively.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub device: &'a Device,
+    pub address: u64,
+    pub bytes: usize,
+}
+
+impl Span<'_> {
+    fn used(self, writes: bool) -> Use {
+        Use::new(self.address, self.bytes, writes)
+    }
+
+    pub fn copy_to<T: DeviceCopy>(self, data: &mut [T]) -> Result<()> {
+        self.check_len::<T>(data.len())?;
+        // SAFETY: `data` is as long as the span, and any bytes are a valid `T`.
+        unsafe { self.read(data.as_mut_ptr().cast()) }
+    }
+
+    pub fn copy_from<T>(self, data: &[T]) -> Result<()> {
+        self.check_len::<T>(data.len())?;
+        let (from, to) = (data.as_ptr().cast(), self.address);
+        // SAFETY: `data` is as long as the span.
+        unsafe { self.transfer(Transfer::ToDevice { from, to }) }
+    }
+
+    pub fn fill_zero(self) -> Result<()> {
+        let session = self.device.session();
+        session.submit(Lane::DEFAULT, [self.used(true)], |stream| {
+            match self.bytes {
+                0 => Ok(()),
+                bytes => session.driver.zero(stream, self.address, bytes),
+            }
+        })
+    }
+
+    fn check_len<T>(self, len: usize) -> Result<()> {
+        let elements = whole_elements::<T>(self.bytes)?;
+        if len != elements {
             fail!(
                 Length,
-                "the buffer has {} elements, but the slice has {len}",
-                self.len()
+                "the buffer has {elements} elements, but the slice has {len}"
             );
         }
         Ok(())
@@ -209,14 +258,14 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
 
     /// # Safety
     /// Any bytes must be a valid `U`.
-    unsafe fn download<U>(&self) -> Result<Vec<U>> {
-        let len = whole_elements::<U>(self.memory.bytes)?;
+    pub unsafe fn download<U>(self) -> Result<Vec<U>> {
+        let len = whole_elements::<U>(self.bytes)?;
         let mut data = Vec::<U>::new();
         if data.try_reserve_exact(len).is_err() {
             fail!(
                 OutOfMemory,
                 "cannot allocate {} bytes on the host",
-                self.memory.bytes
+                self.bytes
             );
         }
         // SAFETY: the vector has room for the buffer, and `read` fills all of it.
@@ -228,16 +277,23 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
     }
 
     /// # Safety
-    /// `host` must be valid for writing as many bytes as the buffer has.
-    unsafe fn read(&self, host: *mut u8) -> Result<()> {
-        let Memory { address, bytes, .. } = self.memory;
-        let mut session = self.device().session();
-        session.sync()?;
-        if bytes == 0 {
-            return Ok(());
-        }
+    /// `to` must be valid for writing as many bytes as the span has.
+    unsafe fn read(self, to: *mut u8) -> Result<()> {
+        let from = self.address;
         // SAFETY: the caller's promise.
-        unsafe { session.driver.read(address, host, bytes) }
+        unsafe { self.transfer(Transfer::ToHost { from, to }) }
+    }
+
+    /// # Safety
+    /// The host's end must be valid for as many bytes as the span has.
+    unsafe fn transfer(self, transfer: Transfer) -> Result<()> {
+        let session = self.device.session();
+        let to_host = matches!(transfer, Transfer::ToHost { .. });
+        session.host_copy(self.used(!to_host), to_host, || match self.bytes {
+            0 => Ok(()),
+            // SAFETY: the caller's promise.
+            bytes => unsafe { session.driver.copy_now(DEFAULT_STREAM, transfer, bytes) },
+        })
     }
 }
 
@@ -248,61 +304,5 @@ impl<T: DeviceCopy> fmt::Debug for DeviceBuffer<T> {
             .field("len", &self.len())
             .field("device", self.device())
             .finish()
-    }
-}
-
-/// Where a buffer argument lies.
-#[derive(Clone, Copy)]
-pub struct Region<'a> {
-    pub(crate) device: &'a Device,
-    pub(crate) address: u64,
-    pub(crate) bytes: usize,
-}
-
-/// Device memory that a kernel can take as `&[T]` or `&T`. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "the kernel takes a buffer of `{T}` here, not `{Self}`",
-    note = "`device.upload(&data)` and `device.zeros(len)` make a `DeviceBuffer`"
-)]
-pub trait BufferArg<T>: Sealed {
-    #[doc(hidden)]
-    fn region(&self) -> Region<'_>;
-}
-
-/// Device memory that a kernel can take as `&mut [T]`, `&mut T` or atomics. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "the kernel takes a writable buffer of `{T}` here, not `{Self}`",
-    note = "`device.upload(&data)` and `device.zeros(len)` make a `DeviceBuffer`"
-)]
-pub trait BufferArgMut<T>: BufferArg<T> {}
-
-impl<T> Sealed for DeviceBuffer<T> {}
-impl<T: DeviceCopy> BufferArgMut<T> for DeviceBuffer<T> {}
-impl<T: DeviceCopy> BufferArg<T> for DeviceBuffer<T> {
-    fn region(&self) -> Region<'_> {
-        Region {
-            device: &self.memory.device,
-            address: self.memory.address,
-            bytes: self.memory.bytes,
-        }
-    }
-}
-
-impl<T, B: BufferArg<T> + ?Sized> BufferArg<T> for &B {
-    fn region(&self) -> Region<'_> {
-        (**self).region()
-    }
-}
-
-impl<T, B: BufferArgMut<T> + ?Sized> BufferArgMut<T> for &mut B {}
-impl<T, B: BufferArg<T> + ?Sized> BufferArg<T> for &mut B {
-    fn region(&self) -> Region<'_> {
-        (**self).region()
-    }
-}
-
-impl<T, B: BufferArg<T> + ?Sized> BufferArg<T> for std::sync::Arc<B> {
-    fn region(&self) -> Region<'_> {
-        (**self).region()
     }
 }

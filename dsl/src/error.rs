@@ -24,7 +24,7 @@ struct Details {
 pub enum ErrorKind {
     /// The name means no device, or the machine lacks that device or its driver.
     NoDevice,
-    /// The kernel was not compiled for the device's target.
+    /// The kernel, or the whole program, was not compiled for the device's chip.
     NoBinary,
     /// The kernel or the device does not allow this block size.
     BlockSize,
@@ -34,16 +34,20 @@ pub enum ErrorKind {
     SharedMemory,
     /// An allocation failed.
     OutOfMemory,
-    /// A buffer or an image belongs to another device.
+    /// A buffer, an image, an event or a graph belongs to another device.
     WrongDevice,
-    /// A buffer's length does not fit the parameter, the copy or the cast.
+    /// A buffer's length does not fit the parameter, the copy, the view or the cast.
     Length,
     /// An image's size, or its number of levels or texels, is not allowed.
     ImageSize,
+    /// A graph cannot hold this work, or something that it uses has been dropped.
+    Graph,
     /// A kernel panicked. [`Error::panic`] has the details.
     Panic,
     /// A kernel did something that the hardware forbids, such as a wild access in `unchecked` code.
     Fault,
+    /// A file could not be written.
+    Io,
     /// The driver or the emulator refused for another reason.
     Driver,
 }
@@ -81,6 +85,19 @@ impl Error {
     pub(crate) fn context(mut self, doing: impl fmt::Display) -> Self {
         self.0.message = format!("{doing}: {}", self.0.message);
         self
+    }
+
+    /// As [`context`](Self::context), unless `finished` has a panic. An emulator's complaint can be
+    /// the cause of that or its consequence, so the panic leads and the complaint follows.
+    #[cold]
+    pub(crate) fn after(self, finished: Result<()>, doing: impl fmt::Display) -> Self {
+        match finished {
+            Err(mut panic) if panic.panic().is_some() => {
+                panic.0.message += &format!("; also, {doing}: {self}");
+                panic
+            }
+            _ => self.context(doing),
+        }
     }
 
     /// The class of this error.

@@ -3,12 +3,12 @@
 //! An image owns all of its handles. A sampler only borrows it, so no launch can both read and
 //! write one image.
 
-use crate::device_buffer::Region;
+use crate::argument::Region;
 use crate::driver::image::{Access, Channel, Layout, Storage};
 use crate::error::fail;
 use crate::gpu::sampler::Handle;
-use crate::launch::check_owner;
 use crate::sealed::Sealed;
+use crate::session::Use;
 use crate::{BufferArg, Device, DeviceBuffer, Dim3, Extent, Result};
 use bytemuck::Pod;
 use std::any::type_name;
@@ -77,7 +77,8 @@ texels!(u8, Unorm8);
 #[cfg(feature = "half")]
 texels!(half::f16, F16);
 
-/// Texels of format `P` on a device, with the size `E`. Dropping it waits for the device.
+/// Texels of format `P` on a device, with the size `E`. Dropping it waits for the launches
+/// that may use it.
 pub struct Image<P, E> {
     resources: Resources,
     size: E,
@@ -105,8 +106,7 @@ impl Resources {
             if let Some(known) = handles.iter().find(|known| known.0 == access) {
                 return Ok(known.1);
             }
-            let driver = &mut self.device.session().driver;
-            let handle = driver.create_handle(&self.storage, access)?;
+            let handle = self.device.images().create_handle(&self.storage, access)?;
             handles.push((access, handle));
             Ok(handle)
         };
@@ -123,11 +123,12 @@ impl Drop for Resources {
     fn drop(&mut self) {
         let handles = self.handles.get_mut();
         let handles = handles.unwrap_or_else(PoisonError::into_inner);
-        self.device.session().release(|driver| {
+        let (images, freed) = (self.device.images(), Use::image(self.storage.id, true));
+        self.device.session().release(freed, || {
             for &(access, handle) in &*handles {
-                driver.destroy_handle(handle, access)?;
+                images.destroy_handle(handle, access)?;
             }
-            driver.destroy_image(&self.storage)
+            images.destroy_image(&self.storage)
         });
     }
 }
@@ -210,7 +211,7 @@ impl Device {
     }
 
     fn allocate_image<P, E>(&self, size: E, layout: Layout) -> Result<Image<P, E>> {
-        let id = self.session().driver.create_image(&layout);
+        let id = self.images().create_image(&layout);
         let id = id.map_err(|error| {
             let size = Dim3::from_axes(layout.size);
             error.context(format_args!("cannot allocate an image of {size} on {self}"))
@@ -235,13 +236,14 @@ impl Device {
     ) -> Result<SamplerBuffer<'a, S>> {
         let mut words = Vec::<u32>::new();
         for (index, SamplerRef { device, handle, .. }) in samplers.iter().enumerate() {
-            check_owner(self, device, format_args!("sampler {index}"))?;
+            self.check_owns(device, format_args!("sampler {index}"))?;
             words.extend(bytemuck::cast::<_, [u32; 4]>([handle.main, handle.nearest]));
             words.extend(handle.size);
             words.push(handle.levels);
         }
         Ok(SamplerBuffer {
             words: self.upload(&words)?,
+            images: samplers.iter().map(|sampler| sampler.image).collect(),
             samplers: PhantomData,
         })
     }
@@ -283,17 +285,18 @@ impl<P: Texel, E: Extent> Image<P, E> {
         Ok(SamplerRef {
             device: self.device(),
             handle: self.resources.handle(Access::Sample(filter, mode))?,
+            image: self.used(false),
             sampler: PhantomData,
         })
     }
 
-    /// Waits for the device, reports the failure of any earlier launch, and copies level 0 out.
+    /// As [`DeviceBuffer::to_vec`], for level 0.
     pub fn to_vec(&self) -> Result<Vec<P>> {
         let storage = &self.resources.storage;
         let mut texels = zeroed(storage.layout.level_texels(0))?;
-        let mut session = self.device().session();
-        session.sync()?;
-        (session.driver).read_level(storage, 0, bytemuck::cast_slice_mut(&mut texels))?;
+        let (device, bytes) = (self.device(), bytemuck::cast_slice_mut(&mut texels));
+        let read = || device.images().read_level(storage, 0, bytes);
+        device.session().host_copy(self.used(false), true, read)?;
         Ok(texels)
     }
 
@@ -304,8 +307,13 @@ impl<P: Texel, E: Extent> Image<P, E> {
     }
 
     fn write(&self, level: u32, texels: &[P]) -> Result<()> {
-        let driver = &mut self.device().session().driver;
-        driver.write_level(&self.resources.storage, level, bytemuck::cast_slice(texels))
+        let (device, bytes) = (self.device(), bytemuck::cast_slice(texels));
+        let write = || (device.images()).write_level(&self.resources.storage, level, bytes);
+        device.session().host_copy(self.used(true), false, write)
+    }
+
+    fn used(&self, writes: bool) -> Use {
+        Use::image(self.resources.storage.id, writes)
     }
 }
 
@@ -328,13 +336,18 @@ impl<P: Texel, E: Extent> fmt::Debug for Image<P, E> {
 )]
 pub trait ImageArg<I>: Sealed {
     #[doc(hidden)]
-    fn writable(&self) -> (&Device, &Handle);
+    fn writable(&self) -> SamplerRef<'_, ()>;
 }
 
 impl<P, E> Sealed for Image<P, E> {}
 impl<P: Texel, E: Extent> ImageArg<E::ImageMut<P::Value>> for Image<P, E> {
-    fn writable(&self) -> (&Device, &Handle) {
-        (self.device(), &self.writable)
+    fn writable(&self) -> SamplerRef<'_, ()> {
+        SamplerRef {
+            device: self.device(),
+            handle: self.writable,
+            image: self.used(true),
+            sampler: PhantomData,
+        }
     }
 }
 
@@ -343,6 +356,7 @@ impl<P: Texel, E: Extent> ImageArg<E::ImageMut<P::Value>> for Image<P, E> {
 pub struct SamplerRef<'a, S> {
     pub(crate) device: &'a Device,
     pub(crate) handle: Handle,
+    pub(crate) image: Use,
     sampler: PhantomData<S>,
 }
 
@@ -350,12 +364,16 @@ pub struct SamplerRef<'a, S> {
 #[derive(Debug)]
 pub struct SamplerBuffer<'a, S> {
     words: DeviceBuffer<u32>,
+    images: Vec<Use>,
     samplers: PhantomData<SamplerRef<'a, S>>,
 }
 
 impl<S> Sealed for SamplerBuffer<'_, S> {}
 impl<S> BufferArg<S> for SamplerBuffer<'_, S> {
     fn region(&self) -> Region<'_> {
-        self.words.region()
+        Region {
+            behind: &self.images,
+            ..self.words.region()
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! Compiled kernels: constant data that the compiler embeds in the program.
 
+use crate::error::fail;
 use crate::format::ValueType;
+use crate::{Properties, Result};
 use std::fmt;
 
 /// An instruction set that kernels are compiled for. It prints as the name of its Cargo feature.
@@ -19,10 +21,10 @@ pub enum Target {
 
 impl Target {
     /// Every target, whether or not its feature is on.
-    pub const ALL: &[Target] = &[Target::Ptx, Target::Gfx1100];
+    pub const ALL: &[Target] = &[Self::Ptx, Self::Gfx1100, Self::Gfx942, Self::Gfx1201];
 
     /// The targets whose features are on.
-    pub(crate) const ENABLED: &[Target] = &[
+    const ENABLED: &[Target] = &[
         #[cfg(feature = "ptx")]
         Target::Ptx,
         #[cfg(feature = "gfx1100")]
@@ -32,6 +34,15 @@ impl Target {
         #[cfg(feature = "gfx1201")]
         Target::Gfx1201,
     ];
+
+    /// The targets that kernels have binaries for. With no target's feature on, kernels come from
+    /// a build script, which may have chosen any.
+    pub(crate) const fn built_in() -> &'static [Target] {
+        match Self::ENABLED {
+            [] => Self::ALL,
+            enabled => enabled,
+        }
+    }
 
     /// The number of threads in a wave.
     pub const fn wave_size(self) -> usize {
@@ -84,6 +95,43 @@ impl Kernel {
         binaries.find_map(|&(built, bytes)| (built == target).then_some(bytes))
     }
 
+    /// The binary for the device's target, and of several, the newest that the device runs.
+    pub(crate) fn best_for(&self, device: &Properties) -> Result<Level> {
+        let target = device.target;
+        let Some(binary) = self.binary(target) else {
+            fail!(
+                NoBinary,
+                "it has no {target} binary: check its `targets(..)`, and that isowave's \
+                 `{target}` feature is on"
+            );
+        };
+        let (sm, exact) = stated_level(binary).unwrap_or_default();
+        let lowest = Level {
+            sm,
+            exact,
+            binary,
+            static_shared: self.0.static_shared,
+        };
+        let Some(card) = device.sm else {
+            return Ok(lowest);
+        };
+        let levels = || [&lowest].into_iter().chain(self.0.levels);
+        let fitting = levels().filter(|level| level.sm == card || level.sm < card && !level.exact);
+        let Some(best) = fitting.max_by_key(|level| (level.sm, level.exact)) else {
+            let name = |level: &Level| match level.exact {
+                true => format!("exactly sm_{}", level.sm),
+                false => format!("sm_{} or later", level.sm),
+            };
+            let needed: Vec<_> = levels().map(name).collect();
+            fail!(
+                NoBinary,
+                "it needs {}, and the device is sm_{card}",
+                needed.join(", or ")
+            );
+        };
+        Ok(*best)
+    }
+
     /// The block size that the kernel states, if any.
     pub fn block(&self) -> Option<crate::Dim3> {
         self.0.block.map(crate::Dim3::from_axes)
@@ -100,6 +148,32 @@ impl fmt::Debug for Kernel {
     }
 }
 
+/// The number in the `.target sm_90a` of PTX, and whether a letter follows it.
+fn stated_level(binary: &[u8]) -> Option<(u32, bool)> {
+    let (_, rest) = str::from_utf8(binary).ok()?.split_once(".target sm_")?;
+    let (digits, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    Some((digits.parse().ok()?, rest.starts_with('a')))
+}
+
+/// PTX for some NVIDIA cards.
+#[derive(Clone, Copy)]
+pub struct Level {
+    /// The compute capability that it needs, such as 80.
+    pub sm: u32,
+    /// Whether later cards cannot run it.
+    pub exact: bool,
+    pub binary: &'static [u8],
+    pub static_shared: u32,
+}
+
+/// A target's binary without the checks that cannot fail if the precondition holds at launch.
+#[derive(Clone, Copy)]
+pub struct Proved {
+    pub target: Target,
+    pub binary: &'static [u8],
+    pub precondition: &'static [u8],
+}
+
 /// What the compiler knows of a kernel.
 #[derive(Clone, Copy)]
 pub struct Descriptor {
@@ -107,11 +181,16 @@ pub struct Descriptor {
     pub module_path: &'static str,
     /// PTX is plain text, with no NUL at its end.
     pub binaries: &'static [(Target, &'static [u8])],
+    /// Further PTX, for newer cards than that of `binaries` needs.
+    pub levels: &'static [Level],
+    pub proved: &'static [Proved],
     pub params: &'static [Param],
     /// The positions in `params` of the `#[buffer]` parameters.
     pub buffers: &'static [usize],
     pub block: Option<[u32; 3]>,
-    /// The bytes of static shared memory; the largest figure, if the targets differ.
+    /// The blocks along x that form a cluster.
+    pub cluster: u32,
+    /// The bytes of static shared memory; the largest figure, if `binaries` differ.
     pub static_shared: u32,
     pub uses_waves: bool,
     /// Indexed by the status record. Empty if the kernel cannot panic.
@@ -126,9 +205,12 @@ impl Descriptor {
         name: "",
         module_path: "",
         binaries: &[],
+        levels: &[],
+        proved: &[],
         params: &[],
         buffers: &[],
         block: None,
+        cluster: 1,
         static_shared: 0,
         uses_waves: false,
         panics: &[],

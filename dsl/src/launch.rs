@@ -3,16 +3,16 @@
 //! Nothing here allocates unless it fails: the driver gets pointers into the caller's arguments.
 #![allow(unsafe_code)]
 
+use crate::argument::Region;
 use crate::copy::ByValue;
-use crate::device_buffer::Region;
 use crate::driver::Launch;
 use crate::error::fail;
 use crate::gpu::sampler::Handle;
 use crate::kernel::{Param, ParamKind};
-use crate::{BufferArg, Device, Grid, Kernel, Queue, Result};
+use crate::session::{Lane, State, Use};
+use crate::{BufferArg, BufferArgMut, Device, Extent, Grid, Kernel, Queue, Result};
 use crate::{ImageArg, SamplerRef};
 use std::ffi::c_void;
-use std::fmt;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -39,7 +39,7 @@ pub struct Arg<'a>(Argument<'a>);
 enum Argument<'a> {
     Value(*const c_void, PhantomData<&'a ()>),
     Buffer { region: Region<'a>, len: u64 },
-    Image(&'a Device, &'a Handle),
+    Image(&'a Device, Handle, Use),
     Shared { len: usize, pieces: [u32; 2] },
 }
 
@@ -60,21 +60,26 @@ impl<'a> Arg<'a> {
 
     /// The same, for a buffer that the kernel can write.
     #[inline]
-    pub fn buffer_mut<T>(buffer: &'a mut impl crate::BufferArgMut<T>) -> Self {
-        Self::buffer(buffer)
+    pub fn buffer_mut<T>(buffer: &'a mut impl BufferArgMut<T>) -> Self {
+        let region = buffer.region_mut();
+        Self(Argument::Buffer { region, len: 0 })
     }
 
     /// For a sampler, which is a [`ParamKind::Value`].
     #[inline]
     pub fn sampler<S>(sampler: &'a SamplerRef<'_, S>) -> Self {
-        Self(Argument::Image(sampler.device, &sampler.handle))
+        Self(Argument::Image(
+            sampler.device,
+            sampler.handle,
+            sampler.image,
+        ))
     }
 
     /// For a writable image, which is a [`ParamKind::Value`].
     #[inline]
     pub fn image<I>(image: &'a (impl ImageArg<I> + ?Sized)) -> Self {
-        let (device, handle) = image.writable();
-        Self(Argument::Image(device, handle))
+        let image = image.writable();
+        Self(Argument::Image(image.device, image.handle, image.image))
     }
 
     /// For [`ParamKind::SharedSlice`].
@@ -82,6 +87,15 @@ impl<'a> Arg<'a> {
     pub fn shared(Shared { len }: Shared) -> Self {
         let pieces = [0; 2];
         Self(Argument::Shared { len, pieces })
+    }
+
+    fn uses(&self) -> impl Iterator<Item = Use> + Clone {
+        let (own, behind) = match &self.0 {
+            Argument::Buffer { region, .. } => (Some(region.used), region.behind),
+            Argument::Image(_, _, used) => (Some(*used), &[][..]),
+            Argument::Value(..) | Argument::Shared { .. } => (None, &[][..]),
+        };
+        own.into_iter().chain(behind.iter().copied())
     }
 }
 
@@ -106,12 +120,16 @@ pub unsafe fn launch<const N: usize>(
         0 => &mut status_only,
         _ => room.as_flattened_mut(),
     };
+    let (device, lane) = queue.place();
     // SAFETY: the caller's promise.
-    unsafe { launch_on(queue.queue_device(), kernel, grid, &mut args, pieces) }
+    unsafe { launch_on(device, lane, kernel, grid, &mut args, pieces) }
 }
 
-unsafe fn launch_on(
+/// # Safety
+/// As for [`launch`]. `pieces` has room for two for each argument, and one more.
+pub(crate) unsafe fn launch_on(
     device: &Device,
+    lane: Lane,
     kernel: &'static Kernel,
     grid: Grid,
     args: &mut [Arg<'_>],
@@ -126,10 +144,64 @@ unsafe fn launch_on(
     let Some(launch) = prepare(device, kernel, grid, args, pieces).map_err(refused)? else {
         return Ok(());
     };
-    let mut session = device.session();
-    let loaded = session.load(kernel).map_err(refused)?;
-    // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare` checked.
-    unsafe { session.launch(loaded, launch) }
+    let session = device.session();
+    let mut state = session.lock();
+    let State {
+        order,
+        kernels,
+        captured,
+    } = &mut *state;
+    let index = (kernels.load(kernel, device.properties())).map_err(refused)?;
+    let loaded = &mut kernels.loaded[index];
+    check_shared(device, loaded.static_shared, launch.dynamic_shared as usize).map_err(refused)?;
+    let mut status = loaded.status_address();
+    launch.pieces[launch.pieces.len() - 1] = (&raw mut status).cast();
+    // SAFETY: a precondition reads only within the kernel's parameters.
+    let is_proved = !kernels.ignores_proofs && loaded.holds(|input| unsafe { launch.read(input) });
+    let function = (loaded.function(&*session.driver, is_proved)).map_err(refused)?;
+    let queued = order.submit(lane, args.iter().flat_map(Arg::uses), |stream| {
+        // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare`
+        // checked, and no other stream is using their memory.
+        unsafe { session.driver.launch(stream, function, launch) }
+    });
+    let mut waits = false;
+    match captured.iter_mut().find(|capture| capture.0 == lane) {
+        Some((_, launched)) => launched.push(index),
+        None => {
+            kernels.launched(index, order.now());
+            // That keeps printed lines in the order of their launches, and is free on an emulator.
+            waits = device.is_emulator() || !kernel.0.prints.is_empty();
+        }
+    }
+    drop(state);
+    let finished = if waits { session.sync(lane) } else { Ok(()) };
+    match queued {
+        Ok(()) => finished,
+        Err(error) => Err(error.after(finished, format_args!("launching `{}`", kernel.name()))),
+    }
+}
+
+impl Device {
+    /// How many blocks of `kernel` one multiprocessor runs at once, by the driver's reckoning, if
+    /// each has `threads` threads and `#[shared]` slices of `shared_bytes` in all.
+    pub fn occupancy(
+        &self,
+        kernel: &'static Kernel,
+        threads: impl Extent,
+        shared_bytes: usize,
+    ) -> Result<usize> {
+        let shape = Grid::new(1, threads).resolve(kernel.0.block, 1)?;
+        let threads = shape.expect("it has a block").threads.iter().product();
+        let kernels = &mut self.session().lock().kernels;
+        let index = kernels.load(kernel, self.properties())?;
+        let (driver, loaded) = (&*self.session().driver, &mut kernels.loaded[index]);
+        check_shared(self, loaded.static_shared, shared_bytes)?;
+        driver.occupancy(
+            loaded.function(driver, false)?,
+            threads,
+            shared_bytes as u32,
+        )
+    }
 }
 
 /// Checks a launch and points `pieces` at its arguments, leaving the last one for the status
@@ -175,17 +247,13 @@ fn prepare<'a>(
                     push(ptr::from_ref(len).cast());
                 }
             }
-            Argument::Image(owner, handle) => {
-                check_owner(
-                    device,
-                    owner,
-                    format_args!("the image for `{}`", param.name),
-                )?;
-                push(ptr::from_ref(*handle).cast());
+            Argument::Image(owner, handle, _) => {
+                device.check_owns(owner, format_args!("the image for `{}`", param.name))?;
+                push(ptr::from_ref(handle).cast());
             }
             Argument::Shared { len, pieces } => {
                 let offset = dynamic_shared
-                    .checked_next_multiple_of(SHARED_ALIGNMENT)
+                    .checked_next_multiple_of(param.align.max(SHARED_ALIGNMENT))
                     .unwrap_or(usize::MAX);
                 dynamic_shared = offset.saturating_add(len.saturating_mul(param.size));
                 // What does not fit 32 bits is refused below.
@@ -196,20 +264,25 @@ fn prepare<'a>(
         }
     }
 
-    let static_shared = (descriptor.static_shared as usize).next_multiple_of(SHARED_ALIGNMENT);
-    let limit = device.max_shared_bytes();
-    if static_shared.saturating_add(dynamic_shared) > limit {
-        fail!(
-            SharedMemory,
-            "a block needs {static_shared} bytes of static and {dynamic_shared} of dynamic shared \
-             memory, and the device's limit is {limit} in all"
-        );
+    if dynamic_shared > device.max_shared_bytes() {
+        check_shared(device, descriptor.static_shared, dynamic_shared)?;
     }
     let wave = match descriptor.uses_waves {
         true => device.target().wave_size(),
         false => 1,
     };
-    Ok(grid.resolve(descriptor.block, wave)?.map(|shape| Launch {
+    let Some(shape) = grid.resolve(descriptor.block, wave)? else {
+        return Ok(None);
+    };
+    if descriptor.cluster > 1 && !shape.blocks[0].is_multiple_of(descriptor.cluster) {
+        fail!(
+            GridSize,
+            "the kernel runs in clusters of {} blocks, but the grid has {} along x",
+            descriptor.cluster,
+            shape.blocks[0]
+        );
+    }
+    Ok(Some(Launch {
         shape,
         dynamic_shared: dynamic_shared as u32,
         pieces: &mut pieces[..=count],
@@ -217,15 +290,14 @@ fn prepare<'a>(
 }
 
 #[inline]
-pub(crate) fn check_owner(device: &Device, owner: &Device, what: fmt::Arguments<'_>) -> Result<()> {
-    if owner != device {
-        let hint = match owner.name() == device.name() {
-            true => " that was opened separately (clone a `Device` to share it)",
-            false => "",
-        };
+fn check_shared(device: &Device, fixed: u32, dynamic: usize) -> Result<()> {
+    let fixed = (fixed as usize).next_multiple_of(SHARED_ALIGNMENT);
+    let limit = device.max_shared_bytes();
+    if fixed.saturating_add(dynamic) > limit {
         fail!(
-            WrongDevice,
-            "{what} belongs to another device, {owner}{hint}"
+            SharedMemory,
+            "a block needs {fixed} bytes of static and {dynamic} of dynamic shared memory, and the \
+             device's limit is {limit} in all"
         );
     }
     Ok(())
@@ -234,11 +306,7 @@ pub(crate) fn check_owner(device: &Device, owner: &Device, what: fmt::Arguments<
 #[inline]
 fn check_buffer(device: &Device, param: &Param, region: &Region<'_>) -> Result<()> {
     let Param { name, size, .. } = *param;
-    check_owner(
-        device,
-        region.device,
-        format_args!("the buffer for `{name}`"),
-    )?;
+    region.check_on(device, format_args!("the buffer for `{name}`"))?;
     if param.kind == ParamKind::Reference && region.bytes != size {
         fail!(
             Length,

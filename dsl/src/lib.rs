@@ -1,7 +1,7 @@
 //! GPU kernels written as ordinary Rust functions.
 //!
 //! `#[kernel]` compiles a function to PTX and AMD machine code during `cargo build`, and gives it
-//! a typed launcher. [`Device`] runs it on a CUDA card, or on an emulator where there is none.
+//! a typed launcher. [`Device`] runs it on a CUDA or HIP card, or else on an emulator.
 //!
 //! ```
 //! use isowave::prelude::*;
@@ -24,6 +24,7 @@
 //! }
 //! ```
 
+mod argument;
 mod confirm;
 mod copy;
 mod device;
@@ -32,19 +33,27 @@ mod driver;
 mod error;
 mod format;
 mod gpu;
+mod graph;
 mod grid;
 mod image;
 mod instance;
+#[cfg(feature = "cudarc")]
+mod interop;
 mod kernel;
 mod launch;
 mod parameter;
+mod pinned;
 mod raw;
 mod session;
-mod status;
+mod stream;
+mod tensor_map;
+mod tuner;
+mod view;
 
+pub use argument::{BufferArg, BufferArgMut};
 pub use copy::DeviceCopy;
-pub use device::{Device, Queue};
-pub use device_buffer::{BufferArg, BufferArgMut, DeviceBuffer};
+pub use device::{Device, Properties};
+pub use device_buffer::DeviceBuffer;
 pub use error::{Error, ErrorKind, Panic, Result};
 #[cfg(feature = "half")]
 pub use gpu::packed;
@@ -56,6 +65,7 @@ pub use gpu::{
     global_idx, grid_dim, sync_shared, sync_threads, thread_idx, wave,
 };
 pub use gpu::{hopper, matrix, pipeline, ptx, target};
+pub use graph::Graph;
 pub use grid::{Dim3, Extent, Grid};
 pub use image::{
     AddressMode, Filter, Image, Image1D, Image2D, Image3D, ImageArg, SamplerBuffer, SamplerRef,
@@ -66,6 +76,11 @@ pub use instance::Instance;
 pub use isowave_macros::{DeviceCopy, device, instantiate, kernel};
 pub use kernel::{Kernel, Target, kernels};
 pub use launch::Shared;
+pub use pinned::PinnedBuffer;
+pub use stream::{Event, Queue, Stream};
+pub use tensor_map::TensorMapBuffer;
+pub use tuner::Tuner;
+pub use view::{BufferView, BufferViewMut};
 
 /// What most programs need: `use isowave::prelude::*;`.
 pub mod prelude {
@@ -92,10 +107,12 @@ pub mod __private {
     pub use crate::format::ValueType;
     pub use crate::gpu::shared;
     pub use crate::instance::constant;
-    pub use crate::kernel::{Descriptor, Param, ParamKind, Registration, Site};
+    pub use crate::kernel::{Descriptor, Level, Param, ParamKind, Proved, Registration, Site};
     pub use crate::launch::{Arg, launch};
     pub use crate::parameter::Parameter;
-    pub use crate::raw::{Foreign, Stats, address, take_executed, time};
+    pub use crate::raw::{
+        Foreign, Stats, address, ignore_proofs, open_emulator, take_executed, time,
+    };
     #[cfg(feature = "half")]
     pub use half;
     pub use inventory;

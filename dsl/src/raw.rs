@@ -1,8 +1,10 @@
-//! Untyped access for the benchmarks: binaries from other compilers, timing and instruction counts.
+//! For the benchmarks, the tests and the fuzzer: binaries from other compilers, timing, instruction
+//! counts, and switches.
 #![allow(unsafe_code)]
 
-use crate::driver::{Function, Launch};
-use crate::{BufferArg, Device, Grid, Result};
+use crate::driver::{Function, Launch, emulator};
+use crate::session::{Lane, Use};
+use crate::{BufferArg, Device, Grid, Result, Target};
 pub use isowave_emu::Stats;
 use std::ffi::c_void;
 use std::time::Duration;
@@ -43,8 +45,11 @@ impl Foreign {
             dynamic_shared,
             pieces: &mut pieces,
         };
-        // SAFETY: the caller's promise.
-        unsafe { self.device.session().launch_function(self.function, launch) }
+        let session = self.device.session();
+        session.submit(Lane::DEFAULT, [Use::EVERYTHING], |stream| {
+            // SAFETY: the caller's promise.
+            unsafe { session.driver.launch(stream, &self.function, launch) }
+        })
     }
 }
 
@@ -53,14 +58,23 @@ pub fn address<T>(buffer: &impl BufferArg<T>) -> u64 {
     buffer.region().address
 }
 
-/// How long the device takes over what `work` queues: by events on a card, by the clock on an
-/// emulator. A device has one stopwatch, so calls must not overlap.
+/// How long the default stream takes over what `work` queues.
 pub fn time(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-    device.session().driver.start_timer()?;
+    let stream = device.default_stream();
+    let start = stream.record()?;
     work()?;
-    let elapsed = device.session().driver.stop_timer()?;
-    device.sync()?;
-    Ok(elapsed)
+    stream.record()?.duration_since(&start)
+}
+
+/// Whether the device runs a kernel's ordinary binary even where its proved one would do.
+pub fn ignore_proofs(device: &Device, ignore: bool) {
+    device.session().lock().kernels.ignores_proofs = ignore;
+}
+
+/// An emulator that lets `adjust` change each launch before it runs.
+pub fn open_emulator(target: Target, adjust: fn(&mut isowave_emu::Launch<'_>)) -> Device {
+    let opened = emulator::open(&target.to_string(), adjust).expect("each target has an emulator");
+    Device::new(format!("emu:{target}"), opened)
 }
 
 /// What an emulator has executed since the last call, or `None` for a card.

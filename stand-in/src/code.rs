@@ -1,4 +1,4 @@
-//! The driver's status codes.
+//! The status codes, which CUDA and HIP number alike.
 
 use std::ffi::CStr;
 
@@ -29,7 +29,9 @@ codes! {
     NOT_INITIALIZED = 3, c"initialization error";
     NO_DEVICE = 100, c"no CUDA-capable device is detected";
     INVALID_DEVICE = 101, c"invalid device ordinal";
+    INVALID_IMAGE = 200, c"device kernel image is invalid";
     INVALID_CONTEXT = 201, c"invalid device context";
+    NO_BINARY_FOR_GPU = 209, c"no kernel image is available for execution on the device";
     INVALID_PTX = 218, c"a PTX JIT compilation failed";
     INVALID_HANDLE = 400, c"invalid resource handle";
     NOT_FOUND = 500, c"named symbol not found";
@@ -40,4 +42,6 @@ codes! {
     MISALIGNED_ADDRESS = 716, c"misaligned address";
     LAUNCH_FAILED = 719, c"unspecified launch failure";
     NOT_SUPPORTED = 801, c"operation not supported";
+    CAPTURE_UNSUPPORTED = 900, c"operation not permitted when stream is capturing";
+    CAPTURE_INVALIDATED = 901, c"operation failed due to a previous error during capture";
 }

@@ -2,13 +2,56 @@
 
 use crate::Live;
 use crate::code::*;
-use crate::context::{Context, DEFAULT_SHARED, MAX_SHARED};
+use crate::context::{Context, DEFAULT_SHARED};
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub const CARDS: usize = 2;
+const CUDA_CARDS: usize = 2;
+/// One of each family, and none the chip that its code is compiled for, but the MI300.
+const CHIPS: [Cow<str>; 3] = [
+    Cow::Borrowed("gfx1101"),
+    Cow::Borrowed("gfx942:sramecc+:xnack-"),
+    Cow::Borrowed("gfx1200"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Vendor {
+    Cuda,
+    Hip,
+}
+
+impl Vendor {
+    pub fn of(function: &str) -> Self {
+        match function.starts_with("hip") {
+            true => Self::Hip,
+            false => Self::Cuda,
+        }
+    }
+
+    pub fn cards(self) -> usize {
+        match self {
+            Self::Cuda => CUDA_CARDS,
+            Self::Hip => CHIPS.len(),
+        }
+    }
+
+    pub fn card(self, device: i32) -> Result<usize> {
+        let index = usize::try_from(device).ok();
+        index
+            .filter(|&index| index < self.cards())
+            .ok_or(INVALID_DEVICE)
+    }
+
+    pub fn max_shared(self) -> u32 {
+        match self {
+            Self::Cuda => 227 * 1024,
+            Self::Hip => 64 * 1024,
+        }
+    }
+}
 
 /// An opaque pointer, to the caller. Zero is null, and no value is used twice.
 pub type Handle = usize;
@@ -20,6 +63,11 @@ pub fn new_handle() -> Handle {
 
 thread_local! {
     static CURRENT: Cell<Handle> = const { Cell::new(0) };
+    static HIP_DEVICE: Cell<usize> = const { Cell::new(0) };
+}
+
+pub fn current_handle() -> Handle {
+    CURRENT.get()
 }
 
 pub struct Driver {
@@ -27,7 +75,10 @@ pub struct Driver {
     pub capability: (i32, i32),
     pub calls: BTreeMap<&'static str, u64>,
     pub faults: BTreeMap<String, Code>,
-    primaries: [Option<Primary>; CARDS],
+    pub chips: [Cow<'static, str>; CHIPS.len()],
+    primaries: [Option<Primary>; CUDA_CARDS],
+    /// HIP makes them when they are first used, and never ends them.
+    hip_contexts: [Option<Context>; CHIPS.len()],
 }
 
 struct Primary {
@@ -42,14 +93,11 @@ pub fn lock() -> MutexGuard<'static, Driver> {
         capability: (9, 0),
         calls: BTreeMap::new(),
         faults: BTreeMap::new(),
-        primaries: [const { None }; CARDS],
+        chips: CHIPS,
+        primaries: [const { None }; CUDA_CARDS],
+        hip_contexts: [const { None }; CHIPS.len()],
     });
     DRIVER.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn card(device: i32) -> Result<usize> {
-    let index = usize::try_from(device).ok();
-    index.filter(|&index| index < CARDS).ok_or(INVALID_DEVICE)
 }
 
 impl Driver {
@@ -58,6 +106,7 @@ impl Driver {
         *self.calls.entry(function).or_default() += 1;
         match self.faults.remove(function) {
             Some(code) => Err(code),
+            None if Vendor::of(function) == Vendor::Hip => Ok(()),
             None if self.initialised || matches!(function, "cuInit" | "cuGetErrorString") => Ok(()),
             None => Err(NOT_INITIALIZED),
         }
@@ -69,26 +118,30 @@ impl Driver {
             1 => 1024,
             8 => DEFAULT_SHARED as i32,
             10 => 32,
+            16 => 132,
+            39 => 2048,
             75 => self.capability.0,
             76 => self.capability.1,
-            97 => MAX_SHARED as i32,
+            97 => Vendor::Cuda.max_shared() as i32,
+            // There are no memory pools.
+            115 => 0,
             _ => return Err(NOT_SUPPORTED),
         })
     }
 
     /// Like the real one, this does not make the context current.
     pub fn retain(&mut self, device: i32) -> Result<Handle> {
-        let primary = self.primaries[card(device)?].get_or_insert_with(|| Primary {
+        let primary = self.primaries[Vendor::Cuda.card(device)?].get_or_insert_with(|| Primary {
             handle: new_handle(),
             retains: 0,
-            context: Context::new(),
+            context: Context::new(Vendor::Cuda),
         });
         primary.retains += 1;
         Ok(primary.handle)
     }
 
     pub fn release(&mut self, device: i32) -> Result {
-        let slot = &mut self.primaries[card(device)?];
+        let slot = &mut self.primaries[Vendor::Cuda.card(device)?];
         slot.as_mut().ok_or(INVALID_CONTEXT)?.retains -= 1;
         slot.take_if(|primary| primary.retains == 0);
         Ok(())
@@ -102,9 +155,21 @@ impl Driver {
         Ok(())
     }
 
+    pub fn set_hip_device(&mut self, device: i32) -> Result {
+        HIP_DEVICE.set(Vendor::Hip.card(device)?);
+        Ok(())
+    }
+
+    pub fn current_chip(&self) -> &str {
+        &self.chips[HIP_DEVICE.get()]
+    }
+
     /// The calling thread's context, if no kernel has faulted in it.
-    pub fn current(&mut self) -> Result<&mut Context> {
+    pub fn current(&mut self, vendor: Vendor) -> Result<&mut Context> {
         let context = match CURRENT.get() {
+            _ if vendor == Vendor::Hip => {
+                self.hip_contexts[HIP_DEVICE.get()].get_or_insert_with(|| Context::new(vendor))
+            }
             0 => return Err(INVALID_CONTEXT),
             handle => self.find(handle).ok_or(CONTEXT_IS_DESTROYED)?,
         };
@@ -122,6 +187,9 @@ impl Driver {
         for primary in self.primaries.iter().flatten() {
             live.context_retains += primary.retains;
             primary.context.count(&mut live);
+        }
+        for context in self.hip_contexts.iter().flatten() {
+            context.count(&mut live);
         }
         live
     }

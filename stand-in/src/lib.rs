@@ -1,11 +1,11 @@
-//! A stand-in for the CUDA driver library, backed by the PTX emulator, for tests on Linux.
+//! A stand-in for the CUDA driver and the HIP runtime, backed by the emulators, for tests on Linux.
 //!
-//! It offers two cards with an H100's limits, and refuses what the real driver refuses. Where the
-//! real one promises little, it gives least: new memory holds rubbish, work runs only when somebody
-//! waits for it, and freeing does not wait.
+//! It offers two NVIDIA cards with an H100's limits, and an AMD card of each family, and refuses
+//! what the real libraries refuse. Where they promise little, it gives least: new memory holds
+//! rubbish, work runs only when somebody waits for it, and freeing does not wait.
 //!
 //! The crate is built twice over. The shared library is the driver; the Rust library loads it with
-//! [`install`], and controls it.
+//! [`install`], and controls it. `isowave-stand-in-hip` is the shared library under HIP's name.
 #![allow(unsafe_code)]
 
 mod arrays;
@@ -13,18 +13,28 @@ mod code;
 mod context;
 mod driver;
 mod exports;
+mod streams;
 
 use libloading::Library;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{CString, c_char};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// The shared library that cargo built along with the running test or program.
 ///
 /// Another process uses it as its driver if a copy named `libcuda.so` is on `LD_LIBRARY_PATH`.
 pub fn library_path() -> PathBuf {
-    let name = format!("{DLL_PREFIX}isowave_stand_in{DLL_SUFFIX}");
+    built_library("isowave_stand_in")
+}
+
+/// The same, to be named `libamdhip64.so`. The caller must depend on `isowave-stand-in-hip`.
+pub fn hip_library_path() -> PathBuf {
+    built_library("isowave_stand_in_hip")
+}
+
+fn built_library(name: &str) -> PathBuf {
+    let name = format!("{DLL_PREFIX}{name}{DLL_SUFFIX}");
     let program = std::env::current_exe().expect("the program has a path");
     let folders = program.ancestors().skip(1).take(2);
     let mut paths =
@@ -37,9 +47,13 @@ pub fn library_path() -> PathBuf {
 /// Makes the stand-in this process's CUDA driver. Call it before anything opens a CUDA device.
 pub fn install() -> &'static StandIn {
     static INSTALLED: OnceLock<StandIn> = OnceLock::new();
-    // SAFETY: the library is this crate, which has no initialisers.
-    let load = || unsafe { Library::new(library_path().as_os_str()) };
-    INSTALLED.get_or_init(|| StandIn(load().expect("the stand-in loads")))
+    INSTALLED.get_or_init(|| StandIn::load(&library_path()))
+}
+
+/// The same for HIP, whose stand-in has its own state and controls.
+pub fn install_hip() -> &'static StandIn {
+    static INSTALLED: OnceLock<StandIn> = OnceLock::new();
+    INSTALLED.get_or_init(|| StandIn::load(&hip_library_path()))
 }
 
 /// The controls of the installed stand-in. They act on the whole process.
@@ -50,14 +64,34 @@ pub struct StandIn(Library);
 #[repr(C)]
 pub struct Live {
     pub context_retains: usize,
+    /// On the device, and pinned.
     pub allocations: usize,
     pub modules: usize,
+    pub streams: usize,
     pub events: usize,
+    pub graphs: usize,
     /// Arrays, and texture and surface objects.
     pub images: usize,
 }
 
 impl StandIn {
+    fn load(path: &Path) -> Self {
+        // SAFETY: the library is this crate, which has no initialisers.
+        Self(unsafe { Library::new(path.as_os_str()) }.expect("the stand-in loads"))
+    }
+
+    /// Changes the chip of a HIP card.
+    pub fn set_chip(&self, card: usize, chip: &str) {
+        let chip = CString::new(chip).expect("a name has no NUL");
+        // SAFETY: that is the export's signature, and the name ends in a NUL.
+        unsafe {
+            self.export::<unsafe extern "C" fn(usize, *const c_char)>("stand_in_set_chip")(
+                card,
+                chip.as_ptr(),
+            );
+        }
+    }
+
     /// Makes the next call of the driver function `function` do nothing and return `code`.
     pub fn fail_next(&self, function: &str, code: u32) {
         let function = CString::new(function).expect("a name has no NUL");
@@ -81,13 +115,13 @@ impl StandIn {
         }
     }
 
-    /// Changes the compute capability that the cards report.
+    /// Changes the compute capability that the CUDA cards report.
     pub fn set_capability(&self, major: i32, minor: i32) {
         // SAFETY: that is the export's signature.
         unsafe { self.export::<extern "C" fn(i32, i32)>("stand_in_set_capability")(major, minor) }
     }
 
-    /// The handles in use, over both cards.
+    /// The handles in use, over all cards.
     pub fn live(&self) -> Live {
         // SAFETY: that is the export's signature.
         unsafe { self.export::<extern "C" fn() -> Live>("stand_in_live")() }

@@ -22,13 +22,16 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn texel_bytes(&self) -> usize {
-        let bytes = match self.channel {
+    pub fn channel_bytes(&self) -> usize {
+        match self.channel {
             Channel::F32 => 4,
             Channel::F16 => 2,
             Channel::Unorm8 => 1,
-        };
-        bytes * usize::from(self.channels)
+        }
+    }
+
+    pub fn texel_bytes(&self) -> usize {
+        self.channel_bytes() * usize::from(self.channels)
     }
 
     pub fn level_size(&self, level: u32) -> [usize; 3] {
@@ -55,20 +58,21 @@ pub(crate) enum Access {
     Store,
 }
 
-/// On the host, a level is exactly its texels, x fastest, with no gaps.
-pub(crate) trait Images {
-    /// Gives the image's id. Its texels hold any bytes.
-    fn create_image(&mut self, layout: &Layout) -> Result<u64>;
+/// On the host, a level is exactly its texels, x fastest, with no gaps. Copies go after the work
+/// of the default stream, and are complete when they return.
+pub(crate) trait Images: Send + Sync {
+    /// Gives the image's id, which no buffer contains as an address. Its texels hold any bytes.
+    fn create_image(&self, layout: &Layout) -> Result<u64>;
 
-    /// The device must be idle, and the image's handles destroyed.
-    fn destroy_image(&mut self, image: &Storage) -> Result<()>;
+    /// No queued work may use the image, and its handles must be destroyed.
+    fn destroy_image(&self, image: &Storage) -> Result<()>;
 
-    fn write_level(&mut self, image: &Storage, level: u32, texels: &[u8]) -> Result<()>;
+    fn write_level(&self, image: &Storage, level: u32, texels: &[u8]) -> Result<()>;
 
-    fn read_level(&mut self, image: &Storage, level: u32, texels: &mut [u8]) -> Result<()>;
+    fn read_level(&self, image: &Storage, level: u32, texels: &mut [u8]) -> Result<()>;
 
-    fn create_handle(&mut self, image: &Storage, access: Access) -> Result<u64>;
+    fn create_handle(&self, image: &Storage, access: Access) -> Result<u64>;
 
-    /// The device must be idle.
-    fn destroy_handle(&mut self, handle: u64, access: Access) -> Result<()>;
+    /// No queued work may use the handle.
+    fn destroy_handle(&self, handle: u64, access: Access) -> Result<()>;
 }

@@ -2,7 +2,7 @@
 
 use crate::assert_fails;
 use isowave::prelude::*;
-use isowave::{Error, ErrorKind, Kernel};
+use isowave::{Error, ErrorKind, Event, Graph, Kernel, PinnedBuffer, Stream};
 use std::sync::atomic::Ordering::Relaxed;
 
 #[kernel(block = (8, 4))]
@@ -29,8 +29,8 @@ fn kernels_are_listed_with_their_binaries() {
 
 #[test]
 fn an_unknown_name_lists_the_known_ones() {
-    for name in ["", "cuda", "cuda:-1", "cuda:x", "emu", "emu:sm_90", "hip:0"] {
-        let known = "cuda:0 (or another card's number), emu:ptx, emu:gfx1100";
+    for name in ["", "cuda", "cuda:-1", "cuda:x", "emu", "hip", "emu:sm_70"] {
+        let known = "hip:0 (or another card's number), emu:ptx, emu:gfx1100, emu:gfx942";
         assert_fails(Device::open(name), ErrorKind::NoDevice, known);
     }
 }
@@ -39,6 +39,7 @@ fn an_unknown_name_lists_the_known_ones() {
 fn handles_cross_threads() {
     fn shareable<T: Send + Sync + 'static>() {}
     shareable::<(Device, DeviceBuffer<f32>, Error, Kernel, Grid)>();
+    shareable::<(Stream, Event, Graph, PinnedBuffer<f32>)>();
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The runtime through its public API, with compiled kernels.
 //!
 //! Each test runs on the device that `ISOWAVE_DEVICE` names, or else on every emulator and on the
-//! stand-in CUDA driver.
+//! stand-ins for CUDA and HIP.
 
 mod buffers;
 mod host;
@@ -10,6 +10,9 @@ mod launches;
 mod panics;
 mod parameters;
 mod printing;
+mod streams;
+mod tuning;
+mod views;
 
 use isowave::{Device, ErrorKind, Result, Target};
 
@@ -21,7 +24,8 @@ fn on_each_device(test: impl Fn(&Device) -> Result<()>) {
         #[cfg(target_os = "linux")]
         {
             isowave_stand_in::install();
-            names.push("cuda:0".to_owned());
+            isowave_stand_in::install_hip();
+            names.extend(["cuda:0", "hip:0", "hip:1", "hip:2"].map(String::from));
         }
     }
     for name in names {

@@ -1,104 +1,198 @@
-//! The emulators as devices. A launch runs to its end before it returns.
+//! The emulators as devices. Work runs to its end before the call returns, so every stream is idle.
 
-mod image;
-mod rdna;
+mod textures;
 
-use super::{Driver, Function, Launch, Properties};
+use super::image::Images;
+use super::linear::Linear;
+use super::{Driver, Function, Kind, Launch, Opened, Raw, Transfer};
+use crate::device_buffer::ALIGNMENT;
 use crate::error::fail;
-use crate::{Error, ErrorKind, Result, Target};
+use crate::grid::Shape;
+use crate::{Error, ErrorKind, Properties, Result, Target};
 use isowave_emu::{Kernel, Memory, Module, Stats};
+use std::alloc::{self, Layout};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use textures::Textures;
 
 const CAPACITY: u64 = 8 << 30;
 const STAGING_BYTES: usize = 64 * 1024;
 
+/// Changes a launch before it runs.
+type Adjust = fn(&mut isowave_emu::Launch<'_>);
+
 struct Emulator {
-    target: Target,
+    adjust: Adjust,
+    sm: Option<u32>,
     memory: Memory,
-    kernels: Vec<Kernel>,
-    /// Holds a launch's parameters, or part of a copy.
-    staging: Vec<u8>,
-    executed: Stats,
-    timer: Instant,
+    state: Mutex<State>,
 }
 
-pub(crate) fn open(target: Target) -> (Box<dyn Driver>, Properties) {
-    // The limits are those of an H100 and of a Radeon RX 7900.
-    let (model, max_shared_bytes) = match target {
-        Target::Ptx => ("PTX emulator", 227 * 1024),
-        Target::Gfx1100 => ("gfx1100 emulator", 64 * 1024),
-        Target::Gfx942 => ("gfx942 emulator", 64 * 1024),
-        Target::Gfx1201 => ("gfx1201 emulator", 64 * 1024),
+#[derive(Default)]
+struct State {
+    kernels: Vec<Kernel>,
+    last_handle: usize,
+    events: HashMap<Raw, Instant>,
+    /// By the stream that is capturing one, and later by a handle of its own.
+    graphs: HashMap<Raw, Vec<Work>>,
+    executed: Stats,
+}
+
+#[derive(Clone)]
+enum Work {
+    Launch(Kernel, Shape, u32, Vec<u8>),
+    Copy { from: u64, to: u64, bytes: usize },
+}
+
+/// The NVIDIA cards that can be emulated, with the KiB of shared memory that a block has on each.
+pub(crate) const CARDS: [(u32, usize); 4] = [(75, 64), (80, 163), (89, 99), (90, 227)];
+
+/// The emulator of a target such as `gfx942`, or of an NVIDIA card such as `sm_80`.
+pub(crate) fn open(name: &str, adjust: Adjust) -> Option<Opened> {
+    let name = if name == "ptx" { "sm_90" } else { name };
+    let card = CARDS.iter().find(|card| name == format!("sm_{}", card.0));
+    let (target, model, shared_kib) = match card {
+        Some(card) => (Target::Ptx, "PTX emulator".to_owned(), card.1),
+        None => {
+            let target = *Target::ALL
+                .iter()
+                .find(|target| target.to_string() == name)?;
+            (target, format!("{name} emulator"), 64)
+        }
     };
-    let driver = Emulator {
-        target,
+    let emulator = Arc::new(Emulator {
+        adjust,
+        sm: card.map(|card| card.0),
         memory: Memory::new(CAPACITY),
-        kernels: Vec::new(),
-        staging: vec![0; STAGING_BYTES],
-        executed: Stats::default(),
-        timer: Instant::now(),
+        state: Mutex::default(),
+    });
+    let driver: Arc<dyn Driver> = emulator.clone();
+    let texels = Linear {
+        driver: driver.clone(),
+        target,
+    };
+    let images: Box<dyn Images> = match target {
+        Target::Ptx => Box::new(Textures { emulator, texels }),
+        _ => Box::new(texels),
     };
     let properties = Properties {
-        model: model.to_owned(),
+        model,
+        architecture: name.to_owned(),
+        sm: card.map(|card| card.0),
         target,
-        emulated: true,
-        max_shared_bytes,
+        is_emulator: true,
+        memory_bytes: CAPACITY as usize,
+        multiprocessors: std::thread::available_parallelism().map_or(1, usize::from),
+        max_threads_per_multiprocessor: 1024,
+        max_shared_bytes: shared_kib * 1024,
     };
-    (Box::new(driver), properties)
+    Some(Opened {
+        driver,
+        images,
+        properties,
+    })
+}
+
+impl Emulator {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn new_handle(&self) -> Raw {
+        let mut state = self.state();
+        state.last_handle += 1;
+        Raw(state.last_handle)
+    }
+
+    fn submit(&self, stream: Raw, work: Work) -> Result<()> {
+        if let Some(graph) = self.state().graphs.get_mut(&stream) {
+            graph.push(work);
+            return Ok(());
+        }
+        self.run(&work)
+    }
+
+    fn run(&self, work: &Work) -> Result<()> {
+        match *work {
+            Work::Launch(ref kernel, shape, shared, ref params) => {
+                let mut launch = isowave_emu::Launch::new(shape.blocks, shape.threads, params)
+                    .with_shared(shared);
+                launch.check_uniformity = true;
+                launch.compute_level = self.sm.unwrap_or(launch.compute_level);
+                (self.adjust)(&mut launch);
+                let executed = kernel.launch(&self.memory, &launch).map_err(error)?;
+                self.state().executed += executed;
+                Ok(())
+            }
+            Work::Copy { from, to, bytes } => in_parts(bytes, |offset, part| {
+                self.memory.read(from + offset as u64, part)?;
+                self.memory.write(to + offset as u64, part)
+            }),
+        }
+    }
 }
 
 impl Driver for Emulator {
-    fn allocate(&mut self, bytes: usize) -> Result<u64> {
+    fn allocate(&self, bytes: usize) -> Result<u64> {
         self.memory.allocate(bytes).map_err(error)
     }
 
-    fn free(&mut self, address: u64) -> Result<()> {
+    fn free(&self, address: u64) -> Result<()> {
         self.memory.free(address).map_err(error)
     }
 
-    fn zero(&mut self, address: u64, bytes: usize) -> Result<()> {
-        self.staging[..bytes.min(STAGING_BYTES)].fill(0);
-        for (offset, len) in parts(bytes) {
-            let zeros = &self.staging[..len];
-            (self.memory.write(address + offset as u64, zeros)).map_err(error)?;
+    fn allocate_pinned(&self, bytes: usize) -> Result<*mut u8> {
+        // SAFETY: the size is not zero.
+        let host = unsafe { alloc::alloc(pinned_layout(bytes)?) };
+        if host.is_null() {
+            fail!(OutOfMemory, "the host is out of memory");
         }
+        Ok(host)
+    }
+
+    unsafe fn free_pinned(&self, host: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { alloc::dealloc(host, pinned_layout(bytes)?) };
         Ok(())
     }
 
-    unsafe fn write(&mut self, address: u64, host: *const u8, bytes: usize) -> Result<()> {
-        for (offset, len) in parts(bytes) {
-            let part = &mut self.staging[..len];
-            // SAFETY: the part lies within the caller's bytes.
-            unsafe { copy_frozen(host.add(offset), part) };
-            (self.memory.write(address + offset as u64, part)).map_err(error)?;
-        }
-        Ok(())
+    fn zero(&self, _: Raw, address: u64, bytes: usize) -> Result<()> {
+        in_parts(bytes, |offset, zeros| {
+            self.memory.write(address + offset as u64, zeros)
+        })
     }
 
-    unsafe fn read(&mut self, address: u64, host: *mut u8, bytes: usize) -> Result<()> {
-        for (offset, len) in parts(bytes) {
-            let part = &mut self.staging[..len];
-            (self.memory.read(address + offset as u64, part)).map_err(error)?;
-            // SAFETY: the part lies within the caller's bytes.
-            unsafe {
-                host.add(offset)
-                    .copy_from_nonoverlapping(part.as_ptr(), len)
-            };
+    unsafe fn copy(&self, stream: Raw, transfer: Transfer, bytes: usize) -> Result<()> {
+        match transfer {
+            Transfer::ToDevice { from, to } => in_parts(bytes, |offset, part| {
+                // SAFETY: the part lies within the caller's bytes.
+                unsafe { copy_frozen(from.add(offset), part) };
+                self.memory.write(to + offset as u64, part)
+            }),
+            Transfer::ToHost { from, to } => in_parts(bytes, |offset, part| {
+                self.memory.read(from + offset as u64, part)?;
+                // SAFETY: the part lies within the caller's bytes.
+                unsafe { (to.add(offset)).copy_from_nonoverlapping(part.as_ptr(), part.len()) };
+                Ok(())
+            }),
+            Transfer::OnDevice { from, to } => self.submit(stream, Work::Copy { from, to, bytes }),
         }
-        Ok(())
     }
 
-    fn load(&mut self, binary: &[u8], entry: &str) -> Result<Function> {
+    fn load(&self, binary: &[u8], entry: &str) -> Result<Function> {
         let module = Module::load(binary).map_err(error)?;
-        let kernel = module.kernel(entry).map_err(error)?;
-        let room = self.staging.len().max(kernel.params_size());
-        self.staging.resize(room, 0);
-        self.kernels.push(kernel.clone());
-        Ok(Function(self.kernels.len() - 1))
+        let kernel = module.kernel(entry).map_err(error)?.clone();
+        let kernels = &mut self.state().kernels;
+        kernels.push(kernel);
+        Ok(Function {
+            raw: Raw(kernels.len() - 1),
+            shared_limit: u32::MAX.into(),
+        })
     }
 
-    unsafe fn launch(&mut self, function: Function, launch: Launch<'_>) -> Result<()> {
-        let kernel = &self.kernels[function.0];
+    unsafe fn launch(&self, stream: Raw, function: &Function, launch: Launch<'_>) -> Result<()> {
+        let kernel = self.state().kernels[function.raw.0].clone();
         let (declared, given) = (kernel.params().len(), launch.pieces.len());
         if declared != given {
             fail!(
@@ -106,45 +200,100 @@ impl Driver for Emulator {
                 "the binary has {declared} parameters, but {given} were passed"
             );
         }
-        let params = &mut self.staging[..kernel.params_size()];
+        let mut params = vec![0; kernel.params_size()];
         for (param, piece) in kernel.params().iter().zip(launch.pieces) {
             // SAFETY: the caller promises that each piece has its parameter's size.
             unsafe { copy_frozen(piece.cast(), &mut params[param.offset..][..param.size]) };
         }
-        let shape = launch.shape;
-        let mut launch = isowave_emu::Launch::new(shape.blocks, shape.threads, params)
-            .with_shared(launch.dynamic_shared);
-        launch.check_uniformity = true;
-        self.executed += kernel.launch(&self.memory, &launch).map_err(error)?;
+        let work = Work::Launch(kernel, launch.shape, launch.dynamic_shared, params);
+        self.submit(stream, work)
+    }
+
+    /// Each of the host's cores runs one block at a time.
+    fn occupancy(&self, _: &Function, _: u32, _: u32) -> Result<usize> {
+        Ok(1)
+    }
+
+    fn create_stream(&self) -> Result<Raw> {
+        Ok(self.new_handle())
+    }
+
+    fn create_event(&self, _: bool) -> Result<Raw> {
+        Ok(self.new_handle())
+    }
+
+    fn destroy(&self, kind: Kind, raw: Raw) -> Result<()> {
+        match kind {
+            Kind::Event => drop(self.state().events.remove(&raw)),
+            Kind::Stream | Kind::Graph => drop(self.state().graphs.remove(&raw)),
+        }
         Ok(())
     }
 
-    fn is_synchronous(&self) -> bool {
-        true
-    }
-
-    fn wait(&mut self) -> Result<()> {
+    fn wait(&self, _: Raw) -> Result<()> {
         Ok(())
     }
 
-    fn start_timer(&mut self) -> Result<()> {
-        self.timer = Instant::now();
+    fn record(&self, event: Raw, _: Raw) -> Result<()> {
+        self.state().events.insert(event, Instant::now());
         Ok(())
     }
 
-    fn stop_timer(&mut self) -> Result<Duration> {
-        Ok(self.timer.elapsed())
+    fn follow(&self, _: Raw, _: Raw) -> Result<()> {
+        Ok(())
     }
 
-    fn take_executed(&mut self) -> Option<Stats> {
-        Some(std::mem::take(&mut self.executed))
+    fn wait_for_event(&self, _: Raw) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_reached(&self, _: Raw) -> Result<bool> {
+        Ok(true)
+    }
+
+    fn elapsed(&self, start: Raw, end: Raw) -> Result<Duration> {
+        let events = &self.state().events;
+        Ok(events[&end].saturating_duration_since(events[&start]))
+    }
+
+    fn begin_capture(&self, stream: Raw) -> Result<()> {
+        self.state().graphs.insert(stream, Vec::new());
+        Ok(())
+    }
+
+    fn end_capture(&self, stream: Raw) -> Result<Raw> {
+        let graph = self.new_handle();
+        let graphs = &mut self.state().graphs;
+        let work = graphs.remove(&stream).unwrap_or_default();
+        graphs.insert(graph, work);
+        Ok(graph)
+    }
+
+    unsafe fn launch_graph(&self, _: Raw, graph: Raw) -> Result<()> {
+        let work = self.state().graphs[&graph].clone();
+        work.iter().try_for_each(|work| self.run(work))
+    }
+
+    fn take_executed(&self) -> Option<Stats> {
+        Some(std::mem::take(&mut self.state().executed))
     }
 }
 
-/// The offset and length of each part of a copy through the staging area.
-fn parts(bytes: usize) -> impl Iterator<Item = (usize, usize)> {
-    let offsets = (0..bytes).step_by(STAGING_BYTES);
-    offsets.map(move |offset| (offset, STAGING_BYTES.min(bytes - offset)))
+fn pinned_layout(bytes: usize) -> Result<Layout> {
+    Layout::from_size_align(bytes, ALIGNMENT)
+        .map_err(|reason| Error::new(ErrorKind::OutOfMemory, reason))
+}
+
+/// Gives `step` the offset of each part of a copy, and room for it that starts as zeros.
+fn in_parts(
+    bytes: usize,
+    mut step: impl FnMut(usize, &mut [u8]) -> isowave_emu::Result<()>,
+) -> Result<()> {
+    let mut staging = vec![0; bytes.min(STAGING_BYTES)];
+    let mut offsets = (0..bytes).step_by(STAGING_BYTES);
+    let copied = offsets
+        .try_for_each(|offset| step(offset, &mut staging[..STAGING_BYTES.min(bytes - offset)]));
+    copied.map_err(error)
 }
 
 /// Copies bytes that may include padding, and leaves every one of them initialised.

@@ -24,9 +24,13 @@ fn misuse_is_refused() {
 
             assert_eq!(cuMemAlloc_v2(&mut y, 0), CUDA_ERROR_INVALID_VALUE);
             assert_eq!(cuMemAlloc_v2(&mut y, 4), CUDA_SUCCESS);
-            assert_eq!(cuMemsetD8_v2(y, 0, 5), CUDA_ERROR_INVALID_VALUE);
+            assert_eq!(
+                cuMemsetD8Async(y, 0, 5, null_mut()),
+                CUDA_ERROR_INVALID_VALUE
+            );
             assert_eq!(cuMemFree_v2(y + 1), CUDA_ERROR_INVALID_VALUE);
-            assert_eq!(cuMemcpyDtoH_v2((&raw mut word).cast(), y, 4), CUDA_SUCCESS);
+            let copied = cuMemcpyDtoHAsync_v2((&raw mut word).cast(), y, 4, null_mut());
+            assert_eq!(copied, CUDA_SUCCESS);
             assert_ne!(word, 0);
 
             let image = ptx.as_ptr().cast();
@@ -68,6 +72,33 @@ fn misuse_is_refused() {
 
             assert_eq!(cuDevicePrimaryCtxRelease_v2(0), CUDA_SUCCESS);
             assert_eq!(cuMemAlloc_v2(&mut 0, 4), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn streams_that_are_not_ordered_run_out_of_order() {
+    with_stand_in(|_| {
+        let (mut context, mut early, mut late) = (null_mut(), null_mut(), null_mut());
+        let (mut event, mut y, mut byte) = (null_mut(), 0, 0u8);
+        // SAFETY: every pointer is to a live local of the right type.
+        unsafe {
+            cuInit(0);
+            cuDevicePrimaryCtxRetain(&mut context, 0);
+            cuCtxSetCurrent(context);
+            cuStreamCreate(&mut early, 1);
+            cuStreamCreate(&mut late, 1);
+            cuEventCreate(&mut event, 0);
+            cuMemAlloc_v2(&mut y, 1);
+            cuMemsetD8Async(y, 7, 1, early);
+            cuEventRecord(event, early);
+            cuMemsetD8Async(y, 8, 1, early);
+            cuMemcpyDtoHAsync_v2((&raw mut byte).cast(), y, 1, late);
+            assert_eq!(byte, 0xa5);
+            cuStreamWaitEvent(late, event, 0);
+            cuMemcpyDtoHAsync_v2((&raw mut byte).cast(), y, 1, late);
+            assert_eq!(byte, 7);
         }
         Ok(())
     });

@@ -1,9 +1,30 @@
-//! Kernels and launchers written from docs/abi.md, without the compiler.
+//! Kernels and launchers written from docs/abi.md, without the compiler, and some for all targets.
 
 use isowave::__private::{Arg, Descriptor, Param, ParamKind, Site, ValueType, launch};
-use isowave::{Device, DeviceBuffer, Grid, Kernel, Result, Shared, Target};
+use isowave::prelude::*;
+use isowave::{Kernel, Result};
 
 const PTX: &[(Target, &[u8])] = &[(Target::Ptx, include_bytes!("kernels.ptx"))];
+
+#[kernel]
+pub fn increase(n: u32, y: &mut [u32]) {
+    y[global_idx().x] += n;
+}
+
+#[kernel]
+pub fn accumulate(x: &[u32], y: &mut [u32]) {
+    y[global_idx().x] += x[global_idx().x];
+}
+
+#[kernel]
+pub fn paint(value: f32, image: ImageMut1D<f32>) {
+    image.store(0, value);
+}
+
+#[kernel]
+pub fn first_texel(images: &[Sampler1D<f32>], y: &mut f32) {
+    *y = images[0].load(0);
+}
 
 const fn word(name: &'static str, kind: ParamKind) -> Param {
     Param {
@@ -49,7 +70,7 @@ pub fn add(
     n: u32,
     y: &mut DeviceBuffer<u32>,
 ) -> Result<()> {
-    let args = [Arg::value(&n), Arg::buffer(y)];
+    let args = [Arg::value(&n), Arg::buffer_mut(y)];
     // SAFETY: the arguments match, and the stand-in catches a wild access.
     unsafe { launch(kernel, device, Grid::new(1, threads), args) }
 }
@@ -65,7 +86,7 @@ pub fn last_shared(device: &Device, shared: Shared, y: &mut DeviceBuffer<u32>) -
         ],
         ..Descriptor::EMPTY
     });
-    let args = [Arg::shared(shared), Arg::buffer(y)];
+    let args = [Arg::shared(shared), Arg::buffer_mut(y)];
     // SAFETY: the arguments match.
     unsafe { launch(&KERNEL, device, Grid::new(1, 1), args) }
 }

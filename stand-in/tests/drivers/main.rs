@@ -1,11 +1,16 @@
-//! The runtime's CUDA path against the stand-in, with kernels written in PTX.
+//! The runtime's CUDA and HIP paths against the stand-ins.
 //!
 //! A driver's state belongs to its process, so each test runs in a child of its own.
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code)]
 
+mod faults;
+mod hip;
+mod interop;
 mod kernels;
+mod levels;
 mod opening;
+mod ordering;
 mod strictness;
 mod work;
 
@@ -34,6 +39,14 @@ fn in_child(variables: &[(&str, &str)], body: impl FnOnce() -> Result<()>) {
 
 fn with_stand_in(body: impl FnOnce(&isowave_stand_in::StandIn) -> Result<()>) {
     in_child(&[], || body(isowave_stand_in::install()));
+}
+
+/// Gives `body` each stand-in, and the name of its first card.
+fn with_each_vendor(body: impl Fn(&isowave_stand_in::StandIn, &str) -> Result<()>) {
+    in_child(&[], || {
+        body(isowave_stand_in::install(), "cuda:0")?;
+        body(isowave_stand_in::install_hip(), "hip:0")
+    });
 }
 
 #[track_caller]

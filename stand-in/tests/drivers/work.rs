@@ -1,7 +1,7 @@
 //! What only shows with an asynchronous driver, or by watching its calls.
 
-use crate::kernels::{CHECKED, MALFORMED, UNCHECKED, add, last_shared};
-use crate::{assert_fails, with_stand_in};
+use crate::kernels::{CHECKED, MALFORMED, UNCHECKED, add, increase, last_shared};
+use crate::{assert_fails, with_each_vendor, with_stand_in};
 use cudarc::driver::sys::CUresult;
 use isowave::__private::{Foreign, address, time};
 use isowave::{AddressMode, Device, ErrorKind, Filter, Grid, Result, Shared};
@@ -11,6 +11,7 @@ use std::thread;
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
 }
 
 /// It does not see the stand-in's allocations, since a shared library has its own allocator.
@@ -23,11 +24,13 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -43,7 +46,11 @@ fn a_launch_neither_allocates_nor_waits() {
         add(&UNCHECKED, &device, 2, 1, &mut y)?;
         device.sync()?;
         let activity = || {
-            let functions = ["cuStreamSynchronize", "cuMemcpyHtoD_v2", "cuMemcpyDtoH_v2"];
+            let functions = [
+                "cuStreamSynchronize",
+                "cuMemcpyHtoDAsync_v2",
+                "cuMemcpyDtoHAsync_v2",
+            ];
             functions.map(|function| driver.calls(function))
         };
         let (calls, allocations) = (activity(), ALLOCATIONS.get());
@@ -61,6 +68,26 @@ fn a_launch_neither_allocates_nor_waits() {
 }
 
 #[test]
+fn nor_does_one_that_must_follow_another_stream() {
+    with_each_vendor(|_, card| {
+        let device = Device::open(card)?;
+        let (streams, mut y) = ([device.stream()?, device.stream()?], device.zeros(200)?);
+        let mut round = |len| -> Result<()> {
+            for stream in &streams {
+                increase::launch(stream, Grid::new(1, 1), 1, &mut y.slice_mut(..len)?)?;
+            }
+            Ok(())
+        };
+        round(1)?;
+        let allocations = ALLOCATIONS.get();
+        (2..=200).try_for_each(round)?;
+        assert_eq!(ALLOCATIONS.get(), allocations);
+        assert_eq!(y.to_vec()?[0], 400);
+        Ok(())
+    });
+}
+
+#[test]
 fn only_a_kernel_that_can_panic_has_its_status_read() {
     with_stand_in(|driver| {
         let device = Device::best()?;
@@ -69,7 +96,7 @@ fn only_a_kernel_that_can_panic_has_its_status_read() {
             add(kernel, &device, 1, 1, &mut y)?;
             add(kernel, &device, 1, 1, &mut y)?;
             device.sync()?;
-            assert_eq!(driver.calls("cuMemcpyDtoH_v2"), reads);
+            assert_eq!(driver.calls("cuMemcpyDtoHAsync_v2"), reads);
         }
         Ok(())
     });
@@ -179,60 +206,30 @@ fn a_load_error_carries_the_jit_log() {
 }
 
 #[test]
-fn every_failed_call_is_reported_and_survived() {
-    with_stand_in(|driver| {
-        let round = |device: &Device| -> Result<Vec<u32>> {
-            let mut y = device.upload(&[1, 2])?;
-            add(&CHECKED, device, 2, 5, &mut y)?;
-            last_shared(device, Shared::len(20_000), &mut device.zeros(1)?)?;
-            y.to_vec()
-        };
-        for function in [
-            "cuCtxSetCurrent",
-            "cuMemAlloc_v2",
-            "cuMemFree_v2",
-            "cuMemsetD8_v2",
-            "cuMemcpyHtoD_v2",
-            "cuMemcpyDtoH_v2",
-            "cuModuleLoadDataEx",
-            "cuModuleGetFunction",
-            "cuFuncGetAttribute",
-            "cuFuncSetAttribute",
-            "cuLaunchKernel",
-            "cuStreamSynchronize",
-        ] {
-            let device = Device::best()?;
-            driver.fail_next(function, CUresult::CUDA_ERROR_UNKNOWN as u32);
-            assert_fails(round(&device), ErrorKind::Driver, function);
-            assert_eq!(round(&device)?, [6, 7], "after {function}");
-        }
-
-        let device = Device::best()?;
-        driver.fail_next("cuMemAlloc_v2", CUresult::CUDA_ERROR_OUT_OF_MEMORY as u32);
-        let text = "cannot allocate 2 elements of `u32` on cuda:0: out of memory";
-        assert_fails(round(&device), ErrorKind::OutOfMemory, text);
-        let too_many_registers = CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-        driver.fail_next("cuLaunchKernel", too_many_registers as u32);
-        assert_fails(round(&device), ErrorKind::BlockSize, "use a smaller block");
-        Ok(())
-    });
-}
-
-#[test]
-fn nothing_leaks() {
-    with_stand_in(|driver| {
-        let keeper = Device::best()?;
-        let baseline = driver.live();
-        for _ in 0..20 {
-            let device = Device::best()?;
-            let mut y = device.zeros(1)?;
-            time(&device, || add(&CHECKED, &device, 1, 1, &mut y))?;
-            add(&CHECKED, &device, 1, 1, &mut y)?;
+fn ten_thousand_rounds_leak_nothing() {
+    with_each_vendor(|driver, card| {
+        let round = |number: u32| -> Result<()> {
+            let device = Device::open(card)?;
+            let (stream, mut y) = (device.stream()?, device.zeros(1)?);
+            increase::launch(&stream, Grid::new(1, 1), 1, &mut y)?;
+            if number.is_multiple_of(100) {
+                let graph =
+                    device.capture(|on| increase::launch(on, Grid::new(1, 1), 1, &mut y))?;
+                graph.launch(&device)?;
+                stream.download(&y, &mut device.pinned(1)?)?;
+                stream.record()?;
+                device.zero_image::<u8, _>(1)?;
+            }
             drop(device);
-            assert_ne!(driver.live(), baseline);
-        }
-        assert_eq!(driver.live(), baseline);
-        keeper.sync()?;
+            assert_eq!(driver.live().modules, 1);
+            Ok(())
+        };
+        // Ending the context would hide what was left in it.
+        let keeper = Device::open(card)?;
+        round(0)?;
+        let (handles, bytes) = (driver.live(), BYTES.get());
+        (0..10_000).try_for_each(round)?;
+        assert_eq!((driver.live(), BYTES.get()), (handles, bytes));
         drop(keeper);
         assert_eq!(driver.live(), Default::default());
         Ok(())

@@ -10,6 +10,11 @@ fn a_card_is_preferred() {
         let device = Device::best()?;
         assert_eq!(format!("{device:?}"), "cuda:0 (CUDA stand-in)");
         assert!(!device.is_emulator());
+        let properties = device.properties();
+        assert_eq!(properties.architecture, "sm_90");
+        assert_eq!(properties.multiprocessors, 132);
+        assert_eq!(properties.max_threads_per_multiprocessor, 2048);
+        assert_eq!(properties.memory_bytes, 32 << 30);
         assert_eq!(Device::open("cuda:1")?.to_string(), "cuda:1");
         assert_fails(Device::open("cuda:2"), ErrorKind::NoDevice, "cards is 2");
         Ok(())
@@ -54,6 +59,7 @@ fn a_broken_card_is_not_hidden() {
             "cuDeviceGetCount",
             "cuDeviceGet",
             "cuDeviceGetName",
+            "cuDeviceTotalMem_v2",
             "cuDeviceGetAttribute",
             "cuDevicePrimaryCtxRetain",
         ] {

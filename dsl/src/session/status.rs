@@ -3,11 +3,12 @@
 //! docs/abi.md gives the layout. The log follows the record in the same allocation.
 #![allow(unsafe_code)]
 
-use crate::driver::Driver;
+use crate::driver::{Driver, Raw};
 use crate::error::fail;
 use crate::kernel::Site;
 use crate::{Dim3, Kernel, Panic, Result, format};
 use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
 
 /// A log record is kept if it starts within this many 8-byte words.
 const LOG_WORDS: u64 = 1 << 17;
@@ -33,59 +34,73 @@ unsafe impl Zeroable for Record {}
 // SAFETY: it is all integers, and their sizes add up to its own.
 unsafe impl Pod for Record {}
 
-/// One loaded kernel's record on the device.
+/// One loaded kernel's record on the device. The device must be idle when it is dropped.
 pub(crate) struct Status {
     pub address: u64,
     /// The size of the log, with room for the longest record to start at its capacity.
     log_words: usize,
+    driver: Arc<dyn Driver>,
+    /// Carries the copies, and outlives them.
+    stream: Raw,
+}
+
+impl Drop for Status {
+    fn drop(&mut self) {
+        // This fails only on a device that is lost, which every other call reports.
+        let _ = self.driver.free(self.address);
+    }
 }
 
 impl Status {
-    /// Gives `None` for a kernel that never touches its record.
-    pub fn allocate(driver: &mut dyn Driver, kernel: &Kernel) -> Result<Option<Self>> {
+    pub fn allocate(driver: &Arc<dyn Driver>, stream: Raw, kernel: &Kernel) -> Result<Self> {
         let longest = kernel.0.prints.iter().map(|site| site.values.len()).max();
-        if longest.is_none() && kernel.0.panics.is_empty() {
-            return Ok(None);
-        }
         let log_words = longest.map_or(0, |values| LOG_WORDS as usize + values);
-        let address = driver.allocate(size_of::<Record>() + 8 * log_words)?;
-        let status = Self { address, log_words };
-        status.reset(driver)?;
-        Ok(Some(status))
+        let status = Self {
+            address: driver.allocate(size_of::<Record>() + 8 * log_words)?,
+            log_words,
+            driver: driver.clone(),
+            stream,
+        };
+        status.reset()?;
+        Ok(status)
+    }
+
+    fn read(&self) -> Result<Record> {
+        let mut record = Record::default();
+        (self.driver).read(
+            self.stream,
+            self.address,
+            bytemuck::bytes_of_mut(&mut record),
+        )?;
+        Ok(record)
+    }
+
+    /// Whether a launch has panicked or printed. It may still be running.
+    pub fn has_news(&self) -> Result<bool> {
+        let record = self.read()?;
+        Ok(record.site != 0 || record.log_cursor != 0)
     }
 
     fn log_address(&self) -> u64 {
         self.address + size_of::<Record>() as u64
     }
 
-    fn reset(&self, driver: &mut dyn Driver) -> Result<()> {
+    fn reset(&self) -> Result<()> {
         let mut record = Record::default();
         if self.log_words != 0 {
             record.log_address = self.log_address();
             record.log_capacity = LOG_WORDS;
         }
-        // SAFETY: the allocation starts with a record.
-        unsafe {
-            driver.write(
-                self.address,
-                (&raw const record).cast(),
-                size_of::<Record>(),
-            )
-        }
+        (self.driver).write(self.stream, self.address, bytemuck::bytes_of(&record))
     }
 
     /// Prints the log, takes the panic, and readies the record for more launches. The device must
     /// be idle.
-    pub fn collect(&self, driver: &mut dyn Driver, kernel: &Kernel) -> Result<Option<Panic>> {
-        let mut record = [Record::default()];
-        read(driver, self.address, &mut record)?;
-        let [record] = record;
-        if record.site == 0 && record.log_cursor == 0 {
-            return Ok(None);
-        }
-        self.reset(driver)?;
+    pub fn collect(&self, kernel: &Kernel) -> Result<Option<Panic>> {
+        let record = self.read()?;
+        self.reset()?;
         if record.log_cursor != 0 {
-            self.print_log(driver, kernel, record.log_cursor)?;
+            self.print_log(kernel, record.log_cursor)?;
         }
         let Some(index) = record.site.checked_sub(1) else {
             return Ok(None);
@@ -101,9 +116,10 @@ impl Status {
         }))
     }
 
-    fn print_log(&self, driver: &mut dyn Driver, kernel: &Kernel, cursor: u64) -> Result<()> {
+    fn print_log(&self, kernel: &Kernel, cursor: u64) -> Result<()> {
         let mut words = vec![0u64; cursor.min(self.log_words as u64) as usize];
-        read(driver, self.log_address(), &mut words)?;
+        let bytes = bytemuck::cast_slice_mut(&mut words);
+        self.driver.read(self.stream, self.log_address(), bytes)?;
         let mut text = String::new();
         let mut position = 0;
         while position < words.len().min(LOG_WORDS as usize) {
@@ -133,9 +149,4 @@ fn site(kernel: &Kernel, sites: &'static [Site], index: u64) -> Result<&'static 
             kernel.name()
         ),
     }
-}
-
-fn read<T: Pod>(driver: &mut dyn Driver, address: u64, data: &mut [T]) -> Result<()> {
-    // SAFETY: `data` is writable, and any bytes are a valid `T`.
-    unsafe { driver.read(address, data.as_mut_ptr().cast(), size_of_val(data)) }
 }

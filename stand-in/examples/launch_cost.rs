@@ -1,0 +1,74 @@
+//! The host's cost of a launch, beside a bare `cuLaunchKernel` of the same kernel and arguments.
+//!
+//! `cargo run --release -p isowave-stand-in --example launch_cost` uses the stand-in, whose launch
+//! does far less than a real driver's. With `-- --card` it uses the machine's driver.
+#![allow(unsafe_code)]
+
+use cudarc::driver::sys::{self, CUresult::CUDA_SUCCESS};
+use isowave::__private::address;
+use isowave::prelude::*;
+use std::ffi::CString;
+use std::ptr::null_mut;
+use std::time::Instant;
+
+/// Few enough that no driver's queue fills up.
+const BATCH: u32 = 250;
+const ROUNDS: usize = 200;
+
+#[kernel]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    let i = global_idx().x;
+    if i < y.len() {
+        y[i] += a * x[i];
+    }
+}
+
+/// The nanoseconds of one call, in a batch that starts with an idle device.
+fn time(mut launch: impl FnMut()) -> f64 {
+    // SAFETY: the context is current.
+    assert_eq!(unsafe { sys::cuCtxSynchronize() }, CUDA_SUCCESS);
+    let start = Instant::now();
+    (0..BATCH).for_each(|_| launch());
+    start.elapsed().as_secs_f64() * 1e9 / f64::from(BATCH)
+}
+
+fn main() -> isowave::Result<()> {
+    if !std::env::args().any(|argument| argument == "--card") {
+        isowave_stand_in::install();
+    }
+    let device = Device::open("cuda:0")?;
+    let (x, mut y) = (device.zeros::<f32>(32)?, device.zeros::<f32>(32)?);
+    let ptx = CString::new(saxpy::KERNEL.binary(Target::Ptx).expect("it has PTX")).unwrap();
+    let (mut module, mut function) = (null_mut(), null_mut());
+    // SAFETY: the allocations have made the context current, and the results go to locals.
+    unsafe {
+        sys::cuModuleLoadDataEx(&mut module, ptx.as_ptr().cast(), 0, null_mut(), null_mut());
+        let found = sys::cuModuleGetFunction(&mut function, module, c"saxpy".as_ptr());
+        assert_eq!(found, CUDA_SUCCESS);
+    }
+    let mut words = [2f32.to_bits().into(), address(&x), 32, address(&y), 32, 0];
+    let mut pieces = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
+    let mut bare = || {
+        let (stream, pieces, extra) = (null_mut(), pieces.as_mut_ptr(), null_mut());
+        // SAFETY: the pieces follow docs/abi.md, and no index is out of bounds.
+        let code =
+            unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, pieces, extra) };
+        assert_eq!(code, CUDA_SUCCESS);
+    };
+    println!("{device:?}: nanoseconds of one launch, the best of {ROUNDS} batches");
+    for streams in [1, 2] {
+        let _other = (streams == 2).then(|| device.stream()).transpose()?;
+        let mut ours = || saxpy::launch(&device, Grid::new(1, 32), 2.0, &x, &mut y).unwrap();
+        let (mut driver, mut typed) = (f64::MAX, f64::MAX);
+        for _ in 0..ROUNDS {
+            driver = driver.min(time(&mut bare));
+            typed = typed.min(time(&mut ours));
+        }
+        let (added, ratio) = (typed - driver, typed / driver);
+        println!(
+            "{streams} stream(s): cuLaunchKernel {driver:.0}, saxpy::launch {typed:.0}, \
+             added {added:.0}, ratio {ratio:.2}"
+        );
+    }
+    device.sync()
+}
