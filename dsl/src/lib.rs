@@ -130,6 +130,7 @@ mod sealed {
 }
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/matrix.md")]
 #[doc = include_str!("../../docs/runtime.md")]
 #[doc = include_str!("../../docs/samplers.md")]
 struct Manual;

@@ -7,7 +7,9 @@
 #![allow(unsafe_code)]
 
 use super::gpu_only;
+use crate::DeviceCopy;
 use crate::matrix::{Accumulator, HalfElement, Tile};
+pub use crate::tensor_map::TensorMap;
 
 /// An `mbarrier`, for shared memory. It goes through phases, each of which ends when its arrivals,
 /// and the bytes that they expect, have all come.
@@ -67,6 +69,34 @@ impl Barrier {
         ///
         /// The barrier is initialised, and is in that phase or the next.
         fn wait{&self}(phase: usize);
+    }
+}
+
+impl<T: DeviceCopy, const ROWS: usize, const COLUMNS: usize> TensorMap<T, ROWS, COLUMNS> {
+    super::gpu_methods! { "TensorMap::"
+        /// Makes the copy engine see what the host wrote. A thread calls it before its first load.
+        fn acquire{&self}();
+    }
+
+    instructions! {
+        /// Starts to copy the tile whose first element is at `corner`, a row and a column. Its bytes
+        /// count towards the present phase of `done`.
+        ///
+        /// # Safety
+        ///
+        /// That phase expects them, the corner is below 2^31, and the block outlasts the copy.
+        fn load{&self}(tile: &mut Tile<T, ROWS, COLUMNS>, corner: (usize, usize), done: &Barrier);
+        /// The same into each block of the cluster whose rank's bit is set in `ranks`.
+        ///
+        /// # Safety
+        ///
+        /// As [`load`](Self::load), for each of those blocks.
+        fn load_into_blocks{&self}(
+            tile: &mut Tile<T, ROWS, COLUMNS>,
+            corner: (usize, usize),
+            done: &Barrier,
+            ranks: u16
+        );
     }
 }
 
