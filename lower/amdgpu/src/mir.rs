@@ -15,7 +15,7 @@ mod program;
 pub use alias::Touches;
 pub use program::*;
 
-use crate::isa::{Access, Dpp, Flags, Format, Op, Packed};
+use crate::isa::{Access, Dpp, Field, Flags, Format, Op, Packed};
 use isowave_ir::Loc;
 use std::ops::Range;
 
@@ -173,6 +173,8 @@ pub struct Inst {
     /// An integer result saturates, and a float one stays within 0 and 1.
     pub clamp: bool,
     pub dpp: Option<Dpp>,
+    /// On gfx9, the parts of the first two sources that are read.
+    pub fields: Option<[Field; 2]>,
     pub packed: Packed,
     /// The opcodes of a `v_dual`.
     pub halves: Option<[Op; 2]>,
@@ -206,6 +208,7 @@ impl Inst {
             imm: 0,
             clamp: false,
             dpp: None,
+            fields: None,
             packed: Packed::STRAIGHT,
             halves: None,
             target: None,
@@ -318,6 +321,7 @@ impl Inst {
         let exchange = |bits: u8| bits & 4 | (bits & 1) << 1 | (bits & 2) >> 1;
         (self.op, self.neg, self.abs) = (mirror, exchange(self.neg), exchange(self.abs));
         self.srcs.swap(0, 1);
+        self.fields = self.fields.map(|[first, second]| [second, first]);
         true
     }
 }

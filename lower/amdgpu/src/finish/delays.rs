@@ -11,6 +11,7 @@ const TRANSCENDENTAL_DEPTH: usize = 3;
 const VALU_DEP_1: i32 = 1;
 const TRANS32_DEP_1: i32 = 5;
 const SALU_CYCLE_1: i32 = 9;
+const SALU_CYCLE_3: i32 = 11;
 /// One hint can also serve a second instruction this far after the first.
 const SECOND_REACH: usize = 5;
 
@@ -37,7 +38,10 @@ pub fn insert(program: &mut Program) {
             let mut hint = out
                 .last()
                 .filter(|last| last.op.is_salu() && depends(&inst, last))
-                .map(|_| SALU_CYCLE_1);
+                .map(|last| match last.op.has(Flags::SCALAR_FLOAT) {
+                    true => SALU_CYCLE_3,
+                    false => SALU_CYCLE_1,
+                });
             for (recent, (depth, code)) in recent.iter_mut().zip([
                 (VALU_DEPTH, VALU_DEP_1),
                 (TRANSCENDENTAL_DEPTH, TRANS32_DEP_1),

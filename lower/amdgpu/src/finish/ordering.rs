@@ -83,8 +83,7 @@ impl Sequence<'_> {
         };
         self.out.push(inst);
         if acquires {
-            // A load still in flight could put a stale line back after the invalidation.
-            self.drain(own | VECTOR_LOADS);
+            self.drain(own);
             self.invalidate();
         }
     }

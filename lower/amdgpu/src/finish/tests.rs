@@ -231,3 +231,12 @@ fn llvm_adds_nothing_for_any_relative() {
         }
     }
 }
+
+#[test]
+fn an_address_from_the_program_counter_is_extended_on_gfx12() {
+    for chip in CHIPS {
+        let address = super::link::relative_address(Reg::scalar(2, 2), -4096, chip);
+        let extends = Text(&address[1], chip).to_string() == "s_sext_i32_i16 s3, s3";
+        assert_eq!(extends, chip.name == "gfx1201");
+    }
+}

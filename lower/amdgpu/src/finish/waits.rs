@@ -177,7 +177,12 @@ impl Flow for InFlight {
     }
 
     fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
-        let drained = if inst.op == Op::drain { inst.imm } else { 0 };
+        let drained = match inst.op {
+            Op::drain => inst.imm,
+            // A load still in flight could put a stale line back after the invalidation.
+            Op::buffer_gl0_inv | Op::buffer_gl1_inv => counters::VECTOR_LOADS,
+            _ => 0,
+        };
         let mut counts = [None; KINDS];
         // On gfx9, LLVM trusts neither counter until a flat operation has left both.
         let flat = chip.family == Family::Gfx9 && (self.0[LOAD].flat || self.0[SHARED].flat);

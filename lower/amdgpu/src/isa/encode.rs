@@ -2,12 +2,13 @@
 
 use super::fields::{buffer_address, cache_bits, packed_negation};
 use super::operands::{code, literal, short_format};
-use super::{Flags, Form, Format, Op, Packed, form, inline_code};
+use super::{Field, Flags, Form, Format, Op, Packed, form, inline_code};
 use crate::mir::{Inst, Operand, Segment};
 use crate::target::{Chip, Family};
 
 const LITERAL: u32 = 255;
 const DPP: u32 = 250;
+const SDWA: u32 = 249;
 /// The operand codes of 0, and of -1, which names the block's barrier.
 const ZERO: u32 = 128;
 const BLOCK_BARRIER: u32 = 193;
@@ -300,13 +301,28 @@ impl Fields<'_> {
             out.push(neg << 29 | src[2] << 18 | src[1] << 9 | src[0]);
             return;
         };
-        let first = if inst.dpp.is_some() { DPP } else { src[0] };
+        let first = match (inst.dpp, inst.fields) {
+            (Some(_), _) => DPP,
+            (_, Some(_)) => SDWA,
+            _ => src[0],
+        };
         let second = (src[1 + usize::from(inst.op == Op::v_fmamk_f32)] & 255) << 9;
         out.push(match format {
             Format::Vop1 => 0x7e00_0000 | dst << 17 | op << 9 | first,
             Format::Vop2 => op << 25 | dst << 17 | second | first,
             _ => 0x7c00_0000 | (op + cmpx) << 17 | second | first,
         });
+        if let Some(fields) = inst.fields {
+            let source = |n: usize| {
+                let (is_scalar, modifiers) = (
+                    u32::from(src[n] < 256),
+                    (neg >> n & 1) << 4 | (abs >> n & 1) << 5,
+                );
+                (is_scalar << 7 | modifiers | fields[n].code()) << (16 + 8 * n)
+            };
+            let sources: u32 = (0..inst.srcs.len()).map(source).sum();
+            out.push(sources | Field::Whole.code() << 8 | src[0] & 255);
+        }
         if let Some(dpp) = inst.dpp {
             let modifiers = neg & 1 | (abs & 1) << 1 | (neg & 2) << 1 | (abs & 2) << 2;
             let written = u32::from(dpp.rows) << 28 | u32::from(dpp.banks) << 24;

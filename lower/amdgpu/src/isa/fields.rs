@@ -107,6 +107,24 @@ impl Lanes {
     }
 }
 
+/// A part of a source, extended with zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Byte(u8),
+    Word(u8),
+    Whole,
+}
+
+impl Field {
+    pub(super) fn code(self) -> u32 {
+        match self {
+            Field::Byte(n) => n.into(),
+            Field::Word(n) => 4 + u32::from(n),
+            Field::Whole => 6,
+        }
+    }
+}
+
 /// For each half of a packed result, a bit for each source that gives its second dword. A constant
 /// serves both halves, and so does `neg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

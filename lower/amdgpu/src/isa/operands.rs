@@ -14,6 +14,8 @@ pub enum Form {
     Short,
     Long,
     Dpp,
+    /// With fields of its sources.
+    Sdwa,
 }
 
 /// The 32-bit format of a vector ALU instruction, if it has one on this chip, and its number there.
@@ -57,6 +59,7 @@ fn fits_short(inst: &Inst, chip: &Chip) -> bool {
 pub fn form(inst: &Inst, chip: &Chip) -> Form {
     match inst.dpp {
         Some(_) => Form::Dpp,
+        None if inst.fields.is_some() => Form::Sdwa,
         None if inst.neg | inst.abs == 0 && fits_short(inst, chip) => Form::Short,
         None => Form::Long,
     }
@@ -110,10 +113,20 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
         && match (form(inst, chip), inst.dpp) {
             (_, Some(dpp)) => {
                 dpp.lanes.exists_on(chip)
+                    && inst.fields.is_none()
                     && !op.has(Flags::SHORT_ONLY)
                     && fits_short(inst, chip)
                     && inst.srcs[0].is_vector()
                     && inst.srcs.iter().chain(&inst.defs).all(is_dword)
+            }
+            (Form::Sdwa, _) => {
+                let is_plain = |kind: &Kind| matches!(kind, Kind::B32 | Kind::F32);
+                chip.family == Family::Gfx9
+                    && matches!(row.format, Format::Vop1 | Format::Vop2)
+                    && row.defs == [Kind::V1]
+                    && inst.srcs.iter().all(|src| src.constant().is_none())
+                    && row.srcs.iter().all(is_plain)
+                    && !(inst.clamp || op.has(Flags::LONG_ONLY))
             }
             (Form::Long, _) => {
                 !op.has(Flags::SHORT_ONLY) && (chip.vop3_literals || literal_seen.is_none())

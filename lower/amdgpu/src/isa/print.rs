@@ -119,6 +119,7 @@ impl Text<'_> {
                 Form::Short => "_e32",
                 Form::Long => "_e64",
                 Form::Dpp => "_dpp",
+                Form::Sdwa => "_sdwa",
             };
         }
         name
@@ -258,6 +259,15 @@ impl Text<'_> {
                 write!(f, " offset0:{} offset1:{}", imm & 255, imm >> 8)?
             }
             Format::Ds | Format::Pseudo if imm != 0 => write!(f, " offset:{imm}")?,
+            _ if let Some(fields) = inst.fields => {
+                const NAMES: [&str; 7] = [
+                    "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD",
+                ];
+                f.write_str(" dst_sel:DWORD dst_unused:UNUSED_PAD")?;
+                for (n, field) in fields.iter().enumerate().take(inst.srcs.len()) {
+                    write!(f, " src{n}_sel:{}", NAMES[field.code() as usize])?;
+                }
+            }
             _ if inst.clamp => f.write_str(" clamp")?,
             _ => {}
         }

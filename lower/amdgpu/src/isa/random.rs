@@ -108,11 +108,11 @@ impl Random {
             (Kind::Mask, 0..3) => Operand::Vcc,
             (Kind::Mask, 3) if compares && chip.compares_into_exec => Operand::Exec,
             (Kind::Mask, 3) if !compares && chip.has_null => Operand::Null,
+            (Kind::S1, 1) if op.is_salu() => Operand::M0,
             (Kind::S1 | Kind::S2, _) if self.few.is_some() => {
                 self.register(File::Scalar, kind.size(1))
             }
             (Kind::S1 | Kind::S2, 0) if op.is_salu() => self.pick(&[Operand::Exec, Operand::Vcc]),
-            (Kind::S1, 1) if op.is_salu() => Operand::M0,
             (Kind::S1, 2) if op.is_salu() && chip.has_null => Operand::Null,
             _ => self.register(kind.file().unwrap(), kind.size(chip.mask_size())),
         }
@@ -126,7 +126,6 @@ impl Random {
             (_, 0 | 1) if file == File::Scalar && is_encodable(0, kind) => self.constant(kind),
             (Kind::Mask, 0 | 1) => Operand::Vcc,
             (Kind::Sum4 | Kind::Sum8, 0) => Operand::Const(0),
-            (Kind::U32 | Kind::U64, 2) if self.few.is_some() => self.register(file, kind.size(1)),
             (Kind::U32, 2) if op.is_salu() => {
                 self.pick(&[Operand::Exec, Operand::M0, Operand::Ttmp(9)])
             }
@@ -240,6 +239,16 @@ impl Random {
                 if !row.srcs.is_empty() && rng.u32(..3) == 0 =>
             {
                 inst.dpp = Some(self.dpp())
+            }
+            Format::Vop1 | Format::Vop2 if rng.u32(..3) == 0 => {
+                let field = |rng: &mut Rng| {
+                    [
+                        Field::Byte(rng.u8(..4)),
+                        Field::Word(rng.u8(..2)),
+                        Field::Whole,
+                    ][rng.usize(..3)]
+                };
+                inst.fields = Some([field(rng), field(rng)]);
             }
             Format::Vop3p => {
                 inst.packed = Packed {

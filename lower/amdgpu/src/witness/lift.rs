@@ -40,6 +40,8 @@ fn instruction(shown: &str, chip: &Chip) -> String {
         chip,
     );
     let operand = |text: &str| match word(text).split_once(':') {
+        // Nothing writes these, but LLVM's SGPR hazard pass would take each for `s0`.
+        Some(("Reg", reg)) if reg.starts_with("TTMP") => "$m0".into(),
         Some(("Reg", reg)) => format!("${}", without_family(reg).to_lowercase()),
         // A literal that must not become an inline constant.
         Some(("Expr", _)) => "1311768464867721216".into(),

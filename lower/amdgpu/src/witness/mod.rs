@@ -8,8 +8,7 @@ mod waits;
 
 pub use waits::missing_waits;
 
-use crate::{Chip, Options};
-use isowave_ir::Module;
+use crate::Chip;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -20,23 +19,6 @@ pub struct Kernel {
     pub name: String,
     pub code_object: Vec<u8>,
     pub listing: String,
-}
-
-impl Kernel {
-    /// Compiles `module` with the back end's own checks on.
-    pub fn compile(module: &Module, options: &Options) -> Result<Kernel, String> {
-        let options = Options {
-            verify: true,
-            assembly: true,
-            ..*options
-        };
-        let output = crate::compile(module, &options).map_err(|error| error.message)?;
-        Ok(Kernel {
-            name: module.kernel.name.clone(),
-            code_object: output.code_object,
-            listing: output.assembly.unwrap_or_default(),
-        })
-    }
 }
 
 /// Runs a tool from `PATH` on `input`. Any message on its standard error is a failure.
@@ -240,10 +222,4 @@ pub fn check_object(code_object: &[u8], listing: &str, chip: &Chip) -> Result<()
         }],
         chip,
     )
-}
-
-/// [`check_objects`] for one module.
-pub fn check(module: &Module, options: &Options) -> Result<crate::Output, String> {
-    check_objects(&[Kernel::compile(module, options)?], options.target)?;
-    crate::compile(module, options).map_err(|error| error.message)
 }

@@ -2,7 +2,7 @@
 
 use crate::target::{Chip, Family};
 
-const FAMILIES: [&str; 7] = [
+const FAMILIES: [&str; 9] = [
     "_vi",
     "_gfx9",
     "_gfx90a",
@@ -10,6 +10,8 @@ const FAMILIES: [&str; 7] = [
     "_gfx11",
     "_gfx12",
     "_gfx9plus",
+    "_gfxpre11",
+    "_gfx11plus",
 ];
 
 /// Parts of real names, and what they are in pseudo-instructions.
@@ -46,7 +48,7 @@ const ONE_FORM: [&str; 9] = [
 /// The name of an instruction or a register, less its family.
 pub fn without_family(name: &str) -> &str {
     let plain = FAMILIES.iter().find_map(|family| name.strip_suffix(family));
-    plain.or(name.strip_suffix("_gfx11plus")).unwrap_or(name)
+    plain.unwrap_or(name)
 }
 
 pub fn pseudo(real: &str, chip: &Chip) -> String {
@@ -67,7 +69,7 @@ pub fn pseudo(real: &str, chip: &Chip) -> String {
         name = name.replace(new, old);
     }
     let starts = |name: &str, parts: &[&str]| parts.iter().any(|part| name.starts_with(part));
-    let has_form = ["_e32", "_e64", "_dpp"]
+    let has_form = ["_e32", "_e64", "_dpp", "_sdwa"]
         .iter()
         .any(|form| name.ends_with(form));
     if name.starts_with("V_") && !has_form && !starts(&name, &ONE_FORM) {

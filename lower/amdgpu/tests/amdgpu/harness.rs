@@ -1,6 +1,6 @@
 //! Runs a kernel whose parameters are an input buffer, an output buffer and the input's first bytes.
 
-use isowave_amdgpu::{CHIPS, Options, Output, compile};
+use isowave_amdgpu::{CHIPS, Chip, Options, Output, compile, witness};
 use isowave_emu::{Launch, Memory};
 use isowave_ir::{Builder, Imm, Module, Object, Op, Type, Value, parse, verify};
 
@@ -103,8 +103,8 @@ pub fn words(bytes: &[u8]) -> Vec<u32> {
         .collect()
 }
 
-pub fn run(module: &Module, options: &Options, job: &Job) -> Result<Outcome, String> {
-    let compiled = compile(module, options).map_err(|error| error.message)?;
+/// The output and the status record.
+pub fn launch(code_object: &[u8], job: &Job) -> Result<(Vec<u8>, Vec<u32>), String> {
     let emulate = || {
         let memory = Memory::new(1 << 28);
         let (mut output, mut status) = (vec![0; job.output_bytes], vec![0; 128]);
@@ -118,17 +118,39 @@ pub fn run(module: &Module, options: &Options, job: &Job) -> Result<Outcome, Str
         let mut launch = Launch::new(job.blocks, job.threads, &params).with_shared(1024);
         (launch.workers, launch.instruction_limit) = (Some(1), Some(20_000_000));
         launch.check_uniformity = true;
-        isowave_emu::Module::load(&compiled.code_object)?
+        isowave_emu::Module::load(code_object)?
             .kernel("test")?
             .launch(&memory, &launch)?;
         memory.read(addresses[1], &mut output)?;
         memory.read(addresses[2], &mut status)?;
         Ok::<_, isowave_emu::Error>((output, words(&status)))
     };
-    let (output, status) = emulate().map_err(|error| error.to_string())?;
+    emulate().map_err(|error| error.to_string())
+}
+
+pub fn run(module: &Module, options: &Options, job: &Job) -> Result<Outcome, String> {
+    let compiled = compile(module, options).map_err(|error| error.message)?;
+    let (output, status) = launch(&compiled.code_object, job)?;
     Ok(Outcome {
         output,
         status,
         compiled,
     })
+}
+
+/// Has LLVM's tools read each module, compiled for each of `chips`.
+pub fn llvm_agrees(chips: &[&'static Chip], modules: impl IntoIterator<Item = (Module, Options)>) {
+    let modules = Vec::from_iter(modules);
+    for &target in chips {
+        let kernel = |(n, (module, options)): (usize, &(Module, Options))| {
+            let compiled = compile(module, &Options { target, ..*options }).unwrap();
+            witness::Kernel {
+                name: format!("module {n}"),
+                code_object: compiled.code_object,
+                listing: compiled.assembly.unwrap(),
+            }
+        };
+        let kernels = Vec::from_iter(modules.iter().enumerate().map(kernel));
+        witness::check_objects(&kernels, target).unwrap_or_else(|why| panic!("{why}"));
+    }
 }

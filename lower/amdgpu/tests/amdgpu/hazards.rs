@@ -2,10 +2,9 @@
 //! catch. `finish::tests` has a case for each hazard. Run with `--nocapture` for the rates.
 
 use crate::generate::{INPUT_BYTES, OWN_BYTES, THREADS, generate};
-use crate::harness::{Job, on_each};
+use crate::harness::{Job, launch, on_each};
 use crate::random::seeds;
 use isowave_amdgpu::{Chip, Options, compile, witness};
-use isowave_emu::{Launch, Memory, Module};
 
 /// Longer kernels are left out, since each mutant is a whole copy.
 const MOST_INSTRUCTIONS: usize = 400;
@@ -38,31 +37,6 @@ fn with_code(object: &[u8], code: &[u8]) -> Vec<u8> {
         }
     }
     object
-}
-
-/// The output and the status record, unless the emulator objects.
-fn launch(object: &[u8], job: &Job) -> Result<Vec<u8>, String> {
-    let emulate = || {
-        let memory = Memory::new(1 << 24);
-        let mut written = vec![0; job.output_bytes + 128];
-        let (input, output) = (
-            memory.allocate(job.input.len())?,
-            memory.allocate(written.len())?,
-        );
-        memory.write(input, job.input)?;
-        memory.write(output, &written)?;
-        let [from, to, record] =
-            [input, output, output + job.output_bytes as u64].map(u64::to_le_bytes);
-        let params = [&from[..], &to, &job.by_value(), &record].concat();
-        let mut launch = Launch::new(job.blocks, job.threads, &params).with_shared(1024);
-        launch.workers = Some(1);
-        Module::load(object)?
-            .kernel("test")?
-            .launch(&memory, &launch)?;
-        memory.read(output, &mut written)?;
-        Ok(written)
-    };
-    emulate().map_err(|error: isowave_emu::Error| error.to_string())
 }
 
 /// For the waits on memory counters, then for the remedies of hazards.

@@ -1,9 +1,9 @@
 //! The image instructions that selection makes.
 
-use crate::harness::{checked, module};
+use crate::harness::{checked, llvm_agrees, module};
 use crate::kernels::STORE;
 use crate::random::cramped;
-use isowave_amdgpu::{compile, witness};
+use isowave_amdgpu::{GFX1100, GFX1201, compile};
 use isowave_ir::Module;
 
 /// A kernel that samples in `axes` dimensions, stores a texel, and uses two of the channels.
@@ -53,13 +53,11 @@ fn a_divergent_handle_fails_verification() {
 #[test]
 #[ignore = "needs the vendor tools"]
 fn llvm_agrees_on_images() {
-    for axes in 1..=3 {
-        for (op, handle, level, options) in [
-            ("sample", "%same", "0.0:f32", checked()),
-            ("sample_each", "%own", "%u", cramped(0)),
-        ] {
-            witness::check(&kernel(op, handle, level, axes), &options)
-                .unwrap_or_else(|why| panic!("{why}"));
-        }
-    }
+    let kernels = (1..=3).flat_map(|axes| {
+        [
+            (kernel("sample", "%same", "0.0:f32", axes), checked()),
+            (kernel("sample_each", "%own", "%u", axes), cramped(0)),
+        ]
+    });
+    llvm_agrees(&[&GFX1100, &GFX1201], kernels);
 }

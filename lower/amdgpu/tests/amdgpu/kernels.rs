@@ -342,7 +342,6 @@ fn llvm_agrees_on_threads_that_cooperate() {
         "object @2 align 16 shared 16",
         &format!("{body}{STORE}"),
     );
-    let output =
-        isowave_amdgpu::witness::check(&module, &checked()).unwrap_or_else(|why| panic!("{why}"));
-    assert!(output.assembly.unwrap().contains("v_add_f32_dpp"));
+    assert!(crate::harness::listing(&module, &checked()).contains("v_add_f32_dpp"));
+    crate::harness::llvm_agrees(&isowave_amdgpu::CHIPS, [(module, checked())]);
 }

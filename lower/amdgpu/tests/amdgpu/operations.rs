@@ -1,6 +1,6 @@
 //! Every pure operation against `isowave_ir::eval`, on vectors, scalars and constants.
 
-use crate::harness::{INPUT, Job, OUTPUT, address, checked, module, on_each};
+use crate::harness::{INPUT, Job, OUTPUT, address, checked, llvm_agrees, module, on_each};
 use crate::interpret::{compare, without_nan};
 use fastrand::Rng;
 use isowave_ir::Type::{Bool, F32, F64, I32, I64};
@@ -233,5 +233,5 @@ fn every_operation_gives_the_hosts_bits() {
 #[ignore = "needs the vendor tools"]
 fn llvm_agrees_on_every_operation() {
     let module = kernel(signatures(), 6, &mut Rng::with_seed(2));
-    isowave_amdgpu::witness::check(&module, &checked()).unwrap_or_else(|why| panic!("{why}"));
+    llvm_agrees(&isowave_amdgpu::CHIPS, [(module, checked())]);
 }

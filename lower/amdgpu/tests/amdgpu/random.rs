@@ -1,9 +1,9 @@
 //! Random kernels against the reference interpreter. `ISOWAVE_SEEDS=from..to` runs others.
 
 use crate::generate::{INPUT_BYTES, OWN_BYTES, THREADS, generate};
-use crate::harness::{Job, checked, on_each};
+use crate::harness::{Job, checked, llvm_agrees, on_each};
 use crate::interpret::compare;
-use isowave_amdgpu::{Options, witness};
+use isowave_amdgpu::{CHIPS, Options};
 use std::ops::Range;
 
 pub fn seeds(default: Range<u64>) -> Range<u64> {
@@ -41,7 +41,10 @@ fn random_kernels_match_the_interpreter() {
         spills += compare(
             &format!("seed {seed}"),
             &generate(seed),
-            &[on_each(checked())[chip], on_each(cramped(seed))[(chip + 1) % 3]],
+            &[
+                on_each(checked())[chip],
+                on_each(cramped(seed))[(chip + 1) % 3],
+            ],
             &job,
         )[1]
         .spills;
@@ -52,13 +55,15 @@ fn random_kernels_match_the_interpreter() {
 #[test]
 #[ignore = "needs the vendor tools"]
 fn llvm_agrees_on_random_kernels() {
-    for seed in seeds(0..24) {
-        let options = if seed % 3 == 0 {
+    let options = |seed: u64| {
+        if seed.is_multiple_of(3) {
             cramped(seed)
         } else {
             checked()
-        };
-        witness::check(&generate(seed), &options)
-            .unwrap_or_else(|why| panic!("seed {seed}: {why}"));
-    }
+        }
+    };
+    llvm_agrees(
+        &CHIPS,
+        seeds(0..24).map(|seed| (generate(seed), options(seed))),
+    );
 }
