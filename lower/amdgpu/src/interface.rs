@@ -1,6 +1,7 @@
 //! What a kernel asks of the hardware and the loader: inputs, arguments and memory.
 
 use crate::convention;
+use crate::improve::pressure::Occupancy;
 use crate::mir::Reg;
 use crate::target::Chip;
 use isowave_ir::{Error, Func, Imm, Loc, Module, Object, ObjectKind, Op, Table};
@@ -124,14 +125,18 @@ impl Interface {
         Ok(())
     }
 
-    /// The most vector registers with which a block fits, and as many as `min_blocks` asks for, up to
-    /// the waves that a processor can hold.
-    pub fn vgprs(&self, chip: &Chip) -> u32 {
-        let waves = self
-            .max_threads
-            .div_ceil(chip.wave_size)
-            .saturating_mul(self.min_blocks);
-        chip.vgprs_for(waves.min(chip.max_waves * chip.simds) * chip.wave_size)
+    /// The waves of a SIMD for which there is shared memory. And the most vector registers with which
+    /// a block fits, and as many as `min_blocks` asks for, up to the waves that a processor can hold.
+    pub fn occupancy(&self, chip: &Chip) -> Occupancy {
+        let (each, most) = (
+            self.max_threads.div_ceil(chip.wave_size),
+            chip.max_waves * chip.simds,
+        );
+        let waves = |blocks: u32| each.saturating_mul(blocks).min(most);
+        Occupancy {
+            waves: waves(chip.shared_pool / self.shared_bytes.max(1)).div_ceil(chip.simds),
+            vgprs: chip.vgprs_for(waves(self.min_blocks) * chip.wave_size),
+        }
     }
 
     /// The offset of the hidden arguments.

@@ -3,8 +3,10 @@
 use crate::alloc::{self, Assignment, Limits, MIN_VGPRS};
 use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
-use crate::improve::{combine, dead, merge, schedule};
+use crate::improve::pressure::Pressure;
+use crate::improve::{combine, dead, interleave, merge, pack, schedule};
 use crate::interface::Interface;
+use crate::isa::Op;
 use crate::mir::Program;
 use crate::select::{Aim, Callee, Context};
 use crate::{Options, Output, divergence, expand, select};
@@ -29,7 +31,15 @@ fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program
     }
     if optimise && aim == Aim::Speed {
         merge::merge(&mut program);
-        schedule::schedule(&mut program);
+        let (chip, occupancy) = (context.chip, context.interface.occupancy(context.chip));
+        let mut pressure = Pressure::of(&program, occupancy, chip);
+        schedule::schedule(&mut program, &pressure);
+        if chip.has(Op::v_pk_fma_f32) && pack::pack(&mut program) {
+            dead::remove(&mut program);
+            pressure = Pressure::of(&program, occupancy, chip);
+        }
+        interleave::interleave(&mut program, &pressure, chip);
+        program.vgpr_budget = pressure.budget;
     }
     Ok(program)
 }
@@ -119,7 +129,7 @@ fn allocate_all(
     interface: &Interface,
     options: &Options,
 ) -> Result<Vec<Unit>, Error> {
-    let vgprs = interface.vgprs(options.target);
+    let vgprs = interface.occupancy(options.target).vgprs;
     let scarce = options
         .scarce_registers
         .map_or_else(scarce_registers, |count| Ok(Some(count)))?;

@@ -3,11 +3,12 @@
 //! If a file overflows, it is assigned again in order of use density, with a few registers set
 //! aside for reloads; the groups that find no room get slots.
 
+use super::banks::Banks;
 use super::coalesce::{Group, Groups};
-use super::frame::{FIRST_SLOT, Frame, TEMPORARIES};
+use super::frame::{FIRST_SLOT, Frame, MATRIX_TEMPORARIES, TEMPORARIES};
 use super::liveness::Spans;
 use crate::convention::FIXED_REGISTERS;
-use crate::mir::{File, Reg};
+use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 use std::cmp::Reverse;
 
@@ -43,9 +44,9 @@ impl Assignment {
 
 /// When each of a row of registers or slots is taken.
 #[derive(Default)]
-struct Bank(Vec<Spans>);
+struct Row(Vec<Spans>);
 
-impl Bank {
+impl Row {
     fn has_room(&self, group: &Group, first: u32) -> bool {
         let mut column = 0;
         while column < group.columns.len() && first as usize + column < self.0.len() {
@@ -57,19 +58,29 @@ impl Bank {
         true
     }
 
-    /// Takes the room that `group` must have or wishes for, or else the lowest below `limit`.
-    fn take(&mut self, group: &Group, limit: u32) -> Option<u32> {
-        let width = group.columns.len() as u32;
-        let fits = |first: &u32| first + width <= limit && self.has_room(group, *first);
+    /// The room that `group` must have or wishes for, or else the lowest below `limit`.
+    fn find(&self, group: &Group, limit: u32) -> Option<u32> {
+        let fits = |first: &u32| {
+            first + group.columns.len() as u32 <= limit && self.has_room(group, *first)
+        };
         let mut anywhere = (0..limit).step_by(group.alignment as usize);
-        let first = (group.fixed.or(group.wish.filter(fits))).or_else(|| anywhere.find(fits))?;
+        (group.fixed.or(group.wish.filter(fits))).or_else(|| anywhere.find(fits))
+    }
+
+    fn take(&mut self, group: &Group, limit: u32) -> Option<u32> {
+        self.find(group, limit)
+            .map(|first| self.occupy(group, first))
+    }
+
+    fn occupy(&mut self, group: &Group, first: u32) -> u32 {
+        let width = group.columns.len() as u32;
         if self.0.len() < (first + width) as usize {
             self.0.resize((first + width) as usize, Spans::default());
         }
         for (taken, spans) in self.0[first as usize..].iter_mut().zip(&group.columns) {
             taken.absorb(spans.clone());
         }
-        Some(first)
+        first
     }
 
     fn taken(&self, file: File) -> impl Iterator<Item = Reg> {
@@ -84,7 +95,14 @@ impl Bank {
 
 impl Assignment {
     /// Assigns one file, of which `total` registers exist. `homes` is by group for now.
-    fn assign_file(&mut self, groups: &[Group], file: File, total: u32, scarce: u32) {
+    fn assign_file(
+        &mut self,
+        groups: &[Group],
+        file: File,
+        total: u32,
+        scarce: u32,
+        mut banks: Banks,
+    ) {
         let spans = |at: usize| groups[at].columns.iter().flat_map(|spans| &spans.0);
         let mut order: Vec<usize> = (0..groups.len())
             .filter(|&at| groups[at].file == file && spans(at).next().is_some())
@@ -98,16 +116,33 @@ impl Assignment {
                 start,
             )
         });
-        let mut registers = Bank::default();
+        let mut registers = Row::default();
         let fits = order.iter().all(|&at| {
-            let home = registers.take(&groups[at], total.min(scarce));
-            home.map(|home| self.homes[at] = home).is_some()
+            let (group, limit) = (&groups[at], total.min(scarce));
+            let Some(lowest) = registers.find(group, limit) else {
+                return false;
+            };
+            let is_free = |first: u32| {
+                first + group.columns.len() as u32 <= limit && registers.has_room(group, first)
+            };
+            let home = banks.choose(at, lowest, |first| {
+                group.fixed.or(group.wish).is_none() && is_free(first)
+            });
+            self.homes[at] = registers.occupy(group, home);
+            true
         });
         if fits {
             return self.taken.extend(registers.taken(file));
         }
 
-        let limit = (total - TEMPORARIES).min(scarce) & !3;
+        let is_fragment =
+            |group: &Group| file == File::Vector && group.file == file && group.columns.len() > 4;
+        let size = if groups.iter().any(is_fragment) {
+            MATRIX_TEMPORARIES
+        } else {
+            TEMPORARIES
+        };
+        let limit = (total - size).min(scarce) & !3;
         order.sort_by_cached_key(|&at| {
             let length: f32 = spans(at).map(|span| (span.end - span.start) as f32).sum();
             // Positive floats order as their bits do.
@@ -116,31 +151,45 @@ impl Assignment {
                 Reverse((groups[at].weight / length).to_bits()),
             )
         });
-        let (mut registers, mut slots) = (Bank::default(), Bank::default());
+        let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
         for at in order {
             let slot = || Some(FIRST_SLOT + first_slot + slots.take(&groups[at], u32::MAX)?);
             let home = registers.take(&groups[at], limit).or_else(slot);
             self.homes[at] = home.expect("slots never run out");
         }
-        let first = limit.max(FIXED_REGISTERS);
-        self.frame.temporaries[file as usize] = Some(first);
+        let temporaries = Reg {
+            file,
+            index: limit.max(FIXED_REGISTERS),
+            size: size as u8,
+        };
+        self.frame.temporaries[file as usize] = Some(temporaries);
         self.frame.slots[file as usize] = first_slot + slots.0.len() as u32;
         self.taken.extend(registers.taken(file));
         self.taken
-            .extend((0..TEMPORARIES).map(|n| self.frame.temporary(file, n)));
+            .extend((0..temporaries.size).map(|n| temporaries.dword(n)));
     }
 }
 
-pub fn assign(all: Groups, chip: &Chip, limits: Limits) -> Assignment {
+pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> Assignment {
     let mut this = Assignment {
         homes: vec![0; all.groups.len()],
         frame: Frame::new(chip, limits.private_bytes, limits.callee_slots),
         taken: Vec::new(),
     };
     let scarce = limits.scarce.unwrap_or(u32::MAX);
-    this.assign_file(&all.groups, File::Scalar, this.frame.spare.index, scarce);
-    this.assign_file(&all.groups, File::Vector, limits.vgprs, scarce);
+    for (file, total) in [
+        (File::Scalar, this.frame.spare.index),
+        (File::Vector, limits.vgprs),
+    ] {
+        this.assign_file(
+            &all.groups,
+            file,
+            total,
+            scarce,
+            Banks::new(program, &all, file),
+        );
+    }
     this.taken.sort();
     this.taken.dedup();
     let home = |&(at, column): &(usize, usize)| this.homes[at] + column as u32;

@@ -4,7 +4,7 @@
 //! "Revisiting Out-of-SSA Translation"), so a dword may sit inside a tuple and live on beside it.
 
 use super::liveness::{Liveness, Spans};
-use crate::isa::Op;
+use crate::isa::{Flags, Op};
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 
@@ -88,6 +88,10 @@ pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
     for block in &program.blocks {
         for inst in &block.insts {
             ties.extend(inst.tie().map(|(def, src)| (0, def, src)));
+            // An accumulator may not share registers with a factor, even one that equals it.
+            if let Some((_, sum)) = inst.tie().filter(|_| inst.op.has(Flags::MATRIX)) {
+                sum.indices().for_each(|index| values[index] = index as u32);
+            }
             let (pairs, srcs) = match inst.op {
                 Op::copy => (&mut copies, &inst.srcs[..]),
                 Op::v_fma_f32 if (inst.neg | inst.abs) == 0 => (&mut accumulators, &inst.srcs[2..]),

@@ -10,16 +10,18 @@ use crate::target::Chip;
 
 /// Homes from this index on are spill slots.
 pub(super) const FIRST_SLOT: u32 = 1 << 16;
-/// Registers set aside for the spilled operands of one instruction, in each file. They lie above
-/// the fixed registers, and so above what a panic stub overwrites.
+/// Registers set aside for the spilled operands of one instruction, in each file, and vector ones in
+/// a function that multiplies matrices. They lie above the fixed registers, and so above what a panic
+/// stub overwrites.
 pub(super) const TEMPORARIES: u32 = 12;
+pub(super) const MATRIX_TEMPORARIES: u32 = 24;
 /// With this many vector registers, beside those that hold scalars, any function can be allocated.
-pub const MIN_VGPRS: u32 = FIXED_REGISTERS + TEMPORARIES;
+pub const MIN_VGPRS: u32 = FIXED_REGISTERS + MATRIX_TEMPORARIES;
 
 #[derive(Clone, Debug)]
 pub struct Frame {
-    /// The first temporary of each file that has spills.
-    pub temporaries: [Option<u32>; 2],
+    /// The temporaries of each file that has spills.
+    pub temporaries: [Option<Reg>; 2],
     /// Spill slots in each file, in dwords, with those of the functions that it calls.
     pub slots: [u32; 2],
     /// A scalar pair that is never allocated, for far branches and far scratch offsets.
@@ -62,16 +64,12 @@ impl Frame {
 
     /// The `n`th temporary of a file that has spills.
     pub fn temporary(&self, file: File, n: u32) -> Reg {
+        let all = self.temporaries[file as usize].expect("a file with spills has temporaries");
         assert!(
-            n < TEMPORARIES,
+            n < all.size.into(),
             "an instruction has too many spilled operands"
         );
-        let first = self.temporaries[file as usize].expect("a file with spills has temporaries");
-        Reg {
-            file,
-            index: first + n,
-            size: 1,
-        }
+        all.dword(n as u8)
     }
 
     /// How many vector registers hold scalar slots.

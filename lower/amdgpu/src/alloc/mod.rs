@@ -6,6 +6,7 @@
 //! becomes moves. [`check`] proves the result against the virtual program.
 
 mod assign;
+mod banks;
 mod checker;
 mod coalesce;
 mod frame;
@@ -29,5 +30,10 @@ use crate::target::Chip;
 /// Finds a home for every virtual register.
 pub fn assign(program: &Program, chip: &Chip, limits: Limits) -> Assignment {
     let live = liveness::analyse(program, chip);
-    assign::assign(coalesce::coalesce(program, live, chip), chip, limits)
+    assign::assign(
+        program,
+        coalesce::coalesce(program, live, chip),
+        chip,
+        limits,
+    )
 }

@@ -66,9 +66,14 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
     fits.then(|| Inst::dual(x, &y))
 }
 
-fn partner(insts: &[Option<Inst>], first: &Inst, chip: &Chip) -> Option<(usize, Inst)> {
+fn partner(
+    insts: &[Option<Inst>],
+    first: &Inst,
+    reach: usize,
+    chip: &Chip,
+) -> Option<(usize, Inst)> {
     let mut passed: Vec<&Inst> = Vec::new();
-    for (at, inst) in insts.iter().enumerate().take(REACH) {
+    for (at, inst) in insts.iter().enumerate().take(reach) {
         let Some(inst) = inst else { continue };
         let is_arithmetic = inst.op.is_valu() || inst.op.is_salu();
         if !is_arithmetic
@@ -97,6 +102,12 @@ fn partner(insts: &[Option<Inst>], first: &Inst, chip: &Chip) -> Option<(usize, 
 }
 
 pub fn pair_up(program: &mut Program, chip: &Chip) {
+    // The scheduler's pairs are neighbours, and no search should part them.
+    pair_within(program, 1, chip);
+    pair_within(program, REACH, chip);
+}
+
+fn pair_within(program: &mut Program, reach: usize, chip: &Chip) {
     for block in &mut program.blocks {
         let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect();
         for at in 0..rest.len() {
@@ -104,7 +115,7 @@ pub fn pair_up(program: &mut Program, chip: &Chip) {
                 continue;
             };
             let found = is_candidate(&inst, chip)
-                .then(|| partner(&rest[at + 1..], &inst, chip))
+                .then(|| partner(&rest[at + 1..], &inst, reach, chip))
                 .flatten();
             block.insts.push(found.map_or(inst, |(distance, both)| {
                 rest[at + 1 + distance] = None;

@@ -2,5 +2,9 @@
 
 pub mod combine;
 pub mod dead;
+mod graph;
+pub mod interleave;
 pub mod merge;
+pub mod pack;
+pub mod pressure;
 pub mod schedule;

@@ -4,42 +4,17 @@
 //! a check, but arithmetic and stores may wait behind later checks and the loads that they guard.
 //! What was held back is then scheduled in the same way, so dependent loads form a second batch.
 
-use crate::isa::{Flags, Format, Op};
-use crate::mir::{File, Inst, Operand, Program};
+use super::graph::{Bundle, is_slow, stretches};
+use super::pressure::Pressure;
+use crate::isa::Op;
+use crate::mir::{Inst, Program};
 
-/// Dwords of each file that a batch may keep alive for what it holds back.
-const BUDGET: [u32; 2] = [24, 32];
+/// Scalar dwords that a batch may keep alive for what it holds back.
+const SCALARS: u32 = 24;
+/// Vector dwords likewise, at least and at most. In between it takes what occupancy leaves.
+const VECTORS: (u32, u32) = (8, 32);
 /// A batch also ends once it holds back this many instructions, which bounds the work.
 const WINDOW: usize = 256;
-
-/// Instructions that stay together because SCC or VCC is live between them.
-type Bundle = Vec<Inst>;
-
-fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
-    let (mut all, mut current) = (Vec::new(), Vec::new());
-    let (mut scc, mut vcc) = (false, false);
-    let mut insts = insts.into_iter().rev().peekable();
-    while let Some(inst) = insts.next() {
-        scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
-        vcc = vcc && !inst.defs.contains(&Operand::Vcc) || inst.reads_vcc();
-        // A comparison stays beside the mask that it narrows, to merge with it later.
-        let compares = insts
-            .peek()
-            .is_some_and(|before| before.op.row().format == Format::Vopc);
-        let narrows = compares && inst.op.has(Flags::SETS_EXEC);
-        current.push(inst);
-        if !(scc || vcc || narrows) {
-            current.reverse();
-            all.push(std::mem::take(&mut current));
-        }
-    }
-    all.reverse();
-    all
-}
-
-fn is_slow(inst: &Inst) -> bool {
-    inst.op.has(Flags::LOADS) || inst.op.row().format == Format::Ds && !inst.defs.is_empty()
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -51,8 +26,9 @@ enum State {
     Late,
 }
 
-struct Scheduler<'a> {
-    program: &'a Program,
+struct Scheduler {
+    /// For each file.
+    budget: [u32; 2],
     /// Each register's state, and the batch in which that holds.
     states: Vec<(u32, State)>,
     batches: u32,
@@ -67,20 +43,16 @@ struct Batch {
     kept: [u32; 2],
 }
 
-impl Scheduler<'_> {
+impl Scheduler {
     fn state(&self, index: usize) -> Option<State> {
         let (batch, state) = self.states[index];
         (batch == self.batches).then_some(state)
     }
 
-    /// Whether nothing may move across `inst`.
-    fn is_fence(&self, inst: &Inst) -> bool {
-        inst.op.has(Flags::ORDERED | Flags::BRANCH) && inst.op != Op::check
-            || inst.sets_exec()
-            || inst.synchronises()
-            || inst
-                .written()
-                .any(|reg| self.program.virtuals[reg.index as usize].variable)
+    fn is_full(&self, batch: &Batch) -> bool {
+        batch.kept[0] >= self.budget[0]
+            || batch.kept[1] >= self.budget[1]
+            || batch.held.len() >= WINDOW
     }
 
     fn must_wait(&self, inst: &Inst, batch: &Batch) -> bool {
@@ -131,7 +103,7 @@ impl Scheduler<'_> {
         while held.iter().flatten().any(is_slow) {
             let mut next = Batch::default();
             for bundle in held {
-                if next.is_full() {
+                if self.is_full(&next) {
                     next.held.push(bundle)
                 } else {
                     self.add(bundle, &mut next)
@@ -143,45 +115,36 @@ impl Scheduler<'_> {
         self.out.extend(held.into_iter().flatten());
     }
 
-    fn block(&mut self, insts: Vec<Inst>) -> Vec<Inst> {
+    fn stretch(&mut self, bundles: Vec<Bundle>) {
         let mut batch = Batch::default();
-        for bundle in bundles(insts) {
-            if bundle.iter().any(|inst| self.is_fence(inst)) {
-                self.flush(&mut batch);
-                self.out.extend(bundle);
-                continue;
-            }
-            if batch.is_full() {
+        for bundle in bundles {
+            if self.is_full(&batch) {
                 self.flush(&mut batch);
             }
             self.add(bundle, &mut batch);
         }
         self.flush(&mut batch);
-        std::mem::take(&mut self.out)
     }
 }
 
-impl Batch {
-    fn is_full(&self) -> bool {
-        let over = |file: File| self.kept[file as usize] >= BUDGET[file as usize];
-        over(File::Scalar) || over(File::Vector) || self.held.len() >= WINDOW
-    }
-}
-
-pub fn schedule(program: &mut Program) {
-    let mut blocks = std::mem::take(&mut program.blocks);
+pub fn schedule(program: &mut Program, pressure: &Pressure) {
     let states = vec![(0, State::Ready); program.virtuals.len()];
     let mut scheduler = Scheduler {
-        program,
+        budget: [0; 2],
         states,
         batches: 1,
         out: Vec::new(),
     };
-    for block in blocks
-        .iter_mut()
-        .filter(|block| block.insts.iter().any(is_slow))
-    {
-        block.insts = scheduler.block(std::mem::take(&mut block.insts));
+    for at in 0..program.blocks.len() {
+        if !program.blocks[at].insts.iter().any(is_slow) {
+            continue;
+        }
+        let room = pressure.budget.saturating_sub(pressure.peaks[at]);
+        scheduler.budget = [SCALARS, room.clamp(VECTORS.0, VECTORS.1)];
+        for stretch in stretches(program, at) {
+            scheduler.stretch(stretch.bundles);
+            scheduler.out.extend(stretch.fence);
+        }
+        program.blocks[at].insts = std::mem::take(&mut scheduler.out);
     }
-    program.blocks = blocks;
 }

@@ -1,5 +1,9 @@
 //! One function's blocks and virtual registers.
 
+mod dual;
+
+pub use dual::{Dual, Half};
+
 use super::{BlockId, File, Inst, Reg};
 use crate::isa::Flags;
 use crate::target::Chip;
@@ -43,6 +47,10 @@ pub struct Program {
     pub virtuals: Vec<Virtual>,
     /// Tuples that the hardware or the calling convention places, each with its physical index.
     pub fixed: Vec<(Reg, u32)>,
+    /// Neighbours that the allocator should let issue together.
+    pub duals: Vec<Dual>,
+    /// Vector registers that it may spend on that.
+    pub vgpr_budget: u32,
 }
 
 impl Program {
@@ -111,7 +119,7 @@ impl Inst {
     /// source is a copy that nothing else reads.
     pub fn tie(&self) -> Option<(Reg, Reg)> {
         let keeps_lanes = self.dpp.is_some() && self.srcs.len() > self.op.row().srcs.len();
-        if !keeps_lanes && !self.op.has(Flags::TIED) {
+        if !keeps_lanes && !self.op.has(Flags::TIED | Flags::MATRIX) {
             return None;
         }
         self.defs.first()?.reg().zip(self.srcs.last()?.reg())
@@ -119,6 +127,6 @@ impl Inst {
 
     /// Whether the result may share no register with a source.
     pub fn clobbers_early(&self, chip: &Chip) -> bool {
-        chip.early_clobber(self.op) && self.tie().is_none()
+        (chip.early_clobber(self.op) || self.op.has(Flags::MATRIX)) && self.tie().is_none()
     }
 }

@@ -37,11 +37,16 @@ impl Selector<'_> {
             (Op::ShrU, _) => arg(0) >> amount().unwrap_or(0),
             (Op::ZExt | Op::Trunc, _) => arg(0),
             (Op::Clz | Op::Ctz | Op::Popcnt, _) => 64,
+            (Op::FToHalf, _) => 0xffff,
             (Op::LaneId, _) => (self.chip.wave_size - 1).into(),
             (Op::ThreadId, Imm::Axis(axis)) => (extent(axis) - 1).into(),
             (Op::BlockDim, Imm::Axis(axis)) => extent(axis).into(),
-            (Op::Load | Op::Param, Imm::Mem(mem)) if mem.width == Width::U8 => 0xff,
-            (Op::Load | Op::Param, Imm::Mem(mem)) if mem.width == Width::U16 => 0xffff,
+            (Op::Load | Op::BufferLoad | Op::Param, Imm::Mem(mem)) if mem.width == Width::U8 => {
+                0xff
+            }
+            (Op::Load | Op::BufferLoad | Op::Param, Imm::Mem(mem)) if mem.width == Width::U16 => {
+                0xffff
+            }
             _ => u128::MAX,
         };
         bound.min(ty.mask().into()) as u64

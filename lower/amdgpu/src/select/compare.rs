@@ -212,8 +212,28 @@ impl Selector<'_> {
         }
     }
 
+    /// One of two constants in each lane. All ones where one bit is set is that bit, extended.
+    fn choose_constant(&mut self, cond: Value, [yes, no]: [u32; 2]) -> Val {
+        let tested = self
+            .func
+            .args_of(cond, if yes == 0 { Op::Eq } else { Op::Ne });
+        if let Some(&[masked, zero]) =
+            tested.filter(|_| [yes.min(no), yes.max(no)] == [0, u32::MAX])
+            && let Some(&[word, bit]) = self.func.args_of(masked, Op::And)
+            && let (Some(0), Some(bit)) = (self.func.as_const(zero), self.func.as_const(bit))
+            && bit.is_power_of_two()
+            && self.func.ty(word) == Type::I32
+        {
+            return self.run(
+                v_bfe_i32,
+                &[self.val(word), Val::word(bit.ilog2()), Val::word(1)],
+            );
+        }
+        self.choose(self.val(cond), Val::word(yes), Val::word(no))
+    }
+
     /// The greater or the lesser of two numbers is their median with an end of their range.
-    fn greater_or_lesser(&mut self, mask: Val, yes: Value, no: Value) -> Option<Val> {
+    fn greater_or_lesser(&mut self, cond: Value, yes: Value, no: Value) -> Option<Val> {
         let (yes, no) = (self.func.def(yes)?, self.func.def(no)?);
         let (op, ends) = match (yes.op, no.op) {
             (Op::MaxU, Op::MinU) => (v_med3_u32, [u32::MAX, 0]),
@@ -226,8 +246,8 @@ impl Selector<'_> {
         if no.args != [a, b] && no.args != [b, a] {
             return None;
         }
-        let end = self.cached(Derived::Choice(mask, ends), |this| {
-            this.choose(mask, Val::word(ends[0]), Val::word(ends[1]))
+        let end = self.cached(Derived::Choice(self.val(cond), ends), |this| {
+            this.choose_constant(cond, ends)
         });
         Some(self.run(op, &[self.val(a), self.val(b), end]))
     }
@@ -254,7 +274,7 @@ impl Selector<'_> {
         if let Some(result) = self.exchange_in_some_lanes(inst) {
             return result;
         }
-        if let Some(result) = self.greater_or_lesser(self.val(cond), arms[0], arms[1]) {
+        if let Some(result) = self.greater_or_lesser(cond, arms[0], arms[1]) {
             return result;
         }
         let mask = self.val(cond);

@@ -11,10 +11,16 @@ use rustc_hash::FxHashMap;
 pub(super) enum Derived {
     InFile(Val, File),
     Offset(Val, i64),
-    Quiet(Val, Op),
+    Quiet(Val),
     Descriptor(Val, i32),
     /// Base, records, and the other bits of a buffer descriptor.
     Buffer(Val, Operand, [u32; 2]),
+    /// The words of a matrix operand, repeated up to eight.
+    Fragment([Value; 8]),
+    Lane,
+    /// The address for a permute, by the shuffle and its operand.
+    Permute(isowave_ir::Op, Operand),
+    Vouched(Operand),
     /// One of two constants in each lane, by a mask.
     Choice(Val, [u32; 2]),
 }
@@ -109,10 +115,12 @@ impl Selector<'_> {
         if !dword.is_vector() {
             return dword;
         }
-        let read = self.build(Op::v_readfirstlane_b32, &[dword.into()]);
-        self.finish(Inst {
-            trusts_sources: true,
-            ..read
+        self.cached(Derived::Vouched(dword), |this| {
+            let read = this.build(Op::v_readfirstlane_b32, &[dword.into()]);
+            this.finish(Inst {
+                trusts_sources: true,
+                ..read
+            })
         })
         .low
     }

@@ -4,6 +4,7 @@ use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
+use crate::target::Family;
 use isowave_ir::{self as ir, Def, Op, Type, Value};
 
 const SIGN: u32 = 1 << 31;
@@ -108,12 +109,8 @@ impl Selector<'_> {
             return None;
         }
         let mut vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect();
-        for (n, val) in vals.iter_mut().enumerate() {
-            if matches!(inst.op, Op::FMin | Op::FMax) && self.may_signal(inst.args[n], 3) {
-                *val = self.quiet(*val, s_max_f32);
-            } else if n == 2 {
-                *val = self.fresh_copy(&[val.low], File::Scalar).into();
-            }
+        if let Some(sum) = vals.get_mut(2) {
+            *sum = self.fresh_copy(&[sum.low], File::Scalar).into();
         }
         let result = self.run(op, &vals);
         Some(match inst.op {
@@ -218,7 +215,10 @@ impl Selector<'_> {
         };
         let result = self.apply(op, &sources).val;
         match inst.op {
-            Op::FToHalf => self.binary(Op::And, result.low, imm(0xffff)).into(),
+            Op::FToHalf => {
+                self.unmasked_halves.insert(inst.result(), result.low);
+                self.binary(Op::And, result.low, imm(0xffff)).into()
+            }
             // Back among the scalars, the integer arithmetic that follows is the scalar unit's.
             _ if to.is_int() && !self.divergence.is_divergent(inst.result()) => {
                 self.scalar(result.low).into()
@@ -238,9 +238,11 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether `value` may be a signalling NaN, which `v_min` and `v_max` do not pass over.
+    /// Whether `value` may be a signalling NaN, which `v_min` and `v_max` do not pass over before
+    /// gfx12.
     fn may_signal(&self, value: Value, depth: u32) -> bool {
         match self.func.values[value].def {
+            _ if self.chip.family == Family::Gfx12 => false,
             Def::Const(bits) if self.func.ty(value) == Type::F32 => {
                 f32::from_bits(bits as u32).is_nan()
             }
@@ -273,7 +275,7 @@ impl Selector<'_> {
     }
 
     fn quiet(&mut self, a: Val, max: isa::Op) -> Val {
-        self.cached(Derived::Quiet(a, max), |this| this.run(max, &[a, a]))
+        self.cached(Derived::Quiet(a), |this| this.run(max, &[a, a]))
     }
 
     /// Newton's method on scaled operands; the hardware's last two steps round correctly.

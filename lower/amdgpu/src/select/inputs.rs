@@ -22,6 +22,10 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
+    pub fn thread_ids(&self) -> Operand {
+        self.registers[self.registers.len() - 1].into()
+    }
+
     pub fn all(&self) -> Vec<Operand> {
         self.registers.iter().map(|&reg| reg.into()).collect()
     }
@@ -185,7 +189,7 @@ impl Selector<'_> {
             (Op::ThreadId, Imm::Axis(axis), _) => {
                 // Ten bits for each axis; those that were not asked for are zero.
                 let (axis, axes) = (u32::from(axis), self.interface.thread_axes);
-                let packed = self.inputs.registers[self.inputs.registers.len() - 1].into();
+                let packed = self.inputs.thread_ids();
                 Val::from(match axis {
                     _ if axis >= axes => imm(0),
                     0 if axes == 1 => packed,

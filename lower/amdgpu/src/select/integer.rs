@@ -12,6 +12,11 @@ impl Selector<'_> {
             return self.unary(inst.op, a);
         };
         let b = self.val(second).low;
+        if matches!(inst.op, Op::Or | Op::Xor)
+            && let Some(result) = self.bitwise(inst)
+        {
+            return result;
+        }
         let is_short = inst.args.iter().all(|&arg| self.bound(arg) < 1 << 24);
         if inst.op == Op::Mul && is_short {
             self.multiply_short(a, b)

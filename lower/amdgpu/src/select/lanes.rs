@@ -3,12 +3,14 @@
 //! A value that is computed from the lane's number alone has a *pattern*. And a shuffle need only be
 //! right in the lanes that use it: those that a branch or a select on a pattern does not rule out.
 
-use isowave_ir::{Flags, Function, Inst, Kind, Op, Region, Stmt, Value, eval};
+use isowave_ir::{Flags, Function, Imm, Inst, Kind, Op, Region, Stmt, Value, eval};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Lanes {
     size: u32,
+    /// The bits of a thread's x that are those of its lane, and whether the others are zero.
+    thread_bits: (u32, bool),
     patterns: FxHashMap<Value, Vec<u64>>,
     wanted: FxHashMap<Value, u64>,
     /// Bits of the lane's number on which a value does not depend.
@@ -44,10 +46,15 @@ impl<'f> Round<'f> {
 
 impl Lanes {
     /// Knows nothing of a function without shuffles.
-    pub fn of(func: &Function, size: u32) -> Lanes {
+    pub fn of(func: &Function, size: u32, block: Option<[u32; 3]>) -> Lanes {
+        let thread_bits = match block {
+            Some([x, y, z]) if y * z == 1 || x.is_multiple_of(size) => (size - 1, x <= size),
+            _ => (0, false),
+        };
         let (mut this, mut shuffles) = (
             Lanes {
                 size,
+                thread_bits,
                 ..Lanes::default()
             },
             false,
@@ -60,6 +67,11 @@ impl Lanes {
             this.demand(func, func.body, this.all());
         }
         this
+    }
+
+    /// Whether a thread's x is its lane's number, modulo the size of a wave.
+    pub fn follow_threads(&self) -> bool {
+        self.thread_bits.0 != 0
     }
 
     pub fn all(&self) -> u64 {
@@ -100,8 +112,16 @@ impl Lanes {
                 .insert(inst.result(), self.ignored(round.input) | round.mask);
         }
         let in_lane = |lane: u32| {
-            if inst.op == Op::LaneId {
+            let is_x = |inst: &Inst| inst.op == Op::ThreadId && inst.imm == Imm::Axis(0);
+            if inst.op == Op::LaneId || is_x(inst) && self.thread_bits.1 {
                 return Some(lane.into());
+            }
+            if inst.op == Op::And
+                && func.def(inst.args[0]).is_some_and(is_x)
+                && let Some(bits) = func.as_const(inst.args[1])
+                && bits & !u64::from(self.thread_bits.0) == 0
+            {
+                return Some(u64::from(lane) & bits);
             }
             let first = *inst.args.first().filter(|_| inst.op.is_pure())?;
             let args: Option<Vec<u64>> = inst

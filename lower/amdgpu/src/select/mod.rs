@@ -6,6 +6,7 @@
 //! that can do better looks at its operands' definitions, so much of what is emitted is dead.
 
 mod atomic;
+mod bits;
 mod bounds;
 mod buffer;
 mod call;
@@ -18,6 +19,7 @@ mod image;
 mod inputs;
 mod integer;
 mod lanes;
+mod matrix;
 mod memory;
 mod ordering;
 mod structure;
@@ -150,6 +152,8 @@ struct Selector<'a> {
     tests: FxHashMap<Value, compare::Test>,
     addresses: FxHashMap<Value, memory::Parts>,
     starts: FxHashMap<ir::Object, Val>,
+    /// Conversions to half precision, before their upper bits were cleared.
+    unmasked_halves: FxHashMap<Value, Operand>,
     cache: emit::Cache,
     inputs: inputs::Inputs,
     flow: control::Flow,
@@ -177,13 +181,14 @@ pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
         interface,
         flow: control::Flow::new(structure::Structure::of(func, &divergence)),
         divergence,
-        lanes: lanes::Lanes::of(func, chip.wave_size),
+        lanes: lanes::Lanes::of(func, chip.wave_size, module.kernel.block),
         uses: func.use_counts(),
         values: Table::filled(func.values.len(), None),
         bounds: Table::filled(func.values.len(), u64::MAX),
         tests: FxHashMap::default(),
         addresses: FxHashMap::default(),
         starts: FxHashMap::default(),
+        unmasked_halves: FxHashMap::default(),
         cache: emit::Cache::default(),
         inputs: inputs::Inputs::default(),
         program: Program {
@@ -228,10 +233,11 @@ impl Selector<'_> {
     fn instruction(&mut self, inst: &ir::Inst) -> Result<(), Error> {
         self.loc = inst.loc;
         let result = match inst.op {
-            Op::Load | Op::BufferLoad | Op::Param | Op::Sample => {
+            Op::Load | Op::BufferLoad | Op::Param | Op::Sample | Op::Mma => {
                 let dwords = match inst.op {
                     Op::Load => self.load(inst),
                     Op::BufferLoad => self.buffer_load(inst),
+                    Op::Mma => self.multiply_matrices(inst)?,
                     Op::Param => self.param(inst),
                     _ => self.sample(inst),
                 };
@@ -317,6 +323,7 @@ impl Selector<'_> {
             Select => self.select(inst),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
             Bitcast | GlobalAt | ConstantAt => self.val(inst.args[0]),
+            Half2Add | Half2Mul | Half2Fma => self.halves(inst),
             FToS | FToU | FToHalf => self.float(inst),
             _ if ty.is_float() => self.float(inst),
             _ if ty == Type::I64 || self.func.ty(inst.args[0]).bits() == 64 => self.wide(inst),

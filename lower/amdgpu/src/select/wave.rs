@@ -1,5 +1,6 @@
 //! Operations across the lanes of a wave. A lane that is read must be active.
 
+use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Operand, imm};
@@ -7,11 +8,14 @@ use isowave_ir::{self as ir, Op};
 
 impl Selector<'_> {
     fn lane(&mut self) -> Operand {
-        let low = self.run32(v_mbcnt_lo_u32_b32, [imm(u32::MAX), imm(0)]);
-        match self.chip.wave_size {
-            32 => low,
-            _ => self.run32(v_mbcnt_hi_u32_b32, [imm(u32::MAX), low]),
-        }
+        self.cached(Derived::Lane, |this| {
+            let low = this.run(v_mbcnt_lo_u32_b32, &[Val::word(u32::MAX), Val::word(0)]);
+            match this.chip.wave_size {
+                32 => low,
+                _ => this.run(v_mbcnt_hi_u32_b32, &[Val::word(u32::MAX), low]),
+            }
+        })
+        .low
     }
 
     pub(super) fn wave(&mut self, inst: &ir::Inst) -> Val {
@@ -60,15 +64,29 @@ impl Selector<'_> {
 
     /// Any shuffle at all, through the crossbar of shared memory.
     fn shuffle(&mut self, op: Op, a: Operand, b: Operand) -> Operand {
-        let last = self.chip.wave_size - 1;
-        let source = match op {
-            Op::Shuffle if b.is_vector() => b,
-            Op::Shuffle => {
-                let lane = b.constant().map_or(b, |lane| imm(lane as u32 & last));
-                return self.run32(v_readlane_b32, [a, lane]);
-            }
+        if op == Op::Shuffle && !b.is_vector() {
+            let lane = b
+                .constant()
+                .map_or(b, |lane| imm(lane as u32 % self.chip.wave_size));
+            return self.run32(v_readlane_b32, [a, lane]);
+        }
+        // The permute takes its byte address modulo the wave.
+        let address = self.cached(Derived::Permute(op, b), |this| {
+            let source = this.source_lane(op, b);
+            this.binary(Op::Shl, source, imm(2)).into()
+        });
+        self.run32(ds_bpermute_b32, [address.low, a])
+    }
+
+    fn source_lane(&mut self, op: Op, b: Operand) -> Operand {
+        match op {
+            Op::Shuffle => b,
             Op::ShuffleXor => {
-                let lane = self.lane();
+                let lane = if self.lanes.follow_threads() {
+                    self.inputs.thread_ids()
+                } else {
+                    self.lane()
+                };
                 self.binary(Op::Xor, lane, b)
             }
             _ => {
@@ -82,12 +100,12 @@ impl Selector<'_> {
                     lane,
                     b,
                 );
-                let inside = self.run(v_cmp_le_u32, &[moved.into(), Val::word(last)]);
+                let inside = self.run(
+                    v_cmp_lt_u32,
+                    &[moved.into(), Val::word(self.chip.wave_size)],
+                );
                 self.choose(inside, moved.into(), lane.into()).low
             }
-        };
-        // The permute takes its byte address modulo the wave.
-        let address = self.binary(Op::Shl, source, imm(2));
-        self.run32(ds_bpermute_b32, [address, a])
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod buffers;
 mod calls;
 mod clang;
+mod floats;
 mod generate;
 mod harness;
 mod hazards;
@@ -11,5 +12,6 @@ mod interpret;
 mod kernels;
 mod lines;
 mod operations;
+mod patterns;
 mod random;
 mod waves;

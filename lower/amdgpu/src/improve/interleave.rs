@@ -1,0 +1,262 @@
+//! Interleaves independent arithmetic, so that each result has time to arrive, and puts
+//! instructions that could issue together side by side.
+//!
+//! This is list scheduling that keeps to the given order unless the next instruction would stall.
+//! Memory accesses keep their order, and nothing moves up that would take registers beyond the budget.
+
+use super::graph::{Bundle, Definitions, is_slow, stretches};
+use super::pressure::Pressure;
+use crate::isa::{Flags, Format, Op};
+use crate::mir::{Dual, File, Half, Inst, Operand, Program};
+use crate::target::{Chip, Family};
+
+/// An instruction moves up past at most this many,
+const WINDOW: usize = 96;
+/// and only so many of those that are ready are considered.
+const CHOICES: usize = 20;
+/// An instruction waits fewer cycles than this for a partner.
+const PATIENCE: u32 = 4;
+
+/// After how many instructions `user` can read the result of `inst` with no stall or wait states.
+fn latency(inst: &Inst, user: &Inst, chip: &Chip) -> u32 {
+    let (cdna, rdna) = match inst.op.row().format {
+        Format::Pseudo => (0, 0),
+        Format::Smem | Format::Ds => (5, 20),
+        Format::Flat | Format::Mubuf | Format::Mimg => (80, 320),
+        _ if !inst.op.is_valu() => (1, 2),
+        _ if inst.op.has(Flags::MATRIX) => (7, 16),
+        _ if inst.op.has(Flags::TRANSCENDENTAL) => (4, 10),
+        _ if user.dpp.is_some() || !inst.defs[0].is_vector() => (3, 5),
+        Format::Vop3p => (2, 5),
+        _ => (1, 5),
+    };
+    if chip.family == Family::Gfx9 {
+        cdna
+    } else {
+        rdna
+    }
+}
+
+#[derive(Default)]
+struct Node {
+    users: Vec<usize>,
+    /// How many of the bundles that it must follow have yet to issue.
+    waits_for: usize,
+    /// When its operands will be there.
+    earliest: u32,
+    /// The last access or check before it, which it follows but does not wait for.
+    follows: Option<usize>,
+    half: Option<Half>,
+}
+
+struct Interleaver<'a> {
+    chip: &'a Chip,
+    definitions: Definitions,
+    /// How often each vector register has yet to be read, counting once for all later blocks.
+    reads: Vec<u32>,
+    /// Two results that issue together are odd and even, and a sum stays in its register.
+    parities: Vec<Option<bool>>,
+    live: u32,
+    budget: u32,
+    loop_depth: u32,
+    out: Vec<Inst>,
+    duals: Vec<Dual>,
+}
+
+fn for_each_vector(operands: &[Operand], mut visit: impl FnMut(usize)) {
+    for operand in operands {
+        match operand {
+            Operand::Reg(reg) if reg.file == File::Vector => reg.indices().for_each(&mut visit),
+            _ => {}
+        }
+    }
+}
+
+impl Interleaver<'_> {
+    fn emit(&mut self, bundle: Bundle) {
+        for inst in bundle {
+            for_each_vector(&inst.srcs, |index| {
+                self.reads[index] -= 1;
+                self.live = self.live.saturating_sub((self.reads[index] == 0).into());
+            });
+            for_each_vector(&inst.defs, |index| {
+                self.live += u32::from(self.reads[index] > 0)
+            });
+            self.out.push(inst);
+        }
+    }
+
+    fn has_room_for(&self, bundle: &Bundle) -> bool {
+        let (mut more, mut fewer) = (0, 0);
+        for inst in bundle {
+            for_each_vector(&inst.defs, |_| more += 1);
+            for_each_vector(&inst.srcs, |index| {
+                fewer += u32::from(self.reads[index] == 1)
+            });
+        }
+        more <= fewer || self.live + more <= self.budget
+    }
+
+    fn graph(&mut self, bundles: &[Bundle]) -> Vec<Node> {
+        let (mut nodes, mut last_effect): (Vec<Node>, _) = (Vec::new(), None);
+        for (at, mut needs) in self.definitions.enter(bundles).into_iter().enumerate() {
+            let has_effects = bundles[at]
+                .iter()
+                .any(|inst| inst.has_effects() || is_slow(inst));
+            let last = if has_effects {
+                last_effect.replace(at)
+            } else {
+                None
+            };
+            let follows = last.filter(|last| !needs.contains(last));
+            needs.extend(follows);
+            needs.iter().for_each(|&other| nodes[other].users.push(at));
+            let half = match &bundles[at][..] {
+                [inst] if self.chip.has(Op::v_dual) => Half::of(inst),
+                _ => None,
+            };
+            nodes.push(Node {
+                waits_for: needs.len(),
+                follows,
+                half,
+                ..Node::default()
+            });
+        }
+        nodes
+    }
+
+    fn stretch(&mut self, mut bundles: Vec<Bundle>, program: &Program) {
+        let mut nodes = self.graph(&bundles);
+        let mut ready: Vec<usize> = (0..nodes.len())
+            .filter(|&at| nodes[at].waits_for == 0)
+            .collect();
+        let mut now = 0;
+        while let Some(&next) = ready.first() {
+            let may_pass = |at: usize| at < next + WINDOW && self.has_room_for(&bundles[at]);
+            let choices = &ready[..ready.len().min(CHOICES)];
+            let mut first = next;
+            for &at in &choices[1..] {
+                if nodes[first].earliest <= now {
+                    break;
+                }
+                if nodes[at].earliest < nodes[first].earliest && may_pass(at) {
+                    first = at;
+                }
+            }
+            now = now.max(nodes[first].earliest);
+            let mut partner: Option<(usize, Dual)> = None;
+            for &at in choices {
+                let (Some(x), Some(y)) = (nodes[first].half, nodes[at].half) else {
+                    continue;
+                };
+                let dual = Dual {
+                    halves: [x, y],
+                    loop_depth: self.loop_depth,
+                };
+                let deadline = partner.map_or(now + PATIENCE, |(other, _)| nodes[other].earliest);
+                if at != first
+                    && nodes[at].earliest < deadline
+                    && self.may_pair(&dual, program)
+                    && may_pass(at)
+                {
+                    partner = Some((at, dual));
+                    if nodes[at].earliest <= now {
+                        break;
+                    }
+                }
+            }
+            if let Some((at, dual)) = partner {
+                now = now.max(nodes[at].earliest);
+                self.pair(dual);
+            } else if let Some(half) = nodes[first].half {
+                self.parities[half.result as usize] = self.parity(&half);
+            }
+            let slots = if bundles[first][0].op == Op::copy {
+                0
+            } else {
+                bundles[first].len() as u32
+            };
+            for at in [first].into_iter().chain(partner.map(|(at, _)| at)) {
+                let bundle = std::mem::take(&mut bundles[at]);
+                ready.remove(ready.partition_point(|&other| other < at));
+                for user in std::mem::take(&mut nodes[at].users) {
+                    let node = &mut nodes[user];
+                    if node.follows != Some(at) {
+                        let latency =
+                            latency(&bundle[bundle.len() - 1], &bundles[user][0], self.chip);
+                        node.earliest = node.earliest.max(now + latency);
+                    }
+                    node.waits_for -= 1;
+                    if node.waits_for == 0 {
+                        ready.insert(ready.partition_point(|&other| other < user), user);
+                    }
+                }
+                self.emit(bundle);
+            }
+            now += slots;
+        }
+    }
+
+    fn parity(&self, half: &Half) -> Option<bool> {
+        self.parities[half.accumulator? as usize]
+    }
+
+    fn may_pair(&self, dual: &Dual, program: &Program) -> bool {
+        let [x, y] = &dual.halves;
+        (self.parity(x).is_none() || self.parity(x) != self.parity(y)) && dual.may_suit(program)
+    }
+
+    fn pair(&mut self, dual: Dual) {
+        let [x, y] = &dual.halves;
+        let is_odd = self
+            .parity(x)
+            .or(self.parity(y).map(|is_odd| !is_odd))
+            .unwrap_or(false);
+        self.parities[x.result as usize] = Some(is_odd);
+        self.parities[y.result as usize] = Some(!is_odd);
+        self.duals.push(dual);
+    }
+}
+
+pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
+    let mut this = Interleaver {
+        chip,
+        definitions: Definitions::new(program),
+        reads: vec![0; program.virtuals.len()],
+        parities: vec![None; program.virtuals.len()],
+        live: 0,
+        budget: pressure.budget,
+        loop_depth: 0,
+        out: Vec::new(),
+        duals: Vec::new(),
+    };
+    for at in 0..program.blocks.len() {
+        let (block, live_out) = (&program.blocks[at], &pressure.live_out[at]);
+        if block.insts.len() < 3 {
+            continue;
+        }
+        (this.live, this.loop_depth) = (pressure.entering[at], block.loop_depth);
+        for inst in &block.insts {
+            for_each_vector(&inst.srcs, |index| this.reads[index] += 1);
+        }
+        let carried = || live_out.iter().map(|&index| index as usize);
+        // A variable that the block writes is dead from its last read until then.
+        let mut rewritten = Vec::new();
+        for inst in block.insts.iter().filter(|inst| inst.op == Op::copy) {
+            for_each_vector(&inst.defs, |index| {
+                rewritten.extend(program.virtuals[index].variable.then_some(index))
+            });
+        }
+        rewritten.sort();
+        carried().for_each(|index| {
+            this.reads[index] += u32::from(rewritten.binary_search(&index).is_err())
+        });
+        for stretch in stretches(program, at) {
+            this.stretch(stretch.bundles, program);
+            this.emit(stretch.fence);
+        }
+        carried().for_each(|index| this.reads[index] = 0);
+        program.blocks[at].insts = std::mem::take(&mut this.out);
+    }
+    program.duals = this.duals;
+}

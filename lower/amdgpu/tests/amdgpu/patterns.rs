@@ -1,0 +1,57 @@
+//! Expressions that become one instruction.
+
+use crate::harness::{Job, checked, lines, module, on_each};
+use crate::interpret::compare;
+use crate::kernels::STORE;
+
+#[test]
+fn byte_shuffles_and_majorities_match_the_interpreter() {
+    let start =
+        "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = mul %a, %a\n%c: i32 = mul %b, 77777:i32\n";
+    let bodies = [
+        (
+            "v_perm_b32",
+            "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %b, -65536:i32\n%r: i32 = or %x, %y",
+        ),
+        (
+            "v_perm_b32",
+            "%x: i32 = and %a, 65280:i32\n%y: i32 = shl %b, 24:i32\n%z: i32 = shr_u %a, 24:i32\n%w: i32 = or %x, %y\n%r: i32 = or %z, %w",
+        ),
+        (
+            "v_bfi_b32",
+            "%x: i32 = and %a, %b\n%y: i32 = or %a, %b\n%z: i32 = and %y, %c\n%r: i32 = or %x, %z",
+        ),
+        (
+            "v_bfi_b32",
+            "%x: i32 = and %a, %b\n%y: i32 = and %a, %c\n%z: i32 = and %b, %c\n%w: i32 = xor %x, %y\n%r: i32 = xor %w, %z",
+        ),
+        (
+            "v_med3_u32",
+            "%x: i32 = max_u %a, %b\n%y: i32 = min_u %b, %a\n%z: i32 = and %t, 4:i32\n%w: bool = eq %z, 0:i32\n%r: i32 = select %w, %y, %x",
+        ),
+        (
+            "v_med3_i32",
+            "%x: i32 = max_s %a, %b\n%y: i32 = min_s %a, %b\n%w: bool = lt_s %c, 0:i32\n%r: i32 = select %w, %x, %y",
+        ),
+        (
+            "v_cvt_f32_ubyte2",
+            "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %x, 255:i32\n%r: f32 = u_to_f %y",
+        ),
+    ];
+    for (op, body) in bodies {
+        let job = Job {
+            blocks: [1; 3],
+            threads: [64, 1, 1],
+            input: &[],
+            output_bytes: 256,
+        };
+        for output in compare(
+            op,
+            &module("", "", &format!("{start}{body}{STORE}")),
+            &on_each(checked()),
+            &job,
+        ) {
+            assert_eq!(lines(&output.assembly.unwrap(), op).len(), 1, "{body}");
+        }
+    }
+}
