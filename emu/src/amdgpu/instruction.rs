@@ -168,8 +168,61 @@ pub struct Source {
     pub part: Part,
     pub abs: bool,
     pub neg: bool,
-    /// Whether the three above change its bits.
-    pub modified: bool,
+    pub feed: Feed,
+}
+
+/// How a source reaches the ALU. The first five are short cuts for those with no modifier.
+#[derive(Clone, Copy)]
+pub enum Feed {
+    Row(Vgpr),
+    Rows(Vgpr),
+    Scalar(u8),
+    Constant(u32),
+    Mask(u8),
+    /// From other lanes.
+    Moved,
+    General,
+}
+
+impl Source {
+    pub fn new(operand: Operand, ty: Type, part: Part, abs: bool, neg: bool) -> Self {
+        let feed = Feed::General;
+        let source = Self {
+            operand,
+            ty,
+            part,
+            abs,
+            neg,
+            feed,
+        };
+        let feed = match (operand, ty) {
+            _ if source.is_modified() => feed,
+            (Operand::Vector(register), _) if ty.is_wide() => Feed::Rows(register),
+            (Operand::Vector(register), _) => Feed::Row(register),
+            (Operand::Scalar(first) | Operand::ScalarPair(first), Type::Mask) => Feed::Mask(first),
+            _ if ty.is_wide() || ty == Type::Mask => feed,
+            (Operand::Scalar(register), _) => Feed::Scalar(register),
+            (Operand::Constant(value), _) => Feed::Constant(value as u32),
+            _ => feed,
+        };
+        Self { feed, ..source }
+    }
+
+    #[inline]
+    pub fn is_modified(&self) -> bool {
+        let bits = if self.ty.is_half() { 16 } else { 32 };
+        let is_cut = self.part.shift != 0 || self.part.bits < bits;
+        self.abs || self.neg || is_cut || self.ty == Type::Mixed
+    }
+}
+
+impl Vector {
+    /// Makes the first source come from other lanes.
+    pub fn shuffled(mut self, shuffle: Shuffle) -> Self {
+        self.sources[0].feed = Feed::Moved;
+        self.shuffle = Some(Box::new(shuffle));
+        self
+    }
 }
 
 #[derive(Clone, Copy)]

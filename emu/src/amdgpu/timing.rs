@@ -72,13 +72,13 @@ impl Latencies {
     fn of_vector(&self, vector: &Vector, name: &str) -> u64 {
         let types = || vector.op.sources.iter().chain(&vector.op.result);
         let double = types().any(|&ty| ty == Type::F64);
-        let multiplies = ["mul_lo_u32", "mul_hi_u32", "mul_hi_i32"].contains(&name)
-            || name.starts_with("mad_") && name.contains("64_");
+        let multiplies = ["mul_lo_u32", "mul_hi_u32", "mul_hi_i32"].contains(&name);
         match (is_transcendental(name), double) {
             (true, true) => self.double_transcendental,
             (true, false) => self.transcendental,
             (false, true) => self.double,
             _ if multiplies => self.multiply,
+            _ if name.starts_with("mad_") && name.contains("64_") => self.multiply.max(self.wide),
             _ if types().any(|ty| ty.is_wide()) => self.wide,
             _ => self.vector,
         }

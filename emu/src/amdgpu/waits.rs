@@ -104,7 +104,7 @@ impl<'a> Waits<'a> {
     }
 
     pub fn reset(&mut self) {
-        self.wait(Counts([0; Counter::COUNT]));
+        self.wait(&Counts([0; Counter::COUNT]));
     }
 
     pub fn start_scalar_load(&mut self, instruction: &Instruction) {
@@ -158,22 +158,27 @@ impl<'a> Waits<'a> {
         })
     }
 
-    pub fn wait(&mut self, Counts(counts): Counts) {
+    pub fn wait(&mut self, Counts(counts): &Counts) {
         if counts[self.family.scalar_loads as usize] == 0 {
-            (self.scalar_loads, self.scalars_blocked) = Default::default();
+            self.scalar_loads = RegisterSet::default();
+            self.scalars_blocked = Sketch::default();
         }
-        self.blocked = self.scalars_blocked;
-        for (queue, count) in self.queues.iter_mut().zip(counts) {
+        let mut blocked = self.scalars_blocked;
+        for (queue, &count) in self.queues.iter_mut().zip(counts) {
             if queue.is_empty() {
                 continue;
+            }
+            if count == 0 {
+                queue.clear();
             }
             while queue.len() > count.into() {
                 queue.pop_front();
             }
             for instruction in queue.iter().filter_map(|pending| pending.load) {
-                self.blocked |= instruction.fills;
+                blocked |= instruction.fills;
             }
         }
+        self.blocked = blocked;
         self.forget_finished_stores();
     }
 

@@ -79,7 +79,19 @@ pub const LANE_BITS: Row = {
 /// All ones in the lanes of `mask`, and zero in the others.
 #[inline]
 pub fn expand(mask: u32) -> Row {
-    from_fn(|lane| u32::from(mask & LANE_BITS[lane] != 0).wrapping_neg())
+    static QUADS: [[u32; 4]; 16] = {
+        let (mut quads, mut at) = ([[0; 4]; 16], 0);
+        while at < 64 {
+            quads[at / 4][at % 4] = ((at / 4) as u32 >> (at % 4) & 1).wrapping_neg();
+            at += 1;
+        }
+        quads
+    };
+    let mut row = [0; LANES];
+    for (index, quad) in row.as_chunks_mut().0.iter_mut().enumerate() {
+        *quad = QUADS[mask as usize >> (4 * index) & 15];
+    }
+    row
 }
 
 /// The inverse of [`expand`].

@@ -6,10 +6,10 @@ use isowave_baselines::{Baseline, Emulation, Isa, Size};
 use std::time::Duration;
 
 const GOAL: f64 = 1000e6;
-const ROUNDS: usize = 5;
-const ROUND: Duration = Duration::from_millis(150);
+const ROUNDS: usize = 25;
+const ROUND: Duration = Duration::from_millis(30);
 
-/// The best of a few rounds, in CPU time, so that other work on the machine counts for little.
+/// The best of many short rounds, in CPU time, so that other work on the machine counts for little.
 fn speed(baseline: &Baseline, isa: Isa) -> Result<f64> {
     let workload = baseline.workload(Size::Emulate);
     let emulation = Emulation::new(&baseline.binary(isa)?, baseline.name, &workload)?;

@@ -3,7 +3,7 @@
 use super::vector::Fields;
 use super::{Decoded, Decoder, FIRST_VGPR, refuse_if};
 use crate::amdgpu::bit;
-use crate::amdgpu::instruction::{Lanes, Operand, Operation, Pattern, Shuffle, Vector};
+use crate::amdgpu::instruction::{Lanes, Operand, Operation, Pattern, Shuffle, Source, Vector};
 use crate::amdgpu::ops::Type;
 use crate::amdgpu::registers::{FIRST_AGPR, M0};
 
@@ -66,9 +66,11 @@ impl Decoder<'_> {
                 refuse_if(fields.clamp || fields.high != 0, "a clamp or op_sel")?;
                 let mut operation = self.named_float(&name[2..], fields.dest, [first; 2])?;
                 if let Operation::ScalarFloat(vector, _) = &mut operation {
-                    let source = &mut vector.sources[0];
-                    (source.abs, source.neg) = (bit(fields.abs, 0), bit(fields.neg, 0));
-                    source.modified = true;
+                    let Source {
+                        operand, ty, part, ..
+                    } = vector.sources[0];
+                    let (abs, neg) = (bit(fields.abs, 0), bit(fields.neg, 0));
+                    vector.sources[0] = Source::new(operand, ty, part, abs, neg);
                 }
                 operation
             }
@@ -103,9 +105,7 @@ impl Decoder<'_> {
             zero_missing: bit(fields.high, 1),
             written_lanes: u64::MAX,
         };
-        Ok(Vector {
-            shuffle: Some(Box::new(shuffle)),
-            ..self.named("mov_b32", Fields { high: 0, ..fields })?
-        })
+        let copy = self.named("mov_b32", Fields { high: 0, ..fields })?;
+        Ok(copy.shuffled(shuffle))
     }
 }

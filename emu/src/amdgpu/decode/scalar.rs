@@ -84,20 +84,12 @@ impl Decoder<'_> {
         if !self.chip.scalar_floats {
             return Err(format!("is not one of {}", self.chip.name));
         }
-        let source = |(&ty, code)| {
-            Ok(Source {
-                operand: self.operand(code, ty)?,
-                ty,
-                part: if high {
-                    Part::half(true, false)
-                } else {
-                    Part::WHOLE
-                },
-                abs: false,
-                neg: false,
-                modified: high,
-            })
+        let part = if high {
+            Part::half(true, false)
+        } else {
+            Part::WHOLE
         };
+        let source = |(&ty, code)| Ok(Source::new(self.operand(code, ty)?, ty, part, false, false));
         let sources = op.sources.iter().zip(codes).map(source);
         let vector = Vector {
             sources: sources.collect::<Decoded<_>>()?,

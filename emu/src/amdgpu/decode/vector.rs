@@ -4,7 +4,7 @@
 
 use super::{Decoded, Decoder, FIRST_VGPR, LITERAL, refuse_if, unknown, unsupported};
 use crate::amdgpu::family::Generation::Gfx9;
-use crate::amdgpu::instruction::{Dest, Operand, Operation, Part, Source, Vector};
+use crate::amdgpu::instruction::{Dest, Feed, Operand, Operation, Part, Source, Vector};
 use crate::amdgpu::ops::{self, Type, VectorOp};
 use crate::amdgpu::registers::{EXEC, VCC};
 use crate::amdgpu::{bit, bits};
@@ -84,7 +84,7 @@ impl Decoder<'_> {
 
     fn vector(&mut self, opcode: u32, mut fields: Fields) -> Decoded {
         let is_compare = opcode < VOP2_BASE;
-        let shuffle = self.extension(&mut fields, is_compare)?.map(Box::new);
+        let shuffle = self.extension(&mut fields, is_compare)?;
         let (opcodes, family) = (&self.family.opcodes, self.family);
         let vector = if is_compare {
             self.compare(opcode, fields)?
@@ -110,7 +110,10 @@ impl Decoder<'_> {
         };
         let wide = vector.sources.iter().any(|source| source.ty.is_wide());
         refuse_if(wide && shuffle.is_some(), "DPP")?;
-        Ok(Operation::Vector(Vector { shuffle, ..vector }))
+        Ok(Operation::Vector(match shuffle {
+            Some(shuffle) => vector.shuffled(shuffle),
+            None => vector,
+        }))
     }
 
     fn compare(&mut self, opcode: u32, mut fields: Fields) -> Decoded<Vector> {
@@ -181,7 +184,14 @@ impl Decoder<'_> {
         }
         let mut vector = self.operands(op, fields)?;
         if stem == "mbcnt" {
-            vector.sources[2].operand = Operand::LanesBelow(ty.starts_with("hi").into());
+            let below = Operand::LanesBelow(ty.starts_with("hi").into());
+            vector.sources[2] = Source::new(below, Type::B32, Part::WHOLE, false, false);
+        }
+        if let Some(count) = vector.sources.get(usize::from(!stem.ends_with("rev")))
+            && let Feed::Constant(count) = count.feed
+            && let Some(op) = ops::shift_by(name, count)
+        {
+            vector.op = op;
         }
         let wide_shift = name.ends_with("rev_b64") || name == "ashrrev_i64";
         let limit = self.family.scalar_reads;
@@ -242,15 +252,7 @@ impl Decoder<'_> {
             (abs || neg) && !ty.is_float(),
             "a sign modifier on an integer",
         )?;
-        let is_cut = part.shift != 0 || part.bits < if ty.is_half() { 16 } else { 32 };
-        Ok(Source {
-            operand: self.operand(code, ty)?,
-            ty,
-            part,
-            abs,
-            neg,
-            modified: abs || neg || is_cut || ty == Type::Mixed,
-        })
+        Ok(Source::new(self.operand(code, ty)?, ty, part, abs, neg))
     }
 
     fn operands(&mut self, op: VectorOp, fields: Fields) -> Decoded<Vector> {

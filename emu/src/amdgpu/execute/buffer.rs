@@ -15,6 +15,7 @@ use crate::amdgpu::{LANES, lanes_of};
 use crate::{Error, ErrorKind, Result};
 use std::array::from_fn;
 
+#[inline(never)]
 pub fn access<'a>(
     access: &BufferAccess,
     instruction: &'a Instruction,

@@ -9,6 +9,7 @@ use crate::amdgpu::{bit, lanes_of};
 use crate::{Error, ErrorKind, Result};
 use std::array::from_fn;
 
+#[inline(never)]
 pub fn access<'a>(
     access: &ImageAccess,
     instruction: &'a Instruction,

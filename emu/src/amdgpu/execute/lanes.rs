@@ -9,6 +9,7 @@ use crate::amdgpu::{LANES, MAX_LANES, ones};
 use crate::{Error, ErrorKind, Result};
 
 /// `missing` are the registers that the wave does not have.
+#[inline(never)]
 pub fn run<'a>(
     op: &Lanes,
     instruction: &'a Instruction,

@@ -12,11 +12,12 @@ mod transfer;
 mod unreleased;
 mod vector;
 
-use super::CODE_BASE;
 use super::entry::Entry;
 use super::instruction::{Barrier, Condition, Operation};
+use super::registers::EXEC;
 use super::waits::Pending;
 use super::wave::{State, Wave};
+use super::{CODE_BASE, LANES, MAX_LANES};
 use crate::buffer::Buffer;
 use crate::{Error, ErrorKind, Launch, Result, Stats, View};
 use checks::Checks;
@@ -26,6 +27,9 @@ use vector::Alu;
 /// The branches that a wave may take before the next one has its turn.
 const BRANCHES_PER_TURN: u32 = 128;
 
+/// How many instructions remember their buffer.
+const SITES: usize = 128;
+
 /// What the waves of a block share.
 pub struct Group<'a> {
     entry: &'a Entry,
@@ -34,6 +38,8 @@ pub struct Group<'a> {
     alus: [Alu; 2],
     /// The instructions that a jump has led to, and that have been found to fit the descriptor.
     vetted: Vec<bool>,
+    /// The buffers that some instructions last reached.
+    recent: [Option<&'a Buffer>; SITES],
     pub checks: Checks<'a>,
     pub lds: Buffer,
     pub unreleased: Unreleased,
@@ -53,6 +59,7 @@ impl<'a> Group<'a> {
             launch,
             alus: Default::default(),
             vetted: Vec::new(),
+            recent: [None; SITES],
             checks: Checks::new(&entry.code, memory, launch),
             lds,
             unreleased: Unreleased::default(),
@@ -65,6 +72,16 @@ impl<'a> Group<'a> {
 
     fn in_thread(&self, error: Error, thread: usize) -> Error {
         error.in_thread(self.launch.thread_index(thread as u32))
+    }
+
+    /// The only buffer that could hold `address`, which instruction `site` is about to access.
+    #[inline]
+    fn nearest(&mut self, address: u64, site: usize) -> Option<&'a Buffer> {
+        let recent = &mut self.recent[site % SITES];
+        if recent.is_none_or(|buffer| buffer.offset(address, 1).is_none()) {
+            *recent = self.memory.nearest(address);
+        }
+        *recent
     }
 
     /// The instruction at an address that is known only as the kernel runs.
@@ -96,6 +113,7 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
     let (entry, launch) = (group.entry, group.launch);
     let instructions = entry.code.instructions.as_slice();
     let is_watched = launch.check_uniformity || launch.check_memory || launch.count_cycles;
+    let all_lanes = u64::MAX >> (MAX_LANES - LANES * wave.registers.halves);
     let mut branches = BRANCHES_PER_TURN;
     let (mut exec, mut active) = (0, 0);
     while branches > 0 {
@@ -111,7 +129,7 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
             wave.waits.check(instruction)?;
         }
         let registers = &mut wave.registers;
-        if exec != registers.exec() {
+        if exec != registers.pair(EXEC) & all_lanes {
             exec = registers.exec();
             active = exec.count_ones().into();
         }
@@ -139,7 +157,7 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
             Operation::Buffer(access) => buffer::access(access, instruction, wave, group)?,
             Operation::Image(access) => image::access(access, instruction, wave, group)?,
             Operation::Cache(Some(counter)) => wave.waits.start(*counter, Pending::default()),
-            Operation::Wait(counts) => wave.waits.wait(*counts),
+            Operation::Wait(counts) => wave.waits.wait(counts),
             Operation::Branch(condition, target) => {
                 let taken = match *condition {
                     Condition::Always => true,

@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Says whether it made the access.
-#[inline]
+#[inline(never)]
 pub fn attempt(
     access: &Access,
     half: usize,
@@ -37,9 +37,7 @@ pub fn attempt(
                 high = registers.vector(half, register + 1);
             }
             let first = u64::from(high[0]) << 32 | u64::from(low[0]);
-            let buffer = group
-                .memory
-                .nearest(first.wrapping_add(added(access.offset)))?;
+            let buffer = group.nearest(first.wrapping_add(added(access.offset)), registers.pc)?;
             let (start, end) = (buffer.base(), buffer.base() + buffer.size() as u64);
             let watched = match loads {
                 true => group.unreleased.may_touch(start, end),
@@ -51,6 +49,25 @@ pub fn attempt(
         _ => return None,
     };
     let (size, words) = (usize::from(transfer.size), buffer.words());
+    let first = usize::from(transfer.dest.unwrap_or(transfer.data[0]));
+    if access.second_offset.is_none()
+        && let Some(step) = common_step(low, high, size)
+    {
+        let address = u64::from(high[0]) << 32 | u64::from(low[0]);
+        let span = size + step * (LANES - 1);
+        let start = buffer.offset(address.wrapping_add(added(access.offset)), span);
+        let words = &words[start.filter(|start| start % 4 == 0)? / 4..];
+        let rows = &mut registers.vectors[half % 2][first..][..size / 4];
+        for (word, row) in rows.iter_mut().enumerate() {
+            match (step, loads) {
+                (0, true) => *row = [words[word].load(Relaxed); LANES],
+                (0, false) => words[word].store(row[LANES - 1], Relaxed),
+                _ => exchange_run(row, words.first_chunk()?, loads),
+            }
+        }
+        group.writes += u64::from(!loads);
+        return Some(());
+    }
     let mut indices = [0; LANES];
     find_words(
         buffer,
@@ -59,7 +76,6 @@ pub fn attempt(
         size,
         &mut indices,
     )?;
-    let first = usize::from(transfer.dest.unwrap_or(transfer.data[0]));
     if let Some(offset) = access.second_offset {
         let mut others = [0; LANES];
         find_words(buffer, [low, high], added(offset), size, &mut others)?;
@@ -77,23 +93,52 @@ pub fn attempt(
     Some(())
 }
 
+/// The bytes from each lane's address to the next, if all share one or access a run of words.
+#[inline]
+fn common_step(low: &Row, high: &Row, size: usize) -> Option<usize> {
+    static RUN: Row = {
+        let (mut offsets, mut lane) = ([0; LANES], 0);
+        while lane < LANES {
+            offsets[lane] = 4 * lane as u32;
+            lane += 1;
+        }
+        offsets
+    };
+    let (step, offsets) = match low[LANES - 1].checked_sub(low[0])? {
+        0 => (0, &[0; LANES]),
+        span if span == RUN[LANES - 1] && size == 4 => (4, &RUN),
+        _ => return None,
+    };
+    (strays(low, high, offsets) == 0).then_some(step)
+}
+
+/// Inlined, this would become a comparison for each lane, which vectorises badly.
+#[inline(never)]
+fn strays(low: &Row, high: &Row, offsets: &Row) -> u32 {
+    let mut bits = 0;
+    for lane in 0..LANES {
+        bits |= low[lane].wrapping_sub(offsets[lane]) ^ low[0] | high[lane] ^ high[0];
+    }
+    bits
+}
+
+#[inline]
+fn exchange_run(row: &mut Row, run: &[AtomicU32; LANES], loads: bool) {
+    if !loads {
+        return (run.iter().zip(row)).for_each(|(word, value)| word.store(*value, Relaxed));
+    }
+    for (value, word) in row.iter_mut().zip(run) {
+        *value = word.load(Relaxed);
+    }
+}
+
 /// Loads or stores consecutive words for each lane.
-#[inline(always)]
 fn exchange(rows: &mut [Row], words: &[AtomicU32], indices: &Row, loads: bool) {
-    let first = indices[0] as usize;
-    let gaps = (0..LANES).fold(0, |gaps, lane| gaps | indices[lane] ^ (first + lane) as u32);
     for (word, row) in rows.iter_mut().enumerate() {
-        let words = &words[word..];
-        let run = words[first..].first_chunk::<LANES>().filter(|_| gaps == 0);
-        match (run, loads) {
-            (Some(run), true) => (0..LANES).for_each(|lane| row[lane] = run[lane].load(Relaxed)),
-            (Some(run), false) => (0..LANES).for_each(|lane| run[lane].store(row[lane], Relaxed)),
-            (None, true) => {
-                (0..LANES).for_each(|lane| row[lane] = words[indices[lane] as usize].load(Relaxed))
-            }
-            (None, false) => {
-                (0..LANES).for_each(|lane| words[indices[lane] as usize].store(row[lane], Relaxed))
-            }
+        let at = |lane: usize| &words[word + indices[lane] as usize];
+        match loads {
+            true => (0..LANES).for_each(|lane| row[lane] = at(lane).load(Relaxed)),
+            false => (0..LANES).for_each(|lane| at(lane).store(row[lane], Relaxed)),
         }
     }
 }

@@ -29,6 +29,7 @@ pub fn compute(op: &Scalar, registers: &mut Registers) {
 }
 
 /// From a buffer, each word past the end reads as zero.
+#[inline(never)]
 pub fn load(load: &ScalarLoad, registers: &mut Registers, group: &mut Group<'_>) -> Result<()> {
     let offset = (registers.uniform(load.index)).wrapping_add_signed(load.offset.into());
     let (base, room) = if load.from_buffer {

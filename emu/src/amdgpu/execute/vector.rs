@@ -1,13 +1,14 @@
 //! The vector ALU: gathers an operation's sources, computes all lanes, and writes the active ones.
 
-use crate::amdgpu::instruction::{Dest, Operand, Pattern, Shuffle, Source, Vector};
+use crate::amdgpu::instruction::{Dest, Feed, Operand, Pattern, Shuffle, Source, Vector};
 use crate::amdgpu::ops::{F16, Float, Output, Type};
-use crate::amdgpu::registers::EXEC;
+use crate::amdgpu::registers::{EXEC, NULL};
 use crate::amdgpu::wave::{LANE_BITS, Registers, blend, compress, expand, half_of};
 use crate::amdgpu::{LANES, Row, ones};
 use std::array::from_fn;
 
 #[derive(Default)]
+#[repr(align(64))]
 pub struct Alu {
     /// The sources that are not simply a vector register.
     staged: [[Row; 2]; 4],
@@ -16,7 +17,7 @@ pub struct Alu {
     output: Output,
 }
 
-#[inline]
+#[inline(never)]
 pub fn run_pair([x, y]: &mut [Alu; 2], pair: &[Vector; 2], registers: &mut Registers) {
     for half in 0..registers.halves {
         let lanes = registers.active(half);
@@ -40,7 +41,7 @@ impl Alu {
             if lanes != 0 {
                 self.compute(vector, half, registers);
                 self.commit(vector, half, lanes, registers);
-                if vector.flags.is_some() {
+                if vector.flags.is_some_and(|register| register != NULL) {
                     flags |= u64::from(compress(&self.output.flags) & lanes) << (half % 2 * LANES);
                 }
             }
@@ -54,6 +55,7 @@ impl Alu {
     }
 
     /// The result or else the flag of an operation whose sources are all scalar.
+    #[inline(never)]
     pub fn uniform(&mut self, vector: &Vector, registers: &Registers) -> u32 {
         self.compute(vector, 0, registers);
         match vector.op.result {
@@ -62,52 +64,34 @@ impl Alu {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compute(&mut self, vector: &Vector, half: usize, registers: &Registers) {
         let file = registers.vectors[half % 2].as_slice();
         let mut inputs = [[&LANE_BITS; 2]; 4];
-        let mut is_moved = vector.shuffle.is_some();
         for ((source, input), staged) in
             vector.sources.iter().zip(&mut inputs).zip(&mut self.staged)
         {
-            let wide = source.ty.is_wide();
-            match source.operand {
-                Operand::Vector(register) => {
-                    let first = usize::from(register);
-                    let rows = [&file[first], &file[first + usize::from(wide)]];
-                    if std::mem::take(&mut is_moved) {
-                        staged[0] = self.moved[half % 2];
-                    } else if source.modified {
-                        *staged = [*rows[0], *rows[1]];
-                    } else {
-                        *input = rows;
-                        continue;
-                    }
-                }
-                Operand::LanesBelow(word) => {
-                    let below = |lane: usize| (1u64 << (half % 2 * LANES + lane)) - 1;
-                    staged[0] = from_fn(|lane| half_of(below(lane), word.into()));
-                }
-                operand if source.ty == Type::Mask => {
-                    staged[0] = expand(half_of(registers.uniform(operand), half));
-                }
-                operand => {
-                    let value = registers.uniform(operand);
-                    staged[0] = [value as u32; LANES];
-                    if wide {
-                        staged[1] = [(value >> 32) as u32; LANES];
-                    }
-                }
+            if let Feed::Row(register) = source.feed {
+                input[0] = &file[usize::from(register)];
+                continue;
             }
-            if source.modified {
-                modify(source, &mut staged[usize::from(wide)]);
+            match source.feed {
+                Feed::Rows(register) => {
+                    *input = [0, 1].map(|word| &file[usize::from(register) + word]);
+                    continue;
+                }
+                Feed::Scalar(register) => staged[0] = [registers.scalar(register); LANES],
+                Feed::Constant(value) => staged[0] = [value; LANES],
+                Feed::Mask(register) => staged[0] = expand(registers.scalar(register + half as u8)),
+                Feed::Moved => stage(source, Some(&self.moved[half % 2]), half, registers, staged),
+                _ => stage(source, None, half, registers, staged),
             }
             *input = [&staged[0], &staged[1]];
         }
         (vector.op.run)(&inputs, &mut self.output);
     }
 
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, vector: &Vector, half: usize, lanes: u32, registers: &mut Registers) {
         if let Some(dest) = &vector.dest {
             let words = &mut self.output.words;
@@ -127,6 +111,7 @@ impl Alu {
     }
 
     /// Returns the lanes that may be written.
+    #[inline(never)]
     fn move_lanes(&mut self, shuffle: &Shuffle, values: Operand, registers: &Registers) -> u64 {
         let Operand::Vector(values) = values else {
             return 0;
@@ -154,6 +139,41 @@ impl Alu {
     }
 }
 
+/// Makes the rows of any source.
+#[inline(never)]
+fn stage(
+    source: &Source,
+    moved: Option<&Row>,
+    half: usize,
+    registers: &Registers,
+    staged: &mut [Row; 2],
+) {
+    let wide = source.ty.is_wide();
+    match source.operand {
+        Operand::Vector(register) => {
+            staged[0] = *moved.unwrap_or(registers.vector(half, register));
+            if wide {
+                staged[1] = *registers.vector(half, register + 1);
+            }
+        }
+        Operand::LanesBelow(word) => {
+            let all = u32::from(usize::from(word) < half).wrapping_neg();
+            let is_own = usize::from(word) == half;
+            staged[0] = LANE_BITS.map(|lane| if is_own { lane - 1 } else { all });
+        }
+        operand if source.ty == Type::Mask => {
+            staged[0] = expand(half_of(registers.uniform(operand), half));
+        }
+        operand => {
+            let value = registers.uniform(operand);
+            *staged = [[value as u32; LANES], [(value >> 32) as u32; LANES]];
+        }
+    }
+    if source.is_modified() {
+        modify(source, &mut staged[usize::from(wide)]);
+    }
+}
+
 /// Applies a source's modifiers to the word that holds its sign.
 fn modify(source: &Source, row: &mut Row) {
     let sign = if source.ty.is_half() {
@@ -171,6 +191,7 @@ fn modify(source: &Source, row: &mut Row) {
 }
 
 /// Clamps a result, and moves it to its part of the register.
+#[inline(never)]
 fn finish(dest: &Dest, [low, high]: &mut [Row; 2], old: &Row) {
     fn clamp<F: Float>(low: &mut Row, high: &mut Row) {
         for (low, high) in low.iter_mut().zip(high) {

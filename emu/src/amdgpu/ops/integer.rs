@@ -41,6 +41,26 @@ pub fn saturating(name: &str) -> Option<VectorOp> {
     })
 }
 
+/// A quicker form of a shift whose count is known, since the host shifts all its lanes alike.
+pub fn shift_by(name: &str, count: u32) -> Option<VectorOp> {
+    Some(match name {
+        "lshlrev_b32" => binary(move |_: u32, a: u32| a.wrapping_shl(count)),
+        "lshrrev_b32" => binary(move |_: u32, a: u32| a.wrapping_shr(count)),
+        "ashrrev_i32" => binary(move |_: u32, a: i32| a.wrapping_shr(count)),
+        "lshlrev_b64" => binary(move |_: u32, a: u64| a.wrapping_shl(count)),
+        "lshl_add_u32" => ternary(move |a: u32, _: u32, c| a.wrapping_shl(count).wrapping_add(c)),
+        "lshl_add_u64" if count == 0 => ternary(|a: u64, _: u32, c: u64| {
+            let (low, carry) = add(a as u32, c as u32, Flag(false));
+            let (high, _) = add((a >> 32) as u32, (c >> 32) as u32, Flag(carry));
+            u64::from_words(low, high)
+        }),
+        "lshl_add_u64" if count <= 4 => {
+            ternary(move |a: u64, _: u32, c| (a << count).wrapping_add(c))
+        }
+        _ => return None,
+    })
+}
+
 fn arithmetic(name: &str) -> Option<VectorOp> {
     let signed_24 = |a: i32| i64::from(a << 8 >> 8);
     let unsigned_24 = |a: u32| u64::from(a & 0xff_ffff);

@@ -72,7 +72,7 @@ pub fn vector(name: &str) -> Option<VectorOp> {
     integer::lookup(name).or_else(|| float::lookup(name))
 }
 
-pub use integer::saturating;
+pub use integer::{saturating, shift_by};
 
 pub trait Value: Copy + 'static {
     const TYPE: Type;

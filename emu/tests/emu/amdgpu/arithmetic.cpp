@@ -14,6 +14,7 @@ typedef _Float16 f16;
 typedef u16 u16x2 __attribute__((ext_vector_type(2)));
 typedef i16 i16x2 __attribute__((ext_vector_type(2)));
 typedef f16 f16x2 __attribute__((ext_vector_type(2)));
+typedef float f32x2 __attribute__((ext_vector_type(2)));
 typedef u32 u32x16 __attribute__((ext_vector_type(16)));
 
 #ifdef __HIP__
@@ -140,6 +141,9 @@ CASE(split_f32, int e; float m = __builtin_frexpf(F(a), &e); return raw(m) ^ (m 
 CASE(split_f64, int e; double m = __builtin_frexp(D(a), &e); return raw(m) ^ (m - m == 0 ? e : 0))
 CASE(narrowing, return raw((float)D(a)) ^ raw((f16)F(b)) << 32 ^ raw((f16)D(c)) << 48)
 CASE(widening, return raw((double)F(a)) ^ raw((float)H(b)) ^ raw((f16)(i16)c))
+CASE(packed_singles, f32x2 x = AS(f32x2, a), y = AS(f32x2, b);
+     x = __builtin_elementwise_fma(x.yx * 2, -y, AS(f32x2, c).xx) + y; return raw(x.x) | raw(x.y) << 32)
+CASE(propagating, return raw(__builtin_elementwise_minimum(F(a), __builtin_elementwise_maximum(F(b), F(c)))))
 CASE(packed_floats, f16x2 x = AS(f16x2, (u32)a) * -AS(f16x2, (u32)b).yx; return raw(x.x) | raw(x.y) << 16)
 
 struct __attribute__((packed)) Odd { u8 tag; u32 word; i16 half; u64 wide; };
@@ -153,6 +157,11 @@ CASE(unaligned, volatile Odd x[3]; for (int i = 0; i < 3; i++) x[i].word = a + i
 CASE(indexed_registers, u32x16 x; for (int i = 0; i < 16; i++) x[i] = a * i; x[b % 16] = 1; return x[c % 16])
 CASE(constant_table, return PRIMES[a % 8] * 100 + PRIMES[b % 8])
 CASE(calls, return a & 1 ? mix(mix(a, b), c) : mix(c, a))
+// The callees have frames, one inside the other, and more arguments than fit in registers.
+struct Many { u64 words[24]; };
+CALLED u64 pick(Many many, u64 at) { return mix(many.words[at % 24], many.words[23]); }
+CALLED u64 nest(u64 a, u64 b) { Many many; for (int i = 0; i < 24; i++) many.words[i] = a * i; return pick(many, b) + pick(many, a) + a; }
+CASE(stack, volatile u64 kept[3] = {a, b, c}; return (c & 1 ? nest(a, b) : 5) + kept[b % 3])
 CASE(loops, u64 x = a; for (u32 i = 0; i < b % 9; i++) { if (x % 5 == 0) break; x = x & 2 ? x * 3 + c : x >> 1; } return x)
 
 #ifdef __HIP__

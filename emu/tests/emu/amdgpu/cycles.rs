@@ -11,7 +11,7 @@ const BLOCKS: [&str; 12] = [
     "v_add_f32 v2, v2, v2; v_xor_b32 v2, v2, v0",
     "v_fma_f32 v2, v2, v0, v0; v_fma_f32 v3, v3, v0, v0; v_fma_f32 v4, v4, v0, v0",
     "v_mul_lo_u32 v2, v2, v0; v_mul_hi_u32 v2, v2, v0",
-    "v_mad_u64_u32 v[2:3], vcc?, v2, v0, v[2:3]; v_mov_b32 v4, 0",
+    "v_mad_u64_u32 v[2:3], vcc?, v2, v0, v[2:3]",
     "v_lshlrev_b64 v[2:3], 1, v[2:3]",
     "v_rcp_f32 v2, v2; v_sqrt_f32 v2, v2",
     "v_fma_f64 v[2:3], v[2:3], v[2:3], v[2:3]",

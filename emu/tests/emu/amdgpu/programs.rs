@@ -1,6 +1,6 @@
-//! Correct programs in assembly: start-up state, lanes, atomics, scheduling and statistics.
+//! Correct programs: start-up state, lanes, atomics, scheduling and statistics.
 
-use super::{assemble, launch, run};
+use super::{CHIPS, assemble, compile, launch, run};
 
 const STORE: &str = "s_waitcnt 0; s_mov_b32 exec_lo, -1; global_store_b32 v1, v2, s[10:11]";
 
@@ -192,4 +192,15 @@ fn statistics_skip_fillers_and_count_a_pair_once() {
         (stats.wave_instructions, stats.lane_instructions),
         (5 * 6, 5 * 120)
     );
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn blocks_pass_results_on_through_clangs_orderings() {
+    for chip in CHIPS {
+        let (words, _) = launch(&compile(chip, "scopes.cpp", &[]), [6, 1, 1], [64, 1, 1]).unwrap();
+        assert_eq!(words[..128], [3 * 63, 0].repeat(64), "{chip}");
+        let doubles = (192f64.to_bits() >> 32) as u32;
+        assert_eq!(words[128..134], [6, 0, 384f32.to_bits(), 84, 0, doubles]);
+    }
 }
