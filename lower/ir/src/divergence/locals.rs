@@ -3,12 +3,31 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Blame;
-use crate::{Function, Imm, Object, Op, Stmt, Value};
+use crate::{Function, Imm, Inst, Object, Op, Stmt, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    /// Stores through pointers to one of several objects.
+    Unknown,
+    /// Every store to the object.
+    All(Object),
+    /// Those whose place in it is computed.
+    Indexed(Object),
+    Byte(Object, i32),
+}
+
+/// The bytes of its object that an access touches, if those are fixed.
+fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
+    let (mem, plain) = (inst.mem()?, matches!(inst.op, Op::Load | Op::Store));
+    func.args_of(inst.args[0], Op::Alloca).filter(|_| plain)?;
+    let data = inst.args[1..].iter().copied().chain(inst.results.iter());
+    let size: u32 = data.map(|value| mem.width.bytes(func.ty(value))).sum();
+    Some(mem.offset..mem.offset + size as i32)
+}
 
 #[derive(Default)]
 pub struct Locals {
-    /// What has been stored in each object, and under `None` through pointers to one of several.
-    stored: FxHashMap<Option<Object>, Blame>,
+    stored: FxHashMap<Part, Blame>,
     /// The objects whose address is passed on, which are all that such a pointer can reach.
     exposed: FxHashSet<Object>,
 }
@@ -41,15 +60,30 @@ impl Locals {
     }
 
     /// Says whether the store changed what is known.
-    pub fn store(&mut self, object: Option<Object>, blame: Blame) -> bool {
-        self.stored.entry(object).or_default().raise(blame)
+    pub fn store(&mut self, func: &Function, inst: &Inst, blame: Blame) -> bool {
+        let mut raise = |part| self.stored.entry(part).or_default().raise(blame);
+        let Some(object) = inst.mem().and_then(|mem| mem.object) else {
+            return raise(Part::Unknown);
+        };
+        let changed = raise(Part::All(object));
+        match bytes(func, inst) {
+            Some(bytes) => bytes.fold(changed, |any, at| raise(Part::Byte(object, at)) | any),
+            None => raise(Part::Indexed(object)) | changed,
+        }
     }
 
-    pub fn contents(&self, object: Object) -> Blame {
-        let stored = |key| self.stored.get(&key).copied().unwrap_or_default();
-        let mut blame = stored(Some(object));
+    pub fn contents(&self, func: &Function, load: &Inst, object: Object) -> Blame {
+        let mut blame = Blame::default();
+        let mut add = |part| _ = blame.raise(self.stored.get(&part).copied().unwrap_or_default());
+        match bytes(func, load) {
+            Some(bytes) => {
+                bytes.for_each(|at| add(Part::Byte(object, at)));
+                add(Part::Indexed(object));
+            }
+            None => add(Part::All(object)),
+        }
         if self.exposed.contains(&object) {
-            blame.raise(stored(None));
+            add(Part::Unknown);
         }
         blame
     }

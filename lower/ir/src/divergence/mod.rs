@@ -82,7 +82,7 @@ impl Divergence {
         walk::analyse(func, false)
     }
 
-    /// Also follows values through private memory, an object at a time. Needs spaces inferred.
+    /// Also follows values through private memory, by fields where it can. Needs spaces inferred.
     pub fn through_locals(func: &Function) -> Self {
         walk::analyse(func, true)
     }

@@ -148,9 +148,9 @@ impl Walk<'_> {
     fn loaded(&self, load: &Inst) -> Blame {
         match (load.mem(), &self.locals) {
             (Some(mem), _) if mem.invariant => Blame::default(),
-            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => {
-                mem.object.map_or(LANE, |object| locals.contents(object))
-            }
+            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => mem
+                .object
+                .map_or(LANE, |object| locals.contents(self.func, load, object)),
             _ => LANE,
         }
     }
@@ -160,11 +160,11 @@ impl Walk<'_> {
             .args
             .first()
             .and_then(|&pointer| self.func.ty(pointer).space());
-        if let (Some(locals), Some(mem), Some(Space::Private | Space::Flat)) =
+        if let (Some(locals), Some(_), Some(Space::Private | Space::Flat)) =
             (&mut self.locals, inst.mem(), space)
         {
             blame.raise(parted(&self.open[1..]));
-            self.again |= locals.store(mem.object, blame);
+            self.again |= locals.store(self.func, inst, blame);
         }
     }
 
