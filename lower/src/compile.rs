@@ -1,15 +1,19 @@
 //! Runs the compiler on one kernel, and places whatever goes wrong in the user's source.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::{env, fs};
 
 use isowave_front::{self as front, ItemId, Location, Program};
+use isowave_ir::Imm;
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
+use crate::host::members::Mentions;
 use crate::pipeline::{self, Binary, Options, Target};
 use crate::source::options::KernelOptions;
 use crate::source::{header, leaves, text};
@@ -25,6 +29,9 @@ pub const TARGETS: &[Target] = &[
     #[cfg(feature = "gfx1201")]
     Target::Gfx1201,
 ];
+
+/// Comes before the extension of a [`Binary::proved`].
+pub const PROVED: &str = "proved.";
 
 pub fn extension(target: Target) -> &'static str {
     match target {
@@ -61,7 +68,7 @@ pub struct Compiled {
     pub panics: Vec<Site>,
     pub prints: Vec<Site>,
     /// As in the front end's [`Output`](front::Output).
-    pub trait_calls: Vec<(String, String, Location)>,
+    pub trait_calls: Vec<(String, String)>,
     pub choices: Vec<front::Choice>,
     pub binaries: Vec<Binary>,
 }
@@ -106,6 +113,20 @@ impl Job<'_> {
         name
     }
 
+    /// Where the program first selects a member of this name.
+    pub fn first_use(&self, member: &str) -> Span {
+        let selected = |item: &front::Item| Mentions::of(&item.syntax).selected.remove(member);
+        let mut items = self
+            .program
+            .items
+            .iter()
+            .skip(self.item.0)
+            .chain(&self.program.items);
+        items
+            .find_map(selected)
+            .unwrap_or(self.function.sig.ident.span())
+    }
+
     /// The kernel's IR, before any optimisation.
     pub fn translate(&self) -> Result<front::Output, Failure> {
         let arguments = self.arguments.iter().flat_map(|list| &list.args);
@@ -141,6 +162,9 @@ impl Job<'_> {
         let targets: Vec<_> = (targets.iter().copied())
             .filter(|target| allowed.contains(target))
             .collect();
+        if self.options.deny_bounds_checks {
+            self.deny_bounds_checks(&output, &targets, options)?;
+        }
         let binaries = self.placed(&output.locations, || {
             pipeline::compile(output.module, &targets, options)
         })?;
@@ -170,6 +194,52 @@ impl Job<'_> {
             })?;
         }
         Ok(compiled)
+    }
+
+    /// An error for each check of an index that is left on some target.
+    fn deny_bounds_checks(
+        &self,
+        output: &front::Output,
+        targets: &[Target],
+        options: &Options,
+    ) -> Result<(), Failure> {
+        let mut left = BTreeSet::new();
+        for &target in targets {
+            let module = self.placed(&output.locations, || {
+                pipeline::optimise(output.module.clone(), target, options)
+            })?;
+            for function in module.functions.values() {
+                function.walk_insts(function.body, |inst| {
+                    if let Imm::Site(site) = inst.imm
+                        && output.bounds_checks.contains(&site)
+                    {
+                        left.insert(module.sites[site].loc.0 as usize);
+                    }
+                });
+            }
+        }
+        let file = |item: ItemId| &self.program.items[item.0].file;
+        let errors = left.into_iter().map(|index| {
+            let at = &output.locations[index];
+            let message = "this index is checked at run time, which `deny(bounds_checks)` forbids: \
+                           compare it with `len()` first, or use `get` or an iterator";
+            let error = self.failure(Some(at), message.into()).error;
+            // The errors of one kernel are shown in one file.
+            match file(at.item) == file(self.item) {
+                true => error,
+                false => syn::Error::new(self.function.sig.ident.span(), error),
+            }
+        });
+        let all = errors.reduce(|mut all, next| {
+            all.combine(next);
+            all
+        });
+        all.map_or(Ok(()), |error| {
+            Err(Failure {
+                item: self.item,
+                error,
+            })
+        })
     }
 
     fn placed<T>(
@@ -217,11 +287,23 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
     for binary in &compiled.binaries {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
         let extension = extension(binary.target);
-        let name = format!("{package}.{}.{hash:016x}.{extension}", compiled.name);
-        let path = folder.join(name);
-        fs::write(&path, &binary.bytes)?;
-        if let Some(listing) = &binary.listing {
-            fs::write(path.with_extension("s"), listing)?;
+        let proved = binary
+            .proved
+            .as_ref()
+            .map(|p| (PROVED, &p.bytes, &p.listing));
+        for (kind, bytes, listing) in
+            proved
+                .into_iter()
+                .chain([("", &binary.bytes, &binary.listing)])
+        {
+            let path = folder.join(format!(
+                "{package}.{}.{hash:016x}.{kind}{extension}",
+                compiled.name
+            ));
+            fs::write(&path, bytes)?;
+            if let Some(listing) = listing {
+                fs::write(path.with_extension("s"), listing)?;
+            }
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ use proc_macro::TokenStream;
 /// | `targets(ptx, gfx1100)` | Compiles only for these. Launching on another is an error |
 /// | `unchecked` | Removes this body's index checks. The function and its `launch` are `unsafe` |
 /// | `fast_math` | Allows contraction, reassociation and approximations in this body |
+/// | `deny(bounds_checks)` | Makes each index check that the optimiser leaves an error |
 /// | `instantiate(<f32>, <u32>)` | Compiles a generic kernel, for `NAME::launch::<f32>` |
 ///
 /// | Parameter | `launch` takes |

@@ -96,12 +96,14 @@ pub struct Output {
     /// Indexed like the module's sites.
     pub panics: Vec<Site>,
     pub prints: Vec<Site>,
+    /// The panics that `unchecked` would remove.
+    pub bounds_checks: Vec<isowave_ir::Site>,
     /// Indexed by the IR's `Loc`.
     pub locations: Vec<Location>,
     pub params: Vec<Param>,
     /// Each use of a user's trait on a built-in type: that type as Rust text, and the member's
     /// name. rustc must confirm that `std` has no inherent member of that name, which would win.
-    pub trait_calls: Vec<(String, String, Location)>,
+    pub trait_calls: Vec<(String, String)>,
     /// The same for the user's types, which may have impls that are not in the program.
     pub choices: Vec<Choice>,
 }

@@ -51,6 +51,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         mut module,
         panics,
         prints,
+        bounds_checks,
         params,
         trait_calls,
         choices,
@@ -79,9 +80,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
     Ok(Output {
         module,
         params,
-        trait_calls: (trait_calls.into_iter())
-            .map(|(ty, name, pos)| (ty, name, at(pos)))
-            .collect(),
+        trait_calls,
         choices: (choices.into_iter())
             .map(|(ty, member, pos)| Choice {
                 ty,
@@ -91,6 +90,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
             .collect(),
         panics: sites(panics),
         prints: sites(prints),
+        bounds_checks,
         locations,
     })
 }
@@ -155,8 +155,9 @@ struct Translated {
     module: ir::Module,
     panics: Vec<Template>,
     prints: Vec<Template>,
+    bounds_checks: Vec<ir::Site>,
     params: Vec<Param>,
-    trait_calls: Vec<(String, String, Pos)>,
+    trait_calls: Vec<(String, String)>,
     choices: Vec<(ItemId, String, Pos)>,
 }
 
@@ -177,13 +178,14 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
         } else if !defs.in_library(member) {
             let new = compiler.stand_ins(ty).into_iter();
             let new = new.filter(|ty| probed.insert((ty.clone(), name)));
-            trait_calls.extend(new.map(|ty| (ty, name.to_owned(), pos)));
+            trait_calls.extend(new.map(|ty| (ty, name.to_owned())));
         }
     }
     Ok(Translated {
         module: unit.module,
         panics: unit.panics,
         prints: unit.prints,
+        bounds_checks: unit.bounds_checks,
         params,
         trait_calls,
         choices,

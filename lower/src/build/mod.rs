@@ -17,8 +17,9 @@ use std::{env, fs};
 
 use quote::{ToTokens, quote};
 
-use crate::compile::{TARGETS, default_options, extension};
-use crate::host::descriptor;
+use crate::compile::{TARGETS, default_options};
+use crate::host::descriptor::{self, Description};
+use crate::source::dependency::Dependency;
 use emit::Emitter;
 pub use error::Error;
 use error::File;
@@ -142,13 +143,12 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
             guarded.or_default().insert(choice.member.clone());
         }
         let launcher = entry.launcher.to_token_stream();
-        let expression = descriptor::expression(&launcher, &job, &compiled, |binary| {
-            let level = binary.is_upgrade.then(|| format!("{}.", binary.isa));
-            let (level, extension) = (level.unwrap_or_default(), extension(binary.target));
-            let path = format!("{name}/{stem}.{level}{extension}");
-            outputs.push((path.clone(), binary.bytes.clone()));
+        let description = Description::new(&job, &compiled, |bytes, extension| {
+            let path = format!("{name}/{stem}.{extension}");
+            outputs.push((path.clone(), bytes.to_vec()));
             quote!(::core::include_bytes!(#path))
         });
+        let expression = descriptor::expression(&launcher, &job, &description);
         let expression = expression.map_err(|error| tree.error(entry.kernel, error))?;
         match &entry.arguments {
             None => drop(emitter.kernels.insert(entry.kernel, expression)),
@@ -162,7 +162,7 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
             }
         }
     }
-    let file = syn::parse2(emitter.module(ROOT)?)
+    let file = syn::parse2(Dependency::find().outgoing(emitter.module(ROOT)?))
         .map_err(|error| Error::new(format!("internal error in isowave: {error}")))?;
     let text = format!(
         "// Written by isowave_lower::Build. Edit the kernels' own files instead.\n\n{}",

@@ -9,6 +9,7 @@ use syn::{Item, ItemMod};
 
 use super::error::{Error, File};
 use super::predicate;
+use crate::source::dependency::Dependency;
 use crate::source::{cfg, check_nesting, text};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -192,7 +193,7 @@ fn parse(text: &str) -> syn::Result<syn::File> {
         syn::Error::new(error.span(), message)
     })?;
     check_nesting(tokens.clone())?;
-    let mut file: syn::File = syn::parse2(tokens)?;
+    let mut file: syn::File = syn::parse2(Dependency::find().incoming(tokens))?;
     let mut malformed = None;
     let mut holds = |tokens: &TokenStream| {
         predicate::holds(tokens.clone()).unwrap_or_else(|error| {

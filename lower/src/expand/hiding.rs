@@ -7,14 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use isowave_front::{self as front, Choice, ItemId};
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use proc_macro2::{Ident, Span, TokenStream};
 use syn::visit::{self, Visit};
 use syn::{Item, ItemImpl, Visibility};
 
-use crate::host::members::{self, as_type, is_blanket, members, named, trait_name};
+use crate::host::members::{self, Mentions, as_type, is_blanket, members, named, trait_name};
 use crate::source::paths::Path;
-use crate::source::{header, leaves, text};
+use crate::source::{header, text};
 
 /// What a record says of an item, beyond what the front end needs.
 pub struct Notes {
@@ -235,35 +234,6 @@ impl Survey<'_> {
             None => given.extend(front::trait_members(&text(name)).map(String::from)),
         }
         given
-    }
-}
-
-/// The identifiers of an item.
-#[derive(Default)]
-struct Mentions {
-    words: HashSet<String>,
-    /// Those after `.` or `::`, each with its first place.
-    selected: BTreeMap<String, Span>,
-}
-
-impl Mentions {
-    fn of(item: &Item) -> Self {
-        let (mut mentions, mut before) = (Self::default(), [' '; 2]);
-        for token in leaves(item.to_token_stream()) {
-            if let TokenTree::Ident(word) = &token {
-                let name = text(word);
-                let is_keyword = matches!(&*name, "self" | "Self" | "super" | "crate" | "_");
-                if matches!(before, [_, '.'] | [':', ':']) && !is_keyword {
-                    mentions.selected.entry(name.clone()).or_insert(word.span());
-                }
-                mentions.words.insert(name);
-            }
-            before = match token {
-                TokenTree::Punct(sign) => [before[1], sign.as_char()],
-                _ => [' '; 2],
-            };
-        }
-        mentions
     }
 }
 

@@ -1,17 +1,18 @@
 //! The end of a chain: defines a carrier, or compiles a kernel, from what the chain gathered.
 
 use std::collections::HashMap;
+use std::fmt::Write as _;
 
 use isowave_front::{self as front, ItemId, Program};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{AngleBracketedGenericArguments, Item};
 
-use super::carrier;
 use super::hiding::{Notes, Survey};
 use super::record::{self, Kind, Link, Meaning, Reader, Record, Records};
+use super::{cache, carrier};
 use crate::compile::{Job, TARGETS, default_options};
-use crate::host::descriptor;
+use crate::host::descriptor::{self, Description};
 use crate::source::Errors;
 use crate::source::options::KernelOptions;
 
@@ -102,32 +103,48 @@ fn instance(mut request: Reader, carried: &[Ident], records: Records) -> syn::Re
 }
 
 fn compile(launcher: &TokenStream, job: &Job, opened: &Opened) -> TokenStream {
-    let compiled = job.compile(TARGETS, &default_options());
-    (compiled.map_err(|failure| failure.error))
-        .and_then(|done| {
-            if let Some(choice) = opened.survey().unconfirmed(&done.choices) {
-                let member = &choice.member;
-                let message = format!(
-                    "rustc would prefer an inherent `{member}` here, and a kernel cannot tell that \
-                     there is none: write `Trait::{member}(..)` or the `*` of a `Deref`, or put the \
-                     impl in the `#[device] mod` of its type"
-                );
-                return Err(job.failure(Some(&choice.at), message).error);
-            }
-            descriptor::expression(launcher, job, &done, |binary| {
-                Literal::byte_string(&binary.bytes).into_token_stream()
-            })
-        })
+    let file = &opened.program.items[job.item.0].file;
+    let entry = cache::Entry::new(file, &job.name(), |key| opened.describe(job, key));
+    let kept = entry
+        .as_ref()
+        .and_then(|entry| Description::parse(&entry.read()?));
+    let description = kept.map_or_else(
+        || {
+            let description = describe(job, opened)?;
+            entry.inspect(|entry| entry.write(&description.to_string()));
+            Ok(description)
+        },
+        Ok,
+    );
+    (description.and_then(|description| descriptor::expression(launcher, job, &description)))
         .unwrap_or_else(|error| {
             let (error, failed) = (error.into_compile_error(), descriptor::failed());
             quote!({ #error #failed })
         })
 }
 
+fn describe(job: &Job, opened: &Opened) -> syn::Result<Description> {
+    let compiled = job.compile(TARGETS, &default_options());
+    let compiled = compiled.map_err(|failure| failure.error)?;
+    if let Some(choice) = opened.survey().unconfirmed(&compiled.choices) {
+        let member = &choice.member;
+        let message = format!(
+            "rustc would prefer an inherent `{member}` here, and a kernel cannot tell that there is \
+             none: write `Trait::{member}(..)` or the `*` of a `Deref`, or put the impl in the \
+             `#[device] mod` of its type"
+        );
+        return Err(job.failure(Some(&choice.at), message).error);
+    }
+    let embed = |bytes: &[u8], _: &str| Literal::byte_string(bytes).into_token_stream();
+    Ok(Description::new(job, &compiled, embed))
+}
+
 /// Records as the front end takes them.
 struct Opened {
     program: Program,
     notes: Vec<Notes>,
+    /// Each item's options and tokens.
+    written: Vec<[TokenStream; 2]>,
     ids: HashMap<Ident, ItemId>,
     kernels: HashMap<ItemId, KernelOptions>,
 }
@@ -139,6 +156,7 @@ impl Opened {
         let mut opened = Self {
             program: Program::default(),
             notes: Vec::new(),
+            written: Vec::new(),
             ids: ids
                 .map(|(index, (id, _))| (id.clone(), ItemId(index)))
                 .collect(),
@@ -149,6 +167,9 @@ impl Opened {
             if record.item.is_empty() {
                 return Ok(None);
             }
+            opened
+                .written
+                .push([record.options.clone(), record.item.clone()]);
             let syntax = syn::parse2(record.item)?;
             let options = match &syntax {
                 Item::Fn(function) => {
@@ -192,6 +213,37 @@ impl Opened {
             },
         };
         links.into_iter().map(link).collect()
+    }
+
+    /// Writes all that the result of `job` depends on. That leaves out identities, which change
+    /// with any edit earlier in a file.
+    fn describe(&self, job: &Job, key: &mut String) {
+        let mut homes = HashMap::new();
+        for (index, item) in self.program.items.iter().enumerate() {
+            let home = item.home.iter().map(|word| {
+                let next = homes.len();
+                *homes.entry(word).or_insert(next)
+            });
+            let home: Vec<_> = home.collect();
+            let Notes {
+                impls,
+                guarded,
+                reaches_far,
+                ..
+            } = &self.notes[index];
+            writeln!(
+                key,
+                "{:?}",
+                (&item.file, home, &item.links, impls, guarded, reaches_far)
+            )
+            .ok();
+            for tokens in &self.written[index] {
+                cache::describe(tokens.clone(), key);
+                key.push('\n');
+            }
+        }
+        writeln!(key, "{:?}", (job.item, &job.argument_links)).ok();
+        cache::describe(job.arguments.to_token_stream(), key);
     }
 
     fn survey(&self) -> Survey<'_> {

@@ -3,8 +3,9 @@
 //! A macro sees only its own item, so each `#[device]` item defines a *carrier*: a `macro_rules!`
 //! under the item's own name that holds the item and all that it needs. A kernel expands to a chain
 //! of calls through the carriers of its free names, which rustc resolves, and the last call is
-//! [`link`]. Nothing is kept between invocations, and no source file is read.
+//! [`link`]. No source file is read, and only the `cache` is kept between invocations.
 
+mod cache;
 mod carrier;
 mod device;
 mod fragments;
@@ -22,6 +23,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, Item};
 
 use crate::host::derive;
+use crate::source::dependency::Dependency;
 use crate::source::{cfg, check_nesting, header, portable_path};
 
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -33,19 +35,26 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn instantiate(input: TokenStream) -> TokenStream {
-    guarded(|| kernel::instantiate(input))
+    guarded(input, kernel::instantiate)
 }
 
 pub fn device_copy(item: TokenStream) -> TokenStream {
-    guarded(|| derive::device_copy(&syn::parse2(item)?))
+    guarded(item, |item| derive::device_copy(&syn::parse2(item)?))
 }
 
 /// The end of every chain of carriers.
 pub fn link(input: TokenStream) -> TokenStream {
-    guarded(|| link::expand(input))
+    guarded(input, link::expand)
 }
 
-fn guarded(expand: impl FnOnce() -> syn::Result<TokenStream>) -> TokenStream {
+fn guarded(
+    input: TokenStream,
+    expand: impl FnOnce(TokenStream) -> syn::Result<TokenStream>,
+) -> TokenStream {
+    let expand = || {
+        let dependency = Dependency::find();
+        Ok(dependency.outgoing(expand(dependency.incoming(input))?))
+    };
     let result = catch_unwind(AssertUnwindSafe(expand)).unwrap_or_else(|panic| {
         let message = crate::compile::internal_error(&*panic);
         Err(syn::Error::new(Span::call_site(), message))
@@ -59,8 +68,11 @@ fn attribute(
     tokens: TokenStream,
     expand: fn(TokenStream, Item) -> syn::Result<TokenStream>,
 ) -> TokenStream {
-    guarded(|| {
-        check_nesting(tokens.clone())?;
+    if let Err(error) = check_nesting(tokens.clone()) {
+        return error.into_compile_error();
+    }
+    let arguments = Dependency::find().incoming(arguments);
+    guarded(tokens, |tokens| {
         let opened = fragments::open(tokens.clone());
         let mut item: Item = syn::parse2(opened.unwrap_or_else(|| tokens.clone()))?;
         let answers = attributes(&mut item).and_then(take_answers);

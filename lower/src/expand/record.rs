@@ -1,5 +1,5 @@
 //! One item as it travels through carriers:
-//! `ID { kind "file" "home" (options) [links] (impls) "guarded" { item } }`.
+//! `ID { kind "file" "home" (options) [links] (impls) "guarded" portable { item } }`.
 //!
 //! The item stays tokens, which keep their spans and lines in any crate. Only a kernel's own link
 //! opens it, so passing a record on costs the same whatever its size.
@@ -12,13 +12,14 @@ use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::VisitMut;
 
+use crate::source::dependency::PORTABLE;
 use crate::source::paths::Path;
 
-fn hash(key: impl Hash) -> u64 {
+pub fn hash(key: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(key)
 }
 
-fn this_crate() -> u64 {
+pub fn this_crate() -> u64 {
     let variables = ["PKG_NAME", "PKG_VERSION", "CRATE_NAME", "BIN_NAME"];
     hash(variables.map(|name| env::var_os(format!("CARGO_{name}"))))
 }
@@ -239,7 +240,7 @@ impl Record {
             links: reader.links(carried)?,
             impls: Reader::new(reader.group()?).idents()?,
             guarded: reader.words()?,
-            item: reader.group()?,
+            item: reader.ident().and_then(|_| reader.group())?,
         })
     }
 }
@@ -254,9 +255,12 @@ impl ToTokens for Record {
             ..
         } = self;
         let links = write_links(&self.links);
+        let portable = format_ident!("{PORTABLE}");
         let kind = format_ident!("{}", format!("{:?}", self.kind));
         let [home, guarded] = [&self.home, &self.guarded].map(|words| words.join(" "));
-        tokens.extend(quote!(#kind #file #home (#options) #links (#(#impls)*) #guarded { #item }));
+        tokens.extend(
+            quote!(#kind #file #home (#options) #links (#(#impls)*) #guarded #portable { #item }),
+        );
     }
 }
 

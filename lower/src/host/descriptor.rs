@@ -1,14 +1,16 @@
 //! A compiled kernel as constant data in the program.
 
+use std::fmt;
+
 use isowave_front::ParamKind;
+use isowave_ir::Isa;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
 use super::{launcher, members};
-use crate::compile::{Compiled, Job, Site};
-use crate::pipeline::Binary;
+use crate::compile::{Compiled, Job, PROVED, Site, extension};
 use crate::source::text;
 
 /// Stands for a kernel that did not compile, so that its users have no errors of their own.
@@ -20,26 +22,110 @@ pub fn failed() -> TokenStream {
     })
 }
 
-/// The value of `NAME::KERNEL`. `launcher` is the path to `NAME`, and `embed` gives an expression
-/// for a binary's bytes.
+/// All that the program needs of a compiled kernel. It has no spans, so it can be kept as text.
+pub struct Description {
+    params: Vec<Passed>,
+    /// Each built-in type and member that rustc must be asked about.
+    trait_calls: Vec<(String, String)>,
+    /// An expression for the runtime's `Descriptor`.
+    descriptor: TokenStream,
+}
+
+struct Passed {
+    /// A variant of `ParamKind`.
+    kind: String,
+    writable: bool,
+    /// The size, the alignment and the checksum of offsets.
+    layout: [u64; 3],
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Passed {
+            kind,
+            writable,
+            layout: [size, align, offsets],
+        } in &self.params
+        {
+            write!(f, "{kind} {writable} {size} {align} {offsets}\t")?;
+        }
+        writeln!(f)?;
+        for (ty, member) in &self.trait_calls {
+            write!(f, "{member} {ty}\t")?;
+        }
+        write!(f, "\n{}", self.descriptor)
+    }
+}
+
+impl Description {
+    /// Reads what `Display` wrote.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut lines = text.splitn(3, '\n');
+        let params = lines.next()?.split_terminator('\t').map(|param| {
+            let [kind, writable, size, align, offsets] = param.split(' ').collect::<Vec<_>>()[..]
+            else {
+                return None;
+            };
+            Some(Passed {
+                kind: kind.into(),
+                writable: writable.parse().ok()?,
+                layout: [
+                    size.parse().ok()?,
+                    align.parse().ok()?,
+                    offsets.parse().ok()?,
+                ],
+            })
+        });
+        let trait_calls = lines.next()?.split_terminator('\t').map(|call| {
+            call.split_once(' ')
+                .map(|(member, ty)| (ty.into(), member.into()))
+        });
+        Some(Self {
+            params: params.collect::<Option<_>>()?,
+            trait_calls: trait_calls.collect::<Option<_>>()?,
+            descriptor: lines.next()?.parse().ok()?,
+        })
+    }
+
+    /// `embed` gives an expression for a binary's bytes, and hears the extension of its file.
+    pub fn new(
+        job: &Job,
+        compiled: &Compiled,
+        embed: impl FnMut(&[u8], &str) -> TokenStream,
+    ) -> Self {
+        let params = compiled.params.iter().map(|param| Passed {
+            kind: format!("{:?}", param.kind),
+            writable: param.writable,
+            layout: [param.size, param.align, param.offsets],
+        });
+        Self {
+            params: params.collect(),
+            trait_calls: compiled.trait_calls.clone(),
+            descriptor: descriptor(job, compiled, embed),
+        }
+    }
+}
+
+/// The value of `NAME::KERNEL`. `launcher` is the path to `NAME`.
 pub fn expression(
     launcher: &TokenStream,
     job: &Job,
-    compiled: &Compiled,
-    mut embed: impl FnMut(&Binary) -> TokenStream,
+    description: &Description,
 ) -> syn::Result<TokenStream> {
     let spelled = launcher::params(&job.function.sig);
     let arguments = job.arguments.iter().flat_map(|list| &list.args);
     let layouts = quote!(#launcher::__layouts::<#(#arguments),*>());
-    let (mut params, mut checks) = (Vec::new(), Vec::new());
-    for (index, (spelled, param)) in spelled.iter().zip(&compiled.params).enumerate() {
+    let mut checks = Vec::new();
+    for (index, (spelled, param)) in spelled.iter().zip(&description.params).enumerate() {
         if spelled.hopeless {
             let message =
                 "a kernel takes numbers, arrays, `#[repr(C)]` structs and slices of those";
             return Err(syn::Error::new_spanned(spelled.ty, message));
         }
-        let shared = param.kind == ParamKind::SharedSlice;
-        if spelled.kind != param.kind || !shared && spelled.writable != param.writable {
+        let shared = spelled.kind == ParamKind::SharedSlice;
+        if format!("{:?}", spelled.kind) != param.kind
+            || !shared && spelled.writable != param.writable
+        {
             return Err(syn::Error::new_spanned(
                 spelled.ty,
                 "spell this type out, since the launcher is made from its spelling: \
@@ -47,17 +133,7 @@ pub fn expression(
             ));
         }
         let name = text(&spelled.name);
-        let kind = format_ident!("{}", format!("{:?}", param.kind));
-        let [size, align] = [param.size, param.align].map(Literal::u64_unsuffixed);
-        params.push(quote! {
-            ::isowave::__private::Param {
-                name: #name,
-                kind: ::isowave::__private::ParamKind::#kind,
-                size: #size,
-                align: #align,
-            }
-        });
-        let offsets = param.offsets;
+        let [size, align, offsets] = param.layout.map(Literal::u64_unsuffixed);
         let message = format!("the host and the device lay `{name}` out differently");
         checks.push(
             quote_spanned! {Span::call_site().located_at(spelled.ty.span())=>
@@ -65,51 +141,113 @@ pub fn expression(
             },
         );
     }
-    for (ty, member, at) in &compiled.trait_calls {
-        checks.push(members::probe(syn::parse_str(ty)?, member, at.span));
+    for (ty, member) in &description.trait_calls {
+        checks.push(members::probe(
+            syn::parse_str(ty)?,
+            member,
+            job.first_use(member),
+        ));
     }
-
-    let Compiled { name, binaries, .. } = compiled;
-    let (upgrades, lowest): (Vec<_>, Vec<_>) = binaries.iter().partition(|b| b.is_upgrade);
-    let embedded = lowest.iter().map(|binary| {
-        let target = format_ident!("{}", format!("{:?}", binary.target));
-        let bytes = embed(binary);
-        quote!((::isowave::Target::#target, #bytes))
-    });
-    let block = match compiled.block {
-        Some([x, y, z]) => quote!(Some([#x, #y, #z])),
-        None => quote!(None),
-    };
-    let buffers = (0..compiled.params.len()).filter(|&index| compiled.params[index].described);
-    let static_shared = binaries.iter().map(|binary| binary.shared_bytes).max();
-    let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
-    let uses_waves = binaries.iter().any(|binary| binary.uses_waves);
-    let can_panic = binaries.iter().any(|binary| binary.can_panic);
-    let panics = compiled.panics.iter().filter(|_| can_panic).map(site);
-    let prints = compiled.prints.iter().map(site);
+    let descriptor = &description.descriptor;
     Ok(quote!({
         static __ISOWAVE_KERNEL: ::isowave::Kernel = {
             let layouts = #layouts;
             #(#checks)*
-            ::isowave::Kernel::new(::isowave::__private::Descriptor {
-                name: #name,
-                module_path: ::core::module_path!(),
-                binaries: &[#(#embedded),*],
-                params: &[#(#params),*],
-                buffers: &[#(#buffers),*],
-                block: ::core::option::Option::#block,
-                static_shared: #static_shared,
-                uses_waves: #uses_waves,
-                panics: &[#(#panics),*],
-                prints: &[#(#prints),*],
-                ..::isowave::__private::Descriptor::EMPTY
-            })
+            ::isowave::Kernel::new(#descriptor)
         };
         ::isowave::__private::inventory::submit! {
             ::isowave::__private::Registration(&__ISOWAVE_KERNEL)
         }
         &__ISOWAVE_KERNEL
     }))
+}
+
+fn descriptor(
+    job: &Job,
+    compiled: &Compiled,
+    mut embed: impl FnMut(&[u8], &str) -> TokenStream,
+) -> TokenStream {
+    let spelled = launcher::params(&job.function.sig);
+    let params = spelled
+        .iter()
+        .zip(&compiled.params)
+        .map(|(spelled, param)| {
+            let name = text(&spelled.name);
+            let kind = format_ident!("{}", format!("{:?}", param.kind));
+            let [size, align] = [param.size, param.align].map(Literal::u64_unsuffixed);
+            quote! {
+                ::isowave::__private::Param {
+                    name: #name,
+                    kind: ::isowave::__private::ParamKind::#kind,
+                    size: #size,
+                    align: #align,
+                }
+            }
+        });
+    let Compiled { name, binaries, .. } = compiled;
+    let (mut embedded, mut levels, mut proved) = (Vec::new(), Vec::new(), Vec::new());
+    for binary in binaries {
+        let target = format_ident!("{}", format!("{:?}", binary.target));
+        let extension = extension(binary.target);
+        if binary.is_upgrade {
+            let bytes = embed(&binary.bytes, &format!("{}.{extension}", binary.isa));
+            let (sm, exact) = (binary.isa as u32, binary.isa == Isa::Sm90a);
+            let static_shared = binary.shared_bytes;
+            levels.push(quote! {
+                ::isowave::__private::Level {
+                    sm: #sm,
+                    exact: #exact,
+                    binary: #bytes,
+                    static_shared: #static_shared,
+                }
+            });
+            continue;
+        }
+        let bytes = embed(&binary.bytes, extension);
+        embedded.push(quote!((::isowave::Target::#target, #bytes)));
+        if let Some(second) = &binary.proved {
+            let bytes = embed(&second.bytes, &format!("{PROVED}{extension}"));
+            let precondition = Literal::byte_string(&second.precondition);
+            proved.push(quote! {
+                ::isowave::__private::Proved {
+                    target: ::isowave::Target::#target,
+                    binary: #bytes,
+                    precondition: #precondition,
+                }
+            });
+        }
+    }
+    let block = match compiled.block {
+        Some([x, y, z]) => quote!(Some([#x, #y, #z])),
+        None => quote!(None),
+    };
+    let buffers = (0..compiled.params.len()).filter(|&index| compiled.params[index].described);
+    let static_shared = binaries.iter().filter(|binary| !binary.is_upgrade);
+    let static_shared = static_shared.map(|binary| binary.shared_bytes).max();
+    let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
+    let cluster = job.options.cluster.unwrap_or(1);
+    let uses_waves = binaries.iter().any(|binary| binary.uses_waves);
+    let can_panic = binaries.iter().any(|binary| binary.can_panic);
+    let panics = compiled.panics.iter().filter(|_| can_panic).map(site);
+    let prints = compiled.prints.iter().map(site);
+    quote! {
+        ::isowave::__private::Descriptor {
+            name: #name,
+            module_path: ::core::module_path!(),
+            binaries: &[#(#embedded),*],
+            levels: &[#(#levels),*],
+            cluster: #cluster,
+            proved: &[#(#proved),*],
+            params: &[#(#params),*],
+            buffers: &[#(#buffers),*],
+            block: ::core::option::Option::#block,
+            static_shared: #static_shared,
+            uses_waves: #uses_waves,
+            panics: &[#(#panics),*],
+            prints: &[#(#prints),*],
+            ..::isowave::__private::Descriptor::EMPTY
+        }
+    }
 }
 
 fn site(site: &Site) -> TokenStream {

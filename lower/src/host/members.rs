@@ -8,10 +8,10 @@
 //! | A [`guard`] | Once, beside the type | Any such member, however private |
 //! | A [`probe`] | Anywhere, any number of times | The members that can be called from there |
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericParam, Generics, ImplItem, Item, ItemImpl, TraitItem, Type};
 
 use crate::source::{header, leaves, text};
@@ -206,5 +206,34 @@ fn for_rustc(item: TokenStream) -> TokenStream {
         #[allow(warnings, unused, unexpected_cfgs, non_upper_case_globals, non_snake_case)]
         #[allow(deprecated, unstable_name_collisions, clippy::all, clippy::pedantic)]
         const _: () = { #[cfg(not(rust_analyzer))] #item };
+    }
+}
+
+/// The identifiers of an item.
+#[derive(Default)]
+pub struct Mentions {
+    pub words: HashSet<String>,
+    /// Those after `.` or `::`, each with its first place.
+    pub selected: BTreeMap<String, Span>,
+}
+
+impl Mentions {
+    pub fn of(item: &Item) -> Self {
+        let (mut mentions, mut before) = (Self::default(), [' '; 2]);
+        for token in leaves(item.to_token_stream()) {
+            if let TokenTree::Ident(word) = &token {
+                let name = text(word);
+                let is_keyword = matches!(&*name, "self" | "Self" | "super" | "crate" | "_");
+                if matches!(before, [_, '.'] | [':', ':']) && !is_keyword {
+                    mentions.selected.entry(name.clone()).or_insert(word.span());
+                }
+                mentions.words.insert(name);
+            }
+            before = match token {
+                TokenTree::Punct(sign) => [before[1], sign.as_char()],
+                _ => [' '; 2],
+            };
+        }
+        mentions
     }
 }

@@ -1,6 +1,7 @@
 //! Prepares one item of the user's for the front end. The attributes and `Build` share all of it.
 
 pub mod cfg;
+pub mod dependency;
 pub mod hygiene;
 pub mod options;
 pub mod paths;

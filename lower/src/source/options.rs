@@ -33,6 +33,7 @@ pub struct KernelOptions {
     pub block: Option<[u32; 3]>,
     pub min_blocks: Option<u32>,
     pub cluster: Option<u32>,
+    pub deny_bounds_checks: bool,
     pub targets: Option<Vec<Target>>,
     /// The levels of PTX that `targets` names, lowest first.
     pub levels: Vec<Isa>,
@@ -114,12 +115,13 @@ impl KernelOptions {
                 "min_blocks" => options.min_blocks = Some(count(option.value()?.parse()?)?),
                 "cluster" => options.cluster = Some(cluster(option.value()?.parse()?)?),
                 "targets" => options.set_targets(list(&option)?)?,
+                "deny" => options.deny_bounds_checks = lints(&option)?,
                 "instantiate" => options.instances = list(&option)?,
                 _ if options.body.accept(&option, signature)? => {}
                 _ => {
                     return Err(option.error(
                         "unknown option: `#[kernel]` takes `block`, `min_blocks`, `cluster`, `targets`, \
-                         `instantiate`, `unchecked` and `fast_math`",
+                         `instantiate`, `deny`, `unchecked` and `fast_math`",
                     ));
                 }
             }
@@ -179,6 +181,20 @@ fn cluster(expr: Expr) -> syn::Result<u32> {
             expr,
             "a cluster has at most 8 blocks",
         )),
+    }
+}
+
+/// Whether the list names `bounds_checks`, which is the only lint.
+fn lints(option: &syn::meta::ParseNestedMeta) -> syn::Result<bool> {
+    match list::<syn::Ident>(option)?
+        .iter()
+        .find(|&name| name != "bounds_checks")
+    {
+        Some(name) => Err(syn::Error::new(
+            name.span(),
+            "unknown lint: there is `bounds_checks`",
+        )),
+        None => Ok(true),
     }
 }
 

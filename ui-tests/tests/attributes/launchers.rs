@@ -137,7 +137,7 @@ fn device_only_syntax_passes_rustc() {
         wave::sum_lanes::<2>(x) * scale
     }
 
-    #[kernel(block = 32)]
+    #[kernel(block = 64)]
     fn pairs(values: &mut [u32]) {
         let i = global_idx().x;
         let sum = group_sum(if i < values.len() { values[i] } else { 0 }, 2);

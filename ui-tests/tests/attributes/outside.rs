@@ -1,7 +1,7 @@
 //! Packages outside the checkout, built by cargo as a user's are. They share a target folder.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 struct Package(tempfile::TempDir);
@@ -10,13 +10,21 @@ fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+fn target() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside")
+}
+
 impl Package {
     /// `CHECKOUT` in `dependencies` stands for the path to this repository.
     fn new(name: &str, dependencies: &str) -> Self {
+        Self::of_edition(2024, name, dependencies)
+    }
+
+    fn of_edition(edition: u32, name: &str, dependencies: &str) -> Self {
         let package = Self(tempfile::tempdir().unwrap());
         let dependencies = dependencies.replace("CHECKOUT", checkout().to_str().unwrap());
         let manifest = format!(
-            "[package]\nname = '{name}'\nedition = '2024'\n[profile.dev]\ndebug = false\n{dependencies}"
+            "[package]\nname = '{name}'\nedition = '{edition}'\n[profile.dev]\ndebug = false\n{dependencies}"
         );
         package.write("Cargo.toml", &manifest);
         fs::copy(
@@ -39,13 +47,11 @@ impl Package {
             .args(["--quiet", "--offline"])
             .args(arguments.split(' '))
             .current_dir(self.0.path())
-            .env(
-                "CARGO_TARGET_DIR",
-                Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside"),
-            )
+            .env("CARGO_TARGET_DIR", target())
             .env("CARGO_INCREMENTAL", "0")
             .env("ISOWAVE_DEVICE", "emu:ptx")
             .env_remove("ISOWAVE_VERIFY")
+            .env_remove("ISOWAVE_DUMP")
             .output()
             .unwrap();
         let errors = String::from_utf8(output.stderr).unwrap();
@@ -80,6 +86,61 @@ fn one_dependency_makes_a_whole_program() {
     package.cargo("run");
     let crates = package.crates("normal,build");
     assert!(crates.len() <= 40, "{crates:#?}");
+}
+
+#[test]
+fn a_renamed_dependency_with_one_target_on_edition_2021_passes_pedantic_clippy() {
+    let package = Package::of_edition(
+        2021,
+        "renamed",
+        "[dependencies.gpu]\npackage = 'isowave'\npath = 'CHECKOUT/dsl'\n\
+         default-features = false\nfeatures = ['macros', 'gfx942']",
+    );
+    package.write("src/main.rs", include_str!("../outside/renamed.rs"));
+    assert_eq!(package.cargo("run"), "192 [Gfx942]");
+    package.cargo("clippy");
+    package.cargo("doc --no-deps");
+    let page = fs::read_to_string(target().join("doc/renamed/enum.scaled.html")).unwrap();
+    assert!(page.contains("Scales and sums each wave.") && page.contains("method.launch"));
+}
+
+#[test]
+fn a_rebuild_compiles_only_the_kernels_that_changed() {
+    let package = Package::new("rebuilt", "[dependencies]\nisowave.path = 'CHECKOUT/dsl'");
+    let run = |above: &str, divisor: &str, host: &str| {
+        let source = format!(
+            "{above}#[isowave::device] const DIVISOR: u32 = {divisor};
+            #[isowave::kernel] fn rebuilt(x: &mut [u32]) {{ x[0] = 12 / DIVISOR; }}
+            fn main() -> isowave::Result<()> {{
+                let device = isowave::Device::best()?;
+                let mut x = device.zeros(1)?;
+                rebuilt::launch(&device, isowave::Grid::new(1, 1), &mut x)?;
+                print!(\"{host} {{:?}} {{}}\", x.to_vec()?, rebuilt::KERNEL.descriptor().panics[0].line);
+                Ok(())
+            }}"
+        );
+        package.write("src/main.rs", &source);
+        package.cargo("run")
+    };
+    let entry = || {
+        let paths = fs::read_dir(target().join("debug/isowave")).unwrap();
+        let mut paths = paths.map(|entry| entry.unwrap().path());
+        let is_ours = |text: String| text.contains("DIVISOR");
+        let path = paths
+            .find(|path| fs::read_to_string(path).is_ok_and(is_ours))
+            .unwrap();
+        (fs::metadata(&path).unwrap().modified().unwrap(), path)
+    };
+    assert_eq!(run("", "3", "first"), "first [4] 2");
+    let first = entry();
+    assert_eq!(run("/* moved */", "3", "host"), "host [4] 2");
+    assert_eq!(entry(), first);
+    assert_eq!(run("", "4", "item"), "item [3] 2");
+    assert_eq!(run("\n", "4", "line"), "line [3] 3");
+
+    let text = fs::read(&first.1).unwrap();
+    fs::write(&first.1, &text[..text.len() - 100]).unwrap();
+    assert_eq!(run("\n", "4", "damaged"), "damaged [3] 3");
 }
 
 #[test]

@@ -5,10 +5,11 @@
 use crate::emulators;
 use isowave::prelude::*;
 
-/// Two blocks of two waves run each body with `n` = 3 and `input` = 0, 1, 2, …. The body gives a
-/// value that the last thread stores, and that is compared with the number after the arrow.
+/// Two blocks of 64 threads run each body with `n` = 3 and `input` = 0, 1, 2, …. The body gives a
+/// value that the last thread stores, and that is compared with what follows the arrow, where
+/// `lanes` is the size of a wave.
 macro_rules! accepted {
-    (|$n:ident, $input:ident| $($name:ident $body:block => $expected:expr;)+) => {$(
+    (|$n:ident, $input:ident, $lanes:ident| $($name:ident $body:block => $expected:expr;)+) => {$(
         #[test]
         #[allow(unused_variables)]
         fn $name() {
@@ -21,6 +22,7 @@ macro_rules! accepted {
             }
             for device in emulators() {
                 let input = device.upload(&Vec::from_iter(0..128)).unwrap();
+                let $lanes = device.target().wave_size();
                 let mut out = device.zeros(1).unwrap();
                 body::launch(&device, Grid::cover(128), 3, &input, &mut out).unwrap();
                 assert_eq!(out.to_vec().unwrap(), [$expected], "on {device}");
@@ -87,8 +89,13 @@ fn clamped(x: usize) -> usize {
 }
 
 #[device]
+fn last_wave() -> usize {
+    64 / wave::size() - 1
+}
+
+#[device]
 fn per_wave(#[uniform] rounds: usize) -> usize {
-    (0..rounds).map(|_| wave::max(wave::index())).sum()
+    (0..rounds).map(|_| wave::max(1)).sum()
 }
 
 #[device]
@@ -96,7 +103,7 @@ fn per_block(#[uniform(block)] rounds: usize) -> usize {
     (0..rounds).map(|_| mirrored()).sum()
 }
 
-accepted! { |n, input|
+accepted! { |n, input, lanes|
     barrier_under_a_parameter { if n == 3 { mirrored() } else { 0 } } => 64;
     barrier_under_the_block_index { if block_idx().x == 1 { mirrored() } else { 0 } } => 64;
     barrier_under_the_sizes { mirrored_if(block_dim().x * grid_dim().x > wave::size()) } => 64;
@@ -166,23 +173,23 @@ accepted! { |n, input|
     through_a_closure { let t = thread_idx().x; when(n == 3, || t + mirrored()) } => 127;
     through_a_variant { match n.checked_sub(1) { Some(x) => x + mirrored(), None => 0 } } => 66;
     through_another_crate { isowave_upstream::wait_if(n == 3); isowave_upstream::wait_rounds(n); 1 } => 1;
-    wave_operation_under_the_wave_index { if wave::index() == 1 { wave::sum(1) } else { 0 } } => 32;
-    wave_operation_after_a_waves_return { if wave::index() == 0 { return; } wave::sum(1) } => 32;
-    wave_operation_under_a_vote { if wave::any(wave::lane() == n) { wave::sum(1) } else { 0 } } => 32;
-    wave_operation_under_a_sum { if wave::sum(wave::lane()) > n { wave::sum(1) } else { 0 } } => 32;
+    wave_operation_under_the_wave_index { if wave::index() == last_wave() { wave::sum(1) } else { 0 } } => lanes;
+    wave_operation_after_a_waves_return { if wave::index() < last_wave() { return; } wave::sum(1) } => lanes;
+    wave_operation_under_a_vote { if wave::any(wave::lane() == n) { wave::sum(1) } else { 0 } } => lanes;
+    wave_operation_under_a_sum { if wave::sum(wave::lane()) > n { wave::sum(1) } else { 0 } } => lanes;
     wave_operation_under_a_ballot {
         let (mut lanes, mut sum) = (wave::ballot(wave::lane() < n), 0);
         while lanes != 0 { sum += wave::shuffle(wave::lane(), lanes.trailing_zeros() as usize); lanes &= lanes - 1; }
         sum
     } => 3;
     wave_operation_under_a_load_at_the_wave_index {
-        if input[wave::index()] == 1 { wave::sum(1) } else { 0 }
-    } => 32;
-    wave_operation_after_a_per_thread_panic { wave::min(input[global_idx().x]) } => 96;
+        if input[wave::index()] == last_wave() { wave::sum(1) } else { 0 }
+    } => lanes;
+    wave_operation_after_a_per_thread_panic { wave::min(input[global_idx().x]) } => 128 - lanes;
     wave_operation_on_a_per_thread_choice { wave::sum(if wave::lane() < n { 1 } else { 0 }) } => 3;
-    active_lanes_under_a_lane_test { if wave::lane() > n { wave::active::sum(1) } else { 0 } } => 28;
-    uniform_parameter_from_the_first_lane { per_wave(wave::first(thread_idx().x)) } => 32;
-    uniform_parameter_from_the_wave_index { per_wave(wave::index() + n) } => 4;
+    active_lanes_under_a_lane_test { if wave::lane() > n { wave::active::sum(1) } else { 0 } } => lanes - 4;
+    uniform_parameter_from_the_first_lane { per_wave(wave::first(thread_idx().x)) } => 64 - lanes;
+    uniform_parameter_from_the_wave_index { per_wave(wave::index() + n) } => 64 / lanes + 2;
     block_uniform_parameter { per_block(block_idx().x + 1) } => 128;
 }
 
@@ -225,6 +232,7 @@ fn samplers_that_the_active_lanes_agree_on() {
         choose::launch(&device, Grid::cover(64), &samplers, &mut out).unwrap();
         let out = out.to_vec().unwrap();
         assert_eq!(out[0], [10.0; 6], "on {device}");
-        assert_eq!(out[63], [30.0, 20.0, 10.0, 20.0, 10.0, 20.0], "on {device}");
+        let by_wave = [10.0, 20.0][63 / device.target().wave_size()];
+        assert_eq!(out[63], [30.0, 20.0, 10.0, by_wave, 10.0, 20.0], "on {device}");
     }
 }

@@ -48,4 +48,9 @@ fn texel_load(samplers: &[Sampler2D<f32>], out: &mut f32) {
     *out = samplers[wave::lane() % 2].load(0, 0);
 }
 
+#[kernel]
+fn buffer_descriptor(#[buffer] x: &[f32], out: &mut f32) {
+    *out = buffer::load(&x[thread_idx().x..], 0);
+}
+
 fn main() {}

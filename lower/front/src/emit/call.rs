@@ -121,6 +121,8 @@ impl Emit<'_, '_> {
         };
         let function = self.cx.function(callee.def)?;
         if let Some(name) = &function.intrinsic {
+            // The library asks this just before it checks an index.
+            self.frame.checks_bounds |= name == "checked";
             return self.intrinsic(name, &callee, args);
         }
         let is_ours = defs[callee.def].item.is_none();
@@ -158,6 +160,7 @@ impl Emit<'_, '_> {
             let frame = Frame {
                 unchecked: self.frame.unchecked,
                 fast_math: self.frame.fast_math,
+                checks_bounds: self.frame.checks_bounds,
                 ..Frame::default()
             };
             return self.expand(&body, frame, args);

@@ -42,6 +42,9 @@ impl Emit<'_, '_> {
                 message: template.text.clone(),
             })
         });
+        if self.frame.checks_bounds {
+            unit.bounds_checks.push(site);
+        }
         self.b.inst(
             Op::Assert,
             Imm::Site(site),

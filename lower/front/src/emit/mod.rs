@@ -66,6 +66,8 @@ pub struct Unit {
     pub module: ir::Module,
     pub panics: Vec<Template>,
     pub prints: Vec<Template>,
+    /// The panics that `unchecked` would remove.
+    pub bounds_checks: Vec<ir::Site>,
     compile_time: bool,
     /// Each function, and whether it is finished.
     functions: FxHashMap<Instance, (Func, bool)>,
@@ -80,6 +82,7 @@ impl Unit {
             module: ir::Module::new(kernel, ir::Location::default()),
             panics: Vec::new(),
             prints: Vec::new(),
+            bounds_checks: Vec::new(),
             compile_time,
             functions: FxHashMap::default(),
             tables: FxHashMap::default(),
@@ -98,6 +101,8 @@ struct Frame {
     exit: Option<Join>,
     unchecked: bool,
     fast_math: bool,
+    /// A panic here is the check of an index or a range.
+    checks_bounds: bool,
 }
 
 /// Writes one IR function.

@@ -389,7 +389,9 @@ impl Emit<'_, '_> {
         if !self.frame.unchecked {
             let inside = self.op(Op::LtU, &[index, length]);
             let text = "index out of bounds: the len is {0} but the index is {1}";
+            let outer = std::mem::replace(&mut self.frame.checks_bounds, true);
             self.check(inside, text, &[length, index]);
+            self.frame.checks_bounds = outer;
         }
         let size = self.layout(element)?.size;
         Ok(Place::Memory(self.element(first, index, size)))
