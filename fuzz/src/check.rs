@@ -1,41 +1,41 @@
 //! Compiles a program with isowave, runs it on the emulators, and compares with what it should do.
 
-use crate::oracle::Outcome;
-use crate::program::{BLOCK, OUT_WORDS, Program};
-use isowave_emu::{Launch, Memory, Module};
+use crate::launch::{self, Loaded, Run};
+use crate::oracle::{Expected, Outcome};
+use crate::program::Program;
 use isowave_lower::inspect::{Compiled, Source};
-use isowave_lower::pipeline::Target;
+use isowave_lower::pipeline::{Binary, Target};
 use std::array::from_fn;
 use std::fmt;
-
-const INSTRUCTION_LIMIT: u64 = 20_000_000;
 
 /// One way to compile and run a program.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Variant {
     pub target: Target,
-    pub optimise: bool,
-    /// The first thread's inputs are written into the source.
-    pub constants: bool,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Unoptimised,
+    Optimised,
+    /// Optimised, with the first thread's inputs written into the source.
+    Constants,
+    /// Optimised, with so few registers that AMD's code spills.
+    Scarce,
 }
 
 impl Variant {
     /// The plainest of all, which stands in for rustc while another's failure is shrunk.
     pub const PLAIN: Self = Self {
         target: Target::Ptx,
-        optimise: false,
-        constants: false,
+        mode: Mode::Unoptimised,
     };
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let optimised = if self.optimise {
-            "optimised"
-        } else {
-            "unoptimised"
-        };
-        write!(f, "{:?}, {optimised}, {}", self.target, self.kernel())
+        write!(f, "{:?}, {:?}", self.target, self.mode)
     }
 }
 
@@ -80,23 +80,28 @@ impl Failure {
 }
 
 /// Checks each variant for `targets`, the plainest first.
-pub fn check(program: &Program, expected: &[Outcome], targets: &[Target]) -> Result<(), Failure> {
-    for (optimise, constants) in [(false, false), (true, false), (true, true)] {
-        let variant = |&target| Variant {
-            target,
-            optimise,
-            constants,
+pub fn check(program: &Program, expected: &Expected, targets: &[Target]) -> Result<(), Failure> {
+    for mode in [
+        Mode::Unoptimised,
+        Mode::Optimised,
+        Mode::Constants,
+        Mode::Scarce,
+    ] {
+        let mut targets = targets.to_vec();
+        targets.retain(|&target| match mode {
+            Mode::Constants => !program.cooperates(),
+            Mode::Scarce => target != Target::Ptx,
+            _ => true,
+        });
+        let mut variants = targets.iter().map(|&target| Variant { target, mode });
+        let Some(first) = variants.clone().next() else {
+            continue;
         };
-        let variants: Vec<_> = targets.iter().map(variant).collect();
         // Targets share the front end's and the optimiser's work, unless an error must be placed.
-        match variants[0].compile(program, targets) {
-            Ok(compiled) => variants
-                .iter()
-                .try_for_each(|v| v.load(program, &compiled)?.compare(expected))?,
+        match first.compile(program, &targets) {
+            Ok(compiled) => variants.try_for_each(|v| v.compare(program, &compiled, expected))?,
             Err(failure) => {
-                variants
-                    .iter()
-                    .try_for_each(|variant| variant.check(program, expected))?;
+                variants.try_for_each(|variant| variant.check(program, expected))?;
                 return Err(failure);
             }
         }
@@ -105,14 +110,6 @@ pub fn check(program: &Program, expected: &[Outcome], targets: &[Target]) -> Res
 }
 
 impl Variant {
-    fn kernel(self) -> &'static str {
-        if self.constants {
-            "from_constants"
-        } else {
-            "from_buffers"
-        }
-    }
-
     fn failure(self, symptom: Symptom, message: impl fmt::Display) -> Failure {
         Failure {
             variant: self,
@@ -121,76 +118,118 @@ impl Variant {
         }
     }
 
+    pub fn wave_size(self) -> usize {
+        launch::runtime_target(self.target).wave_size()
+    }
+
     pub fn compile(self, program: &Program, targets: &[Target]) -> Result<Compiled, Failure> {
         let refused = |error| self.failure(Symptom::Refused, error);
         let source = Source::from_text("program.rs", &program.kernels()).map_err(refused)?;
         let kernels = source.kernels().map_err(refused)?;
         let mut options = isowave_lower::inspect::default_options();
-        (options.optimise, options.verify) = (self.optimise, true);
-        kernels[usize::from(self.constants)]
-            .compile(targets, &options)
-            .map_err(refused)
+        (options.optimise, options.verify) = (self.mode != Mode::Unoptimised, true);
+        options.scarce_registers = (self.mode == Mode::Scarce).then_some(program.scarce_registers);
+        let kernel = &kernels[usize::from(self.mode == Mode::Constants)];
+        kernel.compile(targets, &options).map_err(refused)
     }
 
-    fn load<'a>(self, program: &'a Program, compiled: &'a Compiled) -> Result<Loaded<'a>, Failure> {
-        let binary = compiled
-            .binaries
-            .iter()
-            .find(|binary| binary.target == self.target);
+    fn with_runner<R>(
+        self,
+        program: &Program,
+        compiled: &Compiled,
+        proved: bool,
+        work: impl FnOnce(Runner<'_>) -> Result<R, Failure>,
+    ) -> Result<R, Failure> {
+        let mut binaries = compiled.binaries.iter();
+        let binary = binaries.find(|binary| binary.target == self.target);
         let binary = binary.ok_or_else(|| self.failure(Symptom::Refused, "there is no binary"))?;
-        let module =
-            Module::load(&binary.bytes).map_err(|error| self.failure(Symptom::Fault, error))?;
-        Ok(Loaded {
-            variant: self,
-            program,
-            compiled,
-            module,
+        launch::with_loaded(program, compiled, binary, proved, |loaded| {
+            work(Runner {
+                variant: self,
+                program,
+                loaded,
+            })
+        })
+        .map_err(|error| self.failure(Symptom::Fault, error))?
+    }
+
+    pub fn check(self, program: &Program, expected: &Expected) -> Result<(), Failure> {
+        self.compare(program, &self.compile(program, &[self.target])?, expected)
+    }
+
+    fn compare(
+        self,
+        program: &Program,
+        compiled: &Compiled,
+        expected: &Expected,
+    ) -> Result<(), Failure> {
+        let expected = expected.in_waves_of(self.wave_size());
+        let is_proved = |binary: &Binary| binary.target == self.target && binary.proved.is_some();
+        self.with_runner(program, compiled, false, |runner| runner.compare(expected))?;
+        if !compiled.binaries.iter().any(is_proved) {
+            return Ok(());
+        }
+        let result = self.with_runner(program, compiled, true, |runner| runner.compare(expected));
+        result.map_err(|failure| Failure {
+            message: failure.message + "\nThis is the proved binary.",
+            ..failure
         })
     }
 
-    pub fn check(self, program: &Program, expected: &[Outcome]) -> Result<(), Failure> {
-        self.load(program, &self.compile(program, &[self.target])?)?
-            .compare(expected)
-    }
-
-    /// What this variant makes of the program, with each thread run alone.
-    pub fn outcomes(self, program: &Program) -> Result<Vec<Outcome>, Failure> {
+    /// What this variant makes of the program.
+    pub fn outcomes(self, program: &Program) -> Result<Expected, Failure> {
         let compiled = self.compile(program, &[self.target])?;
-        let loaded = self.load(program, &compiled)?;
-        let alone = |row| {
-            Ok(match loaded.launch(&[row])? {
-                Run::Finished { out, tally } => Outcome::Returns { out: out[0], tally },
-                Run::Panicked { line, .. } => Outcome::Panics { line },
-            })
-        };
-        (0..program.inputs.rows.len()).map(alone).collect()
+        let outcomes = self.with_runner(program, &compiled, true, |runner| runner.outcomes())?;
+        Ok(Expected(vec![outcomes]))
     }
 }
 
-struct Loaded<'a> {
+struct Runner<'a> {
     variant: Variant,
     program: &'a Program,
-    compiled: &'a Compiled,
-    module: Module,
+    loaded: &'a Loaded<'a>,
 }
 
-enum Run {
-    Finished {
-        out: Vec<[u64; OUT_WORDS]>,
-        tally: [u32; 2],
-    },
-    Panicked {
-        thread: usize,
-        line: Option<u32>,
-    },
-}
+impl Runner<'_> {
+    fn launch(&self, rows: &[usize]) -> Result<Run, Failure> {
+        (self.loaded.launch(rows)).map_err(|error| self.variant.failure(Symptom::Fault, error))
+    }
 
-impl Loaded<'_> {
+    /// If any thread panics, each is run alone, unless they cooperate.
+    fn outcomes(&self) -> Result<Vec<Outcome>, Failure> {
+        let outcomes = |rows: &[usize]| {
+            Ok(match self.launch(rows)? {
+                // The tallies are compared as a sum, so the first thread may have it all.
+                Run::Finished { threads, mut tally } => (threads.into_iter())
+                    .map(|out| Outcome::Returns {
+                        out,
+                        tally: std::mem::take(&mut tally),
+                    })
+                    .collect(),
+                Run::Panicked { line, .. } => {
+                    vec![Outcome::Panics { line: Some(line) }; rows.len()]
+                }
+            })
+        };
+        let rows: Vec<_> = (0..self.program.threads()).collect();
+        let together = outcomes(&rows)?;
+        if self.program.cooperates() || matches!(together[0], Outcome::Returns { .. }) {
+            return Ok(together);
+        }
+        Ok(rows
+            .chunks(1)
+            .map(outcomes)
+            .collect::<Result<Vec<_>, _>>()?
+            .concat())
+    }
+
     /// A panic leaves every result unspecified. So the threads that return are run without those
     /// that panic, and then with each of a few that do.
     fn compare(&self, expected: &[Outcome]) -> Result<(), Failure> {
-        if self.variant.constants {
+        if self.variant.mode == Mode::Constants {
             return self.compare_rows(&[0], expected);
+        } else if self.program.cooperates() {
+            return self.compare_rows(&Vec::from_iter(0..expected.len()), expected);
         }
         let returns = |&row: &usize| matches!(expected[row], Outcome::Returns { .. });
         let (returning, mut panicking): (Vec<_>, Vec<_>) = (0..expected.len()).partition(returns);
@@ -224,27 +263,32 @@ impl Loaded<'_> {
             Run::Panicked { thread, .. } if thread >= rows.len() => {
                 mismatch("unknown-thread", 0, &thread)
             }
-            Run::Panicked { thread, line } => match expected[rows[thread]] {
-                Outcome::Panics { line: wanted } if wanted.is_none() || wanted == line => Ok(()),
-                Outcome::Panics { .. } => mismatch("wrong-line", thread, &Outcome::Panics { line }),
-                Outcome::Returns { .. } => {
-                    mismatch("false-panic", thread, &Outcome::Panics { line })
+            Run::Panicked { thread, line } => {
+                let found = Outcome::Panics { line: Some(line) };
+                match expected[rows[thread]] {
+                    Outcome::Panics { line: wanted }
+                        if wanted.is_none_or(|wanted| wanted == line) =>
+                    {
+                        Ok(())
+                    }
+                    Outcome::Panics { .. } => mismatch("wrong-line", thread, &found),
+                    _ => mismatch("false-panic", thread, &found),
                 }
-            },
+            }
             Run::Finished {
-                out: found,
+                threads,
                 tally: found_tally,
             } => {
                 let mut total = [0u32; 2];
-                for (thread, found) in found.iter().enumerate() {
+                for (thread, found) in threads.iter().enumerate() {
                     match &expected[rows[thread]] {
-                        Outcome::Panics { .. } => return mismatch("missed-panic", thread, found),
                         Outcome::Returns { out, .. } if out != found => {
                             return mismatch("wrong-result", thread, found);
                         }
                         Outcome::Returns { tally, .. } => {
                             total = from_fn(|i| total[i].wrapping_add(tally[i]))
                         }
+                        _ => return mismatch("missed-panic", thread, found),
                     }
                 }
                 if total == found_tally {
@@ -255,80 +299,4 @@ impl Loaded<'_> {
             }
         }
     }
-
-    /// Runs a thread for each of these rows of the inputs.
-    fn launch(&self, rows: &[usize]) -> Result<Run, Failure> {
-        self.emulate(rows)
-            .map_err(|error| self.variant.failure(Symptom::Fault, error))
-    }
-
-    fn emulate(&self, rows: &[usize]) -> isowave_emu::Result<Run> {
-        let (inputs, threads) = (&self.program.inputs, rows.len());
-        let memory = Memory::new(1 << 20);
-        let upload = |words: &[u64]| {
-            let address = memory.allocate(8 * words.len())?;
-            memory.write(address, &bytes_of(words)).map(|()| address)
-        };
-        let download = |address, count: usize| {
-            let mut bytes = vec![0; 8 * count];
-            memory.read(address, &mut bytes)?;
-            isowave_emu::Result::<Vec<_>>::Ok(
-                bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|word| u64::from_le_bytes(*word))
-                    .collect(),
-            )
-        };
-        let words: Vec<_> = rows.iter().flat_map(|&row| inputs.rows[row]).collect();
-        let far = memory.allocate(4 * threads * self.program.element.bits() as usize / 8)?;
-        let (out, tally, status) = (
-            memory.allocate(8 * OUT_WORDS * threads)?,
-            upload(&[0])?,
-            upload(&[0; 16])?,
-        );
-        let slices = [
-            (upload(&words)?, words.len()),
-            (upload(&inputs.table)?, inputs.table.len()),
-            (out, OUT_WORDS * threads),
-            (far, 4 * threads),
-            (tally, 2),
-        ];
-        let slices = slices.map(|(address, length)| [address, length as u64]);
-        let params = bytes_of(&[slices.as_flattened(), &inputs.uniform, &[status]].concat());
-        let block = threads.min(BLOCK);
-        let mut launch = Launch::new(
-            [(threads / block) as u32, 1, 1],
-            [block as u32, 1, 1],
-            &params,
-        );
-        (launch.workers, launch.instruction_limit) = (Some(1), Some(INSTRUCTION_LIMIT));
-        launch.check_uniformity = true;
-        self.module
-            .kernel(self.variant.kernel())?
-            .launch(&memory, &launch)?;
-
-        let halves = |word: u64| [word as u32, (word >> 32) as u32];
-        let status = download(status, 3)?;
-        let ([site, block_index], [thread, _]) = (halves(status[0]), halves(status[2]));
-        Ok(match site.checked_sub(1) {
-            Some(site) => Run::Panicked {
-                thread: block_index as usize * block + thread as usize,
-                line: self
-                    .compiled
-                    .panics
-                    .get(site as usize)
-                    .map(|site| site.line),
-            },
-            None => Run::Finished {
-                out: download(out, OUT_WORDS * threads)?.as_chunks().0.to_vec(),
-                tally: halves(download(tally, 1)?[0]),
-            },
-        })
-    }
-}
-
-fn bytes_of(words: &[u64]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }

@@ -3,14 +3,16 @@
 //! See `docs/fuzzing.md`.
 
 mod check;
+mod data;
 mod generate;
+mod launch;
 pub mod mutate;
 mod oracle;
 mod program;
 mod shrink;
 
 use anyhow::Result;
-use check::{Failure, Symptom, Variant};
+use check::{Failure, Mode, Symptom, Variant};
 use isowave_lower::pipeline::Target;
 use oracle::Outcome;
 use program::Program;
@@ -31,7 +33,12 @@ impl Default for Fuzzer {
         Self {
             size: 60,
             without: Vec::new(),
-            targets: vec![Target::Ptx, Target::Gfx1100],
+            targets: vec![
+                Target::Ptx,
+                Target::Gfx1100,
+                Target::Gfx942,
+                Target::Gfx1201,
+            ],
         }
     }
 }
@@ -42,6 +49,8 @@ pub struct Report {
     pub agreed: u64,
     /// Those of them in which some thread panics.
     pub panicking: u64,
+    /// Those of them whose threads exchange values.
+    pub cooperating: u64,
     /// Seeds that rustc rejects, and why. These are faults of the grammar.
     pub rejected: Vec<(u64, String)>,
     pub findings: Vec<Finding>,
@@ -81,8 +90,12 @@ impl Fuzzer {
                 }),
                 Ok((Ok(()), expected)) => {
                     report.agreed += 1;
-                    report.panicking +=
-                        u64::from(expected.iter().any(|o| matches!(o, Outcome::Panics { .. })));
+                    report.panicking += u64::from(
+                        expected.0[0]
+                            .iter()
+                            .any(|o| matches!(o, Outcome::Panics { .. })),
+                    );
+                    report.cooperating += u64::from(program.cooperates());
                 }
             }
         }
@@ -117,6 +130,8 @@ impl Finding {
         // rustc is slow, so first go as far as isowave's own word allows.
         let alone = |program: &Program| match signature.0 {
             Symptom::Refused => same(variant.compile(program, &[variant.target]).map(drop)),
+            Symptom::Mismatch if program.cooperates() && variant.wave_size() != 32 => None,
+            Symptom::Fault => same(variant.outcomes(program).map(drop)),
             _ if variant == Variant::PLAIN => same(variant.outcomes(program).map(drop)),
             _ => same(variant.check(program, &Variant::PLAIN.outcomes(program).ok()?)),
         };
@@ -138,8 +153,12 @@ impl Finding {
             variant, message, ..
         } = &self.failure;
         let message = message.replace('\n', "\n// ");
+        let registers = match variant.mode {
+            Mode::Scarce => format!(", {} registers", self.program.scarce_registers),
+            _ => String::new(),
+        };
         format!(
-            "{}\n// Seed {}: {variant}\n// {message}\n",
+            "{}\n// Seed {}: {variant}{registers}\n// {message}\n",
             self.program.kernels(),
             self.seed
         )

@@ -31,9 +31,9 @@ struct Arguments {
     /// Leave out the rules and types that contain any of these texts
     #[arg(long, value_delimiter = ',')]
     without: Vec<String>,
-    /// Run on this target alone
-    #[arg(long, value_enum)]
-    only: Option<Only>,
+    /// Run on these targets alone
+    #[arg(long, value_enum, value_delimiter = ',')]
+    only: Vec<Only>,
     /// How many findings of each kind to shrink
     #[arg(long, default_value_t = 1)]
     shrink: usize,
@@ -59,6 +59,19 @@ enum Mode {
 enum Only {
     Ptx,
     Gfx1100,
+    Gfx942,
+    Gfx1201,
+}
+
+impl Only {
+    fn target(&self) -> Target {
+        match self {
+            Self::Ptx => Target::Ptx,
+            Self::Gfx1100 => Target::Gfx1100,
+            Self::Gfx942 => Target::Gfx942,
+            Self::Gfx1201 => Target::Gfx1201,
+        }
+    }
 }
 
 fn main() -> Result<ExitCode> {
@@ -66,10 +79,9 @@ fn main() -> Result<ExitCode> {
     let fuzzer = Fuzzer {
         size: arguments.size,
         without: arguments.without.clone(),
-        targets: match arguments.only {
-            Some(Only::Ptx) => vec![Target::Ptx],
-            Some(Only::Gfx1100) => vec![Target::Gfx1100],
-            None => Fuzzer::default().targets,
+        targets: match &arguments.only[..] {
+            [] => Fuzzer::default().targets,
+            only => only.iter().map(Only::target).collect(),
         },
     };
     // A panic of the compiler comes back as an error; all that is missing there is its place.
@@ -125,11 +137,12 @@ impl Arguments {
     }
 
     fn compare(&self, fuzzer: &Fuzzer) -> Result<usize> {
-        let (mut agreed, mut panicking, mut rejected) = (0, 0, 0);
+        let (mut agreed, mut panicking, mut cooperating, mut rejected) = (0, 0, 0, 0);
         let mut kinds = BTreeMap::<String, Vec<u64>>::new();
         self.each_batch(|seeds| {
             let report = fuzzer.batch(seeds.clone(), |seed| self.announce(seed))?;
             (agreed, panicking) = (agreed + report.agreed, panicking + report.panicking);
+            cooperating += report.cooperating;
             rejected += report.rejected.len();
             for (seed, reason) in report.rejected {
                 println!("seed {seed}: rustc rejects it: {reason}");
@@ -157,7 +170,7 @@ impl Arguments {
         }
         let failed = kinds.values().map(Vec::len).sum();
         println!(
-            "{agreed} programs agree with rustc ({panicking} of them panic), {failed} do not; rustc rejects {rejected}"
+            "{agreed} programs agree with rustc ({panicking} of them panic, {cooperating} cooperate), {failed} do not; rustc rejects {rejected}"
         );
         Ok(failed)
     }

@@ -1,6 +1,6 @@
 //! Asks rustc what a batch of programs means, with overflow checks off as in a release build.
 
-use crate::program::{OUT_WORDS, Program, THREADS, words};
+use crate::program::{Program, words};
 use anyhow::{Context, Result, bail, ensure};
 use std::fmt::Write;
 use std::fs::{self, File};
@@ -8,38 +8,58 @@ use std::path::Path;
 use std::process::Command;
 
 const HOST: &str = include_str!("../harness/host.txt");
+const MODULES: [(&str, &str); 2] = [
+    ("gpu.rs", include_str!("../harness/gpu.txt")),
+    ("data.rs", include_str!("data.rs")),
+];
 const FLAGS: &str = "main.rs --edition 2024 --cap-lints allow --error-format short -o batch \
                      -C overflow-checks=off -C debug-assertions=off -C codegen-units=1";
+
+/// A thread's words of `out`, and then four each of `cells`, `wide`, `sink`, `bytes`, `counts` and
+/// `canvas`.
+pub type Results = Vec<u64>;
 
 /// What one thread does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     Returns {
-        out: [u64; OUT_WORDS],
+        out: Results,
         tally: [u32; 2],
     },
     /// The line is unknown if the panic is inside `core`.
-    Panics { line: Option<u32> },
+    Panics {
+        line: Option<u32>,
+    },
+    /// It needs a value from a thread that panics.
+    Waits,
 }
 
-/// Each thread's outcome, or rustc's reason for rejecting the program.
-pub type Meaning = Result<Vec<Outcome>, String>;
+/// Each thread's outcome in waves of 32, and then in waves of 64 if that matters.
+pub struct Expected(pub Vec<Vec<Outcome>>);
+
+impl Expected {
+    pub fn in_waves_of(&self, size: usize) -> &[Outcome] {
+        &self.0[usize::from(size == 64).min(self.0.len() - 1)]
+    }
+}
+
+/// The error is rustc's reason for rejecting the program.
+pub type Meaning = Result<Expected, String>;
 
 pub fn meanings(programs: &[Program]) -> Result<Vec<Meaning>> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
     for (index, program) in programs.iter().enumerate() {
-        let source = program
-            .source()
-            .replace("#[unroll] ", "")
-            .replace("#[unroll(2)] ", "");
         fs::write(
             folder.join(format!("program{index}.rs")),
-            source + "use crate::gpu::*;",
+            program.for_host(),
         )?;
     }
-    let mut meanings: Vec<Meaning> = vec![Ok(Vec::new()); programs.len()];
-    while !build(folder, &mut meanings)? {}
+    for (name, text) in MODULES {
+        fs::write(folder.join(name), text)?;
+    }
+    let mut meanings: Vec<Meaning> = programs.iter().map(|_| Ok(Expected(Vec::new()))).collect();
+    while !build(folder, programs, &mut meanings)? {}
 
     let mut input = String::new();
     for (program, _) in programs
@@ -68,12 +88,14 @@ pub fn meanings(programs: &[Program]) -> Result<Vec<Meaning>> {
         String::from_utf8_lossy(&output.stderr)
     );
     let mut lines = str::from_utf8(&output.stdout)?.lines();
-    for outcomes in meanings.iter_mut().flatten() {
-        for _ in 0..THREADS {
-            outcomes.push(
-                lines
-                    .next()
-                    .and_then(parse)
+    for (program, meaning) in programs.iter().zip(&mut meanings) {
+        let Ok(Expected(runs)) = meaning else {
+            continue;
+        };
+        for _ in 0..=usize::from(program.cooperates()) {
+            let run = (0..program.threads()).map(|_| lines.next().and_then(parse));
+            runs.push(
+                run.collect::<Option<_>>()
                     .context("the host program's output is malformed")?,
             );
         }
@@ -82,11 +104,12 @@ pub fn meanings(programs: &[Program]) -> Result<Vec<Meaning>> {
 }
 
 /// Compiles the programs not yet rejected, or else rejects those that rustc's errors name.
-fn build(folder: &Path, meanings: &mut [Meaning]) -> Result<bool> {
+fn build(folder: &Path, programs: &[Program], meanings: &mut [Meaning]) -> Result<bool> {
     let (mut modules, mut calls) = (String::new(), String::new());
     for index in (0..meanings.len()).filter(|&index| meanings[index].is_ok()) {
         writeln!(modules, "mod program{index};")?;
-        writeln!(calls, "run(program{index}::subject);")?;
+        let cooperates = programs[index].cooperates();
+        writeln!(calls, "run(program{index}::thread, {cooperates}, &source);")?;
     }
     fs::write(
         folder.join("main.rs"),
@@ -124,9 +147,9 @@ fn parse(line: &str) -> Option<Outcome> {
             line: (line != 0).then_some(line as u32),
         },
         [ref out @ .., first, second] => Outcome::Returns {
-            out: out.try_into().ok()?,
+            out: out.to_vec(),
             tally: [first as u32, second as u32],
         },
-        [] => return None,
+        [] => Outcome::Waits,
     })
 }

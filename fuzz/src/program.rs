@@ -1,16 +1,20 @@
 //! A generated program: a tree of source text that knows enough about itself to be shrunk.
 
 use crate::generate::types::Type;
+use std::array::from_fn;
 use std::collections::{HashMap, HashSet};
 
-/// Two blocks, each of one whole wave and part of another.
-pub const BLOCK: usize = 40;
-pub const THREADS: usize = 2 * BLOCK;
+/// Two blocks, each of whole waves and part of another.
+pub const THREADS: usize = 2 * RAGGED_BLOCK;
+const RAGGED_BLOCK: usize = 72;
+/// Threads that cooperate are one block of whole waves.
+const WHOLE_BLOCK: usize = 128;
 pub const OUT_WORDS: usize = 8;
 
 /// Definitions that programs may name, each ending at a blank line.
 const ITEMS: &str = include_str!("../grammar/items.txt");
-const KERNELS: &str = include_str!("../harness/kernels.txt");
+const KERNEL: &str = include_str!("../harness/kernel.txt");
+const RESOURCES: &str = include_str!("../harness/resources.txt");
 
 #[derive(Clone)]
 pub struct Inputs {
@@ -28,6 +32,17 @@ pub struct Program {
     /// The helper functions, then the body of `subject`.
     pub tree: Node,
     pub inputs: Inputs,
+    /// How many registers the variant that spills may keep.
+    pub scarce_registers: u32,
+}
+
+/// A line of `harness/resources.txt`.
+struct Resource {
+    name: &'static str,
+    ty: &'static str,
+    in_kernel: &'static str,
+    on_host: &'static str,
+    setup: &'static str,
 }
 
 #[derive(Clone)]
@@ -124,14 +139,66 @@ fn is_primary(text: &str) -> bool {
 }
 
 impl Program {
+    fn resources(&self) -> Vec<Resource> {
+        let body = self.tree.children().last().map(|body| body.print(0));
+        let mentioned: HashSet<_> = body.iter().flat_map(|body| words(body)).collect();
+        let rows = RESOURCES.lines().filter(|line| !line.starts_with("//"));
+        let resources = rows.map(|line| {
+            let mut cells = line.split('|').map(str::trim);
+            let [name, ty, in_kernel, on_host, setup] =
+                from_fn(|_| cells.next().unwrap_or_default());
+            Resource {
+                name,
+                ty,
+                in_kernel,
+                on_host,
+                setup,
+            }
+        });
+        resources
+            .filter(|resource| mentioned.contains(resource.name))
+            .collect()
+    }
+
+    /// Whether a thread's results depend on the other threads.
+    pub fn cooperates(&self) -> bool {
+        let text = self
+            .source()
+            .replace("wave::active", "")
+            .replace("wave::lane", "");
+        ["wave::", "block::", "board", "ledger"]
+            .iter()
+            .any(|word| text.contains(word))
+    }
+
+    pub fn block(&self) -> usize {
+        if self.cooperates() {
+            WHOLE_BLOCK
+        } else {
+            RAGGED_BLOCK
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        if self.cooperates() {
+            WHOLE_BLOCK
+        } else {
+            THREADS
+        }
+    }
+
     /// The program as ordinary Rust: `subject`, and the items that it needs.
     pub fn source(&self) -> String {
         let mut texts: Vec<_> = self.tree.children().map(|node| node.print(0)).collect();
         let (body, element) = (texts.pop().unwrap_or_default(), &self.element);
+        let resources = self.resources().into_iter();
+        let resources: String = resources
+            .map(|r| format!(" {}: {},", r.name, r.ty))
+            .collect();
         let mut source = format!(
             "use core::sync::atomic::{{AtomicU32, Ordering}};\n\n\
-             pub fn subject(\n    a: u64, b: u64, c: u64, p: u64, q: u64, table: &[u64], out: &mut [u64],\n    \
-             far: &mut [{element}], near: &mut [{element}], tally: &[AtomicU32],\n) {{{body}}}\n"
+             pub fn subject(\n    a: u64, b: u64, c: u64, p: u64, q: u64, table: &[u64],\n    \
+             far: &mut [{element}], near: &mut [{element}],{resources}\n) {{{body}}}\n"
         );
         texts.extend(ITEMS.trim_end().split("\n\n").map(str::to_owned));
         let mut unused: HashMap<_, _> = texts
@@ -160,10 +227,44 @@ impl Program {
             .chain(uniform)
             .map(|word| format!("{word:#x}, "));
         let constants = format!("{}&{table:?}", constants.collect::<String>());
-        let kernels = KERNELS
-            .replace("ELEMENT", self.element.name)
-            .replace("CONSTANTS", &constants);
-        self.source() + &kernels
+        let (element, resources) = (self.element.name, self.resources());
+        let kernel = |name, setup: &str, inputs: &str| {
+            let setups = resources.iter().map(|r| r.setup).chain([setup]);
+            let setups: Vec<_> = setups.filter(|setup| !setup.is_empty()).collect();
+            let arguments: Vec<_> = resources.iter().map(|r| r.in_kernel).collect();
+            (KERNEL.replace("NAME", name).replace("ELEMENT", element))
+                .replace("SETUP", &setups.join("\n    "))
+                .replace("ARGUMENTS", &format!("{inputs}, {}", arguments.join(", ")))
+        };
+        let from_buffers = kernel(
+            "from_buffers",
+            &format!("#[shared] let mut near: [{element}; 512];"),
+            "rows[3 * t], rows[3 * t + 1], rows[3 * t + 2], p, q, table, \
+             &mut far[4 * t..4 * t + 4], &mut near[own..own + 4]",
+        );
+        let inputs = format!("{constants}, &mut [0; 4], &mut [0; 4]");
+        self.source() + &from_buffers + &kernel("from_constants", "", &inputs)
+    }
+
+    /// The source as rustc takes it, line for line, and then `thread`, which the harness calls.
+    pub fn for_host(&self) -> String {
+        let attributes = [
+            "#[unroll] ",
+            "#[unroll(2)] ",
+            "#[uniform] ",
+            "#[uniform(block)] ",
+        ];
+        let source = (attributes.iter()).fold(self.source(), |text, ours| text.replace(ours, ""));
+        let arguments: Vec<_> = self.resources().iter().map(|r| r.on_host).collect();
+        format!(
+            "{}use crate::gpu::*;
+            pub fn thread(thread: &mut crate::Thread) {{
+                let [a, b, c, p, q] = thread.inputs;
+                subject(a, b, c, p, q, thread.table, &mut [0; 4], &mut [0; 4], {});
+            }}",
+            source.replace("sum_lanes::<8>", "sum_lanes::<8, _>"),
+            arguments.join(", ")
+        )
     }
 
     /// Whether each generated name that it uses is still bound somewhere.

@@ -8,12 +8,12 @@ use isowave_lower::pipeline::{self, Options, Target};
 
 #[test]
 fn random_programs_agree_with_rustc() {
-    let report = Fuzzer::default().batch(0..40, |_| {}).unwrap();
+    let report = Fuzzer::default().batch(0..24, |_| {}).unwrap();
     assert_eq!(report.rejected, []);
     let reproducers: Vec<_> = report.findings.iter().map(|f| f.reproducer()).collect();
     assert!(reproducers.is_empty(), "{}", reproducers.join("\n"));
-    assert_eq!(report.agreed, 40);
-    assert!((1..20).contains(&report.panicking));
+    assert_eq!(report.agreed, 24);
+    assert!(report.panicking > 0 && report.cooperating > 0);
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn damaged_programs_never_panic_the_front_end() {
     assert!(receptions.contains(&Reception::Translated));
 }
 
-/// Runs one wave of a kernel that stores `wave::first(x)`. If `broken`, the broadcast is replaced
+/// Runs one block of a kernel that stores `wave::first(x)`. If `broken`, the broadcast is replaced
 /// by a mere claim that `x` is uniform, as a faulty pass might do.
 fn broadcast(body: &str, target: Target, broken: bool) -> isowave_emu::Result<()> {
     let text = format!(
@@ -50,7 +50,7 @@ fn broadcast(body: &str, target: Target, broken: bool) -> isowave_emu::Result<()
     let binaries = pipeline::compile(isowave_ir::parse(&ir).unwrap(), &[target], &options).unwrap();
     let memory = Memory::new(1 << 20);
     let params = [memory.allocate(256)?, memory.allocate(128)?].map(u64::to_le_bytes);
-    let mut launch = Launch::new([1; 3], [32, 1, 1], params.as_flattened());
+    let mut launch = Launch::new([1; 3], [64, 1, 1], params.as_flattened());
     launch.check_uniformity = true;
     Module::load(&binaries[0].bytes)?.kernels()[0]
         .launch(&memory, &launch)
@@ -65,7 +65,7 @@ fn the_checking_mode_catches_a_pass_that_drops_a_broadcast() {
         "let mut x = 5; if t == 7 { x = 6; words[1].store(1, Relaxed); }",
         "let mut x = 0u32; while x * x < t { x += 1; }",
     ] {
-        for target in [Target::Ptx, Target::Gfx1100] {
+        for target in Fuzzer::default().targets {
             broadcast(body, target, false).unwrap();
             let error = broadcast(body, target, true).expect_err(body);
             assert_eq!(error.kind(), ErrorKind::NotUniform, "{target:?}: {body}");

@@ -17,6 +17,7 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         include_str!("../../grammar/control.txt"),
         include_str!("../../grammar/data.txt"),
         include_str!("../../grammar/gpu.txt"),
+        include_str!("../../grammar/memory.txt"),
     ];
     let lines = files.into_iter().flat_map(str::lines);
     let rules = lines.filter(|line| !line.is_empty() && !line.starts_with("//"));

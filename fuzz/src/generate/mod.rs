@@ -1,5 +1,6 @@
 //! Makes a well-typed program that ends, from a seed, by expanding the grammar's rules.
 
+mod calls;
 mod grammar;
 mod scope;
 pub mod types;
@@ -8,11 +9,9 @@ pub mod values;
 use crate::program::{Inputs, Kind, Node, OUT_WORDS, Part, Program, THREADS};
 use fastrand::Rng;
 use grammar::{RULES, Rule};
-use scope::{Place, Scope, Step, Variable};
+use scope::{Agreed, Place, Scope, Step, Variable};
 use std::array::from_fn;
 use types::{Bindings, Chooser, TUPLE, Type};
-
-const MAX_FUNCTIONS: usize = 4;
 
 /// `size` bounds the rules expanded. No rule or type that contains a word of `without` is used.
 pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
@@ -24,6 +23,8 @@ pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
         |rule: &'static Rule| (rule, rule.weight * (bias() + f64::from(rule.leaf) / 4.0));
     let rules = RULES.iter().filter(allowed).map(weighted).collect();
     let mut generator = Generator {
+        cooperative: random.u32(..3) == 0,
+        signatures: Vec::new(),
         random,
         rules,
         without,
@@ -42,6 +43,7 @@ pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
         uniform: from_fn(|_| values::word(random)),
         table: from_fn(|_| values::word(random)),
     };
+    let scarce_registers = 4 * random.u32(..4);
     generator.functions.push(body);
     let tree = Node::new(
         Kind::Fixed,
@@ -51,6 +53,7 @@ pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
         element,
         tree,
         inputs,
+        scarce_registers,
     }
 }
 
@@ -60,6 +63,9 @@ struct Generator<'a> {
     without: &'a [String],
     scope: Scope,
     functions: Vec<Node>,
+    signatures: Vec<calls::Signature>,
+    /// Threads may exchange values, so none may return early.
+    cooperative: bool,
     names: u32,
     budget: i64,
 }
@@ -113,10 +119,9 @@ impl Generator<'_> {
 
     fn declare(&mut self, name: &str, ty: Type, writable: bool, behind_reference: bool) {
         self.scope.declare(Variable {
-            name: name.to_owned(),
-            ty,
             writable,
             behind_reference,
+            ..Variable::new(name, ty)
         });
     }
 
@@ -124,13 +129,19 @@ impl Generator<'_> {
     fn main(&mut self, element: &Type) -> Node {
         let slice = |ty: &Type| Type::new(types::SEQUENCE, vec![ty.clone()]);
         let word = Type::named("u64");
-        for name in ["a", "b", "c", "p", "q"] {
+        for name in ["p", "q"] {
             self.declare(name, word.clone(), false, false);
         }
         self.declare("table", slice(&word), false, true);
+        for variable in &mut self.scope.variables {
+            variable.agreed = Agreed::Block;
+        }
+        for name in ["a", "b", "c"] {
+            self.declare(name, word.clone(), false, false);
+        }
         self.declare("far", slice(element), true, true);
         self.declare("near", slice(element), true, true);
-        self.scope.returns = Some(Type::named(TUPLE));
+        (self.scope.reads, self.scope.writes) = (true, true);
         let fill = format!(
             "for i in 0..4 {{ (far[i], near[i]) = ((a >> i) as {element}, (c >> i) as {element}); }}"
         );
@@ -146,10 +157,11 @@ impl Generator<'_> {
         while self.budget > 0 {
             let depth = self.random.u32(2..7);
             // After a `return` from this function, a barrier would no longer be reached by all.
-            let together = self.random.u32(..4) == 0
+            let together = self.random.u32(..8) < if self.cooperative { 5 } else { 1 }
                 && !statements
                     .iter()
                     .any(|node| node.print(0).contains("return"));
+            self.scope.returns = (!together && !self.cooperative).then(|| Type::named(TUPLE));
             statements.extend(self.node(
                 &Type::named(if together { "Together" } else { "Stmt" }),
                 depth,
@@ -176,7 +188,11 @@ impl Generator<'_> {
         let literal = |value: String| Some(Node::new(Kind::Fixed, vec![text(value)]));
         let argument = ty.arguments.first().unwrap_or(ty);
         match ty.name {
-            "Block" => return Some(self.block(depth)),
+            "Block" => return Some(self.block("Stmt", depth)),
+            "Waves" => return Some(self.block("Wave", depth)),
+            "Togethers" => return Some(self.block("Together", depth)),
+            "Word" if argument.bits() > 64 => return None,
+            "Word" => return self.node(argument, depth),
             "Small" => return literal(format!("{}{argument}", self.random.u32(..8))),
             "Bare" if argument.is_float() => return literal(format!("{}.5", self.random.u32(..9))),
             "Bare" => return literal(self.random.u32(..128).to_string()),
@@ -198,7 +214,7 @@ impl Generator<'_> {
         let fits = |(rule, _): &&(&Rule, f64)| {
             (rule.leaf || !leaf) && rule.result.unify(ty, &mut Vec::new())
         };
-        self.budget -= i64::from(!leaf || ty.name == "Stmt");
+        self.budget -= i64::from(!leaf || ty.is_statement());
         let mut rules: Vec<_> = self.rules.iter().filter(fits).copied().collect();
         while let Some(chosen) = pick(&mut self.random, rules.iter().map(|(_, weight)| *weight)) {
             let (rule, _) = rules.swap_remove(chosen);
@@ -212,12 +228,14 @@ impl Generator<'_> {
             .then(|| Node::new(Kind::Value(ty.clone()), vec![text(values::plainest(ty))]))
     }
 
-    /// A few statements, and then a use of each variable that they declare.
-    fn block(&mut self, depth: u32) -> Node {
+    /// A few statements, of which some are of this kind, and then a use of each variable that they declare.
+    fn block(&mut self, kind: &'static str, depth: u32) -> Node {
         let outer = self.scope.clone();
         let count = self.random.u32(1..4);
         let mut statements: Vec<_> = (0..count)
-            .filter_map(|_| self.node(&Type::named("Stmt"), depth))
+            .filter_map(|index| {
+                self.node(&Type::named(if index == 1 { "Stmt" } else { kind }), depth)
+            })
             .collect();
         for Variable { name, ty, .. } in self.scope.variables.clone() {
             let (inner, mut bindings) = (self.scope.clone(), Vec::new());
@@ -349,7 +367,7 @@ impl Generator<'_> {
         }
         // Statements and patterns leave their bindings behind, and slices and iterators their loans.
         let kind = match ty.name {
-            "Stmt" | "Together" => Kind::Statement,
+            _ if ty.is_statement() => Kind::Statement,
             _ if ty.is_value() => {
                 self.scope = rule.outer;
                 Kind::Value(ty.clone())
@@ -364,7 +382,23 @@ impl Generator<'_> {
         let pattern = || Type::parse(words[words.len() - 1].trim_start_matches(':'));
         match words[..] {
             ["-"] => self.scope = rule.outer.clone(),
-            ["stay"] => self.scope.returns = None,
+            ["main"] => self.scope.writes.then_some(())?,
+            ["reads"] => self.scope.reads.then_some(())?,
+            ["varies"] => (!self.scope.uniform).then_some(())?,
+            ["whole"] => self.cooperative.then_some(())?,
+            [mode @ ("wave" | "block"), _] => {
+                let ty = self.instantiate(&pattern(), &mut rule.bindings);
+                let node = self.uniform(Agreed::named(mode), &ty, rule.depth)?;
+                rule.parts.push(Part::Node(node));
+            }
+            [mode @ ("+wave" | "+block"), slot, _] => {
+                let ty = self.instantiate(&pattern(), &mut rule.bindings);
+                let (_, name) = rule.names.iter().find(|(name, _)| *name == slot)?;
+                self.scope.declare(Variable {
+                    agreed: Agreed::named(&mode[1..]),
+                    ..Variable::new(name, ty)
+                });
+            }
             ["pure"] => self.scope.make_pure(),
             ["forget"] => rule
                 .names
@@ -464,69 +498,16 @@ impl Generator<'_> {
         node
     }
 
-    /// Defines a new function, and returns a call of it.
-    fn call(&mut self, result: &Type, depth: u32) -> Option<Vec<Part>> {
-        (self.functions.len() < MAX_FUNCTIONS).then_some(())?;
-        let name = self.fresh("f");
-        let mut call = vec![text(format!("{name}("))];
-        let mut head = vec![text(format!("fn {name}("))];
-        let mut inner = Scope {
-            returns: result.is_value().then(|| result.clone()),
-            ..Scope::default()
-        };
-        let outer = self.scope.clone();
-        for index in 0..self.random.u32(1..4) {
-            let separator = if index == 0 { "" } else { ", " };
-            let (parameter, mut bindings) = (self.fresh("v"), Vec::new());
-            let wants_reference = self.random.u32(..3) == 0 || !result.is_value();
-            let any = Type::named("A");
-            let place = wants_reference
-                .then(|| self.place(&any, &mut bindings, true, depth))
-                .flatten();
-            let ty = self.instantiate(&any, &mut bindings);
-            let behind_reference = place.is_some();
-            let (binding, prefix) = if behind_reference {
-                ("", "&mut ")
-            } else {
-                ("mut ", "")
-            };
-            call.push(text(format!("{separator}{prefix}")));
-            if let Some((parts, root)) = place {
-                call.extend(parts);
-                self.scope.hide(&root);
-            } else {
-                call.extend(self.node(&ty, depth).map(Part::Node));
-            }
-            let declaration = Part::Declare(parameter.clone());
-            head.extend([
-                text(format!("{separator}{binding}")),
-                declaration,
-                text(format!(": {prefix}{ty}")),
-            ]);
-            inner.declare(Variable {
-                name: parameter,
-                ty,
-                writable: true,
-                behind_reference,
-            });
-        }
-        call.push(text(")"));
-        self.scope = inner;
-        head.extend([
-            text(format!(") -> {result} {{ ")),
-            Part::Node(self.block(depth + 1)),
-            text(" "),
-        ]);
-        head.extend(
-            result
-                .is_value()
-                .then(|| self.node(result, depth))
-                .flatten()
-                .map(Part::Node),
-        );
-        head.push(text(" }"));
-        self.functions.push(Node::new(Kind::Fixed, head));
-        self.scope = outer;
-        Some(call)
+    /// An expression that a wave or a block agrees on, by the compiler's rules.
+    fn uniform(&mut self, agreed: Agreed, ty: &Type, depth: u32) -> Option<Node> {
+        let before = self.scope.clone();
+        self.scope
+            .variables
+            .retain(|variable| variable.agreed >= agreed);
+        self.scope.make_pure();
+        self.scope.uniform = true;
+        let node = self.node(ty, depth);
+        self.scope = before;
+        node
     }
 }

@@ -9,6 +9,37 @@ pub struct Variable {
     pub writable: bool,
     /// The name is a reference, and `ty` is what it refers to.
     pub behind_reference: bool,
+    pub agreed: Agreed,
+}
+
+/// The threads that are known to agree on a value.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Agreed {
+    Lane,
+    Wave,
+    Block,
+}
+
+impl Agreed {
+    pub fn named(word: &str) -> Self {
+        if word == "block" {
+            Self::Block
+        } else {
+            Self::Wave
+        }
+    }
+}
+
+impl Variable {
+    pub fn new(name: &str, ty: Type) -> Self {
+        Self {
+            name: name.to_owned(),
+            ty,
+            writable: false,
+            behind_reference: false,
+            agreed: Agreed::Lane,
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -17,6 +48,11 @@ pub struct Scope {
     pub labels: Vec<String>,
     /// `None` where `return` is not allowed; the unit type in the program's main function.
     pub returns: Option<Type>,
+    /// The main function's resources can be read, and can be written.
+    pub reads: bool,
+    pub writes: bool,
+    /// Whatever is computed here must be uniform.
+    pub uniform: bool,
 }
 
 #[derive(Clone)]
@@ -59,7 +95,7 @@ impl Scope {
             .iter_mut()
             .for_each(|variable| variable.writable = false);
         self.labels.clear();
-        self.returns = None;
+        (self.returns, self.writes) = (None, false);
     }
 
     pub fn places(&self) -> Vec<Place<'_>> {

@@ -104,6 +104,10 @@ impl Type {
         }
     }
 
+    pub fn is_statement(&self) -> bool {
+        matches!(self.name, "Stmt" | "Wave" | "Together")
+    }
+
     pub fn bits(&self) -> u32 {
         self.name[1..].parse().unwrap_or(64)
     }
