@@ -21,6 +21,11 @@ pub struct Sketch(u64, u64);
 
 impl Sketch {
     #[inline]
+    pub fn is_any(self) -> bool {
+        self.meets(self)
+    }
+
+    #[inline]
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 | self.1 & other.1 != 0
     }

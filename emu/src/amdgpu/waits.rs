@@ -158,8 +158,9 @@ impl<'a> Waits<'a> {
         })
     }
 
+    #[inline]
     pub fn wait(&mut self, Counts(counts): &Counts) {
-        if counts[self.family.scalar_loads as usize] == 0 {
+        if self.scalars_blocked.is_any() && counts[self.family.scalar_loads as usize] == 0 {
             self.scalar_loads = RegisterSet::default();
             self.scalars_blocked = Sketch::default();
         }
@@ -179,7 +180,9 @@ impl<'a> Waits<'a> {
             }
         }
         self.blocked = blocked;
-        self.forget_finished_stores();
+        if !self.footprints.is_empty() {
+            self.forget_finished_stores();
+        }
     }
 
     /// Fails if a barrier would not order a write to the LDS.

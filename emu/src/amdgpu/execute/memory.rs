@@ -10,7 +10,7 @@ use crate::amdgpu::wave::{Registers, Wave};
 use std::array::from_fn;
 
 #[inline]
-pub fn access<'a>(
+pub fn access<'a, const HALVES: usize>(
     access: &Access,
     instruction: &'a Instruction,
     wave: &mut Wave<'a>,
@@ -18,7 +18,7 @@ pub fn access<'a>(
 ) -> Result<()> {
     let transfer = &access.transfer;
     let mut reached_lds = 0;
-    for half in 0..wave.registers.halves {
+    for half in 0..HALVES {
         let lanes = wave.registers.active(half);
         if lanes != 0 && plain::attempt(access, half, &mut wave.registers, group).is_none() {
             reached_lds |= u64::from(general(access, half, wave, group)?) << (half * LANES);

@@ -103,17 +103,21 @@ impl<'a> Group<'a> {
 
 /// Runs until the wave ends, reaches a barrier, or has used up its turn.
 pub fn run_wave<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
-    run(wave, group).map_err(|error| match error.instruction() {
+    let outcome = match wave.registers.halves {
+        1 => run::<1>(wave, group),
+        _ => run::<2>(wave, group),
+    };
+    outcome.map_err(|error| match error.instruction() {
         Some(_) => error,
         None => group.entry.code.locate(error, wave.registers.pc - 1),
     })
 }
 
-fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
+fn run<'a, const HALVES: usize>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
     let (entry, launch) = (group.entry, group.launch);
     let instructions = entry.code.instructions.as_slice();
     let is_watched = launch.check_uniformity || launch.check_memory || launch.count_cycles;
-    let all_lanes = u64::MAX >> (MAX_LANES - LANES * wave.registers.halves);
+    let all_lanes = u64::MAX >> (MAX_LANES - LANES * HALVES);
     let mut branches = BRANCHES_PER_TURN;
     let (mut exec, mut active) = (0, 0);
     while branches > 0 {
@@ -137,7 +141,7 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
         group.stats.lane_instructions += active;
         match &instruction.operation {
             Operation::Filler(_) | Operation::Nothing | Operation::Cache(None) => {}
-            Operation::Vector(vector) => group.alus[0].run(vector, exec, registers),
+            Operation::Vector(vector) => group.alus[0].run::<HALVES>(vector, exec, registers),
             Operation::Dual(pair) => vector::run_pair(&mut group.alus, pair, registers),
             Operation::Matrix(op) => matrix::run(op, entry.code.family, registers)?,
             Operation::Scalar(op) => scalar::compute(op, registers),
@@ -153,7 +157,9 @@ fn run<'a>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> Result<()> {
                 scalar::load(load, registers, group)?;
                 wave.waits.start_scalar_load(instruction);
             }
-            Operation::Memory(access) => memory::access(access, instruction, wave, group)?,
+            Operation::Memory(access) => {
+                memory::access::<HALVES>(access, instruction, wave, group)?
+            }
             Operation::Buffer(access) => buffer::access(access, instruction, wave, group)?,
             Operation::Image(access) => image::access(access, instruction, wave, group)?,
             Operation::Cache(Some(counter)) => wave.waits.start(*counter, Pending::default()),

@@ -109,15 +109,15 @@ fn common_step(low: &Row, high: &Row, size: usize) -> Option<usize> {
         span if span == RUN[LANES - 1] && size == 4 => (4, &RUN),
         _ => return None,
     };
-    (strays(low, high, offsets) == 0).then_some(step)
+    (strays([low, high], [low[0], high[0]], offsets) == 0).then_some(step)
 }
 
 /// Inlined, this would become a comparison for each lane, which vectorises badly.
 #[inline(never)]
-fn strays(low: &Row, high: &Row, offsets: &Row) -> u32 {
+fn strays([low, high]: [&Row; 2], first: [u32; 2], offsets: &Row) -> u32 {
     let mut bits = 0;
     for lane in 0..LANES {
-        bits |= low[lane].wrapping_sub(offsets[lane]) ^ low[0] | high[lane] ^ high[0];
+        bits |= low[lane].wrapping_sub(offsets[lane]) ^ first[0] | high[lane] ^ first[1];
     }
     bits
 }

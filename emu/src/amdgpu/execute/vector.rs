@@ -30,13 +30,18 @@ pub fn run_pair([x, y]: &mut [Alu; 2], pair: &[Vector; 2], registers: &mut Regis
 
 impl Alu {
     #[inline]
-    pub fn run(&mut self, vector: &Vector, mut written: u64, registers: &mut Registers) {
+    pub fn run<const HALVES: usize>(
+        &mut self,
+        vector: &Vector,
+        mut written: u64,
+        registers: &mut Registers,
+    ) {
         if let Some(shuffle) = &vector.shuffle {
             written &= self.move_lanes(shuffle, vector.sources[0].operand, registers);
         }
         // Both halves read their scalars before the mask is written.
         let mut flags = 0;
-        for half in 0..registers.halves {
+        for half in 0..HALVES {
             let lanes = half_of(written, half);
             if lanes != 0 {
                 self.compute(vector, half, registers);
@@ -76,6 +81,10 @@ impl Alu {
                 continue;
             }
             match source.feed {
+                Feed::Constant(0) => {
+                    input[0] = &[0; LANES];
+                    continue;
+                }
                 Feed::Rows(register) => {
                     *input = [0, 1].map(|word| &file[usize::from(register) + word]);
                     continue;
