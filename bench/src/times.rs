@@ -7,7 +7,7 @@ use isowave_baselines::Isa;
 use isowave_baselines::tools::run;
 use isowave_bench::table::{geometric_mean, render};
 use isowave_bench::{Twin, row};
-use isowave_lower::inspect::Source;
+use isowave_lower::inspect::{Source, default_options};
 use isowave_lower::pipeline::Options;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
@@ -27,9 +27,8 @@ fn cpu_ms(who: UsageWho) -> Result<f64> {
 pub fn compile_and_print(file: &Path, contests: &[&Contest]) -> Result<()> {
     let targets: Vec<_> = contests.iter().map(|contest| contest.target).collect();
     let options = Options {
-        optimise: true,
         verify: false,
-        listing: false,
+        ..default_options()
     };
     for kernel in Source::from_file(file)?.kernels()? {
         kernel.compile(&targets, &options)?;

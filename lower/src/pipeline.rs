@@ -256,7 +256,11 @@ fn back_end(
 ) -> Result<Binary, Error> {
     let (bytes, listing, shared_bytes) = match target {
         Target::Ptx => {
-            let output = isowave_ptx::compile(module, options.verify)?;
+            let mut module = module.clone();
+            if options.optimise {
+                isowave_opt::shape_for_nvidia(&mut module);
+            }
+            let output = isowave_ptx::compile(&module, options.verify)?;
             (output.text.into_bytes(), None, output.shared_bytes)
         }
         Target::Gfx1100 | Target::Gfx1201 | Target::Gfx942 => {

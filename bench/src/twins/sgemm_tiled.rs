@@ -12,11 +12,13 @@ pub fn sgemm_tiled(
     k: u32,
 ) {
     const DEPTH: usize = 8;
-    // Transposed; the padding spreads the stores over the banks.
+    struct Stage {
+        /// Transposed; the padding spreads the stores over the banks.
+        a: [[Align16<[f32; 4]>; 33]; DEPTH],
+        b: [[Align16<[f32; 4]>; 32]; DEPTH],
+    }
     #[shared]
-    let mut a_tiles: [[[Align16<[f32; 4]>; 33]; DEPTH]; 2];
-    #[shared]
-    let mut b_tiles: [[[Align16<[f32; 4]>; 32]; DEPTH]; 2];
+    let mut stages: [Stage; 2];
     let (a_pitch, pitch) = (k as usize / 4, n as usize / 4);
     let t = thread_idx().x;
     let (row, col) = (block_idx().y * 128, block_idx().x * 32);
@@ -32,11 +34,11 @@ pub fn sgemm_tiled(
     let mut left = k as usize / DEPTH;
     #[unroll(1)]
     loop {
-        let (a_tile, b_tile) = (&mut a_tiles[left % 2], &mut b_tiles[left % 2]);
+        let stage = &mut stages[left % 2];
         for (j, &value) in next_a.iter().enumerate() {
-            a_tile[a_col * 4 + j][a_row / 4][a_row % 4] = value;
+            stage.a[a_col * 4 + j][a_row / 4][a_row % 4] = value;
         }
-        b_tile[b_row][b_col] = next_b;
+        stage.b[b_row][b_col] = next_b;
         sync_shared();
 
         from_a += DEPTH / 4;
@@ -48,8 +50,8 @@ pub fn sgemm_tiled(
         // Four rows and four columns in each quarter of the tile, so that no reads conflict.
         #[unroll]
         for d in 0..DEPTH {
-            let column = [a_tile[d][y].0, a_tile[d][y + 16].0];
-            let line = [b_tile[d][x].0, b_tile[d][x + 16].0];
+            let column = [stage.a[d][y].0, stage.a[d][y + 16].0];
+            let line = [stage.b[d][x].0, stage.b[d][x + 16].0];
             #[unroll]
             for (sums, p) in acc.iter_mut().zip(column.as_flattened()) {
                 #[unroll]

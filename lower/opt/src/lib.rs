@@ -10,6 +10,7 @@ mod fold;
 mod hoist;
 mod layout;
 mod memory;
+mod nvidia;
 mod pipeline;
 mod poll;
 mod promote;
@@ -27,6 +28,7 @@ mod uniformity;
 
 pub use features::Questions;
 pub use layout::Layout;
+pub use nvidia::shape_for_nvidia;
 pub use pipeline::{
     Proved, analysed, check_uniformity, clean_up, optimise, optimise_and_prove, optimise_watched,
 };

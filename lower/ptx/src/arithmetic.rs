@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and conversions.
 
-use isowave_ir::{Inst, Op, Type, Value};
+use isowave_ir::{Function, Inst, Op, Type, Value};
 
 use crate::writer::{HALF, Operand, Writer, emit, storage};
 
@@ -73,6 +73,34 @@ fn conversion(op: Op) -> Option<(&'static str, char, char)> {
     })
 }
 
+/// A value as `lop3`'s table of up to three `inputs`, looking `depth` operations back, which it counts.
+fn truth_table(
+    func: &Function,
+    value: Value,
+    depth: u32,
+    inputs: &mut Vec<Value>,
+    count: &mut u32,
+) -> Option<u8> {
+    let is_logic =
+        |inst: &&Inst| depth > 0 && matches!(inst.op, Op::And | Op::Or | Op::Xor | Op::Not);
+    let Some(inst) = func.def(value).filter(is_logic) else {
+        let at = inputs
+            .iter()
+            .position(|&input| input == value)
+            .unwrap_or(inputs.len());
+        inputs.extend((at == inputs.len()).then_some(value));
+        return [0xf0, 0xcc, 0xaa].get(at).copied();
+    };
+    *count += 1;
+    let mut arg = |at: usize| truth_table(func, inst.args[at], depth - 1, inputs, count);
+    Some(match inst.op {
+        Op::And => arg(0)? & arg(1)?,
+        Op::Or => arg(0)? | arg(1)?,
+        Op::Xor => arg(0)? ^ arg(1)?,
+        _ => !arg(0)?,
+    })
+}
+
 impl Writer<'_> {
     /// `None` if the instruction is of another family.
     pub fn arithmetic(&mut self, inst: &Inst) -> Option<()> {
@@ -81,7 +109,13 @@ impl Writer<'_> {
         }
         let from = self.func.ty(*inst.args.first()?);
         let width = from.bits();
-        if self.widening_product(inst).is_some() {
+        let fused = match inst.op {
+            Op::Mul | Op::Shl => self.widening_product(inst),
+            Op::MinU => self.saturating_cast(inst),
+            Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
+            _ => None,
+        };
+        if fused.is_some() {
             return Some(());
         }
         match inst.op {
@@ -104,7 +138,7 @@ impl Writer<'_> {
     /// A 64-bit product of 32-bit numbers, which is one instruction where the general one is three.
     fn widening_product(&mut self, inst: &Inst) -> Option<()> {
         let func = self.func;
-        if !matches!(inst.op, Op::Mul | Op::Shl) || func.ty(inst.result()) != Type::I64 {
+        if func.ty(inst.result()) != Type::I64 {
             return None;
         }
         let extension = func
@@ -128,6 +162,29 @@ impl Writer<'_> {
         };
         let (result, narrow) = (self.operand(inst.result()), self.operand(extension.args[0]));
         emit!(self, "mul.wide.{kind}32 {result}, {narrow}, {factor}");
+        Some(())
+    }
+
+    /// `x as u8` of an `f32`.
+    fn saturating_cast(&mut self, inst: &Inst) -> Option<()> {
+        let func = self.func;
+        let float = func.args_of(inst.args[0], Op::FToU)?[0];
+        let fits = func.as_const(inst.args[1]) == Some(0xff)
+            && (func.ty(float), func.ty(inst.result())) == (Type::F32, Type::I32);
+        fits.then(|| {
+            let (result, float) = (self.operand(inst.result()), self.register(float));
+            emit!(self, "cvt.rzi.sat.u8.f32 {result}, {float}");
+        })
+    }
+
+    /// Four or more bitwise operations on three values, such as their majority, of which ptxas would
+    /// make two instructions.
+    fn logic_of_three(&mut self, inst: &Inst) -> Option<()> {
+        let (mut inputs, mut count) = (Vec::new(), 0);
+        let table = truth_table(self.func, inst.result(), 3, &mut inputs, &mut count)?;
+        let inputs = <[Value; 3]>::try_from(inputs).ok().filter(|_| count >= 4)?;
+        let ([a, b, c], result) = (self.operands(inputs), self.operand(inst.result()));
+        emit!(self, "lop3.b32 {result}, {a}, {b}, {c}, {table:#x}");
         Some(())
     }
 

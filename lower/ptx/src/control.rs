@@ -1,7 +1,10 @@
 //! Constructs and jumps as labels and branches, and the stubs that record a panic.
 
+use std::collections::HashMap;
+
 use isowave_ir::{
-    Error, Exit, Function, Imm, InstId, Kind, Label, Loc, Region, Stmt, Type, Unroll, Value, status,
+    Def, Error, Exit, Function, Imm, InstId, Kind, Label, Loc, Region, Stmt, Type, Unroll, Value,
+    status,
 };
 use isowave_opt::guard;
 
@@ -58,9 +61,24 @@ impl Writer<'_> {
         }
         let cond = self.operand(cond);
         let leaves = self.copy(Type::Bool, cond);
-        self.pass_arguments(out);
+        // ptxas keeps a sum in one register only if its result is read from the parameter, after
+        // the loop. A result that is a parameter's old value must be copied before that changes.
+        let (params, next) = (func.constructs[label].params(), region.exit.args());
+        let carriers: HashMap<Value, Value> =
+            next.iter().copied().zip(params.iter().copied()).collect();
+        let results = out.target().map(|to| &func.constructs[to].results);
+        let [mut early, mut late] = [(); 2].map(|()| (Vec::new(), Vec::new()));
+        for (&result, &arg) in results.into_iter().flatten().zip(out.args()) {
+            match (func.values[arg].def, carriers.get(&arg)) {
+                (Def::LoopParam(..), _) => early.extend([(result, arg)]),
+                (Def::Inst(_), Some(&param)) => late.extend([(result, param)]),
+                _ => late.extend([(result, arg)]),
+            }
+        }
+        self.copy_all(&early.0, &early.1);
         self.pass_arguments(&region.exit);
         emit!(self, "@!{leaves} {}", jump(&region.exit));
+        self.copy_all(&late.0, &late.1);
         if !out.breaks_to(label) {
             emit!(self, "{}", jump(out));
         }

@@ -1,7 +1,7 @@
 //! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
 //! neighbouring accesses share one address.
 
-use isowave_ir::{Imm, Inst, Mem, Op, Space, Type, Value, eval};
+use isowave_ir::{Flags, Imm, Inst, Mem, ObjectKind, Op, Space, Type, Value, Width, eval};
 
 use super::Folder;
 
@@ -63,10 +63,38 @@ impl Folder<'_> {
             return Some(nearby);
         }
         let (rest, inside) = self.split_constant(offset, SEARCH_DEPTH);
-        (base != pointer || inside != 0).then(|| {
-            let moved = self.op(Op::PtrAdd, &[base, rest]);
-            self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside))
+        if base == pointer && inside == 0 {
+            return self.row_first(pointer, offset);
+        }
+        let moved = self.op(Op::PtrAdd, &[base, rest]);
+        Some(self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside)))
+    }
+
+    /// `&p[row + i]` as `&p[row..][i]`, where a block shares the wide `row` and `i` has 32 bits. Then
+    /// scalar registers hold the wide part.
+    fn row_first(&mut self, pointer: Value, offset: Value) -> Option<Value> {
+        let (index, by) = self
+            .with_const(offset, Op::Shl)
+            .filter(|_| self.is_late())?;
+        let (a, b) = self.binary(index, Op::Add)?;
+        let (row, own) = if self.is_narrow(a) { (b, a) } else { (a, b) };
+        let shared = |value| self.is_shared_by_block(value, 5);
+        (self.is_narrow(own) && shared(pointer) && shared(row) && !shared(own)).then(|| {
+            [row, own].into_iter().fold(pointer, |pointer, part| {
+                let bytes = self.op_with(Op::Shl, part, by);
+                self.op(Op::PtrAdd, &[pointer, bytes])
+            })
         })
+    }
+
+    fn is_shared_by_block(&self, value: Value, depth: u32) -> bool {
+        let Some(inst) = self.func.def(value) else {
+            return self.func.is_literal(value);
+        };
+        depth > 0
+            && inst.op.is_pure()
+            && !inst.op.is(Flags::DIVERGENT)
+            && (inst.args.iter()).all(|&arg| self.is_shared_by_block(arg, depth - 1))
     }
 
     /// `(p + x) + y` in shared memory, with the two parts that a loop leaves alone added first.
@@ -176,6 +204,25 @@ impl Folder<'_> {
             }
             _ => (value, 0),
         }
+    }
+
+    /// What a load reads, if it is at a constant place in a table.
+    pub(super) fn table_entry(&self, pointer: Value, mem: Mem, ty: Type) -> Option<u64> {
+        let Imm::Object(object) = self.func.def(pointer).filter(|_| ty.space().is_none())?.imm
+        else {
+            return None;
+        };
+        let ObjectKind::Table(table) = &self.module.objects[object].kind else {
+            return None;
+        };
+        let rest = table.get(usize::try_from(mem.offset).ok()?..)?;
+        let bytes = rest.get(..mem.width.bytes(ty) as usize)?.iter();
+        let bits = bytes.rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Some(match mem.width {
+            Width::I8 => bits as i8 as u64,
+            Width::I16 => bits as i16 as u64,
+            _ => bits,
+        })
     }
 
     /// Makes an access use the specific pointer behind a flat one, and take its constant part.

@@ -23,6 +23,7 @@ use isowave_ir::{
 
 use crate::promote::Offsets;
 use crate::range::Range;
+pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
 use numbering::Numbering;
@@ -303,6 +304,9 @@ impl<'m> Folder<'m> {
     }
 
     fn load(&mut self, pointer: Value, mem: Mem, ty: Type) -> Value {
+        if let Some(bits) = self.table_entry(pointer, mem, ty) {
+            return self.constant(ty, bits);
+        }
         let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
         if let Some(value) = self
             .numbering

@@ -95,6 +95,9 @@ impl Folder<'_> {
         if self.ty(a) != Type::I64 || !self.is_late() {
             return None;
         }
+        if !range.fits_u32() && op == Op::Mul {
+            return self.widening_product(a, b);
+        }
         if !range.fits_u32() {
             return (op == Op::Add)
                 .then(|| self.regrouped(a, b).or_else(|| self.regrouped(b, a)))?;
@@ -115,6 +118,18 @@ impl Folder<'_> {
             };
             let result = self.op(op, &[a, b]);
             self.op(Op::ZExt, &[result])
+        })
+    }
+
+    /// Shows the back ends that both factors have 32 bits, where only the facts here say so.
+    fn widening_product(&mut self, a: Value, b: Value) -> Option<Value> {
+        let shows = |value| self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some();
+        (self.is_narrow(a) && self.is_narrow(b) && !(shows(a) && shows(b))).then(|| {
+            let args = [a, b].map(|wide| {
+                let low = self.op(Op::Trunc, &[wide]);
+                self.op(Op::ZExt, &[low])
+            });
+            self.op(Op::Mul, &args)
         })
     }
 

@@ -1,7 +1,7 @@
 //! Copies loops: unrolled in full or in part, with the test moved to the bottom, and with 32-bit
 //! counters where their ranges allow.
 
-use isowave_ir::{Exit, Flags, Kind, Label, Op, Type, Unroll, Value};
+use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
 use super::{Rewriter, Target, trips};
 use crate::fold::Phase;
@@ -12,10 +12,32 @@ use crate::shape::{Counter, Loop, Test};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loops {
     Keep,
-    /// Applies `#[unroll(N)]`.
+    /// Applies `#[unroll(N)]`, and unrolls short loops unasked.
     Unroll,
     /// Tests once before the loop, and then at the bottom.
     Rotate,
+}
+
+/// How many rounds at a time a short loop runs, and the most instructions that it may have.
+const AUTO_FACTOR: u32 = 4;
+const SHORT: usize = 20;
+
+/// Whether this is a short, straight loop over neighbouring elements. Unrolled, its loads share an
+/// address and are in flight together. With a check between them they could not be.
+fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
+    let (stmts, mut loads) = (&func.regions[shape.body].stmts[test.at + 1..], false);
+    let is_plain = |stmt: &Stmt| match *stmt {
+        Stmt::Inst(inst) => {
+            let op = func.insts[inst].op;
+            loads |= op == Op::Load;
+            matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW)
+        }
+        Stmt::Construct(_) => false,
+    };
+    stmts.len() <= SHORT
+        && stmts.iter().all(is_plain)
+        && loads
+        && shape.counter(test).is_some_and(|counter| counter.step == 1)
 }
 
 /// The source loop being copied.
@@ -44,7 +66,15 @@ impl Rewriter<'_> {
                 Loop::of(func, label)
             };
             let test = shape.as_ref().and_then(Loop::test);
-            match (this.loops, *unroll, test) {
+            let asked = match (this.loops, *unroll, shape.as_ref().zip(test)) {
+                (Loops::Unroll, Unroll::Auto, Some((shape, test)))
+                    if gains_by_unrolling(func, shape, test) =>
+                {
+                    Unroll::By(AUTO_FACTOR)
+                }
+                _ => *unroll,
+            };
+            match (this.loops, asked, test) {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
                     this.unroll_fully(&source, inits, rounds)
                 }

@@ -1,8 +1,10 @@
 //! Finds how often a loop runs, and what unrolling it would cost, by running it on its constants.
 
 use isowave_ir::{
-    Exit, Function, Inst, Kind, Label, Op, Region, Space, Stmt, Table, Unroll, Value, eval,
+    Exit, Function, Inst, Kind, Label, Op, Region, RegionData, Space, Stmt, Table, Unroll, Value,
+    eval,
 };
+use rustc_hash::FxHashSet;
 
 /// The most instructions that a loop may unroll to when the optimiser chooses.
 const SMALL: u32 = 256;
@@ -171,7 +173,7 @@ impl Run<'_> {
                 } else {
                     (then, otherwise)
                 };
-                self.note_exits(skipped);
+                self.note_exits(label, skipped);
                 self.enter(label, [taken]).end
             }
             Kind::Loop { body, .. } => {
@@ -200,9 +202,18 @@ impl Run<'_> {
     }
 
     /// Marks the constructs that a region, which a constant has ruled out, would have left.
-    fn note_exits(&mut self, skipped: Region) {
+    fn note_exits(&mut self, owner: Label, skipped: Region) {
+        let mut inside = FxHashSet::from_iter([owner]);
         for region in self.func.regions_under(skipped) {
-            let exit = &self.func.regions[region].exit;
+            let RegionData { stmts, exit } = &self.func.regions[region];
+            for &stmt in stmts {
+                if let Stmt::Construct(label) = stmt {
+                    inside.insert(label);
+                }
+            }
+            if exit.target().is_some_and(|label| inside.contains(&label)) {
+                continue;
+            }
             let at = self
                 .open
                 .iter()

@@ -1,0 +1,107 @@
+//! Last touches that suit NVIDIA's assembler, and would hide patterns from the AMD back end.
+//!
+//! - A comparison whose opposite is in scope becomes its negation, which a predicate has for free.
+//! - A bit field that indexes a shared array is masked after it is scaled. Then the access adds the
+//!   array's address itself, and one shift serves for both.
+
+use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
+use rustc_hash::FxHashMap;
+
+use crate::dead::remove_dead;
+use crate::edit::append;
+use crate::fold::opposite;
+
+pub fn shape_for_nvidia(module: &mut Module) {
+    for func in module.functions.values_mut() {
+        let (uses, mut offsets) = (func.use_counts(), Table::filled(func.values.len(), false));
+        func.walk_insts(func.body, |inst| {
+            if inst.op == Op::PtrAdd && func.args_of(inst.args[0], Op::Addr).is_some() {
+                offsets[inst.args[1]] = func.ty(inst.args[1]) == Type::I32;
+            }
+        });
+        let mut pass = Shapes {
+            func,
+            uses,
+            offsets,
+            comparisons: FxHashMap::default(),
+            leaves_dead: false,
+        };
+        pass.region(pass.func.body);
+        if pass.leaves_dead {
+            remove_dead(func);
+        }
+    }
+}
+
+struct Shapes<'f> {
+    func: &'f mut Function,
+    uses: Table<Value, u32>,
+    /// What is added to the start of a shared array.
+    offsets: Table<Value, bool>,
+    comparisons: FxHashMap<(Op, [Value; 2]), Value>,
+    leaves_dead: bool,
+}
+
+impl Shapes<'_> {
+    fn region(&mut self, region: Region) {
+        let (mut stmts, mut own) = (Vec::new(), Vec::new());
+        for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+            match stmt {
+                Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
+                    self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();
+                }
+                Stmt::Inst(inst) => own.extend(self.comparison(inst)),
+                Stmt::Construct(label) => {
+                    (self.func.constructs[label].regions()).for_each(|inner| self.region(inner))
+                }
+            }
+            stmts.push(stmt);
+        }
+        own.iter().for_each(|key| _ = self.comparisons.remove(key));
+        self.func.regions[region].stmts = stmts;
+    }
+
+    /// Gives the key under which a new comparison is noted.
+    fn comparison(&mut self, id: InstId) -> Option<(Op, [Value; 2])> {
+        let inst = &mut self.func.insts[id];
+        let (contrary, a, b) = (opposite(inst.op)?, inst.args[0], inst.args[1]);
+        let swapped = if matches!(contrary, Op::Eq | Op::Ne) {
+            [a, b]
+        } else {
+            [b, a]
+        };
+        if let Some(&known) = self.comparisons.get(&(contrary, swapped)) {
+            (inst.op, inst.args) = (Op::Not, vec![known]);
+            return None;
+        }
+        self.comparisons.insert((inst.op, [a, b]), inst.result());
+        Some((inst.op, [a, b]))
+    }
+
+    /// `(x >> down & mask) << up` as `(x >> (down - up)) & (mask << up)`.
+    fn mask_last(&mut self, id: InstId, stmts: &mut Vec<Stmt>) -> Option<()> {
+        let (func, inst) = (&*self.func, &self.func.insts[id]);
+        let peel = |value: Value, op| {
+            let args = func
+                .args_of(value, op)
+                .filter(|_| self.uses.get(value) == Some(&1))?;
+            Some((args[0], func.as_const(args[1])?))
+        };
+        let up = func
+            .as_const(inst.args[1])
+            .filter(|_| self.offsets[inst.result()])?
+            % 32;
+        let (field, mask) = peel(inst.args[0], Op::And).unwrap_or((inst.args[0], u64::MAX));
+        let (x, down) = peel(field, Op::ShrU).map_or((field, 0), |(x, by)| (x, by % 32));
+        if x == inst.args[0] {
+            return None;
+        }
+        let (op, loc) = (if down > up { Op::ShrU } else { Op::Shl }, inst.loc);
+        let mask = (mask & Type::I32.mask() >> down) << up;
+        let [by, mask] = [down.abs_diff(up), mask].map(|bits| self.func.constant(Type::I32, bits));
+        let shifted = append(self.func, stmts, op, &[x, by], Type::I32, loc);
+        let inst = &mut self.func.insts[id];
+        (inst.op, inst.args) = (Op::And, vec![shifted, mask]);
+        Some(())
+    }
+}
