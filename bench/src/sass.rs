@@ -62,3 +62,20 @@ impl<'a> Sass<'a> {
         Some(hot.len() as f64 / markers(hot) as f64)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hot_loop_is_the_unrolled_innermost_one() {
+        let listing = "/*00*/ MOV R0, RZ ;\n.outer:\n/*10*/ MOV R1, RZ ;\n.main:\n\
+            /*20*/ FFMA R1 ;\n/*30*/ FFMA.FTZ R1 ;\n/*40*/ @P0 BRA `(.main) ;\n.rest:\n\
+            /*50*/ FFMA R1 ;\n/*60*/ @!P1 BRA `(.rest) ;\n/*70*/ @P2 BRA `(.outer) ;\n\
+            /*80*/ EXIT ;\n.end:\n/*90*/ BRA `(.end);\n/*a0*/ NOP;";
+        let sass = Sass::parse(listing);
+        assert_eq!(sass.count(), 9);
+        assert_eq!(sass.per_marker("FFMA"), Some(1.5));
+        assert_eq!(sass.per_marker("EXIT"), None);
+    }
+}

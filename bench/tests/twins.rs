@@ -1,35 +1,79 @@
 //! The twins give the baselines' results, and the benchmark counts as it says.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use isowave::__private::{ignore_proofs, take_executed};
 use isowave::{Device, Target};
 use isowave_amdgpu::Reason;
 use isowave_baselines::{Baseline, Isa, Size};
-use isowave_bench::{Resident, TWINS, inspect};
+use isowave_bench::{Resident, TWINS, Variant, cache, inspect};
 use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline::scalarisation;
+use isowave_lower::pipeline::Target::{Gfx942, Gfx1100, Gfx1201};
+use isowave_lower::pipeline::amd_output;
 
-fn match_the_references(device: &str) -> Result<()> {
-    let device = Device::open(device)?;
-    for twin in TWINS {
-        let workload = twin.baseline().workload(Size::Check);
-        for (label, variant) in [("checked", &twin.checked), ("unchecked", &twin.unchecked)] {
-            let mut resident = Resident::upload(&device, &workload)?;
-            (variant.launch(&mut resident))
-                .and_then(|()| twin.baseline().check(&workload, &resident.download()?))
-                .with_context(|| format!("{}, {label}", twin.name))?;
+#[test]
+fn right_on_every_emulator() -> Result<()> {
+    for device in Device::emulators() {
+        for twin in TWINS {
+            let workload = twin.baseline().workload(Size::Check);
+            let variants = [
+                ("safe", &twin.checked, false),
+                ("safe, with every check", &twin.checked, true),
+                ("unchecked", &twin.unchecked, false),
+            ];
+            for (label, variant, every_check) in variants {
+                ignore_proofs(&device, every_check);
+                let mut resident = Resident::upload(&device, &workload)?;
+                (variant.launch(&mut resident))
+                    .and_then(|()| twin.baseline().check(&workload, &resident.download()?))
+                    .with_context(|| format!("{}, {label}, on {device}", twin.name))?;
+            }
         }
     }
     Ok(())
 }
 
 #[test]
-fn right_on_ptx() -> Result<()> {
-    match_the_references("emu:ptx")
+fn a_launch_runs_the_safe_twin_without_its_checks() -> Result<()> {
+    let twin = TWINS.iter().find(|twin| twin.name == "sgemm_naive");
+    let (twin, device) = (twin.context("no twin")?, Device::open("emu:ptx")?);
+    let mut resident = Resident::upload(&device, &twin.baseline().workload(Size::Check))?;
+    let mut executed = |variant: &Variant| {
+        variant.launch(&mut resident)?;
+        anyhow::Ok(
+            take_executed(&device)
+                .context("no count")?
+                .wave_instructions,
+        )
+    };
+    let (safe, unchecked) = (executed(&twin.checked)?, executed(&twin.unchecked)?);
+    ignore_proofs(&device, true);
+    assert_eq!(safe, unchecked);
+    assert!(executed(&twin.checked)? > safe);
+    Ok(())
 }
 
 #[test]
-fn right_on_gfx1100() -> Result<()> {
-    match_the_references("emu:gfx1100")
+fn no_twin_has_a_flat_access() -> Result<()> {
+    for twin in TWINS {
+        for kernel in [&twin.checked, &twin.unchecked].map(|variant| (variant.kernel)()) {
+            let ordinary = kernel.descriptor().binaries.iter().map(|binary| binary.1);
+            let proved = kernel
+                .descriptor()
+                .proved
+                .iter()
+                .map(|proved| proved.binary);
+            for binary in ordinary.chain(proved) {
+                let module = isowave_emu::Module::load(binary)?;
+                assert_eq!(
+                    module.kernel(twin.name)?.flat_accesses(),
+                    0,
+                    "{}",
+                    twin.name
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 #[test]
@@ -45,14 +89,19 @@ fn only_the_checked_twins_have_checks() {
 /// Every other reason names something that the scalar unit cannot do.
 #[test]
 fn uniform_work_is_scalar_wherever_the_hardware_allows() -> Result<()> {
+    let mut unexplained = Vec::new();
     for twin in TWINS {
         for kernel in Source::from_text(twin.name, twin.source)?.kernels()? {
-            let report = scalarisation(kernel.ir()?, &default_options());
-            let mut report = report.map_err(|error| anyhow!(error.message))?;
-            report.retain(|entry| entry.reason == Reason::VectorOperand);
-            assert_eq!(report, [], "{}", twin.name);
+            let module = kernel.ir()?;
+            for target in [Gfx1100, Gfx942, Gfx1201] {
+                let output = amd_output(module.clone(), target, &default_options())?;
+                let report = output.unscalarised.context("no report")?.into_iter();
+                let report = report.filter(|entry| entry.reason == Reason::VectorOperand);
+                unexplained.extend(report.map(|entry| (twin.name, target, entry.instruction)));
+            }
         }
     }
+    assert_eq!(unexplained, []);
     Ok(())
 }
 
@@ -61,9 +110,9 @@ fn uniform_work_is_scalar_wherever_the_hardware_allows() -> Result<()> {
 #[ignore = "needs the vendor tools"]
 fn counts_match_the_recorded_ones() -> Result<()> {
     for (name, sass, amdgpu) in [("saxpy", (18, 10), 20), ("sgemm_naive", (107, 32), 125)] {
-        let found = inspect::sass(&Baseline::named(name).binary(Isa::Ptx)?)?;
+        let found = inspect::sass(&cache::baseline(Baseline::named(name), Isa::Ptx)?)?;
         assert_eq!((found.instructions, found.registers), sass, "{name}");
-        let found = inspect::amdgpu(&Baseline::named(name).binary(Isa::Gfx1100)?)?;
+        let found = inspect::amdgpu(&cache::baseline(Baseline::named(name), Isa::Gfx1100)?)?;
         assert_eq!(found.instructions, amdgpu, "{name}");
     }
     Ok(())

@@ -123,10 +123,10 @@ impl<'a> Session<'a> {
         work: impl Fn(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         work(self)?;
-        self.offsets.clear();
         if self.module.functions.len() == 1 {
             return Ok(());
         }
+        self.offsets.clear();
         let (entry, hints) = (self.module.entry, std::mem::take(&mut self.hints));
         let mut done = Table::filled(self.module.functions.len(), false);
         let mut pending = self.module.entry().callees();

@@ -1,11 +1,12 @@
 //! Each file in `files/` is a module, a line `--- PASSES`, and the functions that those passes leave.
-//! `all` is the whole pipeline. `ISOWAVE_BLESS=1` rewrites the expected part.
+//! `all` is the whole pipeline, `proved` its second form of the kernel, and `nvidia` the last touches
+//! for PTX. `ISOWAVE_BLESS=1` rewrites the expected part.
 
 use std::path::Path;
 use std::{env, fs};
 
 use isowave_ir::parse;
-use isowave_opt::{Pass, optimise, run_passes};
+use isowave_opt::{Pass, optimise, optimise_and_prove, run_passes, shape_for_nvidia};
 
 use crate::OPTIONS;
 
@@ -20,6 +21,12 @@ fn run(input: &str, passes: &str) -> String {
     };
     match passes {
         "all" => optimise(&mut module, &OPTIONS),
+        "proved" => optimise_and_prove(&mut module, &OPTIONS)
+            .map(|proved| module = proved.expect("a second form").module),
+        "nvidia" => {
+            shape_for_nvidia(&mut module);
+            Ok(())
+        }
         _ => run_passes(
             &mut module,
             &passes.split(' ').map(find).collect::<Vec<_>>(),
