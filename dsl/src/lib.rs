@@ -133,4 +133,5 @@ mod sealed {
 #[doc = include_str!("../../docs/matrix.md")]
 #[doc = include_str!("../../docs/runtime.md")]
 #[doc = include_str!("../../docs/samplers.md")]
+#[doc = include_str!("../../docs/streams.md")]
 struct Manual;

@@ -53,7 +53,12 @@ impl Baseline {
 
     /// clang's code object for any AMD chip or generic target.
     pub fn build_for(&self, chip: &str) -> Result<Vec<u8>> {
-        let mut clang = Command::new("clang-22");
+        self.build_with("clang-22", chip)
+    }
+
+    /// The same, from another clang.
+    pub fn build_with(&self, clang: &str, chip: &str) -> Result<Vec<u8>> {
+        let mut clang = Command::new(clang);
         clang.args(HIP.split_whitespace());
         Ok(self.compile(clang.arg(format!("--offload-arch={chip}")))?.0)
     }

@@ -86,7 +86,11 @@ impl Job {
 
     pub fn run(&self, card: &Device, limit: Duration) -> Result<String> {
         match self {
-            Job::Identify => Ok(card.model().to_owned()),
+            Job::Identify => Ok(format!(
+                "{} ({})",
+                card.model(),
+                card.properties().architecture
+            )),
             Job::Time(twin) => {
                 let micros = timing::time(card, twin)?;
                 Ok(micros.map(|micros| micros.to_string()).join(" "))
@@ -96,7 +100,7 @@ impl Job {
                     .run(card)
                     .and_then(|found| Ok(card.sync().map(|()| found)?));
                 let found = found.context("on the card")?;
-                let emulated = case.run(&Device::open("emu:ptx")?);
+                let emulated = case.run(&Device::open(&format!("emu:{}", card.target()))?);
                 let agreement = found.agrees_with(&emulated.context("on the emulator")?);
                 agreement.context("the card and the emulator differ")?;
                 Ok(String::new())

@@ -19,8 +19,9 @@ const BUDGET: Duration = Duration::from_secs(450);
 /// Most of a case's time goes to the driver's compiler, on the host.
 const MOST_WORKERS: usize = 6;
 
-/// Runs isowave's conformance cases on the first NVIDIA card, compares them with the emulator,
-/// and times the Rust twins against their C++ baselines. Needs the driver, and nvcc on PATH.
+/// Runs isowave's conformance cases on a card, compares them with the emulator, and times the Rust
+/// twins against their C++ baselines. It takes the first NVIDIA or AMD card, or the one that
+/// ISOWAVE_DEVICE names. It needs the driver, and on PATH nvcc, or clang-22 or ROCm's amdclang++.
 #[derive(Parser)]
 struct Options {
     /// Run only the jobs whose names contain one of these, such as `waves::` or `time::`

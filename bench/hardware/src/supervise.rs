@@ -3,7 +3,7 @@
 //! A request is a job's name on a line. The reply is a line that starts with its status.
 
 use crate::jobs::Job;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use isowave::Device;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -14,7 +14,7 @@ use std::{env, thread};
 
 const PASSED: &str = "passed: ";
 const FAILED: &str = "failed: ";
-/// A fault spoils the CUDA context for the rest of the process.
+/// A fault spoils the driver's context for the rest of the process.
 const LOST: &str = "lost the card: ";
 
 /// A job's answer, or why it failed.
@@ -26,9 +26,15 @@ pub struct Limits {
     pub deadline: Instant,
 }
 
+fn open_card() -> Result<Device> {
+    let device = Device::best()?;
+    ensure!(!device.is_emulator(), "there is only {device}");
+    Ok(device)
+}
+
 /// The worker's side.
 pub fn serve(limit: Duration) -> Result<()> {
-    let (jobs, card) = (Job::all(), Device::open("cuda:0"));
+    let (jobs, card) = (Job::all(), open_card());
     for request in io::stdin().lines() {
         let request = request?;
         let job = jobs.iter().find(|job| job.name() == request);

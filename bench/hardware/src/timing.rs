@@ -3,8 +3,8 @@
 use crate::jobs::is_stand_in;
 use anyhow::{Context, Result};
 use isowave::__private::{Foreign, time as time_on};
-use isowave::Device;
-use isowave_baselines::{Arg, Expected, Size, Workload};
+use isowave::{Device, Target};
+use isowave_baselines::{Arg, Baseline, Expected, Size, Workload};
 use isowave_bench::{Resident, Twin};
 use std::process::Command;
 
@@ -28,12 +28,22 @@ fn as_baseline(reference: Vec<Expected>, results: &[Arg]) -> Vec<Expected> {
     reference.into_iter().map(replace).collect()
 }
 
+fn compile(baseline: &Baseline, card: &Device) -> Result<Vec<u8>> {
+    if card.target() == Target::Ptx {
+        // As PTX, so that one assembler, the driver's, finishes both sides. `portable.h` needs sm_80.
+        let mut nvcc = Command::new("nvcc");
+        return Ok(baseline.compile(nvcc.args(["-ptx", "-arch=sm_80"]))?.0);
+    }
+    let is_there = |clang: &&str| Command::new(clang).arg("--version").output().is_ok();
+    let clang = ["clang-22", "amdclang++"].into_iter().find(is_there);
+    let clang = clang.context("neither clang-22 nor ROCm's amdclang++ is on PATH")?;
+    baseline.build_with(clang, &card.properties().architecture)
+}
+
 /// The median microseconds of one launch: C++, `unchecked`, checked.
 pub fn time(card: &Device, twin: &Twin) -> Result<[f64; 3]> {
     let baseline = twin.baseline();
-    // As PTX, so that one assembler, the driver's, finishes both sides. `portable.h` needs sm_80.
-    let (ptx, _) = baseline.compile(Command::new("nvcc").args(["-ptx", "-arch=sm_80"]))?;
-    let foreign = Foreign::load(card, &ptx, twin.name)?;
+    let foreign = Foreign::load(card, &compile(baseline, card)?, twin.name)?;
     let launch = |side: usize, resident: &mut Resident| match side {
         0 => resident.launch_baseline(&foreign),
         1 => twin.unchecked.launch(resident),

@@ -1,15 +1,34 @@
-//! The hardware check itself, on the stand-in driver.
+//! The hardware check itself, on the stand-in drivers.
 #![cfg(target_os = "linux")]
 
+use std::os::unix::fs::symlink;
 use std::process::{Command, Output};
 
-fn check(args: &[&str], with_card: bool) -> (Output, String) {
+/// A machine, by the driver that it has.
+#[derive(Clone, Copy)]
+enum Machine {
+    Bare,
+    Cuda,
+    /// With the card to use.
+    Hip(&'static str),
+}
+
+fn check(args: &[&str], machine: Machine) -> (Output, String) {
     let folder = tempfile::tempdir().unwrap();
-    let driver = folder.path().join("libcuda.so");
-    std::os::unix::fs::symlink(isowave_stand_in::library_path(), driver).unwrap();
+    let install = |library, name| symlink(library, folder.path().join(name)).unwrap();
+    let mut chosen = "";
+    match machine {
+        Machine::Bare => {}
+        Machine::Cuda => install(isowave_stand_in::library_path(), "libcuda.so"),
+        Machine::Hip(card) => {
+            install(isowave_stand_in::hip_library_path(), "libamdhip64.so");
+            chosen = card;
+        }
+    }
     let output = Command::new(env!("CARGO_BIN_EXE_hardware-check"))
-        .envs(with_card.then_some(("LD_LIBRARY_PATH", folder.path())))
-        .envs((!with_card).then_some(("CUDA_VISIBLE_DEVICES", "")))
+        .env("LD_LIBRARY_PATH", folder.path())
+        .envs([("CUDA_VISIBLE_DEVICES", ""), ("HIP_VISIBLE_DEVICES", "-1")])
+        .env("ISOWAVE_DEVICE", chosen)
         .args(args)
         .output()
         .unwrap();
@@ -25,7 +44,10 @@ fn row<'a>(text: &'a str, name: &str) -> Vec<&'a str> {
 
 #[test]
 fn survives_jobs_that_fail_crash_and_hang() {
-    let (output, text) = check(&["--drill", "--timeout", "5", "launches::empty"], true);
+    let (output, text) = check(
+        &["--drill", "--timeout", "5", "launches::empty"],
+        Machine::Cuda,
+    );
     assert_eq!(output.status.code(), Some(1), "{text}");
     for line in [
         "FAILED drill::fails: failed on purpose",
@@ -41,15 +63,25 @@ fn survives_jobs_that_fail_crash_and_hang() {
 }
 
 #[test]
+fn runs_on_a_machine_with_only_hip() {
+    for (card, chip) in [("", "gfx1101"), ("hip:1", "gfx942"), ("hip:2", "gfx1200")] {
+        let (output, text) = check(&["launches::empty"], Machine::Hip(card));
+        assert!(output.status.success(), "{text}");
+        assert!(text.contains(&format!("HIP stand-in ({chip})")), "{text}");
+        assert_eq!(row(&text, "launches"), ["1", "0"]);
+    }
+}
+
+#[test]
 fn never_falls_back_on_the_emulator() {
-    let (output, text) = check(&["launches::empty"], false);
+    let (output, text) = check(&["launches::empty"], Machine::Bare);
     assert!(!output.status.success(), "{text}");
     assert!(text.contains("there is no usable card"), "{text}");
 }
 
 #[test]
 fn refuses_a_filter_that_matches_nothing() {
-    let (output, text) = check(&["no such case"], true);
+    let (output, text) = check(&["no such case"], Machine::Cuda);
     assert!(
         !output.status.success() && text.contains("no job"),
         "{text}"
@@ -59,9 +91,11 @@ fn refuses_a_filter_that_matches_nothing() {
 #[test]
 #[ignore = "needs the vendor tools"]
 fn labels_every_figure_from_the_stand_in() {
-    let (output, text) = check(&["time::saxpy"], true);
-    assert!(output.status.success(), "{text}");
-    for name in ["time::saxpy", "geometric"] {
-        assert!(row(&text, name).ends_with(&["NOT", "HARDWARE"]), "{text}");
+    for machine in [Machine::Cuda, Machine::Hip("hip:0"), Machine::Hip("hip:1")] {
+        let (output, text) = check(&["time::saxpy"], machine);
+        assert!(output.status.success(), "{text}");
+        for name in ["time::saxpy", "geometric"] {
+            assert!(row(&text, name).ends_with(&["NOT", "HARDWARE"]), "{text}");
+        }
     }
 }

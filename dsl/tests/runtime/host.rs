@@ -36,6 +36,17 @@ fn an_unknown_name_lists_the_known_ones() {
 }
 
 #[test]
+fn an_emulator_takes_only_its_own_targets_binary() {
+    for device in Device::emulators() {
+        for &target in Target::ALL {
+            let binary = listed::KERNEL.binary(target).unwrap();
+            let loaded = isowave::__private::Foreign::load(&device, binary, "listed");
+            assert_eq!(loaded.is_ok(), target == device.target());
+        }
+    }
+}
+
+#[test]
 fn handles_cross_threads() {
     fn shareable<T: Send + Sync + 'static>() {}
     shareable::<(Device, DeviceBuffer<f32>, Error, Kernel, Grid)>();

@@ -341,3 +341,54 @@ fn bad_images_are_refused() {
         Ok(())
     });
 }
+
+#[kernel]
+fn scatter_samples(volume: Sampler3D<[f32; 4]>, points: &[[f32; 4]], out: &mut [[f32; 4]]) {
+    let [u, v, w, lod] = points[global_idx().x];
+    out[global_idx().x] = volume.sample_lod(u, v, w, lod);
+}
+
+/// The emulators' texture unit and the kernel library share no code.
+#[test]
+fn filtering_in_software_gives_the_bits_of_the_emulated_texture_unit() -> isowave::Result<()> {
+    let mut seed = 1u32;
+    let mut next = || {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        seed >> 8
+    };
+    let levels = [7 * 5 * 3, 3 * 2, 1].map(|len| {
+        let texel = |_| [(); 4].map(|()| next() as u8);
+        (0..len).map(texel).collect::<Vec<_>>()
+    });
+    let edges = [
+        0.0,
+        -0.0,
+        1.0,
+        2.0,
+        -1.0,
+        0.5,
+        -1e-30,
+        1.0 / 7.0,
+        12_345.678,
+    ];
+    let mut coordinate = |()| match next() % 4 {
+        0 => edges[next() as usize % edges.len()],
+        _ => next() as f32 / (1 << 22) as f32 - 1.5,
+    };
+    let points: Vec<_> = (0..256).map(|_| [(); 4].map(&mut coordinate)).collect();
+    use AddressMode::{Border, Clamp, Mirror, Repeat};
+    for mode in [Clamp, Repeat, Mirror, Border] {
+        for filter in [Filter::Nearest, Filter::Linear] {
+            let run = |name| {
+                let device = Device::open(name)?;
+                let volume = device.upload_mipmap((7, 5, 3), &levels)?;
+                let (points, mut out) = (device.upload(&points)?, device.zeros(256)?);
+                let sampler = volume.sampler(filter, mode)?;
+                scatter_samples::launch(&device, Grid::cover(256), sampler, &points, &mut out)?;
+                out.to_pod_vec::<u32>()
+            };
+            assert_eq!(run("emu:gfx942")?, run("emu:ptx")?, "{filter:?}, {mode:?}");
+        }
+    }
+    Ok(())
+}

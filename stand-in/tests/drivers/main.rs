@@ -4,6 +4,7 @@
 #![cfg(target_os = "linux")]
 #![allow(unsafe_code)]
 
+mod checking;
 mod faults;
 mod hip;
 mod interop;

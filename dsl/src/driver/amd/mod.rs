@@ -44,6 +44,12 @@ const CHIPS: [Chip; 12] = [
     chip("gfx1201", 0x4e, Target::Gfx1201),
 ];
 
+/// The target whose family a code object is for, if it names one chip.
+pub(super) fn target_of(object: &[u8]) -> Option<Target> {
+    let machine = object.get(MACHINE_OFFSET)?;
+    Some(CHIPS.iter().find(|chip| chip.machine == *machine)?.target)
+}
+
 impl Chip {
     /// The chip of a target id such as `gfx942:sramecc+:xnack-`, if the program has code for it.
     pub fn find(id: &str) -> Result<Self> {

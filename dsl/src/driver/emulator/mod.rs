@@ -4,7 +4,7 @@ mod textures;
 
 use super::image::Images;
 use super::linear::Linear;
-use super::{Driver, Function, Kind, Launch, Opened, Raw, Transfer};
+use super::{Driver, Function, Kind, Launch, Opened, Raw, Transfer, amd};
 use crate::device_buffer::ALIGNMENT;
 use crate::error::fail;
 use crate::grid::Shape;
@@ -24,6 +24,7 @@ type Adjust = fn(&mut isowave_emu::Launch<'_>);
 
 struct Emulator {
     adjust: Adjust,
+    target: Target,
     sm: Option<u32>,
     memory: Memory,
     state: Mutex<State>,
@@ -63,6 +64,7 @@ pub(crate) fn open(name: &str, adjust: Adjust) -> Option<Opened> {
     };
     let emulator = Arc::new(Emulator {
         adjust,
+        target,
         sm: card.map(|card| card.0),
         memory: Memory::new(CAPACITY),
         state: Mutex::default(),
@@ -181,6 +183,13 @@ impl Driver for Emulator {
     }
 
     fn load(&self, binary: &[u8], entry: &str) -> Result<Function> {
+        let is_for = match binary.starts_with(b"\x7fELF") {
+            true => amd::target_of(binary),
+            false => Some(Target::Ptx),
+        };
+        if let Some(other) = is_for.filter(|&other| other != self.target) {
+            fail!(NoBinary, "the binary is for {other}, not {}", self.target);
+        }
         let module = Module::load(binary).map_err(error)?;
         let kernel = module.kernel(entry).map_err(error)?.clone();
         let kernels = &mut self.state().kernels;
