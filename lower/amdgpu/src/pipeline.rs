@@ -4,7 +4,7 @@ use crate::alloc::{self, Assignment, Limits, MIN_VGPRS};
 use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
 use crate::improve::pressure::Pressure;
-use crate::improve::{combine, dead, interleave, merge, pack, schedule};
+use crate::improve::{combine, dead, interleave, merge, pack, schedule, sink};
 use crate::interface::Interface;
 use crate::isa::Op;
 use crate::mir::Program;
@@ -33,6 +33,9 @@ fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program
         merge::merge(&mut program);
         let (chip, occupancy) = (context.chip, context.interface.occupancy(context.chip));
         let mut pressure = Pressure::of(&program, occupancy, chip);
+        if sink::sink(&mut program, &pressure) {
+            pressure = Pressure::of(&program, occupancy, chip);
+        }
         schedule::schedule(&mut program, &pressure);
         if chip.has(Op::v_pk_fma_f32) && pack::pack(&mut program) {
             dead::remove(&mut program);
@@ -52,16 +55,18 @@ fn allocate(
     optimise: bool,
     aim: Aim,
 ) -> Result<(Program, Assignment), Error> {
-    let chip = context.chip;
+    let (chip, most) = (
+        context.chip,
+        context.interface.occupancy(context.chip).waves,
+    );
     let attempt = |aim: Aim| {
         let virtuals = lower(context, id, optimise, aim)?;
         let assignment = alloc::assign(&virtuals, chip, limits);
-        let waves = chip.waves_with(assignment.vgprs());
+        let waves = chip.waves_with(assignment.vgprs()).min(most);
         Ok::<_, Error>((assignment.frame.spill_cost(), waves, (virtuals, assignment)))
     };
     let (spills, waves, fast) = attempt(aim)?;
-    if aim != Aim::Speed || fast.1.frame.temporaries == [None; 2] && 3 * waves > 2 * chip.max_waves
-    {
+    if aim != Aim::Speed || fast.1.frame.temporaries == [None; 2] && 3 * waves > 2 * most {
         return Ok(fast);
     }
     let (fewer_spills, more_waves, frugal) = attempt(Aim::FewRegisters)?;

@@ -63,6 +63,10 @@ impl Row {
         let fits = |first: &u32| {
             first + group.columns.len() as u32 <= limit && self.has_room(group, *first)
         };
+        assert!(
+            group.fixed.is_none_or(|first| self.has_room(group, first)),
+            "two values need one fixed register"
+        );
         let mut anywhere = (0..limit).step_by(group.alignment as usize);
         (group.fixed.or(group.wish.filter(fits))).or_else(|| anywhere.find(fits))
     }

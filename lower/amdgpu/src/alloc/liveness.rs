@@ -3,6 +3,7 @@
 //! Instruction `n` reads at position `2n` and writes at `2n + 1`. Liveness is found by walking back
 //! from each use to the definitions, so the cost follows the size of the answer.
 
+use crate::isa::Flags;
 use crate::mir::{File, Program};
 use crate::target::Chip;
 
@@ -125,6 +126,7 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         }),
     };
     let mut live_until: Vec<Option<u32>> = vec![None; count];
+    let mut next_read = vec![u32::MAX; count];
     let mut position: u32 = program
         .blocks
         .iter()
@@ -132,21 +134,30 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         .sum();
     for (block, mut open) in program.blocks.iter().zip(live_out(program)).rev() {
         let weight = 8f32.powi(block.loop_depth.min(8) as i32);
+        let end = position;
         for &index in &open {
             live_until[index as usize] = Some(position);
         }
         for inst in block.insts.iter().rev() {
             position -= 2;
             let written = position + u32::from(!inst.clobbers_early(chip));
-            for index in inst.written().flat_map(|reg| reg.indices()) {
-                add(
-                    index,
-                    written,
-                    live_until[index].take().unwrap_or(position + 2),
-                );
-                weights[index] += weight;
+            for reg in inst.written() {
+                // To reuse an unread part of a load would be to wait for it, so it lasts until the wait.
+                let mut least = position + 2;
+                if inst.op.has(Flags::LOADS) {
+                    let first_read = reg
+                        .indices()
+                        .map(|index| next_read[index])
+                        .fold(end, u32::min);
+                    least = least.max(first_read);
+                }
+                for index in reg.indices() {
+                    add(index, written, live_until[index].take().unwrap_or(least));
+                    weights[index] += weight;
+                }
             }
             for index in inst.read().flat_map(|reg| reg.indices()) {
+                next_read[index] = position + 1;
                 if live_until[index].is_none() {
                     live_until[index] = Some(position + 1);
                     open.push(index as u32);

@@ -46,7 +46,7 @@ fn live_in(program: &Program) -> Vec<Scalars> {
     entries
 }
 
-/// Whether running `inst` with no active lane leaves everything in `live` as it was.
+/// Whether running `inst` with no active lane is cheap, and leaves everything in `live` as it was.
 fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
     let gathers = [mask.or, mask.and_not].contains(&inst.op)
         && inst.srcs[..] == [inst.defs[0], Operand::Exec];
@@ -54,6 +54,7 @@ fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
         .op
         .has(Flags::ORDERED | Flags::BRANCH | Flags::CROSS_LANE)
         || inst.op.row().format == Format::Smem
+        || inst.op.is_vmem()
         || inst.sets_exec();
     !acts && (gathers || scalars(inst.written()) & live == 0)
 }
@@ -70,7 +71,8 @@ fn remove_skip(insts: &mut Vec<Inst>, next: BlockId, live: Scalars, mask: &MaskO
     let Some(skip) = end.checked_sub(skipped + 1) else {
         return false;
     };
-    if insts[skip] != Inst::branch(Op::s_cbranch_execz, next) || skipped > SHORT_SKIP && !jumps {
+    let is_skip = (insts[skip].op, insts[skip].target) == (Op::s_cbranch_execz, Some(next));
+    if !is_skip || skipped > SHORT_SKIP && !jumps {
         return false;
     }
     if jumps {

@@ -27,7 +27,7 @@ const FUSIONS: &[(Op, Op, Op)] = &[
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
 fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
-    let (&[a, b], None) = (&inst.srcs[..], inst.dpp) else {
+    let (&[a, b], None, None) = (&inst.srcs[..], inst.dpp, inst.fields) else {
         return None;
     };
     Some(match inst.op {
@@ -128,8 +128,10 @@ impl Combiner<'_> {
     }
 
     fn exchange(&self, outer: &Inst) -> Option<Inst> {
-        let is_plain =
-            outer.op.row().format == Format::Vop2 && outer.srcs.len() == 2 && outer.dpp.is_none();
+        let is_plain = outer.op.row().format == Format::Vop2
+            && outer.srcs.len() == 2
+            && outer.dpp.is_none()
+            && outer.fields.is_none();
         if !is_plain || !outer.srcs.iter().all(|src| src.is_vector()) {
             return None;
         }

@@ -1,7 +1,8 @@
 //! Interleaves independent arithmetic, so that each result has time to arrive, and puts
 //! instructions that could issue together side by side.
 //!
-//! This is list scheduling that keeps to the given order unless the next instruction would stall.
+//! This is list scheduling that keeps to the given order unless the next instruction would stall,
+//! or a later one starts a longer chain.
 //! Memory accesses keep their order, and nothing moves up that would take registers beyond the budget.
 
 use super::graph::{Bundle, Definitions, is_slow, stretches};
@@ -14,6 +15,8 @@ use crate::target::{Chip, Family};
 const WINDOW: usize = 96;
 /// and only so many of those that are ready are considered.
 const CHOICES: usize = 20;
+/// One that need not pass does so if the path from it is longer by more cycles than this.
+const URGENCY: u32 = 2;
 /// An instruction waits fewer cycles than this for a partner.
 const PATIENCE: u32 = 4;
 
@@ -46,6 +49,8 @@ struct Node {
     earliest: u32,
     /// The last access or check before it, which it follows but does not wait for.
     follows: Option<usize>,
+    /// The cycles from its issue to the end of the stretch, at least.
+    height: u32,
     half: Option<Half>,
 }
 
@@ -122,6 +127,20 @@ impl Interleaver<'_> {
                 ..Node::default()
             });
         }
+        for at in (0..nodes.len()).rev() {
+            let through = |&user: &usize| match nodes[user].follows == Some(at) {
+                true => nodes[user].height + 1,
+                false => {
+                    nodes[user].height
+                        + latency(
+                            &bundles[at][bundles[at].len() - 1],
+                            &bundles[user][0],
+                            self.chip,
+                        )
+                }
+            };
+            nodes[at].height = nodes[at].users.iter().map(through).max().unwrap_or(0);
+        }
         nodes
     }
 
@@ -136,10 +155,9 @@ impl Interleaver<'_> {
             let choices = &ready[..ready.len().min(CHOICES)];
             let mut first = next;
             for &at in &choices[1..] {
-                if nodes[first].earliest <= now {
-                    break;
-                }
-                if nodes[at].earliest < nodes[first].earliest && may_pass(at) {
+                let [old, new] = [nodes[first].earliest.max(now), nodes[at].earliest.max(now)];
+                let is_urgent = new == old && nodes[at].height > nodes[first].height + URGENCY;
+                if (new < old || is_urgent) && may_pass(at) {
                     first = at;
                 }
             }

@@ -8,3 +8,4 @@ pub mod merge;
 pub mod pack;
 pub mod pressure;
 pub mod schedule;
+pub mod sink;

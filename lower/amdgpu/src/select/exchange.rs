@@ -191,7 +191,9 @@ impl Selector<'_> {
                 .recent_definition(new.low)
                 .filter(|_| new.size() == 1)?
                 .clone();
-            let is_binary = inst.op.row().format == Format::Vop2 && inst.srcs.len() == 2;
+            let is_binary = inst.op.row().format == Format::Vop2
+                && inst.srcs.len() == 2
+                && inst.fields.is_none();
             if !(is_binary || inst.op == v_mov_b32) || !inst.srcs.iter().all(|src| src.is_vector())
             {
                 return None;

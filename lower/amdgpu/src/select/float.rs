@@ -2,7 +2,7 @@
 
 use super::emit::Derived;
 use super::{Selector, Val};
-use crate::isa::{self, Op::*};
+use crate::isa::{self, Field, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use crate::target::Family;
 use isowave_ir::{self as ir, Def, Op, Type, Value};
@@ -119,29 +119,6 @@ impl Selector<'_> {
         })
     }
 
-    /// The byte of a vector register that `value` is, as the opcode that converts it, and the register.
-    fn byte_of(&self, value: Value) -> Option<(isa::Op, Val)> {
-        let masked = self
-            .func
-            .args_of(value, Op::And)
-            .filter(|args| self.func.as_const(args[1]) == Some(0xff));
-        let shifted = masked.map_or(value, |args| args[0]);
-        let (word, byte) = match self.func.args_of(shifted, Op::ShrU) {
-            Some(&[word, amount]) => match self.func.as_const(amount) {
-                Some(amount @ (8 | 16 | 24)) => (word, amount as usize / 8),
-                _ => (shifted, 0),
-            },
-            _ => (shifted, 0),
-        };
-        let ops = [
-            v_cvt_f32_ubyte0,
-            v_cvt_f32_ubyte1,
-            v_cvt_f32_ubyte2,
-            v_cvt_f32_ubyte3,
-        ];
-        (masked.is_some() || byte == 3).then(|| (ops[byte], self.val(word)))
-    }
-
     pub(super) fn float(&mut self, inst: &ir::Inst) -> Val {
         let (from, to) = (self.func.ty(inst.args[0]), self.func.ty(inst.result()));
         let is_double = from == Type::F64 || to == Type::F64;
@@ -150,9 +127,15 @@ impl Selector<'_> {
         }
         if matches!(inst.op, Op::UToF | Op::SToF)
             && !is_double
-            && let Some((op, word)) = self.byte_of(inst.args[0])
+            && let Some((word, Field::Byte(n))) = self.field_of(inst.args[0])
         {
-            return self.run(op, &[word]);
+            let ops = [
+                v_cvt_f32_ubyte0,
+                v_cvt_f32_ubyte1,
+                v_cvt_f32_ubyte2,
+                v_cvt_f32_ubyte3,
+            ];
+            return self.run(ops[usize::from(n)], &[self.val(word)]);
         }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);

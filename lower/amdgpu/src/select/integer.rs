@@ -1,9 +1,32 @@
 //! 32-bit integer operations.
 
 use super::Selector;
-use crate::isa::Op::*;
-use crate::mir::{Operand, imm};
-use isowave_ir::{self as ir, Op, Type, eval};
+use crate::isa::{self, Field, Op::*};
+use crate::mir::{File, Inst, Operand, imm};
+use crate::target::Family;
+use isowave_ir::{self as ir, Op, Type, Value, eval};
+
+/// The scalar and the vector instruction. A vector shift takes its amount first.
+fn opcodes(op: Op) -> Option<(isa::Op, isa::Op)> {
+    Some(match op {
+        Op::Add => (s_add_u32, v_add_nc_u32),
+        Op::Sub => (s_sub_u32, v_sub_nc_u32),
+        Op::Mul => (s_mul_i32, v_mul_lo_u32),
+        Op::MulHiU => (s_mul_hi_u32, v_mul_hi_u32),
+        Op::MulHiS => (s_mul_hi_i32, v_mul_hi_i32),
+        Op::MinU => (s_min_u32, v_min_u32),
+        Op::MinS => (s_min_i32, v_min_i32),
+        Op::MaxU => (s_max_u32, v_max_u32),
+        Op::MaxS => (s_max_i32, v_max_i32),
+        Op::And => (s_and_b32, v_and_b32),
+        Op::Or => (s_or_b32, v_or_b32),
+        Op::Xor => (s_xor_b32, v_xor_b32),
+        Op::Shl => (s_lshl_b32, v_lshlrev_b32),
+        Op::ShrU => (s_lshr_b32, v_lshrrev_b32),
+        Op::ShrS => (s_ashr_i32, v_ashrrev_i32),
+        _ => return None,
+    })
+}
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, inst: &ir::Inst) -> Operand {
@@ -17,12 +40,74 @@ impl Selector<'_> {
         {
             return result;
         }
+        if let Some(result) = self.on_fields(inst) {
+            return result;
+        }
         let is_short = inst.args.iter().all(|&arg| self.bound(arg) < 1 << 24);
         if inst.op == Op::Mul && is_short {
             self.multiply_short(a, b)
         } else {
             self.binary(inst.op, a, b)
         }
+    }
+
+    /// The 32-bit value of which `value` is a byte or a half, extended with zeros, and which.
+    pub(super) fn field_of(&self, value: Value) -> Option<(Value, Field)> {
+        let by_constant = |value: Value, op: Op| {
+            let args = self
+                .func
+                .args_of(value, op)
+                .filter(|_| self.func.ty(value) == Type::I32)?;
+            Some((args[0], self.func.as_const(args[1])? as u32))
+        };
+        let (shifted, mask) = by_constant(value, Op::And).unwrap_or((value, u32::MAX));
+        let is_bytes = |shift: &(Value, u32)| matches!(shift.1, 8 | 16 | 24);
+        let (word, amount) = by_constant(shifted, Op::ShrU)
+            .filter(is_bytes)
+            .unwrap_or((shifted, 0));
+        match (mask & u32::MAX >> amount, amount) {
+            (0xff, _) => Some((word, Field::Byte(amount as u8 / 8))),
+            (0xffff, 0 | 16) => Some((word, Field::Word(amount as u8 / 16))),
+            _ => None,
+        }
+    }
+
+    /// An operation that picks a byte or a half out of an operand itself, as gfx9's can.
+    fn on_fields(&mut self, inst: &ir::Inst) -> Option<Operand> {
+        if self.chip.family != Family::Gfx9 || inst.op == Op::And {
+            return None;
+        }
+        let (_, op) = opcodes(inst.op)?;
+        let mut sources = [0, 1].map(|n| {
+            let field = self
+                .field_of(inst.args[n])
+                .filter(|field| self.val(field.0).is_vector());
+            let (word, field) = field
+                .filter(|_| self.uses[inst.args[n]] == 1)
+                .unwrap_or((inst.args[n], Field::Whole));
+            (self.val(word).low, field)
+        });
+        if sources.iter().all(|source| source.1 == Field::Whole)
+            || op.row().format != isa::Format::Vop2
+        {
+            return None;
+        }
+        if matches!(inst.op, Op::Shl | Op::ShrU | Op::ShrS) {
+            sources.reverse();
+        }
+        let srcs = sources.map(|(src, _)| {
+            if src.is_vector() {
+                src
+            } else {
+                self.in_file(src.into(), File::Scalar)
+            }
+        });
+        let result = self.program.new_tuple(File::Vector, 1).into();
+        let inst = Inst {
+            fields: Some(sources.map(|source| source.1)),
+            ..Inst::new(op, &[result], &srcs)
+        };
+        Some(self.finish(inst).low)
     }
 
     /// The low dword of a product of 24-bit numbers, which takes a quarter of the time.
@@ -108,24 +193,9 @@ impl Selector<'_> {
             }
         }
         let is_vector = a.is_vector() || b.is_vector();
-        let (scalar, vector) = match op {
-            Op::Add => (s_add_u32, v_add_nc_u32),
-            Op::Sub => (s_sub_u32, v_sub_nc_u32),
-            Op::Mul => (s_mul_i32, v_mul_lo_u32),
-            Op::MulHiU => (s_mul_hi_u32, v_mul_hi_u32),
-            Op::MulHiS => (s_mul_hi_i32, v_mul_hi_i32),
-            Op::MinU => (s_min_u32, v_min_u32),
-            Op::MinS => (s_min_i32, v_min_i32),
-            Op::MaxU => (s_max_u32, v_max_u32),
-            Op::MaxS => (s_max_i32, v_max_i32),
-            Op::And => (s_and_b32, v_and_b32),
-            Op::Or => (s_or_b32, v_or_b32),
-            Op::Xor => (s_xor_b32, v_xor_b32),
-            Op::Shl => (s_lshl_b32, v_lshlrev_b32),
-            Op::ShrU => (s_lshr_b32, v_lshrrev_b32),
-            Op::ShrS => (s_ashr_i32, v_ashrrev_i32),
-            Op::RotR => return self.run32(v_alignbit_b32, [a, a, b]),
-            _ => unreachable!("`{}` is not a binary integer operation", op.name()),
+        let Some((scalar, vector)) = opcodes(op) else {
+            assert_eq!(op, Op::RotR, "it is a binary integer operation");
+            return self.run32(v_alignbit_b32, [a, a, b]);
         };
         match is_vector {
             true if shifts => self.run32(vector, [b, a]),

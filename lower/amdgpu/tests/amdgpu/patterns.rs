@@ -55,3 +55,51 @@ fn byte_shuffles_and_majorities_match_the_interpreter() {
         }
     }
 }
+
+#[test]
+fn an_operand_may_be_a_byte_or_a_half_on_cdna() {
+    let body = format!(
+        "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = shr_u %a, 8:i32\n%byte: i32 = and %b, 255:i32\n\
+         %x: i32 = shl %byte, 2:i32\n%half: i32 = shr_u %a, 16:i32\n%r: i32 = sub %x, %half{STORE}"
+    );
+    let job = Job {
+        blocks: [1; 3],
+        threads: [64, 1, 1],
+        input: &[],
+        output_bytes: 256,
+    };
+    let outputs = compare("fields", &module("", "", &body), &on_each(checked()), &job);
+    assert_eq!(
+        outputs[0]
+            .assembly
+            .as_ref()
+            .unwrap()
+            .matches("_sdwa")
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn work_for_one_arm_moves_into_it() {
+    let chain: String = (0..20)
+        .map(|n| format!("%x{}: i32 = mul %x{n}, %x{n}\n", n + 1))
+        .collect();
+    let body = format!(
+        "%x0: i32 = or %t, 1:i32\n{chain}%few: bool = lt_u %t, 9:i32\n\
+         if 'a %few {{\n%r: i32 = add %x20, %t{STORE}\nbreak 'a\n}}"
+    );
+    let job = Job {
+        blocks: [1; 3],
+        threads: [64, 1, 1],
+        input: &[],
+        output_bytes: 256,
+    };
+    for output in compare("sinking", &module("", "", &body), &on_each(checked()), &job) {
+        let listing = output.assembly.unwrap();
+        assert!(
+            listing.find("s_cbranch_execz").unwrap() < listing.find("v_mul").unwrap(),
+            "{listing}"
+        );
+    }
+}

@@ -1,0 +1,135 @@
+//! Moves arithmetic whose results only one arm of a branch uses into that arm, so that a wave that
+//! skips the arm skips it too. Its operands then live longer, which must fit the budget.
+
+use super::graph::{Bundle, Stretch, is_slow, stretches};
+use super::pressure::Pressure;
+use crate::isa::{Flags, Op};
+use crate::mir::{File, Inst, Operand, Program};
+use rustc_hash::FxHashSet;
+
+/// Fewer instructions than this do more good where they are, in the shadow of other work.
+const WORTHWHILE: usize = 12;
+
+fn can_move(inst: &Inst, fixed: &FxHashSet<u32>) -> bool {
+    let is_plain_copy = inst.op == Op::copy && !inst.read().any(|reg| fixed.contains(&reg.index));
+    (inst.op.is_valu() || inst.op.is_salu() || is_plain_copy)
+        && !(inst.op.has(Flags::CROSS_LANE) || is_slow(inst) || inst.dpp.is_some())
+        && !inst.srcs.contains(&Operand::Exec)
+}
+
+fn count(reads: &mut [u32], insts: &[Inst], step: i32) {
+    let indices = insts
+        .iter()
+        .flat_map(Inst::read)
+        .flat_map(|reg| reg.indices());
+    indices.for_each(|index| reads[index] = reads[index].wrapping_add_signed(step));
+}
+
+/// Which of `bundles`, at the end of a block, go to an arm. `reads` counts the reads of each
+/// register that stay outside that arm.
+fn choose(
+    bundles: &[Bundle],
+    reads: &mut [u32],
+    live_out: &[u32],
+    room: u32,
+    fixed: &FxHashSet<u32>,
+) -> Vec<usize> {
+    let mut live: FxHashSet<usize> = live_out.iter().map(|&index| index as usize).collect();
+    let (mut chosen, mut fitting, mut more) = (Vec::new(), 0, 0);
+    for (at, bundle) in bundles.iter().enumerate().rev() {
+        let mut results = bundle
+            .iter()
+            .flat_map(Inst::written)
+            .flat_map(|reg| reg.indices());
+        if !bundle.iter().all(|inst| can_move(inst, fixed)) || results.any(|index| reads[index] > 0)
+        {
+            continue;
+        }
+        for inst in bundle.iter().rev() {
+            for index in inst.written().flat_map(|reg| reg.indices()) {
+                more -= i32::from(live.remove(&index));
+            }
+            for (index, file) in inst
+                .read()
+                .flat_map(|reg| reg.indices().map(move |index| (index, reg.file)))
+            {
+                reads[index] -= 1;
+                more += i32::from(file == File::Vector && live.insert(index));
+            }
+        }
+        chosen.push(at);
+        if more <= room as i32 {
+            fitting = chosen.len();
+        }
+    }
+    for at in chosen.split_off(if fitting < WORTHWHILE { 0 } else { fitting }) {
+        count(reads, &bundles[at], 1);
+    }
+    chosen
+}
+
+/// Says whether it moved anything.
+pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
+    let is_candidate = |at: &usize| {
+        program.blocks[*at].logical.len() == 2 && program.blocks[*at].insts.len() > WORTHWHILE
+    };
+    let (candidates, mut moved): (Vec<usize>, _) = (
+        (0..program.blocks.len()).filter(is_candidate).collect(),
+        false,
+    );
+    if candidates.is_empty() {
+        return false;
+    }
+    let mut reads = vec![0; program.virtuals.len()];
+    program
+        .blocks
+        .iter()
+        .for_each(|block| count(&mut reads, &block.insts, 1));
+    // What arrives in a fixed register leaves it at once, before a call can need that.
+    let fixed: FxHashSet<u32> = program
+        .fixed
+        .iter()
+        .flat_map(|fixed| fixed.0.indices())
+        .map(|index| index as u32)
+        .collect();
+    for at in candidates {
+        // Nothing else leads to either arm.
+        let arms = program.blocks[at].logical.iter().map(|arm| arm.index());
+        let arm = arms
+            .max_by_key(|&arm| program.blocks[arm].insts.len())
+            .expect("there are two");
+        let mut all = stretches(program, at);
+        // The stretch before the branch, and before the masks and early arguments that go with it.
+        // Those are variables of constructs that have yet to end, so nothing here reads them.
+        let is_branching = |inst: &Inst| !inst.op.has(Flags::ORDERED) && !inst.synchronises();
+        let last = all
+            .iter()
+            .rposition(|stretch| stretch.bundles.len() >= WORTHWHILE);
+        if let Some(last) = last.filter(|&last| {
+            all[last..]
+                .iter()
+                .all(|stretch| stretch.fence.iter().all(is_branching))
+        }) {
+            count(&mut reads, &program.blocks[arm].insts, -1);
+            let room = pressure.budget.saturating_sub(pressure.peaks[at]);
+            let chosen = choose(
+                &all[last].bundles,
+                &mut reads,
+                &pressure.live_out[at],
+                room,
+                &fixed,
+            );
+            let sunk: Vec<Inst> = chosen
+                .iter()
+                .rev()
+                .flat_map(|&n| std::mem::take(&mut all[last].bundles[n]))
+                .collect();
+            moved |= !sunk.is_empty();
+            program.blocks[arm].insts.splice(..0, sunk);
+            count(&mut reads, &program.blocks[arm].insts, 1);
+        }
+        let whole = |stretch: Stretch| stretch.bundles.into_iter().flatten().chain(stretch.fence);
+        program.blocks[at].insts = all.into_iter().flat_map(whole).collect();
+    }
+    moved
+}
