@@ -227,12 +227,20 @@ impl Flow for InFlight {
     }
 }
 
-/// The registers that `blocks` use, less those that they fill with the loads that `is_load` picks.
+/// The registers that a loop uses before it first waits for one of the loads that `is_load` picks,
+/// less those that such loads fill. That wait covers all earlier loads for nothing.
 fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Operand> {
     let (mut used, mut loaded) = ([[false; 256]; 2], [[false; 256]; 2]);
+    let mut has_waited = false;
     for inst in blocks.iter().flat_map(|block| &block.insts) {
-        for reg in inst.read().chain(inst.written()) {
-            used[reg.file as usize][reg.indices()].fill(true);
+        has_waited = has_waited
+            || inst
+                .read()
+                .any(|reg| loaded[reg.file as usize][reg.indices()].contains(&true));
+        if !has_waited {
+            for reg in inst.read().chain(inst.written()) {
+                used[reg.file as usize][reg.indices()].fill(true);
+            }
         }
         if is_load(inst)
             && let Some(reg) = inst.awaited()

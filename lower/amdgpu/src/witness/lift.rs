@@ -68,7 +68,11 @@ fn body(listing: &str, lifted: &HashMap<&str, String>) -> String {
     let (mut blocks, mut labels) = (vec![Vec::new()], HashMap::new());
     for line in code(listing) {
         match line.strip_suffix(':') {
-            Some(label) => drop(labels.insert(label, blocks.len())),
+            Some(label) => {
+                // LLVM looks at what is in flight before a loop without the waits that end the block.
+                blocks.push(Vec::new());
+                labels.insert(label, blocks.len());
+            }
             None => blocks.last_mut().expect("there is one").push(line),
         }
         if line.ends_with(':') || is_jump(line) || line == "s_endpgm" {
