@@ -159,6 +159,16 @@ pub struct Vector {
     pub flags_to_exec: bool,
     /// Moves the first source between lanes.
     pub shuffle: Option<Box<Shuffle>>,
+    /// A short cut to the same result.
+    pub adder: Option<Adder>,
+}
+
+pub struct Adder {
+    pub row: Vgpr,
+    pub other: Operand,
+    pub carry_in: Option<u8>,
+    pub dest: Vgpr,
+    pub carry_out: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -220,7 +230,7 @@ impl Vector {
     /// Makes the first source come from other lanes.
     pub fn shuffled(mut self, shuffle: Shuffle) -> Self {
         self.sources[0].feed = Feed::Moved;
-        self.shuffle = Some(Box::new(shuffle));
+        (self.shuffle, self.adder) = (Some(Box::new(shuffle)), None);
         self
     }
 }

@@ -98,6 +98,7 @@ impl Decoder<'_> {
             flags: None,
             flags_to_exec: false,
             shuffle: None,
+            adder: None,
         };
         let dest = dest.map(|dest| self.write_sgprs(dest, 1)).transpose()?;
         Ok(Operation::ScalarFloat(Box::new(vector), dest))

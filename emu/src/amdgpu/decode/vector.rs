@@ -4,7 +4,7 @@
 
 use super::{Decoded, Decoder, FIRST_VGPR, LITERAL, refuse_if, unknown, unsupported};
 use crate::amdgpu::family::Generation::Gfx9;
-use crate::amdgpu::instruction::{Dest, Feed, Operand, Operation, Part, Source, Vector};
+use crate::amdgpu::instruction::{Adder, Dest, Feed, Operand, Operation, Part, Source, Vector};
 use crate::amdgpu::ops::{self, Type, VectorOp};
 use crate::amdgpu::registers::{EXEC, VCC};
 use crate::amdgpu::{bit, bits};
@@ -61,6 +61,25 @@ impl Fields {
             ..Self::default()
         }
     }
+}
+
+fn adder(vector: &Vector) -> Option<Adder> {
+    let (row, other) = match [vector.sources[0].operand, vector.sources[1].operand] {
+        [Operand::Vector(row), other] | [other, Operand::Vector(row)] => (row, other),
+        _ => return None,
+    };
+    let carry_in = match vector.sources.get(2).map(|source| source.operand) {
+        Some(Operand::Scalar(register)) => Some(register),
+        Some(_) => return None,
+        None => None,
+    };
+    Some(Adder {
+        row,
+        other,
+        carry_in,
+        dest: vector.dest?.register,
+        carry_out: vector.flags?,
+    })
 }
 
 impl Decoder<'_> {
@@ -157,6 +176,7 @@ impl Decoder<'_> {
 
     pub(super) fn named(&mut self, name: &str, mut fields: Fields) -> Decoded<Vector> {
         let [first, second, _] = fields.sources;
+        let is_plain_sum = name.starts_with("add_co_") && !fields.clamp;
         let (stem, ty) = name.split_once('_').unwrap_or_default();
         match stem {
             "fmac" => {
@@ -192,6 +212,9 @@ impl Decoder<'_> {
             && let Some(op) = ops::shift_by(name, count)
         {
             vector.op = op;
+        }
+        if is_plain_sum && self.family.halves == 1 {
+            vector.adder = adder(&vector);
         }
         let wide_shift = name.ends_with("rev_b64") || name == "ashrrev_i64";
         let limit = self.family.scalar_reads;
@@ -278,6 +301,7 @@ impl Decoder<'_> {
             flags: flags.transpose()?,
             flags_to_exec: false,
             shuffle: None,
+            adder: None,
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Runs one wave for one turn.
 
+mod adder;
 mod buffer;
 mod checks;
 mod image;
@@ -13,7 +14,7 @@ mod unreleased;
 mod vector;
 
 use super::entry::Entry;
-use super::instruction::{Barrier, Condition, Operation};
+use super::instruction::{Barrier, Condition, Operation, Vector};
 use super::registers::EXEC;
 use super::waits::Pending;
 use super::wave::{State, Wave};
@@ -141,6 +142,9 @@ fn run<'a, const HALVES: usize>(wave: &mut Wave<'a>, group: &mut Group<'a>) -> R
         group.stats.lane_instructions += active;
         match &instruction.operation {
             Operation::Filler(_) | Operation::Nothing | Operation::Cache(None) => {}
+            Operation::Vector(Vector {
+                adder: Some(op), ..
+            }) if exec == all_lanes => adder::run(op, registers),
             Operation::Vector(vector) => group.alus[0].run::<HALVES>(vector, exec, registers),
             Operation::Dual(pair) => vector::run_pair(&mut group.alus, pair, registers),
             Operation::Matrix(op) => matrix::run(op, entry.code.family, registers)?,
