@@ -242,7 +242,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     )?;
     output.unscalarised = options
         .report
-        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals)));
+        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals), chip));
     Ok(output)
 }
 

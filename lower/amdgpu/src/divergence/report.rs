@@ -2,6 +2,7 @@
 
 use crate::isa::{Flags, Format, Kind, Op};
 use crate::mir::{File, Inst, Program, Touches};
+use crate::target::Chip;
 use isowave_ir::Loc;
 
 /// Why a uniform value is not computed on the scalar unit.
@@ -14,6 +15,8 @@ pub enum Reason {
     WritableMemory,
     NarrowLoad,
     BufferLoad,
+    VectorResult,
+    /// The only reason that is not the hardware's.
     VectorOperand,
 }
 
@@ -28,7 +31,10 @@ impl std::fmt::Display for Reason {
             Reason::BufferLoad => {
                 "scalar loads neither convert nor check ranges as buffer loads do"
             }
-            Reason::VectorOperand => "an operand is in a vector register already",
+            Reason::VectorOperand => "an operand was passed on in a vector register",
+            Reason::VectorResult => {
+                "an operand comes from an instruction that only the vector unit has"
+            }
         })
     }
 }
@@ -42,17 +48,15 @@ pub struct Unscalarised {
     pub instruction: &'static str,
 }
 
-/// `computed` says which vector registers hold more than a copy of a scalar.
-fn reason(inst: &Inst, computed: &[bool]) -> Option<Reason> {
+/// `held` says why each register is a vector one, unless it is only a copy of a scalar.
+fn reason(inst: &Inst, held: &[Option<Reason>], chip: &Chip) -> Option<Reason> {
     let row = inst.op.row();
     let is_float = row
         .srcs
         .iter()
         .any(|kind| matches!(kind, Kind::F32 | Kind::F64 | Kind::Half))
         || row.name.contains("_f");
-    let from_vectors = inst
-        .read()
-        .any(|reg| computed[reg.indices()].contains(&true));
+    let operands = why_held(inst, held);
     Some(match row.format {
         Format::Mimg => Reason::NoScalarInstruction,
         Format::Ds => Reason::SharedMemory,
@@ -60,45 +64,62 @@ fn reason(inst: &Inst, computed: &[bool]) -> Option<Reason> {
             Reason::WritableMemory
         }
         Format::Mubuf => Reason::BufferLoad,
-        Format::Flat if from_vectors => Reason::VectorOperand,
-        Format::Flat => Reason::NarrowLoad,
+        Format::Flat => operands.unwrap_or(Reason::NarrowLoad),
         _ if !inst.op.is_valu() || inst.op.has(Flags::UNIFORM) || row.defs == [Kind::S1] => {
             return None;
         }
-        _ if is_float => Reason::FloatArithmetic,
-        _ if from_vectors => Reason::VectorOperand,
-        _ => Reason::NoScalarInstruction,
+        _ if is_float && !chip.has(Op::s_add_f32) => Reason::FloatArithmetic,
+        _ if is_float => operands.unwrap_or(Reason::FloatArithmetic),
+        _ => operands.unwrap_or(Reason::NoScalarInstruction),
     })
 }
 
-fn report_function(program: &Program) -> Vec<Unscalarised> {
+/// The worst reason that a source of `inst` is in a vector register.
+fn why_held(inst: &Inst, held: &[Option<Reason>]) -> Option<Reason> {
+    inst.read()
+        .flat_map(|reg| reg.indices())
+        .map(|index| held[index])
+        .max()?
+}
+
+fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {
     let divergent = super::analyse(program);
-    let mut computed = vec![false; program.virtuals.len()];
+    let mut held = vec![None; program.virtuals.len()];
     let mut entries = Vec::new();
     for inst in program.blocks.iter().flat_map(|block| &block.insts) {
         let is_uniform = inst
             .written()
             .next()
             .is_some_and(|reg| !divergent[reg.index as usize]);
-        if let Some(reason) = reason(inst, &computed).filter(|_| is_uniform) {
+        let reason = reason(inst, &held, chip);
+        if let Some(reason) = reason.filter(|_| is_uniform) {
             entries.push(Unscalarised {
                 loc: inst.loc,
                 reason,
                 instruction: inst.op.row().name,
             });
         }
-        let moves_scalars =
-            inst.op == Op::copy && !inst.read().any(|reg| computed[reg.index as usize]);
+        let why = match reason {
+            None => why_held(inst, &held),
+            Some(Reason::VectorOperand) => reason,
+            Some(_) => Some(Reason::VectorResult),
+        };
         for reg in inst.written().filter(|reg| reg.file == File::Vector) {
-            computed[reg.indices()]
-                .fill(!moves_scalars || program.virtuals[reg.index as usize].variable);
+            let is_passed = program.virtuals[reg.index as usize].variable;
+            held[reg.indices()].fill(if is_passed {
+                Some(Reason::VectorOperand)
+            } else {
+                why
+            });
         }
     }
     entries
 }
 
-pub fn report<'a>(functions: impl Iterator<Item = &'a Program>) -> Vec<Unscalarised> {
-    let mut entries: Vec<_> = functions.flat_map(report_function).collect();
+pub fn report<'a>(functions: impl Iterator<Item = &'a Program>, chip: &Chip) -> Vec<Unscalarised> {
+    let mut entries: Vec<_> = functions
+        .flat_map(|program| report_function(program, chip))
+        .collect();
     entries.sort();
     entries.dedup();
     entries

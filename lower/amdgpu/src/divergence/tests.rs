@@ -128,6 +128,7 @@ fn uniform_control_and_lane_reads_stay_uniform() {
     let data = [
         "%r: i32 = shuffle %t, %n",
         "%r: i32 = first %t",
+        "%p: flat = to_flat %in\n%r: i32 = load [0 align 1 u8 invariant] %p",
         "%c: bool = eq %t, %n\n%b: i64 = ballot %c\n%r: i32 = trunc %b",
     ];
     let control = [BRANCH, EXIT, ROUND].map(|body| body.replace('X', "%n"));
@@ -151,7 +152,7 @@ fn a_pass_that_feeds_a_uniform_value_from_a_divergent_one_is_caught() {
 
 #[test]
 fn the_report_gives_each_reason() {
-    let cases: [(&str, &[Reason]); 7] = [
+    let cases: [(&str, &[Reason]); 8] = [
         (
             "%x: i32 = load [0 align 4 invariant] %in\n%y: i32 = mul %x, %n\n%r: i32 = add %y, %t",
             &[],
@@ -169,11 +170,16 @@ fn the_report_gives_each_reason() {
         ),
         (
             "%x: i32 = byteswap %n\n%r: i32 = mul %x, %x",
-            &[Reason::NoScalarInstruction, Reason::VectorOperand],
+            &[Reason::NoScalarInstruction, Reason::VectorResult],
+        ),
+        (
+            "%c: bool = eq %t, %n\n%x: i32 = if 'a %c { store [4 align 4] %out, %t\nbreak 'a %n } else { break 'a %n }\n\
+             %r: i32 = mul %x, %x",
+            &[Reason::VectorOperand],
         ),
     ];
     for (body, expected) in cases {
-        let reasons: Vec<Reason> = report([lower(body)].iter())
+        let reasons: Vec<Reason> = report([lower(body)].iter(), &GFX1100)
             .iter()
             .map(|entry| entry.reason)
             .collect();
@@ -185,5 +191,5 @@ fn the_report_gives_each_reason() {
 fn gfx12_needs_no_vector_unit_for_floats_or_bytes() {
     let body = "%x: i32 = load [0 align 1 u8 invariant] %in\n%f: f32 = u_to_f %x\n%g: f32 = fma %f, %f, 3.0:f32\n\
                 %h: f32 = rsqrt %g\n%c: bool = flt %h, %f\n%r: f32 = select %c, %g, %h";
-    assert_eq!(report([lower_on(&GFX1201, body).0].iter()), []);
+    assert_eq!(report([lower_on(&GFX1201, body).0].iter(), &GFX1201), []);
 }

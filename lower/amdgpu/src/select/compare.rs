@@ -259,15 +259,7 @@ impl Selector<'_> {
         } else {
             [inst.args[2], inst.args[1]]
         };
-        let [mut yes, mut no] = arms.map(|arm| self.val(arm));
-        // To fetch one operand back costs no more than to make a lane mask.
-        if self.func.ty(inst.result()) == Type::I32
-            && !self.divergence.is_divergent(inst.result())
-            && self.has_scalar_test(cond)
-            && yes.is_vector() != no.is_vector()
-        {
-            [yes, no] = [yes, no].map(|arm| self.scalar(arm.low).into());
-        }
+        let [yes, no] = arms.map(|arm| self.val(arm));
         if !self.divergence.is_divergent(cond) && !yes.is_vector() && !no.is_vector() {
             return self.choose_scalar(cond, yes, no);
         }

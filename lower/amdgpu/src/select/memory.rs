@@ -156,10 +156,18 @@ impl Selector<'_> {
         }
     }
 
+    /// Where an access goes. Only global memory is ever invariant, whatever the pointer's type says.
+    fn space(&self, access: &ir::Inst) -> Space {
+        match self.func.ty(access.args[0]).space().expect("a pointer") {
+            Space::Flat if access.mem().is_some_and(|mem| mem.invariant) => Space::Global,
+            space => space,
+        }
+    }
+
     /// An access with its address but no data. `ops` are for shared memory and for the rest.
     pub(super) fn access(&mut self, [shared, other]: [isa::Op; 2], inst: &ir::Inst) -> Inst {
         let (pointer, mem) = (inst.args[0], inst.mem().expect("it is an access"));
-        let space = self.func.ty(pointer).space().expect("a pointer");
+        let space = self.space(inst);
         let (offset, limit) = (i64::from(mem.offset), self.chip.global_offsets.end);
         let whole_offset = |parts: Parts| {
             i64::from(
@@ -233,8 +241,7 @@ impl Selector<'_> {
             Width::U16 => (s_load_u16, 2),
             Width::I16 => (s_load_i16, 2),
         };
-        let is_constant =
-            mem.invariant && inst.op == Op::Load && self.func.ty(pointer) == Type::GLOBAL;
+        let is_constant = mem.invariant && inst.op == Op::Load && self.space(inst) == Space::Global;
         if !is_constant || !self.chip.has(op) {
             return None;
         }
