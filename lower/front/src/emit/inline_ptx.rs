@@ -44,9 +44,9 @@ impl Emit<'_, '_> {
         let mut pieces = template.split('%');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
-            let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-            let (word, rest) = piece.split_at(piece.find(|c| !is_name(c)).unwrap_or(piece.len()));
-            let letters = word.trim_end_matches(|c: char| c.is_ascii_digit());
+            let after = piece.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
+            let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
+            let [letters, word] = [after, rest].map(|tail| &piece[..piece.len() - tail.len()]);
             let number = word[letters.len()..].parse::<usize>().ok();
             let count = if letters == "o" {
                 outputs

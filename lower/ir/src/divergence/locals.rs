@@ -30,6 +30,8 @@ pub struct Locals {
     stored: FxHashMap<Part, Blame>,
     /// The objects whose address is passed on, which are all that such a pointer can reach.
     exposed: FxHashSet<Object>,
+    /// How many constructs, with the function, are open where each object is made.
+    pub depths: FxHashMap<Object, usize>,
 }
 
 impl Locals {

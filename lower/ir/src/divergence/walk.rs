@@ -3,7 +3,8 @@
 use super::locals::Locals;
 use super::{Blame, Cause, Divergence, Gathering, Uniformity};
 use crate::{
-    Exit, Flags, Function, Inst, InstId, Kind, Label, Op, Region, Space, Stmt, Table, Type, Value,
+    Exit, Flags, Function, Imm, Inst, InstId, Kind, Label, Op, Region, Space, Stmt, Table, Type,
+    Value,
 };
 
 const LANE: Blame = Blame {
@@ -115,6 +116,12 @@ impl Walk<'_> {
         if inst.op.is(Flags::WRITES) {
             self.store(inst, blame);
         }
+        if let (Some(locals), Op::Alloca, Imm::Object(object)) =
+            (&mut self.locals, inst.op, inst.imm)
+        {
+            let depth = locals.depths.entry(object).or_insert(self.open.len());
+            *depth = self.open.len().min(*depth);
+        }
         if inst.op.is(Flags::GATHERS) {
             let (parted, returned) = (parted(&self.open[1..]), self.open[0].end.waiting);
             self.facts.gatherings.push(Gathering {
@@ -160,10 +167,14 @@ impl Walk<'_> {
             .args
             .first()
             .and_then(|&pointer| self.func.ty(pointer).space());
-        if let (Some(locals), Some(_), Some(Space::Private | Space::Flat)) =
+        if let (Some(locals), Some(mem), Some(Space::Private | Space::Flat)) =
             (&mut self.locals, inst.mem(), space)
         {
-            blame.raise(parted(&self.open[1..]));
+            // Threads that parted before a local was made have each made their own.
+            let depth = mem.object.and_then(|object| locals.depths.get(&object));
+            blame.raise(parted(
+                &self.open[depth.map_or(1, |&at| at.min(self.open.len()))..],
+            ));
             self.again |= locals.store(self.func, inst, blame);
         }
     }
