@@ -23,6 +23,7 @@ mod language;
 mod launches;
 mod library;
 mod loops;
+mod matrix;
 mod memory;
 mod panics;
 mod pitfalls;

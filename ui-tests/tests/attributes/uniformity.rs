@@ -191,6 +191,22 @@ accepted! { |n, input, lanes|
     uniform_parameter_from_the_first_lane { per_wave(wave::first(thread_idx().x)) } => 64 - lanes;
     uniform_parameter_from_the_wave_index { per_wave(wave::index() + n) } => 64 / lanes + 2;
     block_uniform_parameter { per_block(block_idx().x + 1) } => 128;
+    uniform_argument_from_an_array_made_in_a_branch {
+        if thread_idx().x > 9 {
+            let mut table = [1, 2, 3, 4];
+            table[n] += n;
+            per_wave(table[n])
+        } else {
+            0
+        }
+    } => 7;
+    barrier_in_a_loop_over_per_thread_values {
+        let mut total = 0;
+        for own in [thread_idx().x, 2 * thread_idx().x] {
+            total += own + mirrored();
+        }
+        total
+    } => 317;
 }
 
 #[test]
@@ -233,6 +249,10 @@ fn samplers_that_the_active_lanes_agree_on() {
         let out = out.to_vec().unwrap();
         assert_eq!(out[0], [10.0; 6], "on {device}");
         let by_wave = [10.0, 20.0][63 / device.target().wave_size()];
-        assert_eq!(out[63], [30.0, 20.0, 10.0, by_wave, 10.0, 20.0], "on {device}");
+        assert_eq!(
+            out[63],
+            [30.0, 20.0, 10.0, by_wave, 10.0, 20.0],
+            "on {device}"
+        );
     }
 }

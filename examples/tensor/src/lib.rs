@@ -1,0 +1,6 @@
+//! Kernels for the matrix units, which the examples and the benchmarks share.
+
+pub mod gemm;
+mod matrix;
+
+pub use matrix::Matrix;
