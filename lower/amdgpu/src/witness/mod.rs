@@ -210,16 +210,3 @@ pub fn check_objects(kernels: &[Kernel], chip: &Chip) -> Result<(), String> {
         .and_then(|()| check_objects(second, chip))
         .and(Err(error))
 }
-
-/// [`check_objects`] for one code object.
-pub fn check_object(code_object: &[u8], listing: &str, chip: &Chip) -> Result<(), String> {
-    let (name, code_object, listing) = ("the kernel".into(), code_object.into(), listing.into());
-    check_objects(
-        &[Kernel {
-            name,
-            code_object,
-            listing,
-        }],
-        chip,
-    )
-}
