@@ -126,18 +126,26 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Rev<I> {
     }
 }
 
-pub struct Take<I> {
+/// The first `count` items, or the others.
+struct Cut<I, const FIRST: bool> {
     inner: I,
-    /// Unused if `inner` is measured, since it was then cut short at the start.
-    left: usize,
+    /// What is left to take or to skip. A measured `inner` is cut short at the start instead, and
+    /// one that can jump skips then.
+    count: usize,
 }
 
-impl<I: Iterator> Iterator for Take<I> {
+pub type Take<I> = Cut<I, true>;
+pub type Skip<I> = Cut<I, false>;
+
+impl<I: Iterator, const FIRST: bool> Iterator for Cut<I, FIRST> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
+        if !FIRST {
+            return self.inner.nth(mem::take(&mut self.count));
+        }
         if !self.inner._is_measured() {
-            self.left = self.left.checked_sub(1)?;
+            self.count = self.count.checked_sub(1)?;
         }
         self.inner.next()
     }
@@ -147,8 +155,11 @@ impl<I: Iterator> Iterator for Take<I> {
     }
 
     fn _jump(&mut self, count: usize) -> bool {
-        let count = count.min(self.left);
-        self.left -= count;
+        if !FIRST {
+            return self.inner._jump(mem::take(&mut self.count)) && self.inner._jump(count);
+        }
+        let count = count.min(self.count);
+        self.count -= count;
         self.inner._jump(count)
     }
 
@@ -174,19 +185,19 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Take<I> {
         if self.inner._is_measured() {
             return self.inner.next_back();
         }
-        let excess = self.inner.len().saturating_sub(self.left);
-        self.left = self.left.checked_sub(1)?;
+        let excess = self.inner.len().saturating_sub(self.count);
+        self.count = self.count.checked_sub(1)?;
         self.inner.nth_back(excess)
     }
 }
 
 impl<I: Counted> Counted for Take<I> {
     fn has_more(&self) -> bool {
-        (self.inner._is_measured() || self.left != 0) & self.inner.has_more()
+        (self.inner._is_measured() || self.count != 0) & self.inner.has_more()
     }
 
     fn advance(&mut self) -> I::Item {
-        self.left -= 1;
+        self.count -= 1;
         self.inner.advance()
     }
 }
@@ -195,51 +206,13 @@ impl<I: Jumping> Jumping for Take<I> {}
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
     fn len(&self) -> usize {
-        self.inner.len().min(self.left)
-    }
-}
-
-pub struct Skip<I> {
-    inner: I,
-    /// Zero if `inner` can jump, since it then did at the start.
-    owed: usize,
-}
-
-impl<I: Iterator> Iterator for Skip<I> {
-    type Item = I::Item;
-
-    fn next(&mut self) -> Option<I::Item> {
-        self.inner.nth(mem::take(&mut self.owed))
-    }
-
-    fn _can_jump(&self) -> bool {
-        self.inner._can_jump()
-    }
-
-    fn _jump(&mut self, count: usize) -> bool {
-        self.inner._jump(mem::take(&mut self.owed)) && self.inner._jump(count)
-    }
-
-    fn _is_measured(&self) -> bool {
-        self.inner._is_measured()
-    }
-
-    fn _remaining(&self) -> usize {
-        self.inner._remaining()
-    }
-
-    fn _at(&self, index: usize) -> I::Item {
-        self.inner._at(index)
-    }
-
-    fn _truncate(&mut self, len: usize) {
-        self.inner._truncate(len);
+        self.inner.len().min(self.count)
     }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Skip<I> {
     fn next_back(&mut self) -> Option<I::Item> {
-        if self.inner.len() > self.owed {
+        if self.inner.len() > self.count {
             self.inner.next_back()
         } else {
             None
@@ -271,7 +244,7 @@ impl<I: Jumping> Jumping for Skip<I> {
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Skip<I> {
     fn len(&self) -> usize {
-        self.inner.len().saturating_sub(self.owed)
+        self.inner.len().saturating_sub(self.count)
     }
 }
 

@@ -102,23 +102,23 @@ pub trait Iterator {
             let len = self._remaining().min(n);
             self._truncate(len);
         }
-        Take {
+        Cut {
             inner: self,
-            left: n,
+            count: n,
         }
     }
 
     fn skip(mut self, n: usize) -> Skip<Self> {
         if self._can_jump() {
             self._jump(n);
-            return Skip {
+            return Cut {
                 inner: self,
-                owed: 0,
+                count: 0,
             };
         }
-        Skip {
+        Cut {
             inner: self,
-            owed: n,
+            count: n,
         }
     }
 
