@@ -11,10 +11,25 @@
     reason = "the cases spell things awkwardly on purpose"
 )]
 
+/// Defines `as_each_integer`, which casts a `$t` to every integer type.
+macro_rules! casts_to_integers {
+    ($t:ident) => {
+        casts_to_integers!($t => u8 i8 u16 i16 u32 i32 u64 i64 usize isize);
+    };
+    ($t:ident => $($to:ident)+) => {
+        #[device]
+        fn as_each_integer(x: $t) -> [u64; 10] {
+            [$(x as $to as u64),+]
+        }
+    };
+}
+
 mod approximations;
 mod arrays;
 mod atomics;
 mod branches;
+mod buffers;
+mod calls;
 mod floats;
 mod harness;
 mod integers;
@@ -29,6 +44,8 @@ mod panics;
 mod pitfalls;
 mod pressure;
 mod ranges;
+mod scopes;
 mod shared;
+mod spaces;
 mod unrolling;
 mod waves;

@@ -26,6 +26,12 @@ impl<A: Sample, B: Sample> Plan<A, B> {
         Self { a, b, calls }
     }
 
+    pub fn every(self, step: usize) -> Self {
+        let calls: Vec<_> = self.calls.into_iter().step_by(step).collect();
+        let (a, b) = calls.iter().copied().unzip();
+        Self { a, b, calls }
+    }
+
     /// The edge values, and the calls that a kernel makes with them.
     pub fn edges(calls: impl FnOnce(&[A], &[B]) -> Vec<(A, B)>) -> Self {
         let (a, b) = (edges(), edges());
@@ -60,19 +66,22 @@ impl<A: Sample, B: Sample> Plan<A, B> {
 
 /// Makes the cases `NAME::{per_thread, per_block, mixed, constants}` for a function that cannot
 /// panic. With `folded`, `constants` passes the listed pairs; with `reduced`, it also passes each
-/// half of a pair beside a value from a buffer.
+/// half of a pair beside a value from a buffer. A function with long loops adds `every N`, which
+/// thins out `per_block`: the emulators take as long over one thread as over a wave.
 macro_rules! differential {
     ($($name:ident),+ => $r:ty) => {$(
         differential!($name(u32, u32) -> $r, folded[(5, 3), (0xffff_fffe, 0x1234_5677)]);
     )+};
-    ($name:ident($a:ty, $b:ty) -> $r:ty, folded[$(($x:expr, $y:expr)),+ $(,)?]) => {
-        differential!(@module $name($a, $b) -> $r, [$(($x, $y)),+], []);
+    ($name:ident($a:ty, $b:ty) -> $r:ty, folded[$(($x:expr, $y:expr)),+ $(,)?]
+     $(, every $step:literal)?) => {
+        differential!(@module $name($a, $b) -> $r, [$(($x, $y)),+], [] $(, $step)?);
     };
-    ($name:ident($a:ty, $b:ty) -> $r:ty, reduced[$(($x:expr, $y:expr)),+ $(,)?]) => {
-        differential!(@module $name($a, $b) -> $r, [$(($x, $y)),+], [$(($x, $y)),+]);
+    ($name:ident($a:ty, $b:ty) -> $r:ty, reduced[$(($x:expr, $y:expr)),+ $(,)?]
+     $(, every $step:literal)?) => {
+        differential!(@module $name($a, $b) -> $r, [$(($x, $y)),+], [$(($x, $y)),+] $(, $step)?);
     };
     (@module $name:ident($a:ty, $b:ty) -> $r:ty,
-     [$(($x:expr, $y:expr)),*], [$(($left:expr, $right:expr)),*]) => {
+     [$(($x:expr, $y:expr)),*], [$(($left:expr, $right:expr)),*] $(, $step:literal)?) => {
         mod $name {
             use super::$name as subject;
             use $crate::differential::Plan;
@@ -100,7 +109,7 @@ macro_rules! differential {
             }
 
             fn per_block(device: &Device) -> Outcome {
-                Plan::pairs(101).compare(device, subject, |a, b, out| {
+                Plan::pairs(101)$(.every($step))?.compare(device, subject, |a, b, out| {
                     blocks::launch(device, Grid::new(out.len(), 1), a, b, out)
                 })
             }

@@ -12,6 +12,7 @@ mod differential;
 mod panicking;
 
 mod cases;
+mod flat;
 mod maths;
 mod output;
 mod sample;

@@ -1,4 +1,4 @@
-//! Runs every case on each emulator, and through the CUDA path on the stand-in driver.
+//! Runs every case on each emulator, and through the CUDA and HIP paths on the stand-in drivers.
 //!
 //! A trial is named `DEVICE/CASE`. Besides passing, it must return what `emu:ptx` does.
 
@@ -9,15 +9,22 @@ use libtest_mimic::{Arguments, Trial};
 use std::sync::{Arc, OnceLock};
 
 const REFERENCE: &str = "emu:ptx";
+/// After a device's name: it keeps every bounds check, even where the launch has proved them.
+const UNPROVED: &str = "+unproved";
+
+fn run(case: &Case, name: &str) -> Outcome {
+    let device = Device::open(name.trim_end_matches(UNPROVED))?;
+    isowave::__private::ignore_proofs(&device, name.ends_with(UNPROVED));
+    case.run(&device)
+}
 
 fn check(case: &Case, name: &str, reference: &OnceLock<Outcome>) -> Result<()> {
-    let run = |name: &str| case.run(&Device::open(name)?);
-    let reference = || reference.get_or_init(|| run(REFERENCE));
+    let reference = || reference.get_or_init(|| run(case, REFERENCE));
     if name == REFERENCE {
         let failure = reference().as_ref().err();
         return failure.map_or(Ok(()), |error| Err(anyhow::anyhow!("{error:#}")));
     }
-    let output = run(name)?;
+    let output = run(case, name)?;
     // A failure of the reference is reported by its own trial.
     let Ok(reference) = reference() else {
         return Ok(());
@@ -26,17 +33,25 @@ fn check(case: &Case, name: &str, reference: &OnceLock<Outcome>) -> Result<()> {
 }
 
 fn main() {
-    let mut devices: Vec<_> = Device::emulators()
-        .map(|device| device.to_string())
-        .collect();
-    if cfg!(target_os = "linux") {
+    let emulators: Vec<_> = Device::emulators().map(|d| d.to_string()).collect();
+    let has_stand_ins = cfg!(target_os = "linux");
+    if has_stand_ins {
         isowave_stand_in::install();
-        devices.push("cuda:0".into());
+        isowave_stand_in::install_hip();
     }
     let mut trials = Vec::new();
-    for case in cases() {
+    for (number, case) in cases().into_iter().enumerate() {
+        let mut devices = emulators.clone();
+        // These take most of the time, and differ from their neighbours in neither driver calls nor
+        // bounds checks.
+        if !case.name().ends_with("::per_block") {
+            devices.extend(emulators.iter().map(|name| name.clone() + UNPROVED));
+            if has_stand_ins {
+                devices.extend(["cuda:0".into(), format!("hip:{}", number % 3)]);
+            }
+        }
         let reference = Arc::new(OnceLock::new());
-        for device in devices.clone() {
+        for device in devices {
             let reference = Arc::clone(&reference);
             let name = format!("{device}/{}", case.name());
             let trial = move || Ok(check(case, &device, &reference).map_err(|e| format!("{e:#}"))?);

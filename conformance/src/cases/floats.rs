@@ -5,6 +5,8 @@ macro_rules! float {
         mod $module {
             use crate::prelude::*;
 
+            casts_to_integers!($t);
+
             #[device]
             fn arithmetic(a: $t, b: $t) -> [$t; 10] {
                 let mut x = a;
@@ -25,7 +27,7 @@ macro_rules! float {
                 a % b
             }
             differential!(remainder($t, $t) -> $t,
-                reduced[(-7.5, 2.0), ($t::MAX, 0.1), (-4.0, 0.0)]);
+                reduced[(-7.5, 2.0), ($t::MAX, 0.1), (-4.0, 0.0)], every 7);
 
             /// Each changes if it is fused, reassociated or simplified as real numbers are.
             #[device]
@@ -81,19 +83,7 @@ macro_rules! float {
 
             #[device]
             fn to_integers(a: $t, b: $t) -> [u64; 10] {
-                let x = a + b;
-                [
-                    x as u8 as u64,
-                    x as i8 as u64,
-                    x as u16 as u64,
-                    x as i16 as u64,
-                    x as u32 as u64,
-                    x as i32 as u64,
-                    x as u64,
-                    x as i64 as u64,
-                    x as usize as u64,
-                    x as isize as u64,
-                ]
+                as_each_integer(a + b)
             }
             differential!(to_integers($t, $t) -> [u64; 10], folded[
                 (300.0, 0.0), (-4.0, 0.0), ($t::NAN, 0.0), (-0.9, 0.0), (3e9, 0.0), (-1e19, 0.0),

@@ -7,6 +7,8 @@ macro_rules! integer {
         mod $module {
             use crate::prelude::*;
 
+            casts_to_integers!($t);
+
             #[device]
             fn arithmetic(a: $t, b: $t) -> [$t; 11] {
                 let (mut quotient, mut remainder) = (0, 0);
@@ -55,20 +57,10 @@ macro_rules! integer {
             #[device]
             fn casts(a: $t, b: $t) -> [u64; 12] {
                 let x = a + b;
-                [
-                    x as u8 as u64,
-                    x as i8 as u64,
-                    x as u16 as u64,
-                    x as i16 as u64,
-                    x as u32 as u64,
-                    x as i32 as u64,
-                    x as u64,
-                    x as i64 as u64,
-                    x as usize as u64,
-                    x as isize as u64,
-                    (x as f32).to_bits() as u64,
-                    (x as f64).to_bits(),
-                ]
+                let mut all = [(x as f32).to_bits() as u64; 12];
+                all[..10].copy_from_slice(&as_each_integer(x));
+                all[11] = (x as f64).to_bits();
+                all
             }
             differential!(casts($t, $t) -> [u64; 12], folded[$($pair),+]);
         }

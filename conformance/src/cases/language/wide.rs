@@ -29,4 +29,5 @@ fn arithmetic(a: u64, b: u64) -> [[u64; 2]; 14] {
         halves(f64::from_bits(a) as i128 as u128),
     ]
 }
-differential!(arithmetic(u64, u64) -> [[u64; 2]; 14], folded[(u64::MAX, 64), (0x45f << 52, 127)]);
+differential!(arithmetic(u64, u64) -> [[u64; 2]; 14], folded[(u64::MAX, 64), (0x45f << 52, 127)],
+    every 7);
