@@ -6,7 +6,7 @@
 //!
 //! All three kinds of bracket count alike, in strings too. Without a file it reads its own source.
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use isowave::prelude::*;
 use isowave_toolbox::{carry_blocks, reduce, reduce_blocks, scan, scan_blocks};
 use nesting::{Join, Stretch};
@@ -108,11 +108,7 @@ fn check_on_host(text: &[u8]) -> Verdict {
 }
 
 fn main() -> anyhow::Result<()> {
-    let text = match std::env::args_os().nth(1) {
-        Some(path) => std::fs::read(&path).with_context(|| format!("cannot read {path:?}"))?,
-        None => include_bytes!("brackets.rs").to_vec(),
-    };
-    ensure!(text.len() <= 1 << 28, "the limit is 256 MiB of text");
+    let text = isowave_examples::read_text(include_bytes!("brackets.rs"))?;
     let device = Device::best()?;
     let verdict = check(&device, &text)?;
     ensure!(verdict == check_on_host(&text), "the host disagrees");
@@ -125,6 +121,8 @@ mod tests {
     use super::*;
     use isowave_examples::test_devices;
     use isowave_toolbox::operator::{Max, Sum};
+
+    isowave_examples::memory_tests!();
 
     #[test]
     fn verdicts_match_the_host() -> isowave::Result<()> {

@@ -20,7 +20,21 @@ fn main() -> isowave::Result<()> {
     Ok(())
 }
 
+#[cfg(test)]
+isowave_examples::memory_tests!();
+
 #[test]
-fn runs() -> isowave::Result<()> {
+fn runs_on_every_device() -> isowave::Result<()> {
+    for device in isowave_examples::test_devices()? {
+        let mut y = device.upload(&[2.0f32; 3])?;
+        saxpy::launch(
+            &device,
+            Grid::cover(3),
+            2.0,
+            &device.upload(&[1.0, 2.0, 3.0])?,
+            &mut y,
+        )?;
+        assert_eq!(y.to_vec()?, [4.0, 6.0, 8.0]);
+    }
     main()
 }

@@ -227,6 +227,9 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+#[cfg(test)]
+isowave_examples::memory_tests!();
+
 #[test]
 fn every_device_is_close_to_the_host() -> Result<()> {
     let pictures = drawings(74).map(mip_levels);

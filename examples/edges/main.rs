@@ -22,7 +22,7 @@ use std::time::Instant;
 const USAGE: &str = "usage: edges [INPUT [OUTPUT]]
 
 INPUT is a PNG or JPEG; without it, a picture is drawn. OUTPUT is edges.png unless given.
-ISOWAVE_DEVICE chooses the device: cuda:0, emu:ptx or emu:gfx1100.";
+ISOWAVE_DEVICE chooses the device: cuda:0, hip:0, or an emulator such as emu:ptx.";
 
 /// A grid has at most 65,535 blocks along y.
 const MAX_BAND: usize = 65_535 * TILE;

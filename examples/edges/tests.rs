@@ -27,6 +27,8 @@ fn read_as(name: &str, bytes: &[u8]) -> Result<GrayImage> {
     read_grey(&folder.path().join(name))
 }
 
+isowave_examples::memory_tests!();
+
 #[test]
 fn every_shape_matches_the_reference() -> Result<()> {
     let sizes = [(1, 1), (1, 70), (70, 1), (2, 3), (16, 16), (17, 33)];

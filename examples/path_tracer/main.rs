@@ -117,6 +117,9 @@ fn main() -> anyhow::Result<()> {
     Ok(())
 }
 
+#[cfg(test)]
+isowave_examples::memory_tests!();
+
 #[test]
 fn every_device_renders_the_hosts_picture() -> isowave::Result<()> {
     let camera = camera(43, 27, 4);

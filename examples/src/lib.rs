@@ -1,17 +1,25 @@
-//! What the examples share: picture files and a progress report.
+//! What the examples share: files, a progress report, and what all their tests check.
 
 mod picture;
 mod progress;
+pub mod testing;
 
-use isowave::Device;
+use anyhow::{Context, Result, ensure};
 pub use picture::{Output, read, read_grey};
 pub use progress::Progress;
+use std::io::Read;
+pub use testing::test_devices;
 
-/// The devices for tests to run on: the one that `ISOWAVE_DEVICE` names, else every emulator.
-pub fn test_devices() -> isowave::Result<Vec<Device>> {
-    if std::env::var_os("ISOWAVE_DEVICE").is_some() {
-        return Ok(vec![Device::best()?]);
-    }
-    let targets = isowave::Target::ALL.iter();
-    targets.map(|t| Device::open(&format!("emu:{t}"))).collect()
+/// The file that the program's first argument names, or else `default`.
+pub fn read_text(default: &[u8]) -> Result<Vec<u8>> {
+    const LIMIT: u64 = 256 << 20;
+    let Some(path) = std::env::args_os().nth(1) else {
+        return Ok(default.to_vec());
+    };
+    let mut text = Vec::new();
+    std::fs::File::open(&path)
+        .and_then(|file| file.take(LIMIT + 1).read_to_end(&mut text))
+        .with_context(|| format!("cannot read {path:?}"))?;
+    ensure!(text.len() as u64 <= LIMIT, "the limit is 256 MiB of text");
+    Ok(text)
 }

@@ -59,6 +59,9 @@ fn main() -> isowave::Result<()> {
     Ok(())
 }
 
+#[cfg(test)]
+isowave_examples::memory_tests!();
+
 #[test]
 fn every_emulator_matches_the_host() {
     for target in isowave::Target::ALL {
