@@ -131,6 +131,7 @@ mod sealed {
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/matrix.md")]
+#[doc = include_str!("../../docs/memory.md")]
 #[doc = include_str!("../../docs/runtime.md")]
 #[doc = include_str!("../../docs/samplers.md")]
 #[doc = include_str!("../../docs/streams.md")]
