@@ -48,9 +48,11 @@ impl Sequence<'_> {
         self.push(self.caches.invalidate[self.scope as usize], Order::Relaxed);
     }
 
-    /// The fence itself stays, with no bytes, so that the code object can say where it was.
+    /// The fence itself stays, with no bytes, so that the code object can say where it was. It goes
+    /// first, since what follows its instructions may be reached by other paths too.
     fn fence(&mut self, fence: Inst) {
         let order = fence.access.order;
+        self.out.push(fence);
         if order.releases() {
             self.write_back();
         }
@@ -58,7 +60,6 @@ impl Sequence<'_> {
         if order.acquires() {
             self.invalidate();
         }
-        self.out.push(fence);
     }
 
     fn access(&mut self, inst: Inst) {
