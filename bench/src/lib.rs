@@ -3,7 +3,6 @@
 pub mod cache;
 pub mod direct;
 pub mod inspect;
-pub mod occupancy;
 #[cfg(feature = "launchers")]
 mod resident;
 pub mod sass;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use isowave_baselines::{Arg, Emulation, Isa, Size, Workload};
 use isowave_bench::direct::{compile, passes};
 use isowave_bench::inspect::{self, Figures};
-use isowave_bench::occupancy::{self, Limits};
+use isowave_lower::occupancy::{self, Limits};
 use isowave_bench::sass::Sass;
 use isowave_bench::{Twin, cache};
 use isowave_front::{Param, ParamKind};

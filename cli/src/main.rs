@@ -1,18 +1,26 @@
-//! `cargo isowave`: shows what the compiler makes of a kernel.
+//! `cargo isowave`: shows what the compiler makes of kernels.
 
-use std::error::Error;
+mod doctor;
+mod emit;
+mod listing;
+mod project;
+mod report;
+mod show;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
-use isowave_lower::inspect::{Kernel, Source, default_options};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use isowave_lower::inspect::{Kernel, default_options};
 use isowave_lower::pipeline::{Options, Target};
+use project::Project;
 
-/// Shows what the isowave compiler makes of a kernel.
+type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+
+/// Shows what the isowave compiler makes of kernels.
 ///
-/// It reads FILE and the modules that it declares, as a build script would. It does not run rustc,
-/// and does not see other crates.
+/// It reads the source as a build script would. It does not run rustc or expand macros.
 #[derive(Parser)]
 #[command(bin_name = "cargo isowave", version)]
 struct Arguments {
@@ -22,113 +30,161 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Lists the kernels in a file, and the instances of generic ones
-    List { file: PathBuf },
+    /// Lists the kernels, and the instances of generic ones
+    List(Input),
     /// Prints one kernel at one stage of compilation
+    #[command(allow_missing_positional = true)]
     Show {
-        file: PathBuf,
-        /// A name as `list` prints it; the modules can be left out where that is unambiguous
-        kernel: String,
-        #[arg(long = "as", value_name = "STAGE", default_value = "ptx")]
-        stage: Stage,
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        request: show::Request,
     },
+    /// Gives each kernel's registers, memory, occupancy, bounds checks and flat accesses
+    Report {
+        #[command(flatten)]
+        choice: Choice,
+        #[arg(long, default_value = "table")]
+        format: report::Format,
+    },
+    /// Writes the binaries, and a manifest from which the runtime can load them
+    Emit {
+        #[command(flatten)]
+        choice: Choice,
+        /// The folder to write to
+        #[arg(long, short)]
+        out: PathBuf,
+    },
+    /// Looks for drivers and cards, and runs a small kernel on each
+    Doctor,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Stage {
-    /// The IR from the front end
-    Ir,
-    /// The IR after optimisation
-    Opt,
-    /// PTX for NVIDIA cards
+#[derive(Args)]
+struct Input {
+    /// A source file, or a package's folder or Cargo.toml [default: the current package]
+    path: Option<PathBuf>,
+    /// Features of the package to turn on
+    #[arg(long, short = 'F', value_delimiter = ',')]
+    features: Vec<String>,
+}
+
+#[derive(Args)]
+struct Choice {
+    #[command(flatten)]
+    input: Input,
+    /// Only these kernels
+    #[arg(long, short, value_delimiter = ',')]
+    kernel: Vec<String>,
+    /// Only these targets
+    #[arg(
+        long,
+        short,
+        value_delimiter = ',',
+        default_value = "ptx,gfx1100,gfx942,gfx1201"
+    )]
+    target: Vec<TargetName>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum TargetName {
     Ptx,
-    /// Assembly for AMD's RDNA3
     Gfx1100,
-    /// The uniform values that AMD's vector unit computes, and why
-    Scalarisation,
+    Gfx942,
+    Gfx1201,
+}
+
+impl From<TargetName> for Target {
+    fn from(name: TargetName) -> Self {
+        match name {
+            TargetName::Ptx => Self::Ptx,
+            TargetName::Gfx1100 => Self::Gfx1100,
+            TargetName::Gfx942 => Self::Gfx942,
+            TargetName::Gfx1201 => Self::Gfx1201,
+        }
+    }
+}
+
+impl Choice {
+    fn targets(&self) -> Vec<Target> {
+        let all = TargetName::value_variants().iter();
+        all.filter(|name| self.target.contains(name))
+            .map(|&name| name.into())
+            .collect()
+    }
+}
+
+/// A kernel, with the name that `list` prints.
+struct Named<'a> {
+    path: String,
+    kernel: Kernel<'a>,
+}
+
+fn options() -> Options {
+    Options {
+        listing: true,
+        ..default_options()
+    }
 }
 
 fn main() -> ExitCode {
     // Cargo passes the subcommand's name on, and running the program directly does not.
     let words = std::env::args_os().enumerate();
     let words = words.filter(|(index, word)| !(*index == 1 && word == "isowave"));
-    let text = match run(Arguments::parse_from(words.map(|(_, word)| word)).command) {
-        Ok(text) => text,
-        Err(error) => {
-            eprintln!("{error}");
-            return ExitCode::FAILURE;
-        }
-    };
-    match io::stdout().write_all(text.as_bytes()) {
+    let command = Arguments::parse_from(words.map(|(_, word)| word)).command;
+    let mut text = String::new();
+    let outcome = run(command, &mut text);
+    let written = match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            eprintln!("error: cannot write the output: {error}");
-            ExitCode::FAILURE
+            Err(format!("cannot write the output: {error}").into())
         }
-        _ => ExitCode::SUCCESS,
-    }
+        _ => Ok(()),
+    };
+    let Err(error) = outcome.and(written) else {
+        return ExitCode::SUCCESS;
+    };
+    eprintln!("error: {}", error.to_string().trim_start_matches("error: "));
+    ExitCode::FAILURE
 }
 
-fn run(command: Command) -> Result<String, Box<dyn Error>> {
+/// What is in `out` is printed even if this fails.
+fn run(command: Command, out: &mut String) -> Result<()> {
     match command {
-        Command::List { file } => {
-            let source = Source::from_file(file)?;
-            Ok(source
-                .kernels()?
-                .iter()
-                .map(|kernel| kernel.path() + "\n")
-                .collect())
+        Command::List(input) => {
+            let project = Project::read(&input)?;
+            out.extend(
+                project
+                    .kernels(&[])?
+                    .into_iter()
+                    .map(|named| named.path + "\n"),
+            );
         }
-        Command::Show {
-            file,
-            kernel,
-            stage,
+        Command::Show { input, request } => {
+            let project = Project::read(&input)?;
+            let kernels = project.kernels(std::slice::from_ref(&request.kernel))?;
+            *out = show::show(&kernels[0].kernel, &request)?;
+        }
+        Command::Report { choice, format } => {
+            let project = Project::read(&choice.input)?;
+            report::write(
+                &project.kernels(&choice.kernel)?,
+                &choice.targets(),
+                format,
+                out,
+            )?;
+        }
+        Command::Emit {
+            choice,
+            out: folder,
         } => {
-            let source = Source::from_file(file)?;
-            show(find(&source.kernels()?, &kernel)?, stage)
+            let project = Project::read(&choice.input)?;
+            let files = emit::emit(
+                &project.kernels(&choice.kernel)?,
+                &choice.targets(),
+                &folder,
+            )?;
+            out.extend(files.iter().map(|file| format!("{}\n", file.display())));
         }
+        Command::Doctor => doctor::examine(out)?,
     }
-}
-
-fn find<'a>(kernels: &'a [Kernel<'a>], name: &str) -> Result<&'a Kernel<'a>, String> {
-    if let Some(kernel) = kernels.iter().find(|kernel| kernel.path() == name) {
-        return Ok(kernel);
-    }
-    let named: Vec<_> = kernels
-        .iter()
-        .filter(|kernel| kernel.name() == name)
-        .collect();
-    let paths = |kernels: Vec<&Kernel>| {
-        let paths: Vec<_> = kernels.iter().map(|kernel| kernel.path()).collect();
-        paths.join(", ")
-    };
-    match named[..] {
-        [kernel] => Ok(kernel),
-        [] if kernels.is_empty() => {
-            Err("error: the file has no `#[kernel]` outside a function".into())
-        }
-        [] => Err(format!(
-            "error: there is no kernel `{name}`; there are {}",
-            paths(kernels.iter().collect())
-        )),
-        _ => Err(format!("error: `{name}` could be any of {}", paths(named))),
-    }
-}
-
-fn show(kernel: &Kernel, stage: Stage) -> Result<String, Box<dyn Error>> {
-    let options = Options {
-        listing: true,
-        ..default_options()
-    };
-    let target = match stage {
-        Stage::Ir => return Ok(kernel.ir()?.to_string()),
-        Stage::Opt => return Ok(kernel.optimised(Target::Ptx, &options)?.to_string()),
-        Stage::Scalarisation => return Ok(kernel.scalarisation(&options)?),
-        Stage::Ptx => Target::Ptx,
-        Stage::Gfx1100 => Target::Gfx1100,
-    };
-    let binary = kernel.compile(&[target], &options)?.binaries.pop();
-    let binary = binary.ok_or("error: the kernel's `targets(…)` leaves this target out")?;
-    Ok(binary
-        .listing
-        .map_or_else(|| String::from_utf8(binary.bytes), Ok)?)
+    Ok(())
 }

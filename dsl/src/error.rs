@@ -42,6 +42,10 @@ pub enum ErrorKind {
     ImageSize,
     /// A graph cannot hold this work, or something that it uses has been dropped.
     Graph,
+    /// A manifest, or a binary that it lists, is missing, damaged, or of another format or version.
+    File,
+    /// The arguments do not match the parameters of a kernel that was loaded from files.
+    Argument,
     /// A kernel panicked. [`Error::panic`] has the details.
     Panic,
     /// A kernel did something that the hardware forbids, such as a wild access in `unchecked` code.

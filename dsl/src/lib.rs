@@ -41,6 +41,8 @@ mod instance;
 mod interop;
 mod kernel;
 mod launch;
+#[cfg(feature = "manifest")]
+pub mod manifest;
 mod parameter;
 mod pinned;
 mod raw;
@@ -135,4 +137,5 @@ mod sealed {
 #[doc = include_str!("../../docs/runtime.md")]
 #[doc = include_str!("../../docs/samplers.md")]
 #[doc = include_str!("../../docs/streams.md")]
+#[cfg_attr(feature = "manifest", doc = include_str!("../../docs/tools.md"))]
 struct Manual;

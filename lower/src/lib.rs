@@ -13,7 +13,7 @@ pub mod pipeline;
 mod source;
 
 #[cfg(feature = "build")]
-#[doc(hidden)]
-pub use build::inspect;
-#[cfg(feature = "build")]
 pub use build::{Build, Error};
+#[cfg(feature = "build")]
+#[doc(hidden)]
+pub use build::{inspect, occupancy};

@@ -150,7 +150,8 @@ pub struct Error {
 #[derive(Clone, Debug)]
 pub struct Param {
     pub kind: ParamKind,
-    /// Of the value, the referent, or the slice's element.
+    /// Of the value, the referent, or the slice's element, like the size.
+    pub type_name: String,
     pub size: u64,
     pub align: u64,
     /// A checksum of its field offsets: 0 for a scalar, its element's for an array, and for a struct

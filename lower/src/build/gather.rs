@@ -9,7 +9,7 @@ use syn::{AngleBracketedGenericArguments, Item, ItemFn, Token};
 
 use super::error::Error;
 use super::resolve::{Definition, Namespace, Resolver};
-use super::tree::{ModuleId, NodeId, Tree};
+use super::tree::{ModuleId, NodeId, ROOT, Tree};
 use crate::host::facts::Facts;
 use crate::host::{descriptor, launcher};
 use crate::source::hygiene::Hygiene;
@@ -148,7 +148,11 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn entries(&mut self) -> Result<Vec<Entry>, Error> {
-        let found = self.tree.ids().map(|id| self.entries_of(id));
+        let tree = self.tree;
+        let own = tree
+            .ids()
+            .filter(|&id| tree.crate_of(tree.node(id).module) == ROOT);
+        let found = own.map(|id| self.entries_of(id));
         Ok(Error::gather(found)?.into_iter().flatten().collect())
     }
 

@@ -1,18 +1,33 @@
 //! Compiles the kernels of a source file or text, for the project's own tools.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use isowave_front::ItemId;
-use isowave_ir::{Location, Module};
+use isowave_ir::Module;
 use syn::Item;
 
 use super::error::{Error, File};
 use super::gather::{Entry, Gatherer};
-use super::tree::Tree;
+use super::tree::{self, ModuleId, Tree};
 use crate::compile::{Failure, Job};
+use crate::host::launcher;
 use crate::pipeline::{self, Options, Target};
+use crate::source::{portable_path, text};
 
 pub use crate::compile::{Compiled, Site, default_options};
+pub use isowave_front::ParamKind;
+
+/// One crate's source, as cargo describes it.
+#[derive(Default)]
+pub struct Crate {
+    pub name: String,
+    pub root: PathBuf,
+    pub features: Vec<String>,
+    /// What it calls other crates, and their places in the list.
+    pub dependencies: Vec<(String, usize)>,
+    /// A folder, and what stands for it where errors and panics name a file.
+    pub shown: Option<(PathBuf, PathBuf)>,
+}
 
 /// Parsed source. Its items need no `#[device]`, and rustc does not check it.
 pub struct Source(Tree);
@@ -25,6 +40,35 @@ impl Source {
     /// `name` is the file that errors and panics name.
     pub fn from_text(name: &str, text: &str) -> Result<Self, Error> {
         Self::new(File::new(Path::new(name), text))
+    }
+
+    /// The kernels are those of the first crate, and may use the items of the others.
+    pub fn from_crates(crates: &[Crate]) -> Result<Self, Error> {
+        let mut tree = Tree::new();
+        tree.modules
+            .resize_with(crates.len(), tree::Module::default);
+        for (index, source) in crates.iter().enumerate() {
+            let (root, known) = (&mut tree.modules[index], tree.files.len());
+            root.path
+                .extend((index > 0).then(|| format!("{} {index}", source.name)));
+            let dependencies = source.dependencies.iter();
+            root.externs = dependencies
+                .map(|(name, at)| (name.clone(), ModuleId(*at)))
+                .collect();
+            tree.features = Some(source.features.clone());
+            tree.add_crate(
+                File::read(&source.root).map_err(Error::new)?,
+                ModuleId(index),
+            )?;
+            for file in &mut tree.files[known..] {
+                if let Some((folder, label)) = &source.shown
+                    && let Ok(inside) = file.path.strip_prefix(folder)
+                {
+                    file.path = label.join(inside);
+                }
+            }
+        }
+        Ok(Self(tree))
     }
 
     fn new(file: File) -> Result<Self, Error> {
@@ -86,21 +130,37 @@ impl<'a> Kernel<'a> {
         self.inspect(|module| pipeline::optimise(module, target, options))
     }
 
-    /// One line for each uniform value that AMD's vector unit computes: where, by what, and why.
-    pub fn scalarisation(&self, options: &Options) -> Result<String, Error> {
-        self.inspect(|module| {
-            let locations = module.locations.clone();
-            let mut report = pipeline::scalarisation(module, options)?;
-            report.sort_by_key(|entry| (&locations[entry.loc].file, locations[entry.loc].line));
-            let lines = report.iter().map(|entry| {
-                let Location { file, line, .. } = &locations[entry.loc];
-                format!("{file}:{line}: {}: {}\n", entry.instruction, entry.reason)
-            });
-            Ok(lines.collect())
+    /// The name that locations give each source file, and its text.
+    pub fn files(&self) -> impl Iterator<Item = (String, &'a str)> + use<'a> {
+        let tree = self.tree;
+        let files = self.entry.nodes.iter().map(|&node| tree.node(node).file);
+        let files = files.collect::<std::collections::BTreeSet<_>>().into_iter();
+        files.map(move |file| {
+            (
+                portable_path(&tree.files[file].path),
+                tree.files[file].text.as_str(),
+            )
         })
     }
 
-    fn inspect<T>(
+    pub fn param_names(&self) -> Vec<String> {
+        let params = launcher::params(&self.job().function.sig);
+        params.iter().map(|param| text(&param.name)).collect()
+    }
+
+    /// The blocks along x that form a cluster.
+    pub fn cluster(&self) -> u32 {
+        self.entry.options.cluster.unwrap_or(1)
+    }
+
+    /// The sites that check an index.
+    pub fn bounds_checks(&self) -> Result<Vec<isowave_ir::Site>, Error> {
+        let output = self.job().translate();
+        Ok(output.map_err(|failure| self.error(failure))?.bounds_checks)
+    }
+
+    /// Runs `stage` on the front end's IR, and shows its error in the source.
+    pub fn inspect<T>(
         &self,
         stage: impl FnOnce(Module) -> Result<T, isowave_ir::Error>,
     ) -> Result<T, Error> {

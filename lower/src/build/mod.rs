@@ -7,6 +7,7 @@ mod emit;
 mod error;
 mod gather;
 pub mod inspect;
+pub mod occupancy;
 mod predicate;
 mod resolve;
 mod tree;

@@ -116,21 +116,22 @@ impl<'a> Resolver<'a> {
         namespace: Namespace,
         asked: &mut Asked,
     ) -> Option<(Definition, usize)> {
-        if path.global {
-            return None;
-        }
-        let words = path.words();
+        let (words, root) = (path.words(), self.tree.crate_of(from));
+        let mut externs = self.tree.module(root).externs.iter();
+        let outside = externs.find(|(name, _)| Some(name) == words.first());
         let mut module = from;
         for (index, word) in words.iter().enumerate() {
             let last = index + 1 == words.len();
             let namespace = if last { namespace } else { Namespace::Types };
             module = match word.as_str() {
-                "crate" => ROOT,
+                _ if index == 0 && path.global => outside?.1,
+                "crate" => root,
                 "self" => module,
                 "super" => self.tree.module(module).parent?,
-                _ => match self.look_up(module, word, namespace, from, asked)? {
-                    Definition::Module(inner) => inner,
-                    found => return Some((found, index + 1)),
+                _ => match self.look_up(module, word, namespace, from, asked) {
+                    Some(Definition::Module(inner)) => inner,
+                    Some(found) => return Some((found, index + 1)),
+                    None => outside.filter(|_| index == 0)?.1,
                 },
             };
         }
@@ -226,8 +227,7 @@ impl<'a> Resolver<'a> {
 
     /// What this module sees, both `a` and `b` see.
     fn common_ancestor(&self, a: ModuleId, b: ModuleId) -> ModuleId {
-        let mut ancestors = std::iter::successors(Some(a), |&m| self.tree.module(m).parent);
-        ancestors
+        (self.tree.ancestors(a))
             .find(|&scope| self.is_inside(b, scope))
             .unwrap_or(ROOT)
     }
@@ -249,6 +249,6 @@ fn visible_in(tree: &Tree, module: ModuleId, vis: &Visibility) -> ModuleId {
             "super" => depth.saturating_sub(1),
             _ => depth + 1,
         });
-    let mut ancestors = std::iter::successors(Some(module), |&m| tree.module(m).parent);
-    ancestors.nth(own.saturating_sub(depth)).unwrap_or(ROOT)
+    let scope = tree.ancestors(module).nth(own.saturating_sub(depth));
+    scope.unwrap_or_else(|| tree.crate_of(module))
 }

@@ -25,6 +25,8 @@ pub struct Module {
     pub parent: Option<ModuleId>,
     pub path: Vec<String>,
     pub nodes: Vec<NodeId>,
+    /// In the root of a crate: the roots of the crates that it can name.
+    pub externs: Vec<(String, ModuleId)>,
 }
 
 /// An item of a module. A `mod` is emptied, and its contents are the module `child`.
@@ -41,6 +43,8 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     /// The files being read, which a `#[path]` must not lead back to.
     open: Vec<PathBuf>,
+    /// Those of the crate being read, if cargo does not give them.
+    pub features: Option<Vec<String>>,
 }
 
 /// Where the files of a module's children are looked for.
@@ -56,6 +60,7 @@ impl Tree {
             modules: vec![Module::default()],
             nodes: Vec::new(),
             open: Vec::new(),
+            features: None,
         }
     }
 
@@ -78,7 +83,21 @@ impl Tree {
 
     /// Adds a file's items to the root. Its modules lie beside it, as those of `main.rs` do.
     pub fn add_root(&mut self, file: File) -> Result<(), Error> {
-        self.add_file(file, ROOT, None).map(drop)
+        self.add_crate(file, ROOT)
+    }
+
+    /// The same for any module without a parent.
+    pub fn add_crate(&mut self, file: File, root: ModuleId) -> Result<(), Error> {
+        self.add_file(file, root, None).map(drop)
+    }
+
+    /// A module and those around it, the root of its crate last.
+    pub fn ancestors(&self, module: ModuleId) -> impl Iterator<Item = ModuleId> {
+        std::iter::successors(Some(module), |&inner| self.module(inner).parent)
+    }
+
+    pub fn crate_of(&self, module: ModuleId) -> ModuleId {
+        self.ancestors(module).last().unwrap_or(module)
     }
 
     /// Gives the file's inner attributes. `folder` holds its modules, if not its own folder.
@@ -88,7 +107,8 @@ impl Tree {
         module: ModuleId,
         folder: Option<PathBuf>,
     ) -> Result<Vec<syn::Attribute>, Error> {
-        let syntax = parse(&file.text).map_err(|error| file.error(error))?;
+        let syntax =
+            parse(&file.text, self.features.as_deref()).map_err(|error| file.error(error))?;
         let own = file.path.parent().map(PathBuf::from).unwrap_or_default();
         let folders = Folders {
             by_name: folder.unwrap_or_else(|| own.clone()),
@@ -138,7 +158,7 @@ impl Tree {
         self.modules.push(Module {
             parent: Some(parent),
             path: [&self.module(parent).path[..], std::slice::from_ref(&name)].concat(),
-            nodes: Vec::new(),
+            ..Module::default()
         });
         let stated = (declaration.attrs)
             .extract_if(.., |attr| attr.path().is_ident("path"))
@@ -187,7 +207,7 @@ fn identity(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
-fn parse(text: &str) -> syn::Result<syn::File> {
+fn parse(text: &str, features: Option<&[String]>) -> syn::Result<syn::File> {
     let tokens: TokenStream = text.parse().map_err(|error: proc_macro2::LexError| {
         let message = "this bracket, quote or comment is not closed, or this character is not Rust";
         syn::Error::new(error.span(), message)
@@ -196,7 +216,7 @@ fn parse(text: &str) -> syn::Result<syn::File> {
     let mut file: syn::File = syn::parse2(Dependency::find().incoming(tokens))?;
     let mut malformed = None;
     let mut holds = |tokens: &TokenStream| {
-        predicate::holds(tokens.clone()).unwrap_or_else(|error| {
+        predicate::holds(tokens.clone(), features).unwrap_or_else(|error| {
             malformed.get_or_insert(error);
             false
         })

@@ -223,6 +223,9 @@ impl Assembler<'_> {
                     && code.locations.last().is_none_or(|last| last.1 != inst.loc)
                 {
                     code.locations.push((4 * here as u32, inst.loc));
+                    if let Some(text) = &mut code.text {
+                        let _ = writeln!(text, "; loc {}", inst.loc.0);
+                    }
                 }
                 let mut inst = Cow::Borrowed(inst);
                 let mut destinations: &[BlockId] = &[];

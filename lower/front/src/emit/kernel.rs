@@ -175,6 +175,7 @@ impl Emit<'_, '_> {
         };
         let param = Param {
             kind,
+            type_name: self.cx.show(element),
             size: layout.size,
             align: layout.align,
             offsets: layout.checksum(),

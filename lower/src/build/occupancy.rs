@@ -40,6 +40,10 @@ pub const CDNA: Limits = Limits {
 };
 
 impl Limits {
+    pub fn most_waves(&self) -> u64 {
+        4 * self.waves
+    }
+
     /// The resident waves, over all four schedulers.
     pub fn waves(&self, threads: u64, registers: u64, scalars: u64, shared_bytes: u64) -> u64 {
         let (file, granule) = self.registers;

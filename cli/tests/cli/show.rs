@@ -1,0 +1,149 @@
+//! `list` and `show`.
+
+use crate::{folder_with, run_in};
+
+const SOURCE: &str = "
+    #[kernel(instantiate(<u8>, <f32>))]
+    fn fill<T: Copy>(value: T, out: &mut T) { *out = value }
+
+    mod a {
+        fn seven() -> u32 { 3 + 4 }
+        #[kernel] fn store(out: &mut u32) { *out = seven() }
+    }
+
+    mod b {
+        #[kernel(targets(ptx))] fn store() {}
+        #[kernel] fn broken() { other_crate::helper() }
+        #[kernel] fn square(x: f32, out: &mut f32) { *out = x * x }
+    }
+";
+
+fn run(command: &str) -> Result<String, String> {
+    run_in(&folder_with(&[("k.rs", SOURCE)]), command)
+}
+
+#[test]
+fn lists_kernels_with_or_without_cargo() {
+    let expected = "fill_u8\nfill_f32\na::store\nb::store\nb::broken\nb::square\n";
+    assert_eq!(run("isowave list k.rs").unwrap(), expected);
+    assert_eq!(run("list k.rs").unwrap(), expected);
+}
+
+#[test]
+fn shows_each_stage() {
+    let show = |stage| run(&format!("isowave show k.rs a::store --as {stage}")).unwrap();
+    assert!(show("ir").contains("seven"));
+    assert!(!show("opt").contains("seven") && show("opt").contains("store"));
+    assert!(show("ptx").contains(".entry store"));
+    for chip in ["gfx1100", "gfx942", "gfx1201"] {
+        assert!(show(chip).contains("s_endpgm") && show(chip).contains(chip));
+    }
+    assert!(
+        run("show k.rs fill_f32")
+            .unwrap()
+            .contains(".entry fill_f32")
+    );
+}
+
+#[test]
+fn reports_uniform_values_on_the_vector_unit() {
+    let report = |kernel| run(&format!("show k.rs {kernel} --as scalarisation")).unwrap();
+    assert_eq!(report("a::store"), "");
+    assert!(report("square").starts_with("k.rs:13: v_mul_f32"));
+}
+
+#[test]
+fn errors_name_their_cause() {
+    for (command, expected) in [
+        ("list gone.rs", "cannot read gone.rs"),
+        ("show k.rs fil", "there are fill_u8, fill_f32"),
+        ("show k.rs store", "any of a::store, b::store"),
+        ("show k.rs b::store --as gfx1100", "leaves this target out"),
+        ("show k.rs square --after polish", "no pass `polish`"),
+        ("show k.rs square --after 0", "no pass `0`"),
+        ("list .", "Cargo.toml"),
+        ("show k.rs broken", "k.rs:12:46"),
+    ] {
+        let message = run(command).unwrap_err();
+        assert!(message.contains(expected), "{command}: {message}");
+    }
+}
+
+#[test]
+fn shows_the_ir_after_each_pass() {
+    let show = |words: &str| run(&format!("show k.rs a::store {words}")).unwrap();
+    let passes = show("--as passes");
+    let (number, name) = passes.lines().last().unwrap().split_once(' ').unwrap();
+    assert_eq!(
+        show(&format!("--after {number}")),
+        show(&format!("--after {}", name.to_lowercase()))
+    );
+    assert!(show("--as ir").contains("= call") && !show("--after 1").contains("= call"));
+}
+
+#[test]
+fn shows_source_above_what_it_became() {
+    for (stage, product) in [
+        ("ir", "fmul"),
+        ("opt", "fmul"),
+        ("ptx", "mul.rn"),
+        ("gfx942", "v_mul_f32"),
+    ] {
+        let text = run(&format!("show k.rs square --source --as {stage}")).unwrap();
+        let above = text[..text.find(product).unwrap()]
+            .rsplit_once("k.rs:")
+            .unwrap()
+            .1;
+        assert!(
+            above.starts_with("13: #[kernel] fn square(x: f32"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn reads_a_package_with_its_features_and_the_crates_that_it_uses() {
+    let package =
+        |name: &str, rest: &str| format!("[package]\nname = '{name}'\nedition = '2024'\n{rest}");
+    let app = package(
+        "my-app",
+        "[features]\nmore = ['tools/wide']\n[dependencies]\ntools = { package = 'helpers', path = 'helpers' }\nisowave.path = 'isowave'\n[workspace]",
+    );
+    let helpers = package(
+        "helpers",
+        "[features]\nwide = []\n[dependencies]\nisowave.path = '../isowave'",
+    );
+    let folder = folder_with(&[
+        ("Cargo.toml", &app),
+        ("isowave/Cargo.toml", &package("isowave", "")),
+        ("isowave/src/lib.rs", ""),
+        ("helpers/Cargo.toml", &helpers),
+        (
+            "helpers/src/lib.rs",
+            "#[device] const BASE: u32 = 1200;
+             #[cfg(feature = \"wide\")] #[device] pub fn size() -> u32 { crate::BASE + 64 }
+             #[cfg(not(feature = \"wide\"))] #[device] pub fn size() -> u32 { crate::BASE + 32 }
+             #[kernel] fn theirs() {}",
+        ),
+        (
+            "src/lib.rs",
+            "use tools::*;
+             #[device] pub fn twice() -> u32 { size() + ::tools::size() }
+             #[cfg(feature = \"more\")] #[kernel] fn extra() {}",
+        ),
+        (
+            "examples/demo.rs",
+            "#[kernel] fn put(out: &mut u32) { *out = my_app::twice() }",
+        ),
+    ]);
+    let run = |command| run_in(&folder, command).unwrap();
+    assert_eq!(run("list"), "demo::put\n");
+    assert_eq!(run("list . -F more"), "my_app::extra\ndemo::put\n");
+    assert_eq!(run("list helpers/Cargo.toml"), "helpers::theirs\n");
+    let text = run("show put");
+    assert!(
+        text.contains("2464") && text.contains("\"examples/demo.rs\""),
+        "{text}"
+    );
+    assert!(run("show put -F more").contains("2528"));
+}
