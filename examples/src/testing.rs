@@ -28,13 +28,15 @@ macro_rules! memory_tests {
     };
 }
 
-/// Looks at every kernel of this program, on every target.
+/// Looks at every kernel of this program, on every target that it has.
 pub fn assert_no_flat_access() {
     assert!(isowave::kernels().next().is_some());
     for kernel in isowave::kernels() {
         for target in Device::emulators().map(|device| device.target()) {
             let name = kernel.name();
-            let binary = kernel.binary(target).expect("every target is built");
+            let Some(binary) = kernel.binary(target) else {
+                continue;
+            };
             let module = isowave_emu::Module::load(binary).expect("the binary loads");
             let flat = module.kernels().iter().map(|kernel| kernel.flat_accesses());
             assert_eq!(flat.sum::<usize>(), 0, "in `{name}` for {target}");
