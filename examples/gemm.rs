@@ -86,6 +86,9 @@ fn main() -> Result<()> {
 }
 
 #[cfg(test)]
+isowave_examples::memory_tests!();
+
+#[cfg(test)]
 mod tests {
     use super::*;
 
