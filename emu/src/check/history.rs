@@ -78,7 +78,7 @@ impl Plain {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Atomic {
     writes: [Stamp; 2],
     reads: [Stamp; 2],
@@ -102,12 +102,14 @@ impl Atomic {
     }
 }
 
-/// The numbers count from one in the history's lists.
+/// A place in one of the history's lists, counting from one.
+type Number = Option<NonZeroU32>;
+
 #[derive(Clone, Copy, Default)]
 struct Word {
     whole: Plain,
-    bytes: Option<NonZeroU32>,
-    atomic: Option<NonZeroU32>,
+    atomic: Number,
+    bytes: Number,
 }
 
 #[derive(Default)]
@@ -116,7 +118,7 @@ pub struct History {
     pages: FxHashMap<u64, usize>,
     recent: Option<(u64, usize)>,
     words: Vec<Word>,
-    bytes: Vec<[Plain; 4]>,
+    bytes: Vec<[(Plain, Number); 4]>,
     atomics: Vec<Atomic>,
 }
 
@@ -136,7 +138,11 @@ impl History {
         address: u64,
     ) -> Result<bool, Conflict> {
         if let Some(ordering) = access.atomic.filter(|_| access.reads) {
-            timeline.hear(stamp.thread(), ordering, self.published(address));
+            timeline.hear(
+                stamp.thread(),
+                ordering,
+                self.published(address, access.size),
+            );
         }
         let now = Now {
             timeline,
@@ -154,7 +160,7 @@ impl History {
             at += len;
         }
         if let Some(ordering) = access.atomic.filter(|_| access.writes) {
-            let published = self.published(address);
+            let published = self.published(address, access.size);
             timeline.publish(stamp.thread(), ordering, access.reads, published);
         }
         Ok(written)
@@ -166,25 +172,54 @@ impl History {
         address: u64,
         part: Range<usize>,
     ) -> Result<bool, Stamp> {
-        let index = self.index(address);
-        let word = &mut self.words[index];
-        let mut written = true;
-        if word.bytes.is_none() && part.len() == 4 {
-            written = word.whole.record(now)?;
-        } else {
-            for byte in &mut entry(&mut word.bytes, &mut self.bytes, || [word.whole; 4])[part] {
-                written &= byte.record(now)?;
+        let (index, mut written) = (self.index(address), true);
+        let bytes = self.split(index, part.len());
+        let mut record = |plain: &mut Plain, atomic: &mut Number| -> Result<(), Stamp> {
+            let mut known = plain.record(now)?;
+            if atomic.is_some() || now.stamp.is_atomic() {
+                known |= entry(atomic, &mut self.atomics, Atomic::default).record(now)?;
             }
-        }
-        if word.atomic.is_some() || now.stamp.is_atomic() {
-            written |= entry(&mut word.atomic, &mut self.atomics, Atomic::default).record(now)?;
+            written &= known;
+            Ok(())
+        };
+        let word = &mut self.words[index];
+        match bytes {
+            None => record(&mut word.whole, &mut word.atomic)?,
+            Some(bytes) => {
+                for (plain, atomic) in &mut self.bytes[bytes][part] {
+                    record(plain, atomic)?;
+                }
+            }
         }
         Ok(written)
     }
 
-    fn published(&mut self, address: u64) -> &mut Published {
+    /// Where a word's bytes have their own records, as they do from an access of a smaller `size` on.
+    fn split(&mut self, index: usize, size: usize) -> Option<usize> {
+        let word = &mut self.words[index];
+        if size < 4 {
+            let byte = |_| {
+                let mut own = None;
+                if let Some(number) = word.atomic {
+                    let copy = self.atomics[number.get() as usize - 1].clone();
+                    entry(&mut own, &mut self.atomics, || copy);
+                }
+                (word.whole, own)
+            };
+            entry(&mut word.bytes, &mut self.bytes, || {
+                std::array::from_fn(byte)
+            });
+        }
+        word.bytes.map(|number| number.get() as usize - 1)
+    }
+
+    /// That of an atomic's first byte.
+    fn published(&mut self, address: u64, size: usize) -> &mut Published {
         let index = self.index(address);
-        let number = &mut self.words[index].atomic;
+        let number = match self.split(index, size) {
+            Some(bytes) => &mut self.bytes[bytes][address as usize % 4].1,
+            None => &mut self.words[index].atomic,
+        };
         &mut entry(number, &mut self.atomics, Atomic::default).published
     }
 
@@ -205,11 +240,7 @@ impl History {
 }
 
 /// The item of that number, which is added if there is no number yet.
-fn entry<'a, T>(
-    number: &mut Option<NonZeroU32>,
-    list: &'a mut Vec<T>,
-    make: impl FnOnce() -> T,
-) -> &'a mut T {
+fn entry<'a, T>(number: &mut Number, list: &'a mut Vec<T>, make: impl FnOnce() -> T) -> &'a mut T {
     let number = number.get_or_insert_with(|| {
         list.push(make());
         NonZeroU32::MIN.saturating_add(list.len() as u32 - 1)

@@ -47,7 +47,7 @@ impl Stamp {
 }
 
 /// What an atomic's readers learn from it: those in the block that last wrote it, and the rest.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Published {
     block: u64,
     clocks: [Clock; 2],

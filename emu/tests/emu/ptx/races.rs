@@ -86,6 +86,11 @@ fn bytes_are_told_apart() {
     assert_eq!(verdict([1, 64], own_byte), None);
     let word = format!("{own_byte} setp.eq.u32 %p, %t, 0; @%p ld.u32 %r, [%out];");
     assert_eq!(verdict([1, 64], &word), Some(Race));
+    let mixed = |at| {
+        format!("mad.wide.u32 %d, %t, 2, %out; st.relaxed.gpu.u8 [%d], 1; ld.u8 %r, [%d+{at}];")
+    };
+    assert_eq!(verdict([1, 64], &mixed(3)), None);
+    assert_eq!(verdict([1, 64], &mixed(2)), Some(Race));
     let read = |ty| format!("st.shared.u16 [%v0], 1; ld.shared.{ty} %r, [%v0];");
     assert_eq!(verdict([1, 4], &read("u16")), None);
     assert_eq!(verdict([1, 4], &read("u32")), Some(Uninitialised));
