@@ -11,13 +11,15 @@ use std::{fs, io, process, ptr};
 /// The variants take turns, so that a drifting clock falls on all alike.
 const ROUNDS: usize = 5;
 
+/// The card's model, the kernels' addresses, and the size.
+type Problem = (String, Vec<usize>, Vec<usize>);
+
 /// Times variants of a kernel on a device, and remembers the fastest for each model of card and
 /// size of problem. Threads can share one.
 #[derive(Debug, Default)]
 pub struct Tuner {
-    /// By the card's model, the kernels' addresses and the size. It stays locked during a timing,
-    /// so that two do not disturb each other.
-    known: Mutex<HashMap<(String, Vec<usize>, Vec<usize>), usize>>,
+    /// It stays locked during a timing, so that two do not disturb each other.
+    known: Mutex<HashMap<Problem, usize>>,
     folder: Option<PathBuf>,
 }
 
