@@ -292,6 +292,8 @@ table! {
     /// An argument for a `#[uniform]` parameter.
     NeedWaveUniform "need_wave_uniform" ANY (T) () Nothing [DEMAND] [0: Wave];
     NeedBlockUniform "need_block_uniform" ANY (T) () Nothing [DEMAND] [0: Block];
+    /// A part of a slice that a buffer intrinsic is given.
+    NeedDescriptor "need_descriptor" ANY (T) () Nothing [DEMAND DESCRIBED] [0: Wave];
     /// An argument for a parameter whose address space is pinned.
     NeedSpace "need_space" NONE (P) () Pin [DEMAND] [];
     /// Opens a matrix operation.

@@ -79,7 +79,7 @@ impl Emit<'_, '_> {
         (self.b).inst(Op::NeedSpace, Imm::Pin(Pin::Buffer), &slice[..1], &[]);
         for &part in slice {
             if !self.b.func.is_literal(part) {
-                self.b.inst(Op::NeedWaveUniform, Imm::None, &[part], &[]);
+                self.b.inst(Op::NeedDescriptor, Imm::None, &[part], &[]);
             }
         }
         Vec::new()
