@@ -38,7 +38,7 @@ fn opcodes(mem: &Mem, dwords: usize) -> [isa::Op; 2] {
 
 impl Selector<'_> {
     fn buffer_descriptor(&mut self, inst: &ir::Inst, mem: &Mem, channels: usize) -> Operand {
-        let (base, records) = (self.val(inst.args[0]), self.val(inst.args[1]).low);
+        let (base, records) = (self.demanded(inst.args[0]), self.demanded(inst.args[1]).low);
         let format = mem.buffer.format.map(|format| (format, channels));
         let [stride, flags] = self.chip.buffer_words(mem.buffer.stride, format);
         let key = Derived::Buffer(base, records, [stride, flags]);

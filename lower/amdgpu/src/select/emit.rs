@@ -125,6 +125,19 @@ impl Selector<'_> {
         .low
     }
 
+    /// An operand that must be uniform. The uniformity check has proved that, but it sees through
+    /// locals in memory, which the analysis here does not.
+    pub(super) fn demanded(&mut self, value: isowave_ir::Value) -> Val {
+        let val = self.val(value);
+        match self.divergence.is_divergent(value) {
+            true => Val {
+                low: self.vouched(val.low),
+                high: self.vouched(val.high),
+            },
+            false => val,
+        }
+    }
+
     fn copy_of(&mut self, dwords: &[Operand], file: File) -> (Reg, Inst) {
         let tuple = self.program.new_tuple(file, dwords.len() as u8);
         let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();

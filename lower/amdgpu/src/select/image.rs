@@ -12,7 +12,7 @@ const SAMPLER: (i32, u8) = (48, 4);
 
 impl Selector<'_> {
     fn descriptor(&mut self, handle: Value, (offset, size): (i32, u8)) -> Operand {
-        let handle = self.val(handle);
+        let handle = self.demanded(handle);
         self.cached_tuple(Derived::Descriptor(handle, offset), size, |this| {
             let base = this.in_file(handle, File::Scalar);
             this.scalar_load(base, Operand::Null, offset, size)
