@@ -14,7 +14,11 @@ const SPACES: [&str; 5] = ["global", "constant", "buffer", "shared", "private"];
 
 pub fn copy(item: &Item, errors: &mut Errors) -> Item {
     let mut item = item.clone();
-    Rewriter { errors }.visit_item_mut(&mut item);
+    Rewriter {
+        errors,
+        has_shared: false,
+    }
+    .visit_item_mut(&mut item);
     item
 }
 
@@ -26,9 +30,17 @@ fn take(attrs: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
 
 struct Rewriter<'a> {
     errors: &'a mut Errors,
+    has_shared: bool,
 }
 
 impl Rewriter<'_> {
+    /// What one thread assigns to shared memory, another may read.
+    fn allow_unread(&mut self, attrs: &mut Vec<Attribute>) {
+        if self.has_shared {
+            attrs.push(parse_quote!(#[allow(unused_assignments)]));
+        }
+    }
+
     fn check_options(&mut self, attrs: &[Attribute], signature: &syn::Signature) {
         if let Some(arguments) = arguments_of(attrs, "device") {
             BodyOptions::parse(arguments, Some(signature), self.errors);
@@ -52,16 +64,19 @@ impl VisitMut for Rewriter<'_> {
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
         self.check_options(&function.attrs, &function.sig);
         visit_mut::visit_item_fn_mut(self, function);
+        self.allow_unread(&mut function.attrs);
     }
 
     fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
         self.check_options(&function.attrs, &function.sig);
         visit_mut::visit_impl_item_fn_mut(self, function);
+        self.allow_unread(&mut function.attrs);
     }
 
     fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
         self.check_options(&function.attrs, &function.sig);
         visit_mut::visit_trait_item_fn_mut(self, function);
+        self.allow_unread(&mut function.attrs);
     }
 
     fn visit_fn_arg_mut(&mut self, argument: &mut syn::FnArg) {
@@ -97,7 +112,7 @@ impl VisitMut for Rewriter<'_> {
             && local.init.is_none()
         {
             let span = proc_macro2::Span::call_site().located_at(shared.span());
-            local.attrs.push(parse_quote!(#[allow(unused_assignments)]));
+            self.has_shared = true;
             local.init = Some(syn::LocalInit {
                 eq_token: syn::Token![=](span),
                 expr: Box::new(Expr::Verbatim(

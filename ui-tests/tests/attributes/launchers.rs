@@ -186,3 +186,22 @@ fn aliases_may_stand_for_samplers_and_images() {
         assert_eq!(to.to_vec().unwrap(), [3.0, 6.0], "on {device}");
     }
 }
+
+#[test]
+fn an_assignment_for_other_threads_is_no_warning() {
+    #[kernel]
+    fn announce(values: &mut [u32]) {
+        #[shared]
+        let mut last: u32;
+        let i = thread_idx().x;
+        if i == 5 {
+            last = values[i];
+            return;
+        }
+        sync_shared();
+        if i < 5 {
+            values[i] = last;
+        }
+    }
+    gives!(announce, [77; 6]);
+}

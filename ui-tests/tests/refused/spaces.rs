@@ -63,4 +63,19 @@ fn private_from_the_host(#[private] _n: &u32) {}
 #[device]
 fn malformed(#[global] #[shared] _a: &u32, #[buffer(raw)] _b: &[u32], #[uniform(grid)] _c: u32) {}
 
+#[kernel]
+fn intrinsic_on_a_plain_slice(x: &[u32], out: &mut u32) {
+    *out = buffer::load(x, 0);
+}
+
+#[kernel]
+fn underaligned_elements(#[buffer] x: &[u8], out: &mut u32) {
+    *out = buffer::load_raw(x, 0);
+}
+
+#[kernel]
+fn too_wide(#[buffer] x: &[u32], out: &mut [u32; 5]) {
+    *out = buffer::load_raw(x, 0);
+}
+
 fn main() {}
