@@ -94,6 +94,11 @@ fn last_wave() -> usize {
 }
 
 #[device]
+fn any_lanes(#[uniform] value: usize) -> usize {
+    value
+}
+
+#[device]
 fn per_wave(#[uniform] rounds: usize) -> usize {
     (0..rounds).map(|_| wave::max(1)).sum()
 }
@@ -195,7 +200,7 @@ accepted! { |n, input, lanes|
         if thread_idx().x > 9 {
             let mut table = [1, 2, 3, 4];
             table[n] += n;
-            per_wave(table[n])
+            any_lanes(table[n])
         } else {
             0
         }
