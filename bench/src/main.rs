@@ -1,6 +1,7 @@
 //! Prints the Rust twins beside nvcc's and clang's compilations of the C++ baselines.
 
 mod measure;
+mod page;
 mod record;
 mod report;
 mod times;
@@ -26,7 +27,7 @@ struct Options {
     /// Fail if an instruction or register count is above that in bench/record.txt
     #[arg(long)]
     check: bool,
-    /// Rewrite bench/record.txt
+    /// Rewrite bench/record.txt, and the tables and chart of docs/performance.md
     #[arg(long, conflicts_with_all = ["twins", "target", "check"])]
     record: bool,
     /// Keep the PTX, the SASS, the code objects and their listings in this folder
@@ -56,13 +57,14 @@ fn main() -> Result<()> {
         None => {}
     }
 
-    let mut record = Record::default();
+    let (mut record, mut results) = (Record::default(), Vec::new());
     for contest in contests {
         let comparisons =
             (twins.clone()).map(|twin| compare(twin, contest, options.out.as_deref()));
         let comparisons = comparisons.collect::<Result<Vec<_>>>()?;
         report::print(contest, &comparisons);
         comparisons.iter().for_each(|c| record.add(contest, c));
+        results.push((contest, comparisons));
     }
     println!(
         "`cycles` is modelled cycles, unchecked / C++. `safe` is executed instructions, safe /"
@@ -72,7 +74,7 @@ fn main() -> Result<()> {
     );
     println!("No figure here comes from a GPU.");
     match (options.record, options.check) {
-        (true, _) => record.write(),
+        (true, _) => record.write().and_then(|()| page::rewrite(&results)),
         (_, true) => record.check(),
         _ => Ok(()),
     }

@@ -11,15 +11,6 @@ pub fn goal(what: &str, figure: &str, met: bool) {
     println!("{verdict}  {what}: {figure}");
 }
 
-/// The same for a goal that names the kernels that miss it.
-fn goal_for_each(what: &str, all: &[Comparison], misses: impl Fn(&Comparison) -> bool) {
-    let missing: Vec<_> = all.iter().filter(|c| misses(c)).map(|c| c.name).collect();
-    match missing.is_empty() {
-        true => goal(what, "every kernel", true),
-        false => goal(what, &format!("not {}", missing.join(", ")), false),
-    }
-}
-
 pub fn against_peer(c: &Comparison) -> f64 {
     c.unchecked.cost / c.peer.cost
 }
@@ -28,11 +19,11 @@ pub fn cost_of_safety(c: &Comparison) -> f64 {
     c.safe.executed as f64 / c.unchecked.executed as f64
 }
 
-fn cost_of_fallback(c: &Comparison) -> f64 {
+pub fn cost_of_fallback(c: &Comparison) -> f64 {
     c.fallback.executed as f64 / c.unchecked.executed as f64
 }
 
-fn cycles(c: &Comparison) -> f64 {
+pub fn cycles(c: &Comparison) -> f64 {
     let both = c.unchecked.cycles.zip(c.peer.cycles);
     both.map_or(f64::NAN, |(ours, theirs)| ours as f64 / theirs as f64)
 }
@@ -41,11 +32,55 @@ pub fn mean(all: &[Comparison], ratio: fn(&Comparison) -> f64) -> f64 {
     geometric_mean(&all.iter().map(ratio).collect::<Vec<_>>())
 }
 
+pub struct Goal {
+    pub what: &'static str,
+    /// `None` where the goal does not apply.
+    pub figure: Option<String>,
+    pub met: bool,
+}
+
+/// The same list for each target.
+pub fn goals(contest: &Contest, all: &[Comparison]) -> [Goal; 6] {
+    let on_average = |what, ratio, most: f64| {
+        let mean = mean(all, ratio);
+        let figure = (!mean.is_nan()).then(|| format!("{mean:.3}"));
+        let met = mean <= most;
+        Goal { what, figure, met }
+    };
+    let for_each = |what, misses: fn(&Comparison) -> bool| {
+        let missing: Vec<_> = all.iter().filter(|c| misses(c)).map(|c| c.name).collect();
+        let met = missing.is_empty();
+        let figure = Some(if met {
+            "all".into()
+        } else {
+            missing.join(", ")
+        });
+        Goal { what, figure, met }
+    };
+    let most = if contest.isa == Isa::Ptx { 1.0 } else { 0.97 };
+    [
+        on_average(
+            "Mean at most 1.00 of nvcc's, 0.97 of clang's",
+            against_peer,
+            most,
+        ),
+        for_each("Each at most 1.10", |c| against_peer(c) > 1.1),
+        for_each("No spill", |c| {
+            c.unchecked.spill_bytes + c.safe.spill_bytes > 0
+        }),
+        for_each("No lower occupancy", |c| {
+            c.unchecked.resident_waves < c.peer.resident_waves
+        }),
+        on_average("Mean modelled cycles at most clang's", cycles, 1.0),
+        on_average("Mean safe / unchecked at most 1.05", cost_of_safety, 1.05),
+    ]
+}
+
 pub fn print(contest: &Contest, all: &[Comparison]) {
     let (peer, is_ptx) = (contest.peer, contest.isa == Isa::Ptx);
-    let (counted, most) = match is_ptx {
-        true => ("SASS instructions for each element of work", 1.0),
-        false => ("executed instructions", 0.97),
+    let counted = match is_ptx {
+        true => "SASS instructions for each element of work",
+        false => "executed instructions",
     };
     let cell = |m: &Measured| {
         let (digits, waves) = (if is_ptx { 2 } else { 0 }, m.resident_waves);
@@ -80,24 +115,10 @@ pub fn print(contest: &Contest, all: &[Comparison]) {
     println!("{}: {counted} (registers, resident waves)\n", contest.name);
     println!("{}", render(&rows));
 
-    let at_most = |what: &str, ratio, most: f64| {
-        let mean = mean(all, ratio);
-        let what = format!("{what}, geometric mean at most {most:.2}");
-        goal(&what, &format!("{mean:.3}"), mean <= most);
-    };
-    at_most(&format!("unchecked / {peer}"), against_peer, most);
-    goal_for_each(&format!("unchecked / {peer} at most 1.10"), all, |c| {
-        against_peer(c) > 1.1
-    });
-    goal_for_each("no spill", all, |c| {
-        c.unchecked.spill_bytes + c.safe.spill_bytes > 0
-    });
-    goal_for_each("no lower occupancy", all, |c| {
-        c.unchecked.resident_waves < c.peer.resident_waves
-    });
-    if !mean(all, cycles).is_nan() {
-        at_most(&format!("modelled cycles / {peer}"), cycles, 1.0);
+    for Goal { what, figure, met } in goals(contest, all) {
+        if let Some(figure) = figure {
+            goal(what, &figure, met);
+        }
     }
-    at_most("executed, safe / unchecked", cost_of_safety, 1.05);
     println!();
 }

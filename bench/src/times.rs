@@ -143,10 +143,10 @@ pub fn scaling(contests: &[&Contest]) -> Result<()> {
     };
     let inputs: [(_, [String; 2]); 2] = [
         (
-            "one kernel of 10, then 100 stages",
-            [10, 100].map(|n| staged_kernel("k", n)),
+            "one kernel of 20, then 200 stages",
+            [20, 200].map(|n| staged_kernel("k", n)),
         ),
-        ("5, then 50 kernels", [5, 50].map(kernels)),
+        ("10, then 100 kernels", [10, 100].map(kernels)),
     ];
     for (what, [small, large]) in inputs {
         let (small, large) = (ours(&small, contests)?, ours(&large, contests)?);
