@@ -1,5 +1,6 @@
 //! Kernels for the matrix units, which the examples and the benchmarks share.
 
+pub mod attention;
 pub mod gemm;
 mod matrix;
 

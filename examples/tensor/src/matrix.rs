@@ -47,6 +47,16 @@ impl Matrix {
         self.columns.next_multiple_of(8)
     }
 
+    /// The padded rows, for other kernels to read.
+    pub fn elements(&self) -> &DeviceBuffer<bf16> {
+        &self.elements
+    }
+
+    /// The padded rows, for other kernels to write. They must leave the padding zero.
+    pub fn elements_mut(&mut self) -> &mut DeviceBuffer<bf16> {
+        &mut self.elements
+    }
+
     /// The rows, without their padding.
     pub fn to_vec(&self) -> Result<Vec<bf16>> {
         let padded = self.elements.to_vec()?;
