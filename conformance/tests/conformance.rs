@@ -45,7 +45,7 @@ fn main() {
         // These take most of the time, and differ from their neighbours in neither driver calls nor
         // bounds checks.
         if !case.name().ends_with("::per_block") {
-            devices.extend(emulators.iter().map(|name| name.clone() + UNPROVED));
+            devices.push(emulators[number % emulators.len()].clone() + UNPROVED);
             if has_stand_ins {
                 devices.extend(["cuda:0".into(), format!("hip:{}", number % 3)]);
             }

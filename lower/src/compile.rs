@@ -18,8 +18,11 @@ use crate::pipeline::{self, Binary, Options, Target};
 use crate::source::options::KernelOptions;
 use crate::source::{header, leaves, text};
 
-/// The targets that the cargo features choose.
-pub const TARGETS: &[Target] = &[
+/// The targets that the cargo features choose. Linting this workspace needs no binaries; in a
+/// user's, cargo builds this crate without clippy.
+pub const TARGETS: &[Target] = if cfg!(clippy) { &[] } else { CHOSEN };
+
+const CHOSEN: &[Target] = &[
     #[cfg(feature = "ptx")]
     Target::Ptx,
     #[cfg(feature = "gfx1100")]

@@ -137,7 +137,7 @@ impl Facts {
 fn same_names(names: &[(Ident, TokenStream)]) -> TokenStream {
     let imports = names.iter().map(|(name, real)| {
         let name = Ident::new(&text(name), Span::call_site());
-        quote!(pub use #real as #name;)
+        quote!(pub(crate) use #real as #name;)
     });
     let names = names.iter().map(|(name, _)| name);
     quote! {

@@ -126,10 +126,14 @@ impl Selector<'_> {
     }
 
     /// An operand that must be uniform. The uniformity check has proved that, but it sees through
-    /// locals in memory, which the analysis here does not.
+    /// locals and calls, which the analysis here does not. Any other cause of divergence is a
+    /// broken pass, and is left for the verifier to find.
     pub(super) fn demanded(&mut self, value: isowave_ir::Value) -> Val {
         let val = self.val(value);
-        match self.divergence.is_divergent(value) {
+        let at_best = || isowave_ir::Divergence::at_best(self.func);
+        match self.divergence.is_divergent(value)
+            && !self.at_best.get_or_insert_with(at_best).is_divergent(value)
+        {
             true => Val {
                 low: self.vouched(val.low),
                 high: self.vouched(val.high),

@@ -61,7 +61,7 @@ impl Emit<'_, '_> {
                 ("o" | "i" | "c", _) if number.is_none_or(|number| number >= count) => {
                     let what = if letters == "o" { "outputs" } else { "inputs" };
                     return refuse(format!(
-                        "`%{word}` names nothing: this PTX has {count} {what}, counted from 0"
+                        "`%{word}` names nothing: this PTX's {what} are counted from 0, and their number is {count}"
                     ));
                 }
                 ("c", Some(number)) => match self.known(inputs[number]) {

@@ -124,7 +124,8 @@ fn atomics_keep_their_ordering() {
     assert_eq!(
         atomics.collect::<Vec<_>>().join(", "),
         "atomic_load Acquire, atomic_store Relaxed, atomic_add Release, atomic_min_s SeqCst, \
-         atomic_fadd AcqRel, atomic_load Relaxed, atomic_cas Relaxed"
+         atomic_fadd AcqRel, atomic_max_s Relaxed, atomic_min_u Relaxed, atomic_load Relaxed, \
+         atomic_cas Relaxed"
     );
 }
 

@@ -79,12 +79,18 @@ pub struct Divergence {
 impl Divergence {
     /// For back ends, to whom whatever comes out of private memory is a value for each lane.
     pub fn of(func: &Function) -> Self {
-        walk::analyse(func, false)
+        walk::analyse(func, walk::Outlook::Worst)
     }
 
     /// Also follows values through private memory, by fields where it can. Needs spaces inferred.
     pub fn through_locals(func: &Function) -> Self {
-        walk::analyse(func, true)
+        walk::analyse(func, walk::Outlook::ThroughLocals)
+    }
+
+    /// Takes parameters, results of calls and the contents of memory to be uniform. What is divergent
+    /// even so cannot have passed the uniformity check.
+    pub fn at_best(func: &Function) -> Self {
+        walk::analyse(func, walk::Outlook::Best)
     }
 
     /// Following causes from here ends at an instruction that is a source of divergence.

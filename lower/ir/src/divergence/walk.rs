@@ -12,7 +12,15 @@ const LANE: Blame = Blame {
     cause: Cause::Itself,
 };
 
-pub fn analyse(func: &Function, through_locals: bool) -> Divergence {
+/// What to think of values that come out of memory or calls.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outlook {
+    Worst,
+    ThroughLocals,
+    Best,
+}
+
+pub fn analyse(func: &Function, outlook: Outlook) -> Divergence {
     let labels = func.constructs.len();
     let facts = Divergence {
         values: Table::filled(func.values.len(), Blame::default()),
@@ -24,17 +32,23 @@ pub fn analyse(func: &Function, through_locals: bool) -> Divergence {
     };
     let (carried, locals) = (
         Table::filled(labels, Vec::new()),
-        through_locals.then(|| Locals::of(func)),
+        (outlook == Outlook::ThroughLocals).then(|| Locals::of(func)),
     );
     let mut walk = Walk {
         func,
         facts,
         carried,
         locals,
+        outlook,
         open: Vec::new(),
         again: true,
     };
-    for (i, &param) in func.params.iter().enumerate() {
+    for (i, &param) in func
+        .params
+        .iter()
+        .enumerate()
+        .filter(|_| outlook != Outlook::Best)
+    {
         let level = func.uniform_params.get(i).copied().unwrap_or(LANE.level);
         walk.facts.values[param] = Blame { level, ..LANE };
     }
@@ -85,6 +99,7 @@ struct Walk<'f> {
     /// head of each open construct.
     carried: Table<Label, Vec<[Blame; 2]>>,
     locals: Option<Locals>,
+    outlook: Outlook,
     open: Vec<Open<'f>>,
     again: bool,
 }
@@ -131,6 +146,8 @@ impl Walk<'_> {
             });
         }
         match inst.op {
+            Op::Call if self.outlook == Outlook::Best => blame = Blame::default(),
+            Op::Load | Op::BufferLoad if self.outlook == Outlook::Best => {}
             op if op.is(Flags::DIVERGENT) => blame = LANE,
             op if op.is(Flags::WAVE_UNIFORM) => {
                 blame = Blame {
@@ -141,7 +158,10 @@ impl Walk<'_> {
             op if op.is(Flags::BLOCK_UNIFORM) => blame = Blame::default(),
             Op::Load | Op::BufferLoad => _ = blame.raise(self.loaded(inst)),
             // Whether threads' private memory has one flat address is the hardware's business.
-            Op::ToFlat if self.locals.is_none() && self.func.ty(inst.args[0]) == Type::PRIVATE => {
+            Op::ToFlat
+                if self.outlook == Outlook::Worst
+                    && self.func.ty(inst.args[0]) == Type::PRIVATE =>
+            {
                 blame = LANE
             }
             _ => {}
