@@ -147,7 +147,7 @@ impl Loaded<'_> {
         let mut wide = device.zeros::<u64>(4 * threads)?;
         let own = || device.zeros::<u32>(4 * threads);
         let (mut cells, mut sink, mut bytes, mut counts) = (own()?, own()?, own()?, own()?);
-        let mut canvas = device.zero_image::<f32, _>((4, threads))?;
+        let canvas = device.zero_image::<f32, _>((4, threads))?;
         let samplers = [
             self.pictures[0].sampler(Filter::Nearest, AddressMode::Repeat)?,
             self.pictures[1].sampler(Filter::Linear, AddressMode::Clamp)?,
@@ -173,7 +173,7 @@ impl Loaded<'_> {
             Arg::sampler(&samplers[0]),
             Arg::sampler(&samplers[1]),
             Arg::buffer(&pictures),
-            Arg::image(&mut canvas),
+            Arg::image(&canvas),
         ];
         let grid = Grid::new(threads / block, block);
         // SAFETY: these are the parameters of `harness/kernel.txt`, and an emulator checks each access.

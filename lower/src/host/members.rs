@@ -87,7 +87,7 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
     for item in items {
         let Item::Impl(block) = item else { continue };
         let last = named(&block.self_ty).and_then(|path| path.segments.last());
-        if !last.is_some_and(|last| last.ident == *name) && !is_blanket(block) {
+        if last.is_none_or(|last| last.ident != *name) && !is_blanket(block) {
             continue;
         }
         let Some(implemented) = trait_name(block) else {

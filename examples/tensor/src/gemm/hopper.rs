@@ -79,6 +79,7 @@ pub unsafe fn gemm_hopper(
                         let (stage, phase) = (turn as usize % STAGES, turn as usize / STAGES);
                         empty[stage].wait(phase + 1);
                         full[stage].arrive_expecting(6 * size_of::<Square>());
+                        #[unroll]
                         for i in 0..2 {
                             let corner = (top + 64 * i, 64 * step);
                             a.load(&mut a_tiles[stage][i], corner, &full[stage]);

@@ -134,7 +134,7 @@ impl Selector<'_> {
         let places = reads.selector(ROW);
         for (op, across) in [(v_permlanex16_b32, ROW), (v_permlane16_b32, 0)] {
             let source = |lane: u32| {
-                Some((lane - lane % ROW) ^ across | (places >> (lane % ROW * 4)) as u32 % ROW)
+                Some(((lane - lane % ROW) ^ across) | ((places >> (lane % ROW * 4)) as u32 % ROW))
             };
             if self.chip.has(op) && reads.are_met_by(source) {
                 return Some(self.run32(op, [a, imm(places as u32), imm((places >> 32) as u32)]));
