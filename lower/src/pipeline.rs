@@ -234,15 +234,6 @@ pub fn amd_output(
     })
 }
 
-/// The uniform values that gfx1100 computes on the vector unit, each with its place and reason.
-pub fn scalarisation(
-    module: Module,
-    options: &Options,
-) -> Result<Vec<isowave_amdgpu::Unscalarised>, Error> {
-    let output = amd_output(module, Target::Gfx1100, options)?;
-    Ok(output.unscalarised.unwrap_or_default())
-}
-
 fn optimised(mut module: Module, target: Target, options: &Options) -> Result<Module, Error> {
     isowave_opt::optimise(&mut module, &options.for_optimiser(target))?;
     Ok(module)
