@@ -11,13 +11,13 @@ macro_rules! precision {
     ($name:ident, $constants:literal) => {
         pub mod $name {
             include!($constants);
-            include!("../../lower/front/library/math/pair.rs");
-            include!("../../lower/front/library/math/exponential.rs");
-            include!("../../lower/front/library/math/logarithm.rs");
-            include!("../../lower/front/library/math/trigonometry.rs");
+            include!("math/pair.rs");
+            include!("math/exponential.rs");
+            include!("math/logarithm.rs");
+            include!("math/trigonometry.rs");
         }
     };
 }
 
-precision!(single, "../../lower/front/library/math/single.rs");
-precision!(double, "../../lower/front/library/math/double.rs");
+precision!(single, "math/single.rs");
+precision!(double, "math/double.rs");

@@ -1,4 +1,5 @@
-//! Runs PTX text and AMD code objects on the CPU.
+//! Runs PTX text and AMD code objects on the CPU, for `isowave`. Internal: nothing here is a stable
+//! interface.
 //!
 //! The emulators take the bytes that a GPU would, and share no code with the compiler.
 //!
@@ -22,33 +23,24 @@
 //! assert_eq!(u32::from_le_bytes(bytes), 42);
 //! # Ok::<(), isowave_emu::Error>(())
 //! ```
+#![doc(hidden)]
 #![forbid(unsafe_code)]
 
 mod amdgpu;
-#[doc(hidden)]
 pub mod buffer;
-#[doc(hidden)]
 pub mod check;
 mod error;
-#[doc(hidden)]
 pub mod image;
 mod kernel;
-#[doc(hidden)]
 pub mod lines;
 mod load;
 mod memory;
 mod ptx;
 mod rounding;
-#[doc(hidden)]
 pub mod schedule;
-#[doc(hidden)]
 pub mod tensor_map;
 
 pub use error::{Error, ErrorKind, Result};
-#[doc(hidden)]
-pub use kernel::Program;
-pub use kernel::{Kernel, Launch, Param, Stats};
+pub use kernel::{Kernel, Launch, Param, Program, Stats};
 pub use load::Module;
-pub use memory::Memory;
-#[doc(hidden)]
-pub use memory::{IMAGE_BASE, View};
+pub use memory::{IMAGE_BASE, Memory, View};

@@ -8,7 +8,6 @@ mod generics;
 mod hygiene;
 mod launchers;
 mod members;
-mod outside;
 mod scale;
 mod uniformity;
 
