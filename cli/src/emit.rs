@@ -1,11 +1,9 @@
 //! `emit`: binaries and their manifest, which docs/tools.md describes.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use isowave_ir::Isa;
-use isowave_lower::inspect::{Compiled, ParamKind, Site, default_options};
+use isowave_lower::inspect::{Compiled, ParamKind, Site, Stems, default_options};
 use isowave_lower::pipeline::Target;
 use serde_json::{Value, json};
 
@@ -13,24 +11,12 @@ use crate::{Named, Result};
 
 pub const MANIFEST: &str = "isowave.json";
 
-pub fn isa_name(isa: Isa) -> &'static str {
-    let found = Isa::NAMES.iter().find(|(known, _)| *known == isa);
-    found.expect("each has a name").1
-}
-
 /// Writes nothing unless every kernel compiles, and the manifest last. Gives the files' paths.
 pub fn emit(kernels: &[Named<'_>], targets: &[Target], folder: &Path) -> Result<Vec<PathBuf>> {
-    if kernels.is_empty() {
-        return Err("there is no `#[kernel]` outside functions and macros".into());
-    }
-    let (mut files, mut entries, mut stems) = (Vec::new(), Vec::new(), HashSet::new());
+    let (mut files, mut entries, mut stems) = (Vec::new(), Vec::new(), Stems::default());
     for named in kernels {
         let compiled = named.kernel.compile(targets, &default_options())?;
-        // Some file systems ignore case, and different generic arguments can give one name.
-        let mut stem = named.path.replace("::", ".");
-        while !stems.insert(stem.to_lowercase()) {
-            stem.push('_');
-        }
+        let stem = stems.take(&named.path);
         let binaries = compiled.binaries.iter().map(|binary| {
             let extension = if binary.target == Target::Ptx {
                 "ptx"
@@ -38,11 +24,11 @@ pub fn emit(kernels: &[Named<'_>], targets: &[Target], folder: &Path) -> Result<
                 "hsaco"
             };
             let (name, _) = files.push_mut((
-                format!("{stem}.{}.{extension}", isa_name(binary.isa)),
+                format!("{stem}.{}.{extension}", binary.isa),
                 binary.bytes.clone(),
             ));
             json!({
-                "target": isa_name(binary.isa),
+                "target": binary.isa.to_string(),
                 "file": name,
                 "bytes": binary.bytes.len(),
                 "crc32": crc32fast::hash(&binary.bytes),
@@ -86,7 +72,14 @@ fn entry(named: &Named<'_>, compiled: &Compiled, binaries: Value) -> Value {
             "buffer": param.described,
         })
     });
-    let site = |site: &Site| json!({"file": site.file, "line": site.line, "message": site.message, "values": site.values});
+    let site = |site: &Site| {
+        json!({
+            "file": site.file,
+            "line": site.line,
+            "message": site.message,
+            "values": site.values,
+        })
+    };
     let can_panic = compiled.binaries.iter().any(|binary| binary.can_panic);
     json!({
         "path": named.path,

@@ -30,7 +30,7 @@ impl fmt::Display for Place {
 }
 
 /// The lines of the files that a kernel may come from.
-pub struct Sources<'a>(HashMap<String, Vec<&'a str>>);
+pub struct Sources<'a>(HashMap<&'a str, Vec<&'a str>>);
 
 impl<'a> Sources<'a> {
     pub fn of(kernel: &Kernel<'a>) -> Self {

@@ -20,7 +20,7 @@ type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 /// Shows what the isowave compiler makes of kernels.
 ///
-/// It reads the source as a build script would. It does not run rustc or expand macros.
+/// It reads the source as a build script would. It does not check types or expand macros.
 #[derive(Parser)]
 #[command(bin_name = "cargo isowave", version)]
 struct Arguments {
@@ -66,6 +66,12 @@ struct Input {
     /// Features of the package to turn on
     #[arg(long, short = 'F', value_delimiter = ',')]
     features: Vec<String>,
+    /// Turns on all of the package's features
+    #[arg(long)]
+    all_features: bool,
+    /// Leaves the package's default features off
+    #[arg(long)]
+    no_default_features: bool,
 }
 
 #[derive(Args)]
@@ -151,17 +157,19 @@ fn run(command: Command, out: &mut String) -> Result<()> {
     match command {
         Command::List(input) => {
             let project = Project::read(&input)?;
-            out.extend(
-                project
-                    .kernels(&[])?
-                    .into_iter()
-                    .map(|named| named.path + "\n"),
-            );
+            out.extend(project.all()?.into_iter().map(|named| named.path + "\n"));
         }
-        Command::Show { input, request } => {
+        Command::Show { mut input, request } => {
+            let mut names = vec![request.kernel.clone()];
+            // No kernel has such a name.
+            if input.path.is_none() && request.kernel.contains(['.', '/', '\\']) {
+                input.path = names.pop().map(PathBuf::from);
+            }
             let project = Project::read(&input)?;
-            let kernels = project.kernels(std::slice::from_ref(&request.kernel))?;
-            *out = show::show(&kernels[0].kernel, &request)?;
+            *out = match &project.kernels(&names)?[..] {
+                [only] => show::show(&only.kernel, &request)?,
+                _ => return Err("name one of the kernels that `list` prints".into()),
+            };
         }
         Command::Report { choice, format } => {
             let project = Project::read(&choice.input)?;

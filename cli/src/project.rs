@@ -1,9 +1,11 @@
 //! Finds the source to read: one file, or every target of a package with the crates that it uses.
 
+use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use isowave_lower::inspect::{Crate, Source};
+use isowave_lower::inspect::{Configuration, Crate, Source};
 use serde_json::Value;
 
 use crate::{Input, Named, Result};
@@ -12,23 +14,60 @@ use crate::{Input, Named, Result};
 pub struct Project(Vec<(String, Source)>);
 
 impl Project {
+    /// Warns of kernels that it cannot read.
     pub fn read(input: &Input) -> Result<Self> {
-        let manifest = match &input.path {
-            Some(path) if path.is_dir() => Some(path.join("Cargo.toml")),
-            Some(path) if !path.ends_with("Cargo.toml") => {
-                let file = Crate {
-                    root: path.clone(),
-                    features: input.features.clone(),
-                    ..Crate::default()
-                };
-                return Ok(Self(vec![(String::new(), Source::from_crates(&[file])?)]));
-            }
-            path => path.clone(),
+        let project = match &input.path {
+            Some(path) if path.is_dir() => Self::package(Some(&path.join("Cargo.toml")), input),
+            Some(path) if !path.ends_with("Cargo.toml") => Self::file(path, input),
+            path => Self::package(path.as_deref(), input),
+        }?;
+        let macros = project.0.iter().flat_map(|(_, source)| source.macros());
+        for (file, line) in macros.collect::<BTreeSet<_>>() {
+            eprintln!(
+                "warning: {}:{line}: the kernels of this macro are left out; \
+                 a build with ISOWAVE_DUMP=folder writes their binaries",
+                file.display()
+            );
+        }
+        Ok(project)
+    }
+
+    fn file(path: &Path, input: &Input) -> Result<Self> {
+        if path
+            .extension()
+            .is_some_and(|end| end == "ptx" || end == "hsaco" || end == "json")
+        {
+            return Err(format!(
+                "{} is not Rust source; give a source file or a package",
+                path.display()
+            )
+            .into());
+        }
+        let file = Crate {
+            root: path.into(),
+            configuration: with_features(
+                &host_configuration(),
+                input.features.iter().map(String::as_str),
+            ),
+            shown: (path.with_file_name(""), PathBuf::new()),
+            ..Crate::default()
         };
-        let workspace = Workspace::read(manifest.as_deref(), &input.features)?;
+        Ok(Self(vec![(String::new(), Source::from_crates(&[file])?)]))
+    }
+
+    fn package(manifest: Option<&Path>, input: &Input) -> Result<Self> {
+        let workspace = Workspace::read(manifest, input)?;
         let mut sources = Vec::new();
-        for id in items(&workspace.0["workspace_default_members"]) {
-            for target in items(&workspace.package(id)["targets"]) {
+        for id in items(&workspace.metadata["workspace_default_members"]) {
+            let package = workspace.package(id);
+            if depends_on(package, "isowave-lower", "build".into()) {
+                eprintln!(
+                    "warning: the kernels that the build script of `{}` compiles are left out; \
+                     give their file",
+                    text(&package["name"])
+                );
+            }
+            for target in items(&package["targets"]) {
                 if target["kind"][0] != "custom-build" {
                     let mut crates = Vec::new();
                     workspace.add(id, target, &mut crates);
@@ -40,14 +79,26 @@ impl Project {
         Ok(Self(sources))
     }
 
-    /// The kernels with these names, or all of them if there are no names.
-    pub fn kernels(&self, names: &[String]) -> Result<Vec<Named<'_>>> {
-        let mut all = Vec::new();
+    pub fn all(&self) -> Result<Vec<Named<'_>>> {
+        let (mut all, mut taken) = (Vec::new(), BTreeSet::new());
         for (prefix, source) in &self.0 {
-            all.extend(source.kernels()?.into_iter().map(|kernel| Named {
-                path: format!("{prefix}{}", kernel.path()),
-                kernel,
-            }));
+            for kernel in source.kernels()? {
+                // A library and a program may share a name, as may two instances of a kernel.
+                let mut path = format!("{prefix}{}", kernel.path());
+                while !taken.insert(path.clone()) {
+                    path.push('_');
+                }
+                all.push(Named { path, kernel });
+            }
+        }
+        Ok(all)
+    }
+
+    /// The kernels with these names, or all of them if there are no names. There is at least one.
+    pub fn kernels(&self, names: &[String]) -> Result<Vec<Named<'_>>> {
+        let all = self.all()?;
+        if all.is_empty() {
+            return Err("there is no `#[kernel]` in this source".into());
         }
         let paths: Vec<_> = all.iter().map(|named| named.path.as_str()).collect();
         let chosen = names.iter().map(|name| find(&paths, name));
@@ -56,6 +107,26 @@ impl Project {
         let kept = all.filter(|(index, _)| names.is_empty() || chosen.contains(index));
         Ok(kept.map(|(_, named)| named).collect())
     }
+}
+
+/// The `cfg` options of a debug build for this machine. None without rustc.
+fn host_configuration() -> Configuration {
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
+    let printed = rustc
+        .arg("--print=cfg")
+        .output()
+        .map(|output| output.stdout);
+    let printed = String::from_utf8_lossy(printed.as_deref().unwrap_or_default());
+    let options = printed.lines().map(|line| {
+        let (name, value) = line.split_once('=').unwrap_or((line, ""));
+        (name.into(), value.trim_matches('"').into())
+    });
+    Configuration(options.collect())
+}
+
+fn with_features<'a>(host: &Configuration, names: impl Iterator<Item = &'a str>) -> Configuration {
+    let features = names.map(|name| ("feature".into(), name.into()));
+    Configuration(host.0.iter().cloned().chain(features).collect())
 }
 
 fn find(paths: &[&str], name: &str) -> Result<usize, String> {
@@ -70,9 +141,6 @@ fn find(paths: &[&str], name: &str) -> Result<usize, String> {
     let (indices, matches): (Vec<usize>, Vec<&str>) = matches.unzip();
     match indices[..] {
         [index] => Ok(index),
-        [] if paths.is_empty() => {
-            Err("there is no `#[kernel]` outside functions and macros".into())
-        }
         [] => Err(format!(
             "there is no kernel `{name}`; there are {}",
             paths.join(", ")
@@ -81,8 +149,11 @@ fn find(paths: &[&str], name: &str) -> Result<usize, String> {
     }
 }
 
-/// What `cargo metadata` says.
-struct Workspace(Value);
+struct Workspace {
+    /// What `cargo metadata` says.
+    metadata: Value,
+    host: Configuration,
+}
 
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
@@ -92,15 +163,23 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// `kind` is null for an ordinary dependency.
+fn depends_on(package: &Value, name: &str, kind: Value) -> bool {
+    let mut dependencies = items(&package["dependencies"]).iter();
+    dependencies.any(|dependency| dependency["name"] == name && dependency["kind"] == kind)
+}
+
 impl Workspace {
-    fn read(manifest: Option<&Path>, features: &[String]) -> Result<Self> {
-        let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    fn read(manifest: Option<&Path>, input: &Input) -> Result<Self> {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.args([
             "metadata",
             "--format-version=1",
             "--filter-platform=host-tuple",
         ]);
-        cargo.args(["--features", &features.join(",")]);
+        cargo.args(["--features", &input.features.join(",")]);
+        cargo.args(input.all_features.then_some("--all-features"));
+        cargo.args(input.no_default_features.then_some("--no-default-features"));
         if let Some(manifest) = manifest {
             cargo.arg("--manifest-path").arg(manifest);
         }
@@ -110,7 +189,10 @@ impl Workspace {
         if !output.status.success() {
             return Err(String::from_utf8_lossy(&output.stderr).trim_end().into());
         }
-        Ok(Self(serde_json::from_slice(&output.stdout)?))
+        Ok(Self {
+            metadata: serde_json::from_slice(&output.stdout)?,
+            host: host_configuration(),
+        })
     }
 
     fn find<'a>(list: &'a Value, id: &Value) -> &'a Value {
@@ -119,15 +201,15 @@ impl Workspace {
     }
 
     fn package(&self, id: &Value) -> &Value {
-        Self::find(&self.0["packages"], id)
+        Self::find(&self.metadata["packages"], id)
     }
 
     /// Only one that depends on isowave can have `#[device]` items.
     fn device_library(&self, id: &Value) -> Option<&Value> {
         let package = self.package(id);
-        let mut dependencies = items(&package["dependencies"]).iter();
-        dependencies
-            .find(|dependency| dependency["name"] == "isowave" && dependency["kind"].is_null())?;
+        if !depends_on(package, "isowave", Value::Null) {
+            return None;
+        }
         let is_library = |kind: &Value| kind == "lib" || kind == "rlib";
         let mut targets = items(&package["targets"]).iter();
         targets.find(|target| items(&target["kind"]).iter().any(is_library))
@@ -141,22 +223,19 @@ impl Workspace {
         }
         let (package, node) = (
             self.package(id),
-            Self::find(&self.0["resolve"]["nodes"], id),
+            Self::find(&self.metadata["resolve"]["nodes"], id),
         );
-        let workspace = Path::new(text(&self.0["workspace_root"]));
+        let workspace = Path::new(text(&self.metadata["workspace_root"]));
         let folder = Path::new(text(&package["manifest_path"])).with_file_name("");
         let index = crates.len();
         crates.push(Crate {
             name: text(&target["name"]).replace('-', "_"),
-            features: items(&node["features"])
-                .iter()
-                .map(|name| text(name).into())
-                .collect(),
+            configuration: with_features(&self.host, items(&node["features"]).iter().map(text)),
             dependencies: Vec::new(),
-            shown: Some(match root.starts_with(workspace) {
+            shown: match root.starts_with(workspace) {
                 true => (workspace.into(), PathBuf::new()),
                 false => (folder, text(&package["name"]).into()),
-            }),
+            },
             root,
         });
         let is_used = |dependency: &&Value| {

@@ -12,12 +12,13 @@ use crate::{Result, TargetName, options, report};
 pub struct Request {
     /// A name as `list` prints it; what comes before a `::` can be left out where that is unambiguous
     pub kernel: String,
-    #[arg(long = "as", value_name = "STAGE", default_value = "ptx")]
-    stage: Stage,
+    /// What to print [default: the code for the target]
+    #[arg(long = "as", value_name = "STAGE")]
+    stage: Option<Stage>,
     /// Prints the IR after a pass: its number in `--as passes`, or its name for the last time that it runs
     #[arg(long, value_name = "PASS", conflicts_with = "stage")]
     after: Option<String>,
-    /// The target of `opt`, `passes` and `--after` [default: ptx], or of `scalarisation` [default: gfx1100]
+    /// The target [default: ptx, or gfx1100 for `scalarisation`]
     #[arg(long, short)]
     target: Option<TargetName>,
     /// Puts each line of source above what it became
@@ -68,24 +69,42 @@ pub fn show(kernel: &Kernel<'_>, request: &Request) -> Result<String> {
     if let Some(pass) = &request.after {
         return Ok(ir(after(&passes()?, pass)?));
     }
-    let (target, card) = match request.stage {
-        Stage::Ir => return Ok(ir(&kernel.ir()?)),
-        Stage::Opt => return Ok(ir(&kernel.optimised(target(Target::Ptx), &options())?)),
+    let code = |target, card| code(kernel, request, target, card);
+    let Some(stage) = request.stage else {
+        return code(target(Target::Ptx), None);
+    };
+    match stage {
+        Stage::Ir | Stage::Passes | Stage::Opt | Stage::Scalarisation if request.proved => {
+            Err("`--proved` goes with PTX or assembly".into())
+        }
+        Stage::Ir => Ok(ir(&kernel.ir()?)),
+        Stage::Opt => Ok(ir(&kernel.optimised(target(Target::Ptx), &options())?)),
         Stage::Passes => {
             let passes = (1..).zip(passes()?);
-            return Ok(passes
-                .map(|(number, (name, _))| format!("{number} {name}\n"))
-                .collect());
+            let lines = passes.map(|(number, (name, _))| format!("{number} {name}\n"));
+            Ok(lines.collect())
         }
-        Stage::Scalarisation => return scalarisation(kernel, target(Target::Gfx1100)),
-        Stage::Ptx => (Target::Ptx, None),
-        Stage::Sm80 => (Target::Ptx, Some(Isa::Sm80)),
-        Stage::Sm89 => (Target::Ptx, Some(Isa::Sm89)),
-        Stage::Sm90a => (Target::Ptx, Some(Isa::Sm90a)),
-        Stage::Gfx1100 => (Target::Gfx1100, None),
-        Stage::Gfx942 => (Target::Gfx942, None),
-        Stage::Gfx1201 => (Target::Gfx1201, None),
-    };
+        Stage::Scalarisation => scalarisation(kernel, target(Target::Gfx1100)),
+        Stage::Ptx => code(Target::Ptx, None),
+        Stage::Sm80 => code(Target::Ptx, Some(Isa::Sm80)),
+        Stage::Sm89 => code(Target::Ptx, Some(Isa::Sm89)),
+        Stage::Sm90a => code(Target::Ptx, Some(Isa::Sm90a)),
+        Stage::Gfx1100 => code(Target::Gfx1100, None),
+        Stage::Gfx942 => code(Target::Gfx942, None),
+        Stage::Gfx1201 => code(Target::Gfx1201, None),
+    }
+}
+
+/// PTX or assembly: what `card` gets, or else the target's first binary.
+fn code(
+    kernel: &Kernel<'_>,
+    request: &Request,
+    target: Target,
+    card: Option<Isa>,
+) -> Result<String> {
+    if request.target.is_some_and(|named| target != named.into()) {
+        return Err("`--as` and `--target` name different targets".into());
+    }
     let mut binaries = kernel.compile(&[target], &options())?.binaries.into_iter();
     let binary = match card {
         Some(card) => binaries.rfind(|binary| card.includes(binary.isa)),

@@ -35,7 +35,7 @@ struct Report<'a> {
 }
 
 struct Figures {
-    isa: &'static str,
+    isa: Isa,
     /// Unknown for PTX, unless `ptxas` is at hand.
     usage: Option<Usage>,
     shared_bytes: u32,
@@ -209,7 +209,7 @@ fn figures(kernel: &Kernel<'_>, binary: &Binary, threads: u32) -> Result<Figures
     bounds_checks.sort();
     flat_accesses.sort();
     Ok(Figures {
-        isa: crate::emit::isa_name(binary.isa),
+        isa: binary.isa,
         usage,
         shared_bytes: binary.shared_bytes,
         bounds_checks,

@@ -1,5 +1,6 @@
 //! The report as a table, and as JSON.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
@@ -25,7 +26,7 @@ pub fn cells(figures: &Figures) -> [String; 10] {
     let usage = figures.usage;
     let occupancy = usage.map(|usage| usage.occupancy);
     [
-        figures.isa.into(),
+        figures.isa.to_string(),
         known(usage.map(|usage| usage.registers)),
         known(usage.and_then(|usage| usage.scalar_registers)),
         figures.shared_bytes.to_string(),
@@ -40,7 +41,7 @@ pub fn cells(figures: &Figures) -> [String; 10] {
 
 /// Each finding once, with the targets that have it.
 pub fn findings(report: &Report<'_>) -> Vec<String> {
-    let mut found = std::collections::BTreeMap::<_, Vec<&str>>::new();
+    let mut found = BTreeMap::<_, Vec<String>>::new();
     for figures in &report.binaries {
         let plain = [
             (&figures.bounds_checks, "a bounds check"),
@@ -58,7 +59,7 @@ pub fn findings(report: &Report<'_>) -> Vec<String> {
         });
         for finding in plain.chain(vectored) {
             let isas = found.entry(finding).or_default();
-            isas.push(figures.isa);
+            isas.push(figures.isa.to_string());
             isas.dedup();
         }
     }
@@ -126,11 +127,17 @@ pub fn json(reports: &[Report<'_>]) -> String {
     let binary = |figures: &Figures| {
         let usage = figures.usage;
         let unscalarised = figures.unscalarised.as_ref().map(|entries| {
-            let entries = entries.iter().map(|entry| json!({"at": place(&entry.place), "instruction": entry.instruction, "reason": entry.reason}));
+            let entries = entries.iter().map(|entry| {
+                json!({
+                    "at": place(&entry.place),
+                    "instruction": entry.instruction,
+                    "reason": entry.reason,
+                })
+            });
             Value::from_iter(entries)
         });
         json!({
-            "target": figures.isa,
+            "target": figures.isa.to_string(),
             "registers": usage.map(|usage| usage.registers),
             "scalar_registers": usage.and_then(|usage| usage.scalar_registers),
             "shared_bytes": figures.shared_bytes,
@@ -146,7 +153,7 @@ pub fn json(reports: &[Report<'_>]) -> String {
     };
     let kernels = reports.iter().map(|report| {
         let binaries = Value::from_iter(report.binaries.iter().map(binary));
-        json!({"name": report.named.path, "threads": report.threads, "binaries": binaries})
+        json!({"path": report.named.path, "threads": report.threads, "binaries": binaries})
     });
     format!(
         "{:#}\n",

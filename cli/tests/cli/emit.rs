@@ -176,6 +176,12 @@ fn damaged_and_foreign_files_are_clear_errors() {
         "shapes.draw_u8.gfx1100.hsaco",
     );
     assert_eq!(replacing(manifest, "\n", "\r\n"), Ok(()));
+    assert_eq!(replacing(ptx, "\n", "\r\n"), Ok(()));
+    let later = "\"new\": [], \"target\": \"gfx1300\"";
+    assert_eq!(
+        replacing(manifest, "\"target\": \"gfx1100\"", later),
+        Ok(())
+    );
     for (outcome, words) in [
         (
             after(manifest, &mut |bytes| bytes.truncate(300)),
@@ -198,7 +204,7 @@ fn damaged_and_foreign_files_are_clear_errors() {
             "`file` is missing or wrong",
         ),
         (replacing(manifest, ptx, "gone.ptx"), "gone.ptx"),
-        (replacing(ptx, "\n", "\r\n"), "line endings"),
+        (replacing(ptx, "ret;", "ret ;"), "was written with"),
         (
             after(object, &mut |bytes| bytes.truncate(100)),
             "has 100 bytes",

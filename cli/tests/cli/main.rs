@@ -5,8 +5,11 @@ mod checking;
 mod emit;
 mod report;
 mod show;
+mod sources;
+mod stored;
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -54,4 +57,23 @@ fn doctor_runs_a_kernel_on_each_emulator_and_blames_a_bad_choice() {
     assert_eq!(text.lines().filter(runs).count(), 4, "{text}");
     assert!(text.contains("cuda:0") && text.contains("Device::best() emu:gfx942"));
     assert!(doctor("abacus").unwrap_err().contains("does not work"));
+}
+
+#[test]
+fn the_manuals_commands_work() {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let manual = fs::read_to_string(checkout.join("docs/tools.md")).unwrap();
+    let folder = folder_with(&[]);
+    let commands = manual
+        .lines()
+        .filter_map(|line| line.strip_prefix("cargo isowave "));
+    let printed = commands.map(|line| {
+        let words = line.split(' ').take_while(|&word| word != ">");
+        let words = words.map(|word| match word.starts_with("examples") {
+            true => checkout.join(word),
+            false => word.into(),
+        });
+        finish(program(&folder, "isowave").args(words)).unwrap()
+    });
+    assert_eq!(printed.filter(|text| text.contains("saxpy")).count(), 4);
 }

@@ -37,6 +37,10 @@ fn shows_each_stage() {
     assert!(show("ptx").contains(".entry store"));
     for chip in ["gfx1100", "gfx942", "gfx1201"] {
         assert!(show(chip).contains("s_endpgm") && show(chip).contains(chip));
+        assert_eq!(
+            run(&format!("show k.rs a::store -t {chip}")),
+            Ok(show(chip))
+        );
     }
     assert!(
         run("show k.rs fill_f32")
@@ -61,6 +65,10 @@ fn errors_name_their_cause() {
         ("show k.rs b::store --as gfx1100", "leaves this target out"),
         ("show k.rs square --after polish", "no pass `polish`"),
         ("show k.rs square --after 0", "no pass `0`"),
+        ("show k.rs square --as ptx -t gfx942", "different targets"),
+        ("show k.rs square --as opt --proved", "goes with PTX"),
+        ("show k.rs", "name one of the kernels"),
+        ("list k.ptx", "not Rust source"),
         ("list .", "Cargo.toml"),
         ("show k.rs broken", "k.rs:12:46"),
     ] {
@@ -99,51 +107,4 @@ fn shows_source_above_what_it_became() {
             "{text}"
         );
     }
-}
-
-#[test]
-fn reads_a_package_with_its_features_and_the_crates_that_it_uses() {
-    let package =
-        |name: &str, rest: &str| format!("[package]\nname = '{name}'\nedition = '2024'\n{rest}");
-    let app = package(
-        "my-app",
-        "[features]\nmore = ['tools/wide']\n[dependencies]\ntools = { package = 'helpers', path = 'helpers' }\nisowave.path = 'isowave'\n[workspace]",
-    );
-    let helpers = package(
-        "helpers",
-        "[features]\nwide = []\n[dependencies]\nisowave.path = '../isowave'",
-    );
-    let folder = folder_with(&[
-        ("Cargo.toml", &app),
-        ("isowave/Cargo.toml", &package("isowave", "")),
-        ("isowave/src/lib.rs", ""),
-        ("helpers/Cargo.toml", &helpers),
-        (
-            "helpers/src/lib.rs",
-            "#[device] const BASE: u32 = 1200;
-             #[cfg(feature = \"wide\")] #[device] pub fn size() -> u32 { crate::BASE + 64 }
-             #[cfg(not(feature = \"wide\"))] #[device] pub fn size() -> u32 { crate::BASE + 32 }
-             #[kernel] fn theirs() {}",
-        ),
-        (
-            "src/lib.rs",
-            "use tools::*;
-             #[device] pub fn twice() -> u32 { size() + ::tools::size() }
-             #[cfg(feature = \"more\")] #[kernel] fn extra() {}",
-        ),
-        (
-            "examples/demo.rs",
-            "#[kernel] fn put(out: &mut u32) { *out = my_app::twice() }",
-        ),
-    ]);
-    let run = |command| run_in(&folder, command).unwrap();
-    assert_eq!(run("list"), "demo::put\n");
-    assert_eq!(run("list . -F more"), "my_app::extra\ndemo::put\n");
-    assert_eq!(run("list helpers/Cargo.toml"), "helpers::theirs\n");
-    let text = run("show put");
-    assert!(
-        text.contains("2464") && text.contains("\"examples/demo.rs\""),
-        "{text}"
-    );
-    assert!(run("show put -F more").contains("2528"));
 }

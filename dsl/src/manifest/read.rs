@@ -78,16 +78,16 @@ fn each<'a, T>(
 fn contents(manifest: &Path, binary: &Value) -> Result<Vec<u8>> {
     let is_plain = |name: &&str| Path::new(name).file_name() == Some(name.as_ref());
     let name = field(binary, "file", |name| name.as_str().filter(is_plain))?;
-    let bytes =
+    let mut bytes =
         fs::read(manifest.with_file_name(name)).map_err(|error| format!("{name}: {error}"))?;
     let (size, checksum): (usize, u32) = (number(binary, "bytes")?, number(binary, "crc32")?);
+    if name.ends_with(".ptx") && bytes.len() > size {
+        // Git on Windows changes the line ends of text.
+        bytes.retain(|&byte| byte != b'\r');
+    }
     if bytes.len() != size {
-        let hint = match name.ends_with(".ptx") && bytes.contains(&b'\r') {
-            true => "; its line endings have been changed",
-            false => "",
-        };
         return Err(format!(
-            "{name} has {} bytes, but was written with {size}{hint}",
+            "{name} has {} bytes, but was written with {size}",
             bytes.len()
         ));
     }
@@ -110,23 +110,22 @@ fn entry(kernel: &'static Value, files: Vec<Vec<u8>>) -> Result<Entry> {
         let sm = name
             .strip_prefix("sm_")
             .and_then(|level| level.trim_end_matches('a').parse().ok());
-        let mut targets = Target::ALL.iter().copied();
-        match (
-            sm,
-            sm.map(|_| Target::Ptx)
-                .or_else(|| targets.find(|target| target.to_string() == name)),
-        ) {
-            // One that a later release added.
-            (_, None) => {}
-            (Some(sm), _) if binaries.iter().any(|(target, _)| *target == Target::Ptx) => levels
-                .push(Level {
-                    sm,
-                    exact: name.ends_with('a'),
-                    binary: bytes.leak(),
-                    static_shared: shared,
-                }),
-            (_, Some(target)) => {
-                binaries.push((target, &*bytes.leak()));
+        let target = match sm {
+            Some(_) => Some(&Target::Ptx),
+            None => Target::ALL.iter().find(|target| target.to_string() == name),
+        };
+        // A later release may have more targets.
+        let Some(&target) = target else { continue };
+        let binary = &*bytes.leak();
+        match sm {
+            Some(sm) if binaries.iter().any(|(known, _)| *known == target) => levels.push(Level {
+                sm,
+                exact: name.ends_with('a'),
+                binary,
+                static_shared: shared,
+            }),
+            _ => {
+                binaries.push((target, binary));
                 static_shared = shared.max(static_shared);
             }
         }

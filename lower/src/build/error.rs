@@ -5,6 +5,8 @@ use std::{fmt, fs};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::source::portable_path;
+
 /// Why kernels could not be built.
 ///
 /// It prints as rustc's errors do, with the source that it is about. Its `Debug` form is the same,
@@ -52,6 +54,8 @@ impl std::error::Error for Error {}
 
 pub struct File {
     pub path: PathBuf,
+    /// What panics and line tables call it, which does not depend on where the project is.
+    pub name: String,
     /// As rustc reads it: without a byte order mark, and with plain line feeds.
     pub text: String,
 }
@@ -60,6 +64,7 @@ impl File {
     pub fn new(path: &Path, text: &str) -> Self {
         Self {
             path: path.into(),
+            name: portable_path(path),
             text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
         }
     }

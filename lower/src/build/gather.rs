@@ -16,7 +16,7 @@ use crate::source::hygiene::Hygiene;
 use crate::source::options::{BodyOptions, KernelOptions, arguments_of};
 use crate::source::paths::{FreePath, Path, Role, split_instance};
 use crate::source::scan::{self, Scan};
-use crate::source::{Errors, is_formatting, portable_path};
+use crate::source::{Errors, is_formatting};
 
 /// A kernel, or one instance of a generic one, with all that it needs.
 pub struct Entry {
@@ -248,7 +248,7 @@ impl<'a> Gatherer<'a> {
             problems.push(errors.into_result().map_err(|error| tree.error(id, error)));
             program.items.push(front::Item {
                 syntax,
-                file: portable_path(&tree.files[node.file].path),
+                file: tree.files[node.file].name.clone(),
                 home: [&[String::new()], &tree.module(node.module).path[..]].concat(),
                 unchecked: body.unchecked,
                 fast_math: body.fast_math,

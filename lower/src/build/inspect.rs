@@ -1,5 +1,6 @@
 //! Compiles the kernels of a source file or text, for the project's own tools.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use isowave_front::ItemId;
@@ -8,12 +9,15 @@ use syn::Item;
 
 use super::error::{Error, File};
 use super::gather::{Entry, Gatherer};
-use super::tree::{self, ModuleId, Tree};
+use super::local;
+use super::tree::{self, ModuleId, ROOT, Tree};
 use crate::compile::{Failure, Job};
 use crate::host::launcher;
 use crate::pipeline::{self, Options, Target};
+use crate::source::dependency::Dependency;
 use crate::source::{portable_path, text};
 
+pub use super::predicate::Configuration;
 pub use crate::compile::{Compiled, Site, default_options};
 pub use isowave_front::ParamKind;
 
@@ -22,11 +26,11 @@ pub use isowave_front::ParamKind;
 pub struct Crate {
     pub name: String,
     pub root: PathBuf,
-    pub features: Vec<String>,
+    pub configuration: Configuration,
     /// What it calls other crates, and their places in the list.
     pub dependencies: Vec<(String, usize)>,
-    /// A folder, and what stands for it where errors and panics name a file.
-    pub shown: Option<(PathBuf, PathBuf)>,
+    /// A folder, and what stands for it where panics and line tables name a file.
+    pub shown: (PathBuf, PathBuf),
 }
 
 /// Parsed source. Its items need no `#[device]`, and rustc does not check it.
@@ -45,6 +49,7 @@ impl Source {
     /// The kernels are those of the first crate, and may use the items of the others.
     pub fn from_crates(crates: &[Crate]) -> Result<Self, Error> {
         let mut tree = Tree::new();
+        tree.reads_blocks = true;
         tree.modules
             .resize_with(crates.len(), tree::Module::default);
         for (index, source) in crates.iter().enumerate() {
@@ -55,16 +60,18 @@ impl Source {
             root.externs = dependencies
                 .map(|(name, at)| (name.clone(), ModuleId(*at)))
                 .collect();
-            tree.features = Some(source.features.clone());
+            tree.configuration = source.configuration.clone();
+            let whole = std::path::absolute(&source.root).unwrap_or_default();
+            let package = whole.ancestors().find(|up| up.join("Cargo.toml").is_file());
+            tree.dependency = Dependency::of(package);
             tree.add_crate(
                 File::read(&source.root).map_err(Error::new)?,
                 ModuleId(index),
             )?;
+            let (folder, label) = &source.shown;
             for file in &mut tree.files[known..] {
-                if let Some((folder, label)) = &source.shown
-                    && let Ok(inside) = file.path.strip_prefix(folder)
-                {
-                    file.path = label.join(inside);
+                if let Ok(inside) = file.path.strip_prefix(folder) {
+                    file.name = portable_path(&label.join(inside));
                 }
             }
         }
@@ -77,10 +84,49 @@ impl Source {
         Ok(Self(tree))
     }
 
-    /// Every kernel outside a function, and every instance of a generic one.
+    /// Every kernel outside a macro, and every instance of a generic one.
     pub fn kernels(&self) -> Result<Vec<Kernel<'_>>, Error> {
         let entries = Gatherer::new(&self.0).entries()?.into_iter();
         Ok(entries.map(|entry| Kernel::new(&self.0, entry)).collect())
+    }
+
+    /// The file and line of each macro that writes kernels, which [`Self::kernels`] leaves out.
+    pub fn macros(&self) -> impl Iterator<Item = (&Path, usize)> {
+        let tree = &self.0;
+        let own = (tree.nodes.iter()).filter(|node| tree.crate_of(node.module) == ROOT);
+        own.filter_map(|node| {
+            let Item::Macro(call) = &node.item else {
+                return None;
+            };
+            let line = local::in_macro(&call.mac.tokens)?.start().line;
+            Some((&*tree.files[node.file].path, line))
+        })
+    }
+}
+
+/// Names for kernels' files, without extensions, that any file system takes and tells apart.
+#[derive(Default)]
+pub struct Stems(HashSet<String>);
+
+impl Stems {
+    pub fn take(&mut self, path: &str) -> String {
+        let mut stem = path.replace("::", ".");
+        // Windows takes these for devices, whatever follows the dot.
+        let first = stem.split('.').next().unwrap_or_default().to_lowercase();
+        if let b"aux"
+        | b"con"
+        | b"nul"
+        | b"prn"
+        | [b'c', b'o', b'm', b'0'..=b'9']
+        | [b'l', b'p', b't', b'0'..=b'9'] = first.as_bytes()
+        {
+            stem.insert(0, '_');
+        }
+        // Some ignore case, and different generic arguments can give one name.
+        while !self.0.insert(stem.to_lowercase()) {
+            stem.push('_');
+        }
+        stem
     }
 }
 
@@ -114,10 +160,12 @@ impl<'a> Kernel<'a> {
         self.job().name()
     }
 
-    /// The name after those of its modules: `filters::blur`.
+    /// The name after those of its modules and functions: `filters::blur`.
     pub fn path(&self) -> String {
         let module = self.tree.module(self.tree.node(self.entry.origin).module);
-        [&module.path[..], &[self.name()]].concat().join("::")
+        let mut words = [&module.path[..], &[self.name()]].concat();
+        words.retain(|word| !word.is_empty());
+        words.join("::")
     }
 
     /// The IR as the front end gives it.
@@ -131,13 +179,13 @@ impl<'a> Kernel<'a> {
     }
 
     /// The name that locations give each source file, and its text.
-    pub fn files(&self) -> impl Iterator<Item = (String, &'a str)> + use<'a> {
+    pub fn files(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         let tree = self.tree;
         let files = self.entry.nodes.iter().map(|&node| tree.node(node).file);
-        let files = files.collect::<std::collections::BTreeSet<_>>().into_iter();
+        let files = files.collect::<BTreeSet<_>>().into_iter();
         files.map(move |file| {
             (
-                portable_path(&tree.files[file].path),
+                tree.files[file].name.as_str(),
                 tree.files[file].text.as_str(),
             )
         })

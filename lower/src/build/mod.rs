@@ -7,12 +7,13 @@ mod emit;
 mod error;
 mod gather;
 pub mod inspect;
+mod local;
 pub mod occupancy;
 mod predicate;
 mod resolve;
 mod tree;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -20,12 +21,11 @@ use quote::{ToTokens, quote};
 
 use crate::compile::{TARGETS, default_options};
 use crate::host::descriptor::{self, Description};
-use crate::source::dependency::Dependency;
 use emit::Emitter;
 pub use error::Error;
 use error::File;
 use gather::Gatherer;
-use inspect::Kernel;
+use inspect::{Kernel, Stems};
 use tree::{ROOT, Tree};
 
 /// Compiles the kernels in some source files, from a build script.
@@ -46,6 +46,7 @@ pub struct Build {
     out_dir: Option<PathBuf>,
 }
 
+#[warn(missing_docs)]
 impl Build {
     /// A build with no files.
     pub fn new() -> Self {
@@ -131,13 +132,9 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
         instances: HashMap::new(),
         guarded: HashMap::new(),
     };
-    let (mut outputs, mut stems) = (Vec::new(), HashSet::new());
+    let (mut outputs, mut stems) = (Vec::new(), Stems::default());
     for (compiled, kernel) in compiled {
-        // Some file systems ignore case, and different generic arguments can give one name.
-        let mut stem = kernel.path().replace("::", ".");
-        while !stems.insert(stem.to_lowercase()) {
-            stem.push('_');
-        }
+        let stem = stems.take(&kernel.path());
         let (entry, job) = (&kernel.entry, kernel.job());
         for choice in &compiled.choices {
             let guarded = emitter.guarded.entry(entry.nodes[choice.ty.0]);
@@ -163,7 +160,7 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
             }
         }
     }
-    let file = syn::parse2(Dependency::find().outgoing(emitter.module(ROOT)?))
+    let file = syn::parse2(tree.dependency.outgoing(emitter.module(ROOT)?))
         .map_err(|error| Error::new(format!("internal error in isowave: {error}")))?;
     let text = format!(
         "// Written by isowave_lower::Build. Edit the kernels' own files instead.\n\n{}",

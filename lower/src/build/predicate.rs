@@ -1,4 +1,4 @@
-//! Evaluates a `cfg` predicate from what cargo tells a build script about its package.
+//! Evaluates `cfg` predicates.
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
@@ -7,48 +7,64 @@ use syn::{Ident, LitStr, Token, parenthesized};
 
 use crate::source::text;
 
-/// `features` stand in for cargo's.
-pub fn holds(predicate: TokenStream, features: Option<&[String]>) -> syn::Result<bool> {
-    match (|input: ParseStream| list(input, features)).parse2(predicate.clone())?[..] {
-        [holds] => Ok(holds),
-        _ => Err(syn::Error::new_spanned(predicate, "expected one predicate")),
-    }
-}
+/// The options that are set: a name with each of its values, or with an empty one.
+#[derive(Clone, Default)]
+pub struct Configuration(pub Vec<(String, String)>);
 
-fn list(input: ParseStream, features: Option<&[String]>) -> syn::Result<Vec<bool>> {
-    let mut list = Vec::new();
-    while !input.is_empty() {
-        list.push(one(input, features)?);
-        if !input.is_empty() {
-            input.parse::<Token![,]>()?;
+impl Configuration {
+    /// What cargo tells a build script about its package.
+    pub(super) fn from_cargo() -> Self {
+        let mut options = Vec::new();
+        for (name, values) in std::env::vars_os() {
+            let name = name.to_str().and_then(|n| n.strip_prefix("CARGO_CFG_"));
+            if let (Some(name), Some(values)) = (name, values.to_str()) {
+                options.extend(values.split(',').map(|value| (name.into(), value.into())));
+            }
+        }
+        Self(options)
+    }
+
+    pub(super) fn holds(&self, predicate: TokenStream) -> syn::Result<bool> {
+        match (|input: ParseStream| self.list(input)).parse2(predicate.clone())?[..] {
+            [holds] => Ok(holds),
+            _ => Err(syn::Error::new_spanned(predicate, "expected one predicate")),
         }
     }
-    Ok(list)
-}
 
-fn one(input: ParseStream, features: Option<&[String]>) -> syn::Result<bool> {
-    let ident = Ident::parse_any(input)?;
-    let name = text(&ident);
-    if input.peek(syn::token::Paren) {
-        let content;
-        parenthesized!(content in input);
-        return match (name.as_str(), &list(&content, features)?[..]) {
-            ("all", operands) => Ok(!operands.contains(&false)),
-            ("any", operands) => Ok(operands.contains(&true)),
-            ("not", [operand]) => Ok(!operand),
-            _ => Err(syn::Error::new(
-                ident.span(),
-                "expected `all(…)`, `any(…)` or `not(one)`",
-            )),
+    fn list(&self, input: ParseStream) -> syn::Result<Vec<bool>> {
+        let mut list = Vec::new();
+        while !input.is_empty() {
+            list.push(self.one(input)?);
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(list)
+    }
+
+    fn one(&self, input: ParseStream) -> syn::Result<bool> {
+        let ident = Ident::parse_any(input)?;
+        let name = text(&ident);
+        if input.peek(syn::token::Paren) {
+            let content;
+            parenthesized!(content in input);
+            return match (name.as_str(), &self.list(&content)?[..]) {
+                ("all", operands) => Ok(!operands.contains(&false)),
+                ("any", operands) => Ok(operands.contains(&true)),
+                ("not", [operand]) => Ok(!operand),
+                _ => Err(syn::Error::new(
+                    ident.span(),
+                    "expected `all(…)`, `any(…)` or `not(one)`",
+                )),
+            };
+        }
+        let wanted = match input.parse::<Option<Token![=]>>()? {
+            Some(_) => input.parse::<LitStr>()?.value(),
+            None => String::new(),
         };
+        // Cargo gives names in capitals.
+        let mut options = self.0.iter();
+        Ok(name == "true"
+            || options.any(|(set, value)| set.eq_ignore_ascii_case(&name) && *value == wanted))
     }
-    let set = match features {
-        Some(features) if name == "feature" => Ok(features.join(",")),
-        _ => std::env::var(format!("CARGO_CFG_{}", name.to_uppercase())),
-    };
-    if input.parse::<Option<Token![=]>>()?.is_some() {
-        let wanted = input.parse::<LitStr>()?.value();
-        return Ok(set.is_ok_and(|values| values.split(',').any(|value| value == wanted)));
-    }
-    Ok(name == "true" || set.is_ok_and(|values| values.is_empty()))
 }

@@ -116,8 +116,14 @@ impl<'a> Resolver<'a> {
         namespace: Namespace,
         asked: &mut Asked,
     ) -> Option<(Definition, usize)> {
-        let (words, root) = (path.words(), self.tree.crate_of(from));
-        let mut externs = self.tree.module(root).externs.iter();
+        let tree = self.tree;
+        let scopes = |innermost| {
+            std::iter::successors(Some(innermost), |&id| {
+                tree.module(id).parent.filter(|_| tree.module(id).is_block)
+            })
+        };
+        let (words, root) = (path.words(), tree.crate_of(from));
+        let mut externs = tree.module(root).externs.iter();
         let outside = externs.find(|(name, _)| Some(name) == words.first());
         let mut module = from;
         for (index, word) in words.iter().enumerate() {
@@ -126,9 +132,11 @@ impl<'a> Resolver<'a> {
             module = match word.as_str() {
                 _ if index == 0 && path.global => outside?.1,
                 "crate" => root,
-                "self" => module,
-                "super" => self.tree.module(module).parent?,
-                _ => match self.look_up(module, word, namespace, from, asked) {
+                "self" => tree.named(module),
+                "super" => tree.named(tree.module(tree.named(module)).parent?),
+                _ => match scopes(module)
+                    .find_map(|id| self.look_up(id, word, namespace, from, asked))
+                {
                     Some(Definition::Module(inner)) => inner,
                     Some(found) => return Some((found, index + 1)),
                     None => outside.filter(|_| index == 0)?.1,

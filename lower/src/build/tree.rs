@@ -8,7 +8,8 @@ use quote::ToTokens;
 use syn::{Item, ItemMod};
 
 use super::error::{Error, File};
-use super::predicate;
+use super::local;
+use super::predicate::Configuration;
 use crate::source::dependency::Dependency;
 use crate::source::{cfg, check_nesting, text};
 
@@ -27,6 +28,8 @@ pub struct Module {
     pub nodes: Vec<NodeId>,
     /// In the root of a crate: the roots of the crates that it can name.
     pub externs: Vec<(String, ModuleId)>,
+    /// It stands for a block: it sees the names around it, and `self` and `super` pass over it.
+    pub is_block: bool,
 }
 
 /// An item of a module. A `mod` is emptied, and its contents are the module `child`.
@@ -43,8 +46,11 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     /// The files being read, which a `#[path]` must not lead back to.
     open: Vec<PathBuf>,
-    /// Those of the crate being read, if cargo does not give them.
-    pub features: Option<Vec<String>>,
+    /// These two are of the crate being read.
+    pub configuration: Configuration,
+    pub dependency: Dependency,
+    /// Whether to look for kernels inside functions, for which no launcher can be written.
+    pub reads_blocks: bool,
 }
 
 /// Where the files of a module's children are looked for.
@@ -60,7 +66,9 @@ impl Tree {
             modules: vec![Module::default()],
             nodes: Vec::new(),
             open: Vec::new(),
-            features: None,
+            configuration: Configuration::from_cargo(),
+            dependency: Dependency::find(),
+            reads_blocks: false,
         }
     }
 
@@ -100,6 +108,12 @@ impl Tree {
         self.ancestors(module).last().unwrap_or(module)
     }
 
+    /// The module that `self` means in `scope`.
+    pub fn named(&self, scope: ModuleId) -> ModuleId {
+        let mut around = self.ancestors(scope);
+        around.find(|&id| !self.module(id).is_block).unwrap_or(ROOT)
+    }
+
     /// Gives the file's inner attributes. `folder` holds its modules, if not its own folder.
     fn add_file(
         &mut self,
@@ -107,8 +121,7 @@ impl Tree {
         module: ModuleId,
         folder: Option<PathBuf>,
     ) -> Result<Vec<syn::Attribute>, Error> {
-        let syntax =
-            parse(&file.text, self.features.as_deref()).map_err(|error| file.error(error))?;
+        let syntax = self.parse(&file.text).map_err(|error| file.error(error))?;
         let own = file.path.parent().map(PathBuf::from).unwrap_or_default();
         let folders = Folders {
             by_name: folder.unwrap_or_else(|| own.clone()),
@@ -135,6 +148,11 @@ impl Tree {
                 }
                 _ => None,
             };
+            if self.reads_blocks {
+                for (function, scope) in local::scopes(&item) {
+                    self.add_block(scope, &function, module, file, folders)?;
+                }
+            }
             self.modules[module.0].nodes.push(NodeId(self.nodes.len()));
             self.nodes.push(Node {
                 item,
@@ -146,6 +164,31 @@ impl Tree {
         Ok(())
     }
 
+    /// `name` is empty unless the block is a function's body.
+    fn add_block(
+        &mut self,
+        scope: local::Scope,
+        name: &str,
+        parent: ModuleId,
+        file: usize,
+        folders: &Folders,
+    ) -> Result<(), Error> {
+        let block = self.new_module(parent, name);
+        self.modules[block.0].is_block = true;
+        self.add_items(scope.items, block, file, folders)?;
+        (scope.inner.into_iter())
+            .try_for_each(|inner| self.add_block(inner, "", block, file, folders))
+    }
+
+    fn new_module(&mut self, parent: ModuleId, name: &str) -> ModuleId {
+        self.modules.push(Module {
+            parent: Some(parent),
+            path: [&self.module(parent).path[..], &[name.into()]].concat(),
+            ..Module::default()
+        });
+        ModuleId(self.modules.len() - 1)
+    }
+
     fn add_module(
         &mut self,
         declaration: &mut ItemMod,
@@ -154,12 +197,7 @@ impl Tree {
         folders: &Folders,
     ) -> Result<ModuleId, Error> {
         let name = text(&declaration.ident);
-        let module = ModuleId(self.modules.len());
-        self.modules.push(Module {
-            parent: Some(parent),
-            path: [&self.module(parent).path[..], std::slice::from_ref(&name)].concat(),
-            ..Module::default()
-        });
+        let module = self.new_module(parent, &name);
         let stated = (declaration.attrs)
             .extract_if(.., |attr| attr.path().is_ident("path"))
             .map(|attr| syn::parse2(attr.meta.require_name_value()?.value.to_token_stream()))
@@ -201,29 +239,32 @@ impl Tree {
         declaration.attrs.extend(inner);
         Ok(module)
     }
+
+    fn parse(&self, text: &str) -> syn::Result<syn::File> {
+        let tokens: TokenStream = text.parse().map_err(|error: proc_macro2::LexError| {
+            let message =
+                "this bracket, quote or comment is not closed, or this character is not Rust";
+            syn::Error::new(error.span(), message)
+        })?;
+        check_nesting(tokens.clone())?;
+        let mut file: syn::File = syn::parse2(self.dependency.incoming(tokens))?;
+        let mut malformed = None;
+        let mut holds = |tokens: &TokenStream| {
+            self.configuration
+                .holds(tokens.clone())
+                .unwrap_or_else(|error| {
+                    malformed.get_or_insert(error);
+                    false
+                })
+        };
+        if !cfg::enabled(&mut file.attrs, &mut holds) {
+            file.items.clear();
+        }
+        cfg::configure(&mut file.items, &mut holds)?;
+        malformed.map_or(Ok(file), Err)
+    }
 }
 
 fn identity(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
-}
-
-fn parse(text: &str, features: Option<&[String]>) -> syn::Result<syn::File> {
-    let tokens: TokenStream = text.parse().map_err(|error: proc_macro2::LexError| {
-        let message = "this bracket, quote or comment is not closed, or this character is not Rust";
-        syn::Error::new(error.span(), message)
-    })?;
-    check_nesting(tokens.clone())?;
-    let mut file: syn::File = syn::parse2(Dependency::find().incoming(tokens))?;
-    let mut malformed = None;
-    let mut holds = |tokens: &TokenStream| {
-        predicate::holds(tokens.clone(), features).unwrap_or_else(|error| {
-            malformed.get_or_insert(error);
-            false
-        })
-    };
-    if !cfg::enabled(&mut file.attrs, &mut holds) {
-        file.items.clear();
-    }
-    cfg::configure(&mut file.items, &mut holds)?;
-    malformed.map_or(Ok(file), Err)
 }

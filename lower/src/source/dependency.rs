@@ -20,7 +20,12 @@ impl Dependency {
     /// That of the package which is being built.
     pub fn find() -> Self {
         let folder = env::var_os("CARGO_MANIFEST_DIR").map(PathBuf::from);
-        Self(folder.and_then(|folder| other_name(&folder)))
+        Self::of(folder.as_deref())
+    }
+
+    /// That of the package in `folder`.
+    pub fn of(folder: Option<&Path>) -> Self {
+        Self(folder.and_then(other_name))
     }
 
     pub fn incoming(&self, tokens: TokenStream) -> TokenStream {
