@@ -244,3 +244,9 @@ fn inferred(a: u32, b: u32) -> [u64; 6] {
     ]
 }
 differential!(inferred => [u64; 6]);
+
+#[device]
+fn average(a: u32, b: u32) -> u32 {
+    (a & b) + ((a ^ b) >> 1)
+}
+differential!(average => u32);
