@@ -7,7 +7,9 @@ use std::ops::Range;
 pub trait Data: DeviceCopy + Bytes {}
 
 pub trait Bytes {
+    #[doc(hidden)]
     fn byte(&self, at: usize) -> u8;
+    #[doc(hidden)]
     fn set_byte(&mut self, at: usize, byte: u8);
 }
 
