@@ -14,32 +14,38 @@ macro_rules! atomic_float {
 
         impl $name {
             /// An atomic that holds `value`.
+            #[inline]
             pub const fn new(value: $float) -> Self {
                 Self($bits::new(value.to_bits()))
             }
 
             /// The value.
+            #[inline]
             pub const fn into_inner(self) -> $float {
                 $float::from_bits(self.0.into_inner())
             }
 
             /// Reads the value.
+            #[inline]
             pub fn load(&self, order: Ordering) -> $float {
                 $float::from_bits(self.0.load(order))
             }
 
             /// Replaces the value.
+            #[inline]
             pub fn store(&self, value: $float, order: Ordering) {
                 self.0.store(value.to_bits(), order);
             }
 
             /// Replaces the value, and returns the previous one.
+            #[inline]
             pub fn swap(&self, value: $float, order: Ordering) -> $float {
                 $float::from_bits(self.0.swap(value.to_bits(), order))
             }
 
             /// Stores `new` if the value has the same bits as `current`. Returns the previous value, in
             /// `Ok` if it was replaced.
+            #[inline]
             pub fn compare_exchange(
                 &self,
                 current: $float,
@@ -54,21 +60,25 @@ macro_rules! atomic_float {
             }
 
             /// Adds to the value, and returns the previous one. A GPU may flush an `f32`'s subnormals here.
+            #[inline]
             pub fn fetch_add(&self, value: $float, order: Ordering) -> $float {
                 self.apply(order, |old| old + value)
             }
 
             /// Subtracts from the value, and returns the previous one, as [`fetch_add`](Self::fetch_add).
+            #[inline]
             pub fn fetch_sub(&self, value: $float, order: Ordering) -> $float {
                 self.apply(order, |old| old - value)
             }
 
             /// Keeps the lesser value, as `min` does, and returns the previous one.
+            #[inline]
             pub fn fetch_min(&self, value: $float, order: Ordering) -> $float {
                 self.apply(order, |old| old.min(value))
             }
 
             /// Keeps the greater value, as `max` does, and returns the previous one.
+            #[inline]
             pub fn fetch_max(&self, value: $float, order: Ordering) -> $float {
                 self.apply(order, |old| old.max(value))
             }
@@ -95,6 +105,7 @@ macro_rules! atomic_float {
         }
 
         impl fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.load(Ordering::Relaxed).fmt(f)
             }

@@ -48,6 +48,7 @@ macro_rules! gpu_functions {
         ///
         /// On the host.
         #[track_caller]
+        #[inline]
         pub fn $name $(<$($generics)*>)? ($($param: $ty),*) $(-> $result)? {
             $(let _ = $param;)*
             $crate::gpu::gpu_only(concat!($prefix, stringify!($name)))
@@ -64,6 +65,7 @@ macro_rules! gpu_methods {
     )+) => {$(
         $(#[$attribute])*
         #[track_caller]
+        #[inline]
         pub fn $name $(<$($generics)*>)? ($($($this)*,)? $($param: $ty),*) $(-> $result)? {
             $(let _ = $param;)*
             $crate::gpu::gpu_only(concat!($prefix, stringify!($name)))

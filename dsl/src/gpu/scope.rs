@@ -30,6 +30,7 @@ impl Scope {
     /// # Panics
     ///
     /// If `order` is `Relaxed`.
+    #[inline]
     pub fn fence(self, order: Ordering) {
         fence(order);
     }
@@ -67,6 +68,7 @@ macro_rules! handle {
 
         impl $($handle)::+<'_, AtomicU32> {
             /// Adds 1, or stores 0 if the value is at least `limit`. Returns the previous value.
+            #[inline]
             pub fn fetch_inc(self, limit: u32, order: Ordering) -> u32 {
                 let next = |old| if old >= limit { 0 } else { old + 1 };
                 self.with(|cell| cell.update(order, Ordering::Relaxed, next))
@@ -74,6 +76,7 @@ macro_rules! handle {
 
             /// Subtracts 1, or stores `limit` if the value is 0 or above `limit`. Returns the
             /// previous value.
+            #[inline]
             pub fn fetch_dec(self, limit: u32, order: Ordering) -> u32 {
                 let next = |old| if old == 0 || old > limit { limit } else { old - 1 };
                 self.with(|cell| cell.update(order, Ordering::Relaxed, next))
@@ -87,16 +90,19 @@ macro_rules! handle {
     (@number $handle:ty, $t:ty) => {
         impl $handle {
             /// As the atomic's own `load`.
+            #[inline]
             pub fn load(self, order: Ordering) -> $t {
                 self.with(|cell| cell.load(order))
             }
 
             /// As the atomic's own `store`.
+            #[inline]
             pub fn store(self, value: $t, order: Ordering) {
                 self.with(|cell| cell.store(value, order))
             }
 
             /// As the atomic's own `compare_exchange`.
+            #[inline]
             pub fn compare_exchange(
                 self,
                 current: $t,
@@ -123,6 +129,7 @@ macro_rules! handle {
     (@modify $handle:ty, $t:ty, $($method:ident)+) => {
         impl $handle {$(
             #[doc = concat!("As the atomic's own `", stringify!($method), "`.")]
+            #[inline]
             pub fn $method(self, value: $t, order: Ordering) -> $t {
                 self.with(|cell| cell.$method(value, order))
             }

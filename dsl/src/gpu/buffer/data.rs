@@ -18,10 +18,12 @@ macro_rules! numbers {
         impl Data for $number {}
 
         impl Bytes for $number {
+            #[inline]
             fn byte(&self, at: usize) -> u8 {
                 bytemuck::bytes_of(self)[at]
             }
 
+            #[inline]
             fn set_byte(&mut self, at: usize, byte: u8) {
                 bytemuck::bytes_of_mut(self)[at] = byte;
             }

@@ -31,10 +31,12 @@ macro_rules! channels {
         impl $format for $channel {
             type $values = $value;
 
+            #[inline]
             fn $to(self) -> $value {
                 $widen(self)
             }
 
+            #[inline]
             fn $from(value: $value) -> Self {
                 $narrow(value)
             }
@@ -47,10 +49,12 @@ macro_rules! channels {
         impl $format for [$channel; $count] {
             type $values = [$value; $count];
 
+            #[inline]
             fn $to(self) -> Self::$values {
                 self.map(<$channel>::$to)
             }
 
+            #[inline]
             fn $from(values: Self::$values) -> Self {
                 values.map(<$channel>::$from)
             }
