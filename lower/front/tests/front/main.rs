@@ -33,7 +33,6 @@ mod generics;
 mod kernels;
 mod library;
 mod lines;
-mod manual;
 mod mutation;
 mod numbers;
 mod refusals;
