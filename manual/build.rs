@@ -31,7 +31,7 @@ fn main() -> io::Result<()> {
         }
         let path = out.join(format!("{name}.rs"));
         fs::write(&path, source)?;
-        modules += &format!("#[allow(dead_code)] #[path = {path:?}] mod {name};\n");
+        modules += &format!("#[allow(dead_code, unsafe_code)] #[path = {path:?}] mod {name};\n");
     }
     let table = format!("const PROGRAMS: &[(&str, fn() -> ExitCode)] = &[\n{programs}];\n");
     fs::write(out.join("snippets.rs"), modules + &table)
