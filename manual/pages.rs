@@ -45,6 +45,8 @@ pub enum Check {
     Excerpt(String),
     /// The things that it names exist.
     Commands,
+    /// It is a part of a `Cargo.toml`, whose dependencies can be met.
+    Manifest,
     /// It is a diagram, or the like.
     Nothing,
     /// It cannot be tested, for this reason.
@@ -143,6 +145,7 @@ fn check(tags: &[&str], source: &str, is_program: bool) -> Check {
         ["rust"] | ["rust", "no_run"] => Check::Compiles,
         ["rust", "fails"] if is_program => Check::Fails,
         ["rust", "compile_fail"] => Check::Refused,
+        ["toml"] => Check::Manifest,
         ["sh"] => Check::Commands,
         ["text"] if source.starts_with("error") || source.contains("panicked") => {
             Check::Fault("a message must follow the snippet that causes it, or have `from=`")

@@ -29,6 +29,7 @@ fn wrong_references_are_caught() {
         "`dsl/src/nowhere.rs`",
         "`select/nowhere.rs`",
         "`ISOWAVE_NOWHERE=1`",
+        "```toml\n[dependencies]\nisowave = { features = ['nowhere'] }\n```",
         "`wave::no_such_function`",
         "`device.no_such_method()`",
         "`cargo test -p no-such-package`",
@@ -72,7 +73,13 @@ fn faults(page: &Page) -> Vec<(usize, String)> {
         faults.extend(result.err().map(|fault| (line, fault)));
     }
     for snippet in page.snippets() {
-        if snippet.check == Check::Commands {
+        if snippet.check == Check::Manifest {
+            faults.extend(
+                manifest(&snippet.source)
+                    .err()
+                    .map(|fault| (snippet.line, fault)),
+            );
+        } else if snippet.check == Check::Commands {
             let lines = snippet.source.lines();
             let commands = lines.filter_map(|line| line.split('#').next());
             faults.extend(commands.filter_map(|text| Some((snippet.line, code(text).err()?))));
@@ -159,6 +166,47 @@ fn names(text: &str) -> Result<(), String> {
         if name.starts_with("ISOWAVE_") || before.ends_with("::") || is_called {
             let is_known = ["", "ISOWAVE_"].contains(&name) || TREE.names.contains(name);
             require(is_known, "name", name)?;
+        }
+    }
+    Ok(())
+}
+
+/// Our crates have the versions and features that it asks for.
+fn manifest(text: &str) -> Result<(), String> {
+    let manifest = text
+        .parse::<toml::Table>()
+        .map_err(|error| error.to_string())?;
+    let tables = manifest
+        .iter()
+        .filter(|(key, _)| key.ends_with("dependencies"));
+    let all = tables.filter_map(|(_, table)| table.as_table()).flatten();
+    for (name, wanted) in all.filter(|(name, _)| name.starts_with("isowave")) {
+        let package = TREE
+            .packages
+            .iter()
+            .find(|package| package["name"] == **name);
+        let package = package.ok_or(format!("there is no package `{name}`"))?;
+        let version = wanted
+            .get("version")
+            .unwrap_or(wanted)
+            .as_str()
+            .unwrap_or_default();
+        require(
+            package["version"].as_str().unwrap().starts_with(version),
+            "version",
+            version,
+        )?;
+        let features = wanted.get("features").and_then(toml::Value::as_array);
+        for feature in features
+            .into_iter()
+            .flatten()
+            .filter_map(toml::Value::as_str)
+        {
+            require(
+                package["features"].get(feature).is_some(),
+                "feature",
+                feature,
+            )?;
         }
     }
     Ok(())

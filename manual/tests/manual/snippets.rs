@@ -39,7 +39,7 @@ fn faults(page: &Page) -> Vec<(usize, String)> {
 
 fn verify(snippet: &Snippet) -> Result<(), String> {
     match &snippet.check {
-        Check::Compiles | Check::Commands | Check::Nothing => Ok(()),
+        Check::Compiles | Check::Commands | Check::Manifest | Check::Nothing => Ok(()),
         Check::Fault(fault) => Err(fault.to_string()),
         Check::Fails | Check::Refused if snippet.output.is_none() => {
             Err("a `text` block with the message must follow".into())
