@@ -28,6 +28,8 @@ const COUNTER: [[usize; KINDS]; 3] = [
 ];
 /// For each family, the greatest count of each counter, which waits for nothing.
 const NO_WAIT: [[u8; KINDS]; 3] = [[63, 63, 63, 15, 15], [63; KINDS], [63, 63, 63, 63, 31]];
+/// How many further instructions one wait for narrow loads serves.
+const COVERED: usize = 7;
 /// The class by which a `drain` names each kind. No fence orders scalar loads.
 const CLASS: [i32; KINDS] = [
     counters::VECTOR_LOADS,
@@ -294,8 +296,46 @@ fn wait_before_loops(blocks: &mut [Block]) {
     }
 }
 
+/// Narrow loads from shared memory return a cycle or two apart, so a wait for each in turn would cost
+/// more than it overlaps. The first wait also covers what the next few instructions read of them.
+fn wait_for_several(block: &mut Block) {
+    let is_narrow = |inst: &Inst| {
+        matches!(
+            inst.op,
+            Op::ds_load_u8
+                | Op::ds_load_i8
+                | Op::ds_load_u16
+                | Op::ds_load_i16
+                | Op::ds_load_u16_d16_hi
+        )
+    };
+    if !block.insts.iter().any(is_narrow) {
+        return;
+    }
+    let mut pending: Vec<Reg> = Vec::new();
+    let mut rest = std::mem::take(&mut block.insts).into_iter();
+    while let Some(inst) = rest.next() {
+        let reads = |inst: &Inst, half: Reg| inst.read().any(|reg| reg.overlaps(half));
+        if pending.iter().any(|&half| reads(&inst, half)) {
+            let soon = || rest.as_slice().iter().take(COVERED).chain([&inst]);
+            let last = pending
+                .iter()
+                .rposition(|&half| soon().any(|inst| reads(inst, half)));
+            let covered = pending
+                .drain(..=last.expect("it reads one"))
+                .map(Operand::Reg);
+            block
+                .insts
+                .push(Inst::new(Op::drain, &Vec::from_iter(covered), &[]));
+        }
+        pending.extend(inst.written().filter(|_| is_narrow(&inst)));
+        block.insts.push(inst);
+    }
+}
+
 pub fn insert(linked: &mut Linked, chip: &Chip) {
     wait_before_loops(&mut linked.program.blocks);
+    linked.program.blocks.iter_mut().for_each(wait_for_several);
     flow::run::<InFlight>(linked, chip);
     for block in &mut linked.program.blocks {
         let (mut counts, mut fences) = ([None; KINDS], Vec::new());

@@ -150,12 +150,7 @@ impl Combiner<'_> {
 }
 
 pub fn combine(program: &mut Program, chip: &Chip) {
-    let mut uses = vec![0; program.virtuals.len()];
-    for inst in program.blocks.iter().flat_map(|block| &block.insts) {
-        inst.read()
-            .flat_map(|reg| reg.indices())
-            .for_each(|index| uses[index] += 1);
-    }
+    let uses = program.use_counts();
     let mut defined = vec![None; program.virtuals.len()];
     for block in &mut program.blocks {
         let mut noted = Vec::new();

@@ -3,6 +3,7 @@
 pub mod combine;
 pub mod dead;
 mod graph;
+pub mod halves;
 pub mod interleave;
 pub mod merge;
 pub mod pack;

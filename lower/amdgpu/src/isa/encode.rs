@@ -138,6 +138,8 @@ impl Fields<'_> {
         let [address, mut data0, mut data1, _] = self.src.map(|field| field & 255);
         if self.inst.op.swaps_data(self.chip.family) {
             (data0, data1) = (data1, data0);
+        } else if self.inst.op.has(Flags::TIED) {
+            data0 = 0;
         }
         let place = if self.chip.family == Family::Gfx9 {
             17

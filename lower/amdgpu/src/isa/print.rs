@@ -162,7 +162,7 @@ impl Text<'_> {
                     srcs[2] = "0".into();
                 }
             }
-            _ if inst.op.has(Flags::TIED) => srcs.truncate(2),
+            _ if inst.op.has(Flags::TIED) => srcs.truncate(encoded - 1),
             _ => {}
         }
         match inst.target {

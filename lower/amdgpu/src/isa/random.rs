@@ -216,7 +216,7 @@ impl Random {
             }
         }
         if op.has(Flags::TIED) && row.format != Format::Mubuf {
-            inst.srcs[2] = inst.defs[0];
+            inst.srcs[row.srcs.len() - 1] = inst.defs[0];
         }
         if op.has(Flags::MATRIX) && self.rng.bool() {
             inst.srcs[2] = inst.defs[0];

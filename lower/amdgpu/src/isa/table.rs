@@ -454,6 +454,8 @@ opcodes! {
     ds_load_u8                  Ds     [ 58  58  58] [V1]      [V1]            LOADS;
     ds_load_i8                  Ds     [ 57  57  57] [V1]      [V1]            LOADS;
     ds_load_u16                 Ds     [ 60  60  60] [V1]      [V1]            LOADS;
+    // gfx942 has it too, but with ECC on it clears the other half.
+    ds_load_u16_d16_hi          Ds     [  - 167 167] [V1]      [V1 V1]         LOADS | TIED;
     ds_load_i16                 Ds     [ 59  59  59] [V1]      [V1]            LOADS;
     ds_load_b32                 Ds     [ 54  54  54] [V1]      [V1]            LOADS;
     ds_load_b64                 Ds     [118 118 118] [V2]      [V1]            LOADS;

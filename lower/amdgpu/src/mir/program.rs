@@ -87,6 +87,17 @@ impl Program {
             .unwrap_or(0)
     }
 
+    /// How often each virtual register is read.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.virtuals.len()];
+        for inst in self.blocks.iter().flat_map(|block| &block.insts) {
+            for reg in inst.read() {
+                reg.indices().for_each(|index| uses[index] += 1);
+            }
+        }
+        uses
+    }
+
     /// The blocks to which registers of `file` flow from block `at`.
     pub fn successors(&self, at: usize, file: File) -> Vec<usize> {
         let block = &self.blocks[at];

@@ -1,6 +1,6 @@
 //! Bitwise expressions that one or two instructions can do, however they are written.
 
-use super::Selector;
+use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Operand, imm};
 use isowave_ir::{self as ir, Op, Type, Value, eval};
@@ -15,6 +15,25 @@ const ZERO_BYTE: u32 = 0x0c;
 
 /// Each byte of a word, from the lowest: which byte of which register it is, unless it is zero.
 type Bytes = [Option<(Operand, u32)>; 4];
+
+/// The high and the low source of a `v_perm_b32`, and its selector for each word, if two will do.
+fn selectors<const N: usize>(words: [Bytes; N]) -> Option<([Operand; 2], [u32; N])> {
+    let mut sources = words.iter().flatten().flatten().map(|byte| byte.0);
+    let low = sources.next()?;
+    let high = sources.find(|&source| source != low).unwrap_or(low);
+    if sources.any(|source| source != low && source != high) {
+        return None;
+    }
+    let select = |byte: Option<(Operand, u32)>| {
+        byte.map_or(ZERO_BYTE, |(source, n)| n + 4 * u32::from(source != low))
+    };
+    let selector = |bytes: Bytes| {
+        bytes
+            .into_iter()
+            .rfold(0, |all, byte| all << 8 | select(byte))
+    };
+    Some(([high, low], words.map(selector)))
+}
 
 impl Selector<'_> {
     /// An `or` or an `xor` of 32 bits with all that feeds only it.
@@ -108,18 +127,24 @@ impl Selector<'_> {
             return None;
         }
         let (bytes, cost) = self.bytes(inst.result(), 0);
-        let mut sources = bytes.iter().flatten().map(|byte| byte.0);
-        let low = sources.next().filter(|_| cost >= 3)?;
-        let high = sources.find(|&source| source != low).unwrap_or(low);
-        if sources.any(|source| source != low && source != high) {
+        let ([high, low], [selector]) = selectors([bytes]).filter(|_| cost >= 3)?;
+        Some(self.run32(v_perm_b32, [high, low, imm(selector)]))
+    }
+
+    /// A choice between two arrangements of the same bytes is a choice of selector.
+    pub(super) fn either_permutation(&mut self, cond: Value, arms: [Value; 2]) -> Option<Val> {
+        let is_joined = |&arm: &Value| {
+            self.func.ty(arm) == Type::I32
+                && self.uses[arm] == 1
+                && self.func.args_of(arm, Op::Or).is_some()
+        };
+        if !arms.iter().all(is_joined) {
             return None;
         }
-        let select = |byte: Option<(Operand, u32)>| {
-            byte.map_or(ZERO_BYTE, |(source, n)| n + 4 * u32::from(source != low))
-        };
-        let selector = bytes
-            .into_iter()
-            .rfold(0, |all, byte| all << 8 | select(byte));
-        Some(self.run32(v_perm_b32, [high, low, imm(selector)]))
+        let found = arms.map(|arm| self.bytes(arm, 0));
+        let ([high, low], both) = selectors(found.map(|(bytes, _)| bytes))
+            .filter(|_| found.iter().all(|&(_, cost)| cost >= 3))?;
+        let selector = self.choice(cond, both);
+        Some(self.run(v_perm_b32, &[high.into(), low.into(), selector]))
     }
 }

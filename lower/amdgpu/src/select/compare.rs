@@ -232,6 +232,13 @@ impl Selector<'_> {
         self.choose(self.val(cond), Val::word(yes), Val::word(no))
     }
 
+    /// The same, made only once.
+    pub(super) fn choice(&mut self, cond: Value, both: [u32; 2]) -> Val {
+        self.cached(Derived::Choice(self.val(cond), both), |this| {
+            this.choose_constant(cond, both)
+        })
+    }
+
     /// The greater or the lesser of two numbers is their median with an end of their range.
     fn greater_or_lesser(&mut self, cond: Value, yes: Value, no: Value) -> Option<Val> {
         let (yes, no) = (self.func.def(yes)?, self.func.def(no)?);
@@ -246,9 +253,7 @@ impl Selector<'_> {
         if no.args != [a, b] && no.args != [b, a] {
             return None;
         }
-        let end = self.cached(Derived::Choice(self.val(cond), ends), |this| {
-            this.choose_constant(cond, ends)
-        });
+        let end = self.choice(cond, ends);
         Some(self.run(op, &[self.val(a), self.val(b), end]))
     }
 
@@ -267,6 +272,9 @@ impl Selector<'_> {
             return result;
         }
         if let Some(result) = self.greater_or_lesser(cond, arms[0], arms[1]) {
+            return result;
+        }
+        if let Some(result) = self.either_permutation(cond, arms) {
             return result;
         }
         let mask = self.val(cond);

@@ -81,7 +81,11 @@ pub fn pseudo(real: &str, chip: &Chip) -> String {
         && chip.family == Family::Gfx12
     {
         name = name.replace("64_e", "64_pseudo_e");
-    } else if name.starts_with("DS_") && !name.contains("PERMUTE") && !name.contains("SWIZZLE") {
+    } else if name.starts_with("DS_")
+        && !["PERMUTE", "SWIZZLE", "D16"]
+            .iter()
+            .any(|part| name.contains(part))
+    {
         name += "_gfx9";
     }
     name

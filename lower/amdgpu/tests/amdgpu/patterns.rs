@@ -3,6 +3,8 @@
 use crate::harness::{Job, checked, lines, module, on_each};
 use crate::interpret::compare;
 use crate::kernels::STORE;
+use crate::random::cramped;
+use isowave_amdgpu::Output;
 
 #[test]
 fn byte_shuffles_and_majorities_match_the_interpreter() {
@@ -16,6 +18,12 @@ fn byte_shuffles_and_majorities_match_the_interpreter() {
         (
             "v_perm_b32",
             "%x: i32 = and %a, 65280:i32\n%y: i32 = shl %b, 24:i32\n%z: i32 = shr_u %a, 24:i32\n%w: i32 = or %x, %y\n%r: i32 = or %z, %w",
+        ),
+        (
+            "v_perm_b32",
+            "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %b, -65536:i32\n%p: i32 = or %x, %y\n\
+             %z: i32 = and %b, 255:i32\n%w: i32 = shl %a, 16:i32\n%q: i32 = or %z, %w\n\
+             %s: bool = lt_s %c, 0:i32\n%r: i32 = select %s, %p, %q",
         ),
         (
             "v_bfi_b32",
@@ -78,6 +86,42 @@ fn an_operand_may_be_a_byte_or_a_half_on_cdna() {
             .count(),
         2
     );
+}
+
+#[test]
+fn halves_from_shared_memory_load_into_place_on_rdna() {
+    let load = |name: &str| match name {
+        "low" => "%low: i32 = load [2 align 2 u16] %own\n",
+        _ => "%high: i32 = load [0 align 2 u16] %own\n",
+    };
+    let join = "%up: i32 = shl %high, 16:i32\n%word: i32 = or %up, %low\n";
+    for (order, last, in_place) in [
+        (["low", "high"], "%t", 1),
+        (["high", "low"], "%t", 0),
+        (["low", "high"], "%low", 0),
+        (["low", "high"], "%high", 0),
+    ] {
+        let body = format!(
+            "%all: shared = addr @2\n%o: i32 = shl %t, 2:i32\n%own: shared = ptr_add %all, %o\n\
+             %a: i32 = mul %t, -1640531535:i32\nstore [0 align 4] %own, %a\n{}\
+             store [0 align 4] %own, %t\n{join}%r: i32 = mul %word, {last}{STORE}",
+            order.map(load).concat()
+        );
+        let job = Job {
+            blocks: [1; 3],
+            threads: [64, 1, 1],
+            input: &[],
+            output_bytes: 256,
+        };
+        let module = module("", "object @2 align 4 shared 256", &body);
+        let outputs = compare("halves", &module, &on_each(checked()), &job);
+        let count = |output: Output| lines(&output.assembly.unwrap(), "ds_load_u16_d16_hi").len();
+        assert_eq!(
+            Vec::from_iter(outputs.into_iter().map(count)),
+            [0, in_place, in_place]
+        );
+        compare("spilled halves", &module, &on_each(cramped(0)), &job);
+    }
 }
 
 #[test]
