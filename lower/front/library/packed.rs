@@ -13,7 +13,9 @@ impl<const BRAIN: bool> Pair<Half<BRAIN>> {
     }
 
     pub fn from_f32(low: f32, high: f32) -> Self {
-        if !intrinsics::has_isa(80) {
+        if BRAIN && !intrinsics::has_isa(80) {
+            return Self::from_bits(rounded(low) >> 16 | rounded(high) & 0xffff_0000);
+        } else if !intrinsics::has_isa(80) {
             return Self::new(Half::from_f32(low), Half::from_f32(high));
         }
         Self::from_bits(if BRAIN {
@@ -52,6 +54,16 @@ impl<const BRAIN: bool> Pair<Half<BRAIN>> {
             fused(self.high().to_f32(), a.high().to_f32(), b.high().to_f32()),
         )
     }
+}
+
+/// The nearest `bf16`, in the upper half. Every NaN becomes the one that NVIDIA's instruction gives.
+fn rounded(value: f32) -> u32 {
+    let bits = value.to_bits();
+    intrinsics::select(
+        value.is_nan(),
+        0x7fff_ffff,
+        bits + 0x7fff + (bits >> 16 & 1),
+    )
 }
 
 /// `a * b + c`, such that rounding it to a `bf16` is the only rounding that shows.

@@ -1,5 +1,7 @@
 // Copies from global to shared memory that may finish later. Without `cp.async` they finish at once.
 
+const ZEROS: Align16<[u32; 4]> = Align16([0; 4]);
+
 pub fn copy<T>(#[shared] to: &mut Align16<T>, #[global] from: &Align16<T>) {
     copy_or_zero(to, Some(from))
 }
@@ -22,7 +24,14 @@ pub fn copy_or_zero<T>(#[shared] to: &mut Align16<T>, from: Option<&Align16<T>>)
     } else {
         let words: &Align16<[u32; 4]> = intrinsics::same(source);
         let place: &mut Align16<[u32; 4]> = intrinsics::same(to);
-        place.0 = if present { words.0 } else { [0; 4] };
+        place.0 = if !target::is_nvidia() {
+            // With no branch around each, a thread's copies are in flight together.
+            intrinsics::select(present, words, &ZEROS).0
+        } else if present {
+            words.0
+        } else {
+            [0; 4]
+        };
     }
 }
 

@@ -121,12 +121,21 @@ impl Accumulator<f32> {
     pub fn to_fragment<T>(self) -> Fragment<T> {
         intrinsics::need_whole_wave();
         let v = self.values;
-        Fragment::of_words(first_of(words_in_lane(), |i| {
-            if !target::is_rdna3() {
-                return packed::Pair::<T>::from_f32(v[2 * i], v[2 * i + 1]).to_bits();
-            }
-            let own = T::from_f32(v[i]).word() << (wave::lane() & 16);
-            own | intrinsics::shuffle_xor(own, 16)
+        let own: [u32; 8] = first_of(values_in_lane() / 2, |i| {
+            packed::Pair::<T>::from_f32(v[2 * i], v[2 * i + 1]).to_bits()
+        });
+        if !target::is_rdna3() {
+            return Fragment::of_words(own);
+        }
+        // The other half of the wave has the columns in between.
+        let other: [u32; 4] = first_of(4, |i| intrinsics::shuffle_xor(own[i], 16));
+        Fragment::of_words(first_of(8, |i| {
+            let zip = |even: u32, odd: u32| match i % 2 {
+                0 => even & 0xffff | odd << 16,
+                _ => even >> 16 | odd & 0xffff_0000,
+            };
+            let (own, other) = (own[i / 2], other[i / 2]);
+            intrinsics::select(wave::lane() < 16, zip(own, other), zip(other, own))
         }))
     }
 }

@@ -109,11 +109,38 @@ impl<T: Element, const ROWS: usize, const COLUMNS: usize> Tile<T, ROWS, COLUMNS>
                 self.start(down, row + 8 * down_8, 2 * across ^ half)
             });
         }
-        Fragment::from_fn(|row, k| {
-            let chunk = across * 16 / Self::IN_CHUNK ^ row / Self::IN_CHUNK;
-            let start = self.start(0, k, chunk);
-            *intrinsics::step(start, row % Self::IN_CHUNK + down * T::DEPTH * COLUMNS)
-        })
+        // `twist` is linear, so a chunk's number is the XOR of a part that follows from the lane and
+        // one that does not. Where their bits cannot meet that is a sum, and so an immediate offset.
+        let (in_word, (column, first_word)) = (T::DEPTH / 8, word_place(0));
+        let (first, run) = (
+            first_word * in_word,
+            if target::is_nvidia() {
+                1
+            } else {
+                words_in_lane()
+            },
+        );
+        let lanes_bits = (16 / Self::IN_CHUNK - 1) | Self::twist((8 - run) * in_word);
+        let element = |right: usize, below: usize| {
+            let common = (across * 16 + right) / Self::IN_CHUNK ^ Self::twist(below);
+            let start = self.start(0, first, column / Self::IN_CHUNK ^ common & lanes_bits);
+            let start = intrinsics::step(start, column % Self::IN_CHUNK);
+            let offset = (common & !lanes_bits) * Self::IN_CHUNK + right % Self::IN_CHUNK;
+            *intrinsics::step(start, (down * T::DEPTH + below) * COLUMNS + offset)
+        };
+        Fragment::of_words(first_of(words_in_lane(), |i| {
+            let (right, word) = if target::is_nvidia() {
+                (8 * (i % 2), 4 * (i / 2))
+            } else {
+                (0, i)
+            };
+            let mut bits = 0;
+            #[unroll]
+            for k in 0..in_word {
+                bits |= element(right, word * in_word + k).word() << (k * 32 / in_word);
+            }
+            bits
+        }))
     }
 }
 
