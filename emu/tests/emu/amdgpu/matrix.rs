@@ -1,10 +1,11 @@
-//! Matrix instructions, on products that Triton compiles: it alone decides which lane holds what.
+//! Matrix instructions, on clang's products in the layouts that AMD documents, and on Triton's, where
+//! the compiler alone decides which lane holds what.
 
 use super::faults::check_on;
-use super::run_tool;
+use super::{CHIPS, compile, run_tool};
 use fastrand::Rng;
 use isowave_emu::ErrorKind::{Hazard, IllegalInstruction};
-use isowave_emu::{Launch, Memory, Module};
+use isowave_emu::{Kernel, Launch, Memory, Module};
 use std::fs;
 use std::process::Command;
 
@@ -49,15 +50,73 @@ fn draw((_, bytes, float): Element, random: &mut Rng, tiny: bool) -> (f64, u32) 
     (value, bits << (fraction_bits - 2))
 }
 
+fn cases() -> impl Iterator<Item = (&'static str, Element)> {
+    let common = CHIPS.into_iter().flat_map(|chip| COMMON.map(|e| (chip, e)));
+    common.chain(PARTICULAR)
+}
+
+fn lanes(chip: &str) -> u32 {
+    if chip == "gfx942" { 64 } else { 32 }
+}
+
+/// Runs a kernel in which two waves add the product of two squares to a third.
+fn check_product(kernel: &Kernel, chip: &str, element: Element, shared: u32) {
+    let ((name, size, float), mut random) = (element, Rng::with_seed(4));
+    let word = |value: f64| float.map_or(value as i32 as u32, |_| (value as f32).to_bits());
+    for tiny in [false, true] {
+        let mut matrix = |tiny| -> Vec<_> {
+            (0..SIZE * SIZE)
+                .map(|_| draw(element, &mut random, tiny))
+                .collect()
+        };
+        let (a, b, c) = (matrix(tiny), matrix(false), matrix(tiny));
+        let memory = Memory::new(1 << 20);
+        let upload = |words: Vec<u32>, size: usize| {
+            let pieces = words
+                .iter()
+                .flat_map(|w| w.to_le_bytes().into_iter().take(size));
+            let address = memory.allocate(size * words.len()).unwrap();
+            memory.write(address, &pieces.collect::<Vec<_>>()).unwrap();
+            address
+        };
+        let [first, second] = [&a, &b].map(|m| upload(m.iter().map(|x| x.1).collect(), size));
+        let result = upload(c.iter().map(|x| word(x.0)).collect(), 4);
+        // Triton adds two pointers of its own.
+        let params = [first, second, result, 0, 0].map(u64::to_le_bytes).concat();
+        let params = &params[..kernel.params_size().min(params.len())];
+        let launch = Launch::new([1; 3], [2 * lanes(chip), 1, 1], params);
+        let outcome = kernel.launch(&memory, &launch.with_shared(shared));
+        outcome.unwrap_or_else(|error| panic!("{chip} {name}: {error}"));
+        let mut found = [0; 4 * SIZE * SIZE];
+        memory.read(result, &mut found).unwrap();
+        for (at, bytes) in found.as_chunks().0.iter().enumerate() {
+            let product = |k: usize| a[at / SIZE * SIZE + k].0 * b[k * SIZE + at % SIZE].0;
+            let expected = word(c[at].0 + (0..SIZE).map(product).sum::<f64>());
+            assert_eq!(
+                u32::from_le_bytes(*bytes),
+                expected,
+                "{chip} {name} at {at}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the vendor tools"]
+fn clangs_products_are_right() {
+    for chip in CHIPS {
+        let module = Module::load(&compile(chip, "matrix.cpp", &[])).unwrap();
+        for (_, element) in cases().filter(|case| case.0 == chip) {
+            check_product(module.kernel(element.0).unwrap(), chip, element, 0);
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs the vendor tools"]
 fn tritons_products_are_right() {
-    let common = super::CHIPS
-        .into_iter()
-        .flat_map(|chip| COMMON.map(|e| (chip, e)));
-    let cases: Vec<_> = common.chain(PARTICULAR).collect();
+    let cases = Vec::from_iter(cases());
     let folder = tempfile::tempdir().unwrap();
-    let lanes = |chip| if chip == "gfx942" { 64 } else { 32 };
     let mut triton = Command::new("triton-python");
     triton
         .current_dir(&folder)
@@ -68,53 +127,16 @@ fn tritons_products_are_right() {
         let source = source.replace("OUT", float.map_or("i32", |_| "f32"));
         let file = format!("{chip}{name}.ttir");
         fs::write(folder.path().join(&file), source).unwrap();
-        triton.args([*chip, &lanes(*chip).to_string(), &file]);
+        triton.args([*chip, &lanes(chip).to_string(), &file]);
     }
     let printed = String::from_utf8(run_tool(&mut triton)).unwrap();
     assert_eq!(printed.lines().count(), cases.len());
 
-    let mut random = Rng::with_seed(4);
     for ((chip, element), shared) in cases.into_iter().zip(printed.lines()) {
-        let (name, size, float) = element;
+        let name = element.0;
         let object = fs::read(folder.path().join(format!("{chip}{name}.ttir.hsaco"))).unwrap();
         let module = Module::load(&object).unwrap_or_else(|error| panic!("{chip} {name}: {error}"));
-        let word = |value: f64| float.map_or(value as i32 as u32, |_| (value as f32).to_bits());
-        for tiny in [false, true] {
-            let mut matrix = |tiny| -> Vec<_> {
-                (0..SIZE * SIZE)
-                    .map(|_| draw(element, &mut random, tiny))
-                    .collect()
-            };
-            let (a, b, c) = (matrix(tiny), matrix(false), matrix(tiny));
-            let memory = Memory::new(1 << 20);
-            let upload = |words: Vec<u32>, size: usize| {
-                let pieces = words
-                    .iter()
-                    .flat_map(|w| w.to_le_bytes().into_iter().take(size));
-                let address = memory.allocate(size * words.len()).unwrap();
-                memory.write(address, &pieces.collect::<Vec<_>>()).unwrap();
-                address
-            };
-            let [first, second] = [&a, &b].map(|m| upload(m.iter().map(|x| x.1).collect(), size));
-            let result = upload(c.iter().map(|x| word(x.0)).collect(), 4);
-            // Triton adds two pointers of its own.
-            let params = [first, second, result, 0, 0].map(u64::to_le_bytes).concat();
-            let launch = Launch::new([1; 3], [2 * lanes(chip), 1, 1], &params);
-            let launch = launch.with_shared(shared.parse().unwrap());
-            let outcome = module.kernels()[0].launch(&memory, &launch);
-            outcome.unwrap_or_else(|error| panic!("{chip} {name}: {error}"));
-            let mut found = [0; 4 * SIZE * SIZE];
-            memory.read(result, &mut found).unwrap();
-            for (at, bytes) in found.as_chunks().0.iter().enumerate() {
-                let product = |k: usize| a[at / SIZE * SIZE + k].0 * b[k * SIZE + at % SIZE].0;
-                let expected = word(c[at].0 + (0..SIZE).map(product).sum::<f64>());
-                assert_eq!(
-                    u32::from_le_bytes(*bytes),
-                    expected,
-                    "{chip} {name} at {at}"
-                );
-            }
-        }
+        check_product(&module.kernels()[0], chip, element, shared.parse().unwrap());
     }
 }
 
