@@ -1,8 +1,10 @@
 //! Compiles a program with isowave, runs it on the emulators, and compares with what it should do.
 
+use crate::Fuzzer;
 use crate::launch::{self, Loaded, Run};
 use crate::oracle::{Expected, Outcome};
 use crate::program::Program;
+use clap::ValueEnum;
 use isowave_lower::inspect::{Compiled, Source};
 use isowave_lower::pipeline::{Binary, Target};
 use std::array::from_fn;
@@ -15,9 +17,11 @@ pub struct Variant {
     pub mode: Mode,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Mode {
+    /// Without the optimiser.
     Unoptimised,
+    /// As in a user's build.
     Optimised,
     /// Optimised, with the first thread's inputs written into the source.
     Constants,
@@ -79,15 +83,10 @@ impl Failure {
     }
 }
 
-/// Checks each variant for `targets`, the plainest first.
-pub fn check(program: &Program, expected: &Expected, targets: &[Target]) -> Result<(), Failure> {
-    for mode in [
-        Mode::Unoptimised,
-        Mode::Optimised,
-        Mode::Constants,
-        Mode::Scarce,
-    ] {
-        let mut targets = targets.to_vec();
+/// Checks each variant that `fuzzer` asks for.
+pub fn check(program: &Program, expected: &Expected, fuzzer: &Fuzzer) -> Result<(), Failure> {
+    for &mode in &fuzzer.modes {
+        let mut targets = fuzzer.targets.clone();
         targets.retain(|&target| match mode {
             Mode::Constants => !program.cooperates(),
             Mode::Scarce => target != Target::Ptx,

@@ -12,7 +12,9 @@ mod program;
 mod shrink;
 
 use anyhow::Result;
-use check::{Failure, Mode, Symptom, Variant};
+pub use check::Mode;
+use check::{Failure, Symptom, Variant};
+use clap::ValueEnum;
 use isowave_lower::pipeline::Target;
 use oracle::Outcome;
 use program::Program;
@@ -26,6 +28,7 @@ pub struct Fuzzer {
     /// Rules and types that contain any of these are left out.
     pub without: Vec<String>,
     pub targets: Vec<Target>,
+    pub modes: Vec<Mode>,
 }
 
 impl Default for Fuzzer {
@@ -39,6 +42,7 @@ impl Default for Fuzzer {
                 Target::Gfx942,
                 Target::Gfx1201,
             ],
+            modes: Mode::value_variants().into(),
         }
     }
 }
@@ -79,9 +83,7 @@ impl Fuzzer {
         let mut report = Report::default();
         for ((seed, program), meaning) in seeds.zip(programs).zip(meanings) {
             starting(seed);
-            match meaning
-                .map(|expected| (check::check(&program, &expected, &self.targets), expected))
-            {
+            match meaning.map(|expected| (check::check(&program, &expected, self), expected)) {
                 Err(reason) => report.rejected.push((seed, reason)),
                 Ok((Err(failure), _)) => report.findings.push(Finding {
                     seed,

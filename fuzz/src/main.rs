@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow};
 use clap::{Parser, ValueEnum};
-use isowave_fuzz::Fuzzer;
 use isowave_fuzz::mutate::{self, Reception};
+use isowave_fuzz::{Fuzzer, Mode};
 use isowave_lower::pipeline::Target;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -17,8 +17,8 @@ const STACK_BYTES: usize = 8 << 20;
 /// Compares isowave with rustc on random programs.
 #[derive(Parser)]
 struct Arguments {
-    #[arg(value_enum, default_value_t = Mode::Compare)]
-    mode: Mode,
+    #[arg(value_enum, default_value_t = Task::Compare)]
+    task: Task,
     /// The first program's seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -34,6 +34,9 @@ struct Arguments {
     /// Run on these targets alone
     #[arg(long, value_enum, value_delimiter = ',')]
     only: Vec<Only>,
+    /// Compile in these ways
+    #[arg(long, value_enum, value_delimiter = ',', default_values_t = Fuzzer::default().modes)]
+    modes: Vec<Mode>,
     /// How many findings of each kind to shrink
     #[arg(long, default_value_t = 1)]
     shrink: usize,
@@ -46,7 +49,7 @@ struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Mode {
+enum Task {
     /// Run programs on the emulators and on the host
     Compare,
     /// Give the front end damaged programs
@@ -79,6 +82,7 @@ fn main() -> Result<ExitCode> {
     let fuzzer = Fuzzer {
         size: arguments.size,
         without: arguments.without.clone(),
+        modes: arguments.modes.clone(),
         targets: match &arguments.only[..] {
             [] => Fuzzer::default().targets,
             only => only.iter().map(Only::target).collect(),
@@ -94,10 +98,10 @@ fn main() -> Result<ExitCode> {
             }
         }
     }));
-    let failures = match arguments.mode {
-        Mode::Compare => arguments.compare(&fuzzer)?,
-        Mode::Mutate => arguments.mutate()?,
-        Mode::Show => {
+    let failures = match arguments.task {
+        Task::Compare => arguments.compare(&fuzzer)?,
+        Task::Mutate => arguments.mutate()?,
+        Task::Show => {
             print!("{}", fuzzer.source(arguments.seed));
             0
         }
