@@ -67,6 +67,52 @@ pub trait Numbered<T: ?Sized, const NUMBER: u64> {
     type Example: ?Sized;
 }
 
+/// As [`Numbered`], for exactly the generic arguments in a tuple of markers.
+pub trait Applied<T: ?Sized, const NUMBER: u64, Arguments> {
+    /// `T` again.
+    type Type: ?Sized;
+}
+
+/// Stands for a type that cannot be named. It has no methods but those of blanket impls.
+pub struct Other;
+
+/// Has each method of `core::ops` once, so that a path to one compiles if its trait is in scope.
+pub enum OperatorTraitMustBeInScope {}
+
+macro_rules! operators {
+    ($($name:ident$(<$operand:ty>)? { $(type $output:ident;)? fn $method:ident $arguments:tt $(-> $result:ty)? })+) => {$(
+        impl core::ops::$name$(<$operand>)? for OperatorTraitMustBeInScope {
+            $(type $output = ();)?
+
+            fn $method $arguments $(-> $result)? {
+                unreachable!()
+            }
+        }
+    )+};
+    ($($name:ident $method:ident $assign:ident $assign_method:ident,)+) => {
+        operators!($(
+            $name<()> { type Output; fn $method(self, (): ()) }
+            $assign<()> { fn $assign_method(&mut self, (): ()) }
+        )+);
+    };
+}
+
+operators! {
+    Add add AddAssign add_assign, Sub sub SubAssign sub_assign, Mul mul MulAssign mul_assign,
+    Div div DivAssign div_assign, Rem rem RemAssign rem_assign, Shl shl ShlAssign shl_assign,
+    Shr shr ShrAssign shr_assign, BitAnd bitand BitAndAssign bitand_assign,
+    BitOr bitor BitOrAssign bitor_assign, BitXor bitxor BitXorAssign bitxor_assign,
+}
+
+operators! {
+    Neg { type Output; fn neg(self) }
+    Not { type Output; fn not(self) }
+    Deref { type Target; fn deref(&self) -> &() }
+    DerefMut { fn deref_mut(&mut self) -> &mut () }
+    Index<()> { type Output; fn index(&self, (): ()) -> &() }
+    IndexMut<()> { fn index_mut(&mut self, (): ()) -> &mut () }
+}
+
 /// What `T::NAME` gives through a trait that every type has, unless an inherent `NAME` wins.
 pub struct FromTrait<T: ?Sized>(PhantomData<T>);
 

@@ -13,7 +13,7 @@ use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
-use crate::host::members::Mentions;
+use crate::host::members::first_selection;
 use crate::pipeline::{self, Binary, Options, Target};
 use crate::source::options::KernelOptions;
 use crate::source::{header, leaves, text};
@@ -118,7 +118,7 @@ impl Job<'_> {
 
     /// Where the program first selects a member of this name.
     pub fn first_use(&self, member: &str) -> Span {
-        let selected = |item: &front::Item| Mentions::of(&item.syntax).selected.remove(member);
+        let selected = |item: &front::Item| first_selection(&item.syntax, member);
         let mut items = self
             .program
             .items

@@ -12,6 +12,7 @@ use proc_macro::TokenStream;
 /// |---|---|
 /// | `block = 256`, `block = (16, 16)` | The block size: known to the optimiser, checked at launch |
 /// | `min_blocks = 2` | Uses few enough registers for that many blocks on one multiprocessor |
+/// | `cluster = 2` | Blocks run in clusters of that many. It needs `targets(sm_90a)` |
 /// | `targets(ptx, gfx1100)` | Compiles only for these. Launching on another is an error |
 /// | `unchecked` | Removes this body's index checks. The function and its `launch` are `unsafe` |
 /// | `fast_math` | Allows contraction, reassociation and approximations in this body |

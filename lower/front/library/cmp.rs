@@ -197,6 +197,34 @@ impl<A: Ord> Ord for &A {
     }
 }
 
+impl<A: PartialOrd<B>, B> PartialOrd<&mut B> for &mut A {
+    fn partial_cmp(&self, other: &&mut B) -> Option<Ordering> {
+        PartialOrd::partial_cmp(&**self, &**other)
+    }
+
+    fn lt(&self, other: &&mut B) -> bool {
+        **self < **other
+    }
+
+    fn le(&self, other: &&mut B) -> bool {
+        **self <= **other
+    }
+
+    fn gt(&self, other: &&mut B) -> bool {
+        **self > **other
+    }
+
+    fn ge(&self, other: &&mut B) -> bool {
+        **self >= **other
+    }
+}
+
+impl<A: Ord> Ord for &mut A {
+    fn cmp(&self, other: &Self) -> Ordering {
+        Ord::cmp(&**self, &**other)
+    }
+}
+
 impl PartialEq for Ordering {
     fn eq(&self, other: &Self) -> bool {
         *self as i8 == *other as i8

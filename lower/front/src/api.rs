@@ -112,6 +112,8 @@ pub struct Output {
 #[derive(Clone, Debug)]
 pub struct Choice {
     pub ty: ItemId,
+    /// The item that declares the member, unless the library does.
+    pub from: Option<ItemId>,
     pub member: String,
     pub at: Location,
 }

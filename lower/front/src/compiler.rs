@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::defs::{DefId, Defs};
 use crate::emit::Constant;
+use crate::survey::Lookup;
 use crate::syntax::{Expr, Pos};
 use crate::tree::{Body, Closure, Local};
 use crate::types::{Goal, Head, Layout, List, Ty, Types};
@@ -107,6 +108,8 @@ pub struct Compiler<'a> {
     /// Types that were passed over for want of an inherent member, each with the member that was
     /// chosen, and the function and place that use it.
     pub trait_calls: Vec<(Ty, DefId, DefId, Pos)>,
+    /// Every member that is looked up, while a body is [surveyed](crate::survey).
+    pub lookups: Option<Vec<Lookup>>,
     pub strings: Vec<String>,
     /// Counts down as code is inferred and emitted.
     budget: usize,
@@ -132,6 +135,7 @@ impl<'a> Compiler<'a> {
             heads: FxHashMap::default(),
             checked_impls: FxHashSet::default(),
             trait_calls: Vec::new(),
+            lookups: None,
             strings: Vec::new(),
             budget: 1_000_000,
         }

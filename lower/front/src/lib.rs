@@ -6,6 +6,8 @@
 //! | `resolve`, `types`, `infer` | A typed `tree` for each instance of a body that is reached |
 //! | `emit` | IR; it also runs that IR, to compute constants |
 
+#![doc(hidden)]
+
 mod api;
 mod builtin;
 mod compiler;
@@ -14,6 +16,7 @@ mod emit;
 mod infer;
 mod library;
 mod resolve;
+mod survey;
 mod syntax;
 mod tree;
 mod types;
@@ -30,6 +33,7 @@ pub use api::{
     Target,
 };
 pub use builtin::{Builtin, BuiltinKind, builtin};
+pub use survey::{Premise, Reliance, survey};
 
 use compiler::{Compiler, Result, refuse};
 use defs::{DefKind, Defs};
@@ -82,8 +86,9 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         params,
         trait_calls,
         choices: (choices.into_iter())
-            .map(|(ty, member, pos)| Choice {
+            .map(|(ty, from, member, pos)| Choice {
                 ty,
+                from,
                 member,
                 at: at(pos),
             })
@@ -105,6 +110,11 @@ pub fn trait_members(name: &str) -> impl Iterator<Item = &'static str> {
         .map(|&id| table.get(id));
     let members = members.filter(|member| member.public && member.kind != DefKind::Alias);
     members.map(|member| &*member.name)
+}
+
+/// Whether `name` is that of a primitive type.
+pub fn is_primitive(name: &str) -> bool {
+    types::Ty::named(name).is_some()
 }
 
 /// Finds the kernel's definition, and makes it the first location.
@@ -158,7 +168,7 @@ struct Translated {
     bounds_checks: Vec<ir::Site>,
     params: Vec<Param>,
     trait_calls: Vec<(String, String)>,
-    choices: Vec<(ItemId, String, Pos)>,
+    choices: Vec<(ItemId, Option<ItemId>, String, Pos)>,
 }
 
 fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
@@ -168,13 +178,10 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
     let (mut probed, mut chosen) = (FxHashSet::default(), FxHashSet::default());
     for &(ty, member, user, pos) in &compiler.trait_calls {
         let name = &*defs[member].name;
-        // No impl outside an item can name a type that is inside it.
-        if let types::Head::Adt(def) = compiler.types.head(ty)
-            && let Some(item) = defs[def].item
-            && defs.items[item.0] == Some(def)
-            && chosen.insert((item, name, defs[user].item))
-        {
-            choices.push((item, name.to_owned(), pos));
+        if let Some(item) = compiler.item_of(ty) {
+            if chosen.insert((item, name, defs[user].item)) {
+                choices.push((item, defs[member].item, name.to_owned(), pos));
+            }
         } else if !defs.in_library(member) {
             let new = compiler.stand_ins(ty).into_iter();
             let new = new.filter(|ty| probed.insert((ty.clone(), name)));

@@ -7,10 +7,10 @@ use quote::{ToTokens, quote};
 use syn::{Item, ItemMod, parse_quote};
 
 use super::carrier::{self, Site};
-use super::hiding;
-use super::record::{self, Carried, Identities, Kind, Link, Meaning, Record};
+use super::premises;
+use super::record::{self, Carried, Identities, Kind, Link, Meaning, Record, Records};
 use crate::host::facts::Facts;
-use crate::host::{checked, members};
+use crate::host::{checked, members, scope};
 use crate::source::hygiene::Hygiene;
 use crate::source::options::{BodyOptions, arguments_of};
 use crate::source::paths::{Path, imports};
@@ -223,7 +223,11 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
             &mut facts,
             &mut errors,
         );
-        let checked = checked::copy(item, &mut errors);
+        let mut checked = checked::copy(item, &mut errors);
+        if let Item::Trait(declaration) = &mut checked {
+            scope::mark(declaration);
+            member.record.kind = Kind::Trait;
+        }
         if !errors.is_empty() {
             member.poison();
         }
@@ -236,9 +240,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         facts.add_type(item, &guarded);
         record.guarded = guarded.iter().map(text).collect();
         tokens.extend(members::register(item, record::number(id)));
-        if matches!(item, Item::Impl(block) if hiding::reaches_far(block, &items)) {
-            record.kind = Kind::Far;
-        }
+        tokens.extend(scope::register(item, record::number(id)));
     }
 
     let mut errors = Errors::default();
@@ -310,21 +312,10 @@ pub fn carry(
 ) -> TokenStream {
     let mut reached = vec![root];
     let mut seen = std::collections::HashSet::from([&root.id]);
-    let (mut carried, mut records) = (Carried::default(), TokenStream::new());
-    let mut reaches_far = false;
+    let (mut carried, mut records) = (Carried::default(), Records::default());
     while let Some(member) = reached.pop() {
-        reaches_far |= member.record.kind == Kind::Far;
-        let linked = member
-            .record
-            .links
-            .iter()
-            .filter_map(|(_, meaning)| match meaning {
-                Meaning::Record(id) => Some(id),
-                _ => None,
-            });
-        let new = linked
-            .chain(&member.record.impls)
-            .filter(|id| seen.insert(id));
+        let needed = member.record.linked().chain(&member.record.impls);
+        let new = needed.filter(|id| seen.insert(id));
         reached.extend(new.filter_map(|id| scope.get(id)));
 
         let (id, mut record) = (&member.id, member.record.clone());
@@ -333,11 +324,13 @@ pub fn carry(
                 *meaning = carried.place(&member.carried.0[place]);
             }
         }
-        records.extend(quote!(#id { #record }));
+        records.add(id.clone(), quote!(#record));
     }
     let id = &root.id;
-    if carried.0.is_empty() && !reaches_far {
-        return carrier::define(vis, name, id, quote!((#id) #records));
+    if carried.0.is_empty() {
+        let carrier = carrier::define(vis, name, id, quote!((#id) #records));
+        let premises = premises::confirm(&records, id, &name.to_string());
+        return quote!(#carrier #premises);
     }
     carrier::chain(
         &carried,

@@ -2,67 +2,53 @@
 //!
 //! A type is guarded against the members that the impls beside it give it. Members can also come
 //! from an impl elsewhere, or through `Deref`; then only the caller knows both the type and the
-//! name, so it probes each pair that it might use. A kernel that relies on any other pair is refused.
+//! name, so it probes each pair that it uses. A kernel that relies on any other pair is refused.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use isowave_front::{self as front, Choice, ItemId};
-use proc_macro2::{Ident, Span, TokenStream};
-use syn::visit::{self, Visit};
-use syn::{Item, ItemImpl, Visibility};
+use proc_macro2::{Ident, TokenStream};
+use syn::{Item, ItemImpl};
 
-use crate::host::members::{self, Mentions, as_type, is_blanket, members, named, trait_name};
+use crate::host::members::{self, as_type, is_blanket, members, named, trait_name};
 use crate::source::paths::Path;
-use crate::source::{header, text};
+use crate::source::text;
 
 /// What a record says of an item, beyond what the front end needs.
 pub struct Notes {
-    /// Identifies a type in every crate.
-    pub number: u64,
     /// The impls that go wherever the item goes.
     pub impls: Vec<ItemId>,
     /// The members that a type was guarded against where it is defined.
     pub guarded: Vec<String>,
-    /// As [`reaches_far`] found.
-    pub reaches_far: bool,
 }
 
-/// Whether an impl can give members to a type that the type's own scope does not know of.
-pub fn reaches_far(block: &ItemImpl, scope: &[Item]) -> bool {
-    let (Some(implemented), Some(path)) = (trait_name(block), named(&block.self_ty)) else {
-        return false;
-    };
-    let words = Path::of(path).words();
-    let is_built_in = front::builtin(&words.iter().map(String::as_str).collect::<Vec<_>>());
-    let is_own = (scope.iter().filter_map(as_type)).any(|(name, _)| path.is_ident(name));
-    implemented == "Deref" || is_blanket(block) || !is_own && is_built_in.is_none()
-}
-
-pub struct Survey<'a> {
+pub struct Hiding<'a> {
     pub items: &'a [front::Item],
     pub notes: &'a [Notes],
 }
 
-impl Survey<'_> {
+impl Hiding<'_> {
     /// Guards a type against the provided members of traits that are declared in other scopes.
     pub fn guard(&self, ty: ItemId) -> TokenStream {
         members::guard(self.syntax(ty), &self.guarded_late(ty))
     }
 
-    pub fn probes(&self, caller: ItemId) -> TokenStream {
-        let probed = self.probed(caller).into_iter();
-        let probe = |(ty, name, at): (ItemId, String, _)| {
-            members::probe_registered(self.notes[ty.0].number, &name, at)
-        };
-        probed.map(probe).collect()
+    /// Whether a caller that relies on the absence of an inherent `member` must ask rustc, and can.
+    pub fn needs_probe(&self, ty: ItemId, member: &str) -> bool {
+        let generics = as_type(self.syntax(ty)).map(|(_, generics)| generics);
+        !self.is_guarded(ty, member) && generics.and_then(members::any_arguments).is_some()
     }
 
     /// The first of a kernel's choices that rustc was not asked to confirm.
     pub fn unconfirmed<'c>(&self, choices: &'c [Choice]) -> Option<&'c Choice> {
         choices.iter().find(|choice| {
-            let is_chosen = |(ty, name, _): &(_, _, _)| *ty == choice.ty && *name == choice.member;
-            !self.is_guarded(choice.ty, &choice.member)
-                && !self.probed(choice.at.item).iter().any(is_chosen)
+            let is_probed = || {
+                let reached = self.reached(choice.at.item);
+                let mut needed = choice.from.iter().chain([&choice.ty]);
+                self.needs_probe(choice.ty, &choice.member)
+                    && needed.all(|item| reached.contains(item))
+            };
+            !self.is_guarded(choice.ty, &choice.member) && !is_probed()
         })
     }
 
@@ -93,76 +79,6 @@ impl Survey<'_> {
         names.retain(|name, _| !inherent.contains(name) && !own.guarded.contains(name));
         let names = names.iter().map(|(name, &span)| Ident::new_raw(name, span));
         names.collect()
-    }
-
-    /// Each type and member that `caller` might use unguarded, with the place of that name.
-    fn probed(&self, caller: ItemId) -> Vec<(ItemId, String, Span)> {
-        let reached = self.reached(caller);
-        let far = self.impls(&reached);
-        let far: Vec<_> = far.filter(|(id, _)| self.notes[id.0].reaches_far).collect();
-        if far.is_empty() {
-            return Vec::new();
-        }
-        let Mentions { words, selected } = Mentions::of(self.syntax(caller));
-        let mut probed = Vec::new();
-        for &ty in &reached {
-            let Some((_, generics)) = as_type(self.syntax(ty)) else {
-                continue;
-            };
-            let mut offered = BTreeSet::new();
-            for &(id, block) in &far {
-                let subject = self.subject(id, block);
-                if subject == Some(ty) && trait_name(block).is_some_and(|name| name == "Deref") {
-                    offered.extend(selected.keys().cloned());
-                } else if subject.is_none_or(|subject| subject == ty) {
-                    offered.extend(self.given(id, block));
-                }
-            }
-            let inherent = self.inherent(ty);
-            offered.retain(|name| {
-                selected.contains_key(name)
-                    && !inherent.contains(name)
-                    && !self.is_guarded(ty, name)
-            });
-            if !offered.is_empty()
-                && members::any_arguments(generics).is_some()
-                && self.may_name(caller, ty, &words, &reached)
-            {
-                probed.extend(offered.into_iter().map(|name| {
-                    let at = selected[&name];
-                    (ty, name, at)
-                }));
-            }
-        }
-        probed
-    }
-
-    /// rustc refuses any mention of a type that is private to another module.
-    fn may_name(
-        &self,
-        caller: ItemId,
-        ty: ItemId,
-        words: &HashSet<String>,
-        reached: &[ItemId],
-    ) -> bool {
-        let [from, to] = [caller, ty].map(|item| &self.items[item.0].home);
-        let is_open = match header(self.syntax(ty)) {
-            Some((_, Visibility::Public(_), _)) => true,
-            Some((_, Visibility::Restricted(to), _)) if to.path.is_ident("crate") => {
-                from.first() == self.items[ty.0].home.first()
-            }
-            _ => from.starts_with(to),
-        };
-        let exposes = |&item: &ItemId| {
-            let mut exposed = Exposed {
-                words,
-                inside: false,
-                paths: Vec::new(),
-            };
-            exposed.visit_item(self.syntax(item));
-            (exposed.paths.iter()).any(|path| self.resolve(item, path) == Some(ty))
-        };
-        is_open || self.linked(caller).any(|item| item == ty) || reached.iter().any(exposes)
     }
 
     fn linked(&self, item: ItemId) -> impl Iterator<Item = ItemId> {
@@ -234,58 +150,5 @@ impl Survey<'_> {
             None => given.extend(front::trait_members(&text(name)).map(String::from)),
         }
         given
-    }
-}
-
-/// The types in the declarations of those functions, constants and fields that `words` name.
-struct Exposed<'a> {
-    words: &'a HashSet<String>,
-    inside: bool,
-    paths: Vec<&'a syn::Path>,
-}
-
-impl Exposed<'_> {
-    fn declaration(&mut self, name: &Ident, visit: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.inside, self.words.contains(&text(name)));
-        visit(self);
-        self.inside = outer;
-    }
-}
-
-impl<'a> Visit<'a> for Exposed<'a> {
-    fn visit_block(&mut self, _: &'a syn::Block) {}
-
-    fn visit_signature(&mut self, function: &'a syn::Signature) {
-        self.declaration(&function.ident, |this| {
-            visit::visit_signature(this, function)
-        });
-    }
-
-    fn visit_item_const(&mut self, constant: &'a syn::ItemConst) {
-        self.declaration(&constant.ident, |this| this.visit_type(&constant.ty));
-    }
-
-    fn visit_item_type(&mut self, alias: &'a syn::ItemType) {
-        self.declaration(&alias.ident, |this| this.visit_type(&alias.ty));
-    }
-
-    fn visit_item_struct(&mut self, ty: &'a syn::ItemStruct) {
-        self.declaration(&ty.ident, |this| this.visit_fields(&ty.fields));
-    }
-
-    fn visit_variant(&mut self, variant: &'a syn::Variant) {
-        self.declaration(&variant.ident, |this| this.visit_fields(&variant.fields));
-    }
-
-    fn visit_field(&mut self, field: &'a syn::Field) {
-        match &field.ident {
-            Some(name) => self.declaration(name, |this| this.visit_type(&field.ty)),
-            None => self.visit_type(&field.ty),
-        }
-    }
-
-    fn visit_type_path(&mut self, ty: &'a syn::TypePath) {
-        self.paths.extend(self.inside.then_some(&ty.path));
-        visit::visit_type_path(self, ty);
     }
 }

@@ -12,6 +12,9 @@ mod fragments;
 mod hiding;
 mod kernel;
 mod link;
+mod opened;
+mod outline;
+mod premises;
 mod record;
 
 use std::collections::BTreeMap;

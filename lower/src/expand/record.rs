@@ -4,8 +4,9 @@
 //! The item stays tokens, which keep their spans and lines in any crate. Only a kernel's own link
 //! opens it, so passing a record on costs the same whatever its size.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::env;
+use std::fmt::Write as _;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
@@ -169,14 +170,13 @@ impl Reader {
 pub enum Kind {
     Kernel,
     Device,
-    /// An impl that [`reaches_far`](super::hiding::reaches_far).
-    Far,
+    Trait,
 }
 
 impl Kind {
     fn read(reader: &mut Reader) -> syn::Result<Self> {
         let word = reader.ident()?;
-        let mut kinds = [Self::Kernel, Self::Device, Self::Far].into_iter();
+        let mut kinds = [Self::Kernel, Self::Device, Self::Trait].into_iter();
         (kinds.find(|kind| word == format!("{kind:?}"))).ok_or_else(malformed)
     }
 }
@@ -222,6 +222,14 @@ impl Record {
             links,
             item: item.into_token_stream(),
         }
+    }
+
+    /// The records that its links lead to.
+    pub fn linked(&self) -> impl Iterator<Item = &Ident> {
+        self.links.iter().filter_map(|(_, meaning)| match meaning {
+            Meaning::Record(id) => Some(id),
+            _ => None,
+        })
     }
 
     pub fn poison(&mut self) {
@@ -278,9 +286,45 @@ impl Records {
         }
     }
 
-    pub fn any_reaches_far(&self) -> bool {
-        let kind = |(_, record): &(_, TokenStream)| Kind::read(&mut Reader::new(record.clone()));
-        self.all.iter().flat_map(kind).any(|kind| kind == Kind::Far)
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Ident> {
+        self.all.iter().filter_map(move |(id, record)| {
+            (Kind::read(&mut Reader::new(record.clone())).ok()? == kind).then_some(id)
+        })
+    }
+
+    pub fn read(&self) -> syn::Result<Vec<(Ident, Record)>> {
+        let read = |(id, record)| Ok((id, Record::read(record, &[])?));
+        self.all.iter().cloned().map(read).collect()
+    }
+}
+
+/// Writes all that a compilation of `records` depends on. That leaves out identities, which change
+/// with any edit earlier in a file.
+pub fn describe(records: &[(Ident, Record)], key: &mut String) {
+    let places: HashMap<_, _> = records.iter().map(|(id, _)| id).zip(0usize..).collect();
+    let mut homes = HashMap::new();
+    for (_, record) in records {
+        let home = record.home.iter().map(|word| {
+            let next = homes.len();
+            *homes.entry(word).or_insert(next)
+        });
+        let home: Vec<_> = home.collect();
+        let impls: Vec<_> = record.impls.iter().map(|id| places.get(id)).collect();
+        let header = (record.kind, &record.file, home, impls, &record.guarded);
+        write!(key, "{header:?}").ok();
+        for (path, meaning) in &record.links {
+            match meaning {
+                Meaning::Record(id) => write!(key, "{:?}", (path, places.get(id))),
+                Meaning::Builtin(real) => write!(key, "{:?}", (path, real)),
+                Meaning::Carrier(place) => write!(key, "{:?}", (path, place)),
+            }
+            .ok();
+        }
+        for tokens in [&record.options, &record.item] {
+            key.push('\n');
+            super::cache::describe(tokens.clone(), key);
+        }
+        key.push('\n');
     }
 }
 

@@ -8,7 +8,7 @@
 //! | A [`guard`] | Once, beside the type | Any such member, however private |
 //! | A [`probe`] | Anywhere, any number of times | The members that can be called from there |
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -201,7 +201,7 @@ fn probe_with(ty: TokenStream, then: TokenStream, member: &str, at: Span) -> Tok
 }
 
 /// rust-analyzer does not follow these tricks, and would report errors in them.
-fn for_rustc(item: TokenStream) -> TokenStream {
+pub fn for_rustc(item: TokenStream) -> TokenStream {
     quote! {
         #[allow(warnings, unused, unexpected_cfgs, non_upper_case_globals, non_snake_case)]
         #[allow(deprecated, unstable_name_collisions, clippy::all, clippy::pedantic)]
@@ -209,31 +209,16 @@ fn for_rustc(item: TokenStream) -> TokenStream {
     }
 }
 
-/// The identifiers of an item.
-#[derive(Default)]
-pub struct Mentions {
-    pub words: HashSet<String>,
-    /// Those after `.` or `::`, each with its first place.
-    pub selected: BTreeMap<String, Span>,
-}
-
-impl Mentions {
-    pub fn of(item: &Item) -> Self {
-        let (mut mentions, mut before) = (Self::default(), [' '; 2]);
-        for token in leaves(item.to_token_stream()) {
-            if let TokenTree::Ident(word) = &token {
-                let name = text(word);
-                let is_keyword = matches!(&*name, "self" | "Self" | "super" | "crate" | "_");
-                if matches!(before, [_, '.'] | [':', ':']) && !is_keyword {
-                    mentions.selected.entry(name.clone()).or_insert(word.span());
-                }
-                mentions.words.insert(name);
-            }
-            before = match token {
-                TokenTree::Punct(sign) => [before[1], sign.as_char()],
-                _ => [' '; 2],
-            };
-        }
-        mentions
-    }
+/// Where `name` first comes after `.` or `::`.
+pub fn first_selection(item: &Item, name: &str) -> Option<Span> {
+    let mut before = [' '; 2];
+    leaves(item.to_token_stream()).find_map(|token| {
+        let is_selected = matches!(before, [_, '.'] | [':', ':']);
+        before = match &token {
+            TokenTree::Punct(sign) => [before[1], sign.as_char()],
+            _ => [' '; 2],
+        };
+        matches!(&token, TokenTree::Ident(word) if is_selected && text(word) == name)
+            .then(|| token.span())
+    })
 }

@@ -6,3 +6,4 @@ pub mod descriptor;
 pub mod facts;
 pub mod launcher;
 pub mod members;
+pub mod scope;

@@ -133,3 +133,88 @@ fn a_type_inside_a_function() {
     }
     agrees!(compares);
 }
+
+/// The host's traits have methods of the same names, but rustc comes to ours first.
+mod beside_host_traits {
+    use super::own::Bounded;
+    use super::traits::Weight as _;
+    use core::ops::Neg;
+    use isowave::device;
+
+    #[allow(dead_code)]
+    trait Host {
+        fn len(&mut self) {}
+        fn pow(self)
+        where
+            Self: Sized,
+        {
+        }
+    }
+
+    impl Host for u32 {}
+    impl Host for [u8; 3] {}
+
+    #[device]
+    mod scales {
+        #[derive(Clone, Copy)]
+        pub struct Scale<'a, T: ?Sized, const BY: i8, const ON: bool>(pub &'a T)
+        where
+            Self: Sized;
+
+        impl<T: ?Sized, const BY: i8, const ON: bool> Scale<'_, T, BY, ON> {
+            pub(super) fn by(&self) -> i32 {
+                if ON { BY as i32 } else { 1 }
+            }
+
+            pub fn twice(&mut self) -> i32
+            where
+                Self: Sized,
+            {
+                self.by() * 2
+            }
+        }
+
+        pub trait Mix<T, const N: usize> {
+            fn mix(&self, with: [T; N]) -> u32;
+
+            fn again(&mut self, with: [T; N]) -> u32 {
+                with.len() as u32 + self.mix(with)
+            }
+        }
+
+        impl<T: ?Sized, const BY: i8> Mix<u8, 2> for Scale<'_, T, BY, true> {
+            fn mix(&self, with: [u8; 2]) -> u32 {
+                with.iter().map(|&byte| u32::from(byte)).sum()
+            }
+        }
+
+        impl<T: ?Sized, const BY: i8> Mix<u16, 1> for Scale<'_, T, BY, true> {
+            fn mix(&self, with: [u16; 1]) -> u32 {
+                with[0].into()
+            }
+        }
+    }
+
+    use scales::*;
+
+    #[device]
+    fn weighs<T: Copy + Into<u32>>(value: T, mut more: impl Iterator<Item = T>) -> u32 {
+        Bounded(value).weight() + more.next().map_or(0, |next| Bounded(next).weight())
+    }
+
+    #[device]
+    #[allow(clippy::needless_borrow)]
+    pub fn calls(mut x: u32) -> u32 {
+        let (words, mut y) = ([x, 2, 3], 7);
+        let mut scale = Scale::<[u32], -3, true>(&words);
+        let order = (&mut x).cmp(&&mut y) as i32;
+        let signed = (scale.by() + scale.twice() + order).neg() as u32;
+        let mixed = scale.mix([1u8, 2]) + scale.again([9u16]);
+        x.pow(2) + words.len() as u32 + signed + mixed + weighs(x, words.into_iter())
+    }
+}
+
+#[test]
+fn host_traits_that_take_no_call() {
+    agrees!(beside_host_traits::calls);
+}

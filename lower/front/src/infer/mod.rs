@@ -92,7 +92,7 @@ impl Compiler<'_> {
         ))
     }
 
-    fn infer_item(&mut self, instance: &Instance) -> Result<Body> {
+    pub fn infer_item(&mut self, instance: &Instance) -> Result<Body> {
         let def = instance.def;
         let mut env = Env::new(def, instance.args.clone());
         if self.defs[def].item.is_some() && !env.args.is_empty() {

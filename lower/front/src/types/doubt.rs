@@ -1,6 +1,7 @@
 //! Where rustc, which sees the whole crate, might choose another member than we do.
 
 use super::{Head, Ty};
+use crate::api::ItemId;
 use crate::compiler::{Compiler, Result, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::syntax::Reach;
@@ -22,6 +23,14 @@ impl Compiler<'_> {
             (Reach::Module, Some(module)) => around(user).any(|id| id == module),
             (Reach::Module, None) => from.starts_with(to),
         }
+    }
+
+    /// The item that declares `ty`, unless it is inside one, where no impl from outside can name it.
+    pub fn item_of(&self, ty: Ty) -> Option<ItemId> {
+        let Head::Adt(def) = self.types.head(ty) else {
+            return None;
+        };
+        (self.defs[def].item).filter(|item| self.defs.items[item.0] == Some(def))
     }
 
     pub fn private_or_not<T>(&self, name: &str) -> Result<T> {

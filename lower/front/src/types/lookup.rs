@@ -4,6 +4,7 @@ use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
+use crate::survey::Lookup;
 use crate::syntax::{DeclKind, Path, Pos, Reach, Segment, Shape};
 
 /// What a path in an expression or pattern names, if not a local.
@@ -43,6 +44,7 @@ struct Candidate {
 }
 
 /// A candidate that fits, with its container's arguments still to be inferred.
+#[derive(Clone, Copy)]
 struct Pick {
     def: DefId,
     /// It may be private, or belong to a trait that the user has not imported.
@@ -261,7 +263,8 @@ impl Compiler<'_> {
         self.known(receiver)?;
         self.solve()?;
         let mut candidates = self.members_named(&segment.name, env);
-        let mut found: Option<(DefId, Vec<Step>)> = None;
+        let mut found: Option<(Pick, Vec<Step>)> = None;
+        let mut passed = Vec::new();
         let (mut steps, mut next) = (Vec::new(), Some(receiver));
         'search: while let Some(ty) = next {
             for borrow in [None, Some(false), Some(true)] {
@@ -272,16 +275,17 @@ impl Compiler<'_> {
                     continue;
                 }
                 let Some(pick) = self.pick(&candidates, adjusted, true, env)? else {
+                    passed.extend(found.is_none().then_some(adjusted));
                     continue;
                 };
                 match found {
-                    Some((first, _)) if self.defs[first].reach != Reach::Everywhere => {
+                    Some((first, _)) if self.defs[first.def].reach != Reach::Everywhere => {
                         return self.private_or_not(&segment.name);
                     }
                     Some(_) => return self.ambiguous(pick.def),
                     None => {}
                 }
-                found = Some((pick.def, steps.iter().copied().chain(borrow).collect()));
+                found = Some((pick, steps.iter().copied().chain(borrow).collect()));
                 candidates.retain(|other| other.def != pick.def);
                 if !pick.doubtful || candidates.is_empty() {
                     break 'search;
@@ -289,14 +293,28 @@ impl Compiler<'_> {
             }
             next = self.step(ty, &mut steps)?;
         }
-        let Some((def, steps)) = found else {
+        let Some((pick, steps)) = found else {
             return self.no_member(receiver, &segment.name);
         };
         let adjusted = steps.last().map_or(receiver, |step| step.ty());
         for ty in steps.iter().map(|step| step.ty()).chain([receiver]) {
-            self.note_choice(def, self.types.peel(ty), env);
+            self.note_choice(pick.def, self.types.peel(ty), env);
         }
-        Ok((self.confirm(def, adjusted, true, segment, env)?, steps))
+        let instance = self.confirm(pick.def, adjusted, true, segment, env)?;
+        self.note_lookup(pick, &instance, passed, env);
+        Ok((instance, steps))
+    }
+
+    fn note_lookup(&mut self, pick: Pick, found: &Instance, passed: Vec<Ty>, env: &Env) {
+        if let Some(lookups) = &mut self.lookups {
+            lookups.push(Lookup {
+                found: found.clone(),
+                env: env.clone(),
+                pos: Pos(self.session.pos),
+                passed,
+                doubtful: pick.doubtful,
+            });
+        }
     }
 
     /// rustc would prefer an inherent member that we lack: one of `std`'s that is not in the
@@ -405,6 +423,7 @@ impl Compiler<'_> {
         };
         self.note_choice(pick.def, ty, env);
         let instance = self.confirm(pick.def, ty, false, last, env)?;
+        self.note_lookup(pick, &instance, Vec::new(), env);
         Ok(self.value_of(instance))
     }
 
