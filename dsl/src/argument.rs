@@ -14,12 +14,15 @@ pub struct Region<'a> {
     pub(crate) used: Use,
     /// What a kernel can reach through the buffer's contents.
     pub(crate) behind: &'a [Use],
+    /// Tells cudarc of the use, when that has been queued.
+    #[cfg(feature = "cudarc")]
+    pub(crate) guard: Option<cudarc::driver::SyncOnDrop<'a>>,
 }
 
 pub(crate) enum Owner<'a> {
     Device(&'a Device),
     #[cfg(feature = "cudarc")]
-    Cudarc(crate::interop::Borrowed<'a>),
+    Cudarc(&'a cudarc::driver::CudaStream),
 }
 
 impl<'a> Region<'a> {
@@ -31,6 +34,8 @@ impl<'a> Region<'a> {
             bytes: span.bytes,
             used: Use::new(span.address, span.bytes, writes),
             behind: &[],
+            #[cfg(feature = "cudarc")]
+            guard: None,
         }
     }
 
@@ -40,7 +45,7 @@ impl<'a> Region<'a> {
         match &self.owner {
             Owner::Device(owner) => device.check_owns(owner, what),
             #[cfg(feature = "cudarc")]
-            Owner::Cudarc(borrowed) => borrowed.check_on(device, what),
+            Owner::Cudarc(stream) => crate::interop::check_context(stream, device, what),
         }
     }
 }

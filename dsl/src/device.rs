@@ -26,7 +26,7 @@ struct Shared {
 }
 
 /// What never changes about a device.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Properties {
     /// What the device is, such as `NVIDIA H100 80GB HBM3` or `PTX emulator`.
@@ -86,21 +86,32 @@ impl Device {
     /// Cargo features are all off.
     pub fn cards() -> impl Iterator<Item = Result<Self>> {
         let built_in = Target::built_in();
-        let count = [cuda::count as fn() -> _, hip::count];
-        let wanted = [built_in.contains(&Target::Ptx), built_in != [Target::Ptx]];
-        let vendors = ["cuda", "hip"].into_iter().zip(count).zip(wanted);
-        let names =
-            vendors
-                .filter(|vendor| vendor.1)
-                .flat_map(|((vendor, count), _)| match count() {
-                    Ok(count) => (0..count).map(|n| Ok(format!("{vendor}:{n}"))).collect(),
-                    Err(error) if error.kind() == ErrorKind::NoDevice => Vec::new(),
-                    Err(error) => vec![Err(error)],
-                });
-        names.map(|name| Self::open(&name?))
+        let mut vendors = Vec::<(&str, fn() -> Result<usize>)>::new();
+        if !matches!(built_in, [Target::Ptx]) {
+            vendors.push(("hip", hip::count));
+        }
+        if matches!(built_in, [Target::Ptx, ..]) {
+            vendors.push(("cuda", cuda::count));
+        }
+        // A vendor's library is loaded only when the cards before its own have been passed over.
+        let (mut vendor, mut ordinals) = ("", 0..0);
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(ordinal) = ordinals.next() {
+                    return Some(Self::open(&format!("{vendor}:{ordinal}")));
+                }
+                let (name, count) = vendors.pop()?;
+                match count() {
+                    Ok(count) => (vendor, ordinals) = (name, 0..count),
+                    Err(error) if error.kind() == ErrorKind::NoDevice => {}
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+        })
     }
 
     /// An emulator for each target whose Cargo feature is on, for a test to run on all of them.
+    #[inline]
     pub fn emulators() -> impl Iterator<Item = Self> {
         let open = |target| Self::open(&format!("emu:{target}")).expect("an emulator opens");
         Target::built_in().iter().map(open)
@@ -198,13 +209,14 @@ fn open_driver(name: &str) -> Result<Opened> {
         ("emu", _) if let Some(opened) = emulator::open(member, |_| {}) => return Ok(opened),
         _ => {}
     }
-    let targets = Target::ALL.iter().map(|target| format!("emu:{target}"));
-    let cards = emulator::CARDS.map(|card| format!("emu:sm_{}", card.0));
-    fail!(
-        NoDevice,
-        "the names are cuda:0 and hip:0 (or another card's number), {}",
-        targets.chain(cards).collect::<Vec<_>>().join(", ")
-    )
+    let mut names = "cuda:0 and hip:0 (or another card's number)".to_owned();
+    for target in Target::ALL {
+        names += &format!(", emu:{target}");
+    }
+    for (sm, _) in &emulator::CARDS {
+        names += &format!(", emu:sm_{sm}");
+    }
+    fail!(NoDevice, "the names are {names}")
 }
 
 impl PartialEq for Device {

@@ -16,6 +16,16 @@ use std::marker::PhantomData;
 pub(crate) const ALIGNMENT: usize = 256;
 
 /// An array of `T` in a device's memory. Dropping it waits for the launches that may use it.
+///
+/// ```
+/// use isowave::{Align16, Device};
+///
+/// let mut y = Device::best()?.zeros::<f32>(8)?;
+/// y.slice_mut(6..)?.copy_from(&[1.0, 2.0])?;
+/// let fours = y.cast::<Align16<[f32; 4]>>()?.to_vec()?;
+/// assert_eq!(fours[1].0, [0.0, 0.0, 1.0, 2.0]);
+/// # Ok::<(), isowave::Error>(())
+/// ```
 #[repr(transparent)]
 pub struct DeviceBuffer<T> {
     memory: Memory,
@@ -237,7 +247,7 @@ impl Span<'_> {
 
     pub fn fill_zero(self) -> Result<()> {
         let session = self.device.session();
-        session.submit(Lane::DEFAULT, [self.used(true)], |stream| {
+        session.submit(Lane::DEFAULT, &[self.used(true)], |stream| {
             match self.bytes {
                 0 => Ok(()),
                 bytes => session.driver.zero(stream, self.address, bytes),

@@ -3,11 +3,18 @@
 //! `core` does the digits. Only what it cannot take at run time, such as the fill, is done here.
 
 use crate::kernel::Site;
-use std::fmt::{Binary, Debug, Display, LowerExp, LowerHex, Octal, UpperExp, UpperHex};
+use std::fmt::{Debug, Display, LowerExp, UpperExp};
+
+trait Plain: Display + Debug {}
+impl<T: Display + Debug> Plain for T {}
+
+trait Number: Plain + LowerExp + UpperExp {}
+impl<T: Plain + LowerExp + UpperExp> Number for T {}
 
 /// The type of a recorded value. It fills the low bits of one 8-byte word, whose other bits mean
 /// nothing; a 128-bit value is listed twice, and fills two words, low first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ValueType {
     Bool,
     Char,
@@ -117,28 +124,31 @@ impl<'a> Spec<'a> {
     }
 
     fn apply(&self, ty: ValueType, bits: u128) -> String {
+        let spare = match ty {
+            ValueType::U8 | ValueType::I8 => 120,
+            ValueType::U16 | ValueType::I16 => 112,
+            ValueType::U32 | ValueType::I32 => 96,
+            ValueType::U64 | ValueType::I64 => 64,
+            _ => 0,
+        };
         let number = match ty {
-            ValueType::Bool => return self.pad(&self.plain(bits & 1 != 0), '<'),
+            ValueType::Bool => return self.pad(&self.plain(&(bits & 1 != 0)), '<'),
             ValueType::Char => {
-                let text = self.plain(char::from_u32(bits as u32).unwrap_or('\u{fffd}'));
+                let text = self.plain(&char::from_u32(bits as u32).unwrap_or('\u{fffd}'));
                 // `core` ignores the width of a quoted character.
                 return match self.style.ends_with('?') {
                     true => text,
                     false => self.pad(&text, '<'),
                 };
             }
-            ValueType::U8 => self.integer(bits as u8),
-            ValueType::U16 => self.integer(bits as u16),
-            ValueType::U32 => self.integer(bits as u32),
-            ValueType::U64 => self.integer(bits as u64),
-            ValueType::U128 => self.integer(bits),
-            ValueType::I8 => self.integer(bits as i8),
-            ValueType::I16 => self.integer(bits as i16),
-            ValueType::I32 => self.integer(bits as i32),
-            ValueType::I64 => self.integer(bits as i64),
-            ValueType::I128 => self.integer(bits as i128),
-            ValueType::F32 => self.decimal(f32::from_bits(bits as u32)),
-            ValueType::F64 => self.decimal(f64::from_bits(bits as u64)),
+            ValueType::U8 | ValueType::U16 | ValueType::U32 | ValueType::U64 | ValueType::U128 => {
+                self.integer(bits << spare >> spare, &(bits << spare >> spare))
+            }
+            ValueType::I8 | ValueType::I16 | ValueType::I32 | ValueType::I64 | ValueType::I128 => {
+                self.integer(bits << spare >> spare, &((bits << spare) as i128 >> spare))
+            }
+            ValueType::F32 => self.decimal(&f32::from_bits(bits as u32)),
+            ValueType::F64 => self.decimal(&f64::from_bits(bits as u64)),
         };
         let (sign, digits) = match number.strip_prefix('-') {
             Some(digits) => ("-", digits),
@@ -160,20 +170,17 @@ impl<'a> Spec<'a> {
         self.pad(&format!("{sign}{radix}{digits:0>room$}"), '>')
     }
 
-    fn integer<T>(&self, value: T) -> String
-    where
-        T: Display + Debug + LowerExp + UpperExp + LowerHex + UpperHex + Octal + Binary,
-    {
+    fn integer(&self, bits: u128, value: &dyn Number) -> String {
         match self.style {
-            "x" | "x?" => format!("{value:x}"),
-            "X" | "X?" => format!("{value:X}"),
-            "o" => format!("{value:o}"),
-            "b" => format!("{value:b}"),
+            "x" | "x?" => format!("{bits:x}"),
+            "X" | "X?" => format!("{bits:X}"),
+            "o" => format!("{bits:o}"),
+            "b" => format!("{bits:b}"),
             _ => self.decimal(value),
         }
     }
 
-    fn decimal(&self, value: impl Display + Debug + LowerExp + UpperExp) -> String {
+    fn decimal(&self, value: &dyn Number) -> String {
         match (self.style, self.precision) {
             ("e", None) => format!("{value:e}"),
             ("e", Some(precision)) => format!("{value:.precision$e}"),
@@ -183,7 +190,7 @@ impl<'a> Spec<'a> {
         }
     }
 
-    fn plain(&self, value: impl Display + Debug) -> String {
+    fn plain(&self, value: &dyn Plain) -> String {
         match (self.style.ends_with('?'), self.precision) {
             (true, None) => format!("{value:?}"),
             (true, Some(precision)) => format!("{value:.precision$?}"),

@@ -22,6 +22,18 @@ pub struct Graph {
 impl Device {
     /// Records what `work` queues on the stream that it is given, without running it. That can be
     /// launches and [`Stream::copy`].
+    ///
+    /// ```
+    /// let device = isowave::Device::best()?;
+    /// let (mut x, mut y) = (device.upload(&[1u8])?, device.zeros(1)?);
+    /// let graph = device.capture(|stream| stream.copy(&x, &mut y))?;
+    /// x.copy_from(&[2])?;
+    /// graph.launch(&device)?;
+    /// assert_eq!(y.to_vec()?, [2]);
+    /// drop(x);
+    /// assert!(graph.launch(&device).is_err());
+    /// # Ok::<(), isowave::Error>(())
+    /// ```
     pub fn capture(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let (session, stream) = (self.session(), self.stream()?);
         let raw = session.lock().order.end_of(stream.lane)?.0.raw;
@@ -85,6 +97,7 @@ impl Graph {
 }
 
 impl Drop for Graph {
+    #[inline]
     fn drop(&mut self) {
         let session = self.device.session();
         session.lock().order.forget_graph(self.recording);

@@ -26,7 +26,7 @@ pub struct Dim3 {
 
 impl Dim3 {
     pub(crate) fn from_axes(axes: [u32; 3]) -> Self {
-        let [x, y, z] = axes.map(|n| n as usize);
+        let [x, y, z] = widen(axes);
         Self { x, y, z }
     }
 }
@@ -37,7 +37,8 @@ impl fmt::Display for Dim3 {
     }
 }
 
-/// A size in one, two or three dimensions: a `usize`, or a tuple of two or three.
+/// A size in one, two or three dimensions: a `usize`, or a tuple of two or three. The trait is
+/// sealed.
 pub trait Extent: Sealed + Copy {
     #[doc(hidden)]
     const DIMENSIONS: u8;
@@ -61,6 +62,7 @@ impl Extent for usize {
     type ImageMut<T> = crate::ImageMut1D<T>;
     const BLOCK: [usize; 3] = [256, 1, 1];
 
+    #[inline]
     fn axes(self) -> [usize; 3] {
         [self, 1, 1]
     }
@@ -73,6 +75,7 @@ impl Extent for (usize, usize) {
     type ImageMut<T> = crate::ImageMut2D<T>;
     const BLOCK: [usize; 3] = [16, 16, 1];
 
+    #[inline]
     fn axes(self) -> [usize; 3] {
         [self.0, self.1, 1]
     }
@@ -85,6 +88,7 @@ impl Extent for (usize, usize, usize) {
     type ImageMut<T> = crate::ImageMut3D<T>;
     const BLOCK: [usize; 3] = [8, 8, 4];
 
+    #[inline]
     fn axes(self) -> [usize; 3] {
         self.into()
     }
@@ -132,43 +136,66 @@ impl Grid {
     }
 
     /// Checks the grid for a kernel that states the block `stated`, and needs blocks to be a
-    /// multiple of `wave` threads. An empty grid gives `None`.
+    /// multiple of `wave` threads, a power of two. An empty grid gives `None`.
     #[inline]
-    pub(crate) fn resolve(self, stated: Option<[u32; 3]>, wave: usize) -> Result<Option<Shape>> {
-        let stated = stated.map(|block| block.map(|n| n as usize));
+    pub(crate) fn resolve(&self, stated: Option<[u32; 3]>, wave: usize) -> Result<Option<Shape>> {
+        let stated = stated.map(widen);
         let (blocks, threads) = match self.0 {
             Request::Exact { blocks, threads } => (blocks, threads),
             Request::Cover { size, fallback } => {
                 let threads = stated.unwrap_or(fallback);
-                let blocks = [0, 1, 2].map(|axis| size[axis].div_ceil(threads[axis].max(1)));
-                (blocks, threads)
+                let cover = |axis: usize| match size[axis] {
+                    0 => 0,
+                    size => divide(size - 1, threads[axis].max(1)) + 1,
+                };
+                ([cover(0), cover(1), cover(2)], threads)
             }
         };
         check_block(threads, stated, wave)?;
-        if blocks.contains(&0) {
+        if matches!(blocks, [0, _, _] | [_, 0, _] | [_, _, 0]) {
             return Ok(None);
         }
-        for (axis, name) in ['x', 'y', 'z'].into_iter().enumerate() {
-            let (count, limit) = (blocks[axis], MAX_BLOCKS[axis]);
-            if count > limit {
-                fail!(
-                    GridSize,
-                    "the grid has {count} blocks along {name}, and the limit is {limit}"
-                );
-            }
-            let total = count as u64 * threads[axis] as u64;
-            if total > MAX_AXIS_THREADS {
-                fail!(
-                    GridSize,
-                    "the grid has {total} threads along {name}, and the limit is {MAX_AXIS_THREADS}"
-                );
-            }
-        }
+        check_axis('x', blocks[0], threads[0], MAX_BLOCKS[0])?;
+        check_axis('y', blocks[1], threads[1], MAX_BLOCKS[1])?;
+        check_axis('z', blocks[2], threads[2], MAX_BLOCKS[2])?;
+        let narrow = |[x, y, z]: [usize; 3]| [x as u32, y as u32, z as u32];
         Ok(Some(Shape {
-            blocks: blocks.map(|n| n as u32),
-            threads: threads.map(|n| n as u32),
+            blocks: narrow(blocks),
+            threads: narrow(threads),
         }))
     }
+}
+
+#[inline]
+fn widen([x, y, z]: [u32; 3]) -> [usize; 3] {
+    [x as usize, y as usize, z as usize]
+}
+
+/// A launch divides several times, nearly always by a power of two.
+#[inline]
+pub(crate) fn divide(number: usize, divisor: usize) -> usize {
+    match divisor.is_power_of_two() {
+        true => number >> divisor.trailing_zeros(),
+        false => number / divisor,
+    }
+}
+
+#[inline]
+fn check_axis(name: char, blocks: usize, threads: usize, limit: usize) -> Result<()> {
+    if blocks > limit {
+        fail!(
+            GridSize,
+            "the grid has {blocks} blocks along {name}, and the limit is {limit}"
+        );
+    }
+    let total = blocks as u64 * threads as u64;
+    if total > MAX_AXIS_THREADS {
+        fail!(
+            GridSize,
+            "the grid has {total} threads along {name}, and the limit is {MAX_AXIS_THREADS}"
+        );
+    }
+    Ok(())
 }
 
 #[inline]
@@ -183,7 +210,7 @@ fn check_block(threads: [usize; 3], stated: Option<[usize; 3]>, wave: usize) -> 
             Size(stated)
         );
     }
-    let total = threads.into_iter().fold(1, usize::saturating_mul);
+    let total = (threads[0].saturating_mul(threads[1])).saturating_mul(threads[2]);
     if !(1..=MAX_BLOCK_THREADS).contains(&total) {
         fail!(
             BlockSize,
@@ -196,7 +223,7 @@ fn check_block(threads: [usize; 3], stated: Option<[usize; 3]>, wave: usize) -> 
             "a block has at most {MAX_BLOCK_DEPTH} threads along z, but the grid's blocks have {block}"
         );
     }
-    if !total.is_multiple_of(wave) {
+    if total & (wave - 1) != 0 {
         fail!(
             BlockSize,
             "the kernel uses wave operations, so a block must be whole waves of {wave} threads, \

@@ -22,6 +22,7 @@ pub unsafe trait Instance<A, B = (), C = (), D = (), E = (), F = (), G = (), H =
 
 /// Types that stand for const arguments, named after the type of the constant.
 #[allow(non_camel_case_types)]
+#[doc(hidden)]
 pub mod constant {
     macro_rules! constants {
         ($($ty:ident)+) => {$(

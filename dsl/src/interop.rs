@@ -12,7 +12,8 @@ use crate::sealed::Sealed;
 use crate::session::{Kept, Use};
 use crate::{BufferArg, BufferArgMut, Device, DeviceCopy, Result, Stream};
 use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
+    CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
+    SyncOnDrop,
 };
 use std::fmt;
 use std::sync::Arc;
@@ -24,7 +25,11 @@ fn raw(stream: &CudaStream) -> Raw {
     Raw(stream.cu_stream().expose_provenance())
 }
 
-fn check_context(stream: &CudaStream, device: &Device, what: fmt::Arguments<'_>) -> Result<()> {
+pub(crate) fn check_context(
+    stream: &CudaStream,
+    device: &Device,
+    what: fmt::Arguments<'_>,
+) -> Result<()> {
     let context = Raw(stream.context().cu_ctx().addr());
     if device.session().driver.cuda_context() != Some(context) {
         fail!(
@@ -36,33 +41,38 @@ fn check_context(stream: &CudaStream, device: &Device, what: fmt::Arguments<'_>)
     Ok(())
 }
 
-/// A slice of cudarc's, while work that uses it is being queued.
-pub(crate) struct Borrowed<'a> {
-    stream: &'a CudaStream,
-    /// Tells cudarc of the use, when that has been queued.
-    _guard: SyncOnDrop<'a>,
-}
+/// The event by which cudarc knows of a slice's readers, for one who reads it again and again.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Readers<'a>(Option<(&'a CudaEvent, &'a CudaStream)>);
 
-impl Borrowed<'_> {
-    pub fn check_on(&self, device: &Device, what: fmt::Arguments<'_>) -> Result<()> {
-        check_context(self.stream, device, what)
+impl<'a> Readers<'a> {
+    pub fn of(region: &Region<'a>) -> Self {
+        match region.guard {
+            Some(SyncOnDrop::Record(event)) => Self(event),
+            _ => Self(None),
+        }
+    }
+
+    pub fn guard(self) -> Option<SyncOnDrop<'a>> {
+        Some(SyncOnDrop::Record(self.0))
     }
 }
 
 fn region<'a>(
     stream: &'a CudaStream,
-    (address, _guard): (u64, SyncOnDrop<'a>),
+    (address, guard): (u64, SyncOnDrop<'a>),
     bytes: usize,
     writes: bool,
 ) -> Region<'a> {
     let mut used = Use::new(address, bytes, writes);
     used.foreign = Some(raw(stream));
     Region {
-        owner: Owner::Cudarc(Borrowed { stream, _guard }),
+        owner: Owner::Cudarc(stream),
         address,
         bytes,
         used,
         behind: &[],
+        guard: Some(guard),
     }
 }
 
@@ -106,6 +116,7 @@ impl Device {
         }
         let mut ours = self.adopt(Kept {
             raw: raw(stream),
+            is_foreign: true,
             _owner: Box::new(stream.clone()),
         });
         ours.wrapped = Some(stream.clone());
@@ -117,6 +128,9 @@ impl Stream {
     /// Shows a buffer to cudarc for as long as `work` runs. What `work` queues comes after the
     /// buffer's earlier uses and before its later ones. The stream must come from
     /// [`Device::wrap_stream`].
+    ///
+    /// The loan ends with `work`, so work that is queued later, as at the end of an NCCL group, must
+    /// go to this stream, and be there before the buffer or the stream is used or dropped.
     pub fn lend<T: DeviceCopy, R>(
         &self,
         buffer: &impl BufferArg<T>,
@@ -152,7 +166,7 @@ impl<'a, T> Loan<'a, T> {
         region.check_on(stream.device(), format_args!("the buffer"))?;
         {
             let order = &mut stream.device().session().lock().order;
-            order.submit(stream.lane, [region.used], |_| Ok(()))?;
+            order.submit(stream.lane, &[&[region.used]], |_| Ok(()))?;
             order.loans.push(region.used);
         }
         let (address, len) = (region.address, region.bytes / element_size::<T>());
@@ -182,7 +196,10 @@ impl<T> Drop for Loan<'_, T> {
         if let Some(position) = state.order.loans.iter().position(|loan| *loan == used) {
             state.order.loans.swap_remove(position);
         }
-        if let Err(error) = state.order.submit(self.stream.lane, [used], |_| Ok(())) {
+        // It counts as in use even if its stream refuses more work.
+        let noted = state.order.note(self.stream.lane, &[&[used]]);
+        let linked = state.order.submit(self.stream.lane, &[&[used]], |_| Ok(()));
+        if let Err(error) = noted.and(linked) {
             state.kernels.keep(error);
         }
     }

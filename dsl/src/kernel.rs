@@ -115,21 +115,22 @@ impl Kernel {
         let Some(card) = device.sm else {
             return Ok(lowest);
         };
-        let levels = || [&lowest].into_iter().chain(self.0.levels);
-        let fitting = levels().filter(|level| level.sm == card || level.sm < card && !level.exact);
-        let Some(best) = fitting.max_by_key(|level| (level.sm, level.exact)) else {
-            let name = |level: &Level| match level.exact {
-                true => format!("exactly sm_{}", level.sm),
-                false => format!("sm_{} or later", level.sm),
+        let (mut best, mut needed) = (None::<&Level>, String::new());
+        for level in [&lowest].into_iter().chain(self.0.levels) {
+            let (sm, or) = (level.sm, if needed.is_empty() { "" } else { ", or " });
+            needed += &match level.exact {
+                true => format!("{or}exactly sm_{sm}"),
+                false => format!("{or}sm_{sm} or later"),
             };
-            let needed: Vec<_> = levels().map(name).collect();
-            fail!(
-                NoBinary,
-                "it needs {}, and the device is sm_{card}",
-                needed.join(", or ")
-            );
-        };
-        Ok(*best)
+            let fits = sm == card || sm < card && !level.exact;
+            if fits && best.is_none_or(|best| (sm, level.exact) >= (best.sm, best.exact)) {
+                best = Some(level);
+            }
+        }
+        match best {
+            Some(best) => Ok(*best),
+            None => fail!(NoBinary, "it needs {needed}, and the device is sm_{card}"),
+        }
     }
 
     /// The block size that the kernel states, if any.
@@ -139,6 +140,7 @@ impl Kernel {
 }
 
 impl fmt::Debug for Kernel {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let targets: Vec<_> = self.0.binaries.iter().map(|binary| binary.0).collect();
         f.debug_struct("Kernel")
@@ -157,6 +159,7 @@ fn stated_level(binary: &[u8]) -> Option<(u32, bool)> {
 
 /// PTX for some NVIDIA cards.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Level {
     /// The compute capability that it needs, such as 80.
     pub sm: u32,
@@ -168,6 +171,7 @@ pub struct Level {
 
 /// A target's binary without the checks that cannot fail if the precondition holds at launch.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Proved {
     pub target: Target,
     pub binary: &'static [u8],
@@ -176,6 +180,7 @@ pub struct Proved {
 
 /// What the compiler knows of a kernel.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Descriptor {
     pub name: &'static str,
     pub module_path: &'static str,
@@ -220,6 +225,7 @@ impl Descriptor {
 
 /// A parameter as the source has it.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Param {
     pub name: &'static str,
     pub kind: ParamKind,
@@ -229,6 +235,7 @@ pub struct Param {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ParamKind {
     Value,
     Reference,
@@ -238,6 +245,7 @@ pub enum ParamKind {
 
 /// A place that panics or prints.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Site {
     pub file: &'static str,
     pub line: u32,
@@ -254,6 +262,7 @@ pub struct Registration(pub &'static Kernel);
 inventory::collect!(Registration);
 
 /// Every kernel linked into the program, ordered by module and name.
+#[inline]
 pub fn kernels() -> impl Iterator<Item = &'static Kernel> {
     let registered = inventory::iter::<Registration>.into_iter();
     let mut kernels: Vec<_> = registered.map(|entry| entry.0).collect();

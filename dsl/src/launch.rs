@@ -8,13 +8,14 @@ use crate::copy::ByValue;
 use crate::driver::Launch;
 use crate::error::fail;
 use crate::gpu::sampler::Handle;
+use crate::grid::divide;
 use crate::kernel::{Param, ParamKind};
 use crate::session::{Lane, State, Use};
 use crate::{BufferArg, BufferArgMut, Device, Extent, Grid, Kernel, Queue, Result};
 use crate::{ImageArg, SamplerRef};
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::ptr;
+use std::{ptr, slice};
 
 const SHARED_ALIGNMENT: usize = 16;
 /// What a buffer descriptor's count of records can hold. It is the limit on every target.
@@ -89,13 +90,13 @@ impl<'a> Arg<'a> {
         Self(Argument::Shared { len, pieces })
     }
 
-    fn uses(&self) -> impl Iterator<Item = Use> + Clone {
-        let (own, behind) = match &self.0 {
-            Argument::Buffer { region, .. } => (Some(region.used), region.behind),
-            Argument::Image(_, _, used) => (Some(*used), &[][..]),
-            Argument::Value(..) | Argument::Shared { .. } => (None, &[][..]),
-        };
-        own.into_iter().chain(behind.iter().copied())
+    #[inline]
+    fn uses(&self) -> [&[Use]; 2] {
+        match &self.0 {
+            Argument::Buffer { region, .. } => [slice::from_ref(&region.used), region.behind],
+            Argument::Image(_, _, used) => [slice::from_ref(used), &[]],
+            Argument::Value(..) | Argument::Shared { .. } => [&[], &[]],
+        }
     }
 }
 
@@ -122,18 +123,29 @@ pub unsafe fn launch<const N: usize>(
     };
     let (device, lane) = queue.place();
     // SAFETY: the caller's promise.
-    unsafe { launch_on(device, lane, kernel, grid, &mut args, pieces) }
+    unsafe {
+        launch_on(
+            device,
+            lane,
+            kernel,
+            &grid,
+            &mut args,
+            pieces,
+            &mut [[&[][..]; 2]; N],
+        )
+    }
 }
 
 /// # Safety
-/// As for [`launch`]. `pieces` has room for two for each argument, and one more.
-pub(crate) unsafe fn launch_on(
+/// As for [`launch`]. `pieces` has room for two for each argument, and one more, and `uses` for one.
+unsafe fn launch_on<'a>(
     device: &Device,
     lane: Lane,
     kernel: &'static Kernel,
-    grid: Grid,
-    args: &mut [Arg<'_>],
+    grid: &Grid,
+    args: &'a mut [Arg<'_>],
     pieces: &mut [*mut c_void],
+    uses: &mut [[&'a [Use]; 2]],
 ) -> Result<()> {
     let refused = |error: crate::Error| {
         error.context(format_args!(
@@ -144,6 +156,9 @@ pub(crate) unsafe fn launch_on(
     let Some(launch) = prepare(device, kernel, grid, args, pieces).map_err(refused)? else {
         return Ok(());
     };
+    for (uses, arg) in uses.iter_mut().zip(&*args) {
+        *uses = arg.uses();
+    }
     let session = device.session();
     let mut state = session.lock();
     let State {
@@ -159,7 +174,7 @@ pub(crate) unsafe fn launch_on(
     // SAFETY: a precondition reads only within the kernel's parameters.
     let is_proved = !kernels.ignores_proofs && loaded.holds(|input| unsafe { launch.read(input) });
     let function = (loaded.function(&*session.driver, is_proved)).map_err(refused)?;
-    let queued = order.submit(lane, args.iter().flat_map(Arg::uses), |stream| {
+    let queued = order.submit(lane, uses.as_flattened(), |stream| {
         // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare`
         // checked, and no other stream is using their memory.
         unsafe { session.driver.launch(stream, function, launch) }
@@ -210,7 +225,7 @@ impl Device {
 fn prepare<'a>(
     device: &Device,
     kernel: &Kernel,
-    grid: Grid,
+    grid: &Grid,
     args: &mut [Arg<'_>],
     pieces: &'a mut [*mut c_void],
 ) -> Result<Option<Launch<'a>>> {
@@ -243,7 +258,7 @@ fn prepare<'a>(
                 check_buffer(device, param, region)?;
                 push((&raw const region.address).cast());
                 if param.kind == ParamKind::Slice {
-                    *len = (region.bytes / param.size) as u64;
+                    *len = divide(region.bytes, param.size) as u64;
                     push(ptr::from_ref(len).cast());
                 }
             }

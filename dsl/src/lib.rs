@@ -23,8 +23,10 @@
 //!     Ok(())
 //! }
 //! ```
+#![warn(missing_docs)]
 
 mod argument;
+#[doc(hidden)]
 mod confirm;
 mod copy;
 mod device;
@@ -130,12 +132,3 @@ mod sealed {
     impl<T: Sealed + ?Sized> Sealed for &mut T {}
     impl<T: Sealed + ?Sized> Sealed for std::sync::Arc<T> {}
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/matrix.md")]
-#[doc = include_str!("../../docs/memory.md")]
-#[doc = include_str!("../../docs/runtime.md")]
-#[doc = include_str!("../../docs/samplers.md")]
-#[doc = include_str!("../../docs/streams.md")]
-#[cfg_attr(feature = "manifest", doc = include_str!("../../docs/tools.md"))]
-struct Manual;

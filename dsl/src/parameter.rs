@@ -10,6 +10,7 @@ use crate::{Sampler1D, Sampler2D, Sampler3D, SamplerRef};
     message = "`{Self}` cannot be passed to a kernel",
     note = "use a number, an array, or a `#[repr(C)]` struct with `#[derive(Clone, Copy, DeviceCopy)]`"
 )]
+#[doc(hidden)]
 pub trait Parameter {
     /// What the host passes: the value itself, a sampler, or an image.
     type Argument<'a>;

@@ -71,9 +71,8 @@ impl<T> PinnedBuffer<T> {
         self.len * size_of::<T>()
     }
 
-    /// Drivers give pinned and device memory one address space.
     pub(crate) fn used(&self, writes: bool) -> Use {
-        Use::new(self.start.addr().get() as u64, self.bytes(), writes)
+        Use::pinned(self.start.addr().get(), self.bytes(), writes)
     }
 }
 

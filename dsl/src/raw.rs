@@ -17,6 +17,7 @@ pub struct Foreign {
 
 impl Foreign {
     /// Loads PTX text, a cubin or an AMD code object, whichever the device takes.
+    #[inline]
     pub fn load(device: &Device, binary: &[u8], entry: &str) -> Result<Self> {
         let function = device.session().driver.load(binary, entry)?;
         let device = device.clone();
@@ -46,7 +47,7 @@ impl Foreign {
             pieces: &mut pieces,
         };
         let session = self.device.session();
-        session.submit(Lane::DEFAULT, [Use::EVERYTHING], |stream| {
+        session.submit(Lane::DEFAULT, &[Use::EVERYTHING], |stream| {
             // SAFETY: the caller's promise.
             unsafe { session.driver.launch(stream, &self.function, launch) }
         })
@@ -59,6 +60,7 @@ pub fn address<T>(buffer: &impl BufferArg<T>) -> u64 {
 }
 
 /// How long the default stream takes over what `work` queues.
+#[inline]
 pub fn time(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
     let stream = device.default_stream();
     let start = stream.record()?;
@@ -72,6 +74,7 @@ pub fn ignore_proofs(device: &Device, ignore: bool) {
 }
 
 /// An emulator that lets `adjust` change each launch before it runs.
+#[inline]
 pub fn open_emulator(target: Target, adjust: fn(&mut isowave_emu::Launch<'_>)) -> Device {
     let opened = emulator::open(&target.to_string(), adjust).expect("each target has an emulator");
     Device::new(format!("emu:{target}"), opened)

@@ -53,6 +53,19 @@ impl<Q: Queue + ?Sized> Queue for Arc<Q> {
 /// Work that uses memory which another stream's earlier work writes, or writes what that uses,
 /// waits for it by itself. So results are those of running everything in the order of the calls.
 /// Dropping a stream waits for its work.
+///
+/// ```
+/// let device = isowave::Device::best()?;
+/// let (first, second) = (device.stream()?, device.stream()?);
+/// let (x, mut y) = (device.upload(&[1, 2, 3])?, device.zeros(3)?);
+/// let mut host = device.pinned::<u32>(3)?;
+/// first.copy(&x, &mut y)?;
+/// let start = second.record()?;
+/// second.download(&y, &mut host)?; // It follows the copy, with no event.
+/// let elapsed = second.record()?.duration_since(&start)?;
+/// assert_eq!(host.as_slice()?, [1, 2, 3]);
+/// # Ok::<(), isowave::Error>(())
+/// ```
 pub struct Stream {
     device: Device,
     pub(crate) lane: Lane,
@@ -66,6 +79,7 @@ impl Device {
         let stream = Owned::stream(&self.session().driver)?;
         Ok(self.adopt(Kept {
             raw: stream.raw,
+            is_foreign: false,
             _owner: Box::new(stream),
         }))
     }
@@ -144,14 +158,14 @@ impl Stream {
 
     fn transfer<T>(&self, transfer: Transfer, bytes: [usize; 2], uses: [Use; 2]) -> Result<()> {
         if bytes[0] != bytes[1] {
-            let [from, to] = bytes.map(|bytes| bytes / size_of::<T>());
+            let (from, to) = (bytes[0] / size_of::<T>(), bytes[1] / size_of::<T>());
             fail!(
                 Length,
                 "the source has {from} elements, but the destination has {to}"
             );
         }
         let session = self.device.session();
-        session.submit(self.lane, uses, |stream| match bytes[0] {
+        session.submit(self.lane, &uses, |stream| match bytes[0] {
             0 => Ok(()),
             // SAFETY: both ends have that size, and nothing reaches or frees them until their
             // uses have finished.
@@ -192,7 +206,7 @@ impl Drop for Stream {
         let session = self.device.session();
         // A stream that only captured has no work.
         let end = session.lock().order.end_of(self.lane).ok();
-        match session.wait(end) {
+        match session.wait(end.as_slice()) {
             Ok(()) => session.lock().order.remove(self.lane),
             // Its work may still be running, so it stays in the way of others.
             Err(error) => session.lock().kernels.keep(error),

@@ -20,6 +20,8 @@ pub struct TensorMap<T, const ROWS: usize, const COLUMNS: usize>([u64; 16], Phan
 pub struct TensorMapBuffer<'a, T, const ROWS: usize, const COLUMNS: usize> {
     bytes: DeviceBuffer<u8>,
     matrix: [Use; 1],
+    #[cfg(feature = "cudarc")]
+    readers: crate::interop::Readers<'a>,
     element: PhantomData<&'a [T]>,
 }
 
@@ -30,6 +32,8 @@ impl<T, const R: usize, const C: usize> BufferArg<TensorMap<T, R, C>>
     fn region(&self) -> Region<'_> {
         Region {
             behind: &self.matrix,
+            #[cfg(feature = "cudarc")]
+            guard: self.readers.guard(),
             ..self.bytes.region()
         }
     }
@@ -76,6 +80,8 @@ impl Device {
         Ok(TensorMapBuffer {
             bytes: self.upload(&native.unwrap_or(emulated))?,
             matrix: [region.used],
+            #[cfg(feature = "cudarc")]
+            readers: crate::interop::Readers::of(&region),
             element: PhantomData,
         })
     }

@@ -25,6 +25,7 @@ pub struct Tuner {
 
 impl Tuner {
     /// One that remembers for as long as it lives.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -76,6 +77,7 @@ impl Tuner {
     }
 }
 
+#[inline]
 fn file_name(device: &Device, card: &str, variants: &[&'static Kernel], size: &[usize]) -> String {
     // If another release of Rust hashes differently, that only costs a timing.
     let mut hasher = DefaultHasher::new();
@@ -88,6 +90,7 @@ fn file_name(device: &Device, card: &str, variants: &[&'static Kernel], size: &[
 }
 
 /// Readers see the whole file or none.
+#[inline]
 fn store(file: &Path, winner: usize) -> io::Result<()> {
     let draft = file.with_extension(format!(
         "{}-{:?}",

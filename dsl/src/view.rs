@@ -64,6 +64,15 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
     }
 
     /// The elements before `mid` and those from it on. Two streams can write them at once.
+    ///
+    /// ```
+    /// let device = isowave::Device::best()?;
+    /// let mut y = device.upload(&[1, 2, 0, 0])?;
+    /// let (front, mut back) = y.split_at_mut(2)?;
+    /// device.default_stream().copy(&front, &mut back)?;
+    /// assert_eq!(y.slice(1..)?.to_vec()?, [2, 1, 2]);
+    /// # Ok::<(), isowave::Error>(())
+    /// ```
     pub fn split_at_mut(
         &mut self,
         mid: usize,

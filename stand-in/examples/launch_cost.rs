@@ -56,9 +56,18 @@ fn main() -> isowave::Result<()> {
         assert_eq!(code, CUDA_SUCCESS);
     };
     println!("{device:?}: nanoseconds of one launch, the best of {ROUNDS} batches");
-    for streams in [1, 2] {
+    for (case, streams, sizes) in [
+        ("one stream", 1, [32, 32]),
+        ("one stream, a new size each time", 1, [32, 31]),
+        ("two streams", 2, [32, 32]),
+    ] {
         let _other = (streams == 2).then(|| device.stream()).transpose()?;
-        let mut ours = || saxpy::launch(&device, Grid::new(1, 32), 2.0, &x, &mut y).unwrap();
+        let mut turn = 0;
+        let mut ours = || {
+            turn ^= 1;
+            let mut y = y.slice_mut(..sizes[turn]).unwrap();
+            saxpy::launch(&device, Grid::new(1, 32), 2.0, &x, &mut y).unwrap();
+        };
         let (mut driver, mut typed) = (f64::MAX, f64::MAX);
         for _ in 0..ROUNDS {
             driver = driver.min(time(&mut bare));
@@ -66,8 +75,8 @@ fn main() -> isowave::Result<()> {
         }
         let (added, ratio) = (typed - driver, typed / driver);
         println!(
-            "{streams} stream(s): cuLaunchKernel {driver:.0}, saxpy::launch {typed:.0}, \
-             added {added:.0}, ratio {ratio:.2}"
+            "{case}: cuLaunchKernel {driver:.0}, saxpy::launch {typed:.0}, added {added:.0}, \
+             ratio {ratio:.2}"
         );
     }
     device.sync()

@@ -27,6 +27,7 @@ codes! {
     INVALID_VALUE = 1, c"invalid argument";
     OUT_OF_MEMORY = 2, c"out of memory";
     NOT_INITIALIZED = 3, c"initialization error";
+    STUB_LIBRARY = 34, c"CUDA driver is a stub library";
     NO_DEVICE = 100, c"no CUDA-capable device is detected";
     INVALID_DEVICE = 101, c"invalid device ordinal";
     INVALID_IMAGE = 200, c"device kernel image is invalid";

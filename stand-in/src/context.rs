@@ -6,6 +6,7 @@ use crate::Live;
 use crate::arrays::Arrays;
 use crate::code::*;
 use crate::driver::{Handle, Vendor, new_handle};
+use crate::gemm::Gemm;
 use crate::streams::{Point, Streams};
 use isowave_emu::{ErrorKind, Kernel, Launch, Memory, Module};
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,6 +66,8 @@ pub enum Work {
     Call(Call),
     Fill(u64, u8, usize),
     Copy(End, End, usize),
+    Write(u64, Vec<u8>),
+    Gemm(Box<Gemm>),
 }
 
 impl Context {
@@ -271,7 +274,15 @@ impl Context {
         }
     }
 
-    fn enqueue(&mut self, stream: Handle, work: Work) -> Result {
+    /// The bytes at `address` once the stream's work so far has run.
+    pub fn read(&mut self, stream: Handle, address: u64, bytes: usize) -> Result<Vec<u8>> {
+        self.synchronize(stream)?;
+        let mut read = vec![0; bytes];
+        self.memory.read(address, &mut read).map_err(fault)?;
+        Ok(read)
+    }
+
+    pub fn enqueue(&mut self, stream: Handle, work: Work) -> Result {
         if self.streams.push(stream, work)? > QUEUE_DEPTH {
             self.synchronize(stream)?;
         }
@@ -307,6 +318,8 @@ impl Context {
                 unsafe { self.copy_now(from, to, bytes) }?;
             }
             Work::Copy(..) => return Err(ILLEGAL_ADDRESS),
+            Work::Write(address, bytes) => self.memory.write(address, &bytes).map_err(fault)?,
+            Work::Gemm(gemm) => gemm.run(&self.memory).map_err(fault)?,
         }
         Ok(())
     }

@@ -177,7 +177,16 @@ impl Driver {
         Ok(context)
     }
 
-    fn find(&mut self, handle: Handle) -> Option<&mut Context> {
+    /// The card's primary context, if it is retained.
+    pub fn primary(&self, device: i32) -> Option<Handle> {
+        Some(
+            self.primaries[Vendor::Cuda.card(device).ok()?]
+                .as_ref()?
+                .handle,
+        )
+    }
+
+    pub fn find(&mut self, handle: Handle) -> Option<&mut Context> {
         let mut primaries = self.primaries.iter_mut().flatten();
         Some(&mut primaries.find(|p| p.handle == handle)?.context)
     }

@@ -1,4 +1,5 @@
-//! A stand-in for the CUDA driver and the HIP runtime, backed by the emulators, for tests on Linux.
+//! A stand-in for the CUDA driver, the HIP runtime, and a little of cuBLAS and NCCL, backed by the
+//! emulators, for tests on Linux.
 //!
 //! It offers two NVIDIA cards with an H100's limits, and an AMD card of each family, and refuses
 //! what the real libraries refuse. Where they promise little, it gives least: new memory holds
@@ -13,6 +14,7 @@ mod code;
 mod context;
 mod driver;
 mod exports;
+mod gemm;
 mod streams;
 
 use libloading::Library;
@@ -28,7 +30,26 @@ pub fn library_path() -> PathBuf {
     built_library("isowave_stand_in")
 }
 
-/// The same, to be named `libamdhip64.so`. The caller must depend on `isowave-stand-in-hip`.
+/// A folder for another process's `LD_LIBRARY_PATH`, in which that library is the CUDA driver,
+/// cuBLAS and NCCL.
+#[cfg(unix)]
+pub fn folder() -> PathBuf {
+    let library = library_path();
+    let (folder, file) = (library.with_file_name("stand-in"), library.file_name());
+    std::fs::create_dir_all(&folder).expect("the build folder is writable");
+    for name in ["libcuda.so", "libcublas.so", "libnccl.so"] {
+        let (link, target) = (
+            folder.join(name),
+            Path::new("..").join(file.expect("it is a file")),
+        );
+        // Another test may have made the link, or be making it.
+        let made = std::os::unix::fs::symlink(target, &link);
+        assert!(link.exists(), "cannot make {}: {made:?}", link.display());
+    }
+    folder
+}
+
+/// As [`library_path`], to be named `libamdhip64.so`. The caller must depend on `isowave-stand-in-hip`.
 pub fn hip_library_path() -> PathBuf {
     built_library("isowave_stand_in_hip")
 }
@@ -119,6 +140,12 @@ impl StandIn {
     pub fn set_capability(&self, major: i32, minor: i32) {
         // SAFETY: that is the export's signature.
         unsafe { self.export::<extern "C" fn(i32, i32)>("stand_in_set_capability")(major, minor) }
+    }
+
+    /// Makes the library pass for the toolkit's stub of a driver.
+    pub fn become_stub(&self) {
+        // SAFETY: that is the export's signature.
+        unsafe { self.export::<extern "C" fn()>("stand_in_become_stub")() }
     }
 
     /// The handles in use, over all cards.

@@ -12,6 +12,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 const DEFAULT: Handle = 0;
+/// `CU_STREAM_PER_THREAD`. Here all threads share it, and it is not ordered with the default one.
+const PER_THREAD: Handle = 2;
 const NON_BLOCKING: u32 = 1;
 const DISABLE_TIMING: u32 = 2;
 
@@ -47,14 +49,16 @@ pub struct Streams {
 impl Streams {
     pub fn new() -> Self {
         Self {
-            streams: BTreeMap::from([(DEFAULT, Stream::default())]),
+            streams: BTreeMap::from(
+                [DEFAULT, PER_THREAD].map(|handle| (handle, Stream::default())),
+            ),
             events: BTreeMap::new(),
             graphs: BTreeMap::new(),
         }
     }
 
     pub fn count(&self, live: &mut Live) {
-        live.streams += self.streams.len() - 1;
+        live.streams += self.streams.len() - 2;
         live.events += self.events.len();
         live.graphs += self.graphs.len();
     }
@@ -72,7 +76,7 @@ impl Streams {
     }
 
     pub fn destroy(&mut self, stream: Handle) -> Result {
-        require(stream != DEFAULT)?;
+        require(stream > PER_THREAD)?;
         self.streams.remove(&stream).map(drop).ok_or(INVALID_HANDLE)
     }
 
@@ -172,6 +176,15 @@ impl Streams {
             .ok_or(CAPTURE_UNSUPPORTED)?;
         self.running(stream)?.capture = Some(Ok(Vec::new()));
         Ok(())
+    }
+
+    pub fn is_capturing(&self, stream: Handle) -> Result<bool> {
+        Ok(self
+            .streams
+            .get(&stream)
+            .ok_or(INVALID_HANDLE)?
+            .capture
+            .is_some())
     }
 
     pub fn end_capture(&mut self, stream: Handle) -> Result<Handle> {

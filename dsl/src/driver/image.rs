@@ -35,11 +35,13 @@ impl Layout {
     }
 
     pub fn level_size(&self, level: u32) -> [usize; 3] {
-        self.size.map(|n| (n >> level).max(1) as usize)
+        let side = |axis: usize| (self.size[axis] >> level).max(1) as usize;
+        [side(0), side(1), side(2)]
     }
 
     pub fn level_texels(&self, level: u32) -> usize {
-        self.level_size(level).iter().product()
+        let [width, height, depth] = self.level_size(level);
+        width * height * depth
     }
 }
 

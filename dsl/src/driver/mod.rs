@@ -27,7 +27,7 @@ pub(crate) struct Opened {
 }
 
 /// A driver's name for a stream, an event, a graph or a function.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(transparent)]
 pub(crate) struct Raw(pub usize);
 
@@ -176,6 +176,12 @@ pub(crate) trait Driver: Send + Sync {
 
     /// From here on the stream's launches and copies on the device are recorded, and do not run.
     fn begin_capture(&self, stream: Raw) -> Result<()>;
+
+    /// Whether anybody, such as another library, has begun that.
+    #[cfg(feature = "cudarc")]
+    fn is_capturing(&self, _stream: Raw) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Gives the graph of what was recorded.
     fn end_capture(&self, stream: Raw) -> Result<Raw>;

@@ -1,4 +1,14 @@
 //! The error function, which stable Rust's floats lack.
+#![allow(unsafe_code)]
+
+/// The C library's, which the standard library links on every system.
+mod c {
+    // SAFETY: these are C99's signatures, and the functions take any number.
+    unsafe extern "C" {
+        pub safe fn erff(x: f32) -> f32;
+        pub safe fn erf(x: f64) -> f64;
+    }
+}
 
 /// `f32` or `f64`. Being out of users' reach, it cannot be implemented for more.
 pub trait Float: Copy {
@@ -6,14 +16,16 @@ pub trait Float: Copy {
 }
 
 impl Float for f32 {
+    #[inline]
     fn error_function(self) -> Self {
-        libm::erff(self)
+        c::erff(self)
     }
 }
 
 impl Float for f64 {
+    #[inline]
     fn error_function(self) -> Self {
-        libm::erf(self)
+        c::erf(self)
     }
 }
 

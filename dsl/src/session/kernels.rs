@@ -12,8 +12,10 @@ use std::ptr;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-thread_local! {
-    static THREAD: ThreadId = thread::current().id();
+#[inline]
+fn this_thread() -> ThreadId {
+    thread_local!(static THREAD: ThreadId = thread::current().id());
+    THREAD.with(|id| *id)
 }
 
 pub(crate) struct Loaded {
@@ -62,6 +64,7 @@ impl Loaded {
         }
     }
 
+    #[inline]
     pub fn status_address(&self) -> u64 {
         self.status.as_ref().map_or(0, |status| status.address)
     }
@@ -159,7 +162,7 @@ impl Kernels {
         if loaded.launchers.is_empty() {
             self.unread.push(index);
         }
-        let thread = THREAD.with(|id| *id);
+        let thread = this_thread();
         if !loaded.launchers.contains(&thread) {
             loaded.launchers.push(thread);
         }
@@ -172,7 +175,7 @@ impl Kernels {
 
     /// The first failure that this thread has not been told of.
     pub fn take_failure(&mut self) -> Result<()> {
-        let thread = THREAD.with(|id| *id);
+        let thread = this_thread();
         let owed = self.owed.iter().position(|entry| entry.0 == thread);
         let owed = owed.map(|position| self.owed.swap_remove(position).1);
         owed.or(self.unreported.take()).map_or(Ok(()), Err)

@@ -11,7 +11,7 @@ use crate::driver::{Driver, Raw};
 use kernels::Kernels;
 pub use order::Lane;
 use order::Order;
-pub(crate) use order::{Clock, Kept, Use, Uses};
+pub(crate) use order::{Clock, Kept, Use};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 pub(crate) struct Session {
@@ -56,10 +56,10 @@ impl Session {
     pub fn submit(
         &self,
         lane: Lane,
-        uses: impl Uses,
+        uses: &[Use],
         work: impl FnOnce(Raw) -> Result<()>,
     ) -> Result<()> {
-        self.lock().order.submit(lane, uses, work)
+        self.lock().order.submit(lane, &[uses], work)
     }
 
     /// Runs `copy`, which goes through the default stream and waits for it, after all that
@@ -71,7 +71,7 @@ impl Session {
         copy: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let _shared = (self.host_copies.read()).unwrap_or_else(PoisonError::into_inner);
-        self.lock().order.clear_the_way(Lane::DEFAULT, [used])?;
+        self.lock().order.clear_the_way(Lane::DEFAULT, &[&[used]])?;
         if to_host {
             self.sync(Lane::DEFAULT)?;
         }
@@ -81,19 +81,19 @@ impl Session {
     /// Waits for one stream, and reports any failure.
     pub fn sync(&self, lane: Lane) -> Result<()> {
         let end = self.lock().order.end_of(lane)?;
-        self.report(self.wait([end]))
+        self.report(self.wait(&[end]))
     }
 
     /// Waits for the streams whose work conflicts with `used`.
     pub fn wait_for(&self, used: Use) -> Result<()> {
         let ends = self.lock().order.in_the_way(used);
-        self.wait(ends)
+        self.wait(&ends)
     }
 
-    pub fn wait(&self, ends: impl IntoIterator<Item = (Arc<Kept>, Clock)>) -> Result<()> {
+    pub fn wait(&self, ends: &[(Arc<Kept>, Clock)]) -> Result<()> {
         for (stream, clock) in ends {
             self.driver.wait(stream.raw)?;
-            self.lock().order.reached(&clock);
+            self.lock().order.reached(clock);
         }
         Ok(())
     }

@@ -8,7 +8,6 @@
 use crate::driver::{DEFAULT_STREAM, Driver, Owned, Raw};
 use crate::error::fail;
 use crate::{Error, ErrorKind, Result};
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A stream notes this many uses. Past that, its oldest work counts as writing everything.
@@ -27,6 +26,7 @@ pub(crate) struct Use {
 impl Use {
     pub const EVERYTHING: Self = Self::new(0, usize::MAX, true);
 
+    #[inline]
     pub const fn new(start: u64, bytes: usize, writes: bool) -> Self {
         Self {
             start,
@@ -36,22 +36,41 @@ impl Use {
         }
     }
 
+    /// No device has addresses this high, so even an emulator's cannot be taken for the host's.
+    pub const fn pinned(address: usize, bytes: usize, writes: bool) -> Self {
+        Self::new(1 << 63 | address as u64, bytes, writes)
+    }
+
     pub const fn image(id: u64, writes: bool) -> Self {
         Self::new(id, 1, writes)
     }
 
+    #[inline]
     fn conflicts_with(&self, other: &Self) -> bool {
         (self.writes || other.writes) && self.start.max(other.start) < self.end.min(other.end)
     }
 }
 
-/// Uses that can be gone through more than once.
-pub(crate) trait Uses: IntoIterator<Item = Use> + Clone {}
-impl<T: IntoIterator<Item = Use> + Clone> Uses for T {}
+/// The uses of one piece of work, in lists that lie where its arguments keep them.
+pub(crate) type Uses<'a> = &'a [&'a [Use]];
+
+fn any_conflict(uses: Uses<'_>, other: &Use) -> bool {
+    for &list in uses {
+        for used in list {
+            if used.conflicts_with(other) {
+                return true;
+            }
+        }
+    }
+    false
+}
 
 /// A driver's stream, with whatever keeps it alive.
 pub(crate) struct Kept {
     pub raw: Raw,
+    /// Whether another library queues work there too.
+    #[cfg_attr(not(feature = "cudarc"), allow(dead_code))]
+    pub is_foreign: bool,
     pub _owner: Box<dyn Send + Sync>,
 }
 
@@ -83,18 +102,27 @@ struct Track {
 
 impl Track {
     /// Whether work here with a ticket above `after` may still be in the way of `uses`.
-    fn is_in_the_way(&self, uses: impl Uses, after: u64) -> bool {
-        let after = after.max(self.done);
-        let conflicts = |new: Use| {
-            let mut noted = self.uses.iter();
-            noted.any(|(old, ticket)| *ticket > after && old.conflicts_with(&new))
-        };
-        self.forgotten > after || uses.into_iter().any(conflicts)
+    fn is_in_the_way(&self, uses: Uses<'_>, after: u64) -> bool {
+        let (after, mut older) = (after.max(self.done), &self.uses[..]);
+        while let [rest @ .., (old, ticket)] = older
+            && *ticket > after
+        {
+            if any_conflict(uses, old) {
+                return true;
+            }
+            older = rest;
+        }
+        self.forgotten > after
     }
 
+    #[inline]
     fn note(&mut self, new: Use, ticket: u64) {
         if let Some(same) = self.uses.iter().rposition(|(old, _)| *old == new) {
-            self.uses.remove(same);
+            // Most often it is among the last few, for which this is quicker than `remove`.
+            for later in same + 1..self.uses.len() {
+                self.uses.swap(later - 1, later);
+            }
+            self.uses.pop();
         } else if self.uses.len() == NOTED_USES {
             self.forgotten = self.forgotten.max(self.uses.remove(0).1);
         }
@@ -102,8 +130,11 @@ impl Track {
     }
 }
 
-/// What a graph uses, or `None` once some of that has been freed.
-type Recording = Option<Vec<Use>>;
+struct Recording {
+    number: u64,
+    /// `None` once some of that has been freed.
+    uses: Option<Vec<Use>>,
+}
 
 pub(crate) struct Order {
     driver: Arc<dyn Driver>,
@@ -112,7 +143,8 @@ pub(crate) struct Order {
     ticket: u64,
     /// The event by which one stream follows another.
     marker: Option<Owned>,
-    graphs: BTreeMap<u64, Recording>,
+    /// In the order of their numbers.
+    graphs: Vec<Recording>,
     /// What another library is using now, with no ticket yet.
     pub loans: Vec<Use>,
 }
@@ -124,11 +156,12 @@ impl Order {
             tracks: Vec::new(),
             ticket: 0,
             marker: None,
-            graphs: BTreeMap::new(),
+            graphs: Vec::new(),
             loans: Vec::new(),
         };
         order.add(Kept {
             raw: DEFAULT_STREAM,
+            is_foreign: false,
             _owner: Box::new(()),
         });
         order
@@ -163,16 +196,13 @@ impl Order {
         }
     }
 
+    #[inline]
     fn track(&mut self, lane: Lane) -> &mut Track {
         self.tracks[lane.0].as_mut().expect("the stream is live")
     }
 
-    fn live(&self) -> impl Iterator<Item = (usize, &Track)> {
-        let tracks = self.tracks.iter().enumerate();
-        tracks.filter_map(|(position, track)| Some((position, track.as_ref()?)))
-    }
-
     /// The last ticket given out.
+    #[inline]
     pub fn now(&self) -> u64 {
         self.ticket
     }
@@ -182,42 +212,39 @@ impl Order {
     pub fn submit(
         &mut self,
         lane: Lane,
-        uses: impl Uses,
+        uses: Uses<'_>,
         work: impl FnOnce(Raw) -> Result<()>,
     ) -> Result<()> {
-        let foreign = || uses.clone().into_iter().filter_map(|used| used.foreign);
-        let has_foreign = cfg!(feature = "cudarc") && foreign().next().is_some();
-        let (raw, capture) = (self.track(lane).stream.raw, self.track(lane).capture);
-        if let Some(graph) = capture {
-            if has_foreign {
-                fail!(Graph, "a graph cannot hold another library's memory");
-            }
-            if let Some(Some(recorded)) = self.graphs.get_mut(&graph) {
-                recorded.extend(uses);
-            }
-            return work(raw);
+        let track = self.track(lane);
+        let (raw, capture) = (track.stream.raw, track.capture);
+        #[cfg(feature = "cudarc")]
+        if track.stream.is_foreign || foreign_streams(uses).next().is_some() {
+            self.follow_foreign(lane, uses)?;
+            let queued = work(raw);
+            return queued.and(self.lead_foreign(raw, uses));
         }
-        self.note(lane, uses.clone())?;
-        if !has_foreign {
-            return work(raw);
+        match capture {
+            Some(graph) => self.record(graph, uses),
+            None => self.note(lane, uses)?,
         }
-        foreign().try_for_each(|theirs| self.link(raw, theirs))?;
-        let queued = work(raw);
-        // Their stream frees the memory, so it must follow ours whatever has failed.
-        let linked = foreign().try_for_each(|theirs| self.link(theirs, raw));
-        queued.and(linked.or_else(|_| self.driver.wait(raw)))
+        work(raw)
     }
 
+    /// Takes account of work that has these uses, and makes its stream follow what is in its way.
     #[inline]
-    fn note(&mut self, lane: Lane, uses: impl Uses) -> Result<()> {
+    pub fn note(&mut self, lane: Lane, uses: Uses<'_>) -> Result<()> {
         if self.tracks.len() == 1 {
             self.track(lane).forgotten = self.tick(lane);
             return Ok(());
         }
-        self.clear_the_way(lane, uses.clone())?;
+        self.clear_the_way(lane, uses)?;
         let ticket = self.tick(lane);
         let track = self.track(lane);
-        uses.into_iter().for_each(|used| track.note(used, ticket));
+        for &list in uses {
+            for &used in list {
+                track.note(used, ticket);
+            }
+        }
         Ok(())
     }
 
@@ -229,14 +256,14 @@ impl Order {
     }
 
     /// Makes the stream follow every other whose unfinished work conflicts with `uses`.
-    pub fn clear_the_way(&mut self, lane: Lane, uses: impl Uses) -> Result<()> {
-        for other in (0..self.tracks.len()).filter(|&other| other != lane.0) {
+    pub fn clear_the_way(&mut self, lane: Lane, uses: Uses<'_>) -> Result<()> {
+        for other in 0..self.tracks.len() {
             let ours = self.track(lane);
             let (raw, after) = (ours.stream.raw, ours.clock.0[other]);
             let Some(theirs) = &self.tracks[other] else {
                 continue;
             };
-            if theirs.is_in_the_way(uses.clone(), after) {
+            if other != lane.0 && theirs.is_in_the_way(uses, after) {
                 self.link(raw, theirs.stream.raw)?;
                 let theirs = Clock(std::mem::take(&mut self.track(Lane(other)).clock.0));
                 self.has_followed(lane, &theirs);
@@ -286,12 +313,16 @@ impl Order {
 
     /// The same for each stream whose unfinished work conflicts with `used`.
     pub fn in_the_way(&self, used: Use) -> Vec<(Arc<Kept>, Clock)> {
-        let busy = self.live().filter(|(position, track)| {
-            let is_busy = track.clock.0[*position] > track.done;
-            is_busy && (used == Use::EVERYTHING || track.is_in_the_way([used], 0))
-        });
-        let ends = busy.map(|(_, track)| (track.stream.clone(), track.clock.clone()));
-        ends.collect()
+        let mut ends = Vec::new();
+        for position in 0..self.tracks.len() {
+            if let Some(track) = &self.tracks[position]
+                && track.clock.0[position] > track.done
+                && (used == Use::EVERYTHING || track.is_in_the_way(&[&[used]], 0))
+            {
+                ends.push((track.stream.clone(), track.clock.clone()));
+            }
+        }
+        ends
     }
 
     /// All that lies before `clock` has finished.
@@ -306,16 +337,41 @@ impl Order {
 
     /// Whether all work up to `ticket` is known to have finished.
     pub fn has_finished(&self, ticket: u64) -> bool {
-        let mut tracks = self.live();
-        tracks.all(|(position, track)| track.done >= ticket.min(track.clock.0[position]))
+        (0..self.tracks.len()).all(|position| match &self.tracks[position] {
+            Some(track) => track.done >= ticket.min(track.clock.0[position]),
+            None => true,
+        })
     }
+}
 
+/// Graphs: what each uses is recorded once, and counts at each of its launches.
+impl Order {
     /// Records the stream's uses from here on, and gives the number of the recording.
+    #[inline]
     pub fn begin_capture(&mut self, lane: Lane) -> u64 {
         self.ticket += 1;
-        self.track(lane).capture = Some(self.ticket);
-        self.graphs.insert(self.ticket, Some(Vec::new()));
-        self.ticket
+        let (number, uses) = (self.ticket, Some(Vec::new()));
+        self.track(lane).capture = Some(number);
+        self.graphs.push(Recording { number, uses });
+        number
+    }
+
+    fn position_of(&self, graph: u64) -> usize {
+        (self.graphs).partition_point(|recording| recording.number < graph)
+    }
+
+    fn record(&mut self, graph: u64, uses: Uses<'_>) {
+        let position = self.position_of(graph);
+        let Some(recorded) = &mut self.graphs[position].uses else {
+            return;
+        };
+        for &list in uses {
+            for used in list {
+                if !recorded[recorded.len().saturating_sub(NOTED_USES)..].contains(used) {
+                    recorded.push(*used);
+                }
+            }
+        }
     }
 
     /// Queues `work`, which replays a recording.
@@ -326,29 +382,71 @@ impl Order {
         work: impl FnOnce(Raw) -> Result<()>,
     ) -> Result<()> {
         self.check_running(lane)?;
-        let Some(uses) = self.graphs.get_mut(&graph).and_then(Option::take) else {
+        let position = self.position_of(graph);
+        let Some(uses) = self.graphs[position].uses.take() else {
             fail!(Graph, "a buffer or an image that it uses has been dropped");
         };
-        let is_lent = |used: &Use| self.loans.iter().any(|loan| loan.conflicts_with(used));
-        let queued = match uses.iter().any(is_lent) {
+        let queued = match self.loans.iter().any(|loan| any_conflict(&[&uses], loan)) {
             true => Err(Error::new(
                 ErrorKind::Graph,
                 "a buffer that it uses is lent out",
             )),
-            false => self.submit(lane, uses.iter().copied(), work),
+            false => self.submit(lane, &[&uses], work),
         };
-        self.graphs.insert(graph, Some(uses));
+        self.graphs[position].uses = Some(uses);
         queued
     }
 
+    #[inline]
     pub fn forget_graph(&mut self, graph: u64) {
-        self.graphs.remove(&graph);
+        self.graphs.remove(self.position_of(graph));
     }
 
     /// Spoils the graphs that use memory which is about to be freed.
     pub fn retire(&mut self, freed: Use) {
-        for recording in self.graphs.values_mut() {
-            recording.take_if(|uses| uses.iter().any(|used| used.conflicts_with(&freed)));
+        for recording in &mut self.graphs {
+            recording.uses.take_if(|uses| any_conflict(&[uses], &freed));
         }
+    }
+}
+
+/// The streams on which another library orders these uses. None comes twice in a row.
+#[cfg(feature = "cudarc")]
+#[inline]
+fn foreign_streams(uses: Uses<'_>) -> impl Iterator<Item = Raw> {
+    let mut last = None;
+    let streams = uses
+        .iter()
+        .copied()
+        .flatten()
+        .filter_map(|used| used.foreign);
+    streams.filter(move |&stream| last.replace(stream) != Some(stream))
+}
+
+/// Work on another library's stream or memory goes between that library's earlier and later work.
+#[cfg(feature = "cudarc")]
+impl Order {
+    fn follow_foreign(&mut self, lane: Lane, uses: Uses<'_>) -> Result<()> {
+        let track = self.track(lane);
+        if track.capture.is_some() {
+            fail!(Graph, "a graph cannot hold another library's memory");
+        }
+        let raw = track.stream.raw;
+        let wrapped = track.stream.is_foreign.then_some(raw);
+        let others = || foreign_streams(uses).filter(move |&theirs| theirs != raw);
+        for theirs in wrapped.into_iter().chain(others()) {
+            // Its graph could run after our buffers and kernels have gone.
+            if self.driver.is_capturing(theirs)? {
+                fail!(Graph, "another library is capturing a graph on that stream");
+            }
+        }
+        self.note(lane, uses)?;
+        others().try_for_each(|theirs| self.link(raw, theirs))
+    }
+
+    /// Their stream frees the memory, so it must follow ours whatever has failed.
+    fn lead_foreign(&mut self, ours: Raw, uses: Uses<'_>) -> Result<()> {
+        let linked = foreign_streams(uses).try_for_each(|theirs| self.link(theirs, ours));
+        linked.or_else(|_| self.driver.wait(ours))
     }
 }

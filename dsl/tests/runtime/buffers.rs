@@ -84,7 +84,6 @@ fn pod_types_cast_in_and_out() {
     });
 }
 
-#[cfg(feature = "half")]
 mod halves {
     use super::*;
     use half::{bf16, f16};

@@ -7,6 +7,7 @@ mod buffers;
 mod host;
 mod images;
 mod launches;
+mod lines;
 mod panics;
 mod parameters;
 mod printing;

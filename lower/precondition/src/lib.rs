@@ -15,7 +15,8 @@ pub use step::{Id, Input, Step};
 #[derive(Clone, Debug)]
 pub struct Precondition {
     steps: Vec<Step>,
-    inputs: Vec<(usize, Input)>,
+    /// Each with its place among the steps, and its last value.
+    inputs: Vec<(usize, Input, u64)>,
     values: Vec<Interval>,
     last: Option<bool>,
 }
@@ -25,12 +26,12 @@ impl Precondition {
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         let steps = Step::decode(bytes)?;
         let input = |(at, step): (usize, &Step)| match *step {
-            Step::Input(input) => Some((at, input)),
+            Step::Input(input) => Some((at, input, 0)),
             _ => None,
         };
         Some(Self {
             inputs: steps.iter().enumerate().filter_map(input).collect(),
-            values: vec![Interval::EMPTY; steps.len()],
+            values: vec![Interval::exactly(0); steps.len()],
             steps,
             last: None,
         })
@@ -39,10 +40,11 @@ impl Precondition {
     /// Whether the launch that `read` describes passes. It allocates nothing.
     #[inline]
     pub fn holds(&mut self, read: impl Fn(Input) -> u64) -> bool {
-        for &(at, input) in &self.inputs {
-            let value = Interval::exactly(read(input).into());
-            if self.values[at] != value {
-                (self.values[at], self.last) = (value, None);
+        for (at, input, last) in &mut self.inputs {
+            let value = read(*input);
+            if *last != value {
+                (*last, self.last) = (value, None);
+                self.values[*at] = Interval::exactly(value.into());
             }
         }
         self.last.unwrap_or_else(|| self.run())

@@ -153,6 +153,10 @@ exports! { driver, vendor;
         driver.current(vendor)?.streams.begin_capture(stream)
     }
 
+    fn cuStreamIsCapturing | hipStreamIsCapturing(stream: Handle, status: *mut u32) {
+        put(status, driver.current(vendor)?.streams.is_capturing(stream)?.into())
+    }
+
     fn cuStreamEndCapture | hipStreamEndCapture(stream: Handle, graph: *mut Handle) {
         put(graph, driver.current(vendor)?.streams.end_capture(stream)?)
     }

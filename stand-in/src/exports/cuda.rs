@@ -9,11 +9,26 @@ use cudarc::driver::sys;
 use isowave_emu::tensor_map::TensorMap;
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
+const JIT_GENERATE_LINE_INFO: u32 = 13;
 const FUNCTION_SHARED_SIZE_BYTES: u32 = 1;
 const FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+
+pub static IS_STUB: AtomicBool = AtomicBool::new(false);
+
+/// It only reads a thread-local variable, so it takes no lock, and is not counted.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuCtxGetCurrent(context: *mut Handle) -> Code {
+    if IS_STUB.load(Relaxed) {
+        return STUB_LIBRARY;
+    }
+    // SAFETY: the caller gives null or a place for the handle.
+    let result = unsafe { put(context, crate::driver::current_handle()) };
+    result.err().unwrap_or(SUCCESS)
+}
 
 exports! { driver, vendor;
     fn cuInit(flags: u32) {
@@ -61,14 +76,16 @@ exports! { driver, vendor;
         driver.set_current(context)
     }
 
-    fn cuCtxGetCurrent(context: *mut Handle) {
-        put(context, crate::driver::current_handle())
-    }
-
     fn cuCtxSynchronize() {
         let context = driver.current(vendor)?;
         let mut streams = context.streams.handles().into_iter();
         streams.try_for_each(|stream| context.synchronize(stream))
+    }
+
+    fn cuModuleLoadData(module: *mut Handle, image: *const c_char) {
+        require(!image.is_null())?;
+        let loaded = driver.current(vendor)?.load_ptx(CStr::from_ptr(image).to_bytes());
+        put(module, loaded.map_err(|_| INVALID_PTX)?)
     }
 
     fn cuModuleLoadDataEx(
@@ -84,6 +101,7 @@ exports! { driver, vendor;
             match *options.add(index) {
                 JIT_ERROR_LOG_BUFFER => log = *values.add(index),
                 JIT_ERROR_LOG_BUFFER_SIZE_BYTES => log_size = (*values.add(index)).addr(),
+                JIT_GENERATE_LINE_INFO => {}
                 _ => return Err(NOT_SUPPORTED),
             }
         }

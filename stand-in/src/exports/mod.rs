@@ -1,4 +1,4 @@
-//! The C functions: the parts of both APIs that isowave and cudarc use, and the tests' controls.
+//! The C functions: the parts of the vendors' APIs that isowave and cudarc use, and the tests' controls.
 //!
 //! Pointers are checked for null, and otherwise trusted to be what the API's documentation says.
 
@@ -25,8 +25,10 @@ macro_rules! exports {
 }
 
 mod common;
+mod cublas;
 mod cuda;
 mod hip;
+mod nccl;
 
 use crate::Live;
 use crate::code::*;
@@ -73,6 +75,11 @@ unsafe extern "C" fn stand_in_calls(function: *const c_char) -> u64 {
 #[unsafe(no_mangle)]
 extern "C" fn stand_in_set_capability(major: i32, minor: i32) {
     lock().capability = (major, minor);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn stand_in_become_stub() {
+    cuda::IS_STUB.store(true, std::sync::atomic::Ordering::Relaxed);
 }
 
 #[unsafe(no_mangle)]

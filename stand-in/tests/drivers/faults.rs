@@ -55,6 +55,8 @@ fn every_failed_call_is_reported_and_survived() {
         for names in CALLS {
             let function = names[usize::from(card == "hip:0")];
             let (device, before) = (Device::open(card)?, driver.live());
+            // SAFETY: it only leaves the thread without a context, which must then be bound.
+            unsafe { cudarc::driver::sys::cuCtxSetCurrent(std::ptr::null_mut()) };
             driver.fail_next(function, UNKNOWN);
             assert_fails(round(&device), ErrorKind::Driver, function);
             assert_eq!(round(&device)?, [7, 7], "after {function}");

@@ -52,6 +52,26 @@ fn a_driver_without_a_card_leaves_the_emulator() {
 }
 
 #[test]
+fn the_toolkits_stub_does_not_hide_the_driver() {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("behind-a-stub");
+    if std::env::var_os(crate::CHILD).is_none() {
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::copy(
+            isowave_stand_in::library_path(),
+            folder.join("libcuda.so.1"),
+        )
+        .unwrap();
+    }
+    in_child(&[("LD_LIBRARY_PATH", folder.to_str().unwrap())], || {
+        let stub = isowave_stand_in::install();
+        stub.become_stub();
+        assert_eq!(Device::best()?.name(), "cuda:0");
+        assert_eq!(stub.calls("cuInit"), 0);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_broken_card_is_not_hidden() {
     with_stand_in(|driver| {
         for function in [

@@ -5,6 +5,7 @@ use crate::kernels::{accumulate, first_texel, increase, paint};
 use crate::{assert_fails, with_each_vendor};
 use isowave::ErrorKind;
 use isowave::prelude::*;
+use std::mem::ManuallyDrop;
 
 const FOLLOW: [&str; 2] = ["cuStreamWaitEvent", "hipStreamWaitEvent"];
 
@@ -130,6 +131,29 @@ fn nothing_is_freed_under_any_stream() {
         assert_eq!(driver.live().allocations, 3, "`y`, and two status records");
         stream.sync()?;
         assert_eq!(y.to_vec()?, [7]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_graph_is_ordered_like_a_launch_even_if_it_and_its_stream_are_forgotten() {
+    with_each_vendor(|_, card| {
+        let (device, one) = (Device::open(card)?, Grid::new(1, 1));
+        let (mut x, mut y) = (device.upload(&[7])?, device.zeros(1)?);
+        let graph = device.capture(|on| accumulate::launch(on, one, &x, &mut y))?;
+        let launch_and_forget = || {
+            let stream = ManuallyDrop::new(device.stream()?);
+            graph.launch(&*stream)
+        };
+        launch_and_forget()?;
+        x.copy_from(&[20])?;
+        launch_and_forget()?;
+        assert_eq!(y.to_vec()?, [27]);
+        launch_and_forget()?;
+        drop(x);
+        assert_fails(launch_and_forget(), ErrorKind::Graph, "has been dropped");
+        std::mem::forget(graph);
+        assert_eq!(y.to_vec()?, [47]);
         Ok(())
     });
 }

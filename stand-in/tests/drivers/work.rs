@@ -68,7 +68,21 @@ fn a_launch_neither_allocates_nor_waits() {
 }
 
 #[test]
-fn nor_does_one_that_must_follow_another_stream() {
+fn a_launch_binds_its_card_only_after_another() {
+    with_stand_in(|driver| {
+        let (device, other) = (Device::best()?, Device::open("cuda:1")?);
+        let mut y = device.zeros(1)?;
+        other.zeros::<u8>(1)?;
+        let before = driver.calls("cuCtxSetCurrent");
+        (0..5).try_for_each(|_| increase::launch(&device, Grid::new(1, 1), 1, &mut y))?;
+        assert_eq!(driver.calls("cuCtxSetCurrent"), before + 1);
+        assert_eq!(y.to_vec()?, [5]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_launch_that_must_follow_another_stream_does_not_allocate() {
     with_each_vendor(|_, card| {
         let device = Device::open(card)?;
         let (streams, mut y) = ([device.stream()?, device.stream()?], device.zeros(200)?);

@@ -58,21 +58,23 @@ impl Chip {
         if let Some(chip) = found.filter(|chip| Target::built_in().contains(&chip.target)) {
             return Ok(*chip);
         }
-        let describe = |target: &Target| {
-            let family = CHIPS.iter().filter(|chip| chip.target == *target);
-            match family.map(|chip| chip.name).collect::<Vec<_>>().join(", ") {
-                chips if chips.is_empty() => target.to_string(),
-                chips => format!("{target} (for {chips})"),
+        let mut built = String::new();
+        for &target in Target::built_in() {
+            built += &format!("{}{target}", if built.is_empty() { "" } else { ", " });
+            let mut before = " (for ";
+            for chip in &CHIPS {
+                if chip.target == target {
+                    built += &format!("{}{}", std::mem::replace(&mut before, ", "), chip.name);
+                }
             }
-        };
-        let built: Vec<_> = Target::built_in().iter().map(describe).collect();
+            built += if target == Target::Ptx { "" } else { ")" };
+        }
         let advice = found.map_or(String::new(), |chip| {
             format!("; turn on isowave's `{}` feature", chip.target)
         });
         fail!(
             NoBinary,
-            "its chip is {name}, and the targets built in are {}{advice}",
-            built.join(", ")
+            "its chip is {name}, and the targets built in are {built}{advice}"
         )
     }
 

@@ -38,8 +38,8 @@ pub(in crate::driver) const GFX12: Generation = Generation {
 
 /// The bytes in a row of a level, and its rows. Both round the level's size up.
 fn extent(layout: &Layout, level: u32) -> (usize, usize) {
-    let [width, height, _] = layout.size.map(|n| n.div_ceil(1 << level) as usize);
-    (width * layout.texel_bytes(), height)
+    let side = |axis: usize| layout.size[axis].div_ceil(1 << level) as usize;
+    (side(0) * layout.texel_bytes(), side(1))
 }
 
 /// The bytes that the levels from `first` on take in each slice, where the smallest lies first.
@@ -84,7 +84,8 @@ impl Generation {
             3 => SELECT_ONE << 9,
             _ => SELECT_ZERO,
         });
-        let [last_x, last_y, last_z] = layout.size.map(|n| n - 1);
+        let [width, height, depth] = layout.size;
+        let (last_x, last_y, last_z) = (width - 1, height - 1, depth - 1);
         let last_level = layout.levels - 1;
         let kind = TYPE_1D + u32::from(layout.dimensions) - 1;
         [

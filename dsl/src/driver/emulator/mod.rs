@@ -4,14 +4,13 @@ mod textures;
 
 use super::image::Images;
 use super::linear::Linear;
-use super::{Driver, Function, Kind, Launch, Opened, Raw, Transfer, amd};
+use super::{DEFAULT_STREAM, Driver, Function, Kind, Launch, Opened, Raw, Transfer, amd};
 use crate::device_buffer::ALIGNMENT;
 use crate::error::fail;
 use crate::grid::Shape;
 use crate::{Error, ErrorKind, Properties, Result, Target};
 use isowave_emu::{Kernel, Memory, Module, Stats};
 use std::alloc::{self, Layout};
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use textures::Textures;
@@ -33,11 +32,24 @@ struct Emulator {
 #[derive(Default)]
 struct State {
     kernels: Vec<Kernel>,
-    last_handle: usize,
-    events: HashMap<Raw, Instant>,
-    /// By the stream that is capturing one, and later by a handle of its own.
-    graphs: HashMap<Raw, Vec<Work>>,
+    /// Streams, events and graphs. A handle is a position plus one.
+    objects: Vec<Object>,
+    vacant: Vec<Raw>,
     executed: Stats,
+}
+
+impl State {
+    fn object(&mut self, handle: Raw) -> &mut Object {
+        &mut self.objects[handle.0 - 1]
+    }
+}
+
+#[derive(Default)]
+struct Object {
+    /// When an event was recorded.
+    time: Option<Instant>,
+    /// A graph's work, or what a stream has captured so far.
+    work: Option<Vec<Work>>,
 }
 
 #[derive(Clone)]
@@ -103,12 +115,16 @@ impl Emulator {
 
     fn new_handle(&self) -> Raw {
         let mut state = self.state();
-        state.last_handle += 1;
-        Raw(state.last_handle)
+        state.vacant.pop().unwrap_or_else(|| {
+            state.objects.push(Object::default());
+            Raw(state.objects.len())
+        })
     }
 
     fn submit(&self, stream: Raw, work: Work) -> Result<()> {
-        if let Some(graph) = self.state().graphs.get_mut(&stream) {
+        if stream != DEFAULT_STREAM
+            && let Some(graph) = &mut self.state().object(stream).work
+        {
             graph.push(work);
             return Ok(());
         }
@@ -127,7 +143,7 @@ impl Emulator {
                 self.state().executed += executed;
                 Ok(())
             }
-            Work::Copy { from, to, bytes } => in_parts(bytes, |offset, part| {
+            Work::Copy { from, to, bytes } => in_parts(bytes, &|offset, part| {
                 self.memory.read(from + offset as u64, part)?;
                 self.memory.write(to + offset as u64, part)
             }),
@@ -160,19 +176,19 @@ impl Driver for Emulator {
     }
 
     fn zero(&self, _: Raw, address: u64, bytes: usize) -> Result<()> {
-        in_parts(bytes, |offset, zeros| {
+        in_parts(bytes, &|offset, zeros| {
             self.memory.write(address + offset as u64, zeros)
         })
     }
 
     unsafe fn copy(&self, stream: Raw, transfer: Transfer, bytes: usize) -> Result<()> {
         match transfer {
-            Transfer::ToDevice { from, to } => in_parts(bytes, |offset, part| {
+            Transfer::ToDevice { from, to } => in_parts(bytes, &|offset, part| {
                 // SAFETY: the part lies within the caller's bytes.
                 unsafe { copy_frozen(from.add(offset), part) };
                 self.memory.write(to + offset as u64, part)
             }),
-            Transfer::ToHost { from, to } => in_parts(bytes, |offset, part| {
+            Transfer::ToHost { from, to } => in_parts(bytes, &|offset, part| {
                 self.memory.read(from + offset as u64, part)?;
                 // SAFETY: the part lies within the caller's bytes.
                 unsafe { (to.add(offset)).copy_from_nonoverlapping(part.as_ptr(), part.len()) };
@@ -231,11 +247,10 @@ impl Driver for Emulator {
         Ok(self.new_handle())
     }
 
-    fn destroy(&self, kind: Kind, raw: Raw) -> Result<()> {
-        match kind {
-            Kind::Event => drop(self.state().events.remove(&raw)),
-            Kind::Stream | Kind::Graph => drop(self.state().graphs.remove(&raw)),
-        }
+    fn destroy(&self, _: Kind, raw: Raw) -> Result<()> {
+        let mut state = self.state();
+        *state.object(raw) = Object::default();
+        state.vacant.push(raw);
         Ok(())
     }
 
@@ -244,7 +259,7 @@ impl Driver for Emulator {
     }
 
     fn record(&self, event: Raw, _: Raw) -> Result<()> {
-        self.state().events.insert(event, Instant::now());
+        self.state().object(event).time = Some(Instant::now());
         Ok(())
     }
 
@@ -261,26 +276,28 @@ impl Driver for Emulator {
     }
 
     fn elapsed(&self, start: Raw, end: Raw) -> Result<Duration> {
-        let events = &self.state().events;
-        Ok(events[&end].saturating_duration_since(events[&start]))
+        let time = |event| self.state().object(event).time.expect("it is reached");
+        Ok(time(end).saturating_duration_since(time(start)))
     }
 
     fn begin_capture(&self, stream: Raw) -> Result<()> {
-        self.state().graphs.insert(stream, Vec::new());
+        self.state().object(stream).work = Some(Vec::new());
         Ok(())
     }
 
     fn end_capture(&self, stream: Raw) -> Result<Raw> {
         let graph = self.new_handle();
-        let graphs = &mut self.state().graphs;
-        let work = graphs.remove(&stream).unwrap_or_default();
-        graphs.insert(graph, work);
+        let mut state = self.state();
+        state.object(graph).work = state.object(stream).work.take();
         Ok(graph)
     }
 
     unsafe fn launch_graph(&self, _: Raw, graph: Raw) -> Result<()> {
-        let work = self.state().graphs[&graph].clone();
-        work.iter().try_for_each(|work| self.run(work))
+        let work = self.state().object(graph).work.clone();
+        for work in &work.expect("it is a graph") {
+            self.run(work)?;
+        }
+        Ok(())
     }
 
     fn take_executed(&self) -> Option<Stats> {
@@ -296,13 +313,14 @@ fn pinned_layout(bytes: usize) -> Result<Layout> {
 /// Gives `step` the offset of each part of a copy, and room for it that starts as zeros.
 fn in_parts(
     bytes: usize,
-    mut step: impl FnMut(usize, &mut [u8]) -> isowave_emu::Result<()>,
+    step: &dyn Fn(usize, &mut [u8]) -> isowave_emu::Result<()>,
 ) -> Result<()> {
     let mut staging = vec![0; bytes.min(STAGING_BYTES)];
-    let mut offsets = (0..bytes).step_by(STAGING_BYTES);
-    let copied = offsets
-        .try_for_each(|offset| step(offset, &mut staging[..STAGING_BYTES.min(bytes - offset)]));
-    copied.map_err(error)
+    for part in 0..bytes.div_ceil(STAGING_BYTES) {
+        let offset = part * STAGING_BYTES;
+        step(offset, &mut staging[..STAGING_BYTES.min(bytes - offset)]).map_err(error)?;
+    }
+    Ok(())
 }
 
 /// Copies bytes that may include padding, and leaves every one of them initialised.

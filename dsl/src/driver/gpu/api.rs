@@ -12,39 +12,50 @@ use std::ffi::{CStr, c_char, c_void};
 /// A library's status. Both vendors use the same numbers for what they have in common.
 pub(super) type Code = u32;
 
+pub(super) const STUB_LIBRARY: Code = 34;
+const NO_DEVICE: Code = 100;
+
 /// A function of a library.
 pub(super) struct Entry<F> {
     pub name: &'static str,
     pub function: F,
 }
 
-/// Calls an [`Entry`], and has `$reporter` turn its status into a `Result`.
+/// Calls an [`Entry`], and has an [`Api`] turn its status into a `Result`.
 macro_rules! call {
-    ($reporter:expr, $entry:expr $(, $argument:expr)* $(,)?) => {
-        match ($entry.function)($($argument),*) {
-            0 => Ok(()),
-            code => Err($reporter.error($entry.name, code)),
-        }
+    ($api:expr, $entry:expr $(, $argument:expr)* $(,)?) => {
+        $api.check($entry.name, ($entry.function)($($argument),*))
     };
 }
 pub(super) use call;
 
 /// Declares a struct of [`Entry`]s. A row has one name for each vendor that the table serves.
 macro_rules! table {
-    ($table:ident { $($field:ident $($name:literal)+ ($($param:ty),*);)+ }) => {
-        pub(super) struct $table {
-            $(pub $field: super::api::Entry<unsafe extern "C" fn($($param),*) -> super::api::Code>,)+
-        }
+    ($table:ident { $($field:ident $($name:literal)+ ($($param:ty),*) $(-> $result:ty)?;)+ }) => {
+        #[cfg_attr(not(feature = "cudarc"), allow(dead_code))]
+        pub(super) struct $table {$(
+            pub $field: super::api::Entry<
+                unsafe extern "system" fn($($param),*) -> table!(@result $($result)?),
+            >,
+        )+}
 
         impl $table {
             /// # Safety
             /// The names in that column must have the table's signatures in the library.
+            #[allow(clippy::missing_transmute_annotations)]
             pub unsafe fn load(library: &'static libloading::Library, column: usize) -> Result<Self> {
-                // SAFETY: the caller's promise.
-                unsafe { Ok(Self { $($field: super::api::entry(library, [$($name),+][column])?,)+ }) }
+                Ok(Self {$($field: {
+                    let name = [$($name),+][column];
+                    let address = super::api::symbol(library, name)?;
+                    // SAFETY: the caller's promise, and the library is never unloaded.
+                    let function = unsafe { std::mem::transmute(address) };
+                    super::api::Entry { name, function }
+                },)+})
             }
         }
     };
+    (@result) => { super::api::Code };
+    (@result $result:ty) => { $result };
 }
 pub(super) use table;
 
@@ -78,6 +89,7 @@ table!(Common {
     query_event "cuEventQuery" "hipEventQuery" (Raw);
     elapsed "cuEventElapsedTime" "hipEventElapsedTime" (*mut f32, Raw, Raw);
     begin_capture "cuStreamBeginCapture_v2" "hipStreamBeginCapture" (Raw, u32);
+    is_capturing "cuStreamIsCapturing" "hipStreamIsCapturing" (Raw, *mut u32);
     end_capture "cuStreamEndCapture" "hipStreamEndCapture" (Raw, *mut Raw);
     instantiate "cuGraphInstantiateWithFlags" "hipGraphInstantiateWithFlags" (*mut Raw, Raw, u64);
     destroy_template "cuGraphDestroy" "hipGraphDestroy" (Raw);
@@ -85,32 +97,97 @@ table!(Common {
     launch_graph "cuGraphLaunch" "hipGraphLaunch" (Raw, Raw);
 });
 
-/// Loads the first of `names` that the system finds. It stays loaded for good.
-pub(super) fn library(what: &str, names: &[&str]) -> Result<&'static Library> {
-    // SAFETY: loading the library runs its initialisers, which is the only way to use it.
-    let load = |name: &&str| unsafe { Library::new(*name) }.ok();
-    match names.iter().find_map(load) {
-        Some(library) => Ok(Box::leak(Box::new(library))),
-        None => fail!(
-            NoDevice,
-            "no {what} is installed (none of {} could be loaded)",
-            names.join(", ")
-        ),
+/// A vendor's library, as far as both are alike.
+pub(super) struct Api {
+    pub vendor: &'static str,
+    pub common: Common,
+    /// Gives null or a static C string.
+    pub describe: Box<dyn Fn(Code) -> *const c_char + Send + Sync>,
+}
+
+impl Api {
+    #[inline]
+    pub fn check(&self, function: &str, code: Code) -> Result<()> {
+        match code {
+            0 => Ok(()),
+            _ => Err(self.error(function, code)),
+        }
+    }
+
+    /// Starts the library, and counts its cards.
+    pub fn count(&self) -> Result<usize> {
+        let mut count = 0;
+        // SAFETY: the result goes to a local.
+        unsafe {
+            call!(self, self.common.init, 0)?;
+            call!(self, self.common.count, &mut count)?;
+        }
+        Ok(count as usize)
+    }
+
+    /// Starts the library, and refuses a card that the machine lacks.
+    pub fn ordinal(&self, card: usize) -> Result<i32> {
+        let count = self.count()?;
+        if card >= count {
+            fail!(NoDevice, "the number of {} cards is {count}", self.vendor);
+        }
+        Ok(card as i32)
+    }
+
+    #[cold]
+    fn error(&self, function: &str, code: Code) -> Error {
+        let (kind, advice) = match (code, function) {
+            (NO_DEVICE | STUB_LIBRARY, _) => (ErrorKind::NoDevice, ""),
+            // HIP's first call says "invalid device" if the machine has no AMD kernel driver.
+            (101, "hipInit") => (ErrorKind::NoDevice, ""),
+            (2, _) => (ErrorKind::OutOfMemory, ""),
+            (222, _) => (ErrorKind::Driver, "; update the NVIDIA driver"),
+            (701, _) => (
+                ErrorKind::BlockSize,
+                "; use a smaller block, or state it with `#[kernel(block = ..)]`",
+            ),
+            // A bad address, a time-out, a bad stack, instruction or alignment, or another exception.
+            (700 | 702 | 714..=719, _) => (
+                ErrorKind::Fault,
+                "; a kernel faulted, and the driver refuses all further work on this card",
+            ),
+            _ => (ErrorKind::Driver, ""),
+        };
+        let (vendor, description) = (self.vendor, (self.describe)(code));
+        let description = match description.is_null() {
+            true => "unknown error".into(),
+            // SAFETY: `describe` gives a C string.
+            false => unsafe { CStr::from_ptr(description) }.to_string_lossy(),
+        };
+        let message = format!("{description} ({vendor} error {code} from {function}){advice}");
+        Error::new(kind, message)
     }
 }
 
-/// # Safety
-/// `F` must be the function's type.
-pub(super) unsafe fn entry<F: Copy>(
-    library: &'static Library,
-    name: &'static str,
-) -> Result<Entry<F>> {
-    // SAFETY: the caller's promise, and the library is never unloaded.
-    match unsafe { library.get::<F>(name) } {
-        Ok(function) => Ok(Entry {
-            name,
-            function: *function,
-        }),
+/// Loads the first of `names` that the system finds and that `is_real`. It stays loaded for good.
+pub(super) fn library(
+    what: &str,
+    names: &[&str],
+    is_real: fn(&Library) -> bool,
+) -> Result<&'static Library> {
+    for name in names {
+        // SAFETY: loading the library runs its initialisers, which is the only way to use it.
+        if let Ok(library) = unsafe { Library::new(*name) }
+            && is_real(&library)
+        {
+            return Ok(Box::leak(Box::new(library)));
+        }
+    }
+    fail!(
+        NoDevice,
+        "no {what} is installed (none of {names:?} could be loaded)"
+    )
+}
+
+pub(super) fn symbol(library: &Library, name: &str) -> Result<unsafe extern "system" fn()> {
+    // SAFETY: the function is not called under this type.
+    match unsafe { library.get::<unsafe extern "system" fn()>(name) } {
+        Ok(function) => Ok(*function),
         Err(_) => fail!(
             Driver,
             "the driver has no `{name}`; install CUDA 12 or ROCm 6, or later"
@@ -122,40 +199,4 @@ pub(super) unsafe fn entry<F: Copy>(
 pub(super) fn c_text(bytes: &[u8]) -> String {
     let text = CStr::from_bytes_until_nul(bytes).unwrap_or_default();
     text.to_string_lossy().into_owned()
-}
-
-/// # Safety
-/// `description` must be null or a C string.
-#[cold]
-pub(super) unsafe fn error(
-    vendor: &str,
-    function: &str,
-    code: Code,
-    description: *const c_char,
-) -> Error {
-    let (kind, advice) = match (code, function) {
-        // No device, or only the toolkit's stub of a driver.
-        (100 | 34, _) => (ErrorKind::NoDevice, ""),
-        // HIP's first call says "invalid device" if the machine has no AMD kernel driver.
-        (101, "hipInit") => (ErrorKind::NoDevice, ""),
-        (2, _) => (ErrorKind::OutOfMemory, ""),
-        (222, _) => (ErrorKind::Driver, "; update the NVIDIA driver"),
-        (701, _) => (
-            ErrorKind::BlockSize,
-            "; use a smaller block, or state it with `#[kernel(block = ..)]`",
-        ),
-        // A bad address, a time-out, a bad stack, instruction or alignment, or another exception.
-        (700 | 702 | 714..=719, _) => (
-            ErrorKind::Fault,
-            "; a kernel faulted, and the driver refuses all further work on this card",
-        ),
-        _ => (ErrorKind::Driver, ""),
-    };
-    let description = match description.is_null() {
-        true => "unknown error".into(),
-        // SAFETY: the caller's promise.
-        false => unsafe { CStr::from_ptr(description) }.to_string_lossy(),
-    };
-    let message = format!("{description} ({vendor} error {code} from {function}){advice}");
-    Error::new(kind, message)
 }

@@ -2,16 +2,15 @@
 //!
 //! Work goes to the card's primary context, which other CUDA libraries in the process share.
 
-use super::api::{self, Code, Common, c_text, call, table};
+use super::api::{self, Api, Code, Common, c_text, call, table};
 use super::textures::{self, Textures};
 use super::{Gpu, Vendor};
-use crate::driver::{Function, Opened, Raw};
+use crate::driver::{Opened, Raw};
 use crate::error::fail;
 use crate::{Error, Properties, Result, Target};
 use isowave_emu::tensor_map::TensorMap;
 use std::ffi::c_char;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 const NAMES: &[&str] = match cfg!(windows) {
@@ -39,6 +38,7 @@ table!(Own {
     memory "cuDeviceTotalMem_v2" (*mut usize, i32);
     retain "cuDevicePrimaryCtxRetain" (*mut Raw, i32);
     release "cuDevicePrimaryCtxRelease_v2" (i32);
+    current "cuCtxGetCurrent" (*mut Raw);
     bind "cuCtxSetCurrent" (Raw);
     function_attribute "cuFuncGetAttribute" (*mut i32, u32, Raw);
     set_function_attribute "cuFuncSetAttribute" (Raw, u32, i32);
@@ -55,9 +55,9 @@ table!(Hopper {
 pub(super) struct Encoded([u8; 128]);
 
 pub(super) struct Library {
-    hopper: Result<Hopper>,
-    common: Common,
+    pub api: Api,
     own: Own,
+    hopper: Result<Hopper>,
     pub textures: textures::Functions,
 }
 
@@ -67,27 +67,37 @@ impl Library {
         if let Some(library) = LIBRARY.get() {
             return Ok(library);
         }
-        let library = api::library("CUDA driver", NAMES)?;
+        let library = api::library("CUDA driver", NAMES, is_driver)?;
         // SAFETY: the tables follow cuda.h.
         let loaded = unsafe {
+            let own = Own::load(library, 0)?;
+            let describe = own.describe.function;
             Self {
-                common: Common::load(library, 0)?,
+                api: Api {
+                    vendor: "CUDA",
+                    common: Common::load(library, 0)?,
+                    describe: Box::new(move |code| {
+                        let mut text = ptr::null();
+                        describe(code, &mut text);
+                        text
+                    }),
+                },
+                own,
                 hopper: Hopper::load(library, 0),
-                own: Own::load(library, 0)?,
                 textures: textures::Functions::load(library, 0)?,
             }
         };
         Ok(LIBRARY.get_or_init(|| loaded))
     }
+}
 
-    #[cold]
-    pub fn error(&self, function: &str, code: Code) -> Error {
-        let mut text = ptr::null();
-        // SAFETY: the driver gives null or a static C string.
-        unsafe {
-            (self.own.describe.function)(code, &mut text);
-            api::error("CUDA", function, code, text)
-        }
+/// The toolkit has a `libcuda.so` to link against, which must not hide the driver behind it.
+fn is_driver(library: &libloading::Library) -> bool {
+    type Current = unsafe extern "system" fn(*mut Raw) -> Code;
+    // SAFETY: that is the function's type, and the result goes to a local.
+    unsafe {
+        let current = library.get::<Current>("cuCtxGetCurrent");
+        !matches!(current, Ok(current) if current(&mut Raw(0)) == api::STUB_LIBRARY)
     }
 }
 
@@ -99,50 +109,41 @@ pub(super) struct Cuda {
 }
 
 pub(crate) fn count() -> Result<usize> {
-    let (library, mut count) = (Library::get()?, 0);
-    // SAFETY: the result goes to a local.
-    unsafe {
-        call!(library, library.common.init, 0)?;
-        call!(library, library.common.count, &mut count)?;
-    }
-    Ok(count as usize)
+    Library::get()?.api.count()
 }
 
 pub(crate) fn open(ordinal: usize) -> Result<Opened> {
-    let count = count()?;
-    if ordinal >= count {
-        fail!(NoDevice, "the number of CUDA cards is {count}");
-    }
-    let library = Library::get()?;
-    let (mut card, mut context) = (0, Raw::default());
+    let library @ Library { api, own, .. } = Library::get()?;
+    let (ordinal, mut card, mut context) = (api.ordinal(ordinal)?, 0, Raw::default());
     // SAFETY: the result goes to a local.
-    unsafe { call!(library, library.own.card, &mut card, ordinal as i32) }?;
+    unsafe { call!(api, own.card, &mut card, ordinal) }?;
     let properties = properties(library, card)?;
     // SAFETY: the result goes to a local, and `drop` releases it.
-    unsafe { call!(library, library.own.retain, &mut context, card) }?;
-    let driver = Arc::new(Gpu::new(Cuda {
+    unsafe { call!(api, own.retain, &mut context, card) }?;
+    let cuda = Arc::new(Cuda {
         library,
         card,
         context,
-    }));
+    });
+    let driver = Gpu::open(api, cuda.clone());
     Ok(Opened {
-        images: Box::new(Textures(driver.clone())),
+        images: Box::new(Textures(cuda, driver.clone())),
         driver,
         properties,
     })
 }
 
-fn properties(library: &Library, card: i32) -> Result<Properties> {
+fn properties(Library { api, own, .. }: &Library, card: i32) -> Result<Properties> {
     let (mut name, mut memory_bytes) = ([0u8; 256], 0);
     // SAFETY: each pointer is to a local of the type and size asked for.
     unsafe {
-        call!(library, library.own.name, name.as_mut_ptr(), 255, card)?;
-        call!(library, library.own.memory, &mut memory_bytes, card)?;
+        call!(api, own.name, name.as_mut_ptr(), 255, card)?;
+        call!(api, own.memory, &mut memory_bytes, card)?;
     }
     let attribute = |attribute| {
         let mut value = 0;
         // SAFETY: the result goes to a local.
-        unsafe { call!(library, library.own.attribute, &mut value, attribute, card) }?;
+        unsafe { call!(api, own.attribute, &mut value, attribute, card) }?;
         Result::<_>::Ok(value as usize)
     };
     let model = c_text(&name);
@@ -170,38 +171,31 @@ fn properties(library: &Library, card: i32) -> Result<Properties> {
 }
 
 impl Vendor for Cuda {
-    #[inline]
-    fn api(&self) -> &'static Common {
-        &self.library.common
-    }
-
-    fn error(&self, function: &str, code: Code) -> Error {
-        self.library.error(function, code)
-    }
-
-    #[inline]
     fn bind(&self) -> Result<()> {
-        // SAFETY: the context is retained.
-        unsafe { call!(self, self.library.own.bind, self.context) }
+        let (Library { api, own, .. }, mut current) = (self.library, Raw::default());
+        // SAFETY: the result goes to a local, and the context is retained.
+        unsafe {
+            // Asking only reads a thread-local variable, and the answer is nearly always ours.
+            call!(api, own.current, &mut current)?;
+            match current == self.context {
+                true => Ok(()),
+                false => call!(api, own.bind, self.context),
+            }
+        }
     }
 
     fn shared_limit(&self, function: Raw) -> Result<u32> {
-        let (get, mut fixed) = (&self.library.own.function_attribute, 0);
+        let (api, get, mut fixed) = (&self.library.api, &self.library.own.function_attribute, 0);
         // SAFETY: the function is loaded, and the result goes to a local.
-        unsafe { call!(self, get, &mut fixed, FUNCTION_SHARED_SIZE_BYTES, function) }?;
+        unsafe { call!(api, get, &mut fixed, FUNCTION_SHARED_SIZE_BYTES, function) }?;
         Ok(DEFAULT_SHARED_BYTES.saturating_sub(fixed as u32))
     }
 
-    #[inline]
-    fn allow_shared(&self, function: &Function, bytes: u32) -> Result<()> {
-        if bytes > function.shared_limit.load(Relaxed) {
-            let set = &self.library.own.set_function_attribute;
-            let attribute = FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-            // SAFETY: the function is loaded.
-            unsafe { call!(self, set, function.raw, attribute, bytes as i32) }?;
-            function.shared_limit.store(bytes, Relaxed);
-        }
-        Ok(())
+    fn raise_shared_limit(&self, function: Raw, bytes: u32) -> Result<()> {
+        let (api, set) = (&self.library.api, &self.library.own.set_function_attribute);
+        let attribute = FUNCTION_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function is loaded.
+        unsafe { call!(api, set, function, attribute, bytes as i32) }
     }
 
     fn encode_tensor_map(&self, map: &TensorMap) -> Result<Option<[u8; 128]>> {
@@ -212,12 +206,13 @@ impl Vendor for Cuda {
         // `UINT8`, `UINT16`, `UINT32` and `UINT64`: a copy moves bits.
         let element = [0, 1, 2, 4][map.element_bytes.ilog2() as usize];
         let swizzle = (map.swizzle_bytes / 16).ilog2();
-        let (tile, mut encoded) = (map.box_size.map(|n| n as u32), Encoded([0; 128]));
+        let tile = [map.box_size[0] as u32, map.box_size[1] as u32];
+        let mut encoded = Encoded([0; 128]);
         self.bind()?;
         // SAFETY: each array has an entry for each of the two axes, but the strides one fewer.
         unsafe {
             call!(
-                self,
+                self.library.api,
                 hopper.encode,
                 &mut encoded,
                 element,

@@ -1,12 +1,11 @@
 //! What HIP does in its own way: cards, and code objects for the exact chip.
 
-use super::api::{self, Code, Common, Entry, c_text, call, table};
+use super::api::{self, Api, Code, Common, c_text, call, table};
 use super::{Gpu, Vendor};
+use crate::driver::Opened;
 use crate::driver::amd::Chip;
 use crate::driver::linear::Linear;
-use crate::driver::{Driver, Opened};
-use crate::error::fail;
-use crate::{Error, Properties, Result};
+use crate::{Properties, Result};
 use std::ffi::c_char;
 use std::mem::offset_of;
 use std::sync::{Arc, OnceLock};
@@ -22,6 +21,7 @@ const NAMES: &[&str] = match cfg!(windows) {
 };
 
 table!(Own {
+    describe "hipGetErrorString" (Code) -> *const c_char;
     bind "hipSetDevice" (i32);
     properties "hipGetDevicePropertiesR0600" (*mut DeviceProperties, i32);
 });
@@ -52,9 +52,8 @@ const _: () = {
 };
 
 struct Library {
-    common: Common,
+    api: Api,
     own: Own,
-    describe: Entry<unsafe extern "C" fn(Code) -> *const c_char>,
 }
 
 impl Library {
@@ -63,22 +62,19 @@ impl Library {
         if let Some(library) = LIBRARY.get() {
             return Ok(library);
         }
-        let library = api::library("HIP runtime", NAMES)?;
+        let library = api::library("HIP runtime", NAMES, |_| true)?;
         // SAFETY: the tables follow hip_runtime_api.h.
         let loaded = unsafe {
-            Self {
+            let own = Own::load(library, 0)?;
+            let describe = own.describe.function;
+            let api = Api {
+                vendor: "HIP",
                 common: Common::load(library, 1)?,
-                own: Own::load(library, 0)?,
-                describe: api::entry(library, "hipGetErrorString")?,
-            }
+                describe: Box::new(move |code| describe(code)),
+            };
+            Self { api, own }
         };
         Ok(LIBRARY.get_or_init(|| loaded))
-    }
-
-    #[cold]
-    fn error(&self, function: &str, code: Code) -> Error {
-        // SAFETY: HIP gives a static C string for any code.
-        unsafe { api::error("HIP", function, code, (self.describe.function)(code)) }
     }
 }
 
@@ -89,25 +85,16 @@ struct Hip {
 }
 
 pub(crate) fn count() -> Result<usize> {
-    let (library, mut count) = (Library::get()?, 0);
-    // SAFETY: the result goes to a local.
-    unsafe {
-        call!(library, library.common.init, 0)?;
-        call!(library, library.common.count, &mut count)?;
-    }
-    Ok(count as usize)
+    Library::get()?.api.count()
 }
 
 pub(crate) fn open(ordinal: usize) -> Result<Opened> {
-    let count = count()?;
-    if ordinal >= count {
-        fail!(NoDevice, "the number of HIP cards is {count}");
-    }
-    let (library, ordinal) = (Library::get()?, ordinal as i32);
+    let library @ Library { api, own } = Library::get()?;
+    let ordinal = api.ordinal(ordinal)?;
     // SAFETY: the struct is all integers.
     let mut found: DeviceProperties = unsafe { std::mem::zeroed() };
     // SAFETY: the result goes to a local of the right size.
-    unsafe { call!(library, library.own.properties, &mut found, ordinal) }?;
+    unsafe { call!(api, own.properties, &mut found, ordinal) }?;
     let model = c_text(&found.name);
     let chip = Chip::find(&c_text(&found.gcn_arch_name))
         .map_err(|error| error.context(format_args!("the {model} is not supported")))?;
@@ -123,11 +110,12 @@ pub(crate) fn open(ordinal: usize) -> Result<Opened> {
         // gfx950 has more, but its code is gfx942's.
         max_shared_bytes: found.shared_mem_per_block.min(64 * 1024),
     };
-    let driver: Arc<dyn Driver> = Arc::new(Gpu::new(Hip {
+    let hip = Hip {
         library,
         ordinal,
         chip,
-    }));
+    };
+    let driver = Gpu::open(api, Arc::new(hip));
     let images = Box::new(Linear {
         driver: driver.clone(),
         target: chip.target,
@@ -140,19 +128,9 @@ pub(crate) fn open(ordinal: usize) -> Result<Opened> {
 }
 
 impl Vendor for Hip {
-    #[inline]
-    fn api(&self) -> &'static Common {
-        &self.library.common
-    }
-
-    fn error(&self, function: &str, code: Code) -> Error {
-        self.library.error(function, code)
-    }
-
-    #[inline]
     fn bind(&self) -> Result<()> {
         // SAFETY: no memory is involved.
-        unsafe { call!(self, self.library.own.bind, self.ordinal) }
+        unsafe { call!(self.library.api, self.library.own.bind, self.ordinal) }
     }
 
     fn adapt(&self, binary: &mut [u8]) -> Result<()> {

@@ -10,17 +10,19 @@ mod textures;
 
 use super::{Driver, Function, Kind, Launch, Raw, Transfer};
 use crate::{Error, ErrorKind, Result};
-use api::{Code, Common, c_text, call};
+use api::{Api, Code, c_text, call};
 use isowave_emu::tensor_map::TensorMap;
 use std::ffi::{CString, c_void};
 use std::ptr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 const JIT_LOG_BYTES: usize = 16 * 1024;
 // These have the same values in both APIs.
 const JIT_ERROR_LOG_BUFFER: u32 = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: u32 = 6;
+const JIT_GENERATE_LINE_INFO: u32 = 13;
 const STREAM_NON_BLOCKING: u32 = 1;
 const EVENT_DISABLE_TIMING: u32 = 2;
 /// Lets kernels be loaded, and other threads do anything, during a capture.
@@ -29,10 +31,6 @@ const NOT_READY: Code = 600;
 
 /// What the two APIs do differently.
 trait Vendor: Send + Sync {
-    fn api(&self) -> &'static Common;
-
-    fn error(&self, function: &str, code: Code) -> Error;
-
     /// Makes the card the calling thread's current one.
     fn bind(&self) -> Result<()>;
 
@@ -46,8 +44,7 @@ trait Vendor: Send + Sync {
         Ok(u32::MAX)
     }
 
-    /// Raises that limit if need be.
-    fn allow_shared(&self, _function: &Function, _bytes: u32) -> Result<()> {
+    fn raise_shared_limit(&self, _function: Raw, _bytes: u32) -> Result<()> {
         Ok(())
     }
 
@@ -61,24 +58,42 @@ trait Vendor: Send + Sync {
     }
 }
 
-struct Gpu<V: Vendor> {
-    vendor: V,
+struct Gpu {
+    api: &'static Api,
+    vendor: Arc<dyn Vendor>,
     /// Each with its image, which HIP goes on reading while the module is loaded.
     modules: Mutex<Vec<(Raw, Vec<u64>)>>,
 }
 
 /// Binds the card, and calls a function that both vendors have.
 macro_rules! bound {
-    ($gpu:ident.$function:ident($($argument:expr),*)) => {{
-        let vendor = &$gpu.vendor;
-        vendor.bind().and_then(|()| call!(vendor, vendor.api().$function, $($argument),*))
-    }};
+    ($gpu:ident.$function:ident($($argument:expr),*)) => {
+        match $gpu.vendor.bind() {
+            Ok(()) => call!($gpu.api, $gpu.api.common.$function, $($argument),*),
+            unbound => unbound,
+        }
+    };
 }
 
-impl<V: Vendor> Gpu<V> {
-    fn new(vendor: V) -> Self {
+impl Gpu {
+    fn open(api: &'static Api, vendor: Arc<dyn Vendor>) -> Arc<dyn Driver> {
         let modules = Mutex::default();
-        Self { vendor, modules }
+        Arc::new(Self {
+            api,
+            vendor,
+            modules,
+        })
+    }
+
+    /// Binds the card, and lets the function have so much dynamic shared memory.
+    #[inline]
+    fn ready(&self, function: &Function, shared: u32) -> Result<()> {
+        self.vendor.bind()?;
+        if shared > function.shared_limit.load(Relaxed) {
+            self.vendor.raise_shared_limit(function.raw, shared)?;
+            function.shared_limit.store(shared, Relaxed);
+        }
+        Ok(())
     }
 
     fn load_module(&self, binary: &[u8]) -> Result<Raw> {
@@ -88,16 +103,21 @@ impl<V: Vendor> Gpu<V> {
         bytes.copy_from_slice(binary);
         self.vendor.adapt(bytes)?;
         let mut log = vec![0u8; JIT_LOG_BYTES];
-        let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut options = [
+            JIT_ERROR_LOG_BUFFER,
+            JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+            JIT_GENERATE_LINE_INFO,
+        ];
         // A number is passed in place of its option's pointer.
-        let mut values: [*mut c_void; 2] = [
+        let mut values: [*mut c_void; 3] = [
             log.as_mut_ptr().cast(),
             ptr::without_provenance_mut(JIT_LOG_BYTES - 1),
+            ptr::without_provenance_mut(1),
         ];
         let (mut module, start) = (Raw::default(), image.as_ptr().cast());
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: the image ends in a NUL, each option has its value, and the log outlives the call.
-        let loaded = unsafe { bound!(self.load(&mut module, start, 2, options, values)) };
+        let loaded = unsafe { bound!(self.load(&mut module, start, 3, options, values)) };
         loaded.map_err(|error| {
             let message = format!("{error}\n{}", c_text(&log));
             Error::new(error.kind(), message.trim_end())
@@ -108,7 +128,7 @@ impl<V: Vendor> Gpu<V> {
     }
 }
 
-impl<V: Vendor> Driver for Gpu<V> {
+impl Driver for Gpu {
     fn allocate(&self, bytes: usize) -> Result<u64> {
         let mut address = 0;
         // SAFETY: the result goes to a local.
@@ -159,23 +179,21 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 
     unsafe fn launch(&self, stream: Raw, function: &Function, launch: Launch<'_>) -> Result<()> {
-        let (vendor, shared) = (&self.vendor, launch.dynamic_shared);
-        vendor.bind()?;
-        vendor.allow_shared(function, shared)?;
+        let shared = launch.dynamic_shared;
+        self.ready(function, shared)?;
         let ([x, y, z], [width, height, depth]) = (launch.shape.blocks, launch.shape.threads);
         let (pieces, extra) = (launch.pieces.as_mut_ptr(), ptr::null_mut());
-        let (entry, raw) = (&vendor.api().launch, function.raw);
+        let (api, entry, raw) = (self.api, &self.api.common.launch, function.raw);
         // SAFETY: the caller's promise. The driver copies the parameters before it returns.
         unsafe {
             call!(
-                vendor, entry, raw, x, y, z, width, height, depth, shared, stream, pieces, extra
+                api, entry, raw, x, y, z, width, height, depth, shared, stream, pieces, extra
             )
         }
     }
 
     fn occupancy(&self, function: &Function, threads: u32, dynamic_shared: u32) -> Result<usize> {
-        self.vendor.bind()?;
-        self.vendor.allow_shared(function, dynamic_shared)?;
+        self.ready(function, dynamic_shared)?;
         let (mut blocks, shared) = (0, dynamic_shared as usize);
         // SAFETY: the function is loaded, and the result goes to a local.
         unsafe { bound!(self.occupancy(&mut blocks, function.raw, threads as i32, shared)) }?;
@@ -230,12 +248,11 @@ impl<V: Vendor> Driver for Gpu<V> {
 
     fn is_reached(&self, event: Raw) -> Result<bool> {
         self.vendor.bind()?;
-        let query = &self.vendor.api().query_event;
+        let query = &self.api.common.query_event;
         // SAFETY: the handle is live.
         match unsafe { (query.function)(event) } {
-            0 => Ok(true),
             NOT_READY => Ok(false),
-            code => Err(self.vendor.error(query.name, code)),
+            code => self.api.check(query.name, code).and(Ok(true)),
         }
     }
 
@@ -257,9 +274,17 @@ impl<V: Vendor> Driver for Gpu<V> {
         unsafe {
             bound!(self.end_capture(stream, &mut template))?;
             let made = bound!(self.instantiate(&mut graph, template, 0));
-            (self.vendor.api().destroy_template.function)(template);
+            (self.api.common.destroy_template.function)(template);
             made.map(|()| graph)
         }
+    }
+
+    #[cfg(feature = "cudarc")]
+    fn is_capturing(&self, stream: Raw) -> Result<bool> {
+        let mut status = 0;
+        // SAFETY: the handle is live, and the result goes to a local.
+        unsafe { bound!(self.is_capturing(stream, &mut status)) }?;
+        Ok(status != 0)
     }
 
     unsafe fn launch_graph(&self, stream: Raw, graph: Raw) -> Result<()> {
@@ -277,10 +302,11 @@ impl<V: Vendor> Driver for Gpu<V> {
     }
 }
 
-impl<V: Vendor> Drop for Gpu<V> {
+impl Drop for Gpu {
     fn drop(&mut self) {
         let modules = self.modules.get_mut();
-        for (module, _image) in std::mem::take(modules.unwrap_or_else(PoisonError::into_inner)) {
+        let mut modules = std::mem::take(modules.unwrap_or_else(PoisonError::into_inner));
+        while let Some((module, _image)) = modules.pop() {
             // SAFETY: the module is not used again. A failure has no remedy here.
             let _ = unsafe { bound!(self.unload(module)) };
         }

@@ -1,8 +1,8 @@
 //! CUDA's images: mipmapped arrays, read through texture objects and written through surface objects.
 
+use super::Vendor;
 use super::api::{call, table};
 use super::cuda::Cuda;
-use super::{Gpu, Vendor};
 use crate::driver::image::{Access, Channel, Images, Layout, Storage};
 use crate::driver::{DEFAULT_STREAM, Driver};
 use crate::{AddressMode, Filter, Result};
@@ -85,13 +85,14 @@ pub(super) struct Texture {
     reserved: [u32; 12],
 }
 
-pub(super) struct Textures(pub Arc<Gpu<Cuda>>);
+pub(super) struct Textures(pub Arc<Cuda>, pub Arc<dyn Driver>);
 
 /// Binds the card, and calls one of [`Functions`].
 macro_rules! bound {
     ($textures:ident.$function:ident($($argument:expr),*)) => {{
-        let cuda = &$textures.0.vendor;
-        cuda.bind().and_then(|()| call!(cuda, cuda.library.textures.$function, $($argument),*))
+        let library = $textures.0.library;
+        $textures.0.bind()?;
+        call!(library.api, library.textures.$function, $($argument),*)
     }};
 }
 
@@ -103,7 +104,7 @@ impl Images for Textures {
             false => 0,
         };
         let descriptor = ArrayDescriptor {
-            size: [0, 1, 2].map(axis),
+            size: [axis(0), axis(1), axis(2)],
             format: match layout.channel {
                 Channel::F32 => 0x20,
                 Channel::F16 => 0x10,
@@ -128,7 +129,7 @@ impl Images for Textures {
         let (to, from, size) = self.ends(image, level, texels.as_ptr(), texels.len())?;
         // SAFETY: `texels` has the size of the copy, and the driver has done with it on return.
         unsafe { bound!(self.copy(&Copy3d { from, to, size })) }?;
-        self.0.wait(DEFAULT_STREAM)
+        self.1.wait(DEFAULT_STREAM)
     }
 
     fn read_level(&self, image: &Storage, level: u32, texels: &mut [u8]) -> Result<()> {
