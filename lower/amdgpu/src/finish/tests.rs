@@ -67,6 +67,7 @@ fn cases() -> Vec<Case> {
     let permute = || one(v_permlanex16_b32, v(1, 1), &[v(0, 1), imm(0), imm(0)]);
     let mfma = |to, a, c| one(v_mfma_f32_16x16x16_f16, v(to, 4), &[v(a, 2), v(20, 2), v(c, 4)]);
     let wmma = |to, a| one(v_wmma_f32_16x16x16_f16, v(to, 8), &[v(a, 8), v(40, 8), imm(0)]);
+    let wmma12 = |to, a| one(v_wmma_f32_16x16x16_f16_gfx12, v(to, 8), &[v(a, 4), v(40, 4), imm(0)]);
     let rotate = Inst { dpp: Some(Dpp::new(Lanes::Rotate(1))), ..mov(1, v(0, 1)) };
     let sample = one(image_sample_lz, v(0, 1), &[v(9, 1), s(0, 8), s(8, 4)]).with_image(1, 1);
     vec![
@@ -79,6 +80,7 @@ fn cases() -> Vec<Case> {
         ("cmpx and permlane", &GFX1100, vec![compare(Exec), permute()], "v_mov_b32_e32 v0, v0"),
         ("cmpx and permlane", &GFX1201, vec![compare(Exec), permute()], "v_mov_b32_e32 v0, v0"),
         ("product as factor", &GFX1100, vec![wmma(0, 16), wmma(8, 0)], "v_nop"),
+        ("product as factor", &GFX1201, vec![wmma12(0, 16), wmma12(8, 0)], "v_nop"),
         ("SGPR from the scalar unit", &GFX1201, vec![mov(0, s(1, 1)), one(s_mov_b32, s(0, 1), &[imm(0)]), mov(0, s(0, 1))], "s_wait_alu 0xff9e"),
         ("SGPR from the vector unit", &GFX1201, vec![mov(0, s(1, 1)), first_lane(), mov(0, s(0, 1))], "s_wait_alu 0xf19f"),
         ("VCC from the vector unit", &GFX1201, vec![select(), compare(Vcc), select()], "s_wait_alu 0xff9d"),

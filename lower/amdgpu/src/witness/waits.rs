@@ -68,6 +68,12 @@ struct Step<'a> {
     line: &'a str,
 }
 
+impl Step<'_> {
+    fn is_label(&self) -> bool {
+        self.line.starts_with("bb.")
+    }
+}
+
 fn steps<'a>(body: &'a str, chip: &Chip) -> Result<Vec<Step<'a>>, String> {
     let (mut steps, mut pause) = (Vec::new(), Pause::default());
     for line in body
@@ -95,10 +101,16 @@ fn steps<'a>(body: &'a str, chip: &Chip) -> Result<Vec<Step<'a>>, String> {
 }
 
 fn additions(ours: &str, theirs: &str, chip: &Chip) -> Result<Vec<String>, String> {
-    let (mut ours, mut added) = (steps(ours, chip)?.into_iter().peekable(), Vec::new());
+    let (ours, mut added) = (steps(ours, chip)?, Vec::new());
+    let mut ours = ours.iter().peekable();
     for step in steps(theirs, chip)? {
         match ours.next_if(|ours| ours.opcode == step.opcode) {
             Some(ours) if ours.pause.covers(&step.pause) => {}
+            // LLVM may wait on the way into a loop for what we await at its very start.
+            Some(_)
+                if step.is_label()
+                    && (ours.clone().find(|next| !next.is_label()))
+                        .is_some_and(|next| next.pause.covers(&step.pause)) => {}
             Some(ours) => added.push(format!(
                 "{:?}, not {:?}, before {}",
                 step.pause, ours.pause, step.line
