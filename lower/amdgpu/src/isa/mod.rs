@@ -92,10 +92,8 @@ pub enum Kind {
     /// So many scalar registers.
     S1,
     S2,
-    S3,
     S4,
     S8,
-    S16,
     /// The vector and the scalar part of an address; their sizes depend on the segment.
     Addr,
     Base,
@@ -108,10 +106,9 @@ impl Kind {
         match self {
             B32 | F32 | U32 | Lane | Shift | Half | Literal | V1 | S1 => 1,
             B64 | F64 | U64 | Pair | V2 | S2 | Addr | Base => 2,
-            V3 | S3 => 3,
+            V3 => 3,
             V4 | Vn | Sum4 | S4 => 4,
             V8 | Sum8 | S8 => 8,
-            S16 => 16,
             Mask => mask,
         }
     }
@@ -122,9 +119,7 @@ impl Kind {
         match self {
             B32 | B64 | F32 | F64 | Pair | Shift => None,
             V1 | V2 | V3 | V4 | V8 | Vn | Sum4 | Sum8 | Half | Addr => Some(File::Vector),
-            U32 | U64 | Lane | Mask | Literal | S1 | S2 | S3 | S4 | S8 | S16 | Base => {
-                Some(File::Scalar)
-            }
+            U32 | U64 | Lane | Mask | Literal | S1 | S2 | S4 | S8 | Base => Some(File::Scalar),
         }
     }
 }

@@ -14,7 +14,6 @@ const GFX9_ACCESS_TYPES: &[(&str, &str)] = &[
     ("load_b96", "load_dwordx3"),
     ("load_b128", "load_dwordx4"),
     ("load_b256", "load_dwordx8"),
-    ("load_b512", "load_dwordx16"),
     ("store_b8", "store_byte"),
     ("store_b16", "store_short"),
     ("store_b32", "store_dword"),
@@ -72,15 +71,6 @@ const GFX12: &[(&str, &str)] = &[
     ("v_max_f64", "v_max_num_f64"),
     ("v_min3_f32", "v_min3_num_f32"),
     ("v_max3_f32", "v_max3_num_f32"),
-    ("v_med3_f32", "v_med3_num_f32"),
-    ("ds_min_f32", "ds_min_num_f32"),
-    ("ds_max_f32", "ds_max_num_f32"),
-    ("ds_min_rtn_f32", "ds_min_num_rtn_f32"),
-    ("ds_max_rtn_f32", "ds_max_num_rtn_f32"),
-    ("mem_atomic_min_f32", "mem_atomic_min_num_f32"),
-    ("mem_atomic_max_f32", "mem_atomic_max_num_f32"),
-    ("buffer_atomic_min_f32", "buffer_atomic_min_num_f32"),
-    ("buffer_atomic_max_f32", "buffer_atomic_max_num_f32"),
 ];
 
 pub fn name(op: Op, family: Family) -> String {

@@ -21,7 +21,7 @@ macro_rules! opcodes {
     ($($name:ident $format:ident [$($code:tt)*] [$($def:ident)*] [$($src:ident)*]
        $($flag:ident)|+;)*) => {
         /// A machine instruction or a pseudo-instruction, named as the assembler names it.
-        #[allow(non_camel_case_types, dead_code)]
+        #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Op { $($name),* }
 
@@ -76,12 +76,7 @@ opcodes! {
     s_sext_i32_i8               Sop1   [ 22  14  14] [S1]      [U32]           NONE;
     s_sext_i32_i16              Sop1   [ 23  15  15] [S1]      [U32]           NONE;
     s_mov_b64                   Sop1   [  1   1   1] [S2]      [U64]           NONE;
-    s_brev_b64                  Sop1   [  9   5   5] [S2]      [U64]           NONE;
     s_ctz_i32_b64               Sop1   [ 17   9   9] [S1]      [U64]           NONE;
-    s_clz_i32_u64               Sop1   [ 19  11  11] [S1]      [U64]           NONE;
-    s_not_b64                   Sop1   [  5  31  31] [S2]      [U64]           SETS_SCC;
-    s_bcnt1_i32_b64             Sop1   [ 13  25  25] [S1]      [U64]           SETS_SCC;
-    s_abs_i32                   Sop1   [ 48  21  21] [S1]      [U32]           SETS_SCC;
     s_not_b32                   Sop1   [  4  30  30] [S1]      [U32]           SETS_SCC;
     s_bcnt1_i32_b32             Sop1   [ 12  24  24] [S1]      [U32]           SETS_SCC;
     s_add_u32                   Sop2   [  0   0   0] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
@@ -92,15 +87,9 @@ opcodes! {
     s_and_b32                   Sop2   [ 12  22  22] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
     s_or_b32                    Sop2   [ 14  24  24] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
     s_xor_b32                   Sop2   [ 16  26  26] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
-    s_xnor_b32                  Sop2   [ 26  32  32] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
-    s_nand_b32                  Sop2   [ 22  28  28] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
-    s_nor_b32                   Sop2   [ 24  30  30] [S1]      [U32 U32]       SETS_SCC | COMMUTES;
     s_and_b64                   Sop2   [ 13  23  23] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
     s_or_b64                    Sop2   [ 15  25  25] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
     s_xor_b64                   Sop2   [ 17  27  27] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
-    s_xnor_b64                  Sop2   [ 27  33  33] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
-    s_nand_b64                  Sop2   [ 23  29  29] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
-    s_nor_b64                   Sop2   [ 25  31  31] [S2]      [U64 U64]       SETS_SCC | COMMUTES;
     s_and_not1_b64              Sop2   [ 19  35  35] [S2]      [U64 U64]       SETS_SCC;
     s_or_not1_b64               Sop2   [ 21  37  37] [S2]      [U64 U64]       SETS_SCC;
     s_sub_u32                   Sop2   [  1   1   1] [S1]      [U32 U32]       SETS_SCC;
@@ -110,13 +99,6 @@ opcodes! {
     s_and_not1_b32              Sop2   [ 18  34  34] [S1]      [U32 U32]       SETS_SCC;
     s_or_not1_b32               Sop2   [ 20  36  36] [S1]      [U32 U32]       SETS_SCC;
     s_bfe_u32                   Sop2   [ 37  38  38] [S1]      [U32 U32]       SETS_SCC;
-    s_bfe_i32                   Sop2   [ 38  39  39] [S1]      [U32 U32]       SETS_SCC;
-    s_bfm_b32                   Sop2   [ 34  42  42] [S1]      [U32 U32]       NONE;
-    s_pack_ll_b32_b16           Sop2   [ 50  50  50] [S1]      [U32 U32]       NONE;
-    s_lshl1_add_u32             Sop2   [ 46  14  14] [S1]      [U32 U32]       SETS_SCC;
-    s_lshl2_add_u32             Sop2   [ 47  15  15] [S1]      [U32 U32]       SETS_SCC;
-    s_lshl3_add_u32             Sop2   [ 48  16  16] [S1]      [U32 U32]       SETS_SCC;
-    s_lshl4_add_u32             Sop2   [ 49  17  17] [S1]      [U32 U32]       SETS_SCC;
     s_addc_u32                  Sop2   [  4   4   4] [S1]      [U32 U32]       SETS_SCC | READS_SCC;
     s_subb_u32                  Sop2   [  5   5   5] [S1]      [U32 U32]       SETS_SCC | READS_SCC;
     s_mul_i32                   Sop2   [ 36  44  44] [S1]      [U32 U32]       COMMUTES;
@@ -134,16 +116,9 @@ opcodes! {
     s_cmp_lg_u32                Sopc   [  7   7   7] []        [U32 U32]       SETS_SCC;
     s_cmp_lt_u32                Sopc   [ 10  10  10] []        [U32 U32]       SETS_SCC;
     s_cmp_le_u32                Sopc   [ 11  11  11] []        [U32 U32]       SETS_SCC;
-    s_cmp_gt_u32                Sopc   [  8   8   8] []        [U32 U32]       SETS_SCC;
-    s_cmp_ge_u32                Sopc   [  9   9   9] []        [U32 U32]       SETS_SCC;
     s_cmp_lt_i32                Sopc   [  4   4   4] []        [U32 U32]       SETS_SCC;
     s_cmp_le_i32                Sopc   [  5   5   5] []        [U32 U32]       SETS_SCC;
-    s_cmp_gt_i32                Sopc   [  2   2   2] []        [U32 U32]       SETS_SCC;
-    s_cmp_ge_i32                Sopc   [  3   3   3] []        [U32 U32]       SETS_SCC;
     s_cmp_eq_u64                Sopc   [ 18  16  16] []        [U64 U64]       SETS_SCC;
-    s_cmp_lg_u64                Sopc   [ 19  17  17] []        [U64 U64]       SETS_SCC;
-    s_bitcmp0_b32               Sopc   [ 12  12  12] []        [U32 U32]       SETS_SCC;
-    s_bitcmp1_b32               Sopc   [ 13  13  13] []        [U32 U32]       SETS_SCC;
 
     // Scalar float arithmetic, which has no modifiers.
     s_add_f32                   Sop2   [  -   -  64] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
@@ -165,26 +140,17 @@ opcodes! {
     s_cmp_eq_f32                Sopc   [  -   -  66] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
     s_cmp_neq_f32               Sopc   [  -   -  77] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
     s_cmp_lt_f32                Sopc   [  -   -  65] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_nlt_f32               Sopc   [  -   -  78] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
     s_cmp_le_f32                Sopc   [  -   -  67] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_nle_f32               Sopc   [  -   -  76] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_gt_f32                Sopc   [  -   -  68] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_ngt_f32               Sopc   [  -   -  75] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_ge_f32                Sopc   [  -   -  70] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_nge_f32               Sopc   [  -   -  73] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
     v_s_exp_f32                 Vop3   [  -   - 640] [S1]      [U32]           TRANSCENDENTAL;
     v_s_log_f32                 Vop3   [  -   - 642] [S1]      [U32]           TRANSCENDENTAL;
     v_s_rcp_f32                 Vop3   [  -   - 644] [S1]      [U32]           TRANSCENDENTAL;
     v_s_rsq_f32                 Vop3   [  -   - 646] [S1]      [U32]           TRANSCENDENTAL;
-    v_s_sqrt_f32                Vop3   [  -   - 648] [S1]      [U32]           TRANSCENDENTAL;
 
     // Control.
     s_and_saveexec_b32          Sop1   [  -  32  32] [S1]      [U32]           SETS_SCC | SETS_EXEC;
     s_and_not0_saveexec_b32     Sop1   [  -  44  44] [S1]      [U32]           SETS_SCC | SETS_EXEC;
-    s_or_saveexec_b32           Sop1   [  -  34  34] [S1]      [U32]           SETS_SCC | SETS_EXEC;
     s_and_saveexec_b64          Sop1   [ 32  33  33] [S2]      [U64]           SETS_SCC | SETS_EXEC;
     s_and_not0_saveexec_b64     Sop1   [ 51  45  45] [S2]      [U64]           SETS_SCC | SETS_EXEC;
-    s_or_saveexec_b64           Sop1   [ 33  35  35] [S2]      [U64]           SETS_SCC | SETS_EXEC;
     s_getpc_b64                 Sop1   [ 28  71  71] [S2]      []              NONE;
     s_setpc_b64                 Sop1   [ 29  72  72] []        [S2]            ENDS | ORDERED;
     s_swappc_b64                Sop1   [ 30  73  73] [S2]      [S2]            ORDERED;
@@ -199,7 +165,6 @@ opcodes! {
     s_endpgm                    Sopp   [  1  48  48] []        []              ENDS | ORDERED;
     s_code_end                  Sopp   [  -  31  31] []        []              ORDERED;
     s_nop                       Sopp   [  0   0   0] []        []              ORDERED | IMMEDIATE;
-    s_sleep                     Sopp   [ 14   3   3] []        []              ORDERED | IMMEDIATE;
 
     // Barriers, caches and waits.
     s_barrier                   Sopp   [ 10  61   -] []        []              ORDERED;
@@ -235,9 +200,6 @@ opcodes! {
     v_swap_b32                  Vop1   [401 485 485] [V1]      [V1]            SHORT_ONLY;
     v_add_nc_u32                Vop2   [308 293 293] [V1]      [B32 B32]       COMMUTES;
     v_mul_u32_u24               Vop2   [264 267 267] [V1]      [B32 B32]       COMMUTES;
-    v_mul_i32_i24               Vop2   [262 265 265] [V1]      [B32 B32]       COMMUTES;
-    v_mul_hi_u32_u24            Vop2   [265 268 268] [V1]      [B32 B32]       COMMUTES;
-    v_xnor_b32                  Vop2   [317 286 286] [V1]      [B32 B32]       COMMUTES;
     v_min_i32                   Vop2   [268 273 273] [V1]      [B32 B32]       COMMUTES;
     v_max_i32                   Vop2   [269 274 274] [V1]      [B32 B32]       COMMUTES;
     v_min_u32                   Vop2   [270 275 275] [V1]      [B32 B32]       COMMUTES;
@@ -283,7 +245,6 @@ opcodes! {
     v_max3_u32                  Vop3   [469 542 542] [V1]      [B32 B32 B32]   NONE;
     v_med3_i32                  Vop3   [471 544 544] [V1]      [B32 B32 B32]   NONE;
     v_med3_u32                  Vop3   [472 545 545] [V1]      [B32 B32 B32]   NONE;
-    v_mad_i32_i24               Vop3   [450 522 522] [V1]      [B32 B32 B32]   NONE;
     v_lshl_add_u64              Vop3   [520   -   -] [V2]      [B64 B32 B64]   NONE;
     v_mad_u64_u32               Vop3   [488 766 766] [V2 Mask] [B32 B32 B64]   EARLY_CLOBBER;
     v_mad_i64_i32               Vop3   [489 767 767] [V2 Mask] [B32 B32 B64]   EARLY_CLOBBER;
@@ -304,11 +265,9 @@ opcodes! {
     v_fmamk_f32                 Vop2   [279 300 300] [V1]      [B32 Literal V1] SHORT_ONLY;
     v_min3_f32                  Vop3   [464 537 553] [V1]      [F32 F32 F32]   NONE;
     v_max3_f32                  Vop3   [467 540 554] [V1]      [F32 F32 F32]   NONE;
-    v_med3_f32                  Vop3   [470 543 561] [V1]      [F32 F32 F32]   NONE;
     v_div_fixup_f32             Vop3   [478 551 551] [V1]      [F32 F32 F32]   NONE;
     v_div_fmas_f32              Vop3   [482 567 567] [V1]      [F32 F32 F32]   READS_VCC;
     v_div_scale_f32             Vop3   [480 764 764] [V1 Mask] [B32 B32 B32]   NONE;
-    v_ldexp_f32                 Vop3   [648 796 796] [V1]      [F32 B32]       NONE;
     v_trunc_f32                 Vop1   [348 417 417] [V1]      [F32]           NONE;
     v_ceil_f32                  Vop1   [349 418 418] [V1]      [F32]           NONE;
     v_rndne_f32                 Vop1   [350 419 419] [V1]      [F32]           NONE;
@@ -437,10 +396,8 @@ opcodes! {
     // Scalar memory: base, then an optional offset register.
     s_load_b32                  Smem   [  0   0   0] [S1]      [S2 S1]         LOADS;
     s_load_b64                  Smem   [  1   1   1] [S2]      [S2 S1]         LOADS;
-    s_load_b96                  Smem   [  -   -   5] [S3]      [S2 S1]         LOADS;
     s_load_b128                 Smem   [  2   2   2] [S4]      [S2 S1]         LOADS;
     s_load_b256                 Smem   [  3   3   3] [S8]      [S2 S1]         LOADS;
-    s_load_b512                 Smem   [  4   4   4] [S16]     [S2 S1]         LOADS;
     s_load_u8                   Smem   [  -   -   9] [S1]      [S2 S1]         LOADS;
     s_load_i8                   Smem   [  -   -   8] [S1]      [S2 S1]         LOADS;
     s_load_u16                  Smem   [  -   -  11] [S1]      [S2 S1]         LOADS;
@@ -448,7 +405,6 @@ opcodes! {
     s_buffer_load_b32           Smem   [  8   8  16] [S1]      [S4 S1]         LOADS;
     s_buffer_load_b64           Smem   [  9   9  17] [S2]      [S4 S1]         LOADS;
     s_buffer_load_b128          Smem   [ 10  10  18] [S4]      [S4 S1]         LOADS;
-    s_buffer_load_b256          Smem   [ 11  11  19] [S8]      [S4 S1]         LOADS;
 
     // Shared memory: address, then data.
     ds_load_u8                  Ds     [ 58  58  58] [V1]      [V1]            LOADS;
@@ -459,7 +415,6 @@ opcodes! {
     ds_load_i16                 Ds     [ 59  59  59] [V1]      [V1]            LOADS;
     ds_load_b32                 Ds     [ 54  54  54] [V1]      [V1]            LOADS;
     ds_load_b64                 Ds     [118 118 118] [V2]      [V1]            LOADS;
-    ds_load_b96                 Ds     [254 254 254] [V3]      [V1]            LOADS;
     ds_load_b128                Ds     [255 255 255] [V4]      [V1]            LOADS;
     ds_load_2addr_b32           Ds     [ 55  55  55] [V2]      [V1]            LOADS | TWO_OFFSETS;
     ds_load_2addr_stride64_b32  Ds     [ 56  56  56] [V2]      [V1]            LOADS | TWO_OFFSETS;
@@ -469,7 +424,6 @@ opcodes! {
     ds_store_b16                Ds     [ 31  31  31] []        [V1 V1]         STORES;
     ds_store_b32                Ds     [ 13  13  13] []        [V1 V1]         STORES;
     ds_store_b64                Ds     [ 77  77  77] []        [V1 V2]         STORES;
-    ds_store_b96                Ds     [222 222 222] []        [V1 V3]         STORES;
     ds_store_b128               Ds     [223 223 223] []        [V1 V4]         STORES;
     ds_store_2addr_b32          Ds     [ 14  14  14] []        [V1 V1 V1]      STORES | TWO_OFFSETS;
     ds_store_2addr_stride64_b32 Ds     [ 15  15  15] []        [V1 V1 V1]      STORES | TWO_OFFSETS;
@@ -484,9 +438,6 @@ opcodes! {
     ds_or_b32                   Ds     [ 10  10  10] []        [V1 V1]         LOADS | STORES;
     ds_xor_b32                  Ds     [ 11  11  11] []        [V1 V1]         LOADS | STORES;
     ds_add_f32                  Ds     [ 21  21  21] []        [V1 V1]         LOADS | STORES;
-    ds_min_f32                  Ds     [ 18  18  18] []        [V1 V1]         LOADS | STORES;
-    ds_max_f32                  Ds     [ 19  19  19] []        [V1 V1]         LOADS | STORES;
-    ds_sub_u32                  Ds     [  1   1   1] []        [V1 V1]         LOADS | STORES;
     ds_inc_u32                  Ds     [  3   3   3] []        [V1 V1]         LOADS | STORES;
     ds_dec_u32                  Ds     [  4   4   4] []        [V1 V1]         LOADS | STORES;
     ds_add_rtn_u32              Ds     [ 32  32  32] [V1]      [V1 V1]         LOADS | STORES;
@@ -498,9 +449,6 @@ opcodes! {
     ds_or_rtn_b32               Ds     [ 42  42  42] [V1]      [V1 V1]         LOADS | STORES;
     ds_xor_rtn_b32              Ds     [ 43  43  43] [V1]      [V1 V1]         LOADS | STORES;
     ds_add_rtn_f32              Ds     [ 53 121 121] [V1]      [V1 V1]         LOADS | STORES;
-    ds_min_rtn_f32              Ds     [ 50  50  50] [V1]      [V1 V1]         LOADS | STORES;
-    ds_max_rtn_f32              Ds     [ 51  51  51] [V1]      [V1 V1]         LOADS | STORES;
-    ds_sub_rtn_u32              Ds     [ 33  33  33] [V1]      [V1 V1]         LOADS | STORES;
     ds_inc_rtn_u32              Ds     [ 35  35  35] [V1]      [V1 V1]         LOADS | STORES;
     ds_dec_rtn_u32              Ds     [ 36  36  36] [V1]      [V1 V1]         LOADS | STORES;
     ds_storexchg_rtn_b32        Ds     [ 45  45  45] [V1]      [V1 V1]         LOADS | STORES;
@@ -513,8 +461,6 @@ opcodes! {
     ds_and_b64                  Ds     [ 73  73  73] []        [V1 V2]         LOADS | STORES;
     ds_or_b64                   Ds     [ 74  74  74] []        [V1 V2]         LOADS | STORES;
     ds_xor_b64                  Ds     [ 75  75  75] []        [V1 V2]         LOADS | STORES;
-    ds_inc_u64                  Ds     [ 67  67  67] []        [V1 V2]         LOADS | STORES;
-    ds_dec_u64                  Ds     [ 68  68  68] []        [V1 V2]         LOADS | STORES;
     ds_add_rtn_u64              Ds     [ 96  96  96] [V2]      [V1 V2]         LOADS | STORES;
     ds_min_rtn_i64              Ds     [101 101 101] [V2]      [V1 V2]         LOADS | STORES;
     ds_max_rtn_i64              Ds     [102 102 102] [V2]      [V1 V2]         LOADS | STORES;
@@ -523,8 +469,6 @@ opcodes! {
     ds_and_rtn_b64              Ds     [105 105 105] [V2]      [V1 V2]         LOADS | STORES;
     ds_or_rtn_b64               Ds     [106 106 106] [V2]      [V1 V2]         LOADS | STORES;
     ds_xor_rtn_b64              Ds     [107 107 107] [V2]      [V1 V2]         LOADS | STORES;
-    ds_inc_rtn_u64              Ds     [ 99  99  99] [V2]      [V1 V2]         LOADS | STORES;
-    ds_dec_rtn_u64              Ds     [100 100 100] [V2]      [V1 V2]         LOADS | STORES;
     ds_storexchg_rtn_b64        Ds     [109 109 109] [V2]      [V1 V2]         LOADS | STORES;
     ds_cmpstore_rtn_b64         Ds     [112 112 112] [V2]      [V1 V2 V2]      LOADS | STORES;
 
@@ -554,9 +498,6 @@ opcodes! {
     mem_atomic_or_b32           Flat   [ 73  61  61] [V1]      [Addr Base V1]  LOADS | STORES;
     mem_atomic_xor_b32          Flat   [ 74  62  62] [V1]      [Addr Base V1]  LOADS | STORES;
     mem_atomic_add_f32          Flat   [ 77  86  86] [V1]      [Addr Base V1]  LOADS | STORES;
-    mem_atomic_min_f32          Flat   [  -  81  81] [V1]      [Addr Base V1]  LOADS | STORES;
-    mem_atomic_max_f32          Flat   [  -  82  82] [V1]      [Addr Base V1]  LOADS | STORES;
-    mem_atomic_sub_u32          Flat   [ 67  54  54] [V1]      [Addr Base V1]  LOADS | STORES;
     mem_atomic_inc_u32          Flat   [ 75  63  63] [V1]      [Addr Base V1]  LOADS | STORES;
     mem_atomic_dec_u32          Flat   [ 76  64  64] [V1]      [Addr Base V1]  LOADS | STORES;
     mem_atomic_cmpswap_b32      Flat   [ 65  52  52] [V1]      [Addr Base V2]  LOADS | STORES;
@@ -569,8 +510,6 @@ opcodes! {
     mem_atomic_and_b64          Flat   [104  73  73] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_or_b64           Flat   [105  74  74] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_xor_b64          Flat   [106  75  75] [V2]      [Addr Base V2]  LOADS | STORES;
-    mem_atomic_inc_u64          Flat   [107  76  76] [V2]      [Addr Base V2]  LOADS | STORES;
-    mem_atomic_dec_u64          Flat   [108  77  77] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_cmpswap_b64      Flat   [ 97  66  66] [V2]      [Addr Base V4]  LOADS | STORES;
 
     // Buffers: index and offset (see `Access::indexed`), descriptor, scalar offset, then data. An
@@ -599,9 +538,6 @@ opcodes! {
     buffer_atomic_or_b32        Mubuf  [ 73  61  61] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
     buffer_atomic_xor_b32       Mubuf  [ 74  62  62] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
     buffer_atomic_add_f32       Mubuf  [ 77  86  86] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
-    buffer_atomic_min_f32       Mubuf  [  -  81  81] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
-    buffer_atomic_max_f32       Mubuf  [  -  82  82] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
-    buffer_atomic_sub_u32       Mubuf  [ 67  54  54] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
     buffer_atomic_inc_u32       Mubuf  [ 75  63  63] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
     buffer_atomic_dec_u32       Mubuf  [ 76  64  64] [V1]      [Addr S4 S1 V1] LOADS | STORES | TIED;
     buffer_atomic_cmpswap_b32   Mubuf  [ 65  52  52] [V1]      [Addr S4 S1 V2] LOADS | STORES | TIED;
@@ -614,8 +550,6 @@ opcodes! {
     buffer_atomic_and_b64       Mubuf  [104  73  73] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_or_b64        Mubuf  [105  74  74] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_xor_b64       Mubuf  [106  75  75] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
-    buffer_atomic_inc_u64       Mubuf  [107  76  76] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
-    buffer_atomic_dec_u64       Mubuf  [108  77  77] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_cmpswap_b64   Mubuf  [ 97  66  66] [V2]      [Addr S4 S1 V4] LOADS | STORES | TIED;
     buffer_load_format_x        Mubuf  [  0   0   0] [V1]      [Addr S4 S1]    LOADS;
     buffer_load_format_xy       Mubuf  [  1   1   1] [V2]      [Addr S4 S1]    LOADS;
