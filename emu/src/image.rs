@@ -5,6 +5,7 @@
 
 use crate::rounding::{Format, Rounding};
 use crate::{Error, ErrorKind, Result, View};
+use isowave_lean::*;
 
 const MAX_SIZE: u32 = 1 << 17;
 const PITCH_ALIGNMENT: usize = 256;
@@ -139,14 +140,14 @@ impl Image {
     }
 
     pub fn level_size(&self, level: u32) -> [u32; 3] {
-        self.size.map(|size| size.unbounded_shr(level).max(1))
+        self.size.map_each(|size| size.unbounded_shr(level).max(1))
     }
 
     /// The bytes before a level.
     pub fn level_offset(&self, level: u32) -> u64 {
         let texels = |level| {
             self.level_size(level)
-                .map(u64::from)
+                .map_each(u64::from)
                 .iter()
                 .product::<u64>()
         };
@@ -184,14 +185,14 @@ impl Image {
     fn placement(&self, layout: Layout, level: u32) -> (usize, [usize; 3]) {
         let texel = self.texel_bytes();
         if layout == Layout::Packed {
-            let [width, height, _] = self.level_size(level).map(|n| n as usize);
+            let [width, height, _] = self.level_size(level).map_each(|n| n as usize);
             return (
                 self.level_offset(level) as usize,
                 [texel, texel * width, texel * width * height],
             );
         }
         let room = |level: u32| {
-            let [width, height, _] = self.size.map(|n| n.div_ceil(1 << level) as usize);
+            let [width, height, _] = self.size.map_each(|n| n.div_ceil(1 << level) as usize);
             ((width * texel).next_multiple_of(PITCH_ALIGNMENT), height)
         };
         let from = |first| {
@@ -245,7 +246,7 @@ impl Image {
         for (level, level_weight) in sampler.mip_filter.taps(f64::from(lod) + 0.5) {
             let size = self.level_size(level as u32);
             let (offset, strides) = self.placement(layout, level as u32);
-            let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let [xs, ys, zs] = [0, 1, 2].map_each(|axis| {
                 let position = f64::from(coordinates[axis]) * f64::from(size[axis]);
                 let taps = sampler.filter.taps(if axis < self.dimensions as usize {
                     position
@@ -272,7 +273,7 @@ impl Image {
             }
         }
         sum[channels..].copy_from_slice(&[0.0, 0.0, 0.0, 1.0][channels..]);
-        Ok(sum.map(|channel| channel as f32))
+        Ok(sum.map_each(|channel| channel as f32))
     }
 
     /// Converts `value` to the image's format and writes it to a texel of the first level.

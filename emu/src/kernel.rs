@@ -1,6 +1,7 @@
 //! A loaded kernel and its launch, whatever its instruction set.
 
 use crate::{Error, ErrorKind, Memory, Result, View};
+use isowave_lean::*;
 use std::sync::Arc;
 
 const MAX_BLOCK_THREADS: u64 = 1024;
@@ -97,8 +98,8 @@ impl<'a> Launch<'a> {
 
     /// The same for the grid's blocks.
     pub(crate) fn block_index(&self, linear: u64) -> [u32; 3] {
-        let [x, y, _] = self.blocks.map(u64::from);
-        [linear % x, linear / x % y, linear / (x * y)].map(|axis| axis as u32)
+        let [x, y, _] = self.blocks.map_each(u64::from);
+        [linear % x, linear / x % y, linear / (x * y)].map_each(|axis| axis as u32)
     }
 }
 
@@ -170,7 +171,7 @@ impl Kernel {
     }
 
     fn objection(&self, launch: &Launch<'_>) -> Option<String> {
-        let product = |axes: [u32; 3]| axes.map(u128::from).iter().product::<u128>();
+        let product = |axes: [u32; 3]| axes.map_each(u128::from).iter().product::<u128>();
         let (block, most) = (launch.threads, self.max_threads());
         let shared = u64::from(self.static_shared) + u64::from(launch.dynamic_shared);
         let (given, needed) = (launch.params.len(), self.params_size());

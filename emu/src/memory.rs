@@ -6,7 +6,7 @@
 use crate::buffer::Buffer;
 use crate::image::{Image, Sampler};
 use crate::{Error, ErrorKind, Result};
-use std::collections::BTreeMap;
+use isowave_lean::*;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// Addresses from here to 2^47 are left to an emulator: module data, arguments, windows.
@@ -156,7 +156,7 @@ impl Memory {
 pub struct View {
     buffers: Arc<Vec<Arc<Buffer>>>,
     /// Textures, which have a sampler, and surfaces, by handle.
-    images: Arc<BTreeMap<u64, (Image, Option<Sampler>)>>,
+    images: Arc<Map<u64, (Image, Option<Sampler>)>>,
 }
 
 impl View {

@@ -4,6 +4,7 @@
 //! for an earlier one, but not for a later one.
 
 use crate::{Error, ErrorKind, Launch, Result, Stats};
+use isowave_lean::*;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -32,15 +33,17 @@ impl Block<'_> {
     }
 }
 
+type Worker<'w> = Box<dyn FnMut(&Block<'_>) -> Result<Stats> + 'w>;
+
 type Failure = OnceLock<Error>;
 
 /// Runs every block. `worker` is called once on each thread; the closure that it returns keeps
 /// that thread's registers and shared memory from one block to the next.
-pub fn run_blocks<W>(launch: &Launch<'_>, worker: impl Fn() -> W + Sync) -> Result<Stats>
-where
-    W: FnMut(&Block<'_>) -> Result<Stats>,
-{
-    let total = launch.blocks.map(u64::from).iter().product::<u64>();
+pub fn run_blocks<'w>(
+    launch: &Launch<'_>,
+    worker: &(dyn Fn() -> Worker<'w> + Sync),
+) -> Result<Stats> {
+    let total = launch.blocks.map_each(u64::from).iter().product::<u64>();
     let workers = match launch.check_memory {
         true => 1,
         false => launch.workers.unwrap_or_else(cores),

@@ -1,7 +1,6 @@
 //! Runs the compiler on one kernel, and places whatever goes wrong in the user's source.
 
 use std::any::Any;
-use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -9,6 +8,7 @@ use std::{env, fs};
 
 use isowave_front::{self as front, ItemId, Location, Program};
 use isowave_ir::Imm;
+use isowave_ir::lean::*;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{AngleBracketedGenericArguments, ItemFn};
@@ -136,7 +136,7 @@ impl Job<'_> {
         let kernel = front::Kernel {
             block: self.options.block,
             min_blocks: self.options.min_blocks,
-            arguments: arguments.cloned().collect(),
+            arguments: arguments.cloned().collect_vec(),
             argument_links: self.argument_links.clone(),
             ..front::Kernel::new(self.item, self.name())
         };
@@ -162,9 +162,8 @@ impl Job<'_> {
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Failure> {
         let output = self.translate()?;
         let allowed = self.options.targets.as_deref().unwrap_or(targets);
-        let targets: Vec<_> = (targets.iter().copied())
-            .filter(|target| allowed.contains(target))
-            .collect();
+        let mut targets = targets.to_vec();
+        targets.retain(|target| allowed.contains(target));
         if self.options.deny_bounds_checks {
             self.deny_bounds_checks(&output, &targets, options)?;
         }
@@ -175,14 +174,14 @@ impl Job<'_> {
             file: self.program.items[site.at.item.0].file.clone(),
             line: site.at.line,
             message: site.message,
-            values: site.values.into_iter().map(String::from).collect(),
+            values: site.values.into_iter().map(String::from).collect_vec(),
         };
         let compiled = Compiled {
             name: self.name(),
             block: self.options.block,
             params: output.params,
-            panics: output.panics.into_iter().map(site).collect(),
-            prints: output.prints.into_iter().map(site).collect(),
+            panics: output.panics.into_iter().map(site).collect_vec(),
+            prints: output.prints.into_iter().map(site).collect_vec(),
             trait_calls: output.trait_calls,
             choices: output.choices,
             binaries,
@@ -206,7 +205,7 @@ impl Job<'_> {
         targets: &[Target],
         options: &Options,
     ) -> Result<(), Failure> {
-        let mut left = BTreeSet::new();
+        let mut left = Vec::new();
         for &target in targets {
             let module = self.placed(&output.locations, || {
                 pipeline::optimise(output.module.clone(), target, options)
@@ -216,11 +215,13 @@ impl Job<'_> {
                     if let Imm::Site(site) = inst.imm
                         && output.bounds_checks.contains(&site)
                     {
-                        left.insert(module.sites[site].loc.0 as usize);
+                        left.push(module.sites[site].loc.0 as usize);
                     }
                 });
             }
         }
+        left.arrange();
+        left.dedup();
         let file = |item: ItemId| &self.program.items[item.0].file;
         let errors = left.into_iter().map(|index| {
             let at = &output.locations[index];

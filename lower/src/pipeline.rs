@@ -33,40 +33,36 @@ impl Target {
             .map_or(isowave_ptx::WAVE_SIZE, |(chip, _)| chip.wave_size)
     }
 
-    /// Runs `work` for each instruction set that the kernel may have a binary for, lowest first.
-    /// Unless the user named levels of PTX, those are all that it can tell apart, and it is enough
-    /// that one works.
-    fn each_isa<T>(
-        self,
-        module: &Module,
-        questions: &Questions,
-        mut work: impl FnMut(Isa) -> Result<T, Error>,
-    ) -> Result<Vec<T>, Error> {
+    /// The instruction sets that the kernel may have a binary for, lowest first, and how many of
+    /// them may fail before one works. Unless the user named levels of PTX, those are all that the
+    /// kernel can tell apart, and it is enough that the highest works.
+    fn isas(self, module: &Module, questions: &Questions) -> (Vec<Isa>, usize) {
         if let Some((_, isa)) = self.chip() {
-            return Ok(vec![work(isa)?]);
+            return (vec![isa], 0);
         }
         if !module.kernel.levels.is_empty() {
-            return module.kernel.levels.iter().map(|&isa| work(isa)).collect();
+            return (module.kernel.levels.clone(), 0);
         }
-        let asked = questions.isas.iter().copied();
-        let higher = asked.filter(|&isa| isa.is_nvidia() && isa > Isa::Sm75);
-        let mut results: Vec<_> = [Isa::Sm75].into_iter().chain(higher).map(work).collect();
-        let lowest = results.iter().position(Result::is_ok);
-        results
-            .drain(lowest.unwrap_or(results.len() - 1)..)
-            .collect()
+        let mut isas = questions.isas.clone();
+        isas.retain(|&isa| isa.is_nvidia() && isa > Isa::Sm75);
+        let optional = isas.len();
+        isas.insert(0, Isa::Sm75);
+        (isas, optional)
     }
 
-    /// `work` on the module for the lowest instruction set.
+    /// `work` on the module for the lowest instruction set on which it succeeds.
     fn lowest<T>(
         self,
         module: &Module,
         work: impl Fn(Module) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let all = self.each_isa(module, &Questions::of(module), |isa| {
-            work(copy_for(module, isa))
-        });
-        Ok(all?.swap_remove(0))
+        let (isas, optional) = self.isas(module, &Questions::of(module));
+        for &isa in &isas[..optional] {
+            if let Ok(result) = work(copy_for(module, isa)) {
+                return Ok(result);
+            }
+        }
+        work(copy_for(module, isas[optional]))
     }
 }
 
@@ -139,51 +135,98 @@ pub fn compile(
     options: &Options,
 ) -> Result<Vec<Binary>, Error> {
     with_deep_stack(|| {
-        // Asked before optimisation, so that which launches are refused does not depend on it.
-        let uses_waves = module.contains(|op| op.is(Flags::WHOLE_WAVE));
         isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
-        let questions = Questions::of(&module);
-        let mut done: Vec<(isowave_opt::Options, Module, Option<isowave_opt::Proved>)> = Vec::new();
+        let mut compilation = Compilation {
+            questions: Questions::of(&module),
+            uses_waves: module.contains(|op| op.is(Flags::WHOLE_WAVE)),
+            module: &module,
+            options,
+            optimised: Vec::new(),
+        };
         let mut binaries = Vec::new();
         for &target in targets {
-            let answers = options.for_optimiser(target);
-            let mut levels = target.each_isa(&module, &questions, |isa| {
-                let index = done.iter().position(|(given, other, _)| {
-                    questions.have_same_answers((other.kernel.isa, given), (isa, &answers))
-                });
-                let index = index.unwrap_or(done.len());
-                if index == done.len() {
-                    let mut copy = copy_for(&module, isa);
-                    // The runtime keeps one proved binary for a target, not one for each level.
-                    let proved = match questions.isas.is_empty() {
-                        true => isowave_opt::optimise_and_prove(&mut copy, &answers)?,
-                        false => isowave_opt::optimise(&mut copy, &answers).map(|()| None)?,
-                    };
-                    done.push((answers, copy, proved));
-                }
-                let (_, module, proved) = &mut done[index];
-                module.kernel.isa = isa;
-                let mut binary = back_end(module, target, options, uses_waves)?;
-                if let Some(proved) = proved {
-                    proved.module.kernel.isa = isa;
-                    let second = back_end(&proved.module, target, options, uses_waves)?;
-                    binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
-                    binary.proved = Some(Proved {
-                        bytes: second.bytes,
-                        listing: second.listing,
-                        precondition: proved.precondition.clone(),
-                    });
-                }
-                Ok(binary)
-            })?;
-            levels.dedup_by(|higher, lower| code(higher) == code(lower));
-            for level in &mut levels[1..] {
-                level.is_upgrade = true;
-            }
-            binaries.append(&mut levels);
+            binaries.append(&mut compilation.levels(target)?);
         }
         Ok(binaries)
     })
+}
+
+struct Compilation<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    questions: Questions,
+    /// Asked before optimisation, so that which launches are refused does not depend on it.
+    uses_waves: bool,
+    optimised: Vec<Optimised>,
+}
+
+/// The kernel for all targets that give these answers to its questions.
+struct Optimised {
+    answers: isowave_opt::Options,
+    module: Module,
+    proved: Option<isowave_opt::Proved>,
+}
+
+impl Compilation<'_> {
+    /// A target's binaries, lowest first, each different from the one before.
+    fn levels(&mut self, target: Target) -> Result<Vec<Binary>, Error> {
+        let (isas, optional) = target.isas(self.module, &self.questions);
+        let mut levels: Vec<Binary> = Vec::new();
+        for (index, isa) in isas.into_iter().enumerate() {
+            let mut binary = match self.binary(target, isa) {
+                Err(_) if levels.is_empty() && index < optional => continue,
+                binary => binary?,
+            };
+            binary.is_upgrade = !levels.is_empty();
+            if levels
+                .last()
+                .is_none_or(|lower| code(lower) != code(&binary))
+            {
+                levels.push(binary);
+            }
+        }
+        Ok(levels)
+    }
+
+    fn binary(&mut self, target: Target, isa: Isa) -> Result<Binary, Error> {
+        let (options, uses_waves) = (self.options, self.uses_waves);
+        let Optimised { module, proved, .. } = self.optimised(target, isa)?;
+        module.kernel.isa = isa;
+        let mut binary = back_end(module, target, options, uses_waves)?;
+        if let Some(proved) = proved {
+            proved.module.kernel.isa = isa;
+            let second = back_end(&proved.module, target, options, uses_waves)?;
+            binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
+            binary.proved = Some(Proved {
+                bytes: second.bytes,
+                listing: second.listing,
+                precondition: proved.precondition.clone(),
+            });
+        }
+        Ok(binary)
+    }
+
+    fn optimised(&mut self, target: Target, isa: Isa) -> Result<&mut Optimised, Error> {
+        let answers = self.options.for_optimiser(target);
+        let is_alike = |other: &Optimised| {
+            let theirs = (other.module.kernel.isa, &other.answers);
+            self.questions.have_same_answers(theirs, (isa, &answers))
+        };
+        if let Some(index) = self.optimised.iter().position(is_alike) {
+            return Ok(&mut self.optimised[index]);
+        }
+        let mut module = copy_for(self.module, isa);
+        // The runtime keeps one proved binary for a target, not one for each level.
+        let proved = match self.questions.isas.is_empty() {
+            true => isowave_opt::optimise_and_prove(&mut module, &answers)?,
+            false => isowave_opt::optimise(&mut module, &answers).map(|()| None)?,
+        };
+        Ok(self.optimised.push_mut(Optimised {
+            answers,
+            module,
+            proved,
+        }))
+    }
 }
 
 /// PTX without its `.version` and `.target` lines.
@@ -197,27 +240,34 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
 }
 
 /// The name of each pass that the optimiser runs, and the IR after it.
+#[cfg(feature = "build")]
 pub fn passes(
     module: Module,
     target: Target,
     options: &Options,
 ) -> Result<Vec<(String, Module)>, Error> {
     let watch = |mut module| {
-        let (options, mut stages) = (options.for_optimiser(target), Vec::new());
-        isowave_opt::optimise_watched(&mut module, &options, &mut |pass, module| {
+        let (answers, mut stages) = (options.for_optimiser(target), Vec::new());
+        isowave_opt::optimise_watched(&mut module, &answers, &mut |pass, module| {
             stages.push((format!("{pass:?}"), module.clone()))
         })?;
+        if target == Target::Ptx && options.optimise {
+            isowave_opt::shape_for_nvidia(&mut module);
+            stages.push(("Nvidia".into(), module));
+        }
         Ok(stages)
     };
     with_deep_stack(|| target.lowest(&module, watch))
 }
 
 /// The IR as the uniformity check sees it.
+#[cfg(feature = "build")]
 pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
     with_deep_stack(|| isowave_opt::analysed(module, &options.for_optimiser(Target::Ptx)))
 }
 
 /// All that the AMD back end can tell of a kernel, its listing and scalarisation report included.
+#[cfg(feature = "build")]
 pub fn amd_output(
     module: Module,
     target: Target,
@@ -273,19 +323,21 @@ fn back_end(
     })
 }
 
-fn with_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+fn with_deep_stack<T: Send>(work: impl Fn() -> Result<T, Error> + Sync) -> Result<T, Error> {
+    let mut result = None;
+    on_new_thread(&mut || result = Some(work()))?;
+    result.expect("the thread has run")
+}
+
+fn on_new_thread(work: &mut (dyn FnMut() + Send)) -> Result<(), Error> {
     thread::scope(|scope| {
-        let worker = thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work);
-        let worker = worker.map_err(|error| {
-            Error::new(
-                Loc::KERNEL,
-                format!("cannot start the compiler's thread: {error}"),
-            )
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = builder.spawn_scoped(scope, work).map_err(|error| {
+            let message = format!("cannot start the compiler's thread: {error}");
+            Error::new(Loc::KERNEL, message)
         })?;
         worker
             .join()
-            .unwrap_or_else(|payload| panic::resume_unwind(payload))
+            .map_err(|payload| panic::resume_unwind(payload))
     })
 }

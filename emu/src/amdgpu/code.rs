@@ -6,6 +6,7 @@ use super::object::CodeObject;
 use super::{CODE_BASE, decode, invalid};
 use crate::lines::Lines;
 use crate::{Error, Result};
+use isowave_lean::*;
 
 /// The instructions of an executable segment, in order. The last is invalid.
 pub struct Code {
@@ -18,7 +19,7 @@ impl Code {
     pub fn decode(object: &CodeObject<'_>) -> Result<Self> {
         let (address, chip) = (object.text_address, object.chip);
         let words = object.text.as_chunks().0.iter();
-        let words: Vec<u32> = words.map(|bytes| u32::from_le_bytes(*bytes)).collect();
+        let words: Vec<u32> = words.map(|bytes| u32::from_le_bytes(*bytes)).collect_vec();
         let mut instructions = decode::decode(&words, address as u32, chip);
         let end = Operation::Invalid("execution runs off the end of the code".into());
         instructions.push(Instruction::new(
@@ -38,7 +39,7 @@ impl Code {
                 };
             }
         }
-        for (&address, notes) in &object.notes {
+        for &(address, ref notes) in object.notes.iter() {
             let index = code.find(CODE_BASE.wrapping_add(address));
             let index = index.ok_or_else(|| invalid("a note is at no instruction"))?;
             code.instructions[index].notes = Some(Box::new(notes.clone()));
@@ -80,7 +81,7 @@ impl Code {
         while let Some(index) = work.pop() {
             if !std::mem::replace(&mut seen[index], true) {
                 found.push(index);
-                work.extend(self.successors(index));
+                work.push_all(self.successors(index));
             }
         }
         found

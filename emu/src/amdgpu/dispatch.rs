@@ -11,6 +11,7 @@ use super::{ARGUMENTS_BASE, LANES, PACKET_BASE, Row};
 use crate::buffer::Buffer;
 use crate::schedule::Block;
 use crate::{Error, ErrorKind, Launch, Result, Stats, View};
+use isowave_lean::*;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Turns without a barrier after which a block is watched for going round in circles.
@@ -58,7 +59,7 @@ impl<'a> Worker<'a> {
             entry,
             launch,
             group: Group::new(entry, memory, launch, lds),
-            waves: (0..waves).map(wave).collect::<Result<_>>()?,
+            waves: (0..waves).map(wave).try_collect_vec()?,
             blank,
             threads,
         })
@@ -194,7 +195,7 @@ impl<'a> Worker<'a> {
             return Err(self.entry.code.locate(error, place));
         }
         if turns.is_power_of_two() {
-            *snapshot = Some((events, registers().cloned().collect()));
+            *snapshot = Some((events, registers().cloned().collect_vec()));
         }
         Ok(())
     }

@@ -9,8 +9,9 @@ use super::registers::RegisterSet;
 use super::waits::Counter;
 use super::{ARGUMENTS_BASE, CODE_BASE, PACKET_BASE, invalid, wait_states};
 use crate::buffer::Buffer;
-use crate::schedule::{Block, run_blocks};
+use crate::schedule::run_blocks;
 use crate::{Error, ErrorKind, Launch, Param, Program, Result, Stats, View};
+use isowave_lean::*;
 use std::sync::Arc;
 
 pub struct Entry {
@@ -124,14 +125,14 @@ impl Entry {
         const KERNEL_DISPATCH: u32 = 2;
         let [x, y, z] = launch.threads;
         let mut words = vec![dimensions(launch) << 16 | KERNEL_DISPATCH, y << 16 | x, z];
-        words.extend((0..3).map(|axis| launch.blocks[axis].wrapping_mul(launch.threads[axis])));
-        words.extend([
+        words.push_all((0..3).map(|axis| launch.blocks[axis].wrapping_mul(launch.threads[axis])));
+        words.push_all([
             self.descriptor.scratch_bytes,
             self.shared_bytes(launch),
             0,
             0,
         ]);
-        words.extend([
+        words.push_all([
             ARGUMENTS_BASE as u32,
             (ARGUMENTS_BASE >> 32) as u32,
             0,
@@ -139,7 +140,7 @@ impl Entry {
             0,
             0,
         ]);
-        words.into_iter().flat_map(u32::to_le_bytes).collect()
+        words.into_iter().flat_map(u32::to_le_bytes).collect_vec()
     }
 }
 
@@ -155,7 +156,7 @@ impl Program for Entry {
         let count = self.code.instructions.len();
         let mut reached = self.code.reach(self.start, &mut vec![false; count]);
         if (reached.iter()).any(|&index| matches!(operation(index), Operation::Jump { .. })) {
-            reached = (0..count).collect();
+            reached = (0..count).collect_vec();
         }
         let is_flat = |&index: &usize| matches!(operation(index), Operation::Memory(access) if access.transfer.space == Space::Flat);
         reached.into_iter().filter(is_flat).count()
@@ -176,9 +177,9 @@ impl Program for Entry {
         ] {
             memory.map(Arc::new(Buffer::with_bytes(base, &bytes, false)?));
         }
-        run_blocks(launch, || {
+        run_blocks(launch, &|| {
             let mut worker = Worker::new(self, &memory, launch);
-            move |block: &Block<'_>| worker.as_mut().map_err(|error| error.clone())?.run(block)
+            Box::new(move |block| worker.as_mut().map_err(|error| error.clone())?.run(block))
         })
     }
 }

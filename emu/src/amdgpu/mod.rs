@@ -24,6 +24,7 @@ mod wave;
 use crate::{Error, ErrorKind, IMAGE_BASE, Kernel, Result};
 use code::Code;
 use entry::Entry;
+use isowave_lean::*;
 use object::CodeObject;
 use std::sync::Arc;
 
@@ -56,7 +57,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
             program: Arc::new(entry.map_err(|error| error.in_kernel(name))?),
         })
     });
-    kernels.collect()
+    kernels.try_collect_vec()
 }
 
 fn invalid(reason: impl std::fmt::Display) -> Error {

@@ -8,13 +8,14 @@ use super::instruction::{Dest, Formatting, Instruction, Lanes, Operand, Operatio
 use super::registers::{EXEC, M0, RegisterSet, VCC};
 use super::timing::is_transcendental;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 const LONGEST: u8 = 7;
 
 /// Checks what follows the instruction at `index`.
 pub fn check(code: &Code, index: usize) -> Result<()> {
     let first = &code.instructions[index];
-    let mut work: Vec<_> = code.successors(index).map(|next| (next, 0)).collect();
+    let mut work = code.successors(index).map(|next| (next, 0)).collect_vec();
     while let Some((at, gap)) = work.pop() {
         let second = &code.instructions[at];
         if let Some((needed, register)) = rules(first, second).find(|rule| rule.0 > gap) {
@@ -28,7 +29,7 @@ pub fn check(code: &Code, index: usize) -> Result<()> {
             _ => gap + 1,
         };
         if gap < LONGEST {
-            work.extend(code.successors(at).map(|next| (next, gap)));
+            work.push_all(code.successors(at).map(|next| (next, gap)));
         }
     }
     Ok(())
@@ -67,7 +68,7 @@ fn rules(first: &Instruction, second: &Instruction) -> impl Iterator<Item = (u8,
     let mut found = Vec::new();
     let mut rule = |states: u8, written: &RegisterSet, used: &RegisterSet| {
         if written.meets(used) {
-            found.extend(written.first_shared(used).map(|name| (states, name)));
+            found.push_all(written.first_shared(used).map(|name| (states, name)));
         }
     };
     let lanes = match &second.operation {

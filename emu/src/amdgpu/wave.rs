@@ -8,6 +8,7 @@ use super::timing::Clock;
 use super::waits::Waits;
 use super::{LANES, Row};
 use crate::buffer::Buffer;
+use isowave_lean::*;
 use std::array::from_fn;
 
 /// Everything that decides what a wave does next, memory aside.
@@ -128,7 +129,7 @@ impl Registers {
             scc: true,
             halves,
             scalars: from_fn(junk),
-            vectors: from_fn(|half| file(half).collect()),
+            vectors: from_fn(|half| file(half).collect_vec()),
         }
     }
 

@@ -1,12 +1,12 @@
 //! Checks claims that all threads of a block agree on a value, though its waves run one by one.
 
 use crate::{Error, ErrorKind, Result};
-use rustc_hash::FxHashMap;
+use isowave_lean::*;
 
 /// The first value seen, and by which thread, of each claim in the current block.
 #[derive(Default)]
 pub struct Agreement {
-    seen: FxHashMap<(usize, u64), (u64, usize)>,
+    seen: Map<(usize, u64), (u64, usize)>,
 }
 
 /// Past this many, what was seen is forgotten, so that a long loop does not exhaust memory.

@@ -5,7 +5,7 @@
 
 use super::timeline::{Published, Timeline};
 use super::{Access, Space, Stamp};
-use rustc_hash::FxHashMap;
+use isowave_lean::*;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -115,7 +115,7 @@ struct Word {
 #[derive(Default)]
 pub struct History {
     /// Each page's place in `words`, and the last that was looked up.
-    pages: FxHashMap<u64, usize>,
+    pages: Map<u64, usize>,
     recent: Option<(u64, usize)>,
     words: Vec<Word>,
     bytes: Vec<[(Plain, Number); 4]>,

@@ -6,6 +6,7 @@
 use super::clock::Clock;
 use super::{Access, Ordering, Scope, Space};
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 /// A block's keys in a clock: one for each thread, then each wave, then each space's barriers.
 const FIRST_WAVE: usize = 1024;
@@ -187,7 +188,7 @@ impl Timeline {
             WHOLE_BLOCK + space as usize,
             FIRST_WAVE + other / self.wave_size,
         ]
-        .map(|slot| key(author, slot))
+        .map_each(|slot| key(author, slot))
         .iter()
         .any(|&key| own.known.get(key) > time || block.known[space as usize].get(key) > time)
     }

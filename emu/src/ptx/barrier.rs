@@ -6,6 +6,7 @@ use super::registers::{ALL, LANES, Mask, active_lanes};
 use super::warp::{Path, State, Warp, failure};
 use crate::check::Signal;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 use std::ops::Range;
 
 impl Worker<'_> {
@@ -191,7 +192,7 @@ impl Worker<'_> {
         let there = self
             .warps_of(rank)
             .filter(|&index| self.counted(index) == Some((id, count)));
-        let warps: Vec<_> = there.take(needed).collect();
+        let warps = there.take(needed).collect_vec();
         if warps.len() == needed {
             let (_, signal) = self.engine.arrivals.remove(&(rank, id)).unwrap_or_default();
             self.pass_together(&warps, signal);

@@ -11,6 +11,7 @@ use crate::buffer::Buffer;
 use crate::check::{Agreement, Shadow};
 use crate::schedule::{Block, run_blocks};
 use crate::{Error, ErrorKind, Launch, Program, Result, Stats, View};
+use isowave_lean::*;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -34,7 +35,7 @@ impl Program for Code {
             let row = |axis: usize| {
                 std::array::from_fn(|lane| launch.thread_index(first + lane as u32)[axis])
             };
-            [0, 1, 2].map(row)
+            [0, 1, 2].map_each(row)
         };
         let grid = &Grid {
             code: self,
@@ -42,13 +43,13 @@ impl Program for Code {
             global,
             params: Buffer::with_bytes(SPACE_BASE, launch.params, false)?,
             threads,
-            thread_indices: (0..threads).step_by(LANES).map(indices).collect(),
+            thread_indices: (0..threads).step_by(LANES).map(indices).collect_vec(),
         };
         let mut clusters = *launch;
         clusters.blocks[0] /= self.cluster as u32;
-        run_blocks(&clusters, || {
+        run_blocks(&clusters, &|| {
             let mut worker = Worker::new(grid);
-            move |block: &Block<'_>| worker.as_mut().map_err(|error| error.clone())?.run(block)
+            Box::new(move |block| worker.as_mut().map_err(|error| error.clone())?.run(block))
         })
     }
 }
@@ -109,10 +110,10 @@ impl<'a> Worker<'a> {
         Ok(Self {
             grid,
             first: [0; 3],
-            shared: shared.collect::<Result<_>>()?,
+            shared: shared.try_collect_vec()?,
             warps: (0..warps * code.cluster)
                 .map(|_| Default::default())
-                .collect(),
+                .collect_vec(),
             spare: Vec::new(),
             checks: Checks {
                 shadow: Shadow::for_clusters(
@@ -236,7 +237,7 @@ impl<'a> Worker<'a> {
             return Err(self.locate(index, failure));
         }
         if warp.paths.is_empty() {
-            self.spare.extend(held.take());
+            self.spare.push_all(held.take());
             let ended = self
                 .warps_of(rank)
                 .rev()

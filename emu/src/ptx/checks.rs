@@ -54,9 +54,10 @@ impl Checks<'_> {
 
 /// A context is a hash of the calls and the rounds of loops that a thread is in.
 pub fn extend_context(from: Reg, to: Reg, pc: usize, registers: &mut Registers, mask: Mask) {
-    registers.map(to, mask, [from; 3], |context: u64, _: u64, _: u64| {
+    active_lanes!(lane in mask => {
+        let context = registers.get(from, lane);
         let spread = (context ^ (pc as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        spread ^ spread >> 29
+        registers.set(to, lane, spread ^ spread >> 29);
     });
 }
 

@@ -8,6 +8,7 @@ use crate::Error;
 use crate::buffer::Buffer;
 use crate::check::{self, Ordering};
 use crate::lines::Lines;
+use isowave_lean::*;
 use std::sync::Arc;
 
 pub struct Code {
@@ -57,7 +58,7 @@ impl Code {
 
 /// An instruction as errors quote it.
 pub fn describe(line: u32, text: &str) -> String {
-    let words: Vec<_> = text.split_whitespace().collect();
+    let words = text.split_whitespace().collect_vec();
     format!("PTX line {line}: `{}`", words.join(" "))
 }
 

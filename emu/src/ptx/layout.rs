@@ -6,7 +6,7 @@ use super::syntax::{Function, Operand, Statement, Variable};
 use super::types::Space;
 use crate::buffer::Buffer;
 use crate::{Param, Result};
-use std::collections::{HashMap, HashSet};
+use isowave_lean::*;
 use std::sync::Arc;
 
 const MAX_CONST: u64 = 64 * 1024;
@@ -41,15 +41,15 @@ impl Symbol {
 
 /// What a module's kernels have in common. Global variables keep their values between launches.
 pub struct ModuleData<'a> {
-    pub symbols: HashMap<&'a str, Symbol>,
+    pub symbols: Map<&'a str, Symbol>,
     pub globals: Arc<[Arc<Buffer>]>,
     pub constants: Arc<Buffer>,
-    shared: HashMap<&'a str, &'a Variable<'a>>,
+    shared: Map<&'a str, &'a Variable<'a>>,
 }
 
 impl<'a> ModuleData<'a> {
     pub fn new(variables: &'a [Variable<'a>]) -> Result<Self> {
-        let (mut symbols, mut shared) = (HashMap::new(), HashMap::new());
+        let (mut symbols, mut shared) = (Map::default(), Map::default());
         let (mut globals, mut constants) = (Vec::new(), Vec::new());
         for variable in variables {
             let address = match variable.space {
@@ -91,7 +91,7 @@ impl<'a> ModuleData<'a> {
 /// One function's variables, in a kernel that uses it.
 pub struct FunctionFrame<'a> {
     pub function: &'a Function<'a>,
-    pub symbols: HashMap<&'a str, Symbol>,
+    pub symbols: Map<&'a str, Symbol>,
     pub params: Vec<Symbol>,
     pub results: Vec<Symbol>,
     /// The `.param` variables of its body, in order.
@@ -138,7 +138,7 @@ pub struct Frame<'a> {
     /// Each after all that it calls, so the kernel is last.
     pub functions: Vec<FunctionFrame<'a>>,
     /// The module's shared variables that those name. The kernel pays for no other.
-    pub symbols: HashMap<&'a str, Symbol>,
+    pub symbols: Map<&'a str, Symbol>,
     pub params: Vec<Param>,
     /// With the padding before the dynamic part.
     pub static_shared: u32,
@@ -148,7 +148,7 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     pub fn new(
         entry: &'a Function<'a>,
-        functions: &'a HashMap<&'a str, Function<'a>>,
+        functions: &'a Map<&'a str, Function<'a>>,
         module: &ModuleData<'a>,
     ) -> Result<Self> {
         let mut kernel = Self::default();
@@ -157,7 +157,7 @@ impl<'a> Frame<'a> {
         for function in call_order(entry, functions) {
             let mut frame = FunctionFrame {
                 function,
-                symbols: HashMap::new(),
+                symbols: Map::default(),
                 params: Vec::new(),
                 results: Vec::new(),
                 outgoing: Vec::new(),
@@ -216,7 +216,7 @@ impl<'a> Frame<'a> {
 
     /// In order of first use.
     fn used_shared(&self, module: &ModuleData<'a>) -> Vec<&'a Variable<'a>> {
-        let (mut seen, mut used) = (HashSet::new(), Vec::new());
+        let (mut seen, mut used) = (Set::default(), Vec::new());
         for frame in &self.functions {
             let instructions = frame.function.instructions();
             for operand in instructions.flat_map(|instruction| &instruction.operands) {
@@ -237,7 +237,7 @@ impl<'a> Frame<'a> {
 /// The functions that a kernel reaches, callees first. The decoder refuses a call that closes a cycle.
 fn call_order<'a>(
     entry: &'a Function<'a>,
-    functions: &'a HashMap<&'a str, Function<'a>>,
+    functions: &'a Map<&'a str, Function<'a>>,
 ) -> Vec<&'a Function<'a>> {
     let callees = |function: &'a Function<'a>| {
         let instructions = function.instructions();
@@ -249,7 +249,7 @@ fn call_order<'a>(
                 _ => None,
             })
     };
-    let (mut order, mut seen) = (Vec::new(), HashSet::new());
+    let (mut order, mut seen) = (Vec::new(), Set::default());
     let mut path = vec![(entry, callees(entry))];
     while let Some((function, rest)) = path.last_mut() {
         match rest.find(|callee| seen.insert(callee.name)) {

@@ -21,6 +21,7 @@ mod types;
 mod warp;
 
 use crate::{Error, ErrorKind, Kernel, Result};
+use isowave_lean::*;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
         })
     };
     let named = |entry| kernel(entry).map_err(|error: Error| error.in_kernel(entry.name));
-    module.entries.iter().map(named).collect()
+    module.entries.iter().map(named).try_collect_vec()
 }
 
 fn invalid(line: u32, message: impl Display) -> Error {

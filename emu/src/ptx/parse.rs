@@ -7,6 +7,7 @@ use super::lex::{Lexeme, Remarks, Token, lex};
 use super::syntax::{Function, Instruction, Module, Operand, Statement, Variable};
 use super::types::{Literal, Space, Type};
 use crate::{Error, Result};
+use isowave_lean::*;
 
 const MAX_VARIABLE_BYTES: u64 = 1 << 28;
 
@@ -34,7 +35,7 @@ impl<'a> Parser<'a> {
             target: self.header()?,
             ..Module::default()
         };
-        let mut names = std::collections::HashSet::new();
+        let mut names = Set::default();
         while self.peek() != Token::End {
             let line = self.line();
             if self.directive("file") {
@@ -158,7 +159,7 @@ impl<'a> Parser<'a> {
                 "a block has up to 3 sizes, each from 1 to 1024",
             ));
         }
-        Ok([0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |&size| size as u32)))
+        Ok([0, 1, 2].map_each(|axis| sizes.get(axis).map_or(1, |&size| size as u32)))
     }
 
     fn body(&mut self, entry: &mut Function<'a>) -> Result<()> {
@@ -489,8 +490,8 @@ fn percent_decoded(path: &str) -> String {
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         match piece.get(..2).map(|digits| u8::from_str_radix(digits, 16)) {
-            Some(Ok(byte)) => bytes.extend([byte].into_iter().chain(piece.bytes().skip(2))),
-            _ => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
+            Some(Ok(byte)) => bytes.push_all([byte].into_iter().chain(piece.bytes().skip(2))),
+            _ => bytes.push_all([b'%'].into_iter().chain(piece.bytes())),
         }
     }
     String::from_utf8_lossy(&bytes).into_owned()

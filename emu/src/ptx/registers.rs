@@ -142,6 +142,11 @@ impl Column<'_> {
     }
 }
 
+/// An operation on whole registers, which gives the low and high words of its result.
+pub trait RowFn: Send + Sync {
+    fn call(&self, sources: &[Column<'_>; 3], result: &mut [Row; 2]);
+}
+
 pub struct Registers {
     rows: Vec<Row>,
     predicates: Vec<Mask>,
@@ -168,9 +173,9 @@ impl Registers {
     }
 
     #[inline(always)]
-    pub fn column<T: Lane>(&self, reg: Reg) -> Column<'_> {
+    pub fn column(&self, reg: Reg) -> Column<'_> {
         let low = self.row(reg);
-        Column(low, if T::WIDE { self.row(reg.word(1)) } else { low })
+        Column(low, if reg.wide { self.row(reg.word(1)) } else { low })
     }
 
     /// One lane's bits.
@@ -224,36 +229,22 @@ impl Registers {
 
     /// `dest = f(sources)`. Inactive lanes are computed too, so `f` must accept any operands.
     #[inline(always)]
-    pub fn map<D: Lane, A: Lane, B: Lane, C: Lane>(
-        &mut self,
-        dest: Reg,
-        mask: Mask,
-        [a, b, c]: [Reg; 3],
-        f: impl Fn(A, B, C) -> D,
-    ) {
-        let (a, b, c) = (
-            self.column::<A>(a),
-            self.column::<B>(b),
-            self.column::<C>(c),
+    pub fn map(&mut self, dest: Reg, mask: Mask, [a, b, c]: [Reg; 3], f: &dyn RowFn) {
+        let mut result = [[0; LANES]; 2];
+        f.call(
+            &[self.column(a), self.column(b), self.column(c)],
+            &mut result,
         );
-        let (mut low, mut high) = ([0; LANES], [0; LANES]);
-        every_lane!(lane => {
-            let bits = f(a.get(lane), b.get(lane), c.get(lane)).raw();
-            low[lane] = bits as u32;
-            if D::WIDE {
-                high[lane] = (bits >> 32) as u32;
-            }
-        });
-        self.write(dest, mask, &low);
-        if D::WIDE {
-            self.write(dest.word(1), mask, &high);
+        self.write(dest, mask, &result[0]);
+        if dest.wide {
+            self.write(dest.word(1), mask, &result[1]);
         }
     }
 
     /// The lanes in which `f` holds.
     #[inline(always)]
     pub fn test<T: Lane>(&self, a: Reg, b: Reg, f: impl Fn(T, T) -> bool) -> Mask {
-        let (a, b) = (self.column::<T>(a), self.column::<T>(b));
+        let (a, b) = (self.column(a), self.column(b));
         lanes_where(
             #[inline(always)]
             |lane| f(a.get(lane), b.get(lane)),

@@ -1,18 +1,18 @@
 //! The syntax tree of a PTX module.
 
 use super::types::{Literal, Space, Type};
-use std::collections::HashMap;
+use isowave_lean::*;
 use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Module<'a> {
     pub variables: Vec<Variable<'a>>,
     pub entries: Vec<Function<'a>>,
-    pub functions: HashMap<&'a str, Function<'a>>,
+    pub functions: Map<&'a str, Function<'a>>,
     /// The compute level, and whether the module is for exactly that one.
     pub target: (u32, bool),
     /// The source files, by number.
-    pub files: HashMap<u64, Arc<str>>,
+    pub files: Map<u64, Arc<str>>,
 }
 
 /// A kernel, or a function that one may call.

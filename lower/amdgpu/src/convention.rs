@@ -5,6 +5,7 @@
 //! and a callee is allocated first: its callers know exactly which registers it overwrites.
 
 use crate::mir::{File, Reg};
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Type};
 use std::ops::Range;
 
@@ -45,13 +46,13 @@ fn slots(values: impl Iterator<Item = (Type, bool)>) -> Vec<Vec<Slot>> {
                         size: 1,
                     })
                 };
-                return (first..free.start).map(slot).collect();
+                return (first..free.start).map(slot).collect_vec();
             }
         }
         let dwords = stack.by_ref().take(size as usize);
-        dwords.map(|n| Slot::Stack(4 * n)).collect()
+        dwords.map(|n| Slot::Stack(4 * n)).collect_vec()
     };
-    values.map(&mut place).collect()
+    values.map(&mut place).collect_vec()
 }
 
 pub fn parameters(func: &Function) -> Vec<Vec<Slot>> {

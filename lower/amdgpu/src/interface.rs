@@ -4,6 +4,7 @@ use crate::convention;
 use crate::improve::pressure::Occupancy;
 use crate::mir::Reg;
 use crate::target::Chip;
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Func, Imm, Loc, Module, Object, ObjectKind, Op, Table};
 
 /// Bytes of hidden arguments in code object v5.
@@ -72,7 +73,7 @@ impl Interface {
             this.thread_axes -= 1;
         }
         // The most aligned go first, which leaves the least padding.
-        used.sort_by_key(|&object| (std::cmp::Reverse(module.objects[object].align), object));
+        used.arrange_by_key(|&object| (std::cmp::Reverse(module.objects[object].align), object));
         used.dedup();
         this.lay_out(module, &used, chip)?;
         Ok(this)
@@ -161,7 +162,7 @@ impl Interface {
             .into_iter()
             .chain(ids)
             .chain([Reg::vector(0, 1)])
-            .collect()
+            .collect_vec()
     }
 
     /// The block ids follow this many user SGPRs, of which the first two address the arguments.

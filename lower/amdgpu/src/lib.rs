@@ -16,6 +16,7 @@ mod pipeline;
 mod select;
 mod target;
 pub mod witness;
+mod worklist;
 
 pub use divergence::{Reason, Unscalarised};
 pub use target::{CHIPS, Chip, GFX942, GFX1100, GFX1201};

@@ -1,5 +1,7 @@
 //! The names that are known by their spelling, since they have no carrier.
 
+use isowave_ir::lean::*;
+
 /// A path that starts with something built in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Builtin {
@@ -63,7 +65,7 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
                 real: parents
                     .iter()
                     .map(|parent| format!("core::{parent}::Ordering"))
-                    .collect(),
+                    .collect_vec(),
                 kind: Type(0),
             });
         }

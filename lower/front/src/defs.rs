@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
-
 use crate::api::{ItemId, Link, Location, Program};
 use crate::syntax::{Converter, Decl, Reach};
 use crate::{library, worker};
+use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DefId(u32);
@@ -121,7 +120,7 @@ pub struct Table {
     first: u32,
     defs: Vec<Def>,
     /// Everything but the members of trait impls, which are found through their trait.
-    by_name: FxHashMap<Cow<'static, str>, Vec<DefId>>,
+    by_name: Map<Cow<'static, str>, Vec<DefId>>,
 }
 
 impl Table {
@@ -180,7 +179,7 @@ impl Defs {
             },
             roots: Vec::new(),
             items: Vec::new(),
-            homes: program.items.iter().map(|i| i.home.clone()).collect(),
+            homes: program.items.iter().map(|i| i.home.clone()).collect_vec(),
         };
         for (index, item) in program.items.iter().enumerate() {
             let id = ItemId(index);

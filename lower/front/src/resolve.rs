@@ -5,6 +5,7 @@ use crate::builtin::{ROOTS, builtin};
 use crate::defs::{DefId, DefKind, Defs, Import};
 use crate::syntax::{DeclKind, Path, Shape};
 use crate::types::Ty;
+use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Namespace {
@@ -100,11 +101,7 @@ impl<'a> Search<'a> {
         }
         let known = builtin(path)?;
         let real = known.real[0].split("::");
-        self.rooted(
-            &real
-                .chain(path[known.len..].iter().copied())
-                .collect::<Vec<_>>(),
-        )
+        self.rooted(&real.chain(path[known.len..].iter().copied()).collect_vec())
     }
 
     fn module_of(&self, mut scope: DefId) -> DefId {
@@ -156,10 +153,10 @@ impl<'a> Search<'a> {
 
     fn link(&mut self, scope: DefId, path: &[&str]) -> Found {
         let links = self.defs[scope].links.iter();
-        let mut matching: Vec<_> = links
+        let mut matching = links
             .filter(|link| link.path.len() <= path.len() && link.path == path[..link.path.len()])
-            .collect();
-        matching.sort_by_key(|link| std::cmp::Reverse(link.path.len()));
+            .collect_vec();
+        matching.arrange_by_key(|link| std::cmp::Reverse(link.path.len()));
         matching.into_iter().find_map(|link| {
             let rest = &path[link.path.len()..];
             self.steps += 1;
@@ -237,5 +234,5 @@ impl<'a> Search<'a> {
 
 fn joined<'p>(front: &'p [String], rest: &[&'p str]) -> Vec<&'p str> {
     let front = front.iter().map(String::as_str);
-    front.chain(rest.iter().copied()).collect()
+    front.chain(rest.iter().copied()).collect_vec()
 }

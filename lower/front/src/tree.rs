@@ -5,6 +5,7 @@ use std::rc::Rc;
 use crate::compiler::Instance;
 use crate::syntax::{BinOp, Piece, Pos, UnOp, Unroll};
 use crate::types::Ty;
+use isowave_ir::lean::*;
 
 /// An index into the compiler's list of locals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -161,8 +162,8 @@ impl Pattern {
     pub fn parts(&self) -> Vec<&Pattern> {
         match &self.kind {
             PatternKind::Bind { sub: Some(sub), .. } | PatternKind::Deref(sub) => vec![sub],
-            PatternKind::Fields(_, fields) => fields.iter().map(|(_, field)| field).collect(),
-            PatternKind::Elements(parts, _) | PatternKind::Or(parts) => parts.iter().collect(),
+            PatternKind::Fields(_, fields) => fields.iter().map(|(_, field)| field).collect_vec(),
+            PatternKind::Elements(parts, _) | PatternKind::Or(parts) => parts.iter().collect_vec(),
             _ => Vec::new(),
         }
     }
@@ -170,8 +171,12 @@ impl Pattern {
     pub fn parts_mut(&mut self) -> Vec<&mut Pattern> {
         match &mut self.kind {
             PatternKind::Bind { sub: Some(sub), .. } | PatternKind::Deref(sub) => vec![sub],
-            PatternKind::Fields(_, fields) => fields.iter_mut().map(|(_, field)| field).collect(),
-            PatternKind::Elements(parts, _) | PatternKind::Or(parts) => parts.iter_mut().collect(),
+            PatternKind::Fields(_, fields) => {
+                fields.iter_mut().map(|(_, field)| field).collect_vec()
+            }
+            PatternKind::Elements(parts, _) | PatternKind::Or(parts) => {
+                parts.iter_mut().collect_vec()
+            }
             _ => Vec::new(),
         }
     }

@@ -6,6 +6,7 @@ use crate::{
     Construct, Exit, Function, Imm, Kind, Label, Loc, Mem, Op, Region, RegionData, Site, Stmt,
     Table, Type, Unroll, Value, Values,
 };
+use isowave_lean::*;
 
 pub struct Builder {
     pub func: Function,
@@ -173,7 +174,7 @@ impl Builder {
             inits
                 .iter()
                 .map(|&init| self.func.add_loop_param(label, init))
-                .collect(),
+                .collect_vec(),
         )
     }
 
@@ -186,7 +187,7 @@ impl Builder {
         results
             .iter()
             .map(|&ty| self.func.add_result(label, ty))
-            .collect()
+            .collect_vec()
     }
 
     /// Takes the exit if `cond` holds, and goes on otherwise.

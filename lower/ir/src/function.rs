@@ -2,11 +2,10 @@
 //!
 //! The arenas may hold entries that the tree under `body` no longer reaches.
 
-use rustc_hash::FxHashMap;
-
 use crate::{
     Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Pin, Site, Table, Text, Type, Uniformity,
 };
+use isowave_lean::*;
 
 crate::ids! {
     pub struct Value;
@@ -248,7 +247,7 @@ pub struct Function {
     pub insts: Arena<InstId, Inst>,
     pub constructs: Arena<Label, Construct>,
     pub regions: Arena<Region, RegionData>,
-    constants: FxHashMap<(Type, Option<u64>), Value>,
+    constants: Map<(Type, Option<u64>), Value>,
 }
 
 impl Function {
@@ -264,7 +263,7 @@ impl Function {
         });
         Self {
             name: name.into(),
-            params: params.collect(),
+            params: params.collect_vec(),
             results: results.to_vec(),
             inline: Inline::Auto,
             uniform_params: Vec::new(),
@@ -273,13 +272,17 @@ impl Function {
             insts: Arena::default(),
             constructs: Arena::default(),
             regions,
-            constants: FxHashMap::default(),
+            constants: Map::default(),
         }
     }
 
     /// A function with this one's name and signature, and an empty body.
     pub fn blank(&self) -> Self {
-        let params: Vec<Type> = self.params.iter().map(|&param| self.ty(param)).collect();
+        let params: Vec<Type> = self
+            .params
+            .iter()
+            .map(|&param| self.ty(param))
+            .collect_vec();
         Self {
             inline: self.inline,
             uniform_params: self.uniform_params.clone(),
@@ -405,7 +408,7 @@ impl Function {
             order.push(region);
             for stmt in self.regions[region].stmts.iter().rev() {
                 if let Stmt::Construct(label) = *stmt {
-                    stack.extend(self.constructs[label].regions().rev());
+                    stack.push_all(self.constructs[label].regions().rev());
                 }
             }
         }
@@ -413,13 +416,13 @@ impl Function {
     }
 
     /// Visits every statement under the region in program order, a construct before its contents.
-    pub fn walk(&self, region: Region, visit: &mut impl FnMut(Stmt)) {
+    pub fn walk(&self, region: Region, visit: &mut dyn FnMut(Stmt)) {
         for &stmt in &self.regions[region].stmts {
             visit(stmt);
             if let Stmt::Construct(label) = stmt {
-                self.constructs[label]
-                    .regions()
-                    .for_each(|inner| self.walk(inner, visit));
+                for inner in self.constructs[label].regions() {
+                    self.walk(inner, visit);
+                }
             }
         }
     }

@@ -30,6 +30,7 @@ pub use function::{
     Stmt, Unroll, Value, ValueData, Values,
 };
 pub use isa::{Isa, Matrix};
+pub use isowave_lean as lean;
 pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Pin, Scope, Width};
 pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,

@@ -133,6 +133,11 @@ pub struct Module {
 }
 
 impl Module {
+    /// Whether this inline PTX is undefined unless all 32 lanes of a warp run it.
+    pub fn needs_whole_warp(&self, text: Text) -> bool {
+        self.texts[text].contains(".aligned")
+    }
+
     /// A module without functions, whose entry is the first to be added unless it is set.
     pub fn new(kernel: Kernel, location: Location) -> Self {
         let mut locations = Arena::default();

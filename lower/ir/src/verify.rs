@@ -5,6 +5,7 @@ use crate::{
     Def, Error, Exit, Flags, Function, Imm, Inst, Kind, Label, Loc, Mem, Module, ObjectKind, Op,
     Region, Space, Stmt, Table, Type, Value, Width, status,
 };
+use isowave_lean::*;
 
 pub fn verify(module: &Module) -> Result<(), Error> {
     let mut functions = module.functions.values();
@@ -89,7 +90,10 @@ impl Verifier<'_> {
     }
 
     fn types(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&value| self.func.ty(value)).collect()
+        values
+            .iter()
+            .map(|&value| self.func.ty(value))
+            .collect_vec()
     }
 
     fn region(&mut self, region: Region) -> Check {
@@ -173,7 +177,7 @@ impl Verifier<'_> {
             .results
             .iter()
             .map(|value| self.func.ty(value))
-            .collect();
+            .collect_vec();
         let mut same = None;
         let mut fits = |slots: &[Slot], types: &[Type]| {
             let open = slots.last() == Some(&Slot::Rest);

@@ -1,5 +1,6 @@
 //! Which functions stay functions, and what their callers' threads agree on.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Arena, Divergence, Func, Function, Imm, Inline, Module, Table, Uniformity};
 
 /// A function with fewer instructions than this, once its own calls are inlined, is always inlined.
@@ -74,7 +75,7 @@ pub fn find_uniform_params(module: &mut Module) {
             if let Imm::Callee(callee) = inst.imm {
                 let places =
                     (0..inst.args.len()).filter(|&i| divergence.is_divergent(inst.args[i]));
-                divergent.extend(places.map(|i| (callee, i)));
+                divergent.push_all(places.map(|i| (callee, i)));
             }
         });
         for (callee, i) in divergent {

@@ -4,6 +4,7 @@
 //! Convergent instructions stay, since they would meet more threads. An operand that must be uniform
 //! is chosen only by a condition that is at least as uniform.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Divergence, Exit, Flags, Function, InstId, Kind, Label, Region, Stmt, Table, Uniformity, Value,
 };
@@ -36,11 +37,11 @@ pub fn merge_common(func: &mut Function) {
             {
                 pass.hoist([then, otherwise], &mut stmts);
                 if jumps[label] == [then, otherwise] {
-                    sunk.extend(std::iter::from_fn(|| pass.sink(label, [then, otherwise])));
+                    sunk.push_all(std::iter::from_fn(|| pass.sink(label, [then, otherwise])));
                 }
             }
             stmts.push(stmt);
-            stmts.extend(sunk.into_iter().rev());
+            stmts.push_all(sunk.into_iter().rev());
         }
         pass.func.regions[region].stmts = stmts;
     }
@@ -60,14 +61,14 @@ impl Common<'_> {
     fn alike(&mut self, ids: [InstId; 2]) -> bool {
         ids.into_iter()
             .for_each(|id| self.replacements.apply_to(&mut self.func.insts[id].args));
-        let [a, b] = ids.map(|id| &self.func.insts[id]);
+        let [a, b] = ids.map_each(|id| &self.func.insts[id]);
         let types = |inst: &isowave_ir::Inst| -> Vec<_> {
             inst.args
                 .iter()
                 .copied()
                 .chain(inst.results.iter())
                 .map(|value| self.func.ty(value))
-                .collect()
+                .collect_vec()
         };
         a.op == b.op
             && a.imm == b.imm
@@ -82,13 +83,13 @@ impl Common<'_> {
 
     /// Moves pure instructions only: nothing is lost by doing early what both sides do anyway.
     fn hoist(&mut self, sides: [Region; 2], before: &mut Vec<Stmt>) {
-        let [firsts, mut seconds] = sides.map(|side| -> Vec<InstId> {
+        let [firsts, mut seconds] = sides.map_each(|side| -> Vec<InstId> {
             let stmts = self.func.regions[side].stmts.iter().take(WINDOW);
             let pure = |stmt: &Stmt| match *stmt {
                 Stmt::Inst(id) => Some(id).filter(|&id| self.func.insts[id].op.is_pure()),
                 Stmt::Construct(_) => None,
             };
-            stmts.filter_map(pure).collect()
+            stmts.filter_map(pure).collect_vec()
         });
         for first in firsts {
             let same = |&second: &InstId| {
@@ -115,17 +116,17 @@ impl Common<'_> {
     /// Takes the last instruction from both sides, and gives the one that is to follow the `if`.
     fn sink(&mut self, label: Label, sides: [Region; 2]) -> Option<Stmt> {
         let [Some(&Stmt::Inst(first)), Some(&Stmt::Inst(second))] =
-            sides.map(|side| self.func.regions[side].stmts.last())
+            sides.map_each(|side| self.func.regions[side].stmts.last())
         else {
             return None;
         };
         if !self.alike([first, second]) {
             return None;
         }
-        let [a, b] = [first, second].map(|id| self.func.insts[id].clone());
+        let [a, b] = [first, second].map_each(|id| self.func.insts[id].clone());
         let differing: Vec<usize> = (0..a.args.len())
             .filter(|&i| a.args[i] != b.args[i])
-            .collect();
+            .collect_vec();
         let is_literal =
             |&i: &usize| self.func.is_literal(a.args[i]) || self.func.is_literal(b.args[i]);
         // Choosing two operands, or one that was an immediate, costs more than a cheap instruction.
@@ -147,17 +148,17 @@ impl Common<'_> {
         });
         let mut places = Vec::new();
         for (x, y) in a.results.iter().zip(b.results.iter()) {
-            let [xs, ys] = sides.map(|side| self.func.regions[side].exit.args());
+            let [xs, ys] = sides.map_each(|side| self.func.regions[side].exit.args());
             let own: Vec<usize> = (0..xs.len())
                 .filter(|&i| (xs[i], ys[i]) == (x, y))
-                .collect();
+                .collect_vec();
             if [x, y]
                 .iter()
                 .any(|&result| self.uses[result] as usize != own.len())
             {
                 return None;
             }
-            places.extend(own.into_iter().map(|i| (i, x)));
+            places.push_all(own.into_iter().map(|i| (i, x)));
         }
 
         for (i, result) in places {

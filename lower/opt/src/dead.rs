@@ -2,6 +2,7 @@
 //!
 //! Marks from the effects outwards, so dead cycles go too. Loops stay, since one may never end.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Exit, Function, InstId, Kind, Label, Region, Stmt, Table, Value};
 
 use crate::shape;
@@ -121,7 +122,7 @@ impl Marks<'_> {
         let exits = self.jumps[label]
             .iter()
             .map(|&region| &func.regions[region].exit);
-        self.values.extend(
+        self.values.push_all(
             exits
                 .filter(|exit| exit.breaks_to(label) == is_result)
                 .map(|exit| exit.args()[index]),

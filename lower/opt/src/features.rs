@@ -1,7 +1,6 @@
 //! Answers the library's questions about the target, so that the next walk drops the other side.
 
-use std::collections::BTreeSet;
-
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Flags, Function, Imm, Inst, Isa, Module, Op, Pin, Stmt, Type};
 
 use crate::Options;
@@ -12,8 +11,8 @@ pub struct Questions {
     wave_size: bool,
     samplers: bool,
     buffers: bool,
-    /// The instruction sets that it asks about.
-    pub isas: BTreeSet<Isa>,
+    /// The instruction sets that it asks about, lowest first.
+    pub isas: Vec<Isa>,
 }
 
 impl Questions {
@@ -22,7 +21,7 @@ impl Questions {
         let mut asked = Self {
             wave_size: false,
             samplers: false,
-            isas: BTreeSet::new(),
+            isas: Vec::new(),
             buffers: objects.any(|object| object.pin() == Pin::Buffer),
         };
         for func in module.functions.values() {
@@ -31,11 +30,13 @@ impl Questions {
                 Op::HasBuffers => asked.buffers = true,
                 Op::WaveSize | Op::WaveId | Op::LaneId => asked.wave_size = true,
                 Op::Call => {}
-                _ if let Imm::Isa(isa) = inst.imm => _ = asked.isas.insert(isa),
-                _ if let Imm::Text(_) = inst.imm => _ = asked.isas.insert(Isa::Sm75),
+                _ if let Imm::Isa(isa) = inst.imm => asked.isas.push(isa),
+                _ if let Imm::Text(_) = inst.imm => asked.isas.push(Isa::Sm75),
                 op => asked.wave_size |= op.is(Flags::CONVERGENT) && !op.is(Flags::BARRIER),
             });
         }
+        asked.isas.arrange();
+        asked.isas.dedup();
         asked
     }
 
@@ -78,7 +79,7 @@ fn decide(func: &mut Function, isa: Option<Isa>, options: &Options) {
     if answers.is_empty() {
         return;
     }
-    let constants = [0, 1].map(|bits| func.constant(Type::Bool, bits));
+    let constants = [0, 1].map_each(|bits| func.constant(Type::Bool, bits));
     let mut replacements = Replacements::new(func);
     for (value, truth) in answers {
         replacements.set(value, constants[usize::from(truth)]);

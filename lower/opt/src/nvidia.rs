@@ -4,8 +4,8 @@
 //! - A bit field that indexes a shared array is masked after it is scaled. Then the access adds the
 //!   array's address itself, and one shift serves for both.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
-use rustc_hash::FxHashMap;
 
 use crate::dead::remove_dead;
 use crate::edit::append;
@@ -23,7 +23,7 @@ pub fn shape_for_nvidia(module: &mut Module) {
             func,
             uses,
             offsets,
-            comparisons: FxHashMap::default(),
+            comparisons: Map::default(),
             leaves_dead: false,
         };
         pass.region(pass.func.body);
@@ -38,7 +38,7 @@ struct Shapes<'f> {
     uses: Table<Value, u32>,
     /// What is added to the start of a shared array.
     offsets: Table<Value, bool>,
-    comparisons: FxHashMap<(Op, [Value; 2]), Value>,
+    comparisons: Map<(Op, [Value; 2]), Value>,
     leaves_dead: bool,
 }
 
@@ -50,7 +50,7 @@ impl Shapes<'_> {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
                     self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();
                 }
-                Stmt::Inst(inst) => own.extend(self.comparison(inst)),
+                Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
                 Stmt::Construct(label) => {
                     (self.func.constructs[label].regions()).for_each(|inner| self.region(inner))
                 }
@@ -98,7 +98,8 @@ impl Shapes<'_> {
         }
         let (op, loc) = (if down > up { Op::ShrU } else { Op::Shl }, inst.loc);
         let mask = (mask & Type::I32.mask() >> down) << up;
-        let [by, mask] = [down.abs_diff(up), mask].map(|bits| self.func.constant(Type::I32, bits));
+        let [by, mask] =
+            [down.abs_diff(up), mask].map_each(|bits| self.func.constant(Type::I32, bits));
         let shifted = append(self.func, stmts, op, &[x, by], Type::I32, loc);
         let inst = &mut self.func.insts[id];
         (inst.op, inst.args) = (Op::And, vec![shifted, mask]);

@@ -3,6 +3,7 @@
 //! A loop that hears from other threads may be waiting for one that has panicked. In a kernel that can
 //! panic, each such loop without a fixed count checks the status record every round.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Flags, Function, Imm, Label, Mem, Module, Op, Order, Stmt, Table, Type, Value, status,
 };
@@ -70,7 +71,7 @@ fn insert_check(func: &mut Function, label: Label, site: Imm) {
     let mut add = |op, imm, args: Vec<Value>, types: &[Type]| {
         let inst = func.add_inst(op, imm, args, types, loc);
         func.regions[body].stmts.push(Stmt::Inst(inst));
-        func.insts[inst].results.iter().collect::<Vec<_>>()
+        func.insts[inst].results.iter().collect_vec()
     };
     let record = add(Op::StatusPtr, Imm::None, Vec::new(), &[Type::GLOBAL]);
     let mem = Mem {

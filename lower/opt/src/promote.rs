@@ -4,12 +4,10 @@
 //! construction is one walk (Brandis and Mössenböck): a construct gets a result, and a loop a
 //! parameter, for each variable that is stored inside it. Leaves dead ones behind.
 
-use std::collections::BTreeMap;
-
+use isowave_ir::lean::*;
 use isowave_ir::{
     Exit, Function, Inst, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width,
 };
-use rustc_hash::FxHashMap;
 
 use crate::edit::{Replacements, append};
 use crate::range::Range;
@@ -20,7 +18,7 @@ isowave_ir::ids! {
 }
 
 /// What each `ptr_add` to a private pointer may add, as the simplifier's last walk found.
-pub type Offsets = FxHashMap<Value, Range>;
+pub type Offsets = Map<Value, Range>;
 
 /// Beyond any allocation, and far from wrapping.
 const MAX_OFFSET: u64 = 1 << 24;
@@ -40,8 +38,8 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
         current: Table::default(),
         func,
     };
-    for (pointer, slot) in slots {
-        for field in slot.fields.into_values() {
+    for (pointer, fields) in slots {
+        for field in fields {
             let var = pass.current.push(pass.func.undef(field.ty));
             field
                 .accesses
@@ -56,7 +54,7 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
 
 #[derive(Default)]
 struct Slot {
-    fields: BTreeMap<i64, Field>,
+    fields: Map<i64, Field>,
     /// The bytes that are reached at offsets that vary, from the first to just past the last.
     indexed: Vec<(i64, i64)>,
     escapes: bool,
@@ -79,8 +77,8 @@ struct Within {
 
 /// The fields that overlap nothing else, in the allocations whose address is used only to load and
 /// store. So the length of a stack can be a value though its array is indexed.
-fn promotable(func: &Function, offsets: &Offsets) -> BTreeMap<Value, Slot> {
-    let mut slots: BTreeMap<Value, Slot> = BTreeMap::new();
+fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
+    let mut slots: Map<Value, Slot> = Map::default();
     let mut pointers: Table<Value, Option<Within>> = Table::filled(func.values.len(), None);
     let mut tracked = Vec::new();
     func.walk(func.body, &mut |stmt| {
@@ -137,7 +135,7 @@ fn promotable(func: &Function, offsets: &Offsets) -> BTreeMap<Value, Slot> {
         }
     });
     if slots.is_empty() {
-        return slots;
+        return Vec::new();
     }
     let uses = func.use_counts();
     for pointer in tracked {
@@ -145,23 +143,46 @@ fn promotable(func: &Function, offsets: &Offsets) -> BTreeMap<Value, Slot> {
             slots.remove(&within.alloca);
         }
     }
-    slots.retain(|_, slot| {
-        let ends = (slot.fields.iter()).map(|(offset, field)| offset + field.size);
-        let apart = (ends.zip(slot.fields.keys().skip(1))).all(|(end, &next)| end <= next);
-        let all = slot.indexed.iter().copied();
-        if let Some((first, end)) = all.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) {
-            slot.indexed.sort_unstable();
-            slot.indexed.dedup();
-            if slot.indexed.len() > MAX_RUNS {
-                slot.indexed = vec![(first, end)];
+    let mut promotable = Vec::new();
+    for (alloca, slot) in slots.into_entries() {
+        let fields = slot.into_separate_fields();
+        if !fields.is_empty() {
+            promotable.push((alloca, fields));
+        }
+    }
+    promotable.arrange_by_key(|&(alloca, _)| alloca);
+    promotable
+}
+
+impl Slot {
+    /// In order of offset.
+    fn into_separate_fields(mut self) -> Vec<Field> {
+        let mut fields = self.fields.into_entries();
+        fields.arrange_by_key(|&(offset, _)| offset);
+        let apart =
+            (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
+        if !apart || self.escapes {
+            return Vec::new();
+        }
+        self.indexed.arrange();
+        self.indexed.dedup();
+        if self.indexed.len() > MAX_RUNS {
+            let end = self
+                .indexed
+                .iter()
+                .fold(i64::MIN, |end, run| end.max(run.1));
+            self.indexed = vec![(self.indexed[0].0, end)];
+        }
+        let mut separate = Vec::new();
+        for (offset, field) in fields {
+            if (self.indexed.iter())
+                .all(|&(first, end)| end <= offset || offset + field.size <= first)
+            {
+                separate.push(field);
             }
         }
-        slot.fields.retain(|&offset, field| {
-            (slot.indexed.iter()).all(|&(first, end)| end <= offset || offset + field.size <= first)
-        });
-        apart && !slot.escapes && !slot.fields.is_empty()
-    });
-    slots
+        separate
+    }
 }
 
 struct Promotion<'f> {
@@ -181,7 +202,7 @@ impl Promotion<'_> {
             match self.func.regions[region].stmts[at] {
                 Stmt::Inst(inst) => match self.func.insts[inst].op {
                     Op::Alloca => local.push(self.func.insts[inst].result()),
-                    Op::Store => own.extend(self.promoted[inst]),
+                    Op::Store => own.push_all(self.promoted[inst]),
                     _ => {}
                 },
                 Stmt::Construct(label) => {
@@ -189,15 +210,15 @@ impl Promotion<'_> {
                     self.func.constructs[label]
                         .regions()
                         .for_each(|inner| self.find_stores(inner, &mut inside));
-                    inside.sort_unstable();
+                    inside.arrange();
                     inside.dedup();
-                    self.stored[label] = inside.iter().map(|&(_, var)| var).collect();
+                    self.stored[label] = inside.iter().map(|&(_, var)| var).collect_vec();
                     own.append(&mut inside);
                 }
             }
         }
-        local.sort_unstable();
-        found.extend(
+        local.arrange();
+        found.push_all(
             own.into_iter()
                 .filter(|(pointer, _)| local.binary_search(pointer).is_err()),
         );
@@ -221,13 +242,13 @@ impl Promotion<'_> {
         region.stmts = kept;
         self.replacements.apply_to(region.exit.args_mut());
         if let Exit::Break(label, args) | Exit::Continue(label, args) = &mut region.exit {
-            args.extend(self.stored[*label].iter().map(|&var| self.current[var]));
+            args.push_all(self.stored[*label].iter().map(|&var| self.current[var]));
         }
     }
 
     fn construct(&mut self, label: Label) {
         let vars = self.stored[label].clone();
-        let mut on_entry: Vec<Value> = vars.iter().map(|&var| self.current[var]).collect();
+        let mut on_entry: Vec<Value> = vars.iter().map(|&var| self.current[var]).collect_vec();
         if self.func.constructs[label].is_loop() {
             on_entry
                 .iter_mut()
@@ -266,7 +287,7 @@ impl Promotion<'_> {
         let args: Vec<Value> = [value]
             .into_iter()
             .chain(mask.map(|mask| func.constant(Type::I32, mask)))
-            .collect();
+            .collect_vec();
         self.replacements.set(
             inst.result(),
             append(func, stmts, op, &args, Type::I32, inst.loc),

@@ -5,8 +5,8 @@
 //! front of the construct that hid it. Pure instructions can run anywhere, so this is right wherever
 //! the operands are visible. Only near repeats are joined, since the value then holds a register.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Function, Imm, InstId, Label, Op, Region, Stmt, Table, Type, Value};
-use rustc_hash::FxHashMap;
 
 use crate::edit::Replacements;
 
@@ -18,7 +18,7 @@ pub fn share_repeats(func: &mut Function) {
         return;
     }
     let mut pass = Share {
-        seen: FxHashMap::default(),
+        seen: Map::default(),
         homes: Table::filled(func.insts.len(), func.body),
         parents: Table::filled(func.regions.len(), None),
         open: Table::filled(func.regions.len(), false),
@@ -38,7 +38,7 @@ pub fn share_repeats(func: &mut Function) {
 struct Share<'f> {
     func: &'f mut Function,
     /// The instruction that computes something, and when it was last wanted.
-    seen: FxHashMap<(Op, [Value; 2], Type), (InstId, u32)>,
+    seen: Map<(Op, [Value; 2], Type), (InstId, u32)>,
     homes: Table<InstId, Region>,
     parents: Table<Region, Option<Label>>,
     /// The regions around the point in hand.
@@ -123,7 +123,7 @@ impl Share<'_> {
                     Stmt::Inst(_) => {}
                     Stmt::Construct(label) => {
                         let lifted = self.lifted[label].iter().copied().filter(at_home);
-                        stmts.extend(lifted.map(Stmt::Inst));
+                        stmts.push_all(lifted.map(Stmt::Inst));
                     }
                 }
                 stmts.push(stmt);

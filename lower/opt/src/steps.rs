@@ -3,6 +3,7 @@
 //! An iterator steps before it yields. Left there, the old and the new count are both live through the
 //! body, and need two registers and a copy in each round.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Stmt, Value};
 
 use crate::shape::{self, Loop};
@@ -15,7 +16,7 @@ pub fn delay_steps(func: &mut Function) {
         let counters = (0..shape.params.len())
             .filter(|&i| shape.step(i).is_some_and(|step| func.is_literal(step)));
         let (body, nexts): (_, Vec<Value>) =
-            (shape.body, counters.map(|i| shape.next[i]).collect());
+            (shape.body, counters.map(|i| shape.next[i]).collect_vec());
         for next in nexts {
             let stmts = &func.regions[body].stmts;
             let Def::Inst(step) = func.values[next].def else {

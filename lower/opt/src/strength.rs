@@ -3,8 +3,8 @@
 //!
 //! Needs invariants hoisted. Wrapping arithmetic is a ring, so no range has to be proved.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Inst, Label, Loc, Op, Region, Stmt, Type, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{Replacements, append, insert_before};
 use crate::shape::{self, Loop};
@@ -25,17 +25,17 @@ pub fn reduce_strength(func: &mut Function) {
 struct Plan {
     body: Region,
     /// Each counter's first value and step.
-    counters: FxHashMap<Value, (Value, Value)>,
+    counters: Map<Value, (Value, Value)>,
     /// The values that are linear in the counters, and whether a costly product is part of each.
-    linear: FxHashMap<Value, bool>,
+    linear: Map<Value, bool>,
     chosen: Vec<Value>,
 }
 
 /// Finds the values of a loop that are linear in its counters, and what else reads them.
 struct Scan<'a> {
     func: &'a Function,
-    inside: &'a FxHashSet<Value>,
-    linear: FxHashMap<Value, bool>,
+    inside: &'a Set<Value>,
+    linear: Map<Value, bool>,
     /// The linear values but for the counters, each after its operands.
     order: Vec<Value>,
     /// Each use by something that is not linear, and whether every round gets there.
@@ -78,7 +78,7 @@ impl Scan<'_> {
         else {
             return None;
         };
-        let [x, y] = [a, b].map(|arg| self.linear.get(&arg).copied());
+        let [x, y] = [a, b].map_each(|arg| self.linear.get(&arg).copied());
         let usable = |arg, known: Option<bool>| known.is_some() || !self.inside.contains(&arg);
         match (inst.op, x, y) {
             _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => None,
@@ -97,14 +97,14 @@ impl Scan<'_> {
         let func = self.func;
         let operands = |value| func.def(value).map_or(&[][..], |inst| &inst.args);
         let numbers = self.used.iter().map(|used| used.0);
-        let mut wanted: FxHashSet<Value> = numbers.filter(|&v| func.ty(v).is_int()).collect();
+        let mut wanted: Set<Value> = numbers.filter(|&v| func.ty(v).is_int()).collect();
         for value in self.order.iter().rev() {
             if wanted.contains(value) {
-                wanted.extend(operands(*value));
+                wanted.extend(operands(*value).iter().copied());
             }
         }
         // What carrying a value would make needless: 2 for a counter, 1 for a sum with an invariant.
-        let mut frees: FxHashMap<Value, u8> = FxHashMap::default();
+        let mut frees: Map<Value, u8> = Map::default();
         for &value in &self.order {
             let of_operand = |arg: &Value| match frees.get(arg) {
                 Some(&freed) => freed,
@@ -132,14 +132,15 @@ impl Scan<'_> {
 impl Plan {
     fn of(func: &Function, label: Label) -> Option<Plan> {
         let shape = Loop::of(func, label)?;
-        let mut inside: FxHashSet<Value> = shape.params.iter().copied().collect();
+        let mut inside: Set<Value> = shape.params.iter().copied().collect();
         func.walk(shape.body, &mut |stmt| match stmt {
             Stmt::Inst(inst) => inside.extend(func.insts[inst].results.iter()),
             Stmt::Construct(inner) => inside.extend(
                 func.constructs[inner]
                     .params()
                     .iter()
-                    .chain(&func.constructs[inner].results),
+                    .chain(&func.constructs[inner].results)
+                    .copied(),
             ),
         });
         let counter = |i| {
@@ -151,14 +152,14 @@ impl Plan {
                 ),
             ))
         };
-        let counters: FxHashMap<_, _> = (0..shape.params.len()).filter_map(counter).collect();
+        let counters: Map<_, _> = (0..shape.params.len()).filter_map(counter).collect();
         if counters.is_empty() {
             return None;
         }
         let mut scan = Scan {
             func,
             inside: &inside,
-            linear: counters.keys().map(|&param| (param, false)).collect(),
+            linear: counters.iter().map(|&(param, _)| (param, false)).collect(),
             order: Vec::new(),
             used: Vec::new(),
         };
@@ -229,7 +230,8 @@ impl Plan {
             return (value, func.constant(step_type, 0));
         };
         let (op, a, b) = (inst.op, inst.args[0], inst.args[1]);
-        let [(a0, da), (b0, db)] = [a, b].map(|arg| self.start_and_step(func, before, arg, loc));
+        let [(a0, da), (b0, db)] =
+            [a, b].map_each(|arg| self.start_and_step(func, before, arg, loc));
         let start = append(func, before, op, &[a0, b0], ty, loc);
         let (op, args) = match op {
             Op::Mul | Op::Shl if self.linear.contains_key(&a) => (op, [da, b]),

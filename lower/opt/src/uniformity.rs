@@ -5,6 +5,7 @@
 
 use std::fmt::Write;
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Blame, Cause, Divergence, Error, Flags, Gathering, Imm, Inst, Loc, Module, Op, Type, Uniformity,
 };
@@ -43,7 +44,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
     result?;
     // Waves go last: the block's reductions use them too, but it is the block that they need.
     let mut gatherings = checker.divergence.gatherings().to_vec();
-    gatherings.sort_by_key(|gathering| func.insts[gathering.inst].op.is(Flags::WHOLE_WAVE));
+    gatherings.arrange_by_key(|gathering| func.insts[gathering.inst].op.is(Flags::WHOLE_WAVE));
     gatherings
         .iter()
         .try_for_each(|gathering| checker.gathering(gathering))

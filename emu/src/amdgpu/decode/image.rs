@@ -4,6 +4,7 @@ use super::{Decoded, Decoder, refuse_if, unknown};
 use crate::amdgpu::family::Generation::Gfx12;
 use crate::amdgpu::instruction::{ImageAccess, Operation};
 use crate::amdgpu::{bit, bits, opcodes};
+use isowave_lean::*;
 
 /// The fields, wherever a family keeps them.
 struct Fields {
@@ -29,7 +30,7 @@ impl Decoder<'_> {
                 opcode,
                 dimensions: bits(word, 2, 0) + 1,
                 channels: bits(word, 25, 22),
-                addresses: self.next_word()?.to_le_bytes().map(u32::from),
+                addresses: self.next_word()?.to_le_bytes().map_each(u32::from),
                 data: bits(second, 7, 0),
                 image: bits(second, 17, 9),
                 sampler: bits(second, 31, 23),
@@ -45,10 +46,10 @@ impl Decoder<'_> {
         }
         let first = bits(second, 7, 0);
         let addresses = if bit(word, 0) {
-            let [b, c, d, _] = self.next_word()?.to_le_bytes().map(u32::from);
+            let [b, c, d, _] = self.next_word()?.to_le_bytes().map_each(u32::from);
             [first, b, c, d]
         } else {
-            [0, 1, 2, 3].map(|index| first + index)
+            [0, 1, 2, 3].map_each(|index| first + index)
         };
         Ok(Fields {
             opcode: bits(word, 25, 18),
@@ -84,7 +85,7 @@ impl Decoder<'_> {
             .iter()
             .map(|&register| self.read_vgprs(register, 1));
         Ok(Operation::Image(Box::new(ImageAccess {
-            addresses: addresses.collect::<Decoded<_>>()?,
+            addresses: addresses.try_collect_vec()?,
             dimensions: fields.dimensions,
             channels,
             data: self.vgprs(fields.data, channels.count_ones(), stores)?,

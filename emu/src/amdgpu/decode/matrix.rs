@@ -6,12 +6,12 @@ use crate::amdgpu::family::Generation::*;
 use crate::amdgpu::instruction::{Element, Matrix, Operand, Operation};
 use crate::amdgpu::ops::Type;
 use crate::amdgpu::{bit, bits};
+use isowave_lean::*;
 
 impl Decoder<'_> {
     /// The name is such as `mfma_f32_16x16x32_fp8_bf8`.
     pub(super) fn matrix(&mut self, name: &str, word: u32, second: u32) -> Decoded {
-        let [_, "f32" | "i32", shape, ref types @ ..] = name.split('_').collect::<Vec<_>>()[..]
-        else {
+        let [_, "f32" | "i32", shape, ref types @ ..] = name.split('_').collect_vec()[..] else {
             return Err(unsupported());
         };
         let depth = shape.strip_prefix("16x16x").and_then(|k| k.parse().ok());

@@ -9,6 +9,7 @@ use crate::amdgpu::ops::{self, Type};
 use crate::amdgpu::registers::{FIRST_AGPR, VCC};
 use crate::amdgpu::waits::Counter;
 use crate::amdgpu::{bit, bits, signed_bits};
+use isowave_lean::*;
 
 fn takes_two_values(name: &str) -> bool {
     name.contains("cmps") || name.starts_with("mskor")
@@ -172,7 +173,8 @@ impl Decoder<'_> {
         let name = self.name("ds_", self.family.opcodes.ds, bits(fields, 25, 18))?;
         refuse_if(bit(fields, 17), "the global data share")?;
         let address = bits(second, 7, 0);
-        let [_, data, other_data, dest] = second.to_le_bytes().map(|code| file + u32::from(code));
+        let [_, data, other_data, dest] =
+            second.to_le_bytes().map_each(|code| file + u32::from(code));
         let offset = bits(word, 15, 0);
         if name == "swizzle_b32" || name.contains("permute") {
             let address = self.read_vgprs(address, 1)?;
@@ -199,7 +201,7 @@ impl Decoder<'_> {
         let reads_both = !loads && paired || takes_two_values(name);
         let data = [data, if reads_both { other_data } else { data }];
         let [data, other_data] =
-            data.map(|first| self.read_vgprs(first, words * u32::from(!loads)));
+            data.map_each(|first| self.read_vgprs(first, words * u32::from(!loads)));
         let returns = loads || name.contains("rtn");
         let dest = returns.then(|| self.write_vgprs(dest, words << u32::from(paired)));
         let first_offset = if paired {

@@ -7,7 +7,7 @@ use crate::amdgpu::wave::{Registers, Wave};
 use crate::amdgpu::{LANES, lanes_of, ones};
 use crate::check::{self, Agreement, Ordering, Shadow};
 use crate::{Error, ErrorKind, Launch, Result, View};
-use std::collections::HashMap;
+use isowave_lean::*;
 
 pub struct Checks<'a> {
     code: &'a Code,
@@ -15,7 +15,7 @@ pub struct Checks<'a> {
     pub shadow: Option<Box<Shadow<'a>>>,
     agreement: Agreement,
     /// How often each wave has passed each claim about the block.
-    rounds: HashMap<(usize, usize), u64>,
+    rounds: Map<(usize, usize), u64>,
 }
 
 impl<'a> Checks<'a> {
@@ -25,7 +25,7 @@ impl<'a> Checks<'a> {
             launch,
             shadow: Shadow::new(launch, memory, &code.lines, code.family.halves * LANES),
             agreement: Agreement::default(),
-            rounds: HashMap::new(),
+            rounds: Map::default(),
         }
     }
 

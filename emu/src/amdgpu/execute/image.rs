@@ -7,6 +7,7 @@ use crate::amdgpu::waits::Pending;
 use crate::amdgpu::wave::Wave;
 use crate::amdgpu::{bit, lanes_of};
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 use std::array::from_fn;
 
 #[inline(never)]
@@ -71,7 +72,7 @@ fn transfer(access: &ImageAccess, wave: &mut Wave<'_>, group: &Group<'_>) -> Res
             continue;
         };
         let (position, lod) = (
-            position.map(f32::from_bits),
+            position.map_each(f32::from_bits),
             f32::from_bits(address(dimensions)),
         );
         let texel = image

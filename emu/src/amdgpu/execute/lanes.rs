@@ -7,6 +7,7 @@ use crate::amdgpu::waits::{Counter, Pending};
 use crate::amdgpu::wave::{Registers, Wave, blend};
 use crate::amdgpu::{LANES, MAX_LANES, ones};
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 /// `missing` are the registers that the wave does not have.
 #[inline(never)]
@@ -48,7 +49,8 @@ pub fn run<'a>(
             let step = registers.scalar(M0) & mask;
             let reads = index_source.then(|| advance(&mut source, step, missing));
             let writes = index_dest.then(|| advance(&mut dest, step, missing));
-            let [reads, writes] = [reads, writes].map(|set| set.unwrap_or(Ok(Default::default())));
+            let [reads, writes] =
+                [reads, writes].map_each(|set| set.unwrap_or(Ok(Default::default())));
             wave.waits.check_registers(&reads?, &writes?)?;
             copy(dest, source, registers);
         }

@@ -3,6 +3,8 @@
 //! That is no fault in itself, since a barrier may order the LDS alone. It becomes one when another
 //! wave of the block reads those bytes.
 
+use isowave_lean::*;
+
 #[derive(Default)]
 pub struct Unreleased {
     /// The start, the end and the wave of each run of bytes, sorted.
@@ -26,7 +28,7 @@ impl Unreleased {
     }
 
     pub fn sort(&mut self) {
-        self.runs.sort_unstable();
+        self.runs.arrange();
         self.longest = self.runs.iter().map(|run| run.1 - run.0).max().unwrap_or(0);
     }
 

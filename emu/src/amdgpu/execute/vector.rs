@@ -5,6 +5,7 @@ use crate::amdgpu::ops::{F16, Float, Output, Type};
 use crate::amdgpu::registers::{EXEC, NULL};
 use crate::amdgpu::wave::{LANE_BITS, Registers, blend, compress, expand, half_of};
 use crate::amdgpu::{LANES, Row, ones};
+use isowave_lean::*;
 use std::array::from_fn;
 
 #[derive(Default)]
@@ -86,7 +87,7 @@ impl Alu {
                     continue;
                 }
                 Feed::Rows(register) => {
-                    *input = [0, 1].map(|word| &file[usize::from(register) + word]);
+                    *input = [0, 1].map_each(|word| &file[usize::from(register) + word]);
                     continue;
                 }
                 Feed::Scalar(register) => staged[0] = [registers.scalar(register); LANES],
@@ -97,7 +98,7 @@ impl Alu {
             }
             *input = [&staged[0], &staged[1]];
         }
-        (vector.op.run)(&inputs, &mut self.output);
+        vector.op.run.call(&inputs, &mut self.output);
     }
 
     #[inline(always)]

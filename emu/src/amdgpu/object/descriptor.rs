@@ -7,6 +7,7 @@ use crate::Result;
 use crate::amdgpu::family::{Family, Generation::*};
 use crate::amdgpu::registers::{FIRST_AGPR, RegisterSet, TTMP, VCC};
 use crate::amdgpu::{bit, bits, invalid};
+use isowave_lean::*;
 
 pub const BYTES: u64 = 64;
 /// On CDNA the count includes VCC, the scratch base and the XNACK mask.
@@ -84,13 +85,13 @@ impl Descriptor {
         let axes = (0..3).filter(|&axis| bit(rsrc2, 7 + axis as u32));
         if family.generation == Gfx12 {
             preloads.push((TTMP + 8, Preload::WaveIndex));
-            preloads.extend(axes.map(|axis| match axis {
+            preloads.push_all(axes.map(|axis| match axis {
                 0 => (TTMP + 9, Preload::BlockIndex(0)),
                 1 => (TTMP + 7, Preload::BlockIndex(1)),
                 _ => (TTMP + 7, Preload::PackedBlockIndex),
             }));
         } else {
-            preloads.extend((user_sgprs..).zip(axes.map(Preload::BlockIndex)));
+            preloads.push_all((user_sgprs..).zip(axes.map(Preload::BlockIndex)));
         }
 
         let refusals = [

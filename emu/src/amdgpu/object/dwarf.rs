@@ -3,6 +3,7 @@
 //! A loader does not need it, so a table that is malformed ends there and is no error.
 
 use super::elf::Elf;
+use isowave_lean::*;
 use std::sync::Arc;
 
 const MAX_PATH_BYTES: usize = 1024;
@@ -20,14 +21,14 @@ pub struct Row {
 /// In the order of their addresses.
 pub fn rows(elf: &Elf<'_>) -> Vec<Row> {
     let (mut table, mut rows) = (Reader(elf.section(".debug_line")), Vec::new());
-    let strings = [".debug_str", ".debug_line_str"].map(|name| elf.section(name));
+    let strings = [".debug_str", ".debug_line_str"].map_each(|name| elf.section(name));
     while let Some(unit) = table.int(4).and_then(|size| table.take(size)) {
         if read_unit(Reader(unit), strings, &mut rows).is_none() {
             break;
         }
     }
     // One sequence may start where another ends.
-    rows.sort_by_key(|row| (row.address, !row.file.is_empty()));
+    rows.arrange_by_key(|row| (row.address, !row.file.is_empty()));
     rows
 }
 
@@ -72,7 +73,7 @@ impl<'a> Reader<'a> {
         const PATH: u64 = 1;
         const DIRECTORY: u64 = 2;
         let formats = (0..self.int(1)?).map(|_| Some((self.leb(false)?, self.leb(false)?)));
-        let formats: Vec<_> = formats.collect::<Option<_>>()?;
+        let formats: Vec<_> = formats.collect_some()?;
         let count = self.leb(false).filter(|&count| count < MAX_NAMES as u64)?;
         let entry = |_| {
             let mut entry = (&[][..], 0);
@@ -100,7 +101,7 @@ impl<'a> Reader<'a> {
             }
             Some(entry)
         };
-        (0..count).map(entry).collect()
+        (0..count).map(entry).collect_some()
     }
 
     /// The same for earlier versions, which number from one. Only a file has the three numbers.
@@ -108,7 +109,7 @@ impl<'a> Reader<'a> {
         let mut entries = vec![(&[][..], 0)];
         while let name @ [_, ..] = self.text()? {
             let numbers = (0..numbers).map(|_| self.leb(false));
-            let numbers: Vec<_> = numbers.collect::<Option<_>>()?;
+            let numbers: Vec<_> = numbers.collect_some()?;
             entries.push((name, numbers.first().copied().unwrap_or(0)));
         }
         (entries.len() < MAX_NAMES).then_some(entries)
@@ -129,7 +130,7 @@ impl<'a> Reader<'a> {
             };
             String::from_utf8_lossy(&path).into()
         };
-        Some(files.into_iter().map(path).collect())
+        Some(files.into_iter().map(path).collect_vec())
     }
 }
 

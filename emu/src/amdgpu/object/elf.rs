@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::amdgpu::invalid;
+use isowave_lean::*;
 
 const MACHINE_AMDGPU: u64 = 224;
 const ABI_HSA: u64 = 64;
@@ -84,7 +85,7 @@ impl<'a> Elf<'a> {
             .unwrap_or_default();
         for header in sections.clone() {
             let title = titles.get(int(header, 0, 4)? as usize..);
-            elf.sections.extend(title.zip(contents(header).ok()));
+            elf.sections.push_all(title.zip(contents(header).ok()));
             match int(header, 4, 4)? {
                 SECTION_DYNSYM => {
                     let names = sections.clone().nth(int(header, 40, 4)? as usize);

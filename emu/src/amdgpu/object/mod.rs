@@ -16,8 +16,8 @@ use super::{CODE_BASE, invalid};
 use crate::buffer::Buffer;
 use crate::{Param, Result};
 use elf::Elf;
+use isowave_lean::*;
 use msgpack::Value;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
@@ -30,7 +30,7 @@ pub struct CodeObject<'a> {
     pub segments: Vec<Arc<Buffer>>,
     pub kernels: Vec<KernelInfo>,
     /// By the address of their instruction.
-    pub notes: BTreeMap<u64, Notes>,
+    pub notes: Map<u64, Notes>,
     pub lines: Vec<dwarf::Row>,
 }
 
@@ -93,7 +93,7 @@ impl<'a> CodeObject<'a> {
         let metadata = metadata.ok_or_else(|| invalid("its metadata is missing or malformed"))?;
         let kernels = field(&metadata, "amdhsa.kernels", Value::list)?.iter();
         let kernels = kernels.map(|kernel| KernelInfo::parse(kernel, &elf, chip));
-        let kernels: Vec<_> = kernels.collect::<Result<_>>()?;
+        let kernels: Vec<_> = kernels.try_collect_vec()?;
         let notes = notes::parse(&elf, &kernels)?;
         Ok(Self {
             chip,

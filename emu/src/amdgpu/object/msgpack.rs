@@ -1,5 +1,7 @@
 //! MessagePack, as far as kernel metadata uses it.
 
+use isowave_lean::*;
+
 const MAX_DEPTH: u32 = 16;
 
 pub enum Value<'a> {
@@ -20,7 +22,7 @@ impl<'a> Value<'a> {
     fn read(input: &mut &'a [u8], depth: u32) -> Option<Self> {
         let depth = depth.checked_sub(1)?;
         let items = |input: &mut &'a [u8], count: u64| -> Option<Vec<Self>> {
-            (0..count).map(|_| Self::read(input, depth)).collect()
+            (0..count).map(|_| Self::read(input, depth)).collect_some()
         };
         let text = |input: &mut &'a [u8], size: u64| {
             let bytes = input.split_off(..size as usize)?;

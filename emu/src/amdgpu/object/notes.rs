@@ -9,7 +9,7 @@ use crate::Result;
 use crate::amdgpu::registers::Vgpr;
 use crate::amdgpu::{bit, bits, invalid};
 use crate::check::{Ordering, Scope};
-use std::collections::BTreeMap;
+use isowave_lean::*;
 
 /// What the compiler says of one instruction.
 #[derive(Clone, Default)]
@@ -47,11 +47,13 @@ fn records<const WORDS: usize>(note: &[u8]) -> Result<Vec<[u32; WORDS]>> {
         return Err(invalid("a note is cut short"));
     }
     let records = note.as_chunks().0.as_chunks::<WORDS>().0.iter();
-    Ok(records.map(|words| words.map(u32::from_le_bytes)).collect())
+    Ok(records
+        .map(|words| words.map(u32::from_le_bytes))
+        .collect_vec())
 }
 
-pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<BTreeMap<u64, Notes>> {
-    let mut all = BTreeMap::<u64, Notes>::new();
+pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {
+    let mut all = Map::<u64, Notes>::default();
     let descriptor = match kernels {
         _ if elf.claims.is_empty() && elf.marks.is_empty() => return Ok(all),
         [kernel] => &kernel.descriptor,

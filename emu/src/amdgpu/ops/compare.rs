@@ -1,6 +1,6 @@
 //! Vector comparisons.
 
-use super::{F16, Float, Value, VectorOp, binary};
+use super::{F16, Float, Value, VectorOp, binary, rare};
 
 /// `relations` has a bit for each outcome that gives true: less, equal, greater, unordered.
 pub fn compare(ty: &str, relations: u32) -> Option<VectorOp> {
@@ -31,9 +31,9 @@ fn ordered<T: Value, K: PartialOrd>(
 
 pub fn class(ty: &str) -> Option<VectorOp> {
     Some(match ty {
-        "f16" => binary(|a: F16, classes: u16| is_in(a, classes.into())),
-        "f32" => binary(is_in::<f32>),
-        "f64" => binary(is_in::<f64>),
+        "f16" => rare::binary(|a: F16, classes: u16| is_in(a, classes.into())),
+        "f32" => rare::binary(is_in::<f32>),
+        "f64" => rare::binary(is_in::<f64>),
         _ => return None,
     })
 }

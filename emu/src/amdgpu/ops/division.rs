@@ -4,13 +4,13 @@
 //! and an underflow. Here each case scales the way that makes the sequence correctly rounded.
 
 use super::format::{ldexp, power_of_two};
-use super::{Flag, Float, Type, VectorOp, quaternary, ternary};
+use super::{Flag, Float, Type, VectorOp, rare};
 
 pub fn lookup<F: Float>(stem: &str) -> Option<VectorOp> {
     Some(match stem {
-        "div_scale" => ternary(scale::<F>),
-        "div_fmas" => quaternary(final_step::<F>),
-        "div_fixup" => ternary(fix_up::<F>),
+        "div_scale" => rare::ternary(scale::<F>),
+        "div_fmas" => rare::quaternary(final_step::<F>),
+        "div_fixup" => rare::ternary(fix_up::<F>),
         _ => return None,
     })
 }

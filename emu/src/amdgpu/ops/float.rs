@@ -4,7 +4,9 @@
 //! hardware does.
 
 use super::format::{frexp, ldexp};
-use super::{F16, Flag, Float, Inputs, Output, Type, VectorOp, binary, division, ternary, unary};
+use super::{
+    F16, Flag, Float, Inputs, Output, RowFn, Type, VectorOp, binary, division, rare, ternary, unary,
+};
 use crate::amdgpu::LANES;
 use std::f64::consts::TAU;
 
@@ -20,45 +22,45 @@ pub fn lookup(name: &str) -> Option<VectorOp> {
 fn particular(name: &str) -> Option<VectorOp> {
     Some(match name {
         "fma_f32" => VectorOp {
-            run: Box::new(fma_f32),
+            run: Box::new(FmaF32),
             sources: &[Type::F32; 3],
             result: Some(Type::F32),
             has_flag: false,
         },
         // A selection takes the sign modifiers of a float.
         "cndmask_b32" => ternary(|a: f32, b: f32, Flag(second)| if second { b } else { a }),
-        "cndmask_b16" => ternary(|a: F16, b: F16, Flag(second)| if second { b } else { a }),
-        "ldexp_f16" => binary(|a: F16, exponent: i16| ldexp(a, exponent.into())),
-        "frexp_exp_i16_f16" => unary(|a: F16| frexp(a.widen()).1 as i16),
-        "pack_b32_f16" => binary(|a: F16, b: F16| pack(a, b)),
-        "cvt_pk_rtz_f16_f32" => {
-            binary(|a: f32, b: f32| pack(F16::toward_zero(a.into()), F16::toward_zero(b.into())))
-        }
-        "cvt_pk_u8_f32" => ternary(|a: f32, byte: u32, old: u32| {
+        "cndmask_b16" => rare::ternary(|a: F16, b: F16, Flag(second)| if second { b } else { a }),
+        "ldexp_f16" => rare::binary(|a: F16, exponent: i16| ldexp(a, exponent.into())),
+        "frexp_exp_i16_f16" => rare::unary(|a: F16| frexp(a.widen()).1 as i16),
+        "pack_b32_f16" => rare::binary(|a: F16, b: F16| pack(a, b)),
+        "cvt_pk_rtz_f16_f32" => rare::binary(|a: f32, b: f32| {
+            pack(F16::toward_zero(a.into()), F16::toward_zero(b.into()))
+        }),
+        "cvt_pk_u8_f32" => rare::ternary(|a: f32, byte: u32, old: u32| {
             let shift = byte % 4 * 8;
             old & !(0xff << shift) | u32::from(a.round_ties_even() as u8) << shift
         }),
         "mul_dx9_zero_f32" => {
-            binary(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
+            rare::binary(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
         }
         "cvt_f32_i32" => unary(|a: i32| a as f32),
         "cvt_f32_u32" => unary(|a: u32| a as f32),
-        "cvt_f64_i32" => unary(|a: i32| f64::from(a)),
-        "cvt_f64_u32" => unary(|a: u32| f64::from(a)),
-        "cvt_f16_i16" => unary(|a: i16| F16::narrow(a.into())),
-        "cvt_f16_u16" => unary(|a: u16| F16::narrow(a.into())),
+        "cvt_f64_i32" => rare::unary(|a: i32| f64::from(a)),
+        "cvt_f64_u32" => rare::unary(|a: u32| f64::from(a)),
+        "cvt_f16_i16" => rare::unary(|a: i16| F16::narrow(a.into())),
+        "cvt_f16_u16" => rare::unary(|a: u16| F16::narrow(a.into())),
         "cvt_i32_f32" => unary(|a: f32| a as i32),
         "cvt_u32_f32" => unary(|a: f32| a as u32),
-        "cvt_i32_f64" => unary(|a: f64| a as i32),
-        "cvt_u32_f64" => unary(|a: f64| a as u32),
-        "cvt_i16_f16" => unary(|a: F16| a.widen() as i16),
-        "cvt_u16_f16" => unary(|a: F16| a.widen() as u16),
-        "cvt_floor_i32_f32" => unary(|a: f32| a.floor() as i32),
-        "cvt_nearest_i32_f32" => unary(|a: f32| (a.widen() + 0.5).floor() as i32),
-        "cvt_f32_f64" => unary(|a: f64| a as f32),
-        "cvt_f64_f32" => unary(|a: f32| f64::from(a)),
-        "cvt_f16_f32" => unary(|a: f32| F16::narrow(a.into())),
-        "cvt_f32_f16" => unary(|a: F16| a.widen() as f32),
+        "cvt_i32_f64" => rare::unary(|a: f64| a as i32),
+        "cvt_u32_f64" => rare::unary(|a: f64| a as u32),
+        "cvt_i16_f16" => rare::unary(|a: F16| a.widen() as i16),
+        "cvt_u16_f16" => rare::unary(|a: F16| a.widen() as u16),
+        "cvt_floor_i32_f32" => rare::unary(|a: f32| a.floor() as i32),
+        "cvt_nearest_i32_f32" => rare::unary(|a: f32| (a.widen() + 0.5).floor() as i32),
+        "cvt_f32_f64" => rare::unary(|a: f64| a as f32),
+        "cvt_f64_f32" => rare::unary(|a: f32| f64::from(a)),
+        "cvt_f16_f32" => rare::unary(|a: f32| F16::narrow(a.into())),
+        "cvt_f32_f16" => rare::unary(|a: F16| a.widen() as f32),
         _ => {
             let byte: u32 = name.strip_prefix("cvt_f32_ubyte")?.parse().ok()?;
             unary(move |a: u32| f32::from((a >> (8 * byte)) as u8))
@@ -70,31 +72,31 @@ fn arithmetic<F: Float>(stem: &str) -> Option<VectorOp> {
     Some(match stem {
         "add" => binary(|a: F, b: F| F::narrow(a.widen() + b.widen())),
         "sub" => binary(|a: F, b: F| F::narrow(a.widen() - b.widen())),
-        "subrev" => binary(|a: F, b: F| F::narrow(b.widen() - a.widen())),
+        "subrev" => rare::binary(|a: F, b: F| F::narrow(b.widen() - a.widen())),
         "mul" => binary(|a: F, b: F| F::narrow(a.widen() * b.widen())),
-        "fma" => ternary(F::fma),
-        "min_num" => binary(|a: F, b| min(quiet(a), quiet(b))),
-        "max_num" => binary(|a: F, b| max(quiet(a), quiet(b))),
+        "fma" => rare::ternary(F::fma),
+        "min_num" => rare::binary(|a: F, b| min(quiet(a), quiet(b))),
+        "max_num" => rare::binary(|a: F, b| max(quiet(a), quiet(b))),
         "min3_num" => of_numbers::<F>(|a, b, c| min(min(a, b), c)),
         "max3_num" => of_numbers::<F>(|a, b, c| max(max(a, b), c)),
         "minmax_num" => of_numbers::<F>(|a, b, c| max(min(a, b), c)),
         "maxmin_num" => of_numbers::<F>(|a, b, c| min(max(a, b), c)),
         "med3_num" => of_numbers::<F>(median),
-        "minimum" => binary(minimum::<F>),
-        "maximum" => binary(maximum::<F>),
-        "minimum3" => ternary(|a: F, b, c| minimum(minimum(a, b), c)),
-        "maximum3" => ternary(|a: F, b, c| maximum(maximum(a, b), c)),
-        "minimummaximum" => ternary(|a: F, b, c| maximum(minimum(a, b), c)),
-        "maximumminimum" => ternary(|a: F, b, c| minimum(maximum(a, b), c)),
+        "minimum" => rare::binary(minimum::<F>),
+        "maximum" => rare::binary(maximum::<F>),
+        "minimum3" => rare::ternary(|a: F, b, c| minimum(minimum(a, b), c)),
+        "maximum3" => rare::ternary(|a: F, b, c| maximum(maximum(a, b), c)),
+        "minimummaximum" => rare::ternary(|a: F, b, c| maximum(minimum(a, b), c)),
+        "maximumminimum" => rare::ternary(|a: F, b, c| minimum(maximum(a, b), c)),
         "min" => binary(min::<F>),
         "max" => binary(max::<F>),
-        "min3" => ternary(|a: F, b, c| min(min(a, b), c)),
-        "max3" => ternary(|a: F, b, c| max(max(a, b), c)),
-        "minmax" => ternary(|a: F, b, c| max(min(a, b), c)),
-        "maxmin" => ternary(|a: F, b, c| min(max(a, b), c)),
-        "med3" => ternary(median::<F>),
-        "ldexp" => binary(ldexp::<F>),
-        "frexp_exp_i32" => unary(|a: F| frexp(a.widen()).1),
+        "min3" => rare::ternary(|a: F, b, c| min(min(a, b), c)),
+        "max3" => rare::ternary(|a: F, b, c| max(max(a, b), c)),
+        "minmax" => rare::ternary(|a: F, b, c| max(min(a, b), c)),
+        "maxmin" => rare::ternary(|a: F, b, c| min(max(a, b), c)),
+        "med3" => rare::ternary(median::<F>),
+        "ldexp" => rare::binary(ldexp::<F>),
+        "frexp_exp_i32" => rare::unary(|a: F| frexp(a.widen()).1),
         "frexp_mant" => exact::<F>(|a| frexp(a).0),
         "trunc" => exact::<F>(f64::trunc),
         "ceil" => exact::<F>(f64::ceil),
@@ -129,26 +131,30 @@ fn approximate<F: Float>(f: fn(f64) -> f64) -> VectorOp {
 
 /// Without the host's FMA enabled at compile time, `mul_add` is a call for each lane. The sum in
 /// f64 rounds to the same f32 unless it lands on a tie or among the denormals.
-fn fma_f32(&[[a, _], [b, _], [c, _], _]: &Inputs<'_>, output: &mut Output) {
-    let operands = |lane: usize| {
-        let float = f32::from_bits;
-        (float(a[lane]), float(b[lane]), float(c[lane]))
-    };
-    let mut any_doubtful = 0;
-    for lane in 0..LANES {
-        let (a, b, c) = operands(lane);
-        let sum = a.widen() * b.widen() + c.widen();
-        let (low, high) = (sum.to_bits() as u32, (sum.to_bits() >> 32) as u32);
-        let tiny = (high & 0x7fff_ffff).wrapping_sub(1) < 0x380f_ffff;
-        let doubtful = u32::from((low << 3 == 1 << 31) | tiny);
-        output.words[0][lane] = (sum as f32).to_bits();
-        output.flags[lane] = doubtful;
-        any_doubtful |= doubtful;
-    }
-    if any_doubtful != 0 {
-        for lane in (0..LANES).filter(|&lane| output.flags[lane] != 0) {
+struct FmaF32;
+
+impl RowFn for FmaF32 {
+    fn call(&self, &[[a, _], [b, _], [c, _], _]: &Inputs<'_>, output: &mut Output) {
+        let operands = |lane: usize| {
+            let float = f32::from_bits;
+            (float(a[lane]), float(b[lane]), float(c[lane]))
+        };
+        let mut any_doubtful = 0;
+        for lane in 0..LANES {
             let (a, b, c) = operands(lane);
-            output.words[0][lane] = a.mul_add(b, c).to_bits();
+            let sum = a.widen() * b.widen() + c.widen();
+            let (low, high) = (sum.to_bits() as u32, (sum.to_bits() >> 32) as u32);
+            let tiny = (high & 0x7fff_ffff).wrapping_sub(1) < 0x380f_ffff;
+            let doubtful = u32::from((low << 3 == 1 << 31) | tiny);
+            output.words[0][lane] = (sum as f32).to_bits();
+            output.flags[lane] = doubtful;
+            any_doubtful |= doubtful;
+        }
+        if any_doubtful != 0 {
+            for lane in (0..LANES).filter(|&lane| output.flags[lane] != 0) {
+                let (a, b, c) = operands(lane);
+                output.words[0][lane] = a.mul_add(b, c).to_bits();
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Vector integer and bit operations.
 
-use super::{Flag, Value, VectorOp, binary, ternary, unary};
+use super::{Flag, Value, VectorOp, binary, rare, ternary, unary};
 use crate::amdgpu::bits;
+use isowave_lean::*;
 
 pub fn lookup(name: &str) -> Option<VectorOp> {
     let ordered = || match name.rsplit_once('_')? {
@@ -20,23 +21,23 @@ pub fn lookup(name: &str) -> Option<VectorOp> {
 /// The operation under the clamp modifier.
 pub fn saturating(name: &str) -> Option<VectorOp> {
     Some(match name {
-        "add_nc_u32" => binary(u32::saturating_add),
-        "sub_nc_u32" => binary(u32::saturating_sub),
-        "subrev_nc_u32" => binary(|a: u32, b: u32| b.saturating_sub(a)),
-        "add_nc_i32" => binary(i32::saturating_add),
-        "sub_nc_i32" => binary(i32::saturating_sub),
-        "add_nc_u16" => binary(u16::saturating_add),
-        "sub_nc_u16" => binary(u16::saturating_sub),
-        "subrev_nc_u16" => binary(|a: u16, b: u16| b.saturating_sub(a)),
-        "add_co_u32" => binary(|a: u32, b| (a.saturating_add(b), a.checked_add(b).is_none())),
-        "sub_co_u32" => binary(|a: u32, b| (a.saturating_sub(b), a < b)),
-        "mad_u32_u24" => ternary(|a: u32, b: u32, c| {
+        "add_nc_u32" => rare::binary(u32::saturating_add),
+        "sub_nc_u32" => rare::binary(u32::saturating_sub),
+        "subrev_nc_u32" => rare::binary(|a: u32, b: u32| b.saturating_sub(a)),
+        "add_nc_i32" => rare::binary(i32::saturating_add),
+        "sub_nc_i32" => rare::binary(i32::saturating_sub),
+        "add_nc_u16" => rare::binary(u16::saturating_add),
+        "sub_nc_u16" => rare::binary(u16::saturating_sub),
+        "subrev_nc_u16" => rare::binary(|a: u16, b: u16| b.saturating_sub(a)),
+        "add_co_u32" => rare::binary(|a: u32, b| (a.saturating_add(b), a.checked_add(b).is_none())),
+        "sub_co_u32" => rare::binary(|a: u32, b| (a.saturating_sub(b), a < b)),
+        "mad_u32_u24" => rare::ternary(|a: u32, b: u32, c| {
             (a & 0xff_ffff)
                 .saturating_mul(b & 0xff_ffff)
                 .saturating_add(c)
         }),
-        "add_nc_i16" => binary(i16::saturating_add),
-        "sub_nc_i16" => binary(i16::saturating_sub),
+        "add_nc_i16" => rare::binary(i16::saturating_add),
+        "sub_nc_i16" => rare::binary(i16::saturating_sub),
         _ => return None,
     })
 }
@@ -70,10 +71,10 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
         "subrev_nc_u32" => binary(|a: u32, b: u32| b.wrapping_sub(a)),
         "add_co_u32" => binary(|a, b| add(a, b, Flag(false))),
         "sub_co_u32" => binary(|a, b| subtract(a, b, Flag(false))),
-        "subrev_co_u32" => binary(|a, b| subtract(b, a, Flag(false))),
+        "subrev_co_u32" => rare::binary(|a, b| subtract(b, a, Flag(false))),
         "add_co_ci_u32" => ternary(add),
         "sub_co_ci_u32" => ternary(subtract),
-        "subrev_co_ci_u32" => ternary(|a, b, borrow| subtract(b, a, borrow)),
+        "subrev_co_ci_u32" => rare::ternary(|a, b, borrow| subtract(b, a, borrow)),
         "add3_u32" => ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_add(c)),
         "xad_u32" => ternary(|a: u32, b: u32, c| (a ^ b).wrapping_add(c)),
         "lshl_add_u32" => ternary(|a: u32, b, c| a.wrapping_shl(b).wrapping_add(c)),
@@ -83,10 +84,10 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
             _ => a.wrapping_add(c),
         }),
         "add_lshl_u32" => ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_shl(c)),
-        "sad_u32" => ternary(|a: u32, b, c| a.abs_diff(b).wrapping_add(c)),
+        "sad_u32" => rare::ternary(|a: u32, b, c| a.abs_diff(b).wrapping_add(c)),
         "mul_lo_u32" => binary(u32::wrapping_mul),
         "mul_hi_u32" => binary(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
-        "mul_hi_i32" => binary(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
+        "mul_hi_i32" => rare::binary(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
         "mul_i32_i24" => binary(move |a, b| (signed_24(a) * signed_24(b)) as i32),
         "mul_u32_u24" => binary(move |a, b| (unsigned_24(a) * unsigned_24(b)) as u32),
         "mul_hi_i32_i24" => binary(move |a, b| ((signed_24(a) * signed_24(b)) >> 32) as i32),
@@ -100,7 +101,7 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
         "mad_u64_u32" => {
             ternary(|a: u32, b: u32, c: u64| c.overflowing_add(u64::from(a) * u64::from(b)))
         }
-        "mad_i64_i32" => ternary(|a: i32, b: i32, c: i64| {
+        "mad_i64_i32" => rare::ternary(|a: i32, b: i32, c: i64| {
             let sum = i128::from(i64::from(a) * i64::from(b)) + i128::from(c);
             (sum as i64, sum < 0)
         }),
@@ -131,7 +132,7 @@ fn bitwise(name: &str) -> Option<VectorOp> {
         "and_b32" => binary(|a: u32, b: u32| a & b),
         "or_b32" => binary(|a: u32, b: u32| a | b),
         "xor_b32" => binary(|a: u32, b: u32| a ^ b),
-        "xnor_b32" => binary(|a: u32, b: u32| !(a ^ b)),
+        "xnor_b32" => rare::binary(|a: u32, b: u32| !(a ^ b)),
         "or3_b32" => ternary(|a: u32, b: u32, c: u32| a | b | c),
         "xor3_b32" => ternary(|a: u32, b: u32, c: u32| a ^ b ^ c),
         "and_or_b32" => ternary(|a: u32, b: u32, c: u32| a & b | c),
@@ -142,25 +143,27 @@ fn bitwise(name: &str) -> Option<VectorOp> {
         "ashrrev_i32" => binary(|count, a: i32| a.wrapping_shr(count)),
         "lshlrev_b64" => binary(|count, a: u64| a.wrapping_shl(count)),
         "lshrrev_b64" => binary(|count, a: u64| a.wrapping_shr(count)),
-        "ashrrev_i64" => binary(|count, a: i64| a.wrapping_shr(count)),
+        "ashrrev_i64" => rare::binary(|count, a: i64| a.wrapping_shr(count)),
         "alignbit_b32" => ternary(move |a, b, c: u32| (join(a, b) >> (c % 32)) as u32),
         "alignbyte_b32" => ternary(move |a, b, c: u32| (join(a, b) >> (c % 4 * 8)) as u32),
         "perm_b32" => ternary(move |a, b, selectors| permute_bytes(join(a, b), selectors)),
         "bfm_b32" => binary(move |width, at| low_bits(width).wrapping_shl(at)),
         "bfe_u32" => ternary(move |a: u32, at, width| a.wrapping_shr(at) & low_bits(width)),
-        "bfe_i32" => ternary(|a: i32, at, width: u32| match width % 32 {
+        "bfe_i32" => rare::ternary(|a: i32, at, width: u32| match width % 32 {
             0 => 0,
             width => a.wrapping_shr(at) << (32 - width) >> (32 - width),
         }),
-        "bfrev_b32" => unary(u32::reverse_bits),
-        "bcnt_u32_b32" => binary(|a: u32, b| a.count_ones().wrapping_add(b)),
+        "bfrev_b32" => rare::unary(u32::reverse_bits),
+        "bcnt_u32_b32" => rare::binary(|a: u32, b| a.count_ones().wrapping_add(b)),
         "clz_i32_u32" => unary(move |a: u32| or_none(a.leading_zeros())),
         "ctz_i32_b32" => unary(move |a: u32| or_none(a.trailing_zeros())),
         "cls_i32" => unary(move |a: i32| or_none((a ^ a >> 31).leading_zeros())),
         // The decoder supplies the third source.
-        "mbcnt_lo_u32_b32" | "mbcnt_hi_u32_b32" => ternary(|mask: u32, base: u32, below: u32| {
-            base.wrapping_add((mask & below).count_ones())
-        }),
+        "mbcnt_lo_u32_b32" | "mbcnt_hi_u32_b32" => {
+            rare::ternary(|mask: u32, base: u32, below: u32| {
+                base.wrapping_add((mask & below).count_ones())
+            })
+        }
         _ => return None,
     })
 }
@@ -172,34 +175,34 @@ fn permute_bytes(bytes: u64, selectors: u32) -> u32 {
         12 => 0,
         _ => 0xff,
     };
-    u32::from_le_bytes(selectors.to_le_bytes().map(select))
+    u32::from_le_bytes(selectors.to_le_bytes().map_each(select))
 }
 
 fn sixteen_bit(name: &str) -> Option<VectorOp> {
     Some(match name {
-        "mov_b16" => unary(|a: u16| a),
-        "not_b16" => unary(|a: u16| !a),
-        "and_b16" => binary(|a: u16, b: u16| a & b),
-        "or_b16" => binary(|a: u16, b: u16| a | b),
-        "xor_b16" => binary(|a: u16, b: u16| a ^ b),
-        "add_nc_u16" | "add_nc_i16" => binary(u16::wrapping_add),
-        "sub_nc_u16" | "sub_nc_i16" => binary(u16::wrapping_sub),
-        "subrev_nc_u16" => binary(|a: u16, b: u16| b.wrapping_sub(a)),
-        "mul_lo_u16" => binary(u16::wrapping_mul),
-        "mad_u16" | "mad_i16" => ternary(|a: u16, b, c| a.wrapping_mul(b).wrapping_add(c)),
+        "mov_b16" => rare::unary(|a: u16| a),
+        "not_b16" => rare::unary(|a: u16| !a),
+        "and_b16" => rare::binary(|a: u16, b: u16| a & b),
+        "or_b16" => rare::binary(|a: u16, b: u16| a | b),
+        "xor_b16" => rare::binary(|a: u16, b: u16| a ^ b),
+        "add_nc_u16" | "add_nc_i16" => rare::binary(u16::wrapping_add),
+        "sub_nc_u16" | "sub_nc_i16" => rare::binary(u16::wrapping_sub),
+        "subrev_nc_u16" => rare::binary(|a: u16, b: u16| b.wrapping_sub(a)),
+        "mul_lo_u16" => rare::binary(u16::wrapping_mul),
+        "mad_u16" | "mad_i16" => rare::ternary(|a: u16, b, c| a.wrapping_mul(b).wrapping_add(c)),
         "mad_u32_u16" => {
-            ternary(|a: u16, b: u16, c: u32| c.wrapping_add(u32::from(a) * u32::from(b)))
+            rare::ternary(|a: u16, b: u16, c: u32| c.wrapping_add(u32::from(a) * u32::from(b)))
         }
         "mad_i32_i16" => {
-            ternary(|a: i16, b: i16, c: i32| c.wrapping_add(i32::from(a) * i32::from(b)))
+            rare::ternary(|a: i16, b: i16, c: i32| c.wrapping_add(i32::from(a) * i32::from(b)))
         }
-        "lshlrev_b16" => binary(|count: u16, a: u16| a.wrapping_shl(count.into())),
-        "lshrrev_b16" => binary(|count: u16, a: u16| a.wrapping_shr(count.into())),
-        "ashrrev_i16" => binary(|count: u16, a: i16| a.wrapping_shr(count.into())),
-        "cvt_i32_i16" => unary(|a: i16| i32::from(a)),
-        "cvt_u32_u16" => unary(|a: u16| u32::from(a)),
-        "cvt_pk_u16_u32" => binary(|a: u32, b: u32| b.min(0xffff) << 16 | a.min(0xffff)),
-        "cvt_pk_i16_i32" => binary(|a: i32, b: i32| {
+        "lshlrev_b16" => rare::binary(|count: u16, a: u16| a.wrapping_shl(count.into())),
+        "lshrrev_b16" => rare::binary(|count: u16, a: u16| a.wrapping_shr(count.into())),
+        "ashrrev_i16" => rare::binary(|count: u16, a: i16| a.wrapping_shr(count.into())),
+        "cvt_i32_i16" => rare::unary(|a: i16| i32::from(a)),
+        "cvt_u32_u16" => rare::unary(|a: u16| u32::from(a)),
+        "cvt_pk_u16_u32" => rare::binary(|a: u32, b: u32| b.min(0xffff) << 16 | a.min(0xffff)),
+        "cvt_pk_i16_i32" => rare::binary(|a: i32, b: i32| {
             let narrow = |value: i32| bits(value.clamp(-0x8000, 0x7fff) as u32, 15, 0);
             narrow(b) << 16 | narrow(a)
         }),
@@ -211,11 +214,11 @@ fn ordering<T: Value + Ord>(stem: &str) -> Option<VectorOp> {
     Some(match stem {
         "min" => binary(T::min),
         "max" => binary(T::max),
-        "min3" => ternary(|a: T, b, c| a.min(b).min(c)),
-        "max3" => ternary(|a: T, b, c| a.max(b).max(c)),
-        "minmax" => ternary(|a: T, b, c| a.min(b).max(c)),
-        "maxmin" => ternary(|a: T, b, c| a.max(b).min(c)),
-        "med3" => ternary(|a: T, b, c| a.min(b).max(a.max(b).min(c))),
+        "min3" => rare::ternary(|a: T, b, c| a.min(b).min(c)),
+        "max3" => rare::ternary(|a: T, b, c| a.max(b).max(c)),
+        "minmax" => rare::ternary(|a: T, b, c| a.min(b).max(c)),
+        "maxmin" => rare::ternary(|a: T, b, c| a.max(b).min(c)),
+        "med3" => rare::ternary(|a: T, b, c| a.min(b).max(a.max(b).min(c))),
         _ => return None,
     })
 }

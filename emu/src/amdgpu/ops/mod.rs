@@ -1,7 +1,8 @@
 //! What instructions compute, by mnemonic, after AMD's ISA guides.
 //!
 //! A vector operation is a function of one lane's values. Its Rust signature tells the decoder the
-//! operands' types, and [`unary`] and its kin wrap it in a loop over a whole register.
+//! operands' types, and [`unary`] and its kin wrap it in a loop over a whole register. Those of
+//! [`rare`] share a loop among all operations of one signature, which keeps the crate quick to build.
 
 mod atomic;
 mod compare;
@@ -17,6 +18,7 @@ pub use format::{F16, Float};
 pub use scalar::{ScalarFn, scalar};
 
 use super::{LANES, Row};
+use std::marker::PhantomData;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Type {
@@ -35,7 +37,7 @@ pub enum Type {
 
 impl Type {
     #[inline]
-    pub fn is_wide(self) -> bool {
+    pub const fn is_wide(self) -> bool {
         matches!(self, Self::U64 | Self::I64 | Self::F64)
     }
 
@@ -58,10 +60,13 @@ pub struct Output {
     pub flags: Row,
 }
 
-type RowFn = dyn Fn(&Inputs<'_>, &mut Output) + Send + Sync;
+/// An operation on whole registers.
+pub trait RowFn: Send + Sync {
+    fn call(&self, inputs: &Inputs<'_>, output: &mut Output);
+}
 
 pub struct VectorOp {
-    pub run: Box<RowFn>,
+    pub run: Box<dyn RowFn>,
     pub sources: &'static [Type],
     pub result: Option<Type>,
     pub has_flag: bool,
@@ -78,11 +83,6 @@ pub trait Value: Copy + 'static {
     const TYPE: Type;
     fn from_words(low: u32, high: u32) -> Self;
     fn to_bits(self) -> u64;
-
-    #[inline(always)]
-    fn read([low, high]: [&Row; 2], lane: usize) -> Self {
-        Self::from_words(low[lane], high[lane])
-    }
 }
 
 macro_rules! values {
@@ -92,7 +92,7 @@ macro_rules! values {
 
             #[inline(always)]
             fn from_words(low: u32, high: u32) -> Self {
-                let $bits = u64::from(high) << 32 | u64::from(low);
+                let $bits = (high as u64) << 32 | low as u64;
                 $from
             }
 
@@ -106,12 +106,12 @@ macro_rules! values {
 }
 
 values! {
-    u16: B16, |bits| bits as u16, |value| value.into();
-    i16: B16, |bits| bits as i16, |value| (value as u16).into();
-    F16: F16, |bits| F16(bits as u16), |value| value.0.into();
-    u32: B32, |bits| bits as u32, |value| value.into();
-    i32: B32, |bits| bits as i32, |value| (value as u32).into();
-    f32: F32, |bits| f32::from_bits(bits as u32), |value| f32::to_bits(value).into();
+    u16: B16, |bits| bits as u16, |value| value as u64;
+    i16: B16, |bits| bits as i16, |value| value as u16 as u64;
+    F16: F16, |bits| F16(bits as u16), |value| value.0 as u64;
+    u32: B32, |bits| bits as u32, |value| value as u64;
+    i32: B32, |bits| bits as i32, |value| value as u32 as u64;
+    f32: F32, |bits| f32::from_bits(bits as u32), |value| f32::to_bits(value) as u64;
     u64: U64, |bits| bits, |value| value;
     i64: I64, |bits| bits as i64, |value| value as u64;
     f64: F64, |bits| f64::from_bits(bits), |value| f64::to_bits(value);
@@ -122,11 +122,11 @@ values! {
 struct Flag(bool);
 
 values! {
-    Flag: Mask, |bits| Flag(bits as u32 != 0), |value| value.0.into();
+    Flag: Mask, |bits| Flag(bits as u32 != 0), |value| value.0 as u64;
 }
 
 /// What an operation returns: a value, a flag, or both.
-trait Outcome {
+trait Outcome: 'static {
     const RESULT: Option<Type>;
     const HAS_FLAG: bool;
     fn write(self, output: &mut Output, lane: usize);
@@ -138,9 +138,10 @@ impl<T: Value> Outcome for T {
 
     #[inline(always)]
     fn write(self, output: &mut Output, lane: usize) {
-        output.words[0][lane] = self.to_bits() as u32;
-        if T::TYPE.is_wide() {
-            output.words[1][lane] = (self.to_bits() >> 32) as u32;
+        let bits = self.to_bits();
+        output.words[0][lane] = bits as u32;
+        if const { T::TYPE.is_wide() } {
+            output.words[1][lane] = (bits >> 32) as u32;
         }
     }
 }
@@ -151,7 +152,7 @@ impl Outcome for bool {
 
     #[inline(always)]
     fn write(self, output: &mut Output, lane: usize) {
-        output.flags[lane] = u32::from(self).wrapping_neg();
+        output.flags[lane] = if self { u32::MAX } else { 0 };
     }
 }
 
@@ -166,38 +167,50 @@ impl<T: Value> Outcome for (T, bool) {
     }
 }
 
-fn each_lane<R: Outcome>(
-    sources: &'static [Type],
-    f: impl Fn(&Inputs<'_>, usize) -> R + Send + Sync + 'static,
-) -> VectorOp {
-    VectorOp {
-        run: Box::new(move |inputs, output| {
-            let inputs = *inputs;
-            for lane in 0..LANES {
-                f(&inputs, lane).write(output, lane);
-            }
-        }),
-        sources,
-        result: R::RESULT,
-        has_flag: R::HAS_FLAG,
-    }
-}
+/// A function of one lane's values, with its signature.
+struct EachLane<F, Signature>(F, PhantomData<Signature>);
 
-macro_rules! arity {
-    ($name:ident: $($ty:ident $index:literal),*) => {
-        fn $name<$($ty: Value,)* R: Outcome>(
-            f: impl Fn($($ty),*) -> R + Send + Sync + 'static,
-        ) -> VectorOp {
-            each_lane(
-                const { &[$($ty::TYPE),*] },
-                #[inline(always)]
-                move |inputs, lane| f($($ty::read(inputs[$index], lane)),*),
-            )
+macro_rules! arities {
+    ($($name:ident: $($ty:ident $index:literal),*;)*) => {
+        $(
+            impl<$($ty: Value,)* R: Outcome, F> RowFn for EachLane<F, fn($($ty),*) -> R>
+            where
+                F: Fn($($ty),*) -> R + Send + Sync,
+            {
+                fn call(&self, &inputs: &Inputs<'_>, output: &mut Output) {
+                    let mut lane = 0;
+                    while lane < LANES {
+                        (self.0)($($ty::from_words(inputs[$index][0][lane], inputs[$index][1][lane])),*)
+                            .write(output, lane);
+                        lane += 1;
+                    }
+                }
+            }
+
+            fn $name<$($ty: Value,)* R: Outcome>(
+                f: impl Fn($($ty),*) -> R + Send + Sync + 'static,
+            ) -> VectorOp {
+                VectorOp {
+                    run: Box::new(EachLane(f, PhantomData::<fn($($ty),*) -> R>)),
+                    sources: const { &[$($ty::TYPE),*] },
+                    result: R::RESULT,
+                    has_flag: R::HAS_FLAG,
+                }
+            }
+        )*
+
+        mod rare {
+            use super::{Outcome, Value, VectorOp};
+            $(pub(super) fn $name<$($ty: Value,)* R: Outcome>(f: fn($($ty),*) -> R) -> VectorOp {
+                super::$name(f)
+            })*
         }
     };
 }
 
-arity!(unary: A 0);
-arity!(binary: A 0, B 1);
-arity!(ternary: A 0, B 1, C 2);
-arity!(quaternary: A 0, B 1, C 2, D 3);
+arities! {
+    unary: A 0;
+    binary: A 0, B 1;
+    ternary: A 0, B 1, C 2;
+    quaternary: A 0, B 1, C 2, D 3;
+}

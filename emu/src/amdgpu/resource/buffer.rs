@@ -2,6 +2,7 @@
 
 use crate::amdgpu::family::Generation::{self, *};
 use crate::amdgpu::{bit, bits};
+use isowave_lean::*;
 
 pub struct BufferView {
     pub base: u64,
@@ -60,7 +61,7 @@ impl BufferView {
             records: words[2].into(),
             range,
             format,
-            selects: [0, 1, 2, 3].map(|channel| words[3] >> (3 * channel) & 7),
+            selects: [0, 1, 2, 3].map_each(|channel| words[3] >> (3 * channel) & 7),
         })
     }
 

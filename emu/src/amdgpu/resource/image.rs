@@ -3,6 +3,7 @@
 use crate::amdgpu::family::Generation::{self, Gfx12};
 use crate::amdgpu::{bit, bits};
 use crate::image::{Channel, Filter, Image, Layout, Sampler, Wrap};
+use isowave_lean::*;
 
 pub struct ImageView {
     pub image: Image,
@@ -61,7 +62,7 @@ pub fn image(words: &[u32], generation: Generation) -> Result<ImageView, &'stati
         _ => return Err("format"),
     };
     let last_level = field(fields.max_mip);
-    let selects = [0, 1, 2, 3].map(|index| words[3] >> (3 * index) & 7);
+    let selects = [0, 1, 2, 3].map_each(|index| words[3] >> (3 * index) & 7);
     let kind = bits(words[3], 31, 28);
     if !(8..=10).contains(&kind) {
         return Err("type");
@@ -75,7 +76,7 @@ pub fn image(words: &[u32], generation: Generation) -> Result<ImageView, &'stati
     let last_x = field(fields.width_high) << 2 | bits(words[1], 31, 30);
     let image = Image {
         address: u64::from(bits(words[1], 7, 0)) << 40 | u64::from(words[0]) << 8,
-        size: [last_x, field(fields.height), bits(words[4], 13, 0)].map(|last| last + 1),
+        size: [last_x, field(fields.height), bits(words[4], 13, 0)].map_each(|last| last + 1),
         dimensions: kind - 7,
         levels: last_level + 1,
         channel,
@@ -100,7 +101,7 @@ pub fn sampler(words: &[u32], generation: Generation) -> Result<Sampler, &'stati
         _ => Err("addressing mode"),
     };
     // Magnification, minification and depth, and whether a coordinate is truncated.
-    let filters = [21, 23, 25].map(|high| bits(words[2], high, high - 1));
+    let filters = [21, 23, 25].map_each(|high| bits(words[2], high, high - 1));
     let filter = match (filters, bit(words[0], 27)) {
         ([0, 0, 1], true) => Filter::Nearest,
         ([1, 1, 2], false) => Filter::Linear,

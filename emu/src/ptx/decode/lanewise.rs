@@ -5,8 +5,10 @@
 
 use super::{Decoded, Decoder};
 use crate::ptx::code::Action;
-use crate::ptx::registers::{Lane, Reg, active_lanes};
+use crate::ptx::registers::{Column, Lane, Reg, Row, RowFn, active_lanes, every_lane};
 use crate::ptx::types::Type;
+use isowave_lean::*;
+use std::marker::PhantomData;
 
 /// Any function that an action can keep.
 pub trait Keep: Send + Sync + 'static {}
@@ -14,33 +16,48 @@ impl<T: Send + Sync + 'static> Keep for T {}
 
 type General = Box<dyn Fn([u64; 4]) -> u64 + Send + Sync>;
 
+/// A function of one lane's operands, with its signature.
+struct EachLane<F, Signature>(F, PhantomData<Signature>);
+
+macro_rules! arities {
+    ($($name:ident: $($ty:ident $index:literal),*;)*) => {$(
+        impl<D: Lane, $($ty: Lane,)* F> RowFn for EachLane<F, fn($($ty),*) -> D>
+        where
+            F: Fn($($ty),*) -> D + Keep,
+        {
+            fn call(&self, &sources: &[Column<'_>; 3], result: &mut [Row; 2]) {
+                every_lane!(lane => {
+                    let bits = (self.0)($(sources[$index].get(lane)),*).raw();
+                    result[0][lane] = bits as u32;
+                    if D::WIDE {
+                        result[1][lane] = (bits >> 32) as u32;
+                    }
+                });
+            }
+        }
+
+        impl Decoder<'_> {
+            pub fn $name<D: Lane, $($ty: Lane),*>(&mut self, f: impl Fn($($ty),*) -> D + Keep) -> Decoded {
+                let f = EachLane(f, PhantomData::<fn($($ty),*) -> D>);
+                self.typed(D::TYPE, const { &[$($ty::TYPE),*] }, Box::new(f))
+            }
+        }
+    )*};
+}
+
+arities! {
+    unary: A 0;
+    binary: A 0, B 1;
+    ternary: A 0, B 1, C 2;
+}
+
 impl Decoder<'_> {
-    pub fn unary<D: Lane, A: Lane>(&mut self, f: impl Fn(A) -> D + Keep) -> Decoded {
-        let (dest, a) = (self.dest(D::TYPE)?, self.source(A::TYPE)?);
-        Ok(Action::unary(dest, a, f))
-    }
-
-    pub fn binary<D: Lane, A: Lane, B: Lane>(&mut self, f: impl Fn(A, B) -> D + Keep) -> Decoded {
-        let (dest, [a, b]) = self.operands(D::TYPE, [A::TYPE, B::TYPE])?;
-        Ok(Action::compute(move |registers, mask| {
-            registers.map(
-                dest,
-                mask,
-                [a, b, a],
-                #[inline(always)]
-                |a, b, _: A| f(a, b),
-            );
-        }))
-    }
-
-    pub fn ternary<D: Lane, A: Lane, C: Lane>(
-        &mut self,
-        f: impl Fn(A, A, C) -> D + Keep,
-    ) -> Decoded {
-        let (dest, sources) = self.operands(D::TYPE, [A::TYPE, A::TYPE, C::TYPE])?;
-        Ok(Action::compute(move |registers, mask| {
-            registers.map(dest, mask, sources, &f);
-        }))
+    fn typed(&mut self, dest: Type, types: &[Type], f: Box<dyn RowFn>) -> Decoded {
+        let (dest, mut sources) = (self.dest(dest)?, [Reg::default(); 3]);
+        for (index, &ty) in types.iter().enumerate() {
+            sources[index..].fill(self.source(ty)?);
+        }
+        Ok(Action::typed(dest, sources, f))
     }
 
     pub fn operands<const N: usize>(
@@ -68,22 +85,26 @@ impl Decoder<'_> {
 
     fn general_boxed(&mut self, dest: Type, types: &[Type], f: General) -> Decoded {
         let dest = self.dest(dest)?;
-        let sources = types.iter().map(|&ty| Ok((self.source(ty)?, ty)));
-        Ok(Action::general(dest, sources.collect::<Decoded<_>>()?, f))
+        let sources = types.iter().map(|&ty| Decoded::Ok((self.source(ty)?, ty)));
+        Ok(Action::general(dest, sources.try_collect_vec()?, f))
     }
 }
 
 impl Action {
     pub fn unary<D: Lane, A: Lane>(dest: Reg, a: Reg, f: impl Fn(A) -> D + Keep) -> Self {
-        Self::compute(move |registers, mask| {
-            registers.map(
-                dest,
-                mask,
-                [a; 3],
-                #[inline(always)]
-                |a, _: A, _: A| f(a),
-            );
-        })
+        let f = EachLane(f, PhantomData::<fn(A) -> D>);
+        let (dest, a) = (
+            Reg {
+                wide: D::WIDE,
+                ..dest
+            },
+            Reg { wide: A::WIDE, ..a },
+        );
+        Self::typed(dest, [a; 3], Box::new(f))
+    }
+
+    fn typed(dest: Reg, sources: [Reg; 3], f: Box<dyn RowFn>) -> Self {
+        Self::compute(move |registers, mask| registers.map(dest, mask, sources, &*f))
     }
 
     pub fn general(dest: Reg, sources: Vec<(Reg, Type)>, f: General) -> Self {

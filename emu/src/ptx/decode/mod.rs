@@ -18,8 +18,8 @@ use super::types::{Space, Type};
 use super::{invalid, isa};
 use crate::lines::Lines;
 use crate::{Error, ErrorKind};
+use isowave_lean::*;
 use names::Names;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A decoded thing, or why the instruction is refused.
@@ -73,7 +73,7 @@ pub fn decode<'a>(
         rows: names.rows as usize,
         predicates: names.predicates as usize,
         exposed: names.exposed(),
-        constants: constants.map(|(&(bits, _), &reg)| (reg, bits)).collect(),
+        constants: constants.map(|&((bits, _), reg)| (reg, bits)).collect_vec(),
         specials: names.specials,
         ..code
     })
@@ -92,7 +92,7 @@ impl<'a> Decoder<'a> {
     fn function(
         &mut self,
         frame: &'a FunctionFrame<'a>,
-        files: &HashMap<u64, Arc<str>>,
+        files: &Map<u64, Arc<str>>,
         code: &mut Code,
     ) -> crate::Result<()> {
         self.names.begin_function(frame, code.ops.len())?;
@@ -147,7 +147,7 @@ impl<'a> Decoder<'a> {
     fn instruction(&mut self, instruction: &'a Instruction<'a>) -> Decoded<Op> {
         let mut parts = instruction.opcode.split('.');
         let mnemonic = parts.next().unwrap_or_default();
-        self.modifiers = parts.collect();
+        self.modifiers = parts.collect_vec();
         self.operands = &instruction.operands;
         let guard = match &instruction.guard {
             Some(operand) => self.predicate_of(operand)?,
@@ -165,10 +165,13 @@ impl<'a> Decoder<'a> {
 
     /// Takes the first modifier that `parse` accepts.
     pub fn modifier<T>(&mut self, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let mut modifiers = self.modifiers.iter().enumerate();
-        let (index, value) = modifiers.find_map(|(index, name)| Some((index, parse(name)?)))?;
-        self.modifiers.remove(index);
-        Some(value)
+        for index in 0..self.modifiers.len() {
+            if let Some(value) = parse(self.modifiers[index]) {
+                self.modifiers.remove(index);
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// Takes one of `names`, if there is one.

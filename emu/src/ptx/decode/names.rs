@@ -6,19 +6,19 @@ use crate::ptx::layout::{Frame, FunctionFrame, ModuleData, Symbol};
 use crate::ptx::registers::{Pred, Reg};
 use crate::ptx::syntax::Statement;
 use crate::ptx::types::Type;
-use std::collections::{BTreeSet, HashMap};
+use isowave_lean::*;
 
 /// Braces nested deeper than this are refused, since each look-up walks the open scopes.
 const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 struct Scope<'a> {
-    labels: HashMap<&'a str, usize>,
-    params: HashMap<&'a str, Symbol>,
-    single: HashMap<&'a str, Type>,
-    numbered: HashMap<&'a str, (Type, u64)>,
+    labels: Map<&'a str, usize>,
+    params: Map<&'a str, Symbol>,
+    single: Map<&'a str, Type>,
+    numbered: Map<&'a str, (Type, u64)>,
     /// The first row of each register in use, or its index if it is a predicate.
-    placed: HashMap<&'a str, (u32, Type)>,
+    placed: Map<&'a str, (u32, Type)>,
 }
 
 impl Scope<'_> {
@@ -46,7 +46,7 @@ pub struct Names<'a> {
     frame: &'a Frame<'a>,
     module: &'a ModuleData<'a>,
     /// The functions decoded so far, and the current one.
-    callees: HashMap<&'a str, (Callee, &'a FunctionFrame<'a>)>,
+    callees: Map<&'a str, (Callee, &'a FunctionFrame<'a>)>,
     current: (Callee, &'a FunctionFrame<'a>),
     /// The context of the current function, and then that of each open loop.
     pub(super) contexts: Vec<Reg>,
@@ -55,14 +55,14 @@ pub struct Names<'a> {
     unopened: Vec<Scope<'a>>,
     pub(super) rows: u32,
     pub(super) predicates: u32,
-    pub(super) constants: HashMap<(u64, bool), Reg>,
+    pub(super) constants: Map<(u64, bool), Reg>,
     pub(super) specials: Vec<(Reg, Special)>,
     carry: Option<Pred>,
     /// That of the current instruction.
     flow: Flow,
     /// The rows that every lane here has written since the last label.
-    written: BTreeSet<u32>,
-    exposed: BTreeSet<u32>,
+    written: Set<u32>,
+    exposed: Set<u32>,
 }
 
 impl<'a> Names<'a> {
@@ -70,19 +70,19 @@ impl<'a> Names<'a> {
         Self {
             frame,
             module,
-            callees: HashMap::new(),
+            callees: Map::default(),
             current: (Callee::default(), &frame.functions[0]),
             contexts: Vec::new(),
             open: Vec::new(),
             unopened: Vec::new(),
             rows: 0,
             predicates: Pred::RESERVED,
-            constants: HashMap::new(),
+            constants: Map::default(),
             specials: Vec::new(),
             carry: None,
             flow: Flow::default(),
-            written: BTreeSet::new(),
-            exposed: BTreeSet::new(),
+            written: Set::default(),
+            exposed: Set::default(),
         }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Names<'a> {
             }
         }
         scopes.reverse();
-        (self.open, self.unopened) = (scopes.pop().into_iter().collect(), scopes);
+        (self.open, self.unopened) = (scopes.pop().into_iter().collect_vec(), scopes);
         self.forget_writes();
         self.current.1 = frame;
         let (link, context) = match self.link() {
@@ -155,7 +155,7 @@ impl<'a> Names<'a> {
     }
 
     pub(super) fn open_scope(&mut self) {
-        self.open.extend(self.unopened.pop());
+        self.open.push_all(self.unopened.pop());
     }
 
     pub(super) fn close_scope(&mut self) {
@@ -274,7 +274,7 @@ impl<'a> Names<'a> {
 
     pub(super) fn end_instruction(&mut self, unconditional: bool) -> Flow {
         if unconditional {
-            self.written.extend(&self.flow.writes);
+            self.written.extend(self.flow.writes.iter().copied());
         }
         std::mem::take(&mut self.flow)
     }
@@ -287,6 +287,6 @@ impl<'a> Names<'a> {
         self.exposed
             .iter()
             .map(|&row| Reg { row, wide: false })
-            .collect()
+            .collect_vec()
     }
 }

@@ -15,9 +15,10 @@ use super::space::{Spaces, Spot};
 use crate::buffer::Buffer;
 use crate::check::{self, Access, Shadow, Signal};
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 use mbarrier::Mbarrier;
 use products::Products;
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 #[derive(Default)]
@@ -29,13 +30,13 @@ pub struct Engine {
     readers: Vec<u32>,
     threads: Vec<Copies>,
     products: Vec<Products>,
-    mbarriers: HashMap<Spot, Mbarrier>,
+    mbarriers: Map<Spot, Mbarrier>,
     /// For each warp, the lanes that have arrived at the cluster's barrier, and those that may pass.
     pub cluster_lanes: Vec<[Mask; 2]>,
     /// What they released, in the same two phases.
     pub cluster_signals: [Signal; 2],
     /// By block and number, the threads that have arrived at a barrier without waiting.
-    pub arrivals: HashMap<(usize, u64), (u64, Signal)>,
+    pub arrivals: Map<(usize, u64), (u64, Signal)>,
     /// A bit for each block whose threads have all exited.
     pub ended: u32,
     /// In this turn: the last wait that failed, and whether anything was done that may end one.
@@ -60,8 +61,8 @@ impl Engine {
             block_words,
             writers: vec![0; block_words * code.cluster],
             readers: vec![0; block_words * code.cluster / 4],
-            threads: (0..warps * LANES).map(|_| Copies::default()).collect(),
-            products: (0..warps).map(|_| Products::new(code.rows)).collect(),
+            threads: (0..warps * LANES).map(|_| Copies::default()).collect_vec(),
+            products: (0..warps).map(|_| Products::new(code.rows)).collect_vec(),
             cluster_lanes: vec![[0; 2]; warps],
             ..Self::default()
         }

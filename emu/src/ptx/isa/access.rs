@@ -11,6 +11,7 @@ use crate::ptx::decode::{Address, Decoded, Decoder, Fit, unsupported_type};
 use crate::ptx::registers::{ALL, LANES, Mask, Reg, Registers, Row, active_lanes, every_lane};
 use crate::ptx::space::{Region, Spaces};
 use crate::ptx::types::{Space, Type};
+use isowave_lean::*;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, fence};
 
@@ -192,7 +193,7 @@ pub fn load(d: &mut Decoder<'_>) -> Decoded {
         .vector(count)?
         .iter()
         .map(|operand| d.dest_of(operand, ty, Fit::OrWider));
-    let elements = elements.collect::<Decoded<_>>()?;
+    let elements = elements.try_collect_vec()?;
     let place = Place {
         address: d.address(space)?,
         size: count * ty.bytes(),
@@ -223,7 +224,7 @@ pub fn store(d: &mut Decoder<'_>) -> Decoded {
         .vector(count)?
         .iter()
         .map(|operand| d.source_of(operand, ty, Fit::OrWider));
-    let elements = elements.collect::<Decoded<_>>()?;
+    let elements = elements.try_collect_vec()?;
     Ok(Transfer {
         place,
         ty,
@@ -249,7 +250,11 @@ fn modifiers(d: &mut Decoder<'_>, write: bool) -> Decoded<(Space, Type, usize, O
 
 impl Transfer {
     fn into_action(self) -> Action {
-        let words: Vec<_> = self.elements.iter().flat_map(|reg| reg.words()).collect();
+        let words = self
+            .elements
+            .iter()
+            .flat_map(|reg| reg.words())
+            .collect_vec();
         let whole_words = self.ty.bits >= 32 && 4 * words.len() == self.place.size;
         match *words {
             _ if !whole_words || self.ordering.is_some() => {}

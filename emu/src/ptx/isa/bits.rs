@@ -6,6 +6,7 @@ use crate::ptx::decode::{Decoded, Decoder};
 use crate::ptx::registers::Pred;
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::{Literal, Type};
+use isowave_lean::*;
 
 pub fn logic(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
     let ty = d.ty_among(&["pred", "b16", "b32", "b64"])?;
@@ -90,7 +91,7 @@ pub fn lookup_logic(d: &mut Decoder<'_>) -> Decoded {
     d.required(&["b32"])?;
     let (dest, sources) = d.operands(Type::B32, [Type::B32; 3])?;
     let table = d.immediate()?;
-    let sources = sources.map(|source| (source, Type::B32)).to_vec();
+    let sources = sources.map_each(|source| (source, Type::B32)).to_vec();
     let apply = move |[a, b, c, _]: [u64; 4]| {
         let term = |row: u32| {
             let literal = |value: u64, bit: u32| if row & bit == 0 { !value } else { value };

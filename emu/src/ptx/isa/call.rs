@@ -8,6 +8,7 @@ use crate::ptx::decode::{Decoded, Decoder};
 use crate::ptx::layout::Symbol;
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::Space;
+use isowave_lean::*;
 
 pub fn decode(d: &mut Decoder<'_>) -> Decoded {
     d.flag("uni");
@@ -37,7 +38,7 @@ fn list(d: &mut Decoder<'_>) -> Decoded<Vec<Symbol>> {
             .filter(|symbol| (symbol.declared, symbol.space) == (Space::Param, Space::Local))
             .ok_or_else(|| format!("`{name}` is not a `.param` variable"))
     };
-    names.iter().map(variable).collect()
+    names.iter().map(variable).try_collect_vec()
 }
 
 fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
@@ -50,5 +51,5 @@ fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
         to: to.offset(),
         size: from.size as usize,
     };
-    Ok(from.iter().zip(to).map(copied).collect())
+    Ok(from.iter().zip(to).map(copied).collect_vec())
 }

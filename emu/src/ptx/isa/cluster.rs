@@ -6,6 +6,7 @@ use crate::ptx::registers::{LANES, Lane, active_lanes};
 use crate::ptx::space::{SPACE_BASE, Spot, window};
 use crate::ptx::types::{Space, Type};
 use crate::{Error, ErrorKind};
+use isowave_lean::*;
 
 pub fn mbarrier(d: &mut Decoder<'_>) -> Decoded {
     let name = d.required(&[
@@ -55,7 +56,7 @@ fn arrive(d: &mut Decoder<'_>, space: Space, arrives: bool) -> Decoded {
         None => (one, zero),
     };
     Ok(Action::each_lane(move |context, lane| {
-        let [count, bytes] = [count, bytes].map(|reg| context.registers.row(reg)[lane]);
+        let [count, bytes] = [count, bytes].map_each(|reg| context.registers.row(reg)[lane]);
         let phase = context.arrive(lane, context.spot(&address, lane, 8)?, count, bytes)?;
         context.registers.set(token, lane, phase);
         Ok(())
@@ -117,7 +118,7 @@ pub fn map_address(d: &mut Decoder<'_>) -> Decoded {
             0
         };
     Ok(Action::each_lane(move |context, lane| {
-        let [address, rank] = [address, rank].map(|reg| context.registers.get(reg, lane));
+        let [address, rank] = [address, rank].map_each(|reg| context.registers.get(reg, lane));
         let spot = context.spaces.spot(space, address);
         let Some(spot) = spot.filter(|_| rank < context.spaces.cluster.len() as u64) else {
             let message = format!("{address:#x} has no counterpart in block {rank} of the cluster");

@@ -9,6 +9,7 @@ use crate::ptx::syntax::Operand;
 use crate::ptx::types::{Space, Type};
 use crate::tensor_map::TensorMap;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 pub fn decode(d: &mut Decoder<'_>) -> Decoded {
     d.required(&["async"])?;
@@ -169,7 +170,7 @@ impl Tile {
     ) -> Result<Vec<u8>> {
         let [x, y] = self
             .corner
-            .map(|reg| i64::from(context.registers.get(reg, lane) as i32));
+            .map_each(|reg| i64::from(context.registers.get(reg, lane) as i32));
         let element = map.element_bytes as i64;
         let (start, width) = (x * element, map.box_size[0] as i64 * element);
         if start % 16 != 0 {
@@ -178,7 +179,7 @@ impl Tile {
             return Err(Error::new(ErrorKind::MisalignedAddress, message));
         }
         let [from, to] =
-            [0, map.size[0] as i64 * element].map(|edge| (edge - start).clamp(0, width));
+            [0, map.size[0] as i64 * element].map_each(|edge| (edge - start).clamp(0, width));
         let mut bytes = vec![0; width as usize * map.box_size[1] as usize];
         for (row, line) in (y..).zip(bytes.chunks_mut(width as usize)) {
             if (0..map.size[1] as i64).contains(&row) {

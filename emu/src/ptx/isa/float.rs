@@ -10,6 +10,7 @@ use crate::ptx::registers::{
 };
 use crate::ptx::types::Type;
 use crate::rounding::{Format, Rounding, sum_for_rounding};
+use isowave_lean::*;
 
 /// What happens to operands and result around the operation itself.
 #[derive(Clone, Copy)]
@@ -127,7 +128,7 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str, ty: Type, format: Format) -> 
     };
     if ty.is_pair() {
         d.general(ty, &[ty; 3][..arity], move |pairs| {
-            one(pairs.map(|pair| pair & 0xffff)) | one(pairs.map(|pair| pair >> 16)) << 16
+            one(pairs.map_each(|pair| pair & 0xffff)) | one(pairs.map_each(|pair| pair >> 16)) << 16
         })
     } else {
         d.general(ty, &[ty; 3][..arity], one)

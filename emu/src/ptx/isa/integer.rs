@@ -5,6 +5,7 @@ use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::registers::active_lanes;
 use crate::ptx::types::Type;
+use isowave_lean::*;
 
 pub fn decode(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Decoded {
     if !ty.is_integer() || ty.bits == 8 {
@@ -66,7 +67,7 @@ fn add(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Decoded {
                 0,
             );
             active_lanes!(lane in mask => {
-                let [a, b] = [a, b].map(|reg| i128::from(registers.get(reg, lane) & ty.mask()));
+                let [a, b] = [a, b].map_each(|reg| i128::from(registers.get(reg, lane) & ty.mask()));
                 let exact = a + sign * (b + i128::from(before >> lane & 1));
                 after |= u32::from(exact >> ty.bits != 0) << lane;
                 registers.set(dest, lane, exact as u64);

@@ -7,6 +7,7 @@ use crate::ptx::code::{Action, Effect, Fault};
 use crate::ptx::decode::{Decoded, Decoder, Fit, unsupported_type};
 use crate::ptx::registers::{LANES, Reg, Registers, Row, every_lane};
 use crate::ptx::types::Type;
+use isowave_lean::*;
 
 /// The left factor by row and depth, a tile of the right by depth and column, and their product.
 pub type Left = [[f32; 32]; 16];
@@ -155,14 +156,14 @@ pub fn sources(d: &mut Decoder<'_>, count: usize) -> Decoded<Vec<Reg>> {
     let operands = d.vector(count)?.iter();
     operands
         .map(|operand| d.source_of(operand, Type::B32, Fit::Exact))
-        .collect()
+        .try_collect_vec()
 }
 
 pub fn dests(d: &mut Decoder<'_>, count: usize) -> Decoded<Vec<Reg>> {
     let operands = d.vector(count)?.iter();
     operands
         .map(|operand| d.dest_of(operand, Type::B32, Fit::Exact))
-        .collect()
+        .try_collect_vec()
 }
 
 pub fn multiply_add(d: &mut Decoder<'_>) -> Decoded {

@@ -2,10 +2,12 @@
 
 use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, Fit, unsupported_type};
+use crate::ptx::registers::every_lane;
 use crate::ptx::registers::{Lane, active_lanes};
 use crate::ptx::space::{space_of, window};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::{Class, Space, Type};
+use isowave_lean::*;
 
 pub fn mov(d: &mut Decoder<'_>) -> Decoded {
     let ty = d.ty()?;
@@ -38,7 +40,7 @@ fn part_type(whole: Type, parts: usize) -> Decoded<Type> {
 fn pack(d: &mut Decoder<'_>, ty: Type, count: usize) -> Decoded {
     let (part, dest) = (part_type(ty, count)?, d.dest(ty)?);
     let parts = d.vector(count)?.iter();
-    let parts = parts.map(|operand| Ok((d.source_of(operand, part, Fit::Exact)?, part)));
+    let parts = parts.map(|operand| Decoded::Ok((d.source_of(operand, part, Fit::Exact)?, part)));
     let join = move |parts: [u64; 4]| {
         parts
             .iter()
@@ -47,7 +49,7 @@ fn pack(d: &mut Decoder<'_>, ty: Type, count: usize) -> Decoded {
     };
     Ok(Action::general(
         dest,
-        parts.collect::<Decoded<_>>()?,
+        parts.try_collect_vec()?,
         Box::new(join),
     ))
 }
@@ -58,15 +60,15 @@ fn unpack(d: &mut Decoder<'_>, ty: Type, count: usize) -> Decoded {
         .vector(count)?
         .iter()
         .map(|operand| d.dest_of(operand, part, Fit::Exact));
-    let dests = dests.collect::<Decoded<Vec<_>>>()?;
+    let dests = dests.try_collect_vec()?;
     let source = d.source(ty)?;
     Ok(Action::compute(move |registers, mask| {
         for (index, &dest) in dests.iter().enumerate() {
             let start = index * part.bits as usize;
             let word = source.word(start / 32);
-            registers.map(dest, mask, [word; 3], |a: u32, _: u32, _: u32| {
-                a >> (start % 32)
-            });
+            let mut row = *registers.row(word);
+            every_lane!(lane => row[lane] >>= start % 32);
+            registers.write(dest, mask, &row);
         }
     }))
 }

@@ -7,6 +7,7 @@ use crate::ptx::registers::{Lane, Reg, Registers, active_lanes};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::Type;
 use crate::{Error, ErrorKind, Result, View};
+use isowave_lean::*;
 
 /// `[handle, {coordinates}]`.
 struct Place {
@@ -33,7 +34,7 @@ impl Place {
             .map(|operand| d.source_of(operand, ty, Fit::Exact));
         Ok(Self {
             handle,
-            coordinates: coordinates.collect::<Decoded<_>>()?,
+            coordinates: coordinates.try_collect_vec()?,
         })
     }
 
@@ -56,7 +57,7 @@ impl Place {
                 .get(axis)
                 .map_or(0, |&reg| registers.row(reg)[lane])
         };
-        Ok((image, sampler.as_ref(), [0, 1, 2].map(at)))
+        Ok((image, sampler.as_ref(), [0, 1, 2].map_each(at)))
     }
 }
 
@@ -73,7 +74,7 @@ pub fn sample(d: &mut Decoder<'_>) -> Decoded {
         .vector(4)?
         .iter()
         .map(|operand| d.dest_of(operand, Type::F32, Fit::Exact));
-    let channels = channels.collect::<Decoded<Vec<_>>>()?;
+    let channels = channels.try_collect_vec()?;
     let place = Place::decode(d, Type::F32)?;
     let level = if has_level {
         d.source(Type::F32)?
@@ -84,7 +85,7 @@ pub fn sample(d: &mut Decoder<'_>) -> Decoded {
         let (image, sampler, at) = place.of(registers, view, lane)?;
         let sampler = sampler.ok_or_else(|| misused("a surface cannot be sampled"))?;
         let lod = f32::from_bits(registers.row(level)[lane]);
-        image.sample(view, sampler, at.map(f32::from_bits), lod)
+        image.sample(view, sampler, at.map_each(f32::from_bits), lod)
     };
     Ok(Action::Access(Box::new(move |registers, spaces, mask| {
         active_lanes!(lane in mask => {
@@ -106,13 +107,13 @@ pub fn store(d: &mut Decoder<'_>) -> Decoded {
         .vector(4)?
         .iter()
         .map(|operand| d.source_of(operand, Type::B32, Fit::Exact));
-    let channels = channels.collect::<Decoded<Vec<_>>>()?;
+    let channels = channels.try_collect_vec()?;
     let store = move |registers: &Registers, view: &View, lane: usize| {
         let (image, None, at) = place.of(registers, view, lane)? else {
             return Err(misused("a texture cannot be written"));
         };
         let channel = |index: usize| f32::from_bits(registers.row(channels[index])[lane]);
-        image.store(view, at, [0, 1, 2, 3].map(channel))
+        image.store(view, at, [0, 1, 2, 3].map_each(channel))
     };
     Ok(Action::Access(Box::new(move |registers, spaces, mask| {
         active_lanes!(lane in mask => {

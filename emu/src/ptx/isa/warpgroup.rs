@@ -8,6 +8,7 @@ use crate::ptx::registers::{ALL, LANES, Lane, Pred, Reg};
 use crate::ptx::space::{SPACE_BASE, Spot, swizzled};
 use crate::ptx::syntax::Operand;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 const DEPTH: usize = 16;
 
@@ -145,7 +146,8 @@ impl Described {
         mut put: impl FnMut(usize, usize, f32),
     ) -> Result<()> {
         let bits = context.registers.get(self.descriptor, 0);
-        let [start, leading, stride] = [0, 16, 32].map(|at| (bits >> at & 0x3fff) as usize * 16);
+        let [start, leading, stride] =
+            [0, 16, 32].map_each(|at| (bits >> at & 0x3fff) as usize * 16);
         if bits >> 49 & 7 != 0 {
             let message = "a matrix descriptor with a base offset is not supported";
             return Err(Error::new(ErrorKind::IllegalInstruction, message));

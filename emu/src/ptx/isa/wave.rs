@@ -5,6 +5,7 @@ use crate::ptx::decode::{Decoded, Decoder, Fit};
 use crate::ptx::registers::{JUNK, LANES, Mask, Reg, Registers, active_lanes};
 use crate::ptx::syntax::Operand;
 use crate::ptx::types::Type;
+use isowave_lean::*;
 
 /// Takes the member mask, which is the last operand, and passes it to `run`.
 pub fn collective(
@@ -39,7 +40,7 @@ pub fn shuffle(d: &mut Decoder<'_>) -> Decoded {
     let (a, b, c) = (d.source(ty)?, d.source(ty)?, d.source(ty)?);
     collective(d, move |registers, mask, members| {
         let (mut row, mut valid) = ([0; LANES], 0);
-        let [a, b, c, members] = [a, b, c, members].map(|reg| registers.row(reg));
+        let [a, b, c, members] = [a, b, c, members].map_each(|reg| registers.row(reg));
         active_lanes!(lane in mask => {
             let (own, by) = (lane as i32, b[lane] as i32 & 31);
             let (clamp, segment) = (c[lane] as i32 & 31, c[lane] as i32 >> 8 & 31);

@@ -10,6 +10,7 @@ use super::liveness::Spans;
 use crate::convention::FIXED_REGISTERS;
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 use std::cmp::Reverse;
 
 /// What the allocator may use.
@@ -110,8 +111,8 @@ impl Assignment {
         let spans = |at: usize| groups[at].columns.iter().flat_map(|spans| &spans.0);
         let mut order: Vec<usize> = (0..groups.len())
             .filter(|&at| groups[at].file == file && spans(at).next().is_some())
-            .collect();
-        order.sort_by_cached_key(|&at| {
+            .collect_vec();
+        order.arrange_by_key(|&at| {
             let (group, start) = (&groups[at], spans(at).map(|span| span.start).min());
             (
                 group.fixed.is_none(),
@@ -136,7 +137,7 @@ impl Assignment {
             true
         });
         if fits {
-            return self.taken.extend(registers.taken(file));
+            return self.taken.push_all(registers.taken(file));
         }
 
         let is_fragment =
@@ -147,7 +148,7 @@ impl Assignment {
             TEMPORARIES
         };
         let limit = (total - size).min(scarce) & !3;
-        order.sort_by_cached_key(|&at| {
+        order.arrange_by_key(|&at| {
             let length: f32 = spans(at).map(|span| (span.end - span.start) as f32).sum();
             // Positive floats order as their bits do.
             (
@@ -169,9 +170,9 @@ impl Assignment {
         };
         self.frame.temporaries[file as usize] = Some(temporaries);
         self.frame.slots[file as usize] = first_slot + slots.0.len() as u32;
-        self.taken.extend(registers.taken(file));
+        self.taken.push_all(registers.taken(file));
         self.taken
-            .extend((0..temporaries.size).map(|n| temporaries.dword(n)));
+            .push_all((0..temporaries.size).map(|n| temporaries.dword(n)));
     }
 }
 
@@ -194,9 +195,9 @@ pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> As
             Banks::new(program, &all, file),
         );
     }
-    this.taken.sort();
+    this.taken.arrange();
     this.taken.dedup();
     let home = |&(at, column): &(usize, usize)| this.homes[at] + column as u32;
-    this.homes = all.position.iter().map(home).collect();
+    this.homes = all.position.iter().map(home).collect_vec();
     this
 }

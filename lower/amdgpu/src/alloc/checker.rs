@@ -10,8 +10,8 @@ use super::{Frame, Place};
 use crate::isa::Op;
 use crate::mir::{File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
+use crate::worklist::Worklist;
+use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Symbol {
@@ -20,7 +20,7 @@ enum Symbol {
 }
 
 #[derive(Clone, Default)]
-struct State(FxHashMap<Place, Vec<Symbol>>);
+struct State(Map<Place, Vec<Symbol>>);
 
 impl State {
     fn get(&self, place: Place) -> &[Symbol] {
@@ -39,9 +39,12 @@ impl State {
                 lane: 0,
             }) =>
             {
-                self.0.retain(
-                    |other, _| !matches!(other, Place::Lane { register, .. } if *register == index),
-                );
+                for lane in 0..64 {
+                    self.0.remove(&Place::Lane {
+                        register: index,
+                        lane,
+                    });
+                }
             }
             Place::Lane { register, .. } => {
                 self.0.remove(&Place::Reg(Reg::vector(register, 1)));
@@ -55,7 +58,7 @@ impl State {
     /// Keeps what `other` also knows; says whether anything was lost.
     fn meet(&mut self, other: &State) -> bool {
         let mut changed = false;
-        for (&place, symbols) in &mut self.0 {
+        for (&place, symbols) in self.0.iter_mut() {
             let before = symbols.len();
             symbols.retain(|symbol| other.get(place).contains(symbol));
             changed |= symbols.len() < before;
@@ -68,7 +71,7 @@ struct Checker<'a> {
     program: &'a Program,
     frame: &'a Frame,
     chip: &'a Chip,
-    fixed: &'a FxHashMap<Reg, u32>,
+    fixed: &'a Map<Reg, u32>,
     state: State,
 }
 
@@ -137,7 +140,7 @@ impl Checker<'_> {
                         && !home.overlaps(self.frame.spare) =>
                 {
                     let dwords = 0..reg.size;
-                    pairs.extend(
+                    pairs.push_all(
                         dwords.map(|n| (reg.dword(n).index, self.frame.place(home.dword(n)))),
                     );
                 }
@@ -151,9 +154,9 @@ impl Checker<'_> {
     /// Forgets the old values of those `defs` that have more than one definition.
     fn forget(&mut self, defs: &[(u32, Place)]) {
         let is_variable = |index: &u32| self.program.virtuals[*index as usize].variable;
-        let stale: BTreeSet<u32> = defs.iter().map(|def| def.0).filter(is_variable).collect();
+        let stale: Set<u32> = defs.iter().map(|def| def.0).filter(is_variable).collect();
         if !stale.is_empty() {
-            for symbols in self.state.0.values_mut() {
+            for (_, symbols) in self.state.0.iter_mut() {
                 symbols.retain(|symbol| !matches!(symbol, Symbol::Virtual(v) if stale.contains(v)));
             }
         }
@@ -185,9 +188,9 @@ impl Checker<'_> {
                     continue;
                 };
                 let holding = self.state.0.iter().filter(|(place, held)| {
-                    **place != to && held.contains(&Symbol::Virtual(src.index))
+                    *place != to && held.contains(&Symbol::Virtual(src.index))
                 });
-                holders.extend(holding.map(|(&place, _)| (index, place)));
+                holders.push_all(holding.map(|&(place, _)| (index, place)));
             }
             self.forget(&defs);
             for (index, place) in holders {
@@ -232,7 +235,7 @@ impl Checker<'_> {
             .filter(|(place, _)| place.file() == file);
         State(
             places
-                .map(|(&place, all)| (place, all.iter().filter(keeps).copied().collect()))
+                .map(|(place, all)| (*place, all.iter().filter(keeps).copied().collect_vec()))
                 .collect(),
         )
     }
@@ -248,7 +251,8 @@ pub fn check(
     let fixed = program.fixed.iter().copied().collect();
     let mut entries: Vec<[Option<State>; 2]> = vec![[None, None]; program.blocks.len()];
     entries[0] = [Some(State::default()), Some(State::default())];
-    let mut work = BTreeSet::from([0]);
+    let mut work = Worklist::new(vec![false; program.blocks.len()]);
+    work.insert(0);
     while let Some(at) = work.pop_first() {
         // What is known only shrinks, so a fault found before the fixed point is a fault.
         if entries[at][File::Scalar as usize].is_none() {
@@ -257,7 +261,7 @@ pub fn check(
         let known = entries[at]
             .iter()
             .flatten()
-            .flat_map(|state| state.0.clone());
+            .flat_map(|state| state.0.iter().cloned());
         let mut checker = Checker {
             program,
             frame,

@@ -7,6 +7,7 @@ use super::liveness::{Liveness, Spans};
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// Virtual registers that are given one home together.
 #[derive(Debug)]
@@ -82,12 +83,12 @@ impl Groups {
 }
 
 pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
-    let mut values: Vec<u32> = (0..program.virtuals.len() as u32).collect();
+    let mut values: Vec<u32> = (0..program.virtuals.len() as u32).collect_vec();
     let is_variable = |reg: Reg| program.virtuals[reg.index as usize].variable;
     let (mut ties, mut copies, mut accumulators) = (Vec::new(), Vec::new(), Vec::new());
     for block in &program.blocks {
         for inst in &block.insts {
-            ties.extend(inst.tie().map(|(def, src)| (0, def, src)));
+            ties.push_all(inst.tie().map(|(def, src)| (0, def, src)));
             // An accumulator may not share registers with a factor, even one that equals it.
             if let Some((_, sum)) = inst.tie().filter(|_| inst.op.has(Flags::MATRIX)) {
                 sum.indices().for_each(|index| values[index] = index as u32);
@@ -146,7 +147,7 @@ pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
     }
 
     // A copy that stays costs an instruction; an accumulator that moves, only a longer encoding.
-    copies.sort_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
+    copies.arrange_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
     let mut wishes = Vec::new();
     for (_, def, src) in ties.into_iter().chain(copies).chain(accumulators) {
         match (all.fixed_home(def), all.fixed_home(src)) {

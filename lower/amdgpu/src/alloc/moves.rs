@@ -5,7 +5,7 @@
 use super::Frame;
 use crate::isa::{Kind, Op, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg, Segment, imm};
-use rustc_hash::FxHashMap;
+use isowave_ir::lean::*;
 
 /// Where one dword is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,7 +147,7 @@ pub fn move_dword(to: Place, from: Source, frame: &Frame, out: &mut Vec<Inst>) {
 /// Performs all `copies`, whose destinations differ, as if at once.
 pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut Vec<Inst>) {
     copies.retain(|&(to, from)| from != Source::Place(to));
-    let mut readers: FxHashMap<Place, u32> = FxHashMap::default();
+    let mut readers: Map<Place, u32> = Map::default();
     for (_, from) in &copies {
         if let Source::Place(from) = from {
             *readers.entry(*from).or_default() += 1;
@@ -160,8 +160,10 @@ pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut 
                 return true;
             }
             move_dword(to, from, frame, out);
-            if let Source::Place(from) = from {
-                readers.entry(from).and_modify(|count| *count -= 1);
+            if let Source::Place(from) = from
+                && let Some(count) = readers.get_mut(&from)
+            {
+                *count -= 1;
             }
             false
         });

@@ -7,6 +7,7 @@ use super::{Assignment, Frame};
 use crate::isa::Op;
 use crate::mir::{Block, BlockId, File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// The program over physical registers, in which every instruction of `program` appears in order,
 /// among others that are marked as inserted. Blocks are numbered as origins from `first_origin` on.
@@ -31,7 +32,7 @@ pub fn rewrite(
                 Op::copy => {
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
                     let copies = inst.written().map(|def| frame.place(def)).zip(sources);
-                    parallel_copy(copies.collect(), frame, &mut insts);
+                    parallel_copy(copies.collect_vec(), frame, &mut insts);
                     insts.push(inst);
                 }
                 // A panic stub fetches its values from wherever they are.
@@ -119,7 +120,7 @@ fn with_spills(mut inst: Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) 
     let loads = substitute(&mut inst.srcs, Vec::new());
     let tied = inst.tie().filter(|&(def, _)| frame.is_spilled(def));
     let tied = tied.map(|(def, src)| (def, src.slice(0, def.size)));
-    let stores = substitute(&mut inst.defs, tied.into_iter().collect());
+    let stores = substitute(&mut inst.defs, tied.into_iter().collect_vec());
     let dwords = |(home, temporary): (Reg, Reg)| {
         (0..home.size).map(move |n| (frame.place(home.dword(n)), Place::Reg(temporary.dword(n))))
     };

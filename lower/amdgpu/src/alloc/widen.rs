@@ -3,6 +3,7 @@
 use crate::isa::{Format, Kind, Op, Packed, inline_code};
 use crate::mir::{Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// The aligned pair that has `reg`, and which half of it that is.
 fn pair_of(reg: Reg) -> (Operand, u8) {
@@ -37,7 +38,7 @@ fn both(first: &Inst, second: &Inst, chip: &Chip) -> Option<Inst> {
     } else {
         [second, first]
     }
-    .map(|one| one.srcs[0]);
+    .map_each(|one| one.srcs[0]);
     let with = |op: Op, srcs: &[Operand]| Inst {
         op,
         defs: vec![to],

@@ -16,6 +16,7 @@ pub use report::{Reason, Unscalarised, report};
 
 use crate::isa::{Flags, Op};
 use crate::mir::{Inst, Operand, Program, Segment};
+use isowave_ir::lean::*;
 use joins::Joins;
 
 /// Whether lanes get different results even from the same operands.
@@ -53,7 +54,7 @@ pub fn analyse(program: &Program) -> Vec<bool> {
                 }
                 let whole = !inst.op.has(Flags::UNIFORM) && (mixed || is_source(inst));
                 let each: Vec<bool> = match inst.op {
-                    Op::copy => inst.srcs.iter().map(differs).collect(),
+                    Op::copy => inst.srcs.iter().map(differs).collect_vec(),
                     _ => vec![whole; inst.defs.len()],
                 };
                 for (def, differs) in inst.defs.iter().zip(each) {

@@ -8,14 +8,14 @@ use super::is_source;
 use crate::alloc::{Assignment, Place};
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
-use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
+use crate::worklist::Worklist;
+use isowave_ir::lean::*;
 
 /// A block of the logical graph.
 struct Origin {
     next: Vec<usize>,
     /// The homes of its inputs and arguments on which the lanes may disagree.
-    divergent: FxHashSet<Place>,
+    divergent: Set<Place>,
     /// The vector registers that each of its calls writes.
     calls: Vec<Vec<Operand>>,
 }
@@ -27,7 +27,7 @@ pub struct Origins(Vec<Origin>);
 /// The places on which the active lanes may disagree.
 #[derive(Default)]
 struct State {
-    vectors: FxHashSet<Place>,
+    vectors: Set<Place>,
     /// A bit for each scalar register, and then for VCC.
     masks: u128,
     /// The constant that was last moved to a scalar register, which a far spill adds to its offset.
@@ -83,17 +83,17 @@ impl State {
                 .iter()
                 .flatten()
                 .flat_map(|one| self.results(one))
-                .collect(),
+                .collect_vec(),
             Op::v_swap_b32 => vec![
                 moved(0, inst.srcs[0]),
                 (inst.srcs[0], self.differs(inst.defs[0])),
             ],
-            Op::v_mov_b64 | Op::s_mov_b64 if inst.inserted => {
-                (0..2).map(|n| moved(n, half(inst.srcs[0], n))).collect()
-            }
+            Op::v_mov_b64 | Op::s_mov_b64 if inst.inserted => (0..2)
+                .map(|n| moved(n, half(inst.srcs[0], n)))
+                .collect_vec(),
             Op::v_pk_mov_b32 => {
                 let from = |n: u8| half(inst.srcs[usize::from(n)], inst.packed.low >> n & 1);
-                (0..2).map(|n| moved(n, from(n))).collect()
+                (0..2).map(|n| moved(n, from(n))).collect_vec()
             }
             // A scalar that comes from the mask of active lanes is a number, or has yet to be merged.
             _ => {
@@ -102,7 +102,7 @@ impl State {
                 let mixed = inst.srcs.iter().any(|&src| self.differs(src))
                     || inst.reads_vcc() && self.masks & VCC != 0;
                 let differs = !is_whole && (mixed || is_source(inst));
-                inst.defs.iter().map(|&def| (def, differs)).collect()
+                inst.defs.iter().map(|&def| (def, differs)).collect_vec()
             }
         }
     }
@@ -157,7 +157,7 @@ impl Origins {
         let vectors = |inst: &Inst| -> Vec<Reg> {
             inst.written()
                 .filter(|reg| reg.file == File::Vector)
-                .collect()
+                .collect_vec()
         };
         for block in &virtuals.blocks {
             let of = |op: Op| {
@@ -180,18 +180,18 @@ impl Origins {
                 written
                     .iter()
                     .map(|reg| home(reg.index as usize).into())
-                    .collect()
+                    .collect_vec()
             };
             self.0.push(Origin {
                 next: block
                     .logical
                     .iter()
                     .map(|next| first + next.index())
-                    .collect(),
+                    .collect_vec(),
                 divergent: live
                     .map(|index| assignment.frame.place(home(index)))
                     .collect(),
-                calls: of(Op::call).map(homes).collect(),
+                calls: of(Op::call).map(homes).collect_vec(),
             });
         }
     }
@@ -205,18 +205,17 @@ impl Origins {
             for (n, inst) in block.insts.iter().enumerate() {
                 current = inst.origin.or(current);
                 if let Some(origin) = current {
-                    code[origin.index()].extend((n == 0).then_some(None));
+                    code[origin.index()].push_all((n == 0).then_some(None));
                     code[origin.index()].push(Some(inst));
                 }
             }
         }
-        let mut entries: Vec<FxHashSet<Place>> = self
+        let mut entries: Vec<Set<Place>> = self
             .0
             .iter()
             .map(|origin| origin.divergent.clone())
-            .collect();
-        let mut work: BTreeSet<usize> =
-            (0..code.len()).filter(|&at| !code[at].is_empty()).collect();
+            .collect_vec();
+        let mut work = Worklist::new(code.iter().map(|insts| !insts.is_empty()).collect_vec());
         // What diverges only grows, so a fault found before the fixed point is a fault.
         while let Some(at) = work.pop_first() {
             let mut state = State {
@@ -242,8 +241,10 @@ impl Origins {
             }
             for &next in &self.0[at].next {
                 let before = entries[next].len();
-                entries[next].extend(&state.vectors);
-                work.extend((entries[next].len() > before).then_some(next));
+                entries[next].extend(state.vectors.iter().copied());
+                if entries[next].len() > before {
+                    work.insert(next);
+                }
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use crate::isa::{Flags, Format, Kind, Op};
 use crate::mir::{File, Inst, Program, Touches};
 use crate::target::Chip;
 use isowave_ir::Loc;
+use isowave_ir::lean::*;
 
 /// Why a uniform value is not computed on the scalar unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,10 +118,10 @@ fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {
 }
 
 pub fn report<'a>(functions: impl Iterator<Item = &'a Program>, chip: &Chip) -> Vec<Unscalarised> {
-    let mut entries: Vec<_> = functions
+    let mut entries = functions
         .flat_map(|program| report_function(program, chip))
-        .collect();
-    entries.sort();
+        .collect_vec();
+    entries.arrange();
     entries.dedup();
     entries
 }

@@ -1,6 +1,7 @@
 //! Conversions between floats and 64-bit integers, correctly rounded and saturating.
 
 use super::Writer;
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 const TWO_32: f64 = 4_294_967_296.0;
@@ -24,7 +25,7 @@ impl Writer<'_> {
         let scaled = self.op(Op::FMul, &[a, down]);
         let high = self.op(Op::FTrunc, &[scaled]);
         let low = self.op(Op::Fma, &[high, up, a]);
-        let halves = [low, high].map(|half| self.convert(Op::FToU, &[half], Type::I32));
+        let halves = [low, high].map_each(|half| self.convert(Op::FToU, &[half], Type::I32));
         self.op(Op::Pair, &halves)
     }
 
@@ -70,7 +71,7 @@ impl Writer<'_> {
         let zero = self.float(self.func.ty(a), 0.0);
         let negative = self.op(Op::FLt, &[a, zero]);
         let [ones, none, most] =
-            [u64::MAX, 0, i64::MAX as u64].map(|bits| self.func.constant(Type::I64, bits));
+            [u64::MAX, 0, i64::MAX as u64].map_each(|bits| self.func.constant(Type::I64, bits));
         let sign = self.op(Op::Select, &[negative, ones, none]);
         let limit = self.op(Op::Sub, &[most, sign]);
         let clamped = self.op(Op::MinU, &[magnitude, limit]);

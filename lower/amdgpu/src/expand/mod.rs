@@ -7,6 +7,7 @@ mod private;
 mod waterfall;
 
 use crate::Options;
+use isowave_ir::lean::*;
 use isowave_ir::{
     Construct, Error, Exit, Flags, Function, Imm, Inst, Kind, Loc, Module, Op, RegionData, Space,
     Stmt, Type, Value, eval,
@@ -115,7 +116,10 @@ struct Writer<'f> {
 
 impl Writer<'_> {
     fn convert(&mut self, op: Op, args: &[Value], to: Type) -> Value {
-        let constants: Option<Vec<u64>> = args.iter().map(|&arg| self.func.as_const(arg)).collect();
+        let constants: Option<Vec<u64>> = args
+            .iter()
+            .map(|&arg| self.func.as_const(arg))
+            .collect_some();
         if let Some(bits) = constants.and_then(|bits| eval(op, self.func.ty(args[0]), to, &bits)) {
             return self.func.constant(to, bits);
         }
@@ -174,7 +178,8 @@ impl Writer<'_> {
 
     /// An `if` with one result; `arm` is told which side it writes.
     fn branch(&mut self, cond: Value, mut arm: impl FnMut(&mut Self, bool) -> Value) -> Value {
-        let [then, otherwise] = [(); 2].map(|()| self.func.regions.push(RegionData::default()));
+        let [then, otherwise] =
+            [(); 2].map_each(|()| self.func.regions.push(RegionData::default()));
         let kind = Kind::If {
             cond,
             then,
@@ -186,7 +191,7 @@ impl Writer<'_> {
             loc: self.loc,
         });
         let outer = std::mem::take(&mut self.stmts);
-        let [value, _] = [(then, true), (otherwise, false)].map(|(region, side)| {
+        let [value, _] = [(then, true), (otherwise, false)].map_each(|(region, side)| {
             let value = arm(self, side);
             let (stmts, exit) = (
                 std::mem::take(&mut self.stmts),

@@ -4,6 +4,7 @@
 //! ask where the pointer points, which takes its bits, so they are written after the optimiser.
 
 use super::Writer;
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Function, Imm, Inst, Mem, Module, Op, Stmt, Type, Value, Width};
 
 /// Whether `inst` would fail if its pointer were to a local variable.
@@ -43,7 +44,7 @@ impl Writer<'_> {
     fn tested_atomic(&mut self, inst: &Inst) -> Value {
         let start = self.func.constant(Type::PRIVATE, 0);
         let start = self.op(Op::ToFlat, &[start]);
-        let apertures = [inst.args[0], start].map(|pointer| self.op(Op::High, &[pointer]));
+        let apertures = [inst.args[0], start].map_each(|pointer| self.op(Op::High, &[pointer]));
         let is_private = self.op(Op::Eq, &apertures);
         self.branch(is_private, |this, is_private| {
             let old = match is_private {

@@ -4,6 +4,7 @@
 //! written after the optimiser's last pass.
 
 use super::Writer;
+use isowave_ir::lean::*;
 use isowave_ir::{
     Construct, Def, Divergence, Exit, Function, Imm, Inst, Kind, Label, Op, RegionData, Stmt,
     Table, Type, Unroll, Value,
@@ -38,14 +39,14 @@ impl Writer<'_> {
     /// A loop that takes over the results of `sample`.
     fn for_each_handle(&mut self, sample: &Inst, uses: &Table<Value, u32>) -> Label {
         let [body, then, otherwise] =
-            [(); 3].map(|()| self.func.regions.push(RegionData::default()));
+            [(); 3].map_each(|()| self.func.regions.push(RegionData::default()));
         let kind = Kind::Loop {
             params: Vec::new(),
             inits: Vec::new(),
             body,
             unroll: Unroll::By(1),
         };
-        let results = sample.results.iter().collect();
+        let results = sample.results.iter().collect_vec();
         let label = self.func.constructs.push(Construct {
             kind,
             results,
@@ -56,7 +57,7 @@ impl Writer<'_> {
         }
 
         let (low, high) = self.halves(sample.args[0]);
-        let halves = [low, high].map(|half| self.op(Op::First, &[half]));
+        let halves = [low, high].map_each(|half| self.op(Op::First, &[half]));
         let handle = self.op(Op::Pair, &halves);
         let cond = self.op(Op::Eq, &[handle, sample.args[0]]);
         let kind = Kind::If {
@@ -84,7 +85,7 @@ impl Writer<'_> {
             label,
             channels
                 .map(|(new, old)| if uses[old] > 0 { new } else { unused })
-                .collect(),
+                .collect_vec(),
         );
         self.func.regions[then] = RegionData {
             stmts: vec![Stmt::Inst(inner)],

@@ -10,6 +10,7 @@ use crate::isa::{Flags, Format, Op, Text, encode, is_legal};
 use crate::mir::{BlockId, File, Inst, Reg, Touches, imm};
 use crate::object::Object;
 use crate::target::Hazard;
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Loc, ObjectKind, Order, Scope};
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -90,7 +91,7 @@ impl Assembler<'_> {
         let mut scratch = Vec::new();
         let mut sizes: Vec<i64> = insts()
             .map(|inst| self.words(std::slice::from_ref(inst), &mut scratch))
-            .collect();
+            .collect_vec();
         loop {
             let (mut starts, mut rest) = (vec![0], sizes.iter());
             for block in blocks {
@@ -206,7 +207,7 @@ impl Assembler<'_> {
             );
             let callee = callees.next_if(|callee| callee.entry.index() == at);
             code.functions
-                .extend(callee.map(|callee| (callee.name.clone(), 4 * starts[at] as u32)));
+                .push_all(callee.map(|callee| (callee.name.clone(), 4 * starts[at] as u32)));
             if let Some(text) = &mut code.text {
                 text.extend(callee.map(|callee| format!("; {:?}\n", callee.name)));
                 let _ = writeln!(text, ".L{at}:");

@@ -5,6 +5,7 @@
 
 use crate::isa::{Flags, Op};
 use crate::mir::{Block, BlockId, Inst, Program};
+use isowave_ir::lean::*;
 
 pub fn tidy(program: &mut Program) {
     loop {
@@ -19,7 +20,7 @@ pub fn tidy(program: &mut Program) {
 /// Points each branch past the empty blocks and the jumps that it would reach.
 fn thread(program: &mut Program) {
     let count = program.blocks.len();
-    let mut destination: Vec<usize> = (0..count).collect();
+    let mut destination: Vec<usize> = (0..count).collect_vec();
     let mut if_no_lanes = destination.clone();
     for (at, block) in program.blocks.iter().enumerate().rev() {
         let (op, next) = match block.insts.first() {
@@ -44,7 +45,7 @@ fn thread(program: &mut Program) {
             .first()
             .is_some_and(|inst| inst.op == Op::s_endpgm)
     };
-    let ends: Vec<bool> = program.blocks.iter().map(is_end).collect();
+    let ends: Vec<bool> = program.blocks.iter().map(is_end).collect_vec();
     for (at, block) in program.blocks.iter_mut().enumerate() {
         for inst in &mut block.insts {
             let Some(target) = inst.target else { continue };

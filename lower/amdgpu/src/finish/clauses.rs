@@ -2,6 +2,7 @@
 
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Program, Segment};
+use isowave_ir::lean::*;
 
 /// LLVM keeps RDNA to this length.
 const LONGEST: usize = 32;
@@ -28,7 +29,7 @@ pub fn insert(program: &mut Program) {
                     .insts
                     .push(Inst::bare(Op::s_clause).with_imm(length as i32 - 1));
             }
-            block.insts.extend(rest.by_ref().take(length.max(1)));
+            block.insts.push_all(rest.by_ref().take(length.max(1)));
         }
     }
 }

@@ -6,6 +6,7 @@
 use crate::isa::{Flags, Form, Op, form, inline_code};
 use crate::mir::{File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// How far ahead a partner is sought.
 const REACH: usize = 16;
@@ -109,7 +110,7 @@ pub fn pair_up(program: &mut Program, chip: &Chip) {
 
 fn pair_within(program: &mut Program, reach: usize, chip: &Chip) {
     for block in &mut program.blocks {
-        let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect();
+        let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect_vec();
         for at in 0..rest.len() {
             let Some(inst) = rest[at].take() else {
                 continue;

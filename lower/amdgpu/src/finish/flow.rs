@@ -4,7 +4,8 @@ use super::link::Linked;
 use crate::isa::Op;
 use crate::mir::Inst;
 use crate::target::Chip;
-use std::collections::BTreeSet;
+use crate::worklist::Worklist;
+use isowave_ir::lean::*;
 
 /// What a pass knows at one point of the program.
 pub trait Flow: Clone + Default {
@@ -28,17 +29,51 @@ pub fn unite<T: PartialEq + Copy>(set: &mut Vec<T>, other: &[T]) -> bool {
 
 /// Finds the state at each block's start, then inserts what `step` asks for.
 pub fn run<S: Flow>(linked: &mut Linked, chip: &Chip) {
+    let mut states = States {
+        entries: vec![S::default(); linked.program.blocks.len()],
+        current: S::default(),
+    };
+    solve(linked, chip, &mut states);
+}
+
+struct States<S> {
+    entries: Vec<S>,
+    current: S,
+}
+
+/// [`States`] of any kind, so that the solver is compiled once.
+trait Walk {
+    fn enter(&mut self, block: usize);
+    fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>);
+    /// Says whether that changed what is known at the block's start.
+    fn reach(&mut self, block: usize) -> bool;
+}
+
+impl<S: Flow> Walk for States<S> {
+    fn enter(&mut self, block: usize) {
+        self.current = self.entries[block].clone();
+    }
+
+    fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
+        self.current.step(inst, chip, before);
+    }
+
+    fn reach(&mut self, block: usize) -> bool {
+        self.entries[block].join(&self.current)
+    }
+}
+
+fn solve(linked: &mut Linked, chip: &Chip, walk: &mut dyn Walk) {
     let blocks = &mut linked.program.blocks;
     let count = blocks.len();
-    let mut entries = vec![S::default(); count];
-    let mut work: BTreeSet<usize> = (0..count).collect();
+    let mut work = Worklist::new(vec![true; count]);
     let mut added: Vec<Vec<(usize, Inst)>> = vec![Vec::new(); count];
     let mut before = Vec::new();
     while let Some(at) = work.pop_first() {
         let block = &blocks[at];
-        let mut state = entries[at].clone();
-        let mut reach = |next: usize, state: &S| {
-            if entries[next].join(state) {
+        walk.enter(at);
+        let mut reach = |next: usize, walk: &mut dyn Walk| {
+            if walk.reach(next) {
                 work.insert(next);
             }
         };
@@ -46,42 +81,38 @@ pub fn run<S: Flow>(linked: &mut Linked, chip: &Chip) {
         for (position, inst) in block.insts.iter().enumerate() {
             // A fence has no bytes.
             if inst.op != Op::fence {
-                state.step(inst, chip, &mut before);
+                walk.step(inst, chip, &mut before);
             }
             if !before.is_empty() {
-                added[at].extend(before.drain(..).map(|new| (position, new)));
+                added[at].push_all(before.drain(..).map(|new| (position, new)));
             }
             if let Some(target) = inst.target {
-                reach(target.index(), &state);
+                reach(target.index(), walk);
             } else if inst.op == Op::s_setpc_b64 {
                 for site in &linked.functions[inst.imm as usize].return_sites {
-                    reach(site.index(), &state);
+                    reach(site.index(), walk);
                 }
             }
         }
-        let calls = block
-            .insts
-            .last()
-            .is_some_and(|last| last.op == Op::s_call_b64);
+        let calls = (block.insts.last()).is_some_and(|last| last.op == Op::s_call_b64);
         if block.falls_through() && !calls && at + 1 < count {
-            reach(at + 1, &state);
+            reach(at + 1, walk);
         }
     }
     // A block's last visit was with its final state.
-    for (block, added) in blocks
-        .iter_mut()
-        .zip(added)
-        .filter(|(_, added)| !added.is_empty())
-    {
-        let mut added = added.into_iter().peekable();
-        for (position, inst) in std::mem::take(&mut block.insts).into_iter().enumerate() {
+    for (at, added) in added.into_iter().enumerate() {
+        if added.is_empty() {
+            continue;
+        }
+        let (insts, mut added) = (&mut blocks[at].insts, added.into_iter().peekable());
+        for (position, inst) in std::mem::take(insts).into_iter().enumerate() {
             while let Some((_, new)) = added.next_if(|new| new.0 == position) {
-                block.insts.push(Inst {
+                insts.push(Inst {
                     loc: inst.loc,
                     ..new
                 });
             }
-            block.insts.push(inst);
+            insts.push(inst);
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::isa::{Access, Flags, Format, Op};
 use crate::mir::counters::{ALL, SHARED, VECTOR_LOADS, VECTOR_STORES};
 use crate::mir::{Inst, Program, Segment};
 use crate::target::{Caches, Chip};
+use isowave_ir::lean::*;
 use isowave_ir::{Loc, Order, Scope};
 
 struct Sequence<'a> {
@@ -27,7 +28,7 @@ impl Sequence<'_> {
             },
             self.loc,
         );
-        self.out.extend(ops.iter().map(|&op| Inst {
+        self.out.push_all(ops.iter().map(|&op| Inst {
             access,
             loc,
             ..Inst::bare(op)

@@ -11,8 +11,8 @@ use crate::isa::Op::{self, *};
 use crate::mir::Operand::{Exec, Null, Ttmp, Vcc};
 use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, failure, imm};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 use isowave_ir::status;
-use std::collections::BTreeMap;
 
 /// The tail's vector registers: a zero offset, the site and the zero that it replaces, the six ids.
 const ZERO: u32 = 1;
@@ -103,7 +103,7 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
                 .into_iter()
                 .chain(VALUES..)
                 .map(|n| Place::Reg(Reg::vector(n, 1)));
-            parallel_copy(places.zip(sources).collect(), frame, &mut stub);
+            parallel_copy(places.zip(sources).collect_vec(), frame, &mut stub);
             stub.iter_mut().for_each(|step| step.loc = inst.loc);
             let id = BlockId((first_stub + stubs.len()) as u32);
             stubs.push((stub, (inst.srcs.len() - site - 1) as u32));
@@ -114,19 +114,18 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
             };
         }
     }
-    let mut tails = BTreeMap::new();
+    let mut tails = Map::default();
     let first_tail = first_stub + stubs.len();
     for (mut insts, dwords) in stubs {
-        let next = BlockId((first_tail + tails.len()) as u32);
-        insts.push(Inst::branch(s_branch, *tails.entry(dwords).or_insert(next)));
+        let next = (first_tail + tails.len()) as u32;
+        let tail = BlockId(*tails.entry(dwords).or_insert(next));
+        insts.push(Inst::branch(s_branch, tail));
         program.blocks.push(Block {
             insts,
             ..Block::default()
         });
     }
-    let mut tails: Vec<(u32, BlockId)> = tails.into_iter().collect();
-    tails.sort_by_key(|tail| tail.1);
-    for (dwords, _) in tails {
+    for &(dwords, _) in tails.iter() {
         program.blocks.push(Block {
             insts: tail(dwords, interface, chip),
             ..Block::default()

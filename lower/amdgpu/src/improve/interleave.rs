@@ -10,6 +10,7 @@ use super::pressure::Pressure;
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Dual, File, Half, Inst, Operand, Program};
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 
 /// An instruction moves up past at most this many,
 const WINDOW: usize = 96;
@@ -114,7 +115,7 @@ impl Interleaver<'_> {
                 None
             };
             let follows = last.filter(|last| !needs.contains(last));
-            needs.extend(follows);
+            needs.push_all(follows);
             needs.iter().for_each(|&other| nodes[other].users.push(at));
             let half = match &bundles[at][..] {
                 [inst] if self.chip.has(Op::v_dual) => Half::of(inst),
@@ -148,7 +149,7 @@ impl Interleaver<'_> {
         let mut nodes = self.graph(&bundles);
         let mut ready: Vec<usize> = (0..nodes.len())
             .filter(|&at| nodes[at].waits_for == 0)
-            .collect();
+            .collect_vec();
         let mut now = 0;
         while let Some(&next) = ready.first() {
             let may_pass = |at: usize| at < next + WINDOW && self.has_room_for(&bundles[at]);
@@ -262,10 +263,10 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         let mut rewritten = Vec::new();
         for inst in block.insts.iter().filter(|inst| inst.op == Op::copy) {
             for_each_vector(&inst.defs, |index| {
-                rewritten.extend(program.virtuals[index].variable.then_some(index))
+                rewritten.push_all(program.virtuals[index].variable.then_some(index))
             });
         }
-        rewritten.sort();
+        rewritten.arrange();
         carried().for_each(|index| {
             this.reads[index] += u32::from(rewritten.binary_search(&index).is_err())
         });

@@ -7,6 +7,7 @@
 use crate::isa::Flags;
 use crate::isa::Op::{self, *};
 use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
+use isowave_ir::lean::*;
 
 /// How many instructions apart the two may be.
 const REACH: usize = 48;
@@ -96,7 +97,7 @@ fn copy_of(to: &[Reg], from: &[Reg]) -> Inst {
     let dwords = |regs: &[Reg]| -> Vec<Operand> {
         regs.iter()
             .flat_map(|reg| (0..reg.size).map(|n| reg.dword(n).into()))
-            .collect()
+            .collect_vec()
     };
     Inst::new(copy, &dwords(to), &dwords(from))
 }
@@ -161,12 +162,12 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
             both.defs = vec![whole.into()];
             insts.splice(at..at, [both, copy_of(&parts, &[whole])]);
         } else if op.has(Flags::TWO_OFFSETS) {
-            both.srcs.extend(parts.map(Operand::from));
+            both.srcs.push_all(parts.map_each(Operand::from));
             insts.push(both);
         } else {
             let whole = program.new_tuple(File::Vector, size);
             both.srcs.push(whole.into());
-            insts.extend([copy_of(&[whole], &parts), both]);
+            insts.push_all([copy_of(&[whole], &parts), both]);
         }
         changed = true;
     }

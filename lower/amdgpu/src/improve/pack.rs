@@ -9,7 +9,7 @@ use super::graph::{Bundle, Definitions, is_slow, stretches};
 use crate::divergence;
 use crate::isa::{Kind, Op, Packed, inline_code};
 use crate::mir::{File, Inst, Operand, Program, Reg};
-use rustc_hash::FxHashMap;
+use isowave_ir::lean::*;
 
 /// The two instructions of a pair are at most this far apart,
 const REACH: usize = 128;
@@ -38,7 +38,7 @@ impl Lone {
             _ => return None,
         };
         let (result, mut neg) = (inst.defs[0].reg()?, inst.neg ^ negates);
-        let mut srcs = [0, 1, 2].map(|n| inst.srcs.get(n).copied().unwrap_or(Operand::Null));
+        let mut srcs = [0, 1, 2].map_each(|n| inst.srcs.get(n).copied().unwrap_or(Operand::Null));
         if let (Operand::Const(bits), 2) = (&mut srcs[1], negates) {
             (*bits, neg) = (*bits ^ 1 << 31, neg ^ 2);
         }
@@ -79,9 +79,9 @@ struct Packer<'a> {
     pinned: Vec<bool>,
     written_in: Vec<usize>,
     /// For each register that is to have a neighbour, the two in order.
-    mates: FxHashMap<u32, [u32; 2]>,
+    mates: Map<u32, [u32; 2]>,
     /// The tuple that each such couple has become, by its first.
-    tuples: FxHashMap<u32, Reg>,
+    tuples: Map<u32, Reg>,
     preheader: Option<usize>,
     log: Vec<Step>,
     // The rest is about the current stretch.
@@ -90,7 +90,7 @@ struct Packer<'a> {
     lones: Vec<Option<Lone>>,
     heights: Vec<u32>,
     pairs: Vec<Option<[usize; 2]>>,
-    copies: FxHashMap<[Operand; 2], Option<Reg>>,
+    copies: Map<[Operand; 2], Option<Reg>>,
     is_moving: Vec<bool>,
     out: Vec<Inst>,
 }
@@ -99,12 +99,13 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// The aligned pair of one tuple that has both, and which half each is.
     fn pair_with(&self, both: [Operand; 2]) -> Option<(Reg, [u8; 2])> {
-        let [a, b] = [both[0].reg()?, both[1].reg()?].map(|reg| self.originals[reg.index as usize]);
+        let [a, b] =
+            [both[0].reg()?, both[1].reg()?].map_each(|reg| self.originals[reg.index as usize]);
         let tuple = self.program.virtuals[a as usize].tuple;
         let pair = tuple.slice((a - tuple.index) as u8 & !1, 2);
         let fits =
             pair.indices().end <= tuple.indices().end && pair.indices().contains(&(b as usize));
-        fits.then(|| (pair, [a, b].map(|index| (index - pair.index) as u8)))
+        fits.then(|| (pair, [a, b].map_each(|index| (index - pair.index) as u8)))
     }
 
     fn are_mates(&self, both: [Operand; 2]) -> Option<[u32; 2]> {
@@ -136,15 +137,15 @@ impl Packer<'_> {
     }
 
     fn mate(&mut self, both: [Operand; 2]) {
-        let mates = both.map(|one| one.reg().expect("a register").index);
-        self.mates.extend(mates.map(|index| (index, mates)));
+        let mates = both.map_each(|one| one.reg().expect("a register").index);
+        self.mates.extend(mates.map_each(|index| (index, mates)));
         self.log.push(Step::Mated(mates));
     }
 
     /// The instructions that define both, if they could be a pair.
     fn definers(&self, both: [Operand; 2]) -> Option<[usize; 2]> {
-        let [a, b] =
-            [both[0].reg()?, both[1].reg()?].map(|reg| self.definitions.of(reg.index as usize));
+        let [a, b] = [both[0].reg()?, both[1].reg()?]
+            .map_each(|reg| self.definitions.of(reg.index as usize));
         Some([a?, b?]).filter(|&pair| self.can_pair(pair))
     }
 
@@ -203,7 +204,7 @@ impl Packer<'_> {
     }
 
     fn plan_pair(&mut self, pair: [usize; 2], depth: usize) -> i32 {
-        let [x, mut y] = pair.map(|at| self.lones[at].expect("it can be a half"));
+        let [x, mut y] = pair.map_each(|at| self.lones[at].expect("it can be a half"));
         let fit = |y: Lone| {
             (
                 x.neg == y.neg,
@@ -261,7 +262,7 @@ impl Packer<'_> {
             if inst.op == Op::copy {
                 // What is gathered into a tuple has its neighbours already.
                 for both in inst.srcs.as_chunks().0.to_vec() {
-                    self.plan_best(self.definers(both).into_iter().collect());
+                    self.plan_best(self.definers(both).into_iter().collect_vec());
                 }
             } else if self.lones[at].is_some() && self.pairs[at].is_none() {
                 let earlier = (at.saturating_sub(REACH)..at)
@@ -271,7 +272,7 @@ impl Packer<'_> {
                     earlier
                         .filter(|&pair| self.can_pair(pair))
                         .take(CHOICES)
-                        .collect(),
+                        .collect_vec(),
                 );
             }
         }
@@ -327,7 +328,7 @@ impl Packer<'_> {
             File::Vector
         };
         let tuple = self.program.new_tuple(file, 1 + halves[1]);
-        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();
+        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_vec();
         let copy = Inst {
             loc,
             ..Inst::new(Op::copy, &defs, &both[..defs.len()])
@@ -341,7 +342,7 @@ impl Packer<'_> {
     }
 
     fn emit_pair(&mut self, pair: [usize; 2]) {
-        let [x, y] = pair.map(|at| self.lones[at].expect("it can be a half"));
+        let [x, y] = pair.map_each(|at| self.lones[at].expect("it can be a half"));
         let loc = self.bundles[pair[0]][0].loc;
         let result = self.tuple_of([x.result.index, y.result.index]);
         let mut inst = Inst {
@@ -406,7 +407,7 @@ impl Packer<'_> {
                 .bundles
                 .iter()
                 .map(|bundle| Lone::of(bundle, divergent))
-                .collect();
+                .collect_vec();
             let count = stretch.bundles.len();
             (self.bundles, self.pairs, self.is_moving) =
                 (stretch.bundles, vec![None; count], vec![false; count]);
@@ -461,7 +462,7 @@ pub fn pack(program: &mut Program) -> bool {
             .nth(1)
             .is_some()
     };
-    let blocks: Vec<usize> = (0..program.blocks.len()).filter(has_floats).collect();
+    let blocks: Vec<usize> = (0..program.blocks.len()).filter(has_floats).collect_vec();
     if blocks.is_empty() {
         return false;
     }
@@ -493,7 +494,7 @@ pub fn pack(program: &mut Program) -> bool {
                 let Some((def, src)) = def.reg().zip(src.reg()) else {
                     continue;
                 };
-                let [to, from] = [def, src].map(|reg| program.virtuals[reg.index as usize]);
+                let [to, from] = [def, src].map_each(|reg| program.virtuals[reg.index as usize]);
                 if def.file == src.file
                     && from.tuple.size > to.tuple.size
                     && !to.variable
@@ -511,8 +512,8 @@ pub fn pack(program: &mut Program) -> bool {
         originals,
         pinned,
         written_in,
-        mates: FxHashMap::default(),
-        tuples: FxHashMap::default(),
+        mates: Map::default(),
+        tuples: Map::default(),
         preheader: None,
         log: Vec::new(),
         bundles: Vec::new(),
@@ -520,7 +521,7 @@ pub fn pack(program: &mut Program) -> bool {
         lones: Vec::new(),
         heights: Vec::new(),
         pairs: Vec::new(),
-        copies: FxHashMap::default(),
+        copies: Map::default(),
         is_moving: Vec::new(),
         out: Vec::new(),
     };

@@ -8,6 +8,7 @@ use super::graph::{Bundle, is_slow, stretches};
 use super::pressure::Pressure;
 use crate::isa::Op;
 use crate::mir::{Inst, Program};
+use isowave_ir::lean::*;
 
 /// Scalar dwords that a batch may keep alive for what it holds back.
 const SCALARS: u32 = 24;
@@ -112,7 +113,7 @@ impl Scheduler {
             held = next.held;
             self.batches += 1;
         }
-        self.out.extend(held.into_iter().flatten());
+        self.out.push_all(held.into_iter().flatten());
     }
 
     fn stretch(&mut self, bundles: Vec<Bundle>) {

@@ -5,12 +5,12 @@ use super::graph::{Bundle, Stretch, is_slow, stretches};
 use super::pressure::Pressure;
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Inst, Operand, Program};
-use rustc_hash::FxHashSet;
+use isowave_ir::lean::*;
 
 /// Fewer instructions than this do more good where they are, in the shadow of other work.
 const WORTHWHILE: usize = 12;
 
-fn can_move(inst: &Inst, fixed: &FxHashSet<u32>) -> bool {
+fn can_move(inst: &Inst, fixed: &Set<u32>) -> bool {
     let is_plain_copy = inst.op == Op::copy && !inst.read().any(|reg| fixed.contains(&reg.index));
     (inst.op.is_valu() || inst.op.is_salu() || is_plain_copy)
         && !(inst.op.has(Flags::CROSS_LANE) || is_slow(inst) || inst.dpp.is_some())
@@ -32,9 +32,9 @@ fn choose(
     reads: &mut [u32],
     live_out: &[u32],
     room: u32,
-    fixed: &FxHashSet<u32>,
+    fixed: &Set<u32>,
 ) -> Vec<usize> {
-    let mut live: FxHashSet<usize> = live_out.iter().map(|&index| index as usize).collect();
+    let mut live: Set<usize> = live_out.iter().map(|&index| index as usize).collect();
     let (mut chosen, mut fitting, mut more) = (Vec::new(), 0, 0);
     for (at, bundle) in bundles.iter().enumerate().rev() {
         let mut results = bundle
@@ -74,7 +74,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         program.blocks[*at].logical.len() == 2 && program.blocks[*at].insts.len() > WORTHWHILE
     };
     let (candidates, mut moved): (Vec<usize>, _) = (
-        (0..program.blocks.len()).filter(is_candidate).collect(),
+        (0..program.blocks.len()).filter(is_candidate).collect_vec(),
         false,
     );
     if candidates.is_empty() {
@@ -86,7 +86,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         .iter()
         .for_each(|block| count(&mut reads, &block.insts, 1));
     // What arrives in a fixed register leaves it at once, before a call can need that.
-    let fixed: FxHashSet<u32> = program
+    let fixed: Set<u32> = program
         .fixed
         .iter()
         .flat_map(|fixed| fixed.0.indices())
@@ -123,13 +123,13 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
                 .iter()
                 .rev()
                 .flat_map(|&n| std::mem::take(&mut all[last].bundles[n]))
-                .collect();
+                .collect_vec();
             moved |= !sunk.is_empty();
             program.blocks[arm].insts.splice(..0, sunk);
             count(&mut reads, &program.blocks[arm].insts, 1);
         }
         let whole = |stretch: Stretch| stretch.bundles.into_iter().flatten().chain(stretch.fence);
-        program.blocks[at].insts = all.into_iter().flat_map(whole).collect();
+        program.blocks[at].insts = all.into_iter().flat_map(whole).collect_vec();
     }
     moved
 }

@@ -3,6 +3,7 @@
 use super::{Flags, Format, Kind, Op};
 use crate::mir::{File, Inst, Operand};
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 
 const INLINE_FLOATS: [f32; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
 /// 1/(2 pi), the last inline constant.
@@ -73,7 +74,7 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
         return chip.has(op);
     }
     let (mut literal_seen, mut scalars) = (None, Vec::new());
-    scalars.extend(op.has(Flags::READS_VCC).then_some(Operand::Vcc));
+    scalars.push_all(op.has(Flags::READS_VCC).then_some(Operand::Vcc));
     for (&src, &kind) in inst.srcs.iter().zip(row.srcs) {
         let fits = match src {
             Operand::Const(bits) if inline_code(bits, kind).is_some() => is_encodable(bits, kind),

@@ -3,6 +3,7 @@
 use super::Usage;
 use crate::interface::Interface;
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 use std::fmt::Write;
 
 pub const SIZE: usize = 64;
@@ -53,7 +54,7 @@ fn fields(interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<Field> {
         ("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3, 1),
     ];
     if chip.family != Family::Gfx12 {
-        fields.extend([("dx10_clamp", RSRC1, 21, 1), ("ieee_mode", RSRC1, 23, 1)]);
+        fields.push_all([("dx10_clamp", RSRC1, 21, 1), ("ieee_mode", RSRC1, 23, 1)]);
     }
     if chip.family != Family::Gfx9 {
         let most = if chip.family == Family::Gfx11 {
@@ -62,7 +63,7 @@ fn fields(interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<Field> {
             255
         };
         let lines = usage.code_bytes.div_ceil(chip.cache_line).min(most) as u32;
-        fields.extend([
+        fields.push_all([
             ("inst_pref_size", RSRC3, 4, lines),
             ("workgroup_processor_mode", RSRC1, 29, 1),
             ("memory_ordered", RSRC1, 30, 1),

@@ -4,6 +4,7 @@
 //! two share a page. Nothing needs relocating.
 
 use super::descriptor::SIZE;
+use isowave_ir::lean::*;
 
 const PAGE: usize = 0x1000;
 const CODE_ALIGN: usize = 256;
@@ -71,7 +72,7 @@ pub fn distance_to_text(rodata_size: usize) -> usize {
 pub fn record(fields: &[(usize, usize)]) -> Vec<u8> {
     let bytes =
         |&(value, size): &(usize, usize)| (value as u64).to_le_bytes().into_iter().take(size);
-    fields.iter().flat_map(bytes).collect()
+    fields.iter().flat_map(bytes).collect_vec()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -160,7 +161,7 @@ impl Writer {
         entries
             .iter()
             .flat_map(|&(tag, value)| record(&[(tag, 8), (value, 8)]))
-            .collect()
+            .collect_vec()
     }
 
     fn segments(&self) -> Vec<u8> {
@@ -207,7 +208,7 @@ impl Writer {
                 (align, 8),
             ])
         };
-        segments.into_iter().flat_map(entry).collect()
+        segments.into_iter().flat_map(entry).collect_vec()
     }
 
     fn section_headers(&self, count: usize) -> Vec<u8> {
@@ -317,7 +318,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         (HEADER_SIZE, 8),
         (section_headers, 8),
     ]));
-    head.extend(contents.flags.to_le_bytes());
+    head.push_all(contents.flags.to_le_bytes());
     let sizes = [
         HEADER_SIZE,
         SEGMENT_SIZE,

@@ -2,6 +2,7 @@
 
 use super::elf::record;
 use crate::finish::Code;
+use isowave_ir::lean::*;
 use isowave_ir::{Loc, Module};
 
 const VERSION: usize = 4;
@@ -56,7 +57,7 @@ fn program<'a>(module: &'a Module, code: &Code, address: usize) -> (Vec<u8>, Vec
         if files[file] != &*location.file {
             let known = files.iter().position(|&file| file == &*location.file);
             file = known.unwrap_or(files.len());
-            files.extend(known.is_none().then_some(&*location.file));
+            files.push_all(known.is_none().then_some(&*location.file));
             step(&mut out, SET_FILE, file as i64 + 1);
         }
         if column != location.column {
@@ -84,7 +85,7 @@ fn program<'a>(module: &'a Module, code: &Code, address: usize) -> (Vec<u8>, Vec
         ADVANCE_PC,
         code.words.len() as i64 - i64::from(at / UNIT),
     );
-    out.extend(END_SEQUENCE);
+    out.push_all(END_SEQUENCE);
     (out, files)
 }
 
@@ -93,8 +94,8 @@ pub fn sections(module: &Module, code: &Code, address: usize) -> [Vec<u8>; 3] {
     let (program, files) = program(module, code, address);
     let (one_operation, is_statement, no_directories) = (1, 1, 0);
     let mut header = vec![UNIT as u8, one_operation, is_statement];
-    header.extend([LINE_BASE, LINE_RANGE, FIRST_SPECIAL].map(|field| field as u8));
-    header.extend(OPERANDS);
+    header.push_all([LINE_BASE, LINE_RANGE, FIRST_SPECIAL].map_each(|field| field as u8));
+    header.push_all(OPERANDS);
     header.push(no_directories);
     for file in &files {
         // No directory, time or size.

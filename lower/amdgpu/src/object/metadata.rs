@@ -3,6 +3,7 @@
 use super::Usage;
 use crate::interface::Interface;
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 use isowave_ir::{Kernel, PieceKind};
 
 /// The hidden arguments that are declared, with offsets and sizes.
@@ -38,7 +39,7 @@ fn header(out: &mut Vec<u8>, n: usize, (short, limit): (u8, usize), long: u8) {
         out.push(short | n as u8);
     } else {
         out.push(long);
-        out.extend((n as u32).to_be_bytes());
+        out.push_all((n as u32).to_be_bytes());
     }
 }
 
@@ -71,7 +72,7 @@ fn argument(kind: &str, offset: u32, size: u32) -> Node<'_> {
     if kind == "global_buffer" {
         entries.push((".address_space", Text("global")));
     }
-    entries.extend([
+    entries.push_all([
         (".offset", Number(offset)),
         (".size", Number(size)),
         (".value_kind", Text(kind)),
@@ -91,7 +92,7 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
     }
     if interface.uses_hidden {
         arguments
-            .extend(HIDDEN.map(|(kind, at, size)| argument(kind, interface.hidden() + at, size)));
+            .push_all(HIDDEN.map(|(kind, at, size)| argument(kind, interface.hidden() + at, size)));
     }
     let align = kernel
         .pieces
@@ -120,10 +121,10 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         Family::Gfx9 => (".agpr_count", Number(0)),
         Family::Gfx11 | Family::Gfx12 => (".workgroup_processor_mode", Number(1)),
     });
-    entries.extend(
+    entries.push_all(
         kernel
             .block
-            .map(|block| (".reqd_workgroup_size", List(block.map(Number).into()))),
+            .map(|block| (".reqd_workgroup_size", List(block.map_each(Number).into()))),
     );
     let target = format!("amdgcn-amd-amdhsa--{}", chip.name);
     let mut out = Vec::new();

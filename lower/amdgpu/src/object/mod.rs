@@ -10,6 +10,7 @@ use crate::interface::Interface;
 use crate::isa::encode;
 use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 use isowave_ir::{Module, Order};
 
 /// The types of the notes.
@@ -52,12 +53,14 @@ fn claims_and_marks(code: &Code) -> [Vec<u8>; 2] {
     let (mut claims, mut marks) = (Vec::new(), Vec::new());
     for &(at, mark) in &code.marks {
         match mark {
-            Mark::WaveAgrees(reg) => claims.extend([at, register(reg, 0)]),
-            Mark::BlockAgrees(reg) => claims.extend([at, register(reg, NOT_A_MASK) | WHOLE_BLOCK]),
-            Mark::Atomic(order, scope) => marks.extend([at, 1, bits(order), scope as u32]),
-            Mark::Fence(order, scope) => marks.extend([at, 2, bits(order), scope as u32]),
-            Mark::SharedBarrier => marks.extend([at, 3, 0, 0]),
-            Mark::Within(start, end) => marks.extend([at, 4, start, end]),
+            Mark::WaveAgrees(reg) => claims.push_all([at, register(reg, 0)]),
+            Mark::BlockAgrees(reg) => {
+                claims.push_all([at, register(reg, NOT_A_MASK) | WHOLE_BLOCK])
+            }
+            Mark::Atomic(order, scope) => marks.push_all([at, 1, bits(order), scope as u32]),
+            Mark::Fence(order, scope) => marks.push_all([at, 2, bits(order), scope as u32]),
+            Mark::SharedBarrier => marks.push_all([at, 3, 0, 0]),
+            Mark::Within(start, end) => marks.push_all([at, 4, start, end]),
         }
     }
     [bytes(&claims), bytes(&marks)]

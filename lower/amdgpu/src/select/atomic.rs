@@ -3,6 +3,7 @@
 use super::{Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Operand};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op, Type};
 
 /// The operation and its size in dwords; then its opcodes for shared memory without and with a
@@ -51,10 +52,10 @@ impl Selector<'_> {
         };
         update.atomic = true;
         // A new value comes before the expected one.
-        let operands: Vec<_> = operands.iter().rev().copied().collect();
+        let operands = operands.iter().rev().copied().collect_vec();
         if is_shared {
             let each = operands.chunks(1).map(|operand| self.vector_of(operand));
-            update.srcs.extend(each);
+            update.srcs.push_all(each);
         } else if described.is_some() && returns {
             let dwords = self.dwords_of(&operands);
             update
@@ -64,7 +65,7 @@ impl Selector<'_> {
             update.srcs.push(self.vector_of(&operands));
         }
         let result = returns.then(|| self.program.new_tuple(File::Vector, wanted.1));
-        update.defs.extend(result.map(Operand::from));
+        update.defs.push_all(result.map(Operand::from));
         self.push(update);
         result.map(Val::from)
     }

@@ -9,6 +9,7 @@ use super::{Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, Reg, imm};
 use crate::target::Family;
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Mem, Op, Width};
 
 /// Loads and stores by their size in dwords, and those that convert by their channels.
@@ -138,7 +139,7 @@ impl Selector<'_> {
                 self.push(load);
                 result
             });
-        (0..size).map(|n| result.dword(n).into()).collect()
+        (0..size).map(|n| result.dword(n).into()).collect_vec()
     }
 
     pub(super) fn buffer_store(&mut self, inst: &ir::Inst) -> Option<Val> {

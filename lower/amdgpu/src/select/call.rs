@@ -6,6 +6,7 @@ use super::{Selector, Val};
 use crate::convention::{self, RETURN_ADDRESS, Slot};
 use crate::isa::Op::*;
 use crate::mir::{File, Inst, Operand, Reg, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Func, Imm, Type, Value};
 
 /// What the callers of an allocated function must know of it.
@@ -65,8 +66,8 @@ impl Selector<'_> {
         };
         slots
             .iter()
-            .map(|value| value.iter().map(&mut dword).collect())
-            .collect()
+            .map(|value| value.iter().map(&mut dword).collect_vec())
+            .collect_vec()
     }
 
     /// Defines `values` from where they arrived, and frees the fixed registers.
@@ -129,7 +130,7 @@ impl Selector<'_> {
         let typed = results.zip(&self.func.results);
         let vals = typed
             .map(|(reg, &ty)| self.as_words(ty, reg.into()))
-            .collect();
+            .collect_vec();
         let results = self.send(self.id, vals, &convention::results(self.func));
         let srcs = [vec![address.into()], self.inputs.all(), results].concat();
         self.push(Inst::new(ret, &[], &srcs));
@@ -150,7 +151,7 @@ impl Selector<'_> {
             ) if self.has_scalar_test(arg) => self.choose_scalar(arg, Val::word(1), Val::word(0)),
             (ty, _) => self.as_words(ty, self.val(arg)),
         };
-        let vals = inst.args.iter().zip(&parameters).map(word).collect();
+        let vals = inst.args.iter().zip(&parameters).map(word).collect_vec();
         let arguments = self.send(id, vals, &parameters);
 
         let address = self.program.new_fixed(RETURN_ADDRESS);
@@ -168,7 +169,7 @@ impl Selector<'_> {
             }
         }
         self.push(jump.with_imm(callee.index as i32));
-        self.receive(id, &inst.results.iter().collect::<Vec<_>>(), arrivals);
+        self.receive(id, &inst.results.iter().collect_vec(), arrivals);
         None
     }
 }

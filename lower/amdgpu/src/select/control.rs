@@ -9,6 +9,7 @@ use super::structure::{Join, Structure, Target};
 use super::{Aim, EXEC, Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Block, BlockId, File, Inst, Operand, Passed, Reg};
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Kind, Label, Region, Stmt, Type, Uniformity, Value};
 
 /// Dwords of invariant copies that may move out of one loop.
@@ -211,7 +212,7 @@ impl Selector<'_> {
         let receivers = types
             .iter()
             .map(|&ty| self.argument_register(ty, false))
-            .collect();
+            .collect_vec();
         let frame = self.open(
             Target::Return,
             Join {
@@ -364,11 +365,7 @@ impl Selector<'_> {
             let scalars = receivers
                 .iter()
                 .filter(|receiver| receiver.0.file == File::Scalar);
-            self.copy_all(
-                &scalars
-                    .map(|receiver| (receiver.0, None))
-                    .collect::<Vec<_>>(),
-            );
+            self.copy_all(&scalars.map(|receiver| (receiver.0, None)).collect_vec());
         }
         frame.receivers = receivers;
         self.flow.frames.push(frame);
@@ -395,7 +392,7 @@ impl Selector<'_> {
                 .results
                 .iter()
                 .map(|&result| self.receiver(result, !end.masked))
-                .collect();
+                .collect_vec();
             self.open(Target::End(label), end, receivers);
         }
         let levels = [
@@ -517,12 +514,12 @@ impl Selector<'_> {
         let mut receivers: Vec<(Reg, bool)> = params
             .iter()
             .map(|&param| self.receiver(param, true))
-            .collect();
-        let entry: Vec<_> = receivers
+            .collect_vec();
+        let entry = receivers
             .iter()
             .zip(inits)
             .map(|(to, &init)| (to.0, self.passed(init)))
-            .collect();
+            .collect_vec();
         self.copy_all(&entry);
         self.flow.loops.push(OpenLoop {
             preheader: self.current,

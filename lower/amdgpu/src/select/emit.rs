@@ -4,7 +4,7 @@ use super::{Aim, Selector, Val};
 use crate::isa::{Flags, Format, Kind, Op, inline_code, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg};
 use isowave_ir::Value;
-use rustc_hash::FxHashMap;
+use isowave_ir::lean::*;
 
 /// A value that was derived from another, and is worth deriving only once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,7 +28,7 @@ pub(super) enum Derived {
 /// The derived values that the current region can see.
 #[derive(Default)]
 pub(super) struct Cache {
-    known: FxHashMap<Derived, Val>,
+    known: Map<Derived, Val>,
     added: Vec<Derived>,
 }
 
@@ -144,7 +144,7 @@ impl Selector<'_> {
 
     fn copy_of(&mut self, dwords: &[Operand], file: File) -> (Reg, Inst) {
         let tuple = self.program.new_tuple(file, dwords.len() as u8);
-        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect();
+        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_vec();
         (
             tuple,
             Inst {
@@ -165,7 +165,7 @@ impl Selector<'_> {
         values
             .iter()
             .flat_map(|&value| self.val(value).dwords())
-            .collect()
+            .collect_vec()
     }
 
     /// `values` side by side in vector registers.
@@ -289,7 +289,7 @@ impl Selector<'_> {
                 kind.size(self.chip.mask_size()),
             );
             inst.defs.push(self.program.new_tuple(file, size).into());
-            inst.defs.extend(rest.iter().map(|_| Operand::Null));
+            inst.defs.push_all(rest.iter().map(|_| Operand::Null));
         }
         inst
     }

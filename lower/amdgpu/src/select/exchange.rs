@@ -6,6 +6,7 @@ use super::lanes::Round;
 use super::{Selector, Val};
 use crate::isa::{Dpp, Format, Lanes, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op, Value};
 
 /// Lanes in a row, within which most exchanges stay.
@@ -75,7 +76,7 @@ impl Selector<'_> {
         let pairs: Option<_> = (0..size)
             .filter(|lane| wanted >> lane & 1 == 1)
             .map(pair)
-            .collect();
+            .collect_some();
         Some(Reads {
             pairs: pairs?,
             ignored: self.lanes.ignored(inst.args[0]),
@@ -108,17 +109,17 @@ impl Selector<'_> {
             Lanes::Mirror,
         ];
         if up > 0 {
-            forms.extend([
+            forms.push_all([
                 Lanes::ShiftUp(up),
                 Lanes::ShiftDown(ROW as u8 - up),
                 Lanes::Rotate(up),
             ]);
         }
-        forms.extend([
+        forms.push_all([
             Lanes::Xor((mask % ROW) as u8),
             Lanes::Share((from % ROW) as u8),
         ]);
-        forms.extend([
+        forms.push_all([
             Lanes::Broadcast15,
             Lanes::Broadcast31,
             Lanes::WaveUp,
@@ -163,7 +164,7 @@ impl Selector<'_> {
         }
         let mut sum = rows;
         for (round, lanes) in [(before, Lanes::Broadcast15), (last, Lanes::Broadcast31)] {
-            let saved = [round.input, round.shuffled].map(|value| self.values[value]);
+            let saved = [round.input, round.shuffled].map_each(|value| self.values[value]);
             self.values[round.shuffled] = Some(self.exchanged(sum, lanes).into());
             self.values[round.input] = Some(sum.into());
             sum = self.computation(round.inst).low;
@@ -184,7 +185,7 @@ impl Selector<'_> {
     /// A select on a pattern of lanes as one DPP instruction, which leaves the other lanes alone.
     pub(super) fn exchange_in_some_lanes(&mut self, select: &ir::Inst) -> Option<Val> {
         let mask = self.lanes.mask(select.args[0])?;
-        let [yes, no] = [1, 2].map(|n| self.val(select.args[n]));
+        let [yes, no] = [1, 2].map_each(|n| self.val(select.args[n]));
         let sides = [(mask, yes, no), (!mask & self.lanes.all(), no, yes)];
         sides.into_iter().find_map(|(mask, new, old)| {
             let mut inst = self

@@ -5,6 +5,7 @@ use super::{Selector, Val};
 use crate::isa::{self, Field, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use crate::target::Family;
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Def, Op, Type, Value};
 
 const SIGN: u32 = 1 << 31;
@@ -65,7 +66,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn build_float(&mut self, op: isa::Op, sources: &[Source]) -> Inst {
-        let vals: Vec<Val> = sources.iter().map(|source| source.val).collect();
+        let vals: Vec<Val> = sources.iter().map(|source| source.val).collect_vec();
         let is_modified = sources.iter().any(|source| source.neg || source.abs);
         let mut inst = self.build_modified(op, &vals, is_modified);
         for (n, source) in sources.iter().enumerate() {
@@ -108,7 +109,7 @@ impl Selector<'_> {
         if !self.chip.has(op) || inst.args.iter().any(|&arg| self.val(arg).is_vector()) {
             return None;
         }
-        let mut vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect();
+        let mut vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
         if let Some(sum) = vals.get_mut(2) {
             *sum = self.fresh_copy(&[sum.low], File::Scalar).into();
         }
@@ -139,7 +140,7 @@ impl Selector<'_> {
         }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);
-        let mut sources: Vec<Source> = inst.args.iter().map(|&arg| self.source(arg)).collect();
+        let mut sources: Vec<Source> = inst.args.iter().map(|&arg| self.source(arg)).collect_vec();
         let op = match inst.op {
             Op::FNeg => return self.on_sign(a, Op::Xor, SIGN),
             Op::FAbs => return self.on_sign(a, Op::And, !SIGN),

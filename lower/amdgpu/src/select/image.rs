@@ -4,6 +4,7 @@ use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{File, Inst, Operand, Touches, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Value};
 
 /// The offset and the size in dwords of each descriptor behind a handle, as HIP lays them out.
@@ -57,12 +58,12 @@ impl Selector<'_> {
                 .dword((channels & ((1 << channel) - 1)).count_ones() as u8)
                 .into(),
         };
-        (0..4).map(dword).collect()
+        (0..4).map(dword).collect_vec()
     }
 
     pub(super) fn store_texel(&mut self, inst: &ir::Inst) -> Option<Val> {
         let (channels, coordinates) = inst.args[1..].split_at(4);
-        let [data, address] = [channels, coordinates].map(|values| self.vector_of(values));
+        let [data, address] = [channels, coordinates].map_each(|values| self.vector_of(values));
         let srcs = [data, address, self.descriptor(inst.args[0], IMAGE)];
         self.push(Inst::new(image_store, &[], &srcs).with_image(0xf, coordinates.len()));
         None

@@ -3,8 +3,8 @@
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{File, Inst, Operand, Reg, Touches, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Imm, ObjectKind, Op, Width};
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// Up to this many dwords of arguments are loaded on entry; any others, where they are used.
@@ -18,7 +18,7 @@ pub(super) struct Inputs {
     /// thread ids.
     registers: Vec<Reg>,
     /// Arguments by dword.
-    loaded: BTreeMap<u32, Operand>,
+    loaded: Map<u32, Operand>,
 }
 
 impl Inputs {
@@ -27,7 +27,7 @@ impl Inputs {
     }
 
     pub fn all(&self) -> Vec<Operand> {
-        self.registers.iter().map(|&reg| reg.into()).collect()
+        self.registers.iter().map(|&reg| reg.into()).collect_vec()
     }
 }
 
@@ -69,7 +69,7 @@ impl Selector<'_> {
     }
 
     fn preload_arguments(&mut self) {
-        let mut wanted = BTreeSet::new();
+        let mut wanted = Set::default();
         self.func.walk_insts(self.func.body, |inst| {
             if let Some(bytes) = self
                 .argument_bytes(inst)
@@ -80,18 +80,20 @@ impl Selector<'_> {
         });
         // Each load starts on an even dword, so that 64-bit arguments land in aligned pairs.
         let end = self.interface.argument_bytes() / 4;
+        let mut wanted = wanted.iter().copied().collect_vec();
+        wanted.arrange();
+        let mut wanted = wanted.as_slice();
         while let Some(first) = wanted.first().map(|first| first & !1) {
             let widest = [8, 4, 2]
                 .into_iter()
                 .find(|size| first + size <= end)
                 .expect("the size is even");
-            let last = wanted
-                .range(..first + widest)
-                .next_back()
-                .expect("the first is there");
+            let (covered, rest) =
+                wanted.split_at(wanted.partition_point(|&at| at < first + widest));
+            let last = covered[covered.len() - 1];
+            wanted = rest;
             let loaded = self.load_arguments(first, (last + 1 - first).next_power_of_two() as u8);
             for n in 0..loaded.size {
-                wanted.remove(&(first + u32::from(n)));
                 self.inputs
                     .loaded
                     .insert(first + u32::from(n), loaded.dword(n).into());
@@ -140,15 +142,13 @@ impl Selector<'_> {
     pub(super) fn param(&mut self, inst: &ir::Inst) -> Vec<Operand> {
         let bytes = self.argument_bytes(inst).expect("it reads an argument");
         let dwords = bytes.start / 4..bytes.end.div_ceil(4);
-        let mut found: Vec<Operand> = self
-            .inputs
-            .loaded
-            .range(dwords.clone())
-            .map(|entry| *entry.1)
-            .collect();
+        let preloaded = |dword| self.inputs.loaded.get(&dword).copied();
+        let mut found = dwords.clone().map_while(preloaded).collect_vec();
         if found.len() < dwords.len() {
             let loaded = self.load_arguments(dwords.start, dwords.len() as u8);
-            found = (0..loaded.size).map(|n| loaded.dword(n).into()).collect();
+            found = (0..loaded.size)
+                .map(|n| loaded.dword(n).into())
+                .collect_vec();
         }
         if bytes.len() < 4 {
             let field = (8 * bytes.len() as u32) << 16 | (8 * (bytes.start % 4));

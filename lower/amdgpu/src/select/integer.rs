@@ -4,6 +4,7 @@ use super::Selector;
 use crate::isa::{self, Field, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use crate::target::Family;
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op, Type, Value, eval};
 
 /// The scalar and the vector instruction. A vector shift takes its amount first.
@@ -78,7 +79,7 @@ impl Selector<'_> {
             return None;
         }
         let (_, op) = opcodes(inst.op)?;
-        let mut sources = [0, 1].map(|n| {
+        let mut sources = [0, 1].map_each(|n| {
             let field = self
                 .field_of(inst.args[n])
                 .filter(|field| self.val(field.0).is_vector());
@@ -95,7 +96,7 @@ impl Selector<'_> {
         if matches!(inst.op, Op::Shl | Op::ShrU | Op::ShrS) {
             sources.reverse();
         }
-        let srcs = sources.map(|(src, _)| {
+        let srcs = sources.map_each(|(src, _)| {
             if src.is_vector() {
                 src
             } else {
@@ -104,7 +105,7 @@ impl Selector<'_> {
         });
         let result = self.program.new_tuple(File::Vector, 1).into();
         let inst = Inst {
-            fields: Some(sources.map(|source| source.1)),
+            fields: Some(sources.map_each(|source| source.1)),
             ..Inst::new(op, &[result], &srcs)
         };
         Some(self.finish(inst).low)

@@ -3,18 +3,18 @@
 //! A value that is computed from the lane's number alone has a *pattern*. And a shuffle need only be
 //! right in the lanes that use it: those that a branch or a select on a pattern does not rule out.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Function, Imm, Inst, Kind, Op, Region, Stmt, Value, eval};
-use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Lanes {
     size: u32,
     /// The bits of a thread's x that are those of its lane, and whether the others are zero.
     thread_bits: (u32, bool),
-    patterns: FxHashMap<Value, Vec<u64>>,
-    wanted: FxHashMap<Value, u64>,
+    patterns: Map<Value, Vec<u64>>,
+    wanted: Map<Value, u64>,
     /// Bits of the lane's number on which a value does not depend.
-    ignored: FxHashMap<Value, u32>,
+    ignored: Map<Value, u32>,
 }
 
 /// One round of a butterfly: `inst` combines `input` with `shuffled`, its like in another lane.
@@ -128,10 +128,10 @@ impl Lanes {
                 .args
                 .iter()
                 .map(|&arg| self.at(func, arg, lane))
-                .collect();
+                .collect_some();
             eval(inst.op, func.ty(first), func.ty(inst.result()), &args?)
         };
-        if let Some(pattern) = (0..self.size).map(in_lane).collect() {
+        if let Some(pattern) = (0..self.size).map(in_lane).collect_some() {
             self.patterns.insert(inst.result(), pattern);
         }
     }

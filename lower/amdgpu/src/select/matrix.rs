@@ -7,6 +7,7 @@ use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Error, Imm, Matrix, Op, Value};
 
 /// The opcodes for one kind of element. No chip has two of them.
@@ -50,7 +51,7 @@ impl Selector<'_> {
         let Imm::Matrix(kind) = inst.imm else {
             unreachable!("a matrix product has a kind")
         };
-        let sizes = |op: &isa::Op| [0, 1, 2].map(|n| usize::from(op.row().srcs[n].size(1)));
+        let sizes = |op: &isa::Op| [0, 1, 2].map_each(|n| usize::from(op.row().srcs[n].size(1)));
         let suits = |op: &&isa::Op| {
             self.chip.has(**op) && sizes(op).iter().sum::<usize>() == inst.args.len()
         };
@@ -70,7 +71,9 @@ impl Selector<'_> {
         };
         let result = self.program.new_tuple(File::Vector, sums.len() as u8);
         self.push(Inst::new(*op, &[result.into()], &[a, b, accumulator]));
-        Ok((0..result.size).map(|n| result.dword(n).into()).collect())
+        Ok((0..result.size)
+            .map(|n| result.dword(n).into())
+            .collect_vec())
     }
 
     pub(super) fn halves(&mut self, inst: &ir::Inst) -> Val {
@@ -79,7 +82,7 @@ impl Selector<'_> {
             Op::Half2Mul => v_pk_mul_f16,
             _ => v_pk_fma_f16,
         };
-        let vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect();
+        let vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
         self.run(op, &vals)
     }
 }

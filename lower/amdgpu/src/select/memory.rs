@@ -4,6 +4,7 @@ use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, Reg, Segment, Touches, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Imm, ObjectKind, Op, Space, Type, Value, Width};
 
 /// Shared-memory instructions take unsigned offsets below this.
@@ -287,7 +288,7 @@ impl Selector<'_> {
             self.push(load);
             result
         });
-        (0..size).map(|n| result.dword(n).into()).collect()
+        (0..size).map(|n| result.dword(n).into()).collect_vec()
     }
 
     /// Whether `base` is the start of `object`, and that is aligned to a dword.

@@ -31,10 +31,10 @@ pub use call::Callee;
 use crate::interface::Interface;
 use crate::mir::{Block, BlockId, File, Operand, Program, Reg, imm};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 use isowave_ir::{
     self as ir, Def, Divergence, Error, Func, Function, Module, Op, Table, Type, Uniformity, Value,
 };
-use rustc_hash::FxHashMap;
 
 /// A value as one or two dwords, each a register or a constant of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -150,11 +150,11 @@ struct Selector<'a> {
     values: Table<Value, Option<Val>>,
     /// An upper bound on each integer, read as unsigned.
     bounds: Table<Value, u64>,
-    tests: FxHashMap<Value, compare::Test>,
-    addresses: FxHashMap<Value, memory::Parts>,
-    starts: FxHashMap<ir::Object, Val>,
+    tests: Map<Value, compare::Test>,
+    addresses: Map<Value, memory::Parts>,
+    starts: Map<ir::Object, Val>,
     /// Conversions to half precision, before their upper bits were cleared.
-    unmasked_halves: FxHashMap<Value, Operand>,
+    unmasked_halves: Map<Value, Operand>,
     cache: emit::Cache,
     inputs: inputs::Inputs,
     flow: control::Flow,
@@ -187,10 +187,10 @@ pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
         uses: func.use_counts(),
         values: Table::filled(func.values.len(), None),
         bounds: Table::filled(func.values.len(), u64::MAX),
-        tests: FxHashMap::default(),
-        addresses: FxHashMap::default(),
-        starts: FxHashMap::default(),
-        unmasked_halves: FxHashMap::default(),
+        tests: Map::default(),
+        addresses: Map::default(),
+        starts: Map::default(),
+        unmasked_halves: Map::default(),
         cache: emit::Cache::default(),
         inputs: inputs::Inputs::default(),
         program: Program {

@@ -1,5 +1,6 @@
 //! Calls, of functions and of closures.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Builder, Func, Function, Imm, Inline, Op, Pin, Type, Uniformity};
 
 use super::control::Join;
@@ -41,14 +42,14 @@ impl Emit<'_, '_> {
         };
         let (place, ty) = self.peel(place, callee.ty)?;
         let values = args.iter().map(|arg| self.expr(arg));
-        let values = values.collect::<Flow<Vec<_>>>()?;
-        let places: Vec<_> = args.iter().map(|arg| arg.pos).collect();
+        let values = values.try_collect_vec()?;
+        let places = args.iter().map(|arg| arg.pos).collect_vec();
         let args = self.cx.types.args(ty);
         match self.head(ty) {
             Head::Function(def) => self.call_instance(&Instance { def, args }, values, &places),
             Head::Constructor(def, variant) => {
                 let adt = self.cx.types.make(Head::Adt(def), &args);
-                let parts = values.into_iter().enumerate().collect();
+                let parts = values.into_iter().enumerate().collect_vec();
                 let layout = self.layout(adt)?;
                 Ok(self.aggregate(&layout, variant, parts, None)?)
             }
@@ -169,7 +170,7 @@ impl Emit<'_, '_> {
         let ret = self.layout(body.ret)?;
         let slot = ret.is_large().then(|| self.allocate(&ret)).transpose()?;
         let mut args = args.concat();
-        args.extend(slot.map(|slot| slot.pointer));
+        args.push_all(slot.map(|slot| slot.pointer));
         let types = if slot.is_some() {
             Vec::new()
         } else {
@@ -179,7 +180,7 @@ impl Emit<'_, '_> {
         Ok(results
             .iter()
             .chain(slot.map(|slot| slot.pointer))
-            .collect())
+            .collect_vec())
     }
 
     /// States that a reference must point into one address space.
@@ -306,8 +307,8 @@ impl Emit<'_, '_> {
         let params = body
             .params
             .iter()
-            .map(|param| Ok(self.layout(param.ty)?.types()));
-        let params = params.collect::<Result<Vec<_>>>()?;
+            .map(|param| self.layout(param.ty).map(|layout| layout.types()));
+        let params = params.try_collect_vec()?;
         let (mut types, mut results) = (params.concat(), ret.types());
         if ret.is_large() {
             types.push(Type::FLAT);
@@ -332,8 +333,8 @@ impl Emit<'_, '_> {
         let mut values = inner.b.func.params.clone().into_iter();
         let args = params
             .iter()
-            .map(|param| values.by_ref().take(param.len()).collect());
-        let args = args.collect();
+            .map(|param| values.by_ref().take(param.len()).collect_vec());
+        let args = args.collect_vec();
         let slot = values
             .next()
             .map(|pointer| Address::new(pointer, ret.align));
@@ -362,8 +363,8 @@ impl Compiler<'_> {
             let (params, ret) = this.signature(declared)?.unwrap_or((Vec::new(), Ty::UNIT));
             let declared = params.into_iter().chain([ret]);
             let actual = body.params.iter().map(|param| param.ty).chain([body.ret]);
-            let [declared, actual] = [declared.collect::<Vec<_>>(), actual.collect()]
-                .map(|types| this.types.make(Head::Tuple, &types));
+            let [declared, actual] = [declared.collect_vec(), actual.collect_vec()]
+                .map_each(|types| this.types.make(Head::Tuple, &types));
             this.solve()?;
             this.equate(declared, actual)
         })

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Builder, ObjectKind, Value};
 
 use super::interpret::{self, Memory};
@@ -79,7 +80,7 @@ impl Compiler<'_> {
             let arg = self.types.revealed(arg);
             (!self.types.has_vars(arg)).then_some(arg)
         });
-        let key = (std::ptr::from_ref(expr), args.collect());
+        let key = (std::ptr::from_ref(expr), args.collect_vec());
         if let Some(&known) = self.lengths.get(&key) {
             return Ok(known);
         }
@@ -180,7 +181,7 @@ impl Emit<'_, '_> {
         }
         Ok((layout.leaves.iter())
             .map(|&leaf| self.constant_leaf(constant, leaf))
-            .collect())
+            .collect_vec())
     }
 
     fn typed_constant(&mut self, used: &Instance, ty: Ty) -> Result<Rc<Constant>> {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Exit, Label, Op, Value};
 
 use super::place::{Address, Place};
@@ -358,7 +359,7 @@ impl Emit<'_, '_> {
             self.op(Op::Add, &[counter.value, one])
         });
         self.b
-            .exit(Exit::Continue(label, next.into_iter().collect()));
+            .exit(Exit::Continue(label, next.into_iter().collect_vec()));
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Evaluates expressions.
 
 use isowave_ir::Exit;
+use isowave_ir::lean::*;
 
 use super::place::Place;
 use super::{Emit, Flow, Stop, Values};
@@ -162,7 +163,9 @@ impl Emit<'_, '_> {
 
     pub(super) fn undefined(&mut self, layout: &Layout) -> Values {
         let leaves = layout.leaves.iter();
-        leaves.map(|leaf| self.b.undef(leaf.scalar.ty())).collect()
+        leaves
+            .map(|leaf| self.b.undef(leaf.scalar.ty()))
+            .collect_vec()
     }
 
     fn repeat(&mut self, element: &Node, ty: Ty) -> Flow<Values> {
@@ -173,7 +176,7 @@ impl Emit<'_, '_> {
         };
         if !layout.is_large() {
             let values = value.iter().copied().cycle();
-            return Ok(values.take(layout.leaves.len()).collect());
+            return Ok(values.take(layout.leaves.len()).collect_vec());
         }
         let whole = self.allocate(&layout)?;
         self.for_each_index(*length, &mut |this, index| {

@@ -4,6 +4,7 @@
 
 use std::fmt::Write;
 
+use isowave_ir::lean::*;
 use isowave_ir::status;
 
 use super::message::Template;
@@ -65,7 +66,7 @@ impl<'c, 'a> Emit<'c, 'a> {
         finish: Finish<'_, 'c, 'a>,
     ) -> Flow<Values> {
         let places = message.args.iter().map(|arg| self.place(arg, false));
-        let places = places.collect::<Flow<Vec<_>>>()?;
+        let places = places.try_collect_vec()?;
         let rest = message.pieces.iter().rev().map(|piece| match piece {
             Piece::Text(text) => Part::Text(text.clone()),
             Piece::Value(index, spec) => Part::Value(
@@ -83,7 +84,7 @@ impl<'c, 'a> Emit<'c, 'a> {
             words: Vec::new(),
             count: 0,
             is_panic,
-            rest: rest.collect(),
+            rest: rest.collect_vec(),
             versions: 1,
         };
         self.resume(draft, finish)
@@ -169,7 +170,7 @@ impl<'c, 'a> Emit<'c, 'a> {
                 String::new()
             }
         };
-        let fields = variant.fields.iter().map(label).zip(types).collect();
+        let fields = variant.fields.iter().map(label).zip(types).collect_vec();
         draft.text(&variant.name);
         self.list(draft, brackets, value, index, fields)
     }
@@ -190,7 +191,7 @@ impl<'c, 'a> Emit<'c, 'a> {
             let field = Part::Value(place.part(&layout, variant, index), ty, spec.into());
             draft
                 .rest
-                .extend([field, Part::Text(format!("{comma}{label}"))]);
+                .push_all([field, Part::Text(format!("{comma}{label}"))]);
         }
         Ok(())
     }
@@ -231,7 +232,7 @@ impl<'c, 'a> Emit<'c, 'a> {
             }
         };
         let fields = parts.into_iter().map(|part| (String::new(), part));
-        Ok(self.list(draft, brackets, (&place, ty, spec), 0, fields.collect())?)
+        Ok(self.list(draft, brackets, (&place, ty, spec), 0, fields.collect_vec())?)
     }
 
     fn describe_scalar(

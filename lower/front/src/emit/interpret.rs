@@ -2,11 +2,11 @@
 //!
 //! A pointer is an allocation's number, from 1, in its upper half and an offset in its lower.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Exit, Function, Id, Imm, Inst, Kind, Label, Mem, Module, Object, ObjectKind, Op, Region,
     Stmt, Type, Value, Width,
 };
-use rustc_hash::FxHashMap;
 
 use crate::compiler::{At, MAX_DEPTH, Result, ill_typed, refuse};
 use crate::syntax::Pos;
@@ -23,7 +23,7 @@ struct Allocation {
 pub struct Memory {
     allocations: Vec<Allocation>,
     /// The pointer to each object, at each depth of calls.
-    objects: FxHashMap<(Object, u32), u64>,
+    objects: Map<(Object, u32), u64>,
     size: usize,
 }
 
@@ -71,7 +71,7 @@ pub fn run(module: &Module, function: &Function) -> Result<(Memory, Vec<u64>)> {
 }
 
 fn gather(values: &[u64], args: &[Value]) -> Vec<u64> {
-    args.iter().map(|arg| values[arg.index()]).collect()
+    args.iter().map(|arg| values[arg.index()]).collect_vec()
 }
 
 fn scatter(values: &mut [u64], to: impl IntoIterator<Item = Value>, from: &[u64]) {
@@ -91,7 +91,7 @@ impl Machine<'_> {
             Def::Const(bits) => bits,
             _ => 0,
         });
-        let mut values: Vec<_> = values.collect();
+        let mut values = values.collect_vec();
         scatter(&mut values, function.params.iter().copied(), args);
         self.depth += 1;
         let exit = self.region(function, function.body, &mut values)?;

@@ -5,6 +5,7 @@
 mod atomic;
 mod buffer;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Isa, Matrix, Op, Type, Value};
 
 use super::place::{Address, Place};
@@ -59,7 +60,7 @@ impl Emit<'_, '_> {
             },
             "zeroed" => {
                 let types = self.movable(ty)?.types().into_iter();
-                types.map(|ty| self.b.constant(ty, 0)).collect()
+                types.map(|ty| self.b.constant(ty, 0)).collect_vec()
             }
             "atomic" => self.plain_atomic(ty, &args)?,
             "scoped_fence" => self.fence(flat[0], flat[1]),
@@ -75,14 +76,17 @@ impl Emit<'_, '_> {
                 let first = Address::new(flat[0], layout.align);
                 let element = self.element(first, args[1][0], layout.size);
                 let rest = args.get(2).into_iter().flatten().copied();
-                [self.pointer(element)].into_iter().chain(rest).collect()
+                [self.pointer(element)]
+                    .into_iter()
+                    .chain(rest)
+                    .collect_vec()
             }
             "discriminant" => vec![self.discriminant(flat[0], ty)?],
             "select" if !self.layout(ty)?.is_large() => {
                 let pairs = args[1].iter().zip(&args[2]);
                 pairs
                     .map(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
-                    .collect()
+                    .collect_vec()
             }
             "select" => vec![self.op(Op::Select, &flat)],
             "refuse" => refuse(self.string_of(flat[0]).unwrap_or_default())?,
@@ -137,7 +141,7 @@ impl Emit<'_, '_> {
                 return Ok(value
                     .iter()
                     .map(|&v| self.exchange(op, mask, v, lane))
-                    .collect());
+                    .collect_vec());
             }
             Op::PtxValue | Op::PtxRead | Op::PtxEffect => {
                 return self.inline_ptx(op, &layout, args);
@@ -161,7 +165,7 @@ impl Emit<'_, '_> {
             _ if types.len() == 1 => return Ok(vec![self.typed_op(op, &flat, types[0])]),
             _ => (Imm::None, &flat[..]),
         };
-        Ok(self.b.inst(op, imm, operands, &types).iter().collect())
+        Ok(self.b.inst(op, imm, operands, &types).iter().collect_vec())
     }
 
     /// Moves one scalar between lanes, 32 bits at a time.
@@ -178,7 +182,7 @@ impl Emit<'_, '_> {
                 self.typed_op(Op::Bitcast, &[moved], Type::F64)
             }
             Type::I64 => {
-                let halves = [Op::Trunc, Op::High].map(|half| {
+                let halves = [Op::Trunc, Op::High].map_each(|half| {
                     let half = self.op(half, &[value]);
                     self.exchange(op, mask, half, lane)
                 });

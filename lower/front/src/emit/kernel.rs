@@ -1,5 +1,6 @@
 //! The entry point, which reads its parameters as the ABI lays them out.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     self as ir, Builder, Imm, Loc, Mem, ObjectKind, Op, PieceKind, Pin, Type, Value, Width,
 };
@@ -201,7 +202,7 @@ impl Emit<'_, '_> {
             let byte = self.read_param(offset, Type::I32, width);
             self.is_nonzero(byte)
         });
-        let values: Values = values.collect();
+        let values: Values = values.collect_vec();
         if !layout.is_large() {
             return Ok(values);
         }

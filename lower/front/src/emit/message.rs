@@ -1,5 +1,6 @@
 //! Panics and printing. A kernel records only numbers; the host puts them into the text.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Exit, Imm, Loc, Mem, Op, Order, SiteData, Type, Value, Width};
 
 use super::format::Draft;
@@ -112,8 +113,9 @@ impl Emit<'_, '_> {
         }
         let record = self.b.op(Op::StatusPtr, &[]);
         let word_at = |offset| Mem::new(Width::Full, offset, 8);
-        let [log, capacity] = [0, 1].map(|i| self.b.load(Type::I64, record, word_at(LOG[i])));
-        let [cursor, count, eight] = [LOG[2] as u64, words.len() as u64, 8].map(|n| self.b.i64(n));
+        let [log, capacity] = [0, 1].map_each(|i| self.b.load(Type::I64, record, word_at(LOG[i])));
+        let [cursor, count, eight] =
+            [LOG[2] as u64, words.len() as u64, 8].map_each(|n| self.b.i64(n));
         let cursor = self.b.op(Op::PtrAdd, &[record, cursor]);
         let claim = Imm::Mem(Mem::atomic(Type::I64, Order::Relaxed));
         let at = self

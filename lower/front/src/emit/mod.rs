@@ -22,8 +22,8 @@ mod place;
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Builder, Func, Loc, Object, Op, Type, Value};
-use rustc_hash::FxHashMap;
 
 pub use constant::Constant;
 pub use kernel::Entry;
@@ -70,10 +70,10 @@ pub struct Unit {
     pub bounds_checks: Vec<ir::Site>,
     compile_time: bool,
     /// Each function, and whether it is finished.
-    functions: FxHashMap<Instance, (Func, bool)>,
-    tables: FxHashMap<Rc<[u8]>, Object>,
-    shared: FxHashMap<LocalId, Object>,
-    sites: FxHashMap<Template, ir::Site>,
+    functions: Map<Instance, (Func, bool)>,
+    tables: Map<Rc<[u8]>, Object>,
+    shared: Map<LocalId, Object>,
+    sites: Map<Template, ir::Site>,
 }
 
 impl Unit {
@@ -84,10 +84,10 @@ impl Unit {
             prints: Vec::new(),
             bounds_checks: Vec::new(),
             compile_time,
-            functions: FxHashMap::default(),
-            tables: FxHashMap::default(),
-            shared: FxHashMap::default(),
-            sites: FxHashMap::default(),
+            functions: Map::default(),
+            tables: Map::default(),
+            shared: Map::default(),
+            sites: Map::default(),
         }
     }
 }
@@ -95,7 +95,7 @@ impl Unit {
 /// One body, which may be expanded inside another.
 #[derive(Default)]
 struct Frame {
-    locals: FxHashMap<LocalId, Place>,
+    locals: Map<LocalId, Place>,
     targets: Vec<Target>,
     /// Where `return` goes.
     exit: Option<Join>,

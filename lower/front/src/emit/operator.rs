@@ -1,5 +1,6 @@
 //! Unary and binary operators, with Rust's meaning as in a release build.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 use super::place::Place;
@@ -36,7 +37,9 @@ impl Emit<'_, '_> {
                 let ones = self.integer(u128::MAX, int);
                 vec![self.op(Op::Xor, &[value[0], ones[0]])]
             }
-            (UnOp::Not, Head::Int(_)) => value.iter().map(|&v| self.op(Op::Not, &[v])).collect(),
+            (UnOp::Not, Head::Int(_)) => {
+                value.iter().map(|&v| self.op(Op::Not, &[v])).collect_vec()
+            }
             _ => {
                 let (of_trait, method) = op.names();
                 self.call_library(&format!("{of_trait}::{method}"), &[ty], vec![value])?
@@ -251,7 +254,11 @@ impl Emit<'_, '_> {
         };
         let int = match head {
             Head::Int(int) if !matches!(code, Op::And | Op::Or | Op::Xor) => int,
-            _ => return Ok((0..a.len()).map(|i| self.op(code, &[a[i], b[i]])).collect()),
+            _ => {
+                return Ok((0..a.len())
+                    .map(|i| self.op(code, &[a[i], b[i]]))
+                    .collect_vec());
+            }
         };
         let divides = matches!(op, BinOp::Div | BinOp::Rem);
         if divides {

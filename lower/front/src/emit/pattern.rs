@@ -1,5 +1,6 @@
 //! Matches patterns: first a test that changes nothing, and then, if it holds, the bindings.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Value};
 
 use super::control::Join;
@@ -62,7 +63,7 @@ impl Emit<'_, '_> {
                 let places = fields
                     .iter()
                     .map(|(i, p)| (p, place.part(&layout, *variant, *i)));
-                parts.extend(places);
+                parts.push_all(places);
             }
             PatternKind::Elements(elements, rest) => {
                 for (index, element) in elements.iter().enumerate().filter(|e| wanted(e.1)) {
@@ -206,7 +207,7 @@ impl Emit<'_, '_> {
     fn bind_either(&mut self, whole: &Pattern, cases: &[Pattern], place: &Place) -> Flow<()> {
         let mut locals = Vec::new();
         whole.locals(&mut locals);
-        let types: Vec<_> = locals.iter().map(|l| self.cx.locals[l.0].ty).collect();
+        let types = locals.iter().map(|l| self.cx.locals[l.0].ty).collect_vec();
         let tuple = self.cx.types.make(Head::Tuple, &types);
         let join = self.open_block(tuple)?;
         for (index, case) in cases.iter().enumerate() {
@@ -258,7 +259,7 @@ impl Emit<'_, '_> {
 
     /// rustc has checked that some arm matches, so the last is not tested.
     pub(super) fn match_arms(&mut self, scrutinee: &Node, arms: &[Arm], ty: Ty) -> Flow<Values> {
-        let patterns: Vec<_> = arms.iter().map(|arm| &arm.pattern).collect();
+        let patterns = arms.iter().map(|arm| &arm.pattern).collect_vec();
         let place = self.scrutinee(scrutinee, &patterns)?;
         if arms.len() <= MAX_NESTED_ARMS && arms.iter().all(|arm| arm.guard.is_none()) {
             return self.nested_arms(&place, arms, ty);
@@ -332,7 +333,7 @@ fn alternatives(pattern: &Pattern) -> Result<Vec<Pattern>> {
                     whole
                 };
                 let product = all.iter().flat_map(|w| ways.iter().map(|way| with(w, way)));
-                all = product.take(MAX_ALTERNATIVES + 1).collect();
+                all = product.take(MAX_ALTERNATIVES + 1).collect_vec();
             }
         }
     }

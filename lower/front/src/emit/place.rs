@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Exit, Imm, Mem, ObjectData, ObjectKind, Op, Type, Unroll, Value, Width};
 
 use super::{Emit, Flow, Values};
@@ -170,7 +171,11 @@ impl Emit<'_, '_> {
             }
             Place::Memory(from) => {
                 self.cx.spend_many(layout.leaves.len())?;
-                Ok(layout.leaves.iter().map(|&l| self.load(from, l)).collect())
+                Ok(layout
+                    .leaves
+                    .iter()
+                    .map(|&l| self.load(from, l))
+                    .collect_vec())
             }
             Place::Slice(..) => ill_typed("a slice has no size: borrow it"),
         }
@@ -190,7 +195,7 @@ impl Emit<'_, '_> {
         match &layout.shape {
             Shape::Array(element, length) if layout.is_large() => {
                 self.for_each_index(*length, &mut |this, index| {
-                    let [to, from] = [to, from].map(|a| this.element(a, index, element.size));
+                    let [to, from] = [to, from].map_each(|a| this.element(a, index, element.size));
                     this.copy(to, from, element)
                 })
             }
@@ -213,7 +218,7 @@ impl Emit<'_, '_> {
         count: u64,
         body: &mut dyn FnMut(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
-        let [zero, one, count] = [0, 1, count].map(|n| self.b.i64(n));
+        let [zero, one, count] = [0, 1, count].map_each(|n| self.b.i64(n));
         let (label, index) = self.b.begin_loop(&[zero], Unroll::Auto);
         let more = self.op(Op::LtU, &[index[0], count]);
         self.exit_unless(more, label);

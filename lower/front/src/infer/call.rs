@@ -7,6 +7,7 @@ use crate::compiler::{Result, ill_typed};
 use crate::syntax::{self, DeclKind, Expr, ExprKind, Segment};
 use crate::tree::{Closure, Kind, LocalId, Node};
 use crate::types::{Head, Opaques, Ty};
+use isowave_ir::lean::*;
 
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn call(
@@ -33,7 +34,7 @@ impl<'e> Infer<'_, '_, 'e> {
         if !matches!(self.head(ty), Head::Opaque(_)) {
             return self.cx.signature(ty);
         }
-        let params: Vec<_> = (0..count).map(|_| self.cx.types.fresh()).collect();
+        let params = (0..count).map(|_| self.cx.types.fresh()).collect_vec();
         let tuple = self.cx.types.make(Head::Tuple, &params);
         if !self
             .cx
@@ -74,7 +75,10 @@ impl<'e> Infer<'_, '_, 'e> {
         {
             let mark = self.cx.types.mark();
             if self.cx.types.unify(result, expected, Opaques::Distinct) {
-                hints = types.iter().map(|&ty| self.cx.types.resolved(ty)).collect();
+                hints = types
+                    .iter()
+                    .map(|&ty| self.cx.types.resolved(ty))
+                    .collect_vec();
             }
             self.cx.types.undo(mark);
         }
@@ -101,7 +105,7 @@ impl<'e> Infer<'_, '_, 'e> {
             return ill_typed(format!("expected {wanted} arguments, found {given}"));
         }
         let hints = self.hints(ret, expect, params)?;
-        let mut nodes: Vec<_> = args.iter().map(|_| None).collect();
+        let mut nodes = args.iter().map(|_| None).collect_vec();
         // Closures come last, when the other arguments have told what they can of their types.
         for closures in [false, true] {
             for (index, arg) in args.iter().enumerate() {
@@ -110,7 +114,7 @@ impl<'e> Infer<'_, '_, 'e> {
                 }
             }
         }
-        Ok(nodes.into_iter().flatten().collect())
+        Ok(nodes.into_iter().flatten().collect_vec())
     }
 
     /// The parameters and result that a pending `Fn` bound asks of the expected type.
@@ -135,7 +139,7 @@ impl<'e> Infer<'_, '_, 'e> {
         for (pat, ty) in &closure.params {
             typed.push((pat, self.cx.lower(ty, &self.env)?));
         }
-        let params: Vec<_> = typed.iter().map(|&(_, ty)| ty).collect();
+        let params = typed.iter().map(|&(_, ty)| ty).collect_vec();
         let ret = self.cx.lower(&closure.ret, &self.env)?;
         if let Some((inputs, output)) = self.expected_signature(expect)? {
             let tuple = self.cx.types.make(Head::Tuple, &params);

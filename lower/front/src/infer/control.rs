@@ -6,6 +6,7 @@ use crate::defs::DefKind;
 use crate::syntax::{self, Block, Expr, ExprKind, Let, Type};
 use crate::tree::{Arm, Kind, Loop, LoopHead, Node, PatternKind, Stmt, Target};
 use crate::types::{Head, Ty};
+use isowave_ir::lean::*;
 
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn block(&mut self, block: &'e Block, expect: Expect) -> Result<(Kind, Ty)> {
@@ -40,7 +41,7 @@ impl<'e> Infer<'_, '_, 'e> {
             let defs = self.cx.defs;
             let items = defs[inner].children.iter().map(|&id| &defs[id]);
             let values = items.filter(|item| matches!(item.kind, DefKind::Fn | DefKind::Const));
-            self.names.extend(values.map(|item| (&*item.name, None)));
+            self.names.push_all(values.map(|item| (&*item.name, None)));
         }
         let mut stmts = Vec::new();
         for stmt in &block.stmts {
@@ -181,9 +182,9 @@ impl<'e> Infer<'_, '_, 'e> {
         self.diverges = diverges || all_diverge;
         let nodes = nodes.into_iter().map(|arm| {
             let body = self.widen(arm.body, &merge)?;
-            Ok(Arm { body, ..arm })
+            Result::Ok(Arm { body, ..arm })
         });
-        let nodes = nodes.collect::<Result<_>>()?;
+        let nodes = nodes.try_collect_vec()?;
         Ok((Kind::Match(scrutinee, nodes), merge.result()))
     }
 

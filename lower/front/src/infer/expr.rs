@@ -5,6 +5,7 @@ use crate::compiler::{Result, ill_typed, refuse};
 use crate::syntax::{BinOp, DeclKind, Expr, ExprKind, Format, Literal, Path, Shape, Type, UnOp};
 use crate::tree::{Kind, Message, Node};
 use crate::types::{Env, Goal, Head, Step, Ty, Value, Var};
+use isowave_ir::lean::*;
 
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn expr(&mut self, expr: &'e Expr, expect: Expect) -> Result<Node> {
@@ -420,7 +421,7 @@ impl<'e> Infer<'_, '_, 'e> {
             .map(|arg| self.expr(arg, Expect::Nothing));
         Ok(Message {
             pieces: format.pieces.clone(),
-            args: args.collect::<Result<_>>()?,
+            args: args.try_collect_vec()?,
         })
     }
 }

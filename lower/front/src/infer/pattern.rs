@@ -7,6 +7,7 @@ use crate::resolve::{Namespace, Res};
 use crate::syntax::{Expr, ExprKind, Pat, PatKind, Path, Shape};
 use crate::tree::{Kind, Local, LocalId, Node, Pattern, PatternKind};
 use crate::types::{Head, Ty, Value};
+use isowave_ir::lean::*;
 
 /// How plain names bind: by value, or by reference and whether mutably.
 type Mode = Option<bool>;
@@ -55,7 +56,7 @@ impl<'e> Infer<'_, '_, 'e> {
             }
             PatKind::Or(cases) => {
                 let cases = cases.iter().map(|c| self.subpattern(c, ty, mode, first));
-                return Ok(PatternKind::Or(cases.collect::<Result<_>>()?));
+                return Ok(PatternKind::Or(cases.try_collect_vec()?));
             }
             PatKind::Ref(inner) => {
                 if !matches!(self.cx.settle(ty)?, Head::Ref(_)) {
@@ -187,7 +188,7 @@ impl<'e> Infer<'_, '_, 'e> {
             },
             None if self.head(ty) == Head::Tuple => (ty, 0),
             None => {
-                let types: Vec<_> = fields.iter().map(|_| self.cx.types.fresh()).collect();
+                let types = fields.iter().map(|_| self.cx.types.fresh()).collect_vec();
                 (self.cx.types.make(Head::Tuple, &types), 0)
             }
         };
@@ -242,6 +243,6 @@ impl<'e> Infer<'_, '_, 'e> {
             let ty = if rest == Some(index) { middle } else { element };
             self.subpattern(pat, ty, mode, first)
         });
-        Ok(PatternKind::Elements(parts.collect::<Result<_>>()?, rest))
+        Ok(PatternKind::Elements(parts.try_collect_vec()?, rest))
     }
 }

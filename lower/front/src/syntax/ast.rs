@@ -1,5 +1,6 @@
 //! The syntax tree.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
 
 use crate::defs::DefId;
@@ -395,7 +396,7 @@ impl Path {
         Self {
             in_library: true,
             qualifier: None,
-            segments: path.split("::").map(segment).collect(),
+            segments: path.split("::").map(segment).collect_vec(),
             pos,
         }
     }
@@ -409,6 +410,6 @@ impl Path {
     }
 
     pub fn names(&self) -> Vec<&str> {
-        self.segments.iter().map(|s| s.name.as_str()).collect()
+        self.segments.iter().map(|s| s.name.as_str()).collect_vec()
     }
 }

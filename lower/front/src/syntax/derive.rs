@@ -2,6 +2,7 @@
 
 use super::{Adt, DeclKind, Generics, Type, Variant};
 use crate::defs::{Def, DefId, DefKind, Table};
+use isowave_ir::lean::*;
 
 /// Adds the impls that `derives` name beside the type `id`.
 pub fn add_impls(table: &mut Table, id: DefId, derives: &[String]) {
@@ -61,7 +62,7 @@ fn header(generics: &Generics, of_trait: &str, name: &str) -> String {
 }
 
 fn joined<T>(parts: impl IntoIterator<Item = T>, glue: &str, text: impl Fn(T) -> String) -> String {
-    parts.into_iter().map(text).collect::<Vec<_>>().join(glue)
+    parts.into_iter().map(text).collect_vec().join(glue)
 }
 
 /// `Self::Variant { field: value(position), .. }`, as an expression or a pattern.

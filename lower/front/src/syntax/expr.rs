@@ -8,6 +8,7 @@ use super::{
     MAX_NESTING, Pos, Stmt, TOO_DEEP, Type, UnOp, Unroll, attribute, member_name, name_of,
 };
 use crate::defs::DefKind;
+use isowave_ir::lean::*;
 
 impl Converter<'_> {
     pub fn boxed(&mut self, expr: &syn::Expr) -> Box<Expr> {
@@ -15,7 +16,7 @@ impl Converter<'_> {
     }
 
     pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e syn::Expr>) -> Vec<Expr> {
-        exprs.into_iter().map(|expr| self.expr(expr)).collect()
+        exprs.into_iter().map(|expr| self.expr(expr)).collect_vec()
     }
 
     pub fn at(&mut self, span: Span, kind: ExprKind) -> Expr {
@@ -182,7 +183,7 @@ impl Converter<'_> {
         let pos = path.pos;
         let fields = expr.fields.iter();
         let fields = fields.map(|field| (member_name(&field.member), self.expr(&field.expr)));
-        let fields = fields.collect();
+        let fields = fields.collect_vec();
         let base = expr.rest.as_ref().map(|base| self.boxed(base));
         ExprKind::Struct(path, fields, base).at(pos)
     }
@@ -211,14 +212,18 @@ impl Converter<'_> {
             guard: arm.guard.as_ref().map(|(_, guard)| self.expr(guard)),
             body: self.expr(&arm.body),
         });
-        let kind = ExprKind::Match(scrutinee, arms.collect());
+        let kind = ExprKind::Match(scrutinee, arms.collect_vec());
         self.at(expr.match_token.span, kind)
     }
 
     fn closure(&mut self, expr: &syn::ExprClosure) -> Expr {
         let closure = Closure {
             moves: expr.capture.is_some(),
-            params: expr.inputs.iter().map(|pat| self.typed_pat(pat)).collect(),
+            params: expr
+                .inputs
+                .iter()
+                .map(|pat| self.typed_pat(pat))
+                .collect_vec(),
             ret: self.return_type(&expr.output, Type::Infer),
             body: self.expr(&expr.body),
         };
@@ -321,7 +326,7 @@ impl Converter<'_> {
             syn::Lit::Str(value) => ExprKind::Literal(Literal::Str(value.value())),
             syn::Lit::Byte(value) => return byte(value.value()),
             syn::Lit::ByteStr(value) => {
-                let bytes = ExprKind::Array(value.value().into_iter().map(byte).collect());
+                let bytes = ExprKind::Array(value.value().into_iter().map(byte).collect_vec());
                 ExprKind::Borrow(false, Box::new(bytes.at(pos)))
             }
             _ => ExprKind::Refused("a kernel cannot use this kind of literal".into()),
@@ -346,16 +351,16 @@ impl Converter<'_> {
                     continue;
                 }
                 syn::Stmt::Local(local) => {
-                    out.stmts.extend(out.tail.take().map(Stmt::Expr));
+                    out.stmts.push_all(out.tail.take().map(Stmt::Expr));
                     out.stmts.push(Stmt::Let(self.local(local)));
                     continue;
                 }
                 syn::Stmt::Expr(expr, semi) => (self.expr(expr), semi.is_some()),
                 syn::Stmt::Macro(call) => (self.macro_call(&call.mac), call.semi_token.is_some()),
             };
-            out.stmts.extend(out.tail.replace(expr).map(Stmt::Expr));
+            out.stmts.push_all(out.tail.replace(expr).map(Stmt::Expr));
             if ended {
-                out.stmts.extend(out.tail.take().map(Stmt::Expr));
+                out.stmts.push_all(out.tail.take().map(Stmt::Expr));
             }
         }
         self.scope = outer;

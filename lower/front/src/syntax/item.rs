@@ -1,5 +1,6 @@
 //! Converts items, and enters them in the table of definitions.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
 use syn::punctuated::Punctuated;
 
@@ -119,7 +120,7 @@ impl Converter<'_> {
             syn::UseTree::Glob(_) => (None, None),
         };
         let mut path = prefix.clone();
-        path.extend(last.filter(|last| *last != "self").map(name_of));
+        path.push_all(last.filter(|last| *last != "self").map(name_of));
         let name = last.and(name.or(path.last().cloned()));
         if let Some(table) = &mut self.table {
             table
@@ -150,7 +151,7 @@ impl Converter<'_> {
                 });
                 let adt = Adt {
                     is_enum: true,
-                    variants: variants.collect(),
+                    variants: variants.collect_vec(),
                     ..representation(&i.attrs)
                 };
                 (&i.generics, DeclKind::Adt(adt))
@@ -231,8 +232,8 @@ impl Converter<'_> {
                 syn::Fields::Unnamed(_) => Shape::Tuple,
                 syn::Fields::Unit => Shape::Unit,
             },
-            fields: converted.collect(),
-            reach: fields.iter().map(|field| reach(&field.vis)).collect(),
+            fields: converted.collect_vec(),
+            reach: fields.iter().map(|field| reach(&field.vis)).collect_vec(),
             discriminant: None,
             is_default: false,
         }
@@ -249,9 +250,13 @@ impl Converter<'_> {
         }
         let declared = self.generics(&sig.generics);
         let outer = self.anonymous.replace(declared);
-        let params = sig.inputs.iter().map(|input| self.param(input)).collect();
+        let params = sig
+            .inputs
+            .iter()
+            .map(|input| self.param(input))
+            .collect_vec();
         let generics = std::mem::replace(&mut self.anonymous, outer).unwrap_or_default();
-        let options = ["device", "kernel"].map(|name| attribute_words(attrs, name));
+        let options = ["device", "kernel"].map_each(|name| attribute_words(attrs, name));
         let has = |option: &str| options.iter().flatten().any(|word| word == option);
         let intrinsic = match attribute_value(attrs, "intrinsic") {
             Some(syn::Lit::Str(name)) if self.table.is_none() => Some(name.value()),

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 
 use super::sugar::{arm, binding, variable};
 use super::{Arm, BinOp, Converter, Expr, ExprKind, Format, Literal, Pat, PatKind, Piece, Pos};
+use isowave_ir::lean::*;
 
 impl Converter<'_> {
     pub fn macro_call(&mut self, call: &syn::Macro) -> Expr {
@@ -14,12 +15,12 @@ impl Converter<'_> {
             return self.refuse(call.bang_token.span, "this macro has no name");
         };
         let pos = self.pos(last.ident.span());
-        let mut names: Vec<_> = call
+        let mut names = call
             .path
             .segments
             .iter()
             .map(|s| s.ident.to_string())
-            .collect();
+            .collect_vec();
         if names.len() == 2 && matches!(&*names[0], "core" | "std") {
             names.remove(0);
         }
@@ -32,7 +33,7 @@ impl Converter<'_> {
         let refuse = |message: String| Err(syn::Error::new(call.bang_token.span, message));
         let args = || -> syn::Result<Vec<syn::Expr>> {
             let args = call.parse_body_with(Punctuated::<_, Token![,]>::parse_terminated)?;
-            Ok(args.into_iter().collect())
+            Ok(args.into_iter().collect_vec())
         };
         let mut panic = |alone: &str, prefix: &str| {
             Ok(ExprKind::Assert(
@@ -123,7 +124,7 @@ impl Converter<'_> {
         let mut message = self.message(rest, &heading, &format!("{heading}: "))?;
         for (label, name) in [("\n  left: ", "#left"), ("\n right: ", "#right")] {
             let value = Piece::Value(message.args.len(), "?".into());
-            message.pieces.extend([Piece::Text(label.into()), value]);
+            message.pieces.push_all([Piece::Text(label.into()), value]);
             message.args.push(variable(name, pos));
         }
         let value = |name| Box::new(ExprKind::Deref(Box::new(variable(name, pos))).at(pos));
@@ -133,7 +134,7 @@ impl Converter<'_> {
             kind: PatKind::Tuple(None, vec![binding("#left", pos), binding("#right", pos)]),
             pos,
         };
-        let borrowed = operands.map(|e| ExprKind::Borrow(false, self.boxed(e)).at(pos));
+        let borrowed = operands.map_each(|e| ExprKind::Borrow(false, self.boxed(e)).at(pos));
         let scrutinee = ExprKind::Tuple(borrowed.into()).at(pos);
         Ok(ExprKind::Match(Box::new(scrutinee), vec![arm(both, check)]))
     }

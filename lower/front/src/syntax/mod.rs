@@ -20,6 +20,7 @@ pub use ast::*;
 
 use crate::api::{ItemId, Location};
 use crate::defs::{DefId, Table};
+use isowave_ir::lean::*;
 
 /// How deeply expressions, patterns and types may nest.
 pub const MAX_NESTING: u32 = 256;
@@ -132,5 +133,5 @@ fn attribute_words(attrs: &[syn::Attribute], name: &str) -> Vec<String> {
             proc_macro2::TokenTree::Ident(word) => Some(word.to_string()),
             _ => None,
         })
-        .collect()
+        .collect_vec()
 }

@@ -5,6 +5,7 @@ use syn::spanned::Spanned;
 use super::{
     Converter, Expr, ExprKind, MAX_NESTING, Pat, PatKind, Pos, TOO_DEEP, Type, member_name, name_of,
 };
+use isowave_ir::lean::*;
 
 impl Converter<'_> {
     /// A pattern with an optional `: Type`.
@@ -29,7 +30,7 @@ impl Converter<'_> {
     }
 
     fn pats<'p>(&mut self, pats: impl IntoIterator<Item = &'p syn::Pat>) -> Vec<Pat> {
-        pats.into_iter().map(|pat| self.pat(pat)).collect()
+        pats.into_iter().map(|pat| self.pat(pat)).collect_vec()
     }
 
     fn pat_unguarded(&mut self, pat: &syn::Pat) -> (PatKind, Pos) {
@@ -90,7 +91,7 @@ impl Converter<'_> {
                 let pos = path.pos;
                 let fields = pat.fields.iter();
                 let fields = fields.map(|field| (member_name(&field.member), self.pat(&field.pat)));
-                return (PatKind::Struct(path, fields.collect()), pos);
+                return (PatKind::Struct(path, fields.collect_vec()), pos);
             }
             syn::Pat::Slice(pat) => (
                 PatKind::Slice(self.pats(&pat.elems)),

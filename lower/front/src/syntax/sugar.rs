@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use super::{
     Arm, Block, Converter, Expr, ExprKind, Let, Pat, PatKind, Path, Pos, Stmt, Type, member_name,
 };
+use isowave_ir::lean::*;
 
 pub fn binding(name: &str, pos: Pos) -> Pat {
     let kind = PatKind::Name {
@@ -46,7 +47,7 @@ impl Converter<'_> {
         let end = range.end.as_ref().map(|end| self.expr(end));
         let name = match (&start, &end, closed) {
             (Some(_), Some(_), true) => {
-                let ends = start.into_iter().chain(end).collect();
+                let ends = start.into_iter().chain(end).collect_vec();
                 return library_call("RangeInclusive::new", ends, pos);
             }
             (Some(_), Some(_), false) => "Range",
@@ -57,7 +58,7 @@ impl Converter<'_> {
         };
         let start = start.map(|start| ("start".into(), start));
         let fields = start.into_iter().chain(end.map(|end| ("end".into(), end)));
-        ExprKind::Struct(Path::library(name, pos), fields.collect(), None).at(pos)
+        ExprKind::Struct(Path::library(name, pos), fields.collect_vec(), None).at(pos)
     }
 
     pub fn question_mark(&mut self, expr: &syn::ExprTry) -> Expr {
@@ -100,7 +101,9 @@ impl Converter<'_> {
     /// The pattern for the left of a destructuring assignment, and the assignments that follow it.
     fn assignee(&mut self, target: &syn::Expr, stmts: &mut Vec<Stmt>, pos: Pos) -> Pat {
         let mut parts = |this: &mut Self, parts: syn::punctuated::Iter<syn::Expr>| -> Vec<Pat> {
-            parts.map(|part| this.assignee(part, stmts, pos)).collect()
+            parts
+                .map(|part| this.assignee(part, stmts, pos))
+                .collect_vec()
         };
         let kind = match target {
             syn::Expr::Infer(_) => PatKind::Wild,
@@ -128,7 +131,7 @@ impl Converter<'_> {
                     let pat = self.assignee(&field.expr, stmts, pos);
                     (member_name(&field.member), pat)
                 });
-                PatKind::Struct(path, fields.collect())
+                PatKind::Struct(path, fields.collect_vec())
             }
             _ => {
                 let name = format!("#{}", stmts.len());

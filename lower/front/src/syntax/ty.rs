@@ -5,6 +5,7 @@ use syn::spanned::Spanned;
 use super::{
     Converter, GenericParam, Generics, MAX_NESTING, Path, Pos, Segment, TOO_DEEP, Type, name_of,
 };
+use isowave_ir::lean::*;
 
 impl Converter<'_> {
     pub fn ty(&mut self, ty: &syn::Type) -> Type {
@@ -28,7 +29,7 @@ impl Converter<'_> {
                 return Type::Array(Box::new(self.ty(&ty.elem)), Box::new(self.length(&ty.len)));
             }
             syn::Type::Tuple(ty) => {
-                return Type::Tuple(ty.elems.iter().map(|ty| self.ty(ty)).collect());
+                return Type::Tuple(ty.elems.iter().map(|ty| self.ty(ty)).collect_vec());
             }
             syn::Type::Paren(ty) => return self.ty(&ty.elem),
             syn::Type::Group(ty) => return self.ty(&ty.elem),
@@ -73,7 +74,7 @@ impl Converter<'_> {
         });
         generics
             .bounds
-            .extend(bounds.into_iter().map(|bound| (param.clone(), bound)));
+            .push_all(bounds.into_iter().map(|bound| (param.clone(), bound)));
         param
     }
 
@@ -89,7 +90,7 @@ impl Converter<'_> {
             }
             _ => None,
         });
-        traits.collect()
+        traits.collect_vec()
     }
 
     pub fn return_type(&mut self, ret: &syn::ReturnType, default: Type) -> Type {
@@ -104,7 +105,7 @@ impl Converter<'_> {
             Some(last) => self.pos(last.ident.span()),
             None => Pos(None),
         };
-        let mut segments: Vec<_> = path.segments.iter().map(|s| self.segment(s)).collect();
+        let mut segments = path.segments.iter().map(|s| self.segment(s)).collect_vec();
         let qualifier = qself.map(|qself| {
             let members = segments.split_off(qself.position);
             let of_trait = std::mem::replace(&mut segments, members);
@@ -133,7 +134,7 @@ impl Converter<'_> {
             syn::PathArguments::Parenthesized(call) => Segment {
                 name: name_of(&segment.ident),
                 args: vec![Type::Tuple(
-                    call.inputs.iter().map(|ty| self.ty(ty)).collect(),
+                    call.inputs.iter().map(|ty| self.ty(ty)).collect_vec(),
                 )],
                 bindings: vec![(
                     "Output".into(),

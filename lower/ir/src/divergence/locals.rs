@@ -1,9 +1,8 @@
 //! How uniform the contents of each private object are.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::Blame;
 use crate::{Function, Imm, Inst, Object, Op, Stmt, Value};
+use isowave_lean::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Part {
@@ -27,16 +26,16 @@ fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
 
 #[derive(Default)]
 pub struct Locals {
-    stored: FxHashMap<Part, Blame>,
+    stored: Map<Part, Blame>,
     /// The objects whose address is passed on, which are all that such a pointer can reach.
-    exposed: FxHashSet<Object>,
+    exposed: Set<Object>,
     /// How many constructs, with the function, are open where each object is made.
-    pub depths: FxHashMap<Object, usize>,
+    pub depths: Map<Object, usize>,
 }
 
 impl Locals {
     pub fn of(func: &Function) -> Self {
-        let (mut locals, mut roots) = (Self::default(), FxHashMap::default());
+        let (mut locals, mut roots) = (Self::default(), Map::default());
         let mut passed: Vec<Value> = Vec::new();
         func.walk(func.body, &mut |stmt| {
             let Stmt::Inst(inst) = stmt else {
@@ -57,7 +56,7 @@ impl Locals {
         }
         locals
             .exposed
-            .extend(passed.iter().filter_map(|value| roots.get(value)));
+            .extend(passed.iter().filter_map(|value| roots.get(value).copied()));
         locals
     }
 

@@ -1,8 +1,9 @@
 //! Reads the text form. It is for tests and debugging, so quoted text keeps its escapes as written.
+//!
+//! Only tests read text. With `#[inline]` on every function, no other build makes code for them.
 
+use isowave_lean::*;
 use std::str::FromStr;
-
-use rustc_hash::FxHashMap;
 
 use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, named};
 use crate::op::Carries;
@@ -12,12 +13,13 @@ use crate::{
 };
 
 /// Reads a module, which may still fail verification.
+#[inline]
 pub fn parse(text: &str) -> Result<Module, Error> {
     let mut parser = Parser {
         tokens: tokens(text),
         next: 0,
-        values: FxHashMap::default(),
-        labels: FxHashMap::default(),
+        values: Map::default(),
+        labels: Map::default(),
     };
     parser.module().map_err(|problem| {
         let line = parser
@@ -29,6 +31,7 @@ pub fn parse(text: &str) -> Result<Module, Error> {
 }
 
 /// Each token with its line. The end of a line that has any is a token too.
+#[inline]
 fn tokens(text: &str) -> Vec<(usize, &str)> {
     let mut tokens = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
@@ -62,21 +65,24 @@ type Parsed<T> = Result<T, String>;
 struct Parser<'t> {
     tokens: Vec<(usize, &'t str)>,
     next: usize,
-    values: FxHashMap<&'t str, Value>,
-    labels: FxHashMap<&'t str, Label>,
+    values: Map<&'t str, Value>,
+    labels: Map<&'t str, Label>,
 }
 
 impl<'t> Parser<'t> {
+    #[inline]
     fn peek(&self) -> &'t str {
         self.tokens.get(self.next).map_or("", |token| token.1)
     }
 
+    #[inline]
     fn take(&mut self) -> &'t str {
         let token = self.peek();
         self.next += 1;
         token
     }
 
+    #[inline]
     fn eat(&mut self, token: &str) -> bool {
         let found = self.peek() == token;
         self.next += usize::from(found);
@@ -92,6 +98,7 @@ impl<'t> Parser<'t> {
         read(token).ok_or_else(|| format!("expected {what}, found {token:?}"))
     }
 
+    #[inline]
     fn expect(&mut self, expected: &str) -> Parsed<()> {
         self.read(&format!("{expected:?}"), |token| {
             (token == expected).then_some(())
@@ -107,6 +114,7 @@ impl<'t> Parser<'t> {
         self.read("a number", |token| token.strip_prefix(sigil)?.parse().ok())
     }
 
+    #[inline]
     fn text(&mut self) -> String {
         let token = self.take();
         token
@@ -116,10 +124,12 @@ impl<'t> Parser<'t> {
             .to_owned()
     }
 
+    #[inline]
     fn isa(&mut self) -> Parsed<Isa> {
         self.read("an instruction set", |token| named(&Isa::NAMES, token))
     }
 
+    #[inline]
     fn ty(&mut self) -> Parsed<Type> {
         self.read("a type", |token| named(&Type::NAMES, token))
     }
@@ -132,11 +142,13 @@ impl<'t> Parser<'t> {
         Ok(items)
     }
 
+    #[inline]
     fn definitions(&mut self) -> Parsed<(Vec<&'t str>, Vec<Type>)> {
         let pairs = self.list(|p| Ok((p.take(), p.expect(":").and_then(|()| p.ty())?)))?;
         Ok(pairs.into_iter().unzip())
     }
 
+    #[inline]
     fn module(&mut self) -> Parsed<Module> {
         self.expect("kernel")?;
         let kernel = Kernel {
@@ -184,6 +196,7 @@ impl<'t> Parser<'t> {
         }
     }
 
+    #[inline]
     fn object(&mut self) -> Parsed<ObjectData> {
         let align = self.number("align ")?;
         let kind = match self.take() {
@@ -209,6 +222,7 @@ impl<'t> Parser<'t> {
         Ok(ObjectData { kind, align })
     }
 
+    #[inline]
     fn function(&mut self) -> Parsed<Builder> {
         let name = self.text();
         self.expect("(")?;
@@ -231,6 +245,7 @@ impl<'t> Parser<'t> {
         Ok(b)
     }
 
+    #[inline]
     fn region(&mut self, b: &mut Builder) -> Parsed<()> {
         self.expect("{")?;
         while !self.eat("}") {
@@ -241,6 +256,7 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
+    #[inline]
     fn statement(&mut self, b: &mut Builder) -> Parsed<()> {
         let (mut names, mut types) = Default::default();
         if self.peek().starts_with('%') {
@@ -269,6 +285,7 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
+    #[inline]
     fn construct(&mut self, keyword: &str, b: &mut Builder) -> Parsed<()> {
         let name = self.take();
         let label = match keyword {
@@ -290,6 +307,7 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
+    #[inline]
     fn loop_head(&mut self, b: &mut Builder) -> Parsed<Label> {
         self.expect("(")?;
         let pairs = self.list(|p| Ok((p.take(), p.expect("=").and_then(|()| p.value(b))?)))?;
@@ -305,6 +323,7 @@ impl<'t> Parser<'t> {
         Ok(label)
     }
 
+    #[inline]
     fn label(&mut self) -> Parsed<Label> {
         let name = self.take();
         self.labels
@@ -313,10 +332,12 @@ impl<'t> Parser<'t> {
             .ok_or_else(|| format!("no label {name}"))
     }
 
+    #[inline]
     fn operands(&mut self, b: &mut Builder) -> Parsed<Vec<Value>> {
         self.list(|p| p.value(b))
     }
 
+    #[inline]
     fn value(&mut self, b: &mut Builder) -> Parsed<Value> {
         let token = self.take();
         if token.starts_with('%') {
@@ -344,6 +365,7 @@ impl<'t> Parser<'t> {
         ))
     }
 
+    #[inline]
     fn imm(&mut self, op: Op) -> Parsed<Imm> {
         Ok(match op.row().carries {
             Carries::Nothing => Imm::None,
@@ -361,6 +383,7 @@ impl<'t> Parser<'t> {
         })
     }
 
+    #[inline]
     fn mem(&mut self) -> Parsed<Mem> {
         self.expect("[")?;
         let mut mem = Mem::new(Width::Full, self.number("")?, self.number("align ")?);

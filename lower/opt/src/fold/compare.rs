@@ -1,5 +1,6 @@
 //! Rules for integer comparisons. Deciding them from the facts is what removes bounds checks.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value, eval};
 
 use super::Folder;
@@ -57,7 +58,7 @@ impl Folder<'_> {
             return Some(self.op(if op == Op::LtS { Op::LtU } else { Op::LeU }, &[a, b]));
         }
         if self.is_narrow(a) && self.is_narrow(b) {
-            let args = [a, b].map(|wide| self.op(Op::Trunc, &[wide]));
+            let args = [a, b].map_each(|wide| self.op(Op::Trunc, &[wide]));
             return Some(self.op(op, &args));
         }
         if let Some(narrow) = self.narrow_loop_test(op, a, b) {
@@ -78,7 +79,8 @@ impl Folder<'_> {
         }
         if let Some(&[cond, x, y]) = self.func.args_of(a, Op::Select) {
             let outcome = |arm| eval(op, ty, Type::Bool, &[self.func.as_const(arm)?, constant]);
-            let [yes, no] = [outcome(x)?, outcome(y)?].map(|bit| self.constant(Type::Bool, bit));
+            let [yes, no] =
+                [outcome(x)?, outcome(y)?].map_each(|bit| self.constant(Type::Bool, bit));
             return Some(self.op(Op::Select, &[cond, yes, no]));
         }
         None

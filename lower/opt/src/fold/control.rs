@@ -8,6 +8,7 @@
 //!
 //! None of these changes which threads run an instruction together.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Construct, Exit, Flags, Function, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
 };
@@ -211,7 +212,7 @@ impl Folder<'_> {
             .find(|&(_, count)| count > 0)
             .expect("a break is nested");
         self.reshaped |= first > 0;
-        self.stmts.extend(body.region.stmts.drain(..first));
+        self.stmts.push_all(body.region.stmts.drain(..first));
         if let Some((cond, then)) = guard(&self.func, body.region.stmts[0]) {
             if let Stmt::Construct(guard) = body.region.stmts.remove(0) {
                 self.loc = self.func.constructs[guard].loc;
@@ -265,7 +266,8 @@ impl Folder<'_> {
         if self.is_cheap(label, &then, &otherwise) {
             return self.flatten(label, cond, then.region, otherwise.region);
         }
-        let [then, otherwise] = [then, otherwise].map(|side| self.func.regions.push(side.region));
+        let [then, otherwise] =
+            [then, otherwise].map_each(|side| self.func.regions.push(side.region));
         self.place_construct(
             label,
             Kind::If {
@@ -290,7 +292,7 @@ impl Folder<'_> {
         inits
             .iter()
             .map(|&init| self.func.add_loop_param(label, init))
-            .collect()
+            .collect_vec()
     }
 
     /// Whether a loop is open, and the value was made before the innermost one.
@@ -331,7 +333,7 @@ impl Folder<'_> {
             let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
             arrival.common.filter(outside).unwrap_or(result)
         };
-        results.into_iter().map(define).collect()
+        results.into_iter().map(define).collect_vec()
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
@@ -353,7 +355,7 @@ impl Folder<'_> {
                 stmts: Vec::new(),
                 exit: Exit::Break(label, Vec::new()),
             };
-            let [then, otherwise] = [then, rest].map(|region| self.func.regions.push(region));
+            let [then, otherwise] = [then, rest].map_each(|region| self.func.regions.push(region));
             self.place_construct(
                 label,
                 Kind::If {
@@ -413,6 +415,6 @@ impl Folder<'_> {
             }
             chosen
         };
-        pairs.zip(arrivals).map(choose).collect()
+        pairs.zip(arrivals).map(choose).collect_vec()
     }
 }

@@ -1,5 +1,6 @@
 //! Rules for conditions and selects.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 use super::Folder;
@@ -82,7 +83,7 @@ impl Folder<'_> {
             }
         }
         (self.is_late() && self.is_narrow(a) && self.is_narrow(b)).then(|| {
-            let [a, b] = [a, b].map(|wide| self.op(Op::Trunc, &[wide]));
+            let [a, b] = [a, b].map_each(|wide| self.op(Op::Trunc, &[wide]));
             let narrow = self.op(Op::Select, &[cond, a, b]);
             self.op(Op::ZExt, &[narrow])
         })

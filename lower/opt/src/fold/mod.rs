@@ -16,6 +16,7 @@ mod narrow;
 mod numbering;
 mod threads;
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Exit, Flags, Function, Imm, Label, Loc, Mem, Module, Op, PieceKind, Space, Stmt, Table, Type,
     Value, Width, eval,
@@ -276,7 +277,7 @@ impl<'m> Folder<'m> {
             }
         }
         if self.is_plain() {
-            return self.place(op, imm, args, types).iter().collect();
+            return self.place(op, imm, args, types).iter().collect_vec();
         }
         if let (true, Imm::Mem(mem)) = (op.is(Flags::DESCRIBED), &mut imm) {
             self.fold_buffer_access(args, mem, types);
@@ -297,7 +298,7 @@ impl<'m> Folder<'m> {
                     self.facts
                         .define(results.get(0), self.range_after(op, imm, args, ty));
                 }
-                return results.iter().collect();
+                return results.iter().collect_vec();
             }
         }
         Vec::new()

@@ -1,5 +1,6 @@
 //! Conversions between widths, and 64-bit arithmetic that is done in 32 bits where ranges allow.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value};
 
 use super::Folder;
@@ -59,7 +60,7 @@ impl Folder<'_> {
                     Type::I64 => folder.op(Op::Trunc, &[arg]),
                     _ => arg,
                 };
-                let args: Vec<Value> = args.into_iter().map(|arg| wide(self, arg)).collect();
+                let args: Vec<Value> = args.into_iter().map(|arg| wide(self, arg)).collect_vec();
                 Some(self.op(op, &args))
             }
             _ => None,
@@ -125,7 +126,7 @@ impl Folder<'_> {
     fn widening_product(&mut self, a: Value, b: Value) -> Option<Value> {
         let shows = |value| self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some();
         (self.is_narrow(a) && self.is_narrow(b) && !(shows(a) && shows(b))).then(|| {
-            let args = [a, b].map(|wide| {
+            let args = [a, b].map_each(|wide| {
                 let low = self.op(Op::Trunc, &[wide]);
                 self.op(Op::ZExt, &[low])
             });
@@ -166,7 +167,7 @@ impl Folder<'_> {
         (fits && self.is_invariant(step) && self.is_invariant(bound)).then(|| {
             let larger = self.op(Op::MaxU, &[bound, step]);
             let [larger, step, counter] =
-                [larger, step, counter].map(|wide| self.op(Op::Trunc, &[wide]));
+                [larger, step, counter].map_each(|wide| self.op(Op::Trunc, &[wide]));
             let limit = self.op(Op::Sub, &[larger, step]);
             self.op(
                 op,
@@ -191,7 +192,7 @@ impl Folder<'_> {
         let (x, negated) = self.with_const(difference, Op::Add)?;
         let cap = (1u64 << 32).checked_sub(negated.wrapping_neg())?;
         (self.is_late() && negated != 0 && self.is_narrow(x) && self.is_narrow(bound)).then(|| {
-            let [low, bound] = [difference, bound].map(|wide| self.op(Op::Trunc, &[wide]));
+            let [low, bound] = [difference, bound].map_each(|wide| self.op(Op::Trunc, &[wide]));
             let bound = self.op_with(Op::MinU, bound, cap);
             let args = if op == Op::LtU {
                 [low, bound]

@@ -1,5 +1,6 @@
 //! The thread and block queries: what the launch guarantees of them, and their expansions.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value};
 
 use super::{Folder, Phase};
@@ -68,7 +69,7 @@ impl Folder<'_> {
             Op::WaveSize => Some(self.constant(Type::I32, self.wave_size.into())),
             Op::GlobalId => {
                 let [block, size, thread] =
-                    [Op::BlockId, Op::BlockDim, Op::ThreadId].map(|op| self.query(op, imm));
+                    [Op::BlockId, Op::BlockDim, Op::ThreadId].map_each(|op| self.query(op, imm));
                 Some(self.multiply_add(block, size, thread))
             }
             Op::WaveId => {
@@ -89,8 +90,8 @@ impl Folder<'_> {
 
     fn flat_thread_id(&mut self) -> Value {
         let mut id = self.query(Op::ThreadId, Imm::Axis(2));
-        for axis in [1, 0].map(Imm::Axis) {
-            let [size, thread] = [Op::BlockDim, Op::ThreadId].map(|op| self.query(op, axis));
+        for axis in [1, 0].map_each(Imm::Axis) {
+            let [size, thread] = [Op::BlockDim, Op::ThreadId].map_each(|op| self.query(op, axis));
             id = self.multiply_add(id, size, thread);
         }
         self.restrict(id, Range::between(0, (MAX_THREADS - 1).into()));

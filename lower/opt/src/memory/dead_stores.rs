@@ -3,8 +3,8 @@
 //!
 //! A panic between two stores does not save the first, since it leaves all memory unspecified.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, InstId, Object, Op, Stmt, Table};
-use rustc_hash::FxHashSet;
 
 use super::alias::{Effects, Place};
 
@@ -46,16 +46,16 @@ pub fn remove_dead_stores(func: &mut Function, effects: &Effects) -> bool {
     changed
 }
 
-fn unread_locals(func: &Function, effects: &Effects) -> FxHashSet<Object> {
-    let (mut locals, mut read, mut any) = (FxHashSet::default(), Vec::new(), false);
+fn unread_locals(func: &Function, effects: &Effects) -> Set<Object> {
+    let (mut locals, mut read, mut any) = (Set::default(), Vec::new(), false);
     func.walk_insts(func.body, |inst| {
         if let (Op::Alloca, Imm::Object(object)) = (inst.op, inst.imm) {
             locals.insert(object);
         }
         let reads = effects.of(func, inst).reads;
-        read.extend(reads.object);
+        read.push_all(reads.object);
         any |= reads.object.is_none() && reads.may_be_private();
     });
     read.iter().for_each(|object| _ = locals.remove(object));
-    if any { FxHashSet::default() } else { locals }
+    if any { Set::default() } else { locals }
 }

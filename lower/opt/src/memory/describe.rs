@@ -4,11 +4,11 @@
 //! nothing else needs are left dead. The accesses are known to be in range, so the descriptor spans
 //! all it can. A uniform load of invariant memory stays, since the scalar unit can do it.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Divergence, Exit, Function, Imm, InstId, Label, Loc, Mem, Module, Object, Op, Pin, Region,
     Stmt, Table, Type, Value,
 };
-use rustc_hash::FxHashMap;
 
 use crate::edit::append;
 use crate::shape;
@@ -42,8 +42,8 @@ pub fn describe_accesses(module: &mut Module) -> bool {
     });
     let mut pass = Describe {
         jumps: shape::jumps(func),
-        twins: FxHashMap::default(),
-        before: FxHashMap::default(),
+        twins: Map::default(),
+        before: Map::default(),
         func,
     };
     let changed = !accesses.is_empty();
@@ -57,9 +57,9 @@ pub fn describe_accesses(module: &mut Module) -> bool {
 struct Describe<'f> {
     func: &'f mut Function,
     jumps: Table<Label, Vec<Region>>,
-    twins: FxHashMap<Value, Value>,
+    twins: Map<Value, Value>,
     /// What is to be put in front of each instruction.
-    before: FxHashMap<InstId, Vec<Stmt>>,
+    before: Map<InstId, Vec<Stmt>>,
 }
 
 impl Describe<'_> {
@@ -78,7 +78,7 @@ impl Describe<'_> {
         let (imm, loc) = (Imm::Object(object), Loc::KERNEL);
         let base = (self.func).add_inst(Op::Addr, imm, Vec::new(), &[Type::GLOBAL], loc);
         self.before.entry(id).or_default().push(Stmt::Inst(base));
-        let [records, index] = [u64::MAX, 0].map(|bits| self.func.constant(Type::I32, bits));
+        let [records, index] = [u64::MAX, 0].map_each(|bits| self.func.constant(Type::I32, bits));
         let base = self.func.insts[base].result();
         let inst = &mut self.func.insts[id];
         inst.args.splice(..1, [base, records, index, offset]);
@@ -110,14 +110,14 @@ impl Describe<'_> {
         let init = (!is_result).then(|| self.func.constructs[label].args()[index]);
         let exits = self.arrivals(label, is_result).into_iter();
         let sent = exits.map(|region| self.func.regions[region].exit.args()[index]);
-        Some(init.into_iter().chain(sent).collect())
+        Some(init.into_iter().chain(sent).collect_vec())
     }
 
     fn arrivals(&self, label: Label, at_end: bool) -> Vec<Region> {
         let regions = self.jumps[label].iter().copied();
         regions
             .filter(|&region| self.func.regions[region].exit.breaks_to(label) == at_end)
-            .collect()
+            .collect_vec()
     }
 
     fn is_traceable(&self, pointer: Value, seen: &mut Vec<Value>) -> bool {

@@ -3,6 +3,7 @@
 //! Needs spaces inferred and offsets folded. Loads meet at the first of them and stores at the last,
 //! within a run of instructions in which nothing else may touch the same memory.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Arena, Flags, Function, Imm, InstId, Mem, Module, Object, ObjectData, Op, Region, Space, Stmt,
     Table, Type, Value, Width,
@@ -145,9 +146,12 @@ impl Merge<'_> {
     }
 
     fn close(&mut self, ends: impl Fn(&Group) -> bool) {
-        let ended: Vec<Group> = self.groups.extract_if(.., |group| ends(group)).collect();
+        let ended: Vec<Group> = self
+            .groups
+            .extract_if(.., |group| ends(group))
+            .collect_vec();
         for mut group in ended {
-            group.members.sort_unstable();
+            group.members.arrange();
             let (mut rest, size) = (group.members.as_slice(), group.ty.bytes());
             while let [(offset, _, first), ..] = *rest {
                 let stated = self.func.insts[first].mem().map_or(1, |mem| mem.align);
@@ -190,7 +194,7 @@ impl Merge<'_> {
         let data = members
             .iter()
             .filter_map(|member| self.func.insts[member.2].args.get(1).copied());
-        let args = [group.pointer].into_iter().chain(data).collect();
+        let args = [group.pointer].into_iter().chain(data).collect_vec();
         let types = vec![
             group.ty;
             if group.op == Op::Load {

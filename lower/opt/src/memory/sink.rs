@@ -4,6 +4,7 @@
 //! Only the next construct is considered, and only if it is near: a load far ahead of its use was
 //! put there to hide its latency.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Kind, Op, Region, Stmt, Table, Value};
 
 const NEAR: usize = 16;
@@ -20,7 +21,7 @@ pub fn sink_loads(func: &mut Function) {
                     let near = kept.iter().rev().take(NEAR);
                     let run = near.take_while(|s| matches!(s, Stmt::Inst(_))).count();
                     let sinks = |stmt: &mut Stmt| users.are_all_in(func, *stmt, side);
-                    let sunk: Vec<Stmt> = kept.extract_if(kept.len() - run.., sinks).collect();
+                    let sunk: Vec<Stmt> = kept.extract_if(kept.len() - run.., sinks).collect_vec();
                     func.regions[side].stmts.splice(..0, sunk);
                 }
             }

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Imm, Inst, Label, Module, Op, Table, Value, Width};
 use isowave_precondition::{Binary, Id, Input, Step};
-use rustc_hash::FxHashMap;
 
 use super::form::{Atom, Form, Forms};
 use super::program::Program;
@@ -49,9 +49,9 @@ pub struct Bounds<'m> {
     /// The relations that are not in force for the bound being written.
     hidden: Vec<Range<usize>>,
     /// Each relation's sides, under the first atom of their keys that varies.
-    facts: FxHashMap<Atom, Vec<(usize, usize)>>,
+    facts: Map<Atom, Vec<(usize, usize)>>,
     /// The bounds of loops' rounds and of their shrinking parameters.
-    of_loops: FxHashMap<Atom, Id>,
+    of_loops: Map<Atom, Id>,
     fuel: u32,
 }
 
@@ -66,8 +66,8 @@ impl<'m> Bounds<'m> {
             passed: Table::filled(module.entry().values.len(), false),
             assumed: Vec::new(),
             hidden: Vec::new(),
-            facts: FxHashMap::default(),
-            of_loops: FxHashMap::default(),
+            facts: Map::default(),
+            of_loops: Map::default(),
             fuel: 0,
         }
     }
@@ -103,9 +103,9 @@ impl<'m> Bounds<'m> {
         {
             return None;
         }
-        let mut sides = [0, 1].map(|at| self.forms.of(inst.args[at]));
+        let mut sides = [0, 1].map_each(|at| self.forms.of(inst.args[at]));
         if matches!(inst.op, LtS | LeS) {
-            sides = sides.map(|side| side.biased());
+            sides = sides.map_each(|side| side.biased());
         }
         let relation = |sides, strict| Relation { sides, strict };
         let [a, b] = sides;
@@ -132,7 +132,7 @@ impl<'m> Bounds<'m> {
                     self.consequences(part, truth, depth - 1, all);
                 }
             }
-            _ => all.extend(self.comparison(inst, truth).into_iter().flatten()),
+            _ => all.push_all(self.comparison(inst, truth).into_iter().flatten()),
         }
     }
 
@@ -158,7 +158,7 @@ impl<'m> Bounds<'m> {
         let mut relations = Vec::new();
         self.consequences(cond, truth, 6, &mut relations);
         for relation in relations {
-            let keys = [0, 1].map(|side| self.key(&relation.sides[side]));
+            let keys = [0, 1].map_each(|side| self.key(&relation.sides[side]));
             for (side, key) in keys.iter().enumerate() {
                 if let Some(atom) = self.first_varying(key) {
                     (self.facts.entry(atom).or_default()).push((self.assumed.len(), side));
@@ -216,7 +216,7 @@ impl<'m> Bounds<'m> {
     fn meets(&mut self, relations: Range<usize>) -> Id {
         let mut met = self.program.constant(0);
         for at in relations {
-            let [low, high] = [0, 1].map(|side| self.end(at, side));
+            let [low, high] = [0, 1].map_each(|side| self.end(at, side));
             let low = self
                 .program
                 .offset(low, self.assumed[at].relation.strict.into());
@@ -318,7 +318,7 @@ impl<'m> Bounds<'m> {
             _ => (atom == rounds).then(|| Form::number(bits, times))?,
         };
         let start = counter.plus(&Form::atom(bits, atom), times.wrapping_neg());
-        let [start, limit, step] = [&start, limit, &step].map(|form| self.unsigned(form));
+        let [start, limit, step] = [&start, limit, &step].map_each(|form| self.unsigned(form));
         let last = self.program.up_to(limit, -i64::from(strict));
         Some(self.program.step(Step::Rounds(bits, start, last, step)))
     }
@@ -465,7 +465,7 @@ impl<'m> Bounds<'m> {
             }
             (Op::SExt, _) => return Some(self.signed_value(inst.args[0])),
             (Op::Select, _) => {
-                let [a, b] = [(1, true), (2, false)].map(|(arm, truth)| {
+                let [a, b] = [(1, true), (2, false)].map_each(|(arm, truth)| {
                     let (mark, form) = (self.mark(), self.forms.of(inst.args[arm]));
                     self.assume(inst.args[0], truth);
                     let (bound, chosen) = (self.of(&form), self.meets(mark..self.mark()));
@@ -475,7 +475,7 @@ impl<'m> Bounds<'m> {
                 return Some(self.program.binary(Binary::Join, a, b));
             }
             (Op::Shl | Op::ShrU, _) => {
-                let [value, amount] = [0, 1].map(|at| self.unsigned_value(inst.args[at]));
+                let [value, amount] = [0, 1].map_each(|at| self.unsigned_value(inst.args[at]));
                 let width = self.program.constant(bits.into());
                 let power = self.program.binary(Binary::Power, amount, width);
                 let op = if inst.op == Op::Shl {
@@ -505,7 +505,7 @@ impl<'m> Bounds<'m> {
             (Op::Xor, _) => (Binary::Xor, false),
             _ => return None,
         };
-        let [a, b] = [0, 1].map(|at| match signed {
+        let [a, b] = [0, 1].map_each(|at| match signed {
             true => self.signed_value(inst.args[at]),
             false => self.unsigned_value(inst.args[at]),
         });

@@ -1,6 +1,7 @@
 //! Integers as sums of multiples of atoms, modulo their width. That is exact, since wrapping
 //! arithmetic is a ring, and it shows a tested sum inside an index however the two were grouped.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
 
 /// A longer sum is an atom.
@@ -103,7 +104,7 @@ pub struct Forms<'m> {
     /// The values that are the same in all threads and rounds, as far as the walk has come.
     fixed: Table<Value, bool>,
     pub products: Vec<[Form; 2]>,
-    places: rustc_hash::FxHashMap<[Form; 2], usize>,
+    places: Map<[Form; 2], usize>,
 }
 
 impl<'m> Forms<'m> {

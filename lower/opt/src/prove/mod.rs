@@ -12,9 +12,9 @@ mod bounds;
 mod form;
 mod program;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, InstId, Kind, Module, Op, PieceKind, Region, Stmt, Type, Value};
 use isowave_precondition::{Binary, Id, Step};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{Replacements, append};
 use crate::shape::guard;
@@ -30,7 +30,7 @@ const ROUNDS: u64 = 8;
 /// What a kernel can do without, in a launch that passes the test.
 pub struct Proof {
     pub precondition: Vec<u8>,
-    checks: FxHashSet<InstId>,
+    checks: Set<InstId>,
     /// Lengths that the test keeps within 32 bits, since checks that stay compare with them.
     short_lengths: Vec<Value>,
 }
@@ -48,8 +48,8 @@ impl Proof {
             module,
             bounds: Bounds::new(module, wave_size),
             demands: Vec::new(),
-            places: FxHashMap::default(),
-            checks: FxHashSet::default(),
+            places: Map::default(),
+            checks: Set::default(),
             short_lengths: Vec::new(),
             total: 0,
             saved: 0,
@@ -69,7 +69,7 @@ impl Proof {
                     kept.push(stmt);
                     continue;
                 };
-                kept.extend((!self.checks.contains(&id)).then_some(stmt));
+                kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 let (results, loc) = (func.insts[id].results, func.insts[id].loc);
                 for length in results.iter().filter(|r| self.short_lengths.contains(r)) {
                     let low = append(func, &mut kept, Op::Trunc, &[length], Type::I32, loc);
@@ -102,8 +102,8 @@ struct Search<'m> {
     bounds: Bounds<'m>,
     /// Each with the least and the greatest constant, so that neighbouring accesses share one.
     demands: Vec<(Demand, i64, i64)>,
-    places: FxHashMap<Demand, usize>,
-    checks: FxHashSet<InstId>,
+    places: Map<Demand, usize>,
+    checks: Set<InstId>,
     short_lengths: Vec<Value>,
     /// Estimates of the instructions that a thread runs.
     total: u64,
@@ -240,7 +240,7 @@ impl Search<'_> {
             let low = self.bounds.unsigned(low);
             let program = &mut self.bounds.program;
             let (zero, room) = (program.constant(0), program.complement(gap, bits));
-            demands.extend([
+            demands.push_all([
                 (demand(zero, strict, gap), 0),
                 (demand(low, false, room), 0),
             ]);
@@ -260,7 +260,7 @@ impl Search<'_> {
 
     fn left_side(&mut self, demand: Demand, min: i64, max: i64) -> Id {
         let program = &mut self.bounds.program;
-        let [min, max] = [min, max].map(|end| program.constant(end));
+        let [min, max] = [min, max].map_each(|end| program.constant(end));
         let constants = program.binary(Binary::Span, min, max);
         let sum = program.binary(Binary::Add, demand.base, constants);
         let value = program.unsigned(sum, demand.bits);

@@ -1,9 +1,9 @@
 //! Writes the steps of a launch's test, each once, and tries them on made-up launches to tell which
 //! demands real ones are likely to meet. One that none meets would lose the others too.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Kernel, PieceKind};
 use isowave_precondition::{Binary, Id, Input, Interval, Step};
-use rustc_hash::FxHashMap;
 
 /// Checks that come after so many steps stay in the kernel.
 const FULL: usize = 4_000;
@@ -20,7 +20,7 @@ const TRIALS: [(i128, i128); 4] = [
 pub struct Program<'m> {
     kernel: &'m Kernel,
     steps: Vec<Step>,
-    ids: FxHashMap<Step, Id>,
+    ids: Map<Step, Id>,
     trials: [Vec<Interval>; 4],
     /// Whether each step depends on something that no launch can know.
     blind: Vec<bool>,
@@ -32,7 +32,7 @@ impl<'m> Program<'m> {
         Self {
             kernel,
             steps: Vec::new(),
-            ids: FxHashMap::default(),
+            ids: Map::default(),
             trials: Default::default(),
             blind: Vec::new(),
             overflowed: false,
@@ -140,7 +140,7 @@ impl<'m> Program<'m> {
     /// Whether real launches are likely to keep `left` at most `limit`. `exact` says that the two are
     /// the same in all threads, so that the demand is no stricter than its check.
     pub fn is_likely(&self, left: Id, limit: Id, exact: bool) -> bool {
-        let [left, limit] = [left, limit].map(usize::from);
+        let [left, limit] = [left, limit].map_each(usize::from);
         let pair = |at: usize| (self.trials[at][left], self.trials[at + 2][limit]);
         let telling = [pair(0), pair(1)].into_iter();
         let mut telling = telling
@@ -171,7 +171,7 @@ impl<'m> Program<'m> {
         let (mut kept, mut places) = (Vec::new(), Vec::new());
         for (step, needed) in self.steps.into_iter().zip(needed) {
             places.push(kept.len() as Id);
-            kept.extend(needed.then(|| step.map(|operand| places[usize::from(operand)])));
+            kept.push_all(needed.then(|| step.map(|operand| places[usize::from(operand)])));
         }
         Some(Step::encode(&kept))
     }

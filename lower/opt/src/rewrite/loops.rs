@@ -1,6 +1,7 @@
 //! Copies loops: unrolled in full or in part, with the test moved to the bottom, and with 32-bit
 //! counters where their ranges allow.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
 use super::{Rewriter, Target, trips};
@@ -160,9 +161,9 @@ impl Rewriter<'_> {
         source: &Source,
         inits: &[Value],
         unroll: Unroll,
-        body: impl FnOnce(&mut Self, Vec<Value>) -> Vec<Value>,
+        body: impl Fn(&mut Self, Vec<Value>) -> Vec<Value>,
     ) {
-        let results = self.new_loop(source.label, inits, unroll, |this, label, params| {
+        let results = self.new_loop(source.label, inits, unroll, &|this, label, params| {
             this.frame.breaks[source.label] = Some(match &source.exit {
                 Target::Fork(fork) => Target::Fork(*fork),
                 _ => Target::End(label),
@@ -180,7 +181,7 @@ impl Rewriter<'_> {
         source: Label,
         inits: &[Value],
         unroll: Unroll,
-        body: impl FnOnce(&mut Self, Label, Vec<Value>) -> Vec<Value>,
+        body: &dyn Fn(&mut Self, Label, Vec<Value>) -> Vec<Value>,
     ) -> Vec<Value> {
         let func = self.frame.func;
         let construct = &func.constructs[source];
@@ -188,18 +189,18 @@ impl Rewriter<'_> {
             .iter()
             .map(|&region| &func.regions[region].exit))
         .filter_map(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
-        .collect();
+        .collect_vec();
         let fixed = |i: usize| {
             continues
                 .iter()
                 .all(|next| next[i] == construct.params()[i] || next[i] == construct.args()[i])
         };
-        let carried: Vec<usize> = (0..inits.len()).filter(|&i| !fixed(i)).collect();
+        let carried: Vec<usize> = (0..inits.len()).filter(|&i| !fixed(i)).collect_vec();
         self.out.reshaped |= carried.len() < inits.len();
         let known: Vec<Range> = carried
             .iter()
             .map(|&i| self.old_hint(construct.params()[i]))
-            .collect();
+            .collect_vec();
         let narrow = |this: &mut Self, value: Value, known: Range| {
             let fits = this.out.phase == Phase::Late
                 && this.out.ty(value) == Type::I64
@@ -215,8 +216,11 @@ impl Rewriter<'_> {
             .iter()
             .zip(&known)
             .map(|(&i, &known)| narrow(self, inits[i], known))
-            .collect();
-        let firsts: Vec<Range> = carried.iter().map(|&i| self.out.range(inits[i])).collect();
+            .collect_vec();
+        let firsts: Vec<Range> = carried
+            .iter()
+            .map(|&i| self.out.range(inits[i]))
+            .collect_vec();
         self.locate(construct.loc);
         let label = self.out.open();
         let params = self.out.open_loop(label, &starts, unroll);
@@ -318,13 +322,18 @@ impl Rewriter<'_> {
             let clamped = self.out.op_with(max, bound, least + span);
             let limit = self.out.op_with(Op::Sub, clamped, span);
             self.frame.breaks[source.label] = Some(source.exit.clone());
-            rest = self.new_loop(source.label, &inits, Unroll::By(1), |this, main, params| {
-                let done = this.out.op(reached, &[limit, params[counter.param]]);
-                this.out.jump_if(done, Exit::Break(main, params.clone()));
-                this.rounds(source.label, params, factor, Some(test))
-            });
+            rest = self.new_loop(
+                source.label,
+                &inits,
+                Unroll::By(1),
+                &|this, main, params| {
+                    let done = this.out.op(reached, &[limit, params[counter.param]]);
+                    this.out.jump_if(done, Exit::Break(main, params.clone()));
+                    this.rounds(source.label, params, factor, Some(test))
+                },
+            );
             let ends =
-                [start, limit].map(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
+                [start, limit].map_each(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
             if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
                 let stride = span + counter.step;
                 let covered = to.saturating_sub(from).div_ceil(stride).checked_mul(stride);

@@ -9,6 +9,7 @@ mod trips;
 
 use std::cell::OnceCell;
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Region, Stmt,
     Table, Type, Value,
@@ -243,7 +244,11 @@ impl Rewriter<'_> {
         {
             self.inline(callee, &args)
         } else {
-            let types: Vec<Type> = inst.results.iter().map(|result| func.ty(result)).collect();
+            let types: Vec<Type> = inst
+                .results
+                .iter()
+                .map(|result| func.ty(result))
+                .collect_vec();
             self.out.effect(inst.op, inst.imm, &mut args, &types)
         };
         for (result, copy) in inst.results.iter().zip(copies) {

@@ -1,10 +1,10 @@
 //! Finds how often a loop runs, and what unrolling it would cost, by running it on its constants.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Exit, Function, Inst, Kind, Label, Op, Region, RegionData, Space, Stmt, Table, Unroll, Value,
     eval,
 };
-use rustc_hash::FxHashSet;
 
 /// The most instructions that a loop may unroll to when the optimiser chooses.
 const SMALL: u32 = 256;
@@ -89,7 +89,7 @@ impl Run<'_> {
         else {
             return None;
         };
-        let mut state: Vec<_> = inits.iter().map(|&init| self.get(init)).collect();
+        let mut state = inits.iter().map(|&init| self.get(init)).collect_vec();
         let (cost, work) = (self.cost, self.work);
         for round in 1.. {
             self.set(params, &state);
@@ -135,12 +135,12 @@ impl Run<'_> {
                 Stmt::Construct(_) => return,
             }
         }
-        let args: Vec<_> = region
+        let args = region
             .exit
             .args()
             .iter()
             .map(|&arg| self.get(arg))
-            .collect();
+            .collect_vec();
         if let Some(open) = self
             .open
             .iter_mut()
@@ -203,7 +203,7 @@ impl Run<'_> {
 
     /// Marks the constructs that a region, which a constant has ruled out, would have left.
     fn note_exits(&mut self, owner: Label, skipped: Region) {
-        let mut inside = FxHashSet::from_iter([owner]);
+        let mut inside = Set::from_iter([owner]);
         for region in self.func.regions_under(skipped) {
             let RegionData { stmts, exit } = &self.func.regions[region];
             for &stmt in stmts {

@@ -1,10 +1,10 @@
 //! Where each pointer may come from: a fixed point through offsets, selects, results, loop
 //! parameters, private memory and calls. A function is analysed once for each way it is called.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Exit, Func, Function, Imm, Inst, InstId, Module, Object, Op, Space, Stmt, Table, Value,
 };
-use rustc_hash::FxHashMap;
 
 use super::origin::{Origin, raise};
 
@@ -22,7 +22,7 @@ pub struct VersionData {
     pub func: Func,
     pub origins: Origins,
     pub results: Vec<Option<Origin>>,
-    pub calls: FxHashMap<InstId, Version>,
+    pub calls: Map<InstId, Version>,
 }
 
 /// All versions, of which some may go uncalled, and the entry's.
@@ -35,9 +35,9 @@ pub fn analyse(module: &Module) -> (Table<Version, VersionData>, Version) {
         module,
         follows_locals: callees.into_iter().any(|(_, func)| loads_pointers(func)),
         versions: Table::default(),
-        known: FxHashMap::default(),
+        known: Map::default(),
         counts: Table::default(),
-        stored: FxHashMap::default(),
+        stored: Map::default(),
         stale: false,
     };
     loop {
@@ -65,17 +65,17 @@ fn loads_pointers(func: &Function) -> bool {
 }
 
 /// The pointers stored in an object, by offset. `None` stands for any offset.
-type Fields = FxHashMap<Option<i32>, Option<Origin>>;
+type Fields = Map<Option<i32>, Option<Origin>>;
 
 struct Flow<'m> {
     module: &'m Module,
     /// Some callee reads pointers from memory, so it matters which local it is given.
     follows_locals: bool,
     versions: Table<Version, VersionData>,
-    known: FxHashMap<(Func, Vec<Option<Origin>>), Version>,
+    known: Map<(Func, Vec<Option<Origin>>), Version>,
     counts: Table<Func, u32>,
     /// `None` stands for any object. Memory that holds a pointer is never read as anything else.
-    stored: FxHashMap<Option<Object>, Fields>,
+    stored: Map<Option<Object>, Fields>,
     /// More was stored than loads have seen.
     stale: bool,
 }
@@ -102,7 +102,7 @@ impl Flow<'_> {
         for (&param, &origin) in func.params.iter().zip(params) {
             graph.raise(param, origin.filter(|_| is_pointer(func, param)));
         }
-        let (mut calls, mut changed) = (FxHashMap::default(), true);
+        let (mut calls, mut changed) = (Map::default(), true);
         while std::mem::take(&mut changed) {
             for at in 0..graph.indirect.len() {
                 let id = graph.indirect[at];
@@ -110,7 +110,7 @@ impl Flow<'_> {
                 let results = match inst.imm {
                     Imm::Callee(callee) => {
                         let args = inst.args.iter().map(|&arg| self.passed(origins[arg]?));
-                        let version = self.version(callee, args.collect());
+                        let version = self.version(callee, args.collect_vec());
                         calls.insert(id, version);
                         self.versions[version].results.clone()
                     }
@@ -166,14 +166,14 @@ impl Flow<'_> {
             Some(object) => [Some(object), None]
                 .iter()
                 .filter_map(|key| self.stored.get(key))
-                .collect(),
-            None => self.stored.values().collect(),
+                .collect_vec(),
+            None => self.stored.values().collect_vec(),
         };
         let mut found: Vec<Origin> = Vec::new();
         for fields in objects {
             match field(inst, address) {
                 None => found.extend(fields.values().flatten()),
-                at => found.extend([at, None].iter().filter_map(|at| *fields.get(at)?)),
+                at => found.push_all([at, None].iter().filter_map(|at| *fields.get(at)?)),
             }
         }
         found.into_iter().reduce(Origin::join)
@@ -210,7 +210,7 @@ impl<'f> Graph<'f> {
                 let construct = &func.constructs[label];
                 graph.link(func, construct.args(), construct.params());
             }
-            Stmt::Inst(id) => roots.extend(graph.inst(module, func, id)),
+            Stmt::Inst(id) => roots.push_all(graph.inst(module, func, id)),
         });
         for region in func.regions_under(func.body) {
             match &func.regions[region].exit {

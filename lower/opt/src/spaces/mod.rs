@@ -7,6 +7,7 @@ mod flow;
 mod origin;
 mod pins;
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Arena, Exit, Func, Function, Imm, InstId, Loc, Module, Op, Region, RegionData, Stmt, Table,
     Type, Value,
@@ -111,7 +112,10 @@ impl Retyper<'_> {
     }
 
     fn types(&self, values: &[Value]) -> Vec<Type> {
-        values.iter().map(|&value| self.func.ty(value)).collect()
+        values
+            .iter()
+            .map(|&value| self.func.ty(value))
+            .collect_vec()
     }
 
     fn inst(&mut self, id: InstId) {
@@ -136,7 +140,7 @@ impl Retyper<'_> {
             }
             (_, Imm::Callee(callee), _) => {
                 let callee = &self.callees[callee];
-                let types: Vec<Type> = callee.params.iter().map(|&p| callee.ty(p)).collect();
+                let types: Vec<Type> = callee.params.iter().map(|&p| callee.ty(p)).collect_vec();
                 self.convert_args(stmt, 0, &types);
                 return self.produce(id, &callee.results);
             }

@@ -4,6 +4,7 @@ use crate::finish::flow::{Flow, unite};
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Reg};
 use crate::target::{Chip, Hazard};
+use isowave_ir::lean::*;
 
 /// `s_waitcnt_depctr` with `va_vdst(0)`: waits until every vector ALU result is written.
 const VECTOR_RESULTS_WRITTEN: i32 = 0x0f9f;
@@ -64,13 +65,13 @@ impl Flow for Forwarding {
                 let factors = if op == inst.op { 2 } else { 3 };
                 inst.read().take(factors).any(|src| src.overlaps(result))
             };
-            before.extend(
+            before.push_all(
                 self.products
                     .iter()
                     .any(is_stale)
                     .then(|| Inst::bare(Op::v_nop)),
             );
-            self.products = inst.written().map(|result| (inst.op, result)).collect();
+            self.products = inst.written().map(|result| (inst.op, result)).collect_vec();
         } else {
             self.products.clear();
         }
@@ -87,7 +88,7 @@ impl Flow for Forwarding {
                 valu: 0,
                 transcendentals: 0,
             };
-            self.fresh.extend(inst.written().map(fresh));
+            self.fresh.push_all(inst.written().map(fresh));
         }
     }
 }

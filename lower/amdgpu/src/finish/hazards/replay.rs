@@ -5,6 +5,7 @@ use crate::finish::flow::{Flow, unite};
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 #[derive(Clone, Default)]
 struct Registers {
@@ -21,7 +22,7 @@ impl Registers {
         for reg in inst.read() {
             unite(&mut self.read, &[reg]);
         }
-        self.written.extend(inst.awaited());
+        self.written.push_all(inst.awaited());
     }
 
     fn clear(&mut self) {

@@ -5,6 +5,7 @@ use crate::finish::flow::{Flow, unite};
 use crate::isa::{Flags, Format, Op, Packed};
 use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// What an instruction did with a register.
 #[derive(Clone, Copy, PartialEq)]
@@ -121,11 +122,11 @@ impl Flow for Recent {
         }
         if op.has(Flags::MATRIX) {
             self.0
-                .extend(inst.srcs[2].reg().map(|addend| (MatrixAddend, addend, 0)));
+                .push_all(inst.srcs[2].reg().map(|addend| (MatrixAddend, addend, 0)));
         }
         if op.is_vmem() && op.has(Flags::STORES) {
             let data = inst.read().last().filter(|data| data.size > 2);
-            self.0.extend(data.map(|data| (WideStoreData, data, 0)));
+            self.0.push_all(data.map(|data| (WideStoreData, data, 0)));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Atomics and fences. An ordering or a scope that is not yet a constant becomes a branch for each
 //! value, and the optimiser drops all but one once it has inlined the helper that was passed it.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Exit, Imm, Mem, Op, Order, Scope, Type, Value};
 
 use crate::compiler::{Result, refuse};
@@ -59,7 +60,7 @@ impl Emit<'_, '_> {
         });
         self.switch(order, &orders, types, &|this, order| {
             let imm = Imm::Mem(Mem { order, ..mem });
-            this.b.inst(op, imm, operands, types).iter().collect()
+            this.b.inst(op, imm, operands, types).iter().collect_vec()
         })
     }
 

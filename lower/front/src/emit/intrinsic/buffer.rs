@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{BufferAccess, Format, Imm, Mem, Op, Order, Pin, Type, Value, Width};
 
 use crate::compiler::{Result, refuse};
@@ -44,7 +45,7 @@ fn pieces(layout: &Layout) -> Vec<Piece> {
         let (offset, ty, width) = (leaf.offset, leaf.scalar.ty(), leaf.scalar.width());
         if ty.bytes() == 8 {
             let ty = Type::I32;
-            pieces.extend([offset, offset + 4].map(|offset| Piece { offset, ty, width }));
+            pieces.push_all([offset, offset + 4].map_each(|offset| Piece { offset, ty, width }));
         } else {
             pieces.push(Piece { offset, ty, width });
         }
@@ -126,7 +127,7 @@ impl Emit<'_, '_> {
                 _ => own[0],
             }
         };
-        layout.types().into_iter().map(&mut leaf).collect()
+        layout.types().into_iter().map(&mut leaf).collect_vec()
     }
 
     fn split(&mut self, leaves: &[Value]) -> Values {
@@ -140,7 +141,7 @@ impl Emit<'_, '_> {
                     continue;
                 }
             };
-            pieces.extend([Op::Trunc, Op::High].map(|half| self.op(half, &[bits])));
+            pieces.push_all([Op::Trunc, Op::High].map_each(|half| self.op(half, &[bits])));
         }
         pieces
     }
@@ -152,7 +153,7 @@ impl Emit<'_, '_> {
         for run in runs(&pieces(&layout)) {
             let mem = run[0].mem(layout.align.min(4));
             let (imm, types) = (Imm::Mem(Mem { buffer, ..mem }), vec![run[0].ty; run.len()]);
-            values.extend(self.b.inst(Op::BufferLoad, imm, &at[..4], &types).iter());
+            values.push_all(self.b.inst(Op::BufferLoad, imm, &at[..4], &types).iter());
         }
         Ok(self.join(&layout, &values))
     }
@@ -164,7 +165,7 @@ impl Emit<'_, '_> {
         for run in runs(&pieces(&layout)) {
             let mem = run[0].for_store().mem(layout.align.min(4));
             let mut operands = at[..4].to_vec();
-            operands.extend(values.by_ref().take(run.len()));
+            operands.push_all(values.by_ref().take(run.len()));
             let imm = Imm::Mem(Mem { buffer, ..mem });
             self.b.inst(Op::BufferStore, imm, &operands, &[]);
         }
@@ -189,7 +190,7 @@ impl Emit<'_, '_> {
             Some(value) => (self.b).inst(Op::BufferStore, imm, &[&at[..4], value].concat(), &[]),
             None => self.b.inst(Op::BufferLoad, imm, &at[..4], &channels),
         };
-        Ok(results.iter().collect())
+        Ok(results.iter().collect_vec())
     }
 
     /// The arguments are the operation's name, the place, the operands and the ordering.
@@ -250,8 +251,8 @@ impl Emit<'_, '_> {
             loaded.extend(self.either(
                 fits,
                 &types,
-                |this| (this.b.inst(op, Imm::Mem(mem), &operands, &types).iter()).collect(),
-                |this| types.iter().map(|&ty| this.b.constant(ty, 0)).collect(),
+                |this| (this.b.inst(op, Imm::Mem(mem), &operands, &types).iter()).collect_vec(),
+                |this| types.iter().map(|&ty| this.b.constant(ty, 0)).collect_vec(),
             ));
         }
         Ok(loaded)

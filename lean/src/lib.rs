@@ -1,0 +1,144 @@
+//! Forms of `collect`, `extend`, `map`, `sort` and `HashMap` that are quick to build. Internal to
+//! isowave: nothing here is a stable interface.
+//!
+//! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
+//! of a generic function, however small. Each use of one of those five makes 7 to 50 instances.
+//! These make a few.
+#![doc(hidden)]
+
+mod map;
+
+pub use map::{Map, Set};
+
+use std::cmp::Ordering;
+
+pub trait Collect: Iterator + Sized {
+    fn collect_vec(self) -> Vec<Self::Item> {
+        let mut items = Vec::new();
+        for item in self {
+            items.push(item);
+        }
+        items
+    }
+
+    /// All the values, or the first error.
+    fn try_collect_vec<T, E>(self) -> Result<Vec<T>, E>
+    where
+        Self: Iterator<Item = Result<T, E>>,
+    {
+        let mut items = Vec::new();
+        for item in self {
+            items.push(item?);
+        }
+        Ok(items)
+    }
+
+    /// All the values, unless one is missing.
+    fn collect_some<T>(self) -> Option<Vec<T>>
+    where
+        Self: Iterator<Item = Option<T>>,
+    {
+        let mut items = Vec::new();
+        for item in self {
+            items.push(item?);
+        }
+        Some(items)
+    }
+}
+
+impl<I: Iterator> Collect for I {}
+
+pub trait PushAll<T> {
+    fn push_all(&mut self, items: impl IntoIterator<Item = T>);
+}
+
+impl<T> PushAll<T> for Vec<T> {
+    fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
+        for item in items {
+            self.push(item);
+        }
+    }
+}
+
+pub trait MapEach<T, const N: usize> {
+    fn map_each<U>(self, f: impl FnMut(T) -> U) -> [U; N];
+}
+
+macro_rules! map_each {
+    ($($len:literal: $($item:ident)*;)*) => {$(
+        impl<T> MapEach<T, $len> for [T; $len] {
+            fn map_each<U>(self, mut f: impl FnMut(T) -> U) -> [U; $len] {
+                let [$($item),*] = self;
+                [$(f($item)),*]
+            }
+        }
+    )*};
+}
+
+map_each! { 2: a b; 3: a b c; 4: a b c d; }
+
+/// Stable sorts.
+pub trait Arrange<T> {
+    fn arrange(&mut self)
+    where
+        T: Ord;
+
+    /// Calls `key` once for each item.
+    fn arrange_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
+}
+
+impl<T> Arrange<T> for [T] {
+    fn arrange(&mut self)
+    where
+        T: Ord,
+    {
+        for (a, b) in sorting_swaps(self.len(), &|a, b| self[a].cmp(&self[b])) {
+            self.swap(a, b);
+        }
+    }
+
+    fn arrange_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
+        let keys = self.iter().map(key).collect_vec();
+        let keys = keys.as_slice();
+        for (a, b) in sorting_swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])) {
+            self.swap(a, b);
+        }
+    }
+}
+
+/// The swaps that sort `len` items, given how those at two positions compare.
+fn sorting_swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
+    let mut sources = (0..len).collect_vec();
+    sources.sort_by(|&a, &b| compare(a, b));
+    let mut swaps = Vec::new();
+    for start in 0..len {
+        let mut at = start;
+        loop {
+            let source = std::mem::replace(&mut sources[at], at);
+            if source == start || source == at {
+                break;
+            }
+            swaps.push((at, source));
+            at = source;
+        }
+    }
+    swaps
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arranging_agrees_with_the_stable_sort() {
+        // Every list of five keys below four, each tagged with its position.
+        for code in 0..1 << 10 {
+            let list = (0..5).map(|at| (code >> (2 * at) & 3, at)).collect_vec();
+            let [mut expected, mut by_key, mut whole] = [&list; 3].map_each(Vec::clone);
+            expected.sort_by_key(|&(key, _)| key);
+            by_key.arrange_by_key(|&(key, _)| key);
+            whole.arrange();
+            assert_eq!((&by_key, &whole), (&expected, &expected));
+        }
+    }
+}
