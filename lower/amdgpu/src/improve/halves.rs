@@ -3,12 +3,12 @@
 
 use crate::isa::Op::*;
 use crate::mir::{Inst, Program, imm};
-use rustc_hash::FxHashMap;
+use isowave_ir::lean::*;
 
 pub fn join(program: &mut Program) {
     let uses = program.use_counts();
     for block in &mut program.blocks {
-        let (mut insts, mut loads) = (Vec::<Inst>::new(), FxHashMap::default());
+        let (mut insts, mut loads) = (Vec::<Inst>::new(), Map::default());
         for inst in std::mem::take(&mut block.insts) {
             if inst.op == ds_load_u16
                 && !inst.atomic
