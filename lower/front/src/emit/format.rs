@@ -121,7 +121,8 @@ impl<'c, 'a> Emit<'c, 'a> {
     fn shows_fields(&self, def: DefId, spec: &str) -> Result<bool> {
         let is_core = ["Option", "Result", "Ordering", "Align16", "Dim3"];
         let is_core = is_core.iter().any(|name| self.cx.defs.is_lang(def, name));
-        Ok(is_one_line_debug(spec) && (is_core || self.cx.adt(def)?.derives_debug))
+        Ok(is_one_line_debug(spec)
+            && (is_core || self.cx.adt(def)?.derives.iter().any(|name| name == "Debug")))
     }
 
     /// Goes on with the message once for each variant from `first` on.

@@ -8,7 +8,7 @@ use super::place::Place;
 use super::{Emit, Flow, Values};
 use crate::compiler::{Result, refuse};
 use crate::syntax::BinOp;
-use crate::tree::{Arm, Node, Pattern, PatternKind};
+use crate::tree::{Arm, Kind, Node, Pattern, PatternKind};
 use crate::types::{Head, Layout, Scalar, Ty};
 
 /// Up to this many arms become nested `if`s, which the optimiser can turn into selects.
@@ -313,16 +313,32 @@ fn may_fail(pattern: &Pattern) -> bool {
     pattern.any(&|kind| !matches!(kind, Wild | Bind { .. } | Deref(_)))
 }
 
-/// A guard is tried once for each way of binding the names, so each way becomes its own pattern.
+/// Whether a value might match several of the alternatives in a pattern, or they bind names.
+fn has_ways(pattern: &Pattern) -> bool {
+    let key = |case: &Pattern| match &case.kind {
+        PatternKind::Equals(node) if let Kind::Bits(bits) = node.kind => Some(bits),
+        PatternKind::Fields(variant, _) => Some(*variant as u128),
+        _ => None,
+    };
+    let overlap = |cases: &[Pattern]| {
+        cases.iter().enumerate().any(|(index, case)| {
+            key(case).is_none() || cases[..index].iter().any(|other| key(other) == key(case))
+        })
+    };
+    matches!(&pattern.kind, PatternKind::Or(cases) if pattern.binds() || overlap(cases))
+        || pattern.parts().into_iter().any(has_ways)
+}
+
+/// A guard is tried once for each way of matching, so each way becomes its own pattern.
 fn alternatives(pattern: &Pattern) -> Result<Vec<Pattern>> {
     let mut all = Vec::new();
     match &pattern.kind {
-        PatternKind::Or(cases) if pattern.binds() => {
+        _ if !has_ways(pattern) => all.push(pattern.clone()),
+        PatternKind::Or(cases) => {
             for case in cases {
                 all.extend(alternatives(case)?);
             }
         }
-        _ if !pattern.binds() => all.push(pattern.clone()),
         _ => {
             all.push(pattern.clone());
             for (index, part) in pattern.parts().into_iter().enumerate() {

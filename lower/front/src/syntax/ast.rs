@@ -355,7 +355,7 @@ pub struct Adt {
     /// `repr(C)` or `repr(transparent)`.
     pub fixed_layout: bool,
     pub packed: bool,
-    pub derives_debug: bool,
+    pub derives: Vec<String>,
     pub align: u64,
     /// The integer type in `repr`.
     pub tag: Option<String>,

@@ -12,8 +12,10 @@ pub fn add_impls(table: &mut Table, id: DefId, derives: &[String]) {
         let DeclKind::Adt(adt) = &decl.kind else {
             return;
         };
+        // An argument for one may have a `Clone` that does more than copy.
+        let has_type_parameter = (decl.generics.params.iter()).any(|p| p.const_type.is_none());
         let (module, method, signature, body) = match name.as_str() {
-            "Clone" if derives.iter().any(|other| other == "Copy") => {
+            "Clone" if !has_type_parameter && derives.iter().any(|other| other == "Copy") => {
                 ("clone", "clone", "(&self) -> Self", "*self".into())
             }
             "Clone" => ("clone", "clone", "(&self) -> Self", clone(adt)),

@@ -350,7 +350,7 @@ fn uniformity(attrs: &[syn::Attribute]) -> Uniformity {
 
 fn representation(attrs: &[syn::Attribute]) -> Adt {
     let mut adt = Adt {
-        derives_debug: attribute_words(attrs, "derive").contains(&"Debug".into()),
+        derives: attribute_words(attrs, "derive"),
         ..Adt::default()
     };
     let hints = attrs

@@ -3,7 +3,7 @@
 use super::solve::Outcome;
 use super::{Goal, Head, Int, Opaques, PRIMITIVES, Ty, Var};
 use crate::compiler::{Compiler, Result};
-use crate::syntax::BinOp;
+use crate::syntax::{Adt, BinOp};
 
 impl Compiler<'_> {
     /// None if impls decide the goal.
@@ -28,7 +28,10 @@ impl Compiler<'_> {
             "Plain" => self.is_plain(goal.args[0]).into(),
             "Widens" => self.widens(goal),
             "FnOnce" => return self.callable(goal).map(Some),
-            _ if def.children.is_empty() => Outcome::Holds,
+            name if def.children.is_empty() => {
+                self.solver.presumed += u32::from(!self.surely_has(goal.args[0], name));
+                Outcome::Holds
+            }
             name => return self.arithmetic(goal, name),
         };
         let (Outcome::Holds, Some((member, _))) = (outcome, goal.output) else {
@@ -42,6 +45,24 @@ impl Compiler<'_> {
         };
         let value = self.types.make(Head::Int(counterpart), &[]);
         self.give(goal, value).map(Some)
+    }
+
+    /// Whether `ty` has a marker trait, going by what is built in or derived.
+    fn surely_has(&self, ty: Ty, marker: &str) -> bool {
+        let parts = || (self.types.args(ty).iter()).all(|&arg| self.surely_has(arg, marker));
+        match self.types.head(ty) {
+            _ if marker == "Sized" => true,
+            Head::Const(_) => true,
+            head if head.is_scalar() => !head.is_float() || !matches!(marker, "Eq" | "Hash"),
+            Head::Ref(false) => marker == "Copy",
+            Head::Array | Head::Tuple => parts(),
+            Head::Adt(def) if self.defs.is_lang(def, "Half") => !matches!(marker, "Eq" | "Hash"),
+            Head::Adt(def) => {
+                let derives = |adt: &Adt| adt.derives.iter().any(|name| name == marker);
+                self.adt(def).is_ok_and(derives) && parts()
+            }
+            _ => false,
+        }
     }
 
     /// Whether cloning `ty` is copying it, though it is no type of the user's.

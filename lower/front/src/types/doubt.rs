@@ -40,6 +40,13 @@ impl Compiler<'_> {
         ))
     }
 
+    pub fn bounded_or_not<T>(&self, name: &str) -> Result<T> {
+        refuse(format!(
+            "which `{name}` this is depends on a bound such as `Copy`, which a kernel cannot test: \
+             write `Trait::{name}(..)` or rename one of them"
+        ))
+    }
+
     /// The types of `core`'s and `half`'s whose inherent members the library's `ty` stands for.
     pub fn stand_ins(&self, ty: Ty) -> Vec<String> {
         let def = match self.types.head(ty) {

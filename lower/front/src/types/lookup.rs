@@ -49,6 +49,8 @@ struct Pick {
     def: DefId,
     /// It may be private, or belong to a trait that the user has not imported.
     doubtful: bool,
+    /// It is the user's, and has a marker trait for a bound, which may not hold.
+    presumed: bool,
 }
 
 impl Compiler<'_> {
@@ -147,6 +149,7 @@ impl Compiler<'_> {
     ) -> Result<Option<Pick>> {
         // Inherent members come first, then those of bounds, then those of other traits.
         let mut best: Vec<(u8, &Candidate)> = Vec::new();
+        let mut presumed = Vec::new();
         for candidate in candidates {
             let container = candidate.container;
             if best.first().is_some_and(|best| best.0 == 0)
@@ -156,7 +159,7 @@ impl Compiler<'_> {
             {
                 continue;
             }
-            let mut rank = 0;
+            let (mut rank, before) = (0, self.solver.presumed);
             let fits = self.probe(|this| {
                 let Some(args) = this.relate(candidate.def, ty, as_receiver, Opaques::Distinct)?
                 else {
@@ -175,6 +178,9 @@ impl Compiler<'_> {
                 Ok(true)
             })?;
             if fits {
+                if self.solver.presumed != before && self.defs[candidate.def].item.is_some() {
+                    presumed.push(candidate.def);
+                }
                 best.push((rank, candidate));
                 best.sort_by_key(|&(rank, _)| rank);
             }
@@ -185,14 +191,26 @@ impl Compiler<'_> {
         if rank < 2 {
             let def = first.def;
             let doubtful = !self.can_use(env.owner, def, self.defs[def].reach);
-            if doubtful {
-                let others = candidates.iter().filter(|other| !other.is_inherent);
-                let others: Vec<_> = others.cloned().collect();
+            let presumed = presumed.contains(&def);
+            if doubtful || presumed {
+                let others = candidates
+                    .iter()
+                    .filter(|other| !other.is_inherent && other.def != def);
+                let others = others.cloned().collect::<Vec<_>>();
                 if self.pick(&others, ty, as_receiver, env)?.is_some() {
-                    return self.private_or_not(&self.defs[def].name);
+                    let name = &self.defs[def].name;
+                    return if doubtful {
+                        self.private_or_not(name)
+                    } else {
+                        self.bounded_or_not(name)
+                    };
                 }
             }
-            return Ok(Some(Pick { def, doubtful }));
+            return Ok(Some(Pick {
+                def,
+                doubtful,
+                presumed,
+            }));
         }
         // rustc accepts the call only if just one of these traits is in scope.
         let certain = best.iter().find(|(_, c)| self.in_scope(c.container, env));
@@ -200,6 +218,7 @@ impl Compiler<'_> {
             (Some((_, chosen)), _) | (None, [(_, chosen)]) => Ok(Some(Pick {
                 def: chosen.def,
                 doubtful: certain.is_none(),
+                presumed: presumed.contains(&chosen.def),
             })),
             _ => self.ambiguous(first.def),
         }
@@ -279,6 +298,9 @@ impl Compiler<'_> {
                     continue;
                 };
                 match found {
+                    Some((first, _)) if !first.doubtful => {
+                        return self.bounded_or_not(&segment.name);
+                    }
                     Some((first, _)) if self.defs[first.def].reach != Reach::Everywhere => {
                         return self.private_or_not(&segment.name);
                     }
@@ -287,7 +309,7 @@ impl Compiler<'_> {
                 }
                 found = Some((pick, steps.iter().copied().chain(borrow).collect()));
                 candidates.retain(|other| other.def != pick.def);
-                if !pick.doubtful || candidates.is_empty() {
+                if !(pick.doubtful || pick.presumed) || candidates.is_empty() {
                     break 'search;
                 }
             }

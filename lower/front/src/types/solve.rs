@@ -47,6 +47,8 @@ pub struct Solver {
     pub(super) all_impls: FxHashMap<DefId, Rc<[DefId]>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
+    /// How many marker traits, such as `Copy`, were taken to hold of a type that may lack them.
+    pub(super) presumed: u32,
     /// That of the goal being worked on, which those that it raises exceed.
     depth: u32,
 }
@@ -70,6 +72,7 @@ impl Solver {
             impls,
             all_impls: FxHashMap::default(),
             probing: 0,
+            presumed: 0,
             depth: 0,
         }
     }

@@ -158,3 +158,30 @@ case! { operators_on_wrappers:
             + match x.cmp(&2) { Ordering::Less => 1, Ordering::Equal => 2, Ordering::Greater => 3 }
     }
 }
+
+case! { a_derived_clone_of_a_generic_type_clones_its_fields:
+    struct Next(i64);
+    impl Clone for Next { fn clone(&self) -> Self { Next(self.0 + 1) } }
+    #[derive(Clone, Copy)]
+    struct Pair<T>(T, T);
+    #[derive(Clone, Copy)]
+    enum Either<T, const N: usize> { Left(T), Right([u8; N]) }
+    fn run(x: i64) -> i64 {
+        let pair = Pair(Next(x), Next(5)).clone();
+        let either = Either::<_, 2>::Left(Next(x)).clone();
+        pair.0.0 * 3 + pair.1.0 + Pair(x, x).clone().1 + match either { Either::Left(next) => next.0, _ => 0 }
+    }
+}
+
+case! { a_guard_runs_for_each_alternative_that_matches:
+    fn run(x: i64) -> i64 {
+        let mut runs = 0;
+        match (x, x & 1) {
+            (1 | 3, _) | (_, 1) if { runs += 1; false } => {}
+            (0..=3 | 1..=7, 0) if { runs += 10; false } => {}
+            (-1 | -300 | 7, _) if { runs += 100; false } => {}
+            _ => {}
+        }
+        runs
+    }
+}

@@ -186,3 +186,24 @@ fn addresses_in_shared_memory() {
         refused(source, "", "share an index instead");
     }
 }
+
+#[test]
+fn a_call_that_a_marker_trait_decides() {
+    let types = "struct Big; struct Box2<T>(T);
+        trait Any { fn kind(&self) -> u8 { 2 } }";
+    for (impls, call) in [
+        (
+            "impl<T: Copy> Box2<T> { fn kind(&self) -> u8 { 1 } } impl<T> Any for Box2<T> {}",
+            "Box2(Big).kind()",
+        ),
+        (
+            "trait Cheap { fn kind(&self) -> u8 { 1 } }
+             impl<T: Copy> Cheap for Box2<T> {} impl<T> Any for &Box2<T> {}",
+            "(&Box2(Big)).kind()",
+        ),
+    ] {
+        let source = format!("{types} {impls} fn kernel(out: &mut u8) {{ *out = {call}; }}");
+        refused(&source, "kind", "a bound such as `Copy`");
+        assert!(compile(&format!("#[derive(Clone, Copy)] {source}")).is_ok());
+    }
+}
