@@ -1,4 +1,5 @@
 //! The macros of isowave. Use them through the `isowave` crate.
+#![warn(missing_docs)]
 
 use isowave_lower::expand;
 use proc_macro::TokenStream;
