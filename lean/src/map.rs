@@ -136,7 +136,15 @@ impl<K, V> Map<K, V> {
         self.entries.iter_mut().map(|(key, value)| (&*key, value))
     }
 
-    pub fn into_entries(self) -> Vec<(K, V)> {
+    /// In order of their keys.
+    pub fn into_sorted(mut self) -> Vec<(K, V)>
+    where
+        K: Ord,
+    {
+        let entries = self.entries.as_mut_slice();
+        for (a, b) in crate::sorting_swaps(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0)) {
+            entries.swap(a, b);
+        }
         self.entries
     }
 
@@ -304,7 +312,10 @@ impl<K: Hash + Eq> Set<K> {
     }
 
     /// Says whether the key was there.
-    pub fn remove(&mut self, key: &K) -> bool {
+    pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> bool
+    where
+        K: Borrow<Q>,
+    {
         self.0.remove(key).is_some()
     }
 

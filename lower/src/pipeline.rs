@@ -110,14 +110,19 @@ impl Options {
 pub struct Binary {
     pub target: Target,
     pub isa: Isa,
-    /// It is PTX of a higher level than the kernel's lowest.
-    pub is_upgrade: bool,
     pub bytes: Vec<u8>,
     pub listing: Option<String>,
     pub can_panic: bool,
     pub shared_bytes: u32,
     pub uses_waves: bool,
     pub proved: Option<Proved>,
+}
+
+impl Binary {
+    /// Whether it is PTX of a higher level than the lowest among the kernel's `binaries`.
+    pub fn is_upgrade(&self, binaries: &[Binary]) -> bool {
+        (binaries.iter()).any(|other| other.target == self.target && other.isa < self.isa)
+    }
 }
 
 /// A second binary, with the same name and interface, for the launches that pass a test. It lacks
@@ -173,11 +178,10 @@ impl Compilation<'_> {
         let (isas, optional) = target.isas(self.module, &self.questions);
         let mut levels: Vec<Binary> = Vec::new();
         for (index, isa) in isas.into_iter().enumerate() {
-            let mut binary = match self.binary(target, isa) {
+            let binary = match self.binary(target, isa) {
                 Err(_) if levels.is_empty() && index < optional => continue,
                 binary => binary?,
             };
-            binary.is_upgrade = !levels.is_empty();
             if levels
                 .last()
                 .is_none_or(|lower| code(lower) != code(&binary))
@@ -313,7 +317,6 @@ fn back_end(
     Ok(Binary {
         target,
         isa: module.kernel.isa,
-        is_upgrade: false,
         bytes,
         listing,
         can_panic,

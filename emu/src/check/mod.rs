@@ -1,7 +1,7 @@
 //! The checks that do not depend on an instruction set.
 //!
 //! An emulator tells a [`Shadow`] of every access to global or shared memory and of everything that
-//! orders them. [`timeline`] knows what happens before what, in [`clock`]s, and [`history`] who last
+//! orders them. `timeline` knows what happens before what, in `clock`s, and `history` who last
 //! touched each byte. Blocks, or clusters of them, must run one at a time and in order. Threads are
 //! numbered within their cluster, x fastest, each block starting a wave.
 //! [`Agreement`] checks claims that a value is the same in a whole block.

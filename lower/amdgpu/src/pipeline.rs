@@ -10,6 +10,7 @@ use crate::isa::Op;
 use crate::mir::Program;
 use crate::select::{Aim, Callee, Context};
 use crate::{Options, Output, divergence, expand, select};
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Func, Loc, Module, Table};
 
 /// One function over virtual registers, and their homes.
@@ -90,7 +91,7 @@ fn allocate_each(
     let (mut units, inputs) = (Vec::new(), interface.input_registers(chip));
     for (index, &id) in order.iter().rev().enumerate().rev() {
         let called = module.functions[id].callees();
-        let callee_slots = [0, 1].map(|file| {
+        let callee_slots = [0, 1].map_each(|file| {
             called
                 .iter()
                 .map(|&callee| callees[callee].slots[file])

@@ -1,8 +1,7 @@
 //! The state of one kernel's compilation, which types, inference and emission all share.
 
+use isowave_ir::lean::*;
 use std::rc::Rc;
-
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::defs::{DefId, Defs};
 use crate::emit::Constant;
@@ -28,18 +27,19 @@ pub struct Problem {
 
 /// Refuses valid Rust that kernels cannot use. The place is filled in on the way out.
 pub fn refuse<T>(message: impl Into<String>) -> Result<T> {
-    Err(Box::new(Problem {
-        message: message.into(),
-        pos: Pos(None),
-        ill_typed: false,
-    }))
+    Err(problem(message.into(), false))
 }
 
 /// Reports what rustc should refuse as well.
 pub fn ill_typed<T>(message: impl Into<String>) -> Result<T> {
-    refuse(message).map_err(|mut problem| {
-        problem.ill_typed = true;
-        problem
+    Err(problem(message.into(), true))
+}
+
+fn problem(message: String, ill_typed: bool) -> Box<Problem> {
+    Box::new(Problem {
+        message,
+        pos: Pos(None),
+        ill_typed,
     })
 }
 
@@ -97,14 +97,14 @@ pub struct Compiler<'a> {
     pub locals: Vec<Local>,
     pub closures: Vec<Closure>,
     /// `None` while the entry is being worked out, in these three.
-    pub bodies: FxHashMap<Instance, Option<Rc<Body>>>,
-    pub constants: FxHashMap<Instance, Option<Rc<Constant>>>,
-    pub layouts: FxHashMap<Ty, Option<Rc<Layout>>>,
+    pub bodies: Map<Instance, Option<Rc<Body>>>,
+    pub constants: Map<Instance, Option<Rc<Constant>>>,
+    pub layouts: Map<Ty, Option<Rc<Layout>>>,
     /// Array lengths and const arguments, by the generic arguments that are known around them.
-    pub lengths: FxHashMap<(*const Expr, Vec<Option<Ty>>), u128>,
-    pub callees: FxHashMap<Instance, Option<Instance>>,
-    pub heads: FxHashMap<DefId, Option<Head>>,
-    pub checked_impls: FxHashSet<Instance>,
+    pub lengths: Map<(*const Expr, Vec<Option<Ty>>), u128>,
+    pub callees: Map<Instance, Option<Instance>>,
+    pub heads: Map<DefId, Option<Head>>,
+    pub checked_impls: Set<Instance>,
     /// Types that were passed over for want of an inherent member, each with the member that was
     /// chosen, and the function and place that use it.
     pub trait_calls: Vec<(Ty, DefId, DefId, Pos)>,
@@ -127,13 +127,13 @@ impl<'a> Compiler<'a> {
             solver: crate::types::Solver::new(defs),
             locals: Vec::new(),
             closures: Vec::new(),
-            bodies: FxHashMap::default(),
-            constants: FxHashMap::default(),
-            layouts: FxHashMap::default(),
-            lengths: FxHashMap::default(),
-            callees: FxHashMap::default(),
-            heads: FxHashMap::default(),
-            checked_impls: FxHashSet::default(),
+            bodies: Map::default(),
+            constants: Map::default(),
+            layouts: Map::default(),
+            lengths: Map::default(),
+            callees: Map::default(),
+            heads: Map::default(),
+            checked_impls: Set::default(),
             trait_calls: Vec::new(),
             lookups: None,
             strings: Vec::new(),

@@ -24,9 +24,9 @@ mod worker;
 
 use std::sync::Arc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Id};
 use proc_macro2::Span;
-use rustc_hash::FxHashSet;
 
 pub use api::{
     Choice, Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Site,
@@ -175,7 +175,7 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
     let mut compiler = Compiler::new(defs);
     let (unit, params) = compiler.kernel(entry)?;
     let (mut trait_calls, mut choices) = (Vec::new(), Vec::new());
-    let (mut probed, mut chosen) = (FxHashSet::default(), FxHashSet::default());
+    let (mut probed, mut chosen) = (Set::default(), Set::default());
     for &(ty, member, user, pos) in &compiler.trait_calls {
         let name = &*defs[member].name;
         if let Some(item) = compiler.item_of(ty) {

@@ -6,8 +6,6 @@
 //!
 //! Each body is inferred once, with its generic parameters standing for themselves.
 
-use rustc_hash::FxHashSet;
-
 use crate::api::{ItemId, Program};
 use crate::compiler::{Compiler, Instance};
 use crate::defs::{DefId, DefKind, Defs};
@@ -15,6 +13,7 @@ use crate::resolve::{Namespace, Res};
 use crate::syntax::{DeclKind, Pos, Type};
 use crate::types::{Env, Head, Ty, Var};
 use crate::worker;
+use isowave_ir::lean::*;
 
 /// One thing that must be so, for a member to be the one that rustc takes.
 ///
@@ -125,7 +124,7 @@ impl Compiler<'_> {
                 found.push((member, pos, Premise::NotInherent(ty)));
             }
         }
-        let mut seen = FxHashSet::default();
+        let mut seen = Set::default();
         for (member, pos, premise) in found {
             let member = defs[member].name.to_string();
             if seen.insert((member.clone(), premise.clone())) {

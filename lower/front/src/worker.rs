@@ -3,6 +3,8 @@
 //! In a procedural macro only the macro's own thread can make tokens, so that one stays to parse
 //! the pieces of the library that the worker asks for.
 
+extern crate proc_macro;
+
 use std::cell::OnceCell;
 use std::sync::mpsc::{Sender, channel};
 use std::thread;
@@ -28,12 +30,14 @@ impl Drop for Done {
 }
 
 pub fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let (sender, jobs) = channel();
+    let ((sender, jobs), in_macro) = (channel(), proc_macro::is_available());
     thread::scope(|scope| {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         let worker = builder.spawn_scoped(scope, move || {
             let done = Done(sender);
-            CALLER.with(|caller| _ = caller.set(done.0.clone()));
+            if in_macro {
+                CALLER.with(|caller| _ = caller.set(done.0.clone()));
+            }
             work()
         });
         let worker = worker.or_else(|error| refuse(format!("cannot start a thread: {error}")))?;

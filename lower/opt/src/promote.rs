@@ -144,21 +144,19 @@ fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
         }
     }
     let mut promotable = Vec::new();
-    for (alloca, slot) in slots.into_entries() {
+    for (alloca, slot) in slots.into_sorted() {
         let fields = slot.into_separate_fields();
         if !fields.is_empty() {
             promotable.push((alloca, fields));
         }
     }
-    promotable.arrange_by_key(|&(alloca, _)| alloca);
     promotable
 }
 
 impl Slot {
     /// In order of offset.
     fn into_separate_fields(mut self) -> Vec<Field> {
-        let mut fields = self.fields.into_entries();
-        fields.arrange_by_key(|&(offset, _)| offset);
+        let fields = self.fields.into_sorted();
         let apart =
             (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
         if !apart || self.escapes {

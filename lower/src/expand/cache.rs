@@ -4,7 +4,7 @@
 //! and then the result; it is replaced by a rename, so that nobody reads half of one. Any trouble
 //! with it only means compiling again.
 
-use std::collections::HashMap;
+use isowave_ir::lean::*;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -24,17 +24,23 @@ struct Folder {
 
 /// `None` unless this process is a rustc that cargo started.
 static FOLDER: LazyLock<Option<Folder>> = LazyLock::new(|| {
-    let arguments: Vec<_> = env::args_os().flat_map(|a| a.into_string()).collect();
-    let folders = (arguments.iter()).filter_map(|argument| argument.strip_prefix("dependency="));
     let mut libraries = Vec::new();
-    for entry in folders.flat_map(fs::read_dir).flatten().flatten() {
-        let name = entry.file_name().into_string().unwrap_or_default();
-        if name.contains("isowave_macros-") && name.ends_with(env::consts::DLL_SUFFIX) {
-            let facts = entry.metadata().ok()?;
-            libraries.push((entry.path(), facts.len(), facts.modified().ok()?));
+    for argument in env::args_os() {
+        let folder = argument
+            .to_str()
+            .and_then(|text| text.strip_prefix("dependency="));
+        let Some(Ok(mut entries)) = folder.map(fs::read_dir) else {
+            continue;
+        };
+        while let Some(Ok(entry)) = entries.next() {
+            let name = entry.file_name().into_string().unwrap_or_default();
+            if name.contains("isowave_macros-") && name.ends_with(env::consts::DLL_SUFFIX) {
+                let facts = entry.metadata().ok()?;
+                libraries.push((entry.path(), facts.len(), facts.modified().ok()?));
+            }
         }
     }
-    libraries.sort();
+    libraries.arrange();
     Some(Folder {
         path: libraries.first()?.0.parent()?.with_file_name("isowave"),
         compiler: format!("{} {libraries:?}", env!("CARGO_PKG_VERSION")),
@@ -49,18 +55,16 @@ pub struct Entry {
 impl Entry {
     /// The entry of the kernel `name` in `file`, whose result depends on what `describe` writes.
     pub fn new(file: &str, name: &str, describe: impl FnOnce(&mut String)) -> Option<Self> {
-        static NAMESAKES: LazyLock<Mutex<HashMap<u64, u32>>> = LazyLock::new(Mutex::default);
+        static NAMESAKES: LazyLock<Mutex<Map<u64, u32>>> = LazyLock::new(Mutex::default);
         // A dump is a side effect of compiling.
         let folder = FOLDER
             .as_ref()
             .filter(|_| env::var_os("ISOWAVE_DUMP").is_none())?;
         let kernel = hash((this_crate(), file, name));
         let mut namesakes = NAMESAKES.lock().unwrap_or_else(PoisonError::into_inner);
-        let number = namesakes.entry(kernel).and_modify(|n| *n += 1).or_default();
-        let mut settings: Vec<_> = (env::vars_os())
-            .filter(|(name, _)| name == "ISOWAVE_VERIFY" || name == "ISOWAVE_SCARCE_REGISTERS")
-            .collect();
-        settings.sort();
+        let number = namesakes.entry(kernel).or_default();
+        *number += 1;
+        let settings = ["ISOWAVE_VERIFY", "ISOWAVE_SCARCE_REGISTERS"].map_each(env::var_os);
         let mut key = format!(
             "{} {:?} {settings:?}\n",
             folder.compiler,

@@ -8,6 +8,7 @@ use quote::{format_ident, quote, quote_spanned};
 
 use super::record::{Carried, Identities};
 use crate::source::text;
+use isowave_ir::lean::*;
 
 /// rustc's default recursion limit is 128, so longer chains go through carriers of their parts.
 const MAX_CHAIN: usize = 32;
@@ -90,7 +91,7 @@ pub fn chain(
             tokens.extend(calls(part, quote!(part { #id })));
             id
         });
-        links = parts.collect();
+        links = parts.collect_vec();
     }
     tokens.extend(calls(&links, request));
     tokens

@@ -1,7 +1,6 @@
 //! `#[device]`: the item as ordinary Rust, and a carrier for it or for each item of a module.
 
-use std::collections::HashMap;
-
+use isowave_ir::lean::*;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Item, ItemMod, parse_quote};
@@ -89,16 +88,16 @@ fn is_device_code(item: &Item) -> bool {
 /// The items of one scope that are expanded together, and the imports among them.
 pub struct Scope {
     home: Vec<String>,
-    items: HashMap<String, Ident>,
-    imports: HashMap<String, Path>,
+    items: Map<String, Ident>,
+    imports: Map<String, Path>,
 }
 
 impl Scope {
     pub fn new(home: Vec<String>) -> Self {
         Self {
             home,
-            items: HashMap::new(),
-            imports: HashMap::new(),
+            items: Map::default(),
+            imports: Map::default(),
         }
     }
 
@@ -234,11 +233,11 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         tokens.extend(quote!(#errors #checked));
         members.push(member);
     }
-    let items: Vec<_> = device.into_iter().map(|(_, item)| item).collect();
+    let items = device.into_iter().map(|(_, item)| item).collect_vec();
     for (item, Member { id, record, .. }) in items.iter().zip(&mut members) {
         let guarded = members::from_traits(item, &items);
         facts.add_type(item, &guarded);
-        record.guarded = guarded.iter().map(text).collect();
+        record.guarded = guarded.iter().map(text).collect_vec();
         tokens.extend(members::register(item, record::number(id)));
         tokens.extend(scope::register(item, record::number(id)));
     }
@@ -258,7 +257,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
 
 /// An impl goes with the types of this scope that its header names, or else with its trait.
 fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
-    let named: HashMap<_, _> = (items.iter().enumerate())
+    let named: Map<_, _> = (items.iter().enumerate())
         .filter_map(|(index, item)| Some((text(header(item)?.0), index)))
         .collect();
     for (index, item) in items.iter().enumerate() {
@@ -286,7 +285,7 @@ fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
                 .iter()
                 .copied()
                 .filter(|&m| kind(&items[m]))
-                .collect()
+                .collect_vec()
         };
         let mut owners = of_kind(|item| matches!(item, Item::Struct(_) | Item::Enum(_)));
         if owners.is_empty() {
@@ -307,11 +306,11 @@ pub fn carry(
     vis: &syn::Visibility,
     name: &Ident,
     root: &Member,
-    scope: &HashMap<&Ident, &Member>,
+    scope: &Map<&Ident, &Member>,
     identities: &mut Identities,
 ) -> TokenStream {
     let mut reached = vec![root];
-    let mut seen = std::collections::HashSet::from([&root.id]);
+    let mut seen = Set::from_iter([&root.id]);
     let (mut carried, mut records) = (Carried::default(), Records::default());
     while let Some(member) = reached.pop() {
         let needed = member.record.linked().chain(&member.record.impls);

@@ -1,11 +1,12 @@
 //! Opens the invisible groups around those `macro_rules!` fragments that syn cannot parse in one:
 //! labels, and statements. Around an expression or a type, the group carries meaning and stays.
 
+use isowave_ir::lean::*;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// `None` if nothing changed, in which case the brackets keep their own spans.
 pub fn open(tokens: TokenStream) -> Option<TokenStream> {
-    let tokens: Vec<_> = tokens.into_iter().collect();
+    let tokens = tokens.into_iter().collect_vec();
     let mut changed = false;
     let mut opened = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
@@ -15,7 +16,7 @@ pub fn open(tokens: TokenStream) -> Option<TokenStream> {
         };
         let inside = open(group.stream());
         if group.delimiter() == Delimiter::None && must_open(group, tokens.get(index + 1)) {
-            opened.extend(inside.unwrap_or_else(|| group.stream()));
+            opened.push_all(inside.unwrap_or_else(|| group.stream()));
         } else if let Some(inside) = inside {
             let mut rebuilt = Group::new(group.delimiter(), inside);
             rebuilt.set_span(group.span());

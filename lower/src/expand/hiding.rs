@@ -4,9 +4,8 @@
 //! from an impl elsewhere, or through `Deref`; then only the caller knows both the type and the
 //! name, so it probes each pair that it uses. A kernel that relies on any other pair is refused.
 
-use std::collections::{BTreeMap, HashSet};
-
 use isowave_front::{self as front, Choice, ItemId};
+use isowave_ir::lean::*;
 use proc_macro2::{Ident, TokenStream};
 use syn::{Item, ItemImpl};
 
@@ -66,7 +65,7 @@ impl Hiding<'_> {
 
     fn guarded_late(&self, ty: ItemId) -> Vec<Ident> {
         let own = &self.notes[ty.0];
-        let mut names = BTreeMap::new();
+        let mut names = Map::default();
         for (id, block) in self.impls(&own.impls) {
             if let Some(implemented) = trait_name(block)
                 && self.subject(id, block) == Some(ty)
@@ -76,9 +75,10 @@ impl Hiding<'_> {
             }
         }
         let inherent = self.inherent(ty);
-        names.retain(|name, _| !inherent.contains(name) && !own.guarded.contains(name));
-        let names = names.iter().map(|(name, &span)| Ident::new_raw(name, span));
-        names.collect()
+        let mut names = names.into_sorted();
+        names.retain(|(name, _)| !inherent.contains(name) && !own.guarded.contains(name));
+        let names = names.iter().map(|(name, span)| Ident::new_raw(name, *span));
+        names.collect_vec()
     }
 
     fn linked(&self, item: ItemId) -> impl Iterator<Item = ItemId> {
@@ -91,10 +91,10 @@ impl Hiding<'_> {
 
     /// The items that every program with `root` in it has.
     fn reached(&self, root: ItemId) -> Vec<ItemId> {
-        let (mut reached, mut seen, mut next) = (vec![root], HashSet::from([root]), 0);
+        let (mut reached, mut seen, mut next) = (vec![root], Set::from_iter([root]), 0);
         while let Some(&item) = reached.get(next) {
             let impls = self.notes[item.0].impls.iter().copied();
-            reached.extend(self.linked(item).chain(impls).filter(|&id| seen.insert(id)));
+            reached.push_all(self.linked(item).chain(impls).filter(|&id| seen.insert(id)));
             next += 1;
         }
         reached
@@ -129,7 +129,7 @@ impl Hiding<'_> {
         self.resolve(id, named(&block.self_ty).filter(|_| !is_blanket(block))?)
     }
 
-    fn inherent(&self, ty: ItemId) -> HashSet<String> {
+    fn inherent(&self, ty: ItemId) -> Set<String> {
         let blocks = self.impls(&self.notes[ty.0].impls);
         let blocks =
             blocks.filter(|&(id, b)| b.trait_.is_none() && self.subject(id, b) == Some(ty));
@@ -144,10 +144,10 @@ impl Hiding<'_> {
         let (Some((_, path, _)), Some(name)) = (&block.trait_, trait_name(block)) else {
             return Vec::new();
         };
-        let mut given: Vec<_> = members(self.syntax(id)).into_iter().map(text).collect();
+        let mut given = members(self.syntax(id)).into_iter().map(text).collect_vec();
         match self.resolve(id, path) {
-            Some(declared) => given.extend(members(self.syntax(declared)).into_iter().map(text)),
-            None => given.extend(front::trait_members(&text(name)).map(String::from)),
+            Some(declared) => given.push_all(members(self.syntax(declared)).into_iter().map(text)),
+            None => given.push_all(front::trait_members(&text(name)).map(String::from)),
         }
         given
     }

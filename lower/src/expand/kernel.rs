@@ -1,7 +1,6 @@
 //! `#[kernel]` and `instantiate!`: a launcher, and the chains that end in compiling.
 
-use std::collections::HashMap;
-
+use isowave_ir::lean::*;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::parse::Parser;
@@ -67,7 +66,7 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
         );
         compiled = quote!({ #chain });
     } else if errors.keep(carrier::check_name(name)).is_some() {
-        instances = carry(&kernel.vis, name, &member, &HashMap::new(), &mut identities);
+        instances = carry(&kernel.vis, name, &member, &Map::default(), &mut identities);
         let path = Path {
             global: false,
             segments: vec![name.clone()],

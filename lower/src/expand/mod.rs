@@ -3,7 +3,7 @@
 //! A macro sees only its own item, so each `#[device]` item defines a *carrier*: a `macro_rules!`
 //! under the item's own name that holds the item and all that it needs. A kernel expands to a chain
 //! of calls through the carriers of its free names, which rustc resolves, and the last call is
-//! [`link`]. No source file is read, and only the `cache` is kept between invocations.
+//! `link`. No source file is read, and only the `cache` is kept between invocations.
 
 mod cache;
 mod carrier;
@@ -17,7 +17,7 @@ mod outline;
 mod premises;
 mod record;
 
-use std::collections::BTreeMap;
+use isowave_ir::lean::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
@@ -79,7 +79,7 @@ fn attribute(
         let opened = fragments::open(tokens.clone());
         let mut item: Item = syn::parse2(opened.unwrap_or_else(|| tokens.clone()))?;
         let answers = attributes(&mut item).and_then(take_answers);
-        let mut asked = BTreeMap::new();
+        let mut asked = Map::default();
         let mut items = vec![item];
         cfg::configure(&mut items, &mut |predicate| {
             let key = spelling(predicate.clone());
@@ -95,6 +95,7 @@ fn attribute(
         // Only rustc knows the crate's configuration, and it applies it to the attributes on an
         // item but not to those inside. So ask there, and run again.
         let questions = asked
+            .into_sorted()
             .into_iter()
             .map(|(key, predicate)| quote!(#[cfg_attr(all(#predicate), isowave_holds = #key)]));
         Ok(quote!(#[::isowave::#name(#arguments)] #[isowave_holds = ""] #(#questions)* #tokens))
@@ -135,7 +136,7 @@ fn take_answers(attrs: &mut Vec<Attribute>) -> Option<Vec<String>> {
             let value = attr.meta.require_name_value().ok()?.value.to_token_stream();
             Some(syn::parse2::<syn::LitStr>(value).ok()?.value())
         })
-        .collect();
+        .collect_vec();
     (!answers.is_empty()).then_some(answers)
 }
 

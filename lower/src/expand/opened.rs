@@ -1,8 +1,7 @@
 //! Parses records into the program that the front end takes.
 
-use std::collections::HashMap;
-
 use isowave_front::{self as front, ItemId, Program};
+use isowave_ir::lean::*;
 use proc_macro2::Ident;
 use syn::{AngleBracketedGenericArguments, Item};
 
@@ -15,8 +14,8 @@ use crate::source::options::KernelOptions;
 pub struct Opened {
     pub program: Program,
     pub notes: Vec<Notes>,
-    pub ids: HashMap<Ident, ItemId>,
-    kernels: HashMap<ItemId, KernelOptions>,
+    pub ids: Map<Ident, ItemId>,
+    kernels: Map<ItemId, KernelOptions>,
 }
 
 impl Opened {
@@ -29,7 +28,7 @@ impl Opened {
             ids: ids
                 .map(|(index, (id, _))| (id.clone(), ItemId(index)))
                 .collect(),
-            kernels: HashMap::new(),
+            kernels: Map::default(),
         };
         for (id, record) in records {
             let record = record.clone();
@@ -53,7 +52,7 @@ impl Opened {
             };
             opened.program.items.push(item);
             opened.notes.push(Notes {
-                impls: record.impls.iter().map(|id| opened.ids[id]).collect(),
+                impls: record.impls.iter().map(|id| opened.ids[id]).collect_vec(),
                 guarded: record.guarded,
             });
             if record.kind == Kind::Kernel {
@@ -76,7 +75,7 @@ impl Opened {
                 Meaning::Carrier(_) => unreachable!("reading a link resolves it"),
             },
         };
-        links.into_iter().map(link).collect()
+        links.into_iter().map(link).collect_vec()
     }
 
     pub fn hiding(&self) -> Hiding<'_> {

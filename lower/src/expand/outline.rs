@@ -3,8 +3,7 @@
 //! A carrier holds all that its item reaches. To parse all that for each item would cost the square
 //! of a crate's size, so the bodies of other functions go, and with them all that only they name.
 
-use std::collections::{HashMap, HashSet};
-
+use isowave_ir::lean::*;
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 use super::record::{Kind, Record, Records};
@@ -24,7 +23,7 @@ pub fn outline(
     root: &Ident,
     bodies: Bodies,
 ) -> Option<(Vec<(Ident, Record)>, usize)> {
-    let unread: HashMap<_, _> = records
+    let unread: Map<_, _> = records
         .all
         .iter()
         .map(|(id, tokens)| (id, tokens))
@@ -35,18 +34,18 @@ pub fn outline(
     let own = ids.len();
     // A body can call a trait's methods without naming it.
     let traits = records.of_kind(Kind::Trait);
-    ids.extend(traits.filter(|id| *id != root).cloned());
-    let mut seen: HashSet<_> = ids.iter().cloned().collect();
+    ids.push_all(traits.filter(|id| *id != root).cloned());
+    let mut seen: Set<_> = ids.iter().cloned().collect();
     let mut kept = Vec::new();
     while let Some(id) = ids.get(kept.len()).cloned() {
         let mut record = read(&id).filter(|record| !record.item.is_empty())?;
         if kept.len() >= own || bodies == Bodies::Dropped {
             record.item = without_bodies(record.item);
-            let words: HashSet<_> = words(record.item.clone()).collect();
+            let words: Set<_> = words(record.item.clone()).collect();
             (record.links).retain(|(path, _)| path.iter().all(|word| words.contains(word)));
         }
         let needed = record.linked().chain(&record.impls);
-        ids.extend(needed.filter(|&id| seen.insert(id.clone())).cloned());
+        ids.push_all(needed.filter(|&id| seen.insert(id.clone())).cloned());
         kept.push((id, record));
     }
     Some((kept, own))
@@ -68,7 +67,7 @@ pub fn without_bodies(tokens: TokenStream) -> TokenStream {
         Body,
         Value,
     }
-    let mut tokens: Vec<_> = tokens.into_iter().collect();
+    let mut tokens = tokens.into_iter().collect_vec();
     let mut before = Before::Nothing;
     for index in 0..tokens.len() {
         let is_argument = matches!(tokens.get(index + 1), Some(TokenTree::Punct(next))

@@ -3,7 +3,7 @@
 //! The front end's [survey](front::survey) says what each call relies on. That is about the traits
 //! in scope, so it must be asked where the item is written, and not where a kernel is.
 
-use std::collections::BTreeMap;
+use isowave_ir::lean::*;
 use std::fmt::Write as _;
 
 use isowave_front::{self as front, ItemId, Premise, Reliance};
@@ -36,14 +36,17 @@ pub fn confirm(records: &Records, root: &Ident, name: &str) -> TokenStream {
             entry.inspect(|entry| entry.write(&checks));
             checks
         });
-    let mut by_function = BTreeMap::<_, Vec<_>>::new();
+    let mut by_function = Map::<_, Vec<_>>::default();
     for check in checks.lines().filter_map(Check::parse) {
         let checks = by_function.entry((check.caller, check.function));
         checks.or_default().push(check);
     }
-    let numbers: Vec<_> = records.iter().map(|(id, _)| record::number(id)).collect();
+    let numbers = records
+        .iter()
+        .map(|(id, _)| record::number(id))
+        .collect_vec();
     let mut tokens = TokenStream::new();
-    for ((caller, function), checks) in by_function {
+    for ((caller, function), checks) in by_function.into_sorted() {
         let item = &records[caller].1.item;
         let Some(context) = Context::of(&without_bodies(item.clone()), function) else {
             continue;
@@ -51,9 +54,9 @@ pub fn confirm(records: &Records, root: &Ident, name: &str) -> TokenStream {
         let places = places(item);
         let checks = checks.iter().filter_map(|check| {
             let key = (check.member.to_owned(), check.line);
-            let nearest = places.range(key..).next();
+            let nearest = places.get(places.partition_point(|(other, _)| *other < key));
             let nearest = nearest.filter(|((name, _), _)| name == check.member);
-            let at = nearest.map_or_else(Span::call_site, |(_, &span)| span);
+            let at = nearest.map_or_else(Span::call_site, |&(_, span)| span);
             Some((check.member, check.statement.parse().ok()?, at))
         });
         tokens.extend(scope::confirm(&context, checks, &numbers));
@@ -69,16 +72,16 @@ fn may_call(record: &Record) -> bool {
     })
 }
 
-/// The first identifier of each spelling on each line.
-fn places(item: &TokenStream) -> BTreeMap<(String, usize), Span> {
-    let mut places = BTreeMap::new();
+/// The first identifier of each spelling on each line, in order of both.
+fn places(item: &TokenStream) -> Vec<((String, usize), Span)> {
+    let mut places = Map::default();
     for token in leaves(item.clone()) {
         if let TokenTree::Ident(word) = token {
             let key = (text(&word), word.span().start().line);
             places.entry(key).or_insert(word.span());
         }
     }
-    places
+    places.into_sorted()
 }
 
 /// One line of what the cache keeps.
@@ -108,7 +111,7 @@ fn survey(records: &[(Ident, Record)], callers: usize) -> String {
     let Ok(Some(opened)) = Opened::new(records) else {
         return String::new();
     };
-    let callers: Vec<_> = (0..callers).map(ItemId).collect();
+    let callers = (0..callers).map(ItemId).collect_vec();
     let mut checks = String::new();
     for reliance in front::survey(&opened.program, &callers) {
         let Reliance {

@@ -4,7 +4,7 @@
 //! The item stays tokens, which keep their spans and lines in any crate. Only a kernel's own link
 //! opens it, so passing a record on costs the same whatever its size.
 
-use std::collections::{HashMap, HashSet};
+use isowave_ir::lean::*;
 use std::env;
 use std::fmt::Write as _;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -22,7 +22,7 @@ pub fn hash(key: impl Hash) -> u64 {
 
 pub fn this_crate() -> u64 {
     let variables = ["PKG_NAME", "PKG_VERSION", "CRATE_NAME", "BIN_NAME"];
-    hash(variables.map(|name| env::var_os(format!("CARGO_{name}"))))
+    hash(variables.map_each(|name| env::var_os(format!("CARGO_{name}"))))
 }
 
 /// An identity as a const argument.
@@ -50,7 +50,7 @@ impl Identities {
     /// The [`home`](isowave_front::Item::home) of the invocation's own item.
     pub fn home(&self) -> Vec<String> {
         let words = [this_crate(), self.invocation];
-        words.map(|word| format!("{word:x}")).into()
+        words.map_each(|word| format!("{word:x}")).into()
     }
 
     pub fn next(&mut self) -> Ident {
@@ -110,7 +110,7 @@ impl Reader {
     }
 
     pub fn idents(mut self) -> syn::Result<Vec<Ident>> {
-        std::iter::from_fn(|| (!self.is_empty()).then(|| self.ident())).collect()
+        std::iter::from_fn(|| (!self.is_empty()).then(|| self.ident())).try_collect_vec()
     }
 
     pub fn group(&mut self) -> syn::Result<TokenStream> {
@@ -139,12 +139,12 @@ impl Reader {
             .string()?
             .split_whitespace()
             .map(String::from)
-            .collect())
+            .collect_vec())
     }
 
     /// `carried` is what each carrier of the chain was for.
     pub fn links(&mut self, carried: &[Ident]) -> syn::Result<Vec<Link>> {
-        let split = |path: String| path.split("::").map(String::from).collect();
+        let split = |path: String| path.split("::").map(String::from).collect_vec();
         let mut reader = Self::new(self.group()?);
         let mut links = Vec::new();
         while !reader.is_empty() {
@@ -265,7 +265,7 @@ impl ToTokens for Record {
         let links = write_links(&self.links);
         let portable = format_ident!("{PORTABLE}");
         let kind = format_ident!("{}", format!("{:?}", self.kind));
-        let [home, guarded] = [&self.home, &self.guarded].map(|words| words.join(" "));
+        let [home, guarded] = [&self.home, &self.guarded].map_each(|words| words.join(" "));
         tokens.extend(
             quote!(#kind #file #home (#options) #links (#(#impls)*) #guarded #portable { #item }),
         );
@@ -275,7 +275,7 @@ impl ToTokens for Record {
 /// Unopened records, each once.
 #[derive(Default)]
 pub struct Records {
-    seen: HashSet<String>,
+    seen: Set<String>,
     pub all: Vec<(Ident, TokenStream)>,
 }
 
@@ -294,22 +294,22 @@ impl Records {
 
     pub fn read(&self) -> syn::Result<Vec<(Ident, Record)>> {
         let read = |(id, record)| Ok((id, Record::read(record, &[])?));
-        self.all.iter().cloned().map(read).collect()
+        self.all.iter().cloned().map(read).try_collect_vec()
     }
 }
 
 /// Writes all that a compilation of `records` depends on. That leaves out identities, which change
 /// with any edit earlier in a file.
 pub fn describe(records: &[(Ident, Record)], key: &mut String) {
-    let places: HashMap<_, _> = records.iter().map(|(id, _)| id).zip(0usize..).collect();
-    let mut homes = HashMap::new();
+    let places: Map<_, _> = records.iter().map(|(id, _)| id).zip(0usize..).collect();
+    let mut homes = Map::default();
     for (_, record) in records {
         let home = record.home.iter().map(|word| {
             let next = homes.len();
             *homes.entry(word).or_insert(next)
         });
-        let home: Vec<_> = home.collect();
-        let impls: Vec<_> = record.impls.iter().map(|id| places.get(id)).collect();
+        let home = home.collect_vec();
+        let impls = record.impls.iter().map(|id| places.get(id)).collect_vec();
         let header = (record.kind, &record.file, home, impls, &record.guarded);
         write!(key, "{header:?}").ok();
         for (path, meaning) in &record.links {

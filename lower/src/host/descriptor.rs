@@ -4,6 +4,7 @@ use std::fmt;
 
 use isowave_front::ParamKind;
 use isowave_ir::Isa;
+use isowave_ir::lean::*;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -62,8 +63,7 @@ impl Description {
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.splitn(3, '\n');
         let params = lines.next()?.split_terminator('\t').map(|param| {
-            let [kind, writable, size, align, offsets] = param.split(' ').collect::<Vec<_>>()[..]
-            else {
+            let [kind, writable, size, align, offsets] = param.split(' ').collect_vec()[..] else {
                 return None;
             };
             Some(Passed {
@@ -81,8 +81,8 @@ impl Description {
                 .map(|(member, ty)| (ty.into(), member.into()))
         });
         Some(Self {
-            params: params.collect::<Option<_>>()?,
-            trait_calls: trait_calls.collect::<Option<_>>()?,
+            params: params.collect_some()?,
+            trait_calls: trait_calls.collect_some()?,
             descriptor: lines.next()?.parse().ok()?,
         })
     }
@@ -99,7 +99,7 @@ impl Description {
             layout: [param.size, param.align, param.offsets],
         });
         Self {
-            params: params.collect(),
+            params: params.collect_vec(),
             trait_calls: compiled.trait_calls.clone(),
             descriptor: descriptor(job, compiled, embed),
         }
@@ -133,7 +133,7 @@ pub fn expression(
             ));
         }
         let name = text(&spelled.name);
-        let [size, align, offsets] = param.layout.map(Literal::u64_unsuffixed);
+        let [size, align, offsets] = param.layout.map_each(Literal::u64_unsuffixed);
         let message = format!("the host and the device lay `{name}` out differently");
         checks.push(
             quote_spanned! {Span::call_site().located_at(spelled.ty.span())=>
@@ -174,7 +174,7 @@ fn descriptor(
         .map(|(spelled, param)| {
             let name = text(&spelled.name);
             let kind = format_ident!("{}", format!("{:?}", param.kind));
-            let [size, align] = [param.size, param.align].map(Literal::u64_unsuffixed);
+            let [size, align] = [param.size, param.align].map_each(Literal::u64_unsuffixed);
             quote! {
                 ::isowave::__private::Param {
                     name: #name,
@@ -189,7 +189,7 @@ fn descriptor(
     for binary in binaries {
         let target = format_ident!("{}", format!("{:?}", binary.target));
         let extension = extension(binary.target);
-        if binary.is_upgrade {
+        if binary.is_upgrade(binaries) {
             let bytes = embed(&binary.bytes, &format!("{}.{extension}", binary.isa));
             let (sm, exact) = (binary.isa as u32, binary.isa == Isa::Sm90a);
             let static_shared = binary.shared_bytes;
@@ -222,7 +222,9 @@ fn descriptor(
         None => quote!(None),
     };
     let buffers = (0..compiled.params.len()).filter(|&index| compiled.params[index].described);
-    let static_shared = binaries.iter().filter(|binary| !binary.is_upgrade);
+    let static_shared = binaries
+        .iter()
+        .filter(|binary| !binary.is_upgrade(binaries));
     let static_shared = static_shared.map(|binary| binary.shared_bytes).max();
     let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
     let cluster = job.options.cluster.unwrap_or(1);

@@ -1,8 +1,7 @@
 //! Has rustc confirm what the front end takes on trust. None of it leaves any code in the program.
 
-use std::collections::BTreeSet;
-
 use isowave_front::{Builtin, BuiltinKind};
+use isowave_ir::lean::*;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Item;
@@ -15,7 +14,7 @@ use crate::source::text;
 /// The facts about the device code of one scope.
 #[derive(Default)]
 pub struct Facts {
-    confirmed: BTreeSet<String>,
+    confirmed: Set<String>,
     /// A name as written, and an import of what it must mean.
     names: Vec<(Ident, TokenStream)>,
     /// A type as written, and what it must be.
@@ -44,7 +43,7 @@ impl Facts {
     pub fn add_scan(&mut self, scan: &Scan) {
         let new = |name: &&Ident| self.confirmed.insert(format!("{name} @ _"));
         self.bindings
-            .extend(scan.bindings.iter().filter(new).cloned());
+            .push_all(scan.bindings.iter().filter(new).cloned());
         for name in &scan.macros {
             if self.confirmed.insert(format!("{name}!")) {
                 self.names

@@ -12,6 +12,7 @@ use syn::{FnArg, GenericParam, ItemFn, Pat, Type, parse_quote};
 use crate::source::options::KernelOptions;
 use crate::source::paths::Path;
 use crate::source::{Errors, text};
+use isowave_ir::lean::*;
 
 /// As many as `isowave::Instance` has.
 const MAX_GENERICS: usize = 8;
@@ -61,7 +62,7 @@ fn may_be_alias(ty: &Type, signature: &syn::Signature) -> bool {
     let Type::Path(ty) = ty else { return false };
     let words = Path::of(&ty.path).words();
     let mut generics = signature.generics.type_params();
-    isowave_front::builtin(&words.iter().map(String::as_str).collect::<Vec<_>>()).is_none()
+    isowave_front::builtin(&words.iter().map(String::as_str).collect_vec()).is_none()
         && !generics.any(|param| ty.path.is_ident(&param.ident))
 }
 
@@ -120,7 +121,7 @@ pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
             hopeless: is_hopeless(measured),
         }
     });
-    params.collect()
+    params.collect_vec()
 }
 
 impl Param<'_> {
@@ -254,7 +255,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
             a.path().is_ident("doc") || a.path().is_ident("deprecated")
         })
         .map(|attr| attr.meta)
-        .collect();
+        .collect_vec();
     checked.vis = syn::Visibility::Inherited;
 
     let params = params(sig);
@@ -277,11 +278,11 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
         }
     });
 
-    let declared: Vec<_> = generics(sig).collect();
+    let declared = generics(sig).collect_vec();
     let bounds = sig.generics.where_clause.iter();
-    let bounds: Vec<_> = (bounds.flat_map(|clause| &clause.predicates))
+    let bounds = (bounds.flat_map(|clause| &clause.predicates))
         .filter(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
-        .collect();
+        .collect_vec();
     let (found, launch_bounds, accessor);
     if is_generic(sig) {
         let instance = instance_trait(

@@ -8,8 +8,7 @@
 //! | A [`guard`] | Once, beside the type | Any such member, however private |
 //! | A [`probe`] | Anywhere, any number of times | The members that can be called from there |
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use isowave_ir::lean::*;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{GenericParam, Generics, ImplItem, Item, ItemImpl, TraitItem, Type};
@@ -55,14 +54,14 @@ pub fn members(item: &Item) -> Vec<&Ident> {
                 ImplItem::Fn(function) => Some(&function.sig.ident),
                 _ => None,
             })
-            .collect(),
+            .collect_vec(),
         Item::Trait(declaration) => (declaration.items.iter())
             .filter_map(|member| match member {
                 TraitItem::Const(constant) => Some(&constant.ident),
                 TraitItem::Fn(function) => Some(&function.sig.ident),
                 _ => None,
             })
-            .collect(),
+            .collect_vec(),
         _ => Vec::new(),
     }
 }
@@ -79,11 +78,11 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
     ];
     let derives = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
     let derives = derives.filter_map(|attr| attr.meta.require_list().ok());
-    standard.extend(
+    standard.push_all(
         (derives.flat_map(|list| leaves(list.tokens.clone())))
             .map(|word| (word.to_string(), word.span())),
     );
-    let (mut given, mut inherent) = (BTreeMap::new(), BTreeSet::new());
+    let (mut given, mut inherent) = (Map::default(), Set::default());
     for item in items {
         let Item::Impl(block) = item else { continue };
         let last = named(&block.self_ty).and_then(|path| path.segments.last());
@@ -110,9 +109,10 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
             given.entry(member.into()).or_insert(span);
         }
     }
-    given.retain(|name, _| !inherent.contains(name));
-    let given = given.iter().map(|(name, &span)| Ident::new_raw(name, span));
-    given.collect()
+    let mut given = given.into_sorted();
+    given.retain(|(name, _)| !inherent.contains(name));
+    let given = given.iter().map(|(name, span)| Ident::new_raw(name, *span));
+    given.collect_vec()
 }
 
 /// Defines `members` for the type `ty`, so that any other definition is a duplicate.
@@ -151,7 +151,7 @@ pub fn any_arguments(generics: &Generics) -> Option<Vec<TokenStream>> {
             _ => quote!(1),
         }),
     };
-    generics.params.iter().map(argument).collect()
+    generics.params.iter().map(argument).collect_some()
 }
 
 /// Lets a [`probe`] in any module or crate find the type `ty` by a number.

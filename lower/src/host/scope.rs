@@ -3,8 +3,7 @@
 //! Each question is a statement that compiles only if the answer is the one that kernels assume.
 //! They are type-checked with the generic parameters of the function that they are about, and never run.
 
-use std::collections::BTreeMap;
-
+use isowave_ir::lean::*;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, ImplItem, Item, TraitItem, parse_quote};
@@ -81,7 +80,7 @@ pub fn register(ty: &Item, number: u64) -> Option<TokenStream> {
     let markers = arguments(generics)?;
     let (params, arguments, bounds) = generics.split_for_impl();
     let ty = quote!(#name #arguments);
-    let [params, bounds] = [quote!(#params), quote!(#bounds)].map(|part| with_self(part, &ty));
+    let [params, bounds] = [quote!(#params), quote!(#bounds)].map_each(|part| with_self(part, &ty));
     Some(for_rustc(quote! {
         impl #params ::isowave::__private::Applied<#ty, #number, #markers>
             for ::isowave::__private::Types #bounds
@@ -105,7 +104,7 @@ fn with_self(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
 /// A bound cannot leave lifetimes out, as the header of an impl can.
 fn with_lifetimes(ty: TokenStream) -> TokenStream {
     let is = |token: Option<&TokenTree>, wanted| matches!(token, Some(TokenTree::Punct(sign)) if sign.as_char() == wanted);
-    let tokens: Vec<_> = ty.into_iter().collect();
+    let tokens = ty.into_iter().collect_vec();
     let mut written = TokenStream::new();
     for (index, token) in tokens.iter().enumerate() {
         written.extend(match token {
@@ -148,7 +147,7 @@ impl Context {
                 (signatures.filter(is_wanted)).for_each(|own| context.add(&own.generics));
                 let Generics { where_clause, .. } = &context.generics;
                 let generics = &context.generics;
-                let words: Vec<_> = leaves(quote!(#generics #where_clause)).collect();
+                let words = leaves(quote!(#generics #where_clause)).collect_vec();
                 let projects = |words: &[TokenTree]| {
                     matches!(words, [TokenTree::Ident(word), TokenTree::Punct(a), TokenTree::Punct(b)]
                         if word == "Self" && [a.as_char(), b.as_char()] == [':'; 2])
@@ -196,7 +195,7 @@ pub fn confirm<'a>(
     questions: impl Iterator<Item = (&'a str, TokenStream, Span)>,
     numbers: &[u64],
 ) -> TokenStream {
-    let (mut members, mut statements) = (BTreeMap::new(), TokenStream::new());
+    let (mut members, mut statements) = (Map::default(), TokenStream::new());
     let mut tokens = TokenStream::new();
     for (member, statement, at) in questions {
         let span = Span::call_site().located_at(at);
@@ -210,7 +209,7 @@ pub fn confirm<'a>(
     if members.is_empty() {
         return tokens;
     }
-    let members = members.into_iter().map(|(member, span)| {
+    let members = members.into_sorted().into_iter().map(|(member, span)| {
         let member = Ident::new_raw(member, span);
         quote_spanned!(span=> fn #member(self) -> ::isowave::__private::Other { loop {} })
     });

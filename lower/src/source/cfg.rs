@@ -4,12 +4,13 @@
 //! The checked copy is made from the result, so rustc and the front end see the same code.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::punctuated::{Pair, Punctuated};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Meta, Token, parse_quote};
 
 use super::{MAX_NESTING, too_deep};
+use isowave_ir::lean::*;
 
 /// Keeps the parts of `items` whose predicates hold.
 pub fn configure(
@@ -39,7 +40,7 @@ pub fn configure(
 /// Says whether attributes are enabled, and leaves no `cfg` or `cfg_attr` among them.
 pub fn enabled(attrs: &mut Vec<Attribute>, holds: &mut dyn FnMut(&TokenStream) -> bool) -> bool {
     let mut enabled = true;
-    let mut pending: Vec<_> = attrs.drain(..).rev().collect();
+    let mut pending = attrs.drain(..).rev().collect_vec();
     while let Some(attr) = pending.pop() {
         match &attr.meta {
             Meta::List(list) if list.path.is_ident("cfg") => enabled &= holds(&list.tokens),
@@ -49,7 +50,7 @@ pub fn enabled(attrs: &mut Vec<Attribute>, holds: &mut dyn FnMut(&TokenStream) -
                     continue;
                 };
                 if holds(&predicate) {
-                    pending.extend(metas.into_iter().rev().map(|meta| Attribute {
+                    pending.push_all(metas.into_iter().rev().map(|meta| Attribute {
                         meta,
                         ..attr.clone()
                     }));
@@ -101,10 +102,18 @@ impl Configurer<'_> {
         nodes: &mut Punctuated<T, Token![,]>,
         visit: fn(&mut Self, &mut T),
     ) {
-        *nodes = std::mem::take(nodes)
-            .into_pairs()
-            .filter_map(|mut pair: Pair<T, _>| self.keeps(pair.value_mut(), visit).then_some(pair))
-            .collect();
+        let mut reversed = Vec::new();
+        while let Some(pair) = nodes.pop() {
+            reversed.push(pair.into_tuple());
+        }
+        while let Some((mut node, comma)) = reversed.pop() {
+            if self.keeps(&mut node, visit) {
+                nodes.push_value(node);
+                if let Some(comma) = comma {
+                    nodes.push_punct(comma);
+                }
+            }
+        }
     }
 
     fn visit_children(&mut self, expr: &mut Expr) {
@@ -154,7 +163,7 @@ impl VisitMut for Configurer<'_> {
         let enabled = enabled(attrs, self.holds);
         self.node_enabled.get_or_insert(enabled);
         if !enabled {
-            self.unremoved.extend(span);
+            self.unremoved.push_all(span);
         }
     }
 

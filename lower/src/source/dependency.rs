@@ -3,6 +3,7 @@
 //! The compiler knows only the real name. So the other is replaced in what comes in, and put back
 //! in what goes out.
 
+use isowave_ir::lean::*;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -77,7 +78,7 @@ fn dependencies(manifest: &str) -> Vec<(String, bool)> {
 }
 
 fn replace(tokens: TokenStream, from: &str, to: &str, only_in_paths: bool) -> TokenStream {
-    let mut tokens: Vec<_> = tokens.into_iter().collect();
+    let mut tokens = tokens.into_iter().collect_vec();
     for index in 0..tokens.len() {
         let is_portable =
             matches!(&tokens[..index], [.., TokenTree::Ident(word)] if word == PORTABLE);

@@ -4,8 +4,7 @@
 //! a local that shares its spelling with another context gets a unique name and keeps its span,
 //! so rustc refuses the checked copy if we bound a use to the wrong local.
 
-use std::collections::{HashMap, HashSet};
-
+use isowave_ir::lean::*;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 
 use super::{leaves, text};
@@ -24,16 +23,16 @@ impl Context {
 #[derive(Default)]
 pub struct Hygiene {
     /// The names that occur in more than one context.
-    contested: HashSet<String>,
-    taken: HashSet<String>,
+    contested: Set<String>,
+    taken: Set<String>,
     renamed: usize,
 }
 
 impl Hygiene {
     pub fn of(tokens: TokenStream) -> Self {
         let blind = Context::of(Span::call_site()) == Context::of(Span::mixed_site());
-        let mut first_seen = HashMap::new();
-        let mut contested = HashSet::new();
+        let mut first_seen = Map::default();
+        let mut contested = Set::default();
         for token in leaves(tokens) {
             if let TokenTree::Ident(ident) = token {
                 let context = Context::of(ident.span());
@@ -46,7 +45,7 @@ impl Hygiene {
         contested.remove("self");
         Self {
             contested,
-            taken: first_seen.into_keys().collect(),
+            taken: first_seen.iter().map(|(name, _)| name.clone()).collect(),
             renamed: 0,
         }
     }

@@ -1,6 +1,7 @@
 //! The arguments of `#[kernel]` and `#[device]`.
 
 use isowave_ir::Isa;
+use isowave_ir::lean::*;
 use proc_macro2::TokenStream;
 use syn::parse::{Parse, Parser};
 use syn::punctuated::Punctuated;
@@ -145,15 +146,15 @@ impl KernelOptions {
             let target = TARGETS.iter().find(|(known, _)| name == known);
             let level = levels().find(|(_, known)| name == known);
             let Some(target) = target.map(|known| known.1).or(level.map(|_| Target::Ptx)) else {
-                let known = TARGETS.map(|known| known.0).into_iter();
-                let known: Vec<_> = known.chain(levels().map(|level| level.1)).collect();
+                let known = TARGETS.map_each(|known| known.0).into_iter();
+                let known = known.chain(levels().map(|level| level.1)).collect_vec();
                 let message = format!("unknown target: there are `{}`", known.join("`, `"));
                 return Err(syn::Error::new(name.span(), message));
             };
             targets.push(target);
         }
         let named = levels().filter(|(_, known)| names.iter().any(|name| name == known));
-        self.levels = named.map(|(isa, _)| isa).collect();
+        self.levels = named.map(|(isa, _)| isa).collect_vec();
         match names.iter().find(|name| *name == "ptx") {
             Some(ptx) if !self.levels.is_empty() => Err(syn::Error::new(
                 ptx.span(),
@@ -171,7 +172,7 @@ fn list<T: Parse>(option: &syn::meta::ParseNestedMeta) -> syn::Result<Vec<T>> {
     if list.is_empty() {
         return Err(option.error("this list needs at least one entry"));
     }
-    Ok(list.into_iter().collect())
+    Ok(list.into_iter().collect_vec())
 }
 
 fn cluster(expr: Expr) -> syn::Result<u32> {
@@ -215,7 +216,7 @@ fn count(mut expr: Expr) -> syn::Result<u32> {
 fn block(mut expr: Expr) -> syn::Result<[u32; 3]> {
     ungroup(&mut expr);
     let axes = match &expr {
-        Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+        Expr::Tuple(tuple) => tuple.elems.iter().collect_vec(),
         Expr::Paren(single) => vec![&*single.expr],
         single => vec![single],
     };

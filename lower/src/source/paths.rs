@@ -6,6 +6,7 @@ use quote::{ToTokens, quote};
 use syn::UseTree;
 
 use super::{is_capitalised, text};
+use isowave_ir::lean::*;
 
 /// A path without generic arguments.
 #[derive(Clone, Default)]
@@ -19,12 +20,12 @@ impl Path {
     pub fn of(path: &syn::Path) -> Self {
         Self {
             global: path.leading_colon.is_some(),
-            segments: path.segments.iter().map(|s| s.ident.clone()).collect(),
+            segments: path.segments.iter().map(|s| s.ident.clone()).collect_vec(),
         }
     }
 
     pub fn words(&self) -> Vec<String> {
-        self.segments.iter().map(text).collect()
+        self.segments.iter().map(text).collect_vec()
     }
 
     /// The words of a path into another crate, without the detour through our prelude.
@@ -102,7 +103,7 @@ impl FreePath {
     /// What the path means if it is known by its spelling.
     pub fn builtin(&self) -> Option<Builtin> {
         let words = self.path.words();
-        let found = builtin(&words.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let found = builtin(&words.iter().map(String::as_str).collect_vec())?;
         if found.kind != BuiltinKind::Trait || found.len > 1 || self.role == Role::Trait {
             return Some(found);
         }

@@ -5,8 +5,7 @@
 
 mod macros;
 
-use std::collections::HashSet;
-
+use isowave_ir::lean::*;
 use proc_macro2::Ident;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Pat, Stmt};
@@ -42,7 +41,7 @@ fn run(hygiene: Hygiene, errors: &mut Errors, visit: impl FnOnce(&mut Scanner)) 
         hygiene,
         errors,
         found: Scan::default(),
-        seen: HashSet::new(),
+        seen: Set::default(),
         locals: Vec::new(),
         labels: Vec::new(),
         declared: Vec::new(),
@@ -80,7 +79,7 @@ struct Scanner<'a> {
     hygiene: Hygiene,
     errors: &'a mut Errors,
     found: Scan,
-    seen: HashSet<(Vec<String>, Role, bool)>,
+    seen: Set<(Vec<String>, Role, bool)>,
     locals: Vec<Local>,
     labels: Vec<Local>,
     declared: Vec<Declared>,
@@ -105,7 +104,7 @@ impl Scanner<'_> {
         let types = generics.type_params().map(|param| &param.ident);
         let consts = generics.const_params().map(|param| &param.ident);
         self.declared
-            .extend(types.chain(consts).map(|name| Declared::Item(text(name))));
+            .push_all(types.chain(consts).map(|name| Declared::Item(text(name))));
     }
 
     fn new_local(&mut self, ident: &Ident) -> Local {

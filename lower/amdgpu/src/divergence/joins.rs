@@ -6,7 +6,6 @@
 //! SPMD Divergence on Reducible Control Flow Graphs".
 
 use crate::mir::{Passed, Program};
-use std::collections::BTreeMap;
 
 /// A place in layout order: the start of a block, or the end of a loop that ends with that block.
 /// Of two loops that end together, the inner has the later head and comes first.
@@ -70,21 +69,25 @@ impl<'a> Joins<'a> {
             return false;
         }
         let blocks = &self.program.blocks;
-        let mut pending: BTreeMap<Point, Arrival> = BTreeMap::new();
+        // The first point last.
+        let mut pending = Vec::new();
         let mut labels = 0..;
         let mut fresh = || labels.next().expect("labels never run out");
-        let send = |pending: &mut BTreeMap<Point, Arrival>,
-                    point: Point,
-                    label: usize,
-                    staggered: bool| {
-            let arrival = pending.entry(point).or_insert(Arrival {
-                label,
-                mixed: false,
-                staggered,
-            });
-            arrival.mixed |= arrival.label != label;
-            arrival.staggered |= staggered;
-        };
+        let send =
+            |pending: &mut Vec<(Point, Arrival)>, point: Point, label: usize, staggered: bool| {
+                let at = pending.partition_point(|(other, _)| *other > point);
+                if pending.get(at).is_none_or(|(other, _)| *other != point) {
+                    let arrival = Arrival {
+                        label,
+                        mixed: false,
+                        staggered,
+                    };
+                    pending.insert(at, (point, arrival));
+                }
+                let arrival = &mut pending[at].1;
+                arrival.mixed |= arrival.label != label;
+                arrival.staggered |= staggered;
+            };
         for next in &blocks[branch].logical {
             send(
                 &mut pending,
@@ -93,7 +96,7 @@ impl<'a> Joins<'a> {
                 false,
             );
         }
-        while let Some((point, arrival)) = pending.pop_first() {
+        while let Some((point, arrival)) = pending.pop() {
             let target = point.round_to.map_or(point.block, |head| head.0);
             for &(reg, passed) in &blocks[target].arguments {
                 let varies = match passed {
@@ -130,9 +133,9 @@ impl<'a> Joins<'a> {
                     }
                 }
             }
-            pending
-                .values_mut()
-                .for_each(|others| others.staggered |= others.mixed);
+            for (_, others) in &mut pending {
+                others.staggered |= others.mixed;
+            }
         }
         true
     }

@@ -11,6 +11,7 @@ use crate::isa::{Flags, Format, Op, WaitCounts};
 use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters};
 use crate::target::{Chip, Family};
 use isowave_ir::Loc;
+use isowave_ir::lean::*;
 
 /// The kinds of operations, which are also the counters of gfx12.
 const LOAD: usize = 0;
@@ -100,7 +101,7 @@ impl InFlight {
         for (_, later) in &mut counter.results {
             *later = (*later + 1).min(NO_WAIT[chip.family as usize][at] - 1);
         }
-        counter.results.extend(inst.awaited().map(|reg| (reg, 0)));
+        counter.results.push_all(inst.awaited().map(|reg| (reg, 0)));
         // A permute goes through the shared memory's unit, but touches no memory.
         if !inst.op.has(Flags::CROSS_LANE) {
             counter.classes |= CLASS[kind];
@@ -253,7 +254,7 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
     let mut regs = Vec::new();
     for file in [File::Scalar, File::Vector] {
         let wanted = (0..256).filter(|&n| used[file as usize][n] && !loaded[file as usize][n]);
-        regs.extend(wanted.map(|n| {
+        regs.push_all(wanted.map(|n| {
             Operand::Reg(Reg {
                 file,
                 index: n as u32,
@@ -328,7 +329,7 @@ fn wait_for_several(block: &mut Block) {
                 .insts
                 .push(Inst::new(Op::drain, &Vec::from_iter(covered), &[]));
         }
-        pending.extend(inst.written().filter(|_| is_narrow(&inst)));
+        pending.push_all(inst.written().filter(|_| is_narrow(&inst)));
         block.insts.push(inst);
     }
 }
@@ -357,7 +358,7 @@ pub fn insert(linked: &mut Linked, chip: &Chip) {
                         emit(std::mem::take(&mut counts), loc, chip, &mut block.insts);
                     }
                     block.insts.append(&mut fences);
-                    block.insts.extend(inst);
+                    block.insts.push_all(inst);
                 }
             }
         }

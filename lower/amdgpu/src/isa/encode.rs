@@ -5,6 +5,7 @@ use super::operands::{code, literal, short_format};
 use super::{Field, Flags, Form, Format, Op, Packed, form, inline_code};
 use crate::mir::{Inst, Operand, Segment};
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 
 const LITERAL: u32 = 255;
 const DPP: u32 = 250;
@@ -62,22 +63,22 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
             out.push(0xb000_0000 | op << 23 | dst << 16 | imm & 0xffff);
         }
         Format::Sopp => out.push(0xbf80_0000 | op << 16 | imm & 0xffff),
-        Format::Smem => out.extend(fields.scalar_load()),
-        Format::Ds => out.extend(fields.shared()),
+        Format::Smem => out.push_all(fields.scalar_load()),
+        Format::Ds => out.push_all(fields.shared()),
         Format::Flat => fields.flat(out),
         Format::Mubuf => fields.buffer(out),
         Format::Mimg => fields.image(out),
         Format::Vopd => dual(inst, chip, out),
-        Format::Vop3p => out.extend(fields.packed()),
+        Format::Vop3p => out.push_all(fields.packed()),
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => fields.vector_alu(out),
     }
-    out.extend(trailing);
+    out.push_all(trailing);
 }
 
 /// Each half keeps the low 17 bits of its short encoding, and they share a literal.
 fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let [(x, x_op, x_words), (y, y_op, y_words)] =
-        inst.split().expect("it has halves").map(|half| {
+        inst.split().expect("it has halves").map_each(|half| {
             let mut words = Vec::new();
             encode(&half, chip, &mut words);
             words[0] &= if half.srcs.len() == 1 {
@@ -135,7 +136,7 @@ impl Fields<'_> {
     }
 
     fn shared(&self) -> [u32; 2] {
-        let [address, mut data0, mut data1, _] = self.src.map(|field| field & 255);
+        let [address, mut data0, mut data1, _] = self.src.map_each(|field| field & 255);
         if self.inst.op.swaps_data(self.chip.family) {
             (data0, data1) = (data1, data0);
         } else if self.inst.op.has(Flags::TIED) {
@@ -182,7 +183,7 @@ impl Fields<'_> {
                 out.push(0xdc00_0000 | op << 18 | flags | imm & 0x1fff);
                 out.push(dst << 24 | scratch_address << 23 | base << 16 | data << 8 | address);
             }
-            Family::Gfx12 => out.extend([
+            Family::Gfx12 => out.push_all([
                 0xec00_0000 | segment << 24 | op << 14 | base,
                 data << 23 | self.hint_and_scope() | scratch_address << 17 | dst,
                 imm << 8 | address,
@@ -202,7 +203,7 @@ impl Fields<'_> {
         let cache = cache_bits(inst, chip);
         let [indexed, offset] = match inst.srcs[..] {
             [] => [0; 2],
-            _ => buffer_address(inst).map(u32::from),
+            _ => buffer_address(inst).map_each(u32::from),
         };
         let scalar = match inst.srcs.get(2) {
             Some(Operand::Null) if chip.family != Family::Gfx12 => ZERO,
@@ -218,13 +219,13 @@ impl Fields<'_> {
         match chip.family {
             Family::Gfx9 => {
                 let flags = spread(cache, [14, 15, 17]) | indexed << 13 | offset << 12;
-                out.extend([0xe000_0000 | op << 18 | flags | imm, registers]);
+                out.push_all([0xe000_0000 | op << 18 | flags | imm, registers]);
             }
-            Family::Gfx11 => out.extend([
+            Family::Gfx11 => out.push_all([
                 0xe000_0000 | op << 18 | spread(cache, [14, 12, 13]) | imm,
                 registers | indexed << 23 | offset << 22,
             ]),
-            Family::Gfx12 => out.extend([
+            Family::Gfx12 => out.push_all([
                 0xc400_0000 | op << 14 | scalar,
                 indexed << 31 | offset << 30 | 1 << 23 | self.hint_and_scope() | src[1] << 9 | data,
                 imm << 8 | address,
@@ -263,8 +264,8 @@ impl Fields<'_> {
         } = *self;
         let Packed { low, high } = Packed::of(inst);
         let ([low, high], [neg, neg_high]) = (
-            [low, high].map(u32::from),
-            packed_negation(inst).map(u32::from),
+            [low, high].map_each(u32::from),
+            packed_negation(inst).map_each(u32::from),
         );
         let prefix = if self.chip.family == Family::Gfx9 {
             0xd380_0000

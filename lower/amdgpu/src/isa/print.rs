@@ -7,6 +7,7 @@ use super::{
 };
 use crate::mir::{File, Inst, Operand, Reg, Segment};
 use crate::target::{Chip, Family};
+use isowave_ir::lean::*;
 use std::fmt::{self, Display, Formatter};
 
 /// Displays one instruction.
@@ -91,7 +92,9 @@ impl Text<'_> {
             Operand::Reg(reg)
                 if kind == Kind::Vn && chip.family == Family::Gfx12 && reg.size > 1 =>
             {
-                let each: Vec<String> = (0..reg.size).map(|n| reg.dword(n).to_string()).collect();
+                let each: Vec<String> = (0..reg.size)
+                    .map(|n| reg.dword(n).to_string())
+                    .collect_vec();
                 format!("[{}]", each.join(", "))
             }
             src => self.operand(src, kind),
@@ -133,13 +136,13 @@ impl Text<'_> {
         let results = inst.defs.iter().zip(kinds);
         let mut defs: Vec<String> = results
             .map(|(&def, &kind)| self.operand(def, kind))
-            .collect();
+            .collect_vec();
         let encoded = if row.format == Format::Pseudo {
             inst.srcs.len()
         } else {
             row.srcs.len()
         };
-        let mut srcs: Vec<String> = (0..encoded).map(|n| self.source(n)).collect();
+        let mut srcs: Vec<String> = (0..encoded).map(|n| self.source(n)).collect_vec();
         match row.format {
             _ if matches!(inst.op, Op::s_barrier_signal | Op::s_barrier_wait) => {
                 srcs.push("-1".into())
@@ -152,7 +155,7 @@ impl Text<'_> {
             Format::Smem => srcs[1] += &format!(" offset:{:#x}", inst.imm),
             Format::Flat => {
                 let base = srcs.remove(1);
-                srcs.extend((inst.segment != Segment::Flat).then_some(base));
+                srcs.push_all((inst.segment != Segment::Flat).then_some(base));
             }
             Format::Mubuf => {
                 if inst.op.has(Flags::STORES) {
@@ -219,7 +222,7 @@ impl Text<'_> {
         for (name, bits, _) in lists.into_iter().filter(|(_, bits, usual)| bits != usual) {
             let each: Vec<String> = (0..inst.srcs.len())
                 .map(|n| (bits >> n & 1).to_string())
-                .collect();
+                .collect_vec();
             write!(f, " {name}:[{}]", each.join(","))?;
         }
         Ok(())
@@ -278,7 +281,8 @@ impl Text<'_> {
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         if let Some(halves) = self.0.split() {
-            let [x, y] = halves.map(|half| Text(&half, self.1).to_string().replacen("_e32", "", 1));
+            let [x, y] =
+                halves.map_each(|half| Text(&half, self.1).to_string().replacen("_e32", "", 1));
             return write!(f, "v_dual_{} :: v_dual_{}", &x[2..], &y[2..]);
         }
         f.write_str(&self.mnemonic())?;

@@ -7,6 +7,7 @@ pub use dual::{Dual, Half};
 use super::{BlockId, File, Inst, Reg};
 use crate::isa::Flags;
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// What the jumps to a block pass for one argument. A loop's entry does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,7 @@ impl Program {
             index: self.virtuals.len() as u32,
             size,
         };
-        self.virtuals.extend((0..size).map(|_| Virtual {
+        self.virtuals.push_all((0..size).map(|_| Virtual {
             tuple,
             variable: false,
             uniform: false,
@@ -102,13 +103,13 @@ impl Program {
     pub fn successors(&self, at: usize, file: File) -> Vec<usize> {
         let block = &self.blocks[at];
         if file == File::Vector {
-            return block.logical.iter().map(|next| next.index()).collect();
+            return block.logical.iter().map(|next| next.index()).collect_vec();
         }
         let mut next: Vec<usize> = block
             .insts
             .iter()
             .filter_map(|inst| Some(inst.target?.index()))
-            .collect();
+            .collect_vec();
         if block.falls_through() && at + 1 < self.blocks.len() {
             next.push(at + 1);
         }

@@ -3,6 +3,7 @@
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Operand, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op, Type, Value, eval};
 
 /// How far an expression is followed.
@@ -56,7 +57,7 @@ impl Selector<'_> {
         let is_bitwise = |inst: &&ir::Inst| matches!(inst.op, Op::And | Op::Or | Op::Xor);
         let Some(inst) = self.inner(value, depth).filter(is_bitwise) else {
             let known = leaves.iter().position(|&leaf| leaf == value);
-            leaves.extend(known.is_none().then_some(value));
+            leaves.push_all(known.is_none().then_some(value));
             return INPUTS.get(known.unwrap_or(leaves.len() - 1)).copied();
         };
         let a = self.truth_table(inst.args[0], depth + 1, leaves)?;
@@ -71,7 +72,7 @@ impl Selector<'_> {
         let mut leaves = Vec::new();
         self.truth_table(inst.result(), 0, &mut leaves)
             .filter(|&table| table == MAJORITY)?;
-        let [x, y, z] = [0, 1, 2].map(|n| self.val(leaves[n]).low);
+        let [x, y, z] = [0, 1, 2].map_each(|n| self.val(leaves[n]).low);
         let differ = self.binary(Op::Xor, x, y);
         Some(self.run32(v_bfi_b32, [differ, z, y]))
     }
@@ -118,7 +119,7 @@ impl Selector<'_> {
         let own = |n: u32| {
             (depth > 0 && self.bound(value) >> (8 * n) != 0).then(|| (self.val(value).low, n))
         };
-        moved.unwrap_or_else(|| ([0, 1, 2, 3].map(own), 0))
+        moved.unwrap_or_else(|| ([0, 1, 2, 3].map_each(own), 0))
     }
 
     /// Bytes picked from two registers, where no three-operand instruction would do.
@@ -141,8 +142,8 @@ impl Selector<'_> {
         if !arms.iter().all(is_joined) {
             return None;
         }
-        let found = arms.map(|arm| self.bytes(arm, 0));
-        let ([high, low], both) = selectors(found.map(|(bytes, _)| bytes))
+        let found = arms.map_each(|arm| self.bytes(arm, 0));
+        let ([high, low], both) = selectors(found.map_each(|(bytes, _)| bytes))
             .filter(|_| found.iter().all(|&(_, cost)| cost >= 3))?;
         let selector = self.choice(cond, both);
         Some(self.run(v_perm_b32, &[high.into(), low.into(), selector]))

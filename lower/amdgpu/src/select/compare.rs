@@ -7,6 +7,7 @@ use super::emit::Derived;
 use super::{EXEC, Selector, Val};
 use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, failure, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Imm, Op, Type, Value};
 
 /// How a comparison was made.
@@ -57,7 +58,7 @@ impl Selector<'_> {
             Op::LtU if on_scalars => Test::Scalar(self.borrow(a, b), true),
             Op::LeU if on_scalars => Test::Scalar(self.borrow(b, a), false),
             Op::LtS | Op::LeS if on_scalars => {
-                let [a, b] = [a, b].map(|x| Val {
+                let [a, b] = [a, b].map_each(|x| Val {
                     high: self.binary(Op::Xor, x.high, imm(1 << 31)),
                     ..x
                 });
@@ -93,7 +94,7 @@ impl Selector<'_> {
             Test::Vector(compare) => self.finish(compare),
             Test::Scalar(..) => {
                 let [all, none] =
-                    [u64::MAX, 0].map(|bits| Val::constant(bits, self.chip.mask_size()));
+                    [u64::MAX, 0].map_each(|bits| Val::constant(bits, self.chip.mask_size()));
                 let holds = self.set_scc(value);
                 self.run(
                     self.chip.mask.select,
@@ -113,7 +114,7 @@ impl Selector<'_> {
                 &self.sources(op, &[a.into(), b.into()], false),
             )
         };
-        halves.map(discarding).into()
+        halves.map_each(discarding).into()
     }
 
     /// The value under any negations, whether it is `value` rather than its opposite, and whether
@@ -264,7 +265,7 @@ impl Selector<'_> {
         } else {
             [inst.args[2], inst.args[1]]
         };
-        let [yes, no] = arms.map(|arm| self.val(arm));
+        let [yes, no] = arms.map_each(|arm| self.val(arm));
         if !self.divergence.is_divergent(cond) && !yes.is_vector() && !no.is_vector() {
             return self.choose_scalar(cond, yes, no);
         }
@@ -323,7 +324,7 @@ impl Selector<'_> {
         for &arg in &inst.args[1..] {
             let val = self.val(arg);
             stub.srcs
-                .extend([val.low, if val.size() == 2 { val.high } else { imm(0) }]);
+                .push_all([val.low, if val.size() == 2 { val.high } else { imm(0) }]);
         }
         self.push(stub);
         None

@@ -14,9 +14,8 @@ mod lower;
 mod print;
 mod solve;
 
+use isowave_ir::lean::*;
 use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
 
 pub use layout::{Layout, Leaf, Scalar, Shape};
 pub use lookup::{Step, Value};
@@ -182,7 +181,7 @@ pub enum Opaques {
 
 pub struct Types {
     data: Vec<Data>,
-    interned: FxHashMap<(Head, List), Ty>,
+    interned: Map<(Head, List), Ty>,
     /// The variables bound so far, for undoing.
     trail: Vec<Ty>,
     /// The pairs that the present unification has met.
@@ -194,7 +193,7 @@ impl Types {
     pub fn new() -> Self {
         let mut types = Self {
             data: Vec::new(),
-            interned: FxHashMap::default(),
+            interned: Map::default(),
             trail: Vec::new(),
             related: Vec::new(),
             empty: List::default(),

@@ -9,6 +9,7 @@ use syn::{Expr, Lit, Pat, Token, parse_quote};
 
 use super::Scanner;
 use crate::source::paths::Path;
+use isowave_ir::lean::*;
 
 impl Scanner<'_> {
     pub(super) fn visit_standard_macro(&mut self, call: &mut syn::Macro) {
@@ -117,7 +118,7 @@ fn captures(format: &str) -> Vec<&str> {
         let counts = spec
             .split_inclusive('$')
             .filter_map(|s| s.strip_suffix('$'));
-        names.extend(counts.filter_map(|count| {
+        names.push_all(counts.filter_map(|count| {
             let name = count
                 .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
                 .next()?;

@@ -70,7 +70,12 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
         Loaded => 0,
         _ if is_product && reads => 2,
         _ if reads_lane && reads => 1,
-        TranscendentalResult if reads && !op.has(Flags::TRANSCENDENTAL) => 1,
+        // `v_writelane_b32` also reads its result.
+        TranscendentalResult
+            if (reads || writes && op == Op::v_writelane_b32) && !op.has(Flags::TRANSCENDENTAL) =>
+        {
+            1
+        }
         PackedResult if reads || writes => 1,
         _ => 0,
     }
