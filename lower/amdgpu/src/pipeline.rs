@@ -18,8 +18,6 @@ struct Unit {
     id: Func,
     virtuals: Program,
     assignment: Assignment,
-    /// What its callers expect to lose.
-    callee: Callee,
 }
 
 /// A function over virtual registers, ready for allocation.
@@ -125,7 +123,6 @@ fn allocate_each(
             id,
             virtuals,
             assignment,
-            callee: callees[id].clone(),
         });
     }
     units.reverse();
@@ -208,7 +205,6 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
         id,
         virtuals,
         assignment,
-        callee,
     } in &units
     {
         let frame = assignment.frame.clone();
@@ -217,7 +213,9 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
             divergence::verify(virtuals).map_err(internal)?;
             alloc::check(virtuals, &program, &frame, chip).map_err(internal)?;
             if *id != module.entry {
-                alloc::check_clobbers(&program, &callee.clobbers, &frame).map_err(internal)?;
+                // Callers expect to lose all these but the inputs, which `check` has just found
+                // intact at each return.
+                alloc::check_clobbers(&program, &assignment.taken, &frame).map_err(internal)?;
             }
             origins.add(virtuals, assignment);
             origins.verify(&program).map_err(internal)?;

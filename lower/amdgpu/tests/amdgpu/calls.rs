@@ -52,3 +52,20 @@ fn a_uniform_argument_stays_scalar_and_a_caller_saves_nothing() {
         );
     }
 }
+
+/// The second load waits for the store before it, and so moves below the check. The thread ids are
+/// dead there, and it gets their register.
+#[test]
+fn a_callee_may_reuse_an_input_register_where_it_cannot_return() {
+    let callee = "fn \"fail\"(%p: private, %v: i32) -> i32 {\n%keeps: bool = lt_u %v, 1000:i32\n\
+                  if 'keeps %keeps { return %v }\n%own: private = alloca @3\n\
+                  %a: i32 = load [0 align 4 @3] %own\nstore [0 align 4 @3] %own, %a\n\
+                  %b: i32 = load [0 align 4] %p\nstore [0 align 4] %p, %b\n\
+                  assert #0 false\nunreachable\n}";
+    let body = format!(
+        "%p: private = alloca @2\n%a: i32 = call $1 %p, %t\n%id: i32 = thread_id x\n%r: i32 = add %a, %id{STORE}"
+    );
+    let declarations = "object @2 align 4 private 4\nobject @3 align 4 private 4\nsite #0 \"no\"";
+    let module = with_callees("", declarations, &body, callee);
+    assert_eq!(output(&module, 3, &[]), [0, 2, 4]);
+}
