@@ -73,6 +73,15 @@ fn conversion(op: Op) -> Option<(&'static str, char, char)> {
     })
 }
 
+/// How many definitions back an instruction may find its operands.
+pub const FUSION_DEPTH: u32 = 3;
+
+/// Whether an instruction may read this operation's operands in place of its result.
+pub fn may_be_fused(op: Op) -> bool {
+    use Op::*;
+    matches!(op, And | Or | Xor | Not | ZExt | SExt | FToU)
+}
+
 /// A value as `lop3`'s table of up to three `inputs`, looking `depth` operations back, which it counts.
 fn truth_table(
     func: &Function,
@@ -181,7 +190,13 @@ impl Writer<'_> {
     /// make two instructions.
     fn logic_of_three(&mut self, inst: &Inst) -> Option<()> {
         let (mut inputs, mut count) = (Vec::new(), 0);
-        let table = truth_table(self.func, inst.result(), 3, &mut inputs, &mut count)?;
+        let table = truth_table(
+            self.func,
+            inst.result(),
+            FUSION_DEPTH,
+            &mut inputs,
+            &mut count,
+        )?;
         let inputs = <[Value; 3]>::try_from(inputs).ok().filter(|_| count >= 4)?;
         let ([a, b, c], result) = (self.operands(inputs), self.operand(inst.result()));
         emit!(self, "lop3.b32 {result}, {a}, {b}, {c}, {table:#x}");

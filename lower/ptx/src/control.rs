@@ -72,6 +72,10 @@ impl Writer<'_> {
             match (func.values[arg].def, carriers.get(&arg)) {
                 (Def::LoopParam(..), _) => early.extend([(result, arg)]),
                 (Def::Inst(_), Some(&param)) => late.extend([(result, param)]),
+                (_, Some(&param)) if self.carried.contains_key(&arg) => {
+                    late.extend([(result, param)])
+                }
+                _ if self.carried.contains_key(&arg) => early.extend([(result, arg)]),
                 _ => late.extend([(result, arg)]),
             }
         }
@@ -115,7 +119,8 @@ impl Writer<'_> {
                 let cond = self.register(cond);
                 let mut only_jumps = |region: Region| {
                     let region = &func.regions[region];
-                    let early = region.exit.args().is_empty() || region.exit.breaks_to(label);
+                    let early = region.exit.args().is_empty()
+                        || region.exit.breaks_to(label) && self.may_pass_early(label, &region.exit);
                     (region.stmts.is_empty() && early).then(|| {
                         self.pass_arguments(&region.exit);
                         jump(&region.exit)
@@ -140,6 +145,14 @@ impl Writer<'_> {
         Ok(())
     }
 
+    /// Whether writing these results ahead of the branch spoils nothing that the other side reads.
+    fn may_pass_early(&mut self, label: Label, exit: &Exit) -> bool {
+        let mut pairs = self.func.constructs[label].results.iter().zip(exit.args());
+        pairs.all(|(to, &from)| {
+            !self.carried.contains_key(to) || self.operand(*to) == self.operand(from)
+        })
+    }
+
     fn pass_arguments(&mut self, exit: &Exit) {
         match exit {
             Exit::Break(label, args) => self.copy_all(&self.func.constructs[*label].results, args),
@@ -156,24 +169,22 @@ impl Writer<'_> {
         let func = self.func;
         // An undefined value may be anything, but a claim about it must still hold.
         let exact = self.claims.is_some();
-        let pairs = destinations
-            .iter()
-            .zip(sources)
-            .filter(|(to, from)| to != from && (exact || !func.is_undef(**from)));
-        let read = |(&to, &from): (&Value, &Value)| {
-            let operand = self.operand(from);
-            (
-                to,
-                if destinations.contains(&from) {
-                    self.copy(func.ty(from), operand)
-                } else {
-                    operand
-                },
-            )
-        };
-        for (to, source) in pairs.map(read).collect::<Vec<_>>() {
-            let destination = self.operand(to);
-            emit!(self, "mov.{} {destination}, {source}", storage(func.ty(to)));
+        let mut moves = Vec::new();
+        for (&to, &from) in destinations.iter().zip(sources) {
+            if exact || !func.is_undef(from) {
+                let source = self.operand(from);
+                moves.push((func.ty(to), self.operand(to), source));
+            }
+        }
+        moves.retain(|(_, to, from)| to != from);
+        let written: Vec<Operand> = moves.iter().map(|&(_, to, _)| to).collect();
+        for (ty, _, from) in &mut moves {
+            if written.contains(from) {
+                *from = self.copy(*ty, *from);
+            }
+        }
+        for (ty, to, from) in moves {
+            emit!(self, "mov.{} {to}, {from}", storage(ty));
         }
     }
 

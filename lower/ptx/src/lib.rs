@@ -7,6 +7,7 @@
 mod arithmetic;
 mod atomic;
 mod call;
+mod carry;
 mod control;
 mod header;
 mod image;

@@ -1,6 +1,6 @@
 //! The state of the walk: the text so far, and the register that holds each value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display, Write};
 
 use isowave_ir::{
@@ -9,6 +9,7 @@ use isowave_ir::{
 };
 
 use crate::Facts;
+use crate::carry::carried;
 use crate::lines::Files;
 use crate::tables::Families;
 
@@ -90,6 +91,8 @@ pub struct Writer<'m> {
     pub counts: [u32; CLASSES.len()],
     /// The checks written so far, each of which branches to a stub of its own.
     pub checks: Vec<InstId>,
+    /// The values that take over another value's register.
+    pub carried: HashMap<Value, Value>,
     registers: Table<Value, Option<Operand>>,
 }
 
@@ -110,6 +113,7 @@ impl<'m> Writer<'m> {
             text: String::new(),
             counts: [0; CLASSES.len()],
             checks: Vec::new(),
+            carried: carried(func),
             registers: Table::filled(func.values.len(), None),
         }
     }
@@ -166,7 +170,10 @@ impl<'m> Writer<'m> {
             (Def::Const(bits), _) => Operand::Constant(data.ty, bits),
             (Def::Undef, _) => Operand::Constant(data.ty, 0),
             _ => {
-                let register = self.temporary(data.ty);
+                let register = match self.carried.get(&value) {
+                    Some(&other) => self.operand(other),
+                    None => self.temporary(data.ty),
+                };
                 *self.registers[value].insert(register)
             }
         }

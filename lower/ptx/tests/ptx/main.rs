@@ -1,5 +1,6 @@
 //! Tests of the PTX back end, on IR text that goes to it as written.
 
+mod carry;
 mod claims;
 mod kernels;
 mod vendor;
