@@ -11,10 +11,7 @@ use crate::shape;
 pub fn hoist_invariants(func: &mut Function) {
     let mut varies_in = Table::filled(func.values.len(), None);
     for (home, label) in shape::loops(func) {
-        let body = func.constructs[label]
-            .regions()
-            .next()
-            .expect("a loop has a body");
+        let body = shape::body(func, label);
         let mut pass = Hoist {
             func,
             label,

@@ -3,6 +3,7 @@
 //! On NVIDIA a panic ends only its own thread, and such an instruction is undefined without all 32.
 //! A check that the whole warp passes or fails together needs nothing.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Divergence, Function, Imm, Inst, Label, Loc, Module, Op, Region, Stmt, Type};
 use rustc_hash::FxHashSet;
 
@@ -10,12 +11,14 @@ use crate::edit::append;
 use crate::poll::any_site;
 
 pub fn regroup_warps(module: &mut Module) {
-    let is_aligned = |text: &String| text.contains(".aligned");
-    if !module.texts.values().any(is_aligned) {
+    let texts = module.texts.keys();
+    let aligned = texts
+        .map(|text| module.needs_whole_warp(text))
+        .collect_vec();
+    if !aligned.contains(&true) {
         return;
     }
     let Some(site) = any_site(module) else { return };
-    let aligned: Vec<bool> = module.texts.values().map(is_aligned).collect();
     let entry = module.entry;
     for id in module.functions.keys() {
         let func = &mut module.functions[id];

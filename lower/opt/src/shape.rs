@@ -51,6 +51,13 @@ pub fn loops(func: &Function) -> Vec<(Region, Label)> {
     loops
 }
 
+pub fn body(func: &Function, looped: Label) -> Region {
+    match func.constructs[looped].kind {
+        Kind::Loop { body, .. } => body,
+        _ => unreachable!("only a loop is asked for its body"),
+    }
+}
+
 /// A loop that goes round only from the bottom of its body, as all do once simplified.
 pub struct Loop<'f> {
     pub params: &'f [Value],
@@ -158,11 +165,28 @@ impl<'f> Loop<'f> {
             .stmts
             .iter()
             .filter_map(|&stmt| guard(func, stmt));
-        self.test().is_some_and(|test| self.counter(test).is_some())
+        self.test()
+            .is_some_and(|test| self.counter(test).is_some() || self.saturates(test))
             || guards.any(|(cond, _)| steps_towards_end(cond) == Some(true))
     }
 
-    pub fn counter(&self, test: Test) -> Option<Counter> {
+    /// Whether the tested parameter rises as `step_by`'s does, which stops at the largest number.
+    fn saturates(&self, test: Test) -> bool {
+        let func = self.func;
+        let rises = || {
+            let (param, _, signed) = self.tested(test)?;
+            let sum = func.args_of(self.next[param], Op::Add)?;
+            let least = func.args_of(sum[0], if signed { Op::MinS } else { Op::MinU })?;
+            let (step, limit) = (func.as_const(sum[1])?, func.as_const(least[1])?);
+            let largest = func.ty(sum[0]).mask() >> u32::from(signed);
+            let is_own = least[0] == self.params[param];
+            Some(is_own && step > 0 && limit.checked_add(step) == Some(largest))
+        };
+        rises() == Some(true)
+    }
+
+    /// The parameter that ends the loop on reaching a fixed bound, that bound, and whether they are signed.
+    fn tested(&self, test: Test) -> Option<(usize, Value, bool)> {
         let func = self.func;
         let compare = func
             .def(test.cond)
@@ -172,19 +196,23 @@ impl<'f> Loop<'f> {
             .params
             .iter()
             .position(|&param| param == compare.args[1])?;
-        let step = func
-            .as_const(self.step(param)?)
-            .filter(|step| (1..1 << 20).contains(step))?;
         let varies = match func.values[bound].def {
             Def::LoopParam(label, _) => label == self.label,
             Def::Inst(inst) => func.regions[self.body].stmts[..test.at].contains(&Stmt::Inst(inst)),
             _ => false,
         };
-        (!varies).then_some(Counter {
+        (!varies).then_some((param, bound, compare.op == Op::LeS))
+    }
+
+    pub fn counter(&self, test: Test) -> Option<Counter> {
+        let (param, bound, signed) = self.tested(test)?;
+        let step =
+            (self.func.as_const(self.step(param)?)).filter(|step| (1..1 << 20).contains(step))?;
+        Some(Counter {
             param,
             step,
             bound,
-            signed: compare.op == Op::LeS,
+            signed,
         })
     }
 }

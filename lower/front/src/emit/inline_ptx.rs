@@ -30,10 +30,11 @@ impl Emit<'_, '_> {
             text += &format!("mov.{kind} %o{i}, %i{};\n", inputs.len() + i);
         }
         text += &self.expand_template(&template, inputs, types.len())?;
-        if text.contains(".aligned") {
+        let text = self.unit.module.texts.push(text);
+        if self.unit.module.needs_whole_warp(text) {
             self.b.inst(Op::NeedWholeWave, Imm::None, &[], &[]);
         }
-        let imm = Imm::Text(self.unit.module.texts.push(text));
+        let imm = Imm::Text(text);
         Ok(self.b.inst(op, imm, &operands, &types).iter().collect())
     }
 

@@ -101,12 +101,20 @@ impl Folder<'_> {
     fn invariants_first(&mut self, pointer: Value, y: Value) -> Option<Value> {
         let (p, x) = self.binary(pointer, Op::PtrAdd)?;
         let stays = |value| self.stays_in_loop(value, 3);
-        let regroups =
-            self.is_late() && self.ty(pointer).bits() == 32 && (stays(p) && !stays(x) && stays(y));
-        regroups.then(|| {
-            let fixed = self.op(Op::PtrAdd, &[p, y]);
-            self.op(Op::PtrAdd, &[fixed, x])
-        })
+        if !self.is_late() || self.ty(pointer).bits() != 32 || !stays(y) {
+            return None;
+        }
+        match (stays(p), stays(x)) {
+            (true, false) => {
+                let fixed = self.op(Op::PtrAdd, &[p, y]);
+                Some(self.op(Op::PtrAdd, &[fixed, x]))
+            }
+            (false, true) if !self.func.is_literal(x) => {
+                let fixed = self.op(Op::Add, &[x, y]);
+                Some(self.op(Op::PtrAdd, &[p, fixed]))
+            }
+            _ => None,
+        }
     }
 
     /// Whether a value is the same in each round of the innermost loop, hoisted yet or not.

@@ -1,6 +1,6 @@
 //! Rules for integer arithmetic and for floats. Constants are on the right where they can be.
 
-use isowave_ir::{Op, Type, Value, eval};
+use isowave_ir::{Imm, Op, Type, Value, eval};
 
 use super::Folder;
 
@@ -36,6 +36,7 @@ impl Folder<'_> {
                         .filter(|&(_, y)| y == other)
                         .map(|(x, _)| x)
                 }),
+            Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub => match self.binary(a, Op::Add)? {
                 (x, y) if y == b => Some(x),
                 (x, y) if x == b => Some(y),
@@ -67,6 +68,17 @@ impl Folder<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `(x + c) - (y + d)` as `x - y` plus a constant, if that difference is at hand.
+    fn beside_known_difference(&mut self, a: Value, b: Value) -> Option<Value> {
+        let [(x, c), (y, d)] = [a, b].map(|v| self.with_const(v, Op::Add).unwrap_or((v, 0)));
+        if (x, y) == (a, b) {
+            return None;
+        }
+        let known =
+            (self.numbering).find(&self.func, Op::Sub, Imm::None, &[x, y], self.ty(a), 0)?;
+        Some(self.op_with(Op::Add, known, c.wrapping_sub(d)))
     }
 
     fn arithmetic_with(&mut self, op: Op, a: Value, c: u64) -> Option<Value> {
