@@ -103,6 +103,46 @@ products! {
         (Target::Gfx942);
 }
 
+/// Rows this short have swizzles of their own. The fragment is chosen at run time.
+#[kernel(block = 64, instantiate(<16>, <32>))]
+fn through_narrow_tile<const WIDTH: usize>(values: &[f16], across: usize, c: &mut [f32]) {
+    use isowave::matrix::{Accumulator, Tile};
+    #[shared]
+    let mut tile: Tile<f16, 32, WIDTH>;
+    for i in (thread_idx().x..32 * WIDTH).step_by(64) {
+        tile.set(i / WIDTH, i % WIDTH, values[i]);
+    }
+    sync_shared();
+    let mut sums = Accumulator::splat(0.0);
+    sums.add_product(
+        tile.fragment(0, across),
+        tile.fragment_transposed(1, across),
+    );
+    if wave::index() == 0 {
+        sums.store(c, 16);
+    }
+}
+
+fn narrow_tiles(device: &Device) -> Outcome {
+    for (width, across) in [(16, 0), (32, 0), (32, 1)] {
+        let values = small(4, 32 * width);
+        let input = device.upload(&Vec::from_iter(values.iter().map(|&x| f16::from(x))))?;
+        let (grid, mut c) = (Grid::cover(64), device.zeros(256)?);
+        match width {
+            16 => through_narrow_tile::launch::<16>(device, grid, &input, across, &mut c)?,
+            _ => through_narrow_tile::launch::<32>(device, grid, &input, across, &mut c)?,
+        }
+        let rows = values.chunks(width).map(|row| &row[16 * across..][..16]);
+        let column = Vec::from_iter(rows).concat();
+        let dots = product(&column[..256], &transposed(&column[256..], 16), 16);
+        same(
+            &c.to_vec()?,
+            &Vec::from_iter(dots.iter().map(|&dot| dot as f32)),
+        )?;
+    }
+    Ok(Output::default())
+}
+
 #[kernel(block = 64)]
 fn by_rows(x: &[f32], out: &mut [f32], pairs: &mut [u32]) {
     use isowave::matrix::{Accumulator, Fragment, Rows};
@@ -124,14 +164,20 @@ fn by_rows(x: &[f32], out: &mut [f32], pairs: &mut [u32]) {
     shifted.add_product(lowered.to_fragment(), shift);
     let marked = shifted.map_indexed(|row, column, x| if row == column { -x } else { x });
     marked.zip(x, |a, b| a + b).store(out, 16);
-    (x.to_fragment::<f16>()).for_each_pair(|i, j, pair| pairs[8 * i + j / 2] += pair.to_bits());
+    let rounded = x.to_fragment::<f16>();
+    rounded.for_each_pair(|i, j, pair| pairs[8 * i + j / 2] += pair.to_bits());
+    rounded.for_each_chunk(|i, j, chunk| {
+        for (k, pair) in chunk.0.into_iter().enumerate() {
+            pairs[128 + 8 * i + j / 2 + k] += pair.to_bits();
+        }
+    });
 }
 
 fn maps_and_row_reductions(device: &Device) -> Outcome {
     let x: Vec<f32> = (small(3, 256).iter().zip(0u8..=255))
         .map(|(&x, i)| f32::from(x) + f32::from(i / 16))
         .collect();
-    let (mut out, mut pairs) = (device.zeros(272)?, device.zeros(128)?);
+    let (mut out, mut pairs) = (device.zeros(272)?, device.zeros(256)?);
     let input = device.upload(&x)?;
     by_rows::launch(device, Grid::cover(64), &input, &mut out, &mut pairs)?;
     let mut expected = vec![0.0; 272];
@@ -144,7 +190,10 @@ fn maps_and_row_reductions(device: &Device) -> Outcome {
         }
     }
     let bits = |pair: &[f32]| isowave::packed::Pair::<f16>::from_f32(pair[0], pair[1]).to_bits();
-    same(&pairs.to_vec()?, &x.chunks(2).map(bits).collect::<Vec<_>>())?;
+    same(
+        &pairs.to_vec()?,
+        &x.chunks(2).map(bits).collect::<Vec<_>>().repeat(2),
+    )?;
     same(&out.to_vec()?, &expected)
 }
 
@@ -178,6 +227,32 @@ fn copies_in_stages(device: &Device) -> Outcome {
     same(&out.to_vec()?, &expected)
 }
 
+/// What a thread copies is what it has just written, or zeros.
+#[kernel(block = 64)]
+fn copy_back(data: &mut [Align16<[u32; 4]>], out: &mut [u32]) {
+    use isowave::pipeline;
+    #[shared]
+    let mut chunks: [Align16<[u32; 4]>; 64];
+    let t = thread_idx().x;
+    if let Some(own) = data.get_mut(t) {
+        own.0 = [t as u32 + 1; 4];
+    }
+    pipeline::copy_or_zero(&mut chunks[t], data.get(t));
+    pipeline::commit();
+    pipeline::wait::<0>();
+    if let Some(own) = data.get_mut(t) {
+        own.0 = [0; 4];
+    }
+    out[t] = chunks[t].0[t % 4];
+}
+
+fn copies_from_a_writable_buffer(device: &Device) -> Outcome {
+    let (mut data, mut out) = (device.upload(&[Align16([9; 4]); 40])?, device.zeros(64)?);
+    copy_back::launch(device, Grid::cover(64), &mut data, &mut out)?;
+    let expected = (1..=64).map(|n| if n <= 40 { n } else { 0 });
+    same(&out.to_vec()?, &Vec::from_iter(expected))
+}
+
 #[kernel(block = 64)]
 fn panic_before_product(guilty: usize, c: &mut [i32]) {
     use isowave::matrix::{Accumulator, Fragment};
@@ -196,6 +271,55 @@ fn a_panic_ends_the_wave_before_a_product(device: &Device) -> Outcome {
     ensure!(error.is_some_and(|error| error.to_string().contains("one lane")));
     panic_before_product::launch(device, Grid::cover(64), 64, &mut c)?;
     same(&c.to_vec()?, &[64; 256])
+}
+
+/// `c = 2 * a * transpose(b) * b`, from tiles that ordinary stores have filled. Elsewhere it does nothing.
+#[kernel(block = 128)]
+#[allow(unsafe_code)]
+fn by_warpgroup(a: &[f16], b: &[f16], c: &mut [f32]) {
+    use isowave::hopper;
+    use isowave::matrix::{Accumulator, Tile};
+    #[shared]
+    let mut left: Tile<f16, 64, 64>;
+    #[shared]
+    let mut right: [Tile<f16, 64, 64>; 1];
+    if !isowave::target::is_hopper() {
+        return;
+    }
+    let (a, b, c) = (&a[..4096], &b[..4096], &mut c[..4096]);
+    for i in (thread_idx().x..4096).step_by(128) {
+        left.set(i / 64, i % 64, a[i]);
+        right[0].set(i / 64, i % 64, b[i]);
+    }
+    hopper::publish_to_tensor_units();
+    sync_shared();
+    let mut sums = [Accumulator::splat(0.0); 4];
+    // SAFETY: the block is one warpgroup, whose threads all pass the same checks.
+    unsafe {
+        let mut twice = hopper::product(&left, &right[0]);
+        hopper::add_product(&mut twice, &left, &right);
+        hopper::add_rounded_product(&mut sums, twice, &right[0]);
+    }
+    for (j, sums) in sums.into_iter().enumerate() {
+        sums.store(&mut c[1024 * wave::index() + 16 * j..], 64);
+    }
+}
+
+fn warpgroups_multiply_published_stores(device: &Device) -> Outcome {
+    let (a, b) = (small(4, 4096), small(5, 4096));
+    let upload = |x: &[i8]| device.upload(&x.iter().map(|&x| f16::from(x)).collect::<Vec<_>>());
+    let mut c = device.zeros(4096)?;
+    by_warpgroup::launch(device, Grid::cover(128), &upload(&a)?, &upload(&b)?, &mut c)?;
+    let (inner, is_hopper) = (
+        product(&a, &b, 64),
+        device.properties().architecture == "sm_90",
+    );
+    let element = |at: usize| {
+        let terms = (0..64).map(|k| inner[at / 64 * 64 + k] * i32::from(b[64 * k + at % 64]));
+        (2 * i32::from(is_hopper) * terms.sum::<i32>()) as f32
+    };
+    let expected: Vec<f32> = (0..4096).map(element).collect();
+    same(&c.to_vec()?, &expected).map(|_| Output::default())
 }
 
 macro_rules! packed {
@@ -223,7 +347,10 @@ packed! {
 }
 
 cases!(
+    narrow_tiles,
     maps_and_row_reductions,
     copies_in_stages,
-    a_panic_ends_the_wave_before_a_product
+    copies_from_a_writable_buffer,
+    a_panic_ends_the_wave_before_a_product,
+    warpgroups_multiply_published_stores
 );

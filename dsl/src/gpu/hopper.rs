@@ -21,7 +21,8 @@ pub struct Barrier(u64);
 macro_rules! instructions {
     ($(
         $(#[$doc:meta])*
-        fn $name:ident $([$($generics:tt)*])? $({$($this:tt)*})? ($($param:ident: $ty:ty),*);
+        fn $name:ident $([$($generics:tt)*])? $({$($this:tt)*})? ($($param:ident: $ty:ty),*)
+            $(-> $result:ty)?;
     )+) => {$(
         $(#[$doc])*
         ///
@@ -29,7 +30,7 @@ macro_rules! instructions {
         ///
         /// On the host.
         #[track_caller]
-        pub unsafe fn $name $(<$($generics)*>)? ($($($this)*,)? $($param: $ty),*) {
+        pub unsafe fn $name $(<$($generics)*>)? ($($($this)*,)? $($param: $ty),*) $(-> $result)? {
             $(let _ = $param;)*
             gpu_only(stringify!($name))
         }
@@ -50,7 +51,8 @@ impl Barrier {
         ///
         /// The barrier is initialised, and its phase still lacks an arrival.
         fn arrive{&self}();
-        /// Arrives at the same barrier in the cluster's block of this rank.
+        /// Arrives at the same barrier in the cluster's block of this rank. That is enough to say that
+        /// a stage has been read, but it shows another block none of this thread's stores.
         ///
         /// # Safety
         ///
@@ -113,6 +115,23 @@ instructions! {
         a: &Tile<T, 64, 64>,
         b: &[Tile<T, 64, 64>; B]
     );
+    /// The same for one tile of `b`, starting from zero.
+    ///
+    /// # Safety
+    ///
+    /// As [`add_product`].
+    fn product[T: HalfElement](a: &Tile<T, 64, 64>, b: &Tile<T, 64, 64>) -> [Accumulator<f32>; 4];
+    /// Rounds `a`, which is laid out like a result, to `T`, and adds its product with `b`. Unlike the
+    /// other two, this does not transpose `b`.
+    ///
+    /// # Safety
+    ///
+    /// As [`add_product`].
+    fn add_rounded_product[T: HalfElement](
+        sums: &mut [Accumulator<f32>; 4],
+        a: [Accumulator<f32>; 4],
+        b: &Tile<T, 64, 64>
+    );
     /// Waits for every thread of the cluster, and orders their accesses.
     ///
     /// # Safety
@@ -136,6 +155,7 @@ instructions! {
 super::gpu_functions! { "hopper::"
     /// This block's place in its cluster, whose size `#[kernel(cluster = N)]` states.
     fn cluster_rank() -> usize;
-    /// Makes this thread's stores to shared memory visible to [`add_product`], after a barrier.
+    /// Makes this thread's stores and finished [copies](crate::pipeline) to shared memory visible to
+    /// the products of this module, after a barrier.
     fn publish_to_tensor_units();
 }

@@ -1,10 +1,14 @@
 // What only Hopper has: tensor copies, barriers in memory, products of four warps, and clusters.
 
 fn on_hopper<O, I>(text: &str, inputs: I) -> O {
+    need_hopper();
+    ptx::effect(text, inputs)
+}
+
+fn need_hopper() {
     if !target::is_hopper() {
         intrinsics::lacks("`isowave::hopper` instructions");
     }
-    ptx::effect(text, inputs)
 }
 
 #[repr(C)]
@@ -25,11 +29,12 @@ impl Barrier {
         on_hopper::<(), _>(text, ptx::shared_address(self));
     }
 
+    // A release for the whole cluster would cost a `MEMBAR.GPU`.
     pub fn arrive_in(&self, rank: usize) {
         on_hopper::<(), _>(
             ".reg .b32 remote;
             mapa.shared::cluster.u32 remote, %i0, %i1;
-            mbarrier.arrive.release.cluster.shared::cluster.b64 _, [remote];",
+            mbarrier.arrive.shared::cluster.b64 _, [remote];",
             (ptx::shared_address(self), rank as u32),
         );
     }
@@ -128,10 +133,16 @@ fn check_registers<const COUNT: usize>() {
     }
 }
 
-/// A matrix descriptor: the address in 16 bytes, 1,024 bytes to the next 8 rows, 128-byte swizzle.
-fn describe<S>(tiles: &S) -> u64 {
-    let address = (ptx::shared_address(tiles) & 0x3_ffff) >> 4;
-    1 << 62 | 64 << 32 | 1 << 16 | address as u64
+/// How many chunks of 16 bytes it is to the next 16 of the depth, along a tile's rows or down them.
+const ACROSS: u64 = 2;
+const DOWN: u64 = 128;
+
+/// Four matrix descriptors, each `step` after the last: the address in 16 bytes, 1,024 bytes to the
+/// next 8 rows, 128-byte swizzle.
+fn describe<S>(tiles: &S, step: u64) -> [u64; 4] {
+    let low = ((ptx::shared_address(tiles) & 0x3_fff0) >> 4) + (1 << 16);
+    let first = 1 << 62 | 64 << 32 | low as u64;
+    [first, first + step, first + 2 * step, first + 3 * step]
 }
 
 pub fn add_product<T: matrix::Element, const BLOCKS: usize, const B: usize>(
@@ -144,11 +155,8 @@ pub fn add_product<T: matrix::Element, const BLOCKS: usize, const B: usize>(
             "`b` is one to four tiles of 16-bit floats, and each needs four accumulators",
         );
     }
-    if !target::is_hopper() {
-        intrinsics::lacks("`isowave::hopper` instructions");
-    }
-    let (a, b) = (describe(a), describe(b));
-    let steps = ([a, a + 2, a + 4, a + 6], [b, b + 2, b + 4, b + 6]);
+    need_hopper();
+    let steps = (describe(a, ACROSS), describe(b, ACROSS));
     let text = if T::KIND == 0 {
         "wgmma.fence.sync.aligned;
         wgmma.mma_async.sync.aligned.m64n%c8k16.f32.f16.f16 {%o}, %i0, %i4, %i9, 1, 1, 0, 0;
@@ -167,6 +175,71 @@ pub fn add_product<T: matrix::Element, const BLOCKS: usize, const B: usize>(
         wgmma.wait_group.sync.aligned 0;"
     };
     *sums = ptx::update(text, *sums, (steps, 64 * B, true));
+}
+
+pub fn product<T: matrix::HalfElement>(
+    a: &matrix::Tile<T, 64, 64>,
+    b: &matrix::Tile<T, 64, 64>,
+) -> [matrix::Accumulator<f32>; 4] {
+    let text = if T::KIND == 0 {
+        "wgmma.fence.sync.aligned;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, %i0, %i4, %i8, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, %i1, %i5, %i9, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, %i2, %i6, %i9, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, %i3, %i7, %i9, 1, 1, 0, 0;
+        wgmma.commit_group.sync.aligned;
+        wgmma.wait_group.sync.aligned 0;"
+    } else {
+        "wgmma.fence.sync.aligned;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, %i0, %i4, %i8, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, %i1, %i5, %i9, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, %i2, %i6, %i9, 1, 1, 0, 0;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, %i3, %i7, %i9, 1, 1, 0, 0;
+        wgmma.commit_group.sync.aligned;
+        wgmma.wait_group.sync.aligned 0;"
+    };
+    need_hopper();
+    ptx::effect(
+        text,
+        (describe(a, ACROSS), describe(b, ACROSS), false, true),
+    )
+}
+
+// It takes no `Fragment`s, because ptxas 12.8 and 13.0 can reuse the registers of an operand that a
+// later round of a loop still needs. So each call rounds its own, as an effect that stays in place.
+pub fn add_rounded_product<T: matrix::HalfElement>(
+    sums: &mut [matrix::Accumulator<f32>; 4],
+    a: [matrix::Accumulator<f32>; 4],
+    b: &matrix::Tile<T, 64, 64>,
+) {
+    let round = if T::KIND == 0 {
+        "cvt.rn.f16x2.f32 %o0, %i1, %i0; cvt.rn.f16x2.f32 %o1, %i3, %i2;
+        cvt.rn.f16x2.f32 %o2, %i5, %i4; cvt.rn.f16x2.f32 %o3, %i7, %i6;"
+    } else {
+        "cvt.rn.bf16x2.f32 %o0, %i1, %i0; cvt.rn.bf16x2.f32 %o1, %i3, %i2;
+        cvt.rn.bf16x2.f32 %o2, %i5, %i4; cvt.rn.bf16x2.f32 %o3, %i7, %i6;"
+    };
+    let text = if T::KIND == 0 {
+        "wgmma.fence.sync.aligned;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, {%i0, %i1, %i2, %i3}, %i16, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, {%i4, %i5, %i6, %i7}, %i17, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, {%i8, %i9, %i10, %i11}, %i18, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {%o}, {%i12, %i13, %i14, %i15}, %i19, %i20, 1, 1, 1;
+        wgmma.commit_group.sync.aligned;
+        wgmma.wait_group.sync.aligned 0;"
+    } else {
+        "wgmma.fence.sync.aligned;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, {%i0, %i1, %i2, %i3}, %i16, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, {%i4, %i5, %i6, %i7}, %i17, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, {%i8, %i9, %i10, %i11}, %i18, %i20, 1, 1, 1;
+        wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16 {%o}, {%i12, %i13, %i14, %i15}, %i19, %i20, 1, 1, 1;
+        wgmma.commit_group.sync.aligned;
+        wgmma.wait_group.sync.aligned 0;"
+    };
+    need_hopper();
+    let words = |k: usize| ptx::effect::<[u32; 4], _>(round, a[k]);
+    let a = [words(0), words(1), words(2), words(3)];
+    *sums = ptx::update(text, *sums, (a, describe(b, DOWN), true));
 }
 
 pub fn publish_to_tensor_units() {

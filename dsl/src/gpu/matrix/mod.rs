@@ -51,6 +51,9 @@ impl<T: HalfElement> Fragment<T> {
     super::gpu_methods! { "Fragment::"
         /// Calls `visit(row, column, pair)` once for each even column, in one of the lanes.
         fn for_each_pair{self}(visit: impl FnMut(usize, usize, crate::packed::Pair<T>));
+        /// Calls `visit(row, column, pairs)` once for each row's columns from 0 and from 8, in one of
+        /// the lanes. The lanes trade words first, so that each can store 16 bytes at once.
+        fn for_each_chunk{self}(visit: impl FnMut(usize, usize, crate::Align16<[crate::packed::Pair<T>; 4]>));
     }
 }
 

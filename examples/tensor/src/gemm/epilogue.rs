@@ -5,18 +5,21 @@ use isowave::prelude::*;
 #[device]
 pub mod output {
     use half::bf16;
-    use isowave::DeviceCopy;
     use isowave::matrix::Accumulator;
     use isowave::packed::Pair;
+    use isowave::{Align16, DeviceCopy};
 
-    /// `c = max(scale * sum + bias[column], floor)`, over `rows` by `columns`.
+    /// Eight results, which one instruction stores.
+    pub type Results = Align16<[Pair<bf16>; 4]>;
+
+    /// `c = scale * sum + bias[column]`, over `rows` by `columns`.
     #[derive(Clone, Copy, DeviceCopy)]
     #[repr(C)]
     pub struct Epilogue {
-        pub rows: usize,
-        pub columns: usize,
+        pub rows: u32,
+        pub columns: u32,
         pub scale: f32,
-        /// 0 for a ReLU, and minus infinity for none.
+        /// What is below this becomes 0: so 0 for a ReLU, and minus infinity for none.
         pub floor: f32,
     }
 
@@ -25,21 +28,24 @@ pub mod output {
         pub fn write(
             &self,
             sums: Accumulator<f32>,
-            (top, left): (usize, usize),
+            (top, left): (u32, u32),
             bias: &[f32],
-            c: &mut [Pair<bf16>],
+            c: &mut [Results],
         ) {
-            let pitch = self.columns.next_multiple_of(8) / 2;
-            let finished = sums.map_indexed(|_, column, sum| match bias.get(left + column) {
-                Some(&bias) => self.scale.mul_add(sum, bias).max(self.floor),
-                None => 0.0,
+            let bias = &bias[..bias.len().min(self.columns as usize)];
+            let finished = sums.map_indexed(|_, column, sum| {
+                let bias = bias.get(left as usize + column);
+                let value = self.scale.mul_add(sum, bias.copied().unwrap_or(0.0));
+                let is_zero = bias.is_none() | (value < self.floor);
+                if is_zero { 0.0 } else { value }
             });
-            finished.to_fragment().for_each_pair(|row, column, pair| {
-                let (row, at) = (top + row, (left + column) / 2);
+            let pitch = self.columns.div_ceil(8) as usize;
+            (finished.to_fragment()).for_each_chunk(|row, column, results| {
+                let (row, at) = (top as usize + row, left as usize / 8 + column / 8);
                 if at < pitch
                     && let Some(place) = c.get_mut(row * pitch + at)
                 {
-                    *place = pair;
+                    *place = results;
                 }
             });
         }

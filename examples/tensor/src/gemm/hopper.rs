@@ -6,11 +6,15 @@
 use half::bf16;
 use isowave::prelude::*;
 
-use super::epilogue::output::Epilogue;
+use super::epilogue::output::{Epilogue, Results};
 
 /// The side of a cluster's square.
 #[device]
-pub const SIDE: usize = 256;
+pub const SIDE: u32 = 256;
+/// The squares are taken column by column in bands this high, so that those in hand share their rows
+/// of `a` and `b` in the cache.
+#[device]
+const BAND: u32 = 8;
 #[device]
 pub const STAGES: usize = 4;
 
@@ -32,12 +36,12 @@ pub type Map = isowave::hopper::TensorMap<bf16, 64, 64>;
 pub unsafe fn gemm_hopper(
     a: &Map,
     b: &Map,
-    depth: usize,
+    depth: u32,
     #[shared] a_tiles: &mut [[Square; 2]],
     #[shared] b_tiles: &mut [[Square; 4]],
     bias: &[f32],
     epilogue: Epilogue,
-    c: &mut [isowave::packed::Pair<bf16>],
+    c: &mut [Results],
 ) {
     use isowave::hopper::{self, Barrier};
     use isowave::matrix::Accumulator;
@@ -47,14 +51,14 @@ pub unsafe fn gemm_hopper(
     #[shared]
     let mut empty: [Barrier; STAGES];
     let (rank, warp) = (hopper::cluster_rank(), wave::index());
-    let across = epilogue.columns.div_ceil(SIDE) as u32;
-    let count = epilogue.rows.div_ceil(SIDE) * across as usize;
-    let corners = (block_idx().x / 2..count)
+    let [high, wide] = [epilogue.rows, epilogue.columns].map(|size| size.div_ceil(SIDE));
+    let corners = (block_idx().x as u32 / 2..high * wide)
         .step_by((grid_dim().x / 2).max(1))
         .map(|i| {
-            let down = i as u32 / across.max(1);
-            let along = i as u32 - down * across;
-            (down as usize * SIDE + 128 * rank, along as usize * SIDE)
+            let first = i / (BAND * wide).max(1) * BAND;
+            let (i, height) = (i - first * wide, BAND.min(high - first).max(1));
+            let (down, along) = (first + i % height, i / height);
+            (down * SIDE + 128 * rank as u32, along * SIDE)
         });
     let steps = depth.div_ceil(64);
     // Counts the stages used so far. Only its last bits matter, so it may wrap.
@@ -76,15 +80,16 @@ pub unsafe fn gemm_hopper(
                 b.acquire();
                 for (top, left) in corners {
                     for step in 0..steps {
+                        let [top, left, deep] = [top, left, 64 * step].map(|at| at as usize);
                         let (stage, phase) = (turn as usize % STAGES, turn as usize / STAGES);
                         empty[stage].wait(phase + 1);
                         full[stage].arrive_expecting(6 * size_of::<Square>());
                         #[unroll]
                         for i in 0..2 {
-                            let corner = (top + 64 * i, 64 * step);
+                            let corner = (top + 64 * i, deep);
                             a.load(&mut a_tiles[stage][i], corner, &full[stage]);
                             let j = 2 * rank + i;
-                            let corner = (left + 64 * j, 64 * step);
+                            let corner = (left + 64 * j, deep);
                             b.load_into_blocks(&mut b_tiles[stage][j], corner, &full[stage], 0b11);
                         }
                         turn += 1;
@@ -94,7 +99,7 @@ pub unsafe fn gemm_hopper(
         } else {
             hopper::grow_registers::<232>();
             for (top, left) in corners {
-                let mut sums = [Accumulator::splat(0.0); SIDE / 16];
+                let mut sums = [Accumulator::splat(0.0); SIDE as usize / 16];
                 #[unroll(1)]
                 for _ in 0..steps {
                     let (stage, phase) = (turn as usize % STAGES, turn as usize / STAGES);
@@ -107,7 +112,8 @@ pub unsafe fn gemm_hopper(
                 }
                 #[unroll]
                 for (j, sums) in sums.into_iter().enumerate() {
-                    epilogue.write(sums, (top + 16 * (warp - 4), left + 16 * j), bias, c);
+                    let corner = (top + 16 * (warp as u32 - 4), left + 16 * j as u32);
+                    epilogue.write(sums, corner, bias, c);
                 }
             }
         }

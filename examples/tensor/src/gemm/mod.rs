@@ -5,8 +5,9 @@ pub mod epilogue;
 pub mod hopper;
 pub mod portable;
 
-use isowave::Result;
+use half::bf16;
 use isowave::prelude::*;
+use isowave::{Result, TensorMapBuffer};
 
 use crate::Matrix;
 use epilogue::output::Epilogue;
@@ -44,39 +45,70 @@ pub struct Gemm<'a> {
     pub relu: bool,
 }
 
-impl Gemm<'_> {
-    /// Launches it, to fill `c`.
+impl<'a> Gemm<'a> {
+    /// Launches it once, to fill `c`.
     ///
     /// # Panics
     ///
-    /// If the sizes do not agree.
-    pub fn launch(&self, device: &Device, path: Path, c: &mut Matrix) -> Result<()> {
-        let Gemm { a, b, bias, .. } = *self;
+    /// If the sizes do not agree, or one is 2^31 or more.
+    pub fn launch(&self, device: &'a Device, path: Path, c: &mut Matrix) -> Result<()> {
+        self.plan(device, path)?.launch(c)
+    }
+
+    /// Does what all its launches have in common.
+    pub fn plan(&self, device: &'a Device, path: Path) -> Result<Plan<'a>> {
+        let map = |of: &'a Matrix| device.tensor_map(&of.elements, of.rows, of.columns, of.pitch());
+        // A tensor map cannot be empty.
+        let is_empty = self.a.elements.is_empty() || self.b.elements.is_empty();
+        let maps = match path {
+            Path::Hopper if !is_empty => Some([map(self.a)?, map(self.b)?]),
+            _ => None,
+        };
+        let gemm = *self;
+        Ok(Plan { gemm, device, maps })
+    }
+}
+
+/// A product that is ready to be launched many times.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    gemm: Gemm<'a>,
+    device: &'a Device,
+    /// Of `a` and `b`, for Hopper.
+    maps: Option<[TensorMapBuffer<'a, bf16, 64, 64>; 2]>,
+}
+
+impl Plan<'_> {
+    /// As [`Gemm::launch`].
+    pub fn launch(&self, c: &mut Matrix) -> Result<()> {
+        let (device, Gemm { a, b, bias, .. }) = (self.device, self.gemm);
         let (m, n, k) = (a.rows, b.rows, a.columns);
         assert_eq!((b.columns, bias.len(), c.rows, c.columns), (k, n, m, n));
+        assert!(m.max(n).max(k) < 1 << 31, "a size is 2^31 or more");
         let epilogue = Epilogue {
-            rows: m,
-            columns: n,
-            scale: self.scale,
-            floor: if self.relu { 0.0 } else { f32::NEG_INFINITY },
+            rows: m as u32,
+            columns: n as u32,
+            scale: self.gemm.scale,
+            floor: if self.gemm.relu {
+                0.0
+            } else {
+                f32::NEG_INFINITY
+            },
         };
         let out = c.elements.cast_mut()?;
-        // A tensor map cannot be empty.
-        if path == Path::Portable || m * n * k == 0 {
+        let Some([a, b]) = &self.maps else {
             let blocks = (n.div_ceil(portable::SIDE), m.div_ceil(portable::SIDE));
-            let (grid, pitch) = (Grid::new(blocks, 128), a.pitch() / 8);
+            let (grid, pitch) = (Grid::new(blocks, 128), a.pitch() as u32 / 8);
             let (a, b) = (a.elements.cast()?, b.elements.cast()?);
             return portable::gemm::launch(device, grid, a, b, pitch, bias, epilogue, out);
-        }
-        let a = device.tensor_map(&a.elements, m, k, a.pitch())?;
-        let b = device.tensor_map(&b.elements, n, k, b.pitch())?;
-        let squares = m.div_ceil(hopper::SIDE) * n.div_ceil(hopper::SIDE);
+        };
+        let squares = m.div_ceil(hopper::SIDE as usize) * n.div_ceil(hopper::SIDE as usize);
         let clusters = squares.min(device.properties().multiprocessors.div_ceil(2));
         let (grid, stages) = (Grid::new(2 * clusters, 384), Shared::len(hopper::STAGES));
         // SAFETY: there are as many stages as the kernel needs.
         unsafe {
             hopper::gemm_hopper::launch(
-                device, grid, &a, &b, k, stages, stages, bias, epilogue, out,
+                device, grid, a, b, k as u32, stages, stages, bias, epilogue, out,
             )
         }
     }

@@ -3,7 +3,7 @@
 use half::bf16;
 use isowave::prelude::*;
 
-use super::epilogue::output::Epilogue;
+use super::epilogue::output::{Epilogue, Results};
 
 /// A block makes a square of `c` with this side.
 #[device]
@@ -19,10 +19,10 @@ pub type Chunk = Align16<[bf16; 8]>;
 pub fn gemm(
     a: &[Chunk],
     b: &[Chunk],
-    pitch: usize,
+    pitch: u32,
     bias: &[f32],
     epilogue: Epilogue,
-    c: &mut [isowave::packed::Pair<bf16>],
+    c: &mut [Results],
 ) {
     use isowave::matrix::{Accumulator, Tile};
     use isowave::pipeline;
@@ -36,15 +36,16 @@ pub fn gemm(
     let (row, chunk) = (thread_idx().x / 4, thread_idx().x % 4);
     let sources =
         [(a, top, epilogue.rows), (b, left, epilogue.columns)].map(|(all, first, rows)| {
-            [0, 32, 64, 96].map(|down| &all[(first + down + row).min(rows - 1) * pitch..][..pitch])
+            let (last, pitch) = (rows.wrapping_sub(1) as usize, pitch as usize);
+            [0, 32, 64, 96].map(|down| &all[(first + down + row).min(last) * pitch..][..pitch])
         });
-    let fetch = |tiles: &mut [Tile<bf16, SIDE, 32>; 2], step: usize| {
+    let fetch = |tiles: &mut [Tile<bf16, SIDE, 32>; 2], step: u32| {
         #[unroll]
         for (tile, rows) in tiles.iter_mut().zip(&sources) {
             #[unroll]
             for (i, source) in rows.iter().enumerate() {
                 let to = tile.chunk_mut(32 * i + row, chunk);
-                pipeline::copy_or_zero(to, source.get(4 * step + chunk));
+                pipeline::copy_or_zero(to, source.get((4 * step + chunk as u32) as usize));
             }
         }
         pipeline::commit();
@@ -57,17 +58,20 @@ pub fn gemm(
 
     #[unroll]
     for step in 0..STAGES - 1 {
-        fetch(&mut stages[step], step);
+        fetch(&mut stages[step], step as u32);
     }
     let (mut ready, mut free) = (0, STAGES - 1);
     #[unroll(1)]
     for step in 0..pitch.div_ceil(4) {
         pipeline::wait::<{ STAGES - 2 }>();
         sync_shared();
-        fetch(&mut stages[free], step + STAGES - 1);
-        let [a, b] = &stages[ready];
         #[unroll]
         for k in 0..2 {
+            // Halfway, so that the copies start while the matrix unit is busy.
+            if k == 1 {
+                fetch(&mut stages[free], step + STAGES as u32 - 1);
+            }
+            let [a, b] = &stages[ready];
             let rows = [0, 1, 2, 3].map(|i| a.fragment(down + i, k));
             #[unroll]
             for j in 0..across {
@@ -86,8 +90,8 @@ pub fn gemm(
     for j in 0..across {
         #[unroll]
         for i in 0..4 {
-            let corner = (top + 16 * (down + i), left + 16 * (along + j));
-            epilogue.write(sums[j][i], corner, bias, c);
+            let (top, left) = (top + 16 * (down + i), left + 16 * (along + j));
+            epilogue.write(sums[j][i], (top as u32, left as u32), bias, c);
         }
     }
 }

@@ -110,4 +110,40 @@ impl<const BRAIN: bool> Fragment<Half<BRAIN>> {
             visit(row, 2 * word, packed::Pair::<Half<BRAIN>>::from_bits(bits));
         }
     }
+
+    pub fn for_each_chunk(
+        self,
+        mut visit: impl FnMut(usize, usize, Align16<[packed::Pair<Half<BRAIN>>; 4]>),
+    ) {
+        intrinsics::need_whole_wave();
+        let (w, lane) = (self.words, wave::lane());
+        let (row, half, words): (usize, usize, [u32; 4]) = if target::is_nvidia() {
+            // Four neighbouring lanes transpose their words.
+            let ((a, b), (c, d)) = (trade(w[0], w[1], 1), trade(w[2], w[3], 1));
+            let ((a, c), (b, d)) = (trade(a, c, 2), trade(b, d, 2));
+            (lane / 4 + 8 * (lane % 2), lane / 2 % 2, [a, b, c, d])
+        } else if target::is_cdna3() {
+            let next = |i: usize| intrinsics::shuffle_xor(w[i], 16);
+            (lane % 16, lane / 32, [w[0], w[1], next(0), next(1)])
+        } else if target::is_rdna3() {
+            let own = |i: usize| intrinsics::select(lane < 16, w[i], w[4 + i]);
+            (lane % 16, lane / 16, first_of(4, own))
+        } else {
+            (lane % 16, lane / 16, part(w, 0))
+        };
+        if !target::is_cdna3() || lane & 16 == 0 {
+            let pairs = first_of(4, |i| packed::Pair::<Half<BRAIN>>::from_bits(words[i]));
+            visit(row, 8 * half, Align16(pairs));
+        }
+    }
+}
+
+/// Of two lanes so far `apart`, the lower trades its `second` for the other's `first`.
+fn trade(first: u32, second: u32, apart: u32) -> (u32, u32) {
+    let is_lower = wave::lane() as u32 & apart == 0;
+    let got = intrinsics::shuffle_xor(intrinsics::select(is_lower, second, first), apart);
+    (
+        intrinsics::select(is_lower, first, got),
+        intrinsics::select(is_lower, got, second),
+    )
 }
