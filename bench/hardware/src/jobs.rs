@@ -1,6 +1,6 @@
 //! The units of work, each of which a worker answers with one line.
 
-use crate::timing;
+use crate::{matrix, timing};
 use anyhow::{Context, Result, bail, ensure};
 use isowave::Device;
 use isowave_bench::{TWINS, Twin};
@@ -15,6 +15,8 @@ pub enum Job {
     /// Names the card.
     Identify,
     Time(&'static Twin),
+    /// A matrix kernel of that name, beside a vendor's library.
+    Goals(&'static str, fn(&Device) -> Result<String>),
     Case(&'static Case),
     /// A test program of the runtime or of an example.
     Program(PathBuf),
@@ -65,6 +67,8 @@ impl Job {
     pub fn all() -> Vec<Job> {
         let mut jobs = vec![Job::Identify];
         jobs.extend(TWINS.iter().map(Job::Time));
+        jobs.push(Job::Goals("gemm", matrix::gemm));
+        jobs.push(Job::Goals("attention", matrix::attention));
         jobs.extend([Mishap::Fails, Mishap::Crashes, Mishap::Hangs].map(Job::Drill));
         jobs.extend(programs().into_iter().map(Job::Program));
         jobs.extend(cases().into_iter().map(Job::Case));
@@ -75,6 +79,7 @@ impl Job {
         match self {
             Job::Identify => "identify".to_owned(),
             Job::Time(twin) => format!("time::{}", twin.name),
+            Job::Goals(name, _) => format!("time::{name}"),
             Job::Case(case) => case.name().to_owned(),
             Job::Program(path) => {
                 let name = path.file_name().unwrap_or_default();
@@ -93,8 +98,10 @@ impl Job {
             )),
             Job::Time(twin) => {
                 let micros = timing::time(card, twin)?;
-                Ok(micros.map(|micros| micros.to_string()).join(" "))
+                let words: Vec<_> = micros.iter().map(f64::to_string).collect();
+                Ok(words.join(" "))
             }
+            Job::Goals(_, time) => time(card),
             Job::Case(case) => {
                 let found = case
                     .run(card)

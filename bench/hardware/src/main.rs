@@ -1,8 +1,9 @@
-//! The hardware check: every conformance case on a card, and each twin timed against its baseline.
+//! The hardware check: every conformance case on a card, and kernels timed against their peers.
 //!
 //! The work happens in child processes, so that a hang or a crash costs one job and not the run.
 
 mod jobs;
+mod matrix;
 mod report;
 mod supervise;
 mod timing;
@@ -20,8 +21,9 @@ const BUDGET: Duration = Duration::from_secs(450);
 const MOST_WORKERS: usize = 6;
 
 /// Runs isowave's conformance cases on a card, compares them with the emulator, and times the Rust
-/// twins against their C++ baselines. It takes the first NVIDIA or AMD card, or the one that
-/// ISOWAVE_DEVICE names. It needs the driver, and on PATH nvcc, or clang-22 or ROCm's amdclang++.
+/// twins against their C++ baselines and the matrix kernels against cuBLAS and PyTorch. It takes the
+/// first NVIDIA or AMD card, or the one that ISOWAVE_DEVICE names. It needs the driver, and on PATH
+/// nvcc, or clang-22 or ROCm's amdclang++.
 #[derive(Parser)]
 struct Options {
     /// Run only the jobs whose names contain one of these, such as `waves::` or `time::`
@@ -52,7 +54,8 @@ fn main() -> Result<ExitCode> {
         _ => options.only.is_empty() || options.only.iter().any(|part| job.name().contains(part)),
     };
     let chosen = Job::all().into_iter().filter(wanted);
-    let (timed, cases): (Vec<_>, Vec<_>) = chosen.partition(|job| matches!(job, Job::Time(_)));
+    let (timed, cases): (Vec<_>, Vec<_>) =
+        chosen.partition(|job| matches!(job, Job::Time(_) | Job::Goals(..)));
     ensure!(timed.len() + cases.len() > 0, "no job has such a name");
 
     let (_, card) = supervise::run(&[Job::Identify], 1, limits).remove(0);

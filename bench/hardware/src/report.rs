@@ -1,6 +1,7 @@
-//! The failures, then the table, which comes last so that a cut log keeps it.
+//! The failures, then the tables, which come last so that a cut log keeps them.
 
 use crate::jobs::{Job, is_stand_in};
+use crate::matrix;
 use crate::supervise::Reply;
 use isowave_bench::row;
 use isowave_bench::table::{self, geometric_mean};
@@ -29,6 +30,10 @@ fn timing_rows(timings: &[(Job, Reply)], caveat: &str) -> Vec<Vec<String>> {
     let (mut rows, mut unchecked, mut checked) = (Vec::new(), Vec::new(), Vec::new());
     let ratio = |ratio: f64| format!("{ratio:.3}");
     for (job, reply) in timings {
+        if let (Job::Goals(..), Ok(_)) = (job, reply) {
+            rows.push(row![job.name(), 1, 0]);
+            continue;
+        }
         let words = reply.as_deref().unwrap_or_default().split(' ');
         let micros: Vec<f64> = words.filter_map(|word| word.parse().ok()).collect();
         let [peer, without, with] = micros[..] else {
@@ -56,6 +61,19 @@ fn timing_rows(timings: &[(Job, Reply)], caveat: &str) -> Vec<Vec<String>> {
         ]);
     }
     rows
+}
+
+fn goals(timings: &[(Job, Reply)]) -> String {
+    let mut rows = vec![matrix::HEADINGS.map(String::from).to_vec()];
+    for timing in timings {
+        if let (Job::Goals(..), Ok(answer)) = timing {
+            rows.extend(matrix::rows(answer));
+        }
+    }
+    match rows.len() {
+        1 => String::new(),
+        _ => format!("\n{}", table::render(&rows)),
+    }
 }
 
 pub fn render(
@@ -90,5 +108,6 @@ pub fn render(
     let (jobs, seconds) = (cases.len() + timings.len(), took.as_secs());
     text += &format!("\n{title}: {card}, commit {}\n\n", commit());
     text += &table::render(&rows);
+    text += &goals(timings);
     text + &format!("\n{} of {jobs} passed, in {seconds} s\n", jobs - failures)
 }

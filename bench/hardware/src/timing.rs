@@ -2,7 +2,7 @@
 
 use crate::jobs::is_stand_in;
 use anyhow::{Context, Result};
-use isowave::__private::{Foreign, time as time_on};
+use isowave::__private::Foreign;
 use isowave::{Device, Target};
 use isowave_baselines::{Arg, Baseline, Expected, Size, Workload};
 use isowave_bench::{Resident, Twin};
@@ -11,7 +11,7 @@ use std::process::Command;
 const LABELS: [&str; 3] = ["C++", "unchecked", "checked"];
 const ROUNDS: usize = 11;
 /// Launches between two events, so that the card never waits for the host.
-const BATCH: u32 = 10;
+pub const BATCH: u32 = 10;
 
 /// What `reference` asks of a kernel, with the baseline's results in place of the host's.
 fn as_baseline(reference: Vec<Expected>, results: &[Arg]) -> Vec<Expected> {
@@ -41,7 +41,7 @@ fn compile(baseline: &Baseline, card: &Device) -> Result<Vec<u8>> {
 }
 
 /// The median microseconds of one launch: C++, `unchecked`, checked.
-pub fn time(card: &Device, twin: &Twin) -> Result<[f64; 3]> {
+pub fn time(card: &Device, twin: &Twin) -> Result<Vec<f64>> {
     let baseline = twin.baseline();
     let foreign = Foreign::load(card, &compile(baseline, card)?, twin.name)?;
     let launch = |side: usize, resident: &mut Resident| match side {
@@ -72,24 +72,30 @@ pub fn time(card: &Device, twin: &Twin) -> Result<[f64; 3]> {
     let expected = as_baseline(reference, &results(0, &large)?);
     (1..3).try_for_each(|side| check(side, &large, &expected).context("at the timed size"))?;
 
-    // The sides take turns on the same buffers, so that the clock's drift falls on all alike.
     let mut resident = Resident::upload(card, &large)?;
-    let mut samples = [[0.0; ROUNDS]; 3];
+    in_turns(3, |side| time_batch(card, || launch(side, &mut resident)))
+}
+
+/// The microseconds of one launch in a batch, which follows a launch that is not timed.
+pub fn time_batch(card: &Device, mut launch: impl FnMut() -> Result<()>) -> Result<f64> {
+    launch()?;
+    let stream = card.default_stream();
+    let start = stream.record()?;
+    (0..BATCH).try_for_each(|_| launch())?;
+    Ok((stream.record()?.duration_since(&start)? / BATCH).as_secs_f64() * 1e6)
+}
+
+/// Each side's median time. The sides take turns, so that the clock's drift falls on all alike.
+pub fn in_turns(sides: usize, mut time: impl FnMut(usize) -> Result<f64>) -> Result<Vec<f64>> {
+    let mut samples = vec![[0.0; ROUNDS]; sides];
     for round in 0..ROUNDS {
         for (side, samples) in samples.iter_mut().enumerate() {
-            let mut queued = launch(side, &mut resident);
-            let elapsed = time_on(card, || {
-                if queued.is_ok() {
-                    queued = (0..BATCH).try_for_each(|_| launch(side, &mut resident));
-                }
-                Ok(())
-            })?;
-            queued?;
-            samples[round] = (elapsed / BATCH).as_secs_f64() * 1e6;
+            samples[round] = time(side)?;
         }
     }
-    Ok(samples.map(|mut samples| {
+    let median = |mut samples: [f64; ROUNDS]| {
         samples.sort_by(f64::total_cmp);
         samples[ROUNDS / 2]
-    }))
+    };
+    Ok(samples.into_iter().map(median).collect())
 }

@@ -1,7 +1,8 @@
 //! The hardware check itself, on the stand-in drivers.
 #![cfg(target_os = "linux")]
 
-use std::os::unix::fs::symlink;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Output};
 
 /// A machine, by the driver that it has.
@@ -9,6 +10,8 @@ use std::process::{Command, Output};
 enum Machine {
     Bare,
     Cuda,
+    /// With cuBLAS too, and this shell script as the only `python3`.
+    Libraries(&'static str),
     /// With the card to use.
     Hip(&'static str),
 }
@@ -17,15 +20,24 @@ fn check(args: &[&str], machine: Machine) -> (Output, String) {
     let folder = tempfile::tempdir().unwrap();
     let install = |library, name| symlink(library, folder.path().join(name)).unwrap();
     let mut chosen = "";
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hardware-check"));
     match machine {
         Machine::Bare => {}
         Machine::Cuda => install(isowave_stand_in::library_path(), "libcuda.so"),
+        Machine::Libraries(script) => {
+            install(isowave_stand_in::library_path(), "libcuda.so");
+            install(isowave_stand_in::library_path(), "libcublas.so");
+            let python = folder.path().join("python3");
+            fs::write(&python, format!("#!/bin/sh\n{script}\n")).unwrap();
+            fs::set_permissions(python, fs::Permissions::from_mode(0o755)).unwrap();
+            command.env("PATH", folder.path());
+        }
         Machine::Hip(card) => {
             install(isowave_stand_in::hip_library_path(), "libamdhip64.so");
             chosen = card;
         }
     }
-    let output = Command::new(env!("CARGO_BIN_EXE_hardware-check"))
+    let output = command
         .env("LD_LIBRARY_PATH", folder.path())
         .envs([("CUDA_VISIBLE_DEVICES", ""), ("HIP_VISIBLE_DEVICES", "-1")])
         .env("ISOWAVE_DEVICE", chosen)
@@ -86,6 +98,35 @@ fn refuses_a_filter_that_matches_nothing() {
         !output.status.success() && text.contains("no job"),
         "{text}"
     );
+}
+
+#[test]
+fn times_the_matrix_kernels_beside_their_peers() {
+    let pytorch = "echo Mock; while read count; do echo 12.5; done";
+    let (output, text) = check(&["time::gemm", "time::att"], Machine::Libraries(pytorch));
+    assert!(output.status.success(), "{text}");
+    for (name, peer, goal) in [
+        ("gemm 16^3, Portable", "cuBLAS", "55%"),
+        ("gemm 16^3, Hopper", "cuBLAS", "90%"),
+        ("attention", "12.5", "80%"),
+    ] {
+        let cells = row(&text, name);
+        let is_labelled = cells.ends_with(&[goal, "NOT", "HARDWARE"]);
+        assert!(cells.contains(&peer) && is_labelled, "{text}");
+    }
+}
+
+#[test]
+fn tells_an_absent_peer_from_a_broken_one() {
+    let (output, text) = check(&["time::gemm"], Machine::Hip("hip:1"));
+    let said = text.contains("NOT MEASURED: cuBLAS needs an NVIDIA card");
+    assert!(output.status.success() && said, "{text}");
+    let (output, text) = check(&["time::att"], Machine::Libraries("echo absent: no torch"));
+    let said = text.contains("NOT MEASURED: no torch");
+    assert!(output.status.success() && said, "{text}");
+    let (output, text) = check(&["time::att"], Machine::Libraries("exit 1"));
+    let said = text.contains("FAILED time::attention: PyTorch failed");
+    assert!(!output.status.success() && said, "{text}");
 }
 
 #[test]
