@@ -57,7 +57,10 @@ fn printed(binary: &[u8], commands: [&str; 2]) -> Result<String> {
 
 /// Assembles PTX for sm_90.
 pub fn sass(ptx: &[u8]) -> Result<Figures> {
-    let assemble = "ptxas -O3 -v -arch=sm_90 kernel -o cubin";
+    let assemble = match String::from_utf8_lossy(ptx).contains(".target sm_90a") {
+        true => "ptxas -O3 -v -arch=sm_90a kernel -o cubin",
+        false => "ptxas -O3 -v -arch=sm_90 kernel -o cubin",
+    };
     let listing = printed(ptx, [assemble, "nvdisasm -c cubin"])?;
     Ok(Figures {
         instructions: Sass::parse(&listing).count() as u64,

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod direct;
 pub mod inspect;
+pub mod matrix;
 #[cfg(feature = "launchers")]
 mod resident;
 pub mod sass;

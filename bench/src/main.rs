@@ -9,8 +9,8 @@ mod times;
 use anyhow::Result;
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
-use isowave_bench::TWINS;
-use measure::{CONTESTS, compare};
+use isowave_bench::{TWINS, matrix};
+use measure::{CONTESTS, Contest, compare};
 use record::Record;
 use std::path::PathBuf;
 
@@ -24,10 +24,13 @@ struct Options {
     /// Measure only this target; may be repeated
     #[arg(long, value_parser = PossibleValuesParser::new(CONTESTS.iter().map(|c| c.name)))]
     target: Vec<String>,
-    /// Fail if an instruction or register count is above that in bench/record.txt
+    /// Measure only the matrix kernels, which otherwise follow the twins unless some are named
+    #[arg(long, conflicts_with_all = ["twins", "compile_time"])]
+    matrix: bool,
+    /// Fail if a count is above that in bench/record.txt or docs/matrix.md
     #[arg(long)]
     check: bool,
-    /// Rewrite bench/record.txt, and the tables and chart of docs/performance.md
+    /// Rewrite bench/record.txt, the tables and chart of docs/performance.md, and docs/matrix.md's table
     #[arg(long, conflicts_with_all = ["twins", "target", "check"])]
     record: bool,
     /// Keep the PTX, the SASS, the code objects and their listings in this folder
@@ -54,6 +57,7 @@ fn main() -> Result<()> {
         Some(file) => return times::compile_and_print(file, &chosen),
         None if options.scaling => return times::scaling(&chosen),
         None if options.compile_time => return times::against_peers(twins, &chosen),
+        None if options.matrix => return matrix_kernels(&options, &chosen),
         None => {}
     }
 
@@ -74,8 +78,25 @@ fn main() -> Result<()> {
     );
     println!("No figure here comes from a GPU.");
     match (options.record, options.check) {
-        (true, _) => record.write().and_then(|()| page::rewrite(&results)),
-        (_, true) => record.check(),
+        (true, _) => record.write().and_then(|()| page::rewrite(&results))?,
+        (_, true) => record.check()?,
+        _ => {}
+    }
+    match options.twins.is_empty() {
+        true => matrix_kernels(&options, &chosen),
+        false => Ok(()),
+    }
+}
+
+fn matrix_kernels(options: &Options, contests: &[&Contest]) -> Result<()> {
+    let mut comparisons = Vec::new();
+    for Contest { target, isa, .. } in contests {
+        comparisons.extend(matrix::compare(*target, *isa, options.out.as_deref())?);
+    }
+    matrix::print(&comparisons);
+    match (options.record, options.check) {
+        (true, _) => matrix::record(&comparisons),
+        (_, true) => matrix::check(&comparisons),
         _ => Ok(()),
     }
 }

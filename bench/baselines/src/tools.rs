@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// The baselines combine their own atomics, so LLVM's atomic optimiser would only add instructions.
-const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
+pub const HIP: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpulib -nogpuinc \
                    -mllvm -amdgpu-atomic-optimizer-strategy=None";
 
 /// What a tool printed.
