@@ -43,9 +43,9 @@ fn succeed(command: &mut Command) -> String {
 fn cargo_in(folder: &Path) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo
-        .arg("--quiet")
-        .args((!is_from_git()).then_some("--offline"))
         .current_dir(folder)
+        .env("CARGO_TERM_QUIET", "true")
+        .env("CARGO_NET_OFFLINE", (!is_from_git()).to_string())
         .env("CARGO_TARGET_DIR", target())
         .env("CARGO_INCREMENTAL", "0")
         // Lets the crate of that name, and no other, print its expansion.

@@ -22,6 +22,18 @@ fn tour(name: &str, edition: u32, alias: &str, rest: &str) -> Package {
     package
 }
 
+/// Clippy says nothing of the tour, and not because it passes over kernels.
+fn lint(package: &Package) {
+    package.cargo("clippy");
+    let path = "src/kernels.rs";
+    let clean = fs::read_to_string(package.folder.join(path)).unwrap();
+    let flawed = "#[kernel] fn narrow(x: &mut [u32]) { x[0] = x.len() as u32; }";
+    package.write(path, &format!("{clean}{flawed}"));
+    let errors = package.try_cargo("clippy --lib -- -Dwarnings").unwrap_err();
+    assert!(errors.contains("cast_possible_truncation"), "{errors}");
+    package.write(path, &clean);
+}
+
 #[test]
 fn one_dependency_makes_a_whole_program() {
     let package = Package::new("saxpy", 2024, PLAIN);
@@ -50,7 +62,7 @@ fn any_one_target_runs_on_either_edition_under_either_name() {
 fn pedantic_clippy_is_silent_and_a_launcher_has_its_kernels_docs() {
     tour("linted", 2021, "gpu", " }").cargo("clippy");
     let package = tour("linted", 2024, "isowave", " }");
-    package.cargo("clippy");
+    lint(&package);
     let pages = target().join("doc/tour/kernels");
     fs::remove_dir_all(&pages).ok();
     package.cargo("doc --no-deps --lib");
@@ -77,7 +89,7 @@ fn a_build_script_needs_no_macros_and_reruns_when_a_module_changes() {
     let include = r#"pub mod kernels { include!(concat!(env!("OUT_DIR"), "/kernels.rs")); }"#;
     package.write("src/lib.rs", &format!("{HEADER}/// Built.\n{include}"));
     assert_eq!(package.cargo("run"), ALL_TARGETS);
-    package.cargo("clippy");
+    lint(&package);
     let crates = package.crates("normal").join("\n");
     assert!(crates.contains("isowave-emu") && !crates.contains("isowave-lower"));
 

@@ -41,7 +41,9 @@ fn kernels_from_a_library_in_another_folder_expand_to_the_same_text() {
         let binaries = package.cargo_afresh("run");
         assert!(binaries.starts_with(&format!("tour/src/kernels.rs:{line} src/main.rs:")));
         let expansion = package.cargo_afresh("rustc -- -Zunpretty=expanded");
-        assert!(expansion.contains(".entry read") && expansion.contains(".entry scaled_Twice"));
+        assert!(
+            expansion.contains(".entry read") && expansion.contains(".entry scaled_twice_Twice")
+        );
         for place in [checkout(), package.folder.parent().unwrap()] {
             let place = place.to_str().unwrap();
             assert!(!binaries.contains(place) && !expansion.contains(place));
