@@ -166,12 +166,22 @@ impl Entry {
     }
 }
 
-/// A type's name without modules or spaces, with numbers in place of atomics.
+/// A type's name without modules or spaces, with numbers in place of atomics and truth values.
 fn spelling(name: &str) -> String {
-    let pieces = name.split_inclusive(|c: char| !c.is_alphanumeric() && !"_:{}".contains(c));
-    let words = pieces.map(|piece| piece.rsplit("::").next().unwrap_or(piece).trim());
-    // Rust leaves out a parameter that has its default, as the 8-bit floats' does.
-    let name = words.collect::<String>().replace("<false>", "");
+    let is_in_path = |c: char| c.is_alphanumeric() || "_:{}".contains(c);
+    let pieces = name.split_inclusive(|c| !is_in_path(c)).map(|piece| {
+        let (path, mark) = piece.split_at(piece.trim_end_matches(|c| !is_in_path(c)).len());
+        let word = match path.rsplit("::").next().unwrap_or(path) {
+            "false" => "0",
+            "true" => "1",
+            // Rust leaves out an argument that has its default.
+            "E4m3" if mark != "<" => "E4m3<0>",
+            "E5m2" if mark != "<" => "E5m2<0>",
+            word => word,
+        };
+        [word, mark.trim()]
+    });
+    let name: String = pieces.flatten().collect();
     let element = name.trim_start_matches('[');
     match element.strip_prefix("Atomic<") {
         Some(rest) => name[..name.len() - element.len()].to_owned() + &rest.replacen('>', "", 1),

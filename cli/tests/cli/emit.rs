@@ -2,6 +2,7 @@
 
 use crate::{folder_with, run_in};
 use isowave::manifest::{Argument, Manifest};
+use isowave::matrix::E4m3;
 use isowave::{Device, DeviceCopy, ErrorKind, Grid, Result, Shared};
 use std::fs;
 use std::path::Path;
@@ -147,6 +148,39 @@ fn arguments_of_other_types_are_refused() {
         64,
     );
     assert_eq!(other.unwrap_err().kind(), ErrorKind::NoBinary);
+}
+
+#[test]
+fn types_with_constant_arguments_are_told_apart() -> Result<()> {
+    let source = "use isowave::matrix::E4m3;
+        #[kernel] fn copy(from: &[[E4m3; 2]], to: &mut E4m3<true>) { to.0 = from[0][1].0 }";
+    let folder = folder_with(&[("k.rs", source)]);
+    run_in(&folder, "emit k.rs -o . -t ptx").unwrap();
+    let manifest = Manifest::read(folder.path().join("isowave.json"))?;
+    let device = Device::open("emu:ptx")?;
+    let from = device.upload(&[[E4m3::<false>(1), E4m3(2)]])?;
+    let copy = |to: Argument<'_>| {
+        // SAFETY: the files are this test's, and the kernel is checked.
+        unsafe {
+            manifest.launch(
+                "copy",
+                &device,
+                Grid::new(1, 1),
+                [Argument::buffer(&from), to],
+            )
+        }
+    };
+    let mut to = device.zeros::<E4m3<true>>(1)?;
+    copy(Argument::buffer_mut(&mut to))?;
+    assert_eq!(to.to_vec()?[0].0, 2);
+    let other = copy(Argument::buffer_mut(&mut device.zeros::<E4m3>(1)?));
+    assert!(
+        other
+            .unwrap_err()
+            .to_string()
+            .contains("`to` takes `E4m3<1>`")
+    );
+    Ok(())
 }
 
 #[test]

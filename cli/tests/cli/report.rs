@@ -87,6 +87,26 @@ fn the_table_covers_what_compiles() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_files_name_stays_text() {
+    let name = "<b>&amp;%22\".rs";
+    let folder = folder_with(&[(name, SOURCE)]);
+    let run = |format| {
+        run_in(
+            &folder,
+            &format!("report {name} -k mixed -t ptx --format {format}"),
+        )
+    };
+    let page = run("html").unwrap();
+    assert!(page.contains("<h3>&lt;b&gt;&amp;amp;%22\".rs</h3>") && !page.contains("<b>"));
+    let json: Value = serde_json::from_str(&run("json").unwrap()).unwrap();
+    assert_eq!(
+        json["kernels"][0]["binaries"][0]["bounds_checks"][0]["file"],
+        name
+    );
+}
+
+#[test]
 #[ignore = "needs the vendor tools"]
 fn ptxas_gives_the_figures_of_ptx() {
     let text = report(

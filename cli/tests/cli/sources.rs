@@ -76,7 +76,8 @@ fn finds_kernels_in_functions_with_the_names_that_they_see() {
 #[test]
 fn cfg_is_that_of_this_machine() {
     let source = format!(
-        "#[cfg(target_os = {:?})] #[kernel] fn here() {{}}
+        "#!/usr/bin/env run
+         #[cfg(target_os = {:?})] #[kernel] fn here() {{}}
          #[cfg(not(any(unix, windows)))] #[kernel] fn nowhere() {{}}",
         std::env::consts::OS
     );

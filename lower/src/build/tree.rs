@@ -241,6 +241,10 @@ impl Tree {
     }
 
     fn parse(&self, text: &str) -> syn::Result<syn::File> {
+        let text = match text.strip_prefix("#!/") {
+            Some(script) => &format!("// {script}"),
+            None => text,
+        };
         let tokens: TokenStream = text.parse().map_err(|error: proc_macro2::LexError| {
             let message =
                 "this bracket, quote or comment is not closed, or this character is not Rust";
