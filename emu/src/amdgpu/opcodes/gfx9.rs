@@ -1,10 +1,38 @@
 //! The mnemonics of CDNA 3, as `llvm-mc -mcpu=gfx942` disassembles them.
 
-use super::Opcodes;
+use super::{Opcodes, Runs};
+
+/// Those of both FLAT and MUBUF.
+#[rustfmt::skip]
+const MEMORY: Runs = &[
+    (16, &["load_ubyte=load_u8", "load_sbyte=load_i8", "load_ushort=load_u16"]),
+    (19, &["load_sshort=load_i16", "load_dword=load_b32", "load_dwordx2=load_b64"]),
+    (22, &["load_dwordx3=load_b96", "load_dwordx4=load_b128", "store_byte=store_b8"]),
+    (25, &["store_byte_d16_hi=store_d16_hi_b8", "store_short=store_b16"]),
+    (27, &["store_short_d16_hi=store_d16_hi_b16", "store_dword=store_b32"]),
+    (29, &["store_dwordx2=store_b64", "store_dwordx3=store_b96", "store_dwordx4=store_b128"]),
+    (32, &["load_ubyte_d16=load_d16_u8", "load_ubyte_d16_hi=load_d16_hi_u8"]),
+    (34, &["load_sbyte_d16=load_d16_i8", "load_sbyte_d16_hi=load_d16_hi_i8"]),
+    (36, &["load_short_d16=load_d16_b16", "load_short_d16_hi=load_d16_hi_b16"]),
+    (64, &["atomic_swap=atomic_swap_b32", "atomic_cmpswap=atomic_cmpswap_b32"]),
+    (66, &["atomic_add=atomic_add_u32", "atomic_sub=atomic_sub_u32", "atomic_smin=atomic_min_i32"]),
+    (69, &["atomic_umin=atomic_min_u32", "atomic_smax=atomic_max_i32"]),
+    (71, &["atomic_umax=atomic_max_u32", "atomic_and=atomic_and_b32", "atomic_or=atomic_or_b32"]),
+    (74, &["atomic_xor=atomic_xor_b32", "atomic_inc=atomic_inc_u32", "atomic_dec=atomic_dec_u32"]),
+    (77, &["atomic_add_f32", "atomic_pk_add_f16", "atomic_add_f64", "atomic_min_f64"]),
+    (81, &["atomic_max_f64"]),
+    (96, &["atomic_swap_x2=atomic_swap_b64", "atomic_cmpswap_x2=atomic_cmpswap_b64"]),
+    (98, &["atomic_add_x2=atomic_add_u64", "atomic_sub_x2=atomic_sub_u64"]),
+    (100, &["atomic_smin_x2=atomic_min_i64", "atomic_umin_x2=atomic_min_u64"]),
+    (102, &["atomic_smax_x2=atomic_max_i64", "atomic_umax_x2=atomic_max_u64"]),
+    (104, &["atomic_and_x2=atomic_and_b64", "atomic_or_x2=atomic_or_b64"]),
+    (106, &["atomic_xor_x2=atomic_xor_b64", "atomic_inc_x2=atomic_inc_u64"]),
+    (108, &["atomic_dec_x2=atomic_dec_u64"]),
+];
 
 #[rustfmt::skip]
 pub const OPCODES: Opcodes = Opcodes {
-    sop1: &[
+    sop1: &[&[
         (0, &["mov_b32", "mov_b64", "cmov_b32", "cmov_b64", "not_b32", "not_b64", "wqm_b32"]),
         (7, &["wqm_b64", "brev_b32", "brev_b64", "bcnt0_i32_b32", "bcnt0_i32_b64"]),
         (12, &["bcnt1_i32_b32", "bcnt1_i32_b64", "ff0_i32_b32", "ff0_i32_b64"]),
@@ -21,8 +49,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (50, &["set_gpr_idx_idx", "andn1_saveexec_b64=and_not0_saveexec_b64"]),
         (52, &["orn1_saveexec_b64=or_not0_saveexec_b64", "andn1_wrexec_b64=and_not0_wrexec_b64"]),
         (54, &["andn2_wrexec_b64=and_not1_wrexec_b64", "bitreplicate_b64_b32"]),
-    ],
-    sop2: &[
+    ]],
+    sop2: &[&[
         (0, &["add_u32", "sub_u32", "add_i32", "sub_i32", "addc_u32", "subb_u32", "min_i32"]),
         (7, &["min_u32", "max_i32", "max_u32", "cselect_b32", "cselect_b64", "and_b32", "and_b64"]),
         (14, &["or_b32", "or_b64", "xor_b32", "xor_b64", "andn2_b32=and_not1_b32"]),
@@ -33,28 +61,28 @@ pub const OPCODES: Opcodes = Opcodes {
         (42, &["absdiff_i32"]),
         (44, &["mul_hi_u32", "mul_hi_i32", "lshl1_add_u32", "lshl2_add_u32", "lshl3_add_u32"]),
         (49, &["lshl4_add_u32", "pack_ll_b32_b16", "pack_lh_b32_b16", "pack_hh_b32_b16"]),
-    ],
-    sopk: &[
+    ]],
+    sopk: &[&[
         (0, &["movk_i32", "cmovk_i32", "cmpk_eq_i32", "cmpk_lg_i32", "cmpk_gt_i32", "cmpk_ge_i32"]),
         (6, &["cmpk_lt_i32", "cmpk_le_i32", "cmpk_eq_u32", "cmpk_lg_u32", "cmpk_gt_u32"]),
         (11, &["cmpk_ge_u32", "cmpk_lt_u32", "cmpk_le_u32", "addk_i32", "mulk_i32"]),
         (16, &["cbranch_i_fork", "getreg_b32", "setreg_b32"]),
         (20, &["setreg_imm32_b32", "call_b64"]),
-    ],
-    sopc: &[
+    ]],
+    sopc: &[&[
         (0, &["cmp_eq_i32", "cmp_lg_i32", "cmp_gt_i32", "cmp_ge_i32", "cmp_lt_i32", "cmp_le_i32"]),
         (6, &["cmp_eq_u32", "cmp_lg_u32", "cmp_gt_u32", "cmp_ge_u32", "cmp_lt_u32", "cmp_le_u32"]),
         (12, &["bitcmp0_b32", "bitcmp1_b32", "bitcmp0_b64", "bitcmp1_b64", "setvskip"]),
         (17, &["set_gpr_idx_on", "cmp_eq_u64", "cmp_lg_u64"]),
-    ],
-    sopp: &[
+    ]],
+    sopp: &[&[
         (0, &["nop", "endpgm", "branch", "wakeup", "cbranch_scc0", "cbranch_scc1", "cbranch_vccz"]),
         (7, &["cbranch_vccnz", "cbranch_execz", "cbranch_execnz", "barrier", "setkill", "waitcnt"]),
         (13, &["sethalt", "sleep", "setprio", "sendmsg", "sendmsghalt", "trap", "icache_inv"]),
         (20, &["incperflevel", "decperflevel", "ttracedata"]),
         (27, &["endpgm_saved", "set_gpr_idx_off", "set_gpr_idx_mode"]),
-    ],
-    smem: &[
+    ]],
+    smem: &[&[
         (0, &["load_dword=load_b32", "load_dwordx2=load_b64", "load_dwordx4=load_b128"]),
         (3, &["load_dwordx8=load_b256", "load_dwordx16=load_b512"]),
         (8, &["buffer_load_dword=buffer_load_b32", "buffer_load_dwordx2=buffer_load_b64"]),
@@ -63,8 +91,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (32, &["dcache_inv", "dcache_wb", "dcache_inv_vol", "dcache_wb_vol", "memtime"]),
         (37, &["memrealtime"]),
         (40, &["dcache_discard", "dcache_discard_x2"]),
-    ],
-    vop1: &[
+    ]],
+    vop1: &[&[
         (0, &["nop", "mov_b32", "readfirstlane_b32", "cvt_i32_f64", "cvt_f64_i32", "cvt_f32_i32"]),
         (6, &["cvt_f32_u32", "cvt_u32_f32", "cvt_i32_f32"]),
         (10, &["cvt_f16_f32", "cvt_f32_f16", "cvt_rpi_i32_f32=cvt_nearest_i32_f32"]),
@@ -83,8 +111,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (71, &["rndne_f16", "fract_f16", "sin_f16", "cos_f16", "exp_legacy_f32", "log_legacy_f32"]),
         (77, &["cvt_norm_i16_f16", "cvt_norm_u16_f16", "sat_pk_u8_i16"]),
         (81, &["swap_b32", "accvgpr_mov_b32"]),
-    ],
-    vop2: &[
+    ]],
+    vop2: &[&[
         (0, &["cndmask_b32", "add_f32", "sub_f32", "subrev_f32", "fmac_f64", "mul_f32"]),
         (6, &["mul_i32_i24", "mul_hi_i32_i24", "mul_u32_u24", "mul_hi_u32_u24", "min_f32"]),
         (11, &["max_f32", "min_i32", "max_i32", "min_u32", "max_u32", "lshrrev_b32"]),
@@ -98,8 +126,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (51, &["ldexp_f16", "add_u32=add_nc_u32", "sub_u32=sub_nc_u32"]),
         (54, &["subrev_u32=subrev_nc_u32", "dot2c_f32_f16", "dot2c_i32_i16", "dot4c_i32_i8"]),
         (58, &["dot8c_i32_i4", "fmac_f32", "pk_fmac_f16", "xnor_b32"]),
-    ],
-    vop3: &[
+    ]],
+    vop3: &[&[
         (450, &["mad_i32_i24", "mad_u32_u24", "cubeid_f32", "cubesc_f32", "cubetc_f32"]),
         (455, &["cubema_f32", "bfe_u32", "bfe_i32", "bfi_b32", "fma_f32", "fma_f64", "lerp_u8"]),
         (462, &["alignbit_b32", "alignbyte_b32", "min3_f32", "min3_i32", "min3_u32", "max3_f32"]),
@@ -124,8 +152,8 @@ pub const OPCODES: Opcodes = Opcodes {
         (666, &["cvt_pknorm_u16_f16=cvt_pk_norm_u16_f16"]),
         (668, &["add_i32=add_nc_i32", "sub_i32=sub_nc_i32", "add_i16=add_nc_i16"]),
         (671, &["sub_i16=sub_nc_i16", "pack_b32_f16", "mul_legacy_f32=mul_dx9_zero_f32"]),
-    ],
-    vop3p: &[
+    ]],
+    vop3p: &[&[
         (0, &["pk_mad_i16", "pk_mul_lo_u16", "pk_add_i16", "pk_sub_i16", "pk_lshlrev_b16"]),
         (5, &["pk_lshrrev_b16", "pk_ashrrev_i16", "pk_max_i16", "pk_min_i16", "pk_mad_u16"]),
         (10, &["pk_add_u16", "pk_sub_u16", "pk_max_u16", "pk_min_u16", "pk_fma_f16", "pk_add_f16"]),
@@ -140,9 +168,9 @@ pub const OPCODES: Opcodes = Opcodes {
         (97, &["mfma_f32_16x16x16_bf16"]),
         (112, &["mfma_f32_16x16x32_bf8_bf8", "mfma_f32_16x16x32_bf8_fp8"]),
         (114, &["mfma_f32_16x16x32_fp8_bf8", "mfma_f32_16x16x32_fp8_fp8"]),
-    ],
+    ]],
     vopd: &[],
-    ds: &[
+    ds: &[&[
         (0, &["add_u32", "sub_u32", "rsub_u32", "inc_u32", "dec_u32", "min_i32", "max_i32"]),
         (7, &["min_u32", "max_u32", "and_b32", "or_b32", "xor_b32", "mskor_b32"]),
         (13, &["write_b32=store_b32", "write2_b32=store_2addr_b32"]),
@@ -181,60 +209,13 @@ pub const OPCODES: Opcodes = Opcodes {
         (189, &["consume", "append"]),
         (222, &["write_b96=store_b96", "write_b128=store_b128"]),
         (254, &["read_b96=load_b96", "read_b128=load_b128"]),
-    ],
-    flat: &[
-        (16, &["load_ubyte=load_u8", "load_sbyte=load_i8", "load_ushort=load_u16"]),
-        (19, &["load_sshort=load_i16", "load_dword=load_b32", "load_dwordx2=load_b64"]),
-        (22, &["load_dwordx3=load_b96", "load_dwordx4=load_b128", "store_byte=store_b8"]),
-        (25, &["store_byte_d16_hi=store_d16_hi_b8", "store_short=store_b16"]),
-        (27, &["store_short_d16_hi=store_d16_hi_b16", "store_dword=store_b32"]),
-        (29, &["store_dwordx2=store_b64", "store_dwordx3=store_b96", "store_dwordx4=store_b128"]),
-        (32, &["load_ubyte_d16=load_d16_u8", "load_ubyte_d16_hi=load_d16_hi_u8"]),
-        (34, &["load_sbyte_d16=load_d16_i8", "load_sbyte_d16_hi=load_d16_hi_i8"]),
-        (36, &["load_short_d16=load_d16_b16", "load_short_d16_hi=load_d16_hi_b16"]),
-        (64, &["atomic_swap=atomic_swap_b32", "atomic_cmpswap=atomic_cmpswap_b32"]),
-        (66, &["atomic_add=atomic_add_u32", "atomic_sub=atomic_sub_u32"]),
-        (68, &["atomic_smin=atomic_min_i32", "atomic_umin=atomic_min_u32"]),
-        (70, &["atomic_smax=atomic_max_i32", "atomic_umax=atomic_max_u32"]),
-        (72, &["atomic_and=atomic_and_b32", "atomic_or=atomic_or_b32"]),
-        (74, &["atomic_xor=atomic_xor_b32", "atomic_inc=atomic_inc_u32"]),
-        (76, &["atomic_dec=atomic_dec_u32", "atomic_add_f32", "atomic_pk_add_f16"]),
-        (79, &["atomic_add_f64", "atomic_min_f64", "atomic_max_f64", "atomic_pk_add_bf16"]),
-        (96, &["atomic_swap_x2=atomic_swap_b64", "atomic_cmpswap_x2=atomic_cmpswap_b64"]),
-        (98, &["atomic_add_x2=atomic_add_u64", "atomic_sub_x2=atomic_sub_u64"]),
-        (100, &["atomic_smin_x2=atomic_min_i64", "atomic_umin_x2=atomic_min_u64"]),
-        (102, &["atomic_smax_x2=atomic_max_i64", "atomic_umax_x2=atomic_max_u64"]),
-        (104, &["atomic_and_x2=atomic_and_b64", "atomic_or_x2=atomic_or_b64"]),
-        (106, &["atomic_xor_x2=atomic_xor_b64", "atomic_inc_x2=atomic_inc_u64"]),
-        (108, &["atomic_dec_x2=atomic_dec_u64"]),
-    ],
-    mubuf: &[
+    ]],
+    flat: &[MEMORY, &[
+        (82, &["atomic_pk_add_bf16"]),
+    ]],
+    mubuf: &[MEMORY, &[
         (0, &["load_format_x", "load_format_xy", "load_format_xyz", "load_format_xyzw"]),
         (4, &["store_format_x", "store_format_xy", "store_format_xyz", "store_format_xyzw"]),
-        (16, &["load_ubyte=load_u8", "load_sbyte=load_i8", "load_ushort=load_u16"]),
-        (19, &["load_sshort=load_i16", "load_dword=load_b32", "load_dwordx2=load_b64"]),
-        (22, &["load_dwordx3=load_b96", "load_dwordx4=load_b128", "store_byte=store_b8"]),
-        (25, &["store_byte_d16_hi=store_d16_hi_b8", "store_short=store_b16"]),
-        (27, &["store_short_d16_hi=store_d16_hi_b16", "store_dword=store_b32"]),
-        (29, &["store_dwordx2=store_b64", "store_dwordx3=store_b96", "store_dwordx4=store_b128"]),
-        (32, &["load_ubyte_d16=load_d16_u8", "load_ubyte_d16_hi=load_d16_hi_u8"]),
-        (34, &["load_sbyte_d16=load_d16_i8", "load_sbyte_d16_hi=load_d16_hi_i8"]),
-        (36, &["load_short_d16=load_d16_b16", "load_short_d16_hi=load_d16_hi_b16"]),
         (40, &["wbl2", "inv"]),
-        (64, &["atomic_swap=atomic_swap_b32", "atomic_cmpswap=atomic_cmpswap_b32"]),
-        (66, &["atomic_add=atomic_add_u32", "atomic_sub=atomic_sub_u32"]),
-        (68, &["atomic_smin=atomic_min_i32", "atomic_umin=atomic_min_u32"]),
-        (70, &["atomic_smax=atomic_max_i32", "atomic_umax=atomic_max_u32"]),
-        (72, &["atomic_and=atomic_and_b32", "atomic_or=atomic_or_b32"]),
-        (74, &["atomic_xor=atomic_xor_b32", "atomic_inc=atomic_inc_u32"]),
-        (76, &["atomic_dec=atomic_dec_u32", "atomic_add_f32", "atomic_pk_add_f16"]),
-        (79, &["atomic_add_f64", "atomic_min_f64", "atomic_max_f64"]),
-        (96, &["atomic_swap_x2=atomic_swap_b64", "atomic_cmpswap_x2=atomic_cmpswap_b64"]),
-        (98, &["atomic_add_x2=atomic_add_u64", "atomic_sub_x2=atomic_sub_u64"]),
-        (100, &["atomic_smin_x2=atomic_min_i64", "atomic_umin_x2=atomic_min_u64"]),
-        (102, &["atomic_smax_x2=atomic_max_i64", "atomic_umax_x2=atomic_max_u64"]),
-        (104, &["atomic_and_x2=atomic_and_b64", "atomic_or_x2=atomic_or_b64"]),
-        (106, &["atomic_xor_x2=atomic_xor_b64", "atomic_inc_x2=atomic_inc_u64"]),
-        (108, &["atomic_dec_x2=atomic_dec_u64"]),
-    ],
+    ]],
 };

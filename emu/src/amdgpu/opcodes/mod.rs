@@ -1,14 +1,16 @@
 //! The mnemonics of each family's opcodes, less the prefix that their encoding gives them.
 //!
-//! A table is a list of runs: a first opcode, and the names from there on. `a=b` is called `a`,
-//! and does what RDNA 3 calls `b`. A name here does not mean that the instruction is supported; it
-//! may serve only to name it in the refusal.
+//! A table has parts, so that families can share some. A part is a list of runs: a first opcode, and
+//! the names from there on. `a=b` is called `a`, and does what RDNA 3 calls `b`. A name here does not
+//! mean that the instruction is supported; it may serve only to name it in the refusal.
 
 pub mod gfx11;
 pub mod gfx12;
 pub mod gfx9;
+mod rdna;
 
-pub type Table = &'static [(u32, &'static [&'static str])];
+type Runs = &'static [(u32, &'static [&'static str])];
+pub type Table = &'static [Runs];
 
 pub struct Opcodes {
     pub sop1: Table,
@@ -28,11 +30,11 @@ pub struct Opcodes {
 }
 
 /// Both RDNA families number these alike.
-pub const IMAGE: Table = &[(6, &["store"]), (29, &["sample_l"]), (31, &["sample_lz"])];
+pub const IMAGE: Table = &[&[(6, &["store"]), (29, &["sample_l"]), (31, &["sample_lz"])]];
 
 /// What an opcode is called, and the name of what it does.
 pub fn names(table: Table, opcode: u32) -> Option<(&'static str, &'static str)> {
-    let (first, names) = table.iter().rev().find(|(first, _)| *first <= opcode)?;
-    let name = names.get((opcode - first) as usize)?;
+    let mut runs = table.iter().copied().flatten();
+    let name = runs.find_map(|(first, names)| names.get(opcode.checked_sub(*first)? as usize))?;
     Some(name.split_once('=').unwrap_or((name, name)))
 }
