@@ -54,12 +54,7 @@ pub fn baseline(baseline: &Baseline, isa: Isa) -> Result<Vec<u8>> {
         return baseline.binary(isa);
     }
     let tool = if isa == Isa::Ptx { "nvcc" } else { "clang-22" };
-    let inputs = [
-        baseline.source,
-        isa.extension(),
-        include_str!("../baselines/portable.h"),
-        // The compilers' options are there.
-        include_str!("../baselines/src/tools.rs"),
-    ];
+    let [header, options] = isowave_baselines::BUILD_INPUTS;
+    let inputs = [baseline.source, isa.extension(), header, options];
     cached(tool, &inputs.map(str::as_bytes), || baseline.build(isa))
 }

@@ -11,6 +11,9 @@ pub use emulate::{Emulation, Isa};
 pub use kernels::BASELINES;
 pub use workload::{Arg, Expected, Size, Workload};
 
+/// What the binaries depend on besides their own sources: the header, and the compilers' options.
+pub const BUILD_INPUTS: [&str; 2] = [include_str!("../portable.h"), include_str!("tools.rs")];
+
 /// One kernel of `bench/baselines`, as its header describes it.
 pub struct Baseline {
     /// The entry point, and the stem of the source file.

@@ -1,7 +1,7 @@
 //! Finds the kernels that are not items of a module: those in functions, and those in macros.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
-use syn::visit::{self, Visit};
+use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Item, Stmt};
 
 use super::gather::{as_kernel, is_instantiation};
@@ -14,21 +14,22 @@ pub struct Scope {
     pub inner: Vec<Scope>,
 }
 
-/// The outermost blocks of `item` that have kernels, each with the name of its function.
-pub fn scopes(item: &Item) -> Vec<(String, Scope)> {
+/// The outermost blocks of `item` that have kernels, each with the name of its function. The
+/// item is left as it is.
+pub fn scopes(item: &mut Item) -> Vec<(String, Scope)> {
     #[derive(Default)]
     struct Finder {
         function: String,
         found: Vec<(String, Scope)>,
     }
-    impl Visit<'_> for Finder {
-        fn visit_signature(&mut self, signature: &syn::Signature) {
+    impl VisitMut for Finder {
+        fn visit_signature_mut(&mut self, signature: &mut syn::Signature) {
             self.function = crate::source::text(&signature.ident);
         }
 
-        fn visit_block(&mut self, block: &Block) {
+        fn visit_block_mut(&mut self, block: &mut Block) {
             let (mut inner, mut items) = (Finder::default(), Vec::new());
-            for statement in &block.stmts {
+            for statement in &mut block.stmts {
                 match statement {
                     Stmt::Item(item) => items.push(item.clone()),
                     Stmt::Macro(call) => items.push(Item::Macro(syn::ItemMacro {
@@ -37,32 +38,32 @@ pub fn scopes(item: &Item) -> Vec<(String, Scope)> {
                         mac: call.mac.clone(),
                         semi_token: call.semi_token,
                     })),
-                    _ => inner.visit_stmt(statement),
+                    _ => inner.visit_stmt_mut(statement),
                 }
             }
             let inner: Vec<_> = inner.found.into_iter().map(|found| found.1).collect();
-            if !inner.is_empty() || items.iter().any(has_kernel) {
+            if !inner.is_empty() || items.iter_mut().any(has_kernel) {
                 self.found
                     .push((self.function.clone(), Scope { items, inner }));
             }
         }
     }
     let mut finder = Finder::default();
-    finder.visit_item(item);
+    finder.visit_item_mut(item);
     finder.found
 }
 
-fn has_kernel(item: &Item) -> bool {
+fn has_kernel(item: &mut Item) -> bool {
     struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_item(&mut self, item: &Item) {
+    impl VisitMut for Search {
+        fn visit_item_mut(&mut self, item: &mut Item) {
             self.0 |= as_kernel(item).is_some() || is_instantiation(item);
             self.0 |= matches!(item, Item::Macro(call) if in_macro(&call.mac.tokens).is_some());
-            visit::visit_item(self, item);
+            visit_mut::visit_item_mut(self, item);
         }
     }
     let mut search = Search(false);
-    search.visit_item(item);
+    search.visit_item_mut(item);
     search.0
 }
 

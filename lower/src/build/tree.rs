@@ -149,7 +149,7 @@ impl Tree {
                 _ => None,
             };
             if self.reads_blocks {
-                for (function, scope) in local::scopes(&item) {
+                for (function, scope) in local::scopes(&mut item) {
                     self.add_block(scope, &function, module, file, folders)?;
                 }
             }
