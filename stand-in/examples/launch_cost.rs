@@ -37,7 +37,7 @@ fn main() -> isowave::Result<()> {
         isowave_stand_in::install();
     }
     let device = Device::open("cuda:0")?;
-    let (x, mut y) = (device.zeros::<f32>(32)?, device.zeros::<f32>(32)?);
+    let (x, mut y) = (device.zeros::<f32>(64)?, device.zeros::<f32>(64)?);
     let ptx = CString::new(saxpy::KERNEL.binary(Target::Ptx).expect("it has PTX")).unwrap();
     let (mut module, mut function) = (null_mut(), null_mut());
     // SAFETY: the allocations have made the context current, and the results go to locals.
@@ -56,17 +56,17 @@ fn main() -> isowave::Result<()> {
         assert_eq!(code, CUDA_SUCCESS);
     };
     println!("{device:?}: nanoseconds of one launch, the best of {ROUNDS} batches");
-    for (case, streams, sizes) in [
-        ("one stream", 1, [32, 32]),
-        ("one stream, a new size each time", 1, [32, 31]),
-        ("two streams", 2, [32, 32]),
+    for (case, streams, blocks) in [
+        ("one stream", 1, [1, 1]),
+        ("one stream, a new grid and length each time", 1, [1, 2]),
+        ("two streams", 2, [1, 1]),
     ] {
         let _other = (streams == 2).then(|| device.stream()).transpose()?;
         let mut turn = 0;
         let mut ours = || {
             turn ^= 1;
-            let mut y = y.slice_mut(..sizes[turn]).unwrap();
-            saxpy::launch(&device, Grid::new(1, 32), 2.0, &x, &mut y).unwrap();
+            let mut y = y.slice_mut(..32 * blocks[turn]).unwrap();
+            saxpy::launch(&device, Grid::new(blocks[turn], 32), 2.0, &x, &mut y).unwrap();
         };
         let (mut driver, mut typed) = (f64::MAX, f64::MAX);
         for _ in 0..ROUNDS {

@@ -136,6 +136,17 @@ impl Interval {
         }
     }
 
+    /// `by` is positive, and neither is empty.
+    fn remainder(self, by: Self) -> Self {
+        match (self.number(), by.number()) {
+            (Some(x), Some(y)) => Self::exactly(x % y),
+            _ if self.min < 0 => Self::new(1 - by.max, by.max - 1),
+            _ if self.max < by.min => self,
+            _ => Self::new(0, self.max.min(by.max - 1)),
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn apply(self, op: Binary, other: Self) -> Self {
         let (a, b) = (self, other);
         let exact = a.number().zip(b.number());
@@ -143,9 +154,14 @@ impl Interval {
             (Binary::Join, _) => a.join(b),
             _ if a.is_empty() || b.is_empty() => Self::EMPTY,
             (Binary::Add, _) => Self::new(a.min + b.min, a.max + b.max),
+            // Sizes and indices come here, and need two of the processor's own products.
+            (Binary::Mul, _) if (a.min | a.max | b.min | b.max) >> 63 == 0 => {
+                let product = |x: i128, y: i128| i128::from(x as u64) * i128::from(y as u64);
+                Self::new(product(a.min, b.min), product(a.max, b.max))
+            }
             (Binary::Mul, _) => {
-                let [p, q] = [b.min, b.max].map(|y| a.min.saturating_mul(y));
-                let [r, s] = [b.min, b.max].map(|y| a.max.saturating_mul(y));
+                let (p, q) = (a.min.saturating_mul(b.min), a.min.saturating_mul(b.max));
+                let (r, s) = (a.max.saturating_mul(b.min), a.max.saturating_mul(b.max));
                 Self::new(p.min(q).min(r).min(s), p.max(q).max(r).max(s))
             }
             (Binary::Div | Binary::Rem | Binary::Power, _) if b.min <= 0 => Self::ANY,
@@ -153,10 +169,7 @@ impl Interval {
                 (a.min / b.max).min(a.min / b.min),
                 (a.max / b.min).max(a.max / b.max),
             ),
-            (Binary::Rem, Some((x, y))) => Self::exactly(x % y),
-            (Binary::Rem, _) if a.min < 0 => Self::new(1 - b.max, b.max - 1),
-            (Binary::Rem, _) if a.max < b.min => a,
-            (Binary::Rem, _) => Self::new(0, a.max.min(b.max - 1)),
+            (Binary::Rem, _) => a.remainder(b),
             (Binary::And, Some((x, y))) => Self::exactly(x & y),
             (Binary::And, _) => Self::new(0, a.max.min(b.max)),
             (Binary::Or, Some((x, y))) => Self::exactly(x | y),
@@ -166,7 +179,7 @@ impl Interval {
                 Self::new(0, ((1 << ones) - 1).min(a.max + b.max))
             }
             (Binary::Power, _) => {
-                let amount = a.apply(Binary::Rem, b);
+                let amount = a.remainder(b);
                 Self::new(1 << amount.min, 1 << amount.max)
             }
             (Binary::Min, _) => Self::new(a.min.min(b.min), a.max.min(b.max)),

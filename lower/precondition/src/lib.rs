@@ -11,54 +11,89 @@ mod step;
 pub use interval::{Binary, Interval};
 pub use step::{Id, Input, Step};
 
-/// A test, with its last result, since most launches repeat the sizes of the one before.
+/// A test, with all that it computed for the last launch. The next one mostly repeats those
+/// inputs, and only what depends on a new one is computed again.
 #[derive(Clone, Debug)]
 pub struct Precondition {
-    steps: Vec<Step>,
     /// Each with its place among the steps, and its last value.
     inputs: Vec<(usize, Input, u64)>,
+    /// The steps that depend on inputs, each with its place and the [`bit`]s of those.
+    varying: Vec<(usize, Step, u64)>,
+    demands: Vec<(usize, usize)>,
     values: Vec<Interval>,
-    last: Option<bool>,
+    holds: bool,
+}
+
+/// Inputs beyond the width of a word share bits with others.
+#[inline]
+fn bit(input: usize) -> u64 {
+    1 << (input % 64)
 }
 
 impl Precondition {
     /// `None` unless the bytes came from [`Step::encode`].
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let steps = Step::decode(bytes)?;
-        let input = |(at, step): (usize, &Step)| match *step {
-            Step::Input(input) => Some((at, input, 0)),
-            _ => None,
+        let (mut inputs, mut varying, mut demands) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut values, mut sources) = (Vec::new(), Vec::<u64>::new());
+        for &step in &Step::decode(bytes)? {
+            let (at, mut own) = (values.len(), 0);
+            step.map(|operand| {
+                own |= sources[usize::from(operand)];
+                operand
+            });
+            match step {
+                Step::Input(input) => {
+                    own = bit(inputs.len());
+                    inputs.push((at, input, 0));
+                }
+                Step::AtMost(a, b) => demands.push((a.into(), b.into())),
+                _ if own != 0 => varying.push((at, step, own)),
+                _ => {}
+            }
+            sources.push(own);
+            values.push(step.evaluate(&values).unwrap_or(Interval::exactly(0)));
+        }
+        let mut test = Self {
+            inputs,
+            varying,
+            demands,
+            values,
+            holds: false,
         };
-        Some(Self {
-            inputs: steps.iter().enumerate().filter_map(input).collect(),
-            values: vec![Interval::exactly(0); steps.len()],
-            steps,
-            last: None,
-        })
+        test.update(0);
+        Some(test)
     }
 
     /// Whether the launch that `read` describes passes. It allocates nothing.
     #[inline]
     pub fn holds(&mut self, read: impl Fn(Input) -> u64) -> bool {
-        for (at, input, last) in &mut self.inputs {
+        let mut changed = 0;
+        for (index, (at, input, last)) in self.inputs.iter_mut().enumerate() {
             let value = read(*input);
             if *last != value {
-                (*last, self.last) = (value, None);
-                self.values[*at] = Interval::exactly(value.into());
+                (*last, self.values[*at]) = (value, Interval::exactly(value.into()));
+                changed |= bit(index);
             }
         }
-        self.last.unwrap_or_else(|| self.run())
+        if changed != 0 {
+            self.update(changed);
+        }
+        self.holds
     }
 
-    fn run(&mut self) -> bool {
-        let mut holds = true;
-        for (at, step) in self.steps.iter().enumerate() {
-            if let Some(value) = step.evaluate(&self.values) {
-                self.values[at] = value;
+    fn update(&mut self, changed: u64) {
+        let values = &mut self.values[..];
+        for &(at, step, sources) in &self.varying {
+            if sources & changed != 0
+                && let Some(value) = step.evaluate(values)
+            {
+                values[at] = value;
             }
-            holds &= step.holds(&self.values);
         }
-        *self.last.insert(holds)
+        self.holds = true;
+        for &(a, b) in &self.demands {
+            self.holds &= values[a].at_most(values[b]);
+        }
     }
 }
 
@@ -81,9 +116,41 @@ mod tests {
             Step::AtMost(2, 3),
         ];
         let mut test = Precondition::decode(&Step::encode(&steps)).unwrap();
-        for (blocks, len) in [(4, 1024), (4, 1024), (4, 1023), (3, 1023), (4, 1023)] {
+        for (blocks, len) in [
+            (0, 0),
+            (4, 1024),
+            (4, 1024),
+            (4, 1023),
+            (3, 1023),
+            (4, 1023),
+        ] {
             let holds = test.holds(|input| if input == length { len } else { blocks });
             assert_eq!(holds, blocks * 256 <= len);
+        }
+    }
+
+    #[test]
+    fn each_of_many_inputs_counts() {
+        let input = |piece| Input::Param {
+            piece,
+            offset: 0,
+            bytes: 8,
+        };
+        let mut steps = vec![Step::Const(1), Step::Const(0)];
+        for piece in 0..100 {
+            let sum = steps.len() as Id - 1;
+            steps.extend([
+                Step::Input(input(piece)),
+                Step::Binary(Binary::Add, sum, sum + 1),
+            ]);
+        }
+        steps.push(Step::AtMost(steps.len() as Id - 1, 0));
+        let mut test = Precondition::decode(&Step::encode(&steps)).unwrap();
+        for piece in 0..100 {
+            for value in [1, 2, 0] {
+                let holds = test.holds(|read| if read == input(piece) { value } else { 0 });
+                assert_eq!(holds, value <= 1);
+            }
         }
     }
 }

@@ -35,6 +35,8 @@ const STEP_BYTES: usize = 10;
 
 impl Step {
     /// The step's interval, given those before it. `None` for an input or a demand.
+    // Passing intervals through memory would double the time of a launch's test.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn evaluate(self, values: &[Interval]) -> Option<Interval> {
         let get = |id: Id| values[usize::from(id)];
         Some(match self {
@@ -46,14 +48,6 @@ impl Step {
             Step::Rounds(bits, start, last, step) => get(start).rounds(get(last), get(step), bits),
             Step::Input(_) | Step::AtMost(..) => return None,
         })
-    }
-
-    /// False for a demand that is not met.
-    pub fn holds(self, values: &[Interval]) -> bool {
-        match self {
-            Step::AtMost(a, b) => values[usize::from(a)].at_most(values[usize::from(b)]),
-            _ => true,
-        }
     }
 
     /// The same step with each operand replaced.
