@@ -3,7 +3,8 @@
 //! No failure is lost. One that is found while the device is idling for another reason, or on
 //! another thread's behalf, is kept until someone who can act on it asks.
 
-use super::order::{Order, Use};
+use super::Use;
+use super::order::Order;
 use super::status::Status;
 use crate::driver::{Driver, Function, Owned, Raw};
 use crate::{Error, Kernel, Properties, Result};

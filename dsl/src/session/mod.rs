@@ -5,14 +5,16 @@
 mod kernels;
 mod order;
 mod status;
+mod uses;
 
 use crate::Result;
 use crate::driver::{Driver, Raw};
 use kernels::Kernels;
 pub use order::Lane;
 use order::Order;
-pub(crate) use order::{Clock, Kept, Use};
+pub(crate) use order::{Clock, Kept};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
+pub(crate) use uses::Use;
 
 pub(crate) struct Session {
     pub driver: Arc<dyn Driver>,

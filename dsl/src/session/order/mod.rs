@@ -5,65 +5,19 @@
 //! made to follow that one, unless its vector clock shows that it already does. With one stream
 //! nothing is noted. Nothing here allocates, except in a capture.
 
+#[cfg(feature = "cudarc")]
+mod foreign;
+mod graphs;
+
+use super::uses::{Use, Uses, any_conflict};
+use crate::Result;
 use crate::driver::{DEFAULT_STREAM, Driver, Owned, Raw};
 use crate::error::fail;
-use crate::{Error, ErrorKind, Result};
+use graphs::Recording;
 use std::sync::Arc;
 
 /// A stream notes this many uses. Past that, its oldest work counts as writing everything.
 const NOTED_USES: usize = 128;
-
-/// An access to a range of device or pinned addresses, or to an image, by its id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Use {
-    start: u64,
-    end: u64,
-    writes: bool,
-    /// For another library's memory, the stream on which that library orders its uses.
-    pub foreign: Option<Raw>,
-}
-
-impl Use {
-    pub const EVERYTHING: Self = Self::new(0, usize::MAX, true);
-
-    #[inline]
-    pub const fn new(start: u64, bytes: usize, writes: bool) -> Self {
-        Self {
-            start,
-            end: start + bytes as u64,
-            writes,
-            foreign: None,
-        }
-    }
-
-    /// No device has addresses this high, so even an emulator's cannot be taken for the host's.
-    pub const fn pinned(address: usize, bytes: usize, writes: bool) -> Self {
-        Self::new(1 << 63 | address as u64, bytes, writes)
-    }
-
-    pub const fn image(id: u64, writes: bool) -> Self {
-        Self::new(id, 1, writes)
-    }
-
-    #[inline]
-    fn conflicts_with(&self, other: &Self) -> bool {
-        (self.writes || other.writes) && self.start.max(other.start) < self.end.min(other.end)
-    }
-}
-
-/// The uses of one piece of work, in lists that lie where its arguments keep them.
-pub(crate) type Uses<'a> = &'a [&'a [Use]];
-
-fn any_conflict(uses: Uses<'_>, other: &Use) -> bool {
-    for &list in uses {
-        for used in list {
-            if used.conflicts_with(other) {
-                return true;
-            }
-        }
-    }
-    false
-}
 
 /// A driver's stream, with whatever keeps it alive.
 pub(crate) struct Kept {
@@ -128,12 +82,6 @@ impl Track {
         }
         self.uses.push((new, ticket));
     }
-}
-
-struct Recording {
-    number: u64,
-    /// `None` once some of that has been freed.
-    uses: Option<Vec<Use>>,
 }
 
 pub(crate) struct Order {
@@ -218,7 +166,7 @@ impl Order {
         let track = self.track(lane);
         let (raw, capture) = (track.stream.raw, track.capture);
         #[cfg(feature = "cudarc")]
-        if track.stream.is_foreign || foreign_streams(uses).next().is_some() {
+        if track.stream.is_foreign || foreign::foreign_streams(uses).next().is_some() {
             self.follow_foreign(lane, uses)?;
             let queued = work(raw);
             return queued.and(self.lead_foreign(raw, uses));
@@ -341,112 +289,5 @@ impl Order {
             Some(track) => track.done >= ticket.min(track.clock.0[position]),
             None => true,
         })
-    }
-}
-
-/// Graphs: what each uses is recorded once, and counts at each of its launches.
-impl Order {
-    /// Records the stream's uses from here on, and gives the number of the recording.
-    #[inline]
-    pub fn begin_capture(&mut self, lane: Lane) -> u64 {
-        self.ticket += 1;
-        let (number, uses) = (self.ticket, Some(Vec::new()));
-        self.track(lane).capture = Some(number);
-        self.graphs.push(Recording { number, uses });
-        number
-    }
-
-    fn position_of(&self, graph: u64) -> usize {
-        (self.graphs).partition_point(|recording| recording.number < graph)
-    }
-
-    fn record(&mut self, graph: u64, uses: Uses<'_>) {
-        let position = self.position_of(graph);
-        let Some(recorded) = &mut self.graphs[position].uses else {
-            return;
-        };
-        for &list in uses {
-            for used in list {
-                if !recorded[recorded.len().saturating_sub(NOTED_USES)..].contains(used) {
-                    recorded.push(*used);
-                }
-            }
-        }
-    }
-
-    /// Queues `work`, which replays a recording.
-    pub fn replay(
-        &mut self,
-        lane: Lane,
-        graph: u64,
-        work: impl FnOnce(Raw) -> Result<()>,
-    ) -> Result<()> {
-        self.check_running(lane)?;
-        let position = self.position_of(graph);
-        let Some(uses) = self.graphs[position].uses.take() else {
-            fail!(Graph, "a buffer or an image that it uses has been dropped");
-        };
-        let queued = match self.loans.iter().any(|loan| any_conflict(&[&uses], loan)) {
-            true => Err(Error::new(
-                ErrorKind::Graph,
-                "a buffer that it uses is lent out",
-            )),
-            false => self.submit(lane, &[&uses], work),
-        };
-        self.graphs[position].uses = Some(uses);
-        queued
-    }
-
-    #[inline]
-    pub fn forget_graph(&mut self, graph: u64) {
-        self.graphs.remove(self.position_of(graph));
-    }
-
-    /// Spoils the graphs that use memory which is about to be freed.
-    pub fn retire(&mut self, freed: Use) {
-        for recording in &mut self.graphs {
-            recording.uses.take_if(|uses| any_conflict(&[uses], &freed));
-        }
-    }
-}
-
-/// The streams on which another library orders these uses. None comes twice in a row.
-#[cfg(feature = "cudarc")]
-#[inline]
-fn foreign_streams(uses: Uses<'_>) -> impl Iterator<Item = Raw> {
-    let mut last = None;
-    let streams = uses
-        .iter()
-        .copied()
-        .flatten()
-        .filter_map(|used| used.foreign);
-    streams.filter(move |&stream| last.replace(stream) != Some(stream))
-}
-
-/// Work on another library's stream or memory goes between that library's earlier and later work.
-#[cfg(feature = "cudarc")]
-impl Order {
-    fn follow_foreign(&mut self, lane: Lane, uses: Uses<'_>) -> Result<()> {
-        let track = self.track(lane);
-        if track.capture.is_some() {
-            fail!(Graph, "a graph cannot hold another library's memory");
-        }
-        let raw = track.stream.raw;
-        let wrapped = track.stream.is_foreign.then_some(raw);
-        let others = || foreign_streams(uses).filter(move |&theirs| theirs != raw);
-        for theirs in wrapped.into_iter().chain(others()) {
-            // Its graph could run after our buffers and kernels have gone.
-            if self.driver.is_capturing(theirs)? {
-                fail!(Graph, "another library is capturing a graph on that stream");
-            }
-        }
-        self.note(lane, uses)?;
-        others().try_for_each(|theirs| self.link(raw, theirs))
-    }
-
-    /// Their stream frees the memory, so it must follow ours whatever has failed.
-    fn lead_foreign(&mut self, ours: Raw, uses: Uses<'_>) -> Result<()> {
-        let linked = foreign_streams(uses).try_for_each(|theirs| self.link(theirs, ours));
-        linked.or_else(|_| self.driver.wait(ours))
     }
 }
