@@ -251,6 +251,27 @@ fn ten_thousand_rounds_leak_nothing() {
 }
 
 #[test]
+fn nor_do_they_on_a_device_that_stays_open() {
+    with_stand_in(|driver| {
+        for name in ["cuda:0", "emu:ptx"] {
+            let device = Device::open(name)?;
+            let round = |_| -> Result<()> {
+                let (stream, mut y) = (device.stream()?, device.zeros(1)?);
+                let graph =
+                    device.capture(|on| increase::launch(on, Grid::new(1, 1), 1, &mut y))?;
+                graph.launch(&stream)?;
+                stream.record()?.sync()
+            };
+            (0..100).try_for_each(round)?;
+            let before = (driver.live(), BYTES.get());
+            (0..10_000).try_for_each(round)?;
+            assert_eq!((driver.live(), BYTES.get()), before, "on {name}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn foreign_ptx_is_launched_and_timed() {
     with_stand_in(|_| {
         let device = Device::best()?;
