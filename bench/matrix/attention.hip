@@ -22,7 +22,7 @@ attend(const Chunk *__restrict__ qkv, unsigned heads, unsigned first, unsigned e
 #pragma unroll
     for (unsigned i = 0; i < 2; i++) {
       const unsigned token = start + 32 * i + row;
-      const Chunk *source = qkv + (unsigned long)token * pitch + (head * 8 + chunk);
+      const Chunk *source = qkv + (start * pitch + (32 * i + row) * pitch + head * 8 + chunk);
 #pragma unroll
       for (unsigned n = 0; n < parts; n++)
         loaded[i][n] = *(token < last ? source + (part + n) * heads * 8 : &zeros);

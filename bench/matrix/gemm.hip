@@ -39,9 +39,11 @@ gemm(const Chunk *__restrict__ a, const Chunk *__restrict__ b, unsigned pitch,
 #pragma unroll 1
   for (unsigned step = 0; step < (pitch + 3) / 4; step++) {
     barrier();
-    fetch(free, step + STAGES - 1);
+    // Likewise, it is shorter with the copies first on RDNA, and halfway on CDNA.
+    if (WAVE == 32) fetch(free, step + STAGES - 1);
 #pragma unroll
     for (unsigned k = 0; k < 2; k++) {
+      if (WAVE == 64 && k == 1) fetch(free, step + STAGES - 1);
       Fragment of_a[4];
 #pragma unroll
       for (unsigned i = 0; i < 4; i++) of_a[i] = stages[ready][0].fragment(down + i, k);
