@@ -114,9 +114,7 @@ pub mod __private {
     pub use crate::kernel::{Descriptor, Level, Param, ParamKind, Proved, Registration, Site};
     pub use crate::launch::{Arg, launch};
     pub use crate::parameter::Parameter;
-    pub use crate::raw::{
-        Foreign, Stats, address, ignore_proofs, open_emulator, take_executed, time,
-    };
+    pub use crate::raw::{Foreign, Stats, address, ignore_proofs, open_emulator, take_executed};
     #[cfg(feature = "half")]
     pub use half;
     pub use inventory;

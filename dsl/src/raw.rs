@@ -1,4 +1,4 @@
-//! For the benchmarks, the tests and the fuzzer: binaries from other compilers, timing, instruction
+//! For the benchmarks, the tests and the fuzzer: binaries from other compilers, instruction
 //! counts, and switches.
 #![allow(unsafe_code)]
 
@@ -7,7 +7,6 @@ use crate::session::{Lane, Use};
 use crate::{BufferArg, Device, Grid, Result, Target};
 pub use isowave_emu::Stats;
 use std::ffi::c_void;
-use std::time::Duration;
 
 /// An entry point that isowave did not compile. It stays loaded until its device is dropped.
 pub struct Foreign {
@@ -57,15 +56,6 @@ impl Foreign {
 /// The device address of a buffer's first element.
 pub fn address<T>(buffer: &impl BufferArg<T>) -> u64 {
     buffer.region().address
-}
-
-/// How long the default stream takes over what `work` queues.
-#[inline]
-pub fn time(device: &Device, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-    let stream = device.default_stream();
-    let start = stream.record()?;
-    work()?;
-    stream.record()?.duration_since(&start)
 }
 
 /// Whether the device runs a kernel's ordinary binary even where its proved one would do.

@@ -3,7 +3,7 @@
 use crate::kernels::{CHECKED, MALFORMED, UNCHECKED, add, increase, last_shared};
 use crate::{assert_fails, with_each_vendor, with_stand_in};
 use cudarc::driver::sys::CUresult;
-use isowave::__private::{Foreign, address, time};
+use isowave::__private::{Foreign, address};
 use isowave::{AddressMode, Device, ErrorKind, Filter, Grid, Result, Shared};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -272,7 +272,7 @@ fn nor_do_they_on_a_device_that_stays_open() {
 }
 
 #[test]
-fn foreign_ptx_is_launched_and_timed() {
+fn foreign_ptx_is_launched() {
     with_stand_in(|_| {
         let device = Device::best()?;
         let y = device.upload(&[1u32, 2])?;
@@ -280,8 +280,7 @@ fn foreign_ptx_is_launched_and_timed() {
         let (n, y_address) = (5u32.to_le_bytes(), address(&y).to_le_bytes());
         let params: [&[u8]; 4] = [&n, &y_address, &[0; 8], &[0; 8]];
         // SAFETY: the parameters match, and `y` has an element for each thread.
-        let launch = || unsafe { kernel.launch(Grid::new(1, 2), 0, &params) };
-        assert!(!time(&device, launch)?.is_zero());
+        unsafe { kernel.launch(Grid::new(1, 2), 0, &params) }?;
         assert_eq!(y.to_vec()?, [6, 7]);
         Ok(())
     });
