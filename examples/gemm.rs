@@ -100,6 +100,35 @@ mod tests {
                 for sizes in [[0, 3, 3], [3, 0, 3], [2, 3, 0], [1, 1, 1], [257, 131, 270]] {
                     multiply(&device, path, sizes, sizes[0] > 2)?;
                 }
+                // A square with all its columns, and a ragged one beside it.
+                multiply(&device, path, [2, 259, 3], false)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn hopper_covers_a_second_band_of_squares() -> Result<()> {
+        let device = Device::open("emu:ptx")?;
+        multiply(&device, Path::Hopper, [2049, 257, 1], true).map(drop)
+    }
+
+    #[test]
+    fn a_nan_stays_a_nan() -> Result<()> {
+        for device in isowave_examples::test_devices()? {
+            let a = &Matrix::from_fn(&device, 1, 1, |_, _| bf16::NAN)?;
+            let (bias, mut c) = (&device.zeros(1)?, Matrix::zeros(&device, 1, 1)?);
+            for relu in [false, true] {
+                let (b, scale) = (a, 1.0);
+                let gemm = Gemm {
+                    a,
+                    b,
+                    bias,
+                    scale,
+                    relu,
+                };
+                gemm.launch(&device, Path::Portable, &mut c)?;
+                assert!(c.to_vec()?[0].is_nan(), "on {device}");
             }
         }
         Ok(())

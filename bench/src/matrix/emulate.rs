@@ -6,8 +6,8 @@ use half::bf16;
 use isowave_emu::tensor_map::TensorMap;
 use isowave_emu::{Launch, Memory, Module};
 
-/// Each stage is used more than once, and the one cluster makes two squares.
-const PRODUCT: [usize; 3] = [260, 139, 270];
+/// Each stage is used more than once. The one cluster makes two squares, and one has all its columns.
+const PRODUCT: [usize; 3] = [140, 267, 270];
 const HOPPER_STAGES: u32 = 4;
 const HOPPER_TILE_BYTES: u32 = 64 * 128;
 

@@ -110,11 +110,7 @@ pub unsafe fn gemm_hopper(
                     }
                     turn += 1;
                 }
-                #[unroll]
-                for (j, sums) in sums.into_iter().enumerate() {
-                    let corner = (top + 16 * (warp as u32 - 4), left + 16 * j as u32);
-                    epilogue.write(sums, corner, bias, c);
-                }
+                epilogue.write(sums, (top + 16 * (warp as u32 - 4), left), bias, c);
             }
         }
         hopper::sync_cluster();

@@ -87,11 +87,12 @@ pub fn gemm(
     pipeline::wait::<0>();
 
     #[unroll]
-    for j in 0..across {
+    for j in (0..across).step_by(4) {
         #[unroll]
         for i in 0..4 {
             let (top, left) = (top + 16 * (down + i), left + 16 * (along + j));
-            epilogue.write(sums[j][i], (top as u32, left as u32), bias, c);
+            let strip = [0, 1, 2, 3].map(|k| sums[j + k][i]);
+            epilogue.write(strip, (top as u32, left as u32), bias, c);
         }
     }
 }
