@@ -15,7 +15,7 @@ pub enum Job {
     /// Names the card.
     Identify,
     Time(&'static Twin),
-    /// A matrix kernel of that name, beside a vendor's library.
+    /// Times kernels beside a vendor's library or the driver's copy.
     Goals(&'static str, fn(&Device) -> Result<String>),
     Case(&'static Case),
     /// A test program of the runtime or of an example.
@@ -67,6 +67,7 @@ impl Job {
     pub fn all() -> Vec<Job> {
         let mut jobs = vec![Job::Identify];
         jobs.extend(TWINS.iter().map(Job::Time));
+        jobs.push(Job::Goals("bandwidth", timing::bandwidth));
         jobs.push(Job::Goals("gemm", matrix::gemm));
         jobs.push(Job::Goals("attention", matrix::attention));
         jobs.extend([Mishap::Fails, Mishap::Crashes, Mishap::Hangs].map(Job::Drill));

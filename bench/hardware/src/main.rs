@@ -2,6 +2,7 @@
 //!
 //! The work happens in child processes, so that a hang or a crash costs one job and not the run.
 
+mod goals;
 mod jobs;
 mod matrix;
 mod report;

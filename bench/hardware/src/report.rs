@@ -1,7 +1,7 @@
 //! The failures, then the tables, which come last so that a cut log keeps them.
 
+use crate::goals;
 use crate::jobs::{Job, is_stand_in};
-use crate::matrix;
 use crate::supervise::Reply;
 use isowave_bench::row;
 use isowave_bench::table::{self, geometric_mean};
@@ -63,11 +63,11 @@ fn timing_rows(timings: &[(Job, Reply)], caveat: &str) -> Vec<Vec<String>> {
     rows
 }
 
-fn goals(timings: &[(Job, Reply)]) -> String {
-    let mut rows = vec![matrix::HEADINGS.map(String::from).to_vec()];
+fn goal_table(timings: &[(Job, Reply)]) -> String {
+    let mut rows = vec![goals::HEADINGS.map(String::from).to_vec()];
     for timing in timings {
         if let (Job::Goals(..), Ok(answer)) = timing {
-            rows.extend(matrix::rows(answer));
+            rows.extend(goals::rows(answer));
         }
     }
     match rows.len() {
@@ -108,6 +108,6 @@ pub fn render(
     let (jobs, seconds) = (cases.len() + timings.len(), took.as_secs());
     text += &format!("\n{title}: {card}, commit {}\n\n", commit());
     text += &table::render(&rows);
-    text += &goals(timings);
+    text += &goal_table(timings);
     text + &format!("\n{} of {jobs} passed, in {seconds} s\n", jobs - failures)
 }

@@ -1,11 +1,12 @@
 //! Times a baseline and its twins with device events, once their results have been checked.
 
+use crate::goals::{Timing, answer};
 use crate::jobs::is_stand_in;
 use anyhow::{Context, Result};
 use isowave::__private::Foreign;
 use isowave::{Device, Target};
 use isowave_baselines::{Arg, Baseline, Expected, Size, Workload};
-use isowave_bench::{Resident, Twin};
+use isowave_bench::{Resident, TWINS, Twin};
 use std::process::Command;
 
 const LABELS: [&str; 3] = ["C++", "unchecked", "checked"];
@@ -40,6 +41,41 @@ fn compile(baseline: &Baseline, card: &Device) -> Result<Vec<u8>> {
     baseline.build_with(clang, &card.properties().architecture)
 }
 
+fn timed_size(card: &Device) -> Size {
+    match is_stand_in(card.model()) {
+        true => Size::Check,
+        false => Size::Time,
+    }
+}
+
+/// Times two `unchecked` twins, each beside a copy that reads and writes as many bytes in all.
+pub fn bandwidth(card: &Device) -> Result<String> {
+    let (stream, mut rows) = (card.default_stream(), Vec::new());
+    for (name, passes) in [("saxpy", 3), ("copy_vec4", 2)] {
+        let twin = TWINS.iter().find(|twin| twin.name == name).context(name)?;
+        let workload = twin.baseline().workload(timed_size(card));
+        let mut resident = Resident::upload(card, &workload)?;
+        let bytes = workload.args[0].bytes().iter().copied().cycle();
+        let bytes: Vec<u8> = bytes
+            .take(workload.args[0].bytes().len() * passes / 2)
+            .collect();
+        let (from, mut to) = (card.upload(&bytes)?, card.zeros::<u8>(bytes.len())?);
+        let micros = in_turns(2, |side| match side {
+            0 => time_batch(card, || twin.unchecked.launch(&mut resident)),
+            _ => time_batch(card, || Ok(stream.copy(&from, &mut to)?)),
+        })?;
+        let timing = Timing {
+            name: format!("bandwidth of {name}"),
+            operations: None,
+            micros: micros[0],
+            peer: &Ok(("device copy".to_owned(), micros[1])),
+            goal: 95.0,
+        };
+        rows.push(answer(card, [timing]));
+    }
+    Ok(rows.join("\t"))
+}
+
 /// The median microseconds of one launch: C++, `unchecked`, checked.
 pub fn time(card: &Device, twin: &Twin) -> Result<Vec<f64>> {
     let baseline = twin.baseline();
@@ -64,11 +100,7 @@ pub fn time(card: &Device, twin: &Twin) -> Result<Vec<f64>> {
     (0..3).try_for_each(|side| check(side, &small, &reference))?;
 
     // At this size the host's reference would take minutes.
-    let size = match is_stand_in(card.model()) {
-        true => Size::Check,
-        false => Size::Time,
-    };
-    let large = baseline.workload(size);
+    let large = baseline.workload(timed_size(card));
     let expected = as_baseline(reference, &results(0, &large)?);
     (1..3).try_for_each(|side| check(side, &large, &expected).context("at the timed size"))?;
 

@@ -101,14 +101,17 @@ fn refuses_a_filter_that_matches_nothing() {
 }
 
 #[test]
-fn times_the_matrix_kernels_beside_their_peers() {
+fn times_kernels_beside_their_peers() {
     let pytorch = "echo Mock; while read count; do echo 12.5; done";
-    let (output, text) = check(&["time::gemm", "time::att"], Machine::Libraries(pytorch));
+    let jobs = ["time::gemm", "time::attention", "time::bandwidth"];
+    let (output, text) = check(&jobs, Machine::Libraries(pytorch));
     assert!(output.status.success(), "{text}");
     for (name, peer, goal) in [
         ("gemm 16^3, Portable", "cuBLAS", "55%"),
         ("gemm 16^3, Hopper", "cuBLAS", "90%"),
         ("attention", "12.5", "80%"),
+        ("bandwidth of saxpy", "copy", "95%"),
+        ("bandwidth of copy_vec4", "copy", "95%"),
     ] {
         let cells = row(&text, name);
         let is_labelled = cells.ends_with(&[goal, "NOT", "HARDWARE"]);

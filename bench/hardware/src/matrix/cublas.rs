@@ -1,7 +1,8 @@
 //! The same product in cuBLAS, with buffers and a stream of its own.
 #![allow(unsafe_code, reason = "cuBLAS takes bare pointers")]
 
-use super::{Peer, ordinal};
+use super::ordinal;
+use crate::goals::Peer;
 use anyhow::{Context, Result};
 use cudarc::cublas::{CudaBlas, result, sys};
 use cudarc::driver::sys::CUevent_flags;

@@ -1,82 +1,19 @@
-//! Times the kernels of `examples/tensor` beside cuBLAS and PyTorch, and judges the goals.
-//!
-//! A job's answer is its rows of the table of goals, on one line.
+//! Times the kernels of `examples/tensor` beside cuBLAS and PyTorch.
 
 mod cublas;
 mod pytorch;
 
+use crate::goals::{Timing, answer};
 use crate::jobs::is_stand_in;
 use crate::timing::{BATCH, in_turns, time_batch};
 use anyhow::{Context, Result};
 use cublas::Cublas;
 use isowave::Device;
 use isowave_bench::matrix::problem::{Attention, HEAD_SIZE, Product};
-use isowave_bench::row;
 use isowave_tensor::Matrix;
 use isowave_tensor::attention::causal;
 use isowave_tensor::gemm::{Gemm, Path};
 use pytorch::Pytorch;
-
-pub const HEADINGS: [&str; 8] = [
-    "Goals on an H100",
-    "us",
-    "TFLOP/s",
-    "peer",
-    "peer us",
-    "share",
-    "goal",
-    "",
-];
-
-/// A library to beat, or why this machine does not have it.
-type Peer<T> = Result<T, String>;
-
-struct Timing<'a> {
-    name: String,
-    operations: f64,
-    micros: f64,
-    /// Its name and its microseconds.
-    peer: &'a Peer<(String, f64)>,
-    /// The least share of the peer's speed, in per cent.
-    goal: f64,
-}
-
-impl Timing<'_> {
-    fn cells(&self, is_rehearsal: bool) -> Vec<String> {
-        let Self { micros, goal, .. } = *self;
-        let [peer, theirs, share, verdict] = match self.peer {
-            Err(absent) => ["-", "-", "-", &format!("NOT MEASURED: {absent}")].map(String::from),
-            Ok((peer, theirs)) => {
-                let share = 100.0 * theirs / micros;
-                let verdict = match (is_rehearsal, share >= goal) {
-                    (true, _) => "NOT HARDWARE",
-                    (_, true) => "met",
-                    (_, false) => "MISSED",
-                };
-                let (theirs, share) = (format!("{theirs:.1}"), format!("{share:.1}%"));
-                [peer.clone(), theirs, share, verdict.into()]
-            }
-        };
-        let (speed, goal) = (1e-6 * self.operations / micros, format!("{goal}%"));
-        let [micros, speed] = [micros, speed].map(|figure| match self.peer {
-            Err(_) if is_rehearsal => "-".to_owned(),
-            _ => format!("{figure:.1}"),
-        });
-        row![self.name, micros, speed, peer, theirs, share, goal, verdict]
-    }
-}
-
-fn answer<'a>(card: &Device, timings: impl IntoIterator<Item = Timing<'a>>) -> String {
-    let line = |timing: Timing| timing.cells(is_stand_in(card.model())).join("\t");
-    let lines: Vec<_> = timings.into_iter().map(line).collect();
-    lines.join("\t")
-}
-
-/// The reverse of [`answer`].
-pub fn rows(answer: &str) -> Vec<Vec<String>> {
-    let cells: Vec<_> = answer.split('\t').map(String::from).collect();
-    cells.chunks(HEADINGS.len()).map(<[_]>::to_vec).collect()
-}
 
 /// The number in `cuda:1` or `hip:1`.
 fn ordinal(card: &Device) -> Result<usize> {
@@ -112,7 +49,7 @@ pub fn gemm(card: &Device) -> Result<String> {
     let peer = &cublas.map(|_| ("cuBLAS".to_owned(), micros[sides - 1]));
     let timing = |(&path, &micros): (&Path, &f64)| Timing {
         name: format!("gemm {side}^3, {path:?}"),
-        operations: 2.0 * (side as f64).powi(3),
+        operations: Some(2.0 * (side as f64).powi(3)),
         micros,
         peer,
         goal: if path == Path::Hopper { 90.0 } else { 55.0 },
@@ -143,31 +80,10 @@ pub fn attention(card: &Device) -> Result<String> {
     let timing = Timing {
         name: format!("attention {tokens} x {heads}"),
         // Two products, each over half of the square.
-        operations: 2.0 * (tokens * tokens * width) as f64,
+        operations: Some(2.0 * (tokens * tokens * width) as f64),
         micros: micros[0],
         peer: &pytorch.map(|pytorch| (pytorch.name.clone(), micros[1])),
         goal: 80.0,
     };
     Ok(answer(card, [timing]))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_goal_is_a_share_of_the_peers_speed() {
-        let end = |micros| {
-            let timing = Timing {
-                name: String::new(),
-                operations: 1e11,
-                micros,
-                peer: &Ok(("cuBLAS".into(), 180.0)),
-                goal: 90.0,
-            };
-            timing.cells(false)[2..].join(" ")
-        };
-        assert_eq!(end(200.0), "500.0 cuBLAS 180.0 90.0% 90% met");
-        assert_eq!(end(250.0), "400.0 cuBLAS 180.0 72.0% 90% MISSED");
-    }
 }

@@ -1,6 +1,6 @@
 //! PyTorch's fused attention, in a Python process that runs `attention.py` and takes turns with us.
 
-use super::Peer;
+use crate::goals::Peer;
 use anyhow::{Context, Result};
 use isowave_bench::matrix::problem::HEAD_SIZE;
 use std::io::{BufRead, BufReader, ErrorKind, Lines, Write};
