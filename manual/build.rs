@@ -33,6 +33,6 @@ fn main() -> io::Result<()> {
         fs::write(&path, source)?;
         modules += &format!("#[allow(dead_code, unsafe_code)] #[path = {path:?}] mod {name};\n");
     }
-    let table = format!("const PROGRAMS: &[(&str, fn() -> ExitCode)] = &[\n{programs}];\n");
+    let table = format!("const PROGRAMS: &[Program] = &[\n{programs}];\n");
     fs::write(out.join("snippets.rs"), modules + &table)
 }

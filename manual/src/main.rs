@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+type Program = (&'static str, fn() -> ExitCode);
+
 include!(concat!(env!("OUT_DIR"), "/snippets.rs"));
 
 fn main() -> ExitCode {
