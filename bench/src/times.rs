@@ -2,7 +2,7 @@
 
 use crate::measure::Contest;
 use crate::report::goal;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use isowave_baselines::Isa;
 use isowave_baselines::tools::run;
 use isowave_bench::table::{geometric_mean, render};
@@ -60,9 +60,21 @@ fn ours(source: &str, contests: &[&Contest]) -> Result<[f64; 2]> {
 }
 
 fn theirs(twin: &Twin, isa: Isa) -> Result<f64> {
-    let start = cpu_ms(UsageWho::RUSAGE_CHILDREN)?;
-    twin.baseline().build(isa)?;
-    Ok(cpu_ms(UsageWho::RUSAGE_CHILDREN)? - start)
+    let mut least = f64::MAX;
+    for _ in 0..RUNS {
+        let start = cpu_ms(UsageWho::RUSAGE_CHILDREN)?;
+        twin.baseline().build(isa)?;
+        least = least.min(cpu_ms(UsageWho::RUSAGE_CHILDREN)? - start);
+    }
+    Ok(least)
+}
+
+/// One twin's CPU milliseconds for some targets.
+struct Race {
+    twin: &'static str,
+    targets: &'static str,
+    theirs: f64,
+    ours: f64,
 }
 
 /// An unoptimised build stands for the procedural macro, and an optimised one meets clang.
@@ -70,52 +82,81 @@ pub fn against_peers<'a>(
     twins: impl Iterator<Item = &'a Twin>,
     contests: &[&Contest],
 ) -> Result<()> {
-    let (what, most) = match cfg!(debug_assertions) {
-        true => ("unoptimised, all targets together / nvcc -ptx", 0.5),
-        false => ("optimised, one AMD target / clang -O3", 0.05),
-    };
-    let amd = contests.iter().filter(|contest| contest.isa != Isa::Ptx);
-    let races: Vec<(&[&Contest], Isa)> = match cfg!(debug_assertions) {
-        true => vec![(contests, Isa::Ptx)],
-        false => amd.map(|c| (std::slice::from_ref(c), c.isa)).collect(),
-    };
-    let mut rows = vec![row!["kernel", "C++ for", "C++, ms", "isowave, ms", "ratio"]];
-    let (mut ratios, mut over) = (Vec::new(), Vec::new());
+    let mut amd = contests.to_vec();
+    amd.retain(|contest| contest.isa != Isa::Ptx);
+    ensure!(
+        cfg!(debug_assertions) || !amd.is_empty(),
+        "clang is the peer of the AMD targets only"
+    );
+    let (mut alone, mut together) = (Vec::new(), Vec::new());
     for twin in twins {
-        for &(contests, isa) in &races {
-            let (peer, [ms, _]) = (theirs(twin, isa)?, ours(twin.source, contests)?);
-            let figures = [
-                format!("{peer:.0}"),
-                format!("{ms:.1}"),
-                format!("{:.3}", ms / peer),
-            ];
-            rows.push(
-                [
-                    &row![twin.name, format!("{isa:?}").to_lowercase()][..],
-                    &figures,
-                ]
-                .concat(),
-            );
-            ratios.push(ms / peer);
-            over.extend((ms / peer > most).then_some(twin.name));
+        let race = |targets, contests: &[&Contest], theirs| {
+            let ([ours, _], twin) = (ours(twin.source, contests)?, twin.name);
+            anyhow::Ok(Race {
+                twin,
+                targets,
+                theirs,
+                ours,
+            })
+        };
+        if cfg!(debug_assertions) {
+            together.push(race("all", contests, theirs(twin, Isa::Ptx)?)?);
+            continue;
         }
+        let mut sum = 0.0;
+        for &contest in &amd {
+            let clang = theirs(twin, contest.isa)?;
+            alone.push(race(contest.name, &[contest], clang)?);
+            sum += clang;
+        }
+        together.push(race("all AMD", &amd, sum)?);
+    }
+    if cfg!(debug_assertions) {
+        print_races("unoptimised, all targets / one nvcc -ptx", &together, 0.5);
+    } else {
+        print_races(
+            "optimised, a process for each target / clang -O3",
+            &alone,
+            0.05,
+        );
+        print_races(
+            "optimised, all AMD targets / clang -O3 for each",
+            &together,
+            0.05,
+        );
+    }
+    Ok(())
+}
+
+fn print_races(what: &str, races: &[Race], most: f64) {
+    let ratio = |race: &Race| race.ours / race.theirs;
+    let mut rows = vec![row!["kernel", "targets", "C++, ms", "isowave, ms", "ratio"]];
+    for race in races {
+        rows.push(row![
+            race.twin,
+            race.targets,
+            format!("{:.0}", race.theirs),
+            format!("{:.1}", race.ours),
+            format!("{:.3}", ratio(race))
+        ]);
     }
     println!("CPU time from source to binaries, for the safe twins: {what}\n");
     println!("{}", render(&rows));
-    let mean = geometric_mean(&ratios);
+    let mean = geometric_mean(&races.iter().map(ratio).collect::<Vec<_>>());
     goal(
         &format!("geometric mean at most {most}"),
         &format!("{mean:.3}"),
         mean <= most,
     );
+    let over = races.iter().filter(|race| ratio(race) > most);
+    let mut over: Vec<_> = over.map(|race| race.twin).collect();
     over.dedup();
-    let names = if over.is_empty() {
-        "every kernel".into()
-    } else {
-        format!("not {}", over.join(", "))
+    let names = match over.is_empty() {
+        true => "every kernel".into(),
+        false => format!("not {}", over.join(", ")),
     };
     goal(&format!("each at most {most}"), &names, over.is_empty());
-    Ok(())
+    println!();
 }
 
 /// A kernel of so many stages, each with checks, a branch and a loop.

@@ -15,6 +15,7 @@ mod object;
 mod pipeline;
 mod select;
 mod target;
+#[cfg(feature = "witness")]
 pub mod witness;
 mod worklist;
 

@@ -52,7 +52,7 @@ pub struct Def {
     pub reach: Reach,
     /// Source that has yet to be parsed. That of an impl or trait ends with its opening brace.
     text: Cow<'static, str>,
-    decl: OnceLock<Decl>,
+    decl: OnceLock<Box<Decl>>,
 }
 
 impl Def {
@@ -84,20 +84,25 @@ impl Def {
         }
     }
 
+    /// The word that an impl of ours has for its type, found without parsing it.
+    pub fn subject(&self) -> Option<&str> {
+        library::subject(&self.text)
+    }
+
     pub fn set_decl(&mut self, decl: Decl) {
-        self.decl = decl.into();
+        self.decl = Box::new(decl).into();
     }
 
     pub fn decl(&self) -> &Decl {
         self.decl.get_or_init(|| {
             let (kind, text) = (self.kind, self.text.clone());
             if text.is_empty() {
-                return Decl::default();
+                return Box::default();
             }
             worker::with_tokens(move || {
-                parse(kind, text.trim()).unwrap_or_else(|error| {
+                Box::new(parse(kind, text.trim()).unwrap_or_else(|error| {
                     Decl::refused(format!("isowave cannot read its own `{text}`: {error}"))
-                })
+                }))
             })
         })
     }
@@ -105,9 +110,17 @@ impl Def {
 
 fn parse(kind: DefKind, text: &str) -> syn::Result<Decl> {
     let mut converter = Converter::for_library();
+    // Trying each kind of item in turn would take longer than reading most of them.
     Ok(match kind {
-        DefKind::Fn | DefKind::Const | DefKind::Alias => {
+        DefKind::Fn => {
+            let function = syn::parse_str(&text.replacen("pub ", "", 1))?;
+            converter.trait_member(&syn::TraitItem::Fn(function))
+        }
+        DefKind::Const | DefKind::Alias => {
             converter.trait_member(&syn::parse_str(&text.replacen("pub ", "", 1))?)
+        }
+        DefKind::Impl | DefKind::TraitImpl if text.ends_with('{') => {
+            converter.decl(&syn::Item::Impl(syn::parse_str(&format!("{text}}}"))?))
         }
         _ if text.ends_with('{') => converter.decl(&syn::parse_str(&format!("{text}}}"))?),
         _ => converter.decl(&syn::parse_str(text)?),

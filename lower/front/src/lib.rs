@@ -64,7 +64,11 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         at: at(problem.pos),
         ill_typed: problem.ill_typed,
     })?;
-    let files: Vec<Arc<str>> = program.items.iter().map(|i| i.file[..].into()).collect();
+    let files: Vec<Arc<str>> = program
+        .items
+        .iter()
+        .map(|i| i.file[..].into())
+        .collect_vec();
     module.locations = ir::Arena::default();
     for location in &locations {
         module.locations.push(ir::Location {
@@ -79,7 +83,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
             message: template.text,
             values: template.types,
         });
-        sites.collect()
+        sites.collect_vec()
     };
     Ok(Output {
         module,
@@ -92,7 +96,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
                 member,
                 at: at(pos),
             })
-            .collect(),
+            .collect_vec(),
         panics: sites(panics),
         prints: sites(prints),
         bounds_checks,
@@ -185,7 +189,7 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
         } else if !defs.in_library(member) {
             let new = compiler.stand_ins(ty).into_iter();
             let new = new.filter(|ty| probed.insert((ty.clone(), name)));
-            trait_calls.extend(new.map(|ty| (ty, name.to_owned())));
+            trait_calls.push_all(new.map(|ty| (ty, name.to_owned())));
         }
     }
     Ok(Translated {

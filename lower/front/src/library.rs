@@ -113,8 +113,10 @@ fn declare(table: &mut Table, parent: DefId, text: &'static str, head: &'static 
         }
         _ => (DefKind::Impl, ""),
     };
-    let (text, members) = match (kind, text.find('{'), text.rfind('}')) {
-        (DefKind::Trait | DefKind::Impl | DefKind::TraitImpl, Some(open), Some(close)) => {
+    let (text, members) = match kind {
+        DefKind::Trait | DefKind::Impl | DefKind::TraitImpl
+            if let (Some(open), Some(close)) = (text.find('{'), text.rfind('}')) =>
+        {
             (&text[..=open], &text[open + 1..close])
         }
         _ => (text, ""),
@@ -126,6 +128,18 @@ fn declare(table: &mut Table, parent: DefId, text: &'static str, head: &'static 
     if !members.is_empty() {
         index(table, id, members, 4);
     }
+}
+
+/// The name of the type that an impl is for, where a header of one line plainly shows it: the type
+/// is no path, reference or parameter.
+pub fn subject(header: &str) -> Option<&str> {
+    let header = header.strip_prefix("impl")?;
+    let first = after_generics(header);
+    let ty = after_generics(first).strip_prefix("for ").unwrap_or(first);
+    let (name, rest) = first_word(ty);
+    let params = &header[..header.len() - first.len()];
+    let is_plain = rest.starts_with(['<', ' ']) && after_generics(rest) == "{";
+    (is_plain && !params.contains(name)).then_some(name)
 }
 
 fn first_word(text: &str) -> (&str, &str) {
@@ -155,7 +169,23 @@ fn after_generics(text: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use crate::syntax::DeclKind;
+    use crate::syntax::{DeclKind, Type};
+
+    #[test]
+    fn the_subject_of_an_impl_is_the_one_that_parsing_finds() {
+        let mut found = 0;
+        for (_, def) in super::table().iter() {
+            if let Some(name) = def.subject() {
+                let DeclKind::Impl(_, Type::Path(path)) = &def.decl().kind else {
+                    panic!("`{name}` is not a path");
+                };
+                assert_eq!(path.names(), [name]);
+                assert!((def.decl().generics.params.iter()).all(|param| param.name != name));
+                found += 1;
+            }
+        }
+        assert!(found > 100);
+    }
 
     #[test]
     fn every_declaration_parses() {

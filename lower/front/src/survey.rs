@@ -68,7 +68,7 @@ const MAX_TYPE_DEPTH: u32 = 6;
 pub fn survey(program: &Program, items: &[ItemId]) -> Vec<Reliance> {
     let mut locations = Vec::new();
     let defs = Defs::new(program, &mut locations);
-    let lines: Vec<_> = locations.iter().map(|location| location.line).collect();
+    let lines = locations.iter().map(|location| location.line).collect_vec();
     let all = worker::run(|| {
         let mut compiler = Compiler::new(&defs);
         let mut all = Vec::new();
@@ -149,11 +149,11 @@ impl Compiler<'_> {
             // No method takes these by value.
             if !matches!(self.types.head(ty), Head::Str | Head::Never) {
                 let receiver = speller.spell(ty, Unnamed::AsOther, MAX_TYPE_DEPTH);
-                premises.extend(receiver.map(|receiver| Premise::NoMethod { receiver }));
+                premises.push_all(receiver.map(|receiver| Premise::NoMethod { receiver }));
             }
         }
         if lookup.doubtful {
-            premises.extend(self.availability(lookup, names));
+            premises.push_all(self.availability(lookup, names));
         }
         premises
     }
@@ -189,7 +189,7 @@ impl Compiler<'_> {
         let defs = self.defs;
         std::iter::successors(Some(scope), |&id| defs[id].parent).any(|id| {
             let imports = defs[id].imports.iter().any(|import| {
-                let path: Vec<_> = import.path.iter().map(String::as_str).collect();
+                let path = import.path.iter().map(String::as_str).collect_vec();
                 defs.resolve_names(id, &path, Namespace::Type) == Some((Res::Def(of_trait), 0))
             });
             let implements = matches!(&defs[id].decl().kind, DeclKind::Impl(Some(path), _)

@@ -84,7 +84,7 @@ impl Builder {
 
     /// Any instruction at all.
     pub fn inst(&mut self, op: Op, imm: Imm, args: &[Value], types: &[Type]) -> Values {
-        let inst = self.func.add_inst(op, imm, args.to_vec(), types, self.loc);
+        let inst = self.func.add_inst(op, imm, args, types, self.loc);
         self.place(Stmt::Inst(inst));
         self.func.insts[inst].results
     }

@@ -3,7 +3,8 @@
 //! The arenas may hold entries that the tree under `body` no longer reaches.
 
 use crate::{
-    Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Pin, Site, Table, Text, Type, Uniformity,
+    Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Operands, Pin, Site, Table, Text, Type,
+    Uniformity,
 };
 use isowave_lean::*;
 
@@ -80,7 +81,7 @@ pub enum Imm {
 pub struct Inst {
     pub op: Op,
     pub imm: Imm,
-    pub args: Vec<Value>,
+    pub args: Operands,
     pub results: Values,
     pub loc: Loc,
 }
@@ -276,18 +277,21 @@ impl Function {
         }
     }
 
-    /// A function with this one's name and signature, and an empty body.
+    /// A function with this one's name and signature, an empty body, and room for one like this one's.
     pub fn blank(&self) -> Self {
         let params: Vec<Type> = self
             .params
             .iter()
             .map(|&param| self.ty(param))
             .collect_vec();
-        Self {
+        let mut blank = Self {
             inline: self.inline,
             uniform_params: self.uniform_params.clone(),
             ..Self::new(self.name.clone(), &params, &self.results)
-        }
+        };
+        blank.values.reserve(self.values.len());
+        blank.insts.reserve(self.insts.len());
+        blank
     }
 
     #[inline(always)]
@@ -351,7 +355,7 @@ impl Function {
         &mut self,
         op: Op,
         imm: Imm,
-        args: Vec<Value>,
+        args: impl Into<Operands>,
         types: &[Type],
         loc: Loc,
     ) -> InstId {
@@ -362,7 +366,7 @@ impl Function {
         let inst = self.insts.push(Inst {
             op,
             imm,
-            args,
+            args: args.into(),
             results,
             loc,
         });

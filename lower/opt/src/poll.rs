@@ -64,10 +64,7 @@ fn may_wait(func: &Function, label: Label, uses: &Table<Value, u32>, calls_liste
 /// The record is already claimed when this `assert` fails, so which site it names does not matter.
 fn insert_check(func: &mut Function, label: Label, site: Imm) {
     let (loc, zero) = (func.constructs[label].loc, func.constant(Type::I32, 0));
-    let body = func.constructs[label]
-        .regions()
-        .next()
-        .expect("a loop has a body");
+    let body = shape::body(func, label);
     let mut add = |op, imm, args: Vec<Value>, types: &[Type]| {
         let inst = func.add_inst(op, imm, args, types, loc);
         func.regions[body].stmts.push(Stmt::Inst(inst));

@@ -5,7 +5,6 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{Divergence, Function, Imm, Inst, Label, Loc, Module, Op, Region, Stmt, Type};
-use rustc_hash::FxHashSet;
 
 use crate::edit::append;
 use crate::poll::any_site;
@@ -27,7 +26,7 @@ pub fn regroup_warps(module: &mut Module) {
             func,
             divergence,
             aligned: &aligned,
-            losses: FxHashSet::default(),
+            losses: Set::default(),
             site,
         };
         pass.find_losses(body, false);
@@ -39,7 +38,7 @@ struct Regroup<'a> {
     func: &'a mut Function,
     divergence: Divergence,
     aligned: &'a [bool],
-    losses: FxHashSet<Stmt>,
+    losses: Set<Stmt>,
     /// The record is already claimed when the new `assert` fails, so any site will do.
     site: Imm,
 }

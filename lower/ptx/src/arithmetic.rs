@@ -1,5 +1,6 @@
 //! Arithmetic, comparisons and conversions.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Inst, Op, Type, Value};
 
 use crate::writer::{HALF, Operand, Writer, emit, storage};
@@ -97,7 +98,7 @@ fn truth_table(
             .iter()
             .position(|&input| input == value)
             .unwrap_or(inputs.len());
-        inputs.extend((at == inputs.len()).then_some(value));
+        inputs.push_all((at == inputs.len()).then_some(value));
         return [0xf0, 0xcc, 0xaa].get(at).copied();
     };
     *count += 1;
@@ -230,7 +231,7 @@ impl Writer<'_> {
     }
 
     fn convert(&mut self, inst: &Inst, (rounding, to_kind, from_kind): (&str, char, char)) {
-        let [to, from] = [inst.result(), inst.args[0]].map(|value| self.func.ty(value).bits());
+        let [to, from] = [inst.result(), inst.args[0]].map_each(|value| self.func.ty(value).bits());
         let (result, source) = (self.operand(inst.result()), self.register(inst.args[0]));
         emit!(
             self,

@@ -1,5 +1,6 @@
 //! Atomics and fences.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Inst, Mem, Op, Order, Scope, Space, Type, Width};
 
 use crate::memory::{element, qualifier};
@@ -48,7 +49,7 @@ impl Writer<'_> {
         let data: Vec<Operand> = inst.args[1..]
             .iter()
             .map(|&arg| self.register(arg))
-            .collect();
+            .collect_vec();
         match space {
             Space::Private => self.unshared(inst, space, address, &data),
             Space::Flat if self.facts.layout.private_bytes > 0 => {

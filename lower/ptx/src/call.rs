@@ -7,6 +7,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Func, Function, Inst, Module, Op, Table, Type, Value};
 
 use crate::writer::{Operand, Writer, emit, storage};
@@ -73,7 +74,7 @@ pub fn status_users(module: &Module, order: &[Func]) -> Table<Func, bool> {
 /// The number makes it unique, and the rest is for whoever reads a profile.
 fn symbol(id: Func, func: &Function) -> String {
     let words = func.name.split(|c: char| !c.is_ascii_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).take(8).collect();
+    let words = words.filter(|word| !word.is_empty()).take(8).collect_vec();
     format!("$f{}_{}", id.0, words.join("_"))
 }
 
@@ -82,7 +83,7 @@ impl Writer<'_> {
         let func = &self.module.functions[id];
         let status = self.facts.status_users[id].then_some(Type::GLOBAL);
         let types = func.params.iter().map(|&param| func.ty(param));
-        fields(&types.chain(status).collect::<Vec<_>>())
+        fields(&types.chain(status).collect_vec())
     }
 
     pub fn signature(&self) -> String {
@@ -108,10 +109,13 @@ impl Writer<'_> {
 
     pub fn receive_parameters(&mut self) {
         let params = &self.func.params;
-        let mut registers: Vec<_> = params.iter().map(|&param| self.operand(param)).collect();
+        let mut registers = params
+            .iter()
+            .map(|&param| self.operand(param))
+            .collect_vec();
         if self.facts.status_users[self.id] {
             self.status = Some(self.temporary(Type::GLOBAL));
-            registers.extend(self.status);
+            registers.push_all(self.status);
         }
         for (i, field) in self.parameter_fields(self.id).iter().enumerate() {
             self.load_field(field, &registers, &format!("$in{i}"));
@@ -120,7 +124,10 @@ impl Writer<'_> {
     }
 
     pub fn give_results(&mut self, values: &[Value]) {
-        let registers: Vec<_> = values.iter().map(|&value| self.register(value)).collect();
+        let registers = values
+            .iter()
+            .map(|&value| self.register(value))
+            .collect_vec();
         for field in fields(&self.func.results) {
             self.store_field(&field, &registers, &format!("$out+{}", field.offset));
         }
@@ -128,7 +135,11 @@ impl Writer<'_> {
 
     pub fn call(&mut self, inst: &Inst, id: Func) {
         let callee = &self.module.functions[id];
-        let mut args: Vec<_> = inst.args.iter().map(|&arg| self.register(arg)).collect();
+        let mut args = inst
+            .args
+            .iter()
+            .map(|&arg| self.register(arg))
+            .collect_vec();
         if self.facts.status_users[id] {
             let record = self.temporary(Type::GLOBAL);
             self.status_address(record);
@@ -148,11 +159,11 @@ impl Writer<'_> {
             emit!(self, "{}", declaration("$result", &results));
             emit!(self, "call ($result), {}, ({names})", symbol(id, callee));
         }
-        let registers: Vec<_> = inst
+        let registers = inst
             .results
             .iter()
             .map(|value| self.operand(value))
-            .collect();
+            .collect_vec();
         for field in results {
             self.load_field(&field, &registers, &format!("$result+{}", field.offset));
         }

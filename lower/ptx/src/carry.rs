@@ -3,14 +3,13 @@
 //!
 //! ptxas often fails to merge the three, and then copies the value on both sides.
 
-use std::collections::{HashMap, HashSet};
-
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Label, Region, Stmt, Table, Value};
 
 use crate::arithmetic::{FUSION_DEPTH, may_be_fused};
 
 /// For each such result and new value, the old value whose register it takes.
-pub fn carried(func: &Function) -> HashMap<Value, Value> {
+pub fn carried(func: &Function) -> Map<Value, Value> {
     let mut pass = Carry {
         func,
         time: 0,
@@ -18,7 +17,7 @@ pub fn carried(func: &Function) -> HashMap<Value, Value> {
         last_reads: Table::filled(func.values.len(), 0),
         breaks: Table::filled(func.constructs.len(), Vec::new()),
         last_loop: 0,
-        carried: HashMap::new(),
+        carried: Map::default(),
     };
     pass.region(func.body, &[]);
     pass.carried
@@ -34,7 +33,7 @@ struct Carry<'f> {
     /// The regions that break to each construct.
     breaks: Table<Label, Vec<Region>>,
     last_loop: u32,
-    carried: HashMap<Value, Value>,
+    carried: Map<Value, Value>,
 }
 
 impl Carry<'_> {
@@ -74,8 +73,8 @@ impl Carry<'_> {
                 self.last_loop = start;
             }
             // Only one side runs, so the one that passes old values on can count as the earlier.
-            let mut sides: Vec<_> = construct.regions().collect();
-            sides.sort_by_key(|&side| func.regions[side].stmts.len());
+            let mut sides = construct.regions().collect_vec();
+            sides.arrange_by_key(|&side| func.regions[side].stmts.len());
             for side in sides {
                 self.region(side, construct.params());
             }
@@ -95,7 +94,7 @@ impl Carry<'_> {
 
     /// `ends` are constructs that stand in `region`, and the times at which they end.
     fn choose(&mut self, region: Region, ends: Vec<(Label, u32)>) {
-        let (func, mut taken) = (self.func, HashSet::new());
+        let (func, mut taken) = (self.func, Set::default());
         for (label, end) in ends {
             for (i, &result) in func.constructs[label].results.iter().enumerate() {
                 let sides = self.breaks[label].iter();

@@ -1,7 +1,6 @@
 //! Constructs and jumps as labels and branches, and the stubs that record a panic.
 
-use std::collections::HashMap;
-
+use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Error, Exit, Function, Imm, InstId, Kind, Label, Loc, Region, Stmt, Type, Unroll, Value,
     status,
@@ -64,10 +63,10 @@ impl Writer<'_> {
         // ptxas keeps a sum in one register only if its result is read from the parameter, after
         // the loop. A result that is a parameter's old value must be copied before that changes.
         let (params, next) = (func.constructs[label].params(), region.exit.args());
-        let carriers: HashMap<Value, Value> =
+        let carriers: Map<Value, Value> =
             next.iter().copied().zip(params.iter().copied()).collect();
         let results = out.target().map(|to| &func.constructs[to].results);
-        let [mut early, mut late] = [(); 2].map(|()| (Vec::new(), Vec::new()));
+        let [mut early, mut late] = [(); 2].map_each(|()| (Vec::new(), Vec::new()));
         for (&result, &arg) in results.into_iter().flatten().zip(out.args()) {
             match (func.values[arg].def, carriers.get(&arg)) {
                 (Def::LoopParam(..), _) => early.extend([(result, arg)]),
@@ -177,7 +176,7 @@ impl Writer<'_> {
             }
         }
         moves.retain(|(_, to, from)| to != from);
-        let written: Vec<Operand> = moves.iter().map(|&(_, to, _)| to).collect();
+        let written: Vec<Operand> = moves.iter().map(|&(_, to, _)| to).collect_vec();
         for (ty, _, from) in &mut moves {
             if written.contains(from) {
                 *from = self.copy(*ty, *from);
@@ -202,7 +201,7 @@ impl Writer<'_> {
             return;
         };
         let site = self.temporary(Type::I32);
-        let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect();
+        let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect_vec();
         for (stub, id) in checks.into_iter().enumerate() {
             let inst = &func.insts[id];
             let Imm::Site(index) = inst.imm else {
@@ -229,7 +228,7 @@ impl Writer<'_> {
         }
         self.label("$panic");
         let [record, word, taken] =
-            [Type::GLOBAL, Type::I32, Type::Bool].map(|ty| self.temporary(ty));
+            [Type::GLOBAL, Type::I32, Type::Bool].map_each(|ty| self.temporary(ty));
         self.status_address(record);
         emit!(
             self,

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Isa, Kernel, Loc, Module, ObjectKind, Piece};
 use isowave_opt::Layout;
 
@@ -98,7 +99,9 @@ pub fn wrap(out: &mut String, body: &Writer<'_>) {
             _ = writeln!(out, "\t.reg .{ty} %{prefix}<{count}>;");
         }
     }
-    for &id in &body.locals {
+    let mut locals = body.locals.iter().copied().collect_vec();
+    locals.arrange();
+    for id in locals {
         let object = &body.module.objects[id];
         if let ObjectKind::Private { size } = object.kind {
             let (number, align) = (id.0, object.align);

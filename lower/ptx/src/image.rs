@@ -1,5 +1,6 @@
 //! Sampling through texture objects, and formatted stores through surface objects.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Inst, Op, Value};
 
 use crate::writer::{Writer, emit};
@@ -7,7 +8,7 @@ use crate::writer::{Writer, emit};
 impl Writer<'_> {
     /// `None` if the instruction is of another family.
     pub fn image(&mut self, inst: &Inst) -> Option<()> {
-        match (inst.op, inst.args.as_slice()) {
+        match (inst.op, &*inst.args) {
             (Op::Sample | Op::SampleEach, &[handle, level, ref coordinates @ ..]) => {
                 let (place, level) = (self.place(handle, coordinates), self.register(level));
                 let channels = self.vector(inst.results.iter());
@@ -41,7 +42,7 @@ impl Writer<'_> {
         let names: Vec<String> = values
             .into_iter()
             .map(|value| self.register(value).to_string())
-            .collect();
+            .collect_vec();
         format!("{{{}}}", names.join(", "))
     }
 }

@@ -1,5 +1,6 @@
 //! Addresses, loads and stores.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Imm, Inst, Mem, Object, ObjectKind, Op, Space, Type, Value, Width};
 
 use crate::writer::{Operand, Writer, emit, storage};
@@ -145,7 +146,7 @@ impl Writer<'_> {
             .results
             .iter()
             .chain(inst.args[1..].iter().copied())
-            .collect();
+            .collect_vec();
         let ty = element(mem.width, self.func.ty(values[0]));
         let (ty, data) = match values[..] {
             [value] => (ty.to_owned(), self.register(value).to_string()),

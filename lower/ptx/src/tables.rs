@@ -4,6 +4,7 @@
 //! after another. So a table goes there if every load of it has a uniform address. Its pointers are
 //! then of another space, so they must lead nowhere else and serve for nothing but loads.
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Divergence, Exit, Function, Imm, Module, Object, ObjectKind, Op, Stmt, Table, Type, Value,
 };
@@ -74,7 +75,7 @@ impl Families {
                     (Op::Addr, Imm::Object(object)) if banked[object] => {}
                     (Op::PtrAdd | Op::Select, _) => join(&[inst.result(); 3], &inst.args),
                     (Op::Load, _) if !divergence.is_divergent(inst.args[0]) => {}
-                    _ => others.extend(inst.results.iter().chain(inst.args.iter().copied())),
+                    _ => others.push_all(inst.results.iter().chain(inst.args.iter().copied())),
                 }
             }
             match &func.regions[region].exit {
@@ -112,7 +113,7 @@ pub fn choose<'m>(
         banked[id] = matches!(object.kind, ObjectKind::Table(_)) && layout.offsets[id].is_some();
     }
     let families = functions.map(|func| Families::of(func, &mut banked));
-    let families: Vec<_> = families.collect();
+    let families = families.collect_vec();
     let mut free = BANK_BYTES;
     for (id, object) in module.objects.iter() {
         if let (ObjectKind::Table(bytes), true) = (&object.kind, banked[id]) {

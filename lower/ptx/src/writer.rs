@@ -1,8 +1,8 @@
 //! The state of the walk: the text so far, and the register that holds each value.
 
-use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display, Write};
 
+use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Divergence, Error, Flags, Func, Function, Imm, Inst, InstId, Loc, Module, Object, Op,
     Table, Type, Uniformity, Value,
@@ -84,7 +84,7 @@ pub struct Writer<'m> {
     /// The address of the status record, in a function that is given it.
     pub status: Option<Operand>,
     /// The private objects, which are the function's own.
-    pub locals: BTreeSet<Object>,
+    pub locals: Set<Object>,
     pub claims: Option<Divergence>,
     pub text: String,
     /// How many registers of each class there are.
@@ -92,7 +92,7 @@ pub struct Writer<'m> {
     /// The checks written so far, each of which branches to a stub of its own.
     pub checks: Vec<InstId>,
     /// The values that take over another value's register.
-    pub carried: HashMap<Value, Value>,
+    pub carried: Map<Value, Value>,
     registers: Table<Value, Option<Operand>>,
 }
 
@@ -108,7 +108,7 @@ impl<'m> Writer<'m> {
             files,
             loc: None,
             status: None,
-            locals: BTreeSet::new(),
+            locals: Set::default(),
             claims: None,
             text: String::new(),
             counts: [0; CLASSES.len()],

@@ -75,11 +75,47 @@ pub struct Liveness {
     pub weights: Vec<f32>,
 }
 
+/// For each register a list of blocks, the latest first, all kept in one vector.
+struct BlockLists {
+    /// The position of each list's first entry. Position 0 ends every list.
+    heads: Vec<usize>,
+    /// A block, and the position of the next entry.
+    entries: Vec<(usize, usize)>,
+}
+
+impl BlockLists {
+    fn new(registers: usize) -> Self {
+        Self {
+            heads: vec![0; registers],
+            entries: vec![(usize::MAX, 0)],
+        }
+    }
+
+    fn starts_with(&self, index: usize, block: usize) -> bool {
+        self.entries[self.heads[index]].0 == block
+    }
+
+    fn add(&mut self, index: usize, block: usize) {
+        if !self.starts_with(index, block) {
+            let next = std::mem::replace(&mut self.heads[index], self.entries.len());
+            self.entries.push((block, next));
+        }
+    }
+
+    fn for_each(&self, index: usize, mut visit: impl FnMut(usize)) {
+        let mut at = self.heads[index];
+        while at != 0 {
+            visit(self.entries[at].0);
+            at = self.entries[at].1;
+        }
+    }
+}
+
 /// For each block, the registers that are live at its end.
 pub fn live_out(program: &Program) -> Vec<Vec<u32>> {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
     let mut predecessors = [vec![Vec::new(); blocks], vec![Vec::new(); blocks]];
-    let (mut defined_in, mut read_in) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
     for (at, block) in program.blocks.iter().enumerate() {
         for file in [File::Scalar, File::Vector] {
             for next in program.successors(at, file) {
@@ -87,24 +123,32 @@ pub fn live_out(program: &Program) -> Vec<Vec<u32>> {
             }
         }
         for inst in &block.insts {
-            for index in inst.read().flat_map(|reg| reg.indices()) {
-                if defined_in[index].last() != Some(&at) && read_in[index].last() != Some(&at) {
-                    read_in[index].push(at);
+            for reg in inst.read() {
+                for index in reg.indices() {
+                    if !defined_in.starts_with(index, at) {
+                        read_in.add(index, at);
+                    }
                 }
             }
-            for index in inst.written().flat_map(|reg| reg.indices()) {
-                defined_in[index].push(at);
+            for reg in inst.written() {
+                for index in reg.indices() {
+                    defined_in.add(index, at);
+                }
             }
         }
     }
-    let mut live = vec![Vec::new(); blocks];
-    for (index, mut work) in read_in.into_iter().enumerate() {
+    let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::new());
+    // The latest register that each block was found to define, and to pass on.
+    let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
+    for index in 0..count {
+        read_in.for_each(index, |at| work.push(at));
+        defined_in.for_each(index, |at| defines[at] = index);
         let predecessors = &predecessors[program.virtuals[index].tuple.file as usize];
         while let Some(at) = work.pop() {
             for &before in &predecessors[at] {
-                if live[before].last() != Some(&(index as u32)) {
+                if std::mem::replace(&mut passes[before], index) != index {
                     live[before].push(index as u32);
-                    if defined_in[index].binary_search(&before).is_err() {
+                    if defines[before] != index {
                         work.push(before);
                     }
                 }

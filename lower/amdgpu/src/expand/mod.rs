@@ -97,7 +97,7 @@ fn rewrite(
                         continue;
                     };
                     let inst = &mut writer.func.insts[id];
-                    (inst.op, inst.imm, inst.args) = (Op::Bitcast, Imm::None, vec![result]);
+                    (inst.op, inst.imm, inst.args) = (Op::Bitcast, Imm::None, vec![result].into());
                 }
                 _ => {}
             }

@@ -52,7 +52,7 @@ impl Writer<'_> {
                 false => this.place(
                     inst.op,
                     inst.imm,
-                    inst.args.clone(),
+                    inst.args.to_vec(),
                     &[this.func.ty(inst.result())],
                 ),
             };

@@ -36,6 +36,9 @@ fn reads(inst: &Inst, results: &Inst) -> bool {
 
 fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
     let parity = |inst: &Inst| vector(inst.defs.first()).map(|def| def.index % 2);
+    if parity(first) == parity(second) || reads(second, first) {
+        return None;
+    }
     let literal = |inst: &Inst| {
         let mut operands = inst.srcs.iter().zip(inst.op.row().srcs);
         operands.find_map(|(src, &kind)| {
@@ -51,7 +54,7 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
         .chain(second.read())
         .filter(|reg| reg.file == File::Scalar);
     let over_bus = scalars.count() == 2 && literal(first).or(literal(second)).is_some();
-    if parity(first) == parity(second) || over_bus || two_literals || reads(second, first) {
+    if over_bus || two_literals {
         return None;
     }
     let can_lead = |x: &Inst, y: &Inst| x.op.can_lead_dual() && !reads(y, x);
@@ -73,7 +76,6 @@ fn partner(
     reach: usize,
     chip: &Chip,
 ) -> Option<(usize, Inst)> {
-    let mut passed: Vec<&Inst> = Vec::new();
     for (at, inst) in insts.iter().enumerate().take(reach) {
         let Some(inst) = inst else { continue };
         let is_arithmetic = inst.op.is_valu() || inst.op.is_salu();
@@ -91,13 +93,11 @@ fn partner(
         };
         if is_candidate(inst, chip)
             && let Some(both) = pair(first, inst)
-            && !passed
-                .iter()
+            && !(insts[..at].iter().flatten())
                 .any(|other| reads(inst, other) || reads(other, inst) || overwrites(other))
         {
             return Some((at, both));
         }
-        passed.push(inst);
     }
     None
 }

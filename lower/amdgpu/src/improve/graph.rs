@@ -18,6 +18,8 @@ fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
             && insts
                 .peek()
                 .is_some_and(|before| before.op.row().format == Format::Vopc);
+        // Most have one instruction, and a vector would make room for four.
+        current.reserve_exact(usize::from(current.is_empty()));
         current.push(inst);
         if !(scc || vcc || narrows) {
             current.reverse();

@@ -1,5 +1,6 @@
 //! Inline PTX. The IR's text has only the placeholders `%oN` and `%iN`.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value};
 
 use super::{Emit, Values};
@@ -35,7 +36,7 @@ impl Emit<'_, '_> {
             self.b.inst(Op::NeedWholeWave, Imm::None, &[], &[]);
         }
         let imm = Imm::Text(text);
-        Ok(self.b.inst(op, imm, &operands, &types).iter().collect())
+        Ok(self.b.inst(op, imm, &operands, &types).iter().collect_vec())
     }
 
     fn expand_template(&self, template: &str, inputs: &[Value], outputs: usize) -> Result<String> {
@@ -47,7 +48,7 @@ impl Emit<'_, '_> {
         for piece in pieces {
             let after = piece.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_');
             let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
-            let [letters, word] = [after, rest].map(|tail| &piece[..piece.len() - tail.len()]);
+            let [letters, word] = [after, rest].map_each(|tail| &piece[..piece.len() - tail.len()]);
             let number = word[letters.len()..].parse::<usize>().ok();
             let count = if letters == "o" {
                 outputs
@@ -57,7 +58,7 @@ impl Emit<'_, '_> {
             text += &match (letters, number) {
                 ("o" | "i", None) if letters == word => {
                     let all = (0..count).map(|i| format!("%{letters}{i}"));
-                    all.collect::<Vec<_>>().join(", ")
+                    all.collect_vec().join(", ")
                 }
                 ("o" | "i" | "c", _) if number.is_none_or(|number| number >= count) => {
                     let what = if letters == "o" { "outputs" } else { "inputs" };

@@ -15,6 +15,7 @@ use crate::compiler::{At, Compiler, Instance, Result, ill_typed, refuse};
 use crate::syntax::{DeclKind, Expr, Pat, Pos};
 use crate::tree::{Body, Kind, LocalId, Node};
 use crate::types::{Env, Head, List, Ty};
+use isowave_ir::lean::*;
 
 /// What the context of an expression says of its type.
 #[derive(Clone, Copy)]
@@ -106,7 +107,7 @@ impl Compiler<'_> {
                 .assumptions
                 .iter()
                 .filter(|a| a.output.is_some());
-            self.session.revealing.extend(stated.cloned());
+            self.session.revealing.push_all(stated.cloned());
             self.solve()?;
         }
         let (params, ret, value) = match &self.decl(def)?.kind {
@@ -212,7 +213,7 @@ impl Frame<'_> {
 impl<'e> Infer<'_, '_, 'e> {
     fn body(&mut self, params: &[(&'e Pat, Ty)], value: &'e Expr) -> Result<Body> {
         let params = params.iter().map(|&(pat, ty)| self.pattern(pat, ty));
-        let params = params.collect::<Result<_>>()?;
+        let params = params.try_collect_vec()?;
         let value = self.coerced(value, self.frame.ret)?;
         Ok(Body {
             params,

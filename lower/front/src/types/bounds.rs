@@ -5,6 +5,7 @@ use crate::compiler::{At, Compiler, Result, ill_typed};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
 use crate::syntax::{DeclKind, Path, Segment, Type};
+use isowave_ir::lean::*;
 
 impl Compiler<'_> {
     pub fn resolve_trait(&self, path: &Path, scope: DefId) -> Option<DefId> {
@@ -209,7 +210,7 @@ impl Compiler<'_> {
             );
         }
         if let Some(subject) = subject {
-            bounds.extend(self.bound_offering(ty, subject, name, true, env)?);
+            bounds.push_all(self.bound_offering(ty, subject, name, true, env)?);
         }
         for bound in bounds {
             if let Some(projected) = self.project_named(&bound, name)? {

@@ -7,6 +7,7 @@ use super::{Env, Goal, Head, List, Opaques, Ty, Var};
 use crate::compiler::{Compiler, Instance, Result, ill_typed};
 use crate::defs::{DefId, DefKind};
 use crate::syntax::{DeclKind, Type};
+use isowave_ir::lean::*;
 
 impl Compiler<'_> {
     pub fn impls_of(&mut self, of_trait: DefId) -> Rc<[DefId]> {
@@ -26,6 +27,7 @@ impl Compiler<'_> {
     pub fn impl_may_fit(&mut self, block: DefId, ty: Ty) -> bool {
         let head = match self.heads.get(&block) {
             Some(&head) => head,
+            None if self.is_plainly_for_another(block, ty) => return false,
             None => {
                 let head = self.impl_head(block);
                 self.heads.insert(block, head);
@@ -37,6 +39,23 @@ impl Compiler<'_> {
             (Some(head), Head::Var(_)) => head.is_scalar(),
             (Some(head), other) => head == other,
         }
+    }
+
+    /// Rules out most of the library's impls for its own types by name, which saves parsing them.
+    fn is_plainly_for_another(&self, block: DefId, ty: Ty) -> bool {
+        let defs = self.defs;
+        let Some(name) = defs[block].subject().filter(|_| defs.in_library(block)) else {
+            return false;
+        };
+        let is_other = match self.types.head(ty) {
+            Head::Var(Var::Any) => false,
+            Head::Adt(def) => defs[def].name != name,
+            _ => true,
+        };
+        let (named, is_adt) = (defs.library.named(name), |kind| {
+            matches!(kind, DefKind::Struct | DefKind::Enum)
+        });
+        is_other && !named.is_empty() && named.iter().all(|&id| is_adt(defs[id].kind))
     }
 
     /// None for a blanket impl. One for a type that we cannot see is taken to be for `!`.
@@ -78,7 +97,7 @@ impl Compiler<'_> {
                     Some(args) if with_bounds => this.require_bounds(block, &args).map(|()| true),
                     args => Ok(args.is_some()),
                 })?;
-                blocks.extend(fits.then_some(block));
+                blocks.push_all(fits.then_some(block));
             }
         }
         // Marker traits hold of everything here, so a blanket impl can seem to overlap another.

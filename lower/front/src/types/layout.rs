@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use isowave_ir::lean::*;
 use isowave_ir::{Type, Width};
 
 use super::{Env, Head, Int, Ty};
@@ -128,7 +129,10 @@ impl Layout {
         if self.is_large() {
             return vec![Type::FLAT];
         }
-        self.leaves.iter().map(|leaf| leaf.scalar.ty()).collect()
+        self.leaves
+            .iter()
+            .map(|leaf| leaf.scalar.ty())
+            .collect_vec()
     }
 
     /// The offset, first leaf and layout of a field or element.
@@ -167,7 +171,7 @@ impl Layout {
             Shape::Fields(fields, _) if self.leaves.is_empty() && self.count > 0 => {
                 (fields.iter()).for_each(|field| field.layout.flatten(base + field.offset, out));
             }
-            _ => out.extend(self.leaves.iter().map(|leaf| Leaf {
+            _ => out.push_all(self.leaves.iter().map(|leaf| Leaf {
                 offset: base + leaf.offset,
                 ..*leaf
             })),
@@ -184,7 +188,7 @@ impl Layout {
             size: align * scalars.len() as u64,
             align,
             shape: Shape::Plain,
-            leaves: leaves.collect(),
+            leaves: leaves.collect_vec(),
             count: scalars.len() as u64,
             tag: None,
             needs_address: false,
@@ -208,7 +212,7 @@ impl Layout {
                     layout,
                 }
             })
-            .collect();
+            .collect_vec();
         Self {
             size: size.next_multiple_of(align),
             align,
@@ -248,7 +252,7 @@ impl Compiler<'_> {
     }
 
     fn layouts(&mut self, types: &[Ty]) -> Result<Vec<Rc<Layout>>> {
-        types.iter().map(|&ty| self.layout(ty)).collect()
+        types.iter().map(|&ty| self.layout(ty)).try_collect_vec()
     }
 
     fn lay_out(&mut self, ty: Ty) -> Result<Layout> {
@@ -370,7 +374,7 @@ impl Compiler<'_> {
         let smaller = [Int::new(8, false), Int::new(32, true)];
         let smaller = smaller.into_iter().find(holds_all);
         let int = smaller.filter(|_| adt.tag.is_none()).unwrap_or(int);
-        Ok((int, values.iter().map(|&v| v as u128).collect()))
+        Ok((int, values.iter().map(|&v| v as u128).collect_vec()))
     }
 
     /// A local that has no address cannot change, so even a closure without `move` copies it.

@@ -7,6 +7,7 @@ use crate::compiler::{At, Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
 use crate::syntax::{Adt, Decl, DeclKind, Expr, ExprKind, Function, Path, Segment, Type};
+use isowave_ir::lean::*;
 
 /// Where a type or expression is written.
 #[derive(Clone)]
@@ -109,7 +110,7 @@ impl<'a> Compiler<'a> {
             }
             Type::Tuple(fields) => {
                 let fields = fields.iter().map(|field| self.lower(field, env));
-                (Head::Tuple, fields.collect::<Result<_>>()?)
+                (Head::Tuple, fields.try_collect_vec()?)
             }
             Type::Never => return Ok(Ty::NEVER),
             Type::Infer => return Ok(self.types.fresh()),
@@ -292,7 +293,7 @@ impl<'a> Compiler<'a> {
         };
         let env = Env::new(def, self.types.args(adt));
         let fields = self.adt(def)?.variants[variant].fields.iter();
-        fields.map(|(_, ty)| self.lower(ty, &env)).collect()
+        fields.map(|(_, ty)| self.lower(ty, &env)).try_collect_vec()
     }
 
     /// The parameter and result types of a function, constructor or closure.
@@ -302,7 +303,7 @@ impl<'a> Compiler<'a> {
             Head::Function(def) => {
                 let (function, env) = (self.function(def)?, Env::new(def, args.clone()));
                 let params = function.params.iter().map(|p| self.lower(&p.ty, &env));
-                let params = params.collect::<Result<_>>()?;
+                let params = params.try_collect_vec()?;
                 let ret = self.lower(&function.ret, &env)?;
                 if hides_type(&function.ret) {
                     self.session.hidden.push((Instance { def, args }, ret));
@@ -319,7 +320,10 @@ impl<'a> Compiler<'a> {
                 if closure.session == self.session.id {
                     (params, ret)
                 } else {
-                    let params = params.iter().map(|&ty| self.types.revealed(ty)).collect();
+                    let params = params
+                        .iter()
+                        .map(|&ty| self.types.revealed(ty))
+                        .collect_vec();
                     (params, self.types.revealed(ret))
                 }
             }

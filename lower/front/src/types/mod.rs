@@ -317,7 +317,7 @@ impl Types {
         let mut vars = Vec::new();
         for &ty in types {
             self.contains(ty, &mut |part, head| {
-                vars.extend(matches!(head, Head::Var(_)).then_some(part));
+                vars.push_all(matches!(head, Head::Var(_)).then_some(part));
                 false
             });
         }
@@ -351,7 +351,7 @@ impl Types {
                     return rebuilt;
                 }
                 let args = args.iter().map(|&arg| self.rebuild(arg, opaques, done));
-                let args: Vec<_> = args.collect();
+                let args = args.collect_vec();
                 let rebuilt = self.make(head, &args);
                 done.push((ty, rebuilt));
                 rebuilt

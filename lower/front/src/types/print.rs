@@ -2,6 +2,7 @@
 
 use super::{Head, PRIMITIVES, Ty, Var};
 use crate::compiler::Compiler;
+use isowave_ir::lean::*;
 
 impl Compiler<'_> {
     pub fn show(&self, ty: Ty) -> String {
@@ -9,7 +10,7 @@ impl Compiler<'_> {
     }
 
     pub fn show_all(&self, types: &[Ty]) -> String {
-        let shown: Vec<_> = types.iter().map(|&ty| self.show(ty)).collect();
+        let shown = types.iter().map(|&ty| self.show(ty)).collect_vec();
         shown.join(", ")
     }
 
@@ -19,7 +20,7 @@ impl Compiler<'_> {
         };
         let args = self.types.args(ty);
         let args = args.iter().map(|&arg| self.show_to_depth(arg, depth));
-        let args: Vec<_> = args.collect();
+        let args = args.collect_vec();
         let list = args.join(", ");
         match self.types.head(ty) {
             Head::Tuple if args.len() == 1 => format!("({list},)"),

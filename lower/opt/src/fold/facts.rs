@@ -226,7 +226,7 @@ impl Folder<'_> {
         let Some(&isowave_ir::Inst { op, ref args, .. }) = self.func.def(a) else {
             return false;
         };
-        let &[x, y] = args.as_slice() else {
+        let [x, y] = **args else {
             return false;
         };
         match op {

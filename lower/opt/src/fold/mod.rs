@@ -335,7 +335,7 @@ impl<'m> Folder<'m> {
     }
 
     fn place(&mut self, op: Op, imm: Imm, args: &[Value], types: &[Type]) -> isowave_ir::Values {
-        let inst = self.func.add_inst(op, imm, args.to_vec(), types, self.loc);
+        let inst = self.func.add_inst(op, imm, args, types, self.loc);
         self.stmts.push(Stmt::Inst(inst));
         self.func.insts[inst].results
     }

@@ -60,7 +60,7 @@ impl Folder<'_> {
                     Type::I64 => folder.op(Op::Trunc, &[arg]),
                     _ => arg,
                 };
-                let args: Vec<Value> = args.into_iter().map(|arg| wide(self, arg)).collect_vec();
+                let args: Vec<Value> = args.iter().map(|&arg| wide(self, arg)).collect_vec();
                 Some(self.op(op, &args))
             }
             _ => None,

@@ -56,7 +56,7 @@ impl Numbering {
             if entry.hash == hash && entry.epoch == epoch {
                 let inst = func.def(entry.value)?;
                 if inst.op == op
-                    && inst.args == args
+                    && *inst.args == *args
                     && inst.imm == imm
                     && func.ty(entry.value) == ty
                 {

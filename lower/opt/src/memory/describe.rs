@@ -81,7 +81,9 @@ impl Describe<'_> {
         let [records, index] = [u64::MAX, 0].map_each(|bits| self.func.constant(Type::I32, bits));
         let base = self.func.insts[base].result();
         let inst = &mut self.func.insts[id];
-        inst.args.splice(..1, [base, records, index, offset]);
+        inst.args = [&[base, records, index, offset], &inst.args[1..]]
+            .concat()
+            .into();
         inst.op = match inst.op {
             Op::Load => Op::BufferLoad,
             _ => Op::BufferStore,

@@ -7,6 +7,7 @@ use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Val
 use super::{Rewriter, Target, trips};
 use crate::fold::Phase;
 use crate::range::Range;
+use crate::shape;
 use crate::shape::{Counter, Loop, Test};
 
 /// What a walk does to loops, besides unrolling those with a constant count.
@@ -118,10 +119,7 @@ impl Rewriter<'_> {
     /// test is known not to end the loop.
     fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Vec<Value> {
         let func = self.frame.func;
-        let body = &func.regions[func.constructs[label]
-            .regions()
-            .next()
-            .expect("a loop has a body")];
+        let body = &func.regions[shape::body(func, label)];
         self.block(|this, next| {
             this.frame.continues[label] = Some(next);
             this.set_all(func.constructs[label].params(), params);
@@ -351,18 +349,14 @@ impl Rewriter<'_> {
 
     fn gains_by_rotation(&self, label: Label, test: Test) -> bool {
         let func = self.frame.func;
-        let body = func.constructs[label]
-            .regions()
-            .next()
-            .expect("a loop has a body");
+        let body = shape::body(func, label);
         test.at + 1 < func.regions[body].stmts.len()
     }
 
     fn rotate(&mut self, source: &Source, inits: Vec<Value>, unroll: Unroll, test: Test) {
         let func = self.frame.func;
         let construct = &func.constructs[source.label];
-        let head =
-            &func.regions[construct.regions().next().expect("a loop has a body")].stmts[..=test.at];
+        let head = &func.regions[shape::body(func, source.label)].stmts[..=test.at];
         let run_test = |this: &mut Self, params: &[Value]| {
             this.set_all(construct.params(), params);
             this.statements(head);

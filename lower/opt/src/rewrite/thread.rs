@@ -58,7 +58,7 @@ impl Rewriter<'_> {
         else {
             return None;
         };
-        let (tested, test) = match func.def(cond).map(|inst| (inst.op, inst.args.as_slice())) {
+        let (tested, test) = match func.def(cond).map(|inst| (inst.op, &*inst.args)) {
             None => (cond, None),
             Some((Op::Not, &[x])) => (x, Some((Op::Not, None))),
             Some((op @ (Op::Eq | Op::Ne), &[x, y])) if func.is_literal(y) => {

@@ -135,27 +135,28 @@ impl Run<'_> {
                 Stmt::Construct(_) => return,
             }
         }
+        let target = region.exit.target();
+        let Some(at) = self
+            .open
+            .iter()
+            .rposition(|open| Some(open.label) == target)
+        else {
+            return;
+        };
         let args = region
             .exit
             .args()
             .iter()
             .map(|&arg| self.get(arg))
             .collect_vec();
-        if let Some(open) = self
-            .open
-            .iter_mut()
-            .find(|open| Some(open.label) == region.exit.target())
-        {
-            let join = if matches!(region.exit, Exit::Continue(..)) {
-                &mut open.head
-            } else {
-                &mut open.end
-            };
-            let agreed = join.get_or_insert_with(|| args.clone());
-            agreed
-                .iter_mut()
-                .zip(args)
-                .for_each(|(agreed, arg)| *agreed = arg.filter(|_| *agreed == arg));
+        let join = match region.exit {
+            Exit::Continue(..) => &mut self.open[at].head,
+            _ => &mut self.open[at].end,
+        };
+        match join {
+            None => *join = Some(args),
+            Some(agreed) => (agreed.iter_mut().zip(args))
+                .for_each(|(agreed, arg)| *agreed = arg.filter(|_| *agreed == arg)),
         }
     }
 
@@ -203,6 +204,10 @@ impl Run<'_> {
 
     /// Marks the constructs that a region, which a constant has ruled out, would have left.
     fn note_exits(&mut self, owner: Label, skipped: Region) {
+        let RegionData { stmts, exit } = &self.func.regions[skipped];
+        if exit.target() == Some(owner) && stmts.iter().all(|stmt| matches!(stmt, Stmt::Inst(_))) {
+            return;
+        }
         let mut inside = Set::from_iter([owner]);
         for region in self.func.regions_under(skipped) {
             let RegionData { stmts, exit } = &self.func.regions[region];
