@@ -86,11 +86,18 @@ pub type Compute = Box<dyn Fn(&mut Registers, Mask) + Send + Sync>;
 pub type Access =
     Box<dyn Fn(&mut Registers, &Spaces<'_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
 
+/// Computes the first of four registers from the others. Inactive lanes are computed too, so it
+/// must accept any operands.
+pub trait Lanewise: Send + Sync {
+    fn run(&self, operands: &[Reg; 4], registers: &mut Registers, mask: Mask);
+}
+
 pub type Drive = Box<dyn Fn(&mut Context<'_, '_>, Mask) -> Result<Effect, Fault> + Send + Sync>;
 
 /// What an instruction does to the lanes of a mask, which is never empty.
 pub enum Action {
     Compute(Compute),
+    Lanewise(Box<dyn Lanewise>, [Reg; 4]),
     Access(Access),
     /// Runs once every lane that `members` names has arrived or exited.
     Collective {

@@ -142,11 +142,6 @@ impl Column<'_> {
     }
 }
 
-/// An operation on whole registers, which gives the low and high words of its result.
-pub trait RowFn: Send + Sync {
-    fn call(&self, sources: &[Column<'_>; 3], result: &mut [Row; 2]);
-}
-
 pub struct Registers {
     rows: Vec<Row>,
     predicates: Vec<Mask>,
@@ -172,10 +167,10 @@ impl Registers {
         &mut self.rows[reg.row as usize]
     }
 
-    #[inline(always)]
-    pub fn column(&self, reg: Reg) -> Column<'_> {
+    #[inline]
+    pub fn column<T: Lane>(&self, reg: Reg) -> Column<'_> {
         let low = self.row(reg);
-        Column(low, if reg.wide { self.row(reg.word(1)) } else { low })
+        Column(low, if T::WIDE { self.row(reg.word(1)) } else { low })
     }
 
     /// One lane's bits.
@@ -227,24 +222,10 @@ impl Registers {
         *bits = *bits & !mask | value & mask;
     }
 
-    /// `dest = f(sources)`. Inactive lanes are computed too, so `f` must accept any operands.
-    #[inline(always)]
-    pub fn map(&mut self, dest: Reg, mask: Mask, [a, b, c]: [Reg; 3], f: &dyn RowFn) {
-        let mut result = [[0; LANES]; 2];
-        f.call(
-            &[self.column(a), self.column(b), self.column(c)],
-            &mut result,
-        );
-        self.write(dest, mask, &result[0]);
-        if dest.wide {
-            self.write(dest.word(1), mask, &result[1]);
-        }
-    }
-
     /// The lanes in which `f` holds.
     #[inline(always)]
     pub fn test<T: Lane>(&self, a: Reg, b: Reg, f: impl Fn(T, T) -> bool) -> Mask {
-        let (a, b) = (self.column(a), self.column(b));
+        let (a, b) = (self.column::<T>(a), self.column::<T>(b));
         lanes_where(
             #[inline(always)]
             |lane| f(a.get(lane), b.get(lane)),

@@ -181,6 +181,7 @@ impl Warp {
             }
             match &op.action {
                 Action::Compute(run) => run(registers, active),
+                Action::Lanewise(f, operands) => f.run(operands, registers, active),
                 Action::Access(run) => {
                     let run = |registers: &mut Registers| run(registers, turn.spaces, active);
                     let effect = match &mut turn.checks.shadow {

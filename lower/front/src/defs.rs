@@ -50,6 +50,8 @@ pub struct Def {
     pub public: bool,
     /// Of a user's inherent member.
     pub reach: Reach,
+    /// Of an impl in the library: the name of its type, if that is plain without parsing.
+    pub subject: Option<&'static str>,
     /// Source that has yet to be parsed. That of an impl or trait ends with its opening brace.
     text: Cow<'static, str>,
     decl: OnceLock<Box<Decl>>,
@@ -72,6 +74,7 @@ impl Def {
             item: None,
             public: true,
             reach: Reach::Everywhere,
+            subject: None,
             text,
             decl: OnceLock::new(),
         }
@@ -82,11 +85,6 @@ impl Def {
             item: Some(item),
             ..Self::of_text(kind, name.into(), parent, "".into())
         }
-    }
-
-    /// The word that an impl of ours has for its type, found without parsing it.
-    pub fn subject(&self) -> Option<&str> {
-        library::subject(&self.text)
     }
 
     pub fn set_decl(&mut self, decl: Decl) {

@@ -122,6 +122,7 @@ fn declare(table: &mut Table, parent: DefId, text: &'static str, head: &'static 
         _ => (text, ""),
     };
     let mut def = Def::of_text(kind, name.into(), Some(parent), text.into());
+    def.subject = subject(text);
     let container = table.get_mut(parent);
     def.public = bare.is_some() || (container.kind == DefKind::Trait && container.public);
     let id = table.add(def);
@@ -132,7 +133,7 @@ fn declare(table: &mut Table, parent: DefId, text: &'static str, head: &'static 
 
 /// The name of the type that an impl is for, where a header of one line plainly shows it: the type
 /// is no path, reference or parameter.
-pub fn subject(header: &str) -> Option<&str> {
+fn subject(header: &str) -> Option<&str> {
     let header = header.strip_prefix("impl")?;
     let first = after_generics(header);
     let ty = after_generics(first).strip_prefix("for ").unwrap_or(first);
@@ -175,7 +176,7 @@ mod tests {
     fn the_subject_of_an_impl_is_the_one_that_parsing_finds() {
         let mut found = 0;
         for (_, def) in super::table().iter() {
-            if let Some(name) = def.subject() {
+            if let Some(name) = def.subject {
                 let DeclKind::Impl(_, Type::Path(path)) = &def.decl().kind else {
                     panic!("`{name}` is not a path");
                 };

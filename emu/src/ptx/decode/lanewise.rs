@@ -4,8 +4,8 @@
 //! general form shares one loop among all the rest, which keeps the crate quick to build.
 
 use super::{Decoded, Decoder};
-use crate::ptx::code::Action;
-use crate::ptx::registers::{Column, Lane, Reg, Row, RowFn, active_lanes, every_lane};
+use crate::ptx::code::{Action, Lanewise};
+use crate::ptx::registers::{LANES, Lane, Mask, Reg, Registers, active_lanes, every_lane};
 use crate::ptx::types::Type;
 use isowave_lean::*;
 use std::marker::PhantomData;
@@ -21,18 +21,24 @@ struct EachLane<F, Signature>(F, PhantomData<Signature>);
 
 macro_rules! arities {
     ($($name:ident: $($ty:ident $index:literal),*;)*) => {$(
-        impl<D: Lane, $($ty: Lane,)* F> RowFn for EachLane<F, fn($($ty),*) -> D>
+        impl<D: Lane, $($ty: Lane,)* F> Lanewise for EachLane<F, fn($($ty),*) -> D>
         where
             F: Fn($($ty),*) -> D + Keep,
         {
-            fn call(&self, &sources: &[Column<'_>; 3], result: &mut [Row; 2]) {
+            fn run(&self, operands: &[Reg; 4], registers: &mut Registers, mask: Mask) {
+                let sources = [$(registers.column::<$ty>(operands[1 + $index])),*];
+                let (mut low, mut high) = ([0; LANES], [0; LANES]);
                 every_lane!(lane => {
                     let bits = (self.0)($(sources[$index].get(lane)),*).raw();
-                    result[0][lane] = bits as u32;
+                    low[lane] = bits as u32;
                     if D::WIDE {
-                        result[1][lane] = (bits >> 32) as u32;
+                        high[lane] = (bits >> 32) as u32;
                     }
                 });
+                registers.write(operands[0], mask, &low);
+                if D::WIDE {
+                    registers.write(operands[0].word(1), mask, &high);
+                }
             }
         }
 
@@ -52,12 +58,12 @@ arities! {
 }
 
 impl Decoder<'_> {
-    fn typed(&mut self, dest: Type, types: &[Type], f: Box<dyn RowFn>) -> Decoded {
-        let (dest, mut sources) = (self.dest(dest)?, [Reg::default(); 3]);
+    fn typed(&mut self, dest: Type, types: &[Type], f: Box<dyn Lanewise>) -> Decoded {
+        let mut operands = [self.dest(dest)?; 4];
         for (index, &ty) in types.iter().enumerate() {
-            sources[index..].fill(self.source(ty)?);
+            operands[1 + index] = self.source(ty)?;
         }
-        Ok(Action::typed(dest, sources, f))
+        Ok(Action::Lanewise(f, operands))
     }
 
     pub fn operands<const N: usize>(
@@ -93,18 +99,7 @@ impl Decoder<'_> {
 impl Action {
     pub fn unary<D: Lane, A: Lane>(dest: Reg, a: Reg, f: impl Fn(A) -> D + Keep) -> Self {
         let f = EachLane(f, PhantomData::<fn(A) -> D>);
-        let (dest, a) = (
-            Reg {
-                wide: D::WIDE,
-                ..dest
-            },
-            Reg { wide: A::WIDE, ..a },
-        );
-        Self::typed(dest, [a; 3], Box::new(f))
-    }
-
-    fn typed(dest: Reg, sources: [Reg; 3], f: Box<dyn RowFn>) -> Self {
-        Self::compute(move |registers, mask| registers.map(dest, mask, sources, &*f))
+        Self::Lanewise(Box::new(f), [dest, a, a, a])
     }
 
     pub fn general(dest: Reg, sources: Vec<(Reg, Type)>, f: General) -> Self {

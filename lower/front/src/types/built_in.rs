@@ -4,6 +4,7 @@ use super::solve::Outcome;
 use super::{Goal, Head, Int, Opaques, PRIMITIVES, Ty, Var};
 use crate::compiler::{Compiler, Result};
 use crate::syntax::{Adt, BinOp};
+use isowave_ir::lean::*;
 
 impl Compiler<'_> {
     /// None if impls decide the goal.
@@ -119,7 +120,7 @@ impl Compiler<'_> {
             return Ok(None);
         };
         let (left, right) = (self.types.peel(left), self.types.peel(right));
-        let heads = [left, right].map(|ty| self.types.head(ty));
+        let heads = [left, right].map_each(|ty| self.types.head(ty));
         if !heads.iter().all(|h| h.is_scalar() || h.is_unknown()) {
             return Ok(None);
         }
@@ -134,17 +135,17 @@ impl Compiler<'_> {
 
     /// Follows `core`'s list of `From` impls exactly, since a lone one decides a literal's type.
     fn widens(&mut self, goal: &Goal) -> Outcome {
-        let [froms, tos] = [0, 1].map(|side| {
+        let [froms, tos] = [0, 1].map_each(|side| {
             let all = (0..PRIMITIVES.len() as u32).map(Ty);
             let fits = |&ty: &Ty| self.could_match(&[ty], &[goal.args[side]]);
-            all.filter(fits).collect::<Vec<_>>()
+            all.filter(fits).collect_vec()
         });
         let pairs = froms
             .iter()
             .flat_map(|&from| tos.iter().map(move |&to| [from, to]));
         let pairs =
             pairs.filter(|&[from, to]| is_lossless(self.types.head(from), self.types.head(to)));
-        match pairs.collect::<Vec<_>>()[..] {
+        match pairs.collect_vec()[..] {
             [] => Outcome::Fails,
             [only] => self
                 .types

@@ -5,6 +5,7 @@ use crate::api::ItemId;
 use crate::compiler::{Compiler, Result, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::syntax::Reach;
+use isowave_ir::lean::*;
 
 impl Compiler<'_> {
     /// Whether code in `user` can surely use what `declared` declares with this reach.
@@ -13,7 +14,7 @@ impl Compiler<'_> {
         let (Some(from), Some(to)) = (defs[user].item, defs[declared].item) else {
             return true;
         };
-        let [from, to] = [from, to].map(|item| &defs.homes[item.0]);
+        let [from, to] = [from, to].map_each(|item| &defs.homes[item.0]);
         let around = |id: DefId| std::iter::successors(defs[id].parent, |&id| defs[id].parent);
         let is_written_module =
             |&id: &DefId| defs[id].kind == DefKind::Module && !defs[id].name.is_empty();
@@ -78,6 +79,9 @@ impl Compiler<'_> {
             ],
             _ => &[],
         };
-        paths.iter().map(|path| format!("::core::{path}")).collect()
+        paths
+            .iter()
+            .map(|path| format!("::core::{path}"))
+            .collect_vec()
     }
 }

@@ -41,12 +41,16 @@ impl Compiler<'_> {
         }
     }
 
-    /// Rules out most of the library's impls for its own types by name, which saves parsing them.
+    /// Rules out most of the library's impls by the name of their type, which saves parsing them.
     fn is_plainly_for_another(&self, block: DefId, ty: Ty) -> bool {
         let defs = self.defs;
-        let Some(name) = defs[block].subject().filter(|_| defs.in_library(block)) else {
+        let Some(name) = defs[block].subject else {
             return false;
         };
+        if let Some(primitive) = Ty::named(name) {
+            let head = self.types.head(ty);
+            return !matches!(head, Head::Var(_)) && head != self.types.head(primitive);
+        }
         let is_other = match self.types.head(ty) {
             Head::Var(Var::Any) => false,
             Head::Adt(def) => defs[def].name != name,

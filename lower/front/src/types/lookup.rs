@@ -6,6 +6,7 @@ use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
 use crate::survey::Lookup;
 use crate::syntax::{DeclKind, Path, Pos, Reach, Segment, Shape};
+use isowave_ir::lean::*;
 
 /// What a path in an expression or pattern names, if not a local.
 pub enum Value {
@@ -116,7 +117,7 @@ impl Compiler<'_> {
                 is_inherent: defs[container].kind == DefKind::Impl,
             })
         });
-        candidates.collect()
+        candidates.collect_vec()
     }
 
     /// Relates a candidate to a receiver, or for a path to `Self`. Gives its container's arguments.
@@ -182,7 +183,7 @@ impl Compiler<'_> {
                     presumed.push(candidate.def);
                 }
                 best.push((rank, candidate));
-                best.sort_by_key(|&(rank, _)| rank);
+                best.arrange_by_key(|&(rank, _)| rank);
             }
         }
         let Some(&(rank, first)) = best.first() else {
@@ -196,7 +197,7 @@ impl Compiler<'_> {
                 let others = candidates
                     .iter()
                     .filter(|other| !other.is_inherent && other.def != def);
-                let others = others.cloned().collect::<Vec<_>>();
+                let others = others.cloned().collect_vec();
                 if self.pick(&others, ty, as_receiver, env)?.is_some() {
                     let name = &self.defs[def].name;
                     return if doubtful {
@@ -294,7 +295,7 @@ impl Compiler<'_> {
                     continue;
                 }
                 let Some(pick) = self.pick(&candidates, adjusted, true, env)? else {
-                    passed.extend(found.is_none().then_some(adjusted));
+                    passed.push_all(found.is_none().then_some(adjusted));
                     continue;
                 };
                 match found {
@@ -307,7 +308,7 @@ impl Compiler<'_> {
                     Some(_) => return self.ambiguous(pick.def),
                     None => {}
                 }
-                found = Some((pick, steps.iter().copied().chain(borrow).collect()));
+                found = Some((pick, steps.iter().copied().chain(borrow).collect_vec()));
                 candidates.retain(|other| other.def != pick.def);
                 if !(pick.doubtful || pick.presumed) || candidates.is_empty() {
                     break 'search;

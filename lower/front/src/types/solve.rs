@@ -2,9 +2,8 @@
 //!
 //! rustc has checked that every bound holds, so a failed one matters only where we need its answer.
 
+use isowave_ir::lean::*;
 use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
 
 use super::{Env, Head, List, Opaques, Ty};
 use crate::compiler::{At, Compiler, Result, ill_typed, refuse};
@@ -43,8 +42,8 @@ impl Goal {
 
 pub struct Solver {
     /// The user's impls by trait, and then the library's as they are asked for.
-    pub(super) impls: FxHashMap<DefId, Vec<DefId>>,
-    pub(super) all_impls: FxHashMap<DefId, Rc<[DefId]>>,
+    pub(super) impls: Map<DefId, Vec<DefId>>,
+    pub(super) all_impls: Map<DefId, Rc<[DefId]>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
     /// How many marker traits, such as `Copy`, were taken to hold of a type that may lack them.
@@ -55,7 +54,7 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(defs: &Defs) -> Self {
-        let mut impls = FxHashMap::<_, Vec<_>>::default();
+        let mut impls = Map::<_, Vec<_>>::default();
         for (id, def) in defs.user.iter().filter(|d| d.1.kind == DefKind::TraitImpl) {
             let of_trait = if def.item.is_none() {
                 Some((Res::Def(defs.lang(&def.name)), 0))
@@ -70,7 +69,7 @@ impl Solver {
         }
         Self {
             impls,
-            all_impls: FxHashMap::default(),
+            all_impls: Map::default(),
             probing: 0,
             presumed: 0,
             depth: 0,

@@ -50,6 +50,9 @@ struct Source {
     exit: Target,
 }
 
+/// Writes one round of a loop, given its label and state, and gives the next state.
+type Round<'a, Writer> = &'a dyn Fn(&mut Writer, Label, Vec<Value>) -> Vec<Value>;
+
 impl Rewriter<'_> {
     pub(super) fn looped(&mut self, label: Label, target: Option<Target>) -> Vec<Value> {
         let func = self.frame.func;
@@ -179,7 +182,7 @@ impl Rewriter<'_> {
         source: Label,
         inits: &[Value],
         unroll: Unroll,
-        body: &dyn Fn(&mut Self, Label, Vec<Value>) -> Vec<Value>,
+        body: Round<'_, Self>,
     ) -> Vec<Value> {
         let func = self.frame.func;
         let construct = &func.constructs[source];
