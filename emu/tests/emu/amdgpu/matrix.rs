@@ -11,14 +11,7 @@ use std::process::Command;
 
 const SIZE: usize = 32;
 /// Takes a chip, its wave's size and a file, again and again. Prints each kernel's shared bytes.
-const COMPILE: &str = "
-import sys, triton
-for chip, wave, path in zip(*[iter(sys.argv[1:])] * 3):
-    target = triton.backends.compiler.GPUTarget('hip', chip, int(wave))
-    kernel = triton.compile(path, target, dict(num_warps=2, matrix_instr_nonkdim=16))
-    assert 'v_wmma' in kernel.asm['amdgcn'] or 'v_mfma' in kernel.asm['amdgcn']
-    open(path + '.hsaco', 'wb').write(kernel.asm['hsaco'])
-    print(kernel.metadata.shared)";
+const COMPILE: &str = include_str!("matrix.py");
 
 /// Triton's name, the bytes, and for a float its bits of exponent and its bias.
 type Element = (&'static str, usize, Option<(u32, i32)>);
