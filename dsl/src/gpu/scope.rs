@@ -40,6 +40,13 @@ impl Scope {
 #[derive(Debug)]
 pub struct Scoped<'a, A>(Option<&'a A>);
 
+/// Not a function with a closure, of which every user's build would check two hundred.
+macro_rules! cell {
+    ($handle:ident) => {
+        $handle.0.unwrap_or(&Default::default())
+    };
+}
+
 /// Gives a wrapper of an `Option<&A>` the methods of each atomic `A`. Without a cell they see zero.
 macro_rules! handle {
     ($($handle:ident)::+) => {
@@ -50,12 +57,6 @@ macro_rules! handle {
         }
 
         impl<A> Copy for $($handle)::+<'_, A> {}
-
-        impl<A: Default> $($handle)::+<'_, A> {
-            fn with<R>(self, work: impl FnOnce(&A) -> R) -> R {
-                work(self.0.unwrap_or(&A::default()))
-            }
-        }
 
         handle!(@integer $($handle)::+<'_, AtomicU32>, u32);
         handle!(@integer $($handle)::+<'_, AtomicI32>, i32);
@@ -71,7 +72,7 @@ macro_rules! handle {
             #[inline]
             pub fn fetch_inc(self, limit: u32, order: Ordering) -> u32 {
                 let next = |old| if old >= limit { 0 } else { old + 1 };
-                self.with(|cell| cell.update(order, Ordering::Relaxed, next))
+                cell!(self).update(order, Ordering::Relaxed, next)
             }
 
             /// Subtracts 1, or stores `limit` if the value is 0 or above `limit`. Returns the
@@ -79,7 +80,7 @@ macro_rules! handle {
             #[inline]
             pub fn fetch_dec(self, limit: u32, order: Ordering) -> u32 {
                 let next = |old| if old == 0 || old > limit { limit } else { old - 1 };
-                self.with(|cell| cell.update(order, Ordering::Relaxed, next))
+                cell!(self).update(order, Ordering::Relaxed, next)
             }
         }
     };
@@ -92,13 +93,13 @@ macro_rules! handle {
             /// As the atomic's own `load`.
             #[inline]
             pub fn load(self, order: Ordering) -> $t {
-                self.with(|cell| cell.load(order))
+                cell!(self).load(order)
             }
 
             /// As the atomic's own `store`.
             #[inline]
             pub fn store(self, value: $t, order: Ordering) {
-                self.with(|cell| cell.store(value, order))
+                cell!(self).store(value, order);
             }
 
             /// As the atomic's own `compare_exchange`.
@@ -110,7 +111,7 @@ macro_rules! handle {
                 success: Ordering,
                 failure: Ordering,
             ) -> Result<$t, $t> {
-                self.with(|cell| cell.compare_exchange(current, new, success, failure))
+                cell!(self).compare_exchange(current, new, success, failure)
             }
 
             /// As the atomic's own `fetch_update`.
@@ -120,7 +121,7 @@ macro_rules! handle {
                 fetch: Ordering,
                 change: impl FnMut($t) -> Option<$t>,
             ) -> Result<$t, $t> {
-                self.with(|cell| cell.fetch_update(set, fetch, change))
+                cell!(self).fetch_update(set, fetch, change)
             }
         }
 
@@ -131,7 +132,7 @@ macro_rules! handle {
             #[doc = concat!("As the atomic's own `", stringify!($method), "`.")]
             #[inline]
             pub fn $method(self, value: $t, order: Ordering) -> $t {
-                self.with(|cell| cell.$method(value, order))
+                cell!(self).$method(value, order)
             }
         )+}
     };

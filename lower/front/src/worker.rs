@@ -6,7 +6,8 @@
 extern crate proc_macro;
 
 use std::cell::OnceCell;
-use std::sync::mpsc::{Sender, channel};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
 
 use crate::compiler::{Result, refuse};
@@ -14,37 +15,72 @@ use crate::compiler::{Result, refuse};
 /// Address space, of which a kernel touches only what its nesting needs.
 const STACK_BYTES: usize = 256 << 20;
 
-type Job = Box<dyn FnOnce() + Send>;
+/// Passes one value at a time between threads. A channel takes far longer to build.
+struct Slot<T> {
+    value: Mutex<Option<T>>,
+    filled: Condvar,
+}
+
+impl<T> Slot<T> {
+    fn new() -> Arc<Self> {
+        let (value, filled) = (Mutex::new(None), Condvar::new());
+        Arc::new(Self { value, filled })
+    }
+
+    fn put(&self, value: T) {
+        *self.value.lock().unwrap_or_else(PoisonError::into_inner) = Some(value);
+        self.filled.notify_one();
+    }
+
+    fn take(&self) -> T {
+        let mut held = self.value.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            match held.take() {
+                Some(value) => return value,
+                None => held = (self.filled.wait(held)).unwrap_or_else(PoisonError::into_inner),
+            }
+        }
+    }
+}
+
+/// The worker waits for the answer to each job. `None` says that it has ended.
+type Jobs = Slot<Option<Box<dyn FnOnce() + Send>>>;
 
 thread_local! {
-    static CALLER: OnceCell<Sender<Option<Job>>> = const { OnceCell::new() };
+    static CALLER: OnceCell<Arc<Jobs>> = const { OnceCell::new() };
 }
 
 /// Tells the caller to stop waiting for jobs, however the worker ends.
-struct Done(Sender<Option<Job>>);
+struct Done<'a>(&'a Jobs);
 
-impl Drop for Done {
+impl Drop for Done<'_> {
     fn drop(&mut self) {
-        _ = self.0.send(None);
+        self.0.put(None);
     }
 }
 
 pub fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let ((sender, jobs), in_macro) = (channel(), proc_macro::is_available());
+    let (mut work, mut result) = (Some(work), None);
+    serve(&mut || result = work.take().map(|work| work()))?;
+    result.expect("the worker has run")
+}
+
+fn serve(work: &mut (dyn FnMut() + Send)) -> Result<()> {
+    let (jobs, in_macro) = (Jobs::new(), proc_macro::is_available());
     thread::scope(|scope| {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
-        let worker = builder.spawn_scoped(scope, move || {
-            let done = Done(sender);
+        let worker = builder.spawn_scoped(scope, || {
+            let _done = Done(&jobs);
             if in_macro {
-                CALLER.with(|caller| _ = caller.set(done.0.clone()));
+                CALLER.with(|caller| _ = caller.set(jobs.clone()));
             }
-            work()
+            work();
         });
         let worker = worker.or_else(|error| refuse(format!("cannot start a thread: {error}")))?;
-        jobs.into_iter().map_while(|job| job).for_each(|job| job());
-        worker
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        while let Some(job) = jobs.take() {
+            job();
+        }
+        worker.join().map_err(|panic| resume_unwind(panic))
     })
 }
 
@@ -53,7 +89,9 @@ pub fn with_tokens<T: Send + 'static>(job: impl FnOnce() -> T + Send + 'static) 
     let Some(caller) = CALLER.with(|caller| caller.get().cloned()) else {
         return job();
     };
-    let (sender, answer) = channel();
-    _ = caller.send(Some(Box::new(move || _ = sender.send(job()))));
-    answer.recv().expect("the caller's thread runs every job")
+    let answer = Slot::new();
+    let sender = answer.clone();
+    let job = move || sender.put(catch_unwind(AssertUnwindSafe(job)));
+    caller.put(Some(Box::new(job)));
+    answer.take().unwrap_or_else(|panic| resume_unwind(panic))
 }

@@ -36,7 +36,7 @@ macro_rules! opcodes {
             codes: [$(code!($code)),*],
             defs: &[$(Kind::$def),*],
             srcs: &[$(Kind::$src),*],
-            flags: Flags(0 $(| Flags::$flag.0)+),
+            flags: Flags($(Flags::$flag.0)|+),
         }),*];
     };
 }

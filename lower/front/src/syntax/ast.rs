@@ -9,7 +9,7 @@ use crate::defs::DefId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pos(pub Option<u32>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Path {
     /// The path starts at the library's root, whatever is in scope.
     pub in_library: bool,
@@ -19,7 +19,7 @@ pub struct Path {
     pub pos: Pos,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Segment {
     pub name: String,
     pub args: Vec<Type>,
@@ -28,7 +28,7 @@ pub struct Segment {
     pub constraints: Vec<(String, Path)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Type {
     Path(Path),
     Ref(bool, Box<Type>),
@@ -43,13 +43,13 @@ pub enum Type {
     Refused(&'static str, Pos),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Expr {
     pub kind: ExprKind,
     pub pos: Pos,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Literal {
     Int(u128, String),
     Float(String, String),
@@ -58,13 +58,13 @@ pub enum Literal {
     Str(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum UnOp {
     Neg,
     Not,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BinOp {
     Add,
     Sub,
@@ -139,14 +139,14 @@ impl UnOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unroll {
     Auto,
     Full,
     By(u32),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum ExprKind {
     Literal(Literal),
     Path(Path),
@@ -184,7 +184,7 @@ pub enum ExprKind {
     Refused(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Closure {
     pub moves: bool,
     pub params: Vec<(Pat, Type)>,
@@ -192,7 +192,7 @@ pub struct Closure {
     pub body: Expr,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Block {
     pub label: Option<String>,
     /// Holds the block's items and imports, if it has any.
@@ -201,13 +201,13 @@ pub struct Block {
     pub tail: Option<Expr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Stmt {
     Let(Box<Let>),
     Expr(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Let {
     pub pat: Pat,
     pub ty: Type,
@@ -216,14 +216,14 @@ pub struct Let {
     pub shared: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Arm {
     pub pat: Pat,
     pub guard: Option<Expr>,
     pub body: Expr,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Loop {
     pub label: Option<String>,
     pub unroll: Unroll,
@@ -231,7 +231,7 @@ pub struct Loop {
     pub body: Expr,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum LoopHead {
     Forever,
     While(Expr),
@@ -239,26 +239,26 @@ pub enum LoopHead {
 }
 
 /// A format string with its arguments.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Format {
     pub pieces: Vec<Piece>,
     pub args: Vec<Expr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Piece {
     Text(String),
     /// An argument's index, and what follows the colon.
     Value(usize, String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Pat {
     pub kind: PatKind,
     pub pos: Pos,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum PatKind {
     Wild,
     Rest,
@@ -281,27 +281,26 @@ pub enum PatKind {
 }
 
 /// What a definition says, apart from its members.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Decl {
     pub generics: Generics,
     pub kind: DeclKind,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Generics {
     pub params: Vec<GenericParam>,
     /// Inline bounds, `where` clauses and supertraits.
     pub bounds: Vec<(Type, Path)>,
 }
 
-#[derive(Debug)]
 pub struct GenericParam {
     pub name: String,
     pub const_type: Option<Type>,
     pub default: Option<Type>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub enum DeclKind {
     /// A module, block or trait.
     #[default]
@@ -315,7 +314,6 @@ pub enum DeclKind {
     Refused(String),
 }
 
-#[derive(Debug)]
 pub struct Function {
     pub has_self: bool,
     pub params: Vec<Param>,
@@ -329,7 +327,6 @@ pub struct Function {
     pub pos: Pos,
 }
 
-#[derive(Debug)]
 pub struct Param {
     pub pat: Pat,
     pub ty: Type,
@@ -340,14 +337,14 @@ pub struct Param {
 }
 
 /// How far a visibility surely goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     Everywhere,
     Crate,
     Module,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Adt {
     pub is_enum: bool,
     /// A struct has one.
@@ -361,7 +358,6 @@ pub struct Adt {
     pub tag: Option<String>,
 }
 
-#[derive(Debug)]
 pub struct Variant {
     pub name: String,
     pub shape: Shape,
@@ -373,7 +369,7 @@ pub struct Variant {
     pub is_default: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     Unit,
     Tuple,
