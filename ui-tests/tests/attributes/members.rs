@@ -203,7 +203,7 @@ mod beside_host_traits {
     }
 
     #[device]
-    #[allow(clippy::needless_borrow)]
+    #[allow(clippy::needless_borrow, clippy::unnecessary_mut_passed)]
     pub fn calls(mut x: u32) -> u32 {
         let (words, mut y) = ([x, 2, 3], 7);
         let mut scale = Scale::<[u32], -3, true>(&words);
