@@ -72,3 +72,27 @@ fn the_checking_mode_catches_a_pass_that_drops_a_broadcast() {
         }
     }
 }
+
+/// The code that records a panic comes after the loop's last instruction, and reuses the register
+/// of the uniform `p as f64`.
+#[test]
+fn a_panic_after_a_loop_does_not_count_as_part_of_it() {
+    let text = "#[kernel] fn k(x: &[u64], p: u64, y: &mut [u32], z: &mut [u32]) {
+        let t = global_idx().x;
+        let (a, own) = (x[3 * t], &mut y[4 * t..4 * t + 4]);
+        for i in 0..4 { own[i] = (a >> i) as u32; }
+        #[unroll(1)]
+        for _ in 0..4 {
+            let mut n = 0u32;
+            while n < 5 && p as f64 > a as f64 { n += 1; }
+            z[t] += 15;
+        }
+    }";
+    let options = Options {
+        verify: true,
+        ..default_options()
+    };
+    let source = Source::from_text("loop.rs", text).unwrap();
+    let compiled = source.kernels().unwrap()[0].compile(&Fuzzer::default().targets, &options);
+    assert_eq!(compiled.unwrap().binaries.len(), 4);
+}

@@ -198,7 +198,8 @@ impl Origins {
 
     /// Checks every claim in the functions that were added, or names one that is not borne out.
     pub fn verify(&self, program: &Program) -> Result<(), String> {
-        // `None` stands for a label. An instruction that was added goes with the one before.
+        // `None` stands for a label. An instruction that was added goes with the one before, if
+        // that leads to it: the code that records a panic is in no block.
         let mut code: Vec<Vec<Option<&Inst>>> = vec![Vec::new(); self.0.len()];
         let mut current = None;
         for block in program.blocks.iter().filter(|_| !self.0.is_empty()) {
@@ -208,6 +209,7 @@ impl Origins {
                     code[origin.index()].push_all((n == 0).then_some(None));
                     code[origin.index()].push(Some(inst));
                 }
+                current = current.filter(|_| !inst.op.has(Flags::ENDS));
             }
         }
         let mut entries: Vec<Set<Place>> = self
