@@ -255,3 +255,21 @@ impl<T> IntoIterator for Option<T> {
         Once { item: self }
     }
 }
+
+impl<T> IntoIterator for &Option<T> {
+    type Item = &T;
+    type IntoIter = Once<&T>;
+
+    fn into_iter(self) -> Once<&T> {
+        self.as_ref().into_iter()
+    }
+}
+
+impl<T> IntoIterator for &mut Option<T> {
+    type Item = &mut T;
+    type IntoIter = Once<&mut T>;
+
+    fn into_iter(self) -> Once<&mut T> {
+        self.as_mut().into_iter()
+    }
+}

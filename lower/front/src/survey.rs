@@ -145,9 +145,17 @@ impl Compiler<'_> {
     fn premises(&mut self, lookup: &Lookup, names: &[Option<String>]) -> Vec<Premise> {
         let mut premises = Vec::new();
         let speller = Speller::new(self, lookup, names);
+        // `core` indexes an array as the slice that we go on to.
+        let indexes = self
+            .defs
+            .container(lookup.found.def)
+            .is_some_and(|container| {
+                self.defs.is_lang(container, "Index") || self.defs.is_lang(container, "IndexMut")
+            });
         for &ty in &lookup.passed {
+            let is_indexed = indexes && self.types.head(self.types.peel(ty)) == Head::Array;
             // No method takes these by value.
-            if !matches!(self.types.head(ty), Head::Str | Head::Never) {
+            if !is_indexed && !matches!(self.types.head(ty), Head::Str | Head::Never) {
                 let receiver = speller.spell(ty, Unnamed::AsOther, MAX_TYPE_DEPTH);
                 premises.push_all(receiver.map(|receiver| Premise::NoMethod { receiver }));
             }

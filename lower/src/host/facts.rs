@@ -162,6 +162,7 @@ impl ToTokens for Facts {
         });
         tokens.extend(quote! {
             #[allow(warnings, unused, drop_bounds, deprecated, clippy::all, clippy::pedantic)]
+            #[allow(single_use_lifetimes)]
             const _: () = {
                 #others
                 #(#types)*

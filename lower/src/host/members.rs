@@ -142,9 +142,10 @@ pub fn any_arguments(generics: &Generics) -> Option<Vec<TokenStream>> {
     if (generics.where_clause.as_ref()).is_some_and(|clause| !clause.predicates.is_empty()) {
         return None;
     }
+    let is_relaxed = |bound: &syn::TypeParamBound| matches!(bound, syn::TypeParamBound::Trait(bound) if matches!(bound.modifier, syn::TraitBoundModifier::Maybe(_)));
     let argument = |param: &GenericParam| match param {
         GenericParam::Lifetime(_) => Some(quote!('static)),
-        GenericParam::Type(param) => param.bounds.is_empty().then(|| quote!(())),
+        GenericParam::Type(param) => param.bounds.iter().all(is_relaxed).then(|| quote!(())),
         GenericParam::Const(param) => Some(match named(&param.ty)?.get_ident()? {
             ty if ty == "bool" => quote!(true),
             ty if ty == "char" => quote!('a'),
@@ -205,6 +206,7 @@ pub fn for_rustc(item: TokenStream) -> TokenStream {
     quote! {
         #[allow(warnings, unused, unexpected_cfgs, non_upper_case_globals, non_snake_case)]
         #[allow(deprecated, unstable_name_collisions, clippy::all, clippy::pedantic)]
+        #[allow(redundant_lifetimes, single_use_lifetimes, unused_lifetimes)]
         const _: () = { #[cfg(not(rust_analyzer))] #item };
     }
 }

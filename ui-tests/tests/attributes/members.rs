@@ -100,9 +100,9 @@ mod own {
         }
     }
 
-    pub struct Row<T>(T);
+    pub struct Row<T: ?Sized>(T);
 
-    impl<T> core::ops::Deref for Row<T> {
+    impl<T: ?Sized> core::ops::Deref for Row<T> {
         type Target = T;
 
         fn deref(&self) -> &T {
@@ -135,10 +135,11 @@ fn a_type_inside_a_function() {
 }
 
 /// The host's traits have methods of the same names, but rustc comes to ours first.
+#[deny(redundant_lifetimes)]
 mod beside_host_traits {
     use super::own::Bounded;
     use super::traits::Weight as _;
-    use core::ops::Neg;
+    use core::ops::{Index, Neg};
     use isowave::device;
 
     #[allow(dead_code)]
@@ -188,9 +189,10 @@ mod beside_host_traits {
             }
         }
 
-        impl<T: ?Sized, const BY: i8> Mix<u16, 1> for Scale<'_, T, BY, true> {
+        #[allow(clippy::needless_lifetimes)]
+        impl<'a, T: ?Sized, const BY: i8> Mix<u16, 1> for Scale<'a, T, BY, true> {
             fn mix(&self, with: [u16; 1]) -> u32 {
-                with[0].into()
+                u32::from(with[0]) + with.len() as u32
             }
         }
     }
@@ -210,7 +212,7 @@ mod beside_host_traits {
         let order = (&mut x).cmp(&&mut y) as i32;
         let signed = (scale.by() + scale.twice() + order).neg() as u32;
         let mixed = scale.mix([1u8, 2]) + scale.again([9u16]);
-        x.pow(2) + words.len() as u32 + signed + mixed + weighs(x, words.into_iter())
+        x.pow(*words.index(1)) + words.len() as u32 + signed + mixed + weighs(x, words.into_iter())
     }
 }
 

@@ -13,6 +13,7 @@ values! { options: |x| {
     [a.take(), a, a.replace(3), a],
     { *a.get_or_insert(7) += 1; [a, Some(*a.insert(2))] },
     items(a.into_iter().chain(b.iter().copied())),
+    { (&mut a).into_iter().for_each(|v| *v += 1); items((&a).into_iter().copied()) },
 }
 
 values! { results: |x| {
