@@ -174,6 +174,28 @@ fn float_sums(values: &[f32], out: &mut [[f32; 4]]) {
     ];
 }
 
+#[kernel(block = 64)]
+fn reduced_nans(out: &mut [[u64; 4]; 64]) {
+    let t = thread_idx().x;
+    let single = f32::from_bits(0x7fc0_0000 | t as u32 | (t as u32) << 31);
+    let double = f64::from_bits(0x7ff8 << 48 | t as u64 | (t as u64) << 63);
+    out[t] = [
+        wave::sum(single).to_bits().into(),
+        wave::max(single).to_bits().into(),
+        wave::sum(double).to_bits(),
+        wave::min(double).to_bits(),
+    ];
+}
+
+/// Which NaN comes out is open, but a branch on its bits counts as uniform.
+fn all_lanes_get_one_nan(device: &Device) -> Outcome {
+    let mut out = device.zeros::<[u64; 4]>(64)?;
+    reduced_nans::launch(device, Grid::cover(64), &mut out)?;
+    let out = out.to_vec()?;
+    let agrees = |t: usize| u32::from(out[t] == out[t / 32 * 32]);
+    same(&Vec::from_iter((0..64).map(agrees)), &[1; 64])
+}
+
 /// Sums are a balanced tree over neighbours; `min` and `max` pass over NaN, as `f32`'s do.
 fn float_order_and_nan(device: &Device) -> Outcome {
     fn tree(values: &[(usize, f32)]) -> f32 {
@@ -312,6 +334,7 @@ cases!(
     by_wave_size:
     shuffles_by_constants,
     float_order_and_nan,
+    all_lanes_get_one_nan,
     votes,
     lanes_are_consecutive_threads,
     operations_under_wave_uniform_control,

@@ -61,16 +61,26 @@ fn butterfly<T>(value: T, lanes: u32, combine: impl Fn(T, T) -> T) -> T {
     total
 }
 
+/// Of two NaNs an operation keeps the first, and each lane has its own first. Only NVIDIA's `f32`
+/// operations always give the same one, and AMD's back end reads an `f32` from one lane.
+fn agreed<T>(total: T) -> T {
+    if intrinsics::is_float::<T>() && mem::size_of::<T>() == 8 {
+        first(total)
+    } else {
+        intrinsics::uniform(total)
+    }
+}
+
 pub fn sum<T>(value: T) -> T {
-    intrinsics::uniform(butterfly(value, intrinsics::wave_size(), |a, b| a + b))
+    agreed(butterfly(value, intrinsics::wave_size(), |a, b| a + b))
 }
 
 pub fn min<T>(value: T) -> T {
-    intrinsics::uniform(butterfly(value, intrinsics::wave_size(), |a, b| a.min(b)))
+    agreed(butterfly(value, intrinsics::wave_size(), |a, b| a.min(b)))
 }
 
 pub fn max<T>(value: T) -> T {
-    intrinsics::uniform(butterfly(value, intrinsics::wave_size(), |a, b| a.max(b)))
+    agreed(butterfly(value, intrinsics::wave_size(), |a, b| a.max(b)))
 }
 
 pub fn sum_lanes<const N: usize, T>(value: T) -> T {

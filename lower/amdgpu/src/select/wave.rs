@@ -4,7 +4,7 @@ use super::emit::Derived;
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::{Operand, imm};
-use isowave_ir::{self as ir, Op};
+use isowave_ir::{self as ir, Op, Type};
 
 impl Selector<'_> {
     fn lane(&mut self) -> Operand {
@@ -49,7 +49,10 @@ impl Selector<'_> {
             _ if !a.is_vector() => a,
             (op, None) => match self.end_of_reduction(inst.args[0]) {
                 Some(total) => total.into(),
-                None if op == Op::First => self.run(v_readfirstlane_b32, &[a]),
+                // Lanes that combined NaNs in different orders have different ones.
+                None if op == Op::First || self.func.ty(inst.args[0]) == Type::F32 => {
+                    self.run(v_readfirstlane_b32, &[a])
+                }
                 None => self.vouched(a.low).into(),
             },
             (_, Some(b)) if among => self.shuffle(Op::Shuffle, a.low, b.low).into(),
