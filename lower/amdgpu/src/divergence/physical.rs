@@ -209,8 +209,9 @@ impl Origins {
                     code[origin.index()].push_all((n == 0).then_some(None));
                     code[origin.index()].push(Some(inst));
                 }
-                current = current.filter(|_| !inst.op.has(Flags::ENDS));
             }
+            let ends = |last: &Inst| last.op.has(Flags::ENDS);
+            current = current.filter(|_| !block.insts.last().is_some_and(ends));
         }
         let mut entries: Vec<Set<Place>> = self
             .0
