@@ -6,6 +6,7 @@ mod listing;
 mod project;
 mod report;
 mod show;
+mod workspace;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -20,7 +21,8 @@ type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 /// Shows what the isowave compiler makes of kernels.
 ///
-/// It reads the source as a build script would. It does not check types or expand macros.
+/// It reads the source as a build script would. Where macros or a build script write kernels, it
+/// runs cargo.
 #[derive(Parser)]
 #[command(bin_name = "cargo isowave", version)]
 struct Arguments {

@@ -1,37 +1,26 @@
 //! Finds the source to read: one file, or every target of a package with the crates that it uses.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use isowave_lower::inspect::{Configuration, Crate, Source};
-use serde_json::Value;
+use isowave_lower::inspect::{Crate, Source};
 
+use crate::workspace::{Workspace, host_configuration, with_features};
 use crate::{Input, Named, Result};
 
 /// Each source, with what goes before the paths of its kernels.
 pub struct Project(Vec<(String, Source)>);
 
 impl Project {
-    /// Warns of kernels that it cannot read.
     pub fn read(input: &Input) -> Result<Self> {
-        let project = match &input.path {
+        match &input.path {
             Some(path) if path.is_dir() => Self::package(Some(&path.join("Cargo.toml")), input),
             Some(path) if !path.ends_with("Cargo.toml") => Self::file(path, input),
             path => Self::package(path.as_deref(), input),
-        }?;
-        let macros = project.0.iter().flat_map(|(_, source)| source.macros());
-        for (file, line) in macros.collect::<BTreeSet<_>>() {
-            eprintln!(
-                "warning: {}:{line}: the kernels of this macro are left out; \
-                 a build with ISOWAVE_DUMP=folder writes their binaries",
-                file.display()
-            );
         }
-        Ok(project)
     }
 
+    /// Warns of macros that cannot be expanded.
     fn file(path: &Path, input: &Input) -> Result<Self> {
         if path
             .extension()
@@ -44,7 +33,7 @@ impl Project {
             .into());
         }
         let file = Crate {
-            root: path.into(),
+            roots: vec![path.into()],
             configuration: with_features(
                 &host_configuration(),
                 input.features.iter().map(String::as_str),
@@ -52,29 +41,44 @@ impl Project {
             shown: (path.with_file_name(""), PathBuf::new()),
             ..Crate::default()
         };
-        Ok(Self(vec![(String::new(), Source::from_crates(&[file])?)]))
+        let mut source = Source::from_crates(&[file])?;
+        if source.macros().next().is_some()
+            && let Some(expanded) = Self::target_at(&path.canonicalize()?, input)?
+        {
+            source = expanded;
+        } else {
+            for (file, line) in source.macros().collect::<BTreeSet<_>>() {
+                eprintln!(
+                    "warning: {}:{line}: what this macro writes is left out, since only cargo can \
+                     expand it; give a package, or the root file of one of its crates",
+                    file.display()
+                );
+            }
+        }
+        Ok(Self(vec![(String::new(), source)]))
+    }
+
+    /// The crate of some package whose root is this file.
+    fn target_at(file: &Path, input: &Input) -> Result<Option<Source>> {
+        let mut manifests = file.ancestors().map(|folder| folder.join("Cargo.toml"));
+        let Some(manifest) = manifests.find(|manifest| manifest.is_file()) else {
+            return Ok(None);
+        };
+        let workspace = Workspace::read(Some(&manifest), input)?;
+        let mut targets = workspace.members().flat_map(|member| member.targets());
+        let found =
+            targets.find(|target| target.root().canonicalize().is_ok_and(|root| root == file));
+        found.map(|target| target.source()).transpose()
     }
 
     fn package(manifest: Option<&Path>, input: &Input) -> Result<Self> {
         let workspace = Workspace::read(manifest, input)?;
         let mut sources = Vec::new();
-        for id in items(&workspace.metadata["workspace_default_members"]) {
-            let package = workspace.package(id);
-            if depends_on(package, "isowave-lower", "build".into()) {
-                eprintln!(
-                    "warning: the kernels that the build script of `{}` compiles are left out; \
-                     give their file",
-                    text(&package["name"])
-                );
+        for member in workspace.members() {
+            for target in member.targets() {
+                sources.push((format!("{}::", target.name()), target.source()?));
             }
-            for target in items(&package["targets"]) {
-                if target["kind"][0] != "custom-build" {
-                    let mut crates = Vec::new();
-                    workspace.add(id, target, &mut crates);
-                    let prefix = format!("{}::", crates[0].name);
-                    sources.push((prefix, Source::from_crates(&crates)?));
-                }
-            }
+            sources.extend(member.built_sources()?);
         }
         Ok(Self(sources))
     }
@@ -109,26 +113,6 @@ impl Project {
     }
 }
 
-/// The `cfg` options of a debug build for this machine. None without rustc.
-fn host_configuration() -> Configuration {
-    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()));
-    let printed = rustc
-        .arg("--print=cfg")
-        .output()
-        .map(|output| output.stdout);
-    let printed = String::from_utf8_lossy(printed.as_deref().unwrap_or_default());
-    let options = printed.lines().map(|line| {
-        let (name, value) = line.split_once('=').unwrap_or((line, ""));
-        (name.into(), value.trim_matches('"').into())
-    });
-    Configuration(options.collect())
-}
-
-fn with_features<'a>(host: &Configuration, names: impl Iterator<Item = &'a str>) -> Configuration {
-    let features = names.map(|name| ("feature".into(), name.into()));
-    Configuration(host.0.iter().cloned().chain(features).collect())
-}
-
 fn find(paths: &[&str], name: &str) -> Result<usize, String> {
     if let Some(index) = paths.iter().position(|&path| path == name) {
         return Ok(index);
@@ -146,113 +130,5 @@ fn find(paths: &[&str], name: &str) -> Result<usize, String> {
             paths.join(", ")
         )),
         _ => Err(format!("`{name}` could be any of {}", matches.join(", "))),
-    }
-}
-
-struct Workspace {
-    /// What `cargo metadata` says.
-    metadata: Value,
-    host: Configuration,
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// `kind` is null for an ordinary dependency.
-fn depends_on(package: &Value, name: &str, kind: Value) -> bool {
-    let mut dependencies = items(&package["dependencies"]).iter();
-    dependencies.any(|dependency| dependency["name"] == name && dependency["kind"] == kind)
-}
-
-impl Workspace {
-    fn read(manifest: Option<&Path>, input: &Input) -> Result<Self> {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.args([
-            "metadata",
-            "--format-version=1",
-            "--filter-platform=host-tuple",
-        ]);
-        cargo.args(["--features", &input.features.join(",")]);
-        cargo.args(input.all_features.then_some("--all-features"));
-        cargo.args(input.no_default_features.then_some("--no-default-features"));
-        if let Some(manifest) = manifest {
-            cargo.arg("--manifest-path").arg(manifest);
-        }
-        let output = cargo
-            .output()
-            .map_err(|error| format!("cannot run cargo: {error}"))?;
-        if !output.status.success() {
-            return Err(String::from_utf8_lossy(&output.stderr).trim_end().into());
-        }
-        Ok(Self {
-            metadata: serde_json::from_slice(&output.stdout)?,
-            host: host_configuration(),
-        })
-    }
-
-    fn find<'a>(list: &'a Value, id: &Value) -> &'a Value {
-        let found = items(list).iter().find(|item| item["id"] == *id);
-        found.unwrap_or(&Value::Null)
-    }
-
-    fn package(&self, id: &Value) -> &Value {
-        Self::find(&self.metadata["packages"], id)
-    }
-
-    /// Only one that depends on isowave can have `#[device]` items.
-    fn device_library(&self, id: &Value) -> Option<&Value> {
-        let package = self.package(id);
-        if !depends_on(package, "isowave", Value::Null) {
-            return None;
-        }
-        let is_library = |kind: &Value| kind == "lib" || kind == "rlib";
-        let mut targets = items(&package["targets"]).iter();
-        targets.find(|target| items(&target["kind"]).iter().any(is_library))
-    }
-
-    /// Adds a crate and those that it may take items from, and gives its place.
-    fn add(&self, id: &Value, target: &Value, crates: &mut Vec<Crate>) -> usize {
-        let root = PathBuf::from(text(&target["src_path"]));
-        if let Some(known) = crates.iter().position(|known| known.root == root) {
-            return known;
-        }
-        let (package, node) = (
-            self.package(id),
-            Self::find(&self.metadata["resolve"]["nodes"], id),
-        );
-        let workspace = Path::new(text(&self.metadata["workspace_root"]));
-        let folder = Path::new(text(&package["manifest_path"])).with_file_name("");
-        let index = crates.len();
-        crates.push(Crate {
-            name: text(&target["name"]).replace('-', "_"),
-            configuration: with_features(&self.host, items(&node["features"]).iter().map(text)),
-            dependencies: Vec::new(),
-            shown: match root.starts_with(workspace) {
-                true => (workspace.into(), PathBuf::new()),
-                false => (folder, text(&package["name"]).into()),
-            },
-            root,
-        });
-        let is_used = |dependency: &&Value| {
-            let kinds = items(&dependency["dep_kinds"]);
-            index == 0 || kinds.iter().any(|kind| kind["kind"].is_null())
-        };
-        let used = items(&node["deps"]).iter().filter(is_used);
-        for (id, name) in used
-            .map(|used| (&used["pkg"], used["name"].as_str()))
-            .chain([(id, None)])
-        {
-            if let Some(library) = self.device_library(id).filter(|&library| library != target) {
-                let place = self.add(id, library, crates);
-                let name = name.map_or_else(|| crates[place].name.clone(), String::from);
-                crates[index].dependencies.push((name, place));
-            }
-        }
-        index
     }
 }

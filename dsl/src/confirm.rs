@@ -76,6 +76,17 @@ pub trait Applied<T: ?Sized, const NUMBER: u64, Arguments> {
 /// Stands for a type that cannot be named. It has no methods but those of blanket impls.
 pub struct Other;
 
+/// Stands for an iterator that cannot be named.
+pub struct Iterating<T>(PhantomData<T>);
+
+impl<T> Iterator for Iterating<T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        None
+    }
+}
+
 /// Has each method of `core::ops` once, so that a path to one compiles if its trait is in scope.
 pub enum OperatorTraitMustBeInScope {}
 
@@ -123,7 +134,7 @@ impl<T: ?Sized> FromTrait<T> {
 #[diagnostic::on_unimplemented(
     message = "rustc prefers an inherent method of this name, which kernels cannot see",
     label = "a kernel would call the trait's instead",
-    note = "move that method into the `#[device] mod` of its type; for a built-in type, write `Trait::method(value)`"
+    note = "move that method into the `#[device] mod` of its type, or write `Trait::method(value)`"
 )]
 pub trait NotInherent {
     type Probed: ?Sized;

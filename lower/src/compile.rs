@@ -55,6 +55,34 @@ pub struct Job<'a> {
     pub argument_links: Vec<front::Link>,
 }
 
+/// What a [`Job`] is made from.
+#[cfg(feature = "build")]
+#[derive(Clone)]
+pub struct Unit {
+    pub program: Program,
+    pub item: ItemId,
+    pub options: KernelOptions,
+    pub arguments: Option<AngleBracketedGenericArguments>,
+    pub argument_links: Vec<front::Link>,
+}
+
+#[cfg(feature = "build")]
+impl Unit {
+    pub fn job(&self) -> Job<'_> {
+        let syn::Item::Fn(function) = &self.program.items[self.item.0].syntax else {
+            unreachable!("a kernel is a function");
+        };
+        Job {
+            program: &self.program,
+            item: self.item,
+            function,
+            options: &self.options,
+            arguments: self.arguments.clone(),
+            argument_links: self.argument_links.clone(),
+        }
+    }
+}
+
 /// A place that panics or prints, as the runtime describes it.
 pub struct Site {
     pub file: String,

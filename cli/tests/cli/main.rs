@@ -3,6 +3,7 @@
 
 mod checking;
 mod emit;
+mod expanded;
 mod report;
 mod show;
 mod sources;

@@ -86,13 +86,13 @@ fn cfg_is_that_of_this_machine() {
 }
 
 #[test]
-fn warns_of_the_kernels_of_a_macro() {
+fn warns_of_a_macro_outside_any_package() {
     let source = "macro_rules! plain { () => { #[inline] fn kernel() {} } }
         macro_rules! stamp { ($name:ident) => { #[isowave::kernel] fn $name() {} } }
         stamp!(a);";
     let message = run_in(&folder_with(&[("k.rs", source)]), "emit k.rs -o out").unwrap_err();
     assert!(
-        message.starts_with("warning: k.rs:2: the kernels of this macro"),
+        message.starts_with("warning: k.rs:2: what this macro writes"),
         "{message}"
     );
     assert!(message.ends_with("there is no `#[kernel]` in this source\n"));

@@ -104,16 +104,15 @@ pub struct Output {
     /// Each use of a user's trait on a built-in type: that type as Rust text, and the member's
     /// name. rustc must confirm that `std` has no inherent member of that name, which would win.
     pub trait_calls: Vec<(String, String)>,
-    /// The same for the user's types, which may have impls that are not in the program.
     pub choices: Vec<Choice>,
 }
 
-/// A member that was taken from a trait or through `Deref`, for want of an inherent one.
+/// A member that rustc would not take, if certain impls exist that are not in the program.
 #[derive(Clone, Debug)]
 pub struct Choice {
-    pub ty: ItemId,
-    /// The item that declares the member, unless the library does.
-    pub from: Option<ItemId>,
+    /// The user's type that has no inherent member of the name. `None` if the doubt is about the
+    /// traits in scope.
+    pub ty: Option<ItemId>,
     pub member: String,
     pub at: Location,
 }
@@ -134,6 +133,8 @@ pub struct Location {
     pub item: ItemId,
     pub span: Span,
     pub line: u32,
+    /// Which of the item's locations it is, in any program. A kernel's generic arguments have none.
+    pub ordinal: Option<u32>,
 }
 
 /// Why a kernel cannot be compiled. It is always placed in the user's code, never in the library.

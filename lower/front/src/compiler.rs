@@ -84,6 +84,8 @@ pub struct Session {
     pub defaults: Vec<(Ty, Ty)>,
     /// The first bound that did not hold, which may explain a type that stays unknown.
     pub unmet: Option<Box<Problem>>,
+    /// Inference has got to the end of the body.
+    pub is_read: bool,
 }
 
 pub struct Compiler<'a> {
@@ -108,8 +110,8 @@ pub struct Compiler<'a> {
     /// Types that were passed over for want of an inherent member, each with the member that was
     /// chosen, and the function and place that use it.
     pub trait_calls: Vec<(Ty, DefId, DefId, Pos)>,
-    /// Every member that is looked up, while a body is [surveyed](crate::survey).
-    pub lookups: Option<Vec<Lookup>>,
+    /// The user's calls that a trait which we cannot see could take.
+    pub lookups: Vec<Lookup>,
     pub strings: Vec<String>,
     /// Counts down as code is inferred and emitted.
     budget: usize,
@@ -135,7 +137,7 @@ impl<'a> Compiler<'a> {
             heads: Map::default(),
             checked_impls: Set::default(),
             trait_calls: Vec::new(),
-            lookups: None,
+            lookups: Vec::new(),
             strings: Vec::new(),
             budget: 1_000_000,
         }

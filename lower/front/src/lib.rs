@@ -46,6 +46,7 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         item: kernel.item,
         span: Span::call_site(),
         line: 0,
+        ordinal: None,
     }];
     let mut defs = Defs::new(program, &mut locations);
     let result = entry(program, kernel, &mut defs, &mut locations)
@@ -90,9 +91,8 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         params,
         trait_calls,
         choices: (choices.into_iter())
-            .map(|(ty, from, member, pos)| Choice {
+            .map(|(ty, member, pos)| Choice {
                 ty,
-                from,
                 member,
                 at: at(pos),
             })
@@ -149,8 +149,12 @@ fn entry(
     let scope = defs.add_root(kernel.item);
     defs.user.get_mut(scope).links = kernel.argument_links.clone();
     let item = &program.items[kernel.item.0];
+    let written = locations.len();
     let arguments = Converter::for_item(&mut defs.user, locations, kernel.item, item, scope)
         .generic_arguments(&kernel.arguments);
+    for location in &mut locations[written..] {
+        location.ordinal = None;
+    }
     Ok(Entry {
         def,
         arguments,
@@ -172,7 +176,7 @@ struct Translated {
     bounds_checks: Vec<ir::Site>,
     params: Vec<Param>,
     trait_calls: Vec<(String, String)>,
-    choices: Vec<(ItemId, Option<ItemId>, String, Pos)>,
+    choices: Vec<(Option<ItemId>, String, Pos)>,
 }
 
 fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
@@ -180,17 +184,23 @@ fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
     let (unit, params) = compiler.kernel(entry)?;
     let (mut trait_calls, mut choices) = (Vec::new(), Vec::new());
     let (mut probed, mut chosen) = (Set::default(), Set::default());
-    for &(ty, member, user, pos) in &compiler.trait_calls {
+    let mut choose = |ty, member: defs::DefId, pos: Pos| {
+        if chosen.insert((ty, member, pos.0)) {
+            choices.push((ty, defs[member].name.to_string(), pos));
+        }
+    };
+    for &(ty, member, _, pos) in &compiler.trait_calls {
         let name = &*defs[member].name;
         if let Some(item) = compiler.item_of(ty) {
-            if chosen.insert((item, name, defs[user].item)) {
-                choices.push((item, defs[member].item, name.to_owned(), pos));
-            }
+            choose(Some(item), member, pos);
         } else if !defs.in_library(member) {
             let new = compiler.stand_ins(ty).into_iter();
             let new = new.filter(|ty| probed.insert((ty.clone(), name)));
             trait_calls.push_all(new.map(|ty| (ty, name.to_owned())));
         }
+    }
+    for lookup in &compiler.lookups {
+        choose(None, lookup.found.def, lookup.pos);
     }
     Ok(Translated {
         module: unit.module,

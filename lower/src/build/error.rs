@@ -1,9 +1,11 @@
 //! Source files, and errors that quote them.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use proc_macro2::Span;
 
 use crate::source::portable_path;
 
@@ -76,15 +78,30 @@ impl File {
         }
     }
 
+    /// The line of a span that was not read from this text. What is missing at the end has no span.
+    fn line(&self, span: Span) -> Range<usize> {
+        let mut lines = self.text.split_inclusive('\n');
+        let before = lines.by_ref().take(span.start().line.saturating_sub(1));
+        let start: usize = before.map(str::len).sum();
+        match lines.next().filter(|_| !span.byte_range().is_empty()) {
+            Some(line) => {
+                let end = start + line.trim_end().len();
+                end - line.trim().len()..end
+            }
+            None => self.text.trim_end().len()..self.text.trim_end().len(),
+        }
+    }
+
     pub fn error(&self, errors: syn::Error) -> Error {
         let path = self.path.display().to_string();
         let rendered = errors.into_iter().map(|error| {
             let (message, mut range) = (error.to_string(), error.span().byte_range());
-            // What is missing at the end of the file has no span.
-            if range == (0..0) && error.span().source_text().is_none()
-                || self.text.get(range.clone()).is_none()
+            if error
+                .span()
+                .source_text()
+                .is_none_or(|text| self.text.get(range.clone()) != Some(&text))
             {
-                range = self.text.trim_end().len()..self.text.trim_end().len();
+                range = self.line(error.span());
             }
             let snippet = Snippet::source(&self.text).path(&path);
             let snippet = snippet.annotation(AnnotationKind::Primary.span(range));

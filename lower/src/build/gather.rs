@@ -10,6 +10,7 @@ use syn::{AngleBracketedGenericArguments, Item, ItemFn, Token};
 use super::error::Error;
 use super::resolve::{Definition, Namespace, Resolver};
 use super::tree::{ModuleId, NodeId, ROOT, Tree};
+use crate::compile::Unit;
 use crate::host::facts::Facts;
 use crate::host::{descriptor, launcher};
 use crate::source::hygiene::Hygiene;
@@ -25,11 +26,7 @@ pub struct Entry {
     pub origin: NodeId,
     /// The kernel's path from `origin`.
     pub launcher: Path,
-    pub options: KernelOptions,
-    pub arguments: Option<AngleBracketedGenericArguments>,
-    pub argument_links: Vec<front::Link>,
-    /// The kernel is its first item.
-    pub program: Program,
+    pub unit: Unit,
     /// The node of each item of the program.
     pub nodes: Vec<NodeId>,
     /// Why it cannot be compiled. The other kernels still can.
@@ -263,10 +260,13 @@ impl<'a> Gatherer<'a> {
             kernel,
             origin,
             launcher,
-            options,
-            arguments,
-            argument_links,
-            program,
+            unit: Unit {
+                program,
+                item: ItemId(0),
+                options,
+                arguments,
+                argument_links,
+            },
             nodes: reached.nodes,
             problem: Error::gather(problems).map(drop),
         })

@@ -1,9 +1,8 @@
 //! Compiles the kernels of a source file or text, for the project's own tools.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use isowave_front::ItemId;
 use isowave_ir::Module;
 use syn::Item;
 
@@ -11,7 +10,8 @@ use super::error::{Error, File};
 use super::gather::{Entry, Gatherer};
 use super::local;
 use super::tree::{self, ModuleId, ROOT, Tree};
-use crate::compile::{Failure, Job};
+use crate::compile::{Failure, Job, Unit};
+use crate::expand::transcript;
 use crate::host::launcher;
 use crate::pipeline::{self, Options, Target};
 use crate::source::dependency::Dependency;
@@ -19,13 +19,18 @@ use crate::source::{portable_path, text};
 
 pub use super::predicate::Configuration;
 pub use crate::compile::{Compiled, Site, default_options};
+pub use crate::expand::transcript::FLAG as TRANSCRIPT_FLAG;
 pub use isowave_front::ParamKind;
+
+/// With the name that a [`Build`](super::Build) compiles, the variable that lists its files.
+pub const FILES_VARIABLE: &str = "ISOWAVE_FILES_OF_";
 
 /// One crate's source, as cargo describes it.
 #[derive(Default)]
 pub struct Crate {
     pub name: String,
-    pub root: PathBuf,
+    /// Its root. A build script's kernels may have several.
+    pub roots: Vec<PathBuf>,
     pub configuration: Configuration,
     /// What it calls other crates, and their places in the list.
     pub dependencies: Vec<(String, usize)>,
@@ -34,7 +39,11 @@ pub struct Crate {
 }
 
 /// Parsed source. Its items need no `#[device]`, and rustc does not check it.
-pub struct Source(Tree);
+pub struct Source {
+    tree: Tree,
+    /// The kernels that rustc has expanded, each with the modules around it.
+    expanded: Vec<(Vec<String>, Unit)>,
+}
 
 impl Source {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -61,13 +70,12 @@ impl Source {
                 .map(|(name, at)| (name.clone(), ModuleId(*at)))
                 .collect();
             tree.configuration = source.configuration.clone();
-            let whole = std::path::absolute(&source.root).unwrap_or_default();
+            let whole = std::path::absolute(&source.roots[0]).unwrap_or_default();
             let package = whole.ancestors().find(|up| up.join("Cargo.toml").is_file());
             tree.dependency = Dependency::of(package);
-            tree.add_crate(
-                File::read(&source.root).map_err(Error::new)?,
-                ModuleId(index),
-            )?;
+            for root in &source.roots {
+                tree.add_crate(File::read(root).map_err(Error::new)?, ModuleId(index))?;
+            }
             let (folder, label) = &source.shown;
             for file in &mut tree.files[known..] {
                 if let Ok(inside) = file.path.strip_prefix(folder) {
@@ -75,33 +83,77 @@ impl Source {
                 }
             }
         }
-        Ok(Self(tree))
+        Ok(Self::of(tree))
     }
 
     fn new(file: File) -> Result<Self, Error> {
         let mut tree = Tree::new();
         tree.add_root(file)?;
-        Ok(Self(tree))
+        Ok(Self::of(tree))
     }
 
-    /// Every kernel outside a macro, and every instance of a generic one.
+    fn of(tree: Tree) -> Self {
+        let expanded = Vec::new();
+        Self { tree, expanded }
+    }
+
+    /// Every kernel, and every instance of a generic one. Those of [macros](Self::macros) need
+    /// [transcripts](Self::add_transcript).
     pub fn kernels(&self) -> Result<Vec<Kernel<'_>>, Error> {
-        let entries = Gatherer::new(&self.0).entries()?.into_iter();
-        Ok(entries.map(|entry| Kernel::new(&self.0, entry)).collect())
+        let tree = &self.tree;
+        let mut expanded = HashMap::<_, Vec<_>>::new();
+        for (index, (modules, unit)) in self.expanded.iter().enumerate() {
+            let same = expanded.entry(identity(modules.clone(), unit));
+            same.or_default().insert(0, index);
+        }
+        let mut kernels = Vec::new();
+        for entry in Gatherer::new(tree).entries()? {
+            let around = tree.ancestors(tree.node(entry.origin).module);
+            let named = around.map(|id| tree.module(id)).filter(|m| !m.is_block);
+            let mut modules: Vec<_> = named.filter_map(|m| m.path.last().cloned()).collect();
+            modules.reverse();
+            // rustc's version also has the items that macros write, and ours the functions around it.
+            let read = Kernel::new(tree, &entry);
+            let same = expanded.get_mut(&identity(modules, &entry.unit));
+            kernels.push(match same.and_then(Vec::pop) {
+                Some(index) => Kernel::expanded(tree, read.scopes, &self.expanded[index].1),
+                None => read,
+            });
+        }
+        for index in expanded.into_values().flatten().collect::<BTreeSet<_>>() {
+            let (modules, unit) = &self.expanded[index];
+            kernels.push(Kernel::expanded(tree, modules.clone(), unit));
+        }
+        Ok(kernels)
     }
 
-    /// The file and line of each macro that writes kernels, which [`Self::kernels`] leaves out.
+    /// The file and line of each macro that may write kernels or device items in the first crate.
     pub fn macros(&self) -> impl Iterator<Item = (&Path, usize)> {
-        let tree = &self.0;
-        let own = (tree.nodes.iter()).filter(|node| tree.crate_of(node.module) == ROOT);
-        own.filter_map(|node| {
+        let tree = &self.tree;
+        tree.nodes.iter().filter_map(|node| {
             let Item::Macro(call) = &node.item else {
                 return None;
             };
-            let line = local::in_macro(&call.mac.tokens)?.start().line;
-            Some((&*tree.files[node.file].path, line))
+            let is_exported = (call.attrs.iter()).any(|attr| attr.path().is_ident("macro_export"));
+            let sign = local::in_macro(&call.mac)?;
+            (is_exported || tree.crate_of(node.module) == ROOT)
+                .then(|| (&*tree.files[node.file].path, sign.start().line))
         })
     }
+
+    /// Takes one of the errors that rustc gives for the first crate under [`TRANSCRIPT_FLAG`], and
+    /// says whether it was a kernel.
+    pub fn add_transcript(&mut self, message: &str) -> bool {
+        let kernel = transcript::read::read(message);
+        kernel.map(|kernel| self.expanded.push(kernel)).is_some()
+    }
+}
+
+/// What tells a kernel from the others, both in its source and in its transcript.
+fn identity(modules: Vec<String>, unit: &Unit) -> (Vec<String>, String, usize) {
+    let job = unit.job();
+    let line = job.function.sig.ident.span().start().line;
+    (modules, job.name(), line)
 }
 
 /// Names for kernels' files, without extensions, that any file system takes and tells apart.
@@ -131,28 +183,38 @@ impl Stems {
 }
 
 pub struct Kernel<'a> {
-    tree: &'a Tree,
-    pub(super) entry: Entry,
+    /// The modules and functions around it.
+    scopes: Vec<String>,
+    unit: Unit,
+    /// That of each item, if it was read.
+    files: Vec<Option<&'a File>>,
+    problem: Result<(), Error>,
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(tree: &'a Tree, entry: Entry) -> Self {
-        Self { tree, entry }
+    pub(super) fn new(tree: &'a Tree, entry: &Entry) -> Self {
+        let file = |&node| Some(&tree.files[tree.node(node).file]);
+        Self {
+            scopes: tree.module(tree.node(entry.origin).module).path.clone(),
+            unit: entry.unit.clone(),
+            files: entry.nodes.iter().map(file).collect(),
+            problem: entry.problem.clone(),
+        }
     }
 
-    pub(super) fn job(&self) -> Job<'_> {
-        let entry = &self.entry;
-        let Item::Fn(function) = &entry.program.items[0].syntax else {
-            unreachable!("a kernel is a function");
-        };
-        Job {
-            program: &entry.program,
-            item: ItemId(0),
-            function,
-            options: &entry.options,
-            arguments: entry.arguments.clone(),
-            argument_links: entry.argument_links.clone(),
+    fn expanded(tree: &'a Tree, scopes: Vec<String>, unit: &Unit) -> Self {
+        let items = unit.program.items.iter();
+        let files = items.map(|item| tree.files.iter().find(|file| file.name == item.file));
+        Self {
+            scopes,
+            unit: unit.clone(),
+            files: files.collect(),
+            problem: Ok(()),
         }
+    }
+
+    fn job(&self) -> Job<'_> {
+        self.unit.job()
     }
 
     /// The name of the entry point.
@@ -162,8 +224,7 @@ impl<'a> Kernel<'a> {
 
     /// The name after those of its modules and functions: `filters::blur`.
     pub fn path(&self) -> String {
-        let module = self.tree.module(self.tree.node(self.entry.origin).module);
-        let mut words = [&module.path[..], &[self.name()]].concat();
+        let mut words = [&self.scopes[..], &[self.name()]].concat();
         words.retain(|word| !word.is_empty());
         words.join("::")
     }
@@ -180,15 +241,9 @@ impl<'a> Kernel<'a> {
 
     /// The name that locations give each source file, and its text.
     pub fn files(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        let tree = self.tree;
-        let files = self.entry.nodes.iter().map(|&node| tree.node(node).file);
-        let files = files.collect::<BTreeSet<_>>().into_iter();
-        files.map(move |file| {
-            (
-                tree.files[file].name.as_str(),
-                tree.files[file].text.as_str(),
-            )
-        })
+        let files = self.files.iter().flatten();
+        let files = files.map(|file| (file.name.as_str(), file.text.as_str()));
+        files.collect::<BTreeMap<_, _>>().into_iter()
     }
 
     pub fn param_names(&self) -> Vec<String> {
@@ -198,7 +253,7 @@ impl<'a> Kernel<'a> {
 
     /// The blocks along x that form a cluster.
     pub fn cluster(&self) -> u32 {
-        self.entry.options.cluster.unwrap_or(1)
+        self.unit.options.cluster.unwrap_or(1)
     }
 
     /// The sites that check an index.
@@ -212,18 +267,20 @@ impl<'a> Kernel<'a> {
         &self,
         stage: impl FnOnce(Module) -> Result<T, isowave_ir::Error>,
     ) -> Result<T, Error> {
-        self.entry.problem.clone()?;
+        self.problem.clone()?;
         (self.job().inspect(stage)).map_err(|failure| self.error(failure))
     }
 
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Error> {
-        self.entry.problem.clone()?;
+        self.problem.clone()?;
         (self.job().compile(targets, options)).map_err(|failure| self.error(failure))
     }
 
     fn error(&self, failure: Failure) -> Error {
-        self.tree
-            .error(self.entry.nodes[failure.item.0], failure.error)
+        match self.files[failure.item.0] {
+            Some(file) => file.error(failure.error),
+            None => Error::new(failure.error),
+        }
     }
 }

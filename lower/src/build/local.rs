@@ -58,7 +58,7 @@ fn has_kernel(item: &mut Item) -> bool {
     impl VisitMut for Search {
         fn visit_item_mut(&mut self, item: &mut Item) {
             self.0 |= as_kernel(item).is_some() || is_instantiation(item);
-            self.0 |= matches!(item, Item::Macro(call) if in_macro(&call.mac.tokens).is_some());
+            self.0 |= matches!(item, Item::Macro(call) if in_macro(&call.mac).is_some());
             visit_mut::visit_item_mut(self, item);
         }
     }
@@ -67,17 +67,28 @@ fn has_kernel(item: &mut Item) -> bool {
     search.0
 }
 
-/// The first `#[kernel]` among a macro's tokens.
-pub fn in_macro(tokens: &TokenStream) -> Option<Span> {
-    let mut in_attribute = false;
-    for token in leaves(tokens.clone()) {
-        match token {
-            TokenTree::Ident(word) if in_attribute && word == "kernel" => return Some(word.span()),
-            TokenTree::Ident(word) => in_attribute &= word == "isowave",
-            TokenTree::Punct(sign) if sign.as_char() == ':' => {}
-            TokenTree::Punct(sign) => in_attribute = sign.as_char() == '#',
-            _ => in_attribute = false,
+/// The first sign that a macro, or the file that it includes, may give kernels or device items.
+pub fn in_macro(call: &syn::Macro) -> Option<Span> {
+    let name = &call.path.segments.last()?.ident;
+    (name == "include")
+        .then(|| name.span())
+        .or_else(|| among(call.tokens.clone()))
+}
+
+fn among(tokens: TokenStream) -> Option<Span> {
+    let mut after = ' ';
+    tokens.into_iter().find_map(|token| {
+        let sign = match &token {
+            TokenTree::Punct(sign) => sign.as_char(),
+            _ => ' ',
+        };
+        match (std::mem::replace(&mut after, sign), token) {
+            ('#', TokenTree::Group(attribute)) => leaves(attribute.stream())
+                .find(|word| matches!(&*word.to_string(), "kernel" | "device"))
+                .map(|word| word.span()),
+            (_, TokenTree::Group(group)) => among(group.stream()),
+            (_, TokenTree::Ident(word)) if word == "instantiate" => Some(word.span()),
+            _ => None,
         }
-    }
-    None
+    })
 }

@@ -25,7 +25,7 @@ use emit::Emitter;
 pub use error::Error;
 use error::File;
 use gather::Gatherer;
-use inspect::{Kernel, Stems};
+use inspect::{FILES_VARIABLE, Kernel, Stems};
 use tree::{ROOT, Tree};
 
 /// Compiles the kernels in some source files, from a build script.
@@ -102,6 +102,13 @@ impl Build {
         for file in &tree.files {
             println!("cargo::rerun-if-changed={}", file.path.display());
         }
+        // This is how `cargo isowave` learns which files have kernels.
+        if let Ok(files) = env::join_paths(&self.files) {
+            println!(
+                "cargo::rustc-env={FILES_VARIABLE}{name}={}",
+                files.display()
+            );
+        }
         for variable in ["ISOWAVE_VERIFY", "ISOWAVE_DUMP", "ISOWAVE_SCARCE_REGISTERS"] {
             println!("cargo::rerun-if-env-changed={variable}");
         }
@@ -121,8 +128,12 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
     let entries = gatherer.entries()?.into_iter();
     Error::gather(gatherer.unknown.drain(..).map(Err::<(), _>))?;
     let compiled = Error::gather(entries.map(|entry| {
-        let kernel = Kernel::new(tree, entry);
-        Ok((kernel.compile(TARGETS, &default_options())?, kernel))
+        let kernel = Kernel::new(tree, &entry);
+        Ok((
+            kernel.compile(TARGETS, &default_options())?,
+            kernel.path(),
+            entry,
+        ))
     }))?;
 
     let mut emitter = Emitter {
@@ -133,11 +144,11 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
         guarded: HashMap::new(),
     };
     let (mut outputs, mut stems) = (Vec::new(), Stems::default());
-    for (compiled, kernel) in compiled {
-        let stem = stems.take(&kernel.path());
-        let (entry, job) = (&kernel.entry, kernel.job());
+    for (compiled, path, entry) in compiled {
+        let (stem, job) = (stems.take(&path), entry.unit.job());
         for choice in &compiled.choices {
-            let guarded = emitter.guarded.entry(entry.nodes[choice.ty.0]);
+            let Some(ty) = choice.ty else { continue };
+            let guarded = emitter.guarded.entry(entry.nodes[ty.0]);
             guarded.or_default().insert(choice.member.clone());
         }
         let launcher = entry.launcher.to_token_stream();
@@ -148,7 +159,7 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
         });
         let expression = descriptor::expression(&launcher, &job, &description);
         let expression = expression.map_err(|error| tree.error(entry.kernel, error))?;
-        match &entry.arguments {
+        match &job.arguments {
             None => drop(emitter.kernels.insert(entry.kernel, expression)),
             Some(arguments) => {
                 let instance = descriptor::instance(&launcher, job.function, arguments, expression);

@@ -5,12 +5,9 @@
 //! with it only means compiling again.
 
 use isowave_ir::lean::*;
-use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::{env, fs, process};
-
-use proc_macro2::{TokenStream, TokenTree};
 
 use super::record::{hash, this_crate};
 
@@ -77,12 +74,12 @@ impl Entry {
         })
     }
 
-    pub fn read(&self) -> Option<String> {
+    fn read(&self) -> Option<String> {
         let text = fs::read_to_string(&self.path).ok()?;
         Some(text.strip_prefix(&self.key)?.strip_suffix(END)?.to_owned())
     }
 
-    pub fn write(&self, result: &str) {
+    fn write(&self, result: &str) {
         let unfinished = self.path.with_extension(process::id().to_string());
         let written = fs::create_dir_all(self.path.parent().unwrap_or(Path::new("")))
             .and_then(|()| fs::write(&unfinished, [&self.key, result, END].concat()))
@@ -93,21 +90,16 @@ impl Entry {
     }
 }
 
-/// Writes tokens with their lines, which reach the binaries.
-pub fn describe(tokens: TokenStream, key: &mut String) {
-    for token in tokens {
-        write!(key, " {}:", token.span().start().line).ok();
-        match token {
-            TokenTree::Group(group) => {
-                write!(key, "{:?}", group.delimiter()).ok();
-                describe(group.stream(), key);
-                key.push('\n');
-            }
-            TokenTree::Punct(sign) => {
-                key.push(sign.as_char());
-                key.extend((sign.spacing() == proc_macro2::Spacing::Joint).then_some('~'));
-            }
-            leaf => key.push_str(&leaf.to_string()),
-        }
+/// The result that `entry` holds, or else the one that `compute` gives, which it holds from then on.
+pub fn kept<T: ToString, E>(
+    entry: Option<Entry>,
+    parse: impl FnOnce(&str) -> Option<T>,
+    compute: impl FnOnce() -> Result<T, E>,
+) -> Result<T, E> {
+    if let Some(kept) = entry.as_ref().and_then(|entry| parse(&entry.read()?)) {
+        return Ok(kept);
     }
+    let result = compute()?;
+    entry.inspect(|entry| entry.write(&result.to_string()));
+    Ok(result)
 }

@@ -4,7 +4,7 @@
 //! from an impl elsewhere, or through `Deref`; then only the caller knows both the type and the
 //! name, so it probes each pair that it uses. A kernel that relies on any other pair is refused.
 
-use isowave_front::{self as front, Choice, ItemId};
+use isowave_front::{self as front, ItemId};
 use isowave_ir::lean::*;
 use proc_macro2::{Ident, TokenStream};
 use syn::{Item, ItemImpl};
@@ -32,30 +32,16 @@ impl Hiding<'_> {
         members::guard(self.syntax(ty), &self.guarded_late(ty))
     }
 
-    /// Whether a caller that relies on the absence of an inherent `member` must ask rustc, and can.
-    pub fn needs_probe(&self, ty: ItemId, member: &str) -> bool {
+    pub fn can_probe(&self, ty: ItemId) -> bool {
         let generics = as_type(self.syntax(ty)).map(|(_, generics)| generics);
-        !self.is_guarded(ty, member) && generics.and_then(members::any_arguments).is_some()
-    }
-
-    /// The first of a kernel's choices that rustc was not asked to confirm.
-    pub fn unconfirmed<'c>(&self, choices: &'c [Choice]) -> Option<&'c Choice> {
-        choices.iter().find(|choice| {
-            let is_probed = || {
-                let reached = self.reached(choice.at.item);
-                let mut needed = choice.from.iter().chain([&choice.ty]);
-                self.needs_probe(choice.ty, &choice.member)
-                    && needed.all(|item| reached.contains(item))
-            };
-            !self.is_guarded(choice.ty, &choice.member) && !is_probed()
-        })
+        generics.and_then(members::any_arguments).is_some()
     }
 
     fn syntax(&self, item: ItemId) -> &Item {
         &self.items[item.0].syntax
     }
 
-    fn is_guarded(&self, ty: ItemId, member: &str) -> bool {
+    pub fn is_guarded(&self, ty: ItemId, member: &str) -> bool {
         self.notes[ty.0].guarded.iter().any(|name| name == member)
             || self
                 .guarded_late(ty)
@@ -79,25 +65,6 @@ impl Hiding<'_> {
         names.retain(|(name, _)| !inherent.contains(name) && !own.guarded.contains(name));
         let names = names.iter().map(|(name, span)| Ident::new_raw(name, *span));
         names.collect_vec()
-    }
-
-    fn linked(&self, item: ItemId) -> impl Iterator<Item = ItemId> {
-        let links = self.items[item.0].links.iter();
-        links.filter_map(|link| match link.target {
-            front::Target::Item { item, .. } => Some(item),
-            front::Target::Builtin(_) => None,
-        })
-    }
-
-    /// The items that every program with `root` in it has.
-    fn reached(&self, root: ItemId) -> Vec<ItemId> {
-        let (mut reached, mut seen, mut next) = (vec![root], Set::from_iter([root]), 0);
-        while let Some(&item) = reached.get(next) {
-            let impls = self.notes[item.0].impls.iter().copied();
-            reached.push_all(self.linked(item).chain(impls).filter(|&id| seen.insert(id)));
-            next += 1;
-        }
-        reached
     }
 
     fn impls(&self, among: &[ItemId]) -> impl Iterator<Item = (ItemId, &ItemImpl)> {

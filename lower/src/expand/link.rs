@@ -9,7 +9,7 @@ use syn::AngleBracketedGenericArguments;
 use super::opened::Opened;
 use super::outline::{Bodies, outline};
 use super::record::{self, Meaning, Reader, Record, Records};
-use super::{cache, carrier, premises};
+use super::{cache, carrier, premises, transcript};
 use crate::compile::{Job, TARGETS, default_options};
 use crate::host::descriptor::{self, Description};
 
@@ -21,9 +21,7 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
     while !input.is_empty() {
         let mut load = Reader::new(input.group()?);
         carried.extend(Reader::new(load.group()?).idents()?);
-        while !load.is_empty() {
-            records.add(load.ident()?, load.group()?);
-        }
+        records.add_all(load)?;
     }
     match purpose.as_str() {
         "part" => {
@@ -53,7 +51,8 @@ pub fn expand(input: TokenStream) -> syn::Result<TokenStream> {
             let job = opened.job(&id, None, Vec::new())?;
             let premises = premises::confirm(&records, &id, &job.name());
             let launcher = job.function.sig.ident.to_token_stream();
-            let compiled = compile(&launcher, &job, &read, &opened);
+            let compiled = transcribed(quote!(#id () []), &records)
+                .unwrap_or_else(|| compile(&launcher, &job, &read, &opened));
             Ok(quote!({ #premises #compiled }))
         }
         _ => instance(request, &carried, records),
@@ -84,21 +83,33 @@ fn instance(mut request: Reader, carried: &[Ident], records: Records) -> syn::Re
     let launcher = request.group()?;
     let arguments: AngleBracketedGenericArguments = syn::parse2(request.group()?)?;
     let mut links = request.links(carried)?;
-    let records = records.read()?;
-    let (Some(opened), Some((_, Meaning::Record(id)))) = (Opened::new(&records)?, links.pop())
-    else {
+    let read = records.read()?;
+    let (Some(opened), Some((_, Meaning::Record(id)))) = (Opened::new(&read)?, links.pop()) else {
         return Ok(TokenStream::new());
     };
+    let written_links = record::write_links(&links);
     let job = (opened.job(&id, Some(arguments.clone()), links))
         .map_err(|error| syn::Error::new_spanned(&launcher, error))?;
     descriptor::check_arguments(job.function, &arguments)?;
-    let compiled = compile(&launcher, &job, &records, &opened);
+    let compiled = transcribed(quote!(#id (#arguments) #written_links), &records)
+        .unwrap_or_else(|| compile(&launcher, &job, &read, &opened));
     Ok(descriptor::instance(
         &launcher,
         job.function,
         &arguments,
         compiled,
     ))
+}
+
+/// What stands for the compiled kernel, if `cargo isowave` has asked for its source.
+fn transcribed(kernel: TokenStream, records: &Records) -> Option<TokenStream> {
+    transcript::is_wanted().then(|| {
+        let (error, failed) = (
+            transcript::error(quote!(#kernel #records)),
+            descriptor::failed(),
+        );
+        quote!({ #error #failed })
+    })
 }
 
 fn compile(
@@ -111,19 +122,9 @@ fn compile(
     let entry = cache::Entry::new(file, &job.name(), |key| {
         record::describe(records, key);
         writeln!(key, "{:?}", (job.item, &job.argument_links)).ok();
-        cache::describe(job.arguments.to_token_stream(), key);
+        transcript::write(job.arguments.to_token_stream(), key);
     });
-    let kept = entry
-        .as_ref()
-        .and_then(|entry| Description::parse(&entry.read()?));
-    let description = kept.map_or_else(
-        || {
-            let description = describe(job, opened)?;
-            entry.inspect(|entry| entry.write(&description.to_string()));
-            Ok(description)
-        },
-        Ok,
-    );
+    let description = cache::kept(entry, Description::parse, || describe(job, records, opened));
     (description.and_then(|description| descriptor::expression(launcher, job, &description)))
         .unwrap_or_else(|error| {
             let (error, failed) = (error.into_compile_error(), descriptor::failed());
@@ -131,16 +132,29 @@ fn compile(
         })
 }
 
-fn describe(job: &Job, opened: &Opened) -> syn::Result<Description> {
+fn describe(job: &Job, records: &[(Ident, Record)], opened: &Opened) -> syn::Result<Description> {
     let compiled = job.compile(TARGETS, &default_options());
     let compiled = compiled.map_err(|failure| failure.error)?;
-    if let Some(choice) = opened.hiding().unconfirmed(&compiled.choices) {
+    let hiding = opened.hiding();
+    for choice in &compiled.choices {
         let member = &choice.member;
-        let message = format!(
-            "rustc would prefer an inherent `{member}` here, and a kernel cannot tell that there is \
-             none: write `Trait::{member}(..)` or the `*` of a `Deref`, or put the impl in the \
-             `#[device] mod` of its type"
-        );
+        if choice.ty.is_some_and(|ty| hiding.is_guarded(ty, member))
+            || premises::is_confirmed(records, choice)
+        {
+            continue;
+        }
+        let message = match choice.ty {
+            Some(ty) if !hiding.can_probe(ty) => format!(
+                "rustc would prefer an inherent `{member}` here, and a kernel cannot tell that there \
+                 is none: write `Trait::{member}(..)` or the `*` of a `Deref`, or put the impl in the \
+                 `#[device] mod` of its type"
+            ),
+            _ => format!(
+                "a kernel cannot confirm that rustc takes the same `{member}` here: `use` in this \
+                 body each `#[device]` trait that it calls, or write the path, as in \
+                 `Trait::{member}` or `<Type as Trait>::{member}`"
+            ),
+        };
         return Err(job.failure(Some(&choice.at), message).error);
     }
     let embed = |bytes: &[u8], _: &str| Literal::byte_string(bytes).into_token_stream();

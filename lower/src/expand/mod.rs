@@ -16,6 +16,7 @@ mod opened;
 mod outline;
 mod premises;
 mod record;
+pub(crate) mod transcript;
 
 use isowave_ir::lean::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};

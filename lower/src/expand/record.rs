@@ -280,10 +280,21 @@ pub struct Records {
 }
 
 impl Records {
-    pub fn add(&mut self, id: Ident, record: TokenStream) {
-        if self.seen.insert(id.to_string()) {
+    /// Says whether it is new.
+    pub fn add(&mut self, id: Ident, record: TokenStream) -> bool {
+        let is_new = self.seen.insert(id.to_string());
+        if is_new {
             self.all.push((id, record));
         }
+        is_new
+    }
+
+    /// Adds those that `reader` has left.
+    pub fn add_all(&mut self, mut reader: Reader) -> syn::Result<()> {
+        while !reader.is_empty() {
+            self.add(reader.ident()?, reader.group()?);
+        }
+        Ok(())
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Ident> {
@@ -322,7 +333,7 @@ pub fn describe(records: &[(Ident, Record)], key: &mut String) {
         }
         for tokens in [&record.options, &record.item] {
             key.push('\n');
-            super::cache::describe(tokens.clone(), key);
+            super::transcript::write(tokens.clone(), key);
         }
         key.push('\n');
     }

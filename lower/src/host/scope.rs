@@ -5,25 +5,30 @@
 
 use isowave_ir::lean::*;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{GenericParam, Generics, ImplItem, Item, TraitItem, parse_quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::{GenericParam, Generics, ImplItem, Item, ItemImpl, parse_quote};
 
+use super::context::{Context, with_self};
 use super::members::{as_type, for_rustc, probe_registered};
-use crate::source::{leaves, text};
+use crate::source::text;
 
 /// Gives every type each method that is asked about, so that any other is ambiguous.
 const RIVAL: &str = "KernelsCallAnotherMethod__name_the_one_you_mean_by_its_path";
+
+/// What is asked about one member.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Question<'a> {
+    /// Whether this statement, from one of the functions below, compiles.
+    Compiles(&'a str),
+    /// Whether the type at this place among the [numbers](confirm) lacks it as an inherent member.
+    NotInherent(usize),
+}
 
 pub fn no_method(receiver: &str, member: &str) -> String {
     format!(
         "{{ use __rival::{RIVAL} as _; let receiver: {receiver} = loop {{}}; \
          let _: Other = receiver.r#{member}(); }}"
     )
-}
-
-/// `item` is the type's place among the [numbers](confirm).
-pub fn not_inherent(item: usize) -> String {
-    item.to_string()
 }
 
 /// The trait `name` is one that was [marked](mark).
@@ -36,9 +41,13 @@ pub fn operator_in_scope(member: &str) -> String {
     format!("let _ = <::isowave::__private::OperatorTraitMustBeInScope>::r#{member};")
 }
 
-/// Where the inherent member is private, whatever rustc took in its place meets the rival.
-pub fn reachable(ty: &str, member: &str) -> String {
-    format!("{{ use __rival::{RIVAL} as _; let _ = <{ty}>::r#{member}; }}")
+/// `block` is the place of an impl that was [registered](register).
+pub fn reachable(block: usize, member: &str) -> String {
+    format!("let () = <Item[{block} ()]>::{};", twin(member))
+}
+
+fn twin(member: &str) -> String {
+    format!("kernels_call_{member}__which_must_be_visible_here")
 }
 
 fn marker(of_trait: &str) -> String {
@@ -74,9 +83,12 @@ fn arguments(generics: &Generics) -> Option<TokenStream> {
     Some(quote!((#markers)))
 }
 
-/// Lets a question in any module or crate name the type `ty`, by a number and its arguments.
-pub fn register(ty: &Item, number: u64) -> Option<TokenStream> {
-    let (name, generics) = as_type(ty)?;
+/// Lets a question in any module or crate name a type or an impl, by a number and its arguments.
+pub fn register(item: &Item, number: u64) -> Option<TokenStream> {
+    if let Item::Impl(block) = item {
+        return register_twins(block, number);
+    }
+    let (name, generics) = as_type(item)?;
     let markers = arguments(generics)?;
     let (params, arguments, bounds) = generics.split_for_impl();
     let ty = quote!(#name #arguments);
@@ -90,120 +102,51 @@ pub fn register(ty: &Item, number: u64) -> Option<TokenStream> {
     }))
 }
 
-fn with_self(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
-    let tokens = tokens.into_iter().map(|token| match token {
-        TokenTree::Ident(word) if word == "Self" => ty.clone(),
-        TokenTree::Group(group) => {
-            Group::new(group.delimiter(), with_self(group.stream(), ty)).into_token_stream()
-        }
-        other => other.into(),
-    });
-    tokens.collect()
-}
-
-/// A bound cannot leave lifetimes out, as the header of an impl can.
-fn with_lifetimes(ty: TokenStream) -> TokenStream {
-    let is = |token: Option<&TokenTree>, wanted| matches!(token, Some(TokenTree::Punct(sign)) if sign.as_char() == wanted);
-    let tokens = ty.into_iter().collect_vec();
-    let mut written = TokenStream::new();
-    for (index, token) in tokens.iter().enumerate() {
-        written.extend(match token {
-            TokenTree::Group(group) => {
-                Group::new(group.delimiter(), with_lifetimes(group.stream())).into_token_stream()
-            }
-            TokenTree::Ident(word) if word == "_" => quote!(static),
-            _ if is(Some(token), '&') && !is(tokens.get(index + 1), '\'') => quote!(&'static),
-            _ => token.to_token_stream(),
-        });
-    }
-    written
-}
-
-/// The generic parameters and bounds that hold in one function, for a free function to declare.
-#[derive(Default)]
-pub struct Context {
-    generics: Generics,
-    /// What `Self` is.
-    this: TokenStream,
-}
-
-impl Context {
-    /// That of `function` in `item`. `None` where only the impl itself can read its bounds.
-    pub fn of(item: &TokenStream, function: &str) -> Option<Self> {
-        let mut context = Self::default();
-        if function.is_empty() {
-            return Some(context);
-        }
-        let is_wanted = |signature: &&syn::Signature| text(&signature.ident) == function;
-        match syn::parse2(item.clone()).ok()? {
-            Item::Fn(function) => context.add(&function.sig.generics),
-            Item::Impl(block) => {
-                context.this = with_lifetimes(block.self_ty.to_token_stream());
-                context.add(&block.generics);
-                let signatures = block.items.iter().filter_map(|member| match member {
-                    ImplItem::Fn(function) => Some(&function.sig),
-                    _ => None,
-                });
-                (signatures.filter(is_wanted)).for_each(|own| context.add(&own.generics));
-                let Generics { where_clause, .. } = &context.generics;
-                let generics = &context.generics;
-                let words = leaves(quote!(#generics #where_clause)).collect_vec();
-                let projects = |words: &[TokenTree]| {
-                    matches!(words, [TokenTree::Ident(word), TokenTree::Punct(a), TokenTree::Punct(b)]
-                        if word == "Self" && [a.as_char(), b.as_char()] == [':'; 2])
-                };
-                if words.windows(3).any(projects) {
-                    return None;
-                }
-            }
-            Item::Trait(declaration) => {
-                let (name, arguments) =
-                    (&declaration.ident, declaration.generics.split_for_impl().1);
-                context.this = quote!(__Self);
-                context.add(&parse_quote!(<__Self: #name #arguments>));
-                context.add(&declaration.generics);
-                let signatures = declaration.items.iter().filter_map(|member| match member {
-                    TraitItem::Fn(function) => Some(&function.sig),
-                    _ => None,
-                });
-                (signatures.filter(is_wanted)).for_each(|own| context.add(&own.generics));
-            }
-            _ => {}
-        }
-        Some(context)
-    }
-
-    /// A receiver is tried by value too, so every parameter is made `Sized`. They are also made
-    /// `'static`, for want of the signature that implied their lifetimes.
-    fn add(&mut self, generics: &Generics) {
-        self.generics.params.extend(generics.params.iter().cloned());
-        let predicates = &mut self.generics.make_where_clause().predicates;
-        predicates.extend((generics.where_clause.iter()).flat_map(|c| c.predicates.clone()));
-        for syn::TypeParam { ident, .. } in generics.type_params() {
-            predicates.push(parse_quote!(#ident: ::core::marker::Sized + 'static));
-        }
-        for syn::LifetimeParam { lifetime, .. } in generics.lifetimes() {
-            predicates.push(parse_quote!(#lifetime: 'static));
+/// An inherent impl is named as a type with a constant for each member that is not `pub`. Those are
+/// as visible as the members, and need no generic arguments.
+fn register_twins(block: &ItemImpl, number: u64) -> Option<TokenStream> {
+    let mut twins = TokenStream::new();
+    for member in block.items.iter().filter(|_| block.trait_.is_none()) {
+        let (vis, name) = match member {
+            ImplItem::Const(constant) => (&constant.vis, &constant.ident),
+            ImplItem::Fn(function) => (&function.vis, &function.sig.ident),
+            _ => continue,
+        };
+        if !matches!(vis, syn::Visibility::Public(_)) {
+            let span = Span::call_site().located_at(name.span());
+            let twin = Ident::new(&twin(&text(name)), span);
+            twins.extend(quote_spanned!(span=> #vis const #twin: () = ();));
         }
     }
+    (!twins.is_empty()).then(|| {
+        for_rustc(quote! { const _: () = {
+            pub struct Members;
+            impl Members { #twins }
+            impl ::isowave::__private::Applied<Members, #number, ()> for ::isowave::__private::Types {
+                type Type = Members;
+            }
+        }; })
+    })
 }
 
-/// Asks `questions`: each a member's name, a statement, and the place for its error. `numbers` are
-/// those of the items that they name.
+/// Asks `questions`, each with a member's name and the place for its error. `numbers` are those of
+/// the items that they name.
 pub fn confirm<'a>(
     context: &Context,
-    questions: impl Iterator<Item = (&'a str, TokenStream, Span)>,
+    questions: impl Iterator<Item = (&'a str, Question<'a>, Span)>,
     numbers: &[u64],
 ) -> TokenStream {
     let (mut members, mut statements) = (Map::default(), TokenStream::new());
     let mut tokens = TokenStream::new();
-    for (member, statement, at) in questions {
-        let span = Span::call_site().located_at(at);
-        if let Some(number) = number(&statement, numbers) {
-            tokens.extend(probe_registered(number, member, at));
-        } else {
-            members.entry(member).or_insert(span);
-            statements.extend(placed(statement, span, numbers));
+    for (member, question, at) in questions {
+        match question {
+            Question::NotInherent(ty) => tokens.extend(probe_registered(numbers[ty], member, at)),
+            Question::Compiles(statement) => {
+                let span = Span::call_site().located_at(at);
+                let statement = statement.parse().expect("a question is Rust");
+                members.entry(member).or_insert(span);
+                statements.extend(placed(statement, span, numbers));
+            }
         }
     }
     if members.is_empty() {
@@ -214,9 +157,9 @@ pub fn confirm<'a>(
         quote_spanned!(span=> fn #member(self) -> ::isowave::__private::Other { loop {} })
     });
     let rival = format_ident!("{RIVAL}");
-    let (params, _, bounds) = context.generics.split_for_impl();
+    let Context { params, bounds, .. } = context;
+    let statements = with_self(statements, &context.this);
     let function = quote!(fn __confirm #params () #bounds { loop {} #statements });
-    let function = with_self(function, &context.this);
     tokens.extend(for_rustc(quote! { const _: () = {
         mod __rival {
             pub trait #rival: ::core::marker::Sized { #(#members)* }
@@ -254,7 +197,7 @@ fn placed(statement: TokenStream, span: Span, numbers: &[u64]) -> TokenStream {
                 });
                 continue;
             }
-            TokenTree::Ident(word) if word == "Other" => {
+            TokenTree::Ident(word) if word == "Other" || word == "Iterating" => {
                 placed.extend(quote_spanned!(span=> ::isowave::__private::));
             }
             TokenTree::Group(group) => {

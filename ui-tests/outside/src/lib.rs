@@ -41,7 +41,12 @@ fn succeed(command: &mut Command) -> String {
 }
 
 fn cargo_in(folder: &Path) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
+    command_in(env!("CARGO"), folder)
+}
+
+/// Cargo, or a program that runs it.
+pub fn command_in(program: &str, folder: &Path) -> Command {
+    let mut cargo = Command::new(program);
     cargo
         .current_dir(folder)
         .env("CARGO_TERM_QUIET", "true")

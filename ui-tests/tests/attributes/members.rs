@@ -220,3 +220,55 @@ mod beside_host_traits {
 fn host_traits_that_take_no_call() {
     agrees!(beside_host_traits::calls);
 }
+
+/// An impl for one value of a const parameter does not apply to the parameter.
+#[device]
+mod lengths {
+    pub trait Single: Sized {
+        fn weight(self) -> u32 {
+            1
+        }
+    }
+
+    impl Single for [u32; 1] {}
+
+    pub trait Any {
+        fn weight(&self) -> u32 {
+            2
+        }
+    }
+
+    impl<const N: usize> Any for [u32; N] {}
+
+    pub trait From<T> {
+        fn with(&self, value: T) -> u32;
+    }
+
+    impl<const N: usize> From<u8> for [u32; N] {
+        fn with(&self, value: u8) -> u32 {
+            value.wrapping_add(200).into()
+        }
+    }
+
+    impl From<i32> for [u32; 1] {
+        fn with(&self, value: i32) -> u32 {
+            value as u32
+        }
+    }
+
+    fn generic<const N: usize>(array: [u32; N]) -> u32 {
+        #[allow(unused_imports)]
+        use self::{Any, From, Single};
+        array.weight() + array.with(100)
+    }
+
+    pub fn both(x: u32) -> u32 {
+        generic([x]) * 1000 + Single::weight([x])
+    }
+}
+
+#[test]
+fn const_parameters_stand_for_themselves() {
+    assert_eq!(lengths::both(0), 46_001);
+    agrees!(lengths::both);
+}

@@ -61,4 +61,56 @@ fn a_type_with_bounds(out: &mut u32) {
     *out = Bounded(1u8).area();
 }
 
+#[device]
+mod scales {
+    pub trait Weight {
+        fn weight(&self) -> u32 {
+            0
+        }
+    }
+
+    impl Weight for u32 {}
+
+    pub trait Size {
+        const SIZE: usize = 1;
+    }
+
+    impl Size for super::Circle {}
+}
+
+use scales::{Size, Weight};
+
+#[device]
+struct Circle;
+
+impl Circle {
+    const SIZE: usize = 2;
+
+    fn area(&self) -> u32 {
+        2
+    }
+}
+
+/// `weight` means nothing until a kernel brings its trait.
+#[device]
+fn unreadable_alone(x: u32) -> u32 {
+    #[allow(unused_imports)]
+    use shapes::Area;
+    x.weight() + Circle.area()
+}
+
+#[kernel]
+fn a_trait_that_only_the_kernel_names(out: &mut u32) {
+    use scales::Weight;
+    *out = unreadable_alone(out.weight());
+}
+
+#[device]
+struct Row([u8; Circle::SIZE + <Circle as Size>::SIZE]);
+
+#[kernel]
+fn outside_any_body(row: &[u8], out: &mut usize) {
+    *out = Row(core::array::from_fn(|index| row[index])).0.len();
+}
+
 fn main() {}

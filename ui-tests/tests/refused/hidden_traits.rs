@@ -23,6 +23,10 @@ mod shapes {
         fn secret(&self) -> u32 {
             1
         }
+
+        fn apply<F>(&self, _: F) -> u32 {
+            1
+        }
     }
 
     impl core::ops::Add for Square {
@@ -62,6 +66,10 @@ trait Host: Sized {
     }
 
     fn secret(&self) -> u32 {
+        2
+    }
+
+    fn apply<F>(&self, _: F) -> u32 {
         2
     }
 
@@ -112,7 +120,7 @@ fn a_standard_trait() -> usize {
 
 #[device]
 fn a_private_method() -> u32 {
-    Square(0).secret()
+    Square(0).secret() + Square(0).apply(|| ())
 }
 
 #[device]
@@ -142,6 +150,40 @@ mod inside {
         fn measure(&self) -> u32 {
             self.row().size()
         }
+    }
+
+    pub trait Visit {
+        type Part;
+
+        fn visit<F: Fn(Self::Part)>(&self, each: F) -> u32;
+    }
+
+    impl Visit for u8 {
+        type Part = u8;
+
+        fn visit<F: Fn(Self::Part)>(&self, _: F) -> u32 {
+            Row([*self]).size()
+        }
+    }
+}
+
+mod iterators {
+    trait Host: Iterator<Item = u32> + Sized {
+        fn all(self, _: impl Fn(u32) -> bool) -> bool {
+            false
+        }
+
+        fn nth(self, _: usize) -> Option<u32> {
+            None
+        }
+    }
+
+    impl<I: Iterator<Item = u32>> Host for I {}
+
+    #[isowave::device]
+    fn without_a_name(more: impl Iterator<Item = u32>) -> bool {
+        let third = more.chain(0..1).nth(2);
+        (0..3u32).map(|x| x + 1).all(|x| Some(x) != third)
     }
 }
 

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use crate::compiler::{At, Compiler, Instance, Result, ill_typed, refuse};
 use crate::syntax::{DeclKind, Expr, Pat, Pos};
 use crate::tree::{Body, Kind, LocalId, Node};
-use crate::types::{Env, Head, List, Ty};
+use crate::types::{Env, Head, Ty};
 use isowave_ir::lean::*;
 
 /// What the context of an expression says of its type.
@@ -97,7 +97,8 @@ impl Compiler<'_> {
         let def = instance.def;
         let mut env = Env::new(def, instance.args.clone());
         if self.defs[def].item.is_some() && !env.args.is_empty() {
-            env.args = self.hide(&instance.args);
+            let hidden = instance.args.iter().map(|&arg| self.types.opaque(arg));
+            env.args = hidden.collect();
             for bound in self.bounds_of(def, &env.args)? {
                 self.assume(bound)?;
             }
@@ -130,15 +131,6 @@ impl Compiler<'_> {
         self.infer_root(env, &typed, ret, value)
     }
 
-    /// Makes the arguments of type parameters opaque.
-    fn hide(&mut self, args: &[Ty]) -> List {
-        let hidden = args.iter().map(|&arg| match self.types.head(arg) {
-            Head::Const(_) => arg,
-            _ => self.types.opaque(arg),
-        });
-        hidden.collect()
-    }
-
     /// Infers a body in the present session, and ends the session's work.
     pub fn infer_root(
         &mut self,
@@ -157,6 +149,7 @@ impl Compiler<'_> {
             pos: value.pos,
         };
         let body = infer.body(params, value)?;
+        self.session.is_read = true;
         self.finish().at(value.pos)?;
         Ok(body)
     }

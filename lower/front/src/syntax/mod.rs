@@ -30,6 +30,7 @@ pub struct Converter<'t> {
     /// Receives the definitions. Library text is converted one declaration at a time, without it.
     table: Option<&'t mut Table>,
     locations: Option<&'t mut Vec<Location>>,
+    first_location: usize,
     item: ItemId,
     scope: DefId,
     depth: u32,
@@ -49,6 +50,7 @@ impl<'t> Converter<'t> {
     ) -> Self {
         Self {
             table: Some(table),
+            first_location: locations.len(),
             locations: Some(locations),
             item: id,
             scope,
@@ -62,6 +64,7 @@ impl<'t> Converter<'t> {
         Self {
             table: None,
             locations: None,
+            first_location: 0,
             item: ItemId(0),
             scope: DefId::LIBRARY,
             depth: 0,
@@ -79,6 +82,7 @@ impl<'t> Converter<'t> {
             item: self.item,
             span,
             line: span.start().line as u32,
+            ordinal: Some((locations.len() - self.first_location) as u32),
         });
         Pos(Some(locations.len() as u32 - 1))
     }

@@ -54,6 +54,7 @@ impl Compiler<'_> {
         match self.types.head(ty) {
             _ if marker == "Sized" => true,
             Head::Const(_) => true,
+            Head::Opaque(_) => matches!(self.types.head(self.types.inner(ty)), Head::Const(_)),
             head if head.is_scalar() => !head.is_float() || !matches!(marker, "Eq" | "Hash"),
             Head::Ref(false) => marker == "Copy",
             Head::Array | Head::Tuple => parts(),

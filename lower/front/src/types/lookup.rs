@@ -4,7 +4,6 @@ use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
 use crate::resolve::{Namespace, Res};
-use crate::survey::Lookup;
 use crate::syntax::{DeclKind, Path, Pos, Reach, Segment, Shape};
 use isowave_ir::lean::*;
 
@@ -324,20 +323,8 @@ impl Compiler<'_> {
             self.note_choice(pick.def, self.types.peel(ty), env);
         }
         let instance = self.confirm(pick.def, adjusted, true, segment, env)?;
-        self.note_lookup(pick, &instance, passed, env);
+        self.note_lookup(&instance, passed, pick.doubtful, env);
         Ok((instance, steps))
-    }
-
-    fn note_lookup(&mut self, pick: Pick, found: &Instance, passed: Vec<Ty>, env: &Env) {
-        if let Some(lookups) = &mut self.lookups {
-            lookups.push(Lookup {
-                found: found.clone(),
-                env: env.clone(),
-                pos: Pos(self.session.pos),
-                passed,
-                doubtful: pick.doubtful,
-            });
-        }
     }
 
     /// rustc would prefer an inherent member that we lack: one of `std`'s that is not in the
@@ -446,7 +433,7 @@ impl Compiler<'_> {
         };
         self.note_choice(pick.def, ty, env);
         let instance = self.confirm(pick.def, ty, false, last, env)?;
-        self.note_lookup(pick, &instance, Vec::new(), env);
+        self.note_lookup(&instance, Vec::new(), pick.doubtful, env);
         Ok(self.value_of(instance))
     }
 

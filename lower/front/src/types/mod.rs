@@ -1,8 +1,8 @@
 //! Types, inference variables and unification.
 //!
 //! Generic code is instantiated before it is inferred. So that a method call still means what it
-//! does to rustc, the user's generic parameters become *opaque* types: each holds its real type,
-//! but offers only the methods of its bounds. The library's parameters are plain substitutions.
+//! does to rustc, the user's generic parameters become *opaque* types: each holds its real type
+//! or value, but offers only the methods of its bounds. The library's are plain substitutions.
 
 mod bounds;
 mod built_in;
