@@ -2,7 +2,7 @@
 //!
 //! | Stage | Gives |
 //! |---|---|
-//! | `syntax`, `defs`, `library` | Our own syntax tree, in a table of definitions |
+//! | `defs`, `library` | Our own syntax tree, in a table of definitions |
 //! | `resolve`, `types`, `infer` | A typed `tree` for each instance of a body that is reached |
 //! | `emit` | IR; it also runs that IR, to compute constants |
 
@@ -17,7 +17,6 @@ mod infer;
 mod library;
 mod resolve;
 mod survey;
-mod syntax;
 mod tree;
 mod types;
 mod worker;
@@ -26,6 +25,7 @@ use std::sync::Arc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Id};
+use isowave_syntax as syntax;
 use proc_macro2::Span;
 
 pub use api::{
@@ -106,12 +106,11 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
 
 /// The functions and constants that kernels can use of the standard trait `name`.
 pub fn trait_members(name: &str) -> impl Iterator<Item = &'static str> {
-    let table = library::table();
-    let named = table.named(name).iter().map(|&id| table.get(id));
+    let named = library::named(name).iter().map(|&id| library::get(id));
     let traits = named.filter(|def| def.kind == DefKind::Trait);
     let members = traits
         .flat_map(|def| &def.children)
-        .map(|&id| table.get(id));
+        .map(|&id| library::get(id));
     let members = members.filter(|member| member.public && member.kind != DefKind::Alias);
     members.map(|member| &*member.name)
 }

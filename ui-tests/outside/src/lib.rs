@@ -135,7 +135,7 @@ static ORIGIN: LazyLock<(String, String)> = LazyLock::new(|| {
 /// Whether the package in this folder is part of the product, not of its tests.
 pub fn is_released(folder: &Path) -> bool {
     let name = folder.file_name().unwrap().to_str().unwrap();
-    let parts = "amdgpu emu front ir lean lower macros opt precondition ptx";
+    let parts = "amdgpu emu front ir lean lower macros opt precondition ptx syntax";
     let is_part = |part| parts.split(' ').any(|known| known == part);
     ["isowave", "cargo-isowave"].contains(&name)
         || name.strip_prefix("isowave-").is_some_and(is_part)

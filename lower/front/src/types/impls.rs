@@ -6,6 +6,7 @@ use super::solve::Outcome;
 use super::{Env, Goal, Head, List, Opaques, Ty, Var};
 use crate::compiler::{Compiler, Instance, Result, ill_typed};
 use crate::defs::{DefId, DefKind};
+use crate::library;
 use crate::syntax::{DeclKind, Type};
 use isowave_ir::lean::*;
 
@@ -14,7 +15,7 @@ impl Compiler<'_> {
         let defs = self.defs;
         let user = &self.solver.impls;
         let all = self.solver.all_impls.entry(of_trait).or_insert_with(|| {
-            let library = defs.library.named(&defs[of_trait].name).iter();
+            let library = library::named(&defs[of_trait].name).iter();
             let library = library
                 .filter(|&&id| defs.in_library(of_trait) && defs[id].kind == DefKind::TraitImpl);
             let user = user.get(&of_trait).into_iter().flatten();
@@ -41,7 +42,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Rules out most of the library's impls by the name of their type, which saves parsing them.
+    /// Rules out most of the library's impls by the name of their type, which saves loading them.
     fn is_plainly_for_another(&self, block: DefId, ty: Ty) -> bool {
         let defs = self.defs;
         let Some(name) = defs[block].subject else {
@@ -56,7 +57,7 @@ impl Compiler<'_> {
             Head::Adt(def) => defs[def].name != name,
             _ => true,
         };
-        let (named, is_adt) = (defs.library.named(name), |kind| {
+        let (named, is_adt) = (library::named(name), |kind| {
             matches!(kind, DefKind::Struct | DefKind::Enum)
         });
         is_other && !named.is_empty() && named.iter().all(|&id| is_adt(defs[id].kind))

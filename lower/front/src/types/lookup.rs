@@ -3,6 +3,7 @@
 use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
+use crate::library;
 use crate::resolve::{Namespace, Res};
 use crate::syntax::{DeclKind, Path, Pos, Reach, Segment, Shape};
 use isowave_ir::lean::*;
@@ -106,7 +107,7 @@ impl Compiler<'_> {
         let defs = self.defs;
         let by_user = defs[env.owner].item.is_some();
         let user = if by_user { defs.user.named(name) } else { &[] };
-        let all = user.iter().chain(defs.library.named(name));
+        let all = user.iter().chain(library::named(name));
         let candidates = all.filter_map(|&def| {
             let container = defs.container(def)?;
             let visible = defs[def].kind != DefKind::Alias && (defs[def].public || !by_user);

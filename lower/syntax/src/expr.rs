@@ -7,7 +7,7 @@ use super::{
     Arm, BinOp, Block, Closure, Converter, Expr, ExprKind, Let, Literal, Loop, LoopHead,
     MAX_NESTING, Pos, Stmt, TOO_DEEP, Type, UnOp, Unroll, attribute, member_name, name_of,
 };
-use crate::defs::DefKind;
+use crate::table::DefKind;
 use isowave_ir::lean::*;
 
 impl Converter<'_> {

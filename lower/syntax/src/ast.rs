@@ -3,7 +3,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
 
-use crate::defs::DefId;
+use crate::table::DefId;
 
 /// A place in the user's source: an index into the table of locations. The library has none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -10,12 +10,12 @@ use super::{
     Reach, Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named,
     name_of,
 };
-use crate::defs::{Def, DefId, DefKind, Import};
+use crate::table::{Def, DefId, DefKind, Import};
 
 impl Converter<'_> {
     /// Adds a definition to the current scope, to be filled in later.
     pub fn declare(&mut self, kind: DefKind, name: String) -> Option<DefId> {
-        let def = Def::of_user(kind, name, Some(self.scope), self.item);
+        let def = Def::new(kind, name, Some(self.scope), Some(self.item));
         Some(self.table.as_mut()?.add(def))
     }
 

@@ -1,8 +1,10 @@
-//! Our own syntax tree, and the conversion from `syn`'s.
+//! Our own syntax tree, and the conversion from `syn`'s (internal).
 //!
-//! The tree holds no tokens, so the library's can be kept from one macro call to the next, and the
+//! The tree holds no tokens, so the library's can be stored when the compiler is built, and the
 //! compiler can run on a thread with a large stack. Conversion never fails: what kernels cannot do
 //! becomes a `Refused` node, which is an error only if a kernel reaches it.
+
+#![doc(hidden)]
 
 mod ast;
 mod derive;
@@ -11,15 +13,18 @@ mod format;
 mod item;
 mod macros;
 mod pattern;
+mod program;
+mod stored;
 mod sugar;
+mod table;
 mod ty;
 
 use proc_macro2::Span;
 
 pub use ast::*;
+pub use program::*;
+pub use table::*;
 
-use crate::api::{ItemId, Location};
-use crate::defs::{DefId, Table};
 use isowave_ir::lean::*;
 
 /// How deeply expressions, patterns and types may nest.

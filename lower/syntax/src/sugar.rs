@@ -31,7 +31,7 @@ pub fn arm(pat: Pat, body: Expr) -> Arm {
     }
 }
 
-fn library_call(path: &str, args: Vec<Expr>, pos: Pos) -> Expr {
+pub fn library_call(path: &str, args: Vec<Expr>, pos: Pos) -> Expr {
     let callee = ExprKind::Path(Path::library(path, pos)).at(pos);
     ExprKind::Call(Box::new(callee), args).at(pos)
 }

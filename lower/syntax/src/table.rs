@@ -1,0 +1,189 @@
+//! Definitions, and tables of them.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use crate::stored::Stored;
+use crate::{Decl, DeclKind, ItemId, Link, Reach, Type};
+use isowave_ir::lean::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DefId(pub u32);
+
+impl DefId {
+    /// The library's root module.
+    pub const LIBRARY: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefKind {
+    Module,
+    Block,
+    Fn,
+    Const,
+    Struct,
+    Enum,
+    Alias,
+    Trait,
+    Impl,
+    TraitImpl,
+}
+
+/// One leaf of a `use`; a glob has no name.
+pub struct Import {
+    pub name: Option<String>,
+    pub path: Vec<String>,
+}
+
+pub struct Def {
+    pub kind: DefKind,
+    /// A trait impl of our own goes by the name of its trait.
+    pub name: Cow<'static, str>,
+    pub parent: Option<DefId>,
+    pub children: Vec<DefId>,
+    pub imports: Vec<Import>,
+    pub links: Vec<Link>,
+    /// None for our own code: the library and derived impls.
+    pub item: Option<ItemId>,
+    /// Users may name it. Only the library hides anything.
+    pub public: bool,
+    /// Of a user's inherent member.
+    pub reach: Reach,
+    /// Of an impl in the library: the name of its type, if that is one word and no parameter.
+    pub subject: Option<&'static str>,
+    /// The declaration of one that was [loaded](Self::load), which is read when first needed.
+    stored: &'static [u8],
+    decl: OnceLock<Box<Decl>>,
+}
+
+impl Def {
+    pub fn new(kind: DefKind, name: String, parent: Option<DefId>, item: Option<ItemId>) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            parent,
+            children: Vec::new(),
+            imports: Vec::new(),
+            links: Vec::new(),
+            item,
+            public: true,
+            reach: Reach::Everywhere,
+            subject: None,
+            stored: &[],
+            decl: OnceLock::new(),
+        }
+    }
+
+    pub fn with_decl(mut self, decl: Decl) -> Self {
+        self.set_decl(decl);
+        self
+    }
+
+    pub fn set_decl(&mut self, decl: Decl) {
+        self.decl = Box::new(decl).into();
+    }
+
+    pub fn decl(&self) -> &Decl {
+        self.decl.get_or_init(|| match self.stored {
+            [] => Box::default(),
+            mut bytes => Stored::load(&mut bytes),
+        })
+    }
+
+    /// Writes one of the library's definitions.
+    pub fn store(&self, bytes: &mut Vec<u8>) {
+        let Decl { generics, kind } = self.decl();
+        let subject = match kind {
+            DeclKind::Impl(_, Type::Path(path)) => path.as_name(),
+            _ => None,
+        };
+        let subject = subject.filter(|name| generics.params.iter().all(|own| own.name != *name));
+        (self.kind, self.name.to_string(), self.parent).store(bytes);
+        (
+            self.children.clone(),
+            self.public,
+            subject.map(String::from),
+        )
+            .store(bytes);
+        self.decl().store(bytes);
+    }
+
+    pub fn load(mut bytes: &'static [u8]) -> Self {
+        let (kind, name, parent): (_, &str, _) = Stored::load(&mut bytes);
+        let (children, public, subject) = Stored::load(&mut bytes);
+        Self {
+            name: name.into(),
+            children,
+            public,
+            subject,
+            stored: bytes,
+            ..Self::new(kind, String::new(), parent, None)
+        }
+    }
+}
+
+/// Where the search for a name starts, in the library's table of [`NAME_SLOTS`] lists.
+pub fn name_slot(name: &str) -> usize {
+    let mut hash = 0;
+    for &byte in name.as_bytes() {
+        hash = (hash * 131 + byte as usize) % NAME_SLOTS;
+    }
+    hash
+}
+
+/// A prime, and more than twice the names that the library has.
+pub const NAME_SLOTS: usize = 2039;
+
+/// Definitions with consecutive ids.
+pub struct Table {
+    first: u32,
+    defs: Vec<Def>,
+    /// Everything but the members of trait impls, which are found through their trait.
+    by_name: Map<Cow<'static, str>, Vec<DefId>>,
+}
+
+impl Table {
+    pub fn starting_at(first: DefId) -> Self {
+        Self {
+            first: first.0,
+            defs: Vec::new(),
+            by_name: Map::default(),
+        }
+    }
+
+    pub fn add(&mut self, def: Def) -> DefId {
+        let id = DefId(self.first + self.defs.len() as u32);
+        let mut listed = true;
+        if let Some(parent) = def.parent {
+            let parent = self.get_mut(parent);
+            parent.children.push(id);
+            listed = parent.kind != DefKind::TraitImpl;
+        }
+        if listed {
+            self.by_name.entry(def.name.clone()).or_default().push(id);
+        }
+        self.defs.push(def);
+        id
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: DefId) -> &Def {
+        &self.defs.as_slice()[(id.0 - self.first) as usize]
+    }
+
+    pub fn get_mut(&mut self, id: DefId) -> &mut Def {
+        &mut self.defs[(id.0 - self.first) as usize]
+    }
+
+    pub fn named(&self, name: &str) -> &[DefId] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = (&str, &[DefId])> {
+        self.by_name.iter().map(|(name, ids)| (&**name, &ids[..]))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (DefId, &Def)> {
+        (self.first..).map(DefId).zip(&self.defs)
+    }
+}
