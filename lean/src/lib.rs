@@ -6,18 +6,29 @@
 //! These make a few.
 #![doc(hidden)]
 
+mod few;
 mod map;
 
+pub use few::Few;
 pub use map::{Map, Set};
 
 use std::cmp::Ordering;
 
 pub trait Collect: Iterator + Sized {
     fn collect_vec(self) -> Vec<Self::Item> {
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(self.size_hint().0);
         for item in self {
             items.push(item);
         }
+        items
+    }
+
+    fn collect_few(self) -> Few<Self::Item>
+    where
+        Self::Item: Copy,
+    {
+        let mut items = Few::None;
+        items.push_all(self);
         items
     }
 

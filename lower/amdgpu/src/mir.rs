@@ -17,6 +17,7 @@ pub use program::*;
 
 use crate::isa::{Access, Dpp, Field, Flags, Format, Op, Packed};
 use isowave_ir::Loc;
+use isowave_ir::lean::*;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -163,8 +164,8 @@ impl BlockId {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
-    pub defs: Vec<Operand>,
-    pub srcs: Vec<Operand>,
+    pub defs: Few<Operand>,
+    pub srcs: Few<Operand>,
     /// Source modifiers, a bit for each source; a constant never has one.
     pub neg: u8,
     pub abs: u8,
@@ -191,18 +192,40 @@ pub struct Inst {
     pub origin: Option<BlockId>,
     /// The IR says that the sources are uniform, though no analysis can show it.
     pub trusts_sources: bool,
-    /// Physical sources on which the active lanes are taken to agree; of a scalar, on their bits.
-    pub claims: Vec<Reg>,
-    /// Physical sources whose value the whole block is taken to agree on.
-    pub block_claims: Vec<Reg>,
+    /// Made only for the verifier, and for the emulator's checks.
+    pub claims: Option<Box<Claims>>,
+}
+
+/// The physical sources of an instruction that are taken to be uniform.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Claims {
+    /// The active lanes agree on these; of a scalar, on their bits.
+    pub wave: Vec<Reg>,
+    pub block: Vec<Reg>,
+}
+
+/// Without iterators, since the passes over every operand are slow with them in unoptimised builds.
+#[inline]
+fn for_each_dword(mut operands: &[Operand], mut visit: impl FnMut(usize)) {
+    while let [operand, rest @ ..] = operands {
+        if let Operand::Reg(reg) = operand {
+            let mut index = reg.index as usize;
+            while index < reg.index as usize + reg.size as usize {
+                visit(index);
+                index += 1;
+            }
+        }
+        operands = rest;
+    }
 }
 
 impl Inst {
+    #[inline]
     pub fn new(op: Op, defs: &[Operand], srcs: &[Operand]) -> Inst {
         Inst {
             op,
-            defs: defs.to_vec(),
-            srcs: srcs.to_vec(),
+            defs: defs.into(),
+            srcs: srcs.into(),
             neg: 0,
             abs: 0,
             imm: 0,
@@ -220,8 +243,7 @@ impl Inst {
             loc: Loc::KERNEL,
             origin: None,
             trusts_sources: false,
-            claims: Vec::new(),
-            block_claims: Vec::new(),
+            claims: None,
         }
     }
 
@@ -238,19 +260,15 @@ impl Inst {
 
     /// Two short vector instructions as one, with the operands of both in order.
     pub fn dual(x: &Inst, y: &Inst) -> Inst {
-        let both = Inst::new(
-            Op::v_dual,
-            &[x.defs[0], y.defs[0]],
-            &[&x.srcs[..], &y.srcs].concat(),
-        );
-        Inst {
-            halves: Some([x.op, y.op]),
-            claims: [&x.claims[..], &y.claims].concat(),
-            block_claims: [&x.block_claims[..], &y.block_claims].concat(),
-            loc: x.loc,
-            origin: x.origin.min(y.origin),
-            ..both
+        let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &x.srcs);
+        both.srcs.push_all(y.srcs.iter().copied());
+        for claims in [&x.claims, &y.claims].into_iter().flatten() {
+            let all = both.claims.get_or_insert_default();
+            all.wave.extend_from_slice(&claims.wave);
+            all.block.extend_from_slice(&claims.block);
         }
+        (both.halves, both.loc, both.origin) = (Some([x.op, y.op]), x.loc, x.origin.min(y.origin));
+        both
     }
 
     /// The two instructions in a `v_dual`.
@@ -288,8 +306,23 @@ impl Inst {
         self.srcs.iter().filter_map(|src| src.reg())
     }
 
+    /// Visits the index of each dword that it reads.
+    #[inline]
+    pub fn for_each_read(&self, visit: impl FnMut(usize)) {
+        for_each_dword(&self.srcs, visit);
+    }
+
+    #[inline]
+    pub fn for_each_written(&self, visit: impl FnMut(usize)) {
+        for_each_dword(&self.defs, visit);
+    }
+
     pub fn sets_exec(&self) -> bool {
-        self.op.has(Flags::SETS_EXEC) || self.defs.contains(&Operand::Exec)
+        self.op.has(Flags::SETS_EXEC) || self.defs.iter().any(|def| matches!(def, Operand::Exec))
+    }
+
+    pub fn sets_vcc(&self) -> bool {
+        self.defs.iter().any(|def| matches!(def, Operand::Vcc))
     }
 
     /// Whether it is a `v_cmpx`.
@@ -299,7 +332,7 @@ impl Inst {
 
     pub fn reads_vcc(&self) -> bool {
         self.op.has(Flags::READS_VCC)
-            || self.srcs.contains(&Operand::Vcc)
+            || self.srcs.iter().any(|src| matches!(src, Operand::Vcc))
             || self.op == Op::check && self.imm == failure::VCC
     }
 

@@ -208,7 +208,8 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     } in &units
     {
         let frame = assignment.frame.clone();
-        let mut program = alloc::rewrite(virtuals, assignment, origins.count(), chip);
+        let first_origin = options.verify.then(|| origins.count());
+        let mut program = alloc::rewrite(virtuals, assignment, first_origin, chip);
         if options.verify {
             divergence::verify(virtuals).map_err(internal)?;
             alloc::check(virtuals, &program, &frame, chip).map_err(internal)?;

@@ -3,8 +3,7 @@
 //! The arenas may hold entries that the tree under `body` no longer reaches.
 
 use crate::{
-    Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Operands, Pin, Site, Table, Text, Type,
-    Uniformity,
+    Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Pin, Site, Table, Text, Type, Uniformity,
 };
 use isowave_lean::*;
 
@@ -81,7 +80,7 @@ pub enum Imm {
 pub struct Inst {
     pub op: Op,
     pub imm: Imm,
-    pub args: Operands,
+    pub args: Few<Value>,
     pub results: Values,
     pub loc: Loc,
 }
@@ -355,7 +354,7 @@ impl Function {
         &mut self,
         op: Op,
         imm: Imm,
-        args: impl Into<Operands>,
+        args: impl Into<Few<Value>>,
         types: &[Type],
         loc: Loc,
     ) -> InstId {

@@ -16,7 +16,6 @@ mod isa;
 mod memory;
 mod module;
 mod op;
-mod operands;
 mod text;
 mod types;
 mod verify;
@@ -37,7 +36,6 @@ pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,
 };
 pub use op::{Flags, Op};
-pub use operands::Operands;
 pub use text::parse;
 pub use types::{Space, Type};
 pub use verify::{verify, verify_function};

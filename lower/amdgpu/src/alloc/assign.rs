@@ -48,10 +48,10 @@ impl Assignment {
 struct Row(Vec<Spans>);
 
 impl Row {
-    fn has_room(&self, group: &Group, first: u32) -> bool {
-        let mut column = 0;
-        while column < group.columns.len() && first as usize + column < self.0.len() {
-            if self.0[first as usize + column].conflicts(&group.columns[column]) {
+    fn has_room(&self, columns: &[Spans], first: u32) -> bool {
+        let (row, mut column) = (self.0.as_slice(), 0);
+        while column < columns.len() && first as usize + column < row.len() {
+            if row[first as usize + column].conflicts(&columns[column]) {
                 return false;
             }
             column += 1;
@@ -60,29 +60,30 @@ impl Row {
     }
 
     /// The room that `group` must have or wishes for, or else the lowest below `limit`.
-    fn find(&self, group: &Group, limit: u32) -> Option<u32> {
-        let fits = |first: &u32| {
-            first + group.columns.len() as u32 <= limit && self.has_room(group, *first)
-        };
+    fn find(&self, group: &Group, columns: &[Spans], limit: u32) -> Option<u32> {
+        let fits =
+            |first: &u32| first + columns.len() as u32 <= limit && self.has_room(columns, *first);
         assert!(
-            group.fixed.is_none_or(|first| self.has_room(group, first)),
+            group
+                .fixed
+                .is_none_or(|first| self.has_room(columns, first)),
             "two values need one fixed register"
         );
         let mut anywhere = (0..limit).step_by(group.alignment as usize);
         (group.fixed.or(group.wish.filter(fits))).or_else(|| anywhere.find(fits))
     }
 
-    fn take(&mut self, group: &Group, limit: u32) -> Option<u32> {
-        self.find(group, limit)
-            .map(|first| self.occupy(group, first))
+    fn take(&mut self, all: &Groups, at: usize, limit: u32) -> Option<u32> {
+        let first = self.find(&all.groups[at], all.columns(at), limit)?;
+        Some(self.occupy(all.columns(at), first))
     }
 
-    fn occupy(&mut self, group: &Group, first: u32) -> u32 {
-        let width = group.columns.len() as u32;
-        if self.0.len() < (first + width) as usize {
-            self.0.resize((first + width) as usize, Spans::default());
+    fn occupy(&mut self, columns: &[Spans], first: u32) -> u32 {
+        let end = first as usize + columns.len();
+        if self.0.len() < end {
+            self.0.resize(end, Spans::default());
         }
-        for (taken, spans) in self.0[first as usize..].iter_mut().zip(&group.columns) {
+        for (taken, spans) in self.0[first as usize..].iter_mut().zip(columns) {
             taken.absorb(spans.clone());
         }
         first
@@ -100,15 +101,9 @@ impl Row {
 
 impl Assignment {
     /// Assigns one file, of which `total` registers exist. `homes` is by group for now.
-    fn assign_file(
-        &mut self,
-        groups: &[Group],
-        file: File,
-        total: u32,
-        scarce: u32,
-        mut banks: Banks,
-    ) {
-        let spans = |at: usize| groups[at].columns.iter().flat_map(|spans| &spans.0);
+    fn assign_file(&mut self, all: &Groups, file: File, total: u32, scarce: u32, mut banks: Banks) {
+        let groups = &all.groups;
+        let spans = |at: usize| all.columns(at).iter().flat_map(|spans| &spans.0);
         let mut order: Vec<usize> = (0..groups.len())
             .filter(|&at| groups[at].file == file && spans(at).next().is_some())
             .collect_vec();
@@ -123,17 +118,17 @@ impl Assignment {
         });
         let mut registers = Row::default();
         let fits = order.iter().all(|&at| {
-            let (group, limit) = (&groups[at], total.min(scarce));
-            let Some(lowest) = registers.find(group, limit) else {
+            let (group, columns, limit) = (&groups[at], all.columns(at), total.min(scarce));
+            let Some(lowest) = registers.find(group, columns, limit) else {
                 return false;
             };
             let is_free = |first: u32| {
-                first + group.columns.len() as u32 <= limit && registers.has_room(group, first)
+                first + columns.len() as u32 <= limit && registers.has_room(columns, first)
             };
             let home = banks.choose(at, lowest, |first| {
                 group.fixed.or(group.wish).is_none() && is_free(first)
             });
-            self.homes[at] = registers.occupy(group, home);
+            self.homes[at] = registers.occupy(columns, home);
             true
         });
         if fits {
@@ -159,8 +154,8 @@ impl Assignment {
         let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
         for at in order {
-            let slot = || Some(FIRST_SLOT + first_slot + slots.take(&groups[at], u32::MAX)?);
-            let home = registers.take(&groups[at], limit).or_else(slot);
+            let slot = || Some(FIRST_SLOT + first_slot + slots.take(all, at, u32::MAX)?);
+            let home = registers.take(all, at, limit).or_else(slot);
             self.homes[at] = home.expect("slots never run out");
         }
         let temporaries = Reg {
@@ -187,13 +182,7 @@ pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> As
         (File::Scalar, this.frame.spare.index),
         (File::Vector, limits.vgprs),
     ] {
-        this.assign_file(
-            &all.groups,
-            file,
-            total,
-            scarce,
-            Banks::new(program, &all, file),
-        );
+        this.assign_file(&all, file, total, scarce, Banks::new(program, &all, file));
     }
     this.taken.arrange();
     this.taken.dedup();

@@ -2,20 +2,21 @@
 
 use super::coalesce::Groups;
 use crate::mir::{Dual, File, Program};
+use isowave_ir::lean::*;
 
 pub struct Banks<'a> {
     groups: &'a Groups,
     /// For each group, the pairs that name it, and its home once it has one.
-    duals: Vec<Vec<&'a Dual>>,
+    duals: Vec<Few<&'a Dual>>,
     homes: Vec<Option<u32>>,
     budget: u32,
 }
 
 impl<'a> Banks<'a> {
     pub fn new(program: &'a Program, groups: &'a Groups, file: File) -> Banks<'a> {
-        let mut duals: Vec<Vec<&Dual>> = Vec::new();
+        let mut duals: Vec<Few<&Dual>> = Vec::new();
         for dual in program.duals.iter().filter(|_| file == File::Vector) {
-            duals.resize(groups.groups.len(), Vec::new());
+            duals.resize(groups.groups.len(), Few::None);
             for index in dual.registers() {
                 let list = &mut duals[groups.position[index as usize].0];
                 if !list.last().is_some_and(|&last| std::ptr::eq(last, dual)) {
@@ -45,7 +46,7 @@ impl<'a> Banks<'a> {
 
     /// The home for group `at`: `lowest`, unless one within the budget that `is_free` loses fewer pairs.
     pub fn choose(&mut self, at: usize, lowest: u32, is_free: impl Fn(u32) -> bool) -> u32 {
-        if self.duals.get(at).is_none_or(Vec::is_empty) {
+        if self.duals.get(at).is_none_or(|duals| duals.is_empty()) {
             return lowest;
         }
         let last = self

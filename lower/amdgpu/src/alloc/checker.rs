@@ -287,7 +287,7 @@ pub fn check(
                 continue;
             }
             let exit = checker.restricted(file);
-            for next in program.successors(at, file) {
+            for &next in &program.successors(at, file) {
                 let entry = &mut entries[next][file as usize];
                 if entry.as_mut().is_none_or(|entry| entry.meet(&exit)) {
                     entry.get_or_insert_with(|| exit.clone());

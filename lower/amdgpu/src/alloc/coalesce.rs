@@ -8,14 +8,15 @@ use crate::isa::{Flags, Op};
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 use isowave_ir::lean::*;
+use std::ops::Range;
 
 /// Virtual registers that are given one home together.
 #[derive(Debug)]
 pub struct Group {
     pub file: File,
-    /// When each dword of the home is in use.
-    pub columns: Vec<Spans>,
-    pub members: Vec<u32>,
+    /// The dwords of the home, as places in [`Groups::spans`].
+    pub columns: Range<usize>,
+    members: Few<u32>,
     pub alignment: u32,
     pub fixed: Option<u32>,
     /// The home in which a copy to or from a fixed register costs nothing.
@@ -24,13 +25,19 @@ pub struct Group {
 }
 
 pub struct Groups {
-    /// A group that was merged into another is left with no members.
+    /// A group that was merged into another is left with no columns.
     pub groups: Vec<Group>,
+    /// When each column is in use.
+    pub spans: Vec<Spans>,
     /// Each virtual register's group, and its column there.
     pub position: Vec<(usize, usize)>,
 }
 
 impl Groups {
+    pub fn columns(&self, at: usize) -> &[Spans] {
+        &self.spans[self.groups[at].columns.clone()]
+    }
+
     fn fixed_home(&self, reg: Reg) -> Option<u32> {
         let (at, column) = self.position[reg.index as usize];
         Some(self.groups[at].fixed? + column as u32)
@@ -60,29 +67,28 @@ impl Groups {
         let Ok([host, guest]) = self.groups.get_disjoint_mut([outer.0, inner.0]) else {
             return;
         };
-        let columns = &mut host.columns[offset..];
-        if guest.columns.len() > columns.len()
+        let pairs = host.columns.clone().skip(offset).zip(guest.columns.clone());
+        if offset + guest.columns.len() > host.columns.len()
             || !(offset as u32).is_multiple_of(guest.alignment)
-            || columns
-                .iter()
-                .zip(&guest.columns)
-                .any(|(a, b)| a.conflicts(b))
+            || (pairs.clone()).any(|(a, b)| self.spans[a].conflicts(&self.spans[b]))
         {
             return;
         }
-        for (column, spans) in columns.iter_mut().zip(guest.columns.drain(..)) {
-            column.absorb(spans);
+        for (column, added) in pairs {
+            let added = std::mem::take(&mut self.spans[added]);
+            self.spans[column].absorb(added);
         }
         for &member in &guest.members {
             let position = &mut self.position[member as usize];
             *position = (outer.0, position.1 + offset);
         }
-        host.members.append(&mut guest.members);
+        host.members.push_all(guest.members.iter().copied());
+        (guest.columns, guest.members) = (0..0, Few::None);
         host.weight += guest.weight;
     }
 }
 
-pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
+pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
     let mut values: Vec<u32> = (0..program.virtuals.len() as u32).collect_vec();
     let is_variable = |reg: Reg| program.virtuals[reg.index as usize].variable;
     let (mut ties, mut copies, mut accumulators) = (Vec::new(), Vec::new(), Vec::new());
@@ -113,32 +119,29 @@ pub fn coalesce(program: &Program, mut live: Liveness, chip: &Chip) -> Groups {
     }
 
     let mut all = Groups {
-        groups: Vec::new(),
-        position: Vec::new(),
+        groups: Vec::with_capacity(program.virtuals.len()),
+        spans: live.spans,
+        position: Vec::with_capacity(program.virtuals.len()),
     };
     for (index, register) in program.virtuals.iter().enumerate() {
         let tuple = register.tuple;
         if tuple.index as usize == index {
-            let (columns, members) = (Vec::new(), Vec::new());
             all.groups.push(Group {
                 file: tuple.file,
-                columns,
-                members,
+                columns: tuple.indices(),
+                members: Few::None,
                 alignment: chip.alignment(tuple),
                 fixed: None,
                 wish: None,
                 weight: 0.0,
             });
         }
+        for span in all.spans[index].0.iter_mut() {
+            span.value = values[index];
+        }
         let at = all.groups.len() - 1;
         let group = &mut all.groups[at];
-        let mut spans = std::mem::take(&mut live.spans[index]);
-        spans
-            .0
-            .iter_mut()
-            .for_each(|span| span.value = values[index]);
-        all.position.push((at, group.columns.len()));
-        group.columns.push(spans);
+        all.position.push((at, index - group.columns.start));
         group.members.push(index as u32);
         group.weight += live.weights[index];
     }

@@ -6,6 +6,7 @@
 use crate::isa::Flags;
 use crate::mir::{File, Program};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// A half-open span of positions, during which a register holds `value`.
 #[derive(Clone, Copy, Debug)]
@@ -17,34 +18,37 @@ pub struct Span {
 
 /// Sorted, disjoint spans.
 #[derive(Clone, Debug, Default)]
-pub struct Spans(pub Vec<Span>);
+pub struct Spans(pub Few<Span>);
+
+/// The index of the first span that ends after `position`.
+fn after(spans: &[Span], position: u32) -> usize {
+    let (mut low, mut high) = (0, spans.len());
+    while low < high {
+        let middle = (low + high) / 2;
+        if spans[middle].end <= position {
+            low = middle + 1
+        } else {
+            high = middle
+        }
+    }
+    low
+}
 
 impl Spans {
-    /// The index of the first span that ends after `position`.
-    fn after(&self, position: u32) -> usize {
-        let (mut low, mut high) = (0, self.0.len());
-        while low < high {
-            let middle = (low + high) / 2;
-            if self.0[middle].end <= position {
-                low = middle + 1
-            } else {
-                high = middle
-            }
-        }
-        low
-    }
-
     /// Whether the two hold different values at some position.
     pub fn conflicts(&self, other: &Spans) -> bool {
-        let (few, many) = if self.0.len() < other.0.len() {
-            (self, other)
-        } else {
-            (other, self)
-        };
-        for span in &few.0 {
-            let mut at = many.after(span.start);
-            while at < many.0.len() && many.0[at].start < span.end {
-                if many.0[at].value != span.value {
+        let (mut few, mut many) = (&*self.0, &*other.0);
+        if few.len() >= many.len() {
+            (few, many) = (many, few);
+        }
+        for span in few {
+            // Registers are mostly handed out in order of time, so the clash is at the end.
+            let mut at = match many {
+                [.., last] if last.start <= span.start => many.len() - 1,
+                _ => after(many, span.start),
+            };
+            while at < many.len() && many[at].start < span.end {
+                if many[at].value != span.value && many[at].end > span.start {
                     return true;
                 }
                 at += 1;
@@ -58,13 +62,18 @@ impl Spans {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        for mut span in other.0 {
-            let at = self.after(span.start);
-            while at < self.0.len() && self.0[at].start < span.end {
-                let same = self.0.remove(at);
+        for &(mut span) in &other.0 {
+            let at = after(&self.0, span.start);
+            if at == self.0.len() {
+                self.0.push(span);
+                continue;
+            }
+            let spans = self.0.as_vec();
+            while at < spans.len() && spans[at].start < span.end {
+                let same = spans.remove(at);
                 (span.start, span.end) = (span.start.min(same.start), span.end.max(same.end));
             }
-            self.0.insert(at, span);
+            spans.insert(at, span);
         }
     }
 }
@@ -77,77 +86,88 @@ pub struct Liveness {
 
 /// For each register a list of blocks, the latest first, all kept in one vector.
 struct BlockLists {
-    /// The position of each list's first entry. Position 0 ends every list.
-    heads: Vec<usize>,
-    /// A block, and the position of the next entry.
-    entries: Vec<(usize, usize)>,
+    /// Each list's first block, and the position of its next entry. Position 0 ends every list.
+    heads: Vec<(u32, u32)>,
+    entries: Vec<(u32, u32)>,
 }
+
+const NONE: u32 = u32::MAX;
 
 impl BlockLists {
     fn new(registers: usize) -> Self {
         Self {
-            heads: vec![0; registers],
-            entries: vec![(usize::MAX, 0)],
+            heads: vec![(NONE, 0); registers],
+            entries: vec![(NONE, 0)],
         }
     }
 
-    fn starts_with(&self, index: usize, block: usize) -> bool {
-        self.entries[self.heads[index]].0 == block
+    #[inline(always)]
+    fn first(&self, index: usize) -> u32 {
+        self.heads.as_slice()[index].0
     }
 
-    fn add(&mut self, index: usize, block: usize) {
-        if !self.starts_with(index, block) {
-            let next = std::mem::replace(&mut self.heads[index], self.entries.len());
-            self.entries.push((block, next));
+    #[inline]
+    fn add(&mut self, index: usize, block: u32) {
+        let head = &mut self.heads.as_mut_slice()[index];
+        if head.0 != block {
+            if head.0 != NONE {
+                self.entries.push(*head);
+                head.1 = self.entries.len() as u32 - 1;
+            }
+            head.0 = block;
         }
     }
 
     fn for_each(&self, index: usize, mut visit: impl FnMut(usize)) {
-        let mut at = self.heads[index];
-        while at != 0 {
-            visit(self.entries[at].0);
-            at = self.entries[at].1;
+        let mut entry = self.heads[index];
+        while entry.0 != NONE {
+            visit(entry.0 as usize);
+            entry = self.entries[entry.1 as usize];
         }
     }
 }
 
-/// For each block, the registers that are live at its end.
-pub fn live_out(program: &Program) -> Vec<Vec<u32>> {
+/// For each block, the registers of `files` that are live at its end.
+pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
-    let mut predecessors = [vec![Vec::new(); blocks], vec![Vec::new(); blocks]];
-    let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
-    for (at, block) in program.blocks.iter().enumerate() {
-        for file in [File::Scalar, File::Vector] {
-            for next in program.successors(at, file) {
-                predecessors[file as usize][next].push(at);
+    let mut predecessors = [Vec::new(), Vec::new()];
+    for &file in files {
+        let predecessors = &mut predecessors[file as usize];
+        predecessors.resize(blocks, Few::None);
+        for at in 0..blocks {
+            for &next in &program.successors(at, file) {
+                predecessors[next].push(at as u32);
             }
         }
+    }
+    let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
+    for (at, block) in (0..).zip(&program.blocks) {
         for inst in &block.insts {
-            for reg in inst.read() {
-                for index in reg.indices() {
-                    if !defined_in.starts_with(index, at) {
-                        read_in.add(index, at);
-                    }
+            inst.for_each_read(|index| {
+                if defined_in.first(index) != at {
+                    read_in.add(index, at);
                 }
-            }
-            for reg in inst.written() {
-                for index in reg.indices() {
-                    defined_in.add(index, at);
-                }
-            }
+            });
+            inst.for_each_written(|index| defined_in.add(index, at));
         }
     }
     let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::new());
     // The latest register that each block was found to define, and to pass on.
     let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
-    for index in 0..count {
+    for index in (0..count).filter(|&index| read_in.first(index) != NONE) {
+        let predecessors = &predecessors[program.virtuals[index].tuple.file as usize];
+        if predecessors.is_empty() {
+            continue;
+        }
         read_in.for_each(index, |at| work.push(at));
         defined_in.for_each(index, |at| defines[at] = index);
-        let predecessors = &predecessors[program.virtuals[index].tuple.file as usize];
         while let Some(at) = work.pop() {
             for &before in &predecessors[at] {
+                let before = before as usize;
                 if std::mem::replace(&mut passes[before], index) != index {
-                    live[before].push(index as u32);
+                    let live = &mut live[before];
+                    live.reserve(if live.is_empty() { 32 } else { 0 });
+                    live.push(index as u32);
                     if defines[before] != index {
                         work.push(before);
                     }
@@ -176,7 +196,8 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         .iter()
         .map(|b| 2 * b.insts.len() as u32 + 2)
         .sum();
-    for (block, mut open) in program.blocks.iter().zip(live_out(program)).rev() {
+    let live_out = live_out(program, &[File::Scalar, File::Vector]);
+    for (block, mut open) in program.blocks.iter().zip(live_out).rev() {
         let weight = 8f32.powi(block.loop_depth.min(8) as i32);
         let end = position;
         for &index in &open {
@@ -200,14 +221,14 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
                     weights[index] += weight;
                 }
             }
-            for index in inst.read().flat_map(|reg| reg.indices()) {
+            inst.for_each_read(|index| {
                 next_read[index] = position + 1;
                 if live_until[index].is_none() {
                     live_until[index] = Some(position + 1);
                     open.push(index as u32);
                 }
                 weights[index] += weight;
-            }
+            });
         }
         position -= 2;
         for index in open {

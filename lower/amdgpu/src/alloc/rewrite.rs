@@ -10,20 +10,21 @@ use crate::target::Chip;
 use isowave_ir::lean::*;
 
 /// The program over physical registers, in which every instruction of `program` appears in order,
-/// among others that are marked as inserted. Blocks are numbered as origins from `first_origin` on.
+/// among others that are marked as inserted. With `first_origin`, it is made for the verifier: blocks
+/// are numbered as origins from there on, and sources are claimed.
 pub fn rewrite(
     program: &Program,
     assignment: &Assignment,
-    first_origin: u32,
+    first_origin: Option<u32>,
     chip: &Chip,
 ) -> Program {
     let Assignment { homes, frame, .. } = assignment;
-    let mut blocks = Vec::new();
-    for (id, block) in (first_origin..).zip(&program.blocks) {
+    let mut blocks = Vec::with_capacity(program.blocks.len());
+    for (id, block) in (first_origin.unwrap_or(0)..).zip(&program.blocks) {
         let mut insts = Vec::with_capacity(block.insts.len());
         for original in &block.insts {
             let (mut inst, first) = (original.clone(), insts.len());
-            for operand in inst.defs.iter_mut().chain(&mut inst.srcs) {
+            for operand in inst.defs.iter_mut().chain(inst.srcs.iter_mut()) {
                 if let Operand::Reg(reg) = operand {
                     reg.index = homes[reg.index as usize];
                 }
@@ -39,7 +40,9 @@ pub fn rewrite(
                 Op::inputs | Op::undefined | Op::check => insts.push(inst),
                 _ => {
                     let at = with_spills(inst, frame, chip, &mut insts);
-                    claim(original, &mut insts[at], block, program);
+                    if first_origin.is_some() {
+                        claim(original, &mut insts[at], block, program);
+                    }
                 }
             }
             for inst in &mut insts[first..] {
@@ -72,10 +75,18 @@ fn claim(original: &Inst, allocated: &mut Inst, block: &Block, program: &Program
             if (tests_mask || reg.file == File::Vector)
                 && (marks.uniform || original.trusts_sources)
             {
-                allocated.claims.push(home.dword(n));
+                allocated
+                    .claims
+                    .get_or_insert_default()
+                    .wave
+                    .push(home.dword(n));
             }
             if marks.block_uniform && block.in_step {
-                allocated.block_claims.push(home.dword(n));
+                allocated
+                    .claims
+                    .get_or_insert_default()
+                    .block
+                    .push(home.dword(n));
             }
         }
     }

@@ -41,8 +41,8 @@ fn both(first: &Inst, second: &Inst, chip: &Chip) -> Option<Inst> {
     .map_each(|one| one.srcs[0]);
     let with = |op: Op, srcs: &[Operand]| Inst {
         op,
-        defs: vec![to],
-        srcs: srcs.to_vec(),
+        defs: Few::One([to]),
+        srcs: srcs.into(),
         ..first.clone()
     };
     if let (Operand::Const(low), Operand::Const(high)) = (low, high) {
@@ -79,19 +79,10 @@ fn spread(inst: &mut Inst) {
 
 pub fn widen(program: &mut Program, chip: &Chip) {
     for block in &mut program.blocks {
-        let mut insts: Vec<Inst> = Vec::with_capacity(block.insts.len());
-        for mut inst in block.insts.drain(..).filter(|inst| inst.op != Op::copy) {
-            if inst.op.row().format == Format::Vop3p {
-                spread(&mut inst);
-            }
-            match insts
-                .last_mut()
-                .and_then(|last| Some((both(last, &inst, chip)?, last)))
-            {
-                Some((wide, last)) => *last = wide,
-                None => insts.push(inst),
-            }
-        }
-        block.insts = insts;
+        block.insts.retain(|inst| inst.op != Op::copy);
+        let packed = block.insts.iter_mut();
+        (packed.filter(|inst| inst.op.row().format == Format::Vop3p)).for_each(spread);
+        (block.insts)
+            .dedup_by(|next, last| both(last, next, chip).map(|wide| *last = wide).is_some());
     }
 }

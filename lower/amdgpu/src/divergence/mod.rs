@@ -53,11 +53,11 @@ pub fn analyse(program: &Program) -> Vec<bool> {
                     continue;
                 }
                 let whole = !inst.op.has(Flags::UNIFORM) && (mixed || is_source(inst));
-                let each: Vec<bool> = match inst.op {
-                    Op::copy => inst.srcs.iter().map(differs).collect_vec(),
-                    _ => vec![whole; inst.defs.len()],
+                let each = match inst.op {
+                    Op::copy => inst.srcs.iter().map(differs).collect_few(),
+                    _ => inst.defs.iter().map(|_| whole).collect_few(),
                 };
-                for (def, differs) in inst.defs.iter().zip(each) {
+                for (def, &differs) in inst.defs.iter().zip(&each) {
                     match def {
                         Operand::Vcc => vcc = differs,
                         Operand::Reg(reg) if differs && !divergent[reg.index as usize] => {

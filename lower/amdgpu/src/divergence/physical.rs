@@ -111,6 +111,7 @@ impl State {
         if let Some(reg) = inst
             .claims
             .iter()
+            .flat_map(|claims| &claims.wave)
             .find(|&&reg| !inst.trusts_sources && self.differs(reg.into()))
         {
             let name = inst.op.row().name;

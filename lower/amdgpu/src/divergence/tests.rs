@@ -26,7 +26,10 @@ fn allocate(virtuals: &Program, limits: Limits, chip: &Chip) -> (Program, Origin
     let (mut assignment, mut origins) = (alloc::assign(virtuals, chip, limits), Origins::default());
     assignment.frame.first_holder = 100;
     origins.add(virtuals, &assignment);
-    (alloc::rewrite(virtuals, &assignment, 0, chip), origins)
+    (
+        alloc::rewrite(virtuals, &assignment, Some(0), chip),
+        origins,
+    )
 }
 
 /// The register that the kernel stores last.

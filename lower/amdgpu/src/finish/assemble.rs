@@ -132,11 +132,13 @@ impl Assembler<'_> {
                 mark(Mark::Within(start, start + size));
             }
         }
-        if self.options.verify {
-            inst.claims
+        if let Some(claims) = &inst.claims {
+            claims
+                .wave
                 .iter()
                 .for_each(|&reg| mark(Mark::WaveAgrees(reg)));
-            inst.block_claims
+            claims
+                .block
                 .iter()
                 .for_each(|&reg| mark(Mark::BlockAgrees(reg)));
         }

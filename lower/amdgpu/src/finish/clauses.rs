@@ -2,7 +2,6 @@
 
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Inst, Program, Segment};
-use isowave_ir::lean::*;
 
 /// LLVM keeps RDNA to this length.
 const LONGEST: usize = 32;
@@ -15,21 +14,20 @@ fn kind(inst: &Inst) -> Option<(Format, Segment)> {
 
 pub fn insert(program: &mut Program) {
     for block in &mut program.blocks {
-        let mut rest = std::mem::take(&mut block.insts).into_iter();
-        while let Some(first) = rest.as_slice().first() {
-            let alike = |inst: &&Inst| kind(inst).is_some() && kind(inst) == kind(first);
-            let length = rest
-                .as_slice()
+        let (mut at, mut added) = (0, Vec::new());
+        while at < block.insts.len() {
+            let first = kind(&block.insts[at]);
+            let alike = |inst: &&Inst| first.is_some() && kind(inst) == first;
+            let length = block.insts[at..]
                 .iter()
                 .take(LONGEST)
                 .take_while(alike)
                 .count();
             if length > 1 {
-                block
-                    .insts
-                    .push(Inst::bare(Op::s_clause).with_imm(length as i32 - 1));
+                added.push((at, Inst::bare(Op::s_clause).with_imm(length as i32 - 1)));
             }
-            block.insts.push_all(rest.by_ref().take(length.max(1)));
+            at += length.max(1);
         }
+        block.insert_all(added);
     }
 }

@@ -19,12 +19,12 @@ fn depends(inst: &Inst, earlier: &Inst) -> bool {
     earlier
         .written()
         .any(|result| inst.read().any(|src| src.overlaps(result)))
-        || inst.reads_vcc() && earlier.defs.contains(&crate::mir::Operand::Vcc)
+        || inst.reads_vcc() && earlier.sets_vcc()
 }
 
 pub fn insert(program: &mut Program) {
     for block in &mut program.blocks {
-        let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len());
+        let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len() * 5 / 4 + 1);
         // Where in `out` the unfinished instructions of each kind are, and a hint with room left.
         let (mut recent, mut open): ([Vec<usize>; 2], Option<usize>) = Default::default();
         for inst in std::mem::take(&mut block.insts) {

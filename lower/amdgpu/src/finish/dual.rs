@@ -6,7 +6,6 @@
 use crate::isa::{Flags, Form, Op, form, inline_code};
 use crate::mir::{File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
-use isowave_ir::lean::*;
 
 /// How far ahead a partner is sought.
 const REACH: usize = 16;
@@ -71,13 +70,14 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
 }
 
 fn partner(
-    insts: &[Option<Inst>],
+    insts: &[Inst],
+    is_taken: &[bool],
     first: &Inst,
     reach: usize,
     chip: &Chip,
 ) -> Option<(usize, Inst)> {
-    for (at, inst) in insts.iter().enumerate().take(reach) {
-        let Some(inst) = inst else { continue };
+    let left = || insts.iter().enumerate().filter(|&(at, _)| !is_taken[at]);
+    for (at, inst) in left().take_while(|&(at, _)| at < reach) {
         let is_arithmetic = inst.op.is_valu() || inst.op.is_salu();
         if !is_arithmetic
             || inst.sets_exec()
@@ -93,8 +93,8 @@ fn partner(
         };
         if is_candidate(inst, chip)
             && let Some(both) = pair(first, inst)
-            && !(insts[..at].iter().flatten())
-                .any(|other| reads(inst, other) || reads(other, inst) || overwrites(other))
+            && !(left().take_while(|&(before, _)| before < at))
+                .any(|(_, other)| reads(inst, other) || reads(other, inst) || overwrites(other))
         {
             return Some((at, both));
         }
@@ -103,25 +103,24 @@ fn partner(
 }
 
 pub fn pair_up(program: &mut Program, chip: &Chip) {
-    // The scheduler's pairs are neighbours, and no search should part them.
-    pair_within(program, 1, chip);
-    pair_within(program, REACH, chip);
-}
-
-fn pair_within(program: &mut Program, reach: usize, chip: &Chip) {
+    let mut is_taken = Vec::new();
     for block in &mut program.blocks {
-        let mut rest: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect_vec();
-        for at in 0..rest.len() {
-            let Some(inst) = rest[at].take() else {
-                continue;
-            };
-            let found = is_candidate(&inst, chip)
-                .then(|| partner(&rest[at + 1..], &inst, reach, chip))
-                .flatten();
-            block.insts.push(found.map_or(inst, |(distance, both)| {
-                rest[at + 1 + distance] = None;
-                both
-            }));
+        let insts = &mut block.insts;
+        // The scheduler's pairs are neighbours, and no search should part them.
+        for reach in [1, REACH] {
+            is_taken.clear();
+            is_taken.resize(insts.len(), false);
+            for at in 0..insts.len() {
+                let (later, taken) = (&insts[at + 1..], &is_taken[at + 1..]);
+                if !is_taken[at]
+                    && is_candidate(&insts[at], chip)
+                    && let Some((distance, both)) = partner(later, taken, &insts[at], reach, chip)
+                {
+                    (insts[at], is_taken[at + 1 + distance]) = (both, true);
+                }
+            }
+            let mut is_taken = is_taken.iter();
+            insts.retain(|_| is_taken.next() == Some(&false));
         }
     }
 }

@@ -84,7 +84,8 @@ fn solve(linked: &mut Linked, chip: &Chip, walk: &mut dyn Walk) {
                 walk.step(inst, chip, &mut before);
             }
             if !before.is_empty() {
-                added[at].push_all(before.drain(..).map(|new| (position, new)));
+                let loc = inst.loc;
+                added[at].push_all(before.drain(..).map(|new| (position, Inst { loc, ..new })));
             }
             if let Some(target) = inst.target {
                 reach(target.index(), walk);
@@ -100,19 +101,7 @@ fn solve(linked: &mut Linked, chip: &Chip, walk: &mut dyn Walk) {
         }
     }
     // A block's last visit was with its final state.
-    for (at, added) in added.into_iter().enumerate() {
-        if added.is_empty() {
-            continue;
-        }
-        let (insts, mut added) = (&mut blocks[at].insts, added.into_iter().peekable());
-        for (position, inst) in std::mem::take(insts).into_iter().enumerate() {
-            while let Some((_, new)) = added.next_if(|new| new.0 == position) {
-                insts.push(Inst {
-                    loc: inst.loc,
-                    ..new
-                });
-            }
-            insts.push(inst);
-        }
+    for (block, added) in blocks.iter_mut().zip(added) {
+        block.insert_all(added);
     }
 }

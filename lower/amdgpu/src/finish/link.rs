@@ -50,8 +50,10 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
     let mut renamed = Vec::with_capacity(function.blocks.len());
     for block in function.blocks {
         renamed.push(BlockId(blocks.len() as u32));
-        let mut insts = Vec::with_capacity(block.insts.len());
-        for mut inst in block.insts {
+        let is_linked = |inst: &Inst| matches!(inst.op, Op::call | Op::ret | Op::constants);
+        let first = block.insts.iter().position(is_linked);
+        let mut insts = block.insts;
+        for mut inst in insts.split_off(first.unwrap_or(insts.len())) {
             match (inst.op, inst.defs.first()) {
                 (Op::call, _) => {
                     let call = Inst::new(Op::s_call_b64, &inst.defs[..1], &[]).with_imm(inst.imm);
@@ -66,7 +68,7 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
                     });
                 }
                 (Op::ret, _) => {
-                    inst.srcs.truncate(1);
+                    inst.srcs = inst.srcs[..1].into();
                     insts.push(Inst {
                         op: Op::s_setpc_b64,
                         imm: index as i32,

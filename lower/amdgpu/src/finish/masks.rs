@@ -6,8 +6,9 @@
 
 use super::branches;
 use crate::isa::{Flags, Format, Op};
-use crate::mir::{BlockId, File, Inst, Operand, Program, Reg};
+use crate::mir::{BlockId, File, Inst, Operand, Program};
 use crate::target::{Chip, MaskOps};
+use isowave_ir::lean::*;
 
 /// Skipping this few instructions saves less than the branch costs.
 const SHORT_SKIP: usize = 4;
@@ -15,32 +16,55 @@ const SHORT_SKIP: usize = 4;
 /// A set of scalar registers.
 type Scalars = u128;
 
-fn scalars(regs: impl Iterator<Item = Reg>) -> Scalars {
-    let scalars = regs.filter(|reg| reg.file == File::Scalar);
-    scalars.fold(0, |set, reg| set | ((1 << reg.size) - 1) << reg.index)
+fn scalars(operands: &[Operand]) -> Scalars {
+    let mut set = 0;
+    for operand in operands {
+        match operand {
+            Operand::Reg(reg) if reg.file == File::Scalar => {
+                set |= Scalars::from(u32::MAX >> (32 - reg.size)) << reg.index;
+            }
+            _ => {}
+        }
+    }
+    set
+}
+
+fn needed_by(inst: &Inst) -> Scalars {
+    match inst.op {
+        // The caller may have kept anything in a register that the function leaves alone.
+        Op::ret => Scalars::MAX,
+        _ => scalars(&inst.srcs),
+    }
 }
 
 fn live_before(inst: &Inst, after: Scalars, entries: &[Scalars]) -> Scalars {
-    // The caller may have kept anything in a register that the function leaves alone.
-    if inst.op == Op::ret {
-        return Scalars::MAX;
-    }
     let after = if inst.op.has(Flags::ENDS) { 0 } else { after };
     let taken = inst.target.map_or(0, |target| entries[target.index()]);
-    (after | taken) & !scalars(inst.written()) | scalars(inst.read())
+    (after | taken) & !scalars(&inst.defs) | needed_by(inst)
 }
 
 /// The scalars that are live at the start of each block, and (none) after the last.
 fn live_in(program: &Program) -> Vec<Scalars> {
     let mut entries = vec![0; program.blocks.len() + 1];
+    // From a block's start to another's, with what is not overwritten on the way.
+    let mut edges = Vec::new();
+    for (at, block) in program.blocks.iter().enumerate() {
+        let mut intact = Scalars::MAX;
+        for inst in &block.insts {
+            entries[at] |= intact & needed_by(inst);
+            intact &= !scalars(&inst.defs);
+            edges.push_all(inst.target.map(|target| (at, target.index(), intact)));
+            if inst.op.has(Flags::ENDS) {
+                intact = 0;
+            }
+        }
+        edges.push((at, at + 1, intact));
+    }
     let mut changed = true;
     while std::mem::take(&mut changed) {
-        for (at, block) in program.blocks.iter().enumerate().rev() {
-            let insts = block.insts.iter().rev();
-            let live = insts.fold(entries[at + 1], |live, inst| {
-                live_before(inst, live, &entries)
-            });
-            changed |= std::mem::replace(&mut entries[at], live) != live;
+        for &(from, to, intact) in edges.iter().rev() {
+            let live = entries[from] | entries[to] & intact;
+            changed |= std::mem::replace(&mut entries[from], live) != live;
         }
     }
     entries
@@ -56,7 +80,7 @@ fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
         || inst.op.row().format == Format::Smem
         || inst.op.is_vmem()
         || inst.sets_exec();
-    !acts && (gathers || scalars(inst.written()) & live == 0)
+    !acts && (gathers || scalars(&inst.defs) & live == 0)
 }
 
 /// Removes a skip over the short end of a block. If that ends in a jump, the jump takes the test.
@@ -107,7 +131,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
         });
     }
     let only_feeds =
-        second.srcs[..] == [Operand::Exec, first.defs[0]] && scalars(first.written()) & live == 0;
+        second.srcs[..] == [Operand::Exec, first.defs[0]] && scalars(&first.defs) & live == 0;
     if first.op.row().format == Format::Vopc && only_feeds && chip.compares_into_exec {
         let op = if second.op == mask.and {
             first.op
@@ -116,7 +140,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
         };
         return Some(Inst {
             op,
-            defs: vec![Operand::Exec],
+            defs: Few::One([Operand::Exec]),
             ..first.clone()
         });
     }
@@ -131,12 +155,14 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
         .blocks
         .get(at + 1)
         .and_then(|block| block.insts.first());
-    let mut reversed: Vec<Inst> = Vec::with_capacity(insts.len());
     let mut live = entries[at + 1];
-    while let Some(mut inst) = insts.pop() {
+    // Those that stay gather at the end, from `kept` on.
+    let mut kept = insts.len();
+    for position in (0..insts.len()).rev() {
+        let inst = &insts[position];
         if inst.sets_exec() {
-            let unused = scalars(inst.written()) & live == 0;
-            if unused && reversed.last().or(following).is_some_and(overwrites_exec) {
+            let unused = scalars(&inst.defs) & live == 0;
+            if unused && insts.get(kept).or(following).is_some_and(overwrites_exec) {
                 changed = true;
                 continue;
             }
@@ -146,30 +172,30 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
                 } else {
                     mask.and_not
                 };
-                inst = Inst::new(op, &[Operand::Exec], &[Operand::Exec, inst.srcs[0]]);
+                insts[position] = Inst::new(op, &[Operand::Exec], &[Operand::Exec, inst.srcs[0]]);
                 changed = true;
             }
-            if let Some(both) = insts
-                .last()
-                .and_then(|first| combine(first, &inst, live, chip))
+            if let [.., first, second] = &mut insts[..=position]
+                && let Some(both) = combine(first, second, live, chip)
             {
-                insts.pop();
-                insts.push(both);
-                changed = true;
+                (*first, changed) = (both, true);
                 continue;
             }
         } else if inst.op == mask.mov
             && inst.srcs[0] == Operand::Exec
             && inst.defs[0].reg().is_some()
-            && scalars(inst.written()) & live == 0
+            && scalars(&inst.defs) & live == 0
         {
             continue;
         }
-        live = live_before(&inst, live, entries);
-        reversed.push(inst);
+        live = live_before(&insts[position], live, entries);
+        kept -= 1;
+        if kept != position {
+            insts.swap(position, kept);
+        }
     }
-    reversed.reverse();
-    program.blocks[at].insts = reversed;
+    insts.drain(..kept);
+    program.blocks[at].insts = insts;
     changed
 }
 

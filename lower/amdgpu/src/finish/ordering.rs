@@ -100,7 +100,7 @@ pub fn lower(program: &mut Program, chip: &Chip) {
         if !block.insts.iter().any(is_ordered) {
             continue;
         }
-        for inst in std::mem::take(&mut block.insts) {
+        for inst in block.take() {
             let beyond_block = inst.op == Op::fence || inst.op.is_vmem();
             let mut sequence = Sequence {
                 caches: &chip.caches,

@@ -4,12 +4,13 @@
 use crate::isa::{Op, is_legal, short_format};
 use crate::mir::{File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// Without a null register, a discarded result goes to VCC if that is free, or else to `dump`.
 fn discard(insts: &mut [Inst], dump: Reg, chip: &Chip) {
     let mut vcc_is_live = false;
     for inst in insts.iter_mut().rev() {
-        let writes_vcc = inst.defs.contains(&Operand::Vcc);
+        let writes_vcc = inst.sets_vcc();
         for (def, kind) in inst.defs.iter_mut().zip(inst.op.row().defs) {
             if *def == Operand::Null {
                 *def = match vcc_is_live || writes_vcc {
@@ -38,7 +39,7 @@ fn shorten_fma(inst: &mut Inst, chip: &Chip) {
     if inst.srcs.iter().any(|src| src.constant().is_some()) {
         let shorter = |(op, srcs): (Op, [Operand; 3])| Inst {
             op,
-            srcs: srcs.into(),
+            srcs: Few::Three(srcs),
             ..inst.clone()
         };
         if let Some(short) = forms

@@ -339,13 +339,13 @@ pub fn insert(linked: &mut Linked, chip: &Chip) {
     linked.program.blocks.iter_mut().for_each(wait_for_several);
     flow::run::<InFlight>(linked, chip);
     for block in &mut linked.program.blocks {
+        let is_pseudo = |inst: &Inst| matches!(inst.op, Op::drain | Op::wait | Op::fence);
+        if !block.insts.iter().any(is_pseudo) {
+            continue;
+        }
         let (mut counts, mut fences) = ([None; KINDS], Vec::new());
         // A last, empty step flushes what the block ends with.
-        for inst in std::mem::take(&mut block.insts)
-            .into_iter()
-            .map(Some)
-            .chain([None])
-        {
+        for inst in block.take().into_iter().map(Some).chain([None]) {
             match inst {
                 Some(Inst { op: Op::drain, .. }) => {}
                 Some(Inst {

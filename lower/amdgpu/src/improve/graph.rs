@@ -1,29 +1,25 @@
 //! The stretches of a block within which instructions may move, and what depends on what there.
 
 use crate::isa::{Flags, Format, Op};
-use crate::mir::{Inst, Operand, Program};
+use crate::mir::{Inst, Program};
+use isowave_ir::lean::*;
 
 /// Instructions that stay together because SCC or VCC is live between them.
-pub type Bundle = Vec<Inst>;
+pub type Bundle<'a> = &'a [Inst];
 
-fn bundles(insts: Vec<Inst>) -> Vec<Bundle> {
-    let (mut all, mut current) = (Vec::new(), Vec::new());
+fn bundles(insts: &[Inst]) -> Vec<Bundle<'_>> {
+    let (mut all, mut end) = (Vec::with_capacity(insts.len()), insts.len());
     let (mut scc, mut vcc) = (false, false);
-    let mut insts = insts.into_iter().rev().peekable();
-    while let Some(inst) = insts.next() {
+    for (at, inst) in insts.iter().enumerate().rev() {
         scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
-        vcc = vcc && !inst.defs.contains(&Operand::Vcc) || inst.reads_vcc();
+        vcc = vcc && !inst.sets_vcc() || inst.reads_vcc();
         // A comparison stays beside the mask that it narrows, to merge with it later.
         let narrows = inst.op.has(Flags::SETS_EXEC)
-            && insts
-                .peek()
-                .is_some_and(|before| before.op.row().format == Format::Vopc);
-        // Most have one instruction, and a vector would make room for four.
-        current.reserve_exact(usize::from(current.is_empty()));
-        current.push(inst);
+            && at > 0
+            && insts[at - 1].op.row().format == Format::Vopc;
         if !(scc || vcc || narrows) {
-            current.reverse();
-            all.push(std::mem::take(&mut current));
+            all.push(&insts[at..end]);
+            end = at;
         }
     }
     all.reverse();
@@ -46,24 +42,26 @@ pub fn is_slow(inst: &Inst) -> bool {
 }
 
 /// Instructions that may change places, and the fence that follows them.
-#[derive(Default)]
-pub struct Stretch {
-    pub bundles: Vec<Bundle>,
-    pub fence: Bundle,
+pub struct Stretch<'a> {
+    pub bundles: Vec<Bundle<'a>>,
+    pub fence: Bundle<'a>,
 }
 
-/// Takes the instructions out of a block.
-pub fn stretches(program: &mut Program, block: usize) -> Vec<Stretch> {
-    let (mut all, mut current) = (Vec::new(), Stretch::default());
-    for bundle in bundles(std::mem::take(&mut program.blocks[block].insts)) {
-        if bundle.iter().any(|inst| is_fence(inst, program)) {
-            current.fence = bundle;
-            all.push(std::mem::take(&mut current));
-        } else {
-            current.bundles.push(bundle);
+/// Those of one block's instructions.
+pub fn stretches<'a>(insts: &'a [Inst], program: &Program) -> Vec<Stretch<'a>> {
+    let (mut all, mut start, bundles) = (Vec::new(), 0, bundles(insts));
+    for (at, &fence) in bundles.iter().enumerate() {
+        if fence.iter().any(|inst| is_fence(inst, program)) {
+            let bundles = bundles[start..at].to_vec();
+            all.push(Stretch { bundles, fence });
+            start = at + 1;
         }
     }
-    all.push(current);
+    let bundles = bundles[start..].to_vec();
+    all.push(Stretch {
+        bundles,
+        fence: &[],
+    });
     all
 }
 
@@ -90,26 +88,17 @@ impl Definitions {
     }
 
     /// Moves on to `bundles`, and gives for each the earlier ones whose results it reads.
-    pub fn enter(&mut self, bundles: &[Bundle]) -> Vec<Vec<usize>> {
+    pub fn enter(&mut self, bundles: &[Bundle]) -> Vec<Few<usize>> {
         self.stretch += 1;
         let mut all = Vec::with_capacity(bundles.len());
-        for (at, bundle) in bundles.iter().enumerate() {
-            let mut needs = Vec::new();
+        for (at, &bundle) in bundles.iter().enumerate() {
+            let mut needs = Few::None;
             for inst in bundle {
-                for src in &inst.srcs {
-                    let Operand::Reg(reg) = src else { continue };
-                    for index in reg.indices() {
-                        match self.of(index) {
-                            Some(other) if other != at && needs.last() != Some(&other) => {
-                                needs.push(other)
-                            }
-                            _ => {}
-                        }
-                    }
-                }
-                for reg in inst.written() {
-                    self.places[reg.indices()].fill((self.stretch, at as u32));
-                }
+                inst.for_each_read(|index| match self.of(index) {
+                    Some(other) if other != at && needs.last() != Some(&other) => needs.push(other),
+                    _ => {}
+                });
+                inst.for_each_written(|index| self.places[index] = (self.stretch, at as u32));
             }
             all.push(needs);
         }

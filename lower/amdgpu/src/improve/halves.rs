@@ -2,12 +2,16 @@
 //! serve only to be joined. It looks for the `v_lshl_or_b32` that `combine` forms.
 
 use crate::isa::Op::*;
-use crate::mir::{Inst, Program, imm};
+use crate::mir::{Block, Inst, Program, imm};
 use isowave_ir::lean::*;
 
 pub fn join(program: &mut Program) {
+    let has_halves = |block: &Block| block.insts.iter().any(|inst| inst.op == ds_load_u16);
+    if !program.blocks.iter().any(has_halves) {
+        return;
+    }
     let uses = program.use_counts();
-    for block in &mut program.blocks {
+    for block in program.blocks.iter_mut().filter(|block| has_halves(block)) {
         let (mut insts, mut loads) = (Vec::<Inst>::new(), Map::default());
         for inst in std::mem::take(&mut block.insts) {
             if inst.op == ds_load_u16

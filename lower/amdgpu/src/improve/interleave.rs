@@ -43,7 +43,7 @@ fn latency(inst: &Inst, user: &Inst, chip: &Chip) -> u32 {
 
 #[derive(Default)]
 struct Node {
-    users: Vec<usize>,
+    users: Few<usize>,
     /// How many of the bundles that it must follow have yet to issue.
     waits_for: usize,
     /// When its operands will be there.
@@ -88,11 +88,11 @@ impl Interleaver<'_> {
             for_each_vector(&inst.defs, |index| {
                 self.live += u32::from(self.reads[index] > 0)
             });
-            self.out.push(inst);
+            self.out.push(inst.clone());
         }
     }
 
-    fn has_room_for(&self, bundle: &Bundle) -> bool {
+    fn has_room_for(&self, bundle: Bundle) -> bool {
         let (mut more, mut fewer) = (0, 0);
         for inst in bundle {
             for_each_vector(&inst.defs, |_| more += 1);
@@ -104,7 +104,8 @@ impl Interleaver<'_> {
     }
 
     fn graph(&mut self, bundles: &[Bundle]) -> Vec<Node> {
-        let (mut nodes, mut last_effect): (Vec<Node>, _) = (Vec::new(), None);
+        let (mut nodes, mut last_effect): (Vec<Node>, _) =
+            (Vec::with_capacity(bundles.len()), None);
         for (at, mut needs) in self.definitions.enter(bundles).into_iter().enumerate() {
             let has_effects = bundles[at]
                 .iter()
@@ -117,7 +118,7 @@ impl Interleaver<'_> {
             let follows = last.filter(|last| !needs.contains(last));
             needs.push_all(follows);
             needs.iter().for_each(|&other| nodes[other].users.push(at));
-            let half = match &bundles[at][..] {
+            let half = match bundles[at] {
                 [inst] if self.chip.has(Op::v_dual) => Half::of(inst),
                 _ => None,
             };
@@ -145,14 +146,14 @@ impl Interleaver<'_> {
         nodes
     }
 
-    fn stretch(&mut self, mut bundles: Vec<Bundle>, program: &Program) {
-        let mut nodes = self.graph(&bundles);
+    fn stretch(&mut self, bundles: &[Bundle], program: &Program) {
+        let mut nodes = self.graph(bundles);
         let mut ready: Vec<usize> = (0..nodes.len())
             .filter(|&at| nodes[at].waits_for == 0)
             .collect_vec();
         let mut now = 0;
         while let Some(&next) = ready.first() {
-            let may_pass = |at: usize| at < next + WINDOW && self.has_room_for(&bundles[at]);
+            let may_pass = |at: usize| at < next + WINDOW && self.has_room_for(bundles[at]);
             let choices = &ready[..ready.len().min(CHOICES)];
             let mut first = next;
             for &at in &choices[1..] {
@@ -196,9 +197,9 @@ impl Interleaver<'_> {
                 bundles[first].len() as u32
             };
             for at in [first].into_iter().chain(partner.map(|(at, _)| at)) {
-                let bundle = std::mem::take(&mut bundles[at]);
+                let bundle = bundles[at];
                 ready.remove(ready.partition_point(|&other| other < at));
-                for user in std::mem::take(&mut nodes[at].users) {
+                for &user in &std::mem::take(&mut nodes[at].users) {
                     let node = &mut nodes[user];
                     if node.follows != Some(at) {
                         let latency =
@@ -270,8 +271,9 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         carried().for_each(|index| {
             this.reads[index] += u32::from(rewritten.binary_search(&index).is_err())
         });
-        for stretch in stretches(program, at) {
-            this.stretch(stretch.bundles, program);
+        this.out.reserve(block.insts.len());
+        for stretch in stretches(&block.insts, program) {
+            this.stretch(&stretch.bundles, program);
             this.emit(stretch.fence);
         }
         carried().for_each(|index| this.reads[index] = 0);

@@ -135,8 +135,14 @@ fn partner(insts: &[Inst], inst: &Inst, program: &Program) -> Option<(usize, Op,
 
 /// Merges pairs once, and says whether it found any.
 fn merge_block(program: &mut Program, block: usize) -> bool {
-    let (mut insts, mut changed) = (Vec::new(), false);
-    for inst in std::mem::take(&mut program.blocks[block].insts) {
+    let all = &program.blocks[block].insts;
+    let merges =
+        |&at: &usize| is_mergeable(&all[at]) && partner(&all[..at], &all[at], program).is_some();
+    let Some(first) = (0..all.len()).find(merges) else {
+        return false;
+    };
+    let mut insts = std::mem::take(&mut program.blocks[block].insts);
+    for inst in insts.split_off(first) {
         let Some((at, op, imm)) = is_mergeable(&inst)
             .then(|| partner(&insts, &inst, program))
             .flatten()
@@ -154,12 +160,12 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
         let mut both = Inst {
             op,
             imm,
-            srcs: inst.address().to_vec(),
+            srcs: inst.address().into(),
             ..inst
         };
         if !both.defs.is_empty() {
             let whole = program.new_tuple(parts[0].file, size);
-            both.defs = vec![whole.into()];
+            both.defs = Few::One([whole.into()]);
             insts.splice(at..at, [both, copy_of(&parts, &[whole])]);
         } else if op.has(Flags::TWO_OFFSETS) {
             both.srcs.push_all(parts.map_each(Operand::from));
@@ -169,10 +175,9 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
             both.srcs.push(whole.into());
             insts.push_all([copy_of(&[whole], &parts), both]);
         }
-        changed = true;
     }
     program.blocks[block].insts = insts;
-    changed
+    true
 }
 
 pub fn merge(program: &mut Program) {

@@ -28,8 +28,8 @@ struct Lone {
 }
 
 impl Lone {
-    fn of(bundle: &Bundle, divergent: &[bool]) -> Option<Lone> {
-        let [inst] = &bundle[..] else { return None };
+    fn of(bundle: Bundle, divergent: &[bool]) -> Option<Lone> {
+        let [inst] = bundle else { return None };
         let (op, negates) = match inst.op {
             Op::v_add_f32 => (Op::v_pk_add_f32, 0),
             Op::v_sub_f32 => (Op::v_pk_add_f32, 2),
@@ -85,8 +85,8 @@ struct Packer<'a> {
     preheader: Option<usize>,
     log: Vec<Step>,
     // The rest is about the current stretch.
-    bundles: Vec<Bundle>,
-    needs: Vec<Vec<usize>>,
+    bundles: Vec<Bundle<'a>>,
+    needs: Vec<Few<usize>>,
     lones: Vec<Option<Lone>>,
     heights: Vec<u32>,
     pairs: Vec<Option<[usize; 2]>>,
@@ -234,9 +234,9 @@ impl Packer<'_> {
     }
 
     /// Keeps the tree of the best of `candidates`, if any saves something.
-    fn plan_best(&mut self, candidates: Vec<[usize; 2]>) {
+    fn plan_best(&mut self, candidates: &[[usize; 2]]) {
         let (mut best, mark) = ((0, None), self.log.len());
-        for pair in candidates {
+        for &pair in candidates {
             let saved = self.plan_pair(pair, 0);
             self.undo(mark);
             if saved > best.0 {
@@ -261,15 +261,15 @@ impl Packer<'_> {
             let inst = &self.bundles[at][0];
             if inst.op == Op::copy {
                 // What is gathered into a tuple has its neighbours already.
-                for both in inst.srcs.as_chunks().0.to_vec() {
-                    self.plan_best(self.definers(both).into_iter().collect_vec());
+                for &both in inst.srcs.as_chunks().0 {
+                    self.plan_best(self.definers(both).as_slice());
                 }
             } else if self.lones[at].is_some() && self.pairs[at].is_none() {
                 let earlier = (at.saturating_sub(REACH)..at)
                     .rev()
                     .map(|other| [other, at]);
                 self.plan_best(
-                    earlier
+                    &earlier
                         .filter(|&pair| self.can_pair(pair))
                         .take(CHOICES)
                         .collect_vec(),
@@ -280,7 +280,7 @@ impl Packer<'_> {
 }
 
 /// Rewriting.
-impl Packer<'_> {
+impl<'a> Packer<'a> {
     fn tuple_of(&mut self, mates: [u32; 2]) -> Reg {
         *self.tuples.entry(mates[0]).or_insert_with(|| {
             let tuple = self.program.new_tuple(File::Vector, 2);
@@ -357,7 +357,7 @@ impl Packer<'_> {
             inst.packed.low |= low << n;
             inst.packed.high |= high << n;
         }
-        pair.iter().for_each(|&at| self.bundles[at].clear());
+        pair.iter().for_each(|&at| self.bundles[at] = &[]);
         self.out.push(inst);
     }
 
@@ -391,22 +391,24 @@ impl Packer<'_> {
         }
         self.is_moving[at] = false;
         if is_ready {
-            self.out.append(&mut self.bundles[at]);
+            self.out
+                .extend_from_slice(std::mem::take(&mut self.bundles[at]));
         }
         is_ready
     }
 
-    fn block(&mut self, at: usize, divergent: &[bool]) {
+    fn block(&mut self, at: usize, insts: &'a [Inst], divergent: &[bool]) {
         let (blocks, depth) = (&self.program.blocks, self.program.blocks[at].loop_depth);
         self.preheader = (0..at)
             .rev()
             .find(|&before| depth > 0 && blocks[before].loop_depth < depth);
-        for stretch in stretches(self.program, at) {
+        self.out.reserve(insts.len());
+        for stretch in stretches(insts, self.program) {
             self.needs = self.definitions.enter(&stretch.bundles);
             self.lones = stretch
                 .bundles
                 .iter()
-                .map(|bundle| Lone::of(bundle, divergent))
+                .map(|&bundle| Lone::of(bundle, divergent))
                 .collect_vec();
             let count = stretch.bundles.len();
             (self.bundles, self.pairs, self.is_moving) =
@@ -414,7 +416,7 @@ impl Packer<'_> {
             self.copies.clear();
             self.plan();
             (0..count).for_each(|at| _ = self.emit(at, 0));
-            self.out.extend(stretch.fence);
+            self.out.extend_from_slice(stretch.fence);
         }
         self.program.blocks[at].insts = std::mem::take(&mut self.out);
     }
@@ -436,7 +438,7 @@ impl Packer<'_> {
             for operand in block
                 .insts
                 .iter_mut()
-                .flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.srcs))
+                .flat_map(|inst| inst.defs.iter_mut().chain(inst.srcs.iter_mut()))
             {
                 if let Operand::Reg(reg) = operand {
                     rename(reg);
@@ -506,6 +508,8 @@ pub fn pack(program: &mut Program) -> bool {
             }
         }
     }
+    let taken = (blocks.iter()).map(|&at| std::mem::take(&mut program.blocks[at].insts));
+    let taken = taken.collect_vec();
     let mut packer = Packer {
         definitions: Definitions::new(program),
         program,
@@ -525,9 +529,9 @@ pub fn pack(program: &mut Program) -> bool {
         is_moving: Vec::new(),
         out: Vec::new(),
     };
-    blocks
-        .into_iter()
-        .for_each(|at| packer.block(at, &divergent));
+    for (at, insts) in blocks.into_iter().zip(&taken) {
+        packer.block(at, insts, &divergent);
+    }
     packer.rename();
     !packer.tuples.is_empty()
 }

@@ -36,11 +36,10 @@ pub struct Pressure {
 
 impl Pressure {
     pub fn of(program: &Program, occupancy: Occupancy, chip: &Chip) -> Pressure {
-        let mut live_out = live_out(program);
+        let live_out = live_out(program, &[File::Vector]);
         let (mut entering, mut peaks) = (Vec::new(), Vec::new());
         let mut live_in = vec![usize::MAX; program.virtuals.len()];
-        for (at, (block, out)) in program.blocks.iter().zip(&mut live_out).enumerate() {
-            out.retain(|&index| program.virtuals[index as usize].tuple.file == File::Vector);
+        for (at, (block, out)) in program.blocks.iter().zip(&live_out).enumerate() {
             out.iter().for_each(|&index| live_in[index as usize] = at);
             let (mut count, mut peak) = (out.len() as u32, out.len() as u32);
             for inst in block.insts.iter().rev() {

@@ -37,8 +37,8 @@ struct Scheduler {
 }
 
 #[derive(Default)]
-struct Batch {
-    held: Vec<Bundle>,
+struct Batch<'a> {
+    held: Vec<Bundle<'a>>,
     /// Which of those access memory or check.
     effects: Vec<usize>,
     kept: [u32; 2],
@@ -61,13 +61,13 @@ impl Scheduler {
         if inst.read().any(|reg| reg.indices().any(is_late)) {
             return true;
         }
-        let mut held = batch.effects.iter().flat_map(|&at| &batch.held[at]);
+        let mut held = batch.effects.iter().flat_map(|&at| batch.held[at]);
         inst.has_effects() && held.any(|held| held.op == Op::check || held.conflicts_with(inst))
     }
 
-    fn add(&mut self, bundle: Bundle, batch: &mut Batch) {
+    fn add<'a>(&mut self, bundle: Bundle<'a>, batch: &mut Batch<'a>) {
         let waits = bundle.iter().any(|inst| self.must_wait(inst, batch));
-        for inst in &bundle {
+        for inst in bundle {
             for reg in inst.read().filter(|_| waits) {
                 for index in reg.indices() {
                     if self.state(index) == Some(State::Ready) {
@@ -89,7 +89,7 @@ impl Scheduler {
             }
         }
         if !waits {
-            return self.out.extend(bundle);
+            return self.out.extend_from_slice(bundle);
         }
         if bundle.iter().any(Inst::has_effects) {
             batch.effects.push(batch.held.len());
@@ -101,7 +101,7 @@ impl Scheduler {
     fn flush(&mut self, batch: &mut Batch) {
         let mut held = std::mem::take(batch).held;
         self.batches += 1;
-        while held.iter().flatten().any(is_slow) {
+        while held.iter().copied().flatten().any(is_slow) {
             let mut next = Batch::default();
             for bundle in held {
                 if self.is_full(&next) {
@@ -113,7 +113,7 @@ impl Scheduler {
             held = next.held;
             self.batches += 1;
         }
-        self.out.push_all(held.into_iter().flatten());
+        self.out.push_all(held.into_iter().flatten().cloned());
     }
 
     fn stretch(&mut self, bundles: Vec<Bundle>) {
@@ -142,9 +142,11 @@ pub fn schedule(program: &mut Program, pressure: &Pressure) {
         }
         let room = pressure.budget.saturating_sub(pressure.peaks[at]);
         scheduler.budget = [SCALARS, room.clamp(VECTORS.0, VECTORS.1)];
-        for stretch in stretches(program, at) {
+        let insts = &program.blocks[at].insts;
+        scheduler.out.reserve(insts.len());
+        for stretch in stretches(insts, program) {
             scheduler.stretch(stretch.bundles);
-            scheduler.out.extend(stretch.fence);
+            scheduler.out.extend_from_slice(stretch.fence);
         }
         program.blocks[at].insts = std::mem::take(&mut scheduler.out);
     }

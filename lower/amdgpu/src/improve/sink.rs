@@ -18,11 +18,9 @@ fn can_move(inst: &Inst, fixed: &Set<u32>) -> bool {
 }
 
 fn count(reads: &mut [u32], insts: &[Inst], step: i32) {
-    let indices = insts
-        .iter()
-        .flat_map(Inst::read)
-        .flat_map(|reg| reg.indices());
-    indices.for_each(|index| reads[index] = reads[index].wrapping_add_signed(step));
+    for inst in insts {
+        inst.for_each_read(|index| reads[index] = reads[index].wrapping_add_signed(step));
+    }
 }
 
 /// Which of `bundles`, at the end of a block, go to an arm. `reads` counts the reads of each
@@ -63,7 +61,7 @@ fn choose(
         }
     }
     for at in chosen.split_off(if fitting < WORTHWHILE { 0 } else { fitting }) {
-        count(reads, &bundles[at], 1);
+        count(reads, bundles[at], 1);
     }
     chosen
 }
@@ -98,7 +96,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         let arm = arms
             .max_by_key(|&arm| program.blocks[arm].insts.len())
             .expect("there are two");
-        let mut all = stretches(program, at);
+        let mut all = stretches(&program.blocks[at].insts, program);
         // The stretch before the branch, and before the masks and early arguments that go with it.
         // Those are variables of constructs that have yet to end, so nothing here reads them.
         let is_branching = |inst: &Inst| !inst.op.has(Flags::ORDERED) && !inst.synchronises();
@@ -119,17 +117,22 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
                 room,
                 &fixed,
             );
-            let sunk: Vec<Inst> = chosen
-                .iter()
-                .rev()
-                .flat_map(|&n| std::mem::take(&mut all[last].bundles[n]))
-                .collect_vec();
-            moved |= !sunk.is_empty();
-            program.blocks[arm].insts.splice(..0, sunk);
             count(&mut reads, &program.blocks[arm].insts, 1);
+            if chosen.is_empty() {
+                continue;
+            }
+            let sunk =
+                (chosen.iter().rev()).flat_map(|&n| std::mem::take(&mut all[last].bundles[n]));
+            let sunk = sunk.cloned().collect_vec();
+            count(&mut reads, &sunk, 1);
+            let mut staying = Vec::with_capacity(program.blocks[at].insts.len() - sunk.len());
+            for Stretch { bundles, fence } in all {
+                staying.push_all(bundles.into_iter().flatten().chain(fence).cloned());
+            }
+            program.blocks[at].insts = staying;
+            program.blocks[arm].insts.splice(..0, sunk);
+            moved = true;
         }
-        let whole = |stretch: Stretch| stretch.bundles.into_iter().flatten().chain(stretch.fence);
-        program.blocks[at].insts = all.into_iter().flat_map(whole).collect_vec();
     }
     moved
 }

@@ -77,21 +77,24 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
 
 /// Each half keeps the low 17 bits of its short encoding, and they share a literal.
 fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
-    let [(x, x_op, x_words), (y, y_op, y_words)] =
+    let (start, mut literal) = (out.len(), None);
+    let [(x, x_op, x_word), (y, y_op, y_word)] =
         inst.split().expect("it has halves").map_each(|half| {
-            let mut words = Vec::new();
-            encode(&half, chip, &mut words);
-            words[0] &= if half.srcs.len() == 1 {
-                0x1ff
-            } else {
-                0x1_ffff
-            };
+            encode(&half, chip, out);
+            literal = literal.or(out.get(start + 1).copied());
+            let word = out[start]
+                & if half.srcs.len() == 1 {
+                    0x1ff
+                } else {
+                    0x1_ffff
+                };
+            out.truncate(start);
             let op = half.op.dual_code().expect("it can be a half");
-            (code(half.defs[0], chip) & 255, op, words)
+            (code(half.defs[0], chip) & 255, op, word)
         });
-    out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_words[0]);
-    out.push(x << 24 | (y >> 1) << 17 | y_words[0]);
-    out.extend(x_words.get(1).or(y_words.get(1)));
+    out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_word);
+    out.push(x << 24 | (y >> 1) << 17 | y_word);
+    out.push_all(literal);
 }
 
 /// Moves each of the three low bits to its place.

@@ -5,6 +5,7 @@ use crate::mir::{Inst, Operand, Reg, Segment};
 use crate::target::Chip;
 use fastrand::Rng;
 use isowave_ir::Scope;
+use isowave_ir::lean::*;
 
 pub struct Random {
     pub rng: Rng,
@@ -167,7 +168,7 @@ impl Random {
         [inst.atomic, inst.access.coherent, inst.access.streaming] =
             [(); 3].map(|()| self.rng.bool());
         if updates && self.rng.bool() {
-            inst.defs.clear();
+            inst.defs = Few::None;
         }
         if inst.op.row().format == Format::Mubuf {
             inst.access.indexed = self.rng.bool();
@@ -205,8 +206,16 @@ impl Random {
     fn inst(&mut self, op: Op) -> Inst {
         let row = op.row();
         let mut inst = Inst::bare(op);
-        inst.defs = row.defs.iter().map(|&kind| self.result(op, kind)).collect();
-        inst.srcs = row.srcs.iter().map(|&kind| self.source(op, kind)).collect();
+        inst.defs = row
+            .defs
+            .iter()
+            .map(|&kind| self.result(op, kind))
+            .collect_few();
+        inst.srcs = row
+            .srcs
+            .iter()
+            .map(|&kind| self.source(op, kind))
+            .collect_few();
         for (n, kind) in row.srcs.iter().enumerate() {
             let takes_modifiers =
                 matches!(kind, Kind::F32 | Kind::F64 | Kind::Pair) && op != Op::v_pk_mov_b32;

@@ -4,7 +4,7 @@ mod dual;
 
 pub use dual::{Dual, Half};
 
-use super::{BlockId, File, Inst, Reg};
+use super::{BlockId, File, Inst, Operand, Reg};
 use crate::isa::Flags;
 use crate::target::Chip;
 use isowave_ir::lean::*;
@@ -79,37 +79,37 @@ impl Program {
 
     /// One more than the highest register of `file` that is named.
     pub fn registers_used(&self, file: File) -> u32 {
-        let insts = self.blocks.iter().flat_map(|block| &block.insts);
-        let named = insts.flat_map(|inst| inst.read().chain(inst.written()));
-        named
-            .filter(|reg| reg.file == file)
-            .map(|reg| reg.indices().end as u32)
-            .max()
-            .unwrap_or(0)
+        let mut end = 0;
+        for inst in self.blocks.iter().flat_map(|block| &block.insts) {
+            for operands in [&inst.defs, &inst.srcs] {
+                for operand in operands {
+                    match operand {
+                        Operand::Reg(reg) if reg.file == file => end = end.max(reg.indices().end),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        end as u32
     }
 
     /// How often each virtual register is read.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut uses = vec![0; self.virtuals.len()];
         for inst in self.blocks.iter().flat_map(|block| &block.insts) {
-            for reg in inst.read() {
-                reg.indices().for_each(|index| uses[index] += 1);
-            }
+            inst.for_each_read(|index| uses[index] += 1);
         }
         uses
     }
 
     /// The blocks to which registers of `file` flow from block `at`.
-    pub fn successors(&self, at: usize, file: File) -> Vec<usize> {
+    pub fn successors(&self, at: usize, file: File) -> Few<usize> {
         let block = &self.blocks[at];
         if file == File::Vector {
-            return block.logical.iter().map(|next| next.index()).collect_vec();
+            return block.logical.iter().map(|next| next.index()).collect_few();
         }
-        let mut next: Vec<usize> = block
-            .insts
-            .iter()
-            .filter_map(|inst| Some(inst.target?.index()))
-            .collect_vec();
+        let targets = block.insts.iter().filter_map(|inst| inst.target);
+        let mut next = targets.map(BlockId::index).collect_few();
         if block.falls_through() && at + 1 < self.blocks.len() {
             next.push(at + 1);
         }
@@ -118,6 +118,27 @@ impl Program {
 }
 
 impl Block {
+    /// Puts each instruction before the one at its position. Those must not decrease.
+    pub fn insert_all(&mut self, added: Vec<(usize, Inst)>) {
+        if added.is_empty() {
+            return;
+        }
+        let room = Vec::with_capacity(self.insts.len() + added.len());
+        let (mut rest, mut done) = (std::mem::replace(&mut self.insts, room).into_iter(), 0);
+        for (position, inst) in added {
+            self.insts.push_all(rest.by_ref().take(position - done));
+            self.insts.push(inst);
+            done = position;
+        }
+        self.insts.extend(rest);
+    }
+
+    /// Takes the instructions out, and leaves room for about as many.
+    pub fn take(&mut self) -> Vec<Inst> {
+        let room = Vec::with_capacity(self.insts.len() + 2);
+        std::mem::replace(&mut self.insts, room)
+    }
+
     pub fn falls_through(&self) -> bool {
         !self
             .insts

@@ -44,7 +44,7 @@ impl Selector<'_> {
                 }
             }
         }
-        let registers = all.defs.clone();
+        let registers = all.defs.to_vec();
         self.push(all);
         registers
     }

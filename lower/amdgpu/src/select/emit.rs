@@ -144,7 +144,7 @@ impl Selector<'_> {
 
     fn copy_of(&mut self, dwords: &[Operand], file: File) -> (Reg, Inst) {
         let tuple = self.program.new_tuple(file, dwords.len() as u8);
-        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_vec();
+        let defs = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_few();
         (
             tuple,
             Inst {
@@ -178,7 +178,7 @@ impl Selector<'_> {
 
     /// `dwords` as consecutive registers of `file`. For the scalar file they must be uniform.
     pub(super) fn gather(&mut self, dwords: &[Operand], file: File) -> Reg {
-        let mut dwords = dwords.to_vec();
+        let mut dwords = Few::from(dwords);
         if file == File::Scalar {
             dwords
                 .iter_mut()
@@ -228,7 +228,7 @@ impl Selector<'_> {
     }
 
     /// Sources for `op`, within the limits of one literal and of the constant bus.
-    pub(super) fn sources(&mut self, op: Op, vals: &[Val], is_modified: bool) -> Vec<Operand> {
+    pub(super) fn sources(&mut self, op: Op, vals: &[Val], is_modified: bool) -> Few<Operand> {
         let kinds = op.row().srcs;
         let mut bus = match op.is_valu() {
             true if op.has(Flags::NARROW_BUS) => 1,
@@ -239,7 +239,7 @@ impl Selector<'_> {
             false => usize::MAX,
         };
         let mut literal = None;
-        let mut srcs: Vec<Operand> = Vec::with_capacity(vals.len());
+        let mut srcs = Few::None;
         for (&val, &kind) in vals.iter().zip(kinds) {
             // A repeated source is free, and `v_div_scale` needs it to be the same operand.
             if let Some(n) = (0..srcs.len()).find(|&n| vals[n] == val && kinds[n] == kind) {

@@ -66,7 +66,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn build_float(&mut self, op: isa::Op, sources: &[Source]) -> Inst {
-        let vals: Vec<Val> = sources.iter().map(|source| source.val).collect_vec();
+        let vals = sources.iter().map(|source| source.val).collect_few();
         let is_modified = sources.iter().any(|source| source.neg || source.abs);
         let mut inst = self.build_modified(op, &vals, is_modified);
         for (n, source) in sources.iter().enumerate() {

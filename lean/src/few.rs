@@ -1,0 +1,130 @@
+//! A list that needs no allocation for up to three items.
+
+use std::ops::{Deref, DerefMut};
+
+/// Reads as a slice. Each length is a variant, since slicing is slow in unoptimised builds.
+#[derive(Clone, Debug)]
+pub enum Few<T> {
+    None,
+    One([T; 1]),
+    Two([T; 2]),
+    Three([T; 3]),
+    /// Of any length.
+    Many(Vec<T>),
+}
+
+impl<T> Default for Few<T> {
+    fn default() -> Self {
+        Self::None
+    }
+}
+
+impl<T: Copy> Few<T> {
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        *self = match *self {
+            Self::None => Self::One([item]),
+            Self::One([a]) => Self::Two([a, item]),
+            Self::Two([a, b]) => Self::Three([a, b, item]),
+            _ => return self.as_vec().push(item),
+        };
+    }
+
+    pub fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
+        for item in items {
+            self.push(item);
+        }
+    }
+
+    /// Moves the items to the heap, for any other change.
+    pub fn as_vec(&mut self) -> &mut Vec<T> {
+        match self {
+            Self::Many(items) => items,
+            inline => {
+                let mut items = Vec::with_capacity(8);
+                items.extend_from_slice(inline);
+                *inline = Self::Many(items);
+                inline.as_vec()
+            }
+        }
+    }
+}
+
+impl<T: Copy> From<&[T]> for Few<T> {
+    #[inline]
+    fn from(items: &[T]) -> Self {
+        match *items {
+            [] => Self::None,
+            [a] => Self::One([a]),
+            [a, b] => Self::Two([a, b]),
+            [a, b, c] => Self::Three([a, b, c]),
+            _ => Self::Many(items.to_vec()),
+        }
+    }
+}
+
+impl<T> From<Vec<T>> for Few<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self::Many(items)
+    }
+}
+
+impl<T: PartialEq> PartialEq for Few<T> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl<T: PartialEq, const N: usize> PartialEq<[T; N]> for Few<T> {
+    fn eq(&self, other: &[T; N]) -> bool {
+        **self == *other
+    }
+}
+
+impl<T> Deref for Few<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::None => &[],
+            Self::One(items) => items,
+            Self::Two(items) => items,
+            Self::Three(items) => items,
+            Self::Many(items) => items.as_slice(),
+        }
+    }
+}
+
+impl<T> DerefMut for Few<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::None => &mut [],
+            Self::One(items) => items,
+            Self::Two(items) => items,
+            Self::Three(items) => items,
+            Self::Many(items) => items.as_mut_slice(),
+        }
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Few<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+#[test]
+fn pushing_agrees_with_a_vector() {
+    let (mut few, mut all) = (Few::None, Vec::new());
+    for item in 0..6 {
+        assert_eq!((&*few, &few), (&all[..], &Few::from(&all[..])));
+        few.push(item);
+        all.push(item);
+    }
+}
