@@ -3,20 +3,15 @@
 use std::ops::{Deref, DerefMut};
 
 /// Reads as a slice. Each length is a variant, since slicing is slow in unoptimised builds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Few<T> {
+    #[default]
     None,
     One([T; 1]),
     Two([T; 2]),
     Three([T; 3]),
     /// Of any length.
     Many(Vec<T>),
-}
-
-impl<T> Default for Few<T> {
-    fn default() -> Self {
-        Self::None
-    }
 }
 
 impl<T: Copy> Few<T> {
