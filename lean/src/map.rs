@@ -56,13 +56,19 @@ impl Chains {
     fn push(&mut self, hash: u32) -> usize {
         let at = self.links.len();
         if 2 * at >= self.buckets.len() {
-            self.buckets.clear();
-            self.buckets.resize((4 * at).max(16), NONE);
-            (0..at).for_each(|earlier| self.link(earlier));
+            self.grow(2 * at);
         }
         self.links.push(Link { hash, next: NONE });
         self.link(at);
         at
+    }
+
+    /// Makes room for so many positions in all.
+    fn grow(&mut self, room: usize) {
+        let (room, len) = (room.max(8).next_power_of_two(), self.links.len());
+        self.buckets = vec![NONE; 2 * room];
+        self.links.reserve(room - len);
+        (0..len).for_each(|earlier| self.link(earlier));
     }
 
     fn link(&mut self, at: usize) {
@@ -116,6 +122,11 @@ impl<K, V> Map<K, V> {
 
     pub fn is_empty(&self) -> bool {
         self.chains.links.is_empty()
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.entries.reserve(more);
+        self.chains.grow(self.len() + more);
     }
 
     pub fn clear(&mut self) {
@@ -357,7 +368,8 @@ mod tests {
             let key = Key(random.u32(..1 + step % 700));
             match random.u32(..2000) {
                 0 => (ours.clear(), theirs.clear()).0,
-                1..600 => assert_eq!(ours.insert(key, step), theirs.insert(key, step)),
+                1 => ours.reserve(random.usize(..100)),
+                2..600 => assert_eq!(ours.insert(key, step), theirs.insert(key, step)),
                 600..1200 => assert_eq!(ours.remove(&key), theirs.remove(&key)),
                 1200..1400 => assert_eq!(
                     ours.entry(key).or_insert(step),

@@ -120,7 +120,10 @@ impl<'a> Search<'a> {
             "super" => return self.within(self.module_of(defs[scope].parent?), rest),
             _ => {}
         }
-        let imports = &defs[scope].imports;
+        let (imports, links) = (&defs[scope].imports, &defs[scope].links);
+        if imports.is_empty() && links.is_empty() {
+            return (defs.children(scope, first)).find_map(|child| self.descend(child, rest));
+        }
         let mut named = imports.iter().filter(|i| i.name.as_deref() == Some(first));
         let mut globs = imports.iter().filter(|i| i.name.is_none());
         defs.children(scope, first)

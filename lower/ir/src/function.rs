@@ -290,6 +290,9 @@ impl Function {
         };
         blank.values.reserve(self.values.len());
         blank.insts.reserve(self.insts.len());
+        blank.constructs.reserve(self.constructs.len());
+        blank.regions.reserve(self.regions.len());
+        blank.constants.reserve(self.constants.len());
         blank
     }
 
@@ -406,16 +409,33 @@ impl Function {
 
     /// The region and all those nested in it, each before its children, in program order.
     pub fn regions_under(&self, root: Region) -> Vec<Region> {
-        let (mut order, mut stack) = (Vec::new(), vec![root]);
-        while let Some(region) = stack.pop() {
-            order.push(region);
-            for stmt in self.regions[region].stmts.iter().rev() {
-                if let Stmt::Construct(label) = *stmt {
-                    stack.push_all(self.constructs[label].regions().rev());
+        let mut order = Vec::with_capacity(if root == self.body {
+            self.regions.len()
+        } else {
+            0
+        });
+        self.walk_regions(root, &mut |region| order.push(region));
+        order
+    }
+
+    fn walk_regions(&self, region: Region, visit: &mut dyn FnMut(Region)) {
+        visit(region);
+        for &stmt in &self.regions[region].stmts {
+            if let Stmt::Construct(label) = stmt {
+                for inner in self.constructs[label].regions() {
+                    self.walk_regions(inner, visit);
                 }
             }
         }
-        order
+    }
+
+    /// How many of the region's exit and those nested in it are `wanted`.
+    pub fn count_exits(&self, root: Region, wanted: &dyn Fn(&Exit) -> bool) -> u32 {
+        let mut count = 0;
+        self.walk_regions(root, &mut |region| {
+            count += u32::from(wanted(&self.regions[region].exit))
+        });
+        count
     }
 
     /// Visits every statement under the region in program order, a construct before its contents.

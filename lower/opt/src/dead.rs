@@ -20,7 +20,7 @@ pub fn remove_dead(func: &mut Function) {
             insts: Table::filled(func.insts.len(), false),
             constructs: Table::filled(func.constructs.len(), false),
         },
-        values: Vec::new(),
+        values: Vec::with_capacity(256),
         constructs: Vec::new(),
     };
     regions.iter().for_each(|&region| marks.seed(region));
@@ -37,7 +37,7 @@ struct Live {
 
 struct Marks<'f> {
     func: &'f Function,
-    jumps: Table<Label, Vec<Region>>,
+    jumps: shape::Jumps,
     owners: Table<Region, Option<Label>>,
     inst_homes: Table<InstId, Region>,
     construct_homes: Table<Label, Region>,
@@ -86,7 +86,11 @@ impl Marks<'_> {
     fn inst(&mut self, inst: InstId) {
         if !self.live.insts[inst] {
             self.live.insts[inst] = true;
-            self.values.extend_from_slice(&self.func.insts[inst].args);
+            for &arg in &self.func.insts[inst].args {
+                if !self.live.values[arg] {
+                    self.values.push(arg);
+                }
+            }
             self.region(self.inst_homes[inst]);
         }
     }

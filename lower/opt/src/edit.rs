@@ -11,7 +11,7 @@ pub fn append(
     ty: Type,
     loc: Loc,
 ) -> Value {
-    let inst = func.add_inst(op, Imm::None, args.to_vec(), &[ty], loc);
+    let inst = func.add_inst(op, Imm::None, args, &[ty], loc);
     stmts.push(Stmt::Inst(inst));
     func.insts[inst].result()
 }

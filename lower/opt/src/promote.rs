@@ -41,10 +41,9 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
     for (pointer, fields) in slots {
         for field in fields {
             let var = pass.current.push(pass.func.undef(field.ty));
-            field
-                .accesses
-                .into_iter()
-                .for_each(|inst| pass.promoted[inst] = Some((pointer, var)));
+            for &inst in &field.accesses {
+                pass.promoted[inst] = Some((pointer, var));
+            }
         }
     }
     pass.find_stores(pass.func.body, &mut Vec::new());
@@ -63,7 +62,7 @@ struct Slot {
 struct Field {
     ty: Type,
     size: i64,
-    accesses: Vec<InstId>,
+    accesses: Few<InstId>,
 }
 
 /// A pointer into an allocation, and how many of its uses are understood.
@@ -126,7 +125,7 @@ fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
                 let field = slot.fields.entry(offset).or_insert(Field {
                     ty,
                     size,
-                    accesses: Vec::new(),
+                    accesses: Few::None,
                 });
                 field.accesses.push(id);
                 slot.escapes |= field.size != size || field.ty.space() != ty.space();
@@ -223,8 +222,9 @@ impl Promotion<'_> {
     }
 
     fn region(&mut self, region: Region) {
-        let mut kept = Vec::new();
-        for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+        let stmts = std::mem::take(&mut self.func.regions[region].stmts);
+        let mut kept = Vec::with_capacity(stmts.len());
+        for stmt in stmts {
             self.replacements.apply_to(self.func.args_mut(stmt));
             match stmt {
                 Stmt::Inst(inst) if let Some((_, var)) = self.promoted[inst] => {

@@ -1,5 +1,6 @@
 //! Recognises the shapes that the simplifier leaves control flow in.
 
+use isowave_ir::lean::Few;
 use isowave_ir::{Def, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Value};
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
@@ -18,16 +19,15 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
     let rest = &func.regions[otherwise];
     let is_guard = rest.stmts.is_empty()
         && rest.exit == Exit::Break(label, Vec::new())
-        && !func
-            .regions_under(then)
-            .iter()
-            .any(|&region| func.regions[region].exit.breaks_to(label));
+        && func.count_exits(then, &|exit| exit.breaks_to(label)) == 0;
     is_guard.then_some((cond, then))
 }
 
 /// For each construct, the regions that break or continue to it.
-pub fn jumps(func: &Function) -> Table<Label, Vec<Region>> {
-    let mut jumps = Table::filled(func.constructs.len(), Vec::new());
+pub type Jumps = Table<Label, Few<Region>>;
+
+pub fn jumps(func: &Function) -> Jumps {
+    let mut jumps = Table::filled(func.constructs.len(), Few::None);
     for region in func.regions_under(func.body) {
         if let Some(label) = func.regions[region].exit.target() {
             jumps[label].push(region);
@@ -100,11 +100,9 @@ impl<'f> Loop<'f> {
         else {
             return None;
         };
-        let continues = |region: Region| matches!(func.regions[region].exit, Exit::Continue(to, _) if to == label);
-        let single = continues(*body)
-            && !func.regions_under(*body)[1..]
-                .iter()
-                .any(|&inner| continues(inner));
+        let continues = |exit: &Exit| matches!(*exit, Exit::Continue(to, _) if to == label);
+        let single =
+            continues(&func.regions[*body].exit) && func.count_exits(*body, &continues) == 1;
         single.then(|| Self {
             params,
             inits,

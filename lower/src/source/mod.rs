@@ -11,14 +11,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use syn::ext::IdentExt;
 
 /// How deeply brackets, and expressions, may nest. Parsing and compiling recurse on rustc's stack.
 pub const MAX_NESTING: usize = 256;
 
 /// An identifier's text, without `r#`.
 pub fn text(ident: &Ident) -> String {
-    ident.unraw().to_string()
+    let text = ident.to_string();
+    text.strip_prefix("r#").map(String::from).unwrap_or(text)
 }
 
 pub fn is_capitalised(name: &str) -> bool {

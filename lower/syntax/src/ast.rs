@@ -405,7 +405,7 @@ impl Path {
         }
     }
 
-    pub fn names(&self) -> Vec<&str> {
-        self.segments.iter().map(|s| s.name.as_str()).collect_vec()
+    pub fn names(&self) -> Few<&str> {
+        self.segments.iter().map(|s| s.name.as_str()).collect_few()
     }
 }

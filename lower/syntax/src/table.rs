@@ -124,11 +124,11 @@ impl Def {
 
 /// Where the search for a name starts, in the library's table of [`NAME_SLOTS`] lists.
 pub fn name_slot(name: &str) -> usize {
-    let mut hash = 0;
+    let mut hash = 0u32;
     for &byte in name.as_bytes() {
-        hash = (hash * 131 + byte as usize) % NAME_SLOTS;
+        hash = hash.wrapping_mul(131).wrapping_add(byte.into());
     }
-    hash
+    hash as usize % NAME_SLOTS
 }
 
 /// A prime, and more than twice the names that the library has.

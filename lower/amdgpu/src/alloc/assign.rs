@@ -6,11 +6,12 @@
 use super::banks::Banks;
 use super::coalesce::{Group, Groups};
 use super::frame::{FIRST_SLOT, Frame, MATRIX_TEMPORARIES, TEMPORARIES};
-use super::liveness::Spans;
+use super::liveness::{Span, Spans};
 use crate::convention::FIXED_REGISTERS;
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 use isowave_ir::lean::*;
+use std::cell::Cell;
 use std::cmp::Reverse;
 
 /// What the allocator may use.
@@ -45,13 +46,26 @@ impl Assignment {
 
 /// When each of a row of registers or slots is taken.
 #[derive(Default)]
-struct Row(Vec<Spans>);
+struct Row(Vec<Place>);
+
+#[derive(Clone, Default)]
+struct Place {
+    spans: Spans,
+    /// The span that was last in the way. Groups come in order of time, so it often is again.
+    obstacle: Cell<Span>,
+}
 
 impl Row {
+    #[inline]
     fn has_room(&self, columns: &[Spans], first: u32) -> bool {
         let (row, mut column) = (self.0.as_slice(), 0);
         while column < columns.len() && first as usize + column < row.len() {
-            if row[first as usize + column].conflicts(&columns[column]) {
+            let (place, wanted) = (&row[first as usize + column], &columns[column]);
+            if matches!(&*wanted.0, [span, ..] if span.clashes(&place.obstacle.get())) {
+                return false;
+            }
+            if let Some(obstacle) = place.spans.clash(wanted) {
+                place.obstacle.set(obstacle);
                 return false;
             }
             column += 1;
@@ -81,16 +95,18 @@ impl Row {
     fn occupy(&mut self, columns: &[Spans], first: u32) -> u32 {
         let end = first as usize + columns.len();
         if self.0.len() < end {
-            self.0.resize(end, Spans::default());
+            self.0.resize(end, Place::default());
         }
         for (taken, spans) in self.0[first as usize..].iter_mut().zip(columns) {
-            taken.absorb(spans.clone());
+            taken.spans.absorb(spans.clone());
         }
         first
     }
 
     fn taken(&self, file: File) -> impl Iterator<Item = Reg> {
-        let used = (0..).zip(&self.0).filter(|(_, spans)| !spans.0.is_empty());
+        let used = (0..)
+            .zip(&self.0)
+            .filter(|(_, place)| !place.spans.0.is_empty());
         used.map(move |(index, _)| Reg {
             file,
             index,

@@ -9,11 +9,18 @@ use crate::target::Chip;
 use isowave_ir::lean::*;
 
 /// A half-open span of positions, during which a register holds `value`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
     pub value: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn clashes(&self, other: &Span) -> bool {
+        self.value != other.value && self.start < other.end && other.start < self.end
+    }
 }
 
 /// Sorted, disjoint spans.
@@ -35,10 +42,11 @@ fn after(spans: &[Span], position: u32) -> usize {
 }
 
 impl Spans {
-    /// Whether the two hold different values at some position.
-    pub fn conflicts(&self, other: &Spans) -> bool {
+    /// One of its spans during which `other` holds a different value.
+    pub fn clash(&self, other: &Spans) -> Option<Span> {
         let (mut few, mut many) = (&*self.0, &*other.0);
-        if few.len() >= many.len() {
+        let is_longer = few.len() >= many.len();
+        if is_longer {
             (few, many) = (many, few);
         }
         for span in few {
@@ -48,16 +56,16 @@ impl Spans {
                 _ => after(many, span.start),
             };
             while at < many.len() && many[at].start < span.end {
-                if many[at].value != span.value && many[at].end > span.start {
-                    return true;
+                if many[at].clashes(span) {
+                    return Some(if is_longer { many[at] } else { *span });
                 }
                 at += 1;
             }
         }
-        false
+        None
     }
 
-    /// Adds spans that do not conflict.
+    /// Adds spans that do not clash.
     pub fn absorb(&mut self, mut other: Spans) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);

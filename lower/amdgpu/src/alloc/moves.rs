@@ -147,6 +147,9 @@ pub fn move_dword(to: Place, from: Source, frame: &Frame, out: &mut Vec<Inst>) {
 /// Performs all `copies`, whose destinations differ, as if at once.
 pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut Vec<Inst>) {
     copies.retain(|&(to, from)| from != Source::Place(to));
+    if let [(to, from)] = copies[..] {
+        return move_dword(to, from, frame, out);
+    }
     let mut readers: Map<Place, u32> = Map::default();
     for (_, from) in &copies {
         if let Source::Place(from) = from {

@@ -21,12 +21,15 @@ pub fn rewrite(
     let Assignment { homes, frame, .. } = assignment;
     let mut blocks = Vec::with_capacity(program.blocks.len());
     for (id, block) in (first_origin.unwrap_or(0)..).zip(&program.blocks) {
-        let mut insts = Vec::with_capacity(block.insts.len());
+        let mut insts = Vec::with_capacity(block.insts.len() * 5 / 4 + 2);
         for original in &block.insts {
-            let (mut inst, first) = (original.clone(), insts.len());
-            for operand in inst.defs.iter_mut().chain(inst.srcs.iter_mut()) {
-                if let Operand::Reg(reg) = operand {
-                    reg.index = homes[reg.index as usize];
+            let first = insts.len();
+            let inst = insts.push_mut(original.clone());
+            for operands in [&mut inst.defs, &mut inst.srcs] {
+                for operand in operands.iter_mut() {
+                    if let Operand::Reg(reg) = operand {
+                        reg.index = homes[reg.index as usize];
+                    }
                 }
             }
             match inst.op {
@@ -34,12 +37,15 @@ pub fn rewrite(
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
                     let copies = inst.written().map(|def| frame.place(def)).zip(sources);
                     parallel_copy(copies.collect_vec(), frame, &mut insts);
-                    insts.push(inst);
+                    insts[first..].rotate_left(1);
                 }
                 // A panic stub fetches its values from wherever they are.
-                Op::inputs | Op::undefined | Op::check => insts.push(inst),
+                Op::inputs | Op::undefined | Op::check => {}
                 _ => {
-                    let at = with_spills(inst, frame, chip, &mut insts);
+                    let at = match frame.temporaries {
+                        [None, None] => first,
+                        _ => with_spills(insts.remove(first), frame, chip, &mut insts),
+                    };
                     if first_origin.is_some() {
                         claim(original, &mut insts[at], block, program);
                     }
@@ -94,10 +100,6 @@ fn claim(original: &Inst, allocated: &mut Inst, block: &Block, program: &Program
 
 /// Appends `inst`, with temporaries for the operands whose homes are slots, and says where it is.
 fn with_spills(mut inst: Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> usize {
-    if frame.temporaries == [None; 2] {
-        out.push(inst);
-        return out.len() - 1;
-    }
     let mut used = [0u32; 2];
     // Each home with its temporary. `given` has those that must be used again.
     let mut substitute = |operands: &mut [Operand], mut given: Vec<(Reg, Reg)>| {

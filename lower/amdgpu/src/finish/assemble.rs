@@ -52,12 +52,13 @@ pub struct Code {
 }
 
 impl Assembler<'_> {
-    fn words(&self, insts: &[Inst], scratch: &mut Vec<u32>) -> i64 {
-        scratch.clear();
+    /// Appends the words of `insts`, and counts them.
+    fn words(&self, insts: &[Inst], out: &mut Vec<u32>) -> i64 {
+        let start = out.len();
         for inst in insts.iter().filter(|inst| inst.op != Op::fence) {
-            encode(inst, self.object.chip, scratch);
+            encode(inst, self.object.chip, out);
         }
-        scratch.len() as i64
+        (out.len() - start) as i64
     }
 
     /// `branch` to the word `distance` away from it, which is too far for an inline constant.
@@ -84,14 +85,16 @@ impl Assembler<'_> {
         insts
     }
 
-    /// The word at which each block starts, and each instruction's size.
-    fn lay_out(&self, linked: &Linked) -> (Vec<i64>, Vec<i64>) {
+    /// The word at which each block starts, and each instruction's size. `plain` gets the words of
+    /// all but the branches.
+    fn lay_out(&self, linked: &Linked, plain: &mut Vec<u32>) -> (Vec<i64>, Vec<i64>) {
         let (blocks, reach) = (&linked.program.blocks, i64::from(self.options.branch_reach));
         let insts = || blocks.iter().flat_map(|block| &block.insts);
-        let mut scratch = Vec::new();
-        let mut sizes: Vec<i64> = insts()
-            .map(|inst| self.words(std::slice::from_ref(inst), &mut scratch))
-            .collect_vec();
+        let size = |inst: &Inst| match inst.target {
+            Some(_) => 1,
+            None => self.words(std::slice::from_ref(inst), plain),
+        };
+        let mut sizes = insts().map(size).collect_vec();
         loop {
             let (mut starts, mut rest) = (vec![0], sizes.iter());
             for block in blocks {
@@ -104,7 +107,7 @@ impl Assembler<'_> {
                 let Some(target) = inst.target else { continue };
                 let distance = starts[target.index()] - end;
                 if *size == 1 && !(-reach..reach).contains(&distance) {
-                    *size = self.words(&self.far_branch(inst, distance), &mut scratch);
+                    *size = self.words(&self.far_branch(inst, distance), &mut Vec::new());
                     grew = true;
                 }
             }
@@ -173,9 +176,14 @@ impl Assembler<'_> {
         Err(Error::new(inst.loc, message))
     }
 
-    /// Appends one real instruction. A computed jump's comment names where it may go.
+    /// Appends one real instruction.
     fn emit(&self, inst: &Inst, destinations: &[BlockId], code: &mut Code) {
         encode(inst, self.object.chip, &mut code.words);
+        self.list(inst, destinations, code);
+    }
+
+    /// Notes one whose words are written. A computed jump's comment names where it may go.
+    fn list(&self, inst: &Inst, destinations: &[BlockId], code: &mut Code) {
         code.instructions += 1;
         code.own_chip_only |= inst.op.has(Flags::OWN_CHIP);
         let Some(text) = &mut code.text else { return };
@@ -193,9 +201,12 @@ impl Assembler<'_> {
             let mut insts = blocks.iter().flat_map(|block| &block.insts);
             insts.try_for_each(|inst| self.verify(inst))?;
         }
-        let (starts, sizes) = self.lay_out(linked);
+        let mut plain = Vec::new();
+        let (starts, sizes) = self.lay_out(linked, &mut plain);
+        let mut plain = plain.as_slice();
         let (mut sizes, mut callees) = (sizes.into_iter(), linked.functions[1..].iter().peekable());
         let mut code = Code {
+            words: Vec::with_capacity(starts[blocks.len()] as usize),
             text: self.options.assembly.then(String::new),
             ..Code::default()
         };
@@ -230,6 +241,8 @@ impl Assembler<'_> {
                         let _ = writeln!(text, "; loc {}", inst.loc.0);
                     }
                 }
+                let words;
+                (words, plain) = plain.split_at(inst.target.map_or(size as usize, |_| 0));
                 let mut inst = Cow::Borrowed(inst);
                 let mut destinations: &[BlockId] = &[];
                 match (inst.op, inst.target) {
@@ -256,7 +269,13 @@ impl Assembler<'_> {
                     }
                     _ => {}
                 }
-                self.emit(&inst, destinations, &mut code);
+                match &inst {
+                    Cow::Owned(changed) => self.emit(changed, destinations, &mut code),
+                    Cow::Borrowed(inst) => {
+                        code.words.extend_from_slice(words);
+                        self.list(inst, destinations, &mut code);
+                    }
+                }
             }
         }
         Ok(code)

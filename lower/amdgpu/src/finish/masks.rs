@@ -156,8 +156,7 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
         .get(at + 1)
         .and_then(|block| block.insts.first());
     let mut live = entries[at + 1];
-    // Those that stay gather at the end, from `kept` on.
-    let mut kept = insts.len();
+    let (mut is_kept, mut kept) = (vec![false; insts.len()], insts.len());
     for position in (0..insts.len()).rev() {
         let inst = &insts[position];
         if inst.sets_exec() {
@@ -189,12 +188,10 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
             continue;
         }
         live = live_before(&insts[position], live, entries);
-        kept -= 1;
-        if kept != position {
-            insts.swap(position, kept);
-        }
+        (is_kept[position], kept) = (true, position);
     }
-    insts.drain(..kept);
+    let mut is_kept = is_kept.into_iter();
+    insts.retain(|_| is_kept.next() == Some(true));
     program.blocks[at].insts = insts;
     changed
 }

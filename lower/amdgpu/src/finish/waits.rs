@@ -54,12 +54,11 @@ impl Counter {
     /// Waits for the registers in `used` and the classes in `drained`; returns the count to wait for.
     fn wait(&mut self, used: [&[Operand]; 2], drained: i32, flat: bool) -> Option<u8> {
         let mut count = (drained & self.classes != 0).then_some(0);
-        if !self.results.is_empty() {
-            for reg in used
-                .into_iter()
-                .flatten()
-                .filter_map(|operand| operand.reg())
-            {
+        for operands in used {
+            for operand in operands {
+                let Operand::Reg(reg) = *operand else {
+                    continue;
+                };
                 for &(result, later) in &self.results {
                     if result.overlaps(reg) && count.is_none_or(|count| later < count) {
                         count = Some(if self.unordered || flat { 0 } else { later });
@@ -68,7 +67,10 @@ impl Counter {
             }
         }
         match count? {
-            0 => *self = Counter::default(),
+            0 => {
+                self.results.clear();
+                (self.classes, self.unordered, self.flat) = (0, false, false);
+            }
             count => self.results.retain(|&(_, later)| later < count),
         }
         count

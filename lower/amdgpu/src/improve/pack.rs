@@ -79,7 +79,7 @@ struct Packer<'a> {
     pinned: Vec<bool>,
     written_in: Vec<usize>,
     /// For each register that is to have a neighbour, the two in order.
-    mates: Map<u32, [u32; 2]>,
+    mates: Vec<Option<[u32; 2]>>,
     /// The tuple that each such couple has become, by its first.
     tuples: Map<u32, Reg>,
     preheader: Option<usize>,
@@ -110,10 +110,7 @@ impl Packer<'_> {
 
     fn are_mates(&self, both: [Operand; 2]) -> Option<[u32; 2]> {
         let (a, b) = (both[0].reg()?.index, both[1].reg()?.index);
-        self.mates
-            .get(&a)
-            .copied()
-            .filter(|mates| mates.contains(&b))
+        self.mates[a as usize].filter(|mates| mates.contains(&b))
     }
 
     fn is_invariant(&self, both: [Operand; 2]) -> bool {
@@ -133,12 +130,14 @@ impl Packer<'_> {
         operand.is_vector()
             && operand
                 .reg()
-                .is_some_and(|reg| is_free(reg) && !self.mates.contains_key(&reg.index))
+                .is_some_and(|reg| is_free(reg) && self.mates[index(reg)].is_none())
     }
 
     fn mate(&mut self, both: [Operand; 2]) {
         let mates = both.map_each(|one| one.reg().expect("a register").index);
-        self.mates.extend(mates.map_each(|index| (index, mates)));
+        mates
+            .iter()
+            .for_each(|&index| self.mates[index as usize] = Some(mates));
         self.log.push(Step::Mated(mates));
     }
 
@@ -227,7 +226,9 @@ impl Packer<'_> {
         for step in self.log.drain(mark..) {
             match step {
                 Step::Paired(pair) => pair.iter().for_each(|&at| self.pairs[at] = None),
-                Step::Mated(mates) => mates.iter().for_each(|index| _ = self.mates.remove(index)),
+                Step::Mated(mates) => mates
+                    .iter()
+                    .for_each(|&index| self.mates[index as usize] = None),
                 Step::Copied(both) => _ = self.copies.remove(&both),
             }
         }
@@ -424,7 +425,7 @@ impl<'a> Packer<'a> {
     fn rename(&mut self) {
         let (mates, tuples) = (&self.mates, &self.tuples);
         let rename = |reg: &mut Reg| {
-            if let Some(mates) = mates.get(&reg.index)
+            if let Some(Some(mates)) = mates.get(reg.index as usize)
                 && let Some(tuple) = tuples.get(&mates[0])
             {
                 *reg = tuple.dword(u8::from(mates[1] == reg.index));
@@ -516,7 +517,7 @@ pub fn pack(program: &mut Program) -> bool {
         originals,
         pinned,
         written_in,
-        mates: Map::default(),
+        mates: vec![None; count],
         tuples: Map::default(),
         preheader: None,
         log: Vec::new(),

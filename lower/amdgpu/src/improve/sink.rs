@@ -23,7 +23,7 @@ fn count(reads: &mut [u32], insts: &[Inst], step: i32) {
     }
 }
 
-/// Which of `bundles`, at the end of a block, go to an arm. `reads` counts the reads of each
+/// Which of `bundles`, at the end of a block, go to an arm, last first. `reads` counts the reads of each
 /// register that stay outside that arm.
 fn choose(
     bundles: &[Bundle],
@@ -96,7 +96,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         let arm = arms
             .max_by_key(|&arm| program.blocks[arm].insts.len())
             .expect("there are two");
-        let mut all = stretches(&program.blocks[at].insts, program);
+        let all = stretches(&program.blocks[at].insts, program);
         // The stretch before the branch, and before the masks and early arguments that go with it.
         // Those are variables of constructs that have yet to end, so nothing here reads them.
         let is_branching = |inst: &Inst| !inst.op.has(Flags::ORDERED) && !inst.synchronises();
@@ -110,7 +110,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         }) {
             count(&mut reads, &program.blocks[arm].insts, -1);
             let room = pressure.budget.saturating_sub(pressure.peaks[at]);
-            let chosen = choose(
+            let mut chosen = choose(
                 &all[last].bundles,
                 &mut reads,
                 &pressure.live_out[at],
@@ -121,15 +121,19 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
             if chosen.is_empty() {
                 continue;
             }
-            let sunk =
-                (chosen.iter().rev()).flat_map(|&n| std::mem::take(&mut all[last].bundles[n]));
-            let sunk = sunk.cloned().collect_vec();
-            count(&mut reads, &sunk, 1);
-            let mut staying = Vec::with_capacity(program.blocks[at].insts.len() - sunk.len());
-            for Stretch { bundles, fence } in all {
-                staying.push_all(bundles.into_iter().flatten().chain(fence).cloned());
+            let sizes = |stretch: &Stretch| {
+                let bundles = stretch.bundles.iter().map(|bundle| bundle.len());
+                bundles.sum::<usize>() + stretch.fence.len()
+            };
+            let mut leaves = vec![false; all[..last].iter().map(sizes).sum()];
+            for (n, bundle) in all[last].bundles.iter().enumerate() {
+                let is_chosen = chosen.pop_if(|&mut next| next == n).is_some();
+                leaves.resize(leaves.len() + bundle.len(), is_chosen);
             }
-            program.blocks[at].insts = staying;
+            let mut leaves = leaves.into_iter();
+            let insts = &mut program.blocks[at].insts;
+            let sunk = (insts.extract_if(.., |_| leaves.next() == Some(true))).collect_vec();
+            count(&mut reads, &sunk, 1);
             program.blocks[arm].insts.splice(..0, sunk);
             moved = true;
         }

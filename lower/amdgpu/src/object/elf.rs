@@ -70,9 +70,11 @@ pub fn distance_to_text(rodata_size: usize) -> usize {
 
 /// Little-endian fields, each with its size in bytes.
 pub fn record(fields: &[(usize, usize)]) -> Vec<u8> {
-    let bytes =
-        |&(value, size): &(usize, usize)| (value as u64).to_le_bytes().into_iter().take(size);
-    fields.iter().flat_map(bytes).collect_vec()
+    let mut bytes = Vec::with_capacity(8 * fields.len());
+    for &(value, size) in fields {
+        bytes.extend_from_slice(&(value as u64).to_le_bytes()[..size]);
+    }
+    bytes
 }
 
 #[derive(Clone, Copy, Default)]

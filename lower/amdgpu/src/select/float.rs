@@ -140,7 +140,7 @@ impl Selector<'_> {
         }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);
-        let mut sources: Vec<Source> = inst.args.iter().map(|&arg| self.source(arg)).collect_vec();
+        let mut sources = inst.args.iter().map(|&arg| self.source(arg)).collect_few();
         let op = match inst.op {
             Op::FNeg => return self.on_sign(a, Op::Xor, SIGN),
             Op::FAbs => return self.on_sign(a, Op::And, !SIGN),

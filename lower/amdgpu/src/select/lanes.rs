@@ -4,7 +4,7 @@
 //! right in the lanes that use it: those that a branch or a select on a pattern does not rule out.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Flags, Function, Imm, Inst, Kind, Op, Region, Stmt, Value, eval};
+use isowave_ir::{Flags, Function, Imm, Inst, Kind, Op, Region, Stmt, Table, Value, eval};
 
 #[derive(Default)]
 pub(super) struct Lanes {
@@ -12,7 +12,7 @@ pub(super) struct Lanes {
     /// The bits of a thread's x that are those of its lane, and whether the others are zero.
     thread_bits: (u32, bool),
     patterns: Map<Value, Vec<u64>>,
-    wanted: Map<Value, u64>,
+    wanted: Table<Value, u64>,
     /// Bits of the lane's number on which a value does not depend.
     ignored: Map<Value, u32>,
 }
@@ -63,6 +63,7 @@ impl Lanes {
             shuffles |= inst.op.is(Flags::WHOLE_WAVE) && inst.args.len() == 2
         });
         if shuffles {
+            this.wanted.grow(func.values.len(), 0);
             func.walk_insts(func.body, |inst| this.evaluate(func, inst));
             this.demand(func, func.body, this.all());
         }
@@ -94,7 +95,7 @@ impl Lanes {
     }
 
     pub fn wanted(&self, value: Value) -> u64 {
-        self.wanted.get(&value).copied().unwrap_or(0)
+        self.wanted.get(value).copied().unwrap_or(0)
     }
 
     pub fn ignored(&self, value: Value) -> u32 {
@@ -124,12 +125,11 @@ impl Lanes {
                 return Some(u64::from(lane) & bits);
             }
             let first = *inst.args.first().filter(|_| inst.op.is_pure())?;
-            let args: Option<Vec<u64>> = inst
-                .args
-                .iter()
-                .map(|&arg| self.at(func, arg, lane))
-                .collect_some();
-            eval(inst.op, func.ty(first), func.ty(inst.result()), &args?)
+            let mut args = Few::None;
+            for &arg in &inst.args {
+                args.push(self.at(func, arg, lane)?);
+            }
+            eval(inst.op, func.ty(first), func.ty(inst.result()), &args)
         };
         if let Some(pattern) = (0..self.size).map(in_lane).collect_some() {
             self.patterns.insert(inst.result(), pattern);
@@ -138,7 +138,7 @@ impl Lanes {
 
     fn want(&mut self, values: &[Value], lanes: u64) {
         for &value in values {
-            *self.wanted.entry(value).or_default() |= lanes;
+            self.wanted[value] |= lanes;
         }
     }
 

@@ -57,10 +57,8 @@ impl Compiler<'_> {
             Head::Adt(def) => defs[def].name != name,
             _ => true,
         };
-        let (named, is_adt) = (library::named(name), |kind| {
-            matches!(kind, DefKind::Struct | DefKind::Enum)
-        });
-        is_other && !named.is_empty() && named.iter().all(|&id| is_adt(defs[id].kind))
+        let is_adt = |&id: &DefId| matches!(defs[id].kind, DefKind::Struct | DefKind::Enum);
+        is_other && matches!(library::named(name), named @ [_, ..] if named.iter().all(is_adt))
     }
 
     /// None for a blanket impl. One for a type that we cannot see is taken to be for `!`.
@@ -89,9 +87,20 @@ impl Compiler<'_> {
         Ok(fits.then_some(args))
     }
 
+    /// The impls of a trait that [may fit](Self::impl_may_fit) `ty`.
+    fn impls_for(&mut self, of_trait: DefId, ty: Ty) -> Vec<DefId> {
+        let key = (of_trait, self.types.head(ty));
+        if let Some(blocks) = self.solver.by_head.get(&key) {
+            return blocks.clone();
+        }
+        let mut blocks = self.impls_of(of_trait).to_vec();
+        blocks.retain(|&block| self.impl_may_fit(block, ty));
+        self.solver.by_head.insert(key, blocks.clone());
+        blocks
+    }
+
     fn candidates(&mut self, goal: &Goal) -> Result<Vec<DefId>> {
-        let mut blocks = self.impls_of(goal.of_trait).to_vec();
-        blocks.retain(|&block| self.impl_may_fit(block, goal.args[0]));
+        let mut blocks = self.impls_for(goal.of_trait, goal.args[0]);
         // Bounds are looked at only to break a tie, or nested types would take exponential time.
         for with_bounds in [false, true] {
             if with_bounds && blocks.len() < 2 {

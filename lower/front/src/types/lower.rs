@@ -101,16 +101,16 @@ impl<'a> Compiler<'a> {
                     .lower_path(path, path.segments.len(), env, false)
                     .at(path.pos);
             }
-            Type::Ref(mutable, to) => (Head::Ref(*mutable), vec![self.lower(to, env)?]),
-            Type::Slice(element) => (Head::Slice, vec![self.lower(element, env)?]),
+            Type::Ref(mutable, to) => (Head::Ref(*mutable), Few::One([self.lower(to, env)?])),
+            Type::Slice(element) => (Head::Slice, Few::One([self.lower(element, env)?])),
             Type::Array(element, length) => {
                 let element = self.lower(element, env)?;
                 let length = self.lower_const(length, Ty::USIZE, env)?;
-                (Head::Array, vec![element, length])
+                (Head::Array, Few::Two([element, length]))
             }
             Type::Tuple(fields) => {
                 let fields = fields.iter().map(|field| self.lower(field, env));
-                (Head::Tuple, fields.try_collect_vec()?)
+                (Head::Tuple, fields.try_collect_vec()?.into())
             }
             Type::Never => return Ok(Ty::NEVER),
             Type::Infer => return Ok(self.types.fresh()),
@@ -248,7 +248,7 @@ impl<'a> Compiler<'a> {
             return ill_typed(format!("`{name}` is given too many generic arguments"));
         }
         let infer = infer && (segment.args.is_empty() || self.defs[def].kind == DefKind::Fn);
-        let mut args = inherited.to_vec();
+        let mut args = Few::from(inherited);
         for (index, param) in params.iter().enumerate() {
             let own = |args: &[Ty]| Env::new(def, args.into());
             let (arg, env) = match (segment.args.get(index), &param.default) {
@@ -268,7 +268,7 @@ impl<'a> Compiler<'a> {
             })?;
             args.push(arg);
         }
-        Ok(args.into())
+        Ok(List::from(&*args))
     }
 
     pub fn fresh_args(&mut self, def: DefId) -> List {

@@ -192,7 +192,7 @@ pub struct Types {
 impl Types {
     pub fn new() -> Self {
         let mut types = Self {
-            data: Vec::new(),
+            data: Vec::with_capacity(2048),
             interned: Map::default(),
             trail: Vec::new(),
             related: Vec::new(),
@@ -205,7 +205,10 @@ impl Types {
     }
 
     pub fn make(&mut self, head: Head, args: &[Ty]) -> Ty {
-        let args: List = args.iter().map(|&arg| self.shallow(arg)).collect();
+        let args: List = match args {
+            [] => self.empty.clone(),
+            _ => args.iter().map(|&arg| self.shallow(arg)).collect(),
+        };
         if args.iter().any(|arg| self.data[arg.0 as usize].open) {
             return self.push(head, args, true);
         }
@@ -296,8 +299,13 @@ impl Types {
 
     /// Whether any part of `ty` has a head that `wanted` accepts, looking only where it is open.
     pub fn contains(&self, ty: Ty, wanted: &mut impl FnMut(Ty, Head) -> bool) -> bool {
-        let mut stack = vec![ty];
-        let mut seen = Vec::new();
+        let ty = self.shallow(ty);
+        let data = &self.data[ty.0 as usize];
+        if !data.open || data.args.is_empty() {
+            return data.open && wanted(ty, data.head);
+        }
+        let (mut stack, mut seen) = (Vec::with_capacity(16), Vec::with_capacity(16));
+        stack.push(ty);
         while let Some(ty) = stack.pop() {
             let ty = self.shallow(ty);
             let data = &self.data[ty.0 as usize];

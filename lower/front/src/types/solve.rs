@@ -44,6 +44,7 @@ pub struct Solver {
     /// The user's impls by trait, and then the library's as they are asked for.
     pub(super) impls: Map<DefId, Vec<DefId>>,
     pub(super) all_impls: Map<DefId, Rc<[DefId]>>,
+    pub(super) by_head: Map<(DefId, Head), Vec<DefId>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
     /// How many marker traits, such as `Copy`, were taken to hold of a type that may lack them.
@@ -70,6 +71,7 @@ impl Solver {
         Self {
             impls,
             all_impls: Map::default(),
+            by_head: Map::default(),
             probing: 0,
             presumed: 0,
             depth: 0,

@@ -40,7 +40,7 @@ struct Arrival {
 
 /// The start of a region.
 pub struct Mark {
-    outer: Vec<Stmt>,
+    first: usize,
     scope: Scope,
 }
 
@@ -68,12 +68,9 @@ fn count_breaks(func: &Function, stmt: Stmt, label: Label) -> u32 {
     let Stmt::Construct(inner) = stmt else {
         return 0;
     };
-    let regions = func.constructs[inner]
-        .regions()
-        .flat_map(|region| func.regions_under(region));
-    regions
-        .filter(|&region| func.regions[region].exit.breaks_to(label))
-        .count() as u32
+    let regions = func.constructs[inner].regions();
+    let count = |region| func.count_exits(region, &|exit| exit.breaks_to(label));
+    regions.map(count).sum()
 }
 
 impl Folder<'_> {
@@ -109,14 +106,14 @@ impl Folder<'_> {
 
     pub fn enter(&mut self) -> Mark {
         Mark {
-            outer: std::mem::take(&mut self.stmts),
+            first: self.stmts.len(),
             scope: self.scope(),
         }
     }
 
     /// Ends a region of the construct. Its facts hold until `forget` or the construct's close.
     pub fn leave(&mut self, label: Label, mark: Mark) -> Side {
-        let stmts = std::mem::replace(&mut self.stmts, mark.outer);
+        let stmts = self.stmts.split_off(mark.first);
         let region = RegionData {
             stmts,
             exit: self.exit.take().unwrap_or_default(),
@@ -189,8 +186,21 @@ impl Folder<'_> {
         }
     }
 
+    /// Ends a block's body, and closes the block.
+    pub fn leave_block(&mut self, label: Label, mark: Mark) -> Vec<Value> {
+        // Most are left only at the bottom, and their statements stay where they are.
+        if self.arrivals[label].count == 1
+            && let Some(Exit::Break(_, args)) = self.exit.take_if(|exit| exit.breaks_to(label))
+        {
+            self.arrivals[label] = Arrivals::default();
+            return args;
+        }
+        let side = self.leave(label, mark);
+        self.close_block(label, side)
+    }
+
     /// Each `close` gives the construct's results, or none if nothing gets past it.
-    pub fn close_block(&mut self, label: Label, mut body: Side) -> Vec<Value> {
+    fn close_block(&mut self, label: Label, mut body: Side) -> Vec<Value> {
         if body.breaks == 0 || body.falls_through(label) {
             self.stmts.append(&mut body.region.stmts);
             return match body.region.exit {

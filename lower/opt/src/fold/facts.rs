@@ -22,6 +22,9 @@ enum Change {
     Bound(Value, Bound),
 }
 
+/// For how many values at a time the tables grow.
+const STRIDE: usize = 64;
+
 #[derive(Default)]
 pub struct Facts {
     ranges: Table<Value, Option<Range>>,
@@ -30,6 +33,13 @@ pub struct Facts {
 }
 
 impl Facts {
+    pub fn with_room_for(values: usize) -> Self {
+        let mut facts = Self::default();
+        facts.ranges.reserve(values + STRIDE);
+        facts.newest_bound.reserve(values + STRIDE);
+        facts
+    }
+
     /// Sets a range that holds wherever the value is visible.
     pub fn define(&mut self, value: Value, range: Range) {
         self.reach(value);
@@ -38,7 +48,7 @@ impl Facts {
 
     fn reach(&mut self, value: Value) {
         if value.0 as usize >= self.ranges.len() {
-            let len = 2 * value.0 as usize + 64;
+            let len = value.0 as usize + STRIDE;
             self.ranges.grow(len, None);
             self.newest_bound.grow(len, None);
         }

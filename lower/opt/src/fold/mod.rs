@@ -54,7 +54,7 @@ pub struct Folder<'m> {
     pub reshaped: bool,
     /// What each `ptr_add` to a private pointer may add.
     pub offsets: Offsets,
-    /// The region being written, and its exit once it has one.
+    /// The statements of all open regions, and the exit of the innermost once it has one.
     stmts: Vec<Stmt>,
     exit: Option<Exit>,
     arrivals: Table<Label, Arrivals>,
@@ -72,18 +72,20 @@ const MAX_RULE_DEPTH: u32 = 24;
 
 impl<'m> Folder<'m> {
     pub fn new(module: &'m Module, wave_size: u32, phase: Phase) -> Self {
+        let (source, mut arrivals) = (module.entry(), Table::default());
+        arrivals.reserve(source.constructs.len());
         Self {
             module,
             wave_size,
             phase,
-            func: module.entry().blank(),
+            func: source.blank(),
             loc: Loc::KERNEL,
             reshaped: false,
             offsets: Offsets::default(),
             stmts: Vec::new(),
             exit: None,
-            arrivals: Table::default(),
-            facts: Facts::default(),
+            arrivals,
+            facts: Facts::with_room_for(source.values.len()),
             numbering: Numbering::default(),
             epoch: 1,
             loops: Vec::new(),
@@ -262,7 +264,7 @@ impl<'m> Folder<'m> {
         mut imm: Imm,
         args: &mut [Value],
         types: &[Type],
-    ) -> Vec<Value> {
+    ) -> Few<Value> {
         if !matches!(self.phase, Phase::Plain)
             && !op.is(Flags::DESCRIBED)
             && let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut())
@@ -271,25 +273,25 @@ impl<'m> Folder<'m> {
         }
         if !matches!(self.phase, Phase::Literal) {
             match op {
-                _ if op.is(Flags::DEMAND) => return Vec::new(),
+                _ if op.is(Flags::DEMAND) => return Few::None,
                 Op::BlockUniform => return self.effect(Op::Uniform, imm, args, types),
                 _ => {}
             }
         }
         if self.is_plain() {
-            return self.place(op, imm, args, types).iter().collect_vec();
+            return self.place(op, imm, args, types).iter().collect_few();
         }
         if let (true, Imm::Mem(mem)) = (op.is(Flags::DESCRIBED), &mut imm) {
             self.fold_buffer_access(args, mem, types);
         }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),
-            (Op::Load, Imm::Mem(mem), &[ty]) => return vec![self.load(args[0], mem, ty)],
+            (Op::Load, Imm::Mem(mem), &[ty]) => return Few::One([self.load(args[0], mem, ty)]),
             (Op::Store, ..) if args[1..].iter().all(|&data| self.func.is_undef(data)) => {}
             (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..)
                 if self.func.is_literal(args[0]) =>
             {
-                return vec![args[0]];
+                return Few::One([args[0]]);
             }
             _ => {
                 self.epoch += u32::from(op.is(Flags::WRITES.with(Flags::ATOMIC)));
@@ -298,10 +300,10 @@ impl<'m> Folder<'m> {
                     self.facts
                         .define(results.get(0), self.range_after(op, imm, args, ty));
                 }
-                return results.iter().collect_vec();
+                return results.iter().collect_few();
             }
         }
-        Vec::new()
+        Few::None
     }
 
     fn load(&mut self, pointer: Value, mem: Mem, ty: Type) -> Value {

@@ -60,7 +60,7 @@ impl Folder<'_> {
                     Type::I64 => folder.op(Op::Trunc, &[arg]),
                     _ => arg,
                 };
-                let args: Vec<Value> = args.iter().map(|&arg| wide(self, arg)).collect_vec();
+                let args = args.iter().map(|&arg| wide(self, arg)).collect_few();
                 Some(self.op(op, &args))
             }
             _ => None,

@@ -20,7 +20,7 @@ impl Default for Numbering {
     fn default() -> Self {
         Self {
             buckets: vec![None; 256],
-            entries: Vec::new(),
+            entries: Vec::with_capacity(256),
         }
     }
 }

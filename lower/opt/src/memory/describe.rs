@@ -7,7 +7,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Divergence, Exit, Function, Imm, InstId, Label, Loc, Mem, Module, Object, Op, Pin, Region,
-    Stmt, Table, Type, Value,
+    Stmt, Type, Value,
 };
 
 use crate::edit::append;
@@ -56,7 +56,7 @@ pub fn describe_accesses(module: &mut Module) -> bool {
 
 struct Describe<'f> {
     func: &'f mut Function,
-    jumps: Table<Label, Vec<Region>>,
+    jumps: shape::Jumps,
     twins: Map<Value, Value>,
     /// What is to be put in front of each instruction.
     before: Map<InstId, Vec<Stmt>>,

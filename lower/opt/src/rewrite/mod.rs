@@ -12,7 +12,7 @@ use std::cell::OnceCell;
 use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Region, Stmt,
-    Table, Type, Value,
+    Table, Value,
 };
 
 use crate::fold::{Folder, Phase};
@@ -91,7 +91,7 @@ enum Target {
 /// One copy of a source function.
 struct Frame<'m> {
     func: &'m Function,
-    jumps: &'m Table<Label, Vec<Region>>,
+    jumps: &'m shape::Jumps,
     values: Table<Value, Option<Value>>,
     breaks: Table<Label, Option<Target>>,
     continues: Table<Label, Option<Label>>,
@@ -103,7 +103,7 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(
         module: &'m Module,
-        jumps: &'m [OnceCell<Table<Label, Vec<Region>>>],
+        jumps: &'m [OnceCell<shape::Jumps>],
         id: Func,
         returns: Option<Label>,
     ) -> Self {
@@ -122,7 +122,7 @@ impl<'m> Frame<'m> {
 
 struct Rewriter<'m> {
     module: &'m Module,
-    jumps: &'m [OnceCell<Table<Label, Vec<Region>>>],
+    jumps: &'m [OnceCell<shape::Jumps>],
     out: Folder<'m>,
     frame: Frame<'m>,
     loops: Loops,
@@ -237,21 +237,20 @@ impl Rewriter<'_> {
             self.frame.values[inst.result()] = Some(copy);
             return;
         }
-        let mut args = self.get_all(&inst.args);
+        let mut args = inst.args.clone();
+        for arg in args.iter_mut() {
+            *arg = self.get(*arg);
+        }
         let copies = if let Imm::Callee(callee) = inst.imm
             && (self.module.functions[callee].inline != Inline::Never
                 || self.out.phase == Phase::Literal)
         {
-            self.inline(callee, &args)
+            self.inline(callee, &args).into()
         } else {
-            let types: Vec<Type> = inst
-                .results
-                .iter()
-                .map(|result| func.ty(result))
-                .collect_vec();
-            self.out.effect(inst.op, inst.imm, &mut args, &types)
+            let types = inst.results.iter().map(|result| func.ty(result));
+            (self.out).effect(inst.op, inst.imm, &mut args, &types.collect_few())
         };
-        for (result, copy) in inst.results.iter().zip(copies) {
+        for (result, &copy) in inst.results.iter().zip(&copies) {
             self.frame.values[result] = Some(copy);
         }
     }
@@ -273,8 +272,7 @@ impl Rewriter<'_> {
     fn block(&mut self, body: impl FnOnce(&mut Self, Label)) -> Vec<Value> {
         let (label, mark) = (self.out.open(), self.out.enter());
         body(self, label);
-        let side = self.out.leave(label, mark);
-        self.out.close_block(label, side)
+        self.out.leave_block(label, mark)
     }
 
     /// Copies a construct. Its breaks go to `target` if there is one.

@@ -12,13 +12,26 @@ const SMALL: u32 = 256;
 const FREES_ARRAY: u32 = 2_048;
 /// The same under `#[unroll]`. A longer loop stays rolled.
 const REQUESTED: u32 = 65_536;
+/// Loops that nest deeper are taken to stay rolled.
+const MAX_DEPTH: u32 = 4;
 
 /// What a run has learnt of each value. It serves many runs, so that none pays for the whole function.
 #[derive(Default)]
 pub struct Known {
     run: u32,
-    values: Table<Value, (u32, Option<u64>)>,
+    values: Table<Value, Fact>,
 }
+
+#[derive(Clone, Copy, Default)]
+struct Fact {
+    run: u32,
+    /// That of the outermost loop whose round may have decided the constant.
+    depth: u32,
+    constant: Option<u64>,
+}
+
+/// The depth of a constant that is the same in all rounds.
+const FIXED: u32 = u32::MAX;
 
 /// How many times a loop's head is reached, if that is constant and the loop should be unrolled.
 /// `outside` gives the constants among the values defined before the loop.
@@ -29,12 +42,15 @@ pub fn rounds(
     known: &mut Known,
 ) -> Option<u32> {
     known.run += 1;
-    known.values.grow(func.values.len(), (0, None));
+    known.values.grow(func.values.len(), Fact::default());
     let mut run = Run {
         func,
         outside,
         known,
         open: Vec::new(),
+        depth: 1,
+        steered: FIXED,
+        steady: Map::default(),
         cost: 0,
         work: 0,
         array: false,
@@ -47,6 +63,12 @@ struct Run<'a> {
     outside: &'a dyn Fn(Value) -> Option<u64>,
     known: &'a mut Known,
     open: Vec<Open>,
+    /// How deep in loops the run is.
+    depth: u32,
+    /// The least depth among the constants that have steered control, or gone with a jump.
+    steered: u32,
+    /// The cost and the work of the inner loops that run alike each time.
+    steady: Map<Label, (u32, u32)>,
     /// Instructions that would remain.
     cost: u32,
     /// Instructions looked at, which is bounded too.
@@ -58,24 +80,38 @@ struct Run<'a> {
 struct Open {
     label: Label,
     /// The arguments that all breaks, and all continues, agree on; `None` before the first.
-    end: Option<Vec<Option<u64>>>,
-    head: Option<Vec<Option<u64>>>,
+    end: Option<Few<Option<u64>>>,
+    head: Option<Few<Option<u64>>>,
     /// A branch that could have left this construct was decided in this round.
     tested: bool,
 }
 
 impl Run<'_> {
-    fn get(&self, value: Value) -> Option<u64> {
-        match (self.known.values[value], self.func.as_const(value)) {
-            ((run, constant), _) if run == self.known.run => constant,
-            (_, None) => (self.outside)(value),
-            (_, constant) => constant,
+    /// The value's constant, and its depth.
+    #[inline]
+    fn look_up(&self, value: Value) -> Option<(u64, u32)> {
+        let fact = &self.known.values[value];
+        if fact.run == self.known.run {
+            return Some((fact.constant?, fact.depth));
         }
+        let constant = self.func.as_const(value).or_else(|| (self.outside)(value));
+        Some((constant?, FIXED))
+    }
+
+    /// The constant of a value that control flow uses.
+    fn get(&mut self, value: Value) -> Option<u64> {
+        let (constant, depth) = self.look_up(value)?;
+        self.steered = self.steered.min(depth);
+        Some(constant)
     }
 
     fn set(&mut self, values: &[Value], constants: &[Option<u64>]) {
         for (i, &value) in values.iter().enumerate() {
-            self.known.values[value] = (self.known.run, constants.get(i).copied().flatten());
+            self.known.values[value] = Fact {
+                run: self.known.run,
+                depth: self.depth,
+                constant: constants.get(i).copied().flatten(),
+            };
         }
     }
 
@@ -89,7 +125,7 @@ impl Run<'_> {
         else {
             return None;
         };
-        let mut state = inits.iter().map(|&init| self.get(init)).collect_vec();
+        let mut state = inits.iter().map(|&init| self.get(init)).collect_few();
         let (cost, work) = (self.cost, self.work);
         for round in 1.. {
             self.set(params, &state);
@@ -148,15 +184,15 @@ impl Run<'_> {
             .args()
             .iter()
             .map(|&arg| self.get(arg))
-            .collect_vec();
+            .collect_few();
         let join = match region.exit {
             Exit::Continue(..) => &mut self.open[at].head,
             _ => &mut self.open[at].end,
         };
         match join {
             None => *join = Some(args),
-            Some(agreed) => (agreed.iter_mut().zip(args))
-                .for_each(|(agreed, arg)| *agreed = arg.filter(|_| *agreed == arg)),
+            Some(agreed) => (agreed.iter_mut().zip(&args))
+                .for_each(|(agreed, &arg)| *agreed = arg.filter(|_| *agreed == arg)),
         }
     }
 
@@ -178,20 +214,8 @@ impl Run<'_> {
                 self.enter(label, [taken]).end
             }
             Kind::Loop { body, .. } => {
-                // Only its cost is learnt, unrolled or not: what it computes is taken as unknown.
-                let (before, nested) = (
-                    self.cost,
-                    self.open
-                        .iter()
-                        .filter(|open| self.func.constructs[open.label].is_loop())
-                        .count(),
-                );
-                if nested > 3 || self.looped(label).is_none() {
-                    self.set(construct.params(), &[]);
-                    self.cost = before + SMALL / 2;
-                    self.enter(label, [body]);
-                }
-                Some(Vec::new())
+                self.inner_loop(label, body);
+                Some(Few::None)
             }
             _ => {
                 self.cost += 1;
@@ -200,6 +224,33 @@ impl Run<'_> {
         };
         end.map(|constants| self.set(&construct.results, &constants))
             .is_some()
+    }
+
+    /// Only its cost is learnt, unrolled or not: what it computes is taken as unknown.
+    fn inner_loop(&mut self, label: Label, body: Region) {
+        if let Some(&(cost, work)) = self.steady.get(&label) {
+            (self.cost, self.work) = (self.cost + cost, self.work + work);
+            return;
+        }
+        let (func, cost, work) = (self.func, self.cost, self.work);
+        let before = std::mem::replace(&mut self.steered, FIXED);
+        self.depth += 1;
+        let is_counted = self.depth <= MAX_DEPTH && self.looped(label).is_some();
+        if !is_counted {
+            self.set(func.constructs[label].params(), &[]);
+            self.cost = cost + SMALL / 2;
+            self.enter(label, [body]);
+        }
+        let leaves = |exit: &Exit| match exit.target() {
+            Some(target) => self.open.iter().any(|open| open.label == target),
+            None => matches!(exit, Exit::Return(_)),
+        };
+        if is_counted && self.steered >= self.depth && func.count_exits(body, &leaves) == 0 {
+            self.steady
+                .insert(label, (self.cost - cost, self.work - work));
+        }
+        self.depth -= 1;
+        self.steered = self.steered.min(before);
     }
 
     /// Marks the constructs that a region, which a constant has ruled out, would have left.
@@ -237,29 +288,29 @@ impl Run<'_> {
 
     fn inst(&mut self, inst: &Inst) {
         let func = self.func;
-        let (mut args, mut all) = ([0; 3], 0);
-        while all < inst.args.len()
-            && let Some(bits) = self.get(inst.args[all])
+        let (mut args, mut all, mut depth) = ([0; 3], 0, FIXED);
+        let operands = &*inst.args;
+        while all < operands.len()
+            && let Some(known) = self.look_up(operands[all])
         {
-            args[all % 3] = bits;
+            (args[all % 3], depth) = (known.0, depth.min(known.1));
             all += 1;
         }
-        let decided = all == inst.args.len();
+        let decided = all == operands.len();
         let constant = match decided && all > 0 && inst.op.is_pure() {
-            true => eval(
-                inst.op,
-                func.ty(inst.args[0]),
-                func.ty(inst.result()),
-                &args,
-            ),
+            true => eval(inst.op, func.ty(operands[0]), func.ty(inst.result()), &args),
             false => None,
         };
-        let offset = inst.op == Op::PtrAdd && self.get(inst.args[1]).is_some();
-        self.array |= offset && func.ty(inst.args[0]).space() == Some(Space::Private);
+        let offset = inst.op == Op::PtrAdd && self.look_up(operands[1]).is_some();
+        self.array |= offset && func.ty(operands[0]).space() == Some(Space::Private);
         let free = constant.is_some() || offset || inst.op == Op::Assert && decided;
         self.cost += u32::from(!free);
         for i in 0..inst.results.len() {
-            self.known.values[inst.results.get(i)] = (self.known.run, constant);
+            self.known.values[inst.results.get(i)] = Fact {
+                run: self.known.run,
+                depth,
+                constant,
+            };
         }
     }
 }
