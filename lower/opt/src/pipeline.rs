@@ -78,6 +78,10 @@ fn finish(module: &mut Module) {
 }
 
 fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
+    // What is promoted before unrolling leaves less to copy.
+    if !(session.run(Tidy)? | session.run(Promote)? || session.has_loops()) {
+        return Ok(());
+    }
     for _ in 0..MAX_ROUNDS {
         if !(session.run(Simplify)? | session.run(Promote)?) {
             break;

@@ -51,6 +51,8 @@ passes! {
     Unfold,
     /// Inlines and expands, and simplifies nothing else.
     Inline,
+    /// Simplifies, but leaves loops rolled.
+    Tidy,
     Simplify,
     /// Simplifies, and turns small branches into selects.
     Select,
@@ -181,6 +183,7 @@ impl<'a> Session<'a> {
         match pass {
             Pass::Unfold => changed = self.rewrite(Phase::Literal, Loops::Keep)?,
             Pass::Inline => changed = self.rewrite(Phase::Plain, Loops::Keep)?,
+            Pass::Tidy => changed = self.rewrite(Phase::Early, Loops::Rolled)?,
             Pass::Simplify => changed = self.rewrite(Phase::Early, Loops::Keep)?,
             Pass::Select => changed = self.rewrite(Phase::Middle, Loops::Keep)?,
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,

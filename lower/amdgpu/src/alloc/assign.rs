@@ -4,14 +4,14 @@
 //! aside for reloads; the groups that find no room get slots.
 
 use super::banks::Banks;
+use super::calendar::Calendar;
 use super::coalesce::{Group, Groups};
 use super::frame::{FIRST_SLOT, Frame, MATRIX_TEMPORARIES, TEMPORARIES};
-use super::liveness::{Span, Spans};
+use super::liveness::Spans;
 use crate::convention::FIXED_REGISTERS;
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 use isowave_ir::lean::*;
-use std::cell::Cell;
 use std::cmp::Reverse;
 
 /// What the allocator may use.
@@ -46,26 +46,14 @@ impl Assignment {
 
 /// When each of a row of registers or slots is taken.
 #[derive(Default)]
-struct Row(Vec<Place>);
-
-#[derive(Clone, Default)]
-struct Place {
-    spans: Spans,
-    /// The span that was last in the way. Groups come in order of time, so it often is again.
-    obstacle: Cell<Span>,
-}
+struct Row(Vec<Calendar>);
 
 impl Row {
     #[inline]
     fn has_room(&self, columns: &[Spans], first: u32) -> bool {
         let (row, mut column) = (self.0.as_slice(), 0);
         while column < columns.len() && first as usize + column < row.len() {
-            let (place, wanted) = (&row[first as usize + column], &columns[column]);
-            if matches!(&*wanted.0, [span, ..] if span.clashes(&place.obstacle.get())) {
-                return false;
-            }
-            if let Some(obstacle) = place.spans.clash(wanted) {
-                place.obstacle.set(obstacle);
+            if !row[first as usize + column].is_free(&columns[column]) {
                 return false;
             }
             column += 1;
@@ -95,10 +83,10 @@ impl Row {
     fn occupy(&mut self, columns: &[Spans], first: u32) -> u32 {
         let end = first as usize + columns.len();
         if self.0.len() < end {
-            self.0.resize(end, Place::default());
+            self.0.resize(end, Calendar::default());
         }
         for (taken, spans) in self.0[first as usize..].iter_mut().zip(columns) {
-            taken.spans.absorb(spans.clone());
+            taken.book(spans);
         }
         first
     }
@@ -106,7 +94,7 @@ impl Row {
     fn taken(&self, file: File) -> impl Iterator<Item = Reg> {
         let used = (0..)
             .zip(&self.0)
-            .filter(|(_, place)| !place.spans.0.is_empty());
+            .filter(|(_, calendar)| !calendar.is_empty());
         used.map(move |(index, _)| Reg {
             file,
             index,

@@ -70,7 +70,7 @@ impl Groups {
         let pairs = host.columns.clone().skip(offset).zip(guest.columns.clone());
         if offset + guest.columns.len() > host.columns.len()
             || !(offset as u32).is_multiple_of(guest.alignment)
-            || (pairs.clone()).any(|(a, b)| self.spans[a].clash(&self.spans[b]).is_some())
+            || (pairs.clone()).any(|(a, b)| self.spans[a].clashes(&self.spans[b]))
         {
             return;
         }

@@ -42,47 +42,50 @@ fn after(spans: &[Span], position: u32) -> usize {
 }
 
 impl Spans {
-    /// One of its spans during which `other` holds a different value.
-    pub fn clash(&self, other: &Spans) -> Option<Span> {
-        let (mut few, mut many) = (&*self.0, &*other.0);
-        let is_longer = few.len() >= many.len();
-        if is_longer {
-            (few, many) = (many, few);
-        }
-        for span in few {
-            // Registers are mostly handed out in order of time, so the clash is at the end.
-            let mut at = match many {
-                [.., last] if last.start <= span.start => many.len() - 1,
-                _ => after(many, span.start),
-            };
-            while at < many.len() && many[at].start < span.end {
-                if many[at].clashes(span) {
-                    return Some(if is_longer { many[at] } else { *span });
-                }
-                at += 1;
+    /// One of its spans that clashes with `span`.
+    #[inline]
+    pub fn obstacle(&self, span: &Span) -> Option<Span> {
+        let spans = &*self.0;
+        // Registers are mostly handed out in order of time, so the clash is at the end.
+        let mut at = match spans {
+            [.., last] if last.start <= span.start => spans.len() - 1,
+            _ => after(spans, span.start),
+        };
+        while at < spans.len() && spans[at].start < span.end {
+            if spans[at].clashes(span) {
+                return Some(spans[at]);
             }
+            at += 1;
         }
         None
     }
 
-    /// Adds spans that do not clash.
+    /// Whether the two hold different values at some position.
+    pub fn clashes(&self, other: &Spans) -> bool {
+        match self.0.len() < other.0.len() {
+            true => other.clashes(self),
+            false => other.0.iter().any(|span| self.obstacle(span).is_some()),
+        }
+    }
+
+    /// Adds a span that does not clash.
+    pub fn add(&mut self, mut span: Span) {
+        if self.0.last().is_none_or(|last| last.end <= span.start) {
+            return self.0.push(span);
+        }
+        let (at, spans) = (after(&self.0, span.start), self.0.as_vec());
+        while at < spans.len() && spans[at].start < span.end {
+            let same = spans.remove(at);
+            (span.start, span.end) = (span.start.min(same.start), span.end.max(same.end));
+        }
+        spans.insert(at, span);
+    }
+
     pub fn absorb(&mut self, mut other: Spans) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        for &(mut span) in &other.0 {
-            let at = after(&self.0, span.start);
-            if at == self.0.len() {
-                self.0.push(span);
-                continue;
-            }
-            let spans = self.0.as_vec();
-            while at < spans.len() && spans[at].start < span.end {
-                let same = spans.remove(at);
-                (span.start, span.end) = (span.start.min(same.start), span.end.max(same.end));
-            }
-            spans.insert(at, span);
-        }
+        other.0.iter().for_each(|&span| self.add(span));
     }
 }
 

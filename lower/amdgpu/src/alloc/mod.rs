@@ -7,6 +7,7 @@
 
 mod assign;
 mod banks;
+mod calendar;
 mod checker;
 mod coalesce;
 mod frame;

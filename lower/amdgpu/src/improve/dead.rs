@@ -2,6 +2,7 @@
 
 use crate::isa::{Flags, Op};
 use crate::mir::{Inst, Operand, Program};
+use isowave_ir::lean::*;
 
 /// Whether SCC and VCC are read later. Neither lives past a block.
 #[derive(Default)]
@@ -34,35 +35,55 @@ fn is_needed(def: &Operand, needed: &[bool]) -> bool {
     def.reg().is_some_and(|reg| needed[reg.index as usize])
 }
 
-pub fn remove(program: &mut Program) {
-    let mut needed = vec![false; program.virtuals.len()];
-    // The registers with a definition that was taken for dead, and what was decided, last first.
-    let (mut dropped, mut kept) = (needed.clone(), Vec::new());
-    // One pass back finds everything but what a loop carries round.
-    let mut again = true;
-    while std::mem::take(&mut again) {
-        kept.clear();
-        for block in program.blocks.iter().rev() {
-            let mut wanted = Wanted::default();
-            for inst in block.insts.iter().rev() {
-                let keep = wanted.step(inst, &needed);
-                kept.push(keep);
-                if !keep || inst.op == Op::copy {
-                    inst.for_each_written(|index| dropped[index] |= !needed[index]);
-                }
-                for (n, src) in inst.srcs.iter().enumerate().filter(|_| keep) {
-                    let Operand::Reg(reg) = src else { continue };
-                    if inst.op != Op::copy || is_needed(&inst.defs[n], &needed) {
-                        for index in reg.indices() {
-                            again |= !needed[index] && dropped[index];
-                            needed[index] = true;
-                        }
-                    }
-                }
+/// Walks back over a block, flags what it keeps, and lists the results that it drops.
+fn mark(insts: &[Inst], needed: &mut [bool], kept: &mut [bool], dropped: &mut Vec<usize>) {
+    let mut wanted = Wanted::default();
+    dropped.clear();
+    for at in (0..insts.len()).rev() {
+        let inst = &insts[at];
+        kept[at] = wanted.step(inst, needed);
+        if !kept[at] || inst.op == Op::copy {
+            inst.for_each_written(|index| dropped.push_all((!needed[index]).then_some(index)));
+        }
+        if !kept[at] {
+            continue;
+        }
+        if inst.op != Op::copy {
+            inst.for_each_read(|index| needed[index] = true);
+            continue;
+        }
+        for (def, src) in inst.defs.iter().zip(&inst.srcs) {
+            if let Some(src) = src.reg().filter(|_| is_needed(def, needed)) {
+                needed[src.indices()].fill(true);
             }
         }
     }
-    for block in &mut program.blocks {
+}
+
+pub fn remove(program: &mut Program) {
+    let mut needed = vec![false; program.virtuals.len()];
+    let mut kept = program
+        .blocks
+        .iter()
+        .map(|block| vec![false; block.insts.len()])
+        .collect_vec();
+    let mut dropped = vec![Vec::new(); kept.len()];
+    // One pass back finds everything but what a loop carries round.
+    let (mut is_first, mut again) = (true, true);
+    while std::mem::take(&mut again) {
+        for (at, block) in program.blocks.iter().enumerate().rev() {
+            if is_first || dropped[at].iter().any(|&index| needed[index]) {
+                mark(&block.insts, &mut needed, &mut kept[at], &mut dropped[at]);
+                again = true;
+            }
+        }
+        is_first = false;
+    }
+    for ((block, kept), dropped) in program.blocks.iter_mut().zip(kept).zip(dropped) {
+        if dropped.is_empty() && !kept.contains(&false) {
+            continue;
+        }
+        let mut kept = kept.into_iter();
         block.insts.retain_mut(|inst| {
             if inst.op == Op::copy && !inst.defs.iter().all(|def| is_needed(def, &needed)) {
                 let (defs, srcs) = (
@@ -78,7 +99,7 @@ pub fn remove(program: &mut Program) {
                     inst.srcs.push(*src);
                 }
             }
-            kept.pop() == Some(true)
+            kept.next() == Some(true)
         });
     }
 }

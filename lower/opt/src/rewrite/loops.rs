@@ -13,6 +13,8 @@ use crate::shape::{Counter, Loop, Test};
 /// What a walk does to loops, besides unrolling those with a constant count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loops {
+    /// Not even that.
+    Rolled,
     Keep,
     /// Applies `#[unroll(N)]`, and unrolls short loops unasked.
     Unroll,
@@ -65,7 +67,7 @@ impl Rewriter<'_> {
                 label,
                 exit: target.unwrap_or(Target::End(end)),
             };
-            let shape = if this.loops == Loops::Keep {
+            let shape = if matches!(this.loops, Loops::Rolled | Loops::Keep) {
                 None
             } else {
                 Loop::of(func, label)
@@ -113,6 +115,7 @@ impl Rewriter<'_> {
         let continues = |&region| matches!(func.regions[region].exit, Exit::Continue(..));
         match self.out.phase {
             _ if !self.frame.jumps[label].iter().any(continues) => Some(1),
+            _ if self.loops == Loops::Rolled => None,
             Phase::Literal | Phase::Plain | Phase::Late => None,
             Phase::Early | Phase::Middle => trips::rounds(func, label, &outside, &mut self.known),
         }
