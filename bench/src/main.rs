@@ -42,9 +42,6 @@ struct Options {
     /// Measure how compile time and memory grow with the input
     #[arg(long, exclusive = true)]
     scaling: bool,
-    /// Compile a file's kernels, and print the time and memory: the two above start this
-    #[arg(long, hide = true)]
-    compile: Option<PathBuf>,
 }
 
 fn main() -> Result<()> {
@@ -53,12 +50,11 @@ fn main() -> Result<()> {
     let twins = TWINS.iter().filter(|t| wanted(&options.twins, t.name));
     let contests = CONTESTS.iter().filter(|c| wanted(&options.target, c.name));
     let chosen: Vec<_> = contests.clone().collect();
-    match &options.compile {
-        Some(file) => return times::compile_and_print(file, &chosen),
-        None if options.scaling => return times::scaling(&chosen),
-        None if options.compile_time => return times::against_peers(twins, &chosen),
-        None if options.matrix => return matrix_kernels(&options, &chosen),
-        None => {}
+    match options {
+        Options { scaling: true, .. } => return times::scaling(&chosen),
+        Options { compile_time: true, .. } => return times::against_peers(twins, &chosen),
+        Options { matrix: true, .. } => return matrix_kernels(&options, &chosen),
+        _ => {}
     }
 
     let (mut record, mut results) = (Record::default(), Vec::new());

@@ -2,71 +2,56 @@
 
 use crate::measure::Contest;
 use crate::report::goal;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use isowave_baselines::Isa;
 use isowave_baselines::tools::run;
 use isowave_bench::table::{geometric_mean, render};
 use isowave_bench::{Twin, row};
-use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline::Options;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-/// Each figure is the least of so many runs.
-const RUNS: usize = 3;
+/// Each figure is the least of so many runs, which take turns with those that it is compared to.
+const RUNS: usize = 5;
 
-fn cpu_ms(who: UsageWho) -> Result<f64> {
-    let used = getrusage(who)?;
-    Ok((used.user_time() + used.system_time()).num_microseconds() as f64 / 1e3)
-}
-
-/// Prints the process's CPU milliseconds and its peak kilobytes.
-pub fn compile_and_print(file: &Path, contests: &[&Contest]) -> Result<()> {
-    let targets: Vec<_> = contests.iter().map(|contest| contest.target).collect();
-    let options = Options {
-        verify: false,
-        ..default_options()
+/// The CPU milliseconds of the processes that `work` runs.
+fn cpu_ms(work: impl FnOnce() -> Result<()>) -> Result<f64> {
+    let used = || {
+        let used = getrusage(UsageWho::RUSAGE_CHILDREN)?;
+        anyhow::Ok((used.user_time() + used.system_time()).num_microseconds())
     };
-    for kernel in Source::from_file(file)?.kernels()? {
-        kernel.compile(&targets, &options)?;
-    }
-    // Unlike `getrusage`, this leaves out the parent's memory.
-    let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.split_once("VmHWM:").map(|(_, rest)| rest);
-    let peak = peak.and_then(|rest| rest.split_whitespace().next());
-    let ms = cpu_ms(UsageWho::RUSAGE_SELF)?;
-    println!("{ms} {}", peak.context("no peak memory")?);
-    Ok(())
+    let before = used()?;
+    work()?;
+    Ok((used()? - before) as f64 / 1e3)
 }
 
-/// CPU milliseconds and peak kilobytes.
-fn ours(source: &str, contests: &[&Contest]) -> Result<[f64; 2]> {
-    let file = tempfile::Builder::new().suffix(".rs").tempfile()?;
-    fs::write(&file, source)?;
-    let mut command = Command::new(env::current_exe()?);
-    command.arg("--compile").arg(file.path());
-    command.args(contests.iter().flat_map(|c| ["--target", c.name]));
-    let mut least = [f64::MAX; 2];
-    for _ in 0..RUNS {
-        let printed = run(&mut command)?.stdout;
-        for (least, figure) in least.iter_mut().zip(printed.split_whitespace()) {
-            *least = least.min(figure.parse()?);
-        }
-    }
-    Ok(least)
-}
+/// The program `compile-once`, built as this one was.
+struct Compiler(PathBuf);
 
-fn theirs(twin: &Twin, isa: Isa) -> Result<f64> {
-    let mut least = f64::MAX;
-    for _ in 0..RUNS {
-        let start = cpu_ms(UsageWho::RUSAGE_CHILDREN)?;
-        twin.baseline().build(isa)?;
-        least = least.min(cpu_ms(UsageWho::RUSAGE_CHILDREN)? - start);
+impl Compiler {
+    fn build() -> Result<Self> {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+        cargo.args(["build", "--bin", "compile-once"]);
+        cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+        cargo.args((!cfg!(feature = "launchers")).then_some("--no-default-features"));
+        run(&mut cargo)?;
+        Ok(Self(env::current_exe()?.with_file_name("compile-once")))
     }
-    Ok(least)
+
+    /// CPU milliseconds and peak kilobytes.
+    fn measure(&self, source: &str, contests: &[&Contest]) -> Result<[f64; 2]> {
+        let file = tempfile::Builder::new().suffix(".rs").tempfile()?;
+        fs::write(&file, source)?;
+        let mut command = Command::new(&self.0);
+        command.arg(file.path());
+        command.args(contests.iter().map(|contest| contest.name));
+        let mut printed = String::new();
+        let ms = cpu_ms(|| run(&mut command).map(|output| printed = output.stdout))?;
+        Ok([ms, printed.trim().parse()?])
+    }
 }
 
 /// One twin's CPU milliseconds for some targets.
@@ -88,28 +73,32 @@ pub fn against_peers<'a>(
         cfg!(debug_assertions) || !amd.is_empty(),
         "clang is the peer of the AMD targets only"
     );
+    let compiler = Compiler::build()?;
     let (mut alone, mut together) = (Vec::new(), Vec::new());
     for twin in twins {
-        let race = |targets, contests: &[&Contest], theirs| {
-            let ([ours, _], twin) = (ours(twin.source, contests)?, twin.name);
+        let race = |targets, contests: &[&Contest], isas: &[Isa]| {
+            let build = |&isa| twin.baseline().build(isa).map(drop);
+            let (mut ours, mut theirs) = (f64::MAX, f64::MAX);
+            for _ in 0..RUNS {
+                ours = ours.min(compiler.measure(twin.source, contests)?[0]);
+                theirs = theirs.min(cpu_ms(|| isas.iter().try_for_each(build))?);
+            }
             anyhow::Ok(Race {
-                twin,
+                twin: twin.name,
                 targets,
                 theirs,
                 ours,
             })
         };
         if cfg!(debug_assertions) {
-            together.push(race("all", contests, theirs(twin, Isa::Ptx)?)?);
+            together.push(race("all", contests, &[Isa::Ptx])?);
             continue;
         }
-        let mut sum = 0.0;
         for &contest in &amd {
-            let clang = theirs(twin, contest.isa)?;
-            alone.push(race(contest.name, &[contest], clang)?);
-            sum += clang;
+            alone.push(race(contest.name, &[contest], &[contest.isa])?);
         }
-        together.push(race("all AMD", &amd, sum)?);
+        let isas: Vec<_> = amd.iter().map(|contest| contest.isa).collect();
+        together.push(race("all AMD", &amd, &isas)?);
     }
     if cfg!(debug_assertions) {
         print_races("unoptimised, all targets / one nvcc -ptx", &together, 0.5);
@@ -189,8 +178,20 @@ pub fn scaling(contests: &[&Contest]) -> Result<()> {
         ),
         ("10, then 100 kernels", [10, 100].map(kernels)),
     ];
-    for (what, [small, large]) in inputs {
-        let (small, large) = (ours(&small, contests)?, ours(&large, contests)?);
+    let compiler = Compiler::build()?;
+    for (what, sources) in inputs {
+        let mut least = [[f64::MAX; 2]; 2];
+        for _ in 0..RUNS {
+            // Ten small runs last as long as a large one, so a change of the machine's pace meets both.
+            for ((least, source), count) in least.iter_mut().zip(&sources).zip([10, 1]) {
+                let runs = (0..count).map(|_| compiler.measure(source, contests));
+                let runs = runs.collect::<Result<Vec<_>>>()?;
+                for (at, least) in least.iter_mut().enumerate() {
+                    *least = least.min(runs.iter().map(|run| run[at]).sum::<f64>() / count as f64);
+                }
+            }
+        }
+        let [small, large] = least;
         for (at, measure) in ["time, ms", "memory, KiB"].into_iter().enumerate() {
             let (before, after) = (small[at], large[at]);
             let figure = format!("{before:.0} to {after:.0}, {:.1}x", after / before);

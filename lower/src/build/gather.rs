@@ -135,9 +135,8 @@ impl<'a> Gatherer<'a> {
             Role::Value => [Namespace::Values, Namespace::Types],
             Role::Type | Role::Trait => [Namespace::Types, Namespace::Values],
         };
-        let found =
-            namespaces.map(|namespace| self.resolver.resolve(module, &free.path, namespace));
-        found.into_iter().flatten().find(|(found, _)| match found {
+        let resolve = |namespace| self.resolver.resolve(module, &free.path, namespace);
+        namespaces.into_iter().filter_map(resolve).find(|(found, _)| match found {
             Definition::Module(_) => false,
             Definition::Foreign(_) => !free.is_primitive(),
             _ => true,

@@ -167,7 +167,7 @@ pub enum ExprKind {
     Assign(Box<Expr>, Box<Expr>),
     Compound(BinOp, Box<Expr>, Box<Expr>),
     Call(Box<Expr>, Vec<Expr>),
-    Method(Box<Expr>, Segment, Vec<Expr>),
+    Method(Box<Expr>, Box<Segment>, Vec<Expr>),
     Closure(Box<Closure>),
     Block(Box<Block>),
     Const(Box<Expr>),

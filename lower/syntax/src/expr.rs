@@ -192,7 +192,7 @@ impl Converter<'_> {
         let receiver = self.boxed(&call.receiver);
         let arguments = call.turbofish.iter().flat_map(|list| &list.args);
         let method = self.named_segment(&call.method, arguments);
-        let kind = ExprKind::Method(receiver, method, self.exprs(&call.args));
+        let kind = ExprKind::Method(receiver, method.into(), self.exprs(&call.args));
         self.at(call.method.span(), kind)
     }
 

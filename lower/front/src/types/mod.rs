@@ -192,7 +192,7 @@ pub struct Types {
 impl Types {
     pub fn new() -> Self {
         let mut types = Self {
-            data: Vec::with_capacity(2048),
+            data: Vec::with_capacity(1024),
             interned: Map::default(),
             trail: Vec::new(),
             related: Vec::new(),
