@@ -52,7 +52,9 @@ fn main() -> Result<()> {
     let chosen: Vec<_> = contests.clone().collect();
     match options {
         Options { scaling: true, .. } => return times::scaling(&chosen),
-        Options { compile_time: true, .. } => return times::against_peers(twins, &chosen),
+        Options {
+            compile_time: true, ..
+        } => return times::against_peers(twins, &chosen),
         Options { matrix: true, .. } => return matrix_kernels(&options, &chosen),
         _ => {}
     }

@@ -136,11 +136,14 @@ impl<'a> Gatherer<'a> {
             Role::Type | Role::Trait => [Namespace::Types, Namespace::Values],
         };
         let resolve = |namespace| self.resolver.resolve(module, &free.path, namespace);
-        namespaces.into_iter().filter_map(resolve).find(|(found, _)| match found {
-            Definition::Module(_) => false,
-            Definition::Foreign(_) => !free.is_primitive(),
-            _ => true,
-        })
+        namespaces
+            .into_iter()
+            .filter_map(resolve)
+            .find(|(found, _)| match found {
+                Definition::Module(_) => false,
+                Definition::Foreign(_) => !free.is_primitive(),
+                _ => true,
+            })
     }
 
     pub fn entries(&mut self) -> Result<Vec<Entry>, Error> {

@@ -122,7 +122,12 @@ impl Compiler<'_> {
     }
 
     pub(super) fn by_impl(&mut self, goal: &Goal) -> Result<Outcome> {
-        let block = match self.candidates(goal)?[..] {
+        let blocks = match self.impls_for(goal.of_trait, goal.args[0]) {
+            // Applying it tells whether it fits, and the library's headers raise no goals.
+            only if only.len() == 1 && self.defs.in_library(only[0]) => only,
+            _ => self.candidates(goal)?,
+        };
+        let block = match blocks[..] {
             [] => return Ok(Outcome::Fails),
             [only] => only,
             _ => return Ok(Outcome::Waits),

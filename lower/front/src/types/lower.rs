@@ -268,11 +268,14 @@ impl<'a> Compiler<'a> {
             })?;
             args.push(arg);
         }
-        Ok(List::from(&*args))
+        Ok(self.types.list(&args))
     }
 
     pub fn fresh_args(&mut self, def: DefId) -> List {
-        (0..self.arity(def)).map(|_| self.types.fresh()).collect()
+        let args = (0..self.arity(def))
+            .map(|_| self.types.fresh())
+            .collect_few();
+        self.types.list(&args)
     }
 
     /// The type of one field of a tuple or struct.

@@ -204,11 +204,19 @@ impl Types {
         types
     }
 
-    pub fn make(&mut self, head: Head, args: &[Ty]) -> Ty {
-        let args: List = match args {
+    pub fn list(&self, types: &[Ty]) -> List {
+        match types {
             [] => self.empty.clone(),
-            _ => args.iter().map(|&arg| self.shallow(arg)).collect(),
-        };
+            _ => types.into(),
+        }
+    }
+
+    pub fn make(&mut self, head: Head, args: &[Ty]) -> Ty {
+        let mut args = Few::from(args);
+        for arg in args.iter_mut() {
+            *arg = self.shallow(*arg);
+        }
+        let args = self.list(&args);
         if args.iter().any(|arg| self.data[arg.0 as usize].open) {
             return self.push(head, args, true);
         }

@@ -44,6 +44,24 @@ fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
         && shape.counter(test).is_some_and(|counter| counter.step == 1)
 }
 
+/// Whether [`Loops::Unroll`] has anything to do.
+pub fn has_loop_to_unroll(func: &Function) -> bool {
+    shape::loops(func).into_iter().any(|(_, label)| {
+        let short = |shape: Loop| Some(gains_by_unrolling(func, &shape, shape.test()?));
+        match func.constructs[label].kind {
+            Kind::Loop {
+                unroll: Unroll::By(factor),
+                ..
+            } => factor > 1,
+            Kind::Loop {
+                unroll: Unroll::Auto,
+                ..
+            } => Loop::of(func, label).and_then(short) == Some(true),
+            _ => false,
+        }
+    })
+}
+
 /// The source loop being copied.
 #[derive(Clone)]
 struct Source {

@@ -19,7 +19,7 @@ use crate::fold::{Folder, Phase};
 use crate::promote::Offsets;
 use crate::range::Range;
 use crate::shape;
-pub use loops::Loops;
+pub use loops::{Loops, has_loop_to_unroll};
 
 /// The most statements that one walk may copy, which bounds inlining and unrolling together.
 const MAX_STATEMENTS: u32 = 1_000_000;
