@@ -23,8 +23,8 @@ fn count(reads: &mut [u32], insts: &[Inst], step: i32) {
     }
 }
 
-/// Which of `bundles`, at the end of a block, go to an arm, last first. `reads` counts the reads of each
-/// register that stay outside that arm.
+/// Which of `bundles`, at the end of a block, go to an arm, last first. `reads` counts the reads of
+/// each register that stay outside that arm.
 fn choose(
     bundles: &[Bundle],
     reads: &mut [u32],
