@@ -141,7 +141,7 @@ fn two_live_values_in_one_home_are_caught() {
         .flat_map(|a| singles.iter().map(move |b| (a, b)))
     {
         let file = |index: usize| virtuals.virtuals[index].tuple.file;
-        if a != b && file(a) == file(b) && spans[a].conflicts(&spans[b]) {
+        if a != b && file(a) == file(b) && spans[a].clashes(&spans[b]) {
             let mut wrong = allocated.assignment.clone();
             wrong.homes[a] = homes[b];
             let outcome = allocated.check(&rewrite(virtuals, &wrong, None, &GFX1100));

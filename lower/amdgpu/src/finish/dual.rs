@@ -4,13 +4,11 @@
 //! changes.
 
 use crate::isa::{Flags, Form, Op, form, inline_code};
-use crate::mir::{File, Inst, Operand, Program, Reg};
+use crate::mir::{BANKS, File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
 
 /// How far ahead a partner is sought.
 const REACH: usize = 16;
-/// Each bank of vector registers has one read port for each source.
-const BANKS: u32 = 4;
 
 fn is_candidate(inst: &Inst, chip: &Chip) -> bool {
     inst.op.dual_code().is_some() && form(inst, chip) == Form::Short

@@ -2,7 +2,7 @@
 
 mod dual;
 
-pub use dual::{Dual, Half};
+pub use dual::{BANKS, Dual, Half};
 
 use super::{BlockId, File, Inst, Operand, Reg};
 use crate::isa::Flags;

@@ -2,6 +2,7 @@ mod calls;
 mod division;
 mod files;
 mod uniformity;
+mod unrolling;
 
 use isowave_opt::Options;
 

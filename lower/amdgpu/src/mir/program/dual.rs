@@ -4,7 +4,7 @@ use crate::isa::Op;
 use crate::mir::{Inst, Operand, Program};
 
 /// Each bank of vector registers has one read port for each source.
-const BANKS: u32 = 4;
+pub const BANKS: u32 = 4;
 
 /// The virtual vector registers of an instruction that can be half of a `v_dual`.
 #[derive(Clone, Copy, Debug)]
