@@ -119,6 +119,7 @@ fn pushing_agrees_with_a_vector() {
     let (mut few, mut all) = (Few::None, Vec::new());
     for item in 0..6 {
         assert_eq!((&*few, &few), (&all[..], &Few::from(&all[..])));
+        assert_eq!(few, crate::Collect::collect_few(0..item));
         few.push(item);
         all.push(item);
     }

@@ -260,8 +260,8 @@ impl Inst {
 
     /// Two short vector instructions as one, with the operands of both in order.
     pub fn dual(x: &Inst, y: &Inst) -> Inst {
-        let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &x.srcs);
-        both.srcs.push_all(y.srcs.iter().copied());
+        let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &[]);
+        both.srcs = [&*x.srcs, &*y.srcs].concat().into();
         for claims in [&x.claims, &y.claims].into_iter().flatten() {
             let all = both.claims.get_or_insert_default();
             all.wave.extend_from_slice(&claims.wave);

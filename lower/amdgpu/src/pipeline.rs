@@ -24,8 +24,7 @@ struct Unit {
 fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program, Error> {
     let mut program = select::select(context, id, aim)?;
     dead::remove(&mut program);
-    if optimise {
-        combine::combine(&mut program, context.chip);
+    if optimise && combine::combine(&mut program, context.chip) {
         dead::remove(&mut program);
     }
     if optimise && aim == Aim::Speed {

@@ -162,7 +162,7 @@ pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
             inst.for_each_written(|index| defined_in.add(index, at));
         }
     }
-    let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::new());
+    let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::with_capacity(64));
     // The latest register that each block was found to define, and to pass on.
     let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
     for index in (0..count).filter(|&index| read_in.first(index) != NONE) {
@@ -177,7 +177,9 @@ pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
                 let before = before as usize;
                 if std::mem::replace(&mut passes[before], index) != index {
                     let live = &mut live[before];
-                    live.reserve(if live.is_empty() { 32 } else { 0 });
+                    if live.is_empty() {
+                        live.reserve(64);
+                    }
                     live.push(index as u32);
                     if defines[before] != index {
                         work.push(before);

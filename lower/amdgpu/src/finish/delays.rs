@@ -23,14 +23,18 @@ fn depends(inst: &Inst, earlier: &Inst) -> bool {
 }
 
 pub fn insert(program: &mut Program) {
+    // Where in `out` the unfinished instructions of each kind are.
+    let mut recent: [Vec<usize>; 2] = Default::default();
     for block in &mut program.blocks {
-        let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len() * 5 / 4 + 1);
-        // Where in `out` the unfinished instructions of each kind are, and a hint with room left.
-        let (mut recent, mut open): ([Vec<usize>; 2], Option<usize>) = Default::default();
+        let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len() * 3 / 2 + 1);
+        // A hint with room left.
+        let mut open: Option<usize> = None;
+        recent.iter_mut().for_each(Vec::clear);
         for inst in std::mem::take(&mut block.insts) {
             if !inst.op.is_valu() {
                 if !inst.op.is_salu() {
-                    (recent, open) = Default::default();
+                    recent.iter_mut().for_each(Vec::clear);
+                    open = None;
                 }
                 out.push(inst);
                 continue;

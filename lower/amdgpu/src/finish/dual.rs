@@ -58,12 +58,12 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
     let (x, y) = [(first, second), (second, first)]
         .into_iter()
         .find(|(x, y)| can_lead(x, y))?;
+    if banks_differ(x, y) {
+        return Some(Inst::dual(x, y));
+    }
     let mut y = y.clone();
-    let fits = banks_differ(x, &y)
-        || y.srcs[0].is_vector()
-            && y.commute()
-            && y.op.dual_code().is_some()
-            && banks_differ(x, &y);
+    let fits =
+        y.srcs[0].is_vector() && y.commute() && y.op.dual_code().is_some() && banks_differ(x, &y);
     fits.then(|| Inst::dual(x, &y))
 }
 

@@ -149,11 +149,11 @@ impl Combiner<'_> {
     }
 }
 
-pub fn combine(program: &mut Program, chip: &Chip) {
-    let uses = program.use_counts();
+/// Says whether it changed anything.
+pub fn combine(program: &mut Program, chip: &Chip) -> bool {
+    let (uses, mut noted, mut changed) = (program.use_counts(), Vec::new(), false);
     let mut defined = vec![None; program.virtuals.len()];
     for block in &mut program.blocks {
-        let mut noted = Vec::new();
         for at in 0..block.insts.len() {
             let (combiner, inst) = (
                 Combiner {
@@ -167,7 +167,7 @@ pub fn combine(program: &mut Program, chip: &Chip) {
             if inst.op.is_valu()
                 && let Some(better) = combiner.exchange(inst).or_else(|| combiner.integer(inst))
             {
-                block.insts[at] = better;
+                (block.insts[at], changed) = (better, true);
             }
             let inst = &block.insts[at];
             // A source must not change between the two. Only copies write variables that are data.
@@ -182,6 +182,7 @@ pub fn combine(program: &mut Program, chip: &Chip) {
                 noted.push(reg.index as usize);
             }
         }
-        noted.into_iter().for_each(|index| defined[index] = None);
+        noted.drain(..).for_each(|index| defined[index] = None);
     }
+    changed
 }

@@ -6,9 +6,11 @@ use super::pressure::Pressure;
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Inst, Operand, Program};
 use isowave_ir::lean::*;
+use std::mem::replace;
 
 /// Fewer instructions than this do more good where they are, in the shadow of other work.
 const WORTHWHILE: usize = 12;
+const NONE: usize = usize::MAX;
 
 fn can_move(inst: &Inst, fixed: &Set<u32>) -> bool {
     let is_plain_copy = inst.op == Op::copy && !inst.read().any(|reg| fixed.contains(&reg.index));
@@ -24,35 +26,34 @@ fn count(reads: &mut [u32], insts: &[Inst], step: i32) {
 }
 
 /// Which of `bundles`, at the end of a block, go to an arm, last first. `reads` counts the reads of
-/// each register that stay outside that arm.
+/// each register that stay outside that arm. `live` has the block's number for those live at its end.
 fn choose(
     bundles: &[Bundle],
     reads: &mut [u32],
-    live_out: &[u32],
+    (live, block): (&mut [usize], usize),
     room: u32,
     fixed: &Set<u32>,
 ) -> Vec<usize> {
-    let mut live: Set<usize> = live_out.iter().map(|&index| index as usize).collect();
     let (mut chosen, mut fitting, mut more) = (Vec::new(), 0, 0);
     for (at, bundle) in bundles.iter().enumerate().rev() {
-        let mut results = bundle
-            .iter()
-            .flat_map(Inst::written)
-            .flat_map(|reg| reg.indices());
-        if !bundle.iter().all(|inst| can_move(inst, fixed)) || results.any(|index| reads[index] > 0)
-        {
+        let mut is_read = false;
+        for inst in *bundle {
+            inst.for_each_written(|index| is_read |= reads[index] > 0);
+        }
+        if is_read || !bundle.iter().all(|inst| can_move(inst, fixed)) {
             continue;
         }
         for inst in bundle.iter().rev() {
-            for index in inst.written().flat_map(|reg| reg.indices()) {
-                more -= i32::from(live.remove(&index));
-            }
-            for (index, file) in inst
-                .read()
-                .flat_map(|reg| reg.indices().map(move |index| (index, reg.file)))
-            {
-                reads[index] -= 1;
-                more += i32::from(file == File::Vector && live.insert(index));
+            inst.for_each_written(|index| {
+                more -= i32::from(replace(&mut live[index], NONE) == block)
+            });
+            for reg in inst.read() {
+                for index in reg.indices() {
+                    reads[index] -= 1;
+                    more += i32::from(
+                        reg.file == File::Vector && replace(&mut live[index], block) != block,
+                    );
+                }
             }
         }
         chosen.push(at);
@@ -78,11 +79,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
     if candidates.is_empty() {
         return false;
     }
-    let mut reads = vec![0; program.virtuals.len()];
-    program
-        .blocks
-        .iter()
-        .for_each(|block| count(&mut reads, &block.insts, 1));
+    let (mut reads, mut live) = (program.use_counts(), vec![NONE; program.virtuals.len()]);
     // What arrives in a fixed register leaves it at once, before a call can need that.
     let fixed: Set<u32> = program
         .fixed
@@ -110,10 +107,13 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         }) {
             count(&mut reads, &program.blocks[arm].insts, -1);
             let room = pressure.budget.saturating_sub(pressure.peaks[at]);
+            for &index in &pressure.live_out[at] {
+                live[index as usize] = at;
+            }
             let mut chosen = choose(
                 &all[last].bundles,
                 &mut reads,
-                &pressure.live_out[at],
+                (&mut live, at),
                 room,
                 &fixed,
             );

@@ -198,6 +198,7 @@ pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
                 in_step: id == module.entry,
                 ..Block::default()
             }],
+            virtuals: Vec::with_capacity(2 * func.values.len()),
             ..Program::default()
         },
         current: BlockId(0),

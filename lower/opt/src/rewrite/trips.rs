@@ -6,6 +6,8 @@ use isowave_ir::{
     eval,
 };
 
+use crate::shape::Loop;
+
 /// The most instructions that a loop may unroll to when the optimiser chooses.
 const SMALL: u32 = 256;
 /// The same when unrolling may turn a local array into registers.
@@ -41,6 +43,9 @@ pub fn rounds(
     outside: &dyn Fn(Value) -> Option<u64>,
     known: &mut Known,
 ) -> Option<u32> {
+    if let Some(rounds) = plainly_short(func, label, outside) {
+        return Some(rounds);
+    }
     known.run += 1;
     known.values.grow(func.values.len(), Fact::default());
     let mut run = Run {
@@ -56,6 +61,42 @@ pub fn rounds(
         array: false,
     };
     run.looped(label)
+}
+
+/// The same without a run, for a counted loop that is within its limit even if nothing folds.
+fn plainly_short(
+    func: &Function,
+    label: Label,
+    outside: &dyn Fn(Value) -> Option<u64>,
+) -> Option<u32> {
+    let limit = match func.constructs[label].kind {
+        Kind::Loop {
+            unroll: Unroll::Full,
+            ..
+        } => REQUESTED,
+        Kind::Loop {
+            unroll: Unroll::Auto,
+            ..
+        } => SMALL,
+        _ => return None,
+    };
+    let shape = Loop::of(func, label)?;
+    let counter = shape.counter(shape.test()?)?;
+    // Below 2^30, it does not matter whether they are signed, and no step wraps.
+    let small = |value| {
+        func.as_const(value)
+            .or_else(|| outside(value))
+            .filter(|&n| n < 1 << 30)
+    };
+    let span = small(counter.bound)?.saturating_sub(small(shape.inits[counter.param])?);
+    let (rounds, mut size) = (span.div_ceil(counter.step) + 1, 0);
+    func.walk(shape.body, &mut |stmt| {
+        size += match stmt {
+            Stmt::Construct(inner) if func.constructs[inner].is_loop() => limit.into(),
+            _ => 1u64,
+        }
+    });
+    (rounds.saturating_mul(size) <= limit.into()).then_some(rounds as u32)
 }
 
 struct Run<'a> {
