@@ -50,13 +50,14 @@ fn main() -> Result<()> {
     let twins = TWINS.iter().filter(|t| wanted(&options.twins, t.name));
     let contests = CONTESTS.iter().filter(|c| wanted(&options.target, c.name));
     let chosen: Vec<_> = contests.clone().collect();
-    match options {
-        Options { scaling: true, .. } => return times::scaling(&chosen),
-        Options {
-            compile_time: true, ..
-        } => return times::against_peers(twins, &chosen),
-        Options { matrix: true, .. } => return matrix_kernels(&options, &chosen),
-        _ => {}
+    if options.scaling {
+        return times::scaling(&chosen);
+    }
+    if options.compile_time {
+        return times::against_peers(twins, &chosen);
+    }
+    if options.matrix {
+        return matrix_kernels(&options, &chosen);
     }
 
     let (mut record, mut results) = (Record::default(), Vec::new());

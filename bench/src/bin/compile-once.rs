@@ -1,20 +1,19 @@
 //! The compiler alone, for the benchmark to time: `compile-once FILE TARGET...` compiles the file's
 //! kernels, and prints its peak memory in kilobytes.
 
-use anyhow::{Context, Result, bail};
-use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline::{Options, Target};
+use anyhow::{Context, Result};
+use isowave_lower::inspect::{Source, TARGETS, default_options};
+use isowave_lower::pipeline::Options;
 use std::{env, fs};
 
 fn main() -> Result<()> {
     let mut args = env::args().skip(1);
     let file = args.next().context("give a file, and then targets")?;
-    let targets = args.map(|name| match name.as_str() {
-        "ptx" => Ok(Target::Ptx),
-        "gfx1100" => Ok(Target::Gfx1100),
-        "gfx942" => Ok(Target::Gfx942),
-        "gfx1201" => Ok(Target::Gfx1201),
-        _ => bail!("there is no target {name}"),
+    let targets = args.map(|name| {
+        let known = TARGETS.iter().find(|known| known.0 == name);
+        Ok(known
+            .with_context(|| format!("there is no target {name}"))?
+            .1)
     });
     let targets = targets.collect::<Result<Vec<_>>>()?;
     let options = Options {

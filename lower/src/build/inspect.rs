@@ -20,6 +20,7 @@ use crate::source::{portable_path, text};
 pub use super::predicate::Configuration;
 pub use crate::compile::{Compiled, Site, default_options};
 pub use crate::expand::transcript::FLAG as TRANSCRIPT_FLAG;
+pub use crate::source::options::TARGETS;
 pub use isowave_front::ParamKind;
 
 /// With the name that a [`Build`](super::Build) compiles, the variable that lists its files.

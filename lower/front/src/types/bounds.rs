@@ -65,7 +65,7 @@ impl Compiler<'_> {
         let mut goals = Vec::new();
         for (subject, bound) in &self.decl(def)?.generics.bounds {
             let subject = self.lower(subject, &env)?;
-            append(&mut goals, self.lower_bound(subject, bound, &env)?);
+            goals.extend(self.lower_bound(subject, bound, &env)?);
         }
         Ok(goals)
     }
@@ -79,7 +79,7 @@ impl Compiler<'_> {
             Some(container) => self.own_bounds(container, args)?,
             None => Vec::new(),
         };
-        append(&mut goals, self.own_bounds(def, args)?);
+        goals.extend(self.own_bounds(def, args)?);
         Ok(goals)
     }
 
@@ -244,13 +244,6 @@ impl Compiler<'_> {
             Some(ty) => Ok(ty),
             None => self.no_such_type(args[0], name),
         }
-    }
-}
-
-fn append(goals: &mut Vec<Goal>, mut more: Vec<Goal>) {
-    match goals.is_empty() {
-        true => *goals = more,
-        false => goals.append(&mut more),
     }
 }
 

@@ -99,8 +99,8 @@ impl Compiler<'_> {
         blocks
     }
 
-    fn candidates(&mut self, goal: &Goal) -> Result<Vec<DefId>> {
-        let mut blocks = self.impls_for(goal.of_trait, goal.args[0]);
+    /// Those of `blocks` that apply to the goal.
+    fn candidates(&mut self, goal: &Goal, mut blocks: Vec<DefId>) -> Result<Vec<DefId>> {
         // Bounds are looked at only to break a tie, or nested types would take exponential time.
         for with_bounds in [false, true] {
             if with_bounds && blocks.len() < 2 {
@@ -125,7 +125,7 @@ impl Compiler<'_> {
         let blocks = match self.impls_for(goal.of_trait, goal.args[0]) {
             // Applying it tells whether it fits, and the library's headers raise no goals.
             only if only.len() == 1 && self.defs.in_library(only[0]) => only,
-            _ => self.candidates(goal)?,
+            others => self.candidates(goal, others)?,
         };
         let block = match blocks[..] {
             [] => return Ok(Outcome::Fails),
@@ -169,7 +169,8 @@ impl Compiler<'_> {
         if self.built_in(&goal)? == Some(Outcome::Holds) {
             return Ok(None);
         }
-        let [block] = self.candidates(&goal)?[..] else {
+        let blocks = self.impls_for(of_trait, goal.args[0]);
+        let [block] = self.candidates(&goal, blocks)?[..] else {
             return self.unmet(&goal);
         };
         let Some(def) = self.defs.member(block, &self.defs[used.def].name, false) else {

@@ -44,22 +44,25 @@ fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
         && shape.counter(test).is_some_and(|counter| counter.step == 1)
 }
 
+/// How many rounds at a time [`Loops::Unroll`] makes a loop run, if more than one.
+fn unroll_factor(func: &Function, label: Label) -> Option<u32> {
+    let Kind::Loop { unroll, .. } = func.constructs[label].kind else {
+        return None;
+    };
+    match unroll {
+        Unroll::By(factor @ 2..) => Some(factor),
+        Unroll::Auto => {
+            let shape = Loop::of(func, label)?;
+            gains_by_unrolling(func, &shape, shape.test()?).then_some(AUTO_FACTOR)
+        }
+        Unroll::By(_) | Unroll::Full => None,
+    }
+}
+
 /// Whether [`Loops::Unroll`] has anything to do.
 pub fn has_loop_to_unroll(func: &Function) -> bool {
-    shape::loops(func).into_iter().any(|(_, label)| {
-        let short = |shape: Loop| Some(gains_by_unrolling(func, &shape, shape.test()?));
-        match func.constructs[label].kind {
-            Kind::Loop {
-                unroll: Unroll::By(factor),
-                ..
-            } => factor > 1,
-            Kind::Loop {
-                unroll: Unroll::Auto,
-                ..
-            } => Loop::of(func, label).and_then(short) == Some(true),
-            _ => false,
-        }
-    })
+    let mut loops = shape::loops(func).into_iter();
+    loops.any(|(_, label)| unroll_factor(func, label).is_some())
 }
 
 /// The source loop being copied.
@@ -91,19 +94,11 @@ impl Rewriter<'_> {
                 Loop::of(func, label)
             };
             let test = shape.as_ref().and_then(Loop::test);
-            let asked = match (this.loops, *unroll, shape.as_ref().zip(test)) {
-                (Loops::Unroll, Unroll::Auto, Some((shape, test)))
-                    if gains_by_unrolling(func, shape, test) =>
-                {
-                    Unroll::By(AUTO_FACTOR)
-                }
-                _ => *unroll,
-            };
-            match (this.loops, asked, test) {
+            match (this.loops, test) {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
                     this.unroll_fully(&source, inits, rounds)
                 }
-                (Loops::Unroll, Unroll::By(factor @ 2..), _) => {
+                (Loops::Unroll, _) if let Some(factor) = unroll_factor(func, label) => {
                     let counted = shape
                         .zip(test)
                         .and_then(|(shape, test)| Some((test, shape.counter(test)?)));
@@ -116,7 +111,7 @@ impl Rewriter<'_> {
                         }),
                     }
                 }
-                (Loops::Rotate, _, Some(test)) if this.gains_by_rotation(label, test) => {
+                (Loops::Rotate, Some(test)) if this.gains_by_rotation(label, test) => {
                     this.rotate(&source, inits, *unroll, test)
                 }
                 _ => this.copy(&source, &inits, *unroll, |this, params| {
