@@ -1,5 +1,7 @@
 //! A list that needs no allocation for up to three items.
 
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 
 /// Reads as a slice. Each length is a variant, since slicing is slow in unoptimised builds.
@@ -31,6 +33,14 @@ impl<T: Copy> Few<T> {
         }
     }
 
+    pub fn retain(&mut self, keep: &mut dyn FnMut(T) -> bool) {
+        for &item in &std::mem::take(self) {
+            if keep(item) {
+                self.push(item);
+            }
+        }
+    }
+
     /// Moves the items to the heap, for any other change.
     pub fn as_vec(&mut self) -> &mut Vec<T> {
         match self {
@@ -58,6 +68,13 @@ impl<T: Copy> From<&[T]> for Few<T> {
     }
 }
 
+impl<T: Copy, const N: usize> From<[T; N]> for Few<T> {
+    #[inline]
+    fn from(items: [T; N]) -> Self {
+        Self::from(items.as_slice())
+    }
+}
+
 impl<T> From<Vec<T>> for Few<T> {
     fn from(items: Vec<T>) -> Self {
         Self::Many(items)
@@ -67,6 +84,14 @@ impl<T> From<Vec<T>> for Few<T> {
 impl<T: PartialEq> PartialEq for Few<T> {
     fn eq(&self, other: &Self) -> bool {
         **self == **other
+    }
+}
+
+impl<T: Eq> Eq for Few<T> {}
+
+impl<T: Hash> Hash for Few<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (**self).hash(state);
     }
 }
 
@@ -104,6 +129,12 @@ impl<T> DerefMut for Few<T> {
     }
 }
 
+impl<T> Borrow<[T]> for Few<T> {
+    fn borrow(&self) -> &[T] {
+        self
+    }
+}
+
 impl<'a, T> IntoIterator for &'a Few<T> {
     type Item = &'a T;
     type IntoIter = std::slice::Iter<'a, T>;
@@ -115,11 +146,15 @@ impl<'a, T> IntoIterator for &'a Few<T> {
 }
 
 #[test]
-fn pushing_agrees_with_a_vector() {
+fn it_agrees_with_a_vector() {
     let (mut few, mut all) = (Few::None, Vec::new());
     for item in 0..6 {
         assert_eq!((&*few, &few), (&all[..], &Few::from(&all[..])));
         assert_eq!(few, crate::Collect::collect_few(0..item));
+        let (mut odd, mut expected) = (few.clone(), all.clone());
+        odd.retain(&mut |item| item % 2 == 1);
+        expected.retain(|item| item % 2 == 1);
+        assert_eq!(*odd, *expected);
         few.push(item);
         all.push(item);
     }

@@ -15,7 +15,7 @@ mod program;
 pub use alias::Touches;
 pub use program::*;
 
-use crate::isa::{Access, Dpp, Field, Flags, Format, Op, Packed};
+use crate::isa::{Access, Dpp, Field, Flags, Format, Op, Packed, TURN};
 use isowave_ir::Loc;
 use isowave_ir::lean::*;
 use std::ops::Range;
@@ -78,7 +78,13 @@ impl Reg {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Reg(Reg),
-    Const(u64),
+    Const(u32),
+    /// The 64-bit constants beyond a dword that hardware can name, which keeps an operand to 8 bytes:
+    /// this above zeros, this twice, this below ones, and the `f64` nearest 1/(2 pi).
+    High(u32),
+    Twice(u32),
+    Negative(u32),
+    Turn,
     Vcc,
     Exec,
     M0,
@@ -100,9 +106,25 @@ impl Operand {
 
     pub fn constant(self) -> Option<u64> {
         match self {
-            Operand::Const(bits) => Some(bits),
+            Operand::Const(word) => Some(word as u64),
+            Operand::High(word) => Some((word as u64) << 32),
+            Operand::Twice(word) => Some((word as u64) << 32 | word as u64),
+            Operand::Negative(word) => Some(u64::MAX << 32 | word as u64),
+            Operand::Turn => Some(TURN.1),
             _ => None,
         }
+    }
+
+    /// Every constant that [`is_encodable`](crate::isa::is_encodable) has one.
+    pub fn of_constant(bits: u64) -> Option<Operand> {
+        Some(match ((bits >> 32) as u32, bits as u32) {
+            (0, low) => Operand::Const(low),
+            (high, 0) => Operand::High(high),
+            (u32::MAX, low) => Operand::Negative(low),
+            (high, low) if high == low => Operand::Twice(low),
+            _ if bits == TURN.1 => Operand::Turn,
+            _ => return None,
+        })
     }
 
     pub fn is_vector(self) -> bool {
@@ -124,7 +146,7 @@ impl From<Reg> for Operand {
 
 /// A 32-bit constant operand.
 pub const fn imm(bits: u32) -> Operand {
-    Operand::Const(bits as u64)
+    Operand::Const(bits)
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

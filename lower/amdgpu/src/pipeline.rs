@@ -198,33 +198,37 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     let (module, chip) = (expand::expand(module, options)?, options.target);
     let interface = Interface::of(&module, chip)?;
     let units = allocate_all(&module, &interface, options)?;
+    let unscalarised = options
+        .report
+        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals), chip));
 
     let (mut functions, mut origins) = (Vec::new(), divergence::Origins::default());
     for Unit {
         id,
         virtuals,
         assignment,
-    } in &units
+    } in units
     {
         let frame = assignment.frame.clone();
+        let kept = options.verify.then(|| virtuals.clone());
         let first_origin = options.verify.then(|| origins.count());
-        let mut program = alloc::rewrite(virtuals, assignment, first_origin, chip);
-        if options.verify {
+        let mut program = alloc::rewrite(virtuals, &assignment, first_origin, chip);
+        if let Some(virtuals) = &kept {
             divergence::verify(virtuals).map_err(internal)?;
             alloc::check(virtuals, &program, &frame, chip).map_err(internal)?;
-            if *id != module.entry {
+            if id != module.entry {
                 // Callers expect to lose all these but the inputs, which `check` has just found
                 // intact at each return.
                 alloc::check_clobbers(&program, &assignment.taken, &frame).map_err(internal)?;
             }
-            origins.add(virtuals, assignment);
+            origins.add(virtuals, &assignment);
             origins.verify(&program).map_err(internal)?;
         }
         alloc::widen(&mut program, chip);
-        let name = if *id == module.entry {
+        let name = if id == module.entry {
             &module.kernel.name
         } else {
-            &module.functions[*id].name
+            &module.functions[id].name
         };
         functions.push(Function {
             name: name.clone(),
@@ -242,9 +246,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
         options,
         verify,
     )?;
-    output.unscalarised = options
-        .report
-        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals), chip));
+    output.unscalarised = unscalarised;
     Ok(output)
 }
 

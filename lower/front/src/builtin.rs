@@ -24,7 +24,8 @@ pub enum BuiltinKind {
     Rooted,
 }
 
-pub(crate) const ROOTS: [&str; 5] = ["core", "std", "alloc", "isowave", "half"];
+/// The crates whose items are built in.
+pub const ROOTS: [&str; 5] = ["core", "std", "alloc", "isowave", "half"];
 
 /// Says what a path means if it is no local and no item of the user's.
 pub fn builtin(path: &[&str]) -> Option<Builtin> {

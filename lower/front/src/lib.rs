@@ -32,7 +32,7 @@ pub use api::{
     Choice, Error, Item, ItemId, Kernel, Link, Location, Output, Param, ParamKind, Program, Site,
     Target,
 };
-pub use builtin::{Builtin, BuiltinKind, builtin};
+pub use builtin::{Builtin, BuiltinKind, ROOTS, builtin};
 pub use survey::{Premise, Reliance, survey};
 
 use compiler::{Compiler, Result, refuse};

@@ -35,7 +35,7 @@ impl Builder {
     /// The function. Its body returns nothing if it has no exit yet.
     pub fn finish(mut self) -> Function {
         assert!(self.open.is_empty(), "a construct is still open");
-        self.exit(Exit::Return(Vec::new()));
+        self.exit(Exit::Return(Few::None));
         self.func
     }
 
@@ -150,7 +150,7 @@ impl Builder {
     /// Moves to the other side of the innermost construct, an `if`. Every `if` needs this call.
     pub fn begin_else(&mut self) {
         let (label, outer) = *self.open.last().expect("no construct is open");
-        self.exit(Exit::Break(label, Vec::new()));
+        self.exit(Exit::Break(label, Few::None));
         let Kind::If { otherwise, .. } = self.func.constructs[label].kind else {
             unreachable!("`else` outside an `if`")
         };
@@ -158,12 +158,12 @@ impl Builder {
     }
 
     /// Opens a loop, and gives its label and parameters. Its body must `Continue` to go round.
-    pub fn begin_loop(&mut self, inits: &[Value], unroll: Unroll) -> (Label, Vec<Value>) {
+    pub fn begin_loop(&mut self, inits: &[Value], unroll: Unroll) -> (Label, Few<Value>) {
         let body = self.new_region();
         let label = self.begin(
             Kind::Loop {
-                params: Vec::new(),
-                inits: Vec::new(),
+                params: Few::None,
+                inits: Few::None,
                 body,
                 unroll,
             },
@@ -174,20 +174,20 @@ impl Builder {
             inits
                 .iter()
                 .map(|&init| self.func.add_loop_param(label, init))
-                .collect_vec(),
+                .collect_few(),
         )
     }
 
     /// Closes the innermost construct, and gives its results. A region that has no exit yet breaks
     /// to the construct's end with no values, here and in `begin_else`.
-    pub fn end(&mut self, results: &[Type]) -> Vec<Value> {
+    pub fn end(&mut self, results: &[Type]) -> Few<Value> {
         let (label, outer) = self.open.pop().expect("no construct is open");
-        self.exit(Exit::Break(label, Vec::new()));
+        self.exit(Exit::Break(label, Few::None));
         self.current = outer.filter(|_| self.reached[label]);
         results
             .iter()
             .map(|&ty| self.func.add_result(label, ty))
-            .collect_vec()
+            .collect_few()
     }
 
     /// Takes the exit if `cond` holds, and goes on otherwise.
@@ -205,7 +205,7 @@ impl Builder {
     fn begin(&mut self, kind: Kind, first: Region) -> Label {
         let label = self.func.constructs.push(Construct {
             kind,
-            results: Vec::new(),
+            results: Few::None,
             loc: self.loc,
         });
         self.reached.grow(self.func.constructs.len(), false);

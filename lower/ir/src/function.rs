@@ -119,8 +119,8 @@ pub enum Kind {
         otherwise: Region,
     },
     Loop {
-        params: Vec<Value>,
-        inits: Vec<Value>,
+        params: Few<Value>,
+        inits: Few<Value>,
         body: Region,
         unroll: Unroll,
     },
@@ -130,7 +130,7 @@ pub enum Kind {
 #[derive(Clone, Debug)]
 pub struct Construct {
     pub kind: Kind,
-    pub results: Vec<Value>,
+    pub results: Few<Value>,
     pub loc: Loc,
 }
 
@@ -183,10 +183,10 @@ pub enum Stmt {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Exit {
     /// To the end of an enclosing construct, with its results.
-    Break(Label, Vec<Value>),
+    Break(Label, Few<Value>),
     /// To the head of an enclosing loop, with its parameters.
-    Continue(Label, Vec<Value>),
-    Return(Vec<Value>),
+    Continue(Label, Few<Value>),
+    Return(Few<Value>),
     /// No thread gets here: it follows a failed `assert`, or a construct that nothing breaks to.
     #[default]
     Unreachable,

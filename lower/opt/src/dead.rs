@@ -148,9 +148,9 @@ impl Marks<'_> {
 }
 
 fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
-    let keep_for = |args: &mut Vec<Value>, receivers: &[Value]| {
+    let keep_for = |args: &mut Few<Value>, receivers: &[Value]| {
         let mut receivers = receivers.iter();
-        args.retain(|_| {
+        args.retain(&mut |_| {
             receivers
                 .next()
                 .is_some_and(|&receiver| live.values[receiver])
@@ -174,13 +174,13 @@ fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
         .filter(|&label| live.constructs[label])
     {
         let construct = &mut func.constructs[label];
-        construct.results.retain(|&result| live.values[result]);
+        construct.results.retain(&mut |result| live.values[result]);
         (0..)
             .zip(&construct.results)
             .for_each(|(i, &result)| func.values[result].def = Def::Result(label, i));
         if let Kind::Loop { params, inits, .. } = &mut construct.kind {
             keep_for(inits, params);
-            params.retain(|&param| live.values[param]);
+            params.retain(&mut |param| live.values[param]);
             (0..)
                 .zip(&*params)
                 .for_each(|(i, &param)| func.values[param].def = Def::LoopParam(label, i));

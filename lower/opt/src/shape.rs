@@ -18,7 +18,7 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
     };
     let rest = &func.regions[otherwise];
     let is_guard = rest.stmts.is_empty()
-        && rest.exit == Exit::Break(label, Vec::new())
+        && rest.exit == Exit::Break(label, Few::None)
         && func.count_exits(then, &|exit| exit.breaks_to(label)) == 0;
     is_guard.then_some((cond, then))
 }

@@ -7,16 +7,25 @@ use std::fmt::Write;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Blame, Cause, Divergence, Error, Flags, Gathering, Imm, Inst, Loc, Module, Op, Type, Uniformity,
+    Blame, Cause, Divergence, Error, Flags, Gathering, Imm, Inst, Loc, Module, Op, Stmt, Type,
+    Uniformity,
 };
 
+/// Whether anything could fail the check. A barrier in the kernel's outermost region cannot.
 pub fn has_demands(module: &Module) -> bool {
-    let demands =
-        |op: Op| op.is(Flags::GATHERS.with(Flags::DEMAND)) || !op.uniform_args().is_empty();
-    module
-        .functions
-        .values()
-        .any(|func| func.insts.values().any(|inst| demands(inst.op)))
+    let demands = |inst: &&Inst| {
+        inst.op.is(Flags::GATHERS.with(Flags::DEMAND)) || !inst.op.uniform_args().is_empty()
+    };
+    let (entry, mut count) = (module.entry(), 0);
+    for func in module.functions.values() {
+        count += func.insts.values().filter(demands).count();
+    }
+    for &stmt in &entry.regions[entry.body].stmts {
+        if let Stmt::Inst(inst) = stmt {
+            count -= usize::from(entry.insts[inst].op.is(Flags::BARRIER));
+        }
+    }
+    count > 0
 }
 
 /// Gives each inlined copy of a helper's local an object of its own, so that one call's values say

@@ -20,6 +20,7 @@ use crate::source::scan::{self, Scan};
 use crate::source::{Errors, is_formatting};
 
 /// A kernel, or one instance of a generic one, with all that it needs.
+#[derive(Clone)]
 pub struct Entry {
     pub kernel: NodeId,
     /// The kernel, or the `instantiate!` that asks for it.

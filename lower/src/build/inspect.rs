@@ -114,8 +114,8 @@ impl Source {
             let mut modules: Vec<_> = named.filter_map(|m| m.path.last().cloned()).collect();
             modules.reverse();
             // rustc's version also has the items that macros write, and ours the functions around it.
-            let read = Kernel::new(tree, &entry);
             let same = expanded.get_mut(&identity(modules, &entry.unit));
+            let read = Kernel::new(tree, entry);
             kernels.push(match same.and_then(Vec::pop) {
                 Some(index) => Kernel::expanded(tree, read.scopes, &self.expanded[index].1),
                 None => read,
@@ -193,13 +193,13 @@ pub struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    pub(super) fn new(tree: &'a Tree, entry: &Entry) -> Self {
+    pub(super) fn new(tree: &'a Tree, entry: Entry) -> Self {
         let file = |&node| Some(&tree.files[tree.node(node).file]);
         Self {
             scopes: tree.module(tree.node(entry.origin).module).path.clone(),
-            unit: entry.unit.clone(),
+            unit: entry.unit,
             files: entry.nodes.iter().map(file).collect(),
-            problem: entry.problem.clone(),
+            problem: entry.problem,
         }
     }
 

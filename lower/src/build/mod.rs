@@ -128,7 +128,7 @@ fn outputs(tree: &Tree, name: &str) -> Result<Vec<(String, Vec<u8>)>, Error> {
     let entries = gatherer.entries()?.into_iter();
     Error::gather(gatherer.unknown.drain(..).map(Err::<(), _>))?;
     let compiled = Error::gather(entries.map(|entry| {
-        let kernel = Kernel::new(tree, &entry);
+        let kernel = Kernel::new(tree, entry.clone());
         Ok((
             kernel.compile(TARGETS, &default_options())?,
             kernel.path(),

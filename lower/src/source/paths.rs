@@ -1,6 +1,6 @@
 //! Paths that lead out of an item, and what their spelling says about them.
 
-use isowave_front::{Builtin, BuiltinKind, builtin};
+use isowave_front::{Builtin, BuiltinKind, ROOTS, builtin};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::UseTree;
@@ -60,9 +60,7 @@ impl Path {
 
     /// It starts at `core`, `std`, `isowave` or another crate whose items are built in.
     pub fn is_rooted(&self) -> bool {
-        self.segments.first().is_some_and(|first| {
-            builtin(&[&text(first), "_"]).is_some_and(|found| found.kind == BuiltinKind::Rooted)
-        })
+        (self.segments.first()).is_some_and(|first| ROOTS.contains(&&*text(first)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The syntax tree.
 
+use std::borrow::Cow;
+
 use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
 
@@ -21,7 +23,7 @@ pub struct Path {
 
 #[derive(Clone, Default)]
 pub struct Segment {
-    pub name: String,
+    pub name: Cow<'static, str>,
     pub args: Vec<Type>,
     pub bindings: Vec<(String, Type)>,
     /// `Item: Bound`.
@@ -386,7 +388,7 @@ impl Path {
 
     pub fn library(path: &str, pos: Pos) -> Self {
         let segment = |name: &str| Segment {
-            name: name.to_owned(),
+            name: name.to_owned().into(),
             ..Segment::default()
         };
         Self {
@@ -406,6 +408,6 @@ impl Path {
     }
 
     pub fn names(&self) -> Few<&str> {
-        self.segments.iter().map(|s| s.name.as_str()).collect_few()
+        self.segments.iter().map(|s| &*s.name).collect_few()
     }
 }

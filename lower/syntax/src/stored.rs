@@ -1,5 +1,7 @@
 //! The syntax tree as bytes. They are written and read by one build of the compiler, and trusted.
 
+use std::borrow::Cow;
+
 use isowave_ir::{Inline, Pin, Uniformity};
 
 use crate::ast::*;
@@ -82,6 +84,16 @@ impl Stored for String {
 
     fn load(bytes: &mut &'static [u8]) -> Self {
         <&str>::load(bytes).into()
+    }
+}
+
+impl Stored for Cow<'static, str> {
+    fn store(&self, bytes: &mut Vec<u8>) {
+        store_text(self, bytes);
+    }
+
+    fn load(bytes: &mut &'static [u8]) -> Self {
+        Cow::Borrowed(Stored::load(bytes))
     }
 }
 

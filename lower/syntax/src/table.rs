@@ -98,7 +98,7 @@ impl Def {
             _ => None,
         };
         let subject = subject.filter(|name| generics.params.iter().all(|own| own.name != *name));
-        (self.kind, self.name.to_string(), self.parent).store(bytes);
+        (self.kind, self.name.clone(), self.parent).store(bytes);
         (
             self.children.clone(),
             self.public,
@@ -109,10 +109,10 @@ impl Def {
     }
 
     pub fn load(mut bytes: &'static [u8]) -> Self {
-        let (kind, name, parent): (_, &str, _) = Stored::load(&mut bytes);
+        let (kind, name, parent) = Stored::load(&mut bytes);
         let (children, public, subject) = Stored::load(&mut bytes);
         Self {
-            name: name.into(),
+            name,
             children,
             public,
             subject,

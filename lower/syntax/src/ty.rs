@@ -132,7 +132,7 @@ impl Converter<'_> {
                 self.named_segment(&segment.ident, &list.args)
             }
             syn::PathArguments::Parenthesized(call) => Segment {
-                name: name_of(&segment.ident),
+                name: name_of(&segment.ident).into(),
                 args: vec![Type::Tuple(
                     call.inputs.iter().map(|ty| self.ty(ty)).collect_vec(),
                 )],
@@ -151,7 +151,7 @@ impl Converter<'_> {
         args: impl IntoIterator<Item = &'b syn::GenericArgument>,
     ) -> Segment {
         Segment {
-            name: name_of(name),
+            name: name_of(name).into(),
             ..self.generic_arguments(args)
         }
     }

@@ -99,12 +99,12 @@ impl Checker<'_> {
         let lane = |holder: Operand| match (holder, inst.srcs[1]) {
             (Operand::Reg(reg), Operand::Const(lane)) => Ok(Place::Lane {
                 register: reg.index,
-                lane: lane as u32,
+                lane,
             }),
             _ => Err("a spill's lane is unknown".to_string()),
         };
         let contents = |operand: Operand| match operand {
-            Operand::Const(bits) => Ok::<_, String>(vec![Symbol::Const(bits as u32)]),
+            Operand::Const(bits) => Ok::<_, String>(vec![Symbol::Const(bits)]),
             _ => Ok(self.state.get(self.place(operand)?).to_vec()),
         };
         let read = |place: Place| self.state.get(place).to_vec();
@@ -177,7 +177,7 @@ impl Checker<'_> {
             for (&(_, place), src) in defs.iter().zip(&inst.srcs) {
                 match *src {
                     Operand::Reg(reg) => expect(Symbol::Virtual(reg.index), place)?,
-                    Operand::Const(bits) => expect(Symbol::Const(bits as u32), place)?,
+                    Operand::Const(bits) => expect(Symbol::Const(bits), place)?,
                     _ => return Err(format!("{src:?} is copied")),
                 }
             }

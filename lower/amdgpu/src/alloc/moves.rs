@@ -41,7 +41,7 @@ impl Source {
     pub fn of(operand: Operand, frame: &Frame) -> Source {
         match operand {
             Operand::Reg(home) => Source::Place(frame.place(home)),
-            Operand::Const(bits) => Source::Const(bits as u32),
+            Operand::Const(bits) => Source::Const(bits),
             _ => unreachable!("{operand:?} is never copied"),
         }
     }

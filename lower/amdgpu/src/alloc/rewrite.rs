@@ -5,7 +5,7 @@
 use super::moves::{Place, Source, move_dword, parallel_copy};
 use super::{Assignment, Frame};
 use crate::isa::Op;
-use crate::mir::{Block, BlockId, File, Inst, Operand, Program, Reg};
+use crate::mir::{BlockId, File, Inst, Operand, Program, Reg, Virtual};
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
@@ -13,18 +13,20 @@ use isowave_ir::lean::*;
 /// among others that are marked as inserted. With `first_origin`, it is made for the verifier: blocks
 /// are numbered as origins from there on, and sources are claimed.
 pub fn rewrite(
-    program: &Program,
+    program: Program,
     assignment: &Assignment,
     first_origin: Option<u32>,
     chip: &Chip,
 ) -> Program {
     let Assignment { homes, frame, .. } = assignment;
-    let mut blocks = Vec::with_capacity(program.blocks.len());
-    for (id, block) in (first_origin.unwrap_or(0)..).zip(&program.blocks) {
-        let mut insts = Vec::with_capacity(block.insts.len() * 5 / 4 + 2);
-        for original in &block.insts {
-            let first = insts.len();
-            let inst = insts.push_mut(original.clone());
+    let mut blocks = program.blocks;
+    for (id, block) in (first_origin.unwrap_or(0)..).zip(&mut blocks) {
+        block.arguments.clear();
+        let (originals, insts) = (block.take(), &mut block.insts);
+        for original in originals {
+            let (first, loc) = (insts.len(), original.loc);
+            let claimed = first_origin.map(|_| original.clone());
+            let inst = insts.push_mut(original);
             for operands in [&mut inst.defs, &mut inst.srcs] {
                 for operand in operands.iter_mut() {
                     if let Operand::Reg(reg) = operand {
@@ -36,7 +38,7 @@ pub fn rewrite(
                 Op::copy => {
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
                     let copies = inst.written().map(|def| frame.place(def)).zip(sources);
-                    parallel_copy(copies.collect_vec(), frame, &mut insts);
+                    parallel_copy(copies.collect_vec(), frame, insts);
                     insts[first..].rotate_left(1);
                 }
                 // A panic stub fetches its values from wherever they are.
@@ -44,23 +46,17 @@ pub fn rewrite(
                 _ => {
                     let at = match frame.temporaries {
                         [None, None] => first,
-                        _ => with_spills(insts.remove(first), frame, chip, &mut insts),
+                        _ => with_spills(insts.remove(first), frame, chip, insts),
                     };
-                    if first_origin.is_some() {
-                        claim(original, &mut insts[at], block, program);
+                    if let Some(original) = &claimed {
+                        claim(original, &mut insts[at], block.in_step, &program.virtuals);
                     }
                 }
             }
             for inst in &mut insts[first..] {
-                (inst.origin, inst.loc) = (Some(BlockId(id)), original.loc);
+                (inst.origin, inst.loc) = (Some(BlockId(id)), loc);
             }
         }
-        blocks.push(Block {
-            insts,
-            logical: block.logical.clone(),
-            loop_depth: block.loop_depth,
-            ..Block::default()
-        });
     }
     Program {
         blocks,
@@ -70,14 +66,14 @@ pub fn rewrite(
 
 /// Claims the sources that are marked uniform and might not be: vectors, a mask that is tested as a
 /// whole, and whatever the block's waves must agree on.
-fn claim(original: &Inst, allocated: &mut Inst, block: &Block, program: &Program) {
+fn claim(original: &Inst, allocated: &mut Inst, in_step: bool, virtuals: &[Virtual]) {
     let tests_mask = original.defs[..] == [Operand::Null] && original.srcs.contains(&Operand::Exec);
     for (src, home) in original.srcs.iter().zip(&allocated.srcs) {
         let (&Operand::Reg(reg), &Operand::Reg(home)) = (src, home) else {
             continue;
         };
         for n in 0..if tests_mask { 1 } else { reg.size } {
-            let marks = &program.virtuals[reg.dword(n).index as usize];
+            let marks = &virtuals[reg.dword(n).index as usize];
             if (tests_mask || reg.file == File::Vector)
                 && (marks.uniform || original.trusts_sources)
             {
@@ -87,7 +83,7 @@ fn claim(original: &Inst, allocated: &mut Inst, block: &Block, program: &Program
                     .wave
                     .push(home.dword(n));
             }
-            if marks.block_uniform && block.in_step {
+            if marks.block_uniform && in_step {
                 allocated
                     .claims
                     .get_or_insert_default()

@@ -45,7 +45,7 @@ impl Allocated {
         let (virtuals, limits) = crate::pipeline::lower_text(KERNEL, &GFX1100);
         let mut assignment = assign(&virtuals, &GFX1100, Limits { scarce, ..limits });
         assignment.frame.first_holder = 100;
-        let program = rewrite(&virtuals, &assignment, None, &GFX1100);
+        let program = rewrite(virtuals.clone(), &assignment, None, &GFX1100);
         let this = Allocated {
             virtuals,
             assignment,
@@ -144,7 +144,7 @@ fn two_live_values_in_one_home_are_caught() {
         if a != b && file(a) == file(b) && spans[a].clashes(&spans[b]) {
             let mut wrong = allocated.assignment.clone();
             wrong.homes[a] = homes[b];
-            let outcome = allocated.check(&rewrite(virtuals, &wrong, None, &GFX1100));
+            let outcome = allocated.check(&rewrite(virtuals.clone(), &wrong, None, &GFX1100));
             assert!(outcome.is_err(), "{a} and {b} share a home");
             seeded += 1;
         }

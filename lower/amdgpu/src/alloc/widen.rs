@@ -46,8 +46,9 @@ fn both(first: &Inst, second: &Inst, chip: &Chip) -> Option<Inst> {
         ..first.clone()
     };
     if let (Operand::Const(low), Operand::Const(high)) = (low, high) {
-        let bits = high << 32 | low;
-        return inline_code(bits, Kind::B64).map(|_| with(op, &[Operand::Const(bits)]));
+        let bits = u64::from(high) << 32 | u64::from(low);
+        inline_code(bits, Kind::B64)?;
+        return Some(with(op, &[Operand::of_constant(bits)?]));
     }
     match [pair_of(low.reg()?), pair_of(high.reg()?)] {
         [(from, 0), (same, 1)] if from == same => Some(with(op, &[from])),

@@ -133,7 +133,7 @@ impl State {
             return Ok(());
         }
         if let (Op::s_mov_b32, [Operand::Const(bits)]) = (inst.op, &inst.srcs[..]) {
-            self.base = *bits as u32;
+            self.base = *bits;
         }
         for (def, differs) in self.results(inst) {
             self.set(def, differs);

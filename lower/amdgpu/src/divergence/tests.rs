@@ -27,7 +27,7 @@ fn allocate(virtuals: &Program, limits: Limits, chip: &Chip) -> (Program, Origin
     assignment.frame.first_holder = 100;
     origins.add(virtuals, &assignment);
     (
-        alloc::rewrite(virtuals, &assignment, Some(0), chip),
+        alloc::rewrite(virtuals.clone(), &assignment, Some(0), chip),
         origins,
     )
 }

@@ -187,7 +187,7 @@ impl Writer<'_> {
         };
         let label = self.func.constructs.push(Construct {
             kind,
-            results: Vec::new(),
+            results: Few::None,
             loc: self.loc,
         });
         let outer = std::mem::take(&mut self.stmts);
@@ -195,7 +195,7 @@ impl Writer<'_> {
             let value = arm(self, side);
             let (stmts, exit) = (
                 std::mem::take(&mut self.stmts),
-                Exit::Break(label, vec![value]),
+                Exit::Break(label, [value].into()),
             );
             self.func.regions[region] = RegionData { stmts, exit };
             value

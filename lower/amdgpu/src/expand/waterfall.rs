@@ -41,15 +41,15 @@ impl Writer<'_> {
         let [body, then, otherwise] =
             [(); 3].map_each(|()| self.func.regions.push(RegionData::default()));
         let kind = Kind::Loop {
-            params: Vec::new(),
-            inits: Vec::new(),
+            params: Few::None,
+            inits: Few::None,
             body,
             unroll: Unroll::By(1),
         };
         let results = sample.results.iter().collect_vec();
         let label = self.func.constructs.push(Construct {
             kind,
-            results,
+            results: results.into(),
             loc: self.loc,
         });
         for (n, result) in (0..).zip(sample.results.iter()) {
@@ -67,7 +67,7 @@ impl Writer<'_> {
         };
         let test = self.func.constructs.push(Construct {
             kind,
-            results: Vec::new(),
+            results: Few::None,
             loc: self.loc,
         });
         self.stmts.push(Stmt::Construct(test));
@@ -85,13 +85,13 @@ impl Writer<'_> {
             label,
             channels
                 .map(|(new, old)| if uses[old] > 0 { new } else { unused })
-                .collect_vec(),
+                .collect_few(),
         );
         self.func.regions[then] = RegionData {
             stmts: vec![Stmt::Inst(inner)],
             exit,
         };
-        self.func.regions[otherwise].exit = Exit::Continue(label, Vec::new());
+        self.func.regions[otherwise].exit = Exit::Continue(label, Few::None);
         self.func.regions[body].stmts = std::mem::take(&mut self.stmts);
         label
     }

@@ -21,7 +21,7 @@ pub use assemble::{Code, Mark};
 use crate::alloc::Frame;
 use crate::interface::{Interface, fit};
 use crate::isa::Op;
-use crate::mir::{File, Program};
+use crate::mir::Program;
 use crate::object::{Object, Usage};
 use crate::{Options, Output};
 use isowave_ir::{Error, Module};
@@ -92,9 +92,10 @@ pub fn finish(
         true => spare.indices().end as u32,
         false => interface.user_sgprs(chip) + block_ids,
     };
+    let [sgprs, vgprs] = linked.program.registers_used();
     let usage = Usage {
-        vgprs: linked.program.registers_used(File::Vector).max(1),
-        sgprs: linked.program.registers_used(File::Scalar).max(least_sgprs),
+        vgprs: vgprs.max(1),
+        sgprs: sgprs.max(least_sgprs),
         spills,
         scratch_bytes,
         code_bytes: 4 * code.words.len(),

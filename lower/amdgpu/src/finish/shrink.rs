@@ -2,7 +2,7 @@
 //! allow one.
 
 use crate::isa::{Op, is_legal, short_format};
-use crate::mir::{File, Inst, Operand, Program, Reg};
+use crate::mir::{Inst, Operand, Program, Reg};
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
@@ -54,7 +54,8 @@ fn shorten_fma(inst: &mut Inst, chip: &Chip) {
 
 pub fn shrink(program: &mut Program, chip: &Chip) {
     if !chip.has_null {
-        let dump = Reg::scalar(program.registers_used(File::Scalar).next_multiple_of(2), 2);
+        let [sgprs, _] = program.registers_used();
+        let dump = Reg::scalar(sgprs.next_multiple_of(2), 2);
         for block in &mut program.blocks {
             discard(&mut block.insts, dump, chip);
         }

@@ -77,8 +77,8 @@ impl Combiner<'_> {
                 continue;
             };
             let found = match (op, inner, c) {
-                (v_and_b32, v_lshrrev_b32, Operand::Const(mask @ ..0xffff_ffff))
-                    if (mask + 1).is_power_of_two() =>
+                (v_and_b32, v_lshrrev_b32, Operand::Const(mask))
+                    if mask.wrapping_add(1).is_power_of_two() =>
                 {
                     self.fused(outer, v_bfe_u32, [a, b, imm(mask.count_ones())])
                 }

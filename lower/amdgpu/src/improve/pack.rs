@@ -299,8 +299,8 @@ impl<'a> Packer<'a> {
     fn source(&mut self, both: [Operand; 2], loc: isowave_ir::Loc) -> (Operand, [u8; 2]) {
         let [a, b] = both;
         match a {
-            Operand::Const(bits) if a == b && inline_code(bits, Kind::F32).is_some() => {
-                return (Operand::Const(bits << 32 | bits), [0, 0]);
+            Operand::Const(bits) if a == b && inline_code(bits.into(), Kind::F32).is_some() => {
+                return (Operand::Twice(bits), [0, 0]);
             }
             Operand::Reg(_) if a == b => return (a, [0, 0]),
             _ => {}

@@ -33,12 +33,12 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let mut trailing = None;
     let mut src = [0; 4];
     for ((field, &operand), &kind) in src.iter_mut().zip(&inst.srcs).zip(row.srcs) {
-        *field = match operand {
-            Operand::Const(bits) => inline_code(bits, kind).unwrap_or_else(|| {
+        *field = match operand.constant() {
+            Some(bits) => inline_code(bits, kind).unwrap_or_else(|| {
                 trailing = Some(literal(bits, kind));
                 LITERAL
             }),
-            other => code(other, chip),
+            None => code(operand, chip),
         };
     }
     let dst = inst.defs.first().map_or(0, |&def| code(def, chip) & 255);

@@ -14,7 +14,7 @@ mod tests;
 
 pub use encode::encode;
 pub use fields::{Access, Dpp, Field, Lanes, Packed, WaitCounts};
-pub use operands::{Form, form, inline_code, is_encodable, is_legal, short_format};
+pub use operands::{Form, TURN, form, inline_code, is_encodable, is_legal, short_format};
 pub use print::Text;
 pub use table::Op;
 

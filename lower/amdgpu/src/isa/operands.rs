@@ -7,7 +7,7 @@ use isowave_ir::lean::*;
 
 const INLINE_FLOATS: [f32; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
 /// 1/(2 pi), the last inline constant.
-const TURN: (u64, u64) = (0x3e22_f983, 0x3fc4_5f30_6dc9_c882);
+pub const TURN: (u64, u64) = (0x3e22_f983, 0x3fc4_5f30_6dc9_c882);
 
 /// Which encoding of a vector ALU instruction its operands call for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,12 +73,12 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
     if !chip.has(op) || !(op.is_valu() || op.is_salu()) || op == Op::v_dual {
         return chip.has(op);
     }
-    let (mut literal_seen, mut scalars) = (None, Vec::new());
+    let (mut literal_seen, mut scalars) = (None, Few::None);
     scalars.push_all(op.has(Flags::READS_VCC).then_some(Operand::Vcc));
     for (&src, &kind) in inst.srcs.iter().zip(row.srcs) {
-        let fits = match src {
-            Operand::Const(bits) if inline_code(bits, kind).is_some() => is_encodable(bits, kind),
-            Operand::Const(bits) => {
+        let fits = match src.constant() {
+            Some(bits) if inline_code(bits, kind).is_some() => is_encodable(bits, kind),
+            Some(bits) => {
                 let word = literal(bits, kind);
                 is_encodable(bits, kind) && literal_seen.replace(word).is_none_or(|old| old == word)
             }
@@ -202,6 +202,6 @@ pub(super) fn code(operand: Operand, chip: &Chip) -> u32 {
         Operand::Exec => 126,
         Operand::SharedBase => 235,
         Operand::PrivateBase => 237,
-        Operand::Const(_) => unreachable!("a constant where a register is needed"),
+        _ => unreachable!("a constant where a register is needed"),
     }
 }

@@ -71,7 +71,6 @@ impl Text<'_> {
         match operand {
             Operand::Reg(reg) if is_low_half && chip.family == Family::Gfx11 => format!("{reg}.l"),
             Operand::Reg(reg) => reg.to_string(),
-            Operand::Const(bits) => constant(bits, kind),
             Operand::Vcc => format!("vcc{half}"),
             Operand::Exec => format!("exec{half}"),
             Operand::M0 => "m0".into(),
@@ -80,6 +79,7 @@ impl Text<'_> {
             Operand::Null => "null".into(),
             Operand::SharedBase => "src_shared_base".into(),
             Operand::PrivateBase => "src_private_base".into(),
+            _ => constant(operand.constant().expect("all else is constant"), kind),
         }
     }
 

@@ -72,15 +72,15 @@ impl Random {
             _ if kind == Kind::F64 => self.rng.u64(..) << 32,
             _ => self.rng.u64(..) >> 32,
         };
-        Operand::Const(match kind {
-            Kind::Pair => bits << 32 | bits & 0xffff_ffff,
-            _ if wide => bits,
-            _ => bits & 0xffff_ffff,
-        })
+        match kind {
+            Kind::Pair => Operand::Twice(bits as u32),
+            _ if wide => Operand::of_constant(bits).unwrap(),
+            _ => Operand::Const(bits as u32),
+        }
     }
 
     fn dual(&mut self) -> Inst {
-        let literal = Operand::Const(self.rng.u32(..).into());
+        let literal = Operand::Const(self.rng.u32(..));
         let scalar_half = self.rng.u32(..2);
         let [x, y] = [0, 1].map(|half| {
             let ops = DUALS.iter().map(|dual| dual.0);

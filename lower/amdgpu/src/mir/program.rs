@@ -77,20 +77,20 @@ impl Program {
         tuple
     }
 
-    /// One more than the highest register of `file` that is named.
-    pub fn registers_used(&self, file: File) -> u32 {
-        let mut end = 0;
+    /// For each file, one more than the highest register that is named.
+    pub fn registers_used(&self) -> [u32; 2] {
+        let mut ends = [0; 2];
         for inst in self.blocks.iter().flat_map(|block| &block.insts) {
             for operands in [&inst.defs, &inst.srcs] {
                 for operand in operands {
-                    match operand {
-                        Operand::Reg(reg) if reg.file == file => end = end.max(reg.indices().end),
-                        _ => {}
+                    if let Operand::Reg(reg) = operand {
+                        let end = &mut ends[reg.file as usize];
+                        *end = (reg.indices().end as u32).max(*end);
                     }
                 }
             }
         }
-        end as u32
+        ends
     }
 
     /// How often each virtual register is read.

@@ -247,8 +247,11 @@ impl Selector<'_> {
                 continue;
             }
             let constant = val.bits().filter(|&bits| is_encodable(bits, kind));
-            if let Some(bits) = constant.filter(|&bits| inline_code(bits, kind).is_some()) {
-                srcs.push(Operand::Const(bits));
+            let constant = constant.zip(constant.and_then(Operand::of_constant));
+            if let Some((bits, operand)) = constant
+                && inline_code(bits, kind).is_some()
+            {
+                srcs.push(operand);
                 continue;
             }
             let file = kind.file().unwrap_or(match val.is_vector() || bus == 0 {
@@ -256,13 +259,13 @@ impl Selector<'_> {
                 false => File::Scalar,
             });
             let src = match constant {
-                Some(bits)
+                Some((bits, operand))
                     if file == File::Scalar
                         && self.takes_literal(op, vals, srcs.len(), is_modified)
                         && literal.is_none_or(|other| other == (bits, kind)) =>
                 {
                     literal = Some((bits, kind));
-                    Operand::Const(bits)
+                    operand
                 }
                 _ => self.in_file(val, file),
             };

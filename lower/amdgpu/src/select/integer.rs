@@ -127,7 +127,7 @@ impl Selector<'_> {
             .constant()
             .and_then(|a| eval(op, Type::I32, Type::I32, &[a]))
         {
-            return Operand::Const(bits);
+            return imm(bits as u32);
         }
         match (op, a.is_vector()) {
             (Op::Clz | Op::Ctz, _) => {
@@ -169,7 +169,7 @@ impl Selector<'_> {
                 .constant()
                 .and_then(|a| eval(op, Type::I32, Type::I32, &[a, bits]))
             {
-                return Operand::Const(result);
+                return imm(result as u32);
             }
             let bits = if shifts {
                 bits as u32 % 32

@@ -34,7 +34,8 @@ impl Selector<'_> {
             (Op::LaneId, _) => self.lane().into(),
             (Op::Ballot | Op::BallotAmong | Op::ActiveMask, _) => {
                 let mut active = self.build(ballot, &[a]);
-                active.srcs[0] = a.bits().map_or(active.srcs[0], Operand::Const);
+                active.srcs[0] =
+                    (a.bits().and_then(Operand::of_constant)).unwrap_or(active.srcs[0]);
                 let active = self.finish(active);
                 if active.size() == 2 {
                     active

@@ -87,9 +87,9 @@ fn twin_chains(seed: u64) -> Module {
         b.op(Op::Eq, &[params[0], one]),
         b.op(Op::Add, &[params[0], one]),
     );
-    b.exit_if(done, Exit::Break(label, results.clone()));
-    b.exit(Exit::Continue(label, [vec![next], results].concat()));
-    for (offset, result) in (0..).step_by(4).zip(b.end(&[F32; 8])) {
+    b.exit_if(done, Exit::Break(label, results.clone().into()));
+    b.exit(Exit::Continue(label, [vec![next], results].concat().into()));
+    for (offset, &result) in (0..).step_by(4).zip(&b.end(&[F32; 8])) {
         let result = without_nan(&mut b, result);
         b.store(output, result, Mem::new(Width::Full, offset, 4));
     }

@@ -200,9 +200,11 @@ impl Generator {
         match open.next_round.filter(|_| may_continue) {
             Some(next) => Exit::Continue(
                 open.label,
-                [vec![next], self.values(&open.params[1..], uniform)].concat(),
+                [vec![next], self.values(&open.params[1..], uniform)]
+                    .concat()
+                    .into(),
             ),
-            None => Exit::Break(open.label, self.values(&open.results, uniform)),
+            None => Exit::Break(open.label, self.values(&open.results, uniform).into()),
         }
     }
 
@@ -268,7 +270,7 @@ impl Generator {
         }
         self.open.pop();
         self.scope.truncate(mark);
-        for result in self.b.end(&results) {
+        for &result in &self.b.end(&results) {
             self.scope.push((result, uniform));
             if self.branchy || self.random.bool() {
                 self.log(result);

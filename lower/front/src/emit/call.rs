@@ -15,7 +15,7 @@ impl Emit<'_, '_> {
     /// The value of a function, which is nothing, or of a closure, which is what it captures.
     pub(super) fn callable(&mut self, ty: Ty) -> Result<Values> {
         let Head::Closure(id) = self.head(ty) else {
-            return Ok(Vec::new());
+            return Ok(Few::None);
         };
         let mut parts = Vec::new();
         for (index, local) in self.cx.closures[id]
@@ -37,13 +37,13 @@ impl Emit<'_, '_> {
 
     pub(super) fn call(&mut self, callee: &Node, args: &[Node]) -> Flow<Values> {
         let place = match (&callee.kind, self.head(callee.ty)) {
-            (Kind::Callable, Head::Function(_)) => Place::Values(Vec::new()),
+            (Kind::Callable, Head::Function(_)) => Place::Values(Few::None),
             _ => self.place(callee, false)?,
         };
         let (place, ty) = self.peel(place, callee.ty)?;
         let values = args.iter().map(|arg| self.expr(arg));
         let values = values.try_collect_vec()?;
-        let places = args.iter().map(|arg| arg.pos).collect_vec();
+        let places = args.iter().map(|arg| arg.pos).collect_few();
         let args = self.cx.types.args(ty);
         match self.head(ty) {
             Head::Function(def) => self.call_instance(&Instance { def, args }, values, &places),
@@ -180,7 +180,7 @@ impl Emit<'_, '_> {
         Ok(results
             .iter()
             .chain(slot.map(|slot| slot.pointer))
-            .collect_vec())
+            .collect_few())
     }
 
     /// States that a reference must point into one address space.
@@ -333,7 +333,7 @@ impl Emit<'_, '_> {
         let mut values = inner.b.func.params.clone().into_iter();
         let args = params
             .iter()
-            .map(|param| values.by_ref().take(param.len()).collect_vec());
+            .map(|param| values.by_ref().take(param.len()).collect_few());
         let args = args.collect_vec();
         let slot = values
             .next()

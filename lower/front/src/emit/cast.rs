@@ -30,7 +30,7 @@ impl Emit<'_, '_> {
         Ok(match (integer, self.head(from), self.head(to)) {
             (Some(int), _, Head::Int(other)) => self.resize(&value, int, other),
             // Rust has no such cast, but the library's generic code uses it.
-            (Some(_), _, Head::Bool) => vec![self.is_nonzero(value[0])],
+            (Some(_), _, Head::Bool) => [self.is_nonzero(value[0])].into(),
             (Some(int), _, Head::Char) if int.bits == 8 => value,
             (Some(int), _, Head::Float(_)) if int.bits == 128 => {
                 let name = if int.signed {
@@ -43,7 +43,7 @@ impl Emit<'_, '_> {
             (Some(int), _, Head::Float(bits)) => {
                 let op = if int.signed { Op::SToF } else { Op::UToF };
                 let ty = if bits == 32 { Type::F32 } else { Type::F64 };
-                vec![self.typed_op(op, &value, ty)]
+                [self.typed_op(op, &value, ty)].into()
             }
             (_, Head::Float(_), Head::Int(int)) if int.bits == 128 => {
                 let value = self.cast(value, from, Ty::F64)?;
@@ -54,9 +54,9 @@ impl Emit<'_, '_> {
                 };
                 self.call_library(name, &[], vec![value])?
             }
-            (_, Head::Float(_), Head::Int(int)) => vec![self.saturate(value[0], int)],
-            (_, Head::Float(32), Head::Float(_)) => vec![self.op(Op::FExt, &value)],
-            (_, Head::Float(_), Head::Float(_)) => vec![self.op(Op::FNarrow, &value)],
+            (_, Head::Float(_), Head::Int(int)) => [self.saturate(value[0], int)].into(),
+            (_, Head::Float(32), Head::Float(_)) => [self.op(Op::FExt, &value)].into(),
+            (_, Head::Float(_), Head::Float(_)) => [self.op(Op::FNarrow, &value)].into(),
             _ => {
                 let (from, to) = (self.cx.show(from), self.cx.show(to));
                 ill_typed(format!("cannot cast `{from}` to `{to}`"))?
@@ -67,7 +67,7 @@ impl Emit<'_, '_> {
     pub(super) fn resize(&mut self, value: &[Value], from: Int, to: Int) -> Values {
         let mut low = value[0];
         match (from.bits, to.bits) {
-            (128, 128) => return value.to_vec(),
+            (128, 128) => return value.into(),
             (..=32, 64..) => low = self.op(if from.signed { Op::SExt } else { Op::ZExt }, &[low]),
             (64.., ..=32) => low = self.op(Op::Trunc, &[low]),
             _ => {}
@@ -78,10 +78,10 @@ impl Emit<'_, '_> {
                 true => self.op(Op::ShrS, &[low, top]),
                 false => self.b.i64(0),
             };
-            return vec![low, high];
+            return [low, high].into();
         }
         let fits = from.bits < to.bits && (to.signed || !from.signed);
-        vec![if fits { low } else { self.wrap(low, to) }]
+        [if fits { low } else { self.wrap(low, to) }].into()
     }
 
     fn saturate(&mut self, float: Value, int: Int) -> Value {

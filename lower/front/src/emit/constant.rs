@@ -181,7 +181,7 @@ impl Emit<'_, '_> {
         }
         Ok((layout.leaves.iter())
             .map(|&leaf| self.constant_leaf(constant, leaf))
-            .collect_vec())
+            .collect_few())
     }
 
     fn typed_constant(&mut self, used: &Instance, ty: Ty) -> Result<Rc<Constant>> {

@@ -75,7 +75,7 @@ impl Emit<'_, '_> {
         let values = match join.slot {
             Some(slot) => {
                 self.b.end(&[]);
-                vec![slot.pointer]
+                [slot.pointer].into()
             }
             None => self.b.end(&join.layout.types()),
         };
@@ -106,7 +106,7 @@ impl Emit<'_, '_> {
 
     /// Breaks to `label`, which has no results, unless `test` holds.
     pub(super) fn exit_unless(&mut self, test: Value, label: Label) {
-        let exit = Exit::Break(label, Vec::new());
+        let exit = Exit::Break(label, Few::None);
         match self.known(test) {
             Some(0) => self.b.exit(exit),
             Some(_) => {}
@@ -135,7 +135,7 @@ impl Emit<'_, '_> {
     }
 
     fn optional(&mut self, node: Option<&Node>) -> Flow<Values> {
-        node.map_or(Ok(Vec::new()), |node| self.expr(node))
+        node.map_or(Ok(Few::None), |node| self.expr(node))
     }
 
     fn let_else(&mut self, pattern: &Pattern, value: &Node, otherwise: Option<&Node>) -> Flow<()> {
@@ -149,7 +149,7 @@ impl Emit<'_, '_> {
             self.choose(
                 matches,
                 Ty::UNIT,
-                |_| Ok(Vec::new()),
+                |_| Ok(Few::None),
                 |this| {
                     this.expr(otherwise)?;
                     Ok(ill_typed("the `else` of a `let` must not go on")?)
@@ -162,7 +162,7 @@ impl Emit<'_, '_> {
     pub(super) fn short_circuit(&mut self, left: &Node, right: &Node, and: bool) -> Flow<Values> {
         let left = self.expr(left)?[0];
         let rest = |this: &mut Self| this.expr(right);
-        let settled = |this: &mut Self| Ok(vec![this.b.bool(!and)]);
+        let settled = |this: &mut Self| Ok([this.b.bool(!and)].into());
         if and {
             self.choose(left, Ty::BOOL, rest, settled)
         } else {
@@ -310,7 +310,7 @@ impl Emit<'_, '_> {
             Unroll::Full => ir::Unroll::Full,
             Unroll::By(factor) => ir::Unroll::By(factor),
         };
-        let mut params = Vec::new();
+        let mut params = Few::None;
         let join = self.open(ty, |this| {
             let label;
             (label, params) = this
@@ -341,8 +341,8 @@ impl Emit<'_, '_> {
         let rejoin = (counter.is_some() && any.has_continue).then(|| self.b.begin_block());
         if let Some(target) = self.frame.targets.last_mut() {
             target.next = Some(match rejoin {
-                Some(rejoin) => Exit::Break(rejoin, Vec::new()),
-                None => Exit::Continue(label, Vec::new()),
+                Some(rejoin) => Exit::Break(rejoin, Few::None),
+                None => Exit::Continue(label, Few::None),
             });
         }
         contained(self.expr(&any.body).map(drop))?;
@@ -359,7 +359,7 @@ impl Emit<'_, '_> {
             self.op(Op::Add, &[counter.value, one])
         });
         self.b
-            .exit(Exit::Continue(label, next.into_iter().collect_vec()));
+            .exit(Exit::Continue(label, next.into_iter().collect_few()));
         Ok(())
     }
 

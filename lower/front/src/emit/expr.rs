@@ -33,7 +33,7 @@ impl Emit<'_, '_> {
         match &node.kind {
             Kind::Bits(bits) => Ok(self.bits(*bits, node.ty)?),
             Kind::Float(text) => Ok(self.float(text, node.ty)?),
-            Kind::Str(text) => Ok(vec![self.string(text)]),
+            Kind::Str(text) => Ok([self.string(text)].into()),
             Kind::Parameter(value) => match self.head(*value) {
                 Head::Const(bits) => Ok(self.bits(bits, node.ty)?),
                 _ => Ok(ill_typed("expected a constant, not a type")?),
@@ -88,17 +88,17 @@ impl Emit<'_, '_> {
     pub(super) fn bits(&mut self, bits: u128, ty: Ty) -> Result<Values> {
         Ok(match self.head(ty) {
             Head::Int(int) => self.integer(bits, int),
-            Head::Bool => vec![self.b.bool(bits != 0)],
-            Head::Char => vec![self.b.i32(bits as u32)],
+            Head::Bool => [self.b.bool(bits != 0)].into(),
+            Head::Char => [self.b.i32(bits as u32)].into(),
             _ => return ill_typed(format!("`{}` is no integer", self.cx.show(ty))),
         })
     }
 
     pub(super) fn integer(&mut self, bits: u128, int: Int) -> Values {
         if int.bits == 128 {
-            return vec![self.b.i64(bits as u64), self.b.i64((bits >> 64) as u64)];
+            return [self.b.i64(bits as u64), self.b.i64((bits >> 64) as u64)].into();
         }
-        vec![(self.b).constant(Scalar::Int(int).ty(), int.extend(bits) as u64)]
+        [(self.b).constant(Scalar::Int(int).ty(), int.extend(bits) as u64)].into()
     }
 
     fn float(&mut self, text: &str, ty: Ty) -> Result<Values> {
@@ -107,7 +107,7 @@ impl Emit<'_, '_> {
             _ => text.parse().map(|value| self.b.f64(value)),
         };
         value
-            .map(|value| vec![value])
+            .map(|value| [value].into())
             .or_else(|_| ill_typed("this is no number"))
     }
 
@@ -148,7 +148,7 @@ impl Emit<'_, '_> {
                 let (offset, _, part) = layout.part(variant, index);
                 self.write(whole.plus(offset), &values, part)?;
             }
-            return Ok(vec![whole.pointer]);
+            return Ok([whole.pointer].into());
         }
         let mut whole = base.unwrap_or_else(|| self.undefined(layout));
         if let Some((_, tag)) = tag {
@@ -165,7 +165,7 @@ impl Emit<'_, '_> {
         let leaves = layout.leaves.iter();
         leaves
             .map(|leaf| self.b.undef(leaf.scalar.ty()))
-            .collect_vec()
+            .collect_few()
     }
 
     fn repeat(&mut self, element: &Node, ty: Ty) -> Flow<Values> {
@@ -176,21 +176,21 @@ impl Emit<'_, '_> {
         };
         if !layout.is_large() {
             let values = value.iter().copied().cycle();
-            return Ok(values.take(layout.leaves.len()).collect_vec());
+            return Ok(values.take(layout.leaves.len()).collect_few());
         }
         let whole = self.allocate(&layout)?;
         self.for_each_index(*length, &mut |this, index| {
             let to = this.element(whole, index, part.size);
             this.write(to, &value, part)
         })?;
-        Ok(vec![whole.pointer])
+        Ok([whole.pointer].into())
     }
 
     fn assign(&mut self, target: &Node, value: &Node) -> Flow<Values> {
         let value = self.expr(value)?;
         let place = self.place(target, true)?;
         self.write_to(&place, &value, target.ty)?;
-        Ok(Vec::new())
+        Ok(Few::None)
     }
 
     pub(super) fn write_to(&mut self, place: &Place, value: &Values, ty: Ty) -> Result<()> {

@@ -81,7 +81,7 @@ impl<'c, 'a> Emit<'c, 'a> {
                 text: String::new(),
                 types: Vec::new(),
             },
-            words: Vec::new(),
+            words: Few::None,
             count: 0,
             is_panic,
             rest: rest.collect_vec(),
@@ -267,7 +267,7 @@ impl<'c, 'a> Emit<'c, 'a> {
             Head::Char => "Char",
             _ => "Bool",
         };
-        for word in value {
+        for &word in &value {
             draft.words.push(self.as_number(word));
             draft.template.types.push(name);
         }

@@ -36,7 +36,7 @@ impl Emit<'_, '_> {
             self.b.inst(Op::NeedWholeWave, Imm::None, &[], &[]);
         }
         let imm = Imm::Text(text);
-        Ok(self.b.inst(op, imm, &operands, &types).iter().collect_vec())
+        Ok(self.b.inst(op, imm, &operands, &types).iter().collect_few())
     }
 
     fn expand_template(&self, template: &str, inputs: &[Value], outputs: usize) -> Result<String> {

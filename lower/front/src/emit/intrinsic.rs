@@ -25,19 +25,19 @@ impl Emit<'_, '_> {
             args.concat(),
         );
         Ok(match name {
-            "same" => flat,
-            "len" => vec![flat[1]],
-            "fast_math" => vec![self.b.bool(self.frame.fast_math)],
-            "checked" => vec![self.b.bool(!self.frame.unchecked)],
-            "compile_time" => vec![self.b.bool(self.unit.compile_time)],
-            "is_constant" => vec![self.b.bool(flat.iter().all(|&v| self.known(v).is_some()))],
+            "same" => flat.into(),
+            "len" => [flat[1]].into(),
+            "fast_math" => [self.b.bool(self.frame.fast_math)].into(),
+            "checked" => [self.b.bool(!self.frame.unchecked)].into(),
+            "compile_time" => [self.b.bool(self.unit.compile_time)].into(),
+            "is_constant" => [self.b.bool(flat.iter().all(|&v| self.known(v).is_some()))].into(),
             "is_signed" => {
                 let signed = matches!(self.head(ty), crate::types::Head::Int(int) if int.signed);
-                vec![self.b.bool(signed)]
+                [self.b.bool(signed)].into()
             }
             "is_float" => {
                 let is_float = self.head(ty).is_float();
-                vec![self.b.bool(is_float)]
+                [self.b.bool(is_float)].into()
             }
             "size_of" | "align_of" => {
                 let layout = self.layout(ty)?;
@@ -48,19 +48,20 @@ impl Emit<'_, '_> {
                         self.cx.show(ty)
                     ))?);
                 }
-                vec![self.b.i64(if name == "size_of" {
+                [self.b.i64(if name == "size_of" {
                     layout.size
                 } else {
                     layout.align
                 })]
+                .into()
             }
             "uninit" => match self.layout(ty)? {
-                layout if layout.is_large() => vec![self.allocate(&layout)?.pointer],
+                layout if layout.is_large() => [self.allocate(&layout)?.pointer].into(),
                 layout => self.undefined(&layout),
             },
             "zeroed" => {
                 let types = self.movable(ty)?.types().into_iter();
-                types.map(|ty| self.b.constant(ty, 0)).collect_vec()
+                types.map(|ty| self.b.constant(ty, 0)).collect_few()
             }
             "atomic" => self.plain_atomic(ty, &args)?,
             "scoped_fence" => self.fence(flat[0], flat[1]),
@@ -79,16 +80,16 @@ impl Emit<'_, '_> {
                 [self.pointer(element)]
                     .into_iter()
                     .chain(rest)
-                    .collect_vec()
+                    .collect_few()
             }
-            "discriminant" => vec![self.discriminant(flat[0], ty)?],
+            "discriminant" => [self.discriminant(flat[0], ty)?].into(),
             "select" if !self.layout(ty)?.is_large() => {
                 let pairs = args[1].iter().zip(&args[2]);
                 pairs
                     .map(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
-                    .collect_vec()
+                    .collect_few()
             }
-            "select" => vec![self.op(Op::Select, &flat)],
+            "select" => [self.op(Op::Select, &flat)].into(),
             "refuse" => refuse(self.string_of(flat[0]).unwrap_or_default())?,
             _ => match Op::from_name(name) {
                 Some(op) => self.opcode(op, callee, &args)?,
@@ -141,7 +142,7 @@ impl Emit<'_, '_> {
                 return Ok(value
                     .iter()
                     .map(|&v| self.exchange(op, mask, v, lane))
-                    .collect_vec());
+                    .collect_few());
             }
             Op::PtxValue | Op::PtxRead | Op::PtxEffect => {
                 return self.inline_ptx(op, &layout, args);
@@ -160,12 +161,12 @@ impl Emit<'_, '_> {
             }
             Op::GlobalAt | Op::ConstantAt => {
                 let at = self.op(op, &flat);
-                return Ok(vec![self.op(Op::ToFlat, &[at])]);
+                return Ok([self.op(Op::ToFlat, &[at])].into());
             }
-            _ if types.len() == 1 => return Ok(vec![self.typed_op(op, &flat, types[0])]),
+            _ if types.len() == 1 => return Ok([self.typed_op(op, &flat, types[0])].into()),
             _ => (Imm::None, &flat[..]),
         };
-        Ok(self.b.inst(op, imm, operands, &types).iter().collect_vec())
+        Ok(self.b.inst(op, imm, operands, &types).iter().collect_few())
     }
 
     /// Moves one scalar between lanes, 32 bits at a time.

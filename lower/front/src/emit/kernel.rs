@@ -167,7 +167,7 @@ impl Emit<'_, '_> {
                     },
                     layout.align,
                 );
-                let mut values = vec![self.address_of(object)];
+                let mut values = Few::One([self.address_of(object)]);
                 if kind == ParamKind::Slice {
                     values.push(self.number_piece(PieceKind::Length, Type::I64)?);
                 }
@@ -189,7 +189,7 @@ impl Emit<'_, '_> {
 
     fn by_value(&mut self, layout: &Layout) -> Result<Values> {
         if layout.size == 0 {
-            return Ok(Vec::new());
+            return Ok(Few::None);
         }
         let start = self.piece(PieceKind::Value, layout.size, layout.align)?;
         let mut leaves = Vec::new();
@@ -202,15 +202,15 @@ impl Emit<'_, '_> {
             let byte = self.read_param(offset, Type::I32, width);
             self.is_nonzero(byte)
         });
-        let values: Values = values.collect_vec();
+        let values: Values = values.collect_few();
         if !layout.is_large() {
             return Ok(values);
         }
         let copy = self.allocate(layout)?;
-        for (leaf, value) in leaves.into_iter().zip(values) {
+        for (leaf, &value) in leaves.into_iter().zip(&values) {
             self.store(copy, leaf, value);
         }
-        Ok(vec![copy.pointer])
+        Ok([copy.pointer].into())
     }
 
     fn shared_slice(
@@ -231,6 +231,6 @@ impl Emit<'_, '_> {
         let offset = self.number_piece(PieceKind::Value, Type::I32)?;
         let length = self.number_piece(PieceKind::Value, Type::I32)?;
         let start = self.address_of(object);
-        Ok(vec![self.b.op(Op::PtrAdd, &[start, offset]), length])
+        Ok([self.b.op(Op::PtrAdd, &[start, offset]), length].into())
     }
 }

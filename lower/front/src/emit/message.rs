@@ -85,11 +85,11 @@ impl Emit<'_, '_> {
             matches!(arg.kind, Kind::Local(_)) && self.head(self.cx.types.peel(ty)).is_scalar()
         });
         if self.known(holds).is_some() || !is_free {
-            return self.choose(holds, Ty::UNIT, |_| Ok(Vec::new()), panic);
+            return self.choose(holds, Ty::UNIT, |_| Ok(Few::None), panic);
         }
         self.compose(message, true, &|this, draft| {
             this.assert_with(holds, draft.template, &draft.words);
-            Ok(Vec::new())
+            Ok(Few::None)
         })
     }
 
@@ -100,7 +100,7 @@ impl Emit<'_, '_> {
     fn log(&mut self, draft: Draft) -> Flow<Values> {
         let mut words = vec![self.b.i64(self.unit.prints.len() as u64)];
         self.unit.prints.push(draft.template);
-        for mut word in draft.words {
+        for mut word in draft.words.iter().copied() {
             match self.b.ty(word) {
                 Type::F32 => word = self.typed_op(Op::Bitcast, &[word], Type::I32),
                 Type::F64 => word = self.typed_op(Op::Bitcast, &[word], Type::I64),
@@ -131,8 +131,8 @@ impl Emit<'_, '_> {
             for (index, &word) in (0..).zip(&words) {
                 this.b.store(entry, word, word_at(8 * index));
             }
-            Ok(Vec::new())
+            Ok(Few::None)
         };
-        self.choose(fits, Ty::UNIT, write, |_| Ok(Vec::new()))
+        self.choose(fits, Ty::UNIT, write, |_| Ok(Few::None))
     }
 }

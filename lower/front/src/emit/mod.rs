@@ -36,7 +36,7 @@ use crate::types::{Head, Layout, Ty};
 use control::{Join, Target};
 use place::Place;
 
-type Values = Vec<Value>;
+type Values = Few<Value>;
 
 /// Why an expression has no value.
 enum Stop {

@@ -27,18 +27,18 @@ impl Emit<'_, '_> {
     pub(super) fn unary(&mut self, op: UnOp, operand: &Node) -> Flow<Values> {
         let (value, ty) = (self.expr(operand)?, self.ty(operand));
         Ok(match (op, self.head(ty)) {
-            (UnOp::Neg, Head::Float(_)) => vec![self.op(Op::FNeg, &value)],
+            (UnOp::Neg, Head::Float(_)) => [self.op(Op::FNeg, &value)].into(),
             (UnOp::Neg, Head::Int(int)) => {
                 let zero = self.integer(0, int);
                 self.arithmetic(BinOp::Sub, ty, zero, value)?
             }
-            (UnOp::Not, Head::Bool) => vec![self.op(Op::Not, &value)],
+            (UnOp::Not, Head::Bool) => [self.op(Op::Not, &value)].into(),
             (UnOp::Not, Head::Int(int)) if int.bits < 32 => {
                 let ones = self.integer(u128::MAX, int);
-                vec![self.op(Op::Xor, &[value[0], ones[0]])]
+                [self.op(Op::Xor, &[value[0], ones[0]])].into()
             }
             (UnOp::Not, Head::Int(_)) => {
-                value.iter().map(|&v| self.op(Op::Not, &[v])).collect_vec()
+                value.iter().map(|&v| self.op(Op::Not, &[v])).collect_few()
             }
             _ => {
                 let (of_trait, method) = op.names();
@@ -55,7 +55,7 @@ impl Emit<'_, '_> {
             if left.pos.0.is_some()
                 && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1])
             {
-                return Ok(vec![value]);
+                return Ok([value].into());
             }
             return self.primitive(op, types, operands);
         }
@@ -119,11 +119,11 @@ impl Emit<'_, '_> {
             .0
             .and_then(|_| self.relaxed(op, types[0], &old, &operand));
         let new = match relaxed {
-            Some(value) => vec![value],
+            Some(value) => [value].into(),
             None => self.primitive(op, types, [old, operand])?,
         };
         self.write_to(&place, &new, types[0])?;
-        Ok(Vec::new())
+        Ok(Few::None)
     }
 
     /// An operator trait's method, on scalars or references to them.
@@ -143,7 +143,7 @@ impl Emit<'_, '_> {
         let result = self.primitive(op, [left, right], operands)?;
         if assigns {
             self.write_to(&place, &result, left)?;
-            return Ok(Vec::new());
+            return Ok(Few::None);
         }
         Ok(result)
     }
@@ -157,7 +157,7 @@ impl Emit<'_, '_> {
         match (self.head(ty), self.head(other)) {
             (Head::Int(int), Head::Int(_)) if op.shifts() => self.shift(op, int, a, b[0]),
             (left, right) if left != right => self.no_operator(op, ty, other),
-            _ if op.compares() => Ok(vec![self.compare(op, ty, &a, &b)?]),
+            _ if op.compares() => Ok([self.compare(op, ty, &a, &b)?].into()),
             _ => self.arithmetic(op, ty, a, b),
         }
     }
@@ -184,13 +184,14 @@ impl Emit<'_, '_> {
             _ => Op::ShrU,
         };
         if int.bits == 128 {
-            return self.wide(shift, vec![value, vec![amount]]);
+            return self.wide(shift, vec![value, [amount].into()]);
         }
         let shifted = self.op(shift, &[value[0], amount]);
-        Ok(vec![match op {
+        Ok([match op {
             BinOp::Shl => self.wrap(shifted, int),
             _ => shifted,
-        }])
+        }]
+        .into())
     }
 
     /// A 128-bit operation, which the library does on pairs of halves.
@@ -215,7 +216,7 @@ impl Emit<'_, '_> {
             _ => ([Op::LeU, Op::LeS, Op::FLe], b, a),
         };
         if a.len() == 2 {
-            return Ok(self.wide(row[column], vec![a.to_vec(), b.to_vec()])?[0]);
+            return Ok(self.wide(row[column], vec![a.into(), b.into()])?[0]);
         }
         if head == Head::Bool && matches!(op, BinOp::Eq | BinOp::Ne) {
             let differ = self.op(Op::Xor, &[a[0], b[0]]);
@@ -257,7 +258,7 @@ impl Emit<'_, '_> {
             _ => {
                 return Ok((0..a.len())
                     .map(|i| self.op(code, &[a[i], b[i]]))
-                    .collect_vec());
+                    .collect_few());
             }
         };
         let divides = matches!(op, BinOp::Div | BinOp::Rem);
@@ -268,11 +269,12 @@ impl Emit<'_, '_> {
             return self.wide(code, vec![a, b]);
         }
         let result = self.op(code, &[a[0], b[0]]);
-        Ok(vec![if divides {
+        Ok([if divides {
             result
         } else {
             self.wrap(result, int)
-        }])
+        }]
+        .into())
     }
 
     fn check_division(

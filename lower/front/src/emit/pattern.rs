@@ -107,7 +107,7 @@ impl Emit<'_, '_> {
             (Place::Values(values), _) => {
                 let leaves = |n| self.known(n).unwrap_or(0) as usize * element.leaves.len();
                 let count = span.map_or(element.leaves.len(), leaves);
-                Place::Values(values[leaves(start)..][..count].to_vec())
+                Place::Values(values[leaves(start)..][..count].into())
             }
         })
     }
@@ -159,9 +159,11 @@ impl Emit<'_, '_> {
                 let matches = this.test(part, &place)?;
                 all = this.op(Op::And, &[all, matches]);
             }
-            Ok(vec![all])
+            Ok([all].into())
         };
-        Ok(self.choose(holds, Ty::BOOL, inside, |this| Ok(vec![this.b.bool(false)]))?[0])
+        Ok(self.choose(holds, Ty::BOOL, inside, |this| {
+            Ok([this.b.bool(false)].into())
+        })?[0])
     }
 
     fn compare_with(&mut self, op: BinOp, place: &Place, constant: &Node) -> Flow<Value> {
@@ -286,7 +288,7 @@ impl Emit<'_, '_> {
 
     fn nested_arms(&mut self, place: &Place, arms: &[Arm], ty: Ty) -> Flow<Values> {
         let Some((arm, rest)) = arms.split_first() else {
-            return Ok(Vec::new());
+            return Ok(Few::None);
         };
         let matches = match rest {
             [] => self.b.bool(true),

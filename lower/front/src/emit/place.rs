@@ -63,7 +63,7 @@ impl Place {
         let (offset, first, part) = layout.part(variant, index);
         match self {
             Self::Memory(address) | Self::Slice(address, _) => Self::Memory(address.plus(offset)),
-            Self::Values(values) => Self::Values(values[first..][..part.leaves.len()].to_vec()),
+            Self::Values(values) => Self::Values(values[first..][..part.leaves.len()].into()),
         }
     }
 }
@@ -167,7 +167,7 @@ impl Emit<'_, '_> {
             Place::Memory(from) if layout.is_large() => {
                 let to = self.allocate(layout)?;
                 self.copy(to, from, layout)?;
-                Ok(vec![to.pointer])
+                Ok([to.pointer].into())
             }
             Place::Memory(from) => {
                 self.cx.spend_many(layout.leaves.len())?;
@@ -175,7 +175,7 @@ impl Emit<'_, '_> {
                     .leaves
                     .iter()
                     .map(|&l| self.load(from, l))
-                    .collect_vec())
+                    .collect_few())
             }
             Place::Slice(..) => ill_typed("a slice has no size: borrow it"),
         }
@@ -224,7 +224,7 @@ impl Emit<'_, '_> {
         self.exit_unless(more, label);
         body(self, index[0])?;
         let next = self.op(Op::Add, &[index[0], one]);
-        self.b.exit(Exit::Continue(label, vec![next]));
+        self.b.exit(Exit::Continue(label, [next].into()));
         self.b.end(&[]);
         Ok(())
     }
@@ -258,10 +258,10 @@ impl Emit<'_, '_> {
     pub(super) fn borrow(&mut self, place: &Place, ty: Ty) -> Result<Values> {
         match place {
             Place::Values(text) if self.head(ty) == Head::Str => Ok(text.clone()),
-            Place::Slice(first, length) => Ok(vec![self.pointer(*first), *length]),
+            Place::Slice(first, length) => Ok([self.pointer(*first), *length].into()),
             _ => {
                 let address = self.in_memory(place, ty)?;
-                Ok(vec![self.pointer(address)])
+                Ok([self.pointer(address)].into())
             }
         }
     }

@@ -98,7 +98,7 @@ impl Compiler<'_> {
         let mut env = Env::new(def, instance.args.clone());
         if self.defs[def].item.is_some() && !env.args.is_empty() {
             let hidden = instance.args.iter().map(|&arg| self.types.opaque(arg));
-            env.args = hidden.collect();
+            env.args = hidden.collect_few();
             for bound in self.bounds_of(def, &env.args)? {
                 self.assume(bound)?;
             }

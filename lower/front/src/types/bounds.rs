@@ -31,14 +31,27 @@ impl Compiler<'_> {
         Ok(Goal::new(def, args))
     }
 
-    /// All that `subject: path` says. A trait that we cannot see says nothing that we could use.
+    /// All that `subject: path` says.
     pub fn lower_bound(&mut self, subject: Ty, path: &Path, env: &Env) -> Result<Vec<Goal>> {
+        let mut goals = Vec::new();
+        self.add_bound(subject, path, env, &mut goals)?;
+        Ok(goals)
+    }
+
+    /// A trait that we cannot see says nothing that we could use.
+    fn add_bound(
+        &mut self,
+        subject: Ty,
+        path: &Path,
+        env: &Env,
+        goals: &mut Vec<Goal>,
+    ) -> Result<()> {
         let (Some(def), Some(last)) = (self.resolve_trait(path, env.scope), path.segments.last())
         else {
-            return Ok(Vec::new());
+            return Ok(());
         };
         let bound = Goal::new(def, self.arguments(def, &[subject], last, env, false)?);
-        let mut goals = Vec::new();
+        let first = goals.len();
         for (name, ty) in &last.bindings {
             if let Some((mut goal, member)) = self.declaring(&bound, name, true)? {
                 goal.output = Some((member, self.lower(ty, env)?));
@@ -47,39 +60,36 @@ impl Compiler<'_> {
         }
         for (name, constraint) in &last.constraints {
             if let Some(ty) = self.project_named(&bound, name)? {
-                goals.extend(self.lower_bound(ty, constraint, env)?);
+                self.add_bound(ty, constraint, env, goals)?;
             }
         }
-        if !goals
-            .iter()
-            .any(|goal| goal.of_trait == def && goal.args == bound.args)
-        {
+        if !(goals[first..].iter()).any(|goal| goal.of_trait == def && goal.args == bound.args) {
             goals.push(bound);
         }
-        Ok(goals)
+        Ok(())
     }
 
-    /// The bounds that `def` itself writes.
-    fn own_bounds(&mut self, def: DefId, args: &List) -> Result<Vec<Goal>> {
+    /// Adds the bounds that `def` itself writes.
+    fn add_own_bounds(&mut self, def: DefId, args: &List, goals: &mut Vec<Goal>) -> Result<()> {
         let env = Env::new(def, args.clone());
-        let mut goals = Vec::new();
         for (subject, bound) in &self.decl(def)?.generics.bounds {
             let subject = self.lower(subject, &env)?;
-            goals.extend(self.lower_bound(subject, bound, &env)?);
+            self.add_bound(subject, bound, &env, goals)?;
         }
-        Ok(goals)
+        Ok(())
     }
 
     /// All that must hold for `def` to be used with `args`.
     pub fn bounds_of(&mut self, def: DefId, args: &List) -> Result<Vec<Goal>> {
-        let mut goals = match self.defs.container(def) {
+        let mut goals = Vec::new();
+        match self.defs.container(def) {
             Some(container) if self.defs[container].kind == DefKind::Trait => {
-                vec![Goal::new(container, args[..self.arity(container)].into())]
+                goals.push(Goal::new(container, args[..self.arity(container)].into()))
             }
-            Some(container) => self.own_bounds(container, args)?,
-            None => Vec::new(),
-        };
-        goals.extend(self.own_bounds(def, args)?);
+            Some(container) => self.add_own_bounds(container, args, &mut goals)?,
+            None => {}
+        }
+        self.add_own_bounds(def, args, &mut goals)?;
         Ok(goals)
     }
 

@@ -88,25 +88,26 @@ impl Compiler<'_> {
     }
 
     /// The impls of a trait that [may fit](Self::impl_may_fit) `ty`.
-    fn impls_for(&mut self, of_trait: DefId, ty: Ty) -> Vec<DefId> {
+    fn impls_for(&mut self, of_trait: DefId, ty: Ty) -> Few<DefId> {
         let key = (of_trait, self.types.head(ty));
         if let Some(blocks) = self.solver.by_head.get(&key) {
             return blocks.clone();
         }
-        let mut blocks = self.impls_of(of_trait).to_vec();
-        blocks.retain(|&block| self.impl_may_fit(block, ty));
+        let all = self.impls_of(of_trait);
+        let all = all.iter().copied();
+        let blocks = all.filter(|&b| self.impl_may_fit(b, ty)).collect_few();
         self.solver.by_head.insert(key, blocks.clone());
         blocks
     }
 
     /// Those of `blocks` that apply to the goal.
-    fn candidates(&mut self, goal: &Goal, mut blocks: Vec<DefId>) -> Result<Vec<DefId>> {
+    fn candidates(&mut self, goal: &Goal, mut blocks: Few<DefId>) -> Result<Few<DefId>> {
         // Bounds are looked at only to break a tie, or nested types would take exponential time.
         for with_bounds in [false, true] {
             if with_bounds && blocks.len() < 2 {
                 break;
             }
-            for block in std::mem::take(&mut blocks) {
+            for &block in &std::mem::take(&mut blocks) {
                 let fits = self.probe(|this| match this.apply(block, goal)? {
                     Some(args) if with_bounds => this.require_bounds(block, &args).map(|()| true),
                     args => Ok(args.is_some()),
@@ -116,7 +117,7 @@ impl Compiler<'_> {
         }
         // Marker traits hold of everything here, so a blanket impl can seem to overlap another.
         if blocks.len() > 1 && !goal.args.iter().any(|&ty| self.types.has_vars(ty)) {
-            blocks.retain(|block| self.heads[block].is_some());
+            blocks.retain(&mut |block| self.heads[&block].is_some());
         }
         Ok(blocks)
     }

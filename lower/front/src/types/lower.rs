@@ -192,7 +192,7 @@ impl<'a> Compiler<'a> {
             _ => self.lower_named(path, len, env, infer)?,
         };
         for (index, member) in segments.iter().enumerate().skip(used) {
-            let subject = (index == 1).then(|| segments[0].name.as_str());
+            let subject = (index == 1).then(|| &*segments[0].name);
             ty = self.deeper(|this| this.associated_type(ty, subject, member, env))?;
         }
         Ok(ty)
@@ -268,14 +268,13 @@ impl<'a> Compiler<'a> {
             })?;
             args.push(arg);
         }
-        Ok(self.types.list(&args))
+        Ok(args)
     }
 
     pub fn fresh_args(&mut self, def: DefId) -> List {
-        let args = (0..self.arity(def))
+        (0..self.arity(def))
             .map(|_| self.types.fresh())
-            .collect_few();
-        self.types.list(&args)
+            .collect_few()
     }
 
     /// The type of one field of a tuple or struct.

@@ -15,7 +15,6 @@ mod print;
 mod solve;
 
 use isowave_ir::lean::*;
-use std::rc::Rc;
 
 pub use layout::{Layout, Leaf, Scalar, Shape};
 pub use lookup::{Step, Value};
@@ -27,7 +26,7 @@ use crate::defs::DefId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ty(u32);
 
-pub type List = Rc<[Ty]>;
+pub type List = Few<Ty>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Int {
@@ -186,7 +185,6 @@ pub struct Types {
     trail: Vec<Ty>,
     /// The pairs that the present unification has met.
     related: Vec<(Ty, Ty)>,
-    empty: List,
 }
 
 impl Types {
@@ -196,7 +194,6 @@ impl Types {
             interned: Map::default(),
             trail: Vec::new(),
             related: Vec::new(),
-            empty: List::default(),
         };
         for (_, head) in PRIMITIVES {
             types.make(head, &[]);
@@ -204,19 +201,11 @@ impl Types {
         types
     }
 
-    pub fn list(&self, types: &[Ty]) -> List {
-        match types {
-            [] => self.empty.clone(),
-            _ => types.into(),
-        }
-    }
-
     pub fn make(&mut self, head: Head, args: &[Ty]) -> Ty {
         let mut args = Few::from(args);
         for arg in args.iter_mut() {
             *arg = self.shallow(*arg);
         }
-        let args = self.list(&args);
         if args.iter().any(|arg| self.data[arg.0 as usize].open) {
             return self.push(head, args, true);
         }
@@ -242,7 +231,7 @@ impl Types {
     }
 
     pub fn var(&mut self, kind: Var) -> Ty {
-        self.push(Head::Var(kind), self.empty.clone(), true)
+        self.push(Head::Var(kind), List::None, true)
     }
 
     pub fn fresh(&mut self) -> Ty {
@@ -329,8 +318,8 @@ impl Types {
     }
 
     /// The variables in `types`.
-    pub fn vars(&self, types: &[Ty]) -> Vec<Ty> {
-        let mut vars = Vec::new();
+    pub fn vars(&self, types: &[Ty]) -> List {
+        let mut vars = List::None;
         for &ty in types {
             self.contains(ty, &mut |part, head| {
                 vars.push_all(matches!(head, Head::Var(_)).then_some(part));
@@ -367,7 +356,7 @@ impl Types {
                     return rebuilt;
                 }
                 let args = args.iter().map(|&arg| self.rebuild(arg, opaques, done));
-                let args = args.collect_vec();
+                let args = args.collect_few();
                 let rebuilt = self.make(head, &args);
                 done.push((ty, rebuilt));
                 rebuilt
@@ -388,7 +377,7 @@ impl Types {
     }
 
     pub fn concrete_list(&mut self, list: &[Ty]) -> List {
-        list.iter().map(|&ty| self.concrete(ty)).collect()
+        list.iter().map(|&ty| self.concrete(ty)).collect_few()
     }
 
     pub fn mark(&self) -> usize {

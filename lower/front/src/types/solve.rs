@@ -20,7 +20,7 @@ pub struct Goal {
     pos: Pos,
     depth: u32,
     /// The variables that it was waiting for when last tried.
-    waiting: Vec<Ty>,
+    waiting: List,
 }
 
 impl Goal {
@@ -31,7 +31,7 @@ impl Goal {
             output: None,
             pos: Pos(None),
             depth: 0,
-            waiting: Vec::new(),
+            waiting: List::None,
         }
     }
 
@@ -44,7 +44,7 @@ pub struct Solver {
     /// The user's impls by trait, and then the library's as they are asked for.
     pub(super) impls: Map<DefId, Vec<DefId>>,
     pub(super) all_impls: Map<DefId, Rc<[DefId]>>,
-    pub(super) by_head: Map<(DefId, Head), Vec<DefId>>,
+    pub(super) by_head: Map<(DefId, Head), Few<DefId>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
     /// How many marker traits, such as `Copy`, were taken to hold of a type that may lack them.
@@ -220,7 +220,7 @@ impl Compiler<'_> {
 
     fn require_revealed(&mut self, goal: &Goal, output: Option<(DefId, Ty)>) {
         let args = goal.args.iter().map(|&ty| self.types.revealed(ty));
-        let revealed = Goal::new(goal.of_trait, args.collect());
+        let revealed = Goal::new(goal.of_trait, args.collect_few());
         self.require(Goal { output, ..revealed });
     }
 

@@ -266,22 +266,23 @@ impl<'t> Parser<'t> {
         let word = self.take();
         let results = if let Some(op) = Op::from_name(word) {
             let (imm, args) = (self.imm(op)?, self.operands(b)?);
-            b.inst(op, imm, &args, &types).iter().collect()
+            b.inst(op, imm, &args, &types).iter().collect_few()
         } else if matches!(word, "block" | "if" | "loop") {
             self.construct(word, b)?;
             b.end(&types)
         } else {
             let exit = match word {
-                "break" => Exit::Break(self.label()?, self.operands(b)?),
-                "continue" => Exit::Continue(self.label()?, self.operands(b)?),
-                "return" => Exit::Return(self.operands(b)?),
+                "break" => Exit::Break(self.label()?, self.operands(b)?.into()),
+                "continue" => Exit::Continue(self.label()?, self.operands(b)?.into()),
+                "return" => Exit::Return(self.operands(b)?.into()),
                 "unreachable" => Exit::Unreachable,
                 _ => return Err(format!("expected a statement, found {word:?}")),
             };
             b.exit(exit);
-            Vec::new()
+            Few::None
         };
-        self.values.extend(names.into_iter().zip(results));
+        self.values
+            .extend(names.into_iter().zip(results.iter().copied()));
         Ok(())
     }
 
@@ -319,7 +320,8 @@ impl<'t> Parser<'t> {
             false => Unroll::Auto,
         };
         let (label, params) = b.begin_loop(&inits, unroll);
-        self.values.extend(names.into_iter().zip(params));
+        self.values
+            .extend(names.into_iter().zip(params.iter().copied()));
         Ok(label)
     }
 

@@ -1,6 +1,7 @@
 //! Prints a module, numbering values and labels in the order they appear. `{:#}` also gives each
 //! statement's `Loc`, as a comment.
 
+use isowave_lean::Few;
 use std::fmt::{Display, Formatter, Result};
 
 use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, name_of};
@@ -236,7 +237,7 @@ impl Printer<'_, '_> {
                 self.operands(&[*cond])?;
                 self.region(*then, depth, construct.loc)?;
                 let other = &self.func.regions[*otherwise];
-                if other.stmts.is_empty() && other.exit == Exit::Break(label, Vec::new()) {
+                if other.stmts.is_empty() && other.exit == Exit::Break(label, Few::None) {
                     return Ok(());
                 }
                 write!(self.out, " else")?;

@@ -99,7 +99,7 @@ impl Folder<'_> {
         };
         self.func.constructs.push(Construct {
             kind,
-            results: Vec::new(),
+            results: Few::None,
             loc: self.loc,
         })
     }
@@ -187,7 +187,7 @@ impl Folder<'_> {
     }
 
     /// Ends a block's body, and closes the block.
-    pub fn leave_block(&mut self, label: Label, mark: Mark) -> Vec<Value> {
+    pub fn leave_block(&mut self, label: Label, mark: Mark) -> Few<Value> {
         // Most are left only at the bottom, and their statements stay where they are.
         if self.arrivals[label].count == 1
             && let Some(Exit::Break(_, args)) = self.exit.take_if(|exit| exit.breaks_to(label))
@@ -200,14 +200,14 @@ impl Folder<'_> {
     }
 
     /// Each `close` gives the construct's results, or none if nothing gets past it.
-    fn close_block(&mut self, label: Label, mut body: Side) -> Vec<Value> {
+    fn close_block(&mut self, label: Label, mut body: Side) -> Few<Value> {
         if body.breaks == 0 || body.falls_through(label) {
             self.stmts.append(&mut body.region.stmts);
             return match body.region.exit {
                 Exit::Break(target, args) if target == label => args,
                 exit => {
                     self.exit = Some(exit);
-                    Vec::new()
+                    Few::None
                 }
             };
         }
@@ -248,9 +248,9 @@ impl Folder<'_> {
         mut cond: Value,
         mut then: Side,
         mut otherwise: Side,
-    ) -> Vec<Value> {
+    ) -> Few<Value> {
         let is_empty = |side: &Side| {
-            side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Vec::new())
+            side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Few::None)
         };
         let swap = match (then.breaks, otherwise.breaks) {
             (0, 0) => then.region.stmts.len() > otherwise.region.stmts.len(),
@@ -289,11 +289,11 @@ impl Folder<'_> {
     }
 
     /// Turns the label into a loop's, and gives the parameters. Its body is entered next.
-    pub fn open_loop(&mut self, label: Label, inits: &[Value], unroll: Unroll) -> Vec<Value> {
+    pub fn open_loop(&mut self, label: Label, inits: &[Value], unroll: Unroll) -> Few<Value> {
         let body = self.func.regions.push(RegionData::default());
         self.func.constructs[label].kind = Kind::Loop {
-            params: Vec::new(),
-            inits: Vec::new(),
+            params: Few::None,
+            inits: Few::None,
             body,
             unroll,
         };
@@ -302,7 +302,7 @@ impl Folder<'_> {
         inits
             .iter()
             .map(|&init| self.func.add_loop_param(label, init))
-            .collect_vec()
+            .collect_few()
     }
 
     /// Whether a loop is open, and the value was made before the innermost one.
@@ -312,7 +312,7 @@ impl Folder<'_> {
             .is_some_and(|&first| value < first || self.func.is_literal(value))
     }
 
-    pub fn close_loop(&mut self, label: Label, side: Side) -> Vec<Value> {
+    pub fn close_loop(&mut self, label: Label, side: Side) -> Few<Value> {
         self.forget(&side);
         self.loops.pop();
         let kind = self.func.constructs[label].kind.clone();
@@ -328,7 +328,7 @@ impl Folder<'_> {
         results
     }
 
-    fn place_construct(&mut self, label: Label, kind: Kind) -> Vec<Value> {
+    fn place_construct(&mut self, label: Label, kind: Kind) -> Few<Value> {
         self.func.constructs[label].kind = kind;
         self.stmts.push(Stmt::Construct(label));
         let Arrivals {
@@ -343,7 +343,7 @@ impl Folder<'_> {
             let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
             arrival.common.filter(outside).unwrap_or(result)
         };
-        results.into_iter().map(define).collect_vec()
+        results.into_iter().map(define).collect_few()
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
@@ -363,7 +363,7 @@ impl Folder<'_> {
             let label = self.open();
             let rest = RegionData {
                 stmts: Vec::new(),
-                exit: Exit::Break(label, Vec::new()),
+                exit: Exit::Break(label, Few::None),
             };
             let [then, otherwise] = [then, rest].map_each(|region| self.func.regions.push(region));
             self.place_construct(
@@ -407,7 +407,7 @@ impl Folder<'_> {
         cond: Value,
         then: RegionData,
         otherwise: RegionData,
-    ) -> Vec<Value> {
+    ) -> Few<Value> {
         for &stmt in then.stmts.iter().chain(&otherwise.stmts) {
             if let Stmt::Inst(inst) = stmt {
                 // Its range was worked out under the condition, which no longer guards it.
@@ -425,6 +425,6 @@ impl Folder<'_> {
             }
             chosen
         };
-        pairs.zip(arrivals).map(choose).collect_vec()
+        pairs.zip(arrivals).map(choose).collect_few()
     }
 }

@@ -74,10 +74,10 @@ struct Source {
 }
 
 /// Writes one round of a loop, given its label and state, and gives the next state.
-type Round<'a, Writer> = &'a dyn Fn(&mut Writer, Label, Vec<Value>) -> Vec<Value>;
+type Round<'a, Writer> = &'a dyn Fn(&mut Writer, Label, Few<Value>) -> Few<Value>;
 
 impl Rewriter<'_> {
-    pub(super) fn looped(&mut self, label: Label, target: Option<Target>) -> Vec<Value> {
+    pub(super) fn looped(&mut self, label: Label, target: Option<Target>) -> Few<Value> {
         let func = self.frame.func;
         let Kind::Loop { inits, unroll, .. } = &func.constructs[label].kind else {
             unreachable!("a loop")
@@ -136,7 +136,7 @@ impl Rewriter<'_> {
 
     /// Copies the body once, and gives the parameters for the next round. If `passed` is given, that
     /// test is known not to end the loop.
-    fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Vec<Value> {
+    fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Few<Value> {
         let func = self.frame.func;
         let body = &func.regions[shape::body(func, label)];
         self.block(|this, next| {
@@ -159,10 +159,10 @@ impl Rewriter<'_> {
     fn rounds(
         &mut self,
         label: Label,
-        mut params: Vec<Value>,
+        mut params: Few<Value>,
         count: u32,
         passed: Option<Test>,
-    ) -> Vec<Value> {
+    ) -> Few<Value> {
         for _ in 0..count {
             if !self.out.is_live() || !self.within_limits() {
                 break;
@@ -178,7 +178,7 @@ impl Rewriter<'_> {
         source: &Source,
         inits: &[Value],
         unroll: Unroll,
-        body: impl Fn(&mut Self, Vec<Value>) -> Vec<Value>,
+        body: impl Fn(&mut Self, Few<Value>) -> Few<Value>,
     ) {
         let results = self.new_loop(source.label, inits, unroll, &|this, label, params| {
             this.frame.breaks[source.label] = Some(match &source.exit {
@@ -199,7 +199,7 @@ impl Rewriter<'_> {
         inits: &[Value],
         unroll: Unroll,
         body: Round<'_, Self>,
-    ) -> Vec<Value> {
+    ) -> Few<Value> {
         let func = self.frame.func;
         let construct = &func.constructs[source];
         let continues: Vec<&[Value]> = (self.frame.jumps[source]
@@ -229,11 +229,11 @@ impl Rewriter<'_> {
             }
         };
 
-        let starts: Vec<Value> = carried
+        let starts: Few<Value> = carried
             .iter()
             .zip(&known)
             .map(|(&i, &known)| narrow(self, inits[i], known))
-            .collect_vec();
+            .collect_few();
         let firsts: Vec<Range> = carried
             .iter()
             .map(|&i| self.out.range(inits[i]))
@@ -242,7 +242,7 @@ impl Rewriter<'_> {
         let label = self.out.open();
         let params = self.out.open_loop(label, &starts, unroll);
         let mark = self.out.enter();
-        let mut state = inits.to_vec();
+        let mut state = Few::from(inits);
         for ((&i, &param), &known) in carried.iter().zip(&params).zip(&known) {
             self.out.restrict(param, known);
             state[i] = if self.out.ty(param) == self.out.ty(inits[i]) {
@@ -253,7 +253,7 @@ impl Rewriter<'_> {
         }
         let next = body(self, label, state);
         if self.out.is_live() {
-            let mut args = Vec::new();
+            let mut args = Few::None;
             self.hints.grow(self.out.func.values.len(), Range::ANY);
             for (at, &i) in carried.iter().enumerate() {
                 args.push(narrow(self, next[i], known[at]));
@@ -292,7 +292,7 @@ impl Rewriter<'_> {
         range
     }
 
-    fn unroll_fully(&mut self, source: &Source, inits: Vec<Value>, rounds: u32) {
+    fn unroll_fully(&mut self, source: &Source, inits: Few<Value>, rounds: u32) {
         self.out.reshaped = true;
         self.frame.breaks[source.label] = Some(source.exit.clone());
         let params = self.rounds(source.label, inits, rounds, None);
@@ -322,7 +322,7 @@ impl Rewriter<'_> {
     fn unroll_counted(
         &mut self,
         source: &Source,
-        inits: Vec<Value>,
+        inits: Few<Value>,
         factor: u32,
         test: Test,
         counter: Counter,
@@ -372,7 +372,7 @@ impl Rewriter<'_> {
         test.at + 1 < func.regions[body].stmts.len()
     }
 
-    fn rotate(&mut self, source: &Source, inits: Vec<Value>, unroll: Unroll, test: Test) {
+    fn rotate(&mut self, source: &Source, inits: Few<Value>, unroll: Unroll, test: Test) {
         let func = self.frame.func;
         let construct = &func.constructs[source.label];
         let head = &func.regions[shape::body(func, source.label)].stmts[..=test.at];

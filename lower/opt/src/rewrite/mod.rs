@@ -84,7 +84,7 @@ pub fn rewrite(
 enum Target {
     End(Label),
     /// A break that also carries the copies of these source values.
-    EndWith(Label, Vec<Value>),
+    EndWith(Label, Few<Value>),
     Fork(thread::Fork),
 }
 
@@ -150,10 +150,10 @@ impl Rewriter<'_> {
         copy
     }
 
-    fn get_all(&mut self, values: &[Value]) -> Vec<Value> {
-        let mut copies = Vec::with_capacity(values.len());
-        for &value in values {
-            copies.push(self.get(value));
+    fn get_all(&mut self, values: &[Value]) -> Few<Value> {
+        let mut copies = Few::from(values);
+        for copy in copies.iter_mut() {
+            *copy = self.get(*copy);
         }
         copies
     }
@@ -237,15 +237,12 @@ impl Rewriter<'_> {
             self.frame.values[inst.result()] = Some(copy);
             return;
         }
-        let mut args = inst.args.clone();
-        for arg in args.iter_mut() {
-            *arg = self.get(*arg);
-        }
+        let mut args = self.get_all(&inst.args);
         let copies = if let Imm::Callee(callee) = inst.imm
             && (self.module.functions[callee].inline != Inline::Never
                 || self.out.phase == Phase::Literal)
         {
-            self.inline(callee, &args).into()
+            self.inline(callee, &args)
         } else {
             let types = inst.results.iter().map(|result| func.ty(result));
             (self.out).effect(inst.op, inst.imm, &mut args, &types.collect_few())
@@ -255,7 +252,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn inline(&mut self, callee: Func, args: &[Value]) -> Vec<Value> {
+    fn inline(&mut self, callee: Func, args: &[Value]) -> Few<Value> {
         self.block(|this, label| {
             let frame = Frame {
                 call: this.out.loc,
@@ -269,14 +266,14 @@ impl Rewriter<'_> {
     }
 
     /// Writes a block, and gives its results.
-    fn block(&mut self, body: impl FnOnce(&mut Self, Label)) -> Vec<Value> {
+    fn block(&mut self, body: impl FnOnce(&mut Self, Label)) -> Few<Value> {
         let (label, mark) = (self.out.open(), self.out.enter());
         body(self, label);
         self.out.leave_block(label, mark)
     }
 
     /// Copies a construct. Its breaks go to `target` if there is one.
-    fn construct(&mut self, source: Label, target: Option<Target>) -> Vec<Value> {
+    fn construct(&mut self, source: Label, target: Option<Target>) -> Few<Value> {
         let construct = &self.frame.func.constructs[source];
         self.locate(construct.loc);
         let only = match construct.kind {
@@ -337,11 +334,11 @@ impl Rewriter<'_> {
         }
     }
 
-    fn break_to(&mut self, target: Target, mut args: Vec<Value>) {
+    fn break_to(&mut self, target: Target, mut args: Few<Value>) {
         match target {
             Target::End(label) => self.out.jump(Exit::Break(label, args)),
             Target::EndWith(label, more) => {
-                args.extend(self.get_all(&more));
+                args.push_all(more.iter().map(|&value| self.get(value)));
                 self.out.jump(Exit::Break(label, args));
             }
             Target::Fork(fork) => self.fork(fork, args),

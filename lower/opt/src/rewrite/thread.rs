@@ -3,6 +3,7 @@
 //!
 //! Each side starts at the end of a block of its own, so the threads that take it still rejoin first.
 
+use isowave_ir::lean::Few;
 use isowave_ir::{Def, Exit, Kind, Label, Op, Stmt, Type, Value};
 
 use super::{Rewriter, Target};
@@ -117,7 +118,7 @@ impl Rewriter<'_> {
         Some(at + 1)
     }
 
-    pub(super) fn fork(&mut self, fork: Fork, args: Vec<Value>) {
+    pub(super) fn fork(&mut self, fork: Fork, args: Few<Value>) {
         let tested = args[fork.result];
         let cond = match fork.test {
             None => tested,

@@ -300,7 +300,7 @@ impl Run<'_> {
         if exit.target() == Some(owner) && stmts.iter().all(|stmt| matches!(stmt, Stmt::Inst(_))) {
             return;
         }
-        let mut inside = Set::from_iter([owner]);
+        let mut inside = Set::default();
         for region in self.func.regions_under(skipped) {
             let RegionData { stmts, exit } = &self.func.regions[region];
             for &stmt in stmts {
@@ -308,7 +308,10 @@ impl Run<'_> {
                     inside.insert(label);
                 }
             }
-            if exit.target().is_some_and(|label| inside.contains(&label)) {
+            if exit
+                .target()
+                .is_some_and(|to| to == owner || inside.contains(&to))
+            {
                 continue;
             }
             let at = self

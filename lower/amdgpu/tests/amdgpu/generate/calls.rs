@@ -67,7 +67,7 @@ impl Generator {
     }
 
     pub(super) fn returning(&mut self) -> Exit {
-        Exit::Return(self.values(&self.b.func.results.clone(), false))
+        Exit::Return(self.values(&self.b.func.results.clone(), false).into())
     }
 
     pub(super) fn call(&mut self) {

@@ -60,7 +60,7 @@ impl Emit<'_, '_> {
         });
         self.switch(order, &orders, types, &|this, order| {
             let imm = Imm::Mem(Mem { order, ..mem });
-            this.b.inst(op, imm, operands, types).iter().collect_vec()
+            this.b.inst(op, imm, operands, types).iter().collect_few()
         })
     }
 

@@ -83,7 +83,7 @@ impl Emit<'_, '_> {
                 self.b.inst(Op::NeedDescriptor, Imm::None, &[part], &[]);
             }
         }
-        Vec::new()
+        Few::None
     }
 
     pub(super) fn movable(&mut self, ty: Ty) -> Result<Rc<Layout>> {
@@ -127,11 +127,11 @@ impl Emit<'_, '_> {
                 _ => own[0],
             }
         };
-        layout.types().into_iter().map(&mut leaf).collect_vec()
+        layout.types().into_iter().map(&mut leaf).collect_few()
     }
 
     fn split(&mut self, leaves: &[Value]) -> Values {
-        let mut pieces = Vec::new();
+        let mut pieces = Few::None;
         for &leaf in leaves {
             let bits = match self.b.ty(leaf) {
                 Type::F64 => self.typed_op(Op::Bitcast, &[leaf], Type::I64),
@@ -161,7 +161,8 @@ impl Emit<'_, '_> {
     pub(super) fn buffer_store(&mut self, ty: Ty, args: &[Values]) -> Result<Values> {
         let (at, layout) = (&args[0], self.movable(ty)?);
         let buffer = self.described(at, self.policy(&args[1])?)?;
-        let mut values = self.split(&args[2]).into_iter();
+        let values = self.split(&args[2]);
+        let mut values = values.iter().copied();
         for run in runs(&pieces(&layout)) {
             let mem = run[0].for_store().mem(layout.align.min(4));
             let mut operands = at[..4].to_vec();
@@ -169,7 +170,7 @@ impl Emit<'_, '_> {
             let imm = Imm::Mem(Mem { buffer, ..mem });
             self.b.inst(Op::BufferStore, imm, &operands, &[]);
         }
-        Ok(Vec::new())
+        Ok(Few::None)
     }
 
     /// `types` are the stored one and the value's. A store has the value as its last argument.
@@ -190,7 +191,7 @@ impl Emit<'_, '_> {
             Some(value) => (self.b).inst(Op::BufferStore, imm, &[&at[..4], value].concat(), &[]),
             None => self.b.inst(Op::BufferLoad, imm, &at[..4], &channels),
         };
-        Ok(results.iter().collect_vec())
+        Ok(results.iter().collect_few())
     }
 
     /// The arguments are the operation's name, the place, the operands and the ordering.
@@ -238,7 +239,7 @@ impl Emit<'_, '_> {
             (Some(_), false) => Op::Store,
             (Some(_), true) => Op::AtomicStore,
         };
-        let mut loaded = Vec::new();
+        let mut loaded = Few::None;
         for (index, piece) in pieces.iter().enumerate() {
             let mut mem = piece.mem(align);
             mem.buffer.streaming = policy.streaming;
@@ -248,12 +249,13 @@ impl Emit<'_, '_> {
             };
             let end = self.b.i64(piece.end());
             let fits = self.op(Op::LeU, &[end, at[2]]);
-            loaded.extend(self.either(
+            let values = self.either(
                 fits,
                 &types,
-                |this| (this.b.inst(op, Imm::Mem(mem), &operands, &types).iter()).collect_vec(),
-                |this| types.iter().map(|&ty| this.b.constant(ty, 0)).collect_vec(),
-            ));
+                |this| (this.b.inst(op, Imm::Mem(mem), &operands, &types).iter()).collect_few(),
+                |this| types.iter().map(|&ty| this.b.constant(ty, 0)).collect_few(),
+            );
+            loaded.push_all(values.iter().copied());
         }
         Ok(loaded)
     }
