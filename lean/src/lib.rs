@@ -134,6 +134,9 @@ impl<T> Arrange<T> for [T] {
 
 /// The swaps that sort `len` items, given how those at two positions compare.
 fn sorting_swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
+    if (1..len).all(|at| compare(at - 1, at).is_le()) {
+        return Vec::new();
+    }
     let mut sources = (0..len).collect_vec();
     sources.sort_by(|&a, &b| compare(a, b));
     let mut swaps = Vec::new();

@@ -4,7 +4,9 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use isowave_syntax::{Converter, DeclKind, Def, DefId, DefKind, NAME_SLOTS, Table, name_slot};
+use isowave_syntax::{
+    Converter, Decl, DeclKind, Def, DefId, DefKind, NAME_SLOTS, Table, Type, name_slot,
+};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -50,7 +52,10 @@ const MODULES: &[(&str, &[&str])] = files! {
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
-    let table = read()?;
+    let mut table = read()?;
+    for id in Vec::from_iter(table.iter().map(|(id, _)| id)) {
+        table.get_mut(id).subject = subject(&table, id).map(|name| &*name.to_owned().leak());
+    }
     let (mut stored, mut starts) = (Vec::new(), Vec::new());
     for (_, def) in table.iter() {
         starts.push(stored.len());
@@ -80,6 +85,18 @@ fn main() -> Result<()> {
     let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     fs::write(folder.join("library.bin"), stored)?;
     Ok(fs::write(folder.join("library.rs"), index)?)
+}
+
+/// The name of an impl's type, if that is one word and neither a parameter nor an alias.
+fn subject(table: &Table, id: DefId) -> Option<&str> {
+    let Decl { generics, kind } = table.get(id).decl();
+    let DeclKind::Impl(_, Type::Path(path)) = kind else {
+        return None;
+    };
+    let name = path.as_name()?;
+    let is_alias = |&id: &DefId| table.get(id).kind == DefKind::Alias;
+    let is_param = generics.params.iter().any(|param| param.name == name);
+    (!is_param && !table.named(name).iter().any(is_alias)).then_some(name)
 }
 
 fn read() -> Result<Table> {

@@ -417,11 +417,7 @@ trait Jumping: Counted {
 
 /// A measured iterator whose `_at` is as cheap as `advance`. A `for` loop over one is a loop over
 /// `0..len`, with one counter however many slices it reads.
-trait Listed: Counted {
-    fn listed_len(&self) -> usize {
-        self._remaining()
-    }
-}
+trait Listed: Counted {}
 
 impl<S: Source> Listed for Cursor<S> {}
 

@@ -37,11 +37,11 @@ impl<S: Source> Iterator for Cursor<S> {
     }
 
     fn _remaining(&self) -> usize {
-        self.inner._remaining()
+        intrinsics::max_u(self.inner.end, self.inner.start) - self.inner.start
     }
 
     fn _at(&self, index: usize) -> S::Item {
-        self.source.at(self.inner._at(index))
+        self.source.at(self.inner.start + index)
     }
 
     fn _truncate(&mut self, len: usize) {

@@ -78,6 +78,13 @@ impl<K: Id, V> Arena<K, V> {
         K::new(self.items.len() - 1)
     }
 
+    /// Takes back a key that nothing names, if it is the newest.
+    pub fn retract(&mut self, key: K) {
+        if key.index() + 1 == self.items.len() {
+            self.items.pop();
+        }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.items.len()

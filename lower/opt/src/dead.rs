@@ -11,7 +11,7 @@ pub fn remove_dead(func: &mut Function) {
     let regions = func.regions_under(func.body);
     let mut marks = Marks {
         func,
-        jumps: shape::jumps(func),
+        jumps: shape::jumps_from(func, &regions),
         owners: Table::filled(func.regions.len(), None),
         inst_homes: Table::filled(func.insts.len(), func.body),
         construct_homes: Table::filled(func.constructs.len(), func.body),

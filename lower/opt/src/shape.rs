@@ -27,8 +27,12 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
 pub type Jumps = Table<Label, Few<Region>>;
 
 pub fn jumps(func: &Function) -> Jumps {
+    jumps_from(func, &func.regions_under(func.body))
+}
+
+pub fn jumps_from(func: &Function, regions: &[Region]) -> Jumps {
     let mut jumps = Table::filled(func.constructs.len(), Few::None);
-    for region in func.regions_under(func.body) {
+    for &region in regions {
         if let Some(label) = func.regions[region].exit.target() {
             jumps[label].push(region);
         }

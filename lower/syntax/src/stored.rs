@@ -30,10 +30,14 @@ impl Stored for u128 {
         }
     }
 
+    #[inline]
     fn load(bytes: &mut &'static [u8]) -> Self {
-        match take(bytes) {
-            low @ ..128 => low as Self,
-            low => low as Self & 127 | Self::load(bytes) << 7,
+        let (mut value, mut shift) = (0, 0);
+        loop {
+            match take(bytes) {
+                last @ ..128 => return value | (last as Self) << shift,
+                byte => (value, shift) = (value | (byte as Self & 127) << shift, shift + 7),
+            }
         }
     }
 }

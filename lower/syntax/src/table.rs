@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::stored::Stored;
-use crate::{Decl, DeclKind, ItemId, Link, Reach, Type};
+use crate::{Decl, ItemId, Link, Reach};
 use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,7 +49,7 @@ pub struct Def {
     pub public: bool,
     /// Of a user's inherent member.
     pub reach: Reach,
-    /// Of an impl in the library: the name of its type, if that is one word and no parameter.
+    /// Of an impl in the library: the name of its type, if that is a primitive, struct or enum.
     pub subject: Option<&'static str>,
     /// The declaration of one that was [loaded](Self::load), which is read when first needed.
     stored: &'static [u8],
@@ -92,19 +92,8 @@ impl Def {
 
     /// Writes one of the library's definitions.
     pub fn store(&self, bytes: &mut Vec<u8>) {
-        let Decl { generics, kind } = self.decl();
-        let subject = match kind {
-            DeclKind::Impl(_, Type::Path(path)) => path.as_name(),
-            _ => None,
-        };
-        let subject = subject.filter(|name| generics.params.iter().all(|own| own.name != *name));
         (self.kind, self.name.clone(), self.parent).store(bytes);
-        (
-            self.children.clone(),
-            self.public,
-            subject.map(String::from),
-        )
-            .store(bytes);
+        (self.children.clone(), self.public, self.subject).store(bytes);
         self.decl().store(bytes);
     }
 

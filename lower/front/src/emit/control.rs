@@ -376,7 +376,7 @@ impl Emit<'_, '_> {
         let place = Place::of_value(value, &*self.layout(ty)?);
         let iterator = self.borrow(&place, ty)?;
         if (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Listed"), &[ty]))? {
-            let len = self.call_library("Listed::listed_len", &[ty], vec![iterator.clone()])?[0];
+            let len = self.call_library("Iterator::_remaining", &[ty], vec![iterator.clone()])?[0];
             let counter = Counter {
                 value: self.b.i64(0),
                 last: None,

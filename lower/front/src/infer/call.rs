@@ -6,7 +6,7 @@ use super::{Expect, Frame, Infer};
 use crate::compiler::{Result, ill_typed};
 use crate::syntax::{self, DeclKind, Expr, ExprKind, Segment};
 use crate::tree::{Closure, Kind, LocalId, Node};
-use crate::types::{Head, Opaques, Ty};
+use crate::types::{Head, List, Opaques, Ty};
 use isowave_ir::lean::*;
 
 impl<'e> Infer<'_, '_, 'e> {
@@ -67,8 +67,8 @@ impl<'e> Infer<'_, '_, 'e> {
     }
 
     /// What `types` would be if `result` were as expected, without deciding that it is.
-    pub(super) fn hints(&mut self, result: Ty, expect: Expect, types: &[Ty]) -> Result<Vec<Ty>> {
-        let mut hints = types.to_vec();
+    pub(super) fn hints(&mut self, result: Ty, expect: Expect, types: &[Ty]) -> Result<List> {
+        let mut hints = List::from(types);
         if self.cx.types.has_vars(result)
             && let Some((expected, head)) = self.expected(expect)?
             && head != Head::Slice
@@ -78,7 +78,7 @@ impl<'e> Infer<'_, '_, 'e> {
                 hints = types
                     .iter()
                     .map(|&ty| self.cx.types.resolved(ty))
-                    .collect_vec();
+                    .collect_few();
             }
             self.cx.types.undo(mark);
         }

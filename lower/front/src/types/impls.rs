@@ -26,9 +26,11 @@ impl Compiler<'_> {
 
     /// Whether an impl could be for `ty`, going by the outermost part of each.
     pub fn impl_may_fit(&mut self, block: DefId, ty: Ty) -> bool {
+        if self.is_plainly_for_another(block, ty) {
+            return false;
+        }
         let head = match self.heads.get(&block) {
             Some(&head) => head,
-            None if self.is_plainly_for_another(block, ty) => return false,
             None => {
                 let head = self.impl_head(block);
                 self.heads.insert(block, head);
@@ -44,21 +46,17 @@ impl Compiler<'_> {
 
     /// Rules out most of the library's impls by the name of their type, which saves loading them.
     fn is_plainly_for_another(&self, block: DefId, ty: Ty) -> bool {
-        let defs = self.defs;
-        let Some(name) = defs[block].subject else {
+        let Some(name) = self.defs[block].subject else {
             return false;
         };
-        if let Some(primitive) = Ty::named(name) {
-            let head = self.types.head(ty);
-            return !matches!(head, Head::Var(_)) && head != self.types.head(primitive);
-        }
-        let is_other = match self.types.head(ty) {
+        match self.types.head(ty) {
             Head::Var(Var::Any) => false,
-            Head::Adt(def) => defs[def].name != name,
-            _ => true,
-        };
-        let is_adt = |&id: &DefId| matches!(defs[id].kind, DefKind::Struct | DefKind::Enum);
-        is_other && matches!(library::named(name), named @ [_, ..] if named.iter().all(is_adt))
+            Head::Adt(def) => self.defs[def].name != name,
+            // Only primitives have small initials.
+            _ if name.starts_with(|c: char| c.is_ascii_uppercase()) => true,
+            Head::Var(_) => false,
+            head => Ty::named(name).is_some_and(|own| self.types.head(own) != head),
+        }
     }
 
     /// None for a blanket impl. One for a type that we cannot see is taken to be for `!`.

@@ -182,8 +182,8 @@ impl Compiler<'_> {
                 if self.solver.presumed != before && self.defs[candidate.def].item.is_some() {
                     presumed.push(candidate.def);
                 }
-                best.push((rank, candidate));
-                best.arrange_by_key(|&(rank, _)| rank);
+                let at = best.iter().take_while(|other| other.0 <= rank).count();
+                best.insert(at, (rank, candidate));
             }
         }
         let Some(&(rank, first)) = best.first() else {

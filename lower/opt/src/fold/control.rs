@@ -90,18 +90,19 @@ impl Folder<'_> {
 
     /// A label for a construct that is about to be written.
     pub fn open(&mut self) -> Label {
-        self.arrivals.push(Arrivals {
-            first_inside: self.func.values.len() as u32,
-            ..Arrivals::default()
-        });
         let kind = Kind::Block {
             body: self.func.body,
         };
-        self.func.constructs.push(Construct {
+        let label = self.func.constructs.push(Construct {
             kind,
             results: Few::None,
             loc: self.loc,
-        })
+        });
+        if label.0 as usize == self.arrivals.len() {
+            self.arrivals.push(Arrivals::default());
+        }
+        self.arrivals[label].first_inside = self.func.values.len() as u32;
+        label
     }
 
     pub fn enter(&mut self) -> Mark {
@@ -192,7 +193,9 @@ impl Folder<'_> {
         if self.arrivals[label].count == 1
             && let Some(Exit::Break(_, args)) = self.exit.take_if(|exit| exit.breaks_to(label))
         {
-            self.arrivals[label] = Arrivals::default();
+            self.arrivals[label].count = 0;
+            self.arrivals[label].results.clear();
+            self.func.constructs.retract(label);
             return args;
         }
         let side = self.leave(label, mark);

@@ -191,11 +191,18 @@ impl Rewriter<'_> {
         self.nesting -= 1;
     }
 
+    #[inline]
     fn within_limits(&mut self) -> bool {
         self.copied += 1;
-        if self.copied <= MAX_STATEMENTS && self.nesting <= MAX_NESTING {
-            return true;
+        let is_within = self.copied <= MAX_STATEMENTS && self.nesting <= MAX_NESTING;
+        if !is_within {
+            self.give_up();
         }
+        is_within
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
         let message = match self.nesting > MAX_NESTING {
             true => format!(
                 "calls and control flow nest more than {MAX_NESTING} deep in this kernel; flatten some of them"
@@ -208,7 +215,6 @@ impl Rewriter<'_> {
         self.error.get_or_insert(Error::new(Loc::KERNEL, message));
         self.copied = MAX_STATEMENTS;
         self.out.jump(Exit::Unreachable);
-        false
     }
 
     /// The library's code has no place in the user's source but that of its call.
