@@ -108,18 +108,17 @@ impl Assignment {
     fn assign_file(&mut self, all: &Groups, file: File, total: u32, scarce: u32, mut banks: Banks) {
         let groups = &all.groups;
         let spans = |at: usize| all.columns(at).iter().flat_map(|spans| &spans.0);
-        let mut order: Vec<usize> = (0..groups.len())
-            .filter(|&at| groups[at].file == file && spans(at).next().is_some())
-            .collect_vec();
-        order.arrange_by_key(|&at| {
-            let (group, start) = (&groups[at], spans(at).map(|span| span.start).min());
-            (
-                group.fixed.is_none(),
-                group.wish.is_none(),
-                Reverse(group.columns.len()),
-                start,
-            )
-        });
+        let mut ranked = Vec::new();
+        for (at, group) in groups.iter().enumerate() {
+            if group.file == file
+                && let Some(start) = spans(at).map(|span| span.start).min()
+            {
+                let is_free = (group.fixed.is_none(), group.wish.is_none());
+                ranked.push((is_free, Reverse(group.columns.len() as u8), start, at));
+            }
+        }
+        ranked.arrange();
+        let mut order = ranked.iter().map(|rank| rank.3).collect_vec();
         let mut registers = Row::default();
         let fits = order.iter().all(|&at| {
             let (group, columns, limit) = (&groups[at], all.columns(at), total.min(scarce));

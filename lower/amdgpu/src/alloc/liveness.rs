@@ -143,13 +143,7 @@ pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
     let mut predecessors = [Vec::new(), Vec::new()];
     for &file in files {
-        let predecessors = &mut predecessors[file as usize];
-        predecessors.resize(blocks, Few::None);
-        for at in 0..blocks {
-            for &next in &program.successors(at, file) {
-                predecessors[next].push(at as u32);
-            }
-        }
+        predecessors[file as usize].resize(blocks, Few::None);
     }
     let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
     for (at, block) in (0..).zip(&program.blocks) {
@@ -160,6 +154,11 @@ pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
                 }
             });
             inst.for_each_written(|index| defined_in.add(index, at));
+        }
+        for &file in files {
+            for &next in &program.successors(at as usize, file) {
+                predecessors[file as usize][next].push(at);
+            }
         }
     }
     let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::with_capacity(64));
@@ -178,7 +177,7 @@ pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
                 if std::mem::replace(&mut passes[before], index) != index {
                     let live = &mut live[before];
                     if live.is_empty() {
-                        live.reserve(64);
+                        live.reserve(32);
                     }
                     live.push(index as u32);
                     if defines[before] != index {

@@ -9,16 +9,25 @@ use isowave_ir::lean::*;
 
 pub fn tidy(program: &mut Program) {
     loop {
-        thread(program);
-        merge(program);
+        let arrivals = thread(program);
+        merge(program, &arrivals);
         if !shorten(program) {
             return;
         }
     }
 }
 
-/// Points each branch past the empty blocks and the jumps that it would reach.
-fn thread(program: &mut Program) {
+/// How the wave can get to a block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Arrival {
+    Never,
+    FromBefore,
+    ByBranch,
+}
+
+/// Points each branch past the empty blocks and the jumps that it would reach, and drops what
+/// follows the end of a block.
+fn thread(program: &mut Program) -> Vec<Arrival> {
     let count = program.blocks.len();
     let mut destination: Vec<usize> = (0..count).collect_vec();
     let mut if_no_lanes = destination.clone();
@@ -46,49 +55,49 @@ fn thread(program: &mut Program) {
             .is_some_and(|inst| inst.op == Op::s_endpgm)
     };
     let ends: Vec<bool> = program.blocks.iter().map(is_end).collect_vec();
-    for (at, block) in program.blocks.iter_mut().enumerate() {
-        for inst in &mut block.insts {
-            let Some(target) = inst.target else { continue };
-            let table = if inst.op == Op::s_cbranch_execz {
-                &if_no_lanes
-            } else {
-                &destination
-            };
-            let target = table[target.index()];
-            inst.target = Some(BlockId(target as u32));
-            if inst.op == Op::s_branch && ends[target] && destination.get(at + 1) != Some(&target) {
-                *inst = Inst::bare(Op::s_endpgm);
-            }
-        }
-    }
-}
-
-/// Drops unreachable code, and joins each block that no branch names to the one before.
-fn merge(program: &mut Program) {
-    let count = program.blocks.len();
-    let (mut reached, mut named) = (vec![false; count], vec![false; count]);
-    let mut work = vec![0];
-    while let Some(at) = work.pop() {
-        if at == count || std::mem::replace(&mut reached[at], true) {
+    let (mut arrivals, mut work) = (vec![Arrival::Never; count], vec![(0, Arrival::FromBefore)]);
+    while let Some((at, arrival)) = work.pop() {
+        let Some(known) = arrivals.get_mut(at) else {
+            continue;
+        };
+        let is_new = *known == Arrival::Never;
+        *known = arrival.max(*known);
+        if !is_new {
             continue;
         }
-        let block = &mut program.blocks[at];
-        if let Some(last) = block.insts.iter().position(|inst| inst.op.has(Flags::ENDS)) {
-            block.insts.truncate(last + 1);
-        } else {
-            work.push(at + 1);
-        }
-        for target in block.insts.iter().filter_map(|inst| inst.target) {
-            named[target.index()] = true;
-            work.push(target.index());
+        let insts = &mut program.blocks[at].insts;
+        let last = insts.iter_mut().position(|inst| {
+            if let Some(target) = inst.target {
+                let target = match inst.op {
+                    Op::s_cbranch_execz => if_no_lanes[target.index()],
+                    _ => destination[target.index()],
+                };
+                let is_next = destination.get(at + 1) == Some(&target);
+                if inst.op == Op::s_branch && ends[target] && !is_next {
+                    *inst = Inst::bare(Op::s_endpgm);
+                } else {
+                    inst.target = Some(BlockId(target as u32));
+                    work.push((target, Arrival::ByBranch));
+                }
+            }
+            inst.op.has(Flags::ENDS)
+        });
+        match last {
+            Some(last) => insts.truncate(last + 1),
+            None => work.push((at + 1, Arrival::FromBefore)),
         }
     }
-    let mut blocks: Vec<Block> = Vec::new();
-    let mut renamed = vec![BlockId(0); count];
+    arrivals
+}
+
+/// Drops unreachable blocks, and joins each one that no branch names to the one before.
+fn merge(program: &mut Program, arrivals: &[Arrival]) {
+    let mut blocks: Vec<Block> = Vec::with_capacity(arrivals.len());
+    let mut renamed = vec![BlockId(0); arrivals.len()];
     for (at, mut block) in std::mem::take(&mut program.blocks).into_iter().enumerate() {
         match blocks.last_mut() {
-            _ if !reached[at] => continue,
-            Some(last) if !named[at] || last.insts.is_empty() => {
+            _ if arrivals[at] == Arrival::Never => continue,
+            Some(last) if arrivals[at] == Arrival::FromBefore || last.insts.is_empty() => {
                 last.insts.append(&mut block.insts)
             }
             _ => blocks.push(Block {
@@ -98,8 +107,10 @@ fn merge(program: &mut Program) {
         }
         renamed[at] = BlockId(blocks.len() as u32 - 1);
     }
-    for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
-        inst.target = inst.target.map(|target| renamed[target.index()]);
+    if blocks.len() < arrivals.len() {
+        for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
+            inst.target = inst.target.map(|target| renamed[target.index()]);
+        }
     }
     program.blocks = blocks;
 }

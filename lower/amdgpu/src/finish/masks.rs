@@ -190,8 +190,10 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
         live = live_before(&insts[position], live, entries);
         (is_kept[position], kept) = (true, position);
     }
-    let mut is_kept = is_kept.into_iter();
-    insts.retain(|_| is_kept.next() == Some(true));
+    if is_kept.contains(&false) {
+        let mut is_kept = is_kept.into_iter();
+        insts.retain(|_| is_kept.next() == Some(true));
+    }
     program.blocks[at].insts = insts;
     changed
 }
