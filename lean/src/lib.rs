@@ -6,11 +6,14 @@
 //! These make a few. `Few` is a list that is mostly too short to be worth an allocation.
 #![doc(hidden)]
 
+mod chains;
 mod few;
 mod map;
+mod scopes;
 
 pub use few::Few;
 pub use map::{Map, Set};
+pub use scopes::Scopes;
 
 use std::cmp::Ordering;
 

@@ -4,101 +4,9 @@
 //! the same for all. Entries stay in order of insertion, until a removal moves the last one.
 
 use std::borrow::Borrow;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
-use rustc_hash::FxHasher;
-
-const NONE: u32 = u32::MAX;
-
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    hash: u32,
-    next: u32,
-}
-
-/// Chains the positions whose hashes share a bucket.
-#[derive(Clone, Debug, Default)]
-struct Chains {
-    /// None, or a power of two of them.
-    buckets: Vec<u32>,
-    links: Vec<Link>,
-}
-
-impl Chains {
-    /// The first position with this hash.
-    #[inline]
-    fn first(&self, hash: u32) -> Option<usize> {
-        match self.buckets.as_slice() {
-            [] => None,
-            buckets => self.seek(buckets[hash as usize & (buckets.len() - 1)], hash),
-        }
-    }
-
-    /// The next position with the hash of this one.
-    #[inline]
-    fn next(&self, at: usize) -> Option<usize> {
-        let link = self.links[at];
-        self.seek(link.next, link.hash)
-    }
-
-    #[inline]
-    fn seek(&self, mut at: u32, hash: u32) -> Option<usize> {
-        let links = self.links.as_slice();
-        while at != NONE {
-            if links[at as usize].hash == hash {
-                return Some(at as usize);
-            }
-            at = links[at as usize].next;
-        }
-        None
-    }
-
-    fn push(&mut self, hash: u32) -> usize {
-        let at = self.links.len();
-        if 2 * at >= self.buckets.len() {
-            self.grow(2 * at);
-        }
-        self.links.push(Link { hash, next: NONE });
-        self.link(at);
-        at
-    }
-
-    /// Makes room for so many positions in all.
-    fn grow(&mut self, room: usize) {
-        let (room, len) = (room.max(8).next_power_of_two(), self.links.len());
-        self.buckets = vec![NONE; 2 * room];
-        self.links.reserve(room - len);
-        (0..len).for_each(|earlier| self.link(earlier));
-    }
-
-    fn link(&mut self, at: usize) {
-        let (link, buckets) = (&mut self.links[at], self.buckets.as_mut_slice());
-        let head = &mut buckets[link.hash as usize & (buckets.len() - 1)];
-        (link.next, *head) = (*head, at as u32);
-    }
-
-    fn unlink(&mut self, at: usize) {
-        let Link { hash, next } = self.links[at];
-        let bucket = hash as usize & (self.buckets.len() - 1);
-        let mut pointer = &mut self.buckets[bucket];
-        while *pointer as usize != at {
-            let before = *pointer as usize;
-            pointer = &mut self.links[before].next;
-        }
-        *pointer = next;
-    }
-
-    fn swap_remove(&mut self, at: usize) {
-        let last = self.links.len() - 1;
-        self.unlink(last);
-        if at != last {
-            self.unlink(at);
-            self.links[at] = self.links[last];
-            self.link(at);
-        }
-        self.links.pop();
-    }
-}
+use crate::chains::{Chains, hash_of};
 
 #[derive(Clone, Debug)]
 pub struct Map<K, V> {
@@ -117,11 +25,11 @@ impl<K, V> Default for Map<K, V> {
 
 impl<K, V> Map<K, V> {
     pub fn len(&self) -> usize {
-        self.chains.links.len()
+        self.chains.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.chains.links.is_empty()
+        self.chains.len() == 0
     }
 
     pub fn reserve(&mut self, more: usize) {
@@ -131,8 +39,7 @@ impl<K, V> Map<K, V> {
 
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.chains.links.clear();
-        self.chains.buckets.clear();
+        self.chains.clear();
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, (K, V)> {
@@ -164,9 +71,7 @@ impl<K, V> Map<K, V> {
     where
         K: Borrow<Q>,
     {
-        let mut hasher = FxHasher::default();
-        key.hash(&mut hasher);
-        let hash = hasher.finish() as u32;
+        let hash = hash_of(key);
         let mut candidate = self.chains.first(hash);
         while let Some(at) = candidate {
             if *(*self.entries)[at].0.borrow() == *key {
@@ -349,6 +254,7 @@ impl<K: Hash + Eq> FromIterator<K> for Set<K> {
 mod tests {
     use super::*;
     use std::collections::HashMap;
+    use std::hash::Hasher;
 
     /// Four keys share each hash.
     #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use isowave_syntax::{Converter, Table};
 pub use isowave_syntax::{Def, DefId, DefKind, Import};
 
-use crate::api::{ItemId, Location, Program};
+use crate::api::{ItemId, Link, Location, Program};
 use crate::library;
 use isowave_ir::lean::*;
 
@@ -16,6 +16,8 @@ pub struct Defs {
     pub items: Vec<Option<DefId>>,
     /// Each item's [`home`](crate::Item::home).
     pub homes: Vec<Vec<String>>,
+    /// The links of each scope by their first word, longest first.
+    links: Map<DefId, Map<String, Vec<Link>>>,
 }
 
 impl Defs {
@@ -25,6 +27,7 @@ impl Defs {
             roots: Vec::new(),
             items: Vec::new(),
             homes: program.items.iter().map(|i| i.home.clone()).collect_vec(),
+            links: Map::default(),
         };
         for (index, item) in program.items.iter().enumerate() {
             let id = ItemId(index);
@@ -38,7 +41,7 @@ impl Defs {
                         .find(|&child| defs[child].kind == DefKind::Module)
                 });
                 if let Some(scope) = scope {
-                    defs.user.get_mut(scope).links.push(link.clone());
+                    defs.add_link(scope, link);
                 }
             }
             defs.roots.push(root);
@@ -52,6 +55,23 @@ impl Defs {
         self.user.add(root)
     }
 
+    pub fn add_link(&mut self, scope: DefId, link: &Link) {
+        let first = link.path.first().cloned().unwrap_or_default();
+        let alike = self
+            .links
+            .entry(scope)
+            .or_default()
+            .entry(first)
+            .or_default();
+        let at = alike.partition_point(|other| other.path.len() >= link.path.len());
+        alike.insert(at, link.clone());
+    }
+
+    pub fn links(&self, scope: DefId, first: &str) -> &[Link] {
+        let alike = self.links.get(&scope).and_then(|links| links.get(first));
+        alike.map_or(&[], Vec::as_slice)
+    }
+
     pub fn in_library(&self, id: DefId) -> bool {
         id.0 < library::LEN
     }
@@ -62,7 +82,10 @@ impl Defs {
         let pool = match def.kind {
             DefKind::TraitImpl => &def.children,
             _ if self.in_library(parent) => library::named(name),
-            _ => self.user.named(name),
+            _ => match self.user.named(name) {
+                named if named.len() < def.children.len() => named,
+                _ => &def.children,
+            },
         };
         pool.iter().copied().filter(move |&id| {
             let child = &self[id];

@@ -146,7 +146,9 @@ fn entry(
         locations[0] = locations[index as usize].clone();
     }
     let scope = defs.add_root(kernel.item);
-    defs.user.get_mut(scope).links = kernel.argument_links.clone();
+    for link in &kernel.argument_links {
+        defs.add_link(scope, link);
+    }
     let item = &program.items[kernel.item.0];
     let written = locations.len();
     let arguments = Converter::for_item(&mut defs.user, locations, kernel.item, item, scope)

@@ -120,10 +120,10 @@ impl<'a> Search<'a> {
             "super" => return self.within(self.module_of(defs[scope].parent?), rest),
             _ => {}
         }
-        let (imports, links) = (&defs[scope].imports, &defs[scope].links);
-        if imports.is_empty() && links.is_empty() {
+        if defs.in_library(scope) {
             return (defs.children(scope, first)).find_map(|child| self.descend(child, rest));
         }
+        let imports = &defs[scope].imports;
         let mut named = imports.iter().filter(|i| i.name.as_deref() == Some(first));
         let mut globs = imports.iter().filter(|i| i.name.is_none());
         defs.children(scope, first)
@@ -155,12 +155,10 @@ impl<'a> Search<'a> {
     }
 
     fn link(&mut self, scope: DefId, path: &[&str]) -> Found {
-        let links = self.defs[scope].links.iter();
+        let links = self.defs.links(scope, path.first()?).iter();
         let mut matching = links
-            .filter(|link| link.path.len() <= path.len() && link.path == path[..link.path.len()])
-            .collect_vec();
-        matching.arrange_by_key(|link| std::cmp::Reverse(link.path.len()));
-        matching.into_iter().find_map(|link| {
+            .filter(|link| link.path.len() <= path.len() && link.path == path[..link.path.len()]);
+        matching.find_map(|link| {
             let rest = &path[link.path.len()..];
             self.steps += 1;
             match &link.target {

@@ -176,7 +176,7 @@ impl Writer<'_> {
             }
         }
         moves.retain(|(_, to, from)| to != from);
-        let written: Vec<Operand> = moves.iter().map(|&(_, to, _)| to).collect_vec();
+        let written: Set<Operand> = moves.iter().map(|&(_, to, _)| to).collect();
         for (ty, _, from) in &mut moves {
             if written.contains(from) {
                 *from = self.copy(*ty, *from);

@@ -39,7 +39,7 @@ pub fn storage(ty: Type) -> &'static str {
     CLASSES[class(ty)].1
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Operand {
     Register { class: usize, number: u32 },
     Constant(Type, u64),

@@ -285,7 +285,7 @@ impl<'a> Gatherer<'a> {
         let node = self.tree.node(user);
         let mut facts = self.facts.remove(&node.module).unwrap_or_default();
         facts.add_scan(scan);
-        let mut links = Vec::<front::Link>::new();
+        let (mut links, mut places) = (Vec::<front::Link>::new(), HashMap::new());
         for free in &scan.paths {
             let mut item = |id, inner| front::Target::Item {
                 item: reached.add(id),
@@ -309,7 +309,7 @@ impl<'a> Gatherer<'a> {
                 }
             };
             let path = free.path.prefix(len).words();
-            match links.iter().find(|link| link.path == path) {
+            match links.get(*places.entry(path.clone()).or_insert(links.len())) {
                 Some(known) if format!("{:?}", known.target) == format!("{target:?}") => {}
                 Some(_) => errors.at(
                     &free.path,

@@ -105,6 +105,7 @@ impl Scope {
     pub fn links(&self, scan: &Scan, facts: &mut Facts) -> (Vec<Link>, Carried) {
         facts.add_scan(scan);
         let (mut links, mut carried) = (Vec::<Link>::new(), Carried::default());
+        let mut linked = Set::default();
         for free in &scan.paths {
             let mut words = free.path.words();
             let first = usize::from(words[0] == "self");
@@ -127,7 +128,7 @@ impl Scope {
                 (len, carried.place(&free.path.prefix(len)))
             };
             words.truncate(len);
-            if links.iter().all(|(known, _)| *known != words) {
+            if linked.insert(words.clone()) {
                 links.push((words, meaning));
             }
         }

@@ -51,7 +51,7 @@ impl Hygiene {
     }
 
     pub fn context(&self, ident: &Ident) -> Context {
-        if self.contested.contains(&text(ident)) {
+        if !self.contested.is_empty() && self.contested.contains(&text(ident)) {
             Context::of(ident.span())
         } else {
             Context::default()

@@ -42,9 +42,9 @@ fn run(hygiene: Hygiene, errors: &mut Errors, visit: impl FnOnce(&mut Scanner)) 
         errors,
         found: Scan::default(),
         seen: Set::default(),
-        locals: Vec::new(),
-        labels: Vec::new(),
-        declared: Vec::new(),
+        locals: Scopes::default(),
+        labels: Scopes::default(),
+        declared: Scopes::default(),
         pattern: None,
         role: Role::Value,
         edits: 0,
@@ -55,18 +55,18 @@ fn run(hygiene: Hygiene, errors: &mut Errors, visit: impl FnOnce(&mut Scanner)) 
 }
 
 struct Local {
-    name: String,
     context: Context,
     renamed: Option<String>,
 }
 
 /// A name with no hygiene: a generic parameter, or an item or import in a block.
 enum Declared {
-    Item(String),
-    Import(String, Path),
-    /// `use Enum::*`.
-    Variants,
+    Item,
+    Import(Path),
 }
+
+/// The name under which `use Enum::*` is declared.
+const VARIANTS: &str = "*";
 
 #[derive(Clone, Copy)]
 struct Pattern {
@@ -80,9 +80,9 @@ struct Scanner<'a> {
     errors: &'a mut Errors,
     found: Scan,
     seen: Set<(Vec<String>, Role, bool)>,
-    locals: Vec<Local>,
-    labels: Vec<Local>,
-    declared: Vec<Declared>,
+    locals: Scopes<String, Local>,
+    labels: Scopes<String, Local>,
+    declared: Scopes<String, Declared>,
     pattern: Option<Pattern>,
     /// Of the next path.
     role: Role,
@@ -93,7 +93,7 @@ struct Scanner<'a> {
 impl Scanner<'_> {
     fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
         let (locals, labels, declared) =
-            (self.locals.len(), self.labels.len(), self.declared.len());
+            (self.locals.top(), self.labels.top(), self.declared.top());
         visit(self);
         self.locals.truncate(locals);
         self.labels.truncate(labels);
@@ -103,17 +103,18 @@ impl Scanner<'_> {
     fn with_generics(&mut self, generics: &syn::Generics) {
         let types = generics.type_params().map(|param| &param.ident);
         let consts = generics.const_params().map(|param| &param.ident);
-        self.declared
-            .push_all(types.chain(consts).map(|name| Declared::Item(text(name))));
+        for name in types.chain(consts) {
+            self.declared.push(text(name), Declared::Item);
+        }
     }
 
-    fn new_local(&mut self, ident: &Ident) -> Local {
+    fn new_local(&mut self, ident: &Ident) -> (String, Local) {
         let name = text(ident);
-        Local {
+        let local = Local {
             context: self.hygiene.context(ident),
             renamed: self.hygiene.rename(&name),
-            name,
-        }
+        };
+        (name, local)
     }
 
     fn apply(&mut self, renamed: Option<String>, ident: &mut Ident) {
@@ -123,28 +124,34 @@ impl Scanner<'_> {
         }
     }
 
-    /// The new name, if any, of the local that `ident` means.
+    /// The position of the local that `ident` means, and its new name if it has one.
     ///
     /// Contexts can differ and still see each other, as in the output of a procedural macro, so
     /// unless `exact`, the nearest local of that spelling serves when none has the same context.
-    fn find(&self, locals: &[Local], ident: &Ident, exact: bool) -> Option<Option<String>> {
+    fn find(
+        &self,
+        locals: &Scopes<String, Local>,
+        ident: &Ident,
+        exact: bool,
+    ) -> Option<(usize, Option<String>)> {
         let (name, context) = (text(ident), self.hygiene.context(ident));
-        let mut alike = locals.iter().rev().filter(|local| local.name == name);
-        let same = alike.clone().find(|local| local.context == context);
-        let found = same.or_else(|| alike.next().filter(|_| !exact));
-        found.map(|local| local.renamed.clone())
+        let same = locals.find(&name, &|_, local| local.context == context);
+        let found = same.or_else(|| locals.newest(&name).filter(|_| !exact));
+        found.map(|(at, local)| (at, local.renamed.clone()))
     }
 
     fn use_local(&mut self, ident: &mut Ident, called: bool) -> bool {
         let exact = called || is_capitalised(&text(ident));
         let found = self.find(&self.locals, ident, exact);
-        found.map(|renamed| self.apply(renamed, ident)).is_some()
+        found
+            .map(|(_, renamed)| self.apply(renamed, ident))
+            .is_some()
     }
 
     fn bind_pattern(&mut self, pat: &mut Pat, refutable: bool) {
         let outer = self.pattern.replace(Pattern {
             refutable,
-            first_local: self.locals.len(),
+            first_local: self.locals.top(),
         });
         self.visit_pat_mut(pat);
         self.pattern = outer;
@@ -152,15 +159,17 @@ impl Scanner<'_> {
 
     fn bind_label(&mut self, label: &mut Option<syn::Label>) {
         if let Some(label) = label {
-            let local = self.new_local(&label.name.ident);
+            let (name, local) = self.new_local(&label.name.ident);
             self.apply(local.renamed.clone(), &mut label.name.ident);
-            self.labels.push(local);
+            self.labels.push(name, local);
         }
     }
 
     fn use_label(&mut self, label: &mut Option<syn::Lifetime>) {
         if let Some(label) = label {
-            let renamed = self.find(&self.labels, &label.ident, false).flatten();
+            let renamed = self
+                .find(&self.labels, &label.ident, false)
+                .and_then(|found| found.1);
             self.apply(renamed, &mut label.ident);
         }
     }
@@ -179,16 +188,15 @@ impl Scanner<'_> {
                 && path.segments.len() == 1
                 && is_capitalised(&first)
                 && (first.len() == 1 || first.contains(char::is_lowercase));
-            let mut scopes = self.declared.iter().enumerate().rev();
-            let nearest = scopes.find(|(index, declared)| match declared {
-                Declared::Item(name) => *name == first,
-                Declared::Import(name, _) => *name == first && !followed.contains(index),
-                Declared::Variants => variant,
-            });
-            match nearest {
+            let named = self
+                .declared
+                .find(&first, &|index, _| !followed.contains(&index));
+            let glob = self.declared.newest(VARIANTS).filter(|_| variant);
+            match named {
+                _ if glob.map(|glob| glob.0) > named.map(|named| named.0) => return,
                 None => break,
-                Some((_, Declared::Item(_) | Declared::Variants)) => return,
-                Some((index, Declared::Import(_, target))) => {
+                Some((_, Declared::Item)) => return,
+                Some((index, Declared::Import(target))) => {
                     path = target.join(&path.segments[1..]);
                     followed.push(index);
                 }
@@ -200,13 +208,11 @@ impl Scanner<'_> {
     }
 
     fn declare_items(&mut self, block: &syn::Block) {
-        let mut named = Vec::new();
-        // Globs go first, since any other name in the block shadows them.
-        let globs = self.declared.len();
+        let (mut named, mut declared) = (Vec::new(), Vec::new());
         for stmt in &block.stmts {
             let Stmt::Item(item) = stmt else { continue };
             if let Some((name, ..)) = header(item) {
-                self.declared.push(Declared::Item(text(name)));
+                declared.push((text(name), Declared::Item));
             }
             let Item::Use(item) = item else { continue };
             for import in imports(item) {
@@ -215,11 +221,9 @@ impl Scanner<'_> {
                     named.push(import.path.clone());
                 }
                 match import.name {
-                    Some(name) => self
-                        .declared
-                        .push(Declared::Import(text(&name), import.path)),
+                    Some(name) => declared.push((text(&name), Declared::Import(import.path))),
                     None if is_capitalised(&last) => {
-                        self.declared.insert(globs, Declared::Variants)
+                        self.declared.push(VARIANTS.into(), Declared::Item)
                     }
                     None if import.path.words() == ["isowave", "prelude"] => {}
                     None => self.errors.at(
@@ -228,6 +232,10 @@ impl Scanner<'_> {
                     ),
                 }
             }
+        }
+        // After the globs, which they shadow.
+        for (name, meaning) in declared {
+            self.declared.push(name, meaning);
         }
         // A trait is often imported only for its methods, and its carrier brings the impls.
         for path in named {
@@ -477,27 +485,28 @@ impl VisitMut for Scanner<'_> {
             binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
         let name = text(&binding.ident);
         if bare && pattern.refutable {
-            let declared = |declared: &Declared| matches!(declared, Declared::Item(item) | Declared::Import(item, _) if *item == name);
             if is_capitalised(&name) {
                 return self.use_path(Path::of(&binding.ident.clone().into()), Role::Value, false);
-            } else if self.declared.iter().any(declared) {
+            } else if self.declared.newest(&name).is_some() {
                 let message = format!(
                     "`{name}` also names an item here; write `{name} @ _` to bind it, \
                      or give a constant an upper-case name"
                 );
                 self.errors.at(&binding.ident, message);
-            } else if !self.found.bindings.contains(&binding.ident) {
+            } else {
                 self.found.bindings.push(binding.ident.clone());
             }
         }
         // The alternatives of `a | b` bind the same locals.
-        let earlier = self.find(&self.locals[pattern.first_local..], &binding.ident, true);
-        let renamed = earlier.unwrap_or_else(|| {
-            let local = self.new_local(&binding.ident);
-            let renamed = local.renamed.clone();
-            self.locals.push(local);
-            renamed
-        });
+        let renamed = match self.find(&self.locals, &binding.ident, true) {
+            Some((at, renamed)) if at >= pattern.first_local => renamed,
+            _ => {
+                let (name, local) = self.new_local(&binding.ident);
+                let renamed = local.renamed.clone();
+                self.locals.push(name, local);
+                renamed
+            }
+        };
         self.apply(renamed, &mut binding.ident);
         if let Some((_, subpattern)) = &mut binding.subpat {
             self.visit_pat_mut(subpattern);

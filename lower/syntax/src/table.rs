@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::stored::Stored;
-use crate::{Decl, ItemId, Link, Reach};
+use crate::{Decl, ItemId, Reach};
 use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +42,6 @@ pub struct Def {
     pub parent: Option<DefId>,
     pub children: Vec<DefId>,
     pub imports: Vec<Import>,
-    pub links: Vec<Link>,
     /// None for our own code: the library and derived impls.
     pub item: Option<ItemId>,
     /// Users may name it. Only the library hides anything.
@@ -64,7 +63,6 @@ impl Def {
             parent,
             children: Vec::new(),
             imports: Vec::new(),
-            links: Vec::new(),
             item,
             public: true,
             reach: Reach::Everywhere,

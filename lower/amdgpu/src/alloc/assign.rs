@@ -44,6 +44,9 @@ impl Assignment {
     }
 }
 
+/// How many slots are tried for one group.
+const SEARCHED: u32 = 128;
+
 /// When each of a row of registers or slots is taken.
 #[derive(Default)]
 struct Row(Vec<Calendar>);
@@ -78,6 +81,29 @@ impl Row {
     fn take(&mut self, all: &Groups, at: usize, limit: u32) -> Option<u32> {
         let first = self.find(&all.groups[at], all.columns(at), limit)?;
         Some(self.occupy(all.columns(at), first))
+    }
+
+    /// Room in a row that has no limit. In a long one the search goes on from `next`, and gives up
+    /// after a while.
+    fn take_slots(&mut self, all: &Groups, at: usize, next: &mut u32) -> u32 {
+        let (columns, step) = (all.columns(at), all.groups[at].alignment);
+        let end = (self.0.len() as u32).next_multiple_of(step);
+        let mut first = if end > SEARCHED {
+            next.next_multiple_of(step)
+        } else {
+            0
+        };
+        let mut found = end;
+        for _ in 0..SEARCHED.min(end / step) {
+            first %= end;
+            if self.has_room(columns, first) {
+                found = first;
+                break;
+            }
+            first += step;
+        }
+        *next = first;
+        self.occupy(columns, found)
     }
 
     fn occupy(&mut self, columns: &[Spans], first: u32) -> u32 {
@@ -156,10 +182,10 @@ impl Assignment {
         });
         let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
+        let mut next_slot = 0;
         for at in order {
-            let slot = || Some(FIRST_SLOT + first_slot + slots.take(all, at, u32::MAX)?);
-            let home = registers.take(all, at, limit).or_else(slot);
-            self.homes[at] = home.expect("slots never run out");
+            let slot = || FIRST_SLOT + first_slot + slots.take_slots(all, at, &mut next_slot);
+            self.homes[at] = registers.take(all, at, limit).unwrap_or_else(slot);
         }
         let temporaries = Reg {
             file,

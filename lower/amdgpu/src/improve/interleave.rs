@@ -11,6 +11,8 @@ use crate::isa::{Flags, Format, Op};
 use crate::mir::{Dual, File, Half, Inst, Operand, Program};
 use crate::target::{Chip, Family};
 use isowave_ir::lean::*;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// An instruction moves up past at most this many,
 const WINDOW: usize = 96;
@@ -53,6 +55,30 @@ struct Node {
     /// The cycles from its issue to the end of the stretch, at least.
     height: u32,
     half: Option<Half>,
+}
+
+/// The bundles that can issue.
+#[derive(Default)]
+struct Ready {
+    /// The first few, in order.
+    choices: Vec<usize>,
+    rest: BinaryHeap<Reverse<usize>>,
+}
+
+impl Ready {
+    fn insert(&mut self, at: usize) {
+        let place = self.choices.partition_point(|&other| other < at);
+        self.choices.insert(place, at);
+        if self.choices.len() > CHOICES {
+            self.rest.push(Reverse(self.choices.remove(CHOICES)));
+        }
+    }
+
+    fn remove(&mut self, at: usize) {
+        self.choices
+            .remove(self.choices.partition_point(|&other| other < at));
+        self.choices.push_all(self.rest.pop().map(|next| next.0));
+    }
 }
 
 struct Interleaver<'a> {
@@ -148,13 +174,12 @@ impl Interleaver<'_> {
 
     fn stretch(&mut self, bundles: &[Bundle], program: &Program) {
         let mut nodes = self.graph(bundles);
-        let mut ready: Vec<usize> = (0..nodes.len())
-            .filter(|&at| nodes[at].waits_for == 0)
-            .collect_vec();
-        let mut now = 0;
-        while let Some(&next) = ready.first() {
+        let (mut ready, mut now) = (Ready::default(), 0);
+        for at in (0..nodes.len()).filter(|&at| nodes[at].waits_for == 0) {
+            ready.insert(at);
+        }
+        while let choices @ &[next, ..] = &ready.choices[..] {
             let may_pass = |at: usize| at < next + WINDOW && self.has_room_for(bundles[at]);
-            let choices = &ready[..ready.len().min(CHOICES)];
             let mut first = next;
             for &at in &choices[1..] {
                 let [old, new] = [nodes[first].earliest.max(now), nodes[at].earliest.max(now)];
@@ -196,9 +221,10 @@ impl Interleaver<'_> {
             } else {
                 bundles[first].len() as u32
             };
-            for at in [first].into_iter().chain(partner.map(|(at, _)| at)) {
+            let issued = [first].into_iter().chain(partner.map(|(at, _)| at));
+            issued.clone().for_each(|at| ready.remove(at));
+            for at in issued {
                 let bundle = bundles[at];
-                ready.remove(ready.partition_point(|&other| other < at));
                 for &user in &std::mem::take(&mut nodes[at].users) {
                     let node = &mut nodes[user];
                     if node.follows != Some(at) {
@@ -208,7 +234,7 @@ impl Interleaver<'_> {
                     }
                     node.waits_for -= 1;
                     if node.waits_for == 0 {
-                        ready.insert(ready.partition_point(|&other| other < user), user);
+                        ready.insert(user);
                     }
                 }
                 self.emit(bundle);

@@ -149,7 +149,7 @@ impl<'e> Infer<'_, '_, 'e> {
         let inner = Frame::new(ret, LocalId(self.cx.locals.len()));
         let outer = std::mem::replace(&mut self.frame, inner);
         self.outer_frames.push(outer);
-        let (names, diverges) = (self.names.len(), std::mem::take(&mut self.diverges));
+        let (names, diverges) = (self.names.top(), std::mem::take(&mut self.diverges));
         let body = self.body(&typed, &closure.body)?;
         self.names.truncate(names);
         self.diverges = diverges;

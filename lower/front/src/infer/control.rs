@@ -34,14 +34,14 @@ impl<'e> Infer<'_, '_, 'e> {
         block: &'e Block,
         tail: impl FnOnce(&mut Self, &'e Expr) -> Result<Node>,
     ) -> Result<(Kind, Ty)> {
-        let (names, scope) = (self.names.len(), self.env.scope);
+        let (names, scope) = (self.names.top(), self.env.scope);
         let diverged = std::mem::take(&mut self.diverges);
         if let Some(inner) = block.scope {
             self.env.scope = inner;
             let defs = self.cx.defs;
             let items = defs[inner].children.iter().map(|&id| &defs[id]);
             let values = items.filter(|item| matches!(item.kind, DefKind::Fn | DefKind::Const));
-            self.names.push_all(values.map(|item| (&*item.name, None)));
+            values.for_each(|item| self.names.push(&item.name, None));
         }
         let mut stmts = Vec::new();
         for stmt in &block.stmts {
@@ -129,7 +129,7 @@ impl<'e> Infer<'_, '_, 'e> {
         otherwise: Option<&'e Expr>,
         expect: Expect,
     ) -> Result<(Kind, Ty)> {
-        let names = self.names.len();
+        let names = self.names.top();
         let test = Box::new(self.condition(test)?);
         let diverges = self.diverges;
         let mut merge = match otherwise {
@@ -157,17 +157,20 @@ impl<'e> Infer<'_, '_, 'e> {
         expect: Expect,
     ) -> Result<(Kind, Ty)> {
         let scrutinee = self.plain(scrutinee)?;
-        let (names, diverges) = (self.names.len(), self.diverges);
+        let (names, diverges) = (self.names.top(), self.diverges);
         // Every pattern is checked before any body, as each can tell the scrutinee's type.
         let mut patterns = Vec::new();
         for arm in arms {
             let pattern = self.pattern(&arm.pat, scrutinee.ty)?;
-            patterns.push((pattern, self.names.split_off(names)));
+            patterns.push((pattern, self.names.since(names).to_vec()));
+            self.names.truncate(names);
         }
         let mut merge = self.merge(expect)?;
         let (mut nodes, mut all_diverge) = (Vec::new(), true);
         for (arm, (pattern, bound)) in arms.iter().zip(patterns) {
-            self.names.extend(bound);
+            for (name, local) in bound {
+                self.names.push(name, local);
+            }
             let guard = arm.guard.as_ref().map(|g| self.condition(g)).transpose()?;
             self.diverges = false;
             let body = self.open_branch(&arm.body, &mut merge)?;
@@ -215,7 +218,7 @@ impl<'e> Infer<'_, '_, 'e> {
     }
 
     pub(super) fn any_loop(&mut self, any: &'e syntax::Loop, expect: Expect) -> Result<(Kind, Ty)> {
-        let (names, mut diverges) = (self.names.len(), self.diverges);
+        let (names, mut diverges) = (self.names.top(), self.diverges);
         let label = any.label.as_deref();
         let head = match &any.head {
             syntax::LoopHead::Forever => {

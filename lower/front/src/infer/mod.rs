@@ -52,8 +52,8 @@ struct Frame<'e> {
 struct Infer<'c, 'a: 'e, 'e> {
     cx: &'c mut Compiler<'a>,
     env: Env,
-    /// The names in scope, innermost last. An item in a block hides outer locals with a `None`.
-    names: Vec<(&'e str, Option<LocalId>)>,
+    /// An item in a block hides outer locals with a `None`.
+    names: Scopes<&'e str, Option<LocalId>>,
     frame: Frame<'e>,
     outer_frames: Vec<Frame<'e>>,
     /// Control cannot reach the present point.
@@ -143,7 +143,7 @@ impl Compiler<'_> {
             frame: Frame::new(ret, LocalId(self.locals.len())),
             cx: self,
             env,
-            names: Vec::new(),
+            names: Scopes::default(),
             outer_frames: Vec::new(),
             diverges: false,
             pos: value.pos,
@@ -240,7 +240,7 @@ impl<'e> Infer<'_, '_, 'e> {
     }
 
     fn local_named(&mut self, name: &str) -> Option<LocalId> {
-        let local = self.names.iter().rev().find(|entry| entry.0 == name)?.1?;
+        let local = (*self.names.newest(name)?.1)?;
         for frame in self.outer_frames.iter_mut().chain([&mut self.frame]) {
             if local < frame.first_local && !frame.captures.contains(&local) {
                 frame.captures.push(local);

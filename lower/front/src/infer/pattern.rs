@@ -14,7 +14,7 @@ type Mode = Option<bool>;
 
 impl<'e> Infer<'_, '_, 'e> {
     pub(super) fn pattern(&mut self, pat: &'e Pat, ty: Ty) -> Result<Pattern> {
-        self.subpattern(pat, ty, None, self.names.len())
+        self.subpattern(pat, ty, None, self.names.top())
     }
 
     /// `first` is where the whole pattern's names start.
@@ -131,7 +131,9 @@ impl<'e> Infer<'_, '_, 'e> {
 
     /// Declares a local, or finds the one that an earlier alternative declared.
     fn bind(&mut self, name: &'e str, ty: Ty, mutable: bool, first: usize) -> Result<LocalId> {
-        if let Some(&(_, Some(local))) = self.names[first..].iter().find(|entry| entry.0 == name) {
+        if let Some((at, &Some(local))) = self.names.newest(name)
+            && at >= first
+        {
             self.cx.equate(self.cx.locals[local.0].ty, ty)?;
             return Ok(local);
         }
@@ -141,7 +143,7 @@ impl<'e> Infer<'_, '_, 'e> {
             mutable,
             shared: false,
         });
-        self.names.push((name, Some(local)));
+        self.names.push(name, Some(local));
         Ok(local)
     }
 

@@ -74,11 +74,7 @@ impl Compiler<'_> {
         match self.types.head(ty) {
             Head::Slice | Head::Str | Head::Opaque(_) | Head::Ref(true) => false,
             Head::Adt(def) if !defs.in_library(def) => false,
-            _ => {
-                let clones = self.impls_of(defs.lang("Clone"));
-                let all_derived = clones.iter().all(|&block| defs[block].item.is_none());
-                all_derived || !self.holds_user_type(ty, &mut Vec::new())
-            }
+            _ => !self.solver.has_own_clone || !self.holds_user_type(ty, &mut Vec::new()),
         }
     }
 

@@ -1,7 +1,5 @@
 //! Chooses among the impls of a trait.
 
-use std::rc::Rc;
-
 use super::solve::Outcome;
 use super::{Env, Goal, Head, List, Opaques, Ty, Var};
 use crate::compiler::{Compiler, Instance, Result, ill_typed};
@@ -11,19 +9,6 @@ use crate::syntax::{DeclKind, Type};
 use isowave_ir::lean::*;
 
 impl Compiler<'_> {
-    pub fn impls_of(&mut self, of_trait: DefId) -> Rc<[DefId]> {
-        let defs = self.defs;
-        let user = &self.solver.impls;
-        let all = self.solver.all_impls.entry(of_trait).or_insert_with(|| {
-            let library = library::named(&defs[of_trait].name).iter();
-            let library = library
-                .filter(|&&id| defs.in_library(of_trait) && defs[id].kind == DefKind::TraitImpl);
-            let user = user.get(&of_trait).into_iter().flatten();
-            user.chain(library).copied().collect()
-        });
-        all.clone()
-    }
-
     /// Whether an impl could be for `ty`, going by the outermost part of each.
     pub fn impl_may_fit(&mut self, block: DefId, ty: Ty) -> bool {
         if self.is_plainly_for_another(block, ty) {
@@ -91,9 +76,14 @@ impl Compiler<'_> {
         if let Some(blocks) = self.solver.by_head.get(&key) {
             return blocks.clone();
         }
-        let all = self.impls_of(of_trait);
-        let all = all.iter().copied();
-        let blocks = all.filter(|&b| self.impl_may_fit(b, ty)).collect_few();
+        let defs = self.defs;
+        let user = self.solver.impls.get(&of_trait);
+        let mut all = user.map_or(Vec::new(), |user| user.suiting(key.1));
+        if defs.in_library(of_trait) {
+            all.extend_from_slice(library::named(&defs[of_trait].name));
+        }
+        let fits = |&id: &DefId| defs[id].kind == DefKind::TraitImpl && self.impl_may_fit(id, ty);
+        let blocks = all.into_iter().filter(fits).collect_few();
         self.solver.by_head.insert(key, blocks.clone());
         blocks
     }

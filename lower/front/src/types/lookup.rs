@@ -1,5 +1,6 @@
 //! Finds methods and other associated items, in the order that rustc does.
 
+use super::by_type::ByType;
 use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
@@ -102,11 +103,20 @@ impl Compiler<'_> {
         Ok(Some(step.ty()))
     }
 
-    /// The library does not see the user's members, nor the user the library's private ones.
-    fn members_named(&self, name: &str, env: &Env) -> Vec<Candidate> {
+    /// Those that could be for `ty`, or for what it refers to. The library does not see the user's
+    /// members, nor the user the library's private ones.
+    fn members_named(&mut self, name: &str, ty: Ty, env: &Env) -> Vec<Candidate> {
         let defs = self.defs;
         let by_user = defs[env.owner].item.is_some();
-        let user = if by_user { defs.user.named(name) } else { &[] };
+        let mut user = Vec::new();
+        if by_user && let named @ [_, ..] = defs.user.named(name) {
+            let members = self.solver.members.entry(name.into()).or_insert_with(|| {
+                let mut members = ByType::default();
+                named.iter().for_each(|&id| members.add(defs, id));
+                members
+            });
+            user = members.suiting(self.types.head(self.types.peel(ty)));
+        }
         let all = user.iter().chain(library::named(name));
         let candidates = all.filter_map(|&def| {
             let container = defs.container(def)?;
@@ -282,11 +292,12 @@ impl Compiler<'_> {
     ) -> Result<(Instance, Vec<Step>)> {
         self.known(receiver)?;
         self.solve()?;
-        let mut candidates = self.members_named(&segment.name, env);
         let mut found: Option<(Pick, Vec<Step>)> = None;
         let mut passed = Vec::new();
         let (mut steps, mut next) = (Vec::new(), Some(receiver));
         'search: while let Some(ty) = next {
+            let mut candidates = self.members_named(&segment.name, ty, env);
+            candidates.retain(|other| found.as_ref().is_none_or(|first| first.0.def != other.def));
             for borrow in [None, Some(false), Some(true)] {
                 let borrow = borrow.map(|m| Step::Borrow(m, self.types.reference(m, ty)));
                 let adjusted = borrow.map_or(ty, Step::ty);
@@ -310,7 +321,7 @@ impl Compiler<'_> {
                 }
                 found = Some((pick, steps.iter().copied().chain(borrow).collect_vec()));
                 candidates.retain(|other| other.def != pick.def);
-                if !(pick.doubtful || pick.presumed) || candidates.is_empty() {
+                if !(pick.doubtful || pick.presumed) {
                     break 'search;
                 }
             }
@@ -341,7 +352,7 @@ impl Compiler<'_> {
             return;
         }
         let known = self
-            .members_named(&defs[def].name, env)
+            .members_named(&defs[def].name, ty, env)
             .into_iter()
             .any(|other| {
                 let fits =
@@ -428,7 +439,7 @@ impl Compiler<'_> {
         if let Some(index) = self.variant_named(ty, &last.name)? {
             return Ok(Value::Variant(ty, index));
         }
-        let candidates = self.members_named(&last.name, env);
+        let candidates = self.members_named(&last.name, ty, env);
         let Some(pick) = self.pick(&candidates, ty, false, env)? else {
             return self.no_member(ty, &last.name);
         };

@@ -6,6 +6,7 @@
 
 mod bounds;
 mod built_in;
+mod by_type;
 mod doubt;
 mod impls;
 mod layout;

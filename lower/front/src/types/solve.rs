@@ -3,8 +3,8 @@
 //! rustc has checked that every bound holds, so a failed one matters only where we need its answer.
 
 use isowave_ir::lean::*;
-use std::rc::Rc;
 
+use super::by_type::ByType;
 use super::{Env, Head, List, Opaques, Ty};
 use crate::compiler::{At, Compiler, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind, Defs};
@@ -41,9 +41,11 @@ impl Goal {
 }
 
 pub struct Solver {
-    /// The user's impls by trait, and then the library's as they are asked for.
-    pub(super) impls: Map<DefId, Vec<DefId>>,
-    pub(super) all_impls: Map<DefId, Rc<[DefId]>>,
+    /// The user's impls by trait, and members by name.
+    pub(super) impls: Map<DefId, ByType>,
+    pub(super) members: Map<String, ByType>,
+    /// Whether the user has written a `Clone`.
+    pub(super) has_own_clone: bool,
     pub(super) by_head: Map<(DefId, Head), Few<DefId>>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
@@ -55,7 +57,7 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(defs: &Defs) -> Self {
-        let mut impls = Map::<_, Vec<_>>::default();
+        let (mut impls, mut has_own_clone) = (Map::<_, ByType>::default(), false);
         for (id, def) in defs.user.iter().filter(|d| d.1.kind == DefKind::TraitImpl) {
             let of_trait = if def.item.is_none() {
                 Some((Res::Def(defs.lang(&def.name)), 0))
@@ -65,12 +67,14 @@ impl Solver {
                 None
             };
             if let Some((Res::Def(of_trait), 0)) = of_trait {
-                impls.entry(of_trait).or_default().push(id);
+                impls.entry(of_trait).or_default().add(defs, id);
+                has_own_clone |= def.item.is_some() && defs.is_lang(of_trait, "Clone");
             }
         }
         Self {
             impls,
-            all_impls: Map::default(),
+            members: Map::default(),
+            has_own_clone,
             by_head: Map::default(),
             probing: 0,
             presumed: 0,

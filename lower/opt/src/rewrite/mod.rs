@@ -7,7 +7,7 @@ mod loops;
 mod thread;
 mod trips;
 
-use std::cell::OnceCell;
+use std::rc::Rc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
@@ -44,12 +44,12 @@ pub fn rewrite(
     phase: Phase,
     loops: Loops,
 ) -> Result<Rewritten, Error> {
-    let jumps = vec![OnceCell::new(); module.functions.len()];
+    let mut jumps = Map::default();
     let mut rewriter = Rewriter {
         module,
-        jumps: &jumps,
         out: Folder::new(module, wave_size, phase),
-        frame: Frame::new(module, &jumps, module.entry, None),
+        frame: Frame::new(module, &mut jumps, module.entry, None),
+        jumps,
         loops,
         old_hints: hints,
         hints: Hints::default(),
@@ -91,7 +91,7 @@ enum Target {
 /// One copy of a source function.
 struct Frame<'m> {
     func: &'m Function,
-    jumps: &'m shape::Jumps,
+    jumps: Rc<shape::Jumps>,
     values: Table<Value, Option<Value>>,
     breaks: Table<Label, Option<Target>>,
     continues: Table<Label, Option<Label>>,
@@ -103,14 +103,14 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(
         module: &'m Module,
-        jumps: &'m [OnceCell<shape::Jumps>],
+        jumps: &mut Map<Func, Rc<shape::Jumps>>,
         id: Func,
         returns: Option<Label>,
     ) -> Self {
         let func = &module.functions[id];
         Self {
             func,
-            jumps: jumps[id.0 as usize].get_or_init(|| shape::jumps(func)),
+            jumps: (jumps.entry(id).or_insert_with(|| shape::jumps(func).into())).clone(),
             values: Table::filled(func.values.len(), None),
             breaks: Table::filled(func.constructs.len(), None),
             continues: Table::filled(func.constructs.len(), None),
@@ -122,7 +122,7 @@ impl<'m> Frame<'m> {
 
 struct Rewriter<'m> {
     module: &'m Module,
-    jumps: &'m [OnceCell<shape::Jumps>],
+    jumps: Map<Func, Rc<shape::Jumps>>,
     out: Folder<'m>,
     frame: Frame<'m>,
     loops: Loops,
@@ -262,7 +262,7 @@ impl Rewriter<'_> {
         self.block(|this, label| {
             let frame = Frame {
                 call: this.out.loc,
-                ..Frame::new(this.module, this.jumps, callee, Some(label))
+                ..Frame::new(this.module, &mut this.jumps, callee, Some(label))
             };
             let caller = std::mem::replace(&mut this.frame, frame);
             this.set_all(&this.frame.func.params, args);
