@@ -1,8 +1,8 @@
 //! The live ranges of virtual registers, over the program's instructions numbered in layout order.
 //!
-//! Instruction `n` reads at position `2n` and writes at `2n + 1`. Liveness is found by walking back
-//! from each use to the definitions, so the cost follows the size of the answer.
+//! Instruction `n` reads at position `2n` and writes at `2n + 1`.
 
+use super::live_out::live_out;
 use crate::isa::Flags;
 use crate::mir::{File, Program};
 use crate::target::Chip;
@@ -95,101 +95,6 @@ pub struct Liveness {
     pub weights: Vec<f32>,
 }
 
-/// For each register a list of blocks, the latest first, all kept in one vector.
-struct BlockLists {
-    /// Each list's first block, and the position of its next entry. Position 0 ends every list.
-    heads: Vec<(u32, u32)>,
-    entries: Vec<(u32, u32)>,
-}
-
-const NONE: u32 = u32::MAX;
-
-impl BlockLists {
-    fn new(registers: usize) -> Self {
-        Self {
-            heads: vec![(NONE, 0); registers],
-            entries: vec![(NONE, 0)],
-        }
-    }
-
-    #[inline(always)]
-    fn first(&self, index: usize) -> u32 {
-        self.heads.as_slice()[index].0
-    }
-
-    #[inline]
-    fn add(&mut self, index: usize, block: u32) {
-        let head = &mut self.heads.as_mut_slice()[index];
-        if head.0 != block {
-            if head.0 != NONE {
-                self.entries.push(*head);
-                head.1 = self.entries.len() as u32 - 1;
-            }
-            head.0 = block;
-        }
-    }
-
-    fn for_each(&self, index: usize, mut visit: impl FnMut(usize)) {
-        let mut entry = self.heads[index];
-        while entry.0 != NONE {
-            visit(entry.0 as usize);
-            entry = self.entries[entry.1 as usize];
-        }
-    }
-}
-
-/// For each block, the registers of `files` that are live at its end.
-pub fn live_out(program: &Program, files: &[File]) -> Vec<Vec<u32>> {
-    let (blocks, count) = (program.blocks.len(), program.virtuals.len());
-    let mut predecessors = [Vec::new(), Vec::new()];
-    for &file in files {
-        predecessors[file as usize].resize(blocks, Few::None);
-    }
-    let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
-    for (at, block) in (0..).zip(&program.blocks) {
-        for inst in &block.insts {
-            inst.for_each_read(|index| {
-                if defined_in.first(index) != at {
-                    read_in.add(index, at);
-                }
-            });
-            inst.for_each_written(|index| defined_in.add(index, at));
-        }
-        for &file in files {
-            for &next in &program.successors(at as usize, file) {
-                predecessors[file as usize][next].push(at);
-            }
-        }
-    }
-    let (mut live, mut work) = (vec![Vec::new(); blocks], Vec::with_capacity(64));
-    // The latest register that each block was found to define, and to pass on.
-    let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
-    for index in (0..count).filter(|&index| read_in.first(index) != NONE) {
-        let predecessors = &predecessors[program.virtuals[index].tuple.file as usize];
-        if predecessors.is_empty() {
-            continue;
-        }
-        read_in.for_each(index, |at| work.push(at));
-        defined_in.for_each(index, |at| defines[at] = index);
-        while let Some(at) = work.pop() {
-            for &before in &predecessors[at] {
-                let before = before as usize;
-                if std::mem::replace(&mut passes[before], index) != index {
-                    let live = &mut live[before];
-                    if live.is_empty() {
-                        live.reserve(32);
-                    }
-                    live.push(index as u32);
-                    if defines[before] != index {
-                        work.push(before);
-                    }
-                }
-            }
-        }
-    }
-    live
-}
-
 pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
     let count = program.virtuals.len();
     let (mut spans, mut weights) = (vec![Spans::default(); count], vec![0.0; count]);
@@ -209,7 +114,9 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         .map(|b| 2 * b.insts.len() as u32 + 2)
         .sum();
     let live_out = live_out(program, &[File::Scalar, File::Vector]);
-    for (block, mut open) in program.blocks.iter().zip(live_out).rev() {
+    let mut ends = Vec::with_capacity(program.blocks.len());
+    for (block, mut open) in program.blocks.iter().zip(live_out.lists).rev() {
+        ends.push(position);
         let weight = 8f32.powi(block.loop_depth.min(8) as i32);
         let end = position;
         for &index in &open {
@@ -250,5 +157,10 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         }
     }
     spans.iter_mut().for_each(|spans| spans.0.reverse());
+    ends.reverse();
+    for (value, run) in live_out.passing {
+        let [start, end] = run.map_each(|block| ends[block - 1]);
+        spans[value as usize].add(Span { start, end, value });
+    }
     Liveness { spans, weights }
 }

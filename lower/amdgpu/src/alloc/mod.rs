@@ -11,7 +11,9 @@ mod calendar;
 mod checker;
 mod coalesce;
 mod frame;
-pub mod liveness;
+mod leaps;
+mod live_out;
+mod liveness;
 mod moves;
 mod rewrite;
 #[cfg(test)]
@@ -21,6 +23,7 @@ mod widen;
 pub use assign::{Assignment, Limits};
 pub use checker::{check, check_clobbers};
 pub use frame::{Frame, MIN_VGPRS};
+pub use live_out::live_out;
 pub use moves::{Place, Source, parallel_copy};
 pub use rewrite::rewrite;
 pub use widen::widen;

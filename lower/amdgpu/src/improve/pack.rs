@@ -17,6 +17,9 @@ const REACH: usize = 128;
 const CHOICES: usize = 6;
 /// and a tree, or a chain of instructions that move up, is at most so deep.
 const DEPTH: usize = 64;
+/// Trees that share operands can be tried in exponentially many ways. So they stop growing once a
+/// stretch has tried this many pairs for each of its instructions.
+const EFFORT: usize = 16;
 
 /// An instruction that can be half of a packed one.
 #[derive(Clone, Copy)]
@@ -91,6 +94,7 @@ struct Packer<'a> {
     heights: Vec<u32>,
     pairs: Vec<Option<[usize; 2]>>,
     copies: Map<[Operand; 2], Option<Reg>>,
+    tries_left: usize,
     is_moving: Vec<bool>,
     out: Vec<Inst>,
 }
@@ -180,7 +184,11 @@ impl Packer<'_> {
         if is_broadcast || self.pair_with(both).is_some() || self.are_mates(both).is_some() {
             return 0;
         }
-        if let Some(pair) = self.definers(both).filter(|_| depth < DEPTH) {
+        if let Some(pair) = self
+            .definers(both)
+            .filter(|_| depth < DEPTH && self.tries_left > 0)
+        {
+            self.tries_left -= 1;
             let mark = self.log.len();
             match self.plan_pair(pair, depth + 1) {
                 saved @ 1.. => return saved,
@@ -244,12 +252,13 @@ impl Packer<'_> {
                 best = (saved, Some(pair));
             }
         }
-        if let Some(pair) = best.1 {
-            self.plan_pair(pair, 0);
+        if best.1.is_some_and(|pair| self.plan_pair(pair, 0) <= 0) {
+            self.undo(mark);
         }
     }
 
     fn plan(&mut self) {
+        self.tries_left = EFFORT * self.bundles.len();
         self.heights = vec![0; self.bundles.len()];
         for (at, needs) in self.needs.iter().enumerate().rev() {
             let height =
@@ -527,6 +536,7 @@ pub fn pack(program: &mut Program) -> bool {
         heights: Vec::new(),
         pairs: Vec::new(),
         copies: Map::default(),
+        tries_left: 0,
         is_moving: Vec::new(),
         out: Vec::new(),
     };

@@ -1,6 +1,6 @@
 //! How many vector registers are live, and how many a function can have without losing waves.
 
-use crate::alloc::liveness::live_out;
+use crate::alloc::live_out;
 use crate::mir::{File, Operand, Program};
 use crate::target::Chip;
 
@@ -24,7 +24,7 @@ impl Occupancy {
 }
 
 pub struct Pressure {
-    /// For each block, the vector registers that are live at its end,
+    /// For each block, the vector registers that are live at its end, or in a huge function some of them,
     pub live_out: Vec<Vec<u32>>,
     /// how many are at its start,
     pub entering: Vec<u32>,
@@ -36,7 +36,13 @@ pub struct Pressure {
 
 impl Pressure {
     pub fn of(program: &Program, occupancy: Occupancy, chip: &Chip) -> Pressure {
-        let live_out = live_out(program, &[File::Vector]);
+        let live = live_out(program, &[File::Vector]);
+        let (live_out, mut passing) = (live.lists, 0u32);
+        let mut changes = vec![0; program.blocks.len()];
+        for (_, [first, end]) in live.passing {
+            changes[first] += 1;
+            changes[end] -= 1;
+        }
         let (mut entering, mut peaks) = (Vec::new(), Vec::new());
         let mut live_in = vec![usize::MAX; program.virtuals.len()];
         for (at, (block, out)) in program.blocks.iter().zip(&live_out).enumerate() {
@@ -59,8 +65,9 @@ impl Pressure {
                 }
                 peak = peak.max(count);
             }
-            entering.push(count);
-            peaks.push(peak);
+            passing = passing.wrapping_add_signed(changes[at]);
+            entering.push(count + passing);
+            peaks.push(peak + passing);
         }
         let needed = peaks.iter().max().unwrap_or(&0) + GAPS;
         Pressure {

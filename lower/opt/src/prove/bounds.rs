@@ -275,9 +275,10 @@ impl<'m> Bounds<'m> {
         if let Some(step) = shape.step(at).filter(is_invariant) {
             let step = self.forms.of(step);
             let rounds = Form::atom(step.bits, Atom::Rounds(label));
-            let travel = self.forms.product([rounds, step]);
-            let form = self.forms.of(shape.inits[at]).plus(&travel, 1);
-            self.forms.set(param, form);
+            if let Some(travel) = self.forms.product([rounds, step]) {
+                let form = self.forms.of(shape.inits[at]).plus(&travel, 1);
+                self.forms.set(param, form);
+            }
         } else if func.def(shape.next[at]).is_some_and(shrinks) {
             let first = self.unsigned_value(shape.inits[at]);
             let bound = self.program.up_to(first, 0);

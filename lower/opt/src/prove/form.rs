@@ -7,6 +7,8 @@ use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
 /// A longer sum is an atom.
 const MAX_TERMS: usize = 8;
 const MAX_DEPTH: u32 = 16;
+/// So is a product that has more products than this in it, counting each as often as it occurs.
+const MAX_PRODUCTS: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Atom {
@@ -104,6 +106,7 @@ pub struct Forms<'m> {
     /// The values that are the same in all threads and rounds, as far as the walk has come.
     fixed: Table<Value, bool>,
     pub products: Vec<[Form; 2]>,
+    sizes: Vec<u32>,
     places: Map<[Form; 2], usize>,
 }
 
@@ -116,6 +119,7 @@ impl<'m> Forms<'m> {
             known: Table::filled(func.values.len(), None),
             fixed: Table::filled(func.values.len(), false),
             products: Vec::new(),
+            sizes: Vec::new(),
             places: Default::default(),
         }
     }
@@ -179,7 +183,7 @@ impl<'m> Forms<'m> {
             }
             Op::Mul => {
                 let factors = [arg(0), arg(1)];
-                self.product(factors)
+                self.product(factors)?
             }
             Op::Trunc => Form::number(32, 0).plus(&arg(0), 1),
             Op::ZExt => {
@@ -191,22 +195,32 @@ impl<'m> Forms<'m> {
     }
 
     /// `(x + c) * y` is `x * y + c * y` for a fixed `y`, so that neighbouring rows share an atom.
-    pub fn product(&mut self, mut factors: [Form; 2]) -> Form {
+    pub fn product(&mut self, mut factors: [Form; 2]) -> Option<Form> {
         let rank = |form: &Form| (self.is_fixed(form), form.terms.is_empty());
         if rank(&factors[0]) > rank(&factors[1]) {
             factors.reverse();
         }
         let [x, y] = &factors;
         if y.terms.is_empty() {
-            return x.times(y.constant);
+            return Some(x.times(y.constant));
+        }
+        let mut size = 1;
+        for &(atom, _) in x.terms.iter().chain(&y.terms) {
+            if let Atom::Product(at) = atom {
+                size += self.sizes[at];
+            }
+        }
+        if size > MAX_PRODUCTS {
+            return None;
         }
         let constant = if self.is_fixed(y) { x.constant } else { 0 };
         let key = [x.offset(constant.wrapping_neg()), y.clone()];
         let at = *self.places.entry(key).or_insert_with_key(|key| {
             self.products.push(key.clone());
+            self.sizes.push(size);
             self.products.len() - 1
         });
-        Form::atom(x.bits, Atom::Product(at)).plus(y, constant)
+        Some(Form::atom(x.bits, Atom::Product(at)).plus(y, constant))
     }
 
     /// A 32-bit sum as a 64-bit one, if it cannot wrap.
