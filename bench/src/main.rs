@@ -4,6 +4,7 @@ mod measure;
 mod page;
 mod record;
 mod report;
+mod scaling;
 mod times;
 
 use anyhow::Result;
@@ -51,7 +52,7 @@ fn main() -> Result<()> {
     let contests = CONTESTS.iter().filter(|c| wanted(&options.target, c.name));
     let chosen: Vec<_> = contests.clone().collect();
     if options.scaling {
-        return times::scaling(&chosen);
+        return scaling::print(&chosen);
     }
     if options.compile_time {
         return times::against_peers(twins, &chosen);

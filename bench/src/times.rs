@@ -28,10 +28,10 @@ fn cpu_ms(work: impl FnOnce() -> Result<()>) -> Result<f64> {
 }
 
 /// The program `compile-once`, built as this one was.
-struct Compiler(PathBuf);
+pub struct Compiler(PathBuf);
 
 impl Compiler {
-    fn build() -> Result<Self> {
+    pub fn build() -> Result<Self> {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
         cargo.args(["build", "--bin", "compile-once"]);
@@ -42,7 +42,7 @@ impl Compiler {
     }
 
     /// CPU milliseconds and peak kilobytes.
-    fn measure(&self, source: &str, contests: &[&Contest]) -> Result<[f64; 2]> {
+    pub fn measure(&self, source: &str, contests: &[&Contest]) -> Result<[f64; 2]> {
         let file = tempfile::Builder::new().suffix(".rs").tempfile()?;
         fs::write(&file, source)?;
         let mut command = Command::new(&self.0);
@@ -146,61 +146,4 @@ fn print_races(what: &str, races: &[Race], most: f64) {
     };
     goal(&format!("each at most {most}"), &names, over.is_empty());
     println!();
-}
-
-/// A kernel of so many stages, each with checks, a branch and a loop.
-fn staged_kernel(name: &str, stages: usize) -> String {
-    let stage = |i| {
-        format!(
-            "let v = x[(i * {odd} + {i}) % x.len()];
-             if v > acc {{ acc = acc.mul_add(v, {i}.5); }} else {{ y[i + {i}] = acc; }}
-             for j in 0..n as usize {{ acc += x[j * {odd} + i] * v; }}\n",
-            odd = 2 * i + 1
-        )
-    };
-    format!(
-        "#[kernel] fn {name}(x: &[f32], y: &mut [f32], n: u32) {{
-             let (i, mut acc) = (global_idx().x, 0.0f32);\n{} y[i] = acc; }}\n",
-        (0..stages).map(stage).collect::<String>()
-    )
-}
-
-pub fn scaling(contests: &[&Contest]) -> Result<()> {
-    let kernels = |count| {
-        (0..count)
-            .map(|i| staged_kernel(&format!("k{i}"), 2))
-            .collect()
-    };
-    let inputs: [(_, [String; 2]); 2] = [
-        (
-            "one kernel of 20, then 200 stages",
-            [20, 200].map(|n| staged_kernel("k", n)),
-        ),
-        ("10, then 100 kernels", [10, 100].map(kernels)),
-    ];
-    let compiler = Compiler::build()?;
-    for (what, sources) in inputs {
-        let mut least = [[f64::MAX; 2]; 2];
-        for _ in 0..RUNS {
-            // Ten small runs last as long as a large one, so a change of the machine's pace meets both.
-            for ((least, source), count) in least.iter_mut().zip(&sources).zip([10, 1]) {
-                let runs = (0..count).map(|_| compiler.measure(source, contests));
-                let runs = runs.collect::<Result<Vec<_>>>()?;
-                for (at, least) in least.iter_mut().enumerate() {
-                    *least = least.min(runs.iter().map(|run| run[at]).sum::<f64>() / count as f64);
-                }
-            }
-        }
-        let [small, large] = least;
-        for (at, measure) in ["time, ms", "memory, KiB"].into_iter().enumerate() {
-            let (before, after) = (small[at], large[at]);
-            let figure = format!("{before:.0} to {after:.0}, {:.1}x", after / before);
-            goal(
-                &format!("{what}: {measure}, at most 12x"),
-                &figure,
-                after <= 12.0 * before,
-            );
-        }
-    }
-    Ok(())
 }

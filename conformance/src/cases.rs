@@ -46,6 +46,7 @@ mod pressure;
 mod ranges;
 mod scopes;
 mod shared;
+mod sharing;
 mod spaces;
 mod unrolling;
 mod waves;

@@ -68,7 +68,7 @@ pub fn live_out(program: &Program, files: &[File]) -> LiveOut {
 }
 
 /// Exact for as long as the lists have `room`.
-fn within(program: &Program, files: &[File], mut room: usize) -> LiveOut {
+pub fn within(program: &Program, files: &[File], mut room: usize) -> LiveOut {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
     let mut predecessors = [Vec::new(), Vec::new()];
     for &file in files {

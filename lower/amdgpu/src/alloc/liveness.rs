@@ -2,9 +2,9 @@
 //!
 //! Instruction `n` reads at position `2n` and writes at `2n + 1`.
 
-use super::live_out::live_out;
+use super::live_out::LiveOut;
 use crate::isa::Flags;
-use crate::mir::{File, Program};
+use crate::mir::Program;
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
@@ -95,7 +95,7 @@ pub struct Liveness {
     pub weights: Vec<f32>,
 }
 
-pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
+pub fn analyse(program: &Program, live_out: LiveOut, chip: &Chip) -> Liveness {
     let count = program.virtuals.len();
     let (mut spans, mut weights) = (vec![Spans::default(); count], vec![0.0; count]);
     let mut add = |index: usize, start: u32, end: u32| match spans[index].0.last_mut() {
@@ -113,7 +113,6 @@ pub fn analyse(program: &Program, chip: &Chip) -> Liveness {
         .iter()
         .map(|b| 2 * b.insts.len() as u32 + 2)
         .sum();
-    let live_out = live_out(program, &[File::Scalar, File::Vector]);
     let mut ends = Vec::with_capacity(program.blocks.len());
     for (block, mut open) in program.blocks.iter().zip(live_out.lists).rev() {
         ends.push(position);

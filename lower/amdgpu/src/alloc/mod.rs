@@ -28,12 +28,14 @@ pub use moves::{Place, Source, parallel_copy};
 pub use rewrite::rewrite;
 pub use widen::widen;
 
-use crate::mir::Program;
+use crate::mir::{File, Program};
 use crate::target::Chip;
+
+const FILES: [File; 2] = [File::Scalar, File::Vector];
 
 /// Finds a home for every virtual register.
 pub fn assign(program: &Program, chip: &Chip, limits: Limits) -> Assignment {
-    let live = liveness::analyse(program, chip);
+    let live = liveness::analyse(program, live_out(program, &FILES), chip);
     assign::assign(
         program,
         coalesce::coalesce(program, live, chip),

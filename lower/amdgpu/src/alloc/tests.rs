@@ -129,7 +129,7 @@ fn a_cycle_of_copies_made_one_by_one_is_caught() {
 fn two_live_values_in_one_home_are_caught() {
     let allocated = Allocated::new(None);
     let (virtuals, homes) = (&allocated.virtuals, &allocated.assignment.homes);
-    let spans = liveness::analyse(virtuals, &GFX1100).spans;
+    let spans = liveness::analyse(virtuals, live_out(virtuals, &FILES), &GFX1100).spans;
     let singles: Vec<usize> = (0..homes.len())
         .filter(|&index| {
             virtuals.virtuals[index].tuple.size == 1 && virtuals.virtuals[index].variable
@@ -150,6 +150,19 @@ fn two_live_values_in_one_home_are_caught() {
         }
     }
     assert!(seeded >= 10);
+}
+
+#[test]
+fn the_spans_of_a_walk_that_leaps_cover_the_exact_ones() {
+    let virtuals = &Allocated::new(None).virtuals;
+    let lives = [usize::MAX, 0].map(|room| live_out::within(virtuals, &FILES, room));
+    assert!(lives[0].passing.is_empty() && !lives[1].passing.is_empty());
+    let [exact, rough] = lives.map(|live| liveness::analyse(virtuals, live, &GFX1100).spans);
+    for (exact, rough) in exact.iter().zip(&rough) {
+        for position in exact.0.iter().flat_map(|span| span.start..span.end) {
+            assert!((rough.0.iter()).any(|span| (span.start..span.end).contains(&position)));
+        }
+    }
 }
 
 #[test]
