@@ -9,7 +9,7 @@ use crate::mir::{File, Program};
 use isowave_ir::lean::*;
 
 /// How many entries for each instruction the lists may have before the walk leaps.
-const ENTRIES: usize = 32;
+const ENTRIES: usize = 8;
 
 pub struct LiveOut {
     /// For each block, the registers that are live at its end,
