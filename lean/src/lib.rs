@@ -3,7 +3,8 @@
 //!
 //! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
 //! of a generic function, however small. Each use of one of those five makes 7 to 50 instances.
-//! These make a few. `Few` is a list that is mostly too short to be worth an allocation.
+//! These make a few. `Few` is a list that is mostly too short to be worth an allocation, and
+//! `Scopes` a stack of names.
 #![doc(hidden)]
 
 mod chains;
