@@ -29,6 +29,7 @@ impl Compiler<'_> {
             "Plain" => self.is_plain(goal.args[0]).into(),
             "Widens" => self.widens(goal),
             "FnOnce" => return self.callable(goal).map(Some),
+            // It has no members, like the markers below, but holds only where it is implemented.
             "Listed" => return Ok(None),
             name if def.children.is_empty() => {
                 self.solver.presumed += u32::from(!self.surely_has(goal.args[0], name));

@@ -192,7 +192,7 @@ impl Compiler<'_> {
                 if self.solver.presumed != before && self.defs[candidate.def].item.is_some() {
                     presumed.push(candidate.def);
                 }
-                let at = best.iter().take_while(|other| other.0 <= rank).count();
+                let at = best.partition_point(|other| other.0 <= rank);
                 best.insert(at, (rank, candidate));
             }
         }
