@@ -4,27 +4,78 @@ use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 
-/// Reads as a slice. Each length is a variant, since slicing is slow in unoptimised builds.
-#[derive(Clone, Debug, Default)]
+/// Reads as a slice.
+#[derive(Debug, Default)]
 pub enum Few<T> {
     #[default]
     None,
-    One([T; 1]),
-    Two([T; 2]),
-    Three([T; 3]),
+    /// What lies past the length only fills the room.
+    Inline(Length, [T; 3]),
     /// Of any length.
-    Many(Vec<T>),
+    Many(Box<Vec<T>>),
+}
+
+/// Patterns take so many items, since slicing by a number is slow in unoptimised builds.
+#[derive(Clone, Copy, Debug)]
+pub enum Length {
+    One = 1,
+    Two,
+    Three,
 }
 
 impl<T: Copy> Few<T> {
+    #[inline(always)]
+    pub fn one(item: T) -> Self {
+        Self::Inline(Length::One, [item, item, item])
+    }
+
+    #[inline(always)]
+    fn two(a: T, b: T) -> Self {
+        Self::Inline(Length::Two, [a, b, b])
+    }
+
     #[inline]
     pub fn push(&mut self, item: T) {
-        *self = match *self {
-            Self::None => Self::One([item]),
-            Self::One([a]) => Self::Two([a, item]),
-            Self::Two([a, b]) => Self::Three([a, b, item]),
-            _ => return self.as_vec().push(item),
-        };
+        match self {
+            Self::None => *self = Self::one(item),
+            Self::Inline(length @ Length::One, [_, next, _]) => {
+                (*length, *next) = (Length::Two, item)
+            }
+            Self::Inline(length @ Length::Two, [.., next]) => {
+                (*length, *next) = (Length::Three, item)
+            }
+            _ => self.push_on_heap(item),
+        }
+    }
+
+    // These stay apart, so that what calls them is small enough to be inlined.
+    #[inline(never)]
+    fn push_on_heap(&mut self, item: T) {
+        self.as_vec().push(item);
+    }
+
+    #[inline(never)]
+    fn on_heap(items: &[T]) -> Self {
+        items.to_vec().into()
+    }
+
+    #[inline]
+    pub fn mapping<S: Copy>(items: &[S], mut f: impl FnMut(S) -> T) -> Self {
+        match *items {
+            [] => Self::None,
+            [a] => Self::one(f(a)),
+            [a, b] => Self::two(f(a), f(b)),
+            [a, b, c] => Self::Inline(Length::Three, [f(a), f(b), f(c)]),
+            _ => Self::many(items, &mut f),
+        }
+    }
+
+    fn many<S: Copy>(items: &[S], f: &mut dyn FnMut(S) -> T) -> Self {
+        let mut all = Vec::with_capacity(items.len());
+        for &item in items {
+            all.push(f(item));
+        }
+        all.into()
     }
 
     pub fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
@@ -48,9 +99,20 @@ impl<T: Copy> Few<T> {
             inline => {
                 let mut items = Vec::with_capacity(8);
                 items.extend_from_slice(inline);
-                *inline = Self::Many(items);
+                *inline = items.into();
                 inline.as_vec()
             }
+        }
+    }
+}
+
+impl<T: Copy> Clone for Few<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Inline(length, items) => Self::Inline(*length, *items),
+            Self::Many(items) => Self::on_heap(items),
         }
     }
 }
@@ -60,10 +122,10 @@ impl<T: Copy> From<&[T]> for Few<T> {
     fn from(items: &[T]) -> Self {
         match *items {
             [] => Self::None,
-            [a] => Self::One([a]),
-            [a, b] => Self::Two([a, b]),
-            [a, b, c] => Self::Three([a, b, c]),
-            _ => Self::Many(items.to_vec()),
+            [a] => Self::one(a),
+            [a, b] => Self::two(a, b),
+            [a, b, c] => Self::Inline(Length::Three, [a, b, c]),
+            _ => Self::on_heap(items),
         }
     }
 }
@@ -77,7 +139,7 @@ impl<T: Copy, const N: usize> From<[T; N]> for Few<T> {
 
 impl<T> From<Vec<T>> for Few<T> {
     fn from(items: Vec<T>) -> Self {
-        Self::Many(items)
+        Self::Many(Box::new(items))
     }
 }
 
@@ -107,10 +169,16 @@ impl<T> Deref for Few<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match self {
+            Self::Inline(length, three) => {
+                let [two @ .., _] = three;
+                let [one @ .., _] = two;
+                match length {
+                    Length::One => one,
+                    Length::Two => two,
+                    Length::Three => three,
+                }
+            }
             Self::None => &[],
-            Self::One(items) => items,
-            Self::Two(items) => items,
-            Self::Three(items) => items,
             Self::Many(items) => items.as_slice(),
         }
     }
@@ -120,10 +188,10 @@ impl<T> DerefMut for Few<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
+            Self::Inline(Length::One, [one @ .., _, _]) => one,
+            Self::Inline(Length::Two, [two @ .., _]) => two,
+            Self::Inline(Length::Three, three) => three,
             Self::None => &mut [],
-            Self::One(items) => items,
-            Self::Two(items) => items,
-            Self::Three(items) => items,
             Self::Many(items) => items.as_mut_slice(),
         }
     }

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::{env, fs};
 
 use isowave_front::{self as front, ItemId, Location, Program};
-use isowave_ir::Imm;
 use isowave_ir::lean::*;
+use isowave_ir::{Imm, Module};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{AngleBracketedGenericArguments, ItemFn};
@@ -159,28 +159,34 @@ impl Job<'_> {
     }
 
     /// The kernel's IR, before any optimisation.
+    #[cfg(feature = "build")]
     pub fn translate(&self) -> Result<front::Output, Failure> {
+        self.translate_then(&mut |_| {})
+    }
+
+    fn translate_then(
+        &self,
+        next: &mut (dyn FnMut(&Module) + Send),
+    ) -> Result<front::Output, Failure> {
         let arguments = self.arguments.iter().flat_map(|list| &list.args);
         let kernel = front::Kernel {
             block: self.options.block,
             min_blocks: self.options.min_blocks,
+            cluster: self.options.cluster,
+            levels: self.options.levels.clone(),
             arguments: arguments.cloned().collect_vec(),
             argument_links: self.argument_links.clone(),
             ..front::Kernel::new(self.item, self.name())
         };
-        let mut output = self
-            .guarded(|| front::compile(self.program, &kernel))?
-            .map_err(|error| self.failure(Some(&error.at), error.message))?;
-        output.module.kernel.cluster = self.options.cluster;
-        output.module.kernel.levels = self.options.levels.clone();
-        Ok(output)
+        self.guarded(|| front::compile_then(self.program, &kernel, next))?
+            .map_err(|error| self.failure(Some(&error.at), error.message))
     }
 
     /// Runs one stage of the pipeline on the kernel's IR.
     #[cfg(feature = "build")]
     pub fn inspect<T>(
         &self,
-        stage: impl FnOnce(isowave_ir::Module) -> Result<T, isowave_ir::Error>,
+        stage: impl FnOnce(Module) -> Result<T, isowave_ir::Error>,
     ) -> Result<T, Failure> {
         let output = self.translate()?;
         self.placed(&output.locations, || stage(output.module))
@@ -188,16 +194,17 @@ impl Job<'_> {
 
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Failure> {
-        let output = self.translate()?;
         let allowed = self.options.targets.as_deref().unwrap_or(targets);
         let mut targets = targets.to_vec();
         targets.retain(|target| allowed.contains(target));
+        let mut binaries = Ok(Vec::new());
+        let output = self.translate_then(&mut |module| {
+            binaries = pipeline::compile_on_deep_stack(module, &targets, options);
+        })?;
+        let binaries = self.placed(&output.locations, || binaries)?;
         if self.options.deny_bounds_checks {
             self.deny_bounds_checks(&output, &targets, options)?;
         }
-        let binaries = self.placed(&output.locations, || {
-            pipeline::compile(output.module, &targets, options)
-        })?;
         let site = |site: front::Site| Site {
             file: self.program.items[site.at.item.0].file.clone(),
             line: site.at.line,

@@ -139,21 +139,28 @@ pub fn compile(
     targets: &[Target],
     options: &Options,
 ) -> Result<Vec<Binary>, Error> {
-    with_deep_stack(|| {
-        isowave_opt::check_uniformity(&module, &options.for_optimiser(Target::Ptx))?;
-        let mut compilation = Compilation {
-            questions: Questions::of(&module),
-            uses_waves: module.contains(|op| op.is(Flags::WHOLE_WAVE)),
-            module: &module,
-            options,
-            optimised: Vec::new(),
-        };
-        let mut binaries = Vec::new();
-        for &target in targets {
-            binaries.append(&mut compilation.levels(target)?);
-        }
-        Ok(binaries)
-    })
+    with_deep_stack(|| compile_on_deep_stack(&module, targets, options))
+}
+
+/// For a thread that has [`STACK_BYTES`] to spare, as the front end's does.
+pub(crate) fn compile_on_deep_stack(
+    module: &Module,
+    targets: &[Target],
+    options: &Options,
+) -> Result<Vec<Binary>, Error> {
+    isowave_opt::check_uniformity(module, &options.for_optimiser(Target::Ptx))?;
+    let mut compilation = Compilation {
+        questions: Questions::of(module),
+        uses_waves: module.contains(|op| op.is(Flags::WHOLE_WAVE)),
+        module,
+        options,
+        optimised: Vec::new(),
+    };
+    let mut binaries = Vec::new();
+    for &target in targets {
+        binaries.append(&mut compilation.levels(target)?);
+    }
+    Ok(binaries)
 }
 
 struct Compilation<'a> {

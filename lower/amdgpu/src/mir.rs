@@ -230,12 +230,16 @@ pub struct Claims {
 #[inline]
 fn for_each_dword(mut operands: &[Operand], mut visit: impl FnMut(usize)) {
     while let [operand, rest @ ..] = operands {
-        if let Operand::Reg(reg) = operand {
-            let mut index = reg.index as usize;
-            while index < reg.index as usize + reg.size as usize {
-                visit(index);
-                index += 1;
+        match *operand {
+            Operand::Reg(Reg { index, size: 1, .. }) => visit(index as usize),
+            Operand::Reg(reg) => {
+                let mut index = reg.index as usize;
+                while index < reg.index as usize + reg.size as usize {
+                    visit(index);
+                    index += 1;
+                }
             }
+            _ => {}
         }
         operands = rest;
     }

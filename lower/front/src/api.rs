@@ -12,6 +12,8 @@ pub struct Kernel {
     pub name: String,
     pub block: Option<[u32; 3]>,
     pub min_blocks: Option<u32>,
+    pub cluster: Option<u32>,
+    pub levels: Vec<isowave_ir::Isa>,
     /// The arguments of a generic kernel.
     pub arguments: Vec<syn::GenericArgument>,
     /// What the free paths in `arguments` mean.
@@ -27,6 +29,8 @@ impl Kernel {
             name: name.into(),
             block: None,
             min_blocks: None,
+            cluster: None,
+            levels: Vec::new(),
             arguments: Vec::new(),
             argument_links: Vec::new(),
         }

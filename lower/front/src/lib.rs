@@ -42,6 +42,15 @@ use syntax::{Converter, DeclKind, Pos};
 
 /// Compiles one kernel, and everything that it calls, to IR.
 pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output, Error> {
+    compile_then(program, kernel, &mut |_| {})
+}
+
+/// The same, and runs `next` on the result while the front end's deep stack is still at hand.
+pub fn compile_then(
+    program: &Program,
+    kernel: &Kernel,
+    next: &mut (dyn FnMut(&ir::Module) + Send),
+) -> std::result::Result<Output, Error> {
     let mut locations = vec![Location {
         item: kernel.item,
         span: Span::call_site(),
@@ -49,11 +58,18 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         ordinal: None,
     }];
     let mut defs = Defs::new(program, &mut locations);
-    let result = entry(program, kernel, &mut defs, &mut locations)
-        .and_then(|entry| worker::run(|| translate(&defs, &entry)));
+    let result = entry(program, kernel, &mut defs, &mut locations).and_then(|entry| {
+        let lines = lines_of(&locations, program);
+        worker::run(|| {
+            let mut translated = translate(&defs, &entry)?;
+            translated.module.locations = lines;
+            next(&translated.module);
+            Ok(translated)
+        })
+    });
     let at = |pos: Pos| locations[pos.0.unwrap_or(0) as usize].clone();
     let Translated {
-        mut module,
+        module,
         panics,
         prints,
         bounds_checks,
@@ -65,19 +81,6 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         at: at(problem.pos),
         ill_typed: problem.ill_typed,
     })?;
-    let files: Vec<Arc<str>> = program
-        .items
-        .iter()
-        .map(|i| i.file[..].into())
-        .collect_vec();
-    module.locations = ir::Arena::default();
-    for location in &locations {
-        module.locations.push(ir::Location {
-            file: files[location.item.0].clone(),
-            line: location.line,
-            column: 0,
-        });
-    }
     let sites = |templates: Vec<Template>| {
         let sites = templates.into_iter().map(|template| Site {
             at: locations[template.loc.index()].clone(),
@@ -102,6 +105,20 @@ pub fn compile(program: &Program, kernel: &Kernel) -> std::result::Result<Output
         bounds_checks,
         locations,
     })
+}
+
+fn lines_of(locations: &[Location], program: &Program) -> ir::Arena<ir::Loc, ir::Location> {
+    let files = program.items.iter().map(|item| item.file[..].into());
+    let (files, mut lines): (Vec<Arc<str>>, _) = (files.collect_vec(), ir::Arena::default());
+    lines.reserve(locations.len());
+    for location in locations {
+        lines.push(ir::Location {
+            file: files[location.item.0].clone(),
+            line: location.line,
+            column: 0,
+        });
+    }
+    lines
 }
 
 /// The functions and constants that kernels can use of the standard trait `name`.
@@ -164,6 +181,8 @@ fn entry(
             name: kernel.name.clone(),
             block: kernel.block,
             min_blocks: kernel.min_blocks,
+            cluster: kernel.cluster,
+            levels: kernel.levels.clone(),
             ..ir::Kernel::default()
         },
     })

@@ -6,6 +6,7 @@ use crate::{
     Arena, Func, Isa, Loc, Matrix, Mem, Object, Op, Pin, Site, Table, Text, Type, Uniformity,
 };
 use isowave_lean::*;
+use std::hash::{Hash, Hasher};
 
 crate::ids! {
     pub struct Value;
@@ -247,7 +248,18 @@ pub struct Function {
     pub insts: Arena<InstId, Inst>,
     pub constructs: Arena<Label, Construct>,
     pub regions: Arena<Region, RegionData>,
-    constants: Map<(Type, Option<u64>), Value>,
+    constants: Map<Literal, Value>,
+}
+
+/// The bits of a constant, or none for an undefined value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Literal(Type, Option<u64>);
+
+impl Hash for Literal {
+    /// Few constants differ only in their types.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.1.unwrap_or(u64::MAX / 3));
+    }
 }
 
 impl Function {
@@ -348,11 +360,12 @@ impl Function {
         let def = bits.map_or(Def::Undef, Def::Const);
         *self
             .constants
-            .entry((ty, bits))
+            .entry(Literal(ty, bits))
             .or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
 
     /// Makes an instruction and its results, without placing it in a region.
+    #[inline]
     pub fn add_inst(
         &mut self,
         op: Op,

@@ -39,12 +39,18 @@ impl Type {
         (Type::PRIVATE, "private"),
     ];
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Type::Bool => 1,
-            Type::I32 | Type::F32 | Type::Ptr(Space::Shared | Space::Private) => 32,
-            Type::I64 | Type::F64 | Type::Ptr(Space::Flat | Space::Global) => 64,
+            _ if self.is_wide() => 64,
+            _ => 32,
         }
+    }
+
+    #[inline(always)]
+    fn is_wide(self) -> bool {
+        matches!(self, Type::I64 | Type::F64 | Type::FLAT | Type::GLOBAL)
     }
 
     pub fn bytes(self) -> u32 {

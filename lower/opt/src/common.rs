@@ -22,13 +22,18 @@ pub fn merge_common(func: &mut Function) {
     let mut pass = Common {
         divergence: demands.then(|| Divergence::of(func)),
         uses: func.use_counts(),
-        replacements: Replacements::new(func),
+        replacements: Replacements::default(),
         func,
     };
     let jumps = crate::shape::jumps(pass.func);
     for region in pass.func.regions_under(pass.func.body).into_iter().rev() {
-        let mut stmts = Vec::new();
-        for stmt in pass.func.regions[region].stmts.clone() {
+        let old = std::mem::take(&mut pass.func.regions[region].stmts);
+        let mut stmts = Vec::with_capacity(old.len());
+        for stmt in old {
+            if let Stmt::Inst(_) = stmt {
+                stmts.push(stmt);
+                continue;
+            }
             let mut sunk = Vec::new();
             if let Stmt::Construct(label) = stmt
                 && let Kind::If {

@@ -70,7 +70,7 @@ impl Marks<'_> {
             }
         }
         if let Exit::Return(values) = &func.regions[region].exit {
-            self.values.extend(values);
+            values.iter().for_each(|&value| self.need(value));
             self.region(region);
         }
     }
@@ -83,13 +83,19 @@ impl Marks<'_> {
         }
     }
 
+    #[inline]
+    fn need(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.live.values[value], true) {
+            self.values.push(value);
+        }
+    }
+
+    #[inline]
     fn inst(&mut self, inst: InstId) {
         if !self.live.insts[inst] {
             self.live.insts[inst] = true;
             for &arg in &self.func.insts[inst].args {
-                if !self.live.values[arg] {
-                    self.values.push(arg);
-                }
+                self.need(arg);
             }
             self.region(self.inst_homes[inst]);
         }
@@ -108,10 +114,6 @@ impl Marks<'_> {
     }
 
     fn value(&mut self, value: Value) {
-        if self.live.values[value] {
-            return;
-        }
-        self.live.values[value] = true;
         let func = self.func;
         let (label, index, is_result) = match func.values[value].def {
             Def::Inst(inst) => return self.inst(inst),
@@ -121,16 +123,14 @@ impl Marks<'_> {
         };
         self.constructs.push(label);
         if !is_result {
-            self.values.push(func.constructs[label].args()[index]);
+            self.need(func.constructs[label].args()[index]);
         }
-        let exits = self.jumps[label]
-            .iter()
-            .map(|&region| &func.regions[region].exit);
-        self.values.push_all(
-            exits
-                .filter(|exit| exit.breaks_to(label) == is_result)
-                .map(|exit| exit.args()[index]),
-        );
+        for at in 0..self.jumps[label].len() {
+            let exit = &func.regions[self.jumps[label][at]].exit;
+            if exit.breaks_to(label) == is_result {
+                self.need(exit.args()[index]);
+            }
+        }
     }
 
     fn construct(&mut self, label: Label) {
@@ -138,7 +138,7 @@ impl Marks<'_> {
             return;
         }
         if let Kind::If { cond, .. } = self.func.constructs[label].kind {
-            self.values.push(cond);
+            self.need(cond);
         }
         self.region(self.construct_homes[label]);
         for at in 0..self.jumps[label].len() {
@@ -149,6 +149,10 @@ impl Marks<'_> {
 
 fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
     let keep_for = |args: &mut Few<Value>, receivers: &[Value]| {
+        if receivers.iter().all(|&receiver| live.values[receiver]) && args.len() == receivers.len()
+        {
+            return;
+        }
         let mut receivers = receivers.iter();
         args.retain(&mut |_| {
             receivers

@@ -27,13 +27,10 @@ pub fn insert_before(func: &mut Function, region: Region, anchor: Stmt, stmts: V
 }
 
 /// Values that others are to stand in for.
+#[derive(Default)]
 pub struct Replacements(Table<Value, Option<Value>>);
 
 impl Replacements {
-    pub fn new(func: &Function) -> Self {
-        Self(Table::filled(func.values.len(), None))
-    }
-
     pub fn set(&mut self, old: Value, new: Value) {
         self.0.grow(old.0 as usize + 1, None);
         self.0[old] = Some(new);
@@ -48,6 +45,9 @@ impl Replacements {
     }
 
     pub fn apply(&self, func: &mut Function, root: Region) {
+        if self.0.is_empty() {
+            return;
+        }
         for region in func.regions_under(root) {
             for at in 0..func.regions[region].stmts.len() {
                 self.apply_to(func.args_mut(func.regions[region].stmts[at]));

@@ -80,7 +80,7 @@ fn decide(func: &mut Function, isa: Option<Isa>, options: &Options) {
         return;
     }
     let constants = [0, 1].map_each(|bits| func.constant(Type::Bool, bits));
-    let mut replacements = Replacements::new(func);
+    let mut replacements = Replacements::default();
     for (value, truth) in answers {
         replacements.set(value, constants[usize::from(truth)]);
     }

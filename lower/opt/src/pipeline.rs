@@ -2,9 +2,10 @@
 
 use isowave_ir::{Error, Module};
 
+use crate::rewrite::Loops;
 use crate::session::Pass::*;
 use crate::session::{Options, Pass, Session, Watcher, run_passes};
-use crate::{calls, features, regroup, rewrite, spaces, uniformity};
+use crate::{calls, features, regroup, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
@@ -97,10 +98,12 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.has_loops() {
         session.run_all(&[Poll, Strength])?;
-        if rewrite::has_loop_to_unroll(session.module().entry()) {
-            session.run(Unroll)?;
+        for (pass, loops) in [(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
+            if loops.has_work_in(session.module().entry()) {
+                session.run(pass)?;
+            }
         }
-        session.run_all(&[Rotate, Hoist, Narrow, Forward, Hoist])?;
+        session.run_all(&[Hoist, Narrow, Forward, Hoist])?;
     }
     session.run_all(&[Narrow, Hoist, Merge, Sink])?;
     if session.run(Describe)? {

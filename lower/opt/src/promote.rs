@@ -5,9 +5,7 @@
 //! parameter, for each variable that is stored inside it. Leaves dead ones behind.
 
 use isowave_ir::lean::*;
-use isowave_ir::{
-    Exit, Function, Inst, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width,
-};
+use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width};
 
 use crate::edit::{Replacements, append};
 use crate::range::Range;
@@ -34,7 +32,7 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
     let mut pass = Promotion {
         promoted: Table::filled(func.insts.len(), None),
         stored: Table::filled(func.constructs.len(), Vec::new()),
-        replacements: Replacements::new(func),
+        replacements: Replacements::default(),
         current: Table::default(),
         func,
     };
@@ -51,8 +49,8 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
     true
 }
 
-#[derive(Default)]
 struct Slot {
+    alloca: Value,
     fields: Map<i64, Field>,
     /// The bytes that are reached at offsets that vary, from the first to just past the last.
     indexed: Vec<(i64, i64)>,
@@ -68,16 +66,24 @@ struct Field {
 /// A pointer into an allocation, and how many of its uses are understood.
 #[derive(Clone, Copy)]
 struct Within {
-    alloca: Value,
-    least: i64,
-    most: i64,
+    /// The allocation's place among the slots.
+    slot: u32,
+    least: u32,
+    most: u32,
     uses: u32,
 }
 
 /// The fields that overlap nothing else, in the allocations whose address is used only to load and
 /// store. So the length of a stack can be a value though its array is indexed.
 fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
-    let mut slots: Map<Value, Slot> = Map::default();
+    if !func
+        .insts
+        .values()
+        .any(|inst| matches!(inst.op, Op::Alloca))
+    {
+        return Vec::new();
+    }
+    let mut slots: Vec<Slot> = Vec::new();
     let mut pointers: Table<Value, Option<Within>> = Table::filled(func.values.len(), None);
     let mut tracked = Vec::new();
     func.walk(func.body, &mut |stmt| {
@@ -86,26 +92,31 @@ fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
         match inst.op {
             Op::Alloca => {
                 let alloca = inst.result();
-                slots.insert(alloca, Slot::default());
                 tracked.push(alloca);
                 pointers[alloca] = Some(Within {
-                    alloca,
+                    slot: slots.len() as u32,
                     least: 0,
                     most: 0,
                     uses: 0,
+                });
+                slots.push(Slot {
+                    alloca,
+                    fields: Map::default(),
+                    indexed: Vec::new(),
+                    escapes: false,
                 });
             }
             Op::PtrAdd => {
                 if let Some(base) = &mut pointers[inst.args[0]]
                     && let Some(offset) = offsets.get(&inst.result())
-                    && offset.max.saturating_add(base.most as u64) < MAX_OFFSET
+                    && offset.max.saturating_add(base.most.into()) < MAX_OFFSET
                 {
                     base.uses += 1;
                     tracked.push(inst.result());
                     pointers[inst.result()] = Some(Within {
-                        alloca: base.alloca,
-                        least: base.least + offset.min as i64,
-                        most: base.most + offset.max as i64,
+                        slot: base.slot,
+                        least: base.least + offset.min as u32,
+                        most: base.most + offset.max as u32,
                         uses: 0,
                     });
                 }
@@ -114,13 +125,13 @@ fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
                 let (Some(within), Some(mem)) = (&mut pointers[inst.args[0]], inst.mem()) else {
                     return;
                 };
-                let slot = slots.entry(within.alloca).or_default();
+                let slot = &mut slots[within.slot as usize];
                 let ty = func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
                 let (offset, size) = (i64::from(mem.offset), mem.width.bytes(ty).into());
                 within.uses += 1;
-                if within.alloca != inst.args[0] {
-                    let bytes = (within.least + offset, within.most + offset + size);
-                    return slot.indexed.push(bytes);
+                if slot.alloca != inst.args[0] {
+                    let [least, most] = [within.least, within.most].map_each(i64::from);
+                    return slot.indexed.push((least + offset, most + offset + size));
                 }
                 let field = slot.fields.entry(offset).or_insert(Field {
                     ty,
@@ -133,18 +144,17 @@ fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
             _ => {}
         }
     });
-    if slots.is_empty() {
-        return Vec::new();
-    }
     let uses = func.use_counts();
     for pointer in tracked {
         if let Some(within) = pointers[pointer].filter(|within| within.uses != uses[pointer]) {
-            slots.remove(&within.alloca);
+            slots[within.slot as usize].escapes = true;
         }
     }
     let mut promotable = Vec::new();
-    for (alloca, slot) in slots.into_sorted() {
-        let fields = slot.into_separate_fields();
+    slots.retain(|slot| !slot.escapes);
+    slots.arrange_by_key(|slot| slot.alloca);
+    for slot in slots {
+        let (alloca, fields) = (slot.alloca, slot.into_separate_fields());
         if !fields.is_empty() {
             promotable.push((alloca, fields));
         }
@@ -158,7 +168,7 @@ impl Slot {
         let fields = self.fields.into_sorted();
         let apart =
             (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
-        if !apart || self.escapes {
+        if !apart {
             return Vec::new();
         }
         self.indexed.arrange();
@@ -228,7 +238,7 @@ impl Promotion<'_> {
             self.replacements.apply_to(self.func.args_mut(stmt));
             match stmt {
                 Stmt::Inst(inst) if let Some((_, var)) = self.promoted[inst] => {
-                    self.access(self.func.insts[inst].clone(), var, &mut kept);
+                    self.access(inst, var, &mut kept);
                     continue;
                 }
                 Stmt::Inst(_) => {}
@@ -263,20 +273,24 @@ impl Promotion<'_> {
         }
     }
 
-    fn access(&mut self, inst: Inst, var: Var, stmts: &mut Vec<Stmt>) {
-        let func = &mut *self.func;
-        let mut cast = |func: &mut Function, value, ty| match func.ty(value) == ty {
-            true => value,
-            false => append(func, stmts, Op::Bitcast, &[value], ty, inst.loc),
+    fn access(&mut self, inst: InstId, var: Var, stmts: &mut Vec<Stmt>) {
+        let (func, held) = (&mut *self.func, self.current[var]);
+        let (inst, loc) = (&func.insts[inst], func.insts[inst].loc);
+        let mut cast = |func: &mut Function, value, like| match func.ty(like) {
+            ty if ty == func.ty(value) => value,
+            ty => append(func, stmts, Op::Bitcast, &[value], ty, loc),
         };
-        let held = self.current[var];
-        if inst.op == Op::Store {
-            self.current[var] = cast(func, inst.args[1], func.ty(held));
+        if let [_, data] = *inst.args {
+            self.current[var] = cast(func, data, held);
             return;
         }
-        let value = cast(func, held, func.ty(inst.result()));
-        let (op, mask) = match inst.mem().map_or(Width::Full, |mem| mem.width) {
-            Width::Full => return self.replacements.set(inst.result(), value),
+        let (result, width) = (
+            inst.result(),
+            inst.mem().map_or(Width::Full, |mem| mem.width),
+        );
+        let value = cast(func, held, result);
+        let (op, mask) = match width {
+            Width::Full => return self.replacements.set(result, value),
             Width::U8 => (Op::And, Some(0xff)),
             Width::U16 => (Op::And, Some(0xffff)),
             Width::I8 => (Op::SExt8, None),
@@ -286,9 +300,7 @@ impl Promotion<'_> {
             .into_iter()
             .chain(mask.map(|mask| func.constant(Type::I32, mask)))
             .collect_vec();
-        self.replacements.set(
-            inst.result(),
-            append(func, stmts, op, &args, Type::I32, inst.loc),
-        );
+        let extended = append(func, stmts, op, &args, Type::I32, loc);
+        self.replacements.set(result, extended);
     }
 }

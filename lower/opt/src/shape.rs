@@ -1,7 +1,7 @@
 //! Recognises the shapes that the simplifier leaves control flow in.
 
 use isowave_ir::lean::Few;
-use isowave_ir::{Def, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Value};
+use isowave_ir::{Construct, Def, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Value};
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
 pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
@@ -43,6 +43,9 @@ pub fn jumps_from(func: &Function, regions: &[Region]) -> Jumps {
 /// The loops of a function, each after those inside it, with the region that each stands in.
 pub fn loops(func: &Function) -> Vec<(Region, Label)> {
     let mut loops = Vec::new();
+    if !func.constructs.values().any(Construct::is_loop) {
+        return loops;
+    }
     for region in func.regions_under(func.body).into_iter().rev() {
         for &stmt in &func.regions[region].stmts {
             if let Stmt::Construct(label) = stmt

@@ -24,7 +24,7 @@ pub fn share_repeats(func: &mut Function) {
         open: Table::filled(func.regions.len(), false),
         lifted: Table::filled(func.constructs.len(), Vec::new()),
         owners: Table::filled(func.constructs.len(), func.body),
-        replacements: Replacements::new(func),
+        replacements: Replacements::default(),
         clock: 0,
         changed: false,
         func,

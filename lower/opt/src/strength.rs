@@ -13,7 +13,7 @@ use crate::shape::{self, Loop};
 const MAX_NEW_PARAMS: usize = 8;
 
 pub fn reduce_strength(func: &mut Function) {
-    let mut replacements = Replacements::new(func);
+    let mut replacements = Replacements::default();
     for (home, label) in shape::loops(func) {
         if let Some(plan) = Plan::of(func, label) {
             plan.apply(func, home, label, &mut replacements);

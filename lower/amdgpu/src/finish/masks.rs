@@ -140,7 +140,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
         };
         return Some(Inst {
             op,
-            defs: Few::One([Operand::Exec]),
+            defs: Few::one(Operand::Exec),
             ..first.clone()
         });
     }

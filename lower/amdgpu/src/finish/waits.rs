@@ -346,23 +346,29 @@ pub fn insert(linked: &mut Linked, chip: &Chip) {
             continue;
         }
         let (mut counts, mut fences) = ([None; KINDS], Vec::new());
-        // A last, empty step flushes what the block ends with.
-        for inst in block.take().into_iter().map(Some).chain([None]) {
-            match inst {
-                Some(Inst { op: Op::drain, .. }) => {}
-                Some(Inst {
-                    op: Op::wait, imm, ..
-                }) => tighten(&mut counts, imm),
-                Some(fence @ Inst { op: Op::fence, .. }) => fences.push(fence),
+        let mut is_waiting = false;
+        for inst in block.take() {
+            match inst.op {
+                Op::drain => {}
+                Op::wait => tighten(&mut counts, inst.imm),
+                Op::fence => fences.push(inst),
                 _ => {
-                    if counts != [None; KINDS] {
-                        let loc = inst.as_ref().map_or(Loc::KERNEL, |inst| inst.loc);
-                        emit(std::mem::take(&mut counts), loc, chip, &mut block.insts);
+                    if std::mem::take(&mut is_waiting) {
+                        emit(
+                            std::mem::take(&mut counts),
+                            inst.loc,
+                            chip,
+                            &mut block.insts,
+                        );
+                        block.insts.append(&mut fences);
                     }
-                    block.insts.append(&mut fences);
-                    block.insts.push_all(inst);
+                    block.insts.push(inst);
+                    continue;
                 }
             }
+            is_waiting = true;
         }
+        emit(counts, Loc::KERNEL, chip, &mut block.insts);
+        block.insts.append(&mut fences);
     }
 }

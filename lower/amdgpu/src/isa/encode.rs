@@ -24,6 +24,21 @@ struct Fields<'a> {
     imm: u32,
 }
 
+/// A constant that is not inline goes to `trailing`.
+fn source_codes(op: Op, srcs: &[Operand], chip: &Chip, trailing: &mut Option<u32>) -> [u32; 4] {
+    let mut codes = [0; 4];
+    for ((field, &operand), &kind) in codes.iter_mut().zip(srcs).zip(op.row().srcs) {
+        *field = match operand.constant() {
+            Some(bits) => inline_code(bits, kind).unwrap_or_else(|| {
+                *trailing = Some(literal(bits, kind));
+                LITERAL
+            }),
+            None => code(operand, chip),
+        };
+    }
+    codes
+}
+
 /// Appends the words of `inst`. A branch takes its distance from the immediate.
 pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let row = inst.op.row();
@@ -31,16 +46,7 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
         unreachable!("{} has no {}", chip.name, row.name)
     };
     let mut trailing = None;
-    let mut src = [0; 4];
-    for ((field, &operand), &kind) in src.iter_mut().zip(&inst.srcs).zip(row.srcs) {
-        *field = match operand.constant() {
-            Some(bits) => inline_code(bits, kind).unwrap_or_else(|| {
-                trailing = Some(literal(bits, kind));
-                LITERAL
-            }),
-            None => code(operand, chip),
-        };
-    }
+    let src = source_codes(inst.op, &inst.srcs, chip, &mut trailing);
     let dst = inst.defs.first().map_or(0, |&def| code(def, chip) & 255);
     let (op, imm) = (u32::from(op), inst.imm as u32);
     let fields = Fields {
@@ -75,26 +81,21 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     out.push_all(trailing);
 }
 
-/// Each half keeps the low 17 bits of its short encoding, and they share a literal.
+/// Each half has its sources where its short encoding does, and they share a literal.
 fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
-    let (start, mut literal) = (out.len(), None);
-    let [(x, x_op, x_word), (y, y_op, y_word)] =
-        inst.split().expect("it has halves").map_each(|half| {
-            encode(&half, chip, out);
-            literal = literal.or(out.get(start + 1).copied());
-            let word = out[start]
-                & if half.srcs.len() == 1 {
-                    0x1ff
-                } else {
-                    0x1_ffff
-                };
-            out.truncate(start);
-            let op = half.op.dual_code().expect("it can be a half");
-            (code(half.defs[0], chip) & 255, op, word)
+    let [x_op, y_op] = inst.halves.expect("it has halves");
+    let (x_srcs, y_srcs) = inst.srcs.split_at(x_op.row().srcs.len());
+    let mut trailing = None;
+    let [(x_op, x_word), (y_op, y_word)] =
+        [(x_op, x_srcs), (y_op, y_srcs)].map_each(|(op, srcs)| {
+            let [first, second, ..] = source_codes(op, srcs, chip, &mut trailing);
+            let op = op.dual_code().expect("it can be a half");
+            (op, (second & 255) << 9 | first)
         });
+    let [x, y] = [0, 1].map_each(|half| code(inst.defs[half], chip) & 255);
     out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_word);
     out.push(x << 24 | (y >> 1) << 17 | y_word);
-    out.push_all(literal);
+    out.push_all(trailing);
 }
 
 /// Moves each of the three low bits to its place.

@@ -179,88 +179,91 @@ impl std::ops::BitOr for Flags {
     }
 }
 
-/// Comparisons and branches, each with its opposite.
-const OPPOSITES: &[(Op, Op)] = {
-    use Op::*;
-    &[
-        (s_cbranch_scc0, s_cbranch_scc1),
-        (s_cbranch_vccz, s_cbranch_vccnz),
-        (s_cbranch_execz, s_cbranch_execnz),
-        (v_cmp_eq_u32, v_cmp_ne_u32),
-        (v_cmp_lt_u32, v_cmp_ge_u32),
-        (v_cmp_le_u32, v_cmp_gt_u32),
-        (v_cmp_lt_i32, v_cmp_ge_i32),
-        (v_cmp_le_i32, v_cmp_gt_i32),
-        (v_cmp_eq_u64, v_cmp_ne_u64),
-        (v_cmp_lt_u64, v_cmp_ge_u64),
-        (v_cmp_le_u64, v_cmp_gt_u64),
-        (v_cmp_lt_i64, v_cmp_ge_i64),
-        (v_cmp_le_i64, v_cmp_gt_i64),
-        (v_cmp_eq_f32, v_cmp_neq_f32),
-        (v_cmp_lt_f32, v_cmp_nlt_f32),
-        (v_cmp_le_f32, v_cmp_nle_f32),
-        (v_cmp_gt_f32, v_cmp_ngt_f32),
-        (v_cmp_ge_f32, v_cmp_nge_f32),
-        (v_cmp_eq_f64, v_cmp_neq_f64),
-        (v_cmp_lt_f64, v_cmp_nlt_f64),
-        (v_cmp_le_f64, v_cmp_nle_f64),
-        (v_cmp_gt_f64, v_cmp_ngt_f64),
-        (v_cmp_ge_f64, v_cmp_nge_f64),
-    ]
-};
+/// Defines a method that leads from either opcode of a pair to the other.
+macro_rules! pairs {
+    ($(#[$doc:meta])* $vis:vis fn $name:ident { $($a:ident $b:ident,)* }) => {
+        impl Op {
+            $(#[$doc])*
+            $vis fn $name(self) -> Option<Op> {
+                match self {
+                    $(Op::$a => Some(Op::$b), Op::$b => Some(Op::$a),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
 
-/// Opcodes that are each other with the first two sources exchanged.
-const MIRRORS: &[(Op, Op)] = {
-    use Op::*;
-    &[
-        (v_sub_nc_u32, v_subrev_nc_u32),
-        (v_sub_f32, v_subrev_f32),
-        (v_sub_co_u32, v_subrev_co_u32),
-        (v_sub_co_ci_u32, v_subrev_co_ci_u32),
-        (v_add_co_u32, v_add_co_u32),
-        (v_cmp_eq_f32, v_cmp_eq_f32),
-        (v_cmp_neq_f32, v_cmp_neq_f32),
-        (v_cmp_nlt_f32, v_cmp_ngt_f32),
-        (v_cmp_nle_f32, v_cmp_nge_f32),
-        (v_cmp_eq_u64, v_cmp_eq_u64),
-        (v_cmp_ne_u64, v_cmp_ne_u64),
-        (v_cmp_lt_u64, v_cmp_gt_u64),
-        (v_cmp_le_u64, v_cmp_ge_u64),
-        (v_cmp_lt_i64, v_cmp_gt_i64),
-        (v_cmp_le_i64, v_cmp_ge_i64),
-        (v_cmp_eq_u32, v_cmp_eq_u32),
-        (v_cmp_ne_u32, v_cmp_ne_u32),
-        (v_cmp_lt_u32, v_cmp_gt_u32),
-        (v_cmp_le_u32, v_cmp_ge_u32),
-        (v_cmp_lt_i32, v_cmp_gt_i32),
-        (v_cmp_le_i32, v_cmp_ge_i32),
-        (v_cmp_lt_f32, v_cmp_gt_f32),
-        (v_cmp_le_f32, v_cmp_ge_f32),
-    ]
-};
+pairs! {
+    /// The comparison or branch that holds exactly when this one does not.
+    pub fn opposite {
+        s_cbranch_scc0 s_cbranch_scc1,
+        s_cbranch_vccz s_cbranch_vccnz,
+        s_cbranch_execz s_cbranch_execnz,
+        v_cmp_eq_u32 v_cmp_ne_u32,
+        v_cmp_lt_u32 v_cmp_ge_u32,
+        v_cmp_le_u32 v_cmp_gt_u32,
+        v_cmp_lt_i32 v_cmp_ge_i32,
+        v_cmp_le_i32 v_cmp_gt_i32,
+        v_cmp_eq_u64 v_cmp_ne_u64,
+        v_cmp_lt_u64 v_cmp_ge_u64,
+        v_cmp_le_u64 v_cmp_gt_u64,
+        v_cmp_lt_i64 v_cmp_ge_i64,
+        v_cmp_le_i64 v_cmp_gt_i64,
+        v_cmp_eq_f32 v_cmp_neq_f32,
+        v_cmp_lt_f32 v_cmp_nlt_f32,
+        v_cmp_le_f32 v_cmp_nle_f32,
+        v_cmp_gt_f32 v_cmp_ngt_f32,
+        v_cmp_ge_f32 v_cmp_nge_f32,
+        v_cmp_eq_f64 v_cmp_neq_f64,
+        v_cmp_lt_f64 v_cmp_nlt_f64,
+        v_cmp_le_f64 v_cmp_nle_f64,
+        v_cmp_gt_f64 v_cmp_ngt_f64,
+        v_cmp_ge_f64 v_cmp_nge_f64,
+    }
+}
 
-/// The opcodes that can be half of a `v_dual`, with their numbers there.
-const DUALS: &[(Op, u32)] = {
-    use Op::*;
-    &[
-        (v_fmac_f32, 0),
-        (v_fmaak_f32, 1),
-        (v_mul_f32, 3),
-        (v_add_f32, 4),
-        (v_sub_f32, 5),
-        (v_subrev_f32, 6),
-        (v_mov_b32, 8),
-        (v_max_f32, 10),
-        (v_min_f32, 11),
-        (v_add_nc_u32, 16),
-        (v_lshlrev_b32, 17),
-        (v_and_b32, 18),
-    ]
-};
+pairs! {
+    /// Another opcode that gives the same result from the first two sources exchanged.
+    fn reversed {
+        v_sub_nc_u32 v_subrev_nc_u32,
+        v_sub_f32 v_subrev_f32,
+        v_sub_co_u32 v_subrev_co_u32,
+        v_sub_co_ci_u32 v_subrev_co_ci_u32,
+        v_cmp_nlt_f32 v_cmp_ngt_f32,
+        v_cmp_nle_f32 v_cmp_nge_f32,
+        v_cmp_lt_u64 v_cmp_gt_u64,
+        v_cmp_le_u64 v_cmp_ge_u64,
+        v_cmp_lt_i64 v_cmp_gt_i64,
+        v_cmp_le_i64 v_cmp_ge_i64,
+        v_cmp_lt_u32 v_cmp_gt_u32,
+        v_cmp_le_u32 v_cmp_ge_u32,
+        v_cmp_lt_i32 v_cmp_gt_i32,
+        v_cmp_le_i32 v_cmp_ge_i32,
+        v_cmp_lt_f32 v_cmp_gt_f32,
+        v_cmp_le_f32 v_cmp_ge_f32,
+    }
+}
 
 impl Op {
+    /// Its number in a `v_dual`, if it can be half of one.
     pub fn dual_code(self) -> Option<u32> {
-        DUALS.iter().find(|dual| dual.0 == self).map(|dual| dual.1)
+        use Op::*;
+        Some(match self {
+            v_fmac_f32 => 0,
+            v_fmaak_f32 => 1,
+            v_mul_f32 => 3,
+            v_add_f32 => 4,
+            v_sub_f32 => 5,
+            v_subrev_f32 => 6,
+            v_mov_b32 => 8,
+            v_max_f32 => 10,
+            v_min_f32 => 11,
+            v_add_nc_u32 => 16,
+            v_lshlrev_b32 => 17,
+            v_and_b32 => 18,
+            _ => return None,
+        })
     }
 
     /// Whether it can be the first half of a `v_dual`, whose opcode field is the narrower.
@@ -302,22 +305,14 @@ impl Op {
         family == Family::Gfx9 && matches!(self, Op::ds_cmpstore_rtn_b32 | Op::ds_cmpstore_rtn_b64)
     }
 
-    /// The comparison or branch that holds exactly when this one does not.
-    pub fn opposite(self) -> Option<Op> {
-        self.partner(OPPOSITES)
-    }
-
     /// The opcode that gives the same result from the first two sources exchanged.
     pub fn mirror(self) -> Option<Op> {
-        if self.has(Flags::COMMUTES) {
-            Some(self)
-        } else {
-            self.partner(MIRRORS)
+        use Op::*;
+        match self {
+            v_add_co_u32 | v_cmp_eq_f32 | v_cmp_neq_f32 | v_cmp_eq_u64 | v_cmp_ne_u64
+            | v_cmp_eq_u32 | v_cmp_ne_u32 => Some(self),
+            _ if self.has(Flags::COMMUTES) => Some(self),
+            _ => self.reversed(),
         }
-    }
-
-    fn partner(self, pairs: &[(Op, Op)]) -> Option<Op> {
-        let &(a, b) = pairs.iter().find(|&&(a, b)| self == a || self == b)?;
-        Some(if self == a { b } else { a })
     }
 }

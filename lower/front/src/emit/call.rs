@@ -324,6 +324,7 @@ impl Emit<'_, '_> {
             },
             cx: self.cx,
             unit: self.unit,
+            settled: Map::default(),
         };
         inner.b.loc = self.b.loc;
         // In the library, the attribute only keeps a body from being expanded at each call.

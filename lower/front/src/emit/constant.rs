@@ -103,6 +103,7 @@ impl Compiler<'_> {
         let mut emit = Emit {
             cx: self,
             unit: &mut unit,
+            settled: Map::default(),
             b: Builder::new("constant", &[], &layout.types()),
             frame: Frame::default(),
         };

@@ -373,9 +373,11 @@ impl Emit<'_, '_> {
     ) -> Flow<Values> {
         let ty = (self.cx).normalized(|cx| cx.project("IntoIterator", &[source], "IntoIter"))?;
         let value = self.call_library("IntoIterator::into_iter", &[source], vec![value])?;
-        let place = Place::of_value(value, &*self.layout(ty)?);
+        let layout = self.layout(ty)?;
+        let place = Place::of_value(value, &layout);
         let iterator = self.borrow(&place, ty)?;
         if (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Listed"), &[ty]))? {
+            self.settle(iterator[0], &place, &layout);
             let len = self.call_library("Iterator::_remaining", &[ty], vec![iterator.clone()])?[0];
             let counter = Counter {
                 value: self.b.i64(0),

@@ -32,7 +32,7 @@ pub use message::Template;
 use crate::compiler::{At, Compiler, Instance, Problem, Result};
 use crate::syntax::Pos;
 use crate::tree::{LocalId, Node};
-use crate::types::{Head, Layout, Ty};
+use crate::types::{Head, Layout, Scalar, Ty};
 use control::{Join, Target};
 use place::Place;
 
@@ -111,6 +111,8 @@ struct Emit<'c, 'a> {
     unit: &'c mut Unit,
     b: Builder,
     frame: Frame,
+    /// What is at these offsets from pointers to [copies that nothing changes](Self::settle).
+    settled: Map<(Value, u64), (Scalar, Value)>,
 }
 
 impl Emit<'_, '_> {

@@ -124,7 +124,29 @@ impl Emit<'_, '_> {
         }
     }
 
+    /// Notes that `pointer` is to a new copy of `place`, which will never be written. Reading it then
+    /// takes no load, so the optimiser sees what it holds from its first walk on.
+    pub(super) fn settle(&mut self, pointer: Value, place: &Place, layout: &Layout) {
+        if let Place::Values(values) = place {
+            for (leaf, &value) in layout.leaves.iter().zip(values) {
+                (self.settled).insert((pointer, leaf.offset), (leaf.scalar, value));
+            }
+        }
+    }
+
+    fn settled_at(&self, address: Address, scalar: Scalar) -> Option<Value> {
+        let (mut pointer, mut offset) = (address.pointer, address.offset);
+        while let Some(&[base, bytes]) = self.b.func.args_of(pointer, Op::PtrAdd) {
+            (pointer, offset) = (base, offset.wrapping_add(self.known(bytes)?));
+        }
+        let &(held, value) = self.settled.get(&(pointer, offset))?;
+        (held == scalar).then_some(value)
+    }
+
     pub(super) fn load(&mut self, address: Address, leaf: Leaf) -> Value {
+        if let Some(value) = self.settled_at(address.plus(leaf.offset), leaf.scalar) {
+            return value;
+        }
         let (pointer, mem) = self.access(address, leaf, leaf.scalar.width());
         if leaf.scalar != Scalar::Bool {
             return self.b.load(leaf.scalar.ty(), pointer, mem);

@@ -136,10 +136,7 @@ impl Folder<'_> {
         let (known, rest) = [(a, b), (b, a)].into_iter().find_map(|(i, j)| {
             let scaled = self.with_const(j, Op::Shl).or(self.with_const(j, Op::Mul));
             self.unary(scaled.map_or(j, |(factor, _)| factor), Op::ZExt)?;
-            let find = |op, args: &[Value]| {
-                self.numbering
-                    .find(&self.func, op, Imm::None, args, self.ty(args[0]), 0)
-            };
+            let find = |op, args: &[Value]| self.at_hand(op, args, self.ty(args[0]));
             Some((find(Op::PtrAdd, &[pointer, find(Op::Shl, &[i, by])?])?, j))
         })?;
         let bytes = self.op(Op::Shl, &[rest, by]);

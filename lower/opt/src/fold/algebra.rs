@@ -1,6 +1,6 @@
 //! Rules for integer arithmetic and for floats. Constants are on the right where they can be.
 
-use isowave_ir::{Imm, Op, Type, Value, eval};
+use isowave_ir::{Op, Type, Value, eval};
 
 use super::Folder;
 
@@ -76,8 +76,7 @@ impl Folder<'_> {
         if (x, y) == (a, b) {
             return None;
         }
-        let known =
-            (self.numbering).find(&self.func, Op::Sub, Imm::None, &[x, y], self.ty(a), 0)?;
+        let known = self.at_hand(Op::Sub, &[x, y], self.ty(a))?;
         Some(self.op_with(Op::Add, known, c.wrapping_sub(d)))
     }
 

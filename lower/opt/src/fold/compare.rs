@@ -1,7 +1,7 @@
 //! Rules for integer comparisons. Deciding them from the facts is what removes bounds checks.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Imm, Op, Type, Value, eval};
+use isowave_ir::{Op, Type, Value, eval};
 
 use super::Folder;
 
@@ -28,9 +28,7 @@ impl Folder<'_> {
         } else {
             [b, a]
         };
-        let other = self
-            .numbering
-            .find(&self.func, contrary, Imm::None, &swapped, Type::Bool, 0);
+        let other = self.at_hand(contrary, &swapped, Type::Bool);
         let truth = match op {
             _ if a == b => matches!(op, Op::Eq | Op::LeU | Op::LeS),
             _ if let Some(bit) = other.and_then(|other| self.range(other).constant()) => bit == 0,

@@ -357,9 +357,7 @@ impl Folder<'_> {
             && self.can_speculate(before)
         {
             // Not folded, since the facts here may already be those that follow the guard.
-            let holds = self
-                .place(Op::Not, isowave_ir::Imm::None, &[cond], &[Type::Bool])
-                .get(0);
+            let holds = self.place_one(Op::Not, &isowave_ir::Imm::None, &[cond], Type::Bool);
             self.func.insts[last].args[0] = holds;
             self.stmts.append(&mut then.stmts);
         } else {

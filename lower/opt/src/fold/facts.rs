@@ -46,6 +46,15 @@ impl Facts {
         self.ranges[value] = Some(range);
     }
 
+    #[inline]
+    fn constant(&self, value: Value) -> Option<u64> {
+        match (value.0 as usize) < self.ranges.len() {
+            true if let Some(range) = &self.ranges[value] => range.constant(),
+            _ => None,
+        }
+    }
+
+    #[inline]
     fn reach(&mut self, value: Value) {
         if value.0 as usize >= self.ranges.len() {
             let len = value.0 as usize + STRIDE;
@@ -102,15 +111,23 @@ impl Folder<'_> {
         }
     }
 
+    /// The constant that the value is, or is known to equal here.
+    #[inline(always)]
+    pub(super) fn known(&self, value: Value) -> Option<u64> {
+        let data = &self.func.values[value];
+        match (&data.def, data.ty) {
+            (Def::Const(bits), _) => Some(*bits),
+            (_, Type::Bool | Type::I32 | Type::I64) => self.facts.constant(value),
+            _ => None,
+        }
+    }
+
     /// The value, or the constant that it is known to equal here.
     pub fn refined(&mut self, value: Value) -> Value {
-        if (value.0 as usize) < self.facts.ranges.len()
-            && let Some(range) = &self.facts.ranges[value]
-            && range.min == range.max
-        {
-            return self.constant(self.ty(value), range.min);
+        match self.facts.constant(value) {
+            Some(bits) => self.constant(self.ty(value), bits),
+            None => value,
         }
-        value
     }
 
     /// Narrows a value's range for the rest of the region.

@@ -27,7 +27,7 @@ use crate::range::Range;
 pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
-use numbering::Numbering;
+use numbering::{Key, Numbering};
 
 /// How far along the optimiser is. Each phase also has the rules of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,11 +82,11 @@ impl<'m> Folder<'m> {
             loc: Loc::KERNEL,
             reshaped: false,
             offsets: Offsets::default(),
-            stmts: Vec::new(),
+            stmts: Vec::with_capacity(source.insts.len()),
             exit: None,
             arrivals,
             facts: Facts::with_room_for(source.values.len()),
-            numbering: Numbering::default(),
+            numbering: Numbering::with_room_for(source.values.len()),
             epoch: 1,
             loops: Vec::new(),
             depth: 0,
@@ -116,7 +116,7 @@ impl<'m> Folder<'m> {
         let ty = op
             .result_type(|i| self.ty(args[i]))
             .expect("the operands settle the type");
-        self.pure(op, Imm::None, args, ty)
+        self.pure(op, &Imm::None, args, ty)
     }
 
     /// A binary operation whose second operand is a constant.
@@ -131,37 +131,52 @@ impl<'m> Folder<'m> {
         self.op(op, &[value, constant])
     }
 
-    pub fn pure(&mut self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Value {
+    pub fn pure(&mut self, op: Op, imm: &Imm, args: &[Value], ty: Type) -> Value {
         let required = match self.phase {
             Phase::Literal => self.constant_address(op, args, ty),
-            _ => self.required(op, imm, args),
+            _ if args.is_empty() => self.thread_query(op, *imm),
+            _ => None,
         };
         if let Some(value) = required {
             return value;
         }
-        if self.is_plain() {
-            return self.place(op, imm, args, &[ty]).get(0);
-        }
-        let mut operands = [Value(0); 3];
-        let (mut bits, mut constants) = ([0; 3], 0);
-        for i in 0..args.len() {
-            operands[i] = self.refined(args[i]);
-            if let Some(constant) = self.func.as_const(operands[i]) {
-                bits[i] = constant;
-                constants += 1;
+        let (mut operands, mut bits, mut constants) = ([Value(0); 3], [0; 3], 0);
+        let mut rest = args;
+        while let [before @ .., arg] = rest {
+            let at = before.len();
+            (operands[at], rest) = (*arg, before);
+            if let Some(constant) = self.known(*arg) {
+                (bits[at], constants) = (constant, constants + 1);
             }
         }
-        let args = &mut operands[..args.len()];
         if constants > 0
             && constants == args.len()
+            && !self.is_plain()
             && let Some(result) = eval(op, self.ty(args[0]), ty, &bits)
         {
             return self.constant(ty, result);
         }
+        let args = &mut operands[..args.len()];
+        // Back ends count on an offset that is as wide as its pointer.
+        if let (Op::PtrAdd, Type::Ptr(Space::Shared | Space::Private)) = (op, ty)
+            && matches!(self.ty(args[1]), Type::I64)
+            && !matches!(self.phase, Phase::Literal)
+        {
+            args[1] = self.op(Op::Trunc, &args[1..]);
+        }
+        if self.is_plain() {
+            return self.place_one(op, imm, args, ty);
+        }
+        if constants > 0 {
+            for arg in args.iter_mut() {
+                *arg = self.refined(*arg);
+            }
+        }
         if op.is(Flags::COMMUTES) && self.rank(args[0]) > self.rank(args[1]) {
             args.swap(0, 1);
         }
-        if let Some(value) = self.numbering.find(&self.func, op, imm, args, ty, 0) {
+        let key = Key::new(op, imm, args, ty, 0);
+        if let Some(value) = self.numbering.find(&self.func, &key) {
             return self
                 .decided(op, args)
                 .unwrap_or_else(|| self.refined(value));
@@ -179,13 +194,20 @@ impl<'m> Folder<'m> {
                 return value;
             }
         }
-        let value = self.place(op, imm, args, &[ty]).get(0);
+        let value = self.place_one(op, imm, args, ty);
         if matches!((op, ty), (Op::PtrAdd, Type::Ptr(Space::Private))) {
             self.offsets.insert(value, self.range(args[1]));
         }
-        self.facts.define(value, range);
-        self.numbering.insert(&self.func, value, 0);
+        if ty.is_int() {
+            self.facts.define(value, range);
+        }
+        self.numbering.insert(&key, value);
         value
+    }
+
+    /// The result of a pure operation that has been written, and is in scope.
+    fn at_hand(&self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        (self.numbering).find(&self.func, &Key::new(op, &Imm::None, args, ty, 0))
     }
 
     /// Orders the operands of commutative operations, constants last.
@@ -194,18 +216,6 @@ impl<'m> Folder<'m> {
             u32::MAX
         } else {
             value.0
-        }
-    }
-
-    /// The rewrites that back ends count on.
-    fn required(&mut self, op: Op, imm: Imm, args: &[Value]) -> Option<Value> {
-        match op {
-            Op::PtrAdd if self.ty(args[0]).bits() < self.ty(args[1]).bits() => {
-                let offset = self.op(Op::Trunc, &args[1..]);
-                Some(self.op(op, &[args[0], offset]))
-            }
-            _ if args.is_empty() => self.thread_query(op, imm),
-            _ => None,
         }
     }
 
@@ -226,17 +236,24 @@ impl<'m> Folder<'m> {
         }
     }
 
-    fn range_after(&self, op: Op, imm: Imm, args: &[Value], ty: Type) -> Range {
+    #[inline]
+    fn range_after(&self, op: Op, imm: &Imm, args: &[Value], ty: Type) -> Range {
+        match ty.is_int() && !matches!(op, Op::Address) {
+            true => self.integer_range(op, imm, args, ty),
+            false => Range::of(ty),
+        }
+    }
+
+    fn integer_range(&self, op: Op, imm: &Imm, args: &[Value], ty: Type) -> Range {
         match (args, imm) {
-            _ if !ty.is_int() || op == Op::Address => Range::of(ty),
             (_, Imm::Callee(_) | Imm::Text(_) | Imm::Matrix(_)) => Range::of(ty),
             (_, Imm::Mem(mem)) => match mem.width {
                 Width::U8 => Range::between(0, 0xff),
                 Width::U16 => Range::between(0, 0xffff),
-                _ if op == Op::Param && self.is_length(mem) => Range::between(0, (1 << 56) - 1),
+                _ if op == Op::Param && self.is_length(*mem) => Range::between(0, (1 << 56) - 1),
                 _ => Range::of(ty),
             },
-            ([], _) => self.thread_range(op, imm),
+            ([], _) => self.thread_range(op, *imm),
             (&[_, a, b], _) => self.range(a).join(self.range(b)),
             (&[a, b], _)
                 if self.module.kernel.block.is_none()
@@ -286,19 +303,19 @@ impl<'m> Folder<'m> {
         }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),
-            (Op::Load, Imm::Mem(mem), &[ty]) => return Few::One([self.load(args[0], mem, ty)]),
+            (Op::Load, Imm::Mem(mem), &[ty]) => return Few::one(self.load(args[0], mem, ty)),
             (Op::Store, ..) if args[1..].iter().all(|&data| self.func.is_undef(data)) => {}
             (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..)
                 if self.func.is_literal(args[0]) =>
             {
-                return Few::One([args[0]]);
+                return Few::one(args[0]);
             }
             _ => {
                 self.epoch += u32::from(op.is(Flags::WRITES.with(Flags::ATOMIC)));
                 let results = self.place(op, imm, args, types);
                 if let &[ty] = types {
                     self.facts
-                        .define(results.get(0), self.range_after(op, imm, args, ty));
+                        .define(results.get(0), self.range_after(op, &imm, args, ty));
                 }
                 return results.iter().collect_few();
             }
@@ -311,16 +328,16 @@ impl<'m> Folder<'m> {
             return self.constant(ty, bits);
         }
         let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
-        if let Some(value) = self
-            .numbering
-            .find(&self.func, Op::Load, imm, &[pointer], ty, epoch)
-        {
+        let key = Key::new(Op::Load, &imm, std::slice::from_ref(&pointer), ty, epoch);
+        if let Some(value) = self.numbering.find(&self.func, &key) {
             return value;
         }
-        let value = self.place(Op::Load, imm, &[pointer], &[ty]).get(0);
-        self.facts
-            .define(value, self.range_after(Op::Load, imm, &[pointer], ty));
-        self.numbering.insert(&self.func, value, epoch);
+        let value = self.place_one(Op::Load, &imm, &[pointer], ty);
+        if ty.is_int() {
+            let range = self.integer_range(Op::Load, &imm, &[pointer], ty);
+            self.facts.define(value, range);
+        }
+        self.numbering.insert(&key, value);
         value
     }
 
@@ -340,6 +357,14 @@ impl<'m> Folder<'m> {
         let inst = self.func.add_inst(op, imm, args, types, self.loc);
         self.stmts.push(Stmt::Inst(inst));
         self.func.insts[inst].results
+    }
+
+    #[inline]
+    fn place_one(&mut self, op: Op, imm: &Imm, args: &[Value], ty: Type) -> Value {
+        let value = Value(self.func.values.len() as u32);
+        let inst = self.func.add_inst(op, *imm, args, &[ty], self.loc);
+        self.stmts.push(Stmt::Inst(inst));
+        value
     }
 
     /// The operand of a value that is defined by this unary operation.

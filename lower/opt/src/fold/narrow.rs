@@ -28,11 +28,11 @@ impl Folder<'_> {
             Op::High => self.binary(a, Op::Pair).map(|(_, high)| high),
             Op::UToF | Op::SToF if ty == Type::I64 && range.fits_u32() => {
                 let narrow = self.op(Op::Trunc, &[a]);
-                Some(self.pure(Op::UToF, Imm::None, &[narrow], to))
+                Some(self.pure(Op::UToF, &Imm::None, &[narrow], to))
             }
             Op::SToF => {
                 let narrow = self.unary(a, Op::SExt)?;
-                Some(self.pure(op, Imm::None, &[narrow], to))
+                Some(self.pure(op, &Imm::None, &[narrow], to))
             }
             Op::Popcnt if ty == Type::I64 && range.fits_u32() => {
                 let narrow = self.op(Op::Trunc, &[a]);

@@ -4,61 +4,81 @@
 
 use isowave_ir::{Function, Imm, Op, Type, Value};
 
-struct Entry {
-    value: Value,
+const NONE: u32 = u32::MAX;
+
+/// What an instruction with one result computes.
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    op: Op,
+    imm: &'a Imm,
+    args: &'a [Value],
+    ty: Type,
+    /// Tells apart loads that may see different memory.
     epoch: u32,
     hash: u32,
-    next: Option<u32>,
 }
 
-pub struct Numbering {
-    buckets: Vec<Option<u32>>,
-    entries: Vec<Entry>,
-}
-
-impl Default for Numbering {
-    fn default() -> Self {
+impl<'a> Key<'a> {
+    #[inline]
+    pub fn new(op: Op, imm: &'a Imm, args: &'a [Value], ty: Type, epoch: u32) -> Self {
+        let detail = match imm {
+            Imm::Mem(mem) => mem.offset as u32,
+            Imm::Object(object) => object.0,
+            _ => 0,
+        };
+        let operands = match *args {
+            [] => 0,
+            [a] => a.0,
+            [a, b] => a.0.wrapping_mul(0x0101_0193) ^ b.0,
+            [a, b, c, ..] => (a.0.wrapping_mul(0x0101_0193) ^ b.0).wrapping_mul(0x0101_0193) ^ c.0,
+        };
+        let hash = (op as u32 ^ detail << 8 ^ epoch << 16).wrapping_mul(0x85eb_ca6b) ^ operands;
         Self {
-            buckets: vec![None; 256],
-            entries: Vec::with_capacity(256),
+            op,
+            imm,
+            args,
+            ty,
+            epoch,
+            hash: hash.wrapping_mul(0x9e37_79b1) >> 8,
         }
     }
 }
 
-fn hash(op: Op, imm: Imm, args: &[Value], epoch: u32) -> u32 {
-    let detail = match imm {
-        Imm::Mem(mem) => mem.offset as u32,
-        Imm::Object(object) => object.0,
-        _ => 0,
-    };
-    let mut hash = op as u32 ^ detail << 8 ^ epoch << 16;
-    for arg in args {
-        hash = hash.wrapping_mul(0x9e37_79b1) ^ arg.0;
-    }
-    hash.wrapping_mul(0x9e37_79b1) >> 8
+#[derive(Clone, Copy)]
+struct Entry {
+    value: Value,
+    epoch: u32,
+    hash: u32,
+    next: u32,
+}
+
+pub struct Numbering {
+    buckets: Vec<u32>,
+    entries: Vec<Entry>,
 }
 
 impl Numbering {
-    /// `epoch` tells apart loads that may see different memory.
-    pub fn find(
-        &self,
-        func: &Function,
-        op: Op,
-        imm: Imm,
-        args: &[Value],
-        ty: Type,
-        epoch: u32,
-    ) -> Option<Value> {
-        let hash = hash(op, imm, args, epoch);
-        let mut next = self.buckets[self.bucket(hash)];
-        while let Some(index) = next {
-            let entry = &self.entries[index as usize];
-            if entry.hash == hash && entry.epoch == epoch {
+    pub fn with_room_for(values: usize) -> Self {
+        Self {
+            buckets: vec![NONE; (2 * values).next_power_of_two()],
+            entries: Vec::with_capacity(values),
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, func: &Function, key: &Key) -> Option<Value> {
+        let (entries, mut next) = (
+            self.entries.as_slice(),
+            (*self.buckets)[self.bucket(key.hash)],
+        );
+        while next != NONE {
+            let entry = &entries[next as usize];
+            if entry.hash == key.hash && entry.epoch == key.epoch {
                 let inst = func.def(entry.value)?;
-                if inst.op == op
-                    && *inst.args == *args
-                    && inst.imm == imm
-                    && func.ty(entry.value) == ty
+                if inst.op == key.op
+                    && *inst.args == *key.args
+                    && inst.imm == *key.imm
+                    && func.ty(entry.value) == key.ty
                 {
                     return Some(entry.value);
                 }
@@ -68,19 +88,31 @@ impl Numbering {
         None
     }
 
-    pub fn insert(&mut self, func: &Function, value: Value, epoch: u32) {
-        let inst = func.def(value).expect("only instructions are numbered");
+    #[inline]
+    pub fn insert(&mut self, key: &Key, value: Value) {
         if self.entries.len() == self.buckets.len() {
-            self.buckets = vec![None; 4 * self.buckets.len()];
-            (0..self.entries.len()).for_each(|index| self.link(index));
+            self.grow();
         }
-        self.entries.push(Entry {
+        self.push(Entry {
             value,
-            epoch,
-            hash: hash(inst.op, inst.imm, &inst.args, epoch),
-            next: None,
+            epoch: key.epoch,
+            hash: key.hash,
+            next: NONE,
         });
-        self.link(self.entries.len() - 1);
+    }
+
+    fn grow(&mut self) {
+        let larger = Self::with_room_for(2 * self.len());
+        for entry in std::mem::replace(self, larger).entries {
+            self.push(entry);
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, mut entry: Entry) {
+        let bucket = self.bucket(entry.hash);
+        entry.next = std::mem::replace(&mut (*self.buckets)[bucket], self.entries.len() as u32);
+        self.entries.push(entry);
     }
 
     pub fn len(&self) -> usize {
@@ -96,11 +128,7 @@ impl Numbering {
         }
     }
 
-    fn link(&mut self, index: usize) {
-        let bucket = self.bucket(self.entries[index].hash);
-        self.entries[index].next = self.buckets[bucket].replace(index as u32);
-    }
-
+    #[inline(always)]
     fn bucket(&self, hash: u32) -> usize {
         hash as usize & (self.buckets.len() - 1)
     }

@@ -15,7 +15,7 @@ impl Folder<'_> {
     }
 
     fn query(&mut self, op: Op, imm: Imm) -> Value {
-        self.pure(op, imm, &[], Type::I32)
+        self.pure(op, &imm, &[], Type::I32)
     }
 
     pub(super) fn thread_range(&self, op: Op, imm: Imm) -> Range {

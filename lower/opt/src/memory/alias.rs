@@ -102,13 +102,20 @@ impl Effects {
         effects
     }
 
+    #[inline]
     pub fn of(&self, func: &Function, inst: &Inst) -> Effect {
+        match inst.op.is(const { Flags::READS.with(Flags::WRITES) }) {
+            true => self.of_access(func, inst),
+            false => Effect::default(),
+        }
+    }
+
+    fn of_access(&self, func: &Function, inst: &Inst) -> Effect {
         let everywhere = |spaces| Effect {
             reads: Place::anywhere_in(spaces),
             writes: Place::anywhere_in(spaces),
         };
         let mem = match (inst.op, inst.imm) {
-            (op, _) if !op.is(const { Flags::READS.with(Flags::WRITES) }) => None,
             (Op::Sample | Op::SampleEach | Op::ImageStore, _) => None,
             (Op::PtxRead, _) => {
                 let reads = Place::anywhere_in(GLOBAL | SHARED);

@@ -15,7 +15,7 @@ const MEMORY: usize = 32;
 pub fn forward_stores(func: &mut Function, effects: &Effects) -> bool {
     let mut pass = Forward {
         writes: Table::filled(func.constructs.len(), Vec::new()),
-        replacements: Replacements::new(func),
+        replacements: Replacements::default(),
         changed: false,
         effects,
         func,

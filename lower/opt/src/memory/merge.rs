@@ -18,7 +18,7 @@ const MAX_GROUPS: usize = 32;
 pub fn merge_accesses(module: &mut Module, effects: &Effects) {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let mut pass = Merge {
-        replacements: Replacements::new(func),
+        replacements: Replacements::default(),
         zeros: trailing_zeros(func, objects),
         fates: Table::filled(func.insts.len(), Fate::Stays),
         groups: Vec::new(),

@@ -60,7 +60,7 @@ impl Proof {
 
     /// Changes a copy of the function that the proof is of. Leaves dead code.
     pub fn apply(&self, func: &mut Function) {
-        let mut replacements = Replacements::new(func);
+        let mut replacements = Replacements::default();
         let mut truncations = Vec::new();
         for region in func.regions_under(func.body) {
             let mut kept = Vec::new();

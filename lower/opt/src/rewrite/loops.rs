@@ -59,10 +59,21 @@ fn unroll_factor(func: &Function, label: Label) -> Option<u32> {
     }
 }
 
-/// Whether [`Loops::Unroll`] has anything to do.
-pub fn has_loop_to_unroll(func: &Function) -> bool {
-    let mut loops = shape::loops(func).into_iter();
-    loops.any(|(_, label)| unroll_factor(func, label).is_some())
+/// The test that [`Loops::Rotate`] moves to the bottom of a loop, if it is not there yet.
+fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
+    let shape = Loop::of(func, label)?;
+    (shape.test()).filter(|test| test.at + 1 < func.regions[shape.body].stmts.len())
+}
+
+impl Loops {
+    /// Whether a walk has more to do with this than with [`Loops::Keep`].
+    pub fn has_work_in(self, func: &Function) -> bool {
+        shape::loops(func).into_iter().any(|(_, label)| match self {
+            Loops::Rolled | Loops::Keep => false,
+            Loops::Unroll => unroll_factor(func, label).is_some(),
+            Loops::Rotate => test_to_rotate(func, label).is_some(),
+        })
+    }
 }
 
 /// The source loop being copied.
@@ -88,20 +99,16 @@ impl Rewriter<'_> {
                 label,
                 exit: target.unwrap_or(Target::End(end)),
             };
-            let shape = if matches!(this.loops, Loops::Rolled | Loops::Keep) {
-                None
-            } else {
-                Loop::of(func, label)
-            };
-            let test = shape.as_ref().and_then(Loop::test);
-            match (this.loops, test) {
+            let loops = this.loops;
+            match loops {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
                     this.unroll_fully(&source, inits, rounds)
                 }
-                (Loops::Unroll, _) if let Some(factor) = unroll_factor(func, label) => {
-                    let counted = shape
-                        .zip(test)
-                        .and_then(|(shape, test)| Some((test, shape.counter(test)?)));
+                Loops::Unroll if let Some(factor) = unroll_factor(func, label) => {
+                    let counted = Loop::of(func, label).and_then(|shape| {
+                        let test = shape.test()?;
+                        Some((test, shape.counter(test)?))
+                    });
                     match counted.filter(|(_, counter)| this.may_split(label, &inits, counter)) {
                         Some((test, counter)) => {
                             this.unroll_counted(&source, inits, factor, test, counter)
@@ -111,7 +118,7 @@ impl Rewriter<'_> {
                         }),
                     }
                 }
-                (Loops::Rotate, Some(test)) if this.gains_by_rotation(label, test) => {
+                Loops::Rotate if let Some(test) = test_to_rotate(func, label) => {
                     this.rotate(&source, inits, *unroll, test)
                 }
                 _ => this.copy(&source, &inits, *unroll, |this, params| {
@@ -364,12 +371,6 @@ impl Rewriter<'_> {
                 this.round(source.label, &params, None)
             });
         }
-    }
-
-    fn gains_by_rotation(&self, label: Label, test: Test) -> bool {
-        let func = self.frame.func;
-        let body = shape::body(func, label);
-        test.at + 1 < func.regions[body].stmts.len()
     }
 
     fn rotate(&mut self, source: &Source, inits: Few<Value>, unroll: Unroll, test: Test) {

@@ -19,7 +19,7 @@ use crate::fold::{Folder, Phase};
 use crate::promote::Offsets;
 use crate::range::Range;
 use crate::shape;
-pub use loops::{Loops, has_loop_to_unroll};
+pub use loops::Loops;
 
 /// The most statements that one walk may copy, which bounds inlining and unrolling together.
 const MAX_STATEMENTS: u32 = 1_000_000;
@@ -136,10 +136,15 @@ struct Rewriter<'m> {
 
 impl Rewriter<'_> {
     /// The copy of a source value.
+    #[inline]
     fn get(&mut self, value: Value) -> Value {
-        if let Some(copy) = self.frame.values[value] {
-            return copy;
+        match self.frame.values[value] {
+            Some(copy) => copy,
+            None => self.copy_literal(value),
         }
+    }
+
+    fn copy_literal(&mut self, value: Value) -> Value {
         let data = self.frame.func.values[value];
         let copy = match data.def {
             Def::Const(bits) => self.out.constant(data.ty, bits),
@@ -150,12 +155,9 @@ impl Rewriter<'_> {
         copy
     }
 
+    #[inline]
     fn get_all(&mut self, values: &[Value]) -> Few<Value> {
-        let mut copies = Few::from(values);
-        for copy in copies.iter_mut() {
-            *copy = self.get(*copy);
-        }
-        copies
+        Few::mapping(values, |value| self.get(value))
     }
 
     fn set_all(&mut self, values: &[Value], copies: &[Value]) {
@@ -229,21 +231,13 @@ impl Rewriter<'_> {
     fn inst(&mut self, inst: &Inst) {
         let func = self.frame.func;
         self.locate(inst.loc);
+        let mut args = self.get_all(&inst.args);
         if inst.op.is_pure() {
-            let mut args = [Value(0); 3];
-            for i in 0..inst.args.len() {
-                args[i] = self.get(inst.args[i]);
-            }
-            let copy = self.out.pure(
-                inst.op,
-                inst.imm,
-                &args[..inst.args.len()],
-                func.ty(inst.result()),
-            );
-            self.frame.values[inst.result()] = Some(copy);
+            let result = inst.result();
+            let copy = self.out.pure(inst.op, &inst.imm, &args, func.ty(result));
+            self.frame.values[result] = Some(copy);
             return;
         }
-        let mut args = self.get_all(&inst.args);
         let copies = if let Imm::Callee(callee) = inst.imm
             && (self.module.functions[callee].inline != Inline::Never
                 || self.out.phase == Phase::Literal)

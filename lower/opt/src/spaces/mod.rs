@@ -50,7 +50,7 @@ impl Copier<'_> {
             }
         }
         let retyper = Retyper {
-            replacements: Replacements::new(&func),
+            replacements: Replacements::default(),
             func: &mut func,
             origins: &data.origins,
             callees: self.functions,
