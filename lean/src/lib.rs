@@ -123,6 +123,32 @@ impl<T> Arrange<T> for [T] {
     }
 }
 
+/// Sorts positions in `ranks` by what is there, stably and in linear time.
+pub fn arrange_by_rank(positions: &mut Vec<usize>, ranks: &[u64]) {
+    let first = positions.first().map_or(0, |&at| ranks[at]);
+    let differing = positions
+        .iter()
+        .fold(0, |bits, &at| bits | ranks[at] ^ first);
+    let (mut spare, mut shift) = (positions.clone(), differing.trailing_zeros());
+    while shift < 64 {
+        let digit = |at: usize| (ranks[at] >> shift) as usize % 64;
+        let mut starts = [0; 65];
+        for &at in &*positions {
+            starts[digit(at) + 1] += 1;
+        }
+        for digit in 1..64 {
+            starts[digit] += starts[digit - 1];
+        }
+        for &at in &*positions {
+            let start = &mut starts[digit(at)];
+            spare[*start] = at;
+            *start += 1;
+        }
+        std::mem::swap(positions, &mut spare);
+        shift += 6 + differing.unbounded_shr(shift + 6).trailing_zeros();
+    }
+}
+
 /// The swaps that sort `len` items, given how those at two positions compare.
 fn sorting_swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
     if (1..len).all(|at| compare(at - 1, at).is_le()) {
@@ -148,6 +174,20 @@ fn sorting_swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn arranging_by_rank_agrees_with_the_stable_sort() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for len in 0..200 {
+            let varying = random.u64(..) & random.u64(..) >> (len % 64) << random.u32(..64);
+            let ranks = (0..len).map(|_| random.u64(..) | !varying).collect_vec();
+            let mut positions = (0..len).rev().step_by(2).collect_vec();
+            let mut expected = positions.clone();
+            expected.sort_by_key(|&at| ranks[at]);
+            arrange_by_rank(&mut positions, &ranks);
+            assert_eq!(positions, expected);
+        }
+    }
 
     #[test]
     fn arranging_agrees_with_the_stable_sort() {

@@ -13,6 +13,9 @@ use crate::{Options, Output, divergence, expand, select};
 use isowave_ir::lean::*;
 use isowave_ir::{Error, Func, Loc, Module, Table};
 
+/// About the most that merging and scheduling add to a function that is short of vector registers.
+const SCHEDULING_VGPRS: u32 = 16;
+
 /// One function over virtual registers, and their homes.
 struct Unit {
     id: Func,
@@ -68,6 +71,15 @@ fn allocate(
     };
     let (spills, waves, fast) = attempt(aim)?;
     if aim != Aim::Speed || fast.1.frame.temporaries == [None; 2] && 3 * waves > 2 * most {
+        return Ok(fast);
+    }
+    // A second attempt doubles the time, so it must have a chance to save a fair share.
+    let avoidable = fast.0.shared_copies + SCHEDULING_VGPRS;
+    let may_gain = match spills {
+        (0, 0) => 3 * waves <= 2 * chip.waves_with(fast.1.vgprs().saturating_sub(avoidable)),
+        (vector_slots, _) => vector_slots <= 4 * avoidable,
+    };
+    if !may_gain {
         return Ok(fast);
     }
     let (fewer_spills, more_waves, frugal) = attempt(Aim::FewRegisters)?;

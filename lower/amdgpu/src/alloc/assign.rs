@@ -12,7 +12,6 @@ use crate::convention::FIXED_REGISTERS;
 use crate::mir::{File, Program, Reg};
 use crate::target::Chip;
 use isowave_ir::lean::*;
-use std::cmp::Reverse;
 
 /// What the allocator may use.
 #[derive(Clone, Copy, Debug)]
@@ -134,17 +133,20 @@ impl Assignment {
     fn assign_file(&mut self, all: &Groups, file: File, total: u32, scarce: u32, mut banks: Banks) {
         let groups = &all.groups;
         let spans = |at: usize| all.columns(at).iter().flat_map(|spans| &spans.0);
-        let mut ranked = Vec::new();
+        let (mut order, mut ranks) = (Vec::new(), vec![0; groups.len()]);
         for (at, group) in groups.iter().enumerate() {
             if group.file == file
                 && let Some(start) = spans(at).map(|span| span.start).min()
             {
-                let is_free = (group.fixed.is_none(), group.wish.is_none());
-                ranked.push((is_free, Reverse(group.columns.len() as u8), start, at));
+                // Fixed ones go first, then those with a wish, then the widest, each in order of time.
+                let freedom =
+                    2 * u64::from(group.fixed.is_none()) + u64::from(group.wish.is_none());
+                let narrowness = u64::from(!(group.columns.len() as u8));
+                ranks[at] = freedom << 40 | narrowness << 32 | u64::from(start);
+                order.push(at);
             }
         }
-        ranked.arrange();
-        let mut order = ranked.iter().map(|rank| rank.3).collect_vec();
+        arrange_by_rank(&mut order, &ranks);
         let mut registers = Row::default();
         let fits = order.iter().all(|&at| {
             let (group, columns, limit) = (&groups[at], all.columns(at), total.min(scarce));
@@ -172,14 +174,13 @@ impl Assignment {
             TEMPORARIES
         };
         let limit = (total - size).min(scarce) & !3;
-        order.arrange_by_key(|&at| {
+        for &at in &order {
             let length: f32 = spans(at).map(|span| (span.end - span.start) as f32).sum();
             // Positive floats order as their bits do.
-            (
-                groups[at].fixed.is_none(),
-                Reverse((groups[at].weight / length).to_bits()),
-            )
-        });
+            let sparseness = !(groups[at].weight / length).to_bits();
+            ranks[at] = u64::from(groups[at].fixed.is_none()) << 32 | u64::from(sparseness);
+        }
+        arrange_by_rank(&mut order, &ranks);
         let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
         let mut next_slot = 0;

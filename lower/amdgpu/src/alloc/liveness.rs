@@ -74,11 +74,18 @@ impl Spans {
             return self.0.push(span);
         }
         let (at, spans) = (after(&self.0, span.start), self.0.as_vec());
-        while at < spans.len() && spans[at].start < span.end {
-            let same = spans.remove(at);
+        let mut end = at;
+        while let Some(same) = spans.get(end).filter(|same| same.start < span.end) {
             (span.start, span.end) = (span.start.min(same.start), span.end.max(same.end));
+            end += 1;
         }
-        spans.insert(at, span);
+        if end == at {
+            return spans.insert(at, span);
+        }
+        spans[at] = span;
+        if end > at + 1 {
+            spans.drain(at + 1..end);
+        }
     }
 
     pub fn absorb(&mut self, mut other: Spans) {

@@ -78,13 +78,18 @@ impl Counter {
 
     fn join(&mut self, other: &Counter) -> bool {
         let before = (self.results.len(), self.classes, self.unordered, self.flat);
-        let mut changed = false;
+        let (mut changed, known, mut next) = (false, self.results.len(), 0);
         for &(reg, later) in &other.results {
-            match self.results.iter_mut().find(|result| result.0 == reg) {
-                Some(result) if later < result.1 => (result.1, changed) = (later, true),
-                Some(_) => {}
-                None => self.results.push((reg, later)),
-            }
+            // Paths that meet mostly have the same loads behind them, in the same order.
+            let found = (next..known)
+                .chain(0..next)
+                .find(|&at| self.results[at].0 == reg);
+            let Some(at) = found else {
+                self.results.push((reg, later));
+                continue;
+            };
+            changed |= later < self.results[at].1;
+            (self.results[at].1, next) = (later.min(self.results[at].1), at + 1);
         }
         self.classes |= other.classes;
         self.unordered |= other.unordered;

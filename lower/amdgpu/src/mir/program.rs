@@ -52,6 +52,8 @@ pub struct Program {
     pub duals: Vec<Dual>,
     /// Vector registers that it may spend on that.
     pub vgpr_budget: u32,
+    /// At most so many vector registers hold copies that each use could make for itself.
+    pub shared_copies: u32,
 }
 
 impl Program {

@@ -190,6 +190,9 @@ impl Selector<'_> {
         let (tuple, copy) = self.copy_of(&dwords, file);
         let hoisted = (self.aim == Aim::Speed).then(|| self.flow.home_for_copy(&dwords));
         let block = hoisted.flatten().unwrap_or(self.current);
+        if block != self.current {
+            self.note_shared(tuple);
+        }
         self.program.blocks[block.index()].insts.push(copy);
         tuple
     }
@@ -210,8 +213,18 @@ impl Selector<'_> {
             return self.gather(dwords, file).into();
         }
         let key = Derived::InFile(val, file);
-        self.cached_tuple(key, val.size(), |this| this.gather(dwords, file))
-            .into()
+        let made_before = self.program.virtuals.len() as u32;
+        let copy = self.cached_tuple(key, val.size(), |this| this.gather(dwords, file));
+        if copy.index < made_before {
+            self.note_shared(copy);
+        }
+        copy.into()
+    }
+
+    fn note_shared(&mut self, copy: Reg) {
+        if copy.file == File::Vector {
+            self.program.shared_copies += u32::from(copy.size);
+        }
     }
 
     /// Whether source `n` may be a literal. On gfx9 only the first of a 32-bit encoding may.
