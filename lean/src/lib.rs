@@ -123,28 +123,27 @@ impl<T> Arrange<T> for [T] {
     }
 }
 
-/// Sorts positions in `ranks` by what is there, stably and in linear time.
-pub fn arrange_by_rank(positions: &mut Vec<usize>, ranks: &[u64]) {
-    let first = positions.first().map_or(0, |&at| ranks[at]);
-    let differing = positions
-        .iter()
-        .fold(0, |bits, &at| bits | ranks[at] ^ first);
-    let (mut spare, mut shift) = (positions.clone(), differing.trailing_zeros());
+/// Sorts positions by the ranks before them, stably and in linear time.
+pub fn arrange_by_rank(items: &mut Vec<(u64, usize)>) {
+    let (first, mut differing) = (items.first().map_or(0, |item| item.0), 0);
+    for item in &*items {
+        differing |= item.0 ^ first;
+    }
+    let (mut spare, mut shift) = (items.clone(), differing.trailing_zeros());
     while shift < 64 {
-        let digit = |at: usize| (ranks[at] >> shift) as usize % 64;
         let mut starts = [0; 65];
-        for &at in &*positions {
-            starts[digit(at) + 1] += 1;
+        for item in &*items {
+            starts[(item.0 >> shift) as usize % 64 + 1] += 1;
         }
         for digit in 1..64 {
             starts[digit] += starts[digit - 1];
         }
-        for &at in &*positions {
-            let start = &mut starts[digit(at)];
-            spare[*start] = at;
+        for &item in &*items {
+            let start = &mut starts[(item.0 >> shift) as usize % 64];
+            (*spare)[*start] = item;
             *start += 1;
         }
-        std::mem::swap(positions, &mut spare);
+        std::mem::swap(items, &mut spare);
         shift += 6 + differing.unbounded_shr(shift + 6).trailing_zeros();
     }
 }
@@ -180,12 +179,12 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for len in 0..200 {
             let varying = random.u64(..) & random.u64(..) >> (len % 64) << random.u32(..64);
-            let ranks = (0..len).map(|_| random.u64(..) | !varying).collect_vec();
-            let mut positions = (0..len).rev().step_by(2).collect_vec();
-            let mut expected = positions.clone();
-            expected.sort_by_key(|&at| ranks[at]);
-            arrange_by_rank(&mut positions, &ranks);
-            assert_eq!(positions, expected);
+            let items = (0..len).rev().map(|at| (random.u64(..) | !varying, at));
+            let mut items = items.collect_vec();
+            let mut expected = items.clone();
+            expected.sort_by_key(|&(rank, _)| rank);
+            arrange_by_rank(&mut items);
+            assert_eq!(items, expected);
         }
     }
 

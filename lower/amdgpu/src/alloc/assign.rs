@@ -133,7 +133,7 @@ impl Assignment {
     fn assign_file(&mut self, all: &Groups, file: File, total: u32, scarce: u32, mut banks: Banks) {
         let groups = &all.groups;
         let spans = |at: usize| all.columns(at).iter().flat_map(|spans| &spans.0);
-        let (mut order, mut ranks) = (Vec::new(), vec![0; groups.len()]);
+        let mut order = Vec::new();
         for (at, group) in groups.iter().enumerate() {
             if group.file == file
                 && let Some(start) = spans(at).map(|span| span.start).min()
@@ -142,13 +142,12 @@ impl Assignment {
                 let freedom =
                     2 * u64::from(group.fixed.is_none()) + u64::from(group.wish.is_none());
                 let narrowness = u64::from(!(group.columns.len() as u8));
-                ranks[at] = freedom << 40 | narrowness << 32 | u64::from(start);
-                order.push(at);
+                order.push((freedom << 40 | narrowness << 32 | u64::from(start), at));
             }
         }
-        arrange_by_rank(&mut order, &ranks);
+        arrange_by_rank(&mut order);
         let mut registers = Row::default();
-        let fits = order.iter().all(|&at| {
+        let fits = order.iter().all(|&(_, at)| {
             let (group, columns, limit) = (&groups[at], all.columns(at), total.min(scarce));
             let Some(lowest) = registers.find(group, columns, limit) else {
                 return false;
@@ -174,17 +173,17 @@ impl Assignment {
             TEMPORARIES
         };
         let limit = (total - size).min(scarce) & !3;
-        for &at in &order {
+        for &mut (ref mut rank, at) in &mut order {
             let length: f32 = spans(at).map(|span| (span.end - span.start) as f32).sum();
             // Positive floats order as their bits do.
             let sparseness = !(groups[at].weight / length).to_bits();
-            ranks[at] = u64::from(groups[at].fixed.is_none()) << 32 | u64::from(sparseness);
+            *rank = u64::from(groups[at].fixed.is_none()) << 32 | u64::from(sparseness);
         }
-        arrange_by_rank(&mut order, &ranks);
+        arrange_by_rank(&mut order);
         let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
         let mut next_slot = 0;
-        for at in order {
+        for (_, at) in order {
             let slot = || FIRST_SLOT + first_slot + slots.take_slots(all, at, &mut next_slot);
             self.homes[at] = registers.take(all, at, limit).unwrap_or_else(slot);
         }

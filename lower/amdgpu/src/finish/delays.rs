@@ -23,25 +23,23 @@ fn depends(inst: &Inst, earlier: &Inst) -> bool {
 }
 
 pub fn insert(program: &mut Program) {
-    // Where in `out` the unfinished instructions of each kind are.
+    // Where the unfinished instructions of each kind are.
     let mut recent: [Vec<usize>; 2] = Default::default();
     for block in &mut program.blocks {
-        let mut out: Vec<Inst> = Vec::with_capacity(block.insts.len() * 3 / 2 + 1);
-        // A hint with room left.
-        let mut open: Option<usize> = None;
+        let (insts, mut hints) = (block.insts.as_slice(), Vec::<(usize, Inst)>::new());
+        // Whether the last hint has room left.
+        let mut is_open = false;
         recent.iter_mut().for_each(Vec::clear);
-        for inst in std::mem::take(&mut block.insts) {
+        for (at, inst) in insts.iter().enumerate() {
             if !inst.op.is_valu() {
                 if !inst.op.is_salu() {
                     recent.iter_mut().for_each(Vec::clear);
-                    open = None;
+                    is_open = false;
                 }
-                out.push(inst);
                 continue;
             }
-            let mut hint = out
-                .last()
-                .filter(|last| last.op.is_salu() && depends(&inst, last))
+            let mut hint = (insts[..at].last())
+                .filter(|last| last.op.is_salu() && depends(inst, last))
                 .map(|last| match last.op.has(Flags::SCALAR_FLOAT) {
                     true => SALU_CYCLE_3,
                     false => SALU_CYCLE_1,
@@ -54,24 +52,25 @@ pub fn insert(program: &mut Program) {
                     .iter()
                     .rev()
                     .take(depth)
-                    .position(|&at| depends(&inst, &out[at]))
+                    .position(|&earlier| depends(inst, &insts[earlier]))
                 {
                     hint = Some(code + back as i32);
                     recent.drain(..recent.len() - back);
                 }
             }
-            if let Some(code) = hint {
-                match open.take().filter(|&at| out.len() - at - 1 <= SECOND_REACH) {
-                    Some(at) => out[at].imm |= code << 7 | ((out.len() - at - 1) as i32) << 4,
-                    None => {
-                        open = Some(out.len());
-                        out.push(Inst::bare(Op::s_delay_alu).with_imm(code));
-                    }
+            match (hint, hints.last_mut()) {
+                (None, _) => {}
+                (Some(code), Some((first, open))) if is_open && at - *first <= SECOND_REACH => {
+                    open.imm |= code << 7 | ((at - *first) as i32) << 4;
+                    is_open = false;
+                }
+                (Some(code), _) => {
+                    hints.push((at, Inst::bare(Op::s_delay_alu).with_imm(code)));
+                    is_open = true;
                 }
             }
-            recent[usize::from(inst.op.has(Flags::TRANSCENDENTAL))].push(out.len());
-            out.push(inst);
+            recent[usize::from(inst.op.has(Flags::TRANSCENDENTAL))].push(at);
         }
-        block.insts = out;
+        block.insert_all(hints);
     }
 }

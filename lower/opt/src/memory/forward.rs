@@ -96,6 +96,8 @@ impl Forward<'_> {
         let effect = self.effects.of(func, inst);
         if !effect.writes.is_empty() {
             known.retain(|k| !effect.writes.may_overlap(k.place));
+        } else if effect.reads.is_empty() {
+            return;
         }
         let (Some(mem), 2) = (inst.mem(), inst.args.len() + inst.results.len()) else {
             return;
@@ -106,8 +108,10 @@ impl Forward<'_> {
             Op::Load if !mem.invariant => (effect.reads, inst.result()),
             _ => return,
         };
-        let same =
-            |k: &&Known| (k.place, k.width, func.ty(k.value)) == (place, mem.width, func.ty(value));
+        let same = |k: &&Known| {
+            k.place.covers(place)
+                && (k.place, k.width, func.ty(k.value)) == (place, mem.width, func.ty(value))
+        };
         if let Some(earlier) = known.iter().find(same) {
             self.replacements.set(value, earlier.value);
             self.changed = true;
