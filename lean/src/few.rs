@@ -4,78 +4,40 @@ use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 
-/// Reads as a slice.
-#[derive(Debug, Default)]
+use crate::Collect;
+
+/// Reads as a slice. Each length is a variant, since slicing is slow in unoptimised builds.
+#[derive(Clone, Debug, Default)]
 pub enum Few<T> {
     #[default]
     None,
-    /// What lies past the length only fills the room.
-    Inline(Length, [T; 3]),
+    One([T; 1]),
+    Two([T; 2]),
+    Three([T; 3]),
     /// Of any length.
-    Many(Box<Vec<T>>),
-}
-
-/// Patterns take so many items, since slicing by a number is slow in unoptimised builds.
-#[derive(Clone, Copy, Debug)]
-pub enum Length {
-    One = 1,
-    Two,
-    Three,
+    Many(Vec<T>),
 }
 
 impl<T: Copy> Few<T> {
-    #[inline(always)]
-    pub fn one(item: T) -> Self {
-        Self::Inline(Length::One, [item, item, item])
-    }
-
-    #[inline(always)]
-    fn two(a: T, b: T) -> Self {
-        Self::Inline(Length::Two, [a, b, b])
-    }
-
-    #[inline]
-    pub fn push(&mut self, item: T) {
-        match self {
-            Self::None => *self = Self::one(item),
-            Self::Inline(length @ Length::One, [_, next, _]) => {
-                (*length, *next) = (Length::Two, item)
-            }
-            Self::Inline(length @ Length::Two, [.., next]) => {
-                (*length, *next) = (Length::Three, item)
-            }
-            _ => self.push_on_heap(item),
-        }
-    }
-
-    // These stay apart, so that what calls them is small enough to be inlined.
-    #[inline(never)]
-    fn push_on_heap(&mut self, item: T) {
-        self.as_vec().push(item);
-    }
-
-    #[inline(never)]
-    fn on_heap(items: &[T]) -> Self {
-        items.to_vec().into()
-    }
-
     #[inline]
     pub fn mapping<S: Copy>(items: &[S], mut f: impl FnMut(S) -> T) -> Self {
         match *items {
             [] => Self::None,
-            [a] => Self::one(f(a)),
-            [a, b] => Self::two(f(a), f(b)),
-            [a, b, c] => Self::Inline(Length::Three, [f(a), f(b), f(c)]),
-            _ => Self::many(items, &mut f),
+            [a] => Self::One([f(a)]),
+            [a, b] => Self::Two([f(a), f(b)]),
+            [a, b, c] => Self::Three([f(a), f(b), f(c)]),
+            _ => Self::Many(items.iter().map(|&item| f(item)).collect_vec()),
         }
     }
 
-    fn many<S: Copy>(items: &[S], f: &mut dyn FnMut(S) -> T) -> Self {
-        let mut all = Vec::with_capacity(items.len());
-        for &item in items {
-            all.push(f(item));
-        }
-        all.into()
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        *self = match *self {
+            Self::None => Self::One([item]),
+            Self::One([a]) => Self::Two([a, item]),
+            Self::Two([a, b]) => Self::Three([a, b, item]),
+            _ => return self.as_vec().push(item),
+        };
     }
 
     pub fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
@@ -99,20 +61,9 @@ impl<T: Copy> Few<T> {
             inline => {
                 let mut items = Vec::with_capacity(8);
                 items.extend_from_slice(inline);
-                *inline = items.into();
+                *inline = Self::Many(items);
                 inline.as_vec()
             }
-        }
-    }
-}
-
-impl<T: Copy> Clone for Few<T> {
-    #[inline]
-    fn clone(&self) -> Self {
-        match self {
-            Self::None => Self::None,
-            Self::Inline(length, items) => Self::Inline(*length, *items),
-            Self::Many(items) => Self::on_heap(items),
         }
     }
 }
@@ -122,10 +73,10 @@ impl<T: Copy> From<&[T]> for Few<T> {
     fn from(items: &[T]) -> Self {
         match *items {
             [] => Self::None,
-            [a] => Self::one(a),
-            [a, b] => Self::two(a, b),
-            [a, b, c] => Self::Inline(Length::Three, [a, b, c]),
-            _ => Self::on_heap(items),
+            [a] => Self::One([a]),
+            [a, b] => Self::Two([a, b]),
+            [a, b, c] => Self::Three([a, b, c]),
+            _ => Self::Many(items.to_vec()),
         }
     }
 }
@@ -139,7 +90,7 @@ impl<T: Copy, const N: usize> From<[T; N]> for Few<T> {
 
 impl<T> From<Vec<T>> for Few<T> {
     fn from(items: Vec<T>) -> Self {
-        Self::Many(Box::new(items))
+        Self::Many(items)
     }
 }
 
@@ -169,16 +120,10 @@ impl<T> Deref for Few<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match self {
-            Self::Inline(length, three) => {
-                let [two @ .., _] = three;
-                let [one @ .., _] = two;
-                match length {
-                    Length::One => one,
-                    Length::Two => two,
-                    Length::Three => three,
-                }
-            }
             Self::None => &[],
+            Self::One(items) => items,
+            Self::Two(items) => items,
+            Self::Three(items) => items,
             Self::Many(items) => items.as_slice(),
         }
     }
@@ -188,10 +133,10 @@ impl<T> DerefMut for Few<T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
-            Self::Inline(Length::One, [one @ .., _, _]) => one,
-            Self::Inline(Length::Two, [two @ .., _]) => two,
-            Self::Inline(Length::Three, three) => three,
             Self::None => &mut [],
+            Self::One(items) => items,
+            Self::Two(items) => items,
+            Self::Three(items) => items,
             Self::Many(items) => items.as_mut_slice(),
         }
     }
@@ -218,7 +163,11 @@ fn it_agrees_with_a_vector() {
     let (mut few, mut all) = (Few::None, Vec::new());
     for item in 0..6 {
         assert_eq!((&*few, &few), (&all[..], &Few::from(&all[..])));
-        assert_eq!(few, crate::Collect::collect_few(0..item));
+        assert_eq!(few, (0..item).collect_few());
+        assert_eq!(
+            Few::mapping(&all, |item| item + 1),
+            (1..=item).collect_few()
+        );
         let (mut odd, mut expected) = (few.clone(), all.clone());
         odd.retain(&mut |item| item % 2 == 1);
         expected.retain(|item| item % 2 == 1);

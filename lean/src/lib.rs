@@ -27,15 +27,28 @@ pub trait Collect: Iterator + Sized {
         items
     }
 
-    fn collect_few(self) -> Few<Self::Item>
-    where
-        Self::Item: Copy,
-    {
-        let mut items = Few::None;
+    fn collect_few(mut self) -> Few<Self::Item> {
+        let Some(a) = self.next() else {
+            return Few::None;
+        };
+        let Some(b) = self.next() else {
+            return Few::One([a]);
+        };
+        let Some(c) = self.next() else {
+            return Few::Two([a, b]);
+        };
+        let Some(d) = self.next() else {
+            return Few::Three([a, b, c]);
+        };
+        let mut items = Vec::with_capacity(16);
+        items.push(a);
+        items.push(b);
+        items.push(c);
+        items.push(d);
         for item in self {
             items.push(item);
         }
-        items
+        Few::Many(items)
     }
 
     /// All the values, or the first error.

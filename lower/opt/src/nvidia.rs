@@ -71,7 +71,7 @@ impl Shapes<'_> {
             [b, a]
         };
         if let Some(&known) = self.comparisons.get(&(contrary, swapped)) {
-            (inst.op, inst.args) = (Op::Not, Few::one(known));
+            (inst.op, inst.args) = (Op::Not, Few::One([known]));
             return None;
         }
         self.comparisons.insert((inst.op, [a, b]), inst.result());
@@ -102,7 +102,7 @@ impl Shapes<'_> {
             [down.abs_diff(up), mask].map_each(|bits| self.func.constant(Type::I32, bits));
         let shifted = append(self.func, stmts, op, &[x, by], Type::I32, loc);
         let inst = &mut self.func.insts[id];
-        (inst.op, inst.args) = (Op::And, [shifted, mask].into());
+        (inst.op, inst.args) = (Op::And, Few::Two([shifted, mask]));
         Some(())
     }
 }

@@ -75,7 +75,7 @@ fn it_agrees_with_a_plain_list() {
             value: random.u32(..3),
         };
         let (wanted, is_free) = (
-            Spans(Few::one(span)),
+            Spans(Few::One([span])),
             !booked.iter().any(|other| other.clashes(&span)),
         );
         assert_eq!(calendar.is_free(&wanted), is_free, "{span:?}");

@@ -41,7 +41,7 @@ fn both(first: &Inst, second: &Inst, chip: &Chip) -> Option<Inst> {
     .map_each(|one| one.srcs[0]);
     let with = |op: Op, srcs: &[Operand]| Inst {
         op,
-        defs: Few::one(to),
+        defs: Few::One([to]),
         srcs: srcs.into(),
         ..first.clone()
     };

@@ -140,7 +140,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
         };
         return Some(Inst {
             op,
-            defs: Few::one(Operand::Exec),
+            defs: Few::One([Operand::Exec]),
             ..first.clone()
         });
     }

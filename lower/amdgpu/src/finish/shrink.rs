@@ -4,6 +4,7 @@
 use crate::isa::{Op, is_legal, short_format};
 use crate::mir::{Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// Without a null register, a discarded result goes to VCC if that is free, or else to `dump`.
 fn discard(insts: &mut [Inst], dump: Reg, chip: &Chip) {
@@ -38,7 +39,7 @@ fn shorten_fma(inst: &mut Inst, chip: &Chip) {
     if inst.srcs.iter().any(|src| src.constant().is_some()) {
         let shorter = |(op, srcs): (Op, [Operand; 3])| Inst {
             op,
-            srcs: srcs.into(),
+            srcs: Few::Three(srcs),
             ..inst.clone()
         };
         if let Some(short) = forms

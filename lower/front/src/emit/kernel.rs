@@ -168,7 +168,7 @@ impl Emit<'_, '_> {
                     },
                     layout.align,
                 );
-                let mut values = Few::one(self.address_of(object));
+                let mut values = Few::One([self.address_of(object)]);
                 if kind == ParamKind::Slice {
                     values.push(self.number_piece(PieceKind::Length, Type::I64)?);
                 }

@@ -101,12 +101,12 @@ impl<'a> Compiler<'a> {
                     .lower_path(path, path.segments.len(), env, false)
                     .at(path.pos);
             }
-            Type::Ref(mutable, to) => (Head::Ref(*mutable), Few::one(self.lower(to, env)?)),
-            Type::Slice(element) => (Head::Slice, Few::one(self.lower(element, env)?)),
+            Type::Ref(mutable, to) => (Head::Ref(*mutable), Few::One([self.lower(to, env)?])),
+            Type::Slice(element) => (Head::Slice, Few::One([self.lower(element, env)?])),
             Type::Array(element, length) => {
                 let element = self.lower(element, env)?;
                 let length = self.lower_const(length, Ty::USIZE, env)?;
-                (Head::Array, [element, length].into())
+                (Head::Array, Few::Two([element, length]))
             }
             Type::Tuple(fields) => {
                 let fields = fields.iter().map(|field| self.lower(field, env));

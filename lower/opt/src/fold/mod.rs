@@ -303,12 +303,12 @@ impl<'m> Folder<'m> {
         }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),
-            (Op::Load, Imm::Mem(mem), &[ty]) => return Few::one(self.load(args[0], mem, ty)),
+            (Op::Load, Imm::Mem(mem), &[ty]) => return Few::One([self.load(args[0], mem, ty)]),
             (Op::Store, ..) if args[1..].iter().all(|&data| self.func.is_undef(data)) => {}
             (Op::First | Op::Uniform | Op::Shuffle | Op::ShuffleXor, ..)
                 if self.func.is_literal(args[0]) =>
             {
-                return Few::one(args[0]);
+                return Few::One([args[0]]);
             }
             _ => {
                 self.epoch += u32::from(op.is(Flags::WRITES.with(Flags::ATOMIC)));
