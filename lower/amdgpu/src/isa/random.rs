@@ -83,7 +83,7 @@ impl Random {
         let literal = Operand::Const(self.rng.u32(..));
         let scalar_half = self.rng.u32(..2);
         let [x, y] = [0, 1].map(|half| {
-            let ops = DUALS.iter().map(|dual| dual.0);
+            let ops = (Op::ALL.iter().copied()).filter(|op| op.dual_code().is_some());
             let op = self.pick(&Vec::from_iter(
                 ops.filter(|op| half == 1 || op.can_lead_dual()),
             ));
