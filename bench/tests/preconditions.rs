@@ -216,6 +216,7 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
         ("for i in 1..n { s += x[i - 1]; }", 9),
         ("for i in (0..n).rev() { s += x[i * m]; }", 28),
         ("for i in (g..n).step_by(12) { s += x[i]; }", 10),
+        ("for i in (0..n).step_by(5) { s += x[i + 4]; }", 10),
         (
             "if g < n { for v in &x[g * m..(g + 1) * m] { s += v; } }",
             30,

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Function, Imm, Inst, Label, Module, Op, Table, Value, Width};
+use isowave_ir::{Def, Function, Imm, Inst, Label, Module, Op, Stmt, Table, Value, Width};
 use isowave_precondition::{Binary, Id, Input, Step};
 
 use super::form::{Atom, Form, Forms};
@@ -52,6 +52,8 @@ pub struct Bounds<'m> {
     facts: Map<Atom, Vec<(usize, usize)>>,
     /// The bounds of loops' rounds and of their shrinking parameters.
     of_loops: Map<Atom, Id>,
+    /// For a loop's tests, the loop and how many rounds can pass.
+    tests: Map<Stmt, Few<(Label, Id)>>,
     fuel: u32,
 }
 
@@ -68,6 +70,7 @@ impl<'m> Bounds<'m> {
             hidden: Vec::new(),
             facts: Map::default(),
             of_loops: Map::default(),
+            tests: Map::default(),
             fuel: 0,
         }
     }
@@ -237,14 +240,15 @@ impl<'m> Bounds<'m> {
         if let Some(shape) = Loop::of(func, label) {
             self.refuel();
             (0..shape.params.len()).for_each(|at| self.loop_param(label, &shape, at));
-            let mut tests = Vec::new();
+            let (mut tests, mut owners) = (Vec::new(), Vec::new());
             for &stmt in &func.regions[shape.body].stmts {
                 if let Some((cond, _)) = guard(func, stmt).filter(|_| tests.len() < 4) {
                     self.consequences(cond, false, 4, &mut tests);
+                    owners.resize(tests.len(), stmt);
                 }
             }
             let mut most = None;
-            for Relation { sides, strict } in tests {
+            for (Relation { sides, strict }, owner) in tests.into_iter().zip(owners) {
                 let [low, high] = sides;
                 let mut ways = vec![[high.complement(), low.complement()]];
                 if strict && low == low.times(0) {
@@ -254,6 +258,7 @@ impl<'m> Bounds<'m> {
                 ways.push([low, high]);
                 for [counter, limit] in ways {
                     if let Some(rounds) = self.rounds(label, &counter, &limit, strict) {
+                        self.tests.entry(owner).or_default().push((label, rounds));
                         let least = |other| self.program.binary(Binary::Min, rounds, other);
                         most = Some(most.map_or(rounds, least));
                     }
@@ -263,6 +268,16 @@ impl<'m> Bounds<'m> {
                 .extend(most.map(|most| (Atom::Rounds(label), most)));
         }
         self.define_all(func.constructs[label].params());
+    }
+
+    /// Notes that a guard has been passed. If it tests a loop's counter, this round is one of those that
+    /// it lets finish, which also keeps a counter with a long step a whole step short of its limit.
+    pub fn pass(&mut self, guard: Stmt) {
+        for &(label, passing) in &self.tests.remove(&guard).unwrap_or_default() {
+            let (earlier, atom) = (self.program.up_to(passing, -1), Atom::Rounds(label));
+            let least = (self.program).binary(Binary::Min, earlier, self.of_loops[&atom]);
+            self.of_loops.insert(atom, least);
+        }
     }
 
     fn loop_param(&mut self, label: Label, shape: &Loop, at: usize) {

@@ -146,6 +146,7 @@ impl Search<'_> {
                     }
                     if guard(func, stmt).is_some() {
                         self.bounds.assume(cond, false);
+                        self.bounds.pass(stmt);
                     }
                 }
             }
