@@ -40,6 +40,7 @@ mod library;
 mod loops;
 mod matrix;
 mod memory;
+mod packing;
 mod panics;
 mod pitfalls;
 mod pressure;

@@ -245,6 +245,22 @@ fn inferred(a: u32, b: u32) -> [u64; 6] {
 }
 differential!(inferred => [u64; 6]);
 
+/// Both halves of one product, as hashes use them, and products that only look alike.
+#[device]
+fn halves_of_products(a: u32, b: u32) -> [u64; 6] {
+    let (whole, signed) = (a as u64 * 0xd251_1f53, a as i32 as i64 * b as i32 as i64);
+    let long = (whole ^ 1 << 40) * signed as u64 + whole;
+    [
+        ((whole >> 32) as u32 ^ whole as u32) as u64,
+        signed as u64 ^ (a * b) as u64,
+        long,
+        (long >> 13) as u32 as u64 + (a * 0xd251_1f52) as u64,
+        if a < b { a as u64 * a as u64 } else { 1 },
+        (a * a) as u64,
+    ]
+}
+differential!(halves_of_products => [u64; 6]);
+
 #[device]
 fn average(a: u32, b: u32) -> u32 {
     (a & b) + ((a ^ b) >> 1)

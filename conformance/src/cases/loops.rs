@@ -176,6 +176,29 @@ fn ranges_at_the_limits(a: u32, b: u32) -> u32 {
     sum
 }
 
+/// An end that is not a constant may be the greatest value of its type, or below the start.
+#[device]
+fn inclusive_ends(a: u32, b: u32) -> u32 {
+    let mut sum = 0;
+    for i in (a as i8 | 0x78)..=(b as i8 | 0x7c) {
+        sum = sum * 3 + i as u32;
+    }
+    for i in (a as u16 | 0xfff8)..=(b as u16 | 0xfffc) {
+        sum = sum * 5 + i as u32;
+    }
+    for i in i32::MAX - (a % 7) as i32..=i32::MAX - (b % 3) as i32 {
+        sum = sum * 7 + i as u32;
+    }
+    let radius = b as i32 % 4;
+    for i in -radius..=radius {
+        if i == a as i32 % 3 {
+            continue;
+        }
+        sum = sum * 11 + i as u32;
+    }
+    sum
+}
+
 /// What is invariant here may panic, so it must not run before a loop that makes no trip.
 #[device]
 fn invariants_stay_guarded(a: u32, b: u32) -> u32 {
@@ -240,5 +263,5 @@ differential!(
     three_kinds, labels, values_from_nested_breaks, uniform_inside_divergent_after,
     carried_booleans, rotating_variables, fresh_each_round, bounds_are_read_once,
     ranges_at_the_limits, invariants_stay_guarded, loop_in_a_rare_branch, wrapping_counters,
-    float_loop => u32
+    float_loop, inclusive_ends => u32
 );

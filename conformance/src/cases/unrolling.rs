@@ -168,7 +168,45 @@ fn partial_with_steps(a: u32, b: u32) -> u32 {
     x + (up << 24) + ((down as u32) << 16)
 }
 
+/// `i - 3 > end` would overflow in the first four, and the last two may step over their ends.
+#[device]
+fn partial_downwards(a: u32, b: u32) -> u32 {
+    let (mut x, mut i) = (0, u32::MAX - b % 3);
+    #[unroll(4)]
+    while i > u32::MAX - a % 11 {
+        (x, i) = (x * 3 + i, i - 1);
+    }
+    let mut i = i32::MAX - (b % 3) as i32;
+    #[unroll(4)]
+    while i > i32::MAX - (a % 23) as i32 {
+        (x, i) = (x * 5 + i as u32, i - 2);
+    }
+    let mut i = i64::MIN + (a % 13) as i64;
+    #[unroll(3)]
+    while i > i64::MIN + (b % 3) as i64 {
+        (x, i) = (x * 7 + i as u32, i - 1);
+    }
+    #[unroll(4)]
+    for i in (b as usize % 3..a as usize % 19).rev() {
+        x = x * 9 + i as u32;
+    }
+    let mut i = 1001;
+    #[unroll(4)]
+    while i > -6 {
+        (x, i) = (x * 11 + (i as u32 ^ a), i - 3);
+    }
+    let mut left = a % 29;
+    #[unroll(4)]
+    while left != 0 {
+        (x, left) = (x * 13 + left, left - 3);
+        if left == -10i32 as u32 || left == -20i32 as u32 {
+            break;
+        }
+    }
+    x + left + i as u32
+}
+
 differential!(
     whole, whole_with_exits, partial, partial_at_the_limits, partial_with_exits,
-    partial_with_steps => u32
+    partial_with_steps, partial_downwards => u32
 );

@@ -13,6 +13,7 @@ mod memory;
 mod nvidia;
 mod pipeline;
 mod poll;
+mod products;
 mod promote;
 mod prove;
 mod range;

@@ -105,11 +105,15 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
         }
         session.run_all(&[Hoist, Narrow, Forward, Hoist])?;
     }
-    session.run_all(&[Narrow, Hoist, Merge, Sink])?;
+    session.run(Narrow)?;
+    if session.run(Pack)? {
+        session.run(Narrow)?;
+    }
+    session.run_all(&[Hoist, Merge, Sink])?;
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Share, Steps])
+    session.run_all(&[Products, Share, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or

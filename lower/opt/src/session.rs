@@ -8,7 +8,9 @@ use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::Offsets;
 use crate::prove::Proof;
 use crate::rewrite::{Hints, Loops, rewrite};
-use crate::{calls, common, dead, hoist, poll, promote, shape, share, spaces, steps, strength};
+use crate::{
+    calls, common, dead, hoist, poll, products, promote, shape, share, spaces, steps, strength,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -71,12 +73,16 @@ passes! {
     Hoist,
     Strength,
     Poll,
+    /// Merges bytes and halves into words.
+    Pack,
     Merge,
     Sink,
     Describe,
     /// Computes once what neighbouring branches compute alike.
     Share,
     Steps,
+    /// Takes 32-bit products from the 64-bit ones that hold them.
+    Products,
 }
 
 /// Runs just these passes, for tests and debugging.
@@ -215,11 +221,16 @@ impl<'a> Session<'a> {
             Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),
-            Pass::Merge => {
+            Pass::Products => products::reuse_wide_products(func),
+            Pass::Pack | Pass::Merge => {
                 let effects = self
                     .effects
                     .get_or_insert_with(|| Effects::of_calls(self.module));
-                merge::merge_accesses(self.module, effects);
+                let sizes = match pass {
+                    Pass::Pack => merge::Sizes::BelowWords,
+                    _ => merge::Sizes::Words,
+                };
+                changed = merge::merge_accesses(self.module, effects, sizes);
             }
         }
         if changed && matches!(pass, Pass::Promote | Pass::Forward) {

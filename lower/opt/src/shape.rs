@@ -92,9 +92,12 @@ pub struct Counter {
     pub step: u64,
     pub bound: Value,
     pub signed: bool,
+    /// It shrinks by the step instead, until it is no longer above the bound.
+    pub falls: bool,
 }
 
 const MAX_TEST_LEN: usize = 8;
+const STEPS: std::ops::Range<u64> = 1..1 << 20;
 
 impl<'f> Loop<'f> {
     pub fn of(func: &'f Function, label: Label) -> Option<Self> {
@@ -201,23 +204,52 @@ impl<'f> Loop<'f> {
             .params
             .iter()
             .position(|&param| param == compare.args[1])?;
-        let varies = match func.values[bound].def {
-            Def::LoopParam(label, _) => label == self.label,
-            Def::Inst(inst) => func.regions[self.body].stmts[..test.at].contains(&Stmt::Inst(inst)),
-            _ => false,
-        };
-        (!varies).then_some((param, bound, compare.op == Op::LeS))
+        (self.is_fixed(bound, test)).then_some((param, bound, compare.op == Op::LeS))
     }
 
+    /// Whether an operand of the test is the same in all rounds.
+    fn is_fixed(&self, value: Value, test: Test) -> bool {
+        let head = &self.func.regions[self.body].stmts[..test.at];
+        match self.func.values[value].def {
+            Def::LoopParam(label, _) => label != self.label,
+            Def::Inst(inst) => !head.contains(&Stmt::Inst(inst)),
+            _ => true,
+        }
+    }
+
+    /// A counter that rises, or else one that falls.
+    pub fn any_counter(&self, test: Test) -> Option<Counter> {
+        let func = self.func;
+        self.counter(test).or_else(|| {
+            let compare = func.def(test.cond)?;
+            let (signed, &[value, bound]) = (compare.op == Op::LeS, &*compare.args) else {
+                return None;
+            };
+            let is_floor = matches!(compare.op, Op::LeU | Op::LeS)
+                || compare.op == Op::Eq && func.as_const(bound) == Some(0);
+            let param = self.params.iter().position(|&param| param == value)?;
+            let step = func.as_const(self.step(param)?)?.wrapping_neg() & func.ty(value).mask();
+            let is_even = func.ty(value).is_int() && STEPS.contains(&step);
+            (is_floor && is_even && self.is_fixed(bound, test)).then_some(Counter {
+                param,
+                step,
+                bound,
+                signed,
+                falls: true,
+            })
+        })
+    }
+
+    /// One that rises.
     pub fn counter(&self, test: Test) -> Option<Counter> {
         let (param, bound, signed) = self.tested(test)?;
-        let step =
-            (self.func.as_const(self.step(param)?)).filter(|step| (1..1 << 20).contains(step))?;
+        let step = (self.func.as_const(self.step(param)?)).filter(|step| STEPS.contains(step))?;
         Some(Counter {
             param,
             step,
             bound,
             signed,
+            falls: false,
         })
     }
 }

@@ -17,6 +17,8 @@ pub fn delay_steps(func: &mut Function) {
             .filter(|&i| shape.step(i).is_some_and(|step| func.is_literal(step)));
         let (body, nexts): (_, Vec<Value>) =
             (shape.body, counters.map(|i| shape.next[i]).collect_vec());
+        let last_test = func.regions[body].stmts.last().copied();
+        let last_test = last_test.filter(|&stmt| shape::guard(func, stmt).is_some());
         for next in nexts {
             let stmts = &func.regions[body].stmts;
             let Def::Inst(step) = func.values[next].def else {
@@ -25,9 +27,18 @@ pub fn delay_steps(func: &mut Function) {
             let Some(from) = stmts.iter().position(|&stmt| stmt == Stmt::Inst(step)) else {
                 continue;
             };
+            // Past the test at the bottom it would cost a jump, so it goes there only for a reason.
+            let old = func.insts[step].args[0];
+            let is_needless = |stmt| {
+                Some(&stmt) == last_test.as_ref()
+                    && !reads(func, stmt, old)
+                    && !func
+                        .def(func.args(stmt)[0])
+                        .is_some_and(|test| test.args.contains(&old))
+            };
             let passed = stmts[from + 1..]
                 .iter()
-                .take_while(|&&stmt| !reads(func, stmt, next))
+                .take_while(|&&stmt| !reads(func, stmt, next) && !is_needless(stmt))
                 .count();
             func.regions[body].stmts[from..=from + passed].rotate_left(1);
         }

@@ -33,8 +33,8 @@ pub struct Target {
 #[derive(Clone, Copy)]
 struct Counter {
     value: Value,
-    /// The greatest value of its type, if the loop must stop there rather than wrap.
-    last: Option<Value>,
+    /// If it could wrap: what must hold of it and a limit for it to step.
+    room: Option<(Op, Value)>,
 }
 
 impl Emit<'_, '_> {
@@ -284,9 +284,16 @@ impl Emit<'_, '_> {
                     range.map(|(_, int)| self.integer(int.mask() >> u32::from(int.signed), int)[0]);
                 let may_wrap =
                     test == BinOp::Le && (self.known(end).is_none() || Some(end) == greatest);
+                // Ranges mostly show that a wide counter is short of its greatest value. A narrow
+                // one is compared with the end, and then the test at the top is known to pass.
+                let room = match range {
+                    Some((_, int)) if int.bits == 64 => greatest.map(|greatest| (Op::Ne, greatest)),
+                    Some((_, int)) if int.signed => Some((Op::LtS, end)),
+                    _ => Some((Op::LtU, end)),
+                };
                 let counter = Counter {
                     value: start,
-                    last: greatest.filter(|_| may_wrap),
+                    room: room.filter(|_| may_wrap),
                 };
                 self.repeat_body(any, ty, Some(counter), |this, exit, counter| {
                     let more = this.compare(test, pattern.ty, &counter, &[end])?;
@@ -351,8 +358,8 @@ impl Emit<'_, '_> {
         }
         self.alive()?;
         let next = counter.map(|counter| {
-            if let Some(last) = counter.last {
-                let has_room = self.op(Op::Ne, &[counter.value, last]);
+            if let Some((op, limit)) = counter.room {
+                let has_room = self.op(op, &[counter.value, limit]);
                 self.exit_unless(has_room, label);
             }
             let one = self.like(counter.value, 1);
@@ -381,7 +388,7 @@ impl Emit<'_, '_> {
             let len = self.call_library("Iterator::_remaining", &[ty], vec![iterator.clone()])?[0];
             let counter = Counter {
                 value: self.b.i64(0),
-                last: None,
+                room: None,
             };
             return self.repeat_body(any, Ty::UNIT, Some(counter), |this, exit, index| {
                 let more = this.op(Op::LtU, &[index[0], len]);

@@ -37,11 +37,23 @@ impl Folder<'_> {
                         .map(|(x, _)| x)
                 }),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
+            Op::Sub
+                if let Some((x, mask)) = self.with_const(b, Op::And)
+                    && x == a =>
+            {
+                Some(self.op_with(Op::And, a, !mask))
+            }
             Op::Sub => match self.binary(a, Op::Add)? {
                 (x, y) if y == b => Some(x),
                 (x, y) if x == b => Some(y),
                 _ => None,
             },
+            Op::Or
+                if let Some(((x, m), (y, n))) = self.masked(a).zip(self.masked(b))
+                    && x == y =>
+            {
+                Some(self.op_with(Op::And, x, m | n))
+            }
             Op::Or | Op::Xor if ty == Type::I32 => {
                 self.rotation(a, b).or_else(|| self.rotation(b, a))
             }
@@ -67,6 +79,27 @@ impl Folder<'_> {
                 (self.unary(b, Op::High) == Some(whole)).then_some(whole)
             }
             _ => None,
+        }
+    }
+
+    /// A value that is some bits of another, left in place or put back there: that one, and its mask.
+    fn masked(&self, value: Value) -> Option<(Value, u64)> {
+        self.with_const(value, Op::And).or_else(|| {
+            let (field, up) = self.with_const(value, Op::Shl)?;
+            let (shifted, mask) = self.with_const(field, Op::And)?;
+            let (whole, down) = self.with_const(shifted, Op::ShrU)?;
+            (up == down && up < self.ty(value).bits().into()).then(|| (whole, mask << up))
+        })
+    }
+
+    /// A value with the same low `bits`, without the extension or the mask that would set the rest.
+    pub(super) fn low_part(&self, value: Value, bits: u32) -> Value {
+        let keeps = |mask: u64| mask.trailing_ones() >= bits;
+        match self.func.def(value).map(|inst| (inst.op, &*inst.args)) {
+            Some((Op::SExt8, &[x])) if bits <= 8 => x,
+            Some((Op::SExt16, &[x])) if bits <= 16 => x,
+            Some((Op::And, &[x, mask])) if self.func.as_const(mask).is_some_and(keeps) => x,
+            _ => value,
         }
     }
 

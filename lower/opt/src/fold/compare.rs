@@ -32,6 +32,8 @@ impl Folder<'_> {
         let truth = match op {
             _ if a == b => matches!(op, Op::Eq | Op::LeU | Op::LeS),
             _ if let Some(bit) = other.and_then(|other| self.range(other).constant()) => bit == 0,
+            Op::LeU | Op::LeS if self.is_a_step_within(contrary, a, b) => true,
+            Op::LtU | Op::LtS if self.is_a_step_within(op, b, a) => false,
             Op::LtU | Op::LeU if self.is_below(a, b, op == Op::LtU) => true,
             Op::LtU | Op::LeU if self.is_below(b, a, op == Op::LeU) => false,
             Op::Eq | Op::Ne
@@ -42,6 +44,16 @@ impl Folder<'_> {
             _ => return None,
         };
         Some(self.constant(Type::Bool, truth.into()))
+    }
+
+    /// Whether `next` is one more than a number that is known to be `less` than `limit`.
+    fn is_a_step_within(&self, less: Op, next: Value, limit: Value) -> bool {
+        let Some((value, 1)) = self.with_const(next, Op::Add) else {
+            return false;
+        };
+        let truth = |op, args: [Value; 2]| self.known(self.at_hand(op, &args, Type::Bool)?);
+        truth(less, [value, limit]) == Some(1)
+            || opposite(less).and_then(|op| truth(op, [limit, value])) == Some(0)
     }
 
     pub(super) fn compare(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {

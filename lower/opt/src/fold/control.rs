@@ -382,7 +382,11 @@ impl Folder<'_> {
     fn can_speculate(&self, stmts: &[Stmt]) -> bool {
         let cheap = |stmt: &Stmt| match *stmt {
             Stmt::Inst(inst) => {
-                self.func.insts[inst].op.is_pure() && !self.func.insts[inst].op.is(Flags::SLOW)
+                let inst = &self.func.insts[inst];
+                // The upper half of a 64-bit product takes four multiplications.
+                let is_long = matches!(inst.op, Op::MulHiU | Op::MulHiS)
+                    && self.ty(inst.result()) == Type::I64;
+                inst.op.is_pure() && !inst.op.is(Flags::SLOW) && !is_long
             }
             Stmt::Construct(_) => false,
         };

@@ -301,6 +301,12 @@ impl<'m> Folder<'m> {
         if let (true, Imm::Mem(mem)) = (op.is(Flags::DESCRIBED), &mut imm) {
             self.fold_buffer_access(args, mem, types);
         }
+        if let (Op::Store, Imm::Mem(mem), [_, data]) = (op, &imm, &mut *args)
+            && !matches!(mem.width, Width::Full)
+            && self.is_late()
+        {
+            *data = self.low_part(*data, 8 * mem.width.bytes(Type::I32));
+        }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),
             (Op::Load, Imm::Mem(mem), &[ty]) => return Few::One([self.load(args[0], mem, ty)]),

@@ -24,6 +24,10 @@ impl Folder<'_> {
                 Some(self.op(op, &[x]))
             }
             Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
+            Op::HalfToF => {
+                let half = self.low_part(a, 16);
+                (half != a).then(|| self.op(op, &[half]))
+            }
             Op::Trunc => self.truncated(a),
             Op::High => self.binary(a, Op::Pair).map(|(_, high)| high),
             Op::UToF | Op::SToF if ty == Type::I64 && range.fits_u32() => {

@@ -1,23 +1,51 @@
-//! Merges neighbouring loads, or stores, into accesses of 8 and 16 bytes where alignment is known.
+//! Merges neighbouring loads, or stores, where alignment is known: bytes and halves into words, and
+//! words into accesses of 8 and 16 bytes.
 //!
 //! Needs spaces inferred and offsets folded. Loads meet at the first of them and stores at the last,
 //! within a run of instructions in which nothing else may touch the same memory.
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Arena, Flags, Function, Imm, InstId, Mem, Module, Object, ObjectData, Op, Region, Space, Stmt,
-    Table, Type, Value, Width,
+    Arena, Flags, Function, Imm, Inst, InstId, Loc, Mem, Module, Object, ObjectData, Op, Region,
+    Space, Stmt, Table, Type, Value, Width,
 };
 
 use super::alias::{Effect, Effects};
+use super::words;
 use crate::edit::Replacements;
 
 /// How many different addresses are watched at once, which keeps the pass linear.
 const MAX_GROUPS: usize = 32;
 
-pub fn merge_accesses(module: &mut Module, effects: &Effects) {
+/// Which accesses are merged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sizes {
+    /// Leaves shifts and masks for the simplifier.
+    BelowWords,
+    Words,
+}
+
+impl Sizes {
+    fn of(mem: &Mem) -> Self {
+        match mem.width {
+            Width::Full => Sizes::Words,
+            _ => Sizes::BelowWords,
+        }
+    }
+}
+
+/// Says whether it merged any.
+pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> bool {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
+    let is_wanted = |inst: &Inst| {
+        matches!(inst.op, Op::Load | Op::Store) && inst.mem().map(Sizes::of) == Some(sizes)
+    };
+    if !func.insts.values().any(is_wanted) {
+        return false;
+    }
     let mut pass = Merge {
+        sizes,
+        merged: Vec::new(),
         replacements: Replacements::default(),
         zeros: trailing_zeros(func, objects),
         fates: Table::filled(func.insts.len(), Fate::Stays),
@@ -29,6 +57,7 @@ pub fn merge_accesses(module: &mut Module, effects: &Effects) {
         pass.region(region);
     }
     pass.replacements.apply(pass.func, pass.func.body);
+    !pass.merged.is_empty()
 }
 
 /// How many low bits of each integer and pointer are zero. Shared objects start on 16 bytes.
@@ -58,7 +87,8 @@ fn trailing_zeros(func: &Function, objects: &Arena<Object, ObjectData>) -> Table
 enum Fate {
     Stays,
     Goes,
-    Becomes(InstId),
+    /// Those at this place in [`Merge::merged`].
+    Becomes(usize),
 }
 
 /// Loads, or stores, of one type from one pointer that nothing separates.
@@ -76,6 +106,8 @@ struct Group {
 struct Merge<'f> {
     func: &'f mut Function,
     effects: &'f Effects,
+    sizes: Sizes,
+    merged: Vec<Vec<Stmt>>,
     replacements: Replacements,
     zeros: Table<Value, u32>,
     fates: Table<InstId, Fate>,
@@ -84,7 +116,7 @@ struct Merge<'f> {
 
 impl Merge<'_> {
     fn region(&mut self, region: Region) {
-        let mut stmts = std::mem::take(&mut self.func.regions[region].stmts);
+        let stmts = std::mem::take(&mut self.func.regions[region].stmts);
         for (place, &stmt) in stmts.iter().enumerate() {
             match stmt {
                 Stmt::Inst(id) if self.func.insts[id].op.is_pure() => {}
@@ -93,15 +125,17 @@ impl Merge<'_> {
             }
         }
         self.close(|_| true);
-        stmts.retain_mut(|stmt| match *stmt {
-            Stmt::Inst(id) if let Fate::Becomes(merged) = self.fates[id] => {
-                *stmt = Stmt::Inst(merged);
-                true
+        let mut kept = Vec::with_capacity(stmts.len());
+        for stmt in stmts {
+            match stmt {
+                Stmt::Inst(id) if let Fate::Becomes(at) = self.fates[id] => {
+                    kept.append(&mut self.merged[at])
+                }
+                Stmt::Inst(id) if let Fate::Goes = self.fates[id] => {}
+                _ => kept.push(stmt),
             }
-            Stmt::Inst(id) => matches!(self.fates[id], Fate::Stays),
-            Stmt::Construct(_) => true,
-        });
-        self.func.regions[region].stmts = stmts;
+        }
+        self.func.regions[region].stmts = kept;
     }
 
     fn inst(&mut self, id: InstId, place: usize) {
@@ -116,10 +150,12 @@ impl Merge<'_> {
             self.func
                 .ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result())),
         );
-        let single = inst.args.len() + inst.results.len() == 2 && mem.width == Width::Full;
+        let single = inst.args.len() + inst.results.len() == 2 && Sizes::of(&mem) == self.sizes;
         let fits = single && ty.space().is_none() && self.func.ty(pointer) != Type::FLAT;
-        let joins =
-            |group: &Group| fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty);
+        let joins = |group: &Group| {
+            fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty)
+                && group.mem.width.bytes(ty) == mem.width.bytes(ty)
+        };
         let crowded = self.groups.len() >= MAX_GROUPS;
         self.close(|group| match joins(group) {
             true => {
@@ -152,7 +188,8 @@ impl Merge<'_> {
             .collect_vec();
         for mut group in ended {
             group.members.arrange();
-            let (mut rest, size) = (group.members.as_slice(), group.ty.bytes());
+            let (mut rest, size) = (group.members.as_slice(), group.mem.width.bytes(group.ty));
+            let widest = if size < 4 { 4 } else { 16 };
             while let [(offset, _, first), ..] = *rest {
                 let stated = self.func.insts[first].mem().map_or(1, |mem| mem.align);
                 let align = stated
@@ -165,7 +202,7 @@ impl Merge<'_> {
                 };
                 let count = [4, 2]
                     .into_iter()
-                    .find(|&count| count as u32 * size <= align && adjacent(count))
+                    .find(|&count| count as u32 * size <= align.min(widest) && adjacent(count))
                     .unwrap_or(1);
                 if count > 1 {
                     self.combine(
@@ -191,32 +228,35 @@ impl Merge<'_> {
             places.max()
         }
         .expect("there are members");
-        let data = members
-            .iter()
-            .filter_map(|member| self.func.insts[member.2].args.get(1).copied());
-        let args = [group.pointer].into_iter().chain(data).collect_vec();
-        let types = vec![
-            group.ty;
-            if group.op == Op::Load {
-                members.len()
-            } else {
-                0
-            }
-        ];
-        let merged = self.func.add_inst(
-            group.op,
-            Imm::Mem(mem),
-            args,
-            &types,
-            self.func.insts[anchor].loc,
-        );
-        for (member, result) in members.iter().zip(self.func.insts[merged].results.iter()) {
-            self.replacements
-                .set(self.func.insts[member.2].result(), result);
-        }
+        let (loc, parts) = (self.func.insts[anchor].loc, members.iter().map(|m| m.2));
+        let merged = match self.sizes {
+            Sizes::Words => vec![self.vector(group, &parts.collect_vec(), mem, loc)],
+            Sizes::BelowWords => words::join(
+                self.func,
+                &parts.collect_vec(),
+                mem,
+                loc,
+                &mut self.replacements,
+            ),
+        };
         members
             .iter()
             .for_each(|member| self.fates[member.2] = Fate::Goes);
-        self.fates[anchor] = Fate::Becomes(merged);
+        self.fates[anchor] = Fate::Becomes(self.merged.len());
+        self.merged.push(merged);
+    }
+
+    fn vector(&mut self, group: &Group, parts: &[InstId], mem: Mem, loc: Loc) -> Stmt {
+        let data = parts
+            .iter()
+            .filter_map(|&part| self.func.insts[part].args.get(1).copied());
+        let args = [group.pointer].into_iter().chain(data).collect_vec();
+        let types = vec![group.ty; parts.len() + 1 - args.len()];
+        let merged = (self.func).add_inst(group.op, Imm::Mem(mem), args, &types, loc);
+        for (&part, result) in parts.iter().zip(self.func.insts[merged].results.iter()) {
+            self.replacements
+                .set(self.func.insts[part].result(), result);
+        }
+        Stmt::Inst(merged)
     }
 }

@@ -6,3 +6,4 @@ pub mod describe;
 pub mod forward;
 pub mod merge;
 pub mod sink;
+mod words;

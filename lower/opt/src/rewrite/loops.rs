@@ -26,7 +26,7 @@ pub enum Loops {
 const AUTO_FACTOR: u32 = 4;
 const SHORT: usize = 20;
 
-/// Whether this is a short, straight loop over neighbouring elements. Unrolled, its loads share an
+/// Whether this is a short, straight loop over evenly spaced elements. Unrolled, its loads share an
 /// address and are in flight together. With a check between them they could not be.
 fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
     let (stmts, mut loads) = (&func.regions[shape.body].stmts[test.at + 1..], false);
@@ -38,10 +38,7 @@ fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
         }
         Stmt::Construct(_) => false,
     };
-    stmts.len() <= SHORT
-        && stmts.iter().all(is_plain)
-        && loads
-        && shape.counter(test).is_some_and(|counter| counter.step == 1)
+    stmts.len() <= SHORT && stmts.iter().all(is_plain) && loads && shape.any_counter(test).is_some()
 }
 
 /// How many rounds at a time [`Loops::Unroll`] makes a loop run, if more than one.
@@ -107,7 +104,7 @@ impl Rewriter<'_> {
                 Loops::Unroll if let Some(factor) = unroll_factor(func, label) => {
                     let counted = Loop::of(func, label).and_then(|shape| {
                         let test = shape.test()?;
-                        Some((test, shape.counter(test)?))
+                        Some((test, shape.any_counter(test)?))
                     });
                     match counted.filter(|(_, counter)| this.may_split(label, &inits, counter)) {
                         Some((test, counter)) => {
@@ -336,33 +333,40 @@ impl Rewriter<'_> {
     ) {
         let (bound, start) = (self.get(counter.bound), inits[counter.param]);
         let ty = self.out.ty(bound);
-        let (max, reached, least) = match counter.signed {
-            true => (Op::MaxS, Op::LeS, (ty.mask() >> 1) + 1),
-            false => (Op::MaxU, Op::LeU, 0),
+        let (min, max, reached, least) = match counter.signed {
+            true => (Op::MinS, Op::MaxS, Op::LeS, (ty.mask() >> 1) + 1),
+            false => (Op::MinU, Op::MaxU, Op::LeU, 0),
         };
         let span = counter.step * u64::from(factor - 1);
         let mut rest = inits.clone();
         if span < 1 << 30 {
-            let clamped = self.out.op_with(max, bound, least + span);
-            let limit = self.out.op_with(Op::Sub, clamped, span);
+            // With these bits flipped, counters of every kind rise from zero.
+            let (clamp, inwards, flip) = match counter.falls {
+                true => (min, Op::Add, !least & ty.mask()),
+                false => (max, Op::Sub, least),
+            };
+            let clamped = self.out.op_with(clamp, bound, flip ^ span);
+            let limit = self.out.op_with(inwards, clamped, span);
             self.frame.breaks[source.label] = Some(source.exit.clone());
             rest = self.new_loop(
                 source.label,
                 &inits,
                 Unroll::By(1),
                 &|this, main, params| {
-                    let done = this.out.op(reached, &[limit, params[counter.param]]);
+                    let mut sides = [limit, params[counter.param]];
+                    sides.rotate_left(counter.falls.into());
+                    let done = this.out.op(reached, &sides);
                     this.out.jump_if(done, Exit::Break(main, params.clone()));
                     this.rounds(source.label, params, factor, Some(test))
                 },
             );
             let ends =
-                [start, limit].map_each(|end| self.out.func.as_const(end).map(|bits| bits ^ least));
+                [start, limit].map_each(|end| self.out.func.as_const(end).map(|bits| bits ^ flip));
             if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
                 let stride = span + counter.step;
                 let covered = to.saturating_sub(from).div_ceil(stride).checked_mul(stride);
                 if let Some(covered) = covered.filter(|&covered| covered <= ty.mask() - from) {
-                    rest[counter.param] = self.out.op_with(Op::Add, start, covered);
+                    rest[counter.param] = self.out.constant(ty, (from + covered) ^ flip);
                 }
             }
         }

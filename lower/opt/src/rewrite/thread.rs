@@ -6,7 +6,7 @@
 use isowave_ir::lean::Few;
 use isowave_ir::{Def, Exit, Kind, Label, Op, Stmt, Type, Value};
 
-use super::{Rewriter, Target};
+use super::{Loops, Rewriter, Target};
 use crate::fold::Phase;
 
 /// How many pure instructions may stand between the construct and the `if`. Each is copied thrice.
@@ -39,10 +39,15 @@ impl Rewriter<'_> {
                 && func.regions[region].stmts.iter().all(is_pure)
                 && func.regions[region].exit.breaks_to(source)
         };
-        if results.iter().all(|&result| func.ty(result) == Type::Bool)
-            && func.constructs[source].regions().all(is_cheap)
-        {
-            return None;
+        if results.iter().all(|&result| func.ty(result) == Type::Bool) {
+            if func.constructs[source].regions().all(is_cheap) {
+                return None;
+            }
+            // How cheap they are shows only once the first walk's locals have been promoted.
+            if self.loops == Loops::Rolled {
+                self.out.reshaped = true;
+                return None;
+            }
         }
         let at = rest
             .iter()

@@ -9,7 +9,7 @@ use isowave_ir::{
 use crate::shape::Loop;
 
 /// The most instructions that a loop may unroll to when the optimiser chooses.
-const SMALL: u32 = 256;
+const SMALL: u32 = 384;
 /// The same when unrolling may turn a local array into registers.
 const FREES_ARRAY: u32 = 2_048;
 /// The same under `#[unroll]`. A longer loop stays rolled.

@@ -44,8 +44,8 @@ fn loops_left(rounds: u32, count: &str) -> usize {
 
 #[test]
 fn an_inner_loop_counts_towards_the_limit_in_every_round() {
-    assert_eq!(loops_left(16, "add 16:i64, 0:i64"), 0);
-    assert_eq!(loops_left(17, "add 16:i64, 0:i64"), 1);
+    assert_eq!(loops_left(24, "add 16:i64, 0:i64"), 0);
+    assert_eq!(loops_left(25, "add 16:i64, 0:i64"), 1);
 }
 
 #[test]

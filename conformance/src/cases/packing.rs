@@ -1,0 +1,84 @@
+//! Neighbouring bytes and halves, which may be loaded and stored a word at a time.
+
+/// A module for each element type, alignment and length of a row.
+macro_rules! rows {
+    ($($module:ident $t:ident $align:tt $len:tt),*) => {$(
+        mod $module {
+            use crate::prelude::*;
+
+            #[device]
+            #[derive(Clone, Copy, DeviceCopy)]
+            #[repr(C, align($align))]
+            struct Row([$t; $len]);
+
+            /// The results overflow their type, and element 5 of `to` must keep its value.
+            #[device]
+            fn mix(from: &Row, to: &mut Row) -> i32 {
+                let mut sum = 0;
+                for i in 0..$len {
+                    sum = sum * 3 + from.0[i] as i32;
+                }
+                for i in 0..$len {
+                    if i != 5 {
+                        to.0[i] = (from.0[$len - 1 - i] as i32 * 77 - sum) as $t;
+                    }
+                }
+                sum
+            }
+
+            /// The store at `at` comes between neighbouring loads, and then between stores.
+            #[device]
+            fn interrupt(row: &mut Row, at: usize) -> i32 {
+                let (a, b) = (row.0[0], row.0[1]);
+                row.0[at] = !a;
+                let (c, d) = (row.0[2], row.0[3]);
+                (row.0[0], row.0[1]) = (d, c);
+                let seen = row.0[3 - at];
+                (row.0[2], row.0[3]) = (b, a);
+                seen as i32
+            }
+
+            #[kernel]
+            fn shuffle(from: &[Row], to: &mut [Row], copies: &mut [Row], sums: &mut [[i32; 3]]) {
+                #[shared]
+                let mut staged: [Row; 64];
+                let i = thread_idx().x;
+                staged[i] = from[i];
+                let first = mix(&from[63 - i], &mut staged[i]);
+                sync_shared();
+                let second = mix(&staged[(i + 9) % 64], &mut to[i]);
+                sums[i] = [first, second, interrupt(&mut to[i], i % 4)];
+                copies[i] = from[i ^ 1];
+            }
+
+            fn words_hold_their_parts(device: &Device) -> Outcome {
+                let rows = |seed| -> Vec<Row> {
+                    let all = samples::<$t>(seed, 64 * $len);
+                    all.as_chunks().0.iter().map(|&row| Row(row)).collect()
+                };
+                let plain = |rows: &[Row]| Vec::from_iter(rows.iter().map(|row| row.0));
+                let (from, mut expected) = (rows(1), rows(2));
+                let (source, mut to) = (device.upload(&from)?, device.upload(&expected)?);
+                let (mut copies, mut sums) = (device.zeros(64)?, device.zeros(64)?);
+                shuffle::launch(device, Grid::new(1, 64), &source, &mut to, &mut copies, &mut sums)?;
+
+                let (mut staged, mut right) = (from.clone(), [[0; 3]; 64]);
+                for i in 0..64 {
+                    right[i][0] = mix(&from[63 - i], &mut staged[i]);
+                }
+                for (i, row) in expected.iter_mut().enumerate() {
+                    right[i][1] = mix(&staged[(i + 9) % 64], row);
+                    right[i][2] = interrupt(row, i % 4);
+                }
+                let swapped = Vec::from_iter((0..64).map(|i| from[i ^ 1].0));
+                Ok(same(&plain(&to.to_vec()?), &plain(&expected))?
+                    + same(&plain(&copies.to_vec()?), &swapped)?
+                    + same(&sums.to_vec()?, &right)?)
+            }
+
+            cases!(words_hold_their_parts);
+        }
+    )*};
+}
+rows!(aligned_u8 u8 4 12, aligned_i8 i8 16 16, aligned_u16 u16 4 6, aligned_i16 i16 16 8,
+    paired_i8 i8 2 10, loose_u8 u8 1 9, loose_i8 i8 1 7, loose_u16 u16 2 7, loose_i16 i16 2 9);
