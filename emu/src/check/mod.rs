@@ -62,6 +62,8 @@ pub struct Access {
     pub atomic: Option<Ordering>,
     /// The start and end of the variable that it must stay in, if the binary says.
     pub within: Option<(u32, u32)>,
+    /// The size of the narrower accesses that it stands for, if the binary says.
+    pub joins: Option<u32>,
 }
 
 /// Finds races, reads of unwritten shared memory, and accesses that hardware would let pass though
@@ -179,7 +181,8 @@ impl<'a> Shadow<'a> {
         let size = access.size as u64;
         let verb = if access.writes { "write" } else { "read" };
         // An access of several words may be neighbours that the compiler merged.
-        if !address.is_multiple_of(1 << size.trailing_zeros().min(2)) {
+        let part = access.joins.map_or(size, u64::from);
+        if !address.is_multiple_of(1 << part.trailing_zeros().min(2)) {
             let message = format!("a {verb} of {size} bytes at {address:#x} is misaligned");
             return Err(Error::new(ErrorKind::MisalignedAddress, message));
         }

@@ -4,7 +4,7 @@ use crate::alloc::{self, Assignment, Limits, MIN_VGPRS};
 use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
 use crate::improve::pressure::Pressure;
-use crate::improve::{combine, dead, halves, interleave, merge, pack, schedule, sink};
+use crate::improve::{bytes, combine, dead, halves, interleave, merge, pack, schedule, sink};
 use crate::interface::Interface;
 use crate::isa::Op;
 use crate::mir::Program;
@@ -31,6 +31,7 @@ fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program
         dead::remove(&mut program);
     }
     if optimise && aim == Aim::Speed {
+        bytes::join(&mut program);
         merge::merge(&mut program);
         if context.chip.has(Op::ds_load_u16_d16_hi) {
             halves::join(&mut program);

@@ -109,6 +109,7 @@ impl<'a> Checks<'a> {
             writes: !matches!(transfer.action, Action::Load { .. }),
             atomic: notes.and_then(|notes| notes.atomic).or(relaxed),
             within: (notes.and_then(|notes| notes.within)).filter(|_| space == Space::Local),
+            joins: notes.and_then(|notes| notes.joins),
         };
         let first = wave.first_thread(half);
         lanes_of(lanes).try_for_each(|lane| shadow.access(&access, first + lane, address(lane)))

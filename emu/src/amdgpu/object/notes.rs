@@ -23,6 +23,8 @@ pub struct Notes {
     pub orders_shared_only: bool,
     /// The start and end of the variable in the LDS that it must stay in.
     pub within: Option<(u32, u32)>,
+    /// The size of the narrower accesses that it stands for.
+    pub joins: Option<u32>,
 }
 
 /// A register on which the active lanes agree.
@@ -85,6 +87,7 @@ pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {
             2 => notes.fences.push(ordering),
             3 => notes.orders_shared_only = true,
             4 => notes.within = Some((a, b)),
+            5 => notes.joins = Some(a),
             _ => return Err(invalid("a note has a mark of an unknown kind")),
         }
     }

@@ -181,6 +181,7 @@ impl<'a> Context<'a, '_> {
             writes,
             atomic: None,
             within: None,
+            joins: None,
         };
         shadow.access(&access, self.warp * LANES + lane, at)
     }

@@ -51,6 +51,7 @@ impl Place {
             writes: self.write,
             atomic,
             within: None,
+            joins: None,
         };
         Note::Access(self.address, access)
     }

@@ -100,4 +100,6 @@ fn marks_say_what_is_atomic_and_what_is_ordered() {
         ["127", "128"],
         WildAddress,
     );
+    let load = "at: global_load_dword v2, v0, s[10:11]";
+    check(load, (2, "at - k, 5, ?, 0"), ["2", "1"], MisalignedAddress);
 }

@@ -30,6 +30,8 @@ pub enum Mark {
     SharedBarrier,
     /// The access must stay between these bytes of shared memory.
     Within(u32, u32),
+    /// The access joins narrower ones of so many bytes.
+    Joins(u8),
     /// The active lanes agree on a source; of a scalar, on their bits.
     WaveAgrees(Reg),
     BlockAgrees(Reg),
@@ -127,6 +129,9 @@ impl Assembler<'_> {
             }
             _ if inst.atomic => mark(Mark::Atomic(order, scope)),
             _ => {}
+        }
+        if let Some(bytes) = inst.access.joins {
+            mark(Mark::Joins(bytes));
         }
         if let (Format::Ds, Touches::Object(object)) = (inst.op.row().format, inst.touches) {
             let object = isowave_ir::Object(object);

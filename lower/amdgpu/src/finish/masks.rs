@@ -79,6 +79,8 @@ fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
         .has(Flags::ORDERED | Flags::BRANCH | Flags::CROSS_LANE)
         || inst.op.row().format == Format::Smem
         || inst.op.is_vmem()
+        // The wait for its result would follow.
+        || inst.op.row().format == Format::Ds && !inst.defs.is_empty()
         || inst.sets_exec();
     !acts && (gathers || scalars(&inst.defs) & live == 0)
 }

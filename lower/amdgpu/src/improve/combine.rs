@@ -60,11 +60,12 @@ impl Combiner<'_> {
     }
 
     fn fused(&self, outer: &Inst, op: Op, srcs: [Operand; 3]) -> Option<Inst> {
-        let inst = Inst {
-            loc: outer.loc,
-            ..Inst::new(op, &outer.defs, &srcs)
-        };
-        (self.chip.has(op) && is_legal(&inst, self.chip)).then_some(inst)
+        self.legal(outer, Inst::new(op, &outer.defs, &srcs))
+    }
+
+    fn legal(&self, outer: &Inst, inst: Inst) -> Option<Inst> {
+        let loc = outer.loc;
+        is_legal(&inst, self.chip).then_some(Inst { loc, ..inst })
     }
 
     fn integer(&self, outer: &Inst) -> Option<Inst> {
@@ -73,6 +74,13 @@ impl Combiner<'_> {
             .into_iter()
             .take(1 + usize::from(op.has(Flags::COMMUTES)));
         for (first, c) in orders {
+            if op == v_add_nc_u32
+                && let Some(found) = self
+                    .only_use(first)
+                    .and_then(|term| self.count(outer, term, c))
+            {
+                return Some(found);
+            }
             let Some((inner, a, b)) = self.only_use(first).and_then(binary) else {
                 continue;
             };
@@ -97,6 +105,24 @@ impl Combiner<'_> {
             }
         }
         None
+    }
+
+    /// `sum` plus a count of bits, or plus one in some lanes.
+    fn count(&self, outer: &Inst, term: &Inst, sum: Operand) -> Option<Inst> {
+        match (term.op, &*term.srcs) {
+            _ if term.dpp.is_some() || term.fields.is_some() => None,
+            (v_bcnt_u32_b32, &[bits, Operand::Const(0)]) => {
+                self.legal(outer, Inst::new(term.op, &outer.defs, &[bits, sum]))
+            }
+            (v_cndmask_b32, &[Operand::Const(0), Operand::Const(1), mask @ Operand::Reg(_)]) => {
+                let defs = [outer.defs[0], Operand::Null];
+                self.legal(
+                    outer,
+                    Inst::new(v_add_co_ci_u32, &defs, &[imm(0), sum, mask]),
+                )
+            }
+            _ => None,
+        }
     }
 
     /// `mask & (set ^ clear) ^ clear`, and `mask & set ^ !mask & clear`.

@@ -4,13 +4,16 @@
 //! optimiser can. Shared memory wants natural alignment, but has forms with two offsets. A merged
 //! load stands where the first was, and a merged store where the last was.
 
-use crate::isa::Flags;
+use super::graph::is_fence;
 use crate::isa::Op::{self, *};
-use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
+use crate::isa::{Flags, Format};
+use crate::mir::{File, Inst, Operand, Program, Reg, Segment, imm};
 use isowave_ir::lean::*;
 
 /// How many instructions apart the two may be.
 const REACH: usize = 48;
+/// So many shared accesses save more by pairing than a new address for them costs.
+const WORTH_AN_ADDRESS: usize = 4;
 
 /// Neighbouring accesses by their size in dwords.
 const WIDTHS: [&[Op]; 5] = [
@@ -180,8 +183,63 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
     true
 }
 
+/// Gives shared accesses that only their distance from the address keeps apart a nearer one, as those
+/// of any array but the first need. Says whether there were any.
+fn rebase(program: &mut Program, block: usize) -> bool {
+    let is_single = |inst: &Inst| {
+        inst.op.row().format == Format::Ds
+            && PAIRS.iter().any(|ops| ops[0] == inst.op)
+            && !inst.atomic
+    };
+    let mut added = Vec::new();
+    for first in 0..program.blocks[block].insts.len() {
+        let insts = &program.blocks[block].insts[first..];
+        if !is_single(&insts[0]) {
+            continue;
+        }
+        let (op, address, start) = (insts[0].op, insts[0].srcs[0], insts[0].imm);
+        let reach = 256 * 4 * i32::from(data(&insts[0]).size);
+        if start < reach {
+            continue;
+        }
+        let near = insts
+            .iter()
+            .take(REACH)
+            .take_while(|inst| !is_fence(inst, program));
+        let is_alike = |inst: &Inst| {
+            is_single(inst)
+                && (inst.op, inst.srcs[0]) == (op, address)
+                && (start..start + reach).contains(&inst.imm)
+        };
+        let members = (first..).zip(near).filter(|member| is_alike(member.1));
+        let members = members.map(|member| member.0).collect_vec();
+        if members.len() < WORTH_AN_ADDRESS {
+            continue;
+        }
+        let nearer = program.new_tuple(File::Vector, 1).into();
+        let insts = &mut program.blocks[block].insts;
+        for at in members {
+            (insts[at].srcs[0], insts[at].imm) = (nearer, insts[at].imm - start);
+        }
+        let sum = Inst::new(v_add_nc_u32, &[nearer], &[imm(start as u32), address]);
+        added.push((
+            first,
+            Inst {
+                loc: insts[first].loc,
+                ..sum
+            },
+        ));
+    }
+    let changed = !added.is_empty();
+    program.blocks[block].insert_all(added);
+    changed
+}
+
 pub fn merge(program: &mut Program) {
     for block in 0..program.blocks.len() {
         while merge_block(program, block) {}
+        if rebase(program, block) {
+            merge_block(program, block);
+        }
     }
 }

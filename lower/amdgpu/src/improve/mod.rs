@@ -1,5 +1,6 @@
 //! The passes over virtual registers, between selection and allocation.
 
+pub mod bytes;
 pub mod combine;
 pub mod dead;
 mod graph;

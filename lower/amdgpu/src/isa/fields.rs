@@ -17,6 +17,8 @@ pub struct Access {
     pub streaming: bool,
     /// A buffer access's first address register is an index. Any other is an offset.
     pub indexed: bool,
+    /// It stands for accesses of so many bytes, and is aligned only as they are.
+    pub joins: Option<u8>,
 }
 
 impl Access {
@@ -26,6 +28,7 @@ impl Access {
         coherent: false,
         streaming: false,
         indexed: false,
+        joins: None,
     };
 }
 

@@ -61,6 +61,7 @@ fn claims_and_marks(code: &Code) -> [Vec<u8>; 2] {
             Mark::Fence(order, scope) => marks.push_all([at, 2, bits(order), scope as u32]),
             Mark::SharedBarrier => marks.push_all([at, 3, 0, 0]),
             Mark::Within(start, end) => marks.push_all([at, 4, start, end]),
+            Mark::Joins(bytes) => marks.push_all([at, 5, bytes.into(), 0]),
         }
     }
     [bytes(&claims), bytes(&marks)]

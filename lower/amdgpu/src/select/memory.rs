@@ -220,7 +220,7 @@ impl Selector<'_> {
             scope: mem.scope,
             coherent: mem.buffer.coherent,
             streaming: mem.buffer.streaming,
-            indexed: false,
+            ..isa::Access::PLAIN
         };
         access.touches = match mem.object {
             _ if mem.invariant => Touches::Invariant,

@@ -22,7 +22,7 @@ impl Selector<'_> {
         let op = inst.op;
         let is_narrow = self.bound_of(inst, inst.result()) <= u32::MAX.into();
         match op {
-            Op::Trunc => a.low.into(),
+            Op::Trunc => self.low_half(inst.args[0]).into(),
             Op::High => a.high.into(),
             Op::ZExt => Val { high: imm(0), ..a },
             Op::SExt if self.bound(inst.args[0]) < 1 << 31 => Val { high: imm(0), ..a },
@@ -66,6 +66,19 @@ impl Selector<'_> {
             }
             _ => unreachable!("64-bit `{}` was not expanded", op.name()),
         }
+    }
+
+    /// Of a shift that nothing else reads, one 32-bit instruction gives it at the full rate.
+    fn low_half(&mut self, value: Value) -> Operand {
+        let shift = self.func.args_of(value, Op::ShrU);
+        if let Some(&[whole, amount]) = shift.filter(|_| self.uses[value] == 1)
+            && let Some(amount @ 1..32) = self.func.as_const(amount)
+            && let Val { low, high } = self.val(whole)
+            && high.is_vector()
+        {
+            return self.run32(v_alignbit_b32, [high, low, imm(amount as u32)]);
+        }
+        self.val(value).low
     }
 
     /// The dword that `value` extends, with the sign or with zeros.
@@ -120,6 +133,16 @@ impl Selector<'_> {
             }
             if let Some(factors) = self.factors(product) {
                 return self.multiply_add(factors, addend);
+            }
+            if let Some(&[x, y]) = self.func.args_of(product, Op::Mul)
+                && val.is_vector()
+                && self.uses[product] == 1
+                && let [x, y] = [self.val(x), self.val(y)]
+                && (x.low.is_vector() || y.low.is_vector())
+            {
+                let (a, b, signed) = (x.low, y.low, false);
+                let lows = self.multiply_add(Factors { a, b, signed }, addend);
+                return self.with_cross_products(lows, x, y);
             }
             if let Some(&[index, amount]) = self.func.args_of(product, Op::Shl)
                 && let Some(amount @ 1..31) = self.func.as_const(amount)
@@ -242,7 +265,7 @@ impl Selector<'_> {
             b: b.low,
             signed: false,
         });
-        let mut product = if a.low.is_vector() || b.low.is_vector() {
+        let product = if a.low.is_vector() || b.low.is_vector() {
             self.multiply_add(factors, Val::constant(0, 2))
         } else {
             let upper = if factors.signed {
@@ -255,11 +278,17 @@ impl Selector<'_> {
                 high: self.binary(upper, a.low, b.low),
             }
         };
-        if exact.is_none() {
-            for (x, y) in [(a.low, b.high), (a.high, b.low)] {
-                let cross = self.binary(Op::Mul, x, y);
-                product.high = self.binary(Op::Add, product.high, cross);
-            }
+        match exact {
+            Some(_) => product,
+            None => self.with_cross_products(product, a, b),
+        }
+    }
+
+    /// Adds to the product of two low halves what the high halves contribute.
+    fn with_cross_products(&mut self, mut product: Val, a: Val, b: Val) -> Val {
+        for (x, y) in [(a.low, b.high), (a.high, b.low)] {
+            let cross = self.binary(Op::Mul, x, y);
+            product.high = self.binary(Op::Add, product.high, cross);
         }
         product
     }

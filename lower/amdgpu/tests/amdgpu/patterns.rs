@@ -7,7 +7,7 @@ use crate::random::cramped;
 use isowave_amdgpu::Output;
 
 #[test]
-fn byte_shuffles_and_majorities_match_the_interpreter() {
+fn fused_expressions_match_the_interpreter() {
     let start =
         "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = mul %a, %a\n%c: i32 = mul %b, 77777:i32\n";
     let bodies = [
@@ -42,6 +42,10 @@ fn byte_shuffles_and_majorities_match_the_interpreter() {
             "%x: i32 = max_s %a, %b\n%y: i32 = min_s %a, %b\n%w: bool = lt_s %c, 0:i32\n%r: i32 = select %w, %x, %y",
         ),
         (
+            "v_alignbit_b32",
+            "%x: i64 = pair %a, %b\n%y: i64 = shr_u %x, 7:i32\n%r: i32 = trunc %y",
+        ),
+        (
             "v_cvt_f32_ubyte2",
             "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %x, 255:i32\n%r: f32 = u_to_f %y",
         ),
@@ -61,6 +65,77 @@ fn byte_shuffles_and_majorities_match_the_interpreter() {
         ) {
             assert_eq!(lines(&output.assembly.unwrap(), op).len(), 1, "{body}");
         }
+    }
+}
+
+/// The listings for each family of a body that computes `%r` for 64 threads.
+fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
+    let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
+    let job = Job {
+        blocks: [1; 3],
+        threads: [64, 1, 1],
+        input: &input,
+        output_bytes: 256,
+    };
+    let module = module("", declarations, &format!("{body}{STORE}"));
+    let outputs = compare(name, &module, &on_each(checked()), &job);
+    Vec::from_iter(outputs.into_iter().map(|output| output.assembly.unwrap()))
+}
+
+#[test]
+fn counts_and_wide_products_take_their_sums_along() {
+    let start = "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = mul %a, %a\n";
+    let bodies = [
+        "%n: i32 = popcnt %a\n%r: i32 = add %b, %n",
+        "%less: bool = lt_u %a, %b\n%n: i32 = select %less, 1:i32, 0:i32\n%r: i32 = add %n, %b",
+    ];
+    for body in bodies {
+        for listing in listings("counts", "", &format!("{start}{body}")) {
+            let adds = ["v_add_u32", "v_add_nc_u32"].map(|op| lines(&listing, op).len());
+            assert_eq!(adds, [0, 0], "{listing}");
+        }
+    }
+    let body = "%x: i64 = pair %a, %b\n%y: i64 = pair %b, %t\n%p: i64 = mul %x, %y\n\
+                %s: i64 = add %p, %y\n%l: i32 = trunc %s\n%h: i32 = high %s\n%r: i32 = xor %l, %h";
+    for listing in listings("products", "", &format!("{start}{body}")) {
+        let adds = ["v_add_co", "v_lshl_add_u64"].map(|op| lines(&listing, op).len());
+        assert_eq!(adds, [0, 0], "{listing}");
+    }
+}
+
+#[test]
+fn bytes_that_fill_a_dword_load_as_one_wherever_they_start() {
+    for (offsets, loads) in [([0, 1, 2, 3], 1), ([0, 1, 2, 4], 4)] {
+        let [a, b, c, d] = offsets;
+        let body = format!(
+            "%far: i64 = zext %t\n%from: global = ptr_add %in, %far\n\
+             %a: i32 = load [{a} align 1 u8] %from\n%b: i32 = load [{b} align 1 s8] %from\n\
+             %c: i32 = load [{c} align 1 u8] %from\n%d: i32 = load [{d} align 1 s8] %from\n\
+             %x: i32 = mul %a, %b\n%y: i32 = sub %x, %c\n%r: i32 = mul %y, %d"
+        );
+        for listing in listings("bytes", "", &body) {
+            assert_eq!(lines(&listing, "global_load").len(), loads, "{listing}");
+        }
+    }
+}
+
+#[test]
+fn shared_loads_pair_up_far_from_their_address() {
+    let place = |n: u32| 4096 + 260 * n;
+    let mut body = String::from(
+        "%all: shared = addr @2\n%o: i32 = shl %t, 2:i32\n%own: shared = ptr_add %all, %o\n",
+    );
+    for n in 0..4 {
+        let at = place(n);
+        body += &format!("%v{n}: i32 = add %t, {n}:i32\nstore [{at} align 4] %own, %v{n}\n");
+    }
+    for n in 0..4 {
+        body += &format!("%w{n}: i32 = load [{} align 4] %own\n", place(n));
+    }
+    body += "%x: i32 = mul %w0, %w1\n%y: i32 = sub %x, %w2\n%r: i32 = mul %y, %w3";
+    for listing in listings("far pairs", "object @2 align 4 shared 8192", &body) {
+        let pairs = ["ds_read2", "ds_load_2addr"].map(|op| lines(&listing, op).len());
+        assert_eq!(pairs[0] + pairs[1], 2, "{listing}");
     }
 }
 
