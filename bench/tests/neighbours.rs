@@ -1,0 +1,140 @@
+//! Random runs of loads and stores of neighbouring bytes, halves and words, which the compiler merges,
+//! leave what they would leave one at a time.
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use isowave_baselines::{Arg, Emulation, Workload};
+use isowave_bench::direct::compile;
+use isowave_lower::pipeline::Target;
+
+const TARGETS: [Target; 4] = [
+    Target::Ptx,
+    Target::Gfx1100,
+    Target::Gfx942,
+    Target::Gfx1201,
+];
+const THREADS: usize = 8;
+const ROW: usize = 48;
+/// The type and size of the elements of each of a row's fields. A field has eight bytes.
+const FIELDS: [(&str, usize); 6] = [
+    ("u8", 1),
+    ("i8", 1),
+    ("u8", 1),
+    ("u16", 2),
+    ("i16", 2),
+    ("u32", 4),
+];
+/// A thread's rows. The first is only read.
+const ROWS: [&str; 3] = ["from[t]", "to[t]", "tile[t]"];
+
+/// Writes each statement, and does it for every thread.
+struct Generator {
+    rng: Rng,
+    text: String,
+    memory: [Vec<u8>; 3],
+    /// What each thread has in `v0`, `v1` and so on.
+    values: Vec<[u32; THREADS]>,
+}
+
+impl Generator {
+    /// The element that holds a byte of a row, or at times one that depends on the thread.
+    fn place(&mut self, row: usize, byte: usize) -> (String, [usize; THREADS]) {
+        let (field, size) = (byte / 8, FIELDS[byte / 8].1);
+        let (index, len, moves) = (byte % 8 / size, 8 / size, self.rng.usize(..12) / 11);
+        let at = |t| ROW * t + 8 * field + size * ((index + moves * t) % len);
+        let text = format!("{}.{field}[({index} + {moves} * t) % {len}]", ROWS[row]);
+        (text, std::array::from_fn(at))
+    }
+
+    fn load(&mut self, row: usize, byte: usize) {
+        let ((ty, size), (place, starts)) = (FIELDS[byte / 8], self.place(row, byte));
+        self.text += &format!("let v{} = {place} as u32;\n", self.values.len());
+        self.values.push(starts.map(|at| {
+            let bytes = &self.memory[row][at..at + size];
+            let is_negative = ty.starts_with('i') && bytes[size - 1] >= 128;
+            let mut word = [255 * u8::from(is_negative); 4];
+            word[..size].copy_from_slice(bytes);
+            u32::from_le_bytes(word)
+        }));
+    }
+
+    fn store(&mut self, row: usize, byte: usize, from: usize, shift: u32) {
+        let ((ty, size), (place, starts)) = (FIELDS[byte / 8], self.place(row, byte));
+        self.text += &format!("{place} = (v{from} >> {shift}) as {ty};\n");
+        for (at, value) in starts.into_iter().zip(self.values[from]) {
+            self.memory[row][at..at + size]
+                .copy_from_slice(&(value >> shift).to_le_bytes()[..size]);
+        }
+    }
+
+    /// Neighbouring accesses, into which other runs may cut.
+    fn run(&mut self, depth: u32) {
+        let (row, count) = (self.rng.usize(..3), self.rng.usize(1..7));
+        let (stores, mut byte) = (row > 0 && self.rng.bool(), self.rng.usize(..ROW));
+        let (first, splits) = (self.values.len().saturating_sub(count), self.rng.bool());
+        for n in 0..count {
+            match (stores, splits) {
+                (false, _) => self.load(row, byte),
+                (true, true) => self.store(row, byte, first, 8 * n as u32 % 32),
+                (true, false) => self.store(row, byte, (first + n) % self.values.len(), 0),
+            }
+            byte = (byte + FIELDS[byte / 8].1) % ROW;
+            if depth > 0 && self.rng.u32(..8) == 0 {
+                self.run(depth - 1);
+            }
+        }
+    }
+}
+
+#[test]
+fn merged_accesses_do_what_single_ones_would() -> Result<()> {
+    let kernels = std::env::var("ISOWAVE_SAMPLES").map_or(Ok(40), |count| count.parse())?;
+    for seed in 0..kernels {
+        let mut rng = Rng::with_seed(seed);
+        let [from, to] = [(); 2].map(|()| Vec::from_iter((0..ROW * THREADS).map(|_| rng.u8(..))));
+        let mut generator = Generator {
+            rng,
+            text: String::new(),
+            memory: [from.clone(), to.clone(), from.clone()],
+            values: vec![std::array::from_fn(|t| t as u32)],
+        };
+        (0..12).for_each(|_| generator.run(2));
+        let Generator { text, values, .. } = &generator;
+        let fields = FIELDS.map(|(ty, size)| format!("[{ty}; {}]", 8 / size));
+        let terms = (0..values.len()).map(|n| format!("sum = sum * 31 + v{n};"));
+        let source = format!(
+            "#[device] #[derive(Clone, Copy)] #[repr(C, align({}))] struct Row({});
+             #[kernel] fn k(from: &[Row; 8], to: &mut [Row; 8], last: &mut [Row; 8], sums: &mut [u32; 8]) {{
+                 #[shared] let mut tile: [Row; 8];
+                 let (t, mut sum) = (thread_idx().x % 8, 0u32);
+                 let v0 = t as u32;
+                 tile[t] = from[t]; sync_shared();\n{text}
+                 sync_shared(); last[t] = tile[t]; {} sums[t] = sum; }}",
+            4 << (seed % 3),
+            fields.join(", "),
+            String::from_iter(terms)
+        );
+        let sum = |t: usize| {
+            let add =
+                |sum: u32, value: &[u32; THREADS]| sum.wrapping_mul(31).wrapping_add(value[t]);
+            values.iter().fold(0, add).to_le_bytes()
+        };
+        let sums = Vec::from_iter((0..THREADS).flat_map(sum));
+        let right = [&generator.memory[1], &generator.memory[2], &sums];
+        let buffers = [from, to, vec![0; ROW * THREADS], vec![0; 32], vec![0; 128]];
+        let launch = Workload {
+            blocks: [1; 3],
+            threads: [THREADS as u32, 1, 1],
+            args: buffers.map(Arg::Buffer).into(),
+        };
+        let compiled = compile(&source, &TARGETS).with_context(|| source.clone())?;
+        for (binary, target) in compiled.binaries.iter().zip(TARGETS) {
+            let emulation = Emulation::new(&binary.bytes, "k", &launch)?;
+            emulation.run().with_context(|| source.clone())?;
+            for (found, right) in emulation.args()?[1..].iter().zip(right) {
+                ensure!(found.values::<u8>() == *right, "{target:?}: {source}");
+            }
+        }
+    }
+    Ok(())
+}
