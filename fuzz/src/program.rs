@@ -251,6 +251,7 @@ impl Program {
         let attributes = [
             "#[unroll] ",
             "#[unroll(2)] ",
+            "#[unroll(3)] ",
             "#[uniform] ",
             "#[uniform(block)] ",
         ];
