@@ -1,5 +1,41 @@
 //! Neighbouring bytes and halves, which may be loaded and stored a word at a time.
 
+use crate::prelude::*;
+
+/// The arrays' accesses merge, so each must start on 16 bytes although a short variable precedes it.
+#[kernel]
+fn after_short_variables(out: &mut [[u32; 2]]) {
+    #[shared]
+    let mut word: u32;
+    #[shared]
+    let mut words: [[u32; 4]; 64];
+    #[shared]
+    let mut half: u16;
+    #[shared]
+    let mut bytes: [[u8; 4]; 64];
+    let (i, n) = (thread_idx().x % 64, thread_idx().x as u32);
+    if i == 0 {
+        (word, half) = (1000, 7);
+    }
+    words[i] = [n, n + 1, n * 2, n * 3];
+    bytes[i] = [n as u8, 1, 2, !n as u8];
+    sync_shared();
+    let ([a, b, c, d], [e, f, g, h]) = (words[63 - i], bytes[63 - i]);
+    out[i] = [
+        a + b + c + d + word,
+        (e ^ h) as u32 + (f + g) as u32 + half as u32,
+    ];
+}
+
+fn shared_arrays_are_aligned(device: &Device) -> Outcome {
+    let mut out = device.zeros(64)?;
+    after_short_variables::launch(device, Grid::new(1, 64), &mut out)?;
+    let expected = Vec::from_iter((0..64).rev().map(|n| [7 * n + 1001, 265]));
+    same(&out.to_vec()?, &expected)
+}
+
+cases!(shared_arrays_are_aligned);
+
 /// A module for each element type, alignment and length of a row.
 macro_rules! rows {
     ($($module:ident $t:ident $align:tt $len:tt),*) => {$(

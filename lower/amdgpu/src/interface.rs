@@ -82,7 +82,7 @@ impl Interface {
     fn lay_out(&mut self, module: &Module, used: &[Object], chip: &Chip) -> Result<(), Error> {
         let (mut shared, mut private) = (0u64, 0u64);
         for &object in used {
-            let align = module.objects[object].align;
+            let align = module.objects[object].placed_align();
             let place = |end: &mut u64, size: u32| {
                 let start = end.next_multiple_of(align.into());
                 *end = start + u64::from(size);

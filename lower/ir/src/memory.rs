@@ -46,6 +46,14 @@ pub enum Pin {
 }
 
 impl ObjectData {
+    /// What its address is a multiple of. Shared objects get 16, so that their accesses can merge.
+    pub fn placed_align(&self) -> u32 {
+        match self.space() {
+            Space::Shared => self.align.max(16),
+            _ => self.align,
+        }
+    }
+
     pub fn pin(&self) -> Pin {
         match self.kind {
             ObjectKind::Buffer { pin, .. } => pin,

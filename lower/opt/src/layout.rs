@@ -35,7 +35,7 @@ impl Layout {
             };
             match data.kind {
                 ObjectKind::Shared { size } => {
-                    *offset = place(&mut shared, size, data.align.max(16))
+                    *offset = place(&mut shared, size, data.placed_align())
                 }
                 ObjectKind::Private { size } => *offset = place(&mut private, size, data.align),
                 _ => {}
@@ -45,7 +45,7 @@ impl Layout {
         let dynamic = objects.find(|&(object, data)| {
             data.kind == ObjectKind::DynamicShared && offsets[object].is_some()
         });
-        let align = dynamic.map_or(16, |(_, data)| data.align.max(16));
+        let align = dynamic.map_or(16, |(_, data)| data.placed_align());
         let shared_bytes = place(&mut shared, 0, align);
         if let Some((object, _)) = dynamic {
             offsets[object] = Some(shared_bytes);

@@ -73,10 +73,10 @@ pub fn preamble(module: &Module, facts: &Facts) -> String {
                 out += "};\n";
             }
             ObjectKind::Shared { size: size @ 1.. } => {
-                let align = align.max(16);
+                let align = object.placed_align();
                 _ = writeln!(out, ".shared .align {align} .b8 $shared{number}[{size}];");
             }
-            ObjectKind::DynamicShared => dynamic = Some(align.max(16)),
+            ObjectKind::DynamicShared => dynamic = Some(object.placed_align()),
             _ => {}
         }
     }

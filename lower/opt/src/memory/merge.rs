@@ -7,7 +7,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{
     Arena, Flags, Function, Imm, Inst, InstId, Loc, Mem, Module, Object, ObjectData, Op, Region,
-    Space, Stmt, Table, Type, Value, Width,
+    Stmt, Table, Type, Value, Width,
 };
 
 use super::alias::{Effect, Effects};
@@ -60,7 +60,7 @@ pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> b
     !pass.merged.is_empty()
 }
 
-/// How many low bits of each integer and pointer are zero. Shared objects start on 16 bytes.
+/// How many low bits of each integer and pointer are zero.
 fn trailing_zeros(func: &Function, objects: &Arena<Object, ObjectData>) -> Table<Value, u32> {
     let mut zeros = Table::filled(func.values.len(), 0);
     func.walk_insts(func.body, |inst| {
@@ -69,8 +69,7 @@ fn trailing_zeros(func: &Function, objects: &Arena<Object, ObjectData>) -> Table
                 .map_or(zeros[inst.args[i]], u64::trailing_zeros)
         };
         let count = match (inst.op, inst.imm) {
-            (_, Imm::Object(object)) if objects[object].space() == Space::Shared => 4,
-            (_, Imm::Object(object)) => objects[object].align.trailing_zeros(),
+            (_, Imm::Object(object)) => objects[object].placed_align().trailing_zeros(),
             (Op::Add | Op::Sub | Op::PtrAdd | Op::Or | Op::Xor, _) => of(0).min(of(1)),
             (Op::Mul, _) => of(0) + of(1),
             (Op::And, _) => of(0).max(of(1)),
