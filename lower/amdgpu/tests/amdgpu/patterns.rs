@@ -6,6 +6,20 @@ use crate::kernels::STORE;
 use crate::random::cramped;
 use isowave_amdgpu::Output;
 
+/// The listings for each family of a body that computes `%r` for 64 threads.
+fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
+    let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
+    let job = Job {
+        blocks: [1; 3],
+        threads: [64, 1, 1],
+        input: &input,
+        output_bytes: 256,
+    };
+    let module = module("", declarations, &format!("{body}{STORE}"));
+    let outputs = compare(name, &module, &on_each(checked()), &job);
+    Vec::from_iter(outputs.into_iter().map(|output| output.assembly.unwrap()))
+}
+
 #[test]
 fn fused_expressions_match_the_interpreter() {
     let start =
@@ -51,35 +65,10 @@ fn fused_expressions_match_the_interpreter() {
         ),
     ];
     for (op, body) in bodies {
-        let job = Job {
-            blocks: [1; 3],
-            threads: [64, 1, 1],
-            input: &[],
-            output_bytes: 256,
-        };
-        for output in compare(
-            op,
-            &module("", "", &format!("{start}{body}{STORE}")),
-            &on_each(checked()),
-            &job,
-        ) {
-            assert_eq!(lines(&output.assembly.unwrap(), op).len(), 1, "{body}");
+        for listing in listings(op, "", &format!("{start}{body}")) {
+            assert_eq!(lines(&listing, op).len(), 1, "{body}");
         }
     }
-}
-
-/// The listings for each family of a body that computes `%r` for 64 threads.
-fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
-    let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
-    let job = Job {
-        blocks: [1; 3],
-        threads: [64, 1, 1],
-        input: &input,
-        output_bytes: 256,
-    };
-    let module = module("", declarations, &format!("{body}{STORE}"));
-    let outputs = compare(name, &module, &on_each(checked()), &job);
-    Vec::from_iter(outputs.into_iter().map(|output| output.assembly.unwrap()))
 }
 
 #[test]
@@ -141,26 +130,9 @@ fn shared_loads_pair_up_far_from_their_address() {
 
 #[test]
 fn an_operand_may_be_a_byte_or_a_half_on_cdna() {
-    let body = format!(
-        "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = shr_u %a, 8:i32\n%byte: i32 = and %b, 255:i32\n\
-         %x: i32 = shl %byte, 2:i32\n%half: i32 = shr_u %a, 16:i32\n%r: i32 = sub %x, %half{STORE}"
-    );
-    let job = Job {
-        blocks: [1; 3],
-        threads: [64, 1, 1],
-        input: &[],
-        output_bytes: 256,
-    };
-    let outputs = compare("fields", &module("", "", &body), &on_each(checked()), &job);
-    assert_eq!(
-        outputs[0]
-            .assembly
-            .as_ref()
-            .unwrap()
-            .matches("_sdwa")
-            .count(),
-        2
-    );
+    let body = "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = shr_u %a, 8:i32\n%byte: i32 = and %b, 255:i32\n\
+         %x: i32 = shl %byte, 2:i32\n%half: i32 = shr_u %a, 16:i32\n%r: i32 = sub %x, %half";
+    assert_eq!(listings("fields", "", body)[0].matches("_sdwa").count(), 2);
 }
 
 #[test]
