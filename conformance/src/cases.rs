@@ -27,11 +27,13 @@ macro_rules! casts_to_integers {
 mod approximations;
 mod arrays;
 mod atomics;
+mod batches;
 mod branches;
 mod buffers;
 mod calls;
 mod floats;
 mod harness;
+mod idioms;
 mod integers;
 mod items;
 mod language;

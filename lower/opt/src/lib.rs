@@ -1,6 +1,7 @@
 //! The optimiser of the isowave compiler. Internal: nothing here is a stable interface.
 #![doc(hidden)]
 
+mod batch;
 mod calls;
 mod common;
 mod dead;

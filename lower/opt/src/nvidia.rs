@@ -2,7 +2,9 @@
 //!
 //! - A comparison whose opposite is in scope becomes its negation, which a predicate has for free.
 //! - A bit field that indexes a shared array is masked after it is scaled. Then the access adds the
-//!   array's address itself, and one shift serves for both.
+//!   array's address itself, and one shift serves for both. So is one that is put into a word, since a
+//!   mask and an `or` are one instruction.
+//! - A quotient that serves only a remainder becomes that remainder again.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
@@ -17,6 +19,14 @@ pub fn shape_for_nvidia(module: &mut Module) {
         func.walk_insts(func.body, |inst| {
             if inst.op == Op::PtrAdd && func.args_of(inst.args[0], Op::Addr).is_some() {
                 offsets[inst.args[1]] = func.ty(inst.args[1]) == Type::I32;
+            } else if inst.op == Op::Or && func.ty(inst.result()) == Type::I32 {
+                for &part in &inst.args {
+                    let field = func
+                        .args_of(part, Op::Shl)
+                        .and_then(|args| func.args_of(args[0], Op::And));
+                    offsets[part] |=
+                        field.is_some_and(|args| func.args_of(args[0], Op::ShrU).is_some());
+                }
             }
         });
         let mut pass = Shapes {
@@ -36,7 +46,7 @@ pub fn shape_for_nvidia(module: &mut Module) {
 struct Shapes<'f> {
     func: &'f mut Function,
     uses: Table<Value, u32>,
-    /// What is added to the start of a shared array.
+    /// The fields that are best masked last.
     offsets: Table<Value, bool>,
     comparisons: Map<(Op, [Value; 2]), Value>,
     leaves_dead: bool,
@@ -49,6 +59,9 @@ impl Shapes<'_> {
             match stmt {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
                     self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();
+                }
+                Stmt::Inst(inst) if self.func.insts[inst].op == Op::Sub => {
+                    self.leaves_dead |= self.remainder(inst).is_some();
                 }
                 Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
                 Stmt::Construct(label) => {
@@ -76,6 +89,20 @@ impl Shapes<'_> {
         }
         self.comparisons.insert((inst.op, [a, b]), inst.result());
         Some((inst.op, [a, b]))
+    }
+
+    /// `x - x / y * y` as `x % y`.
+    fn remainder(&mut self, id: InstId) -> Option<()> {
+        let (func, args) = (&*self.func, &self.func.insts[id].args);
+        let (x, factors) = (args[0], func.args_of(args[1], Op::Mul)?);
+        let y = [0, 1].into_iter().find_map(|at| {
+            let (quotient, y) = (factors[at], factors[1 - at]);
+            let fits = func.args_of(quotient, Op::DivU)? == [x, y];
+            (fits && self.uses[quotient] == 1).then_some(y)
+        })?;
+        let inst = &mut self.func.insts[id];
+        (inst.op, inst.args) = (Op::RemU, Few::Two([x, y]));
+        Some(())
     }
 
     /// `(x >> down & mask) << up` as `(x >> (down - up)) & (mask << up)`.

@@ -2,12 +2,12 @@
 
 use isowave_ir::{Error, Module, Table, verify, verify_function};
 
-use crate::fold::Phase;
+use crate::fold::{Hints, Phase};
 use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::Offsets;
 use crate::prove::Proof;
-use crate::rewrite::{Hints, Loops, rewrite};
+use crate::rewrite::{Loops, Shortcuts, rewrite};
 use crate::{
     calls, common, dead, hoist, poll, products, promote, shape, share, spaces, steps, strength,
 };
@@ -103,6 +103,8 @@ pub struct Session<'a> {
     hints: Hints,
     /// Holds from a walk of the simplifier to the next pass.
     offsets: Offsets,
+    /// Holds from `Strength` to the next pass.
+    shortcuts: Shortcuts,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
     effects: Option<Effects>,
     pub watcher: Option<Watcher<'a>>,
@@ -115,6 +117,7 @@ impl<'a> Session<'a> {
             options,
             hints: Hints::default(),
             offsets: Offsets::default(),
+            shortcuts: Shortcuts::default(),
             effects: None,
             watcher: None,
         };
@@ -135,6 +138,7 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         self.offsets.clear();
+        self.shortcuts.clear();
         let (entry, hints) = (self.module.entry, std::mem::take(&mut self.hints));
         let mut done = Table::filled(self.module.functions.len(), false);
         let mut pending = self.module.entry().callees();
@@ -186,6 +190,9 @@ impl<'a> Session<'a> {
     pub fn run(&mut self, pass: Pass) -> Result<bool, Error> {
         let mut changed = false;
         let (func, offsets) = (self.module.entry_mut(), std::mem::take(&mut self.offsets));
+        if pass != Pass::Unroll {
+            self.shortcuts.clear();
+        }
         match pass {
             Pass::Unfold => changed = self.rewrite(Phase::Literal, Loops::Keep)?,
             Pass::Inline => changed = self.rewrite(Phase::Plain, Loops::Keep)?,
@@ -217,7 +224,7 @@ impl<'a> Session<'a> {
             }
             Pass::Common => common::merge_common(func),
             Pass::Hoist => hoist::hoist_invariants(func),
-            Pass::Strength => strength::reduce_strength(func),
+            Pass::Strength => self.shortcuts = strength::reduce_strength(func),
             Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),
@@ -247,6 +254,7 @@ impl<'a> Session<'a> {
         let mut done = rewrite(
             self.module,
             &self.hints,
+            &std::mem::take(&mut self.shortcuts),
             self.options.wave_size,
             phase,
             loops,

@@ -91,9 +91,6 @@ pub struct Counter {
     pub param: usize,
     pub step: u64,
     pub bound: Value,
-    pub signed: bool,
-    /// It shrinks by the step instead, until it is no longer above the bound.
-    pub falls: bool,
 }
 
 const MAX_TEST_LEN: usize = 8;
@@ -173,24 +170,24 @@ impl<'f> Loop<'f> {
             .stmts
             .iter()
             .filter_map(|&stmt| guard(func, stmt));
-        self.test()
-            .is_some_and(|test| self.counter(test).is_some() || self.saturates(test))
-            || guards.any(|(cond, _)| steps_towards_end(cond) == Some(true))
+        let saturates = |(param, _, signed)| self.capped(param, signed).is_some();
+        self.test().is_some_and(|test| {
+            self.counter(test).is_some() || self.tested(test).is_some_and(saturates)
+        }) || guards.any(|(cond, _)| steps_towards_end(cond) == Some(true))
     }
 
-    /// Whether the tested parameter rises as `step_by`'s does, which stops at the largest number.
-    fn saturates(&self, test: Test) -> bool {
+    /// If a parameter rises as `step_by`'s does, which stops at the largest number: the capped value
+    /// that the step is added to.
+    pub fn capped(&self, param: usize, signed: bool) -> Option<Value> {
         let func = self.func;
-        let rises = || {
-            let (param, _, signed) = self.tested(test)?;
-            let sum = func.args_of(self.next[param], Op::Add)?;
-            let least = func.args_of(sum[0], if signed { Op::MinS } else { Op::MinU })?;
-            let (step, limit) = (func.as_const(sum[1])?, func.as_const(least[1])?);
-            let largest = func.ty(sum[0]).mask() >> u32::from(signed);
-            let is_own = least[0] == self.params[param];
-            Some(is_own && step > 0 && limit.checked_add(step) == Some(largest))
-        };
-        rises() == Some(true)
+        let sum = func.args_of(self.next[param], Op::Add)?;
+        let least = func.args_of(sum[0], if signed { Op::MinS } else { Op::MinU })?;
+        let (step, limit) = (func.as_const(sum[1])?, func.as_const(least[1])?);
+        let ty = func.ty(sum[0]);
+        let largest = ty.mask() >> u32::from(signed);
+        let is_own = least[0] == self.params[param];
+        (is_own && ty.signed(step) > 0 && limit.checked_add(step) == Some(largest))
+            .then_some(sum[0])
     }
 
     /// The parameter that ends the loop on reaching a fixed bound, that bound, and whether they are signed.
@@ -217,39 +214,9 @@ impl<'f> Loop<'f> {
         }
     }
 
-    /// A counter that rises, or else one that falls.
-    pub fn any_counter(&self, test: Test) -> Option<Counter> {
-        let func = self.func;
-        self.counter(test).or_else(|| {
-            let compare = func.def(test.cond)?;
-            let (signed, &[value, bound]) = (compare.op == Op::LeS, &*compare.args) else {
-                return None;
-            };
-            let is_floor = matches!(compare.op, Op::LeU | Op::LeS)
-                || compare.op == Op::Eq && func.as_const(bound) == Some(0);
-            let param = self.params.iter().position(|&param| param == value)?;
-            let step = func.as_const(self.step(param)?)?.wrapping_neg() & func.ty(value).mask();
-            let is_even = func.ty(value).is_int() && STEPS.contains(&step);
-            (is_floor && is_even && self.is_fixed(bound, test)).then_some(Counter {
-                param,
-                step,
-                bound,
-                signed,
-                falls: true,
-            })
-        })
-    }
-
-    /// One that rises.
     pub fn counter(&self, test: Test) -> Option<Counter> {
-        let (param, bound, signed) = self.tested(test)?;
+        let (param, bound, _) = self.tested(test)?;
         let step = (self.func.as_const(self.step(param)?)).filter(|step| STEPS.contains(step))?;
-        Some(Counter {
-            param,
-            step,
-            bound,
-            signed,
-            falls: false,
-        })
+        Some(Counter { param, step, bound })
     }
 }

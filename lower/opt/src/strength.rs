@@ -1,41 +1,64 @@
 //! Strength reduction: an index or address that is linear in a loop's counters becomes a parameter of
 //! the loop, and grows by addition, where that saves a product, a sum or a counter.
 //!
-//! Needs invariants hoisted. Wrapping arithmetic is a ring, so no range has to be proved.
+//! Needs invariants hoisted. Wrapping arithmetic is a ring, so no range has to be proved. But a 32-bit
+//! index that is widened is linear only while it does not wrap. That is tested before the loop, and
+//! serves only a loop's batches, so that the rounds that are left can take over if it does.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Inst, Label, Loc, Op, Region, Stmt, Type, Value};
 
+use crate::batch::{Batch, Limit, Shortcut};
 use crate::edit::{Replacements, append, insert_before};
+use crate::rewrite::Shortcuts;
 use crate::shape::{self, Loop};
 
 /// Each new parameter holds registers for the whole loop.
 const MAX_NEW_PARAMS: usize = 8;
 
-pub fn reduce_strength(func: &mut Function) {
-    let mut replacements = Replacements::default();
+pub fn reduce_strength(func: &mut Function) -> Shortcuts {
+    let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     for (home, label) in shape::loops(func) {
-        if let Some(plan) = Plan::of(func, label) {
-            plan.apply(func, home, label, &mut replacements);
+        if let Some(plan) = Plan::of(func, label, &mut replacements)
+            && let Some(shortcut) = plan.apply(func, home, label, &mut replacements)
+        {
+            shortcuts.insert(label, shortcut);
         }
     }
     replacements.apply(func, func.body);
+    shortcuts
+}
+
+/// What is known of a value that is linear in a loop's counters.
+#[derive(Clone, Copy, Default)]
+struct Linear {
+    /// A costly product is part of it.
+    costly: bool,
+    /// It is so only while some 32-bit part does not wrap.
+    widened: bool,
 }
 
 struct Plan {
     body: Region,
     /// Each counter's first value and step.
     counters: Map<Value, (Value, Value)>,
-    /// The values that are linear in the counters, and whether a costly product is part of each.
-    linear: Map<Value, bool>,
+    linear: Map<Value, Linear>,
     chosen: Vec<Value>,
+    /// What bounds the batches, and its counter's first value.
+    limit: Option<(Limit, Value)>,
+    /// The widenings that were taken to be linear: the opcode, the first result and the step.
+    widenings: Vec<(Op, Value, Value)>,
+    loc: Loc,
+    /// What goes before the loop.
+    before: Vec<Stmt>,
 }
 
 /// Finds the values of a loop that are linear in its counters, and what else reads them.
 struct Scan<'a> {
     func: &'a Function,
     inside: &'a Set<Value>,
-    linear: Map<Value, bool>,
+    is_batched: bool,
+    linear: Map<Value, Linear>,
     /// The linear values but for the counters, each after its operands.
     order: Vec<Value>,
     /// Each use by something that is not linear, and whether every round gets there.
@@ -53,9 +76,9 @@ impl Scan<'_> {
         let func = self.func;
         for &stmt in &func.regions[region].stmts {
             if let Stmt::Inst(inst) = stmt
-                && let Some(costly) = self.is_costly(&func.insts[inst])
+                && let Some(linear) = self.linearity(&func.insts[inst])
             {
-                self.linear.insert(func.insts[inst].result(), costly);
+                self.linear.insert(func.insts[inst].result(), linear);
                 self.order.push(func.insts[inst].result());
                 continue;
             }
@@ -72,22 +95,36 @@ impl Scan<'_> {
         }
     }
 
-    /// `None` unless the instruction is linear.
-    fn is_costly(&self, inst: &Inst) -> Option<bool> {
-        let (Op::Add | Op::Sub | Op::PtrAdd | Op::Shl | Op::Mul, &[a, b]) = (inst.op, &*inst.args)
-        else {
-            return None;
+    fn linearity(&self, inst: &Inst) -> Option<Linear> {
+        let (func, a) = (self.func, *inst.args.first()?);
+        let x = self.linear.get(&a).copied();
+        let b = match (inst.op, &*inst.args) {
+            (Op::Add | Op::Sub | Op::PtrAdd | Op::Shl | Op::Mul, &[_, b]) => b,
+            // The range of a bare counter usually shows that it does not wrap.
+            (Op::ZExt, _) if func.def(a).is_none() => return None,
+            (Op::ZExt | Op::SExt, _) if self.is_batched && !x?.widened => {
+                return Some(Linear {
+                    costly: true,
+                    widened: true,
+                });
+            }
+            (Op::Trunc, _) if self.is_batched => return x,
+            _ => return None,
         };
-        let [x, y] = [a, b].map_each(|arg| self.linear.get(&arg).copied());
-        let usable = |arg, known: Option<bool>| known.is_some() || !self.inside.contains(&arg);
-        match (inst.op, x, y) {
-            _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => None,
-            (Op::Add | Op::Sub | Op::PtrAdd, ..) => Some(x == Some(true) || y == Some(true)),
-            (Op::Shl, Some(costly), None) => Some(costly),
-            (Op::Mul, Some(costly), None) => Some(costly || !self.func.is_literal(b)),
-            (Op::Mul, None, Some(_)) => Some(true),
-            _ => None,
-        }
+        let y = self.linear.get(&b).copied();
+        let usable = |arg, known: Option<Linear>| known.is_some() || !self.inside.contains(&arg);
+        let is_product = match (inst.op, x, y) {
+            _ if !usable(a, x) || !usable(b, y) || x.or(y).is_none() => return None,
+            (Op::Add | Op::Sub | Op::PtrAdd, ..) | (Op::Shl, _, None) => false,
+            (Op::Mul, _, None) => !func.is_literal(b),
+            (Op::Mul, None, _) => true,
+            _ => return None,
+        };
+        let (x, y) = (x.unwrap_or_default(), y.unwrap_or_default());
+        Some(Linear {
+            costly: is_product | x.costly | y.costly,
+            widened: x.widened | y.widened,
+        })
     }
 
     /// The values that are worth a parameter. A 32-bit multiply-add costs what the addition would, so
@@ -119,7 +156,12 @@ impl Scan<'_> {
         let mut chosen = Vec::new();
         for &(value, always) in &self.used {
             let freed = frees.get(&value).copied().unwrap_or(0);
-            let gains = freed == 2 || always && (freed == 1 || self.linear[&value]);
+            let gains = match self.linear[&value] {
+                Linear { widened: true, .. } => !func.ty(value).is_int(),
+                Linear { costly, .. } => {
+                    freed == 2 || always && freed == 1 || costly && (always || self.is_batched)
+                }
+            };
             let is_new = chosen.len() <= MAX_NEW_PARAMS && !chosen.contains(&value);
             if gains && func.ty(value).bits() == 64 && is_new {
                 chosen.push(value);
@@ -130,7 +172,8 @@ impl Scan<'_> {
 }
 
 impl Plan {
-    fn of(func: &Function, label: Label) -> Option<Plan> {
+    /// Also replaces each counter that counts just as an earlier one does.
+    fn of(func: &Function, label: Label, replacements: &mut Replacements) -> Option<Plan> {
         let shape = Loop::of(func, label)?;
         let mut inside: Set<Value> = shape.params.iter().copied().collect();
         func.walk(shape.body, &mut |stmt| match stmt {
@@ -156,10 +199,23 @@ impl Plan {
         if counters.is_empty() {
             return None;
         }
+        let mut firsts = Map::default();
+        for &(param, course) in counters.iter() {
+            let first = *firsts.entry(course).or_insert(param);
+            if first != param {
+                replacements.set(param, first);
+            }
+        }
+        let batch = Batch::of(func, label).filter(|batch| !batch.is_convergent);
+        let limit = batch.and_then(|batch| batch.limits.first().copied());
         let mut scan = Scan {
             func,
+            is_batched: limit.is_some(),
             inside: &inside,
-            linear: counters.iter().map(|&(param, _)| (param, false)).collect(),
+            linear: counters
+                .iter()
+                .map(|&(param, _)| (param, Linear::default()))
+                .collect(),
             order: Vec::new(),
             used: Vec::new(),
         };
@@ -177,6 +233,10 @@ impl Plan {
                 counters,
                 linear,
                 chosen,
+                limit: limit.map(|limit| (limit, shape.inits[limit.param])),
+                widenings: Vec::new(),
+                loc: func.constructs[label].loc,
+                before: Vec::new(),
             })
     }
 
@@ -186,61 +246,104 @@ impl Plan {
         home: Region,
         label: Label,
         replacements: &mut Replacements,
-    ) {
-        let (mut before, mut bottom) = (Vec::new(), Vec::new());
-        let loc = func.constructs[label].loc;
+    ) -> Option<Shortcut> {
+        let (mut bottom, mut params) = (Vec::new(), Vec::new());
         for value in std::mem::take(&mut self.chosen) {
-            let (start, step) = self.start_and_step(func, &mut before, value, loc);
+            let (start, step) = self.start_and_step(func, value);
             let (param, ty) = (func.add_loop_param(label, start), func.ty(value));
-            let next = append(
-                func,
-                &mut bottom,
-                if ty.is_int() { Op::Add } else { Op::PtrAdd },
-                &[param, step],
-                ty,
-                loc,
-            );
+            let op = if ty.is_int() { Op::Add } else { Op::PtrAdd };
+            let next = append(func, &mut bottom, op, &[param, step], ty, self.loc);
             if let Exit::Continue(_, args) = &mut func.regions[self.body].exit {
                 args.push(next);
             }
-            replacements.set(value, param);
+            match self.linear[&value].widened {
+                true => params.push((value, param)),
+                false => replacements.set(value, param),
+            }
         }
         func.regions[self.body].stmts.append(&mut bottom);
-        insert_before(func, home, Stmt::Construct(label), before);
+        let limit = self.limit.filter(|_| !params.is_empty());
+        let shortcut = limit.map(|(limit, first)| Shortcut {
+            test: limit.test.0,
+            applies: self.none_wraps(func, limit, first),
+            params,
+        });
+        insert_before(func, home, Stmt::Construct(label), self.before);
+        shortcut
     }
 
-    /// Computes, before the loop, a value in the first round and what each round adds to it.
-    fn start_and_step(
-        &mut self,
-        func: &mut Function,
-        before: &mut Vec<Stmt>,
-        value: Value,
-        loc: Loc,
-    ) -> (Value, Value) {
-        let ty = func.ty(value);
-        let step_type = if ty.bits() == 64 {
-            Type::I64
-        } else {
-            Type::I32
-        };
+    /// Writes an instruction before the loop.
+    fn op(&mut self, func: &mut Function, op: Op, args: &[Value]) -> Value {
+        let ty = op
+            .result_type(|i| func.ty(args[i]))
+            .expect("the operands settle the type");
+        append(func, &mut self.before, op, args, ty, self.loc)
+    }
+
+    fn op_with(&mut self, func: &mut Function, op: Op, value: Value, bits: u64) -> Value {
+        let constant = func.constant(func.ty(value), bits);
+        self.op(func, op, &[value, constant])
+    }
+
+    /// Computes a value in the first round and what each round adds to it.
+    fn start_and_step(&mut self, func: &mut Function, value: Value) -> (Value, Value) {
         if let Some(&known) = self.counters.get(&value) {
             return known;
         }
         let Some(inst) = func.def(value).filter(|_| self.linear.contains_key(&value)) else {
-            return (value, func.constant(step_type, 0));
+            let is_wide = func.ty(value).bits() == 64;
+            return (
+                value,
+                func.constant(if is_wide { Type::I64 } else { Type::I32 }, 0),
+            );
         };
-        let (op, a, b) = (inst.op, inst.args[0], inst.args[1]);
-        let [(a0, da), (b0, db)] =
-            [a, b].map_each(|arg| self.start_and_step(func, before, arg, loc));
-        let start = append(func, before, op, &[a0, b0], ty, loc);
-        let (op, args) = match op {
-            Op::Mul | Op::Shl if self.linear.contains_key(&a) => (op, [da, b]),
-            Op::Mul => (op, [a, db]),
-            Op::PtrAdd => (Op::Add, [da, db]),
-            _ => (op, [da, db]),
+        let (op, a, b) = (inst.op, inst.args[0], inst.args.get(1).copied());
+        let (a0, da) = self.start_and_step(func, a);
+        let known = if let Some(b) = b {
+            let (b0, db) = self.start_and_step(func, b);
+            let (stepping, args) = match op {
+                Op::Mul | Op::Shl if self.linear.contains_key(&a) => (op, [da, b]),
+                Op::Mul => (op, [a, db]),
+                Op::PtrAdd => (Op::Add, [da, db]),
+                _ => (op, [da, db]),
+            };
+            (self.op(func, op, &[a0, b0]), self.op(func, stepping, &args))
+        } else if op == Op::Trunc {
+            (self.op(func, op, &[a0]), self.op(func, op, &[da]))
+        } else {
+            let (start, step) = (self.op(func, op, &[a0]), self.op(func, Op::SExt, &[da]));
+            self.widenings.push((op, start, step));
+            (start, step)
         };
-        let known = (start, append(func, before, op, &args, step_type, loc));
         self.counters.insert(value, known);
         known
+    }
+
+    /// Whether each widened index would still fit 32 bits when the counter reaches its bound. Then it
+    /// does in all rounds before.
+    fn none_wraps(&mut self, func: &mut Function, limit: Limit, first: Value) -> Value {
+        let ty = func.ty(first);
+        let mut ends = [limit.bound, first];
+        ends.rotate_left(limit.falls.into());
+        let distance = self.op(func, Op::Sub, &ends);
+        let mut rounds = self.op_with(func, Op::DivU, distance, limit.step);
+        let are_few = self.op_with(func, Op::LeU, rounds, i32::MAX as u64);
+        // The counter must not step over the end of its type, and start again.
+        let reach = self.op_with(func, Op::Xor, limit.bound, limit.flip(ty));
+        let most = ty.mask() - (limit.step - u64::from(!limit.inclusive));
+        let ends = self.op_with(func, Op::LeU, reach, most);
+        let mut fits = self.op(func, Op::And, &[are_few, ends]);
+        if ty == Type::I64 {
+            rounds = self.op(func, Op::Trunc, &[rounds]);
+        }
+        rounds = self.op(func, Op::SExt, &[rounds]);
+        for (op, start, step) in std::mem::take(&mut self.widenings) {
+            let moved = self.op(func, Op::Mul, &[rounds, step]);
+            let last = self.op(func, Op::Add, &[start, moved]);
+            let biased = self.op_with(func, Op::Add, last, u64::from(op == Op::SExt) << 31);
+            let within = self.op_with(func, Op::LeU, biased, u32::MAX.into());
+            fits = self.op(func, Op::And, &[fits, within]);
+        }
+        fits
     }
 }

@@ -171,6 +171,10 @@ impl Interval {
             ),
             (Binary::Rem, _) => a.remainder(b),
             (Binary::And, Some((x, y))) => Self::exactly(x & y),
+            (Binary::And, _) if b.min == b.max && b.max > 0 => {
+                let cleared = b.max.trailing_zeros();
+                Self::new(0, a.max.min(b.max) >> cleared << cleared)
+            }
             (Binary::And, _) => Self::new(0, a.max.min(b.max)),
             (Binary::Or, Some((x, y))) => Self::exactly(x | y),
             (Binary::Xor, Some((x, y))) => Self::exactly(x ^ y),

@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons and conversions.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Inst, Op, Type, Value};
+use isowave_ir::{Def, Function, Inst, Op, Type, Value};
 
 use crate::writer::{HALF, Operand, Writer, emit, storage};
 
@@ -121,6 +121,7 @@ impl Writer<'_> {
         let width = from.bits();
         let fused = match inst.op {
             Op::Mul | Op::Shl => self.widening_product(inst),
+            Op::PtrAdd if width == 64 => self.pointer_step(inst),
             Op::MinU => self.saturating_cast(inst),
             Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
             _ => None,
@@ -172,6 +173,29 @@ impl Writer<'_> {
         };
         let (result, narrow) = (self.operand(inst.result()), self.operand(extension.args[0]));
         emit!(self, "mul.wide.{kind}32 {result}, {narrow}, {factor}");
+        Some(())
+    }
+
+    /// A loop's pointer plus a 64-bit number, in halves. Given whole, ptxas copies the pointer to
+    /// other registers for each access.
+    fn pointer_step(&mut self, inst: &Inst) -> Option<()> {
+        let (func, step) = (self.func, inst.args[1]);
+        let is_widening = |def: &Inst| {
+            let first = def.args.first().and_then(|&arg| func.def(arg));
+            matches!(def.op, Op::Mul | Op::Shl)
+                && first.is_some_and(|first| matches!(first.op, Op::ZExt | Op::SExt))
+        };
+        let is_carried = matches!(func.values[inst.args[0]].def, Def::LoopParam(..));
+        if !is_carried || func.is_literal(step) || func.def(step).is_some_and(is_widening) {
+            return None;
+        }
+        let [result, pointer, step] = self.operands([inst.result(), inst.args[0], step]);
+        let [a, b, c, d] = [(); 4].map_each(|()| self.temporary(Type::I32));
+        emit!(self, "mov.b64 {{{a}, {b}}}, {pointer}");
+        emit!(self, "mov.b64 {{{c}, {d}}}, {step}");
+        emit!(self, "add.cc.u32 {a}, {a}, {c}");
+        emit!(self, "addc.u32 {b}, {b}, {d}");
+        emit!(self, "mov.b64 {result}, {{{a}, {b}}}");
         Some(())
     }
 

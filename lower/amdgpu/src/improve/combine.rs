@@ -10,6 +10,7 @@ use crate::target::Chip;
 const FUSIONS: &[(Op, Op, Op)] = &[
     (v_add_nc_u32, v_lshlrev_b32, v_lshl_add_u32),
     (v_add_nc_u32, v_mul_u32_u24, v_mad_u32_u24),
+    (v_add_nc_u32, v_mul_i32_i24, v_mad_i32_i24),
     (v_add_nc_u32, v_add_nc_u32, v_add3_u32),
     (v_add_nc_u32, v_xor_b32, v_xad_u32),
     (v_or_b32, v_lshlrev_b32, v_lshl_or_b32),
@@ -37,6 +38,19 @@ fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
         op if inst.neg | inst.abs == 0 => (op, a, b),
         _ => return None,
     })
+}
+
+/// The opcode for the lesser of a constant and the greater of a lower one.
+fn median(outer: (Op, Operand), inner: (Op, Operand)) -> Option<Op> {
+    let ((outer, Operand::Const(high)), (inner, Operand::Const(low))) = (outer, inner) else {
+        return None;
+    };
+    match (outer, inner) {
+        (v_min_u32, v_max_u32) if low <= high => Some(v_med3_u32),
+        (v_min_i32, v_max_i32) if low as i32 <= high as i32 => Some(v_med3_i32),
+        (v_min_u32, v_max_i32) if low <= high && high < 1 << 31 => Some(v_med3_i32),
+        _ => None,
+    }
 }
 
 struct Combiner<'a> {
@@ -89,6 +103,9 @@ impl Combiner<'_> {
                     if mask.wrapping_add(1).is_power_of_two() =>
                 {
                     self.fused(outer, v_bfe_u32, [a, b, imm(mask.count_ones())])
+                }
+                _ if let Some(median) = median((op, c), (inner, b)) => {
+                    self.fused(outer, median, [a, b, c])
                 }
                 (v_xor_b32, v_and_b32, _) => self
                     .bit_select(outer, a, b, c)

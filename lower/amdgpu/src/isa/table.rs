@@ -199,6 +199,7 @@ opcodes! {
     v_ctz_i32_b32               Vop1   [366 442 442] [V1]      [B32]           NONE;
     v_swap_b32                  Vop1   [401 485 485] [V1]      [V1]            SHORT_ONLY;
     v_add_nc_u32                Vop2   [308 293 293] [V1]      [B32 B32]       COMMUTES;
+    v_mul_i32_i24               Vop2   [262 265 265] [V1]      [B32 B32]       COMMUTES;
     v_mul_u32_u24               Vop2   [264 267 267] [V1]      [B32 B32]       COMMUTES;
     v_min_i32                   Vop2   [268 273 273] [V1]      [B32 B32]       COMMUTES;
     v_max_i32                   Vop2   [269 274 274] [V1]      [B32 B32]       COMMUTES;
@@ -225,6 +226,7 @@ opcodes! {
     v_add_co_ci_u32             Vop2   [284 288 288] [V1 Mask] [B32 B32 Mask]  COMMUTES;
     v_sub_co_ci_u32             Vop2   [285 289 289] [V1 Mask] [B32 B32 Mask]  NONE;
     v_subrev_co_ci_u32          Vop2   [286 290 290] [V1 Mask] [B32 B32 Mask]  NONE;
+    v_mad_i32_i24               Vop3   [450 522 522] [V1]      [B32 B32 B32]   NONE;
     v_mad_u32_u24               Vop3   [451 523 523] [V1]      [B32 B32 B32]   NONE;
     v_bfe_u32                   Vop3   [456 528 528] [V1]      [B32 B32 B32]   NONE;
     v_bfe_i32                   Vop3   [457 529 529] [V1]      [B32 B32 B32]   NONE;

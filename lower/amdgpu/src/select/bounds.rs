@@ -11,6 +11,26 @@ impl Selector<'_> {
             .min(self.func.ty(value).mask())
     }
 
+    /// How far from zero a signed 32-bit value can be.
+    pub(super) fn magnitude(&self, value: Value, depth: u32) -> u64 {
+        let most = self.bound(value).min(1 << 31);
+        if let Some(bits) = self.func.as_const(value) {
+            return (bits as i32).unsigned_abs().into();
+        }
+        let Some(inst) = self.func.def(value).filter(|_| depth > 0) else {
+            return most;
+        };
+        let arg = |n: usize| self.magnitude(inst.args[n], depth - 1);
+        most.min(match (inst.op, inst.mem().map(|mem| mem.width)) {
+            (Op::Add | Op::Sub, _) => arg(0) + arg(1),
+            (Op::Mul, _) => arg(0) * arg(1),
+            (Op::ShrS, _) => (1 << 31) >> self.func.as_const(inst.args[1]).map_or(0, |by| by % 32),
+            (Op::SExt8, _) | (Op::Load | Op::BufferLoad | Op::Param, Some(Width::I8)) => 1 << 7,
+            (Op::SExt16, _) | (Op::Load | Op::BufferLoad | Op::Param, Some(Width::I16)) => 1 << 15,
+            _ => most,
+        })
+    }
+
     /// The most that an integer `result` of `inst` can be.
     pub(super) fn bound_of(&self, inst: &ir::Inst, result: Value) -> u64 {
         let ty = self.func.ty(result);

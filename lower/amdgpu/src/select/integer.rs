@@ -44,9 +44,13 @@ impl Selector<'_> {
         if let Some(result) = self.on_fields(inst) {
             return result;
         }
-        let is_short = inst.args.iter().all(|&arg| self.bound(arg) < 1 << 24);
-        if inst.op == Op::Mul && is_short {
-            self.multiply_short(a, b)
+        let are_within = |size: &dyn Fn(Value) -> u64, limit| {
+            inst.op == Op::Mul && size(inst.args[0]) < limit && size(second) < limit
+        };
+        if are_within(&|arg| self.bound(arg), 1 << 24) {
+            self.multiply_short(v_mul_u32_u24, a, b)
+        } else if are_within(&|arg| self.magnitude(arg, 3), 1 << 23) {
+            self.multiply_short(v_mul_i32_i24, a, b)
         } else {
             self.binary(inst.op, a, b)
         }
@@ -112,12 +116,12 @@ impl Selector<'_> {
     }
 
     /// The low dword of a product of 24-bit numbers, which takes a quarter of the time.
-    pub(super) fn multiply_short(&mut self, a: Operand, b: Operand) -> Operand {
+    pub(super) fn multiply_short(&mut self, op: isa::Op, a: Operand, b: Operand) -> Operand {
         let is_shift = [a, b]
             .iter()
             .any(|x| x.constant().is_some_and(|c| c.count_ones() <= 1));
         if (a.is_vector() || b.is_vector()) && !is_shift {
-            return self.run32(v_mul_u32_u24, [a, b]);
+            return self.run32(op, [a, b]);
         }
         self.binary(Op::Mul, a, b)
     }

@@ -1,6 +1,7 @@
 //! Rules for pointers. Constants move outwards until they are the offsets of accesses, so that
 //! neighbouring accesses share one address.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Flags, Imm, Inst, Mem, ObjectKind, Op, Space, Type, Value, Width, eval};
 
 use super::Folder;
@@ -70,16 +71,23 @@ impl Folder<'_> {
         Some(self.op_with(Op::PtrAdd, moved, before.wrapping_add(inside)))
     }
 
-    /// `&p[row + i]` as `&p[row..][i]`, where a block shares the wide `row` and `i` has 32 bits. Then
-    /// scalar registers hold the wide part.
+    /// `&p[row + i]` as `&p[row..][i]`, where `row` is the same in each round of a loop, and no check
+    /// needs the sum. Or where a block shares the wide `row` and `i` has 32 bits: then scalar registers
+    /// hold the wide part.
     fn row_first(&mut self, pointer: Value, offset: Value) -> Option<Value> {
         let (index, by) = self
             .with_const(offset, Op::Shl)
             .filter(|_| self.is_late())?;
         let (a, b) = self.binary(index, Op::Add)?;
-        let (row, own) = if self.is_narrow(a) { (b, a) } else { (a, b) };
         let shared = |value| self.is_shared_by_block(value, 5);
-        (self.is_narrow(own) && shared(pointer) && shared(row) && !shared(own)).then(|| {
+        let gains = |&(row, own): &(Value, Value)| {
+            let stays = [pointer, row, own].map_each(|value| self.is_invariant(value));
+            self.ty(pointer).bits() == 64
+                && stays == [true, true, false]
+                && !self.is_compared(index)
+                || self.is_narrow(own) && shared(pointer) && shared(row) && !shared(own)
+        };
+        [(b, a), (a, b)].into_iter().find(gains).map(|(row, own)| {
             [row, own].into_iter().fold(pointer, |pointer, part| {
                 let bytes = self.op_with(Op::Shl, part, by);
                 self.op(Op::PtrAdd, &[pointer, bytes])

@@ -1,5 +1,6 @@
 //! Rules for integer arithmetic and for floats. Constants are on the right where they can be.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value, eval};
 
 use super::Folder;
@@ -21,6 +22,9 @@ impl Folder<'_> {
         {
             return Some(self.op(unsigned, &[a, b]));
         }
+        if let Some(middle) = self.narrow_midpoint(op, a, b) {
+            return Some(middle);
+        }
         if let Some(bits) = self.func.as_const(b)
             && let Some(value) = self.arithmetic_with(op, a, bits)
         {
@@ -29,13 +33,7 @@ impl Folder<'_> {
         match op {
             Op::Sub | Op::Xor if a == b => Some(self.constant(ty, 0)),
             Op::And | Op::Or | Op::MinS | Op::MaxS if a == b => Some(a),
-            Op::Add => [(a, b), (b, a)]
-                .into_iter()
-                .find_map(|(difference, other)| {
-                    self.binary(difference, Op::Sub)
-                        .filter(|&(_, y)| y == other)
-                        .map(|(x, _)| x)
-                }),
+            Op::Add => self.restored(a, b).or_else(|| self.restored(b, a)),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub
                 if let Some((x, mask)) = self.with_const(b, Op::And)
@@ -43,6 +41,7 @@ impl Folder<'_> {
             {
                 Some(self.op_with(Op::And, a, !mask))
             }
+            Op::Sub if let Some(difference) = self.without_common_part(a, b) => Some(difference),
             Op::Sub => match self.binary(a, Op::Add)? {
                 (x, y) if y == b => Some(x),
                 (x, y) if x == b => Some(y),
@@ -54,9 +53,7 @@ impl Folder<'_> {
             {
                 Some(self.op_with(Op::And, x, m | n))
             }
-            Op::Or | Op::Xor if ty == Type::I32 => {
-                self.rotation(a, b).or_else(|| self.rotation(b, a))
-            }
+            Op::Or | Op::Xor => self.rotation(a, b).or_else(|| self.rotation(b, a)),
             Op::MinU | Op::MaxU if self.is_below(a, b, false) => {
                 Some(if op == Op::MinU { a } else { b })
             }
@@ -64,6 +61,7 @@ impl Folder<'_> {
                 Some(if op == Op::MinU { b } else { a })
             }
             Op::RemU if self.is_below(a, b, true) => Some(a),
+            Op::RemU if self.is_narrow(a) && self.is_narrow(b) => None,
             // The quotient is usually wanted too, and is nearly all of the work.
             Op::RemU | Op::RemS if self.is_late() => {
                 let quotient = self.op(if op == Op::RemU { Op::DivU } else { Op::DivS }, &[a, b]);
@@ -101,6 +99,38 @@ impl Folder<'_> {
             Some((Op::And, &[x, mask])) if self.func.as_const(mask).is_some_and(keeps) => x,
             _ => value,
         }
+    }
+
+    /// The `x` of which `part` is `x - rest`, or the remainder beside the multiple `rest`.
+    fn restored(&self, part: Value, rest: Value) -> Option<Value> {
+        if let Some((x, y)) = self.binary(part, Op::Sub) {
+            return (y == rest).then_some(x);
+        }
+        let ((x, divisor), (a, b)) = (self.binary(part, Op::RemU)?, self.binary(rest, Op::Mul)?);
+        let quotient = if a == divisor { b } else { a };
+        let fits = a == divisor || b == divisor;
+        (fits && self.binary(quotient, Op::DivU) == Some((x, divisor))).then_some(x)
+    }
+
+    /// The length of a range such as `start + i..start + j` or `i * n..(i + 1) * n`.
+    fn without_common_part(&mut self, end: Value, start: Value) -> Option<Value> {
+        let inst = self.func.def(end)?;
+        let (op @ (Op::Add | Op::Mul | Op::Shl), &[a, b]) = (inst.op, &*inst.args) else {
+            return None;
+        };
+        let (x, y, common) = match self.binary(start, op)? {
+            (c, d) if d == b => (a, c, b),
+            _ if op == Op::Shl => return None,
+            (c, d) if c == b => (a, d, b),
+            (c, d) if d == a => (b, c, a),
+            (c, d) if c == a => (b, d, a),
+            _ => return None,
+        };
+        if op == Op::Add {
+            return Some(self.op(Op::Sub, &[x, y]));
+        }
+        let (_, count) = self.binary(x, Op::Add).filter(|sum| sum.0 == y)?;
+        Some(self.op(op, &[count, common]))
     }
 
     /// `(x + c) - (y + d)` as `x - y` plus a constant, if that difference is at hand.
@@ -197,7 +227,23 @@ impl Folder<'_> {
             self.with_const(right, Op::ShrU)?,
             self.with_const(left, Op::Shl)?,
         );
-        (x == y && down + up == 32 && down * up != 0).then(|| self.op_with(Op::RotR, x, down))
+        if x != y || down + up != self.ty(x).bits().into() || down * up == 0 {
+            return None;
+        }
+        if self.ty(x) == Type::I32 {
+            return Some(self.op_with(Op::RotR, x, down));
+        }
+        // Each half is the low half of a shift, which is one instruction.
+        self.is_late().then(|| {
+            let halves = [self.op(Op::High, &[x]), self.op(Op::Trunc, &[x])];
+            let mut wholes = [x, self.op(Op::Pair, &halves)];
+            wholes.rotate_left(down as usize / 32);
+            let halves = wholes.map_each(|whole| {
+                let shifted = self.op_with(Op::ShrU, whole, down % 32);
+                self.op(Op::Trunc, &[shifted])
+            });
+            self.op(Op::Pair, &halves)
+        })
     }
 
     /// Only rules that keep every bit of every result, NaN payloads aside.

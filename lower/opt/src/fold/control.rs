@@ -4,6 +4,7 @@
 //! - An `if` with a side that never comes back becomes a *guard*: that side alone, and the other
 //!   after it, where its values and facts stay in scope.
 //! - A block that a guard leaves becomes an `if` with the rest as its other side.
+//! - An `if` that only leads to another test with the same way out tests both at once.
 //! - An `if` of a few pure instructions becomes selects, and one that only panics an `assert`.
 //!
 //! None of these changes which threads run an instruction together.
@@ -252,6 +253,14 @@ impl Folder<'_> {
         mut then: Side,
         mut otherwise: Side,
     ) -> Few<Value> {
+        if self.phase >= Phase::Middle {
+            if let Some(leaves) = self.take_second_test(label, &mut then, &otherwise) {
+                let stays = self.op(Op::Not, &[leaves]);
+                cond = self.op(Op::And, &[cond, stays]);
+            } else if let Some(leaves) = self.take_second_test(label, &mut otherwise, &then) {
+                cond = self.op(Op::Or, &[cond, leaves]);
+            }
+        }
         let is_empty = |side: &Side| {
             side.region.stmts.is_empty() && side.region.exit == Exit::Break(label, Few::None)
         };
@@ -289,6 +298,39 @@ impl Folder<'_> {
                 otherwise,
             },
         )
+    }
+
+    /// Takes from the start of one side a guard that does just what the other side does, and writes
+    /// its few instructions ahead of the `if`. Gives its condition.
+    fn take_second_test(&mut self, label: Label, side: &mut Side, other: &Side) -> Option<Value> {
+        let (func, stmts, exit) = (&self.func, &side.region.stmts, &other.region.exit);
+        if !other.region.stmts.is_empty() || !exit.breaks_to(label) {
+            return None;
+        }
+        let is_construct = |stmt: &Stmt| matches!(stmt, Stmt::Construct(_));
+        let at = stmts.iter().take(MAX_SPECULATED).position(is_construct)?;
+        let (cond, out) = guard(func, stmts[at])?;
+        let out = &func.regions[out];
+        if !out.stmts.is_empty() || out.exit != *exit || !self.can_speculate(&stmts[..at]) {
+            return None;
+        }
+        self.forget(other);
+        self.speculate(&side.region.stmts[..at]);
+        side.region.stmts.drain(..=at);
+        side.breaks -= 1;
+        Some(cond)
+    }
+
+    /// Writes pure instructions outside of the condition under which they were made.
+    fn speculate(&mut self, stmts: &[Stmt]) {
+        for &stmt in stmts {
+            if let Stmt::Inst(inst) = stmt {
+                // Its range was worked out under the condition, which no longer guards it.
+                let result = self.func.insts[inst].result();
+                self.facts.define(result, Range::of(self.ty(result)));
+            }
+            self.stmts.push(stmt);
+        }
     }
 
     /// Turns the label into a loop's, and gives the parameters. Its body is entered next.
@@ -341,8 +383,11 @@ impl Folder<'_> {
         } = std::mem::take(&mut self.arrivals[label]);
         let define = |arrival: Arrival| {
             let result = self.func.add_result(label, arrival.ty);
-            self.facts
-                .define(result, arrival.range.unwrap_or(Range::of(arrival.ty)));
+            let range = arrival.range.unwrap_or(Range::of(arrival.ty));
+            self.facts.define(result, range);
+            if arrival.ty == Type::I64 && range.fits_u32() {
+                self.hint(result, range);
+            }
             let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
             arrival.common.filter(outside).unwrap_or(result)
         };
@@ -413,14 +458,8 @@ impl Folder<'_> {
         then: RegionData,
         otherwise: RegionData,
     ) -> Few<Value> {
-        for &stmt in then.stmts.iter().chain(&otherwise.stmts) {
-            if let Stmt::Inst(inst) = stmt {
-                // Its range was worked out under the condition, which no longer guards it.
-                let result = self.func.insts[inst].result();
-                self.facts.define(result, Range::of(self.ty(result)));
-            }
-            self.stmts.push(stmt);
-        }
+        self.speculate(&then.stmts);
+        self.speculate(&otherwise.stmts);
         let arrivals = std::mem::take(&mut self.arrivals[label].results);
         let pairs = then.exit.args().iter().zip(otherwise.exit.args());
         let choose = |((&a, &b), arrival): ((&Value, &Value), Arrival)| {

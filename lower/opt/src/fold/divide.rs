@@ -49,20 +49,22 @@ impl Folder<'_> {
     pub(super) fn divide_signed(&mut self, x: Value, divisor: i64) -> Value {
         let (ty, size) = (self.ty(x), divisor.unsigned_abs());
         let (width, log) = (ty.bits(), size.ilog2());
-        let sign = self.op_with(Op::ShrS, x, (width - 1).into());
         let quotient = if size.is_power_of_two() {
+            let sign = self.op_with(Op::ShrS, x, (width - 1).into());
             let bias = self.op_with(Op::And, sign, size - 1);
             let biased = self.op(Op::Add, &[x, bias]);
             self.op_with(Op::ShrS, biased, log.into())
         } else {
-            let (m, shift) = multiplier(size, 1 << (width - 1), width)
+            // The least number is one further from zero, but being negative it may take the error too.
+            let (m, shift) = multiplier(size, ty.mask() >> 1, width)
                 .expect("the width plus the logarithm serves");
             let mut high = self.op_with(Op::MulHiS, x, m as u64);
             if m >> (width - 1) != 0 {
                 high = self.op(Op::Add, &[high, x]);
             }
             let floor = self.op_with(Op::ShrS, high, (shift - width).into());
-            self.op(Op::Sub, &[floor, sign])
+            let is_negative = self.op_with(Op::ShrU, high, (width - 1).into());
+            self.op(Op::Add, &[floor, is_negative])
         };
         let zero = self.constant(ty, 0);
         if divisor < 0 {

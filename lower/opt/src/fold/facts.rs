@@ -223,6 +223,30 @@ impl Folder<'_> {
         }
     }
 
+    /// The ends of a range that is not empty, if this operation gives its middle as a search would.
+    pub(super) fn midpoint(&self, op: Op, a: Value, b: Value) -> Option<(Value, Value)> {
+        let (start, end) = match op {
+            Op::Add => {
+                let (span, 1) = self.with_const(self.unextended(b), Op::ShrU)? else {
+                    return None;
+                };
+                let (end, start) = self.binary(span, Op::Sub)?;
+                (self.unextended(start) == self.unextended(a)).then_some((start, end))?
+            }
+            Op::ShrU if self.func.as_const(b) == Some(1) => self.binary(a, Op::Add)?,
+            _ => return None,
+        };
+        match self.search(start, end, true, 1) {
+            true => Some((start, end)),
+            false => (op == Op::ShrU && self.search(end, start, true, 1)).then_some((end, start)),
+        }
+    }
+
+    /// Whether a check or a branch on the way here has compared the value with another.
+    pub(super) fn is_compared(&self, value: Value) -> bool {
+        self.facts.bounds(value).next().is_some()
+    }
+
     /// The order is that of the numbers, whatever their width.
     fn unextended(&self, value: Value) -> Value {
         self.unary(value, Op::ZExt).unwrap_or(value)
@@ -239,6 +263,12 @@ impl Folder<'_> {
         if high < low || !strict && (high == low || a == b) {
             return true;
         }
+        if !strict
+            && let Some((x, y)) = self.binary(b, Op::MaxU)
+            && (self.unextended(x) == a || self.unextended(y) == a)
+        {
+            return true;
+        }
         if depth == 0 || self.func.is_literal(a) {
             return false;
         }
@@ -253,10 +283,12 @@ impl Folder<'_> {
         let Some(&isowave_ir::Inst { op, ref args, .. }) = self.func.def(a) else {
             return false;
         };
-        let [x, y] = **args else {
+        let [.., x, y] = **args else {
             return false;
         };
         match op {
+            Op::Select => via(x, strict) && via(y, strict),
+            _ if let Some((_, end)) = self.midpoint(op, x, y) => via(end, false),
             Op::MinU | Op::And => via(x, strict) || via(y, strict),
             Op::ShrU | Op::DivU => via(x, strict),
             Op::RemU => via(y, false) || via(x, strict),

@@ -16,10 +16,46 @@ impl Folder<'_> {
                 (Op::And | Op::Or, Some(_)) => Some(b),
                 (Op::Xor, Some(_)) => Some(self.op(Op::Not, &[a])),
                 (Op::And | Op::Or, _) if a == b => Some(a),
+                (Op::And | Op::Or, _) if self.is_late() => self.both_edges(op, a, b),
                 _ => None,
             },
             _ => None,
         }
+    }
+
+    /// `0 <= x && x < n`, or its opposite, as one unsigned comparison, also at the end of a chain.
+    fn both_edges(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        if let Some(both) = self.edges(op, a, b).or_else(|| self.edges(op, b, a)) {
+            return Some(both);
+        }
+        let (before, last) = self.binary(a, op)?;
+        let both = self.edges(op, last, b)?;
+        Some(self.op(op, &[before, both]))
+    }
+
+    fn edges(&mut self, op: Op, low: Value, high: Value) -> Option<Value> {
+        // Each as the comparison that holds inside.
+        let inside = |test: Value| {
+            let inst = self.func.def(test)?;
+            let contrary = opposite(inst.op)?;
+            Some(match op {
+                Op::And => (inst.op, inst.args[0], inst.args[1]),
+                _ => (contrary, inst.args[1], inst.args[0]),
+            })
+        };
+        let ((Op::LeS, zero, x), (less, y, bound)) = (inside(low)?, inside(high)?) else {
+            return None;
+        };
+        let bound = match less {
+            _ if x != y || self.func.as_const(zero) != Some(0) => return None,
+            Op::LtS => self.op_with(Op::MaxS, bound, 0),
+            Op::LtU => self.op_with(Op::MinU, bound, (self.ty(x).mask() >> 1) + 1),
+            _ => return None,
+        };
+        Some(match op {
+            Op::And => self.op(Op::LtU, &[x, bound]),
+            _ => self.op(Op::LeU, &[bound, x]),
+        })
     }
 
     fn negation(&mut self, value: Value) -> Option<Value> {

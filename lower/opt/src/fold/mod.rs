@@ -44,6 +44,10 @@ pub enum Phase {
     Late,
 }
 
+/// Ranges of loop parameters and of results, which are known only once all jumps to them are written.
+/// One walk learns them for the next to use.
+pub type Hints = Table<Value, Range>;
+
 pub struct Folder<'m> {
     module: &'m Module,
     wave_size: u32,
@@ -54,6 +58,7 @@ pub struct Folder<'m> {
     pub reshaped: bool,
     /// What each `ptr_add` to a private pointer may add.
     pub offsets: Offsets,
+    pub hints: Hints,
     /// The statements of all open regions, and the exit of the innermost once it has one.
     stmts: Vec<Stmt>,
     exit: Option<Exit>,
@@ -82,6 +87,7 @@ impl<'m> Folder<'m> {
             loc: Loc::KERNEL,
             reshaped: false,
             offsets: Offsets::default(),
+            hints: Hints::default(),
             stmts: Vec::with_capacity(source.insts.len()),
             exit: None,
             arrivals,
@@ -101,6 +107,11 @@ impl<'m> Folder<'m> {
     #[inline(always)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.func.constant(ty, bits)
+    }
+
+    pub fn hint(&mut self, value: Value, range: Range) {
+        self.hints.grow(value.0 as usize + 1, Range::ANY);
+        self.hints[value] = range;
     }
 
     fn is_plain(&self) -> bool {
@@ -261,6 +272,14 @@ impl<'m> Folder<'m> {
                     && self.counts_threads(op, a, b) =>
             {
                 Range::after(op, ty, self.range(a), self.range(b)).meet(Range::of(Type::I32))
+            }
+            (&[a, b], _) if op == Op::Sub && self.is_below(b, a, false) => {
+                let (a, b) = (self.range(a), self.range(b));
+                Range::after(op, ty, a, b).meet(Range::between(0, a.max.saturating_sub(b.min)))
+            }
+            (&[a, b], _) if let Some((_, end)) = self.midpoint(op, a, b) => {
+                let below = Range::between(0, self.range(end).max.saturating_sub(1));
+                Range::after(op, ty, self.range(a), self.range(b)).meet(below)
             }
             (&[a, b], _) => Range::after(op, ty, self.range(a), self.range(b)),
             (&[_], _) if op == Op::Ballot => Range::between(0, u64::MAX >> (64 - self.wave_size)),

@@ -126,6 +126,20 @@ impl Folder<'_> {
         })
     }
 
+    /// The middle of a range that has 32 bits, computed so that no part of it takes more.
+    pub(super) fn narrow_midpoint(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        // `start + (end - start) / 2` is so already.
+        let is_wide = op == Op::ShrU && self.is_late() && self.ty(a) == Type::I64;
+        let (start, end) = self
+            .midpoint(op, a, b)
+            .filter(|ends| is_wide && self.is_narrow(ends.1))?;
+        let [start, end] = [start, end].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let span = self.op(Op::Sub, &[end, start]);
+        let half = self.op_with(Op::ShrU, span, 1);
+        let middle = self.op(Op::Add, &[start, half]);
+        Some(self.op(Op::ZExt, &[middle]))
+    }
+
     /// Shows the back ends that both factors have 32 bits, where only the facts here say so.
     fn widening_product(&mut self, a: Value, b: Value) -> Option<Value> {
         let shows = |value| self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some();

@@ -1,14 +1,15 @@
-//! Copies loops: unrolled in full or in part, with the test moved to the bottom, and with 32-bit
+//! Copies loops: unrolled in full, with the test moved to the bottom, and with 32-bit
 //! counters where their ranges allow.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
 
 use super::{Rewriter, Target, trips};
+use crate::batch::Batch;
 use crate::fold::Phase;
 use crate::range::Range;
 use crate::shape;
-use crate::shape::{Counter, Loop, Test};
+use crate::shape::{Loop, Test};
 
 /// What a walk does to loops, besides unrolling those with a constant count.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,40 +23,6 @@ pub enum Loops {
     Rotate,
 }
 
-/// How many rounds at a time a short loop runs, and the most instructions that it may have.
-const AUTO_FACTOR: u32 = 4;
-const SHORT: usize = 20;
-
-/// Whether this is a short, straight loop over evenly spaced elements. Unrolled, its loads share an
-/// address and are in flight together. With a check between them they could not be.
-fn gains_by_unrolling(func: &Function, shape: &Loop, test: Test) -> bool {
-    let (stmts, mut loads) = (&func.regions[shape.body].stmts[test.at + 1..], false);
-    let is_plain = |stmt: &Stmt| match *stmt {
-        Stmt::Inst(inst) => {
-            let op = func.insts[inst].op;
-            loads |= op == Op::Load;
-            matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW)
-        }
-        Stmt::Construct(_) => false,
-    };
-    stmts.len() <= SHORT && stmts.iter().all(is_plain) && loads && shape.any_counter(test).is_some()
-}
-
-/// How many rounds at a time [`Loops::Unroll`] makes a loop run, if more than one.
-fn unroll_factor(func: &Function, label: Label) -> Option<u32> {
-    let Kind::Loop { unroll, .. } = func.constructs[label].kind else {
-        return None;
-    };
-    match unroll {
-        Unroll::By(factor @ 2..) => Some(factor),
-        Unroll::Auto => {
-            let shape = Loop::of(func, label)?;
-            gains_by_unrolling(func, &shape, shape.test()?).then_some(AUTO_FACTOR)
-        }
-        Unroll::By(_) | Unroll::Full => None,
-    }
-}
-
 /// The test that [`Loops::Rotate`] moves to the bottom of a loop, if it is not there yet.
 fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
     let shape = Loop::of(func, label)?;
@@ -67,7 +34,7 @@ impl Loops {
     pub fn has_work_in(self, func: &Function) -> bool {
         shape::loops(func).into_iter().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep => false,
-            Loops::Unroll => unroll_factor(func, label).is_some(),
+            Loops::Unroll => Batch::of(func, label).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
     }
@@ -75,10 +42,10 @@ impl Loops {
 
 /// The source loop being copied.
 #[derive(Clone)]
-struct Source {
-    label: Label,
+pub(super) struct Source {
+    pub label: Label,
     /// Where its breaks go from outside any copy of the loop.
-    exit: Target,
+    pub exit: Target,
 }
 
 /// Writes one round of a loop, given its label and state, and gives the next state.
@@ -101,28 +68,42 @@ impl Rewriter<'_> {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
                     this.unroll_fully(&source, inits, rounds)
                 }
-                Loops::Unroll if let Some(factor) = unroll_factor(func, label) => {
-                    let counted = Loop::of(func, label).and_then(|shape| {
-                        let test = shape.test()?;
-                        Some((test, shape.any_counter(test)?))
-                    });
-                    match counted.filter(|(_, counter)| this.may_split(label, &inits, counter)) {
-                        Some((test, counter)) => {
-                            this.unroll_counted(&source, inits, factor, test, counter)
-                        }
-                        None => this.copy(&source, &inits, Unroll::By(1), |this, params| {
-                            this.rounds(label, params, factor, None)
-                        }),
-                    }
+                Loops::Unroll if let Some(batch) = Batch::of(func, label) => {
+                    this.unroll_in_batches(&source, inits, batch)
                 }
                 Loops::Rotate if let Some(test) = test_to_rotate(func, label) => {
                     this.rotate(&source, inits, *unroll, test)
                 }
-                _ => this.copy(&source, &inits, *unroll, |this, params| {
-                    this.round(label, &params, None)
-                }),
+                _ => {
+                    let on_entry = this.closing_test(label, &inits);
+                    let holds = on_entry.is_some_and(|test| this.out.range(test).max == 0);
+                    this.copy(&source, &inits, *unroll, |this, params| {
+                        if holds && let Some(test) = this.closing_test(label, &params) {
+                            this.out.assume(test, false);
+                        }
+                        this.round(label, &params, None)
+                    })
+                }
             }
         })
+    }
+
+    /// The comparison of two next parameters that ends a rotated loop, applied to `state`. If the
+    /// first state passes it too, all do.
+    fn closing_test(&mut self, label: Label, state: &[Value]) -> Option<Value> {
+        let func = self.frame.func;
+        let body = &func.regions[shape::body(func, label)];
+        let last = body
+            .stmts
+            .last()
+            .filter(|_| self.out.phase == Phase::Late)?;
+        let test = func.def(shape::guard(func, *last)?.0)?;
+        let (Op::LeU, &[a, b]) = (test.op, &*test.args) else {
+            return None;
+        };
+        let next = Loop::of(func, label)?.next;
+        let [a, b] = [a, b].map_each(|arg| next.iter().position(|&value| value == arg));
+        Some(self.out.op(Op::LeU, &[state[a?], state[b?]]))
     }
 
     fn constant_rounds(&mut self, label: Label) -> Option<u32> {
@@ -140,7 +121,12 @@ impl Rewriter<'_> {
 
     /// Copies the body once, and gives the parameters for the next round. If `passed` is given, that
     /// test is known not to end the loop.
-    fn round(&mut self, label: Label, params: &[Value], passed: Option<Test>) -> Few<Value> {
+    pub(super) fn round(
+        &mut self,
+        label: Label,
+        params: &[Value],
+        passed: Option<Test>,
+    ) -> Few<Value> {
         let func = self.frame.func;
         let body = &func.regions[shape::body(func, label)];
         self.block(|this, next| {
@@ -160,24 +146,23 @@ impl Rewriter<'_> {
         })
     }
 
-    fn rounds(
+    pub(super) fn rounds(
         &mut self,
         label: Label,
         mut params: Few<Value>,
         count: u32,
-        passed: Option<Test>,
     ) -> Few<Value> {
         for _ in 0..count {
             if !self.out.is_live() || !self.within_limits() {
                 break;
             }
-            params = self.round(label, &params, passed);
+            params = self.round(label, &params, None);
         }
         params
     }
 
     /// Writes a loop that stands for the source loop from some round on.
-    fn copy(
+    pub(super) fn copy(
         &mut self,
         source: &Source,
         inits: &[Value],
@@ -197,7 +182,7 @@ impl Rewriter<'_> {
     }
 
     /// Writes a loop with the parameters of the source loop, and gives its results.
-    fn new_loop(
+    pub(super) fn new_loop(
         &mut self,
         source: Label,
         inits: &[Value],
@@ -258,11 +243,10 @@ impl Rewriter<'_> {
         let next = body(self, label, state);
         if self.out.is_live() {
             let mut args = Few::None;
-            self.hints.grow(self.out.func.values.len(), Range::ANY);
             for (at, &i) in carried.iter().enumerate() {
                 args.push(narrow(self, next[i], known[at]));
-                self.hints[params[at]] =
-                    known[at].meet(self.param_range(params[at], firsts[at], args[at]));
+                let range = self.param_range(params[at], firsts[at], args[at]);
+                self.out.hint(params[at], known[at].meet(range));
             }
             self.out.jump(Exit::Continue(label, args));
         }
@@ -270,7 +254,7 @@ impl Rewriter<'_> {
         self.out.close_loop(label, side)
     }
 
-    fn old_hint(&self, param: Value) -> Range {
+    pub(super) fn old_hint(&self, param: Value) -> Range {
         self.old_hints.get(param).copied().unwrap_or(Range::ANY)
     }
 
@@ -299,79 +283,10 @@ impl Rewriter<'_> {
     fn unroll_fully(&mut self, source: &Source, inits: Few<Value>, rounds: u32) {
         self.out.reshaped = true;
         self.frame.breaks[source.label] = Some(source.exit.clone());
-        let params = self.rounds(source.label, inits, rounds, None);
+        let params = self.rounds(source.label, inits, rounds);
         // The count is only a plan: whatever the folder could not decide is still a loop.
         if self.out.is_live() {
             self.copy(source, &params, Unroll::By(1), |this, params| {
-                this.round(source.label, &params, None)
-            });
-        }
-    }
-
-    /// Whether the rounds may be shared between two loops, which threads with different counts would
-    /// run apart.
-    fn may_split(&mut self, label: Label, inits: &[Value], counter: &Counter) -> bool {
-        let func = self.frame.func;
-        let mut convergent = false;
-        for body in func.constructs[label].regions() {
-            func.walk_insts(body, |inst| {
-                convergent |= inst.op.is(Flags::CONVERGENT) || !inst.op.uniform_args().is_empty()
-            });
-        }
-        !convergent
-            || func.is_literal(counter.bound) && self.out.func.is_literal(inits[counter.param])
-    }
-
-    /// A loop of `factor` rounds with one test, and then a loop for the rounds that are left.
-    fn unroll_counted(
-        &mut self,
-        source: &Source,
-        inits: Few<Value>,
-        factor: u32,
-        test: Test,
-        counter: Counter,
-    ) {
-        let (bound, start) = (self.get(counter.bound), inits[counter.param]);
-        let ty = self.out.ty(bound);
-        let (min, max, reached, least) = match counter.signed {
-            true => (Op::MinS, Op::MaxS, Op::LeS, (ty.mask() >> 1) + 1),
-            false => (Op::MinU, Op::MaxU, Op::LeU, 0),
-        };
-        let span = counter.step * u64::from(factor - 1);
-        let mut rest = inits.clone();
-        if span < 1 << 30 {
-            // With these bits flipped, counters of every kind rise from zero.
-            let (clamp, inwards, flip) = match counter.falls {
-                true => (min, Op::Add, !least & ty.mask()),
-                false => (max, Op::Sub, least),
-            };
-            let clamped = self.out.op_with(clamp, bound, flip ^ span);
-            let limit = self.out.op_with(inwards, clamped, span);
-            self.frame.breaks[source.label] = Some(source.exit.clone());
-            rest = self.new_loop(
-                source.label,
-                &inits,
-                Unroll::By(1),
-                &|this, main, params| {
-                    let mut sides = [limit, params[counter.param]];
-                    sides.rotate_left(counter.falls.into());
-                    let done = this.out.op(reached, &sides);
-                    this.out.jump_if(done, Exit::Break(main, params.clone()));
-                    this.rounds(source.label, params, factor, Some(test))
-                },
-            );
-            let ends =
-                [start, limit].map_each(|end| self.out.func.as_const(end).map(|bits| bits ^ flip));
-            if let ([Some(from), Some(to)], true) = (ends, self.out.is_live()) {
-                let stride = span + counter.step;
-                let covered = to.saturating_sub(from).div_ceil(stride).checked_mul(stride);
-                if let Some(covered) = covered.filter(|&covered| covered <= ty.mask() - from) {
-                    rest[counter.param] = self.out.constant(ty, (from + covered) ^ flip);
-                }
-            }
-        }
-        if self.out.is_live() {
-            self.copy(source, &rest, Unroll::By(1), |this, params| {
                 this.round(source.label, &params, None)
             });
         }

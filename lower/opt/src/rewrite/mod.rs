@@ -3,6 +3,7 @@
 //! Since copying a region twice is as easy as once, unrolling, loop rotation and jump threading are
 //! done here too. Afterwards each loop goes round only from the bottom of its body. Leaves dead code.
 
+mod batches;
 mod loops;
 mod thread;
 mod trips;
@@ -11,13 +12,13 @@ use std::rc::Rc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Region, Stmt,
-    Table, Value,
+    Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Op, Region,
+    RegionData, Stmt, Table, Type, Value,
 };
 
-use crate::fold::{Folder, Phase};
+use crate::batch::Shortcut;
+use crate::fold::{Folder, Hints, Phase};
 use crate::promote::Offsets;
-use crate::range::Range;
 use crate::shape;
 pub use loops::Loops;
 
@@ -26,8 +27,7 @@ const MAX_STATEMENTS: u32 = 1_000_000;
 /// The deepest that calls and constructs, taken together, may nest.
 const MAX_NESTING: u32 = 2_000;
 
-/// Ranges of loop parameters. One walk learns them from the loops' bottoms for the next to use.
-pub type Hints = Table<Value, Range>;
+pub type Shortcuts = Map<Label, Shortcut>;
 
 pub struct Rewritten {
     pub func: Function,
@@ -40,6 +40,7 @@ pub struct Rewritten {
 pub fn rewrite(
     module: &Module,
     hints: &Hints,
+    shortcuts: &Shortcuts,
     wave_size: u32,
     phase: Phase,
     loops: Loops,
@@ -52,7 +53,8 @@ pub fn rewrite(
         jumps,
         loops,
         old_hints: hints,
-        hints: Hints::default(),
+        shortcuts,
+        stand_ins: Vec::new(),
         known: trips::Known::default(),
         copied: 0,
         nesting: 0,
@@ -60,19 +62,14 @@ pub fn rewrite(
     };
     rewriter.set_all(&module.entry().params, &rewriter.out.func.params.clone());
     rewriter.region(module.entry().body);
-    let Rewriter {
-        mut out,
-        hints,
-        error,
-        ..
-    } = rewriter;
+    let Rewriter { mut out, error, .. } = rewriter;
     error.map_or_else(
         || {
             Ok(Rewritten {
                 reshaped: out.reshaped,
                 offsets: std::mem::take(&mut out.offsets),
+                hints: std::mem::take(&mut out.hints),
                 func: out.finish(),
-                hints,
             })
         },
         Err,
@@ -127,7 +124,8 @@ struct Rewriter<'m> {
     frame: Frame<'m>,
     loops: Loops,
     old_hints: &'m Hints,
-    hints: Hints,
+    shortcuts: &'m Shortcuts,
+    stand_ins: Vec<(Value, batches::StandIn)>,
     known: trips::Known,
     copied: u32,
     nesting: u32,
@@ -168,8 +166,35 @@ impl Rewriter<'_> {
 
     fn region(&mut self, region: Region) {
         let region = &self.frame.func.regions[region];
+        if let Some((last, target)) = self.last_if(region) {
+            self.statements(&region.stmts[..region.stmts.len() - 1]);
+            if self.out.is_live() {
+                self.nesting += 1;
+                self.construct(last, Some(target));
+                self.nesting -= 1;
+            }
+            return;
+        }
         self.statements(&region.stmts);
         self.exit(&region.exit);
+    }
+
+    /// An `if` that is left from within, just before a `break`, and that break as its target. Threaded
+    /// jumps leave `a && b` so.
+    fn last_if(&self, region: &RegionData) -> Option<(Label, Target)> {
+        let (Phase::Middle, Some(&Stmt::Construct(last)), Exit::Break(to, args)) =
+            (self.out.phase, region.stmts.last(), &region.exit)
+        else {
+            return None;
+        };
+        let construct = &self.frame.func.constructs[last];
+        let Some(Target::End(end)) = self.frame.breaks[*to] else {
+            return None;
+        };
+        let fits = matches!(construct.kind, Kind::If { .. })
+            && construct.results.is_empty()
+            && self.frame.jumps[last].len() > 1;
+        fits.then(|| (last, Target::EndWith(end, args.clone())))
     }
 
     fn statements(&mut self, mut stmts: &[Stmt]) {
@@ -184,13 +209,33 @@ impl Rewriter<'_> {
                 Stmt::Construct(label) => match self.thread(label, rest) {
                     Some(taken) => stmts = &rest[taken..],
                     None => {
-                        let results = self.construct(label, None);
+                        let mut results = self.construct(label, None);
+                        self.widen_results(label, &mut results);
                         self.set_all(&self.frame.func.constructs[label].results, &results);
                     }
                 },
             }
         }
         self.nesting -= 1;
+    }
+
+    /// Whether a construct's wide result is carried in 32 bits.
+    fn is_narrowed(&self, result: Value) -> bool {
+        self.out.phase == Phase::Late
+            && self.frame.func.ty(result) == Type::I64
+            && self.old_hint(result).fits_u32()
+    }
+
+    fn widen_results(&mut self, source: Label, copies: &mut [Value]) {
+        for (&result, copy) in self.frame.func.constructs[source]
+            .results
+            .iter()
+            .zip(copies)
+        {
+            if self.is_narrowed(result) {
+                *copy = self.out.op(Op::ZExt, &[*copy]);
+            }
+        }
     }
 
     #[inline]
@@ -234,7 +279,10 @@ impl Rewriter<'_> {
         let mut args = self.get_all(&inst.args);
         if inst.op.is_pure() {
             let result = inst.result();
-            let copy = self.out.pure(inst.op, &inst.imm, &args, func.ty(result));
+            let mut copy = self.out.pure(inst.op, &inst.imm, &args, func.ty(result));
+            if !self.stand_ins.is_empty() && self.frame.returns.is_none() {
+                copy = self.stand_in(result, copy);
+            }
             self.frame.values[result] = Some(copy);
             return;
         }
@@ -314,14 +362,17 @@ impl Rewriter<'_> {
         if !self.out.is_live() {
             return;
         }
-        let args = self.get_all(exit.args());
+        let mut args = self.get_all(exit.args());
         match *exit {
-            Exit::Break(label, _) => self.break_to(
-                self.frame.breaks[label]
-                    .clone()
-                    .expect("the target is open"),
-                args,
-            ),
+            Exit::Break(label, _) => {
+                for (at, &result) in self.frame.func.constructs[label].results.iter().enumerate() {
+                    if self.is_narrowed(result) {
+                        args[at] = self.out.op(Op::Trunc, &[args[at]]);
+                    }
+                }
+                let target = self.frame.breaks[label].clone();
+                self.break_to(target.expect("the target is open"), args)
+            }
             Exit::Continue(label, _) => self.out.jump(Exit::Break(
                 self.frame.continues[label].expect("the loop is open"),
                 args,

@@ -1,0 +1,124 @@
+//! Loops that run several rounds at a time: with each kind of limit, and with 32-bit indices that wrap.
+
+use crate::prelude::*;
+
+#[device]
+const TABLE: [u32; 64] = {
+    let (mut table, mut i) = ([0; 64], 0);
+    while i < 64 {
+        table[i] = (i as u32 + 1).wrapping_mul(0x9e37_79b9);
+        i += 1;
+    }
+    table
+};
+
+#[device]
+fn entry(index: usize) -> u32 {
+    if index < 64 { TABLE[index] } else { 1 }
+}
+
+#[device]
+fn inclusive(a: u32, b: u32) -> u32 {
+    let (mut x, reach) = (0, (b % 13) as i32 - 2);
+    for i in -reach..=reach {
+        x = x * 3 + TABLE[i as usize % 64];
+    }
+    for i in a..=a.saturating_add(b % 11) {
+        x = x * 5 + TABLE[i as usize % 64];
+    }
+    for i in ((a as i32).saturating_sub(b as i32 & 15)..=a as i32).rev() {
+        x = x * 7 + TABLE[i as usize % 64];
+    }
+    for i in b as usize % 5..=a as usize % 17 {
+        x = x * 9 + TABLE[i];
+    }
+    x
+}
+
+/// The last step of each may meet the end of its type.
+#[device]
+fn stepping(a: u32, b: u32) -> u32 {
+    let mut x = 0;
+    for i in (u32::MAX - a % 61..u32::MAX - b % 7).step_by(5) {
+        x = x * 3 + TABLE[i as usize % 64];
+    }
+    for i in ((a as i32).saturating_sub(b as i32 & 63)..a as i32).step_by(3) {
+        x = x * 5 + TABLE[i as usize % 64];
+    }
+    for i in (usize::MAX - b as usize % 50..usize::MAX).step_by(4) {
+        x = x * 7 + TABLE[i % 64];
+    }
+    x
+}
+
+#[device]
+fn several_limits(a: u32, b: u32) -> u32 {
+    let mut x = 0;
+    for entry in TABLE
+        .iter()
+        .skip(a as usize % 64)
+        .step_by(3)
+        .take(b as usize % 25)
+    {
+        x = x * 3 + entry;
+    }
+    let (mut up, mut down, mut left) = (a % 7, b as i32 % 31, (a ^ b) % 19);
+    while up < b % 41 && down >= -3 && left != 0 {
+        x = x * 5 + TABLE[up as usize % 64];
+        (up, down, left) = (up + 2, down - 3, left - 1);
+    }
+    x + up + ((down as u32) << 8) + (left << 16)
+}
+
+/// Each index enters the table from below, leaves it above, or comes back to it after a whole turn.
+#[device]
+fn indices_that_wrap(a: u32, b: u32) -> u32 {
+    let (mut x, rounds) = (0, 4 + (a ^ b) % 19);
+    for i in 0..rounds {
+        x = x * 3 + entry((a + i) as usize);
+    }
+    for i in 0..rounds {
+        x = x * 5 + entry((a % 64 + i * b) as usize);
+    }
+    for i in 0..rounds as i32 {
+        x = x * 7 + entry((b as i32 * i + a as i32 % 32) as usize);
+    }
+    for i in (0..rounds).rev() {
+        x = x * 9 + entry((a % 8 - i * b) as usize);
+    }
+    let mut index = a % 16;
+    for _ in 0..rounds as usize {
+        x = x * 11 + entry((index + 1) as usize);
+        index += b;
+    }
+    for i in 0..rounds as usize {
+        x = x * 13 + entry((i as u32 * b + 3) as usize);
+    }
+    x
+}
+
+/// The counter steps over its bound and starts again, so that says nothing of the number of rounds.
+#[device]
+fn counters_that_wrap(a: u32, b: u32) -> u32 {
+    let (mut x, mut i, mut index, mut left) = (0, u32::MAX - 15 - a % 2, b % 8, 24);
+    #[unroll(4)]
+    while i < u32::MAX && left > b % 3 {
+        x = x * 3 + entry((index + 5) as usize);
+        (i, index, left) = (i + 4, index + (1 << 28), left - 1);
+    }
+    x
+}
+
+#[device]
+fn counters_alike(a: u32, b: u32) -> u32 {
+    let (mut x, mut first, mut second, mut third) = (0, a, a, a);
+    for _ in 0..b % 11 {
+        x = x * 3 + (first ^ second << 1 ^ third << 2);
+        (first, second, third) = (first + 2, second + 2, third + 3);
+    }
+    x + first + 3 * second + 5 * third
+}
+
+differential!(
+    inclusive, stepping, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32
+);

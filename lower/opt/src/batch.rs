@@ -1,0 +1,183 @@
+//! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
+
+use isowave_ir::lean::*;
+use isowave_ir::{Def, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+
+use crate::shape::{Loop, guard};
+
+/// How many rounds at a time a short loop runs, and the most statements that it may have.
+const AUTO_FACTOR: u32 = 4;
+const SHORT: usize = 24;
+/// A loop's further tests stay in each round.
+const MAX_LIMITS: usize = 3;
+
+pub struct Batch {
+    pub factor: u32,
+    pub limits: Vec<Limit>,
+    /// The tests that pass while those do, and what each then gives.
+    pub tests: Vec<(Value, bool)>,
+    /// Threads must run the rounds together.
+    pub is_convergent: bool,
+}
+
+/// A test that lets a loop go on while a counter, which moves by a constant, is short of a fixed bound.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    /// The comparison, and what it then gives.
+    pub test: (Value, bool),
+    pub param: usize,
+    pub step: u64,
+    pub bound: Value,
+    pub signed: bool,
+    pub falls: bool,
+    /// The bound itself passes too.
+    pub inclusive: bool,
+    /// The capped counter, to which `step_by` adds so as not to wrap.
+    pub capped: Option<Value>,
+}
+
+/// What is right in a loop's batches, but perhaps not in the rounds that are left.
+#[derive(Clone)]
+pub struct Shortcut {
+    /// The test of the limit that it counts on.
+    pub test: Value,
+    /// Without this, no batch may run.
+    pub applies: Value,
+    /// Values of the loop, and the parameters that stand for them.
+    pub params: Vec<(Value, Value)>,
+}
+
+impl Batch {
+    pub fn of(func: &Function, label: Label) -> Option<Batch> {
+        let Kind::Loop { unroll, body, .. } = func.constructs[label].kind else {
+            return None;
+        };
+        let factor = match unroll {
+            Unroll::By(factor @ 2..) => factor,
+            Unroll::Auto if func.regions[body].stmts.len() <= SHORT => AUTO_FACTOR,
+            _ => return None,
+        };
+        let (mut size, mut is_plain, mut is_convergent, mut loads) = (0, true, false, false);
+        func.walk(body, &mut |stmt| match stmt {
+            Stmt::Construct(inner) => {
+                size += 1;
+                is_plain &= !func.constructs[inner].is_loop()
+            }
+            Stmt::Inst(inst) => {
+                let op = func.insts[inst].op;
+                size += 1;
+                loads |= op == Op::Load;
+                is_plain &=
+                    matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW);
+                is_convergent |= op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty();
+            }
+        });
+        let mut limits = Vec::new();
+        let mut is_counted = false;
+        if let Some(shape) = Loop::of(func, label) {
+            is_counted = true;
+            for &stmt in &func.regions[body].stmts {
+                if let Some((cond, _)) = guard(func, stmt) {
+                    is_counted &= find_limits(func, &shape, (cond, false), 2, &mut limits);
+                }
+            }
+        }
+        // Then its loads share an address and are in flight together. With a check between them, or
+        // another way out, they could not be.
+        let gains = is_plain && loads && size <= SHORT && is_counted && !limits.is_empty();
+        let tests = limits.iter().map(|limit| limit.test).collect_vec();
+        // An inclusive range also ends just before it would step past its bound.
+        if let [loose, tight] = *limits
+            && (loose.inclusive, loose.param, loose.bound, loose.signed)
+                == (true, tight.param, tight.bound, tight.signed)
+        {
+            limits.remove(0);
+        }
+        (gains || unroll != Unroll::Auto).then_some(Batch {
+            factor,
+            tests,
+            limits,
+            is_convergent,
+        })
+    }
+}
+
+/// Adds the limits among the parts of a condition for going on. Says whether it has no other parts.
+fn find_limits(
+    func: &Function,
+    shape: &Loop,
+    (cond, truth): (Value, bool),
+    depth: u32,
+    limits: &mut Vec<Limit>,
+) -> bool {
+    let Some(inst) = func.def(cond) else {
+        return false;
+    };
+    let mut find = |at: usize, truth| {
+        depth > 0 && find_limits(func, shape, (inst.args[at], truth), depth - 1, limits)
+    };
+    match (inst.op, truth) {
+        (Op::Not, _) => find(0, !truth),
+        (Op::And, true) | (Op::Or, false) => find(0, truth) & find(1, truth),
+        _ if limits.len() < MAX_LIMITS
+            && let Some(limit) = Limit::of(func, shape, (cond, truth)) =>
+        {
+            limits.push(limit);
+            true
+        }
+        _ => false,
+    }
+}
+
+impl Limit {
+    /// With these bits flipped, counters of every kind rise from zero.
+    pub fn flip(&self, ty: Type) -> u64 {
+        let least = if self.signed { (ty.mask() >> 1) + 1 } else { 0 };
+        if self.falls {
+            !least & ty.mask()
+        } else {
+            least
+        }
+    }
+
+    fn of(func: &Function, shape: &Loop, test: (Value, bool)) -> Option<Limit> {
+        let compare = func.def(test.0)?;
+        let (signed, &[a, b]) = (matches!(compare.op, Op::LtS | Op::LeS), &*compare.args) else {
+            return None;
+        };
+        let position = |value| shape.params.iter().position(|&param| param == value);
+        let (param, bound) = match position(a) {
+            Some(param) => (param, b),
+            None => (position(b)?, a),
+        };
+        let (ty, sum) = (func.ty(bound), func.args_of(shape.next[param], Op::Add)?);
+        let bits = func.as_const(sum[1])?;
+        let (falls, step) = (ty.signed(bits) < 0, ty.signed(bits).unsigned_abs());
+        let capped = shape.capped(param, signed);
+        // Whether the loop goes on while the counter is the lesser.
+        let is_less = (bound == b) == test.1;
+        let inclusive = match (compare.op, test.1) {
+            (Op::Ne, true) | (Op::Eq, false) => false,
+            (Op::LtU | Op::LtS, _) if is_less != falls => !test.1,
+            (Op::LeU | Op::LeS, _) if is_less != falls => test.1,
+            _ => return None,
+        };
+        let stmts = &func.regions[shape.body].stmts;
+        let varies = match func.values[bound].def {
+            Def::Inst(inst) => stmts.contains(&Stmt::Inst(inst)),
+            Def::Result(label, _) => stmts.contains(&Stmt::Construct(label)),
+            _ => position(bound).is_some(),
+        };
+        let is_own = sum[0] == shape.params[param] || capped.is_some();
+        (is_own && !varies && (1..1 << 20).contains(&step)).then_some(Limit {
+            test,
+            param,
+            step,
+            bound,
+            signed,
+            falls,
+            inclusive,
+            capped,
+        })
+    }
+}

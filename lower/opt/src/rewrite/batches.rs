@@ -1,0 +1,122 @@
+//! Unrolls a loop in part: one loop runs whole batches with one test for each, and another the rest.
+
+use isowave_ir::lean::*;
+use isowave_ir::{Exit, Op, Type, Unroll, Value};
+
+use super::Rewriter;
+use super::loops::Source;
+use crate::batch::{Batch, Limit};
+
+impl Rewriter<'_> {
+    pub(super) fn unroll_in_batches(&mut self, source: &Source, inits: Few<Value>, batch: Batch) {
+        let (func, label, factor) = (self.frame.func, source.label, batch.factor);
+        // Threads with different counts would run the two loops apart.
+        let may_split = |limit: &Limit| {
+            let is_constant =
+                func.is_literal(limit.bound) && self.out.func.is_literal(inits[limit.param]);
+            (is_constant || !batch.is_convergent) && limit.step * u64::from(factor) < 1 << 30
+        };
+        if batch.limits.is_empty() || !batch.limits.iter().all(may_split) {
+            return self.copy(source, &inits, Unroll::By(1), |this, params| {
+                this.rounds(label, params, factor)
+            });
+        }
+        let shortcut = self.shortcuts.get(&label);
+        let shortcut = shortcut.filter(|shortcut| shortcut.test == batch.limits[0].test.0);
+        let applies = match shortcut {
+            Some(shortcut) => self.get(shortcut.applies),
+            None => self.out.constant(Type::Bool, 1),
+        };
+        let (outer, mut stops) = (self.stand_ins.len(), Vec::new());
+        for &(test, truth) in &batch.tests {
+            self.stand_ins.push((test, StandIn::Truth(truth)));
+        }
+        for limit in &batch.limits {
+            stops.push(self.stop(limit, factor));
+            if let Some(capped) = limit.capped {
+                let counter = func.constructs[label].params()[limit.param];
+                self.stand_ins.push((capped, StandIn::Value(counter)));
+            }
+        }
+        for &(value, param) in shortcut.map_or(&[][..], |shortcut| &shortcut.params) {
+            self.stand_ins.push((value, StandIn::Value(param)));
+        }
+        self.frame.breaks[label] = Some(source.exit.clone());
+        let mut rest = self.new_loop(label, &inits, Unroll::By(1), &|this, main, params| {
+            let mut done = this.out.op(Op::Not, &[applies]);
+            for (limit, &stop) in batch.limits.iter().zip(&stops) {
+                let mut sides = [stop, params[limit.param]];
+                sides.rotate_left(limit.falls.into());
+                let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);
+                done = this.out.op(Op::Or, &[done, reached]);
+            }
+            this.out.jump_if(done, Exit::Break(main, params.clone()));
+            this.rounds(label, params, factor)
+        });
+        self.stand_ins.truncate(outer);
+        if !self.out.is_live() {
+            return;
+        }
+        if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
+            && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0]])
+        {
+            rest[limit.param] = last;
+        }
+        self.copy(source, &rest, Unroll::By(1), |this, params| {
+            this.round(label, &params, None)
+        });
+    }
+
+    /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
+    fn stop(&mut self, limit: &Limit, factor: u32) -> Value {
+        let mut bound = self.get(limit.bound);
+        let ty = self.out.ty(bound);
+        if limit.capped.is_some() {
+            let least = if limit.signed { Op::MinS } else { Op::MinU };
+            bound = (self.out).op_with(least, bound, (ty.mask() - limit.step) ^ limit.flip(ty));
+        }
+        let span = limit.step * u64::from(factor - 1) - u64::from(limit.inclusive);
+        let (clamp, inwards) = match (limit.falls, limit.signed) {
+            (true, true) => (Op::MinS, Op::Add),
+            (true, false) => (Op::MinU, Op::Add),
+            (false, true) => (Op::MaxS, Op::Sub),
+            (false, false) => (Op::MaxU, Op::Sub),
+        };
+        let clamped = (self.out).op_with(clamp, bound, limit.flip(ty) ^ span);
+        self.out.op_with(inwards, clamped, span)
+    }
+
+    /// The counter after the last batch, if it starts and stops at constants.
+    fn last_count(&mut self, limit: &Limit, factor: u32, ends: [Value; 2]) -> Option<Value> {
+        let (func, ty) = (&self.out.func, self.out.ty(ends[0]));
+        let (flip, stride) = (limit.flip(ty), limit.step * u64::from(factor));
+        let (from, to) = (
+            func.as_const(ends[0])? ^ flip,
+            func.as_const(ends[1])? ^ flip,
+        );
+        let covered = to
+            .saturating_sub(from)
+            .div_ceil(stride)
+            .checked_mul(stride)?;
+        (covered <= ty.mask() - from).then(|| self.out.constant(ty, (from + covered) ^ flip))
+    }
+
+    /// What is written in place of a source value, in the batches that are open.
+    pub(super) fn stand_in(&mut self, value: Value, copy: Value) -> Value {
+        match self.stand_ins.iter().find(|entry| entry.0 == value) {
+            Some(&(_, StandIn::Truth(truth))) => {
+                self.out.assume(copy, truth);
+                self.out.constant(Type::Bool, truth.into())
+            }
+            Some(&(_, StandIn::Value(other))) => self.get(other),
+            None => copy,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum StandIn {
+    Truth(bool),
+    /// The copy of this source value.
+    Value(Value),
+}
