@@ -1,4 +1,5 @@
 //! Loops that run several rounds at a time: with each kind of limit, and with 32-bit indices that wrap.
+//! And other accesses that share an address.
 
 use crate::prelude::*;
 
@@ -49,6 +50,27 @@ fn stepping(a: u32, b: u32) -> u32 {
         x = x * 7 + TABLE[i % 64];
     }
     x
+}
+
+/// Three steps may be more than the type holds.
+#[device]
+fn steps_of_any_size(a: u32, b: u32) -> u32 {
+    let (mut x, step) = (0, b.max(1) as usize);
+    for entry in TABLE[a as usize % 8..].iter().step_by(step) {
+        x = x * 3 + entry;
+    }
+    for i in (a..u32::MAX - b % 3).step_by(step).take(13) {
+        x = x * 5 + entry(i as usize);
+    }
+    for i in (a as usize % 4..usize::MAX).step_by(step << 31 | 1).take(9) {
+        x = x * 7 + entry(i);
+    }
+    let (mut i, mut left) = (a % 16, 11);
+    while i < a && left != 0 {
+        x = x * 9 + entry(i as usize);
+        (i, left) = (i + b, left - 1);
+    }
+    x + i
 }
 
 #[device]
@@ -102,9 +124,12 @@ fn indices_that_wrap(a: u32, b: u32) -> u32 {
 fn counters_that_wrap(a: u32, b: u32) -> u32 {
     let (mut x, mut i, mut index, mut left) = (0, u32::MAX - 15 - a % 2, b % 8, 24);
     #[unroll(4)]
-    while i < u32::MAX && left > b % 3 {
+    while i < u32::MAX {
         x = x * 3 + entry((index + 5) as usize);
         (i, index, left) = (i + 4, index + (1 << 28), left - 1);
+        if left == b % 3 {
+            break;
+        }
     }
     x
 }
@@ -119,6 +144,26 @@ fn counters_alike(a: u32, b: u32) -> u32 {
     x + first + 3 * second + 5 * third
 }
 
+/// An access shows that its index is not negative, but nothing of a part of that.
+#[device]
+fn signed_neighbours(a: u32, b: u32) -> u32 {
+    let (i, j) = (a as i32 % 4, b as i32);
+    let mut x = TABLE[(i as usize).wrapping_add(5)] + (i < 0) as u32;
+    x = x * 3 + TABLE[(i + 4) as usize] + TABLE[(i + 3) as usize] + (i < 0) as u32;
+    if (j as usize) < 62 {
+        x = x * 5 + TABLE[j as usize] + TABLE[(j + 2) as usize] + entry((j - 1) as usize);
+    }
+    x + (j < 0) as u32
+}
+
+#[device]
+fn neighbouring_rows(a: u32, b: u32) -> u32 {
+    let (pitch, x, y) = (a as usize % 9 + 2, b as usize % 5, b as usize % 3 + 1);
+    let at = |y: usize, x: usize| TABLE[y * pitch + x];
+    at(y - 1, x) + 3 * at(y, x) + 5 * at(y + 1, x + 1) + 7 * at(y + 2, x) + 9 * at(y + 1, y)
+}
+
+differential!(signed_neighbours, neighbouring_rows => u32);
 differential!(
-    inclusive, stepping, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32
+    inclusive, stepping, steps_of_any_size, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32
 );

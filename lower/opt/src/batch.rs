@@ -20,13 +20,16 @@ pub struct Batch {
     pub is_convergent: bool,
 }
 
-/// A test that lets a loop go on while a counter, which moves by a constant, is short of a fixed bound.
+/// A test that lets a loop go on while a counter, which moves evenly, is short of a fixed bound.
 #[derive(Clone, Copy)]
 pub struct Limit {
     /// The comparison, and what it then gives.
     pub test: (Value, bool),
     pub param: usize,
-    pub step: u64,
+    pub step: Value,
+    /// The step's size, if it is constant. If not, the counter is unsigned and rises, and the bound
+    /// does not pass.
+    pub size: Option<u64>,
     pub bound: Value,
     pub signed: bool,
     pub falls: bool,
@@ -39,8 +42,8 @@ pub struct Limit {
 /// What is right in a loop's batches, but perhaps not in the rounds that are left.
 #[derive(Clone)]
 pub struct Shortcut {
-    /// The test of the limit that it counts on.
-    pub test: Value,
+    /// Those of the batch that it was made for.
+    pub tests: Vec<(Value, bool)>,
     /// Without this, no batch may run.
     pub applies: Value,
     /// Values of the loop, and the parameters that stand for them.
@@ -57,7 +60,7 @@ impl Batch {
             Unroll::Auto if func.regions[body].stmts.len() <= SHORT => AUTO_FACTOR,
             _ => return None,
         };
-        let (mut size, mut is_plain, mut is_convergent, mut loads) = (0, true, false, false);
+        let (mut size, mut is_plain, mut is_convergent) = (0, true, false);
         func.walk(body, &mut |stmt| match stmt {
             Stmt::Construct(inner) => {
                 size += 1;
@@ -66,7 +69,6 @@ impl Batch {
             Stmt::Inst(inst) => {
                 let op = func.insts[inst].op;
                 size += 1;
-                loads |= op == Op::Load;
                 is_plain &=
                     matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW);
                 is_convergent |= op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty();
@@ -82,9 +84,9 @@ impl Batch {
                 }
             }
         }
-        // Then its loads share an address and are in flight together. With a check between them, or
-        // another way out, they could not be.
-        let gains = is_plain && loads && size <= SHORT && is_counted && !limits.is_empty();
+        // Then its loads share an address and are in flight together, and its test costs little. With
+        // a check or another way out in each round, neither would be so.
+        let gains = is_plain && size <= SHORT && is_counted && !limits.is_empty();
         let tests = limits.iter().map(|limit| limit.test).collect_vec();
         // An inclusive range also ends just before it would step past its bound.
         if let [loose, tight] = *limits
@@ -129,6 +131,17 @@ fn find_limits(
     }
 }
 
+fn spans_grid(func: &Function, value: Value, depth: u32) -> bool {
+    func.def(value).is_some_and(|inst| {
+        inst.op == Op::GridDim
+            || depth > 0
+                && inst
+                    .args
+                    .iter()
+                    .any(|&arg| spans_grid(func, arg, depth - 1))
+    })
+}
+
 impl Limit {
     /// With these bits flipped, counters of every kind rise from zero.
     pub fn flip(&self, ty: Type) -> u64 {
@@ -150,10 +163,13 @@ impl Limit {
             Some(param) => (param, b),
             None => (position(b)?, a),
         };
-        let (ty, sum) = (func.ty(bound), func.args_of(shape.next[param], Op::Add)?);
-        let bits = func.as_const(sum[1])?;
-        let (falls, step) = (ty.signed(bits) < 0, ty.signed(bits).unsigned_abs());
-        let capped = shape.capped(param, signed);
+        let (ty, capped) = (func.ty(bound), shape.capped(param, signed));
+        let step = capped.map(|(_, step)| step).or_else(|| shape.step(param))?;
+        let bits = func.as_const(step).map(|bits| ty.signed(bits));
+        let (falls, size) = (
+            bits.is_some_and(|bits| bits < 0),
+            bits.map(i64::unsigned_abs),
+        );
         // Whether the loop goes on while the counter is the lesser.
         let is_less = (bound == b) == test.1;
         let inclusive = match (compare.op, test.1) {
@@ -163,21 +179,26 @@ impl Limit {
             _ => return None,
         };
         let stmts = &func.regions[shape.body].stmts;
-        let varies = match func.values[bound].def {
+        let varies = |value| match func.values[value].def {
             Def::Inst(inst) => stmts.contains(&Stmt::Inst(inst)),
             Def::Result(label, _) => stmts.contains(&Stmt::Construct(label)),
-            _ => position(bound).is_some(),
+            _ => position(value).is_some(),
         };
-        let is_own = sum[0] == shape.params[param] || capped.is_some();
-        (is_own && !varies && (1..1 << 20).contains(&step)).then_some(Limit {
+        let is_even = match size {
+            Some(size) => (1..1 << 20).contains(&size),
+            // A grid is mostly so large that few rounds are left to each thread.
+            None => !signed && !inclusive && !varies(step) && !spans_grid(func, step, 4),
+        };
+        (ty.is_int() && is_even && !varies(bound)).then_some(Limit {
             test,
             param,
             step,
+            size,
             bound,
             signed,
             falls,
             inclusive,
-            capped,
+            capped: capped.map(|(capped, _)| capped),
         })
     }
 }

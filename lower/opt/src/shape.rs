@@ -170,24 +170,30 @@ impl<'f> Loop<'f> {
             .stmts
             .iter()
             .filter_map(|&stmt| guard(func, stmt));
-        let saturates = |(param, _, signed)| self.capped(param, signed).is_some();
+        let saturates = |(param, _, signed)| {
+            (self.capped(param, signed)).is_some_and(|(_, step)| func.is_literal(step))
+        };
         self.test().is_some_and(|test| {
             self.counter(test).is_some() || self.tested(test).is_some_and(saturates)
         }) || guards.any(|(cond, _)| steps_towards_end(cond) == Some(true))
     }
 
-    /// If a parameter rises as `step_by`'s does, which stops at the largest number: the capped value
-    /// that the step is added to.
-    pub fn capped(&self, param: usize, signed: bool) -> Option<Value> {
-        let func = self.func;
-        let sum = func.args_of(self.next[param], Op::Add)?;
-        let least = func.args_of(sum[0], if signed { Op::MinS } else { Op::MinU })?;
-        let (step, limit) = (func.as_const(sum[1])?, func.as_const(least[1])?);
-        let ty = func.ty(sum[0]);
-        let largest = ty.mask() >> u32::from(signed);
-        let is_own = least[0] == self.params[param];
-        (is_own && ty.signed(step) > 0 && limit.checked_add(step) == Some(largest))
-            .then_some(sum[0])
+    /// If a parameter rises as `step_by`'s does, which stops at the largest number: the capped value,
+    /// and the step that is added to it.
+    pub fn capped(&self, param: usize, signed: bool) -> Option<(Value, Value)> {
+        let (func, own) = (self.func, self.params[param]);
+        let (ty, sum) = (func.ty(own), func.args_of(self.next[param], Op::Add)?);
+        let at = |at: usize| {
+            let least = func.args_of(sum[at], if signed { Op::MinS } else { Op::MinU })?;
+            let cap = least[1 - least.iter().position(|&arg| arg == own)?];
+            let (step, largest) = (sum[1 - at], ty.mask() >> u32::from(signed));
+            let fits = match func.as_const(step).zip(func.as_const(cap)) {
+                Some((step, cap)) => ty.signed(step) > 0 && cap.checked_add(step) == Some(largest),
+                None => !signed && func.args_of(cap, Op::Not) == Some(&[step]),
+            };
+            fits.then_some((sum[at], step))
+        };
+        at(0).or_else(|| at(1))
     }
 
     /// The parameter that ends the loop on reaching a fixed bound, that bound, and whether they are signed.

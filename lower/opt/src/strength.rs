@@ -34,7 +34,7 @@ pub fn reduce_strength(func: &mut Function) -> Shortcuts {
 struct Linear {
     /// A costly product is part of it.
     costly: bool,
-    /// It is so only while some 32-bit part does not wrap.
+    /// It is so only in batches: while no 32-bit part wraps, and no counter meets its cap.
     widened: bool,
 }
 
@@ -44,7 +44,8 @@ struct Plan {
     counters: Map<Value, (Value, Value)>,
     linear: Map<Value, Linear>,
     chosen: Vec<Value>,
-    /// What bounds the batches, and its counter's first value.
+    tests: Vec<(Value, bool)>,
+    /// A limit of the batches with a constant step, and its counter's first value.
     limit: Option<(Limit, Value)>,
     /// The widenings that were taken to be linear: the opcode, the first result and the step.
     widenings: Vec<(Op, Value, Value)>,
@@ -58,6 +59,7 @@ struct Scan<'a> {
     func: &'a Function,
     inside: &'a Set<Value>,
     is_batched: bool,
+    may_widen: bool,
     linear: Map<Value, Linear>,
     /// The linear values but for the counters, each after its operands.
     order: Vec<Value>,
@@ -102,13 +104,13 @@ impl Scan<'_> {
             (Op::Add | Op::Sub | Op::PtrAdd | Op::Shl | Op::Mul, &[_, b]) => b,
             // The range of a bare counter usually shows that it does not wrap.
             (Op::ZExt, _) if func.def(a).is_none() => return None,
-            (Op::ZExt | Op::SExt, _) if self.is_batched && !x?.widened => {
+            (Op::ZExt | Op::SExt, _) if self.may_widen && x.is_some() => {
                 return Some(Linear {
                     costly: true,
                     widened: true,
                 });
             }
-            (Op::Trunc, _) if self.is_batched => return x,
+            (Op::Trunc, _) if self.may_widen => return x,
             _ => return None,
         };
         let y = self.linear.get(&b).copied();
@@ -195,10 +197,7 @@ impl Plan {
                 ),
             ))
         };
-        let counters: Map<_, _> = (0..shape.params.len()).filter_map(counter).collect();
-        if counters.is_empty() {
-            return None;
-        }
+        let mut counters: Map<_, _> = (0..shape.params.len()).filter_map(counter).collect();
         let mut firsts = Map::default();
         for &(param, course) in counters.iter() {
             let first = *firsts.entry(course).or_insert(param);
@@ -206,16 +205,35 @@ impl Plan {
                 replacements.set(param, first);
             }
         }
+        let mut linear: Map<_, _> = (counters
+            .iter()
+            .map(|&(param, _)| (param, Linear::default())))
+        .collect();
         let batch = Batch::of(func, label).filter(|batch| !batch.is_convergent);
-        let limit = batch.and_then(|batch| batch.limits.first().copied());
+        let (limits, tests) = batch
+            .map(|batch| (batch.limits, batch.tests))
+            .unwrap_or_default();
+        for limit in limits.iter().filter(|limit| limit.capped.is_some()) {
+            let param = shape.params[limit.param];
+            counters.insert(param, (shape.inits[limit.param], limit.step));
+            linear.insert(
+                param,
+                Linear {
+                    costly: false,
+                    widened: true,
+                },
+            );
+        }
+        if counters.is_empty() {
+            return None;
+        }
+        let limit = limits.iter().find(|limit| limit.size.is_some()).copied();
         let mut scan = Scan {
             func,
-            is_batched: limit.is_some(),
+            is_batched: !limits.is_empty(),
+            may_widen: limit.is_some(),
             inside: &inside,
-            linear: counters
-                .iter()
-                .map(|&(param, _)| (param, Linear::default()))
-                .collect(),
+            linear,
             order: Vec::new(),
             used: Vec::new(),
         };
@@ -234,6 +252,7 @@ impl Plan {
                 linear,
                 chosen,
                 limit: limit.map(|limit| (limit, shape.inits[limit.param])),
+                tests,
                 widenings: Vec::new(),
                 loc: func.constructs[label].loc,
                 before: Vec::new(),
@@ -262,10 +281,9 @@ impl Plan {
             }
         }
         func.regions[self.body].stmts.append(&mut bottom);
-        let limit = self.limit.filter(|_| !params.is_empty());
-        let shortcut = limit.map(|(limit, first)| Shortcut {
-            test: limit.test.0,
-            applies: self.none_wraps(func, limit, first),
+        let shortcut = (!params.is_empty()).then(|| Shortcut {
+            applies: (self.none_wraps(func)).unwrap_or_else(|| func.constant(Type::Bool, 1)),
+            tests: std::mem::take(&mut self.tests),
             params,
         });
         insert_before(func, home, Stmt::Construct(label), self.before);
@@ -320,17 +338,18 @@ impl Plan {
     }
 
     /// Whether each widened index would still fit 32 bits when the counter reaches its bound. Then it
-    /// does in all rounds before.
-    fn none_wraps(&mut self, func: &mut Function, limit: Limit, first: Value) -> Value {
-        let ty = func.ty(first);
+    /// does in all rounds before. `None` if there is no such index.
+    fn none_wraps(&mut self, func: &mut Function) -> Option<Value> {
+        let (limit, first) = self.limit.filter(|_| !self.widenings.is_empty())?;
+        let (ty, size) = (func.ty(first), limit.size?);
         let mut ends = [limit.bound, first];
         ends.rotate_left(limit.falls.into());
         let distance = self.op(func, Op::Sub, &ends);
-        let mut rounds = self.op_with(func, Op::DivU, distance, limit.step);
+        let mut rounds = self.op_with(func, Op::DivU, distance, size);
         let are_few = self.op_with(func, Op::LeU, rounds, i32::MAX as u64);
         // The counter must not step over the end of its type, and start again.
         let reach = self.op_with(func, Op::Xor, limit.bound, limit.flip(ty));
-        let most = ty.mask() - (limit.step - u64::from(!limit.inclusive));
+        let most = ty.mask() - (size - u64::from(!limit.inclusive));
         let ends = self.op_with(func, Op::LeU, reach, most);
         let mut fits = self.op(func, Op::And, &[are_few, ends]);
         if ty == Type::I64 {
@@ -344,6 +363,6 @@ impl Plan {
             let within = self.op_with(func, Op::LeU, biased, u32::MAX.into());
             fits = self.op(func, Op::And, &[fits, within]);
         }
-        fits
+        Some(fits)
     }
 }

@@ -5,6 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Flags, Imm, Inst, Mem, ObjectKind, Op, Space, Type, Value, Width, eval};
 
 use super::Folder;
+use crate::range::Range;
 
 /// The largest offset, either way, that is moved into an access.
 const MAX_OFFSET: i64 = 1 << 22;
@@ -62,6 +63,9 @@ impl Folder<'_> {
         }
         if let Some(nearby) = self.beside_known(pointer, offset) {
             return Some(nearby);
+        }
+        if let Some(below) = self.below_known(pointer, offset) {
+            return Some(below);
         }
         let (rest, inside) = self.split_constant(offset, SEARCH_DEPTH);
         if base == pointer && inside == 0 {
@@ -151,6 +155,45 @@ impl Folder<'_> {
         Some(self.op(Op::PtrAdd, &[known, bytes]))
     }
 
+    /// `&p[(y + 1) * pitch + x]` from `&p[y * pitch + x]`, if that is at hand.
+    fn below_known(&mut self, pointer: Value, offset: Value) -> Option<Value> {
+        let (index, by) = self.with_const(offset, Op::Shl).unwrap_or((offset, 0));
+        let (a, b) = self
+            .binary(index, Op::Add)
+            .filter(|_| self.ty(index) == Type::I64)?;
+        let (x, (m, n)) = match self.binary(b, Op::Mul) {
+            Some(factors) => (a, factors),
+            None => (b, self.binary(a, Op::Mul)?),
+        };
+        for (row, pitch) in [(m, n), (n, m)] {
+            let (y, c) = self.with_const(row, Op::Add).unwrap_or((row, 0));
+            let (back, amount) = (
+                self.constant(Type::I64, c.wrapping_sub(1)),
+                self.constant(Type::I32, by),
+            );
+            let find = |op, a, b| self.at_hand(op, &[a, b], self.ty(a));
+            let either = |op, a, b| find(op, a, b).or_else(|| find(op, b, a));
+            let above = || {
+                let row = if c == 1 { y } else { find(Op::Add, y, back)? };
+                let index = either(Op::Add, x, either(Op::Mul, row, pitch)?)?;
+                find(
+                    Op::PtrAdd,
+                    pointer,
+                    if by == 0 {
+                        index
+                    } else {
+                        find(Op::Shl, index, amount)?
+                    },
+                )
+            };
+            if let Some(above) = above() {
+                let bytes = self.op(Op::Shl, &[pitch, amount]);
+                return Some(self.op(Op::PtrAdd, &[above, bytes]));
+            }
+        }
+        None
+    }
+
     /// Whether an access's pointer may lie outside its object until the offset is added. Hardware
     /// chooses a flat access's space, and checks a private one, before it adds.
     fn may_stray(&self, pointer: Value) -> bool {
@@ -208,7 +251,8 @@ impl Folder<'_> {
             (Op::ZExt, _) => {
                 let (x, c) = self.split_constant(a, depth - 1);
                 let (c, range) = (Type::I32.signed(c), self.range(x));
-                let exact = range.min as i64 + c >= 0 && range.max as i64 + c <= u32::MAX.into();
+                let exact = range.min as i64 + c >= 0 && range.max as i64 + c <= u32::MAX.into()
+                    || range.join(self.range(a)).is_non_negative(Type::I32);
                 if c != 0 && exact {
                     (self.op(op, &[x]), c as u64)
                 } else {
@@ -236,6 +280,23 @@ impl Folder<'_> {
             Width::I16 => bits as i16 as u64,
             _ => bits,
         })
+    }
+
+    /// An access is within its slice, so from there on a signed index is known not to be negative. That
+    /// lets its neighbours share its address.
+    pub(super) fn learn_from_access(&mut self, pointer: &mut Value, mem: &mut Mem) -> Option<()> {
+        let (start, offset) = self.binary(*pointer, Op::PtrAdd)?;
+        let (wide, by) = self.with_const(offset, Op::Shl).unwrap_or((offset, 0));
+        let index = self.unary(wide, Op::SExt)?;
+        self.func
+            .args_of(start, Op::Addr)
+            .filter(|_| by < 16 && mem.offset < 1 << by)?;
+        self.restrict(index, Range::between(0, i32::MAX as u64));
+        let wide = self.op(Op::ZExt, &[index]);
+        let offset = self.op_with(Op::Shl, wide, by);
+        *pointer = self.op(Op::PtrAdd, &[start, offset]);
+        self.fold_address(pointer, mem);
+        Some(())
     }
 
     /// Makes an access use the specific pointer behind a flat one, and take its constant part.

@@ -306,6 +306,9 @@ impl<'m> Folder<'m> {
             && let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut())
         {
             self.fold_address(pointer, mem);
+            if self.is_late() && matches!(op, Op::Load | Op::Store) {
+                self.learn_from_access(pointer, mem);
+            }
         }
         if !matches!(self.phase, Phase::Literal) {
             match op {

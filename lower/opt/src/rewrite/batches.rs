@@ -12,9 +12,11 @@ impl Rewriter<'_> {
         let (func, label, factor) = (self.frame.func, source.label, batch.factor);
         // Threads with different counts would run the two loops apart.
         let may_split = |limit: &Limit| {
-            let is_constant =
-                func.is_literal(limit.bound) && self.out.func.is_literal(inits[limit.param]);
-            (is_constant || !batch.is_convergent) && limit.step * u64::from(factor) < 1 << 30
+            let is_constant = limit.size.is_some()
+                && func.is_literal(limit.bound)
+                && self.out.func.is_literal(inits[limit.param]);
+            (is_constant || !batch.is_convergent)
+                && limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30
         };
         if batch.limits.is_empty() || !batch.limits.iter().all(may_split) {
             return self.copy(source, &inits, Unroll::By(1), |this, params| {
@@ -22,8 +24,8 @@ impl Rewriter<'_> {
             });
         }
         let shortcut = self.shortcuts.get(&label);
-        let shortcut = shortcut.filter(|shortcut| shortcut.test == batch.limits[0].test.0);
-        let applies = match shortcut {
+        let shortcut = shortcut.filter(|shortcut| shortcut.tests == batch.tests);
+        let mut applies = match shortcut {
             Some(shortcut) => self.get(shortcut.applies),
             None => self.out.constant(Type::Bool, 1),
         };
@@ -32,7 +34,14 @@ impl Rewriter<'_> {
             self.stand_ins.push((test, StandIn::Truth(truth)));
         }
         for limit in &batch.limits {
-            stops.push(self.stop(limit, factor));
+            let step = self.get(limit.step);
+            let ty = self.out.ty(step);
+            let size = limit.size.map_or(step, |size| self.out.constant(ty, size));
+            let is_small = self
+                .out
+                .op_with(Op::LeU, size, ty.mask() / u64::from(factor));
+            applies = self.out.op(Op::And, &[applies, is_small]);
+            stops.push(self.stop(limit, size, factor));
             if let Some(capped) = limit.capped {
                 let counter = func.constructs[label].params()[limit.param];
                 self.stand_ins.push((capped, StandIn::Value(counter)));
@@ -68,28 +77,31 @@ impl Rewriter<'_> {
     }
 
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
-    fn stop(&mut self, limit: &Limit, factor: u32) -> Value {
+    fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
         let mut bound = self.get(limit.bound);
         let ty = self.out.ty(bound);
         if limit.capped.is_some() {
             let least = if limit.signed { Op::MinS } else { Op::MinU };
-            bound = (self.out).op_with(least, bound, (ty.mask() - limit.step) ^ limit.flip(ty));
+            let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));
+            bound = self.out.op(least, &[bound, cap]);
         }
-        let span = limit.step * u64::from(factor - 1) - u64::from(limit.inclusive);
+        let span = self.out.op_with(Op::Mul, size, (factor - 1).into());
+        let span = self.out.op_with(Op::Sub, span, limit.inclusive.into());
         let (clamp, inwards) = match (limit.falls, limit.signed) {
             (true, true) => (Op::MinS, Op::Add),
             (true, false) => (Op::MinU, Op::Add),
             (false, true) => (Op::MaxS, Op::Sub),
             (false, false) => (Op::MaxU, Op::Sub),
         };
-        let clamped = (self.out).op_with(clamp, bound, limit.flip(ty) ^ span);
-        self.out.op_with(inwards, clamped, span)
+        let nearest = self.out.op_with(Op::Xor, span, limit.flip(ty));
+        let clamped = self.out.op(clamp, &[bound, nearest]);
+        self.out.op(inwards, &[clamped, span])
     }
 
     /// The counter after the last batch, if it starts and stops at constants.
     fn last_count(&mut self, limit: &Limit, factor: u32, ends: [Value; 2]) -> Option<Value> {
         let (func, ty) = (&self.out.func, self.out.ty(ends[0]));
-        let (flip, stride) = (limit.flip(ty), limit.step * u64::from(factor));
+        let (flip, stride) = (limit.flip(ty), limit.size? * u64::from(factor));
         let (from, to) = (
             func.as_const(ends[0])? ^ flip,
             func.as_const(ends[1])? ^ flip,
