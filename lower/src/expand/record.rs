@@ -11,10 +11,10 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::visit_mut::VisitMut;
 
 use crate::source::dependency::PORTABLE;
 use crate::source::paths::Path;
+use crate::source::walk::VisitMut;
 
 pub fn hash(key: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(key)

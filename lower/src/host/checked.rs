@@ -4,11 +4,11 @@
 
 use quote::quote_spanned;
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Item, Meta, parse_quote};
 
 use crate::source::Errors;
 use crate::source::options::{BodyOptions, arguments_of, is_ours};
+use crate::source::walk::{self, VisitMut};
 use isowave_ir::lean::*;
 
 const SPACES: [&str; 5] = ["global", "constant", "buffer", "shared", "private"];
@@ -64,19 +64,19 @@ impl VisitMut for Rewriter<'_> {
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
         self.check_options(&function.attrs, &function.sig);
-        visit_mut::visit_item_fn_mut(self, function);
+        walk::visit_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }
 
     fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
         self.check_options(&function.attrs, &function.sig);
-        visit_mut::visit_impl_item_fn_mut(self, function);
+        walk::visit_impl_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }
 
     fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
         self.check_options(&function.attrs, &function.sig);
-        visit_mut::visit_trait_item_fn_mut(self, function);
+        walk::visit_trait_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }
 
@@ -105,7 +105,7 @@ impl VisitMut for Rewriter<'_> {
                 self.errors.at(uniform, message);
             }
         }
-        visit_mut::visit_fn_arg_mut(self, argument);
+        walk::visit_fn_arg_mut(self, argument);
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
@@ -122,7 +122,7 @@ impl VisitMut for Rewriter<'_> {
                 diverge: None,
             });
         }
-        visit_mut::visit_local_mut(self, local);
+        walk::visit_local_mut(self, local);
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
@@ -138,7 +138,7 @@ impl VisitMut for Rewriter<'_> {
             }
             _ => {}
         }
-        visit_mut::visit_expr_mut(self, expr);
+        walk::visit_expr_mut(self, expr);
     }
 
     /// Rust wants all of a function's generic arguments or none, and `sum_lanes` has two.
@@ -151,6 +151,6 @@ impl VisitMut for Rewriter<'_> {
         {
             arguments.args.push(parse_quote!(_));
         }
-        visit_mut::visit_path_mut(self, path);
+        walk::visit_path_mut(self, path);
     }
 }

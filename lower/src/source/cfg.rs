@@ -6,9 +6,9 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, Meta, Token, parse_quote};
 
+use super::walk::{self, VisitMut};
 use super::{MAX_NESTING, too_deep};
 use isowave_ir::lean::*;
 
@@ -143,7 +143,7 @@ impl Configurer<'_> {
                 let value = (self.holds)(&call.mac.tokens);
                 *expr = parse_quote!(#value);
             }
-            _ => visit_mut::visit_expr_mut(self, expr),
+            _ => walk::visit_expr_mut(self, expr),
         }
     }
 }
@@ -187,7 +187,7 @@ impl VisitMut for Configurer<'_> {
         while let syn::Type::Group(group) = ty {
             *ty = std::mem::replace(&mut group.elem, syn::Type::Verbatim(TokenStream::new()));
         }
-        visit_mut::visit_type_mut(self, ty);
+        walk::visit_type_mut(self, ty);
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
@@ -221,14 +221,14 @@ impl VisitMut for Configurer<'_> {
 
     fn visit_item_impl_mut(&mut self, item: &mut syn::ItemImpl) {
         let mut members = std::mem::take(&mut item.items);
-        visit_mut::visit_item_impl_mut(self, item);
+        walk::visit_item_impl_mut(self, item);
         self.retain(&mut members, Self::visit_impl_item_mut);
         item.items = members;
     }
 
     fn visit_item_trait_mut(&mut self, item: &mut syn::ItemTrait) {
         let mut members = std::mem::take(&mut item.items);
-        visit_mut::visit_item_trait_mut(self, item);
+        walk::visit_item_trait_mut(self, item);
         self.retain(&mut members, Self::visit_trait_item_mut);
         item.items = members;
     }

@@ -6,6 +6,7 @@ pub mod hygiene;
 pub mod options;
 pub mod paths;
 pub mod scan;
+pub mod walk;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -7,11 +7,11 @@ mod macros;
 
 use isowave_ir::lean::*;
 use proc_macro2::Ident;
-use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Pat, Stmt};
 
 use super::hygiene::{Context, Hygiene};
 use super::paths::{FreePath, Path, Role, imports};
+use super::walk::{self, VisitMut};
 use super::{Errors, MAX_NESTING, cfg, header, is_capitalised, text, too_deep};
 
 #[derive(Default)]
@@ -257,7 +257,7 @@ impl Scanner<'_> {
         if qself.position > 0 {
             self.use_path(Path::of(path).prefix(qself.position), Role::Trait, false);
         }
-        visit_mut::visit_path_mut(self, path);
+        walk::visit_path_mut(self, path);
     }
 
     fn visit_value(&mut self, value: &mut syn::ExprPath, called: bool) {
@@ -309,7 +309,7 @@ impl VisitMut for Scanner<'_> {
         let locals = std::mem::take(&mut self.locals);
         self.scoped(|this| {
             generics.inspect(|generics| this.with_generics(generics));
-            visit_mut::visit_item_mut(this, item);
+            walk::visit_item_mut(this, item);
         });
         self.locals = locals;
     }
@@ -326,12 +326,12 @@ impl VisitMut for Scanner<'_> {
     }
 
     fn visit_trait_item_mut(&mut self, member: &mut syn::TraitItem) {
-        self.scoped(|this| visit_mut::visit_trait_item_mut(this, member));
+        self.scoped(|this| walk::visit_trait_item_mut(this, member));
     }
 
     fn visit_signature_mut(&mut self, signature: &mut syn::Signature) {
         self.with_generics(&signature.generics);
-        visit_mut::visit_signature_mut(self, signature);
+        walk::visit_signature_mut(self, signature);
     }
 
     fn visit_fn_arg_mut(&mut self, argument: &mut syn::FnArg) {
@@ -344,7 +344,7 @@ impl VisitMut for Scanner<'_> {
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
         self.scoped(|this| {
             this.declare_items(block);
-            visit_mut::visit_block_mut(this, block);
+            walk::visit_block_mut(this, block);
         });
     }
 
@@ -451,7 +451,7 @@ impl VisitMut for Scanner<'_> {
                     self.visit_expr_mut(rest);
                 }
             }
-            _ => visit_mut::visit_expr_mut(self, expr),
+            _ => walk::visit_expr_mut(self, expr),
         }
         self.depth -= 1;
     }
@@ -475,7 +475,7 @@ impl VisitMut for Scanner<'_> {
                     }
                 }
             }
-            _ => visit_mut::visit_pat_mut(self, pat),
+            _ => walk::visit_pat_mut(self, pat),
         }
     }
 
@@ -523,7 +523,7 @@ impl VisitMut for Scanner<'_> {
 
     fn visit_path_mut(&mut self, path: &mut syn::Path) {
         self.use_path(Path::of(path), self.role, names_heap_type(path));
-        visit_mut::visit_path_mut(self, path);
+        walk::visit_path_mut(self, path);
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {

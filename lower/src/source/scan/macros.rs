@@ -4,11 +4,11 @@ use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::visit_mut::VisitMut;
 use syn::{Expr, Lit, Pat, Token, parse_quote};
 
 use super::Scanner;
 use crate::source::paths::Path;
+use crate::source::walk::VisitMut;
 use isowave_ir::lean::*;
 
 impl Scanner<'_> {
