@@ -30,15 +30,14 @@ pub fn merge_common(func: &mut Function) {
         let old = std::mem::take(&mut pass.func.regions[region].stmts);
         let mut stmts = Vec::with_capacity(old.len());
         for stmt in old {
-            if let Stmt::Inst(_) = stmt {
+            let Stmt::Construct(label) = stmt else {
                 stmts.push(stmt);
                 continue;
-            }
+            };
             let mut sunk = Vec::new();
-            if let Stmt::Construct(label) = stmt
-                && let Kind::If {
-                    then, otherwise, ..
-                } = pass.func.constructs[label].kind
+            if let Kind::If {
+                then, otherwise, ..
+            } = pass.func.constructs[label].kind
             {
                 pass.hoist([then, otherwise], &mut stmts);
                 if jumps[label] == [then, otherwise] {

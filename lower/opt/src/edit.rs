@@ -1,6 +1,6 @@
 //! Helpers for passes that change a function in place.
 
-use isowave_ir::{Function, Imm, Loc, Op, Region, Stmt, Table, Type, Value};
+use isowave_ir::{Function, Imm, Loc, Op, Region, Stmt, Table, Type, Value, Width};
 
 /// Appends an instruction with one result to a list of statements.
 pub fn append(
@@ -14,6 +14,24 @@ pub fn append(
     let inst = func.add_inst(op, Imm::None, args, &[ty], loc);
     stmts.push(Stmt::Inst(inst));
     func.insts[inst].result()
+}
+
+/// Appends what makes the low bits of a value into the result of a load of this width.
+pub fn extend(
+    func: &mut Function,
+    stmts: &mut Vec<Stmt>,
+    low: Value,
+    width: Width,
+    loc: Loc,
+) -> Value {
+    let (op, args) = match width {
+        Width::Full => return low,
+        Width::U8 => (Op::And, vec![low, func.constant(Type::I32, 0xff)]),
+        Width::U16 => (Op::And, vec![low, func.constant(Type::I32, 0xffff)]),
+        Width::I8 => (Op::SExt8, vec![low]),
+        Width::I16 => (Op::SExt16, vec![low]),
+    };
+    append(func, stmts, op, &args, Type::I32, loc)
 }
 
 /// Puts statements just before one that stands in `region`.

@@ -7,7 +7,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width};
 
-use crate::edit::{Replacements, append};
+use crate::edit::{Replacements, append, extend};
 use crate::range::Range;
 
 isowave_ir::ids! {
@@ -289,18 +289,7 @@ impl Promotion<'_> {
             inst.mem().map_or(Width::Full, |mem| mem.width),
         );
         let value = cast(func, held, result);
-        let (op, mask) = match width {
-            Width::Full => return self.replacements.set(result, value),
-            Width::U8 => (Op::And, Some(0xff)),
-            Width::U16 => (Op::And, Some(0xffff)),
-            Width::I8 => (Op::SExt8, None),
-            Width::I16 => (Op::SExt16, None),
-        };
-        let args: Vec<Value> = [value]
-            .into_iter()
-            .chain(mask.map(|mask| func.constant(Type::I32, mask)))
-            .collect_vec();
-        let extended = append(func, stmts, op, &args, Type::I32, loc);
+        let extended = extend(func, stmts, value, width, loc);
         self.replacements.set(result, extended);
     }
 }

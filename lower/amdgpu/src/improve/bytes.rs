@@ -3,12 +3,10 @@
 //! The optimiser has done that where they are aligned, which this hardware does not ask.
 
 use super::graph::is_fence;
+use super::merge::REACH;
 use crate::isa::Op::{self, *};
 use crate::mir::{File, Inst, Program, Segment, imm};
 use isowave_ir::lean::*;
-
-/// How many instructions apart the loads may be.
-const REACH: usize = 48;
 
 /// The bytes that a plain narrow load reads, and the opcode that takes as many out of a dword.
 fn field(inst: &Inst) -> Option<(i32, Op)> {

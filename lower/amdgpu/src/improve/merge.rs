@@ -11,7 +11,7 @@ use crate::mir::{File, Inst, Operand, Program, Reg, Segment, imm};
 use isowave_ir::lean::*;
 
 /// How many instructions apart the two may be.
-const REACH: usize = 48;
+pub const REACH: usize = 48;
 /// So many shared accesses save more by pairing than a new address for them costs.
 const WORTH_AN_ADDRESS: usize = 4;
 

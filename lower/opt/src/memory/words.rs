@@ -2,7 +2,7 @@
 
 use isowave_ir::{Function, Imm, InstId, Loc, Mem, Op, Stmt, Type, Value, Width};
 
-use crate::edit::{Replacements, append};
+use crate::edit::{Replacements, append, extend};
 
 /// The statements that stand for `parts`, which are alike and in order of address.
 pub fn join(
@@ -39,11 +39,10 @@ pub fn join(
     out.stmts.push(Stmt::Inst(load));
     for (at, &part) in (0..).zip(parts) {
         let low = out.with(Op::ShrU, out.func.insts[load].result(), at * bits);
-        let field = match out.func.insts[part].mem().map(|mem| mem.width) {
-            Some(Width::I8) => out.op(Op::SExt8, &[low]),
-            Some(Width::I16) => out.op(Op::SExt16, &[low]),
-            _ => out.with(Op::And, low, mask),
-        };
+        let width = out.func.insts[part]
+            .mem()
+            .map_or(mem.width, |mem| mem.width);
+        let field = extend(out.func, &mut out.stmts, low, width, loc);
         replacements.set(out.func.insts[part].result(), field);
     }
     out.stmts
