@@ -105,6 +105,39 @@ fn chains_of_tests(a: u32, b: u32) -> u32 {
     x + (a < 100) as u32 + 2 * (a * 3 + b < 400) as u32
 }
 
+/// A test of some bits says nothing of the others, or on its other side.
+#[device]
+fn cleared_bits(a: u32, b: u32) -> u32 {
+    let (t, mut x) = (a % 256, 0);
+    if t % 8 == 0 {
+        x += (t + 7 < 256) as u32 + 2 * (t + 8 < 256) as u32 + 4 * (t & 8);
+    } else {
+        x += 64 * (t & 7);
+    }
+    if b & 0xf0 == 0 {
+        x += (b < 16) as u32 + 2 * (b & 0x1f);
+    }
+    x
+}
+
+/// Both sides read one element, but only in the first `if` do they read the same value.
+#[device]
+fn reads_on_both_sides(a: u32, b: u32) -> u32 {
+    let (mut cells, i, j) = ([a, b, a ^ b, 7], a as usize % 4, b as usize % 4);
+    let first = if a < b {
+        cells[i] * 3
+    } else {
+        cells[j] + cells[i]
+    };
+    let second = if a % 3 == 0 {
+        cells[j] = first;
+        cells[i] / 3
+    } else {
+        cells[i] + 1
+    };
+    first + 5 * second
+}
+
 #[device]
 fn short_products(a: u32, b: u32) -> [u32; 8] {
     let (byte, half, word) = (a as i8 as i32, b as i16 as i32, a as i32);
@@ -137,4 +170,4 @@ differential!(searches => [u64; 3]);
 differential!(middles => [u64; 4]);
 differential!(wide_rotations => [u64; 6]);
 differential!(lengths, short_products => [u32; 8]);
-differential!(edges, chains_of_tests => u32);
+differential!(edges, chains_of_tests, cleared_bits, reads_on_both_sides => u32);

@@ -6,7 +6,8 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Divergence, Exit, Flags, Function, InstId, Kind, Label, Region, Stmt, Table, Uniformity, Value,
+    Divergence, Exit, Flags, Function, Inst, InstId, Kind, Label, Op, Region, Stmt, Table,
+    Uniformity, Value,
 };
 
 use crate::edit::Replacements;
@@ -66,7 +67,7 @@ impl Common<'_> {
         ids.into_iter()
             .for_each(|id| self.replacements.apply_to(&mut self.func.insts[id].args));
         let [a, b] = ids.map_each(|id| &self.func.insts[id]);
-        let types = |inst: &isowave_ir::Inst| -> Vec<_> {
+        let types = |inst: &Inst| -> Vec<_> {
             inst.args
                 .iter()
                 .copied()
@@ -85,15 +86,21 @@ impl Common<'_> {
         self.uses[new] += self.uses[old];
     }
 
-    /// Moves pure instructions only: nothing is lost by doing early what both sides do anyway.
+    /// Moves pure instructions, and loads that follow only those and other loads: nothing is lost by
+    /// doing early what both sides do anyway.
     fn hoist(&mut self, sides: [Region; 2], before: &mut Vec<Stmt>) {
-        let [firsts, mut seconds] = sides.map_each(|side| -> Vec<InstId> {
-            let stmts = self.func.regions[side].stmts.iter().take(WINDOW);
-            let pure = |stmt: &Stmt| match *stmt {
-                Stmt::Inst(id) => Some(id).filter(|&id| self.func.insts[id].op.is_pure()),
-                Stmt::Construct(_) => None,
-            };
-            stmts.filter_map(pure).collect_vec()
+        let [firsts, mut seconds] = sides.map_each(|side| {
+            let (mut movable, mut is_first) = (Vec::new(), true);
+            for &stmt in self.func.regions[side].stmts.iter().take(WINDOW) {
+                let may_move = |inst: &Inst| {
+                    inst.op.is_pure() || is_first && inst.op == Op::Load && inst.results.len() == 1
+                };
+                match stmt {
+                    Stmt::Inst(id) if may_move(&self.func.insts[id]) => movable.push(id),
+                    _ => is_first = false,
+                }
+            }
+            movable
         });
         for first in firsts {
             let same = |&second: &InstId| {

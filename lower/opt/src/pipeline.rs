@@ -54,7 +54,11 @@ fn run(
         session.run(Spaces)?;
         session.each_function(prepare)?;
         if prove {
-            proved = session.prove(|session| session.each_function(improve))?;
+            proved = session.prove(|session| {
+                // Checks, which name their lines, kept the two sides of a branch apart.
+                session.run(Common)?;
+                session.each_function(improve)
+            })?;
         }
         session.each_function(improve)?;
     } else {

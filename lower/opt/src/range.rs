@@ -114,7 +114,7 @@ impl Range {
         self.with_zeros(low_bits(count))
     }
 
-    fn with_zeros(self, zeros: u64) -> Range {
+    pub fn with_zeros(self, zeros: u64) -> Range {
         self.meet(Range {
             zeros,
             ..Range::ANY

@@ -121,7 +121,7 @@ impl Writer<'_> {
         let width = from.bits();
         let fused = match inst.op {
             Op::Mul | Op::Shl => self.widening_product(inst),
-            Op::PtrAdd if width == 64 => self.pointer_step(inst),
+            Op::PtrAdd if width == 64 && !self.has_inline => self.pointer_step(inst),
             Op::MinU => self.saturating_cast(inst),
             Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
             _ => None,

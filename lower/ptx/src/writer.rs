@@ -93,13 +93,17 @@ pub struct Writer<'m> {
     pub checks: Vec<InstId>,
     /// The values that take over another value's register.
     pub carried: Map<Value, Value>,
+    /// Inline PTX may keep something in the carry flag.
+    pub has_inline: bool,
     registers: Table<Value, Option<Operand>>,
 }
 
 impl<'m> Writer<'m> {
     pub fn new(module: &'m Module, id: Func, facts: &'m Facts, files: Files<'m>) -> Self {
         let func = &module.functions[id];
+        let is_inline = |inst: &Inst| matches!(inst.op, Op::PtxValue | Op::PtxRead | Op::PtxEffect);
         Self {
+            has_inline: func.insts.values().any(is_inline),
             module,
             func,
             id,

@@ -56,6 +56,18 @@ fn fused_expressions_match_the_interpreter() {
             "%x: i32 = max_s %a, %b\n%y: i32 = min_s %a, %b\n%w: bool = lt_s %c, 0:i32\n%r: i32 = select %w, %x, %y",
         ),
         (
+            "v_med3_i32",
+            "%x: i32 = max_s %a, 0:i32\n%r: i32 = min_u %x, 63:i32",
+        ),
+        (
+            "v_med3_i32",
+            "%x: i32 = max_s %a, -9:i32\n%r: i32 = min_s %x, 7:i32",
+        ),
+        (
+            "v_mad_i32_i24",
+            "%x: i32 = sext8 %a\n%y: i32 = shr_s %b, 9:i32\n%z: i32 = mul %x, %y\n%r: i32 = add %z, %c",
+        ),
+        (
             "v_alignbit_b32",
             "%x: i64 = pair %a, %b\n%y: i64 = shr_u %x, 7:i32\n%r: i32 = trunc %y",
         ),

@@ -147,6 +147,8 @@ impl Folder<'_> {
             ));
             if let Some(narrow) = self.unary(value, Op::ZExt) {
                 self.restrict(narrow, after);
+            } else if let (0, Some((whole, mask))) = (after.max, self.with_const(value, Op::And)) {
+                self.restrict(whole, Range::ANY.with_zeros(mask));
             }
         }
     }

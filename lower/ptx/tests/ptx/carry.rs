@@ -76,3 +76,23 @@ fn a_loop_can_leave_with_a_value_that_its_next_round_would_replace() {
     );
     check(&body, |t| updated(t, updated(t, updated(t, t) + 1) + 1));
 }
+
+#[test]
+fn a_pointer_that_steps_in_halves_takes_the_carry_along() {
+    let body = "
+        %far: i64 = shl %wide, 30:i32
+        %there: i64 = add %far, 4294967292:i64
+        %back: i64 = sub 0:i64, %there
+        %start: global = ptr_add %own, %there
+        loop 'a (%at = %start, %first = 1:bool) {
+            %again: bool = not %first
+            if 'b %again {
+                store [0 align 4] %at, %t
+                break 'a
+            }
+            %next: global = ptr_add %at, %back
+            continue 'a %next, 0:bool
+        }
+        %r: i32 = load [0 align 4] %own";
+    assert!(check(body, |t| t).contains("addc.u32"));
+}
