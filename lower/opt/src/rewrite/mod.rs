@@ -179,8 +179,8 @@ impl Rewriter<'_> {
         self.exit(&region.exit);
     }
 
-    /// An `if` that is left from within, just before a `break`, and that break as its target. Threaded
-    /// jumps leave `a && b` so.
+    /// An `if` that comes to the `break` after it only by failing a test, as threaded jumps leave
+    /// `a && b`, and that break as its target. Then its tests can join.
     fn last_if(&self, region: &RegionData) -> Option<(Label, Target)> {
         let (Phase::Middle, Some(&Stmt::Construct(last)), Exit::Break(to, args)) =
             (self.out.phase, region.stmts.last(), &region.exit)
@@ -191,7 +191,13 @@ impl Rewriter<'_> {
         let Some(Target::End(end)) = self.frame.breaks[*to] else {
             return None;
         };
-        let fits = matches!(construct.kind, Kind::If { .. })
+        let Kind::If { then, .. } = construct.kind else {
+            return None;
+        };
+        // Where other threads stay within the break's target, it depends on those tests already, so
+        // nothing uniform comes to look divergent. An inner label is the later.
+        let others = self.frame.func.regions[then].exit.target()?;
+        let fits = (to.0..last.0).contains(&others.0)
             && construct.results.is_empty()
             && self.frame.jumps[last].len() > 1;
         fits.then(|| (last, Target::EndWith(end, args.clone())))
