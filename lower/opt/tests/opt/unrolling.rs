@@ -51,5 +51,6 @@ fn an_inner_loop_counts_towards_the_limit_in_every_round() {
 #[test]
 fn an_inner_loop_that_starts_short_is_costed_as_it_grows() {
     assert_eq!(loops_left(16, "shr_u %i, 2:i32"), 0);
-    assert_eq!(loops_left(64, "shr_u %i, 2:i32"), 2);
+    // The inner loop is one of batches and one for the rest.
+    assert_eq!(loops_left(64, "shr_u %i, 2:i32"), 3);
 }
