@@ -4,6 +4,7 @@
     clippy::complexity,
     clippy::eq_op,
     clippy::erasing_op,
+    clippy::min_max,
     clippy::modulo_one,
     clippy::mut_range_bound,
     clippy::never_loop,
