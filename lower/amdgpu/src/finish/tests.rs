@@ -96,6 +96,7 @@ fn cases() -> Vec<Case> {
         ("VGPR to product", &GFX942, vec![mov(10, imm(0)), mfma(0, 10, 4)], "s_nop 0x1"),
         ("product to anything", &GFX942, vec![mfma(0, 10, 4), mov(30, v(0, 1))], "s_nop 0x7"),
         ("product to shifted addend", &GFX942, vec![mfma(0, 10, 4), mfma(12, 10, 2)], "s_nop 0x5"),
+        ("transcendental to swap", &GFX942, vec![exp(), one(v_swap_b32, v(0, 1), &[v(2, 1)])], "s_nop 0x0"),
         ("addend overwritten", &GFX942, vec![mfma(0, 10, 4), mov(4, imm(0))], "s_nop 0x2"),
         ("replay of loads", &GFX942, vec![scalar_load(2), scalar_load(0)], "s_nop 0x0"),
         ("replay of a store", &GFX942, vec![load(0, 8), store(mem_store_b32, v(3, 1))], "s_nop 0x0"),
@@ -215,6 +216,8 @@ fn assert_nothing_missing(listings: &[String], chip: &Chip, cpu: &str) {
     }
 }
 
+/// About one round in twenty-five meets a wait that LLVM adds without need: for an MFMA whose addend is just
+/// the last one's result, when another path to it has another MFMA, or for `dscnt` ahead of a loop.
 #[test]
 #[ignore = "needs the vendor tools"]
 fn llvm_adds_nothing_to_random_code_from_every_row() {

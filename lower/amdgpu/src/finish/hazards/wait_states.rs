@@ -42,8 +42,13 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
     if !is_valu && !op.is_vmem() && op.row().format != Format::Ds {
         return 0;
     }
-    let reads = sources(inst).any(|src| src.overlaps(reg));
-    let writes = results(inst).any(|def| def.overlaps(reg)) || reads && op == Op::v_swap_b32;
+    let mut reads = sources(inst).any(|src| src.overlaps(reg));
+    // LLVM takes a buffer atomic to write all of its data.
+    let mut written = results(inst).chain(inst.awaited().filter(|_| op.is_vmem()));
+    let mut writes = written.any(|def| def.overlaps(reg));
+    if op == Op::v_swap_b32 {
+        (reads, writes) = (reads || writes, reads || writes);
+    }
     let is_source = |n: usize| register(&inst.srcs[n]).is_some_and(|src| src.overlaps(reg));
     let reads_lane = matches!(op, Op::v_readlane_b32 | Op::v_readfirstlane_b32);
     let selects_lane = matches!(op, Op::v_readlane_b32 | Op::v_writelane_b32);
