@@ -28,6 +28,18 @@ fn recurrence(device: &Device) -> Outcome {
     same(&values.to_vec()?, &expected)
 }
 
+/// Each mean might be the middle of a search, if the two before it were in order.
+#[device]
+fn means(mut older: u32, mut newer: u32) -> u32 {
+    #[unroll]
+    for _ in 0..100 {
+        (older, newer) = (newer, (older + newer) / 2);
+    }
+    newer
+}
+
+differential!(means => u32);
+
 /// Each loop starts at a product of products.
 #[device]
 fn tail_sum(x: &[u32], mut older: usize, mut newer: usize, end: usize) -> u32 {

@@ -227,6 +227,10 @@ impl Folder<'_> {
 
     /// The ends of a range that is not empty, if this operation gives its middle as a search would.
     pub(super) fn midpoint(&self, op: Op, a: Value, b: Value) -> Option<(Value, Value)> {
+        self.midpoint_within(op, a, b, 1)
+    }
+
+    fn midpoint_within(&self, op: Op, a: Value, b: Value, depth: u32) -> Option<(Value, Value)> {
         let (start, end) = match op {
             Op::Add => {
                 let (span, 1) = self.with_const(self.unextended(b), Op::ShrU)? else {
@@ -238,9 +242,11 @@ impl Folder<'_> {
             Op::ShrU if self.func.as_const(b) == Some(1) => self.binary(a, Op::Add)?,
             _ => return None,
         };
-        match self.search(start, end, true, 1) {
+        match self.search(start, end, true, depth) {
             true => Some((start, end)),
-            false => (op == Op::ShrU && self.search(end, start, true, 1)).then_some((end, start)),
+            false => {
+                (op == Op::ShrU && self.search(end, start, true, depth)).then_some((end, start))
+            }
         }
     }
 
@@ -290,7 +296,7 @@ impl Folder<'_> {
         };
         match op {
             Op::Select => via(x, strict) && via(y, strict),
-            _ if let Some((_, end)) = self.midpoint(op, x, y) => via(end, false),
+            _ if let Some((_, end)) = self.midpoint_within(op, x, y, depth - 1) => via(end, false),
             Op::MinU | Op::And => via(x, strict) || via(y, strict),
             Op::ShrU | Op::DivU => via(x, strict),
             Op::RemU => via(y, false) || via(x, strict),
