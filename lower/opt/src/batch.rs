@@ -3,7 +3,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
-use crate::shape::{Loop, guard};
+use crate::shape::{Loop, STEPS, guard};
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
@@ -39,8 +39,9 @@ pub struct Limit {
     pub capped: Option<Value>,
 }
 
+pub type Shortcuts = Map<Label, Shortcut>;
+
 /// What is right in a loop's batches, but perhaps not in the rounds that are left.
-#[derive(Clone)]
 pub struct Shortcut {
     /// Those of the batch that it was made for.
     pub tests: Vec<(Value, bool)>,
@@ -185,7 +186,7 @@ impl Limit {
             _ => position(value).is_some(),
         };
         let is_even = match size {
-            Some(size) => (1..1 << 20).contains(&size),
+            Some(size) => STEPS.contains(&size),
             // A grid is mostly so large that few rounds are left to each thread.
             None => !signed && !inclusive && !varies(step) && !spans_grid(func, step, 4),
         };

@@ -15,16 +15,16 @@ use crate::fold::opposite;
 
 pub fn shape_for_nvidia(module: &mut Module) {
     for func in module.functions.values_mut() {
-        let (uses, mut offsets) = (func.use_counts(), Table::filled(func.values.len(), false));
+        let (uses, mut fields) = (func.use_counts(), Table::filled(func.values.len(), false));
         func.walk_insts(func.body, |inst| {
             if inst.op == Op::PtrAdd && func.args_of(inst.args[0], Op::Addr).is_some() {
-                offsets[inst.args[1]] = func.ty(inst.args[1]) == Type::I32;
+                fields[inst.args[1]] = func.ty(inst.args[1]) == Type::I32;
             } else if inst.op == Op::Or && func.ty(inst.result()) == Type::I32 {
                 for &part in &inst.args {
                     let field = func
                         .args_of(part, Op::Shl)
                         .and_then(|args| func.args_of(args[0], Op::And));
-                    offsets[part] |=
+                    fields[part] |=
                         field.is_some_and(|args| func.args_of(args[0], Op::ShrU).is_some());
                 }
             }
@@ -32,7 +32,7 @@ pub fn shape_for_nvidia(module: &mut Module) {
         let mut pass = Shapes {
             func,
             uses,
-            offsets,
+            fields,
             comparisons: Map::default(),
             leaves_dead: false,
         };
@@ -46,8 +46,8 @@ pub fn shape_for_nvidia(module: &mut Module) {
 struct Shapes<'f> {
     func: &'f mut Function,
     uses: Table<Value, u32>,
-    /// The fields that are best masked last.
-    offsets: Table<Value, bool>,
+    /// Those that are best masked last.
+    fields: Table<Value, bool>,
     comparisons: Map<(Op, [Value; 2]), Value>,
     leaves_dead: bool,
 }
@@ -116,7 +116,7 @@ impl Shapes<'_> {
         };
         let up = func
             .as_const(inst.args[1])
-            .filter(|_| self.offsets[inst.result()])?
+            .filter(|_| self.fields[inst.result()])?
             % 32;
         let (field, mask) = peel(inst.args[0], Op::And).unwrap_or((inst.args[0], u64::MAX));
         let (x, down) = peel(field, Op::ShrU).map_or((field, 0), |(x, by)| (x, by % 32));

@@ -2,12 +2,13 @@
 
 use isowave_ir::{Error, Module, Table, verify, verify_function};
 
+use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase};
 use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::Offsets;
 use crate::prove::Proof;
-use crate::rewrite::{Loops, Shortcuts, rewrite};
+use crate::rewrite::{Loops, rewrite};
 use crate::{
     calls, common, dead, hoist, poll, products, promote, shape, share, spaces, steps, strength,
 };

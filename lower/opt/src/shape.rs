@@ -94,7 +94,7 @@ pub struct Counter {
 }
 
 const MAX_TEST_LEN: usize = 8;
-const STEPS: std::ops::Range<u64> = 1..1 << 20;
+pub const STEPS: std::ops::Range<u64> = 1..1 << 20;
 
 impl<'f> Loop<'f> {
     pub fn of(func: &'f Function, label: Label) -> Option<Self> {

@@ -129,10 +129,10 @@ impl Folder<'_> {
     /// The middle of a range that has 32 bits, computed so that no part of it takes more.
     pub(super) fn narrow_midpoint(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         // `start + (end - start) / 2` is so already.
-        let is_wide = op == Op::ShrU && self.is_late() && self.ty(a) == Type::I64;
-        let (start, end) = self
-            .midpoint(op, a, b)
-            .filter(|ends| is_wide && self.is_narrow(ends.1))?;
+        if op != Op::ShrU || !self.is_late() || self.ty(a) != Type::I64 {
+            return None;
+        }
+        let (start, end) = (self.midpoint(op, a, b)).filter(|ends| self.is_narrow(ends.1))?;
         let [start, end] = [start, end].map_each(|wide| self.op(Op::Trunc, &[wide]));
         let span = self.op(Op::Sub, &[end, start]);
         let half = self.op_with(Op::ShrU, span, 1);

@@ -16,7 +16,7 @@ use isowave_ir::{
     RegionData, Stmt, Table, Type, Value,
 };
 
-use crate::batch::Shortcut;
+use crate::batch::Shortcuts;
 use crate::fold::{Folder, Hints, Phase};
 use crate::promote::Offsets;
 use crate::shape;
@@ -26,8 +26,6 @@ pub use loops::Loops;
 const MAX_STATEMENTS: u32 = 1_000_000;
 /// The deepest that calls and constructs, taken together, may nest.
 const MAX_NESTING: u32 = 2_000;
-
-pub type Shortcuts = Map<Label, Shortcut>;
 
 pub struct Rewritten {
     pub func: Function,

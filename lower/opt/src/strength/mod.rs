@@ -12,9 +12,8 @@ use isowave_ir::{
     Divergence, Exit, Function, Label, Loc, Op, Region, Stmt, Type, Uniformity, Value,
 };
 
-use crate::batch::{Batch, Limit, Shortcut};
+use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, insert_before};
-use crate::rewrite::Shortcuts;
 use crate::shape::{self, Loop};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
@@ -48,11 +47,12 @@ fn may_part(func: &Function, label: Label, divergence: &mut Option<Divergence>) 
         }
     });
     let leaves = |exit: &Exit| exit.target().is_none_or(|to| !own.contains(&to));
+    if !func.params.is_empty() || func.count_exits(body, &leaves) > 0 {
+        return false;
+    }
     let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
     let differs = |&result: &Value| divergence.value(result) == Uniformity::Lane;
-    func.params.is_empty()
-        && func.count_exits(body, &leaves) == 0
-        && func.constructs[label].results.iter().all(differs)
+    func.constructs[label].results.iter().all(differs)
 }
 
 struct Plan {
