@@ -1,6 +1,8 @@
 //! Helpers for passes that change a function in place.
 
-use isowave_ir::{Function, Imm, Loc, Op, Region, Stmt, Table, Type, Value, Width};
+use isowave_ir::{Function, Imm, Label, Loc, Op, Region, Stmt, Table, Type, Value, Width};
+
+use crate::shape;
 
 /// Appends an instruction with one result to a list of statements.
 pub fn append(
@@ -34,14 +36,23 @@ pub fn extend(
     append(func, stmts, op, &args, Type::I32, loc)
 }
 
-/// Puts statements just before one that stands in `region`.
-pub fn insert_before(func: &mut Function, region: Region, anchor: Stmt, stmts: Vec<Stmt>) {
-    let list = &mut func.regions[region].stmts;
-    let at = list
-        .iter()
-        .position(|&stmt| stmt == anchor)
-        .expect("the anchor is in the region");
-    list.splice(at..at, stmts);
+/// Does `work` on each loop, inner ones first, and puts the statements that it gives before the loop.
+pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, Label) -> Vec<Stmt>) {
+    let mut loops = &*shape::loops(func);
+    while let [(home, _), ..] = *loops {
+        let mut stmts = Vec::new();
+        for at in 0..func.regions[home].stmts.len() {
+            let stmt = func.regions[home].stmts[at];
+            if let [(_, label), ref later @ ..] = *loops
+                && stmt == Stmt::Construct(label)
+            {
+                stmts.append(&mut work(func, label));
+                loops = later;
+            }
+            stmts.push(stmt);
+        }
+        func.regions[home].stmts = stmts;
+    }
 }
 
 /// Values that others are to stand in for.

@@ -5,12 +5,12 @@
 
 use isowave_ir::{Def, Flags, Function, Label, Op, Region, Stmt, Table, Value};
 
-use crate::edit::insert_before;
+use crate::edit::precede_loops;
 use crate::shape;
 
 pub fn hoist_invariants(func: &mut Function) {
     let mut varies_in = Table::filled(func.values.len(), None);
-    for (home, label) in shape::loops(func) {
+    precede_loops(func, &mut |func, label| {
         let body = shape::body(func, label);
         let mut pass = Hoist {
             func,
@@ -19,9 +19,8 @@ pub fn hoist_invariants(func: &mut Function) {
             hoisted: Vec::new(),
         };
         pass.region(body, true);
-        let hoisted = pass.hoisted;
-        insert_before(func, home, Stmt::Construct(label), hoisted);
-    }
+        pass.hoisted
+    });
 }
 
 struct Hoist<'a> {

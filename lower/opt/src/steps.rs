@@ -13,44 +13,71 @@ pub fn delay_steps(func: &mut Function) {
         let Some(shape) = Loop::of(func, label) else {
             continue;
         };
-        let counters = (0..shape.params.len())
-            .filter(|&i| shape.step(i).is_some_and(|step| func.is_literal(step)));
-        let (body, nexts): (_, Vec<Value>) =
-            (shape.body, counters.map(|i| shape.next[i]).collect_vec());
-        let last_test = func.regions[body].stmts.last().copied();
-        let last_test = last_test.filter(|&stmt| shape::guard(func, stmt).is_some());
-        for next in nexts {
-            let stmts = &func.regions[body].stmts;
-            let Def::Inst(step) = func.values[next].def else {
-                continue;
-            };
-            let Some(from) = stmts.iter().position(|&stmt| stmt == Stmt::Inst(step)) else {
-                continue;
-            };
-            // Past the test at the bottom it would cost a jump, so it goes there only for a reason.
-            let old = func.insts[step].args[0];
-            let is_needless = |stmt| {
-                Some(&stmt) == last_test.as_ref()
-                    && !reads(func, stmt, old)
-                    && !func
-                        .def(func.args(stmt)[0])
-                        .is_some_and(|test| test.args.contains(&old))
-            };
-            let passed = stmts[from + 1..]
-                .iter()
-                .take_while(|&&stmt| !reads(func, stmt, next) && !is_needless(stmt))
-                .count();
-            func.regions[body].stmts[from..=from + passed].rotate_left(1);
+        // The parameter whose next value each step gives.
+        let mut steps = Map::default();
+        for at in 0..shape.params.len() {
+            if let Def::Inst(step) = func.values[shape.next[at]].def
+                && shape.step(at).is_some_and(|step| func.is_literal(step))
+            {
+                steps.insert(Stmt::Inst(step), at);
+            }
+        }
+        if !steps.is_empty() {
+            let body = shape.body;
+            func.regions[body].stmts = delayed(func, &shape, &steps);
         }
     }
 }
 
-fn reads(func: &Function, stmt: Stmt, value: Value) -> bool {
-    let inside = |region| {
-        let region = &func.regions[region];
-        region.exit.args().contains(&value)
-            || region.stmts.iter().any(|&stmt| reads(func, stmt, value))
+/// The statements of the loop's body, in their new order.
+fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt> {
+    let body = &func.regions[shape.body].stmts;
+    let (mut stmts, mut held) = (Vec::with_capacity(body.len()), Map::default());
+    let release = |mut due: Vec<Stmt>, stmts: &mut Vec<Stmt>| {
+        due.arrange_by_key(|step| steps[step]);
+        stmts.append(&mut due);
     };
-    func.args(stmt).contains(&value)
-        || matches!(stmt, Stmt::Construct(label) if func.constructs[label].regions().any(inside))
+    for (place, &stmt) in body.iter().enumerate() {
+        if let Some(&at) = steps.get(&stmt) {
+            held.insert(shape.next[at], stmt);
+            continue;
+        }
+        let mut due = Vec::new();
+        if !held.is_empty() {
+            each_read(func, stmt, &mut |value| due.push_all(held.remove(&value)));
+        }
+        // Past the test at the bottom a step costs a jump, so it goes there only for a reason.
+        if place + 1 == body.len()
+            && let Some((cond, _)) = shape::guard(func, stmt)
+        {
+            let mut read = Set::default();
+            each_read(func, stmt, &mut |value| _ = read.insert(value));
+            read.extend(
+                func.def(cond)
+                    .map_or(&[][..], |test| &test.args)
+                    .iter()
+                    .copied(),
+            );
+            for &(next, step) in held.clone().iter() {
+                if !read.contains(&func.args(step)[0]) {
+                    due.push_all(held.remove(&next));
+                }
+            }
+        }
+        release(due, &mut stmts);
+        stmts.push(stmt);
+    }
+    release(held.values().copied().collect_vec(), &mut stmts);
+    stmts
+}
+
+fn each_read(func: &Function, stmt: Stmt, visit: &mut dyn FnMut(Value)) {
+    func.args(stmt).iter().for_each(|&value| visit(value));
+    if let Stmt::Construct(label) = stmt {
+        for region in func.constructs[label].regions() {
+            let region = &func.regions[region];
+            region.exit.args().iter().for_each(|&value| visit(value));
+            (region.stmts.iter()).for_each(|&stmt| each_read(func, stmt, visit));
+        }
+    }
 }

@@ -16,8 +16,10 @@ struct Leap {
 
 pub struct Leaps(Vec<Leap>);
 
-/// `heads` has for each block the head of the loop that ends there, or else the next block.
-fn landing(predecessors: &[Few<u32>], heads: &[usize], start: usize) -> Option<usize> {
+/// `heads` has for each block the head of the loop that ends there, or else the next block. `known`
+/// has the leaps from all blocks before the start.
+fn landing(predecessors: &[Few<u32>], heads: &[usize], known: &[Leap]) -> Option<usize> {
+    let start = known.len();
     let (mut landing, mut at) = (*predecessors[start].first()? as usize, start);
     loop {
         for &before in &predecessors[at] {
@@ -29,6 +31,10 @@ fn landing(predecessors: &[Few<u32>], heads: &[usize], start: usize) -> Option<u
         at -= 1;
         // No leap starts at the head of a loop, so one that is over is passed whole.
         landing = landing.min(heads[at].checked_sub(1)?);
+        // What a known leap passes is entered from nowhere earlier.
+        while known[at].depth > 0 && known[at].near >= landing {
+            at = known[at].near;
+        }
         if at == landing {
             return Some(landing);
         }
@@ -46,7 +52,7 @@ impl Leaps {
         let mut leaps: Vec<Leap> = Vec::with_capacity(predecessors.len());
         for at in 0..predecessors.len() {
             let (near, far, depth) =
-                landing(predecessors, &heads, at).map_or((at, at, 0), |near| {
+                landing(predecessors, &heads, &leaps).map_or((at, at, 0), |near| {
                     let (first, second) = (leaps[near], leaps[leaps[near].far]);
                     let is_even =
                         first.depth - second.depth == second.depth - leaps[second.far].depth;

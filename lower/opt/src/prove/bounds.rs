@@ -184,10 +184,8 @@ impl<'m> Bounds<'m> {
         for assumed in self.assumed.split_off(mark) {
             for key in &assumed.keys {
                 if let Some(atom) = self.first_varying(key) {
-                    self.facts
-                        .entry(atom)
-                        .or_default()
-                        .retain(|fact| fact.0 < mark);
+                    let facts = self.facts.entry(atom).or_default();
+                    facts.truncate(facts.partition_point(|fact| fact.0 < mark));
                 }
             }
         }

@@ -13,25 +13,26 @@ use isowave_ir::{
 };
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
-use crate::edit::{Replacements, append, insert_before};
+use crate::edit::{Replacements, append, precede_loops};
 use crate::shape::{self, Loop};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
 pub fn reduce_strength(func: &mut Function) -> Shortcuts {
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     let mut divergence = None;
-    for (home, label) in shape::loops(func) {
+    precede_loops(func, &mut |func, label| {
         let Some(mut plan) = Plan::of(func, label, &mut replacements) else {
-            continue;
+            return Vec::new();
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
         if plan.chosen.iter().any(is_widened) && !may_part(func, label, &mut divergence) {
             plan.chosen.retain(|value| !is_widened(value));
         }
-        if let Some(shortcut) = plan.apply(func, home, label, &mut replacements) {
+        if let Some(shortcut) = plan.apply(func, label, &mut replacements) {
             shortcuts.insert(label, shortcut);
         }
-    }
+        plan.before
+    });
     replacements.apply(func, func.body);
     shortcuts
 }
@@ -158,9 +159,8 @@ impl Plan {
     }
 
     fn apply(
-        mut self,
+        &mut self,
         func: &mut Function,
-        home: Region,
         label: Label,
         replacements: &mut Replacements,
     ) -> Option<Shortcut> {
@@ -179,13 +179,11 @@ impl Plan {
             }
         }
         func.regions[self.body].stmts.append(&mut bottom);
-        let shortcut = (!params.is_empty()).then(|| Shortcut {
+        (!params.is_empty()).then(|| Shortcut {
             applies: (self.none_wraps(func)).unwrap_or_else(|| func.constant(Type::Bool, 1)),
             tests: std::mem::take(&mut self.tests),
             params,
-        });
-        insert_before(func, home, Stmt::Construct(label), self.before);
-        shortcut
+        })
     }
 
     /// Writes an instruction before the loop.
