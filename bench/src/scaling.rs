@@ -40,6 +40,28 @@ const SHAPES: &[Shape] = &[
         });
         types + &kernel(&each(n, |i| format!("a = S{i}(a).get() * n;")))
     }),
+    ("impls of one trait for one type", 100, |n| {
+        let impls = each(n, |i| {
+            format!(
+                "struct S{i}(u32);
+                 impl From<S{i}> for u32 {{ fn from(s: S{i}) -> u32 {{ s.0 ^ {i} }} }}"
+            )
+        });
+        impls + &kernel(&each(n, |i| format!("a = u32::from(S{i}(a)) * n;")))
+    }),
+    ("fields", 100, |n| {
+        let [types, values, uses] = [
+            each(n, |i| format!("f{i}: u32,")),
+            each(n, |i| format!("f{i}: a ^ {i},")),
+            each(n, |i| format!("a = a * n + s.f{i};")),
+        ];
+        format!("struct S {{ {types} }}") + &kernel(&format!("let s = S {{ {values} }}; {uses}"))
+    }),
+    ("counters of one loop", 50, |n| {
+        let counters = each(n, |i| format!("let mut c{i} = i;"));
+        let round = each(n, |i| format!("a ^= x[c{i}]; c{i} += {};", i + 1));
+        kernel(&format!("{counters} for _ in 0..n {{ {round} }}"))
+    }),
     ("variables, live across as many branches", 50, |n| {
         let parts = [
             each(n, |i| format!("let mut v{i} = a ^ {i};")),

@@ -79,13 +79,15 @@ impl Defs {
     /// The children of `parent` that are called `name`.
     pub fn children<'a>(&'a self, parent: DefId, name: &'a str) -> impl Iterator<Item = DefId> {
         let def = &self[parent];
-        let pool = match def.kind {
-            DefKind::TraitImpl => &def.children,
-            _ if self.in_library(parent) => library::named(name),
-            _ => match self.user.named(name) {
-                named if named.len() < def.children.len() => named,
-                _ => &def.children,
-            },
+        let named = match (def.kind, self.in_library(parent)) {
+            (DefKind::TraitImpl, true) => &def.children,
+            (DefKind::TraitImpl, false) => self.user.named_in_trait_impls(name),
+            (_, true) => library::named(name),
+            (_, false) => self.user.named(name),
+        };
+        let pool = match named.len() < def.children.len() {
+            true => named,
+            false => &def.children,
         };
         pool.iter().copied().filter(move |&id| {
             let child = &self[id];

@@ -123,18 +123,22 @@ impl<'a> Search<'a> {
         if defs.in_library(scope) {
             return (defs.children(scope, first)).find_map(|child| self.descend(child, rest));
         }
-        let imports = &defs[scope].imports;
-        let mut named = imports.iter().filter(|i| i.name.as_deref() == Some(first));
-        let mut globs = imports.iter().filter(|i| i.name.is_none());
+        let imports = |name| {
+            defs[scope]
+                .imports
+                .get(name)
+                .map_or(&[][..], Vec::as_slice)
+                .iter()
+        };
         defs.children(scope, first)
             .find_map(|child| self.descend(child, rest))
-            .or_else(|| named.find_map(|import| self.follow(scope, import, rest)))
+            .or_else(|| imports(first).find_map(|import| self.follow(scope, import, rest)))
             .or_else(|| self.link(scope, path))
             .or_else(|| {
                 // The library's root holds more than any one real module does.
                 let at_root =
                     |res| matches!(res, Res::Def(id) if defs[id].parent == Some(DefId::LIBRARY));
-                globs.find_map(|glob| {
+                imports(Import::GLOB).find_map(|glob| {
                     let found = self.follow(scope, glob, path)?;
                     (!at_root(found.0) || path.len() > 1).then_some(found)
                 })
@@ -142,10 +146,10 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, scope: DefId, import: &'a Import, rest: &[&str]) -> Found {
-        let globs = self.following.iter().filter(|i| i.name.is_none()).count();
+        let globs = self.following.iter().filter(|i| i.is_glob).count();
         let looping = self.following.iter().any(|i| std::ptr::eq(*i, import));
         self.steps += 1;
-        if looping || self.steps > 20_000 || (globs >= 3 && import.name.is_none()) {
+        if looping || self.steps > 20_000 || (globs >= 3 && import.is_glob) {
             return None;
         }
         self.following.push(import);
@@ -189,7 +193,7 @@ impl<'a> Search<'a> {
             DefKind::Module => return self.within(id, rest),
             DefKind::Enum => {
                 if let DeclKind::Adt(adt) = &def.decl().kind
-                    && let Some(index) = adt.variants.iter().position(|v| v.name == rest[0])
+                    && let Some(index) = adt.variant_named(rest[0])
                 {
                     return Some((Res::Variant(id, index), rest.len() - 1));
                 }
@@ -197,7 +201,7 @@ impl<'a> Search<'a> {
             _ => {}
         }
         // A glob over an enum brings in its variants, and not its associated items.
-        let through_glob = self.following.last().is_some_and(|i| i.name.is_none());
+        let through_glob = self.following.last().is_some_and(|i| i.is_glob);
         let globbed = through_glob && def.kind == DefKind::Enum && rest.len() == 1;
         (!is_value && !globbed).then_some((Res::Def(id), rest.len()))
     }

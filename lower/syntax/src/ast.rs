@@ -351,6 +351,8 @@ pub struct Adt {
     pub is_enum: bool,
     /// A struct has one.
     pub variants: Vec<Variant>,
+    /// An enum's indices of them, in the order of their names.
+    pub by_name: Vec<u32>,
     /// `repr(C)` or `repr(transparent)`.
     pub fixed_layout: bool,
     pub packed: bool,
@@ -365,10 +367,29 @@ pub struct Variant {
     pub shape: Shape,
     /// Tuple fields are named by their position.
     pub fields: Vec<(String, Type)>,
+    /// Their indices, in the order of their names.
+    pub by_name: Vec<u32>,
     /// Of each field.
     pub reach: Vec<Reach>,
     pub discriminant: Option<Expr>,
     pub is_default: bool,
+}
+
+impl Adt {
+    pub fn variant_named(&self, name: &str) -> Option<usize> {
+        search(&self.by_name, name, &|at| &self.variants[at].name)
+    }
+}
+
+impl Variant {
+    pub fn field_named(&self, name: &str) -> Option<usize> {
+        search(&self.by_name, name, &|at| &self.fields[at].0)
+    }
+}
+
+fn search<'a>(by_name: &[u32], name: &str, name_at: &dyn Fn(usize) -> &'a str) -> Option<usize> {
+    let place = by_name.binary_search_by(|&at| name_at(at as usize).cmp(name));
+    Some(by_name[place.ok()?] as usize)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

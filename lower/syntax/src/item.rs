@@ -123,10 +123,9 @@ impl Converter<'_> {
         path.push_all(last.filter(|last| *last != "self").map(name_of));
         let name = last.and(name.or(path.last().cloned()));
         if let Some(table) = &mut self.table {
-            table
-                .get_mut(self.scope)
-                .imports
-                .push(Import { name, path });
+            let imports = &mut table.get_mut(self.scope).imports;
+            let (is_glob, name) = (name.is_none(), name.unwrap_or(Import::GLOB.into()));
+            (imports.entry(name).or_default()).push(Import { is_glob, path });
         }
     }
 
@@ -149,9 +148,11 @@ impl Converter<'_> {
                     is_default: attribute(&v.attrs, "default").is_some(),
                     ..self.variant(&v.ident, &v.fields)
                 });
+                let variants = variants.collect_vec();
                 let adt = Adt {
                     is_enum: true,
-                    variants: variants.collect_vec(),
+                    by_name: by_name(variants.len(), &|at| &variants[at].name),
+                    variants,
                     ..representation(&i.attrs)
                 };
                 (&i.generics, DeclKind::Adt(adt))
@@ -225,6 +226,7 @@ impl Converter<'_> {
             let name = field.ident.as_ref().map_or(index.to_string(), name_of);
             (name, self.ty(&field.ty))
         });
+        let converted = converted.collect_vec();
         Variant {
             name: name_of(name),
             shape: match fields {
@@ -232,7 +234,8 @@ impl Converter<'_> {
                 syn::Fields::Unnamed(_) => Shape::Tuple,
                 syn::Fields::Unit => Shape::Unit,
             },
-            fields: converted.collect_vec(),
+            by_name: by_name(converted.len(), &|at| &converted[at].0),
+            fields: converted,
             reach: fields.iter().map(|field| reach(&field.vis)).collect_vec(),
             discriminant: None,
             is_default: false,
@@ -346,6 +349,12 @@ fn uniformity(attrs: &[syn::Attribute]) -> Uniformity {
         Some(_) if attribute_words(attrs, "uniform") == ["block"] => Uniformity::Block,
         Some(_) => Uniformity::Wave,
     }
+}
+
+fn by_name<'a>(count: usize, name_at: &dyn Fn(usize) -> &'a str) -> Vec<u32> {
+    let mut indices = (0..count as u32).collect_vec();
+    indices.arrange_by_key(|&at| name_at(at as usize));
+    indices
 }
 
 fn representation(attrs: &[syn::Attribute]) -> Adt {

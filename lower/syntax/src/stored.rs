@@ -180,7 +180,7 @@ products! {
 }
 
 products! {
-    Adt { is_enum variants fixed_layout packed derives align tag }
+    Adt { is_enum variants by_name fixed_layout packed derives align tag }
     Arm { pat guard body }
     Block { label scope stmts tail }
     Closure { moves params ret body }
@@ -196,7 +196,7 @@ products! {
     Pat { kind pos }
     Path { in_library qualifier segments pos }
     Segment { name args bindings constraints }
-    Variant { name shape fields reach discriminant is_default }
+    Variant { name shape fields by_name reach discriminant is_default }
 }
 
 macro_rules! enums {

@@ -29,10 +29,15 @@ pub enum DefKind {
     TraitImpl,
 }
 
-/// One leaf of a `use`; a glob has no name.
+/// One leaf of a `use`.
 pub struct Import {
-    pub name: Option<String>,
+    pub is_glob: bool,
     pub path: Vec<String>,
+}
+
+impl Import {
+    /// The name that globs go by.
+    pub const GLOB: &str = "*";
 }
 
 pub struct Def {
@@ -41,7 +46,8 @@ pub struct Def {
     pub name: Cow<'static, str>,
     pub parent: Option<DefId>,
     pub children: Vec<DefId>,
-    pub imports: Vec<Import>,
+    /// By the name that they bring in.
+    pub imports: Map<String, Vec<Import>>,
     /// None for our own code: the library and derived impls.
     pub item: Option<ItemId>,
     /// Users may name it. Only the library hides anything.
@@ -62,7 +68,7 @@ impl Def {
             name: name.into(),
             parent,
             children: Vec::new(),
-            imports: Vec::new(),
+            imports: Map::default(),
             item,
             public: true,
             reach: Reach::Everywhere,
@@ -127,6 +133,7 @@ pub struct Table {
     defs: Vec<Def>,
     /// Everything but the members of trait impls, which are found through their trait.
     by_name: Map<Cow<'static, str>, Vec<DefId>>,
+    in_trait_impls: Map<Cow<'static, str>, Vec<DefId>>,
 }
 
 impl Table {
@@ -135,6 +142,7 @@ impl Table {
             first: first.0,
             defs: Vec::new(),
             by_name: Map::default(),
+            in_trait_impls: Map::default(),
         }
     }
 
@@ -146,9 +154,11 @@ impl Table {
             parent.children.push(id);
             listed = parent.kind != DefKind::TraitImpl;
         }
-        if listed {
-            self.by_name.entry(def.name.clone()).or_default().push(id);
-        }
+        let list = match listed {
+            true => &mut self.by_name,
+            false => &mut self.in_trait_impls,
+        };
+        list.entry(def.name.clone()).or_default().push(id);
         self.defs.push(def);
         id
     }
@@ -164,6 +174,10 @@ impl Table {
 
     pub fn named(&self, name: &str) -> &[DefId] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn named_in_trait_impls(&self, name: &str) -> &[DefId] {
+        self.in_trait_impls.get(name).map_or(&[], Vec::as_slice)
     }
 
     pub fn names(&self) -> impl Iterator<Item = (&str, &[DefId])> {

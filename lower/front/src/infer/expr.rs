@@ -204,12 +204,12 @@ impl<'e> Infer<'_, '_, 'e> {
         let (ty, variant) = self.cx.struct_path(path, &self.env)?;
         let types = self.cx.field_types(ty, variant)?;
         let hints = self.hints(ty, expect, &types)?;
-        let mut nodes: Vec<(usize, Node)> = Vec::new();
+        let (mut nodes, mut given) = (Vec::new(), vec![false; types.len()]);
         for (name, value) in fields {
             let Some(index) = self.field_index(ty, variant, name)? else {
                 return self.no_field(ty, name);
             };
-            if nodes.iter().any(|(other, _)| *other == index) {
+            if std::mem::replace(&mut given[index], true) {
                 return ill_typed(format!("the field `{name}` is given twice"));
             }
             nodes.push((index, self.argument(value, hints[index], types[index])?));
@@ -227,10 +227,7 @@ impl<'e> Infer<'_, '_, 'e> {
                 .parse()
                 .ok()
                 .filter(|&i| i < self.cx.types.args(ty).len()),
-            Head::Adt(def) => {
-                let fields = &self.cx.adt(def)?.variants[variant].fields;
-                fields.iter().position(|(field, _)| field == name)
-            }
+            Head::Adt(def) => self.cx.adt(def)?.variants[variant].field_named(name),
             _ => None,
         })
     }

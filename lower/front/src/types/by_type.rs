@@ -3,10 +3,10 @@
 use super::{Head, Var};
 use crate::defs::{DefId, DefKind, Defs};
 use crate::resolve::{Namespace, Res};
-use crate::syntax::{Decl, DeclKind, Type};
+use crate::syntax::{DeclKind, Type};
 use isowave_ir::lean::*;
 
-/// Impls, or their members, by the struct or enum that the impl names.
+/// Impls, or their members, by the struct or enum that the impl names in some place.
 #[derive(Default)]
 pub struct ByType {
     of_adt: Map<DefId, Vec<DefId>>,
@@ -14,8 +14,8 @@ pub struct ByType {
 }
 
 impl ByType {
-    pub fn add(&mut self, defs: &Defs, id: DefId) {
-        match named_type(defs, defs.container(id).unwrap_or(id)) {
+    pub fn add(&mut self, adt: Option<DefId>, id: DefId) {
+        match adt {
             Some(adt) => self.of_adt.entry(adt).or_default().push(id),
             None => self.others.push(id),
         }
@@ -37,12 +37,27 @@ impl ByType {
     }
 }
 
-fn named_type(defs: &Defs, block: DefId) -> Option<DefId> {
-    let Decl {
-        generics,
-        kind: DeclKind::Impl(_, Type::Path(path)),
-    } = defs[block].decl()
-    else {
+/// The struct or enum that an impl is for, or the impl of a member.
+pub fn subject(defs: &Defs, id: DefId) -> Option<DefId> {
+    let block = defs.container(id).unwrap_or(id);
+    match &defs[block].decl().kind {
+        DeclKind::Impl(_, ty) => named_type(defs, block, ty),
+        _ => None,
+    }
+}
+
+/// The one that an impl gives its trait as the first argument.
+pub fn argument(defs: &Defs, block: DefId) -> Option<DefId> {
+    match &defs[block].decl().kind {
+        DeclKind::Impl(Some(path), _) => {
+            named_type(defs, block, path.segments.last()?.args.first()?)
+        }
+        _ => None,
+    }
+}
+
+fn named_type(defs: &Defs, block: DefId, ty: &Type) -> Option<DefId> {
+    let (Type::Path(path), generics) = (ty, &defs[block].decl().generics) else {
         return None;
     };
     let first = &path.segments.first()?.name;

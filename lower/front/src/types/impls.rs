@@ -1,5 +1,6 @@
 //! Chooses among the impls of a trait.
 
+use super::by_type::{ByType, argument};
 use super::solve::Outcome;
 use super::{Env, Goal, Head, List, Opaques, Ty, Var};
 use crate::compiler::{Compiler, Instance, Result, ill_typed};
@@ -88,19 +89,41 @@ impl Compiler<'_> {
         blocks
     }
 
-    /// Those of `blocks` that apply to the goal.
+    /// Those for the goal's type, less the ones whose trait has another struct or enum as its argument.
+    fn impls_near(&mut self, goal: &Goal) -> Few<DefId> {
+        let key = (goal.of_trait, self.types.head(goal.args[0]));
+        let Some(head @ Head::Adt(_)) = goal.args.get(1).map(|&ty| self.types.head(ty)) else {
+            return self.impls_for(goal.of_trait, goal.args[0]);
+        };
+        if !self.solver.by_argument.contains_key(&key) {
+            let mut sorted = ByType::default();
+            for &block in &self.impls_for(goal.of_trait, goal.args[0]) {
+                sorted.add(argument(self.defs, block), block);
+            }
+            self.solver.by_argument.insert(key, sorted);
+        }
+        self.solver.by_argument[&key].suiting(head).into()
+    }
+
+    /// Those of `blocks` that apply to the goal, or enough of them to show that it must wait.
     fn candidates(&mut self, goal: &Goal, mut blocks: Few<DefId>) -> Result<Few<DefId>> {
         // Bounds are looked at only to break a tie, or nested types would take exponential time.
         for with_bounds in [false, true] {
             if with_bounds && blocks.len() < 2 {
                 break;
             }
+            let mut certain = 0;
             for &block in &std::mem::take(&mut blocks) {
                 let fits = self.probe(|this| match this.apply(block, goal)? {
                     Some(args) if with_bounds => this.require_bounds(block, &args).map(|()| true),
                     args => Ok(args.is_some()),
                 })?;
                 blocks.push_all(fits.then_some(block));
+                // An impl without parameters has no bounds that could rule it out.
+                certain += usize::from(fits && self.arity(block) == 0);
+                if certain == 2 {
+                    return Ok(blocks);
+                }
             }
         }
         // Marker traits hold of everything here, so a blanket impl can seem to overlap another.
@@ -111,7 +134,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn by_impl(&mut self, goal: &Goal) -> Result<Outcome> {
-        let blocks = match self.impls_for(goal.of_trait, goal.args[0]) {
+        let blocks = match self.impls_near(goal) {
             // Applying it tells whether it fits, and the library's headers raise no goals.
             only if only.len() == 1 && self.defs.in_library(only[0]) => only,
             others => self.candidates(goal, others)?,
@@ -158,7 +181,7 @@ impl Compiler<'_> {
         if self.built_in(&goal)? == Some(Outcome::Holds) {
             return Ok(None);
         }
-        let blocks = self.impls_for(of_trait, goal.args[0]);
+        let blocks = self.impls_near(&goal);
         let [block] = self.candidates(&goal, blocks)?[..] else {
             return self.unmet(&goal);
         };

@@ -1,6 +1,6 @@
 //! Finds methods and other associated items, in the order that rustc does.
 
-use super::by_type::ByType;
+use super::by_type::{ByType, subject};
 use super::{Env, Goal, Head, List, Opaques, Ty};
 use crate::compiler::{Compiler, Instance, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind};
@@ -112,7 +112,9 @@ impl Compiler<'_> {
         if by_user && let named @ [_, ..] = defs.user.named(name) {
             let members = self.solver.members.entry(name.into()).or_insert_with(|| {
                 let mut members = ByType::default();
-                named.iter().for_each(|&id| members.add(defs, id));
+                named
+                    .iter()
+                    .for_each(|&id| members.add(subject(defs, id), id));
                 members
             });
             user = members.suiting(self.types.head(self.types.peel(ty)));
@@ -483,9 +485,7 @@ impl Compiler<'_> {
         let Head::Adt(def) = self.settle(ty)? else {
             return Ok(None);
         };
-        let adt = self.adt(def)?;
-        let index = adt.variants.iter().position(|v| v.name == name);
-        Ok(index.filter(|_| adt.is_enum))
+        Ok(self.adt(def)?.variant_named(name))
     }
 
     fn variant(&mut self, def: DefId, index: usize, path: &Path, env: &Env) -> Result<Value> {

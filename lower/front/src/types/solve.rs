@@ -4,7 +4,7 @@
 
 use isowave_ir::lean::*;
 
-use super::by_type::ByType;
+use super::by_type::{ByType, subject};
 use super::{Env, Head, List, Opaques, Ty};
 use crate::compiler::{At, Compiler, Result, ill_typed, refuse};
 use crate::defs::{DefId, DefKind, Defs};
@@ -47,6 +47,8 @@ pub struct Solver {
     /// Whether the user has written a `Clone`.
     pub(super) has_own_clone: bool,
     pub(super) by_head: Map<(DefId, Head), Few<DefId>>,
+    /// The same lists, by the trait's first argument.
+    pub(super) by_argument: Map<(DefId, Head), ByType>,
     /// How many probes are open. Inside one, a goal that fails is a reason to say no.
     pub probing: u32,
     /// How many marker traits, such as `Copy`, were taken to hold of a type that may lack them.
@@ -67,7 +69,10 @@ impl Solver {
                 None
             };
             if let Some((Res::Def(of_trait), 0)) = of_trait {
-                impls.entry(of_trait).or_default().add(defs, id);
+                impls
+                    .entry(of_trait)
+                    .or_default()
+                    .add(subject(defs, id), id);
                 has_own_clone |= def.item.is_some() && defs.is_lang(of_trait, "Clone");
             }
         }
@@ -76,6 +81,7 @@ impl Solver {
             members: Map::default(),
             has_own_clone,
             by_head: Map::default(),
+            by_argument: Map::default(),
             probing: 0,
             presumed: 0,
             depth: 0,

@@ -30,6 +30,16 @@ fn many_open_goals() {
 }
 
 #[test]
+fn many_impls_of_one_trait_for_one_type() {
+    let impls = repeated(1000, |i| {
+        format!("struct S{i}; impl From<S{i}> for u32 {{ fn from(_: S{i}) -> u32 {{ {i} }} }}")
+    });
+    let uses = repeated(1000, |i| format!("*x ^= u32::from(S{i});"));
+    let source = format!("{impls} fn kernel(x: &mut u32) {{ {uses} }}");
+    assert_eq!(accepted(&source).module.functions.len(), 1001);
+}
+
+#[test]
 fn a_long_match_and_a_long_table() {
     let arms = repeated(2000, |i| format!("{i} => {},", i * 7));
     let table = repeated(20_000, |i| format!("{i},"));
