@@ -34,6 +34,7 @@ mod buffers;
 mod calls;
 mod floats;
 mod harness;
+mod identities;
 mod idioms;
 mod integers;
 mod items;

@@ -64,14 +64,11 @@ impl<T: Float> T {
         self - self.trunc()
     }
 
+    /// Adds the greatest number below a half, which rounds up to the next whole just from a half on.
     pub fn round(self) -> T {
-        let whole = self.trunc();
-        let one: T = 1.0;
-        intrinsics::select(
-            (self - whole).abs() >= 0.5,
-            whole + one.copysign(self),
-            whole,
-        )
+        let half: T = 0.5;
+        let below = T::from_bits(half.to_bits() - 1);
+        (self + below.copysign(self)).trunc()
     }
 
     pub fn clamp(self, min: T, max: T) -> T {

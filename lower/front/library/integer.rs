@@ -71,7 +71,15 @@ impl<T: Integer> T {
         if overflowed { None } else { Some(rest) }
     }
 
+    /// A sum or difference of a type that is narrower than it, brought into that type's range.
+    fn saturated(exact: i32) -> T {
+        exact.max(T::MIN as i32).min(T::MAX as i32) as T
+    }
+
     pub fn saturating_add(self, other: T) -> T {
+        if T::BITS < 32 {
+            return T::saturated(self as i32 + other as i32);
+        }
         if T::MIN == 0 {
             return self.min(!other) + other;
         }
@@ -84,6 +92,9 @@ impl<T: Integer> T {
     }
 
     pub fn saturating_sub(self, other: T) -> T {
+        if T::BITS < 32 && T::MIN != 0 {
+            return T::saturated(self as i32 - other as i32);
+        }
         if T::MIN == 0 {
             return self.max(other) - other;
         }

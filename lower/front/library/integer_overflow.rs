@@ -122,22 +122,35 @@ impl<T: Integer> T {
         }
     }
 
+    fn is_known_power_of_two(self) -> bool {
+        intrinsics::is_constant(self) && self > 0 && self & (self - 1) == 0
+    }
+
     pub fn div_euclid(self, other: T) -> T {
+        if other.is_known_power_of_two() {
+            return self >> other.trailing_zeros();
+        }
         let (quotient, rest) = (self / other, self % other);
         intrinsics::select(rest < 0, quotient - (other >> (T::BITS - 1) | 1), quotient)
     }
 
     pub fn rem_euclid(self, other: T) -> T {
+        if other.is_known_power_of_two() {
+            return self & (other - 1);
+        }
         let rest = self % other;
         intrinsics::select(rest < 0, rest + other.max(0 - other), rest)
     }
 
     pub fn pow(self, exponent: u32) -> T {
+        if intrinsics::is_constant(self) && self == 2 {
+            return (1 as T).unbounded_shl(exponent);
+        }
         raised(self, exponent)
     }
 
     pub fn wrapping_pow(self, exponent: u32) -> T {
-        raised(self, exponent)
+        self.pow(exponent)
     }
 
     pub fn overflowing_pow(self, exponent: u32) -> (T, bool) {
@@ -221,7 +234,7 @@ fn unless_overflowed<T>(result: (T, bool)) -> Option<T> {
 
 impl<T: Signed + Integer> T {
     pub fn signum(self) -> T {
-        (self > 0) as T - (self < 0) as T
+        self.max(-1).min(1)
     }
 
     pub fn is_positive(self) -> bool {
@@ -255,6 +268,9 @@ impl<T: Signed + Integer> T {
 
 impl<T: Unsigned + Integer> T {
     pub fn next_multiple_of(self, other: T) -> T {
+        if other.is_known_power_of_two() {
+            return (self + (other - 1)) & !(other - 1);
+        }
         self.div_ceil(other) * other
     }
 

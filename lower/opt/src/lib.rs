@@ -19,6 +19,7 @@ mod promote;
 mod prove;
 mod range;
 mod regroup;
+mod remainders;
 mod rewrite;
 mod session;
 mod shape;

@@ -4,7 +4,6 @@
 //! - A bit field that indexes a shared array is masked after it is scaled. Then the access adds the
 //!   array's address itself, and one shift serves for both. So is one that is put into a word, since a
 //!   mask and an `or` are one instruction.
-//! - A quotient that serves only a remainder becomes that remainder again.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
@@ -60,9 +59,6 @@ impl Shapes<'_> {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
                     self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();
                 }
-                Stmt::Inst(inst) if self.func.insts[inst].op == Op::Sub => {
-                    self.leaves_dead |= self.remainder(inst).is_some();
-                }
                 Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
                 Stmt::Construct(label) => {
                     (self.func.constructs[label].regions()).for_each(|inner| self.region(inner))
@@ -89,20 +85,6 @@ impl Shapes<'_> {
         }
         self.comparisons.insert((inst.op, [a, b]), inst.result());
         Some((inst.op, [a, b]))
-    }
-
-    /// `x - x / y * y` as `x % y`.
-    fn remainder(&mut self, id: InstId) -> Option<()> {
-        let (func, args) = (&*self.func, &self.func.insts[id].args);
-        let (x, factors) = (args[0], func.args_of(args[1], Op::Mul)?);
-        let y = [0, 1].into_iter().find_map(|at| {
-            let (quotient, y) = (factors[at], factors[1 - at]);
-            let fits = func.args_of(quotient, Op::DivU)? == [x, y];
-            (fits && self.uses[quotient] == 1).then_some(y)
-        })?;
-        let inst = &mut self.func.insts[id];
-        (inst.op, inst.args) = (Op::RemU, Few::Two([x, y]));
-        Some(())
     }
 
     /// `(x >> down & mask) << up` as `(x >> (down - up)) & (mask << up)`.

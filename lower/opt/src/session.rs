@@ -10,7 +10,8 @@ use crate::promote::Offsets;
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    calls, common, dead, hoist, poll, products, promote, shape, share, spaces, steps, strength,
+    calls, common, dead, hoist, poll, products, promote, remainders, shape, share, spaces, steps,
+    strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +85,7 @@ passes! {
     Steps,
     /// Takes 32-bit products from the 64-bit ones that hold them.
     Products,
+    Remainders,
 }
 
 /// Runs just these passes, for tests and debugging.
@@ -230,6 +232,7 @@ impl<'a> Session<'a> {
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),
             Pass::Products => products::reuse_wide_products(func),
+            Pass::Remainders => remainders::restore_remainders(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self
                     .effects

@@ -122,6 +122,7 @@ impl Writer<'_> {
         let fused = match inst.op {
             Op::Mul | Op::Shl => self.widening_product(inst),
             Op::PtrAdd if width == 64 && !self.has_inline => self.pointer_step(inst),
+            Op::FDiv => self.reciprocal(inst),
             Op::MinU => self.saturating_cast(inst),
             Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
             _ => None,
@@ -197,6 +198,18 @@ impl Writer<'_> {
         emit!(self, "addc.u32 {b}, {b}, {d}");
         emit!(self, "mov.b64 {result}, {{{a}, {b}}}");
         Some(())
+    }
+
+    /// `1.0 / x`, for which ptxas has a shorter way to the same bits.
+    fn reciprocal(&mut self, inst: &Inst) -> Option<()> {
+        let (width, one) = match self.func.ty(inst.result()) {
+            Type::F32 => (32, 1f32.to_bits().into()),
+            _ => (64, 1f64.to_bits()),
+        };
+        (self.func.as_const(inst.args[0]) == Some(one)).then(|| {
+            let (result, x) = (self.operand(inst.result()), self.register(inst.args[1]));
+            emit!(self, "rcp.rn.f{width} {result}, {x}");
+        })
     }
 
     /// `x as u8` of an `f32`.

@@ -18,13 +18,19 @@ impl Writer<'_> {
         self.op(Op::Fma, &[high, scale, low])
     }
 
-    /// The whole part of a float in `0..2^64`.
-    pub(super) fn split_halves(&mut self, a: Value) -> Value {
+    /// The whole part of a float: 0 for a NaN or a negative one, and right from 2^64 on if `saturates`.
+    pub(super) fn split_halves(&mut self, a: Value, saturates: bool) -> Value {
         let ty = self.func.ty(a);
         let (down, up) = (self.float(ty, 1.0 / TWO_32), self.float(ty, -TWO_32));
         let scaled = self.op(Op::FMul, &[a, down]);
         let high = self.op(Op::FTrunc, &[scaled]);
-        let low = self.op(Op::Fma, &[high, up, a]);
+        let mut taken = high;
+        if saturates {
+            // The upper half of the greatest float below 2^64. Any greater one leaves too much.
+            let most = self.float(ty, TWO_32 - if ty == Type::F32 { 256.0 } else { 1.0 });
+            taken = self.op(Op::FMin, &[high, most]);
+        }
+        let low = self.op(Op::Fma, &[taken, up, a]);
         let halves = [low, high].map_each(|half| self.convert(Op::FToU, &[half], Type::I32));
         self.op(Op::Pair, &halves)
     }
@@ -55,19 +61,9 @@ impl Writer<'_> {
         self.op(Op::FMul, &[rounded, scale])
     }
 
-    pub(super) fn float_to_unsigned(&mut self, a: Value) -> Value {
-        let ty = self.func.ty(a);
-        let (zero, limit) = (self.float(ty, 0.0), self.float(ty, TWO_32 * TWO_32));
-        let positive = self.op(Op::FMax, &[a, zero]);
-        let whole = self.split_halves(positive);
-        let too_large = self.op(Op::FLe, &[limit, a]);
-        let most = self.func.constant(Type::I64, u64::MAX);
-        self.op(Op::Select, &[too_large, most, whole])
-    }
-
     pub(super) fn float_to_signed(&mut self, a: Value) -> Value {
         let size = self.op(Op::FAbs, &[a]);
-        let magnitude = self.float_to_unsigned(size);
+        let magnitude = self.split_halves(size, true);
         let zero = self.float(self.func.ty(a), 0.0);
         let negative = self.op(Op::FLt, &[a, zero]);
         let [ones, none, most] =

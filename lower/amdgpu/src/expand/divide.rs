@@ -76,7 +76,7 @@ impl Writer<'_> {
         let float = self.join_halves(b, Type::F32, Op::UToF);
         let inverse = self.op(Op::Recip, &[float]);
         let scaled = self.with(Op::FMul, inverse, BELOW_2_64);
-        self.split_halves(scaled)
+        self.split_halves(scaled, false)
     }
 
     /// Rodeheffer, "Software Integer Division": Newton's method on the reciprocal leaves the

@@ -220,7 +220,7 @@ impl Writer<'_> {
             Op::SToF | Op::UToF => {
                 self.long_to_float(a, self.func.ty(inst.result()), inst.op == Op::SToF)
             }
-            Op::FToU => self.float_to_unsigned(a),
+            Op::FToU => self.split_halves(a, true),
             Op::FToS => self.float_to_signed(a),
             _ => return self.private_atomic(inst),
         })

@@ -28,11 +28,11 @@ const FUSIONS: &[(Op, Op, Op)] = &[
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
 fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
-    let (&[a, b], None, None) = (&inst.srcs[..], inst.dpp, inst.fields) else {
+    let (&[a, b], None, None, false) = (&inst.srcs[..], inst.dpp, inst.fields, inst.clamp) else {
         return None;
     };
     Some(match inst.op {
-        v_lshlrev_b32 | v_lshrrev_b32 => (inst.op, b, a),
+        v_lshlrev_b32 | v_lshrrev_b32 | v_ashrrev_i32 => (inst.op, b, a),
         s_lshl_b32 => (v_lshlrev_b32, a, b),
         s_add_u32 => (v_add_nc_u32, a, b),
         op if inst.neg | inst.abs == 0 => (op, a, b),
@@ -95,6 +95,11 @@ impl Combiner<'_> {
             {
                 return Some(found);
             }
+            if op == v_and_b32
+                && let Some(mask) = self.negated(first)
+            {
+                return self.fused(outer, v_bfi_b32, [mask, imm(0), c]);
+            }
             let Some((inner, a, b)) = self.only_use(first).and_then(binary) else {
                 continue;
             };
@@ -107,9 +112,25 @@ impl Combiner<'_> {
                 _ if let Some(median) = median((op, c), (inner, b)) => {
                     self.fused(outer, median, [a, b, c])
                 }
-                (v_xor_b32, v_and_b32, _) => self
-                    .bit_select(outer, a, b, c)
-                    .or_else(|| self.bit_select(outer, b, a, c)),
+                (v_ashrrev_i32, v_lshlrev_b32, Operand::Const(down @ 1..32))
+                    if let Operand::Const(up) = b
+                        && up <= down =>
+                {
+                    self.fused(outer, v_bfe_i32, [a, imm(down - up), imm(32 - down)])
+                }
+                (v_xor_b32 | v_or_b32, v_and_b32, _)
+                    if let Some(select) = (self.bit_select(outer, a, b, c))
+                        .or_else(|| self.bit_select(outer, b, a, c)) =>
+                {
+                    Some(select)
+                }
+                (v_or_b32, v_lshlrev_b32, _)
+                    if let Some((v_lshrrev_b32, low, down @ Operand::Const(by @ 1..32))) =
+                        self.only_use(c).and_then(binary)
+                        && b == imm(32 - by) =>
+                {
+                    self.fused(outer, v_alignbit_b32, [a, low, down])
+                }
                 _ => {
                     let fusion = FUSIONS
                         .iter()
@@ -124,25 +145,45 @@ impl Combiner<'_> {
         None
     }
 
-    /// `sum` plus a count of bits, or plus one in some lanes.
+    /// What an operand is the complement of.
+    fn negated(&self, operand: Operand) -> Option<Operand> {
+        let not = self.definition(operand)?;
+        (not.op == v_not_b32 && not.dpp.is_none() && not.fields.is_none()).then(|| not.srcs[0])
+    }
+
+    /// `sum` plus a count of bits, a distance, or one in some lanes.
     fn count(&self, outer: &Inst, term: &Inst, sum: Operand) -> Option<Inst> {
         match (term.op, &*term.srcs) {
             _ if term.dpp.is_some() || term.fields.is_some() => None,
             (v_bcnt_u32_b32, &[bits, Operand::Const(0)]) => {
                 self.legal(outer, Inst::new(term.op, &outer.defs, &[bits, sum]))
             }
-            (v_cndmask_b32, &[Operand::Const(0), Operand::Const(1), mask @ Operand::Reg(_)]) => {
-                let defs = [outer.defs[0], Operand::Null];
-                self.legal(
-                    outer,
-                    Inst::new(v_add_co_ci_u32, &defs, &[imm(0), sum, mask]),
-                )
+            (v_sad_u32, &[a, b, Operand::Const(0)]) => self.fused(outer, v_sad_u32, [a, b, sum]),
+            (v_cndmask_b32, &[Operand::Const(0), Operand::Const(1), mask]) => {
+                self.add_mask(outer, sum, mask)
             }
             _ => None,
         }
     }
 
-    /// `mask & (set ^ clear) ^ clear`, and `mask & set ^ !mask & clear`.
+    /// A choice between a number and the next.
+    fn increment(&self, outer: &Inst) -> Option<Inst> {
+        let (v_cndmask_b32, &[old, new, mask]) = (outer.op, &*outer.srcs) else {
+            return None;
+        };
+        (binary(self.only_use(new)?)? == (v_add_nc_u32, old, imm(1)))
+            .then(|| self.add_mask(outer, old, mask))?
+    }
+
+    fn add_mask(&self, outer: &Inst, sum: Operand, mask: Operand) -> Option<Inst> {
+        let (defs, srcs) = (
+            [outer.defs[0], Operand::Null],
+            [imm(0), sum, mask.reg()?.into()],
+        );
+        self.legal(outer, Inst::new(v_add_co_ci_u32, &defs, &srcs))
+    }
+
+    /// `mask & (set ^ clear) ^ clear`, and `mask & set` joined with `!mask & clear`.
     fn bit_select(
         &self,
         outer: &Inst,
@@ -152,6 +193,7 @@ impl Combiner<'_> {
     ) -> Option<Inst> {
         if let Some((v_xor_b32, a, b)) = self.definition(masked).and_then(binary)
             && (a == other || b == other)
+            && outer.op == v_xor_b32
         {
             return self.fused(
                 outer,
@@ -159,14 +201,23 @@ impl Combiner<'_> {
                 [mask, if a == other { b } else { a }, other],
             );
         }
-        let Some((v_and_b32, a, b)) = self.only_use(other).and_then(binary) else {
-            return None;
+        let rest = self.only_use(other)?;
+        let clear = match (rest.op, &*rest.srcs, binary(rest)) {
+            (v_bfi_b32, &[same, Operand::Const(0), clear], _) if same == mask => clear,
+            (.., Some((v_and_b32, a, b))) => {
+                let is_opposite = |x: Operand| match (x, mask) {
+                    (Operand::Const(bits), Operand::Const(others)) => bits == !others,
+                    _ => self
+                        .definition(x)
+                        .is_some_and(|not| not.op == s_not_b32 && not.srcs[0] == mask),
+                };
+                [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|&(x, _)| is_opposite(x))?
+                    .1
+            }
+            _ => return None,
         };
-        let negates = |x: Operand| {
-            self.definition(x)
-                .is_some_and(|not| not.op == v_not_b32 && not.srcs[0] == mask)
-        };
-        let (_, clear) = [(a, b), (b, a)].into_iter().find(|&(x, _)| negates(x))?;
         self.fused(outer, v_bfi_b32, [mask, masked, clear])
     }
 
@@ -174,7 +225,8 @@ impl Combiner<'_> {
         let is_plain = outer.op.row().format == Format::Vop2
             && outer.srcs.len() == 2
             && outer.dpp.is_none()
-            && outer.fields.is_none();
+            && outer.fields.is_none()
+            && !outer.clamp;
         if !is_plain || !outer.srcs.iter().all(|src| src.is_vector()) {
             return None;
         }
@@ -208,7 +260,9 @@ pub fn combine(program: &mut Program, chip: &Chip) -> bool {
                 &block.insts[at],
             );
             if inst.op.is_valu()
-                && let Some(better) = combiner.exchange(inst).or_else(|| combiner.integer(inst))
+                && let Some(better) = (combiner.exchange(inst))
+                    .or_else(|| combiner.integer(inst))
+                    .or_else(|| combiner.increment(inst))
             {
                 (block.insts[at], changed) = (better, true);
             }

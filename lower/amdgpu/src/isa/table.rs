@@ -245,6 +245,7 @@ opcodes! {
     v_min3_u32                  Vop3   [466 539 539] [V1]      [B32 B32 B32]   NONE;
     v_max3_i32                  Vop3   [468 541 541] [V1]      [B32 B32 B32]   NONE;
     v_max3_u32                  Vop3   [469 542 542] [V1]      [B32 B32 B32]   NONE;
+    v_sad_u32                   Vop3   [476 549 549] [V1]      [B32 B32 B32]   NONE;
     v_med3_i32                  Vop3   [471 544 544] [V1]      [B32 B32 B32]   NONE;
     v_med3_u32                  Vop3   [472 545 545] [V1]      [B32 B32 B32]   NONE;
     v_lshl_add_u64              Vop3   [520   -   -] [V2]      [B64 B32 B64]   NONE;

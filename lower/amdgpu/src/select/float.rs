@@ -250,6 +250,7 @@ impl Selector<'_> {
                     | Op::Log2
                     | Op::Rsqrt
                     | Op::Recip
+                    | Op::FTrunc
                     | Op::Sqrt => false,
                     _ => true,
                 }

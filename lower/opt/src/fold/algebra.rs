@@ -4,6 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value, eval};
 
 use super::Folder;
+use super::casts::number;
 
 impl Folder<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -91,7 +92,22 @@ impl Folder<'_> {
     }
 
     /// A value with the same low `bits`, without the extension or the mask that would set the rest.
-    pub(super) fn low_part(&self, value: Value, bits: u32) -> Value {
+    pub(super) fn low_part(&mut self, value: Value, bits: u32) -> Value {
+        let Some(inst) = self.func.def(value).filter(|_| self.is_late()) else {
+            return self.unmasked(value, bits);
+        };
+        let (op, args) = (inst.op, inst.args.clone());
+        // A product keeps its masks, since AMD multiplies short numbers sooner.
+        if matches!(op, Op::Add | Op::Sub | Op::Xor | Op::Or) {
+            let bare = Few::mapping(&args, |arg| self.unmasked(arg, bits));
+            if bare != args {
+                return self.op(op, &bare);
+            }
+        }
+        self.unmasked(value, bits)
+    }
+
+    fn unmasked(&self, value: Value, bits: u32) -> Value {
         let keeps = |mask: u64| mask.trailing_ones() >= bits;
         match self.func.def(value).map(|inst| (inst.op, &*inst.args)) {
             Some((Op::SExt8, &[x])) if bits <= 8 => x,
@@ -171,11 +187,11 @@ impl Folder<'_> {
             {
                 self.op_with(op, x, c)
             }
-            Op::And if let Some(x) = self.unary(a, Op::SExt8).filter(|_| c <= 0xff) => {
-                self.op_with(op, x, c)
-            }
-            Op::And if let Some(x) = self.unary(a, Op::SExt16).filter(|_| c <= 0xffff) => {
-                self.op_with(op, x, c)
+            Op::And
+                if let low = self.low_part(a, u64::BITS - c.leading_zeros())
+                    && low != a =>
+            {
+                self.op_with(op, low, c)
             }
             Op::Add
             | Op::Mul
@@ -209,6 +225,7 @@ impl Folder<'_> {
             Op::Shl => {
                 let (x, _) = self
                     .with_const(a, Op::ShrU)
+                    .or(self.with_const(a, Op::ShrS))
                     .filter(|&(_, inner)| inner == by)?;
                 Some(self.op_with(Op::And, x, ty.mask() << by))
             }
@@ -249,15 +266,8 @@ impl Folder<'_> {
     /// Only rules that keep every bit of every result, NaN payloads aside.
     pub(super) fn float(&mut self, op: Op, args: &[Value], to: Type) -> Option<Value> {
         let (a, ty) = (args[0], self.ty(args[0]));
-        let number = |bits: u64| {
-            if ty == Type::F32 {
-                f32::from_bits(bits as u32).into()
-            } else {
-                f64::from_bits(bits)
-            }
-        };
         let constant = args.get(1).and_then(|&b| self.func.as_const(b));
-        match (op, constant.map(number)) {
+        match (op, constant.map(|bits| number(ty, bits))) {
             (Op::FMul | Op::FDiv, Some(1.0)) => Some(a),
             (Op::FAdd, Some(zero @ 0.0)) if zero.is_sign_negative() => Some(a),
             (Op::FSub, Some(zero @ 0.0)) if zero.is_sign_positive() => Some(a),
@@ -277,6 +287,7 @@ impl Folder<'_> {
                 Some(self.op(Op::FAbs, &[x]))
             }
             (Op::Bitcast, _) => self.bitcast(a, to),
+            (Op::FToU | Op::FToS, _) => self.cast(op, a, to),
             _ => None,
         }
     }

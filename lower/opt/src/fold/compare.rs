@@ -87,6 +87,14 @@ impl Folder<'_> {
         if op == Op::LeU && constant == 0 {
             return Some(self.op(Op::Eq, &[a, b]));
         }
+        // Whether a power of two divides a number does not depend on the number's sign.
+        if let (Op::Eq | Op::Ne, 0, Some((x, divisor))) =
+            (op, constant, self.with_const(a, Op::RemS))
+            && divisor.is_power_of_two()
+        {
+            let low = self.op_with(Op::And, x, divisor - 1);
+            return Some(self.op(op, &[low, b]));
+        }
         if let Some(&[cond, x, y]) = self.func.args_of(a, Op::Select) {
             let outcome = |arm| eval(op, ty, Type::Bool, &[self.func.as_const(arm)?, constant]);
             let [yes, no] =

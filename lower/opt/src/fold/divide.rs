@@ -50,7 +50,8 @@ impl Folder<'_> {
         let (ty, size) = (self.ty(x), divisor.unsigned_abs());
         let (width, log) = (ty.bits(), size.ilog2());
         let quotient = if size.is_power_of_two() {
-            let sign = self.op_with(Op::ShrS, x, (width - 1).into());
+            let spread = if size == 2 { Op::ShrU } else { Op::ShrS };
+            let sign = self.op_with(spread, x, (width - 1).into());
             let bias = self.op_with(Op::And, sign, size - 1);
             let biased = self.op(Op::Add, &[x, bias]);
             self.op_with(Op::ShrS, biased, log.into())

@@ -149,6 +149,9 @@ impl Folder<'_> {
                 self.restrict(narrow, after);
             } else if let (0, Some((whole, mask))) = (after.max, self.with_const(value, Op::And)) {
                 self.restrict(whole, Range::ANY.with_zeros(mask));
+            } else if let Some((rest, added)) = self.with_const(value, Op::Add) {
+                let range = Range::after(Op::Sub, self.ty(value), after, Range::exactly(added));
+                self.restrict(rest, range);
             }
         }
     }

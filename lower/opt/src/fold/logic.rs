@@ -6,6 +6,22 @@ use isowave_ir::{Op, Type, Value};
 use super::Folder;
 use super::compare::opposite;
 
+/// The numbers from the first up to just before the second, which may wrap. Never all, and never none.
+type Span = [u32; 2];
+
+fn outside([start, end]: Span) -> Span {
+    [end, start]
+}
+
+fn union(a: Span, b: Span) -> Option<Span> {
+    let from = |[start, end]: Span, [other, other_end]: Span| {
+        let (length, gap) = (end.wrapping_sub(start), other.wrapping_sub(start));
+        let reach = gap.checked_add(other_end.wrapping_sub(other))?;
+        (gap <= length).then(|| [start, start.wrapping_add(length.max(reach))])
+    };
+    from(a, b).or(from(b, a))
+}
+
 impl Folder<'_> {
     pub(super) fn logic(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
         match *args {
@@ -16,7 +32,9 @@ impl Folder<'_> {
                 (Op::And | Op::Or, Some(_)) => Some(b),
                 (Op::Xor, Some(_)) => Some(self.op(Op::Not, &[a])),
                 (Op::And | Op::Or, _) if a == b => Some(a),
-                (Op::And | Op::Or, _) if self.is_late() => self.both_edges(op, a, b),
+                (Op::And | Op::Or, _) if self.is_late() => {
+                    (self.both_edges(op, a, b)).or_else(|| self.one_span(op, a, b))
+                }
                 _ => None,
             },
             _ => None,
@@ -56,6 +74,41 @@ impl Folder<'_> {
             Op::And => self.op(Op::LtU, &[x, bound]),
             _ => self.op(Op::LeU, &[bound, x]),
         })
+    }
+
+    /// Two tests of one number against constants as one, such as `x - 10 < 5` for `10 <= x && x < 15`.
+    fn one_span(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let ((x, first), (y, second)) = (self.span(a)?, self.span(b)?);
+        let [start, end] = match op {
+            _ if x != y => return None,
+            Op::Or => union(first, second)?,
+            _ => outside(union(outside(first), outside(second))?),
+        };
+        let moved = self.op_with(Op::Sub, x, start.into());
+        Some(self.op_with(Op::LtU, moved, end.wrapping_sub(start).into()))
+    }
+
+    /// The 32-bit number that a test is of, and the values for which it holds.
+    fn span(&self, test: Value) -> Option<(Value, Span)> {
+        let inst = self.func.def(test)?;
+        let (contrary, &[a, b]) = (opposite(inst.op)?, &*inst.args) else {
+            return None;
+        };
+        let (x, op, bits) = match self.func.as_const(a) {
+            Some(bits) => (b, contrary, bits as u32),
+            None => (a, inst.op, self.func.as_const(b)? as u32),
+        };
+        let least = u32::from(matches!(op, Op::LtS | Op::LeS)) << 31;
+        let span = match op {
+            Op::LtU | Op::LtS => [least, bits],
+            Op::LeU | Op::LeS => [least, bits.wrapping_add(1)],
+            Op::Eq => [bits, bits.wrapping_add(1)],
+            _ => [bits.wrapping_add(1), bits],
+        };
+        let span = if x == a { span } else { outside(span) };
+        let (number, added) = self.with_const(x, Op::Add).unwrap_or((x, 0));
+        (self.ty(x) == Type::I32 && span[0] != span[1])
+            .then(|| (number, span.map_each(|end| end.wrapping_sub(added as u32))))
     }
 
     fn negation(&mut self, value: Value) -> Option<Value> {

@@ -7,10 +7,12 @@
 mod address;
 mod algebra;
 mod buffer;
+mod casts;
 mod compare;
 mod control;
 mod divide;
 mod facts;
+mod identities;
 mod logic;
 mod narrow;
 mod numbering;
@@ -198,7 +200,10 @@ impl<'m> Folder<'m> {
         }
         if self.depth < MAX_RULE_DEPTH {
             self.depth += 1;
-            let simpler = self.simplify(op, args, ty, range);
+            let mut simpler = self.simplify(op, args, ty, range);
+            if simpler.is_none() && self.is_late() {
+                simpler = self.by_identity(op, args);
+            }
             self.depth -= 1;
             if let Some(value) = simpler {
                 self.restrict(value, range);

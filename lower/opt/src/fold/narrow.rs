@@ -13,15 +13,21 @@ impl Folder<'_> {
             Op::Not => self.unary(a, Op::Not),
             Op::Bitcast => self.bitcast(a, to),
             Op::SExt8 | Op::SExt16 => {
-                let low = if op == Op::SExt8 { 0xff } else { 0xffff };
+                let low: u64 = if op == Op::SExt8 { 0xff } else { 0xffff };
                 if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some()
                 {
                     return Some(a);
                 }
-                let (x, _) = self
-                    .with_const(a, Op::And)
-                    .filter(|&(_, mask)| mask & low == low)?;
-                Some(self.op(op, &[x]))
+                let x = self.low_part(a, low.count_ones());
+                (x != a).then(|| self.op(op, &[x]))
+            }
+            Op::UToF | Op::SToF
+                if let Some(&[cond, yes, no]) = self.func.args_of(a, Op::Select)
+                    && self.func.is_literal(yes)
+                    && self.func.is_literal(no) =>
+            {
+                let [yes, no] = [yes, no].map_each(|arm| self.pure(op, &Imm::None, &[arm], to));
+                Some(self.op(Op::Select, &[cond, yes, no]))
             }
             Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
             Op::HalfToF => {
@@ -99,6 +105,11 @@ impl Folder<'_> {
     pub(super) fn narrowed(&mut self, op: Op, a: Value, b: Value, range: Range) -> Option<Value> {
         if self.ty(a) != Type::I64 || !self.is_late() {
             return None;
+        }
+        if op == Op::MinU
+            && let Some(narrow) = self.capped_cast(a, b).or_else(|| self.capped_cast(b, a))
+        {
+            return Some(narrow);
         }
         if !range.fits_u32() && op == Op::Mul {
             return self.widening_product(a, b);
