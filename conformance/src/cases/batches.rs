@@ -20,17 +20,17 @@ fn entry(index: usize) -> u32 {
 
 #[device]
 fn inclusive(a: u32, b: u32) -> u32 {
-    let (mut x, reach) = (0, (b % 13) as i32 - 2);
+    let (mut x, reach) = (0, (b % 23) as i32 - 2);
     for i in -reach..=reach {
         x = x * 3 + TABLE[i as usize % 64];
     }
-    for i in a..=a.saturating_add(b % 11) {
+    for i in a..=a.saturating_add(b % 43) {
         x = x * 5 + TABLE[i as usize % 64];
     }
-    for i in ((a as i32).saturating_sub(b as i32 & 15)..=a as i32).rev() {
+    for i in ((a as i32).saturating_sub(b as i32 & 63)..=a as i32).rev() {
         x = x * 7 + TABLE[i as usize % 64];
     }
-    for i in b as usize % 5..=a as usize % 17 {
+    for i in b as usize % 5..=a as usize % 47 {
         x = x * 9 + TABLE[i];
     }
     x
@@ -40,13 +40,13 @@ fn inclusive(a: u32, b: u32) -> u32 {
 #[device]
 fn stepping(a: u32, b: u32) -> u32 {
     let mut x = 0;
-    for i in (u32::MAX - a % 61..u32::MAX - b % 7).step_by(5) {
+    for i in (u32::MAX - a % 251..u32::MAX - b % 7).step_by(5) {
         x = x * 3 + TABLE[i as usize % 64];
     }
-    for i in ((a as i32).saturating_sub(b as i32 & 63)..a as i32).step_by(3) {
+    for i in ((a as i32).saturating_sub(b as i32 & 127)..a as i32).step_by(3) {
         x = x * 5 + TABLE[i as usize % 64];
     }
-    for i in (usize::MAX - b as usize % 50..usize::MAX).step_by(4) {
+    for i in (usize::MAX - b as usize % 170..usize::MAX).step_by(4) {
         x = x * 7 + TABLE[i % 64];
     }
     x
@@ -59,13 +59,16 @@ fn steps_of_any_size(a: u32, b: u32) -> u32 {
     for entry in TABLE[a as usize % 8..].iter().step_by(step) {
         x = x * 3 + entry;
     }
-    for i in (a..u32::MAX - b % 3).step_by(step).take(13) {
+    for i in (a..u32::MAX - b % 3).step_by(step).take(37) {
         x = x * 5 + entry(i as usize);
     }
-    for i in (a as usize % 4..usize::MAX).step_by(step << 31 | 1).take(9) {
+    for i in (a as usize % 4..usize::MAX)
+        .step_by(step << 31 | 1)
+        .take(21)
+    {
         x = x * 7 + entry(i);
     }
-    let (mut i, mut left) = (a % 16, 11);
+    let (mut i, mut left) = (a % 16, 27);
     while i < a && left != 0 {
         x = x * 9 + entry(i as usize);
         (i, left) = (i + b, left - 1);
@@ -95,7 +98,7 @@ fn several_limits(a: u32, b: u32) -> u32 {
 /// Each index enters the table from below, leaves it above, or comes back to it after a whole turn.
 #[device]
 fn indices_that_wrap(a: u32, b: u32) -> u32 {
-    let (mut x, rounds) = (0, 4 + (a ^ b) % 19);
+    let (mut x, rounds) = (0, 4 + (a ^ b) % 41);
     for i in 0..rounds {
         x = x * 3 + entry((a + i) as usize);
     }

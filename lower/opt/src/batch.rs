@@ -8,11 +8,16 @@ use crate::shape::{Loop, STEPS, guard};
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
 const SHORT: usize = 24;
+/// One that loads first runs the longest of these batches that has at most so many statements, to have
+/// more loads in flight.
+const LONG_FACTORS: [u32; 2] = [16, 8];
+const LONG: usize = 192;
 /// A loop's further tests stay in each round.
 const MAX_LIMITS: usize = 3;
 
 pub struct Batch {
-    pub factor: u32,
+    /// The rounds in a batch, for each of the loops that run in turn.
+    pub factors: Few<u32>,
     pub limits: Vec<Limit>,
     /// The tests that pass while those do, and what each then gives.
     pub tests: Vec<(Value, bool)>,
@@ -61,7 +66,7 @@ impl Batch {
             Unroll::Auto if func.regions[body].stmts.len() <= SHORT => AUTO_FACTOR,
             _ => return None,
         };
-        let (mut size, mut is_plain, mut is_convergent) = (0, true, false);
+        let (mut size, mut is_plain, mut is_convergent, mut loads) = (0, true, false, false);
         func.walk(body, &mut |stmt| match stmt {
             Stmt::Construct(inner) => {
                 size += 1;
@@ -72,6 +77,7 @@ impl Batch {
                 size += 1;
                 is_plain &=
                     matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW);
+                loads |= op == Op::Load;
                 is_convergent |= op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty();
             }
         });
@@ -96,8 +102,14 @@ impl Batch {
         {
             limits.remove(0);
         }
+        let is_long =
+            |&&long: &&u32| unroll == Unroll::Auto && loads && long as usize * size <= LONG;
+        let factors = match LONG_FACTORS.iter().find(is_long) {
+            Some(&long) => Few::Two([long, factor]),
+            None => Few::One([factor]),
+        };
         (gains || unroll != Unroll::Auto).then_some(Batch {
-            factor,
+            factors,
             tests,
             limits,
             is_convergent,

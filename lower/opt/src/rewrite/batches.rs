@@ -1,4 +1,4 @@
-//! Unrolls a loop in part: one loop runs whole batches with one test for each, and another the rest.
+//! Unrolls a loop in part: loops run whole batches with one test for each, and the last the rest.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Exit, Op, Type, Unroll, Value};
@@ -8,8 +8,13 @@ use super::loops::Source;
 use crate::batch::{Batch, Limit};
 
 impl Rewriter<'_> {
-    pub(super) fn unroll_in_batches(&mut self, source: &Source, inits: Few<Value>, batch: Batch) {
-        let (func, label, factor) = (self.frame.func, source.label, batch.factor);
+    pub(super) fn unroll_in_batches(
+        &mut self,
+        source: &Source,
+        mut inits: Few<Value>,
+        batch: Batch,
+    ) {
+        let (func, label, factor) = (self.frame.func, source.label, batch.factors[0]);
         // Threads with different counts would run the two loops apart.
         let may_split = |limit: &Limit| {
             let is_constant = limit.size.is_some()
@@ -23,6 +28,26 @@ impl Rewriter<'_> {
                 this.rounds(label, params, factor)
             });
         }
+        for &factor in &batch.factors {
+            inits = self.batches(source, &inits, &batch, factor);
+            if !self.out.is_live() {
+                return;
+            }
+        }
+        self.copy(source, &inits, Unroll::By(1), |this, params| {
+            this.round(label, &params, None)
+        });
+    }
+
+    /// Writes a loop over batches of so many rounds, and gives the state that it leaves.
+    fn batches(
+        &mut self,
+        source: &Source,
+        inits: &[Value],
+        batch: &Batch,
+        factor: u32,
+    ) -> Few<Value> {
+        let (func, label) = (self.frame.func, source.label);
         let shortcut = self.shortcuts.get(&label);
         let shortcut = shortcut.filter(|shortcut| shortcut.tests == batch.tests);
         let mut applies = match shortcut {
@@ -51,7 +76,7 @@ impl Rewriter<'_> {
             self.stand_ins.push((value, StandIn::Value(param)));
         }
         self.frame.breaks[label] = Some(source.exit.clone());
-        let mut rest = self.new_loop(label, &inits, Unroll::By(1), &|this, main, params| {
+        let mut rest = self.new_loop(label, inits, Unroll::By(1), &|this, main, params| {
             let mut done = this.out.op(Op::Not, &[applies]);
             for (limit, &stop) in batch.limits.iter().zip(&stops) {
                 let mut sides = [stop, params[limit.param]];
@@ -63,17 +88,13 @@ impl Rewriter<'_> {
             this.rounds(label, params, factor)
         });
         self.stand_ins.truncate(outer);
-        if !self.out.is_live() {
-            return;
-        }
         if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
+            && self.out.is_live()
             && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0]])
         {
             rest[limit.param] = last;
         }
-        self.copy(source, &rest, Unroll::By(1), |this, params| {
-            this.round(label, &params, None)
-        });
+        rest
     }
 
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
