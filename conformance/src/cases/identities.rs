@@ -153,7 +153,48 @@ fn spans(a: u32, b: u32) -> u32 {
     all
 }
 
-differential!(spans => u32);
+/// Logic over comparisons of one pair may become one, unless their signs differ.
+#[device]
+fn orders(a: u32, b: u32) -> u32 {
+    let (s, t, x, y) = (a as i32, b as i32, f32::from_bits(a), f32::from_bits(b));
+    let tests = [
+        (a < b) | (a == b),
+        (a <= b) & (b != a),
+        (a <= b) & (b <= a),
+        (a < b) | (b < a),
+        (a < b) & (s < t),
+        (a >= b) | (s > t),
+        (s >= t) & (a != b) | (t > s),
+        (x < y) | (x == y),
+        (x < y) | (x > y),
+        (x <= y) | (x >= y),
+        !(x < y) & (x != y),
+        !(x >= y) & !(y < x) & (x == x),
+        (x != y) & (y <= x),
+        (x < y) | (x >= y) | (x != y),
+        a.cmp(&b).reverse().is_ge(),
+        s.cmp(&t).then((a % 4).cmp(&(b % 4))).is_le(),
+        (a % 2, t, a) > (b % 2, s, b),
+        (x, a) <= (y, b),
+        x.partial_cmp(&y) == Some(core::cmp::Ordering::Greater),
+        x.total_cmp(&y).is_lt(),
+    ];
+    tests.iter().fold(0, |all, &test| all * 2 + test as u32)
+}
+
+/// A load through a choice of references may be a choice of loads, unless a store comes between.
+#[device]
+fn chosen_references(a: u32, b: u32) -> u32 {
+    let mut cells = [a, b, a ^ b, 7];
+    let (least, most) = (cells.iter().min(), cells.iter().max());
+    let first = least.unwrap() * 3 + most.unwrap();
+    let [p, q, ..] = &mut cells;
+    let chosen = if *p < *q { p } else { q };
+    *chosen += 5;
+    first + *chosen * 7 + cells[0]
+}
+
+differential!(spans, orders, chosen_references => u32);
 
 macro_rules! at_precision {
     ($module:ident $t:ident $bits:ident) => {

@@ -77,8 +77,8 @@ impl<T: Scalar> PartialEq for T {
 impl<T: Scalar> PartialOrd for T {
     fn partial_cmp(&self, other: &T) -> Option<Ordering> {
         let (a, b) = (*self, *other);
-        let order = intrinsics::same((a > b) as i8 - (a < b) as i8);
-        if a == a && b == b { Some(order) } else { None }
+        let order = Ordering::of(a < b, a == b);
+        if (a <= b) | (a >= b) { Some(order) } else { None }
     }
 
     fn lt(&self, other: &T) -> bool {
@@ -100,7 +100,7 @@ impl<T: Scalar> PartialOrd for T {
 
 impl<T: Discrete> Ord for T {
     fn cmp(&self, other: &T) -> Ordering {
-        intrinsics::same((*self > *other) as i8 - (*self < *other) as i8)
+        Ordering::of(*self < *other, *self == *other)
     }
 
     fn max(self, other: T) -> T {

@@ -155,7 +155,7 @@ impl<T: Float> T {
     pub fn total_cmp(&self, other: &T) -> Ordering {
         let rank = |value: T| {
             let bits = value.to_bits().cast_signed();
-            intrinsics::select(bits < 0, bits ^ ((!0 as T::Bits) >> 1).cast_signed(), bits)
+            bits ^ ((bits >> (mem::size_of::<T>() * 8 - 1)).cast_unsigned() >> 1).cast_signed()
         };
         Ord::cmp(&rank(*self), &rank(*other))
     }

@@ -1,6 +1,11 @@
 // `Ordering`'s methods, and the order of compound values: by the first part that differs.
 
 impl Ordering {
+    fn of(is_less: bool, is_equal: bool) -> Ordering {
+        let rest = intrinsics::select(is_equal, 0i8, 1);
+        intrinsics::same(intrinsics::select(is_less, -1, rest))
+    }
+
     pub fn is_eq(self) -> bool {
         (self as i8) == 0
     }

@@ -162,7 +162,9 @@ impl Writer<'_> {
     }
 
     fn halves(&mut self, a: Value) -> (Value, Value) {
-        (self.op(Op::Trunc, &[a]), self.op(Op::High, &[a]))
+        // In this order the simplifier knows that the whole is needed, and takes the low half from it.
+        let high = self.op(Op::High, &[a]);
+        (self.op(Op::Trunc, &[a]), high)
     }
 
     /// All ones if `a` is negative, else zero.

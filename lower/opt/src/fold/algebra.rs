@@ -35,6 +35,7 @@ impl Folder<'_> {
             Op::Sub | Op::Xor if a == b => Some(self.constant(ty, 0)),
             Op::And | Op::Or | Op::MinS | Op::MaxS if a == b => Some(a),
             Op::Add => self.restored(a, b).or_else(|| self.restored(b, a)),
+            Op::Sub if let Some(choice) = self.for_each_choice(op, &[a, b], ty) => Some(choice),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub
                 if let Some((x, mask)) = self.with_const(b, Op::And)
@@ -269,6 +270,7 @@ impl Folder<'_> {
         let constant = args.get(1).and_then(|&b| self.func.as_const(b));
         match (op, constant.map(|bits| number(ty, bits))) {
             (Op::FMul | Op::FDiv, Some(1.0)) => Some(a),
+            (Op::FMul, Some(-1.0)) => Some(self.op(Op::FNeg, &[a])),
             (Op::FAdd, Some(zero @ 0.0)) if zero.is_sign_negative() => Some(a),
             (Op::FSub, Some(zero @ 0.0)) if zero.is_sign_positive() => Some(a),
             (Op::FDiv, Some(divisor)) => {

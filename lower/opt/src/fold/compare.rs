@@ -1,7 +1,7 @@
 //! Rules for integer comparisons. Deciding them from the facts is what removes bounds checks.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Op, Type, Value, eval};
+use isowave_ir::{Op, Type, Value};
 
 use super::Folder;
 
@@ -83,6 +83,9 @@ impl Folder<'_> {
         if op == Op::LtU && self.func.as_const(a) == Some(0) {
             return Some(self.op(Op::Ne, &[b, a]));
         }
+        if let Some(logic) = self.for_each_choice(op, &[a, b], Type::Bool) {
+            return Some(logic);
+        }
         let constant = self.func.as_const(b)?;
         if op == Op::LeU && constant == 0 {
             return Some(self.op(Op::Eq, &[a, b]));
@@ -94,12 +97,6 @@ impl Folder<'_> {
         {
             let low = self.op_with(Op::And, x, divisor - 1);
             return Some(self.op(op, &[low, b]));
-        }
-        if let Some(&[cond, x, y]) = self.func.args_of(a, Op::Select) {
-            let outcome = |arm| eval(op, ty, Type::Bool, &[self.func.as_const(arm)?, constant]);
-            let [yes, no] =
-                [outcome(x)?, outcome(y)?].map_each(|bit| self.constant(Type::Bool, bit));
-            return Some(self.op(Op::Select, &[cond, yes, no]));
         }
         None
     }

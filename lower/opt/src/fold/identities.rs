@@ -68,7 +68,6 @@ identities! {
         [0 (Sub x y)] => (Sub y x);
         [c (Add x d)] => (Sub (Sub c d) x);
         [c (Sub d x)] => (Add x (Sub c d));
-        [0 (Select b c d)] => (Select b (Sub 0 c) (Sub 0 d));
     }
     Mul {
         [x ones] => (Sub 0 x);

@@ -32,6 +32,7 @@ impl Folder<'_> {
                 (Op::And | Op::Or, Some(_)) => Some(b),
                 (Op::Xor, Some(_)) => Some(self.op(Op::Not, &[a])),
                 (Op::And | Op::Or, _) if a == b => Some(a),
+                (Op::And | Op::Or, _) if let Some(one) = self.one_comparison(op, a, b) => Some(one),
                 (Op::And | Op::Or, _) if self.is_late() => {
                     (self.both_edges(op, a, b)).or_else(|| self.one_span(op, a, b))
                 }

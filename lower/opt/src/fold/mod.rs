@@ -16,6 +16,7 @@ mod identities;
 mod logic;
 mod narrow;
 mod numbering;
+mod orders;
 mod threads;
 
 use isowave_ir::lean::*;
@@ -75,6 +76,8 @@ pub struct Folder<'m> {
     depth: u32,
 }
 
+/// How many pointers one load looks at, which is enough for the greatest of 16 references.
+const MAX_ALTERNATIVES: u32 = 32;
 const MAX_RULE_DEPTH: u32 = 24;
 
 impl<'m> Folder<'m> {
@@ -360,11 +363,11 @@ impl<'m> Folder<'m> {
         if let Some(bits) = self.table_entry(pointer, mem, ty) {
             return self.constant(ty, bits);
         }
+        if let Some(chosen) = self.either_loaded(pointer, mem, ty, &mut { MAX_ALTERNATIVES }) {
+            return chosen;
+        }
         let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
         let key = Key::new(Op::Load, &imm, std::slice::from_ref(&pointer), ty, epoch);
-        if let Some(value) = self.numbering.find(&self.func, &key) {
-            return value;
-        }
         let value = self.place_one(Op::Load, &imm, &[pointer], ty);
         if ty.is_int() {
             let range = self.integer_range(Op::Load, &imm, &[pointer], ty);
@@ -372,6 +375,31 @@ impl<'m> Folder<'m> {
         }
         self.numbering.insert(&key, value);
         value
+    }
+
+    /// What a load would give, if that is at hand for each place that the pointer chooses among.
+    fn either_loaded(
+        &mut self,
+        mut pointer: Value,
+        mut mem: Mem,
+        ty: Type,
+        room: &mut u32,
+    ) -> Option<Value> {
+        *room = room.checked_sub(1)?;
+        self.fold_address(&mut pointer, &mut mem);
+        let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
+        let key = Key::new(Op::Load, &imm, std::slice::from_ref(&pointer), ty, epoch);
+        if let Some(value) = self.numbering.find(&self.func, &key) {
+            return Some(value);
+        }
+        let &[cond, p, q] = self.func.args_of(pointer, Op::Select)? else {
+            return None;
+        };
+        let (a, b) = (
+            self.either_loaded(p, mem, ty, room)?,
+            self.either_loaded(q, mem, ty, room)?,
+        );
+        Some(self.op(Op::Select, &[cond, a, b]))
     }
 
     fn assert(&mut self, site: Imm, args: &mut [Value]) {

@@ -12,6 +12,11 @@ impl Folder<'_> {
         match op {
             Op::Not => self.unary(a, Op::Not),
             Op::Bitcast => self.bitcast(a, to),
+            Op::SExt8 | Op::UToF | Op::SToF
+                if let Some(choice) = self.for_each_choice(op, &[a], to) =>
+            {
+                Some(choice)
+            }
             Op::SExt8 | Op::SExt16 => {
                 let low: u64 = if op == Op::SExt8 { 0xff } else { 0xffff };
                 if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some()
@@ -20,14 +25,6 @@ impl Folder<'_> {
                 }
                 let x = self.low_part(a, low.count_ones());
                 (x != a).then(|| self.op(op, &[x]))
-            }
-            Op::UToF | Op::SToF
-                if let Some(&[cond, yes, no]) = self.func.args_of(a, Op::Select)
-                    && self.func.is_literal(yes)
-                    && self.func.is_literal(no) =>
-            {
-                let [yes, no] = [yes, no].map_each(|arm| self.pure(op, &Imm::None, &[arm], to));
-                Some(self.op(Op::Select, &[cond, yes, no]))
             }
             Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
             Op::HalfToF => {
@@ -61,6 +58,8 @@ impl Folder<'_> {
             Op::ShrU | Op::ShrS if self.is_late() && self.func.as_const(args[1]) == Some(32) => {
                 Some(self.op(Op::High, &args[..1]))
             }
+            // Then the whole is computed anyway.
+            _ if self.at_hand(Op::High, &[value], Type::I32).is_some() => None,
             _ if self.comes_from_narrow(value, 5)
                 || self.is_late()
                     && self.func.is_literal(*args.last()?)
