@@ -3,6 +3,7 @@
 
 mod batch;
 mod calls;
+mod collapse;
 mod common;
 mod dead;
 mod edit;

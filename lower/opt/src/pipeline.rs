@@ -96,6 +96,9 @@ fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
 }
 
 fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
+    if session.run(Collapse)? {
+        session.run(Simplify)?;
+    }
     session.run_all(&[Forward, Common, Select, Hoist])
 }
 

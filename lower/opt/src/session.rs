@@ -10,8 +10,8 @@ use crate::promote::Offsets;
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    calls, common, dead, hoist, poll, products, promote, remainders, shape, share, spaces, steps,
-    strength,
+    calls, collapse, common, dead, hoist, poll, products, promote, remainders, shape, share,
+    spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +72,7 @@ passes! {
     /// Forwards stores to loads, and removes dead stores.
     Forward,
     Common,
+    Collapse,
     Hoist,
     Strength,
     Poll,
@@ -226,6 +227,7 @@ impl<'a> Session<'a> {
                 changed = self.options.buffers && describe::describe_accesses(self.module)
             }
             Pass::Common => common::merge_common(func),
+            Pass::Collapse => changed = collapse::collapse_searches(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => self.shortcuts = strength::reduce_strength(func),
             Pass::Share => share::share_repeats(func),

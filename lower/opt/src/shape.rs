@@ -1,7 +1,10 @@
 //! Recognises the shapes that the simplifier leaves control flow in.
 
-use isowave_ir::lean::Few;
-use isowave_ir::{Construct, Def, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Value};
+use isowave_ir::lean::{Few, Set};
+use isowave_ir::{
+    Construct, Def, Divergence, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Uniformity,
+    Value,
+};
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
 pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
@@ -63,6 +66,27 @@ pub fn body(func: &Function, looped: Label) -> Region {
         Kind::Loop { body, .. } => body,
         _ => unreachable!("only a loop is asked for its body"),
     }
+}
+
+/// Whether threads may go through a loop by different ways, and nothing uniform seems less so for it.
+/// What a function's parameters will be is not known yet.
+pub fn may_part(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> bool {
+    let (body, mut own) = (body(func, label), Set::default());
+    own.insert(label);
+    func.walk(body, &mut |stmt| {
+        if let Stmt::Construct(inner) = stmt {
+            own.insert(inner);
+        }
+    });
+    let leaves = |exit: &Exit| {
+        *exit != Exit::Unreachable && exit.target().is_none_or(|to| !own.contains(&to))
+    };
+    if !func.params.is_empty() || func.count_exits(body, &leaves) > 0 {
+        return false;
+    }
+    let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
+    let differs = |&result: &Value| divergence.value(result) == Uniformity::Lane;
+    func.constructs[label].results.iter().all(differs)
 }
 
 /// A loop that goes round only from the bottom of its body, as all do once simplified.

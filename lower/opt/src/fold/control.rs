@@ -443,7 +443,12 @@ impl Folder<'_> {
         // Until jumps are threaded, a select would hide which branch a tag came from.
         let ripe = self.phase >= Phase::Middle
             || self.phase == Phase::Early
-                && results.iter().all(|&result| self.ty(result) == Type::Bool);
+                && match (results, otherwise.region.exit.args()) {
+                    (&[p], &[q]) if self.ty(p) != Type::Bool => {
+                        self.may_be_local(p) || self.may_be_local(q)
+                    }
+                    _ => results.iter().all(|&result| self.ty(result) == Type::Bool),
+                };
         ripe && [then, otherwise]
             .iter()
             .all(|side| side.falls_through(label) && self.can_speculate(&side.region.stmts))

@@ -8,6 +8,7 @@ mod address;
 mod algebra;
 mod buffer;
 mod casts;
+mod chosen;
 mod compare;
 mod control;
 mod divide;
@@ -76,8 +77,6 @@ pub struct Folder<'m> {
     depth: u32,
 }
 
-/// How many pointers one load looks at, which is enough for the greatest of 16 references.
-const MAX_ALTERNATIVES: u32 = 32;
 const MAX_RULE_DEPTH: u32 = 24;
 
 impl<'m> Folder<'m> {
@@ -337,6 +336,11 @@ impl<'m> Folder<'m> {
         {
             *data = self.low_part(*data, 8 * mem.width.bytes(Type::I32));
         }
+        if let (Op::Load | Op::Store, Imm::Mem(mem)) = (op, imm)
+            && let Some(results) = self.through_choice(op, mem, args, types)
+        {
+            return results;
+        }
         match (op, imm, types) {
             (Op::Assert, ..) => self.assert(imm, args),
             (Op::Load, Imm::Mem(mem), &[ty]) => return Few::One([self.load(args[0], mem, ty)]),
@@ -363,11 +367,17 @@ impl<'m> Folder<'m> {
         if let Some(bits) = self.table_entry(pointer, mem, ty) {
             return self.constant(ty, bits);
         }
-        if let Some(chosen) = self.either_loaded(pointer, mem, ty, &mut { MAX_ALTERNATIVES }) {
-            return chosen;
+        let imm = Imm::Mem(mem);
+        let key = Key::new(
+            Op::Load,
+            &imm,
+            std::slice::from_ref(&pointer),
+            ty,
+            self.epoch_of(mem),
+        );
+        if let Some(value) = self.numbering.find(&self.func, &key) {
+            return value;
         }
-        let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
-        let key = Key::new(Op::Load, &imm, std::slice::from_ref(&pointer), ty, epoch);
         let value = self.place_one(Op::Load, &imm, &[pointer], ty);
         if ty.is_int() {
             let range = self.integer_range(Op::Load, &imm, &[pointer], ty);
@@ -377,29 +387,8 @@ impl<'m> Folder<'m> {
         value
     }
 
-    /// What a load would give, if that is at hand for each place that the pointer chooses among.
-    fn either_loaded(
-        &mut self,
-        mut pointer: Value,
-        mut mem: Mem,
-        ty: Type,
-        room: &mut u32,
-    ) -> Option<Value> {
-        *room = room.checked_sub(1)?;
-        self.fold_address(&mut pointer, &mut mem);
-        let (imm, epoch) = (Imm::Mem(mem), if mem.invariant { 0 } else { self.epoch });
-        let key = Key::new(Op::Load, &imm, std::slice::from_ref(&pointer), ty, epoch);
-        if let Some(value) = self.numbering.find(&self.func, &key) {
-            return Some(value);
-        }
-        let &[cond, p, q] = self.func.args_of(pointer, Op::Select)? else {
-            return None;
-        };
-        let (a, b) = (
-            self.either_loaded(p, mem, ty, room)?,
-            self.either_loaded(q, mem, ty, room)?,
-        );
-        Some(self.op(Op::Select, &[cond, a, b]))
+    fn epoch_of(&self, mem: Mem) -> u32 {
+        if mem.invariant { 0 } else { self.epoch }
     }
 
     fn assert(&mut self, site: Imm, args: &mut [Value]) {

@@ -8,13 +8,11 @@
 mod scan;
 
 use isowave_ir::lean::*;
-use isowave_ir::{
-    Divergence, Exit, Function, Label, Loc, Op, Region, Stmt, Type, Uniformity, Value,
-};
+use isowave_ir::{Exit, Function, Label, Loc, Op, Region, Stmt, Type, Value};
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
-use crate::shape::{self, Loop};
+use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
 pub fn reduce_strength(func: &mut Function) -> Shortcuts {
@@ -35,25 +33,6 @@ pub fn reduce_strength(func: &mut Function) -> Shortcuts {
     });
     replacements.apply(func, func.body);
     shortcuts
-}
-
-/// Whether threads may go through a loop by different ways, and nothing uniform seems less so for it.
-/// What a function's parameters will be is not known yet.
-fn may_part(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> bool {
-    let (body, mut own) = (shape::body(func, label), Set::default());
-    own.insert(label);
-    func.walk(body, &mut |stmt| {
-        if let Stmt::Construct(inner) = stmt {
-            own.insert(inner);
-        }
-    });
-    let leaves = |exit: &Exit| exit.target().is_none_or(|to| !own.contains(&to));
-    if !func.params.is_empty() || func.count_exits(body, &leaves) > 0 {
-        return false;
-    }
-    let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
-    let differs = |&result: &Value| divergence.value(result) == Uniformity::Lane;
-    func.constructs[label].results.iter().all(differs)
 }
 
 struct Plan {
