@@ -211,13 +211,19 @@ fn assert_nothing_missing(listings: &[String], chip: &Chip, cpu: &str) {
     let listings: Vec<&str> = listings.iter().map(String::as_str).collect();
     let added =
         missing_waits(&listings, chip, cpu).unwrap_or_else(|error| panic!("{cpu}: {error}"));
-    for (listing, added) in listings.iter().zip(added) {
+    // On gfx12 LLVM may empty `dscnt` ahead of a loop, for speed, where we wait at each use inside it.
+    let is_ahead_of_loop = |added: &str| {
+        added.starts_with(r#"Pause { counts: [("DSCNT", 0)], alu: 0, wait_states: 0 }"#)
+            && added.contains("before bb.")
+    };
+    for (listing, mut added) in listings.iter().zip(added) {
+        added.retain(|added| !is_ahead_of_loop(added));
         assert!(added.is_empty(), "{listing}{cpu} needs {added:#?}");
     }
 }
 
-/// About one round in twenty-five meets a wait that LLVM adds without need: for an MFMA whose addend is just
-/// the last one's result, when another path to it has another MFMA, or for `dscnt` ahead of a loop.
+/// A few rounds in a hundred meet a wait that LLVM adds without need: for an MFMA whose addend is just
+/// the last one's result, when another path to it has another MFMA.
 #[test]
 #[ignore = "needs the vendor tools"]
 fn llvm_adds_nothing_to_random_code_from_every_row() {
