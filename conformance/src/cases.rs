@@ -41,6 +41,7 @@ mod items;
 mod language;
 mod launches;
 mod library;
+mod locals;
 mod loops;
 mod matrix;
 mod memory;

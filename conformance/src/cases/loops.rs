@@ -265,3 +265,40 @@ differential!(
     ranges_at_the_limits, invariants_stay_guarded, loop_in_a_rare_branch, wrapping_counters,
     float_loop, inclusive_ends => u32
 );
+
+/// Each round of these starts with a search for its item. The counts must not include what was skipped.
+#[device]
+fn searched_items(a: u32, b: u32) -> u32 {
+    let (mut x, mut count) = (0, 0);
+    for (place, item) in (0..b % 23).filter(|i| a >> i & 1 == 1).enumerate() {
+        x = x * 3 + item * place as u32;
+        if x % 7 == 3 {
+            continue;
+        }
+        count += 1;
+    }
+    for item in (a % 5..19).skip_while(|i| i * b % 4 != 1) {
+        x = x * 5 + item;
+        if x % 11 == 0 {
+            break;
+        }
+    }
+    for (i, j) in (0..a % 4).flat_map(|i| (i..b % 5).map(move |j| (i, j))) {
+        x = x * 7 + i * 8 + j;
+    }
+    // Here the rest of the round needs the place from before the search.
+    let mut place = 0;
+    loop {
+        let start = place;
+        while place < 20 && a >> place & 1 == 0 {
+            place += 1;
+        }
+        x = x * 9 + place - start;
+        place += 1;
+        if place > 20 {
+            break x + count;
+        }
+    }
+}
+
+differential!(searched_items => u32);

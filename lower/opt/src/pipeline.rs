@@ -84,11 +84,14 @@ fn finish(module: &mut Module) {
 
 fn promote_locals(session: &mut Session<'_>) -> Result<(), Error> {
     // What is promoted before unrolling leaves less to copy.
-    if !(session.run(Tidy)? | session.run(Promote)? || session.has_loops()) {
+    if !(session.run(Tidy)? | session.run(Promote)?
+        || session.has_loops()
+        || session.run(Rescue)?)
+    {
         return Ok(());
     }
     for _ in 0..MAX_ROUNDS {
-        if !(session.run(Simplify)? | session.run(Promote)?) {
+        if !(session.run(Simplify)? | session.run(Promote)? || session.run(Rescue)?) {
             break;
         }
     }

@@ -67,6 +67,8 @@ passes! {
     /// Simplifies, and chooses cheap instructions: 32-bit arithmetic, division by multiplication.
     Narrow,
     Promote,
+    /// Keeps locals out of memory that `Promote` cannot.
+    Rescue,
     /// The one pass that works on the whole module.
     Spaces,
     /// Forwards stores to loads, and removes dead stores.
@@ -105,7 +107,7 @@ pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
     hints: Hints,
-    /// Holds from a walk of the simplifier to the next pass.
+    /// Holds from a walk of the simplifier to the next pass that changes anything.
     offsets: Offsets,
     /// Holds from `Strength` to the next pass.
     shortcuts: Shortcuts,
@@ -206,7 +208,16 @@ impl<'a> Session<'a> {
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
-            Pass::Promote => changed = promote::promote(func, &offsets),
+            Pass::Promote => {
+                changed = promote::promote(func, &offsets);
+                if !changed {
+                    self.offsets = offsets;
+                }
+            }
+            Pass::Rescue => {
+                changed = promote::load_before_choosing(func)
+                    || promote::replace_indexed(self.module, &offsets)
+            }
             Pass::Spaces => {
                 spaces::infer_spaces(self.module);
                 self.effects = None;
@@ -246,7 +257,7 @@ impl<'a> Session<'a> {
                 changed = merge::merge_accesses(self.module, effects, sizes);
             }
         }
-        if changed && matches!(pass, Pass::Promote | Pass::Forward) {
+        if changed && matches!(pass, Pass::Promote | Pass::Rescue | Pass::Forward) {
             dead::remove_dead(self.module.entry_mut());
         }
         self.check(pass)?;

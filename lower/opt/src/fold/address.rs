@@ -263,6 +263,27 @@ impl Folder<'_> {
         }
     }
 
+    /// A number that divides a 32-bit offset, and its range's least too.
+    pub(super) fn factor_of(&self, offset: Value) -> u32 {
+        let (range, whole) = (
+            self.range(offset),
+            self.unary(offset, Op::Trunc).unwrap_or(offset),
+        );
+        match self.with_const(whole, Op::Mul) {
+            Some((index, size @ 1..=0xffff))
+                if self.range(index).max <= 0xffff && range.min % size == 0 =>
+            {
+                size as u32
+            }
+            _ => {
+                1 << range
+                    .trailing_zeros()
+                    .min(range.min.trailing_zeros())
+                    .min(16)
+            }
+        }
+    }
+
     /// What a load reads, if it is at a constant place in a table.
     pub(super) fn table_entry(&self, pointer: Value, mem: Mem, ty: Type) -> Option<u64> {
         let Imm::Object(object) = self.func.def(pointer).filter(|_| ty.space().is_none())?.imm

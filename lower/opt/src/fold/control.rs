@@ -441,14 +441,12 @@ impl Folder<'_> {
     fn is_cheap(&self, label: Label, then: &Side, otherwise: &Side) -> bool {
         let results = then.region.exit.args();
         // Until jumps are threaded, a select would hide which branch a tag came from.
-        let ripe = self.phase >= Phase::Middle
-            || self.phase == Phase::Early
-                && match (results, otherwise.region.exit.args()) {
-                    (&[p], &[q]) if self.ty(p) != Type::Bool => {
-                        self.may_be_local(p) || self.may_be_local(q)
-                    }
-                    _ => results.iter().all(|&result| self.ty(result) == Type::Bool),
-                };
+        let is_no_tag = |(&a, &b): (&Value, &Value)| {
+            self.ty(a) == Type::Bool || self.may_be_local(a) || self.may_be_local(b)
+        };
+        let mut pairs = results.iter().zip(otherwise.region.exit.args());
+        let ripe =
+            self.phase >= Phase::Middle || self.phase == Phase::Early && pairs.all(is_no_tag);
         ripe && [then, otherwise]
             .iter()
             .all(|side| side.falls_through(label) && self.can_speculate(&side.region.stmts))

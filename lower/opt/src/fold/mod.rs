@@ -214,7 +214,8 @@ impl<'m> Folder<'m> {
         }
         let value = self.place_one(op, imm, args, ty);
         if matches!((op, ty), (Op::PtrAdd, Type::Ptr(Space::Private))) {
-            self.offsets.insert(value, self.range(args[1]));
+            self.offsets
+                .insert(value, (self.range(args[1]), self.factor_of(args[1])));
         }
         if ty.is_int() {
             self.facts.define(value, range);

@@ -4,28 +4,32 @@
 //! construction is one walk (Brandis and Mössenböck): a construct gets a result, and a loop a
 //! parameter, for each variable that is stored inside it. Leaves dead ones behind.
 
+mod chosen;
+mod indexed;
+mod slots;
+
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Type, Value, Width};
+use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Value, Width};
 
 use crate::edit::{Replacements, append, extend};
-use crate::range::Range;
+pub use chosen::load_before_choosing;
+pub use indexed::replace_indexed;
+pub use slots::Offsets;
 
 isowave_ir::ids! {
     /// The bytes of an allocation that one access touches.
     struct Var;
 }
 
-/// What each `ptr_add` to a private pointer may add, as the simplifier's last walk found.
-pub type Offsets = Map<Value, Range>;
-
-/// Beyond any allocation, and far from wrapping.
-const MAX_OFFSET: u64 = 1 << 24;
-/// More indexed runs than this in one allocation are taken as one.
-const MAX_RUNS: usize = 16;
-
 /// Says whether anything was promoted.
 pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
-    let slots = promotable(func, offsets);
+    let mut slots = Vec::new();
+    for slot in slots::find(func, offsets) {
+        let (alloca, fields) = (slot.alloca, slot.into_separate_fields());
+        if !fields.is_empty() {
+            slots.push((alloca, fields));
+        }
+    }
     if slots.is_empty() {
         return false;
     }
@@ -47,149 +51,6 @@ pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
     pass.find_stores(pass.func.body, &mut Vec::new());
     pass.region(pass.func.body);
     true
-}
-
-struct Slot {
-    alloca: Value,
-    fields: Map<i64, Field>,
-    /// The bytes that are reached at offsets that vary, from the first to just past the last.
-    indexed: Vec<(i64, i64)>,
-    escapes: bool,
-}
-
-struct Field {
-    ty: Type,
-    size: i64,
-    accesses: Few<InstId>,
-}
-
-/// A pointer into an allocation, and how many of its uses are understood.
-#[derive(Clone, Copy)]
-struct Within {
-    /// The allocation's place among the slots.
-    slot: u32,
-    least: u32,
-    most: u32,
-    uses: u32,
-}
-
-/// The fields that overlap nothing else, in the allocations whose address is used only to load and
-/// store. So the length of a stack can be a value though its array is indexed.
-fn promotable(func: &Function, offsets: &Offsets) -> Vec<(Value, Vec<Field>)> {
-    if !func
-        .insts
-        .values()
-        .any(|inst| matches!(inst.op, Op::Alloca))
-    {
-        return Vec::new();
-    }
-    let mut slots: Vec<Slot> = Vec::new();
-    let mut pointers: Table<Value, Option<Within>> = Table::filled(func.values.len(), None);
-    let mut tracked = Vec::new();
-    func.walk(func.body, &mut |stmt| {
-        let Stmt::Inst(id) = stmt else { return };
-        let inst = &func.insts[id];
-        match inst.op {
-            Op::Alloca => {
-                let alloca = inst.result();
-                tracked.push(alloca);
-                pointers[alloca] = Some(Within {
-                    slot: slots.len() as u32,
-                    least: 0,
-                    most: 0,
-                    uses: 0,
-                });
-                slots.push(Slot {
-                    alloca,
-                    fields: Map::default(),
-                    indexed: Vec::new(),
-                    escapes: false,
-                });
-            }
-            Op::PtrAdd => {
-                if let Some(base) = &mut pointers[inst.args[0]]
-                    && let Some(offset) = offsets.get(&inst.result())
-                    && offset.max.saturating_add(base.most.into()) < MAX_OFFSET
-                {
-                    base.uses += 1;
-                    tracked.push(inst.result());
-                    pointers[inst.result()] = Some(Within {
-                        slot: base.slot,
-                        least: base.least + offset.min as u32,
-                        most: base.most + offset.max as u32,
-                        uses: 0,
-                    });
-                }
-            }
-            Op::Load | Op::Store if inst.args.len() + inst.results.len() == 2 => {
-                let (Some(within), Some(mem)) = (&mut pointers[inst.args[0]], inst.mem()) else {
-                    return;
-                };
-                let slot = &mut slots[within.slot as usize];
-                let ty = func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
-                let (offset, size) = (i64::from(mem.offset), mem.width.bytes(ty).into());
-                within.uses += 1;
-                if slot.alloca != inst.args[0] {
-                    let [least, most] = [within.least, within.most].map_each(i64::from);
-                    return slot.indexed.push((least + offset, most + offset + size));
-                }
-                let field = slot.fields.entry(offset).or_insert(Field {
-                    ty,
-                    size,
-                    accesses: Few::None,
-                });
-                field.accesses.push(id);
-                slot.escapes |= field.size != size || field.ty.space() != ty.space();
-            }
-            _ => {}
-        }
-    });
-    let uses = func.use_counts();
-    for pointer in tracked {
-        if let Some(within) = pointers[pointer].filter(|within| within.uses != uses[pointer]) {
-            slots[within.slot as usize].escapes = true;
-        }
-    }
-    let mut promotable = Vec::new();
-    slots.retain(|slot| !slot.escapes);
-    slots.arrange_by_key(|slot| slot.alloca);
-    for slot in slots {
-        let (alloca, fields) = (slot.alloca, slot.into_separate_fields());
-        if !fields.is_empty() {
-            promotable.push((alloca, fields));
-        }
-    }
-    promotable
-}
-
-impl Slot {
-    /// In order of offset.
-    fn into_separate_fields(mut self) -> Vec<Field> {
-        let fields = self.fields.into_sorted();
-        let apart =
-            (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
-        if !apart {
-            return Vec::new();
-        }
-        self.indexed.arrange();
-        self.indexed.dedup();
-        if self.indexed.len() > MAX_RUNS {
-            let end = self
-                .indexed
-                .iter()
-                .fold(i64::MIN, |end, run| end.max(run.1));
-            self.indexed = vec![(self.indexed[0].0, end)];
-        }
-        let mut separate = Vec::new();
-        for (offset, field) in fields {
-            if (self.indexed.iter())
-                .all(|&(first, end)| end <= offset || offset + field.size <= first)
-            {
-                separate.push(field);
-            }
-        }
-        separate
-    }
 }
 
 struct Promotion<'f> {

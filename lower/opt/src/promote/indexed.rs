@@ -1,0 +1,227 @@
+//! Local arrays that are indexed at run time. Where each index has a few values, an access becomes
+//! one at each of those places and a choice. An array that only ever holds constants becomes a table.
+
+use isowave_ir::lean::*;
+use isowave_ir::{
+    Function, Imm, Inst, InstId, Mem, Module, ObjectData, ObjectKind, Op, Space, Stmt, Type, Value,
+    Values,
+};
+
+use super::slots::{self, Indexed, Offsets, Slot};
+use crate::edit::{Replacements, append};
+
+/// With more, the choices cost more than memory does.
+const MAX_PLACES: i64 = 4;
+
+/// What to write for an access to the allocation.
+enum Way {
+    /// Accesses at these offsets.
+    Each(Few<i32>),
+    /// A load from this object.
+    Table(Imm),
+}
+
+/// Says whether it changed any. Leaves dead code.
+pub fn replace_indexed(module: &mut Module, offsets: &Offsets) -> bool {
+    let mut ways = Map::default();
+    for slot in slots::find(module.entry(), offsets) {
+        let (func, Imm::Object(object)) = (module.entry(), imm_of(module.entry(), slot.alloca))
+        else {
+            continue;
+        };
+        let ObjectData {
+            kind: ObjectKind::Private { size },
+            align,
+        } = module.objects[object]
+        else {
+            continue;
+        };
+        if slot.indexed.is_empty() {
+            continue;
+        }
+        if let Some(places) = few_places(func, &slot, size.into()) {
+            for (indexed, places) in slot.indexed.iter().zip(places) {
+                ways.insert(indexed.access, (slot.alloca, Way::Each(places)));
+            }
+        } else if let Some(bytes) = constant_bytes(func, &slot, size) {
+            let data = ObjectData {
+                kind: ObjectKind::Table(bytes),
+                align,
+            };
+            let known = module
+                .objects
+                .iter()
+                .find(|other| *other.1 == data)
+                .map(|other| other.0);
+            let table = Imm::Object(known.unwrap_or_else(|| module.objects.push(data)));
+            for indexed in &slot.indexed {
+                ways.insert(indexed.access, (slot.alloca, Way::Table(table)));
+            }
+        }
+    }
+    if !ways.is_empty() {
+        rewrite(module.entry_mut(), &ways);
+    }
+    !ways.is_empty()
+}
+
+fn imm_of(func: &Function, value: Value) -> Imm {
+    func.def(value).map_or(Imm::None, |inst| inst.imm)
+}
+
+/// The offsets that each indexed access may have, if they are few, and then all can be promoted.
+fn few_places(func: &Function, slot: &Slot, bytes: i64) -> Option<Vec<Few<i32>>> {
+    let size = slot.indexed[0].size;
+    let fits = |offset: i64, own: i64| own == size && offset % size == 0;
+    let is_number = |access: InstId| data_type(func, &func.insts[access]).space().is_none();
+    if !(slot.fields.iter())
+        .all(|(offset, field)| fits(*offset, field.size) && field.ty.space().is_none())
+    {
+        return None;
+    }
+    let places = |&Indexed {
+                      access,
+                      least,
+                      most,
+                      step,
+                      size: own,
+                  }: &Indexed| {
+        let step = i64::from(step).max(size);
+        let count = (most.min(bytes - size) - least).div_euclid(step) + 1;
+        (is_number(access)
+            && fits(least, own)
+            && step % size == 0
+            && (1..=MAX_PLACES).contains(&count))
+        .then(|| (0..count).map(|n| (least + n * step) as i32).collect_few())
+    };
+    slot.indexed.iter().map(places).collect_some()
+}
+
+/// Its contents, if no store gives a byte another value than any other does. A load then finds those
+/// or nothing defined, whenever it runs.
+fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
+    if (slot.indexed.iter()).any(|indexed| func.insts[indexed.access].op == Op::Store) {
+        return None;
+    }
+    let mut bytes = vec![None; size as usize];
+    for (offset, field) in slot.fields.iter() {
+        for &access in &field.accesses {
+            if let [_, data] = *func.insts[access].args {
+                let own = bytes.get_mut(*offset as usize..(offset + field.size) as usize)?;
+                for (old, new) in own.iter_mut().zip(func.as_const(data)?.to_le_bytes()) {
+                    old.replace(new)
+                        .is_none_or(|old| old == new)
+                        .then_some(())?;
+                }
+            }
+        }
+    }
+    Some(bytes.iter().map(|byte| byte.unwrap_or(0)).collect_vec())
+}
+
+fn data_type(func: &Function, access: &Inst) -> Type {
+    func.ty(access
+        .args
+        .get(1)
+        .copied()
+        .unwrap_or_else(|| access.result()))
+}
+
+fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
+    let mut replacements = Replacements::default();
+    for region in func.regions_under(func.body) {
+        let mut stmts = Vec::new();
+        for stmt in std::mem::take(&mut func.regions[region].stmts) {
+            let (Stmt::Inst(id), Some((alloca, way))) = (stmt, way_of(ways, stmt)) else {
+                stmts.push(stmt);
+                continue;
+            };
+            let access = func.insts[id].clone();
+            let mut writer = Writer {
+                func,
+                stmts: &mut stmts,
+                access: &access,
+            };
+            let offset = writer.offset(access.args[0]);
+            let loaded = match way {
+                Way::Each(places) => writer.at_each(*alloca, offset, places),
+                Way::Table(table) => Some(writer.in_table(*table, offset)),
+            };
+            if let Some(value) = loaded {
+                replacements.set(access.result(), value);
+            }
+        }
+        func.regions[region].stmts = stmts;
+    }
+    replacements.apply(func, func.body);
+}
+
+fn way_of(ways: &Map<InstId, (Value, Way)>, stmt: Stmt) -> Option<&(Value, Way)> {
+    match stmt {
+        Stmt::Inst(id) => ways.get(&id),
+        Stmt::Construct(_) => None,
+    }
+}
+
+/// Writes what replaces one access.
+struct Writer<'a> {
+    func: &'a mut Function,
+    stmts: &'a mut Vec<Stmt>,
+    access: &'a Inst,
+}
+
+impl Writer<'_> {
+    fn op(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        append(self.func, self.stmts, op, args, ty, self.access.loc)
+    }
+
+    fn inst(&mut self, op: Op, imm: Imm, args: &[Value], types: &[Type]) -> Values {
+        let inst = self.func.add_inst(op, imm, args, types, self.access.loc);
+        self.stmts.push(Stmt::Inst(inst));
+        self.func.insts[inst].results
+    }
+
+    /// How far a pointer is from the start of its allocation.
+    fn offset(&mut self, mut pointer: Value) -> Value {
+        let mut sum = self.func.constant(Type::I32, 0);
+        while let Some(&[base, bytes]) = self.func.args_of(pointer, Op::PtrAdd) {
+            (pointer, sum) = (base, self.op(Op::Add, &[sum, bytes], Type::I32));
+        }
+        sum
+    }
+
+    fn at_each(&mut self, alloca: Value, offset: Value, places: &[i32]) -> Option<Value> {
+        let (mem, ty) = (*self.access.mem()?, data_type(self.func, self.access));
+        let mut chosen = None;
+        for &place in places {
+            let here = Imm::Mem(Mem {
+                offset: place,
+                align: mem.width.bytes(ty),
+                ..mem
+            });
+            let distance = self
+                .func
+                .constant(Type::I32, u64::from((place - mem.offset) as u32));
+            let is_here = self.op(Op::Eq, &[offset, distance], Type::Bool);
+            let held = self.inst(Op::Load, here, &[alloca], &[ty]).get(0);
+            if let [_, data] = *self.access.args {
+                let new = self.op(Op::Select, &[is_here, data, held], ty);
+                self.inst(Op::Store, here, &[alloca, new], &[]);
+            } else {
+                chosen = Some(
+                    chosen.map_or(held, |rest| self.op(Op::Select, &[is_here, held, rest], ty)),
+                );
+            }
+        }
+        chosen
+    }
+
+    fn in_table(&mut self, table: Imm, offset: Value) -> Value {
+        let (global, ty) = (Type::Ptr(Space::Global), data_type(self.func, self.access));
+        let start = self.inst(Op::Addr, table, &[], &[global]).get(0);
+        let wide = self.op(Op::SExt, &[offset], Type::I64);
+        let pointer = self.op(Op::PtrAdd, &[start, wide], global);
+        self.inst(Op::Load, self.access.imm, &[pointer], &[ty])
+            .get(0)
+    }
+}
