@@ -20,35 +20,28 @@ use std::cmp::Ordering;
 
 pub trait Collect: Iterator + Sized {
     fn collect_vec(self) -> Vec<Self::Item> {
-        let mut items = Vec::with_capacity(self.size_hint().0);
+        // Asking takes a function for each adapter, which pays only once they are inlined.
+        let expected = if cfg!(debug_assertions) {
+            0
+        } else {
+            self.size_hint().0
+        };
+        let mut items = Vec::with_capacity(expected);
         for item in self {
             items.push(item);
         }
         items
     }
 
-    fn collect_few(mut self) -> Few<Self::Item> {
-        let Some(a) = self.next() else {
-            return Few::None;
-        };
-        let Some(b) = self.next() else {
-            return Few::One([a]);
-        };
-        let Some(c) = self.next() else {
-            return Few::Two([a, b]);
-        };
-        let Some(d) = self.next() else {
-            return Few::Three([a, b, c]);
-        };
-        let mut items = Vec::with_capacity(16);
-        items.push(a);
-        items.push(b);
-        items.push(c);
-        items.push(d);
+    fn collect_few(self) -> Few<Self::Item>
+    where
+        Self::Item: Copy,
+    {
+        let mut items = Few::None;
         for item in self {
             items.push(item);
         }
-        Few::Many(items)
+        items
     }
 
     /// All the values, or the first error.

@@ -126,13 +126,13 @@ impl Entry {
         let [x, y, z] = launch.threads;
         let mut words = vec![dimensions(launch) << 16 | KERNEL_DISPATCH, y << 16 | x, z];
         words.push_all((0..3).map(|axis| launch.blocks[axis].wrapping_mul(launch.threads[axis])));
-        words.push_all([
+        words.extend_from_slice(&[
             self.descriptor.scratch_bytes,
             self.shared_bytes(launch),
             0,
             0,
         ]);
-        words.push_all([
+        words.extend_from_slice(&[
             ARGUMENTS_BASE as u32,
             (ARGUMENTS_BASE >> 32) as u32,
             0,
@@ -140,7 +140,11 @@ impl Entry {
             0,
             0,
         ]);
-        words.into_iter().flat_map(u32::to_le_bytes).collect_vec()
+        let mut bytes = Vec::new();
+        for word in &words {
+            bytes.extend_from_slice(&word.to_le_bytes());
+        }
+        bytes
     }
 }
 

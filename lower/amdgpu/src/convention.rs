@@ -70,10 +70,13 @@ pub fn results(func: &Function) -> Vec<Vec<Slot>> {
 
 /// The size of a function's part of the stack. Its results overwrite its arguments.
 pub fn stack_bytes(func: &Function) -> u32 {
-    let end = |slot: &Slot| match slot {
-        Slot::Reg(_) => 0,
-        Slot::Stack(offset) => offset + 4,
-    };
-    let all = [parameters(func), results(func)];
-    all.iter().flatten().flatten().map(end).max().unwrap_or(0)
+    let mut end = 0;
+    for slots in parameters(func).iter().chain(&results(func)) {
+        for slot in slots {
+            if let Slot::Stack(offset) = slot {
+                end = end.max(offset + 4);
+            }
+        }
+    }
+    end
 }

@@ -33,7 +33,7 @@ fn remainder(func: &Function, uses: &Table<Value, u32>, inst: &Inst) -> Option<(
         return None;
     };
     let factors = func.args_of(whole, Op::Mul).filter(|_| uses[whole] == 1)?;
-    [0, 1].into_iter().find_map(|at| {
+    (0..2).find_map(|at| {
         let (quotient, y) = (factors[at], factors[1 - at]);
         let division = func
             .def(quotient)

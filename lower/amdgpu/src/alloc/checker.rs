@@ -8,7 +8,7 @@
 
 use super::{Frame, Place};
 use crate::isa::Op;
-use crate::mir::{File, Inst, Operand, Program, Reg};
+use crate::mir::{File, Inst, Operand, Program, Reg, insts_in};
 use crate::target::Chip;
 use crate::worklist::Worklist;
 use isowave_ir::lean::*;
@@ -301,7 +301,7 @@ pub fn check(
 
 /// Checks that a callee changes only the registers, `clobbers`, that its callers expect to lose.
 pub fn check_clobbers(allocated: &Program, clobbers: &[Reg], frame: &Frame) -> Result<(), String> {
-    let insts = allocated.blocks.iter().flat_map(|block| &block.insts);
+    let insts = insts_in(&allocated.blocks);
     // Such lanes are spill slots, and the others write nothing.
     for inst in insts.filter(|inst| {
         !matches!(

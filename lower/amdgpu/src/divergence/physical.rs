@@ -7,7 +7,7 @@
 use super::is_source;
 use crate::alloc::{Assignment, Place};
 use crate::isa::{Flags, Op};
-use crate::mir::{File, Inst, Operand, Program, Reg, Segment};
+use crate::mir::{File, Inst, Operand, Program, Reg, Segment, insts_in};
 use crate::worklist::Worklist;
 use isowave_ir::lean::*;
 
@@ -78,12 +78,11 @@ impl State {
         let moved = |n: u8, from: Operand| (half(inst.defs[0], n), self.differs(from));
         match inst.op {
             Op::copy | Op::undefined | Op::inputs => Vec::new(),
-            Op::v_dual => inst
-                .split()
-                .iter()
-                .flatten()
-                .flat_map(|one| self.results(one))
-                .collect_vec(),
+            _ if let Some([x, y]) = &inst.split() => {
+                let mut both = self.results(x);
+                both.append(&mut self.results(y));
+                both
+            }
             Op::v_swap_b32 => vec![
                 moved(0, inst.srcs[0]),
                 (inst.srcs[0], self.differs(inst.defs[0])),
@@ -150,7 +149,7 @@ impl Origins {
     pub fn add(&mut self, virtuals: &Program, assignment: &Assignment) {
         let (divergent, first) = (super::analyse(virtuals), self.0.len());
         let mut is_read = vec![false; virtuals.virtuals.len()];
-        for inst in virtuals.blocks.iter().flat_map(|block| &block.insts) {
+        for inst in insts_in(&virtuals.blocks) {
             inst.read()
                 .for_each(|reg| is_read[reg.indices()].fill(true));
         }

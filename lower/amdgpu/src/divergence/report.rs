@@ -1,7 +1,7 @@
 //! The scalarisation report: each uniform value that the vector unit computes, and why.
 
 use crate::isa::{Flags, Format, Kind, Op};
-use crate::mir::{File, Inst, Program, Touches};
+use crate::mir::{File, Inst, Program, Touches, insts_in};
 use crate::target::Chip;
 use isowave_ir::Loc;
 use isowave_ir::lean::*;
@@ -87,7 +87,7 @@ fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {
     let divergent = super::analyse(program);
     let mut held = vec![None; program.virtuals.len()];
     let mut entries = Vec::new();
-    for inst in program.blocks.iter().flat_map(|block| &block.insts) {
+    for inst in insts_in(&program.blocks) {
         let is_uniform = inst
             .written()
             .next()

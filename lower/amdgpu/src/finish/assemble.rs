@@ -7,7 +7,7 @@ use super::hazards::{ALL_SGPRS_WRITTEN, SCALAR_RESULTS_WRITTEN};
 use super::link::{Linked, relative_address};
 use crate::Options;
 use crate::isa::{Flags, Format, Op, Text, encode, is_legal};
-use crate::mir::{BlockId, File, Inst, Reg, Touches, imm};
+use crate::mir::{BlockId, File, Inst, Reg, Touches, imm, insts_in};
 use crate::object::Object;
 use crate::target::Hazard;
 use isowave_ir::lean::*;
@@ -91,7 +91,7 @@ impl Assembler<'_> {
     /// all but the branches.
     fn lay_out(&self, linked: &Linked, plain: &mut Vec<u32>) -> (Vec<i64>, Vec<i64>) {
         let (blocks, reach) = (&linked.program.blocks, i64::from(self.options.branch_reach));
-        let insts = || blocks.iter().flat_map(|block| &block.insts);
+        let insts = || insts_in(blocks);
         let size = |inst: &Inst| match inst.target {
             Some(_) => 1,
             None => self.words(std::slice::from_ref(inst), plain),
@@ -203,7 +203,7 @@ impl Assembler<'_> {
     pub fn assemble(&self, linked: &Linked) -> Result<Code, Error> {
         let blocks = &linked.program.blocks;
         if self.options.verify {
-            let mut insts = blocks.iter().flat_map(|block| &block.insts);
+            let mut insts = insts_in(blocks);
             insts.try_for_each(|inst| self.verify(inst))?;
         }
         let mut plain = Vec::new();

@@ -4,7 +4,7 @@
 //! Afterwards a block is the code from one label to the next, and the logical graph is gone.
 
 use crate::isa::{Flags, Op};
-use crate::mir::{Block, BlockId, Inst, Program};
+use crate::mir::{Block, BlockId, Inst, Program, insts_in_mut};
 use isowave_ir::lean::*;
 
 pub fn tidy(program: &mut Program) {
@@ -108,7 +108,7 @@ fn merge(program: &mut Program, arrivals: &[Arrival]) {
         renamed[at] = BlockId(blocks.len() as u32 - 1);
     }
     if blocks.len() < arrivals.len() {
-        for inst in blocks.iter_mut().flat_map(|block| &mut block.insts) {
+        for inst in insts_in_mut(&mut blocks) {
             inst.target = inst.target.map(|target| renamed[target.index()]);
         }
     }

@@ -6,7 +6,7 @@
 
 use super::Function;
 use crate::isa::Op;
-use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, imm};
+use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, imm, insts_in_mut};
 use crate::target::{Chip, Hazard};
 
 pub struct Linked {
@@ -89,10 +89,7 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
             ..Block::default()
         });
     }
-    for inst in blocks[first..]
-        .iter_mut()
-        .flat_map(|block| &mut block.insts)
-    {
+    for inst in insts_in_mut(&mut blocks[first..]) {
         inst.target = inst.target.map(|target| renamed[target.index()]);
     }
 }

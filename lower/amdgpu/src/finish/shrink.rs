@@ -2,7 +2,7 @@
 //! allow one.
 
 use crate::isa::{Op, is_legal, short_format};
-use crate::mir::{Inst, Operand, Program, Reg};
+use crate::mir::{Inst, Operand, Program, Reg, insts_in_mut};
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
@@ -60,7 +60,7 @@ pub fn shrink(program: &mut Program, chip: &Chip) {
             discard(&mut block.insts, dump, chip);
         }
     }
-    for inst in program.blocks.iter_mut().flat_map(|block| &mut block.insts) {
+    for inst in insts_in_mut(&mut program.blocks) {
         if inst.op == Op::ballot {
             inst.op = chip.mask.and;
             inst.srcs.push(Operand::Exec);

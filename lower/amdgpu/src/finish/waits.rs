@@ -8,7 +8,7 @@
 use super::flow::{self, Flow};
 use super::link::Linked;
 use crate::isa::{Flags, Format, Op, WaitCounts};
-use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters};
+use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters, insts_in};
 use crate::target::{Chip, Family};
 use isowave_ir::Loc;
 use isowave_ir::lean::*;
@@ -242,7 +242,7 @@ impl Flow for InFlight {
 fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Operand> {
     let (mut used, mut loaded) = ([[false; 256]; 2], [[false; 256]; 2]);
     let mut has_waited = false;
-    for inst in blocks.iter().flat_map(|block| &block.insts) {
+    for inst in insts_in(blocks) {
         has_waited = has_waited
             || inst
                 .read()

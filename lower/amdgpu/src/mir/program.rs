@@ -82,7 +82,7 @@ impl Program {
     /// For each file, one more than the highest register that is named.
     pub fn registers_used(&self) -> [u32; 2] {
         let mut ends = [0; 2];
-        for inst in self.blocks.iter().flat_map(|block| &block.insts) {
+        for inst in insts_in(&self.blocks) {
             for operands in [&inst.defs, &inst.srcs] {
                 for operand in operands {
                     if let Operand::Reg(reg) = operand {
@@ -98,7 +98,7 @@ impl Program {
     /// How often each virtual register is read.
     pub fn use_counts(&self) -> Vec<u32> {
         let mut uses = vec![0; self.virtuals.len()];
-        for inst in self.blocks.iter().flat_map(|block| &block.insts) {
+        for inst in insts_in(&self.blocks) {
             inst.for_each_read(|index| uses[index] += 1);
         }
         uses
@@ -117,6 +117,14 @@ impl Program {
         }
         next
     }
+}
+
+pub fn insts_in(blocks: &[Block]) -> impl Iterator<Item = &Inst> {
+    blocks.iter().flat_map(|block| &block.insts)
+}
+
+pub fn insts_in_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Inst> {
+    blocks.iter_mut().flat_map(|block| &mut block.insts)
 }
 
 impl Block {

@@ -14,26 +14,26 @@ const MAJORITY: u8 = 0xe8;
 /// What makes `v_perm_b32` give a zero byte.
 const ZERO_BYTE: u32 = 0x0c;
 
+const PLACES: [usize; 4] = [0, 1, 2, 3];
+
 /// Each byte of a word, from the lowest: which byte of which register it is, unless it is zero.
 type Bytes = [Option<(Operand, u32)>; 4];
 
 /// The high and the low source of a `v_perm_b32`, and its selector for each word, if two will do.
-fn selectors<const N: usize>(words: [Bytes; N]) -> Option<([Operand; 2], [u32; N])> {
-    let mut sources = words.iter().flatten().flatten().map(|byte| byte.0);
-    let low = sources.next()?;
-    let high = sources.find(|&source| source != low).unwrap_or(low);
-    if sources.any(|source| source != low && source != high) {
-        return None;
+fn selectors(words: &[Bytes]) -> Option<([Operand; 2], Few<u32>)> {
+    let (mut sources, mut selectors) = (Few::None, Few::None);
+    for bytes in words {
+        let mut selector = 0;
+        for (place, byte) in bytes.iter().enumerate() {
+            let code = byte.map_or(ZERO_BYTE, |(source, n)| {
+                sources.push_all((!sources.contains(&source)).then_some(source));
+                n + 4 * u32::from(source != sources[0])
+            });
+            selector |= code << (8 * place);
+        }
+        selectors.push(selector);
     }
-    let select = |byte: Option<(Operand, u32)>| {
-        byte.map_or(ZERO_BYTE, |(source, n)| n + 4 * u32::from(source != low))
-    };
-    let selector = |bytes: Bytes| {
-        bytes
-            .into_iter()
-            .rfold(0, |all, byte| all << 8 | select(byte))
-    };
-    Some(([high, low], words.map(selector)))
+    (sources.len() <= 2).then_some(([*sources.last()?, sources[0]], selectors))
 }
 
 impl Selector<'_> {
@@ -97,7 +97,7 @@ impl Selector<'_> {
                 {
                     let (bytes, cost) = of(0);
                     Some((
-                        std::array::from_fn(|n| bytes[n].filter(|_| mask >> (8 * n) & 1 == 1)),
+                        PLACES.map_each(|n| bytes[n].filter(|_| mask >> (8 * n) & 1 == 1)),
                         cost + 1,
                     ))
                 }
@@ -105,12 +105,12 @@ impl Selector<'_> {
                     let ((bytes, cost), by) = (of(0), bits as isize / 8);
                     let from =
                         |n: usize| n.checked_add_signed(if inst.op == Op::Shl { -by } else { by });
-                    Some((std::array::from_fn(|n| *bytes.get(from(n)?)?), cost + 1))
+                    Some((PLACES.map_each(|n| *bytes.get(from(n)?)?), cost + 1))
                 }
                 (Op::Or, None) => {
                     let ((a, first), (b, second)) = (of(0), of(1));
                     let are_apart = (0..4).all(|n| a[n].is_none() || b[n].is_none());
-                    are_apart.then(|| (std::array::from_fn(|n| a[n].or(b[n])), first + second + 1))
+                    are_apart.then(|| (PLACES.map_each(|n| a[n].or(b[n])), first + second + 1))
                 }
                 _ => None,
             }
@@ -128,8 +128,8 @@ impl Selector<'_> {
             return None;
         }
         let (bytes, cost) = self.bytes(inst.result(), 0);
-        let ([high, low], [selector]) = selectors([bytes]).filter(|_| cost >= 3)?;
-        Some(self.run32(v_perm_b32, [high, low, imm(selector)]))
+        let ([high, low], selectors) = selectors(&[bytes]).filter(|_| cost >= 3)?;
+        Some(self.run32(v_perm_b32, [high, low, imm(selectors[0])]))
     }
 
     /// A choice between two arrangements of the same bytes is a choice of selector.
@@ -143,9 +143,9 @@ impl Selector<'_> {
             return None;
         }
         let found = arms.map_each(|arm| self.bytes(arm, 0));
-        let ([high, low], both) = selectors(found.map_each(|(bytes, _)| bytes))
+        let ([high, low], both) = selectors(&[found[0].0, found[1].0])
             .filter(|_| found.iter().all(|&(_, cost)| cost >= 3))?;
-        let selector = self.choice(cond, both);
+        let selector = self.choice(cond, [both[0], both[1]]);
         Some(self.run(v_perm_b32, &[high.into(), low.into(), selector]))
     }
 }

@@ -162,10 +162,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn dwords_of(&self, values: &[Value]) -> Vec<Operand> {
-        values
-            .iter()
-            .flat_map(|&value| self.val(value).dwords())
-            .collect_vec()
+        let mut dwords = Vec::new();
+        for &value in values {
+            dwords.push_all(self.val(value).dwords());
+        }
+        dwords
     }
 
     /// `values` side by side in vector registers.
@@ -324,7 +325,7 @@ impl Selector<'_> {
 
     /// `run` for an instruction over single dwords.
     pub(super) fn run32<const N: usize>(&mut self, op: Op, dwords: [Operand; N]) -> Operand {
-        self.run(op, &dwords.map(Val::from)).low
+        self.run(op, &Few::mapping(&dwords, Val::from)).low
     }
 
     /// Emits `op` with a given result.

@@ -152,7 +152,7 @@ impl Folder<'_> {
 
     /// `(x + c) - (y + d)` as `x - y` plus a constant, if that difference is at hand.
     fn beside_known_difference(&mut self, a: Value, b: Value) -> Option<Value> {
-        let [(x, c), (y, d)] = [a, b].map(|v| self.with_const(v, Op::Add).unwrap_or((v, 0)));
+        let [(x, c), (y, d)] = [a, b].map_each(|v| self.with_const(v, Op::Add).unwrap_or((v, 0)));
         if (x, y) == (a, b) {
             return None;
         }
