@@ -6,7 +6,7 @@ use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase};
 use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
-use crate::promote::Offsets;
+use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
@@ -107,8 +107,10 @@ pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
     hints: Hints,
-    /// Holds from a walk of the simplifier to the next pass that changes anything.
+    /// Holds from a walk of the simplifier to the next pass.
     offsets: Offsets,
+    /// Holds from a `Promote` that changes nothing to the next pass.
+    slots: Option<Vec<Slot>>,
     /// Holds from `Strength` to the next pass.
     shortcuts: Shortcuts,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
@@ -123,6 +125,7 @@ impl<'a> Session<'a> {
             options,
             hints: Hints::default(),
             offsets: Offsets::default(),
+            slots: None,
             shortcuts: Shortcuts::default(),
             effects: None,
             watcher: None,
@@ -143,7 +146,7 @@ impl<'a> Session<'a> {
         if self.module.functions.len() == 1 {
             return Ok(());
         }
-        self.offsets.clear();
+        (self.offsets, self.slots) = Default::default();
         self.shortcuts.clear();
         let (entry, hints) = (self.module.entry, std::mem::take(&mut self.hints));
         let mut done = Table::filled(self.module.functions.len(), false);
@@ -152,7 +155,7 @@ impl<'a> Session<'a> {
             if !std::mem::replace(&mut done[callee], true) {
                 (self.module.entry, self.hints) = (callee, Hints::default());
                 work(self)?;
-                self.offsets.clear();
+                (self.offsets, self.slots) = Default::default();
                 pending.extend(self.module.entry().callees());
             }
         }
@@ -196,6 +199,7 @@ impl<'a> Session<'a> {
     pub fn run(&mut self, pass: Pass) -> Result<bool, Error> {
         let mut changed = false;
         let (func, offsets) = (self.module.entry_mut(), std::mem::take(&mut self.offsets));
+        let slots = self.slots.take();
         if pass != Pass::Unroll {
             self.shortcuts.clear();
         }
@@ -209,14 +213,15 @@ impl<'a> Session<'a> {
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
             Pass::Promote => {
-                changed = promote::promote(func, &offsets);
-                if !changed {
-                    self.offsets = offsets;
-                }
+                let slots = slots.unwrap_or_else(|| promote::find(func, &offsets));
+                changed = promote::promote(func, &slots);
+                self.slots = (!changed).then_some(slots);
             }
             Pass::Rescue => {
-                changed = promote::load_before_choosing(func)
-                    || promote::replace_indexed(self.module, &offsets)
+                changed = promote::load_before_choosing(func) || {
+                    let slots = slots.unwrap_or_else(|| promote::find(func, &offsets));
+                    promote::replace_indexed(self.module, &slots)
+                }
             }
             Pass::Spaces => {
                 spaces::infer_spaces(self.module);

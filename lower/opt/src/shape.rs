@@ -26,6 +26,29 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
     is_guard.then_some((cond, then))
 }
 
+/// How many pointers are looked at for one access, which is enough for a choice among 16.
+pub const MAX_POINTERS: u32 = 32;
+
+/// Whether a pointer is at a constant place in a local, or is a short choice that has such a one.
+pub fn may_be_local(func: &Function, pointer: Value) -> bool {
+    finds_local(func, pointer, &mut { MAX_POINTERS }) == Some(true)
+}
+
+fn finds_local(func: &Function, pointer: Value, room: &mut u32) -> Option<bool> {
+    *room = room.checked_sub(1)?;
+    match func.def(pointer).map(|inst| (inst.op, &*inst.args)) {
+        Some((Op::Alloca, _)) => Some(true),
+        Some((Op::ToFlat, &[inner])) => finds_local(func, inner, room),
+        Some((Op::PtrAdd, &[base, offset])) if func.is_literal(offset) => {
+            finds_local(func, base, room)
+        }
+        Some((Op::Select, &[_, p, q])) => {
+            Some(finds_local(func, p, room)? | finds_local(func, q, room)?)
+        }
+        _ => Some(false),
+    }
+}
+
 /// For each construct, the regions that break or continue to it.
 pub type Jumps = Table<Label, Few<Region>>;
 

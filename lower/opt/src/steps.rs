@@ -43,24 +43,24 @@ fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt>
             continue;
         }
         let mut due = Vec::new();
-        if !held.is_empty() {
-            each_read(func, stmt, &mut |value| due.push_all(held.remove(&value)));
-        }
         // Past the test at the bottom a step costs a jump, so it goes there only for a reason.
-        if place + 1 == body.len()
-            && let Some((cond, _)) = shape::guard(func, stmt)
-        {
-            let mut read = Set::default();
-            each_read(func, stmt, &mut |value| _ = read.insert(value));
-            read.extend(
-                func.def(cond)
-                    .map_or(&[][..], |test| &test.args)
-                    .iter()
-                    .copied(),
-            );
-            for &(next, step) in held.clone().iter() {
-                if !read.contains(&func.args(step)[0]) {
-                    due.push_all(held.remove(&next));
+        let test = (place + 1 == body.len())
+            .then(|| shape::guard(func, stmt))
+            .flatten();
+        let mut read = Set::default();
+        if !held.is_empty() {
+            each_read(func, stmt, &mut |value| {
+                due.push_all(held.remove(&value));
+                read.extend(test.map(|_| value));
+            });
+        }
+        if let Some((cond, _)) = test {
+            let compared = func.def(cond).map_or(&[][..], |test| &test.args);
+            for &(next, step) in std::mem::take(&mut held).iter() {
+                let count = func.args(step)[0];
+                match read.contains(&count) || compared.contains(&count) {
+                    true => _ = held.insert(next, step),
+                    false => due.push(step),
                 }
             }
         }

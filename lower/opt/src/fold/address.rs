@@ -264,11 +264,8 @@ impl Folder<'_> {
     }
 
     /// A number that divides a 32-bit offset, and its range's least too.
-    pub(super) fn factor_of(&self, offset: Value) -> u32 {
-        let (range, whole) = (
-            self.range(offset),
-            self.unary(offset, Op::Trunc).unwrap_or(offset),
-        );
+    pub(super) fn factor_of(&self, offset: Value, range: Range) -> u32 {
+        let whole = self.unary(offset, Op::Trunc).unwrap_or(offset);
         match self.with_const(whole, Op::Mul) {
             Some((index, size @ 1..=0xffff))
                 if self.range(index).max <= 0xffff && range.min % size == 0 =>

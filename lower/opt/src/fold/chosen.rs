@@ -5,9 +5,7 @@ use isowave_ir::{Exit, Imm, Mem, Op, Type, Value};
 
 use super::numbering::Key;
 use super::{Folder, Phase};
-
-/// How many pointers are looked at for one access, which is enough for a choice among 16.
-const MAX_POINTERS: u32 = 32;
+use crate::shape::{MAX_POINTERS, may_be_local};
 
 impl Folder<'_> {
     /// The results of a load or a store through a choice, if there is a better way than to choose first.
@@ -26,7 +24,7 @@ impl Folder<'_> {
         {
             return Some(Few::One([value]));
         }
-        if self.phase != Phase::Early || !self.may_be_local(args[0]) {
+        if self.phase != Phase::Early || !may_be_local(&self.func, args[0]) {
             return None;
         }
         // With an access on each side of a branch, the local can become a value.
@@ -64,25 +62,5 @@ impl Folder<'_> {
         let (imm, pointer) = (Imm::Mem(mem), [pointer]);
         let key = Key::new(Op::Load, &imm, &pointer, ty, self.epoch_of(mem));
         self.numbering.find(&self.func, &key)
-    }
-
-    /// Whether a pointer is at a constant place in a local, or is a short choice that has such a one.
-    pub(super) fn may_be_local(&self, pointer: Value) -> bool {
-        self.finds_local(pointer, &mut { MAX_POINTERS }) == Some(true)
-    }
-
-    fn finds_local(&self, pointer: Value, room: &mut u32) -> Option<bool> {
-        *room = room.checked_sub(1)?;
-        match self.func.def(pointer).map(|inst| (inst.op, &*inst.args)) {
-            Some((Op::Alloca, _)) => Some(true),
-            Some((Op::ToFlat, &[inner])) => self.finds_local(inner, room),
-            Some((Op::PtrAdd, &[base, offset])) if self.func.is_literal(offset) => {
-                self.finds_local(base, room)
-            }
-            Some((Op::Select, &[_, p, q])) => {
-                Some(self.finds_local(p, room)? | self.finds_local(q, room)?)
-            }
-            _ => Some(false),
-        }
     }
 }

@@ -16,7 +16,7 @@ use isowave_ir::{
 
 use super::{Folder, Phase};
 use crate::range::Range;
-use crate::shape::guard;
+use crate::shape::{guard, may_be_local};
 
 /// How many instructions and selects an `if` may cost the threads that would have skipped it.
 const MAX_SPECULATED: usize = 8;
@@ -442,7 +442,7 @@ impl Folder<'_> {
         let results = then.region.exit.args();
         // Until jumps are threaded, a select would hide which branch a tag came from.
         let is_no_tag = |(&a, &b): (&Value, &Value)| {
-            self.ty(a) == Type::Bool || self.may_be_local(a) || self.may_be_local(b)
+            self.ty(a) == Type::Bool || may_be_local(&self.func, a) || may_be_local(&self.func, b)
         };
         let mut pairs = results.iter().zip(otherwise.region.exit.args());
         let ripe =

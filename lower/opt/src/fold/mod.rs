@@ -214,8 +214,9 @@ impl<'m> Folder<'m> {
         }
         let value = self.place_one(op, imm, args, ty);
         if matches!((op, ty), (Op::PtrAdd, Type::Ptr(Space::Private))) {
+            let added = self.range(args[1]);
             self.offsets
-                .insert(value, (self.range(args[1]), self.factor_of(args[1])));
+                .insert(value, (added, self.factor_of(args[1], added)));
         }
         if ty.is_int() {
             self.facts.define(value, range);

@@ -54,7 +54,7 @@ fn move_load(func: &mut Function, load: InstId, label: Label, jumps: &[Region]) 
         |func: &Function, region: Region| func.regions[region].exit.args()[place as usize];
     breaks
         .iter()
-        .find(|&&region| is_local(func, pointer(func, region)))?;
+        .find(|&&region| shape::may_be_local(func, pointer(func, region)))?;
     let ty = func.ty(load.result());
     for &region in &breaks {
         let copy = func.add_inst(Op::Load, load.imm, [pointer(func, region)], &[ty], load.loc);
@@ -65,12 +65,4 @@ fn move_load(func: &mut Function, load: InstId, label: Label, jumps: &[Region]) 
         }
     }
     Some(func.add_result(label, ty))
-}
-
-fn is_local(func: &Function, pointer: Value) -> bool {
-    func.def(pointer).is_some_and(|inst| match inst.op {
-        Op::ToFlat => is_local(func, inst.args[0]),
-        Op::PtrAdd => func.is_literal(inst.args[1]) && is_local(func, inst.args[0]),
-        op => op == Op::Alloca,
-    })
 }

@@ -7,7 +7,7 @@ use isowave_ir::{
     Values,
 };
 
-use super::slots::{self, Indexed, Offsets, Slot};
+use super::slots::{Indexed, Slot, data_type};
 use crate::edit::{Replacements, append};
 
 /// With more, the choices cost more than memory does.
@@ -22,9 +22,9 @@ enum Way {
 }
 
 /// Says whether it changed any. Leaves dead code.
-pub fn replace_indexed(module: &mut Module, offsets: &Offsets) -> bool {
+pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
     let mut ways = Map::default();
-    for slot in slots::find(module.entry(), offsets) {
+    for slot in slots.iter().filter(|slot| !slot.indexed.is_empty()) {
         let (func, Imm::Object(object)) = (module.entry(), imm_of(module.entry(), slot.alloca))
         else {
             continue;
@@ -36,14 +36,11 @@ pub fn replace_indexed(module: &mut Module, offsets: &Offsets) -> bool {
         else {
             continue;
         };
-        if slot.indexed.is_empty() {
-            continue;
-        }
-        if let Some(places) = few_places(func, &slot, size.into()) {
+        if let Some(places) = few_places(func, slot, size.into()) {
             for (indexed, places) in slot.indexed.iter().zip(places) {
                 ways.insert(indexed.access, (slot.alloca, Way::Each(places)));
             }
-        } else if let Some(bytes) = constant_bytes(func, &slot, size) {
+        } else if let Some(bytes) = constant_bytes(func, slot, size) {
             let data = ObjectData {
                 kind: ObjectKind::Table(bytes),
                 align,
@@ -119,22 +116,17 @@ fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
     Some(bytes.iter().map(|byte| byte.unwrap_or(0)).collect_vec())
 }
 
-fn data_type(func: &Function, access: &Inst) -> Type {
-    func.ty(access
-        .args
-        .get(1)
-        .copied()
-        .unwrap_or_else(|| access.result()))
-}
-
 fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
     let mut replacements = Replacements::default();
     for region in func.regions_under(func.body) {
         let mut stmts = Vec::new();
         for stmt in std::mem::take(&mut func.regions[region].stmts) {
-            let (Stmt::Inst(id), Some((alloca, way))) = (stmt, way_of(ways, stmt)) else {
-                stmts.push(stmt);
-                continue;
+            let (id, (alloca, way)) = match stmt {
+                Stmt::Inst(id) if let Some(way) = ways.get(&id) => (id, way),
+                _ => {
+                    stmts.push(stmt);
+                    continue;
+                }
             };
             let access = func.insts[id].clone();
             let mut writer = Writer {
@@ -154,13 +146,6 @@ fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
         func.regions[region].stmts = stmts;
     }
     replacements.apply(func, func.body);
-}
-
-fn way_of(ways: &Map<InstId, (Value, Way)>, stmt: Stmt) -> Option<&(Value, Way)> {
-    match stmt {
-        Stmt::Inst(id) => ways.get(&id),
-        Stmt::Construct(_) => None,
-    }
 }
 
 /// Writes what replaces one access.

@@ -14,7 +14,7 @@ use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Value, 
 use crate::edit::{Replacements, append, extend};
 pub use chosen::load_before_choosing;
 pub use indexed::replace_indexed;
-pub use slots::Offsets;
+pub use slots::{Offsets, Slot, find};
 
 isowave_ir::ids! {
     /// The bytes of an allocation that one access touches.
@@ -22,10 +22,10 @@ isowave_ir::ids! {
 }
 
 /// Says whether anything was promoted.
-pub fn promote(func: &mut Function, offsets: &Offsets) -> bool {
+pub fn promote(func: &mut Function, found: &[Slot]) -> bool {
     let mut slots = Vec::new();
-    for slot in slots::find(func, offsets) {
-        let (alloca, fields) = (slot.alloca, slot.into_separate_fields());
+    for slot in found {
+        let (alloca, fields) = (slot.alloca, slot.separate_fields());
         if !fields.is_empty() {
             slots.push((alloca, fields));
         }

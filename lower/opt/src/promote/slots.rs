@@ -1,7 +1,7 @@
 //! Finds the allocations whose address is used only to load and store, and where each access may be.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, InstId, Op, Stmt, Table, Type, Value};
+use isowave_ir::{Function, Inst, InstId, Op, Stmt, Table, Type, Value};
 
 use crate::range::Range;
 
@@ -77,6 +77,15 @@ fn common_factor(a: u32, b: u32) -> u32 {
     if b == 0 { a } else { common_factor(b, a % b) }
 }
 
+/// What a load or a store of one value moves.
+pub fn data_type(func: &Function, access: &Inst) -> Type {
+    func.ty(access
+        .args
+        .get(1)
+        .copied()
+        .unwrap_or_else(|| access.result()))
+}
+
 /// In the order of their values.
 pub fn find(func: &Function, offsets: &Offsets) -> Vec<Slot> {
     if !func
@@ -124,7 +133,7 @@ pub fn find(func: &Function, offsets: &Offsets) -> Vec<Slot> {
                     return;
                 };
                 let slot = &mut slots[within.slot as usize];
-                let ty = func.ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
+                let ty = data_type(func, inst);
                 let (offset, size) = (i64::from(mem.offset), mem.width.bytes(ty).into());
                 within.uses += 1;
                 if slot.alloca != inst.args[0] {
@@ -162,8 +171,9 @@ pub fn find(func: &Function, offsets: &Offsets) -> Vec<Slot> {
 impl Slot {
     /// The fields that overlap nothing else, in order of offset. So the length of a stack can be a value
     /// though its array is indexed.
-    pub fn into_separate_fields(self) -> Vec<Field> {
-        let fields = self.fields.into_sorted();
+    pub fn separate_fields(&self) -> Vec<&Field> {
+        let mut fields = self.fields.iter().collect_vec();
+        fields.arrange_by_key(|field| field.0);
         let apart =
             (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
         if !apart {
@@ -178,7 +188,7 @@ impl Slot {
             runs = vec![(runs[0].0, end)];
         }
         let mut separate = Vec::new();
-        for (offset, field) in fields {
+        for &(offset, ref field) in fields {
             if runs
                 .iter()
                 .all(|&(first, end)| end <= offset || offset + field.size <= first)
