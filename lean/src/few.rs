@@ -14,8 +14,8 @@ pub enum Few<T> {
     One([T; 1]),
     Two([T; 2]),
     Three([T; 3]),
-    /// Of any length.
-    Many(Vec<T>),
+    /// Of any length. The box keeps the list no larger than three items, where they have a niche.
+    Many(Box<Vec<T>>),
 }
 
 impl<T: Copy> Few<T> {
@@ -26,7 +26,7 @@ impl<T: Copy> Few<T> {
             [a] => Self::One([f(a)]),
             [a, b] => Self::Two([f(a), f(b)]),
             [a, b, c] => Self::Three([f(a), f(b), f(c)]),
-            _ => Self::Many(items.iter().map(|&item| f(item)).collect_vec()),
+            _ => items.iter().map(|&item| f(item)).collect_vec().into(),
         }
     }
 
@@ -61,7 +61,7 @@ impl<T: Copy> Few<T> {
             inline => {
                 let mut items = Vec::with_capacity(8);
                 items.extend_from_slice(inline);
-                *inline = Self::Many(items);
+                *inline = items.into();
                 inline.as_vec()
             }
         }
@@ -76,7 +76,7 @@ impl<T: Copy> From<&[T]> for Few<T> {
             [a] => Self::One([a]),
             [a, b] => Self::Two([a, b]),
             [a, b, c] => Self::Three([a, b, c]),
-            _ => Self::Many(items.to_vec()),
+            _ => items.to_vec().into(),
         }
     }
 }
@@ -90,7 +90,7 @@ impl<T: Copy, const N: usize> From<[T; N]> for Few<T> {
 
 impl<T> From<Vec<T>> for Few<T> {
     fn from(items: Vec<T>) -> Self {
-        Self::Many(items)
+        Self::Many(Box::new(items))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The passes of the back end, in order.
 
-use crate::alloc::{self, Assignment, Limits, MIN_VGPRS};
+use crate::alloc::{self, Assignment, Limits, LiveOut, MIN_VGPRS};
 use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
 use crate::improve::pressure::Pressure;
@@ -24,15 +24,22 @@ struct Unit {
 }
 
 /// A function over virtual registers, ready for allocation.
-fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program, Error> {
+fn lower(
+    context: Context,
+    id: Func,
+    optimise: bool,
+    aim: Aim,
+) -> Result<(Program, LiveOut), Error> {
     let mut program = select::select(context, id, aim)?;
     dead::remove(&mut program);
     if optimise && combine::combine(&mut program, context.chip) {
         dead::remove(&mut program);
     }
     if optimise && aim == Aim::Speed {
-        bytes::join(&mut program);
-        merge::merge(&mut program);
+        for block in 0..program.blocks.len() {
+            bytes::join(&mut program, block);
+            merge::merge(&mut program, block);
+        }
         if context.chip.has(Op::ds_load_u16_d16_hi) {
             halves::join(&mut program);
         }
@@ -48,8 +55,11 @@ fn lower(context: Context, id: Func, optimise: bool, aim: Aim) -> Result<Program
         }
         interleave::interleave(&mut program, &pressure, chip);
         program.vgpr_budget = pressure.budget;
+        // Instructions have since moved only within their blocks.
+        return Ok((program, pressure.live_out));
     }
-    Ok(program)
+    let live_out = alloc::live_out(&program);
+    Ok((program, live_out))
 }
 
 /// Lowers and allocates. Speed is not worth spills, or a third of the waves that a SIMD can hold.
@@ -65,8 +75,8 @@ fn allocate(
         context.interface.occupancy(context.chip).waves,
     );
     let attempt = |aim: Aim| {
-        let virtuals = lower(context, id, optimise, aim)?;
-        let assignment = alloc::assign(&virtuals, chip, limits);
+        let (virtuals, live_out) = lower(context, id, optimise, aim)?;
+        let assignment = alloc::assign(&virtuals, &live_out, chip, limits);
         let waves = chip.waves_with(assignment.vgprs()).min(most);
         Ok::<_, Error>((assignment.frame.spill_cost(), waves, (virtuals, assignment)))
     };
@@ -281,7 +291,7 @@ pub fn lower_text(text: &str, chip: &crate::Chip) -> (Program, Limits) {
         callees,
     };
     (
-        lower(context, module.entry, true, Aim::Speed).unwrap(),
+        lower(context, module.entry, true, Aim::Speed).unwrap().0,
         limits,
     )
 }

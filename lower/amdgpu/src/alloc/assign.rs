@@ -67,14 +67,13 @@ impl Row {
     fn find(&self, group: &Group, columns: &[Spans], limit: u32) -> Option<u32> {
         let fits =
             |first: &u32| first + columns.len() as u32 <= limit && self.has_room(columns, *first);
+        let (fixed, wish) = (group.fixed.map(u32::from), group.wish.map(u32::from));
         assert!(
-            group
-                .fixed
-                .is_none_or(|first| self.has_room(columns, first)),
+            fixed.is_none_or(|first| self.has_room(columns, first)),
             "two values need one fixed register"
         );
-        let mut anywhere = (0..limit).step_by(group.alignment as usize);
-        (group.fixed.or(group.wish.filter(fits))).or_else(|| anywhere.find(fits))
+        let mut anywhere = (0..limit).step_by(group.alignment.into());
+        (fixed.or(wish.filter(fits))).or_else(|| anywhere.find(fits))
     }
 
     fn take(&mut self, all: &Groups, at: usize, limit: u32) -> Option<u32> {
@@ -85,7 +84,7 @@ impl Row {
     /// Room in a row that has no limit. In a long one the search goes on from `next`, and gives up
     /// after a while.
     fn take_slots(&mut self, all: &Groups, at: usize, next: &mut u32) -> u32 {
-        let (columns, step) = (all.columns(at), all.groups[at].alignment);
+        let (columns, step) = (all.columns(at), u32::from(all.groups[at].alignment));
         let end = (self.0.len() as u32).next_multiple_of(step);
         let mut first = if end > SEARCHED {
             next.next_multiple_of(step)
@@ -141,7 +140,7 @@ impl Assignment {
                 // Fixed ones go first, then those with a wish, then the widest, each in order of time.
                 let freedom =
                     2 * u64::from(group.fixed.is_none()) + u64::from(group.wish.is_none());
-                let narrowness = u64::from(!(group.columns.len() as u8));
+                let narrowness = u64::from(!group.size);
                 order.push((freedom << 40 | narrowness << 32 | u64::from(start), at));
             }
         }
@@ -166,7 +165,7 @@ impl Assignment {
         }
 
         let is_fragment =
-            |group: &Group| file == File::Vector && group.file == file && group.columns.len() > 4;
+            |group: &Group| file == File::Vector && group.file == file && group.size > 4;
         let size = if groups.iter().any(is_fragment) {
             MATRIX_TEMPORARIES
         } else {
@@ -215,7 +214,10 @@ pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> As
     }
     this.taken.arrange();
     this.taken.dedup();
-    let home = |&(at, column): &(usize, usize)| this.homes[at] + column as u32;
-    this.homes = all.position.iter().map(home).collect_vec();
+    let home = |(at, column): (usize, u8)| this.homes[at] + u32::from(column);
+    let virtuals = 0..program.virtuals.len() as u32;
+    this.homes = virtuals
+        .map(|index| home(all.position(index)))
+        .collect_vec();
     this
 }

@@ -18,7 +18,7 @@ impl<'a> Banks<'a> {
         for dual in program.duals.iter().filter(|_| file == File::Vector) {
             duals.resize(groups.groups.len(), Few::None);
             for index in dual.registers() {
-                let list = &mut duals[groups.position[index as usize].0];
+                let list = &mut duals[groups.position(index).0];
                 if !list.last().is_some_and(|&last| std::ptr::eq(last, dual)) {
                     list.push(dual);
                 }
@@ -35,8 +35,8 @@ impl<'a> Banks<'a> {
     /// How much is lost, by the homes so far, among the pairs of group `at`.
     fn loss(&self, at: usize) -> u32 {
         let home = |index: u32| {
-            let (group, column) = self.groups.position[index as usize];
-            Some(self.homes[group]? + column as u32)
+            let (group, column) = self.groups.position(index);
+            Some(self.homes[group]? + u32::from(column))
         };
         let lost = self.duals[at]
             .iter()
@@ -51,7 +51,7 @@ impl<'a> Banks<'a> {
         }
         let last = self
             .budget
-            .saturating_sub(self.groups.groups[at].columns.len() as u32);
+            .saturating_sub(self.groups.groups[at].size.into());
         let (mut best, mut tried) = ((u32::MAX, lowest), [false; 4]);
         for first in lowest..=last.max(lowest) {
             if best.0 == 0 || tried == [true; 4] {

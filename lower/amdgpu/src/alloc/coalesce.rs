@@ -14,14 +14,21 @@ use std::ops::Range;
 #[derive(Debug)]
 pub struct Group {
     pub file: File,
-    /// The dwords of the home, as places in [`Groups::spans`].
-    pub columns: Range<usize>,
+    /// The dwords of the home are so many, and start at this place in [`Groups::spans`].
+    pub size: u8,
+    first: u32,
     members: Few<u32>,
-    pub alignment: u32,
-    pub fixed: Option<u32>,
+    pub alignment: u8,
+    pub fixed: Option<u8>,
     /// The home in which a copy to or from a fixed register costs nothing.
-    pub wish: Option<u32>,
+    pub wish: Option<u8>,
     pub weight: f32,
+}
+
+impl Group {
+    fn columns(&self) -> Range<usize> {
+        self.first as usize..self.first as usize + usize::from(self.size)
+    }
 }
 
 pub struct Groups {
@@ -29,35 +36,37 @@ pub struct Groups {
     pub groups: Vec<Group>,
     /// When each column is in use.
     pub spans: Vec<Spans>,
-    /// Each virtual register's group, and its column there.
-    pub position: Vec<(usize, usize)>,
+    positions: Vec<(u32, u8)>,
 }
 
 impl Groups {
     pub fn columns(&self, at: usize) -> &[Spans] {
-        &self.spans[self.groups[at].columns.clone()]
+        &self.spans[self.groups[at].columns()]
     }
 
-    fn fixed_home(&self, reg: Reg) -> Option<u32> {
-        let (at, column) = self.position[reg.index as usize];
-        Some(self.groups[at].fixed? + column as u32)
+    /// A virtual register's group, and its column there.
+    pub fn position(&self, index: u32) -> (usize, u8) {
+        let (at, column) = self.positions[index as usize];
+        (at as usize, column)
     }
 
-    fn wish(&mut self, reg: Reg, home: u32) {
-        let (at, column) = self.position[reg.index as usize];
+    fn fixed_home(&self, reg: Reg) -> Option<u8> {
+        let (at, column) = self.position(reg.index);
+        Some(self.groups[at].fixed? + column)
+    }
+
+    fn wish(&mut self, reg: Reg, home: u8) {
+        let (at, column) = self.position(reg.index);
         let group = &mut self.groups[at];
-        let first = home.checked_sub(column as u32);
+        let first = home.checked_sub(column);
         group.wish = group
             .wish
             .or(first.filter(|first| first.is_multiple_of(group.alignment)));
     }
 
     fn join(&mut self, a: Reg, b: Reg) {
-        let (mut outer, mut inner) = (
-            self.position[a.index as usize],
-            self.position[b.index as usize],
-        );
-        let size = |at: usize| (self.groups[at].columns.len(), self.groups[at].members.len());
+        let (mut outer, mut inner) = (self.position(a.index), self.position(b.index));
+        let size = |at: usize| (self.groups[at].size, self.groups[at].members.len());
         if size(outer.0) < size(inner.0) {
             std::mem::swap(&mut outer, &mut inner);
         }
@@ -67,9 +76,9 @@ impl Groups {
         let Ok([host, guest]) = self.groups.get_disjoint_mut([outer.0, inner.0]) else {
             return;
         };
-        let pairs = host.columns.clone().skip(offset).zip(guest.columns.clone());
-        if offset + guest.columns.len() > host.columns.len()
-            || !(offset as u32).is_multiple_of(guest.alignment)
+        let pairs = host.columns().skip(offset.into()).zip(guest.columns());
+        if offset + guest.size > host.size
+            || !offset.is_multiple_of(guest.alignment)
             || (pairs.clone()).any(|(a, b)| self.spans[a].clashes(&self.spans[b]))
         {
             return;
@@ -79,11 +88,11 @@ impl Groups {
             self.spans[column].absorb(added);
         }
         for &member in &guest.members {
-            let position = &mut self.position[member as usize];
-            *position = (outer.0, position.1 + offset);
+            let position = &mut self.positions[member as usize];
+            *position = (outer.0 as u32, position.1 + offset);
         }
         host.members.push_all(guest.members.iter().copied());
-        (guest.columns, guest.members) = (0..0, Few::None);
+        (guest.size, guest.members) = (0, Few::None);
         host.weight += guest.weight;
     }
 }
@@ -121,16 +130,17 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
     let mut all = Groups {
         groups: Vec::with_capacity(program.virtuals.len()),
         spans: live.spans,
-        position: Vec::with_capacity(program.virtuals.len()),
+        positions: Vec::with_capacity(program.virtuals.len()),
     };
     for (index, register) in program.virtuals.iter().enumerate() {
         let tuple = register.tuple;
         if tuple.index as usize == index {
             all.groups.push(Group {
                 file: tuple.file,
-                columns: tuple.indices(),
+                size: tuple.size,
+                first: tuple.index,
                 members: Few::None,
-                alignment: chip.alignment(tuple),
+                alignment: chip.alignment(tuple) as u8,
                 fixed: None,
                 wish: None,
                 weight: 0.0,
@@ -141,12 +151,14 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
         }
         let at = all.groups.len() - 1;
         let group = &mut all.groups[at];
-        all.position.push((at, index - group.columns.start));
+        all.positions
+            .push((at as u32, (index as u32 - group.first) as u8));
         group.members.push(index as u32);
         group.weight += live.weights[index];
     }
     for &(tuple, physical) in &program.fixed {
-        all.groups[all.position[tuple.index as usize].0].fixed = Some(physical);
+        let (at, _) = all.position(tuple.index);
+        all.groups[at].fixed = Some(physical as u8);
     }
 
     // A copy that stays costs an instruction; an accumulator that moves, only a longer encoding.

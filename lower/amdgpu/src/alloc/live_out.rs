@@ -5,17 +5,53 @@
 //! [leaps](Leaps), and a register is taken to be live in all the blocks that it passes over.
 
 use super::leaps::Leaps;
-use crate::mir::{File, Program};
+use crate::mir::{File, Program, Reg};
 use isowave_ir::lean::*;
 
 /// How many entries for each instruction the lists may have before the walk leaps.
 const ENTRIES: usize = 8;
 
 pub struct LiveOut {
-    /// For each block, the registers that are live at its end,
-    pub lists: Vec<Vec<u32>>,
+    /// Block after block, the registers that are live at its end, vector ones first,
+    lists: Vec<u32>,
+    /// and for each block where those start, where its scalar ones do, and where they end,
+    bounds: Vec<[u32; 3]>,
     /// but for these, each with the blocks throughout which it is, from the first to just past the last.
     pub passing: Vec<(u32, [usize; 2])>,
+}
+
+impl LiveOut {
+    pub fn all(&self, block: usize) -> &[u32] {
+        let [start, _, end] = self.bounds[block];
+        &self.lists[start as usize..end as usize]
+    }
+
+    pub fn vectors(&self, block: usize) -> &[u32] {
+        let [start, end, _] = self.bounds[block];
+        &self.lists[start as usize..end as usize]
+    }
+
+    /// Lists by block what is `found` by register. `ends` says where the blocks of each register end
+    /// there, and `counts` how many registers of each file each block has.
+    fn fill(&mut self, found: &[u32], ends: &[(Reg, u32)], counts: &[[u32; 2]]) {
+        let (mut next, mut start) = (Vec::with_capacity(counts.len()), 0);
+        for &[scalars, vectors] in counts {
+            next.push([start + vectors, start]);
+            self.bounds
+                .push([start, start + vectors, start + vectors + scalars]);
+            start += vectors + scalars;
+        }
+        self.lists = vec![0; found.len()];
+        let mut start = 0;
+        for &(reg, end) in ends {
+            for &block in &found[start..end as usize] {
+                let next = &mut next[block as usize][reg.file as usize];
+                self.lists[*next as usize] = reg.index;
+                *next += 1;
+            }
+            start = end as usize;
+        }
+    }
 }
 
 /// For each register a list of blocks, the latest first, all kept in one vector.
@@ -61,19 +97,16 @@ impl BlockLists {
     }
 }
 
-/// That of the registers of `files`.
-pub fn live_out(program: &Program, files: &[File]) -> LiveOut {
-    let insts: usize = program.blocks.iter().map(|block| block.insts.len()).sum();
-    within(program, files, ENTRIES * insts)
+const FILES: [File; 2] = [File::Scalar, File::Vector];
+
+pub fn live_out(program: &Program) -> LiveOut {
+    within(program, ENTRIES * program.size())
 }
 
 /// Exact for as long as the lists have `room`.
-pub fn within(program: &Program, files: &[File], mut room: usize) -> LiveOut {
+pub fn within(program: &Program, room: usize) -> LiveOut {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
-    let mut predecessors = [Vec::new(), Vec::new()];
-    for &file in files {
-        predecessors[file as usize].resize(blocks, Few::None);
-    }
+    let mut predecessors = FILES.map_each(|_| vec![Few::None; blocks]);
     let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
     for (at, block) in (0..).zip(&program.blocks) {
         for inst in &block.insts {
@@ -84,24 +117,26 @@ pub fn within(program: &Program, files: &[File], mut room: usize) -> LiveOut {
             });
             inst.for_each_written(|index| defined_in.add(index, at));
         }
-        for &file in files {
+        for &file in &FILES {
             for &next in &program.successors(at as usize, file) {
                 predecessors[file as usize][next].push(at);
             }
         }
     }
-    let (mut lists, mut passing) = (vec![Vec::new(); blocks], Vec::new());
+    let (mut found, mut ends, mut counts) = (Vec::new(), Vec::new(), vec![[0; 2]; blocks]);
+    let mut passing = Vec::new();
     let (mut work, mut leaps) = (Vec::with_capacity(64), [None, None]);
     // The latest register that each block was found to define, and to pass on.
     let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
     let (mut definers, mut runs) = (Vec::new(), Vec::new());
     for index in (0..count).filter(|&index| read_in.first(index) != NONE) {
-        let file = program.virtuals[index].tuple.file as usize;
+        let reg = Reg {
+            index: index as u32,
+            ..program.virtuals[index].tuple
+        };
+        let file = reg.file as usize;
         let predecessors = &predecessors[file];
-        if predecessors.is_empty() {
-            continue;
-        }
-        if room == 0 && leaps[file].is_none() {
+        if found.len() >= room && leaps[file].is_none() {
             leaps[file] = Some(Leaps::new(predecessors));
         }
         definers.clear();
@@ -124,23 +159,26 @@ pub fn within(program: &Program, files: &[File], mut room: usize) -> LiveOut {
             for &before in befores {
                 let before = before as usize;
                 if std::mem::replace(&mut passes[before], index) != index {
-                    let list = &mut lists[before];
-                    if list.is_empty() {
-                        list.reserve(32);
-                    }
-                    list.push(index as u32);
-                    room = room.saturating_sub(1);
+                    found.push(before as u32);
+                    counts[before][file] += 1;
                     if defines[before] != index {
                         work.push(before);
                     }
                 }
             }
         }
+        ends.push((reg, found.len() as u32));
         if !runs.is_empty() {
             join(index as u32, std::mem::take(&mut runs), &mut passing);
         }
     }
-    LiveOut { lists, passing }
+    let mut live = LiveOut {
+        lists: Vec::new(),
+        bounds: Vec::with_capacity(blocks),
+        passing,
+    };
+    live.fill(&found, &ends, &counts);
+    live
 }
 
 /// Adds one register's runs of blocks, with those that overlap as one.
@@ -173,14 +211,13 @@ fn leaping_keeps_all_that_is_live() {
             block.insts.push(Inst::new(Op::copy, def, src));
             program.blocks.push(block);
         }
-        let [exact, rough] =
-            [usize::MAX, 0].map_each(|room| within(&program, &[File::Vector], room));
-        for (at, list) in exact.lists.iter().enumerate() {
-            for index in list {
+        let [exact, rough] = [usize::MAX, 0].map_each(|room| within(&program, room));
+        for at in 0..program.blocks.len() {
+            for index in exact.vectors(at) {
                 let covers = |&(own, [first, end]): &(u32, [usize; 2])| {
                     own == *index && (first..end).contains(&at)
                 };
-                assert!(rough.lists[at].contains(index) || rough.passing.iter().any(covers));
+                assert!(rough.all(at).contains(index) || rough.passing.iter().any(covers));
             }
         }
         for &(index, [first, end]) in &rough.passing {

@@ -102,7 +102,7 @@ pub struct Liveness {
     pub weights: Vec<f32>,
 }
 
-pub fn analyse(program: &Program, live_out: LiveOut, chip: &Chip) -> Liveness {
+pub fn analyse(program: &Program, live_out: &LiveOut, chip: &Chip) -> Liveness {
     let count = program.virtuals.len();
     let (mut spans, mut weights) = (vec![Spans::default(); count], vec![0.0; count]);
     let mut add = |index: usize, start: u32, end: u32| match spans[index].0.last_mut() {
@@ -115,13 +115,12 @@ pub fn analyse(program: &Program, live_out: LiveOut, chip: &Chip) -> Liveness {
     };
     let mut live_until: Vec<Option<u32>> = vec![None; count];
     let mut next_read = vec![u32::MAX; count];
-    let mut position: u32 = program
-        .blocks
-        .iter()
-        .map(|b| 2 * b.insts.len() as u32 + 2)
-        .sum();
+    let mut position = 2 * (program.size() + program.blocks.len()) as u32;
     let mut ends = Vec::with_capacity(program.blocks.len());
-    for (block, mut open) in program.blocks.iter().zip(live_out.lists).rev() {
+    let mut open = Vec::new();
+    for (at, block) in program.blocks.iter().enumerate().rev() {
+        open.clear();
+        open.extend_from_slice(live_out.all(at));
         ends.push(position);
         let weight = 8f32.powi(block.loop_depth.min(8) as i32);
         let end = position;
@@ -156,7 +155,7 @@ pub fn analyse(program: &Program, live_out: LiveOut, chip: &Chip) -> Liveness {
             });
         }
         position -= 2;
-        for index in open {
+        for &index in &open {
             if let Some(end) = live_until[index as usize].take() {
                 add(index as usize, position, end);
             }
@@ -164,7 +163,7 @@ pub fn analyse(program: &Program, live_out: LiveOut, chip: &Chip) -> Liveness {
     }
     spans.iter_mut().for_each(|spans| spans.0.reverse());
     ends.reverse();
-    for (value, run) in live_out.passing {
+    for &(value, run) in &live_out.passing {
         let [start, end] = run.map_each(|block| ends[block - 1]);
         spans[value as usize].add(Span { start, end, value });
     }

@@ -23,19 +23,17 @@ mod widen;
 pub use assign::{Assignment, Limits};
 pub use checker::{check, check_clobbers};
 pub use frame::{Frame, MIN_VGPRS};
-pub use live_out::live_out;
+pub use live_out::{LiveOut, live_out};
 pub use moves::{Place, Source, parallel_copy};
 pub use rewrite::rewrite;
 pub use widen::widen;
 
-use crate::mir::{File, Program};
+use crate::mir::Program;
 use crate::target::Chip;
 
-const FILES: [File; 2] = [File::Scalar, File::Vector];
-
 /// Finds a home for every virtual register.
-pub fn assign(program: &Program, chip: &Chip, limits: Limits) -> Assignment {
-    let live = liveness::analyse(program, live_out(program, &FILES), chip);
+pub fn assign(program: &Program, live_out: &LiveOut, chip: &Chip, limits: Limits) -> Assignment {
+    let live = liveness::analyse(program, live_out, chip);
     assign::assign(
         program,
         coalesce::coalesce(program, live, chip),

@@ -7,6 +7,9 @@ use crate::isa::{Kind, Op, is_encodable};
 use crate::mir::{File, Inst, Operand, Reg, Segment, imm};
 use isowave_ir::lean::*;
 
+/// Among so many copies, it is quickest to compare each with each.
+const FEW_COPIES: usize = 8;
+
 /// Where one dword is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -147,8 +150,9 @@ pub fn move_dword(to: Place, from: Source, frame: &Frame, out: &mut Vec<Inst>) {
 /// Performs all `copies`, whose destinations differ, as if at once.
 pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut Vec<Inst>) {
     copies.retain(|&(to, from)| from != Source::Place(to));
-    if let [(to, from)] = copies[..] {
-        return move_dword(to, from, frame, out);
+    let is_read = |to| copies.iter().any(|&(_, from)| from == Source::Place(to));
+    if copies.len() <= FEW_COPIES && !copies.iter().any(|&(to, _)| is_read(to)) {
+        return (copies.iter()).for_each(|&(to, from)| move_dword(to, from, frame, out));
     }
     let mut readers: Map<Place, u32> = Map::default();
     for (_, from) in &copies {

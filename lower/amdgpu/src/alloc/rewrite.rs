@@ -19,14 +19,12 @@ pub fn rewrite(
     chip: &Chip,
 ) -> Program {
     let Assignment { homes, frame, .. } = assignment;
-    let mut blocks = program.blocks;
+    let (mut blocks, mut moves) = (program.blocks, Vec::new());
     for (id, block) in (first_origin.unwrap_or(0)..).zip(&mut blocks) {
         block.arguments.clear();
-        let (originals, insts) = (block.take(), &mut block.insts);
-        for original in originals {
-            let (first, loc) = (insts.len(), original.loc);
-            let claimed = first_origin.map(|_| original.clone());
-            let inst = insts.push_mut(original);
+        let mut added = Vec::new();
+        for (at, inst) in block.insts.iter_mut().enumerate() {
+            let original = first_origin.map(|_| inst.clone());
             for operands in [&mut inst.defs, &mut inst.srcs] {
                 for operand in operands.iter_mut() {
                     if let Operand::Reg(reg) = operand {
@@ -34,29 +32,36 @@ pub fn rewrite(
                     }
                 }
             }
+            // How many of the moves come before it.
+            let mut before = 0;
             match inst.op {
+                Op::copy if inst.defs == inst.srcs => {}
                 Op::copy => {
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
                     let copies = inst.written().map(|def| frame.place(def)).zip(sources);
-                    parallel_copy(copies.collect_vec(), frame, insts);
-                    insts[first..].rotate_left(1);
+                    parallel_copy(copies.collect_vec(), frame, &mut moves);
+                    before = moves.len();
                 }
                 // A panic stub fetches its values from wherever they are.
                 Op::inputs | Op::undefined | Op::check => {}
                 _ => {
-                    let at = match frame.temporaries {
-                        [None, None] => first,
-                        _ => with_spills(insts.remove(first), frame, chip, insts),
-                    };
-                    if let Some(original) = &claimed {
-                        claim(original, &mut insts[at], block.in_step, &program.virtuals);
+                    if frame.temporaries != [None; 2] {
+                        before = spill(inst, frame, chip, &mut moves);
+                    }
+                    if let Some(original) = &original {
+                        claim(original, inst, block.in_step, &program.virtuals);
                     }
                 }
             }
-            for inst in &mut insts[first..] {
-                (inst.origin, inst.loc) = (Some(BlockId(id)), loc);
+            let (origin, loc) = (Some(BlockId(id)), inst.loc);
+            inst.origin = origin;
+            if !moves.is_empty() {
+                for (n, new) in moves.drain(..).enumerate() {
+                    added.push((at + usize::from(n >= before), Inst { origin, loc, ..new }));
+                }
             }
         }
+        block.insert_all(added);
     }
     Program {
         blocks,
@@ -94,8 +99,9 @@ fn claim(original: &Inst, allocated: &mut Inst, in_step: bool, virtuals: &[Virtu
     }
 }
 
-/// Appends `inst`, with temporaries for the operands whose homes are slots, and says where it is.
-fn with_spills(mut inst: Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> usize {
+/// Gives `inst` temporaries for the operands whose homes are slots. Appends the moves that go with
+/// them, and says how many come before it.
+fn spill(inst: &mut Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> usize {
     let mut used = [0u32; 2];
     // Each home with its temporary. `given` has those that must be used again.
     let mut substitute = |operands: &mut [Operand], mut given: Vec<(Reg, Reg)>| {
@@ -137,7 +143,6 @@ fn with_spills(mut inst: Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) 
         move_dword(register, Source::Place(slot), frame, out);
     }
     let at = out.len();
-    out.push(inst);
     for (slot, register) in stores.into_iter().flat_map(dwords) {
         move_dword(slot, Source::Place(register), frame, out);
     }

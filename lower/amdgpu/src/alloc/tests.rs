@@ -43,7 +43,12 @@ struct Allocated {
 impl Allocated {
     fn new(scarce: Option<u32>) -> Allocated {
         let (virtuals, limits) = crate::pipeline::lower_text(KERNEL, &GFX1100);
-        let mut assignment = assign(&virtuals, &GFX1100, Limits { scarce, ..limits });
+        let mut assignment = assign(
+            &virtuals,
+            &live_out(&virtuals),
+            &GFX1100,
+            Limits { scarce, ..limits },
+        );
         assignment.frame.first_holder = 100;
         let program = rewrite(virtuals.clone(), &assignment, None, &GFX1100);
         let this = Allocated {
@@ -129,7 +134,7 @@ fn a_cycle_of_copies_made_one_by_one_is_caught() {
 fn two_live_values_in_one_home_are_caught() {
     let allocated = Allocated::new(None);
     let (virtuals, homes) = (&allocated.virtuals, &allocated.assignment.homes);
-    let spans = liveness::analyse(virtuals, live_out(virtuals, &FILES), &GFX1100).spans;
+    let spans = liveness::analyse(virtuals, &live_out(virtuals), &GFX1100).spans;
     let singles: Vec<usize> = (0..homes.len())
         .filter(|&index| {
             virtuals.virtuals[index].tuple.size == 1 && virtuals.virtuals[index].variable
@@ -155,9 +160,9 @@ fn two_live_values_in_one_home_are_caught() {
 #[test]
 fn the_spans_of_a_walk_that_leaps_cover_the_exact_ones() {
     let virtuals = &Allocated::new(None).virtuals;
-    let lives = [usize::MAX, 0].map(|room| live_out::within(virtuals, &FILES, room));
+    let lives = [usize::MAX, 0].map(|room| live_out::within(virtuals, room));
     assert!(lives[0].passing.is_empty() && !lives[1].passing.is_empty());
-    let [exact, rough] = lives.map(|live| liveness::analyse(virtuals, live, &GFX1100).spans);
+    let [exact, rough] = lives.map(|live| liveness::analyse(virtuals, &live, &GFX1100).spans);
     for (exact, rough) in exact.iter().zip(&rough) {
         for position in exact.0.iter().flat_map(|span| span.start..span.end) {
             assert!((rough.0.iter()).any(|span| (span.start..span.end).contains(&position)));

@@ -55,9 +55,10 @@ pub fn analyse(program: &Program) -> Vec<bool> {
                 let whole = !inst.op.has(Flags::UNIFORM) && (mixed || is_source(inst));
                 let each = match inst.op {
                     Op::copy => inst.srcs.iter().map(differs).collect_few(),
-                    _ => inst.defs.iter().map(|_| whole).collect_few(),
+                    _ => Few::None,
                 };
-                for (def, &differs) in inst.defs.iter().zip(&each) {
+                for (n, def) in inst.defs.iter().enumerate() {
+                    let differs = each.get(n).copied().unwrap_or(whole);
                     match def {
                         Operand::Vcc => vcc = differs,
                         Operand::Reg(reg) if differs && !divergent[reg.index as usize] => {

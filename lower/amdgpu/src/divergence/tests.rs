@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::alloc::{self, Limits};
-use crate::mir::Reg;
+use crate::mir::{Reg, insts_in, insts_in_mut};
 use crate::{CHIPS, Chip, GFX942, GFX1100, GFX1201};
 
 fn lower(body: &str) -> Program {
@@ -23,7 +23,8 @@ fn lower_on(chip: &Chip, body: &str) -> (Program, Limits) {
 
 /// The allocated program, with what verifies it.
 fn allocate(virtuals: &Program, limits: Limits, chip: &Chip) -> (Program, Origins) {
-    let (mut assignment, mut origins) = (alloc::assign(virtuals, chip, limits), Origins::default());
+    let mut assignment = alloc::assign(virtuals, &alloc::live_out(virtuals), chip, limits);
+    let mut origins = Origins::default();
     assignment.frame.first_holder = 100;
     origins.add(virtuals, &assignment);
     (
@@ -34,9 +35,9 @@ fn allocate(virtuals: &Program, limits: Limits, chip: &Chip) -> (Program, Origin
 
 /// The register that the kernel stores last.
 fn stored(program: &Program) -> Reg {
-    let mut insts = program.blocks.iter().flat_map(|block| &block.insts);
-    insts
-        .rfind(|inst| inst.op == Op::mem_store_b32)
+    insts_in(&program.blocks)
+        .filter(|inst| inst.op == Op::mem_store_b32)
+        .last()
         .unwrap()
         .srcs[2]
         .reg()
@@ -148,8 +149,8 @@ fn uniform_control_and_lane_reads_stay_uniform() {
 fn a_pass_that_feeds_a_uniform_value_from_a_divergent_one_is_caught() {
     let mut program = lower("%f: f32 = u_to_f %n\n%r: f32 = fmul %f, %f");
     let thread = program.fixed.last().unwrap().0;
-    let mut insts = program.blocks.iter_mut().flat_map(|block| &mut block.insts);
-    insts.find(|inst| inst.op == Op::v_mul_f32).unwrap().srcs[1] = thread.into();
+    let product = insts_in_mut(&mut program.blocks).find(|inst| inst.op == Op::v_mul_f32);
+    product.unwrap().srcs[1] = thread.into();
     assert!(verify(&program).unwrap_err().contains("v_mul_f32"));
 }
 

@@ -91,25 +91,28 @@ impl Assembler<'_> {
     /// all but the branches.
     fn lay_out(&self, linked: &Linked, plain: &mut Vec<u32>) -> (Vec<i64>, Vec<i64>) {
         let (blocks, reach) = (&linked.program.blocks, i64::from(self.options.branch_reach));
-        let insts = || insts_in(blocks);
-        let size = |inst: &Inst| match inst.target {
-            Some(_) => 1,
-            None => self.words(std::slice::from_ref(inst), plain),
-        };
-        let mut sizes = insts().map(size).collect_vec();
+        let (mut sizes, mut branches) = (Vec::with_capacity(linked.program.size()), Vec::new());
+        for inst in insts_in(blocks) {
+            branches.push_all(inst.target.map(|target| (sizes.len(), target, inst)));
+            sizes.push(match inst.target {
+                Some(_) => 1,
+                None => self.words(std::slice::from_ref(inst), plain),
+            });
+        }
         loop {
             let (mut starts, mut rest) = (vec![0], sizes.iter());
             for block in blocks {
                 let size: i64 = rest.by_ref().take(block.insts.len()).sum();
                 starts.push(starts[starts.len() - 1] + size);
             }
-            let (mut end, mut grew) = (0, false);
-            for (inst, size) in insts().zip(&mut sizes) {
-                end += *size;
-                let Some(target) = inst.target else { continue };
+            let (mut end, mut next, mut grew) = (0, 0, false);
+            for &(at, target, inst) in &branches {
+                end += sizes[std::mem::replace(&mut next, at + 1)..=at]
+                    .iter()
+                    .sum::<i64>();
                 let distance = starts[target.index()] - end;
-                if *size == 1 && !(-reach..reach).contains(&distance) {
-                    *size = self.words(&self.far_branch(inst, distance), &mut Vec::new());
+                if sizes[at] == 1 && !(-reach..reach).contains(&distance) {
+                    sizes[at] = self.words(&self.far_branch(inst, distance), &mut Vec::new());
                     grew = true;
                 }
             }

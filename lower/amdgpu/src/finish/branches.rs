@@ -4,13 +4,13 @@
 //! Afterwards a block is the code from one label to the next, and the logical graph is gone.
 
 use crate::isa::{Flags, Op};
-use crate::mir::{Block, BlockId, Inst, Program, insts_in_mut};
+use crate::mir::{Block, BlockId, Inst, Program};
 use isowave_ir::lean::*;
 
 pub fn tidy(program: &mut Program) {
     loop {
-        let arrivals = thread(program);
-        merge(program, &arrivals);
+        let (arrivals, branches) = thread(program);
+        merge(program, &arrivals, &branches);
         if !shorten(program) {
             return;
         }
@@ -26,12 +26,16 @@ enum Arrival {
 }
 
 /// Points each branch past the empty blocks and the jumps that it would reach, and drops what
-/// follows the end of a block.
-fn thread(program: &mut Program) -> Vec<Arrival> {
+/// follows the end of a block. Also gives the block and the position of each branch that can run.
+fn thread(program: &mut Program) -> (Vec<Arrival>, Vec<[usize; 2]>) {
     let count = program.blocks.len();
     let mut destination: Vec<usize> = (0..count).collect_vec();
-    let mut if_no_lanes = destination.clone();
+    let (mut if_no_lanes, mut ends) = (destination.clone(), vec![false; count]);
     for (at, block) in program.blocks.iter().enumerate().rev() {
+        ends[at] = block
+            .insts
+            .first()
+            .is_some_and(|inst| inst.op == Op::s_endpgm);
         let (op, next) = match block.insts.first() {
             None if at + 1 < count => (Op::s_branch, at + 1),
             Some(&Inst {
@@ -48,14 +52,8 @@ fn thread(program: &mut Program) -> Vec<Arrival> {
             if_no_lanes[at] = if_no_lanes[next];
         }
     }
-    let is_end = |block: &Block| {
-        block
-            .insts
-            .first()
-            .is_some_and(|inst| inst.op == Op::s_endpgm)
-    };
-    let ends: Vec<bool> = program.blocks.iter().map(is_end).collect_vec();
     let (mut arrivals, mut work) = (vec![Arrival::Never; count], vec![(0, Arrival::FromBefore)]);
+    let mut branches = Vec::new();
     while let Some((at, arrival)) = work.pop() {
         let Some(known) = arrivals.get_mut(at) else {
             continue;
@@ -66,7 +64,7 @@ fn thread(program: &mut Program) -> Vec<Arrival> {
             continue;
         }
         let insts = &mut program.blocks[at].insts;
-        let last = insts.iter_mut().position(|inst| {
+        let last = insts.iter_mut().enumerate().position(|(position, inst)| {
             if let Some(target) = inst.target {
                 let target = match inst.op {
                     Op::s_cbranch_execz => if_no_lanes[target.index()],
@@ -78,6 +76,7 @@ fn thread(program: &mut Program) -> Vec<Arrival> {
                 } else {
                     inst.target = Some(BlockId(target as u32));
                     work.push((target, Arrival::ByBranch));
+                    branches.push([at, position]);
                 }
             }
             inst.op.has(Flags::ENDS)
@@ -87,17 +86,19 @@ fn thread(program: &mut Program) -> Vec<Arrival> {
             None => work.push((at + 1, Arrival::FromBefore)),
         }
     }
-    arrivals
+    (arrivals, branches)
 }
 
 /// Drops unreachable blocks, and joins each one that no branch names to the one before.
-fn merge(program: &mut Program, arrivals: &[Arrival]) {
+fn merge(program: &mut Program, arrivals: &[Arrival], branches: &[[usize; 2]]) {
     let mut blocks: Vec<Block> = Vec::with_capacity(arrivals.len());
-    let mut renamed = vec![BlockId(0); arrivals.len()];
+    // The new block that has each old one, and how many instructions come before it there.
+    let mut places = vec![[0; 2]; arrivals.len()];
     for (at, mut block) in std::mem::take(&mut program.blocks).into_iter().enumerate() {
         match blocks.last_mut() {
             _ if arrivals[at] == Arrival::Never => continue,
             Some(last) if arrivals[at] == Arrival::FromBefore || last.insts.is_empty() => {
+                places[at][1] = last.insts.len();
                 last.insts.append(&mut block.insts)
             }
             _ => blocks.push(Block {
@@ -105,11 +106,13 @@ fn merge(program: &mut Program, arrivals: &[Arrival]) {
                 ..block
             }),
         }
-        renamed[at] = BlockId(blocks.len() as u32 - 1);
+        places[at][0] = blocks.len() - 1;
     }
     if blocks.len() < arrivals.len() {
-        for inst in insts_in_mut(&mut blocks) {
-            inst.target = inst.target.map(|target| renamed[target.index()]);
+        for &[at, position] in branches {
+            let [block, before] = places[at];
+            let target = &mut blocks[block].insts[before + position].target;
+            *target = target.map(|target| BlockId(places[target.index()][0] as u32));
         }
     }
     program.blocks = blocks;

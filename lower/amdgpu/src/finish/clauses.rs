@@ -1,7 +1,7 @@
 //! Marks runs of independent vector loads with `s_clause`, so that they reach the cache together.
 
 use crate::isa::{Flags, Format, Op};
-use crate::mir::{Inst, Program, Segment};
+use crate::mir::{Block, Inst, Segment};
 
 /// LLVM keeps RDNA to this length.
 const LONGEST: usize = 32;
@@ -12,22 +12,20 @@ fn kind(inst: &Inst) -> Option<(Format, Segment)> {
         .then_some((inst.op.row().format, inst.segment))
 }
 
-pub fn insert(program: &mut Program) {
-    for block in &mut program.blocks {
-        let (mut at, mut added) = (0, Vec::new());
-        while at < block.insts.len() {
-            let first = kind(&block.insts[at]);
-            let alike = |inst: &&Inst| first.is_some() && kind(inst) == first;
-            let length = block.insts[at..]
-                .iter()
-                .take(LONGEST)
-                .take_while(alike)
-                .count();
-            if length > 1 {
-                added.push((at, Inst::bare(Op::s_clause).with_imm(length as i32 - 1)));
-            }
-            at += length.max(1);
+pub fn insert(block: &mut Block) {
+    let (mut at, mut added) = (0, Vec::new());
+    while at < block.insts.len() {
+        let first = kind(&block.insts[at]);
+        let alike = |inst: &&Inst| first.is_some() && kind(inst) == first;
+        let length = block.insts[at..]
+            .iter()
+            .take(LONGEST)
+            .take_while(alike)
+            .count();
+        if length > 1 {
+            added.push((at, Inst::bare(Op::s_clause).with_imm(length as i32 - 1)));
         }
-        block.insert_all(added);
+        at += length.max(1);
     }
+    block.insert_all(added);
 }

@@ -29,11 +29,19 @@ pub fn unite<T: PartialEq + Copy>(set: &mut Vec<T>, other: &[T]) -> bool {
 
 /// Finds the state at each block's start, then inserts what `step` asks for.
 pub fn run<S: Flow>(linked: &mut Linked, chip: &Chip) {
+    let added = additions::<S>(linked, chip);
+    for (block, added) in linked.program.blocks.iter_mut().zip(added) {
+        block.insert_all(added);
+    }
+}
+
+/// For each block, what `step` asks for, and the position of the instruction that it goes before.
+pub fn additions<S: Flow>(linked: &Linked, chip: &Chip) -> Vec<Vec<(usize, Inst)>> {
     let mut states = States {
         entries: vec![S::default(); linked.program.blocks.len()],
         current: S::default(),
     };
-    solve(linked, chip, &mut states);
+    solve(linked, chip, &mut states)
 }
 
 struct States<S> {
@@ -63,8 +71,8 @@ impl<S: Flow> Walk for States<S> {
     }
 }
 
-fn solve(linked: &mut Linked, chip: &Chip, walk: &mut dyn Walk) {
-    let blocks = &mut linked.program.blocks;
+fn solve(linked: &Linked, chip: &Chip, walk: &mut dyn Walk) -> Vec<Vec<(usize, Inst)>> {
+    let blocks = &linked.program.blocks;
     let count = blocks.len();
     let mut work = Worklist::new(vec![true; count]);
     let mut added: Vec<Vec<(usize, Inst)>> = vec![Vec::new(); count];
@@ -101,7 +109,5 @@ fn solve(linked: &mut Linked, chip: &Chip, walk: &mut dyn Walk) {
         }
     }
     // A block's last visit was with its final state.
-    for (block, added) in blocks.iter_mut().zip(added) {
-        block.insert_all(added);
-    }
+    added
 }

@@ -89,8 +89,10 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
             ..Block::default()
         });
     }
-    for inst in insts_in_mut(&mut blocks[first..]) {
-        inst.target = inst.target.map(|target| renamed[target.index()]);
+    if blocks.len() > renamed.len() {
+        for inst in insts_in_mut(&mut blocks[first..]) {
+            inst.target = inst.target.map(|target| renamed[target.index()]);
+        }
     }
 }
 

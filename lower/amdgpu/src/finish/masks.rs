@@ -43,21 +43,35 @@ fn live_before(inst: &Inst, after: Scalars, entries: &[Scalars]) -> Scalars {
     (after | taken) & !scalars(&inst.defs) | needed_by(inst)
 }
 
-/// The scalars that are live at the start of each block, and (none) after the last.
-fn live_in(program: &Program) -> Vec<Scalars> {
-    let mut entries = vec![0; program.blocks.len() + 1];
+fn saves_exec(inst: &Inst, mask: &MaskOps) -> bool {
+    inst.op == mask.mov && inst.srcs[0] == Operand::Exec && inst.defs[0].reg().is_some()
+}
+
+/// The scalars that are live at the start of each block, and (none) after the last. With them, how
+/// many instructions of each block come before any that sets or saves the mask.
+fn survey(program: &Program, mask: &MaskOps) -> (Vec<Scalars>, Vec<usize>) {
+    let (mut entries, mut plain) = (vec![0; program.blocks.len() + 1], Vec::new());
     // From a block's start to another's, with what is not overwritten on the way.
     let mut edges = Vec::new();
     for (at, block) in program.blocks.iter().enumerate() {
-        let mut intact = Scalars::MAX;
+        let (mut intact, mut needed) = (Scalars::MAX, 0);
+        let is_masking = |inst: &Inst| inst.sets_exec() || saves_exec(inst, mask);
+        plain.push(
+            block
+                .insts
+                .iter()
+                .position(is_masking)
+                .unwrap_or(usize::MAX),
+        );
         for inst in &block.insts {
-            entries[at] |= intact & needed_by(inst);
+            needed |= intact & needed_by(inst);
             intact &= !scalars(&inst.defs);
             edges.push_all(inst.target.map(|target| (at, target.index(), intact)));
             if inst.op.has(Flags::ENDS) {
                 intact = 0;
             }
         }
+        entries[at] = needed;
         edges.push((at, at + 1, intact));
     }
     let mut changed = true;
@@ -67,7 +81,7 @@ fn live_in(program: &Program) -> Vec<Scalars> {
             changed |= std::mem::replace(&mut entries[from], live) != live;
         }
     }
-    entries
+    (entries, plain)
 }
 
 /// Whether running `inst` with no active lane is cheap, and leaves everything in `live` as it was.
@@ -149,7 +163,13 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
     None
 }
 
-fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &Chip) -> bool {
+fn simplify_block(
+    program: &mut Program,
+    at: usize,
+    entries: &[Scalars],
+    mut plain: usize,
+    chip: &Chip,
+) -> bool {
     let mask = &chip.mask;
     let mut insts = std::mem::take(&mut program.blocks[at].insts);
     let mut changed = remove_skip(&mut insts, BlockId(at as u32 + 1), entries[at + 1], mask);
@@ -158,13 +178,16 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
         .get(at + 1)
         .and_then(|block| block.insts.first());
     let mut live = entries[at + 1];
-    let (mut is_kept, mut kept) = (vec![false; insts.len()], insts.len());
-    for position in (0..insts.len()).rev() {
+    plain = plain.saturating_sub(changed.into());
+    let (mut dropped, mut kept, mut position) = (Vec::new(), insts.len(), insts.len());
+    while position > plain {
+        position -= 1;
         let inst = &insts[position];
         if inst.sets_exec() {
             let unused = scalars(&inst.defs) & live == 0;
             if unused && insts.get(kept).or(following).is_some_and(overwrites_exec) {
                 changed = true;
+                dropped.push(position);
                 continue;
             }
             if unused && [mask.and_save_exec, mask.and_not_save_exec].contains(&inst.op) {
@@ -179,22 +202,23 @@ fn simplify_block(program: &mut Program, at: usize, entries: &[Scalars], chip: &
             if let [.., first, second] = &mut insts[..=position]
                 && let Some(both) = combine(first, second, live, chip)
             {
-                (*first, changed) = (both, true);
+                (*first, changed, plain) = (both, true, plain.min(position - 1));
+                dropped.push(position);
                 continue;
             }
-        } else if inst.op == mask.mov
-            && inst.srcs[0] == Operand::Exec
-            && inst.defs[0].reg().is_some()
-            && scalars(&inst.defs) & live == 0
-        {
+        } else if saves_exec(inst, mask) && scalars(&inst.defs) & live == 0 {
+            dropped.push(position);
             continue;
         }
         live = live_before(&insts[position], live, entries);
-        (is_kept[position], kept) = (true, position);
+        kept = position;
     }
-    if is_kept.contains(&false) {
-        let mut is_kept = is_kept.into_iter();
-        insts.retain(|_| is_kept.next() == Some(true));
+    if !dropped.is_empty() {
+        let mut positions = 0..;
+        insts.retain(|_| {
+            let position = positions.next();
+            dropped.pop_if(|next| Some(*next) == position).is_none()
+        });
     }
     program.blocks[at].insts = insts;
     changed
@@ -204,9 +228,9 @@ pub fn simplify(program: &mut Program, chip: &Chip) {
     let mut changed = true;
     while std::mem::take(&mut changed) {
         branches::tidy(program);
-        let entries = live_in(program);
+        let (entries, plain) = survey(program, &chip.mask);
         for at in (0..program.blocks.len()).rev() {
-            changed |= simplify_block(program, at, &entries, chip);
+            changed |= simplify_block(program, at, &entries, plain[at], chip);
         }
     }
 }

@@ -64,11 +64,13 @@ pub fn finish(
         dual::pair_up(&mut linked.program, chip);
     }
     hazards::insert(&mut linked, chip);
-    if chip.has(Op::s_delay_alu) {
-        delays::insert(&mut linked.program);
-    }
-    if chip.has(Op::s_clause) {
-        clauses::insert(&mut linked.program);
+    for block in &mut linked.program.blocks {
+        if chip.has(Op::s_delay_alu) {
+            delays::insert(block);
+        }
+        if chip.has(Op::s_clause) {
+            clauses::insert(block);
+        }
     }
     verify(&linked.program)?;
 

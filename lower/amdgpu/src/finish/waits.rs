@@ -8,7 +8,7 @@
 use super::flow::{self, Flow};
 use super::link::Linked;
 use crate::isa::{Flags, Format, Op, WaitCounts};
-use crate::mir::{Block, File, Inst, Operand, Reg, Segment, counters, insts_in};
+use crate::mir::{Block, Inst, Operand, Reg, Segment, counters, insts_in};
 use crate::target::{Chip, Family};
 use isowave_ir::Loc;
 use isowave_ir::lean::*;
@@ -134,9 +134,9 @@ fn tighten(counts: &mut [Option<u8>; KINDS], imm: i32) {
 }
 
 /// The fewest instructions that wait for these counts.
-fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut Vec<Inst>) {
+fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn FnMut(Inst)) {
     let mut push = |op, imm| {
-        out.push(Inst {
+        out(Inst {
             imm,
             loc,
             ..Inst::bare(op)
@@ -240,7 +240,7 @@ impl Flow for InFlight {
 /// The registers that a loop uses before it first waits for one of the loads that `is_load` picks,
 /// less those that such loads fill. That wait covers all earlier loads for nothing.
 fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Operand> {
-    let (mut used, mut loaded) = ([[false; 256]; 2], [[false; 256]; 2]);
+    let (mut used, mut loaded) = (Vec::new(), [[false; 256]; 2]);
     let mut has_waited = false;
     for inst in insts_in(blocks) {
         has_waited = has_waited
@@ -248,9 +248,7 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
                 .read()
                 .any(|reg| loaded[reg.file as usize][reg.indices()].contains(&true));
         if !has_waited {
-            for reg in inst.read().chain(inst.written()) {
-                used[reg.file as usize][reg.indices()].fill(true);
-            }
+            used.push_all(inst.read().chain(inst.written()));
         }
         if is_load(inst)
             && let Some(reg) = inst.awaited()
@@ -259,15 +257,12 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
         }
     }
     let mut regs = Vec::new();
-    for file in [File::Scalar, File::Vector] {
-        let wanted = (0..256).filter(|&n| used[file as usize][n] && !loaded[file as usize][n]);
-        regs.push_all(wanted.map(|n| {
-            Operand::Reg(Reg {
-                file,
-                index: n as u32,
-                size: 1,
-            })
-        }));
+    for reg in used {
+        for dword in (0..reg.size).map(|n| reg.dword(n)) {
+            if !std::mem::replace(&mut loaded[reg.file as usize][dword.index as usize], true) {
+                regs.push(dword.into());
+            }
+        }
     }
     regs
 }
@@ -341,39 +336,50 @@ fn wait_for_several(block: &mut Block) {
     }
 }
 
+/// Puts real waits in place of those that are `asked` for. The `drain`s go, and a fence follows the
+/// waits around it.
+fn make_real(block: &mut Block, mut asked: &[(usize, Inst)], chip: &Chip) {
+    let (mut counts, mut fences, mut added) = ([None; KINDS], Vec::new(), Vec::new());
+    let mut flush = |counts: &mut [Option<u8>; KINDS], fences: &mut Vec<Inst>, loc, at| {
+        if *counts != [None; KINDS] {
+            emit(std::mem::take(counts), loc, chip, &mut |wait| {
+                added.push((at, wait))
+            });
+        }
+        added.push_all(fences.drain(..).map(|fence| (at, fence)));
+    };
+    let (mut seen, mut kept, mut is_waiting) = (0, 0, false);
+    block.insts.retain(|inst| {
+        if let [(at, wait), rest @ ..] = asked
+            && *at == seen
+        {
+            tighten(&mut counts, wait.imm);
+            (asked, is_waiting) = (rest, true);
+        }
+        seen += 1;
+        match inst.op {
+            Op::drain => {}
+            Op::fence => fences.push(inst.clone()),
+            _ => {
+                if std::mem::take(&mut is_waiting) {
+                    flush(&mut counts, &mut fences, inst.loc, kept);
+                }
+                kept += 1;
+                return true;
+            }
+        }
+        is_waiting = true;
+        false
+    });
+    flush(&mut counts, &mut fences, Loc::KERNEL, kept);
+    block.insert_all(added);
+}
+
 pub fn insert(linked: &mut Linked, chip: &Chip) {
     wait_before_loops(&mut linked.program.blocks);
     linked.program.blocks.iter_mut().for_each(wait_for_several);
-    flow::run::<InFlight>(linked, chip);
-    for block in &mut linked.program.blocks {
-        let is_pseudo = |inst: &Inst| matches!(inst.op, Op::drain | Op::wait | Op::fence);
-        if !block.insts.iter().any(is_pseudo) {
-            continue;
-        }
-        let (mut counts, mut fences) = ([None; KINDS], Vec::new());
-        let mut is_waiting = false;
-        for inst in block.take() {
-            match inst.op {
-                Op::drain => {}
-                Op::wait => tighten(&mut counts, inst.imm),
-                Op::fence => fences.push(inst),
-                _ => {
-                    if std::mem::take(&mut is_waiting) {
-                        emit(
-                            std::mem::take(&mut counts),
-                            inst.loc,
-                            chip,
-                            &mut block.insts,
-                        );
-                        block.insts.append(&mut fences);
-                    }
-                    block.insts.push(inst);
-                    continue;
-                }
-            }
-            is_waiting = true;
-        }
-        emit(counts, Loc::KERNEL, chip, &mut block.insts);
-        block.insts.append(&mut fences);
+    let asked = flow::additions::<InFlight>(linked, chip);
+    for (block, asked) in linked.program.blocks.iter_mut().zip(asked) {
+        make_real(block, &asked, chip);
     }
 }

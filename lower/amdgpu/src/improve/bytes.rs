@@ -42,31 +42,29 @@ fn neighbours(insts: &[Inst], program: &Program) -> Option<Vec<usize>> {
     None
 }
 
-pub fn join(program: &mut Program) {
-    for block in 0..program.blocks.len() {
-        let mut added = Vec::new();
-        for first in 0..program.blocks[block].insts.len() {
-            let Some(parts) = neighbours(&program.blocks[block].insts[first..], program) else {
-                continue;
+pub fn join(program: &mut Program, block: usize) {
+    let mut added = Vec::new();
+    for first in 0..program.blocks[block].insts.len() {
+        let Some(parts) = neighbours(&program.blocks[block].insts[first..], program) else {
+            continue;
+        };
+        let word = program.new_tuple(File::Vector, 1).into();
+        let insts = &mut program.blocks[block].insts[first..];
+        let mut whole = Inst {
+            op: mem_load_b32,
+            defs: Few::One([word]),
+            ..insts[0].clone()
+        };
+        whole.access.joins = Some(4 / parts.len() as u8);
+        for at in parts {
+            let (part, (size, op)) = (&insts[at], field(&insts[at]).expect("it is narrow"));
+            let [start, bits] = [part.imm - whole.imm, size].map_each(|n| imm(8 * n as u32));
+            insts[at] = Inst {
+                loc: part.loc,
+                ..Inst::new(op, &part.defs, &[word, start, bits])
             };
-            let word = program.new_tuple(File::Vector, 1).into();
-            let insts = &mut program.blocks[block].insts[first..];
-            let mut whole = Inst {
-                op: mem_load_b32,
-                defs: Few::One([word]),
-                ..insts[0].clone()
-            };
-            whole.access.joins = Some(4 / parts.len() as u8);
-            for at in parts {
-                let (part, (size, op)) = (&insts[at], field(&insts[at]).expect("it is narrow"));
-                let [start, bits] = [part.imm - whole.imm, size].map_each(|n| imm(8 * n as u32));
-                insts[at] = Inst {
-                    loc: part.loc,
-                    ..Inst::new(op, &part.defs, &[word, start, bits])
-                };
-            }
-            added.push((first, whole));
         }
-        program.blocks[block].insert_all(added);
+        added.push((first, whole));
     }
+    program.blocks[block].insert_all(added);
 }

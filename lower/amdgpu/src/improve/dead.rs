@@ -36,14 +36,15 @@ fn is_needed(def: &Operand, needed: &[bool]) -> bool {
 }
 
 /// Walks back over a block, flags what it keeps, and lists the results that it drops.
-fn mark(insts: &[Inst], needed: &mut [bool], kept: &mut [bool], dropped: &mut Vec<usize>) {
-    let mut wanted = Wanted::default();
-    dropped.clear();
+fn mark(insts: &[Inst], needed: &mut [bool], kept: &mut [bool]) -> Few<u32> {
+    let (mut wanted, mut dropped) = (Wanted::default(), Few::None);
     for at in (0..insts.len()).rev() {
         let inst = &insts[at];
         kept[at] = wanted.step(inst, needed);
         if !kept[at] || inst.op == Op::copy {
-            inst.for_each_written(|index| dropped.push_all((!needed[index]).then_some(index)));
+            inst.for_each_written(|index| {
+                dropped.push_all((!needed[index]).then_some(index as u32))
+            });
         }
         if !kept[at] {
             continue;
@@ -58,32 +59,34 @@ fn mark(insts: &[Inst], needed: &mut [bool], kept: &mut [bool], dropped: &mut Ve
             }
         }
     }
+    dropped
 }
 
 pub fn remove(program: &mut Program) {
     let mut needed = vec![false; program.virtuals.len()];
-    let mut kept = program
-        .blocks
-        .iter()
-        .map(|block| vec![false; block.insts.len()])
-        .collect_vec();
-    let mut dropped = vec![Vec::new(); kept.len()];
+    let mut kept = vec![false; program.size()];
+    let mut dropped = vec![Few::None; program.blocks.len()];
     // One pass back finds everything but what a loop carries round.
     let (mut is_first, mut again) = (true, true);
     while std::mem::take(&mut again) {
-        for (at, block) in program.blocks.iter().enumerate().rev() {
-            if is_first || dropped[at].iter().any(|&index| needed[index]) {
-                mark(&block.insts, &mut needed, &mut kept[at], &mut dropped[at]);
+        let mut start = kept.len();
+        for (block, dropped) in program.blocks.iter().zip(&mut dropped).rev() {
+            start -= block.insts.len();
+            if is_first || dropped.iter().any(|&index| needed[index as usize]) {
+                *dropped = mark(&block.insts, &mut needed, &mut kept[start..]);
                 again = true;
             }
         }
         is_first = false;
     }
-    for ((block, kept), dropped) in program.blocks.iter_mut().zip(kept).zip(dropped) {
+    let mut rest = kept.as_slice();
+    for (block, dropped) in program.blocks.iter_mut().zip(&dropped) {
+        let kept;
+        (kept, rest) = rest.split_at(block.insts.len());
         if dropped.is_empty() && !kept.contains(&false) {
             continue;
         }
-        let mut kept = kept.into_iter();
+        let mut kept = kept.iter();
         block.insts.retain_mut(|inst| {
             if inst.op == Op::copy && !inst.defs.iter().all(|def| is_needed(def, &needed)) {
                 let (defs, srcs) = (
@@ -99,7 +102,7 @@ pub fn remove(program: &mut Program) {
                     inst.srcs.push(*src);
                 }
             }
-            kept.next() == Some(true)
+            kept.next() == Some(&true)
         });
     }
 }

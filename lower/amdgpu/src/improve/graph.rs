@@ -7,25 +7,6 @@ use isowave_ir::lean::*;
 /// Instructions that stay together because SCC or VCC is live between them.
 pub type Bundle<'a> = &'a [Inst];
 
-fn bundles(insts: &[Inst]) -> Vec<Bundle<'_>> {
-    let (mut all, mut end) = (Vec::with_capacity(insts.len()), insts.len());
-    let (mut scc, mut vcc) = (false, false);
-    for (at, inst) in insts.iter().enumerate().rev() {
-        scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
-        vcc = vcc && !inst.sets_vcc() || inst.reads_vcc();
-        // A comparison stays beside the mask that it narrows, to merge with it later.
-        let narrows = inst.op.has(Flags::SETS_EXEC)
-            && at > 0
-            && insts[at - 1].op.row().format == Format::Vopc;
-        if !(scc || vcc || narrows) {
-            all.push(&insts[at..end]);
-            end = at;
-        }
-    }
-    all.reverse();
-    all
-}
-
 /// Whether nothing may move across `inst`.
 pub fn is_fence(inst: &Inst, program: &Program) -> bool {
     inst.op.has(Flags::ORDERED | Flags::BRANCH) && inst.op != Op::check
@@ -42,27 +23,64 @@ pub fn is_slow(inst: &Inst) -> bool {
 }
 
 /// Instructions that may change places, and the fence that follows them.
-pub struct Stretch<'a> {
-    pub bundles: Vec<Bundle<'a>>,
+pub struct Stretch<'s, 'a> {
+    pub bundles: &'s [Bundle<'a>],
     pub fence: Bundle<'a>,
 }
 
-/// Those of one block's instructions.
-pub fn stretches<'a>(insts: &'a [Inst], program: &Program) -> Vec<Stretch<'a>> {
-    let (mut all, mut start, bundles) = (Vec::new(), 0, bundles(insts));
-    for (at, &fence) in bundles.iter().enumerate() {
-        if fence.iter().any(|inst| is_fence(inst, program)) {
-            let bundles = bundles[start..at].to_vec();
-            all.push(Stretch { bundles, fence });
-            start = at + 1;
+/// Those of one block.
+pub struct Stretches<'a> {
+    /// The last is an empty fence.
+    bundles: Vec<Bundle<'a>>,
+    /// How many bundles follow each fence, from the last fence on.
+    fences: Few<u32>,
+}
+
+impl<'a> Stretches<'a> {
+    pub fn of(insts: &'a [Inst], program: &Program) -> Self {
+        let (mut bundles, mut end) = (Vec::with_capacity(insts.len() + 1), insts.len());
+        bundles.push(&[][..]);
+        let (mut fences, mut has_fence) = (Few::One([0]), false);
+        let (mut scc, mut vcc) = (false, false);
+        for (at, inst) in insts.iter().enumerate().rev() {
+            scc = scc && !inst.op.has(Flags::SETS_SCC) || inst.reads_scc();
+            vcc = vcc && !inst.sets_vcc() || inst.reads_vcc();
+            has_fence = has_fence || is_fence(inst, program);
+            // A comparison stays beside the mask that it narrows, to merge with it later.
+            let narrows = inst.op.has(Flags::SETS_EXEC)
+                && at > 0
+                && insts[at - 1].op.row().format == Format::Vopc;
+            if !(scc || vcc || narrows) {
+                fences.push_all(std::mem::take(&mut has_fence).then_some(bundles.len() as u32));
+                bundles.push(&insts[at..end]);
+                end = at;
+            }
+        }
+        bundles.reverse();
+        Self { bundles, fences }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Stretch<'_, 'a>> {
+        let mut start = 0;
+        self.fences.iter().rev().map(move |&following| {
+            let at = self.bundles.len() - 1 - following as usize;
+            Stretch {
+                bundles: &self.bundles[std::mem::replace(&mut start, at + 1)..at],
+                fence: self.bundles[at],
+            }
+        })
+    }
+}
+
+/// The positions among `insts` of the instructions of `bundles`, for [`reorder`](crate::mir::Block::reorder).
+pub fn positions(bundles: &[Bundle], insts: &[Inst]) -> Vec<usize> {
+    let mut order = Vec::with_capacity(insts.len());
+    for &bundle in bundles {
+        for inst in bundle {
+            order.push(insts.element_offset(inst).expect("it is the block's"));
         }
     }
-    let bundles = bundles[start..].to_vec();
-    all.push(Stretch {
-        bundles,
-        fence: &[],
-    });
-    all
+    order
 }
 
 /// Which bundle of the current stretch defines each virtual register.

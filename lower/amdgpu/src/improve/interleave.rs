@@ -5,7 +5,7 @@
 //! or a later one starts a longer chain.
 //! Memory accesses keep their order, and nothing moves up that would take registers beyond the budget.
 
-use super::graph::{Bundle, Definitions, is_slow, stretches};
+use super::graph::{Bundle, Definitions, Stretches, is_slow, positions};
 use super::pressure::Pressure;
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Dual, File, Half, Inst, Operand, Program};
@@ -91,7 +91,6 @@ struct Interleaver<'a> {
     live: u32,
     budget: u32,
     loop_depth: u32,
-    out: Vec<Inst>,
     duals: Vec<Dual>,
 }
 
@@ -105,7 +104,7 @@ fn for_each_vector(operands: &[Operand], mut visit: impl FnMut(usize)) {
 }
 
 impl Interleaver<'_> {
-    fn emit(&mut self, bundle: Bundle) {
+    fn emit<'a>(&mut self, bundle: Bundle<'a>, out: &mut Vec<Bundle<'a>>) {
         for inst in bundle {
             for_each_vector(&inst.srcs, |index| {
                 self.reads[index] -= 1;
@@ -114,8 +113,8 @@ impl Interleaver<'_> {
             for_each_vector(&inst.defs, |index| {
                 self.live += u32::from(self.reads[index] > 0)
             });
-            self.out.push(inst.clone());
         }
+        out.push(bundle);
     }
 
     fn has_room_for(&self, bundle: Bundle) -> bool {
@@ -172,7 +171,12 @@ impl Interleaver<'_> {
         nodes
     }
 
-    fn stretch(&mut self, bundles: &[Bundle], program: &Program) {
+    fn stretch<'a>(
+        &mut self,
+        bundles: &[Bundle<'a>],
+        program: &Program,
+        out: &mut Vec<Bundle<'a>>,
+    ) {
         let mut nodes = self.graph(bundles);
         let (mut ready, mut now) = (Ready::default(), 0);
         for at in (0..nodes.len()).filter(|&at| nodes[at].waits_for == 0) {
@@ -237,7 +241,7 @@ impl Interleaver<'_> {
                         ready.insert(user);
                     }
                 }
-                self.emit(bundle);
+                self.emit(bundle, out);
             }
             now += slots;
         }
@@ -273,11 +277,10 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         live: 0,
         budget: pressure.budget,
         loop_depth: 0,
-        out: Vec::new(),
         duals: Vec::new(),
     };
     for at in 0..program.blocks.len() {
-        let (block, live_out) = (&program.blocks[at], &pressure.live_out[at]);
+        let (block, live_out) = (&program.blocks[at], pressure.live_out.vectors(at));
         if block.insts.len() < 3 {
             continue;
         }
@@ -297,13 +300,16 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         carried().for_each(|index| {
             this.reads[index] += u32::from(rewritten.binary_search(&index).is_err())
         });
-        this.out.reserve(block.insts.len());
-        for stretch in stretches(&block.insts, program) {
-            this.stretch(&stretch.bundles, program);
-            this.emit(stretch.fence);
+        let mut out = Vec::with_capacity(block.insts.len() + 1);
+        for stretch in Stretches::of(&block.insts, program).iter() {
+            if !stretch.bundles.is_empty() {
+                this.stretch(stretch.bundles, program, &mut out);
+            }
+            this.emit(stretch.fence, &mut out);
         }
         carried().for_each(|index| this.reads[index] = 0);
-        program.blocks[at].insts = std::mem::take(&mut this.out);
+        let order = positions(&out, &block.insts);
+        program.blocks[at].reorder(order);
     }
     program.duals = this.duals;
 }

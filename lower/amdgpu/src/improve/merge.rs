@@ -110,6 +110,7 @@ fn partner(insts: &[Inst], inst: &Inst, program: &Program) -> Option<(usize, Op,
     for (at, other) in insts.iter().enumerate().rev().take(REACH) {
         let is_alike = (other.segment, other.touches, other.access)
             == (inst.segment, inst.touches, inst.access)
+            && other.srcs.first() == inst.srcs.first()
             && is_mergeable(other)
             && other.address() == inst.address();
         let pair = if other.imm < inst.imm {
@@ -235,11 +236,9 @@ fn rebase(program: &mut Program, block: usize) -> bool {
     changed
 }
 
-pub fn merge(program: &mut Program) {
-    for block in 0..program.blocks.len() {
-        while merge_block(program, block) {}
-        if rebase(program, block) {
-            merge_block(program, block);
-        }
+pub fn merge(program: &mut Program, block: usize) {
+    while merge_block(program, block) {}
+    if rebase(program, block) {
+        merge_block(program, block);
     }
 }

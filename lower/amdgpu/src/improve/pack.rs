@@ -5,7 +5,7 @@
 //! instructions than it needs moves (Larsen and Amarasinghe, "Exploiting Superword Level
 //! Parallelism"). Two lone registers that should be neighbours are renamed as one tuple.
 
-use super::graph::{Bundle, Definitions, is_slow, stretches};
+use super::graph::{Bundle, Definitions, Stretches, is_slow};
 use crate::divergence;
 use crate::isa::{Kind, Op, Packed, inline_code};
 use crate::mir::{File, Inst, Operand, Program, Reg};
@@ -413,16 +413,19 @@ impl<'a> Packer<'a> {
             .rev()
             .find(|&before| depth > 0 && blocks[before].loop_depth < depth);
         self.out.reserve(insts.len());
-        for stretch in stretches(insts, self.program) {
-            self.needs = self.definitions.enter(&stretch.bundles);
+        for stretch in Stretches::of(insts, self.program).iter() {
+            self.needs = self.definitions.enter(stretch.bundles);
             self.lones = stretch
                 .bundles
                 .iter()
                 .map(|&bundle| Lone::of(bundle, divergent))
                 .collect_vec();
             let count = stretch.bundles.len();
-            (self.bundles, self.pairs, self.is_moving) =
-                (stretch.bundles, vec![None; count], vec![false; count]);
+            (self.bundles, self.pairs, self.is_moving) = (
+                stretch.bundles.to_vec(),
+                vec![None; count],
+                vec![false; count],
+            );
             self.copies.clear();
             self.plan();
             (0..count).for_each(|at| _ = self.emit(at, 0));

@@ -1,6 +1,6 @@
 //! How many vector registers are live, and how many a function can have without losing waves.
 
-use crate::alloc::live_out;
+use crate::alloc::{LiveOut, live_out};
 use crate::mir::{File, Operand, Program};
 use crate::target::Chip;
 
@@ -24,9 +24,8 @@ impl Occupancy {
 }
 
 pub struct Pressure {
-    /// For each block, the vector registers that are live at its end, or in a huge function some of them,
-    pub live_out: Vec<Vec<u32>>,
-    /// how many are at its start,
+    pub live_out: LiveOut,
+    /// For each block, how many vector registers are live at its start,
     pub entering: Vec<u32>,
     /// and the most that are at once.
     pub peaks: Vec<u32>,
@@ -36,16 +35,18 @@ pub struct Pressure {
 
 impl Pressure {
     pub fn of(program: &Program, occupancy: Occupancy, chip: &Chip) -> Pressure {
-        let live = live_out(program, &[File::Vector]);
-        let (live_out, mut passing) = (live.lists, 0u32);
+        let (live_out, mut passing) = (live_out(program), 0u32);
         let mut changes = vec![0; program.blocks.len()];
-        for (_, [first, end]) in live.passing {
-            changes[first] += 1;
-            changes[end] -= 1;
+        for &(index, [first, end]) in &live_out.passing {
+            if program.virtuals[index as usize].tuple.file == File::Vector {
+                changes[first] += 1;
+                changes[end] -= 1;
+            }
         }
         let (mut entering, mut peaks) = (Vec::new(), Vec::new());
         let mut live_in = vec![usize::MAX; program.virtuals.len()];
-        for (at, (block, out)) in program.blocks.iter().zip(&live_out).enumerate() {
+        for (at, block) in program.blocks.iter().enumerate() {
+            let out = live_out.vectors(at);
             out.iter().for_each(|&index| live_in[index as usize] = at);
             let (mut count, mut peak) = (out.len() as u32, out.len() as u32);
             for inst in block.insts.iter().rev() {

@@ -4,11 +4,10 @@
 //! a check, but arithmetic and stores may wait behind later checks and the loads that they guard.
 //! What was held back is then scheduled in the same way, so dependent loads form a second batch.
 
-use super::graph::{Bundle, is_slow, stretches};
+use super::graph::{Bundle, Stretches, is_slow, positions};
 use super::pressure::Pressure;
 use crate::isa::Op;
 use crate::mir::{Inst, Program};
-use isowave_ir::lean::*;
 
 /// Scalar dwords that a batch may keep alive for what it holds back.
 const SCALARS: u32 = 24;
@@ -27,13 +26,13 @@ enum State {
     Late,
 }
 
-struct Scheduler {
+struct Scheduler<'a> {
     /// For each file.
     budget: [u32; 2],
     /// Each register's state, and the batch in which that holds.
     states: Vec<(u32, State)>,
     batches: u32,
-    out: Vec<Inst>,
+    out: Vec<Bundle<'a>>,
 }
 
 #[derive(Default)]
@@ -44,7 +43,7 @@ struct Batch<'a> {
     kept: [u32; 2],
 }
 
-impl Scheduler {
+impl<'a> Scheduler<'a> {
     fn state(&self, index: usize) -> Option<State> {
         let (batch, state) = self.states[index];
         (batch == self.batches).then_some(state)
@@ -65,7 +64,7 @@ impl Scheduler {
         inst.has_effects() && held.any(|held| held.op == Op::check || held.conflicts_with(inst))
     }
 
-    fn add<'a>(&mut self, bundle: Bundle<'a>, batch: &mut Batch<'a>) {
+    fn add(&mut self, bundle: Bundle<'a>, batch: &mut Batch<'a>) {
         let waits = bundle.iter().any(|inst| self.must_wait(inst, batch));
         for inst in bundle {
             for reg in inst.read().filter(|_| waits) {
@@ -89,7 +88,7 @@ impl Scheduler {
             }
         }
         if !waits {
-            return self.out.extend_from_slice(bundle);
+            return self.out.push(bundle);
         }
         if bundle.iter().any(Inst::has_effects) {
             batch.effects.push(batch.held.len());
@@ -98,7 +97,7 @@ impl Scheduler {
     }
 
     /// Ends the batch, and issues all that it held back.
-    fn flush(&mut self, batch: &mut Batch) {
+    fn flush(&mut self, batch: &mut Batch<'a>) {
         let mut held = std::mem::take(batch).held;
         self.batches += 1;
         while held.iter().copied().flatten().any(is_slow) {
@@ -113,12 +112,12 @@ impl Scheduler {
             held = next.held;
             self.batches += 1;
         }
-        self.out.push_all(held.into_iter().flatten().cloned());
+        self.out.append(&mut held);
     }
 
-    fn stretch(&mut self, bundles: Vec<Bundle>) {
+    fn stretch(&mut self, bundles: &[Bundle<'a>]) {
         let mut batch = Batch::default();
-        for bundle in bundles {
+        for &bundle in bundles {
             if self.is_full(&batch) {
                 self.flush(&mut batch);
             }
@@ -129,25 +128,25 @@ impl Scheduler {
 }
 
 pub fn schedule(program: &mut Program, pressure: &Pressure) {
-    let states = vec![(0, State::Ready); program.virtuals.len()];
-    let mut scheduler = Scheduler {
-        budget: [0; 2],
-        states,
-        batches: 1,
-        out: Vec::new(),
-    };
+    let (mut states, mut batches) = (vec![(0, State::Ready); program.virtuals.len()], 1);
     for at in 0..program.blocks.len() {
-        if !program.blocks[at].insts.iter().any(is_slow) {
+        let insts = &program.blocks[at].insts;
+        if !insts.iter().any(is_slow) {
             continue;
         }
         let room = pressure.budget.saturating_sub(pressure.peaks[at]);
-        scheduler.budget = [SCALARS, room.clamp(VECTORS.0, VECTORS.1)];
-        let insts = &program.blocks[at].insts;
-        scheduler.out.reserve(insts.len());
-        for stretch in stretches(insts, program) {
+        let mut scheduler = Scheduler {
+            budget: [SCALARS, room.clamp(VECTORS.0, VECTORS.1)],
+            states,
+            batches,
+            out: Vec::with_capacity(insts.len() + 1),
+        };
+        for stretch in Stretches::of(insts, program).iter() {
             scheduler.stretch(stretch.bundles);
-            scheduler.out.extend_from_slice(stretch.fence);
+            scheduler.out.push(stretch.fence);
         }
-        program.blocks[at].insts = std::mem::take(&mut scheduler.out);
+        let order = positions(&scheduler.out, insts);
+        (states, batches) = (scheduler.states, scheduler.batches);
+        program.blocks[at].reorder(order);
     }
 }

@@ -1,7 +1,7 @@
 //! Moves arithmetic whose results only one arm of a branch uses into that arm, so that a wave that
 //! skips the arm skips it too. Its operands then live longer, which must fit the budget.
 
-use super::graph::{Bundle, Stretch, is_slow, stretches};
+use super::graph::{Bundle, Stretch, Stretches, is_slow};
 use super::pressure::Pressure;
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Inst, Operand, Program};
@@ -93,7 +93,8 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         let arm = arms
             .max_by_key(|&arm| program.blocks[arm].insts.len())
             .expect("there are two");
-        let all = stretches(&program.blocks[at].insts, program);
+        let stretches = Stretches::of(&program.blocks[at].insts, program);
+        let all = stretches.iter().collect_vec();
         // The stretch before the branch, and before the masks and early arguments that go with it.
         // Those are variables of constructs that have yet to end, so nothing here reads them.
         let is_branching = |inst: &Inst| !inst.op.has(Flags::ORDERED) && !inst.synchronises();
@@ -107,16 +108,10 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         }) {
             count(&mut reads, &program.blocks[arm].insts, -1);
             let room = pressure.budget.saturating_sub(pressure.peaks[at]);
-            for &index in &pressure.live_out[at] {
+            for &index in pressure.live_out.vectors(at) {
                 live[index as usize] = at;
             }
-            let mut chosen = choose(
-                &all[last].bundles,
-                &mut reads,
-                (&mut live, at),
-                room,
-                &fixed,
-            );
+            let mut chosen = choose(all[last].bundles, &mut reads, (&mut live, at), room, &fixed);
             count(&mut reads, &program.blocks[arm].insts, 1);
             if chosen.is_empty() {
                 continue;

@@ -9,6 +9,9 @@ use crate::isa::Flags;
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
+/// So many instructions are inserted into a block in place, one by one.
+const FEW_INSERTIONS: usize = 3;
+
 /// What the jumps to a block pass for one argument. A loop's entry does not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passed {
@@ -79,6 +82,11 @@ impl Program {
         tuple
     }
 
+    /// How many instructions it has.
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.insts.len()).sum()
+    }
+
     /// For each file, one more than the highest register that is named.
     pub fn registers_used(&self) -> [u32; 2] {
         let mut ends = [0; 2];
@@ -130,7 +138,10 @@ pub fn insts_in_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Inst> {
 impl Block {
     /// Puts each instruction before the one at its position. Those must not decrease.
     pub fn insert_all(&mut self, added: Vec<(usize, Inst)>) {
-        if added.is_empty() {
+        if added.len() <= FEW_INSERTIONS {
+            for (earlier, (position, inst)) in added.into_iter().enumerate() {
+                self.insts.insert(position + earlier, inst);
+            }
             return;
         }
         let room = Vec::with_capacity(self.insts.len() + added.len());
@@ -141,6 +152,19 @@ impl Block {
             done = position;
         }
         self.insts.extend(rest);
+    }
+
+    /// Puts at each position the instruction that `order` names.
+    pub fn reorder(&mut self, mut order: Vec<usize>) {
+        for start in 0..self.insts.len() {
+            let mut at = start;
+            while order[at] != start {
+                let from = std::mem::replace(&mut order[at], at);
+                self.insts.swap(at, from);
+                at = from;
+            }
+            order[at] = at;
+        }
     }
 
     /// Takes the instructions out, and leaves room for about as many.

@@ -268,7 +268,7 @@ impl Folder<'_> {
         let whole = self.unary(offset, Op::Trunc).unwrap_or(offset);
         match self.with_const(whole, Op::Mul) {
             Some((index, size @ 1..=0xffff))
-                if self.range(index).max <= 0xffff && range.min % size == 0 =>
+                if self.range(index).max <= 0xffff && range.min.is_multiple_of(size) =>
             {
                 size as u32
             }

@@ -105,9 +105,13 @@ impl Flow for Recent {
     }
 
     fn step(&mut self, inst: &Inst, _: &Chip, before: &mut Vec<Inst>) {
+        // An ordinary result delays only what reads other lanes.
+        let is_plain = inst.dpp.is_none() && !inst.op.has(Flags::MATRIX | Flags::CROSS_LANE);
         let mut missing = 0;
         for &(cause, reg, age) in &self.0 {
-            missing = missing.max(needed(cause, reg, inst).saturating_sub(age));
+            if !(is_plain && matches!(cause, VectorResult | Loaded)) {
+                missing = missing.max(needed(cause, reg, inst).saturating_sub(age));
+            }
         }
         if missing > 0 {
             before.push(Inst::bare(Op::s_nop).with_imm(i32::from(missing) - 1));
