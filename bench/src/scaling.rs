@@ -34,6 +34,15 @@ const SHAPES: &[Shape] = &[
         let functions = each(n, |i| format!("fn f{i}(a: u32) -> u32 {{ a * a ^ {i} }}"));
         functions + &kernel(&each(n, |i| format!("a = f{i}(a);")))
     }),
+    ("glob imports", 100, |n| {
+        let modules = each(n, |i| {
+            format!(
+                "mod m{i} {{ use super::*; pub fn f{i}(a: u32) -> u32 {{ a * a ^ {i} }} }}
+                 use m{i}::*;"
+            )
+        });
+        modules + &kernel(&each(n, |i| format!("a = f{i}(a);")))
+    }),
     ("types with a method of one name", 100, |n| {
         let types = each(n, |i| {
             format!("struct S{i}(u32); impl S{i} {{ fn get(&self) -> u32 {{ self.0 ^ {i} }} }}")

@@ -149,6 +149,29 @@ fn a_web_of_globs_resolves_quickly() {
 }
 
 #[test]
+fn many_globs_bring_in_what_full_paths_name() {
+    let mut items = "
+        mod hidden { fn a() -> u32 { 1 } use crate::other::*; }
+        mod other { pub fn a() -> u32 { 2 } pub fn b() -> u32 { 3 } }
+        mod plain { pub fn a() -> u32 { 4 } pub mod inner { pub fn c() -> u32 { 5 } } }
+        mod far { pub fn b() -> u32 { 6 } }
+        mod passing { pub(crate) use crate::far::*; }
+        enum Kind { First = 7, Second }
+        use {hidden::*, inner::*, passing::*, plain::*, Kind::*, isowave::prelude::*};"
+        .to_owned();
+    items.extend((0..20).map(|m| format!("mod m{m} {{ use super::*; }} use m{m}::*;")));
+    let ptx = |values: &str| {
+        let kernel = format!("#[kernel] fn k(y: &mut [[u32; 4]]) {{ y[0] = [{values}]; }}");
+        let folder = build(&[("a.rs", format!("{items}\n{kernel}"))]).unwrap();
+        fs::read_to_string(folder.path().join("out/kernels/k.ptx")).unwrap()
+    };
+    assert_eq!(
+        ptx("a(), b(), c(), Second as u32"),
+        ptx("plain::a(), far::b(), plain::inner::c(), Kind::Second as u32")
+    );
+}
+
+#[test]
 fn misuse_names_its_remedy() {
     let message = |build: &mut Build, name| build.compile(name).unwrap_err().to_string();
     assert!(message(&mut Build::new(), "kernels").contains("call `file` first"));

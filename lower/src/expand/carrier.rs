@@ -70,7 +70,7 @@ pub fn chain(
 ) -> TokenStream {
     let mut tokens = TokenStream::new();
     let mut links = Vec::new();
-    for (place, path) in carried.0.iter().enumerate() {
+    for (place, path) in carried.paths.iter().enumerate() {
         let last = &path.segments[path.segments.len() - 1];
         let unique = match site {
             Site::Kernel => format!("__{place}"),

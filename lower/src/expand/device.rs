@@ -321,13 +321,13 @@ pub fn carry(
         let (id, mut record) = (&member.id, member.record.clone());
         for (_, meaning) in &mut record.links {
             if let Meaning::Carrier(place) = *meaning {
-                *meaning = carried.place(&member.carried.0[place]);
+                *meaning = carried.place(&member.carried.paths[place]);
             }
         }
         records.add(id.clone(), quote!(#record));
     }
     let id = &root.id;
-    if carried.0.is_empty() {
+    if carried.paths.is_empty() {
         let carrier = carrier::define(vis, name, id, quote!((#id) #records));
         let premises = premises::confirm(&records, id, &name.to_string());
         return quote!(#carrier #premises);

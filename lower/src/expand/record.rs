@@ -350,14 +350,17 @@ impl ToTokens for Records {
 
 /// The paths whose carriers a chain calls, each once.
 #[derive(Default)]
-pub struct Carried(pub Vec<Path>);
+pub struct Carried {
+    pub paths: Vec<Path>,
+    places: Map<(bool, Vec<String>), usize>,
+}
 
 impl Carried {
     pub fn place(&mut self, path: &Path) -> Meaning {
-        let same = |known: &Path| known.global == path.global && known.segments == path.segments;
-        Meaning::Carrier(self.0.iter().position(same).unwrap_or_else(|| {
-            self.0.push(path.clone());
-            self.0.len() - 1
+        let place = self.places.entry((path.global, path.words()));
+        Meaning::Carrier(*place.or_insert_with(|| {
+            self.paths.push(path.clone());
+            self.paths.len() - 1
         }))
     }
 }

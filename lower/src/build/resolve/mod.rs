@@ -1,5 +1,7 @@
 //! Name resolution across a [`Tree`]: what carriers leave to rustc.
 
+mod globs;
+
 use std::collections::{HashMap, HashSet};
 
 use syn::{Item, Visibility};
@@ -7,6 +9,7 @@ use syn::{Item, Visibility};
 use super::tree::{ModuleId, NodeId, ROOT, Tree};
 use crate::source::paths::{Path, imports};
 use crate::source::{header, text};
+use globs::{Globs, Origin};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Namespace {
@@ -32,12 +35,14 @@ enum Binding {
 #[derive(Default)]
 struct Names {
     named: HashMap<String, Vec<(Binding, ModuleId)>>,
-    globs: Vec<(Path, ModuleId)>,
+    globs: Globs,
 }
 
 pub struct Resolver<'a> {
     tree: &'a Tree,
     modules: Vec<Names>,
+    /// The modules and enums that have each name.
+    origins: HashMap<String, Vec<Origin>>,
 }
 
 /// The questions that one resolution has asked, so that cycles of imports end.
@@ -47,15 +52,28 @@ impl<'a> Resolver<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         use Namespace::{Types, Values};
         let mut modules: Vec<_> = tree.modules.iter().map(|_| Names::default()).collect();
+        let mut origins = HashMap::<_, Vec<_>>::new();
         for id in tree.ids() {
             let node = tree.node(id);
+            if let Item::Enum(item) = &node.item {
+                for variant in &item.variants {
+                    origins
+                        .entry(text(&variant.ident))
+                        .or_default()
+                        .push(Origin::Enum(id));
+                }
+            }
             let names = &mut modules[node.module.0];
             let mut bind = |name, binding, vis| {
                 let scope = visible_in(tree, node.module, vis);
                 match (name, binding) {
-                    (None, Binding::Imported(path)) => names.globs.push((path, scope)),
+                    (None, Binding::Imported(path)) => names.globs.all.push((path, scope)),
                     (name, binding) => {
                         let name = name.map(|name: syn::Ident| text(&name)).unwrap_or_default();
+                        origins
+                            .entry(name.clone())
+                            .or_default()
+                            .push(Origin::Module(node.module));
                         names.named.entry(name).or_default().push((binding, scope));
                     }
                 }
@@ -84,7 +102,11 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        Self { tree, modules }
+        Self {
+            tree,
+            modules,
+            origins,
+        }
     }
 
     pub fn root_has(&self, name: &str) -> bool {
@@ -209,7 +231,8 @@ impl<'a> Resolver<'a> {
             .min_by_key(|(found, _)| matches!(found, Definition::Foreign(_)));
         let found = match named {
             Some((found, scope)) => self.is_inside(from, scope).then_some(found),
-            None => (names.globs.iter())
+            None => (self.globs_for(module, name).into_iter())
+                .map(|at| &names.globs.all[at])
                 .filter(|(_, scope)| self.is_inside(from, *scope))
                 .find_map(|(path, _)| {
                     match self.import(module, path, Namespace::Types, asked)? {
