@@ -62,24 +62,28 @@ pub struct Failure {
 impl Failure {
     /// What stays the same while a program is shrunk.
     pub fn signature(&self) -> (Symptom, String) {
-        let first_line = self
-            .message
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .split(", in kernel")
-            .next();
-        let words = first_line.unwrap_or_default().split(' ');
-        let stable = words.filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+        let stable = |line: &str, length| {
+            let words = line
+                .split(", in kernel")
+                .take(1)
+                .flat_map(str::split_whitespace);
+            let stable = words.filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+            stable.take(length).collect::<Vec<_>>().join(" ")
+        };
         let length = if self.symptom == Symptom::Mismatch {
             1
         } else {
             14
         };
-        (
-            self.symptom,
-            stable.take(length).collect::<Vec<_>>().join(" "),
-        )
+        let mut words = stable(self.message.lines().next().unwrap_or_default(), length);
+        // A smaller program could be refused rightly, for another source of divergence.
+        if let Some((_, source)) = self.message.rsplit_once(" depends on ") {
+            words += &format!(
+                ", because of {}",
+                source.split(" at ").next().unwrap_or(source)
+            );
+        }
+        (self.symptom, words)
     }
 }
 
