@@ -122,6 +122,7 @@ impl Writer<'_> {
         let fused = match inst.op {
             Op::Mul | Op::Shl => self.widening_product(inst),
             Op::PtrAdd if width == 64 && !self.has_inline => self.pointer_step(inst),
+            Op::DivU | Op::DivS | Op::RemU | Op::RemS if width == 64 => self.wide_division(inst),
             Op::FDiv => self.reciprocal(inst),
             Op::MinU => self.saturating_cast(inst),
             Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
@@ -197,6 +198,34 @@ impl Writer<'_> {
         emit!(self, "add.cc.u32 {a}, {a}, {c}");
         emit!(self, "addc.u32 {b}, {b}, {d}");
         emit!(self, "mov.b64 {result}, {{{a}, {b}}}");
+        Some(())
+    }
+
+    /// ptxas calls a long routine for a 64-bit division, though most are of indices that fit 32 bits.
+    fn wide_division(&mut self, inst: &Inst) -> Option<()> {
+        let (wide, place) = (opcode(inst.op)?, self.text.len());
+        if self.func.is_literal(inst.args[1]) {
+            return None;
+        }
+        let narrow = if matches!(inst.op, Op::DivU | Op::DivS) {
+            "div"
+        } else {
+            "rem"
+        };
+        let [a, b] = [inst.args[0], inst.args[1]].map_each(|arg| self.register(arg));
+        let [a_low, a_high, b_low, b_high] = [(); 4].map_each(|()| self.temporary(Type::I32));
+        let (result, fits) = (self.operand(inst.result()), self.temporary(Type::Bool));
+        emit!(self, "mov.b64 {{{a_low}, {a_high}}}, {a}");
+        emit!(self, "mov.b64 {{{b_low}, {b_high}}}, {b}");
+        emit!(self, "or.b32 {a_high}, {a_high}, {b_high}");
+        emit!(self, "setp.eq.u32 {fits}, {a_high}, 0");
+        emit!(self, "@{fits} bra $narrow{place}");
+        emit!(self, "{wide}64 {result}, {a}, {b}");
+        emit!(self, "bra $done{place}");
+        self.label(format_args!("$narrow{place}"));
+        emit!(self, "{narrow}.u32 {a_low}, {a_low}, {b_low}");
+        emit!(self, "cvt.u64.u32 {result}, {a_low}");
+        self.label(format_args!("$done{place}"));
         Some(())
     }
 

@@ -120,6 +120,41 @@ fn a_table_read_uniformly_goes_in_the_constant_bank() {
     assert!(!divergent.contains(".const") && !escaped.contains(".const"));
 }
 
+/// Between them, the threads have each operand within 32 bits, just beyond them, and negative.
+#[test]
+fn a_wide_division_has_a_way_for_narrow_operands() {
+    type Meaning = fn(i64, i64) -> i64;
+    let ops: [(&str, Meaning); 4] = [
+        ("div_s", |a, b| a / b),
+        ("rem_s", |a, b| a % b),
+        ("div_u", |a, b| (a as u64 / b as u64) as i64),
+        ("rem_u", |a, b| (a as u64 % b as u64) as i64),
+    ];
+    for (op, meaning) in ops {
+        let body = format!(
+            "%i: i64 = and %wide, 7:i64
+            %j: i64 = shr_u %wide, 3:i32
+            %x: i64 = mul %i, 1500000001:i64
+            %y: i64 = mul %j, 1100000003:i64
+            %a: i64 = sub %x, 2000000000:i64
+            %b: i64 = sub %y, 2200000001:i64
+            %q: i64 = {op} %a, %b
+            %high: i64 = shr_u %q, 32:i32
+            %both: i64 = xor %q, %high
+            %r: i32 = trunc %both"
+        );
+        let text = results(&module(&entry(&body)), |t| {
+            let [i, j] = [t % 8, t / 8].map(i64::from);
+            let q = meaning(
+                i * 1_500_000_001 - 2_000_000_000,
+                j * 1_100_000_003 - 2_200_000_001,
+            );
+            (q ^ q >> 32) as u32
+        });
+        assert!(text.contains(&format!("{}.u32", &op[..3])), "{text}");
+    }
+}
+
 /// Starts from `t % 8` with a bound of 5.
 fn wrapping(op: &str, pointer: &str) -> Module {
     let body = format!(
