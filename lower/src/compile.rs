@@ -176,6 +176,7 @@ impl Job<'_> {
             levels: self.options.levels.clone(),
             arguments: arguments.cloned().collect_vec(),
             argument_links: self.argument_links.clone(),
+            is_accepted: pipeline::is_uniform_enough,
             ..front::Kernel::new(self.item, self.name())
         };
         self.guarded(|| front::compile_then(self.program, &kernel, next))?

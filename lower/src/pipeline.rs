@@ -142,6 +142,11 @@ pub fn compile(
     with_deep_stack(|| compile_on_deep_stack(&module, targets, options))
 }
 
+/// Whether the kernel passes the uniformity check. It needs as deep a stack as the next function.
+pub(crate) fn is_uniform_enough(module: &Module) -> bool {
+    isowave_opt::check_uniformity(module, &isowave_opt::Options::default()).is_ok()
+}
+
 /// For a thread that has [`STACK_BYTES`] to spare, as the front end's does.
 pub(crate) fn compile_on_deep_stack(
     module: &Module,

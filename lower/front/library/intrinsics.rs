@@ -33,6 +33,10 @@ pub fn is_float<T>() -> bool {}
 #[intrinsic = "refuse"]
 pub fn refuse(message: &str) {}
 
+/// The body of the `for` that called `Nested::_run`, for one item.
+#[intrinsic = "loop_body"]
+pub fn loop_body<T>(item: T) {}
+
 #[intrinsic = "uninit"]
 pub fn uninit<T>() -> T {}
 

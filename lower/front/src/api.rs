@@ -18,6 +18,8 @@ pub struct Kernel {
     pub arguments: Vec<syn::GenericArgument>,
     /// What the free paths in `arguments` mean.
     pub argument_links: Vec<Link>,
+    /// Whether the later stages take a module. If not, the front end may have another form of it.
+    pub is_accepted: fn(&isowave_ir::Module) -> bool,
 }
 
 impl Kernel {
@@ -33,6 +35,7 @@ impl Kernel {
             levels: Vec::new(),
             arguments: Vec::new(),
             argument_links: Vec::new(),
+            is_accepted: |_| true,
         }
     }
 }

@@ -113,6 +113,9 @@ pub struct Compiler<'a> {
     /// The user's calls that a trait which we cannot see could take.
     pub lookups: Vec<Lookup>,
     pub strings: Vec<String>,
+    /// Whether a `for` may be written as several loops, and whether one has been.
+    pub may_nest: bool,
+    pub has_nested: bool,
     /// Counts down as code is inferred and emitted.
     budget: usize,
 }
@@ -139,6 +142,8 @@ impl<'a> Compiler<'a> {
             trait_calls: Vec::new(),
             lookups: Vec::new(),
             strings: Vec::new(),
+            may_nest: true,
+            has_nested: false,
             budget: 1_000_000,
         }
     }

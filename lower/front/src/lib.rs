@@ -59,9 +59,12 @@ pub fn compile_then(
     }];
     let mut defs = Defs::new(program, &mut locations);
     let result = entry(program, kernel, &mut defs, &mut locations).and_then(|entry| {
-        let lines = lines_of(&locations, program);
+        let (lines, is_accepted) = (lines_of(&locations, program), kernel.is_accepted);
         worker::run(|| {
-            let mut translated = translate(&defs, &entry)?;
+            let mut translated = translate(&defs, &entry, &|module| {
+                module.locations = lines.clone();
+                is_accepted(module)
+            })?;
             translated.module.locations = lines;
             next(&translated.module);
             Ok(translated)
@@ -199,9 +202,25 @@ struct Translated {
     choices: Vec<(Option<ItemId>, String, Pos)>,
 }
 
-fn translate(defs: &Defs, entry: &Entry) -> Result<Translated> {
+fn translate(
+    defs: &Defs,
+    entry: &Entry,
+    is_accepted: &dyn Fn(&mut ir::Module) -> bool,
+) -> Result<Translated> {
     let mut compiler = Compiler::new(defs);
-    let (unit, params) = compiler.kernel(entry)?;
+    let mut result = compiler.kernel(entry);
+    // Writing a `for` as several loops must not get a kernel refused: for its size, or since a count
+    // of the items is uniform only in one loop, which all threads go round together.
+    if compiler.has_nested
+        && !result
+            .as_mut()
+            .is_ok_and(|(unit, _)| is_accepted(&mut unit.module))
+    {
+        compiler = Compiler::new(defs);
+        compiler.may_nest = false;
+        result = compiler.kernel(entry);
+    }
+    let (unit, params) = result?;
     let (mut trait_calls, mut choices) = (Vec::new(), Vec::new());
     let (mut probed, mut chosen) = (Set::default(), Set::default());
     let mut choose = |ty, member: defs::DefId, pos: Pos| {

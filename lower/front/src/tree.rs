@@ -87,7 +87,7 @@ pub enum Kind {
     If(Box<Node>, Box<Node>, Option<Box<Node>>),
     Let(Box<Pattern>, Box<Node>),
     Match(Box<Node>, Vec<Arm>),
-    Loop(Box<Loop>),
+    Loop(Rc<Loop>),
     Break(Target, Option<Box<Node>>),
     Continue(Target),
     Return(Option<Box<Node>>),

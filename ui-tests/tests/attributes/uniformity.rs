@@ -127,6 +127,16 @@ accepted! { |n, input, lanes|
         while i < thread_idx().x { i += 2; }
         i + mirrored()
     } => 128;
+    barrier_in_a_loop_of_several_parts {
+        let mut sum = 0;
+        for i in (0..n).flat_map(|row| row..2).chain(block_idx().x..2) { sum += i * mirrored(); }
+        sum
+    } => 3 * 64;
+    a_count_of_items_is_uniform_in_a_loop_of_several_parts {
+        let (t, mut count, mut sum) = (thread_idx().x % 4, 0, 0);
+        for _ in (0..t).chain(0..n) { sum += any_lanes(count); count += 1; }
+        sum
+    } => 15;
     barrier_after_a_helpers_early_return { clamped(thread_idx().x) + mirrored() } => 74;
     barrier_in_a_uniform_loop { let mut sum = 0; for _ in 0..n { sum += mirrored(); } sum } => 192;
     barrier_before_a_uniform_break {

@@ -79,6 +79,45 @@ pairs! {
         }
         sum
     };
+    one_after_another: |a, b, n| {
+        let mut sum = 0;
+        for x in a.iter().chain(&b[n..]) {
+            sum = sum * 3 + x;
+        }
+        sum
+    }, {
+        let mut sum = 0;
+        for x in a {
+            sum = sum * 3 + x;
+        }
+        for x in &b[n..] {
+            sum = sum * 3 + x;
+        }
+        sum
+    };
+    in_rows: |a, b, n| (0..n).flat_map(|row| &a[row..row + 900]).any(|&x| x == 0x1234_5678) as u32, 'search: {
+        for row in 0..n {
+            for &x in &a[row..row + 900] {
+                if x == 0x1234_5678 {
+                    break 'search 1;
+                }
+            }
+        }
+        0
+    };
+    around_a_place: |a, b, n| {
+        let (mut sum, reach) = (a[0], (n * 100) as isize);
+        for offset in -reach..=reach {
+            sum = sum * 31 + (offset >> 1) as u32;
+        }
+        sum
+    }, {
+        let (mut sum, reach) = (a[0], (n * 100) as isize);
+        for offset in -reach..reach + 1 {
+            sum = sum * 31 + (offset >> 1) as u32;
+        }
+        sum
+    };
     searching: |a, b, n| a.iter().all(|&x| x != 0x1234_5678) as u32, 'search: {
         for i in 0..a.len() {
             if a[i] == 0x1234_5678 {

@@ -158,13 +158,7 @@ impl Emit<'_, '_> {
             self.placed(pos, |this| Ok(this.demand(op, argument, ty)?))?;
         }
         if is_ours && function.inline != Inline::Never {
-            let frame = Frame {
-                unchecked: self.frame.unchecked,
-                fast_math: self.frame.fast_math,
-                checks_bounds: self.frame.checks_bounds,
-                ..Frame::default()
-            };
-            return self.expand(&body, frame, args);
+            return self.expand(&body, self.frame.for_library(), args);
         }
         let func = self.function(&callee, &body)?;
         let ret = self.layout(body.ret)?;
@@ -325,6 +319,7 @@ impl Emit<'_, '_> {
             cx: self.cx,
             unit: self.unit,
             settled: Map::default(),
+            nests: Default::default(),
         };
         inner.b.loc = self.b.loc;
         // In the library, the attribute only keeps a body from being expanded at each call.

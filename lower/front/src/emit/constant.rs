@@ -104,6 +104,7 @@ impl Compiler<'_> {
             cx: self,
             unit: &mut unit,
             settled: Map::default(),
+            nests: Default::default(),
             b: Builder::new("constant", &[], &layout.types()),
             frame: Frame::default(),
         };

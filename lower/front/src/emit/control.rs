@@ -24,9 +24,9 @@ pub struct Join {
 
 /// A loop or labelled block.
 pub struct Target {
-    join: Join,
+    pub join: Join,
     /// What `continue` does.
-    next: Option<Exit>,
+    pub next: Option<Exit>,
 }
 
 /// The variable of a loop over a range, which needs no iterator.
@@ -258,7 +258,7 @@ impl Emit<'_, '_> {
         Err(Stop::Diverged)
     }
 
-    pub(super) fn any_loop(&mut self, any: &Loop, ty: Ty) -> Flow<Values> {
+    pub(super) fn any_loop(&mut self, any: &Rc<Loop>, ty: Ty) -> Flow<Values> {
         match &any.head {
             LoopHead::Forever => self.repeat_body(any, ty, None, |_, _, _| Ok(())),
             LoopHead::While(test) => {
@@ -284,10 +284,14 @@ impl Emit<'_, '_> {
                     range.map(|(_, int)| self.integer(int.mask() >> u32::from(int.signed), int)[0]);
                 let may_wrap =
                     test == BinOp::Le && (self.known(end).is_none() || Some(end) == greatest);
-                // Ranges mostly show that a wide counter is short of its greatest value. A narrow
-                // one is compared with the end, and then the test at the top is known to pass.
+                // Ranges mostly show that a wide counter is short of its greatest value, unless it may be
+                // negative. Any other is compared with the end, and then the test at the top is known
+                // to pass.
+                let starts_positive = self.known(start).is_some_and(|bits| bits as i64 >= 0);
                 let room = match range {
-                    Some((_, int)) if int.bits == 64 => greatest.map(|greatest| (Op::Ne, greatest)),
+                    Some((_, int)) if int.bits == 64 && (!int.signed || starts_positive) => {
+                        greatest.map(|greatest| (Op::Ne, greatest))
+                    }
                     Some((_, int)) if int.signed => Some((Op::LtS, end)),
                     _ => Some((Op::LtU, end)),
                 };
@@ -373,7 +377,7 @@ impl Emit<'_, '_> {
     /// An iterator that can say beforehand whether it is done gives a loop with no `Option` in it.
     fn iterate(
         &mut self,
-        any: &Loop,
+        any: &Rc<Loop>,
         pattern: &Pattern,
         value: Values,
         source: Ty,
@@ -383,7 +387,10 @@ impl Emit<'_, '_> {
         let layout = self.layout(ty)?;
         let place = Place::of_value(value, &layout);
         let iterator = self.borrow(&place, ty)?;
-        if (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Listed"), &[ty]))? {
+        if self.should_nest(any, ty)? {
+            return self.nest(any, iterator, ty);
+        }
+        if self.implements(ty, "Listed")? {
             self.settle(iterator[0], &place, &layout);
             let len = self.call_library("Iterator::_remaining", &[ty], vec![iterator.clone()])?[0];
             let counter = Counter {
@@ -398,7 +405,7 @@ impl Emit<'_, '_> {
                 this.bind_value(pattern, item)
             });
         }
-        let is_counted = (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang("Counted"), &[ty]))?;
+        let is_counted = self.implements(ty, "Counted")?;
         self.repeat_body(any, Ty::UNIT, None, |this, exit, _| {
             let call =
                 |this: &mut Self, name| this.call_library(name, &[ty], vec![iterator.clone()]);

@@ -63,6 +63,7 @@ impl Emit<'_, '_> {
                 let types = self.movable(ty)?.types().into_iter();
                 types.map(|ty| self.b.constant(ty, 0)).collect_few()
             }
+            "loop_body" => self.loop_body(flat.into())?,
             "atomic" => self.plain_atomic(ty, &args)?,
             "scoped_fence" => self.fence(flat[0], flat[1]),
             "need_buffer" => self.need_buffer(&flat),

@@ -57,6 +57,7 @@ impl Compiler<'_> {
             cx: self,
             unit: &mut unit,
             settled: Map::default(),
+            nests: Default::default(),
             b: Builder::new(name, &[], &[]),
             frame: Frame {
                 unchecked: function.unchecked,

@@ -16,6 +16,7 @@ mod interpret;
 mod intrinsic;
 mod kernel;
 mod message;
+mod nested;
 mod operator;
 mod pattern;
 mod place;
@@ -105,6 +106,18 @@ struct Frame {
     checks_bounds: bool,
 }
 
+impl Frame {
+    /// That of a library function which this body calls.
+    fn for_library(&self) -> Frame {
+        Frame {
+            unchecked: self.unchecked,
+            fast_math: self.fast_math,
+            checks_bounds: self.checks_bounds,
+            ..Frame::default()
+        }
+    }
+}
+
 /// Writes one IR function.
 struct Emit<'c, 'a> {
     cx: &'c mut Compiler<'a>,
@@ -113,6 +126,7 @@ struct Emit<'c, 'a> {
     frame: Frame,
     /// What is at these offsets from pointers to [copies that nothing changes](Self::settle).
     settled: Map<(Value, u64), (Scalar, Value)>,
+    nests: nested::Nests,
 }
 
 impl Emit<'_, '_> {
@@ -127,6 +141,11 @@ impl Emit<'_, '_> {
 
     fn layout(&mut self, ty: Ty) -> Result<Rc<Layout>> {
         self.cx.layout(ty)
+    }
+
+    /// Whether `ty` has one of the library's traits.
+    fn implements(&mut self, ty: Ty, name: &str) -> Result<bool> {
+        (self.cx).isolated(|cx| cx.may_hold(cx.defs.lang(name), &[ty]))
     }
 
     /// Runs `work` with `pos` as the place of its instructions and problems.

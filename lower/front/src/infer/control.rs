@@ -1,5 +1,7 @@
 //! Infers blocks, branches and loops.
 
+use std::rc::Rc;
+
 use super::{Breakable, Expect, Infer, Merge};
 use crate::compiler::{Result, ill_typed, refuse};
 use crate::defs::DefKind;
@@ -246,7 +248,7 @@ impl<'e> Infer<'_, '_, 'e> {
         let body = self.coerced(&any.body, Ty::UNIT)?;
         self.names.truncate(names);
         self.diverges = diverges;
-        let kind = Kind::Loop(Box::new(Loop {
+        let kind = Kind::Loop(Rc::new(Loop {
             unroll: any.unroll,
             has_continue: self.frame.targets.last().is_some_and(|t| t.has_continue),
             head,

@@ -82,6 +82,48 @@ values! { consumers: |x| {
     items(cells.into_iter().rev().step_by(3)),
 }
 
+values! { several_loops: |x| {
+    let (cells, n) = ([3, x % 7, 4, 1, 5, x % 6, 1, 5], x % 6);
+    let (part, mut calls) = (&cells[..(x >> 8) as usize % 9], 0);
+    let mut it = (part.iter().flat_map(|&v| { calls += 1; 2..v })).chain(n..4);
+}
+    (items(it.map(|v| v * 3).enumerate()), calls),
+    (items(it.filter(|v| v % 2 == 0).filter_map(|v| v.checked_rem(v - 2))), calls),
+    (items(it.zip(&cells[..n as usize])), calls),
+    ((it.nth(1), items(it)), calls),
+    ((it.any(|v| v == n), it.next()), (it.position(|v| v < n), items(it))),
+    ([it.find(|&v| v > n), it.find_map(|v| (v < 3).then_some(-v))], (it.all(|v| v != 3), calls)),
+    { let mut pairs = it.enumerate().zip(0..n); (pairs.any(|p| p.0.1 == 3), items(pairs)) },
+    { let mut both = part.iter().chain(&cells[6..]); (both.nth_back(n as usize), items(both.cloned())) },
+    items([[cells; 2]; 2].iter().flatten().flatten().copied()),
+    items([[x; 300], [n; 300]].into_iter().flatten()),
+    items(part.iter().map(|v| v.checked_rem(v % 2)).flatten()),
+    {
+        let mut all = 0;
+        'rows: for a in it {
+            for b in (0..a).chain(n..3) {
+                match (a + b + n) % 7 {
+                    0 => continue,
+                    1 => continue 'rows,
+                    2 => break,
+                    3 if all % 3 == 1 => break 'rows,
+                    _ => all = join(all, b),
+                }
+            }
+            all = join(all, a);
+        }
+        (all, calls)
+    },
+    (|| { for v in it { if v > n { return v; } } -1 })(),
+    {
+        let (mut all, two) = (0, || (0..1).chain(n..n + 1));
+        for a in two() { for b in two() { for c in two() { for d in two() { for e in two() {
+            all = join(all, a + 2 * b + 3 * c + 5 * d + 7 * e);
+        } } } } }
+        all
+    },
+}
+
 case! { own_iterators_get_the_adapters:
     struct Halves(i64);
     impl Iterator for Halves {
