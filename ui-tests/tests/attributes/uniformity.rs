@@ -137,6 +137,9 @@ accepted! { |n, input, lanes|
         for _ in (0..t).chain(0..n) { sum += any_lanes(count); count += 1; }
         sum
     } => 15;
+    barrier_under_a_choice_of_uniform_locals {
+        mirrored_if(*[n, block_idx().x].get(n - 2).unwrap_or(&0) == 1)
+    } => 64;
     barrier_after_a_helpers_early_return { clamped(thread_idx().x) + mirrored() } => 74;
     barrier_in_a_uniform_loop { let mut sum = 0; for _ in 0..n { sum += mirrored(); } sum } => 192;
     barrier_before_a_uniform_break {

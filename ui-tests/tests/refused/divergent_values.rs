@@ -155,4 +155,16 @@ fn in_another_crate() {
     isowave_upstream::wait_if(thread_idx().x == 0);
 }
 
+#[kernel]
+fn through_a_choice_of_locals(n: usize) {
+    let (mut own, mut common) = (thread_idx().x, n);
+    let (mut first, mut second) = (&mut common, &mut own);
+    for _ in 0..n {
+        core::mem::swap(&mut first, &mut second);
+    }
+    if *first == 0 {
+        sync_threads();
+    }
+}
+
 fn main() {}

@@ -1,6 +1,6 @@
 //! How uniform the contents of each private object are.
 
-use super::Blame;
+use super::{Blame, Uniformity};
 use crate::{Function, Imm, Inst, Object, Op, Stmt, Value};
 use isowave_lean::*;
 
@@ -8,6 +8,8 @@ use isowave_lean::*;
 enum Part {
     /// Stores through pointers to one of several objects.
     Unknown,
+    /// Every store that such a pointer may read.
+    Exposed,
     /// Every store to the object.
     All(Object),
     /// Those whose place in it is computed.
@@ -64,13 +66,21 @@ impl Locals {
     pub fn store(&mut self, func: &Function, inst: &Inst, blame: Blame) -> bool {
         let mut raise = |part| self.stored.entry(part).or_default().raise(blame);
         let Some(object) = inst.mem().and_then(|mem| mem.object) else {
-            return raise(Part::Unknown);
+            return raise(Part::Unknown) | raise(Part::Exposed);
         };
-        let changed = raise(Part::All(object));
+        let changed =
+            raise(Part::All(object)) | (self.exposed.contains(&object) && raise(Part::Exposed));
         match bytes(func, inst) {
             Some(bytes) => bytes.fold(changed, |any, at| raise(Part::Byte(object, at)) | any),
             None => raise(Part::Indexed(object)) | changed,
         }
+    }
+
+    /// How uniform all is that a pointer to one of several objects may read.
+    pub fn exposed_contents(&self) -> Uniformity {
+        self.stored
+            .get(&Part::Exposed)
+            .map_or(Uniformity::Block, |blame| blame.level)
     }
 
     pub fn contents(&self, func: &Function, load: &Inst, object: Object) -> Blame {

@@ -175,9 +175,15 @@ impl Walk<'_> {
     fn loaded(&self, load: &Inst) -> Blame {
         match (load.mem(), &self.locals) {
             (Some(mem), _) if mem.invariant => Blame::default(),
-            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => mem
-                .object
-                .map_or(LANE, |object| locals.contents(self.func, load, object)),
+            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => {
+                match mem.object {
+                    Some(object) => locals.contents(self.func, load, object),
+                    None => Blame {
+                        level: locals.exposed_contents(),
+                        ..LANE
+                    },
+                }
+            }
             _ => LANE,
         }
     }
