@@ -12,6 +12,10 @@ impl<I: Iterator, P> Iterator for Filter<I, P> {
         self.inner.find(&mut self.keeps)
     }
 
+    fn _searches(&self) -> bool {
+        true
+    }
+
     fn fold<A, G: FnMut(A, I::Item) -> A>(self, initial: A, mut combine: G) -> A {
         let mut keeps = self.keeps;
         self.inner.fold(initial, |total, item| {
@@ -40,6 +44,10 @@ impl<B, I: Iterator, F: FnMut(I::Item) -> Option<B>> Iterator for FilterMap<I, F
 
     fn next(&mut self) -> Option<B> {
         self.inner.find_map(&mut self.change)
+    }
+
+    fn _searches(&self) -> bool {
+        true
     }
 
     fn fold<A, G: FnMut(A, B) -> A>(self, initial: A, mut combine: G) -> A {
@@ -137,6 +145,10 @@ impl<I: Iterator, U: Iterator> Iterator for Flatten<I, U> {
             self.current = None;
             self.current = Some(self.outer.next()?.into_iter());
         }
+    }
+
+    fn _searches(&self) -> bool {
+        true
     }
 
     fn fold<A, G: FnMut(A, U::Item) -> A>(self, initial: A, mut combine: G) -> A {

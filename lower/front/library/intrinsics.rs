@@ -29,6 +29,10 @@ pub fn is_signed<T>() -> bool {}
 #[intrinsic = "is_float"]
 pub fn is_float<T>() -> bool {}
 
+/// The bytes that a `T` takes in a kernel, which may not be those on the host.
+#[intrinsic = "bytes"]
+pub fn bytes<T>() -> usize {}
+
 /// Stops the compilation with this message, if it is reached at all.
 #[intrinsic = "refuse"]
 pub fn refuse(message: &str) {}

@@ -53,6 +53,11 @@ pub trait Iterator {
     /// Keeps only the first `len` items, of at least as many.
     fn _truncate(&mut self, len: usize) {}
 
+    /// Whether `next` is a loop, after which it is not known where the rest starts.
+    fn _searches(&self) -> bool {
+        false
+    }
+
     /// Only for users' own iterators, whose `len` comes from it.
     fn size_hint(&self) -> (usize, Option<usize>) {
         intrinsics::refuse("a kernel cannot ask for `size_hint`: use `len`");
@@ -225,8 +230,14 @@ pub trait Iterator {
 
     fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(
         mut self,
-        combine: F,
+        mut combine: F,
     ) -> Option<Self::Item> {
+        if self._searches() {
+            return self.fold(None, |total, item| match total {
+                Some(total) => Some(combine(total, item)),
+                None => Some(item),
+            });
+        }
         let first = self.next()?;
         Some(self.fold(first, combine))
     }

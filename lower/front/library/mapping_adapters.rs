@@ -12,6 +12,10 @@ impl<B, I: Iterator, F: FnMut(I::Item) -> B> Iterator for Map<I, F> {
         Some((self.change)(self.inner.next()?))
     }
 
+    fn _searches(&self) -> bool {
+        self.inner._searches()
+    }
+
     fn fold<A, G: FnMut(A, B) -> A>(self, initial: A, mut combine: G) -> A {
         let mut change = self.change;
         self.inner
@@ -58,6 +62,10 @@ impl<T, I: Iterator<Item = &T>> Iterator for Cloned<I> {
         Some(Clone::clone(self.inner.next()?))
     }
 
+    fn _searches(&self) -> bool {
+        self.inner._searches()
+    }
+
     fn fold<A, G: FnMut(A, T) -> A>(self, initial: A, mut combine: G) -> A {
         self.inner
             .fold(initial, |total, item| combine(total, Clone::clone(item)))
@@ -101,6 +109,10 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
 
     fn next(&mut self) -> Option<T> {
         Some(*self.inner.next()?)
+    }
+
+    fn _searches(&self) -> bool {
+        self.inner._searches()
     }
 
     fn fold<A, G: FnMut(A, T) -> A>(self, initial: A, mut combine: G) -> A {
@@ -183,6 +195,10 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         let item = self.inner.next()?;
         self.count += 1;
         Some((self.count - 1, item))
+    }
+
+    fn _searches(&self) -> bool {
+        self.inner._searches()
     }
 
     fn _can_jump(&self) -> bool {

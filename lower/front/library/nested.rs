@@ -112,3 +112,21 @@ impl<A: Nested, B: Iterator> Nested for Zip<A, B> {
         }
     }
 }
+
+impl<I: Nested, const FIRST: bool> Nested for Cut<I, FIRST> {
+    fn _run(&mut self) {
+        if FIRST && self.count == 0 {
+            return;
+        }
+        for item in rest(&mut self.inner) {
+            let is_counted = self.count != 0;
+            self.count -= is_counted as usize;
+            if is_counted == FIRST {
+                intrinsics::loop_body(item);
+            }
+            if FIRST && self.count == 0 {
+                return;
+            }
+        }
+    }
+}

@@ -242,6 +242,18 @@ impl<T> [T] {
 
 /// Stable and in place. It is quadratic, which suits the few elements that one thread holds.
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut is_less: F) {
+    if intrinsics::is_constant(slice.len()) && slice.len() <= 16 && intrinsics::bytes::<T>() <= 32 {
+        // With every place a constant and no branch, a local array stays in registers.
+        for next in 1..slice.len() {
+            for at in (0..next).rev() {
+                let (a, b) = (*intrinsics::element(slice, at), *intrinsics::element(slice, at + 1));
+                let swaps = is_less(&b, &a);
+                *intrinsics::element_mut(slice, at) = intrinsics::select(swaps, b, a);
+                *intrinsics::element_mut(slice, at + 1) = intrinsics::select(swaps, a, b);
+            }
+        }
+        return;
+    }
     for next in 1..slice.len() {
         let (item, mut hole) = (*intrinsics::element(slice, next), next);
         while hole > 0 && is_less(&item, intrinsics::element(slice, hole - 1)) {

@@ -102,7 +102,12 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Collapse)? {
         session.run(Simplify)?;
     }
-    session.run_all(&[Forward, Common, Select, Hoist])
+    session.run_all(&[Forward, Common, Select])?;
+    // Those may have made an index constant, as one that a local holds beside its array.
+    if session.run(Promote)? {
+        session.run(Select)?;
+    }
+    session.run_all(&[Hoist])
 }
 
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {

@@ -39,19 +39,19 @@ impl Emit<'_, '_> {
                 let is_float = self.head(ty).is_float();
                 [self.b.bool(is_float)].into()
             }
-            "size_of" | "align_of" => {
+            "size_of" | "align_of" | "bytes" => {
                 let layout = self.layout(ty)?;
-                if !layout.portable {
+                if !layout.portable && name != "bytes" {
                     return Ok(refuse(format!(
                         "`{}` is laid out differently in a kernel: ask only about numbers, arrays \
                          and `#[repr(C)]` structs",
                         self.cx.show(ty)
                     ))?);
                 }
-                [self.b.i64(if name == "size_of" {
-                    layout.size
-                } else {
+                [self.b.i64(if name == "align_of" {
                     layout.align
+                } else {
+                    layout.size
                 })]
                 .into()
             }
