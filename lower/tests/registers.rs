@@ -26,6 +26,8 @@ fn only_an_index_that_varies_needs_memory() {
         "let mut sum = 0; for x in m.as_flattened().iter().filter(|&&x| x > n) { sum = sum * n + x; } sum",
         "m.as_flattened().iter().copied().filter(|&x| x > n).min().unwrap_or(0)",
         "(0..3).flat_map(|j| (0..3).map(move |i| m[j][i] * m[i][j])).sum()",
+        "m.as_flattened().iter().zip(rows).map(|(x, row)| x * row[0][0]).sum()",
+        "m.as_flattened().iter().zip(rows.iter().step_by(7)).map(|(x, row)| x * row[0][0]).sum()",
         "m.as_flattened_mut().sort(); m[1][1]",
     ] {
         assert!(!uses_memory(value), "{value}");

@@ -206,7 +206,29 @@ fn partial_downwards(a: u32, b: u32) -> u32 {
     x + left + i as u32
 }
 
+/// Each count varies, and reaches the array's length in some threads.
+#[device]
+fn up_to_a_length(a: u32, b: u32) -> u32 {
+    let (mut sums, source) = ([a, b, 3, 4, 5, 6], [7, a ^ b, 9, b, 11, a, 13, 14, 15]);
+    for round in 0..b % 3 {
+        for (sum, item) in sums.iter_mut().zip(&source[(a + round) as usize % 10..]) {
+            *sum = *sum * 3 + item;
+        }
+    }
+    let mut x = 0;
+    for (i, sum) in sums.iter().enumerate().take(b as usize % 8) {
+        if sum % 7 == 0 {
+            break;
+        }
+        x = x * 5 + (sum >> i);
+    }
+    for (sum, i) in sums.into_iter().zip((a % 9..20).step_by(3)) {
+        x = x * 7 + sum + i;
+    }
+    x
+}
+
 differential!(
-    whole, whole_with_exits, partial, partial_at_the_limits, partial_with_exits,
+    whole, whole_with_exits, up_to_a_length, partial, partial_at_the_limits, partial_with_exits,
     partial_with_steps, partial_downwards => u32
 );

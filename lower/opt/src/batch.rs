@@ -3,7 +3,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
-use crate::shape::{Loop, STEPS, guard};
+use crate::shape::{self, Loop, STEPS, guard};
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
@@ -78,7 +78,7 @@ impl Batch {
                 is_plain &=
                     matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW);
                 loads |= op == Op::Load;
-                is_convergent |= op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty();
+                is_convergent |= shape::is_convergent(op);
             }
         });
         let mut limits = Vec::new();

@@ -2,8 +2,8 @@
 
 use isowave_ir::lean::{Few, Set};
 use isowave_ir::{
-    Construct, Def, Divergence, Exit, Function, Kind, Label, Op, Region, Stmt, Table, Uniformity,
-    Value,
+    Construct, Def, Divergence, Exit, Flags, Function, Kind, Label, Op, Region, Stmt, Table,
+    Uniformity, Value,
 };
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
@@ -24,6 +24,11 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
         && rest.exit == Exit::Break(label, Few::None)
         && func.count_exits(then, &|exit| exit.breaks_to(label)) == 0;
     is_guard.then_some((cond, then))
+}
+
+/// Whether it matters which threads run this together.
+pub fn is_convergent(op: Op) -> bool {
+    op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty()
 }
 
 /// How many pointers are looked at for one access, which is enough for a choice among 16.

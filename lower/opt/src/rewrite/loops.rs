@@ -66,6 +66,7 @@ impl Rewriter<'_> {
             let loops = this.loops;
             match loops {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
+                    this.unroll_longest(&source, &inits, rounds);
                     this.unroll_fully(&source, inits, rounds)
                 }
                 Loops::Unroll if let Some(batch) = Batch::of(func, label) => {
@@ -107,8 +108,7 @@ impl Rewriter<'_> {
     }
 
     fn constant_rounds(&mut self, label: Label) -> Option<u32> {
-        let outside =
-            |value| self.frame.values[value].and_then(|copy| self.out.range(copy).constant());
+        let outside = |value| self.frame.values[value].map(|copy| self.out.range(copy));
         let func = self.frame.func;
         let continues = |&region| matches!(func.regions[region].exit, Exit::Continue(..));
         match self.out.phase {
@@ -278,6 +278,35 @@ impl Rewriter<'_> {
             range = range.with_trailing_zeros(first.trailing_zeros().min(step.trailing_zeros()));
         }
         range
+    }
+
+    /// Where a loop is unrolled up to the most that its bound can be, the run that reaches that gets
+    /// a copy without tests, so that its loads are in flight together.
+    fn unroll_longest(&mut self, source: &Source, inits: &Few<Value>, rounds: u32) -> Option<()> {
+        let func = self.frame.func;
+        let shape = Loop::of(func, source.label).filter(|_| rounds > 2)?;
+        let test = shape.test()?;
+        let bound = shape.counter(test)?.bound;
+        let copy = self.get(bound);
+        let range = self.out.range(copy);
+        if range.constant().is_some() || range.max > trips::MAX_BOUND {
+            return None;
+        }
+        // Threads that differ in the bound then part no more than the loop parts them.
+        let (_, out) = shape::guard(func, func.regions[shape.body].stmts[test.at])?;
+        let mut may_split = func.regions[out].exit.breaks_to(source.label);
+        func.walk_insts(shape.body, |inst| {
+            may_split &= !shape::is_convergent(inst.op)
+        });
+        may_split.then(|| {
+            self.block(|this, shorter| {
+                let is_short = this.out.op_with(Op::LtU, copy, range.max);
+                this.out.jump_if(is_short, Exit::Break(shorter, Few::None));
+                this.frame.values[bound] = Some(this.out.constant(func.ty(bound), range.max));
+                this.unroll_fully(source, inits.clone(), rounds);
+                this.frame.values[bound] = Some(copy);
+            });
+        })
     }
 
     fn unroll_fully(&mut self, source: &Source, inits: Few<Value>, rounds: u32) {

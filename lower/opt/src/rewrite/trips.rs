@@ -2,10 +2,11 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Exit, Function, Inst, Kind, Label, Op, Region, RegionData, Space, Stmt, Table, Unroll, Value,
-    eval,
+    Exit, Function, Inst, Kind, Label, Op, Region, RegionData, Space, Stmt, Table, Type, Unroll,
+    Value, eval,
 };
 
+use crate::range::Range;
 use crate::shape::Loop;
 
 /// The most instructions that a loop may unroll to when the optimiser chooses.
@@ -16,6 +17,11 @@ const FREES_ARRAY: u32 = 2_048;
 const REQUESTED: u32 = 65_536;
 /// Loops that nest deeper are taken to stay rolled.
 const MAX_DEPTH: u32 = 4;
+
+/// The greatest bound that a loop is unrolled up to when the bound is not constant.
+pub const MAX_BOUND: u64 = 64;
+
+type Outside<'a> = &'a dyn Fn(Value) -> Option<Range>;
 
 /// What a run has learnt of each value. It serves many runs, so that none pays for the whole function.
 #[derive(Default)]
@@ -36,17 +42,12 @@ struct Fact {
 const FIXED: u32 = u32::MAX;
 
 /// How many times a loop's head is reached, if that is constant and the loop should be unrolled.
-/// `outside` gives the constants among the values defined before the loop.
-pub fn rounds(
-    func: &Function,
-    label: Label,
-    outside: &dyn Fn(Value) -> Option<u64>,
-    known: &mut Known,
-) -> Option<u32> {
+/// Where that may free an array, it is enough that there is a most. `outside` gives the ranges of the
+/// values defined before the loop.
+pub fn rounds(func: &Function, label: Label, outside: Outside, known: &mut Known) -> Option<u32> {
     if let Some(rounds) = plainly_short(func, label, outside) {
         return Some(rounds);
     }
-    known.run += 1;
     known.values.grow(func.values.len(), Fact::default());
     let mut run = Run {
         func,
@@ -59,16 +60,20 @@ pub fn rounds(
         cost: 0,
         work: 0,
         array: false,
+        is_longest: false,
     };
-    run.looped(label)
+    loop {
+        run.known.run += 1;
+        let rounds = run.looped(label);
+        if rounds.is_some() || !run.array || std::mem::replace(&mut run.is_longest, true) {
+            return rounds;
+        }
+        run.steady.clear();
+    }
 }
 
 /// The same without a run, for a counted loop that is within its limit even if nothing folds.
-fn plainly_short(
-    func: &Function,
-    label: Label,
-    outside: &dyn Fn(Value) -> Option<u64>,
-) -> Option<u32> {
+fn plainly_short(func: &Function, label: Label, outside: Outside) -> Option<u32> {
     let limit = match func.constructs[label].kind {
         Kind::Loop {
             unroll: Unroll::Full,
@@ -85,7 +90,7 @@ fn plainly_short(
     // Below 2^30, it does not matter whether they are signed, and no step wraps.
     let small = |value| {
         func.as_const(value)
-            .or_else(|| outside(value))
+            .or_else(|| outside(value)?.constant())
             .filter(|&n| n < 1 << 30)
     };
     let span = small(counter.bound)?.saturating_sub(small(shape.inits[counter.param])?);
@@ -101,7 +106,7 @@ fn plainly_short(
 
 struct Run<'a> {
     func: &'a Function,
-    outside: &'a dyn Fn(Value) -> Option<u64>,
+    outside: Outside<'a>,
     known: &'a mut Known,
     open: Vec<Open>,
     /// How deep in loops the run is.
@@ -116,6 +121,8 @@ struct Run<'a> {
     work: u32,
     /// A local array is indexed by something that has become constant.
     array: bool,
+    /// Bounds are taken to be at their greatest, and tests to be decided by their known halves.
+    is_longest: bool,
 }
 
 struct Open {
@@ -135,7 +142,10 @@ impl Run<'_> {
         if fact.run == self.known.run {
             return Some((fact.constant?, fact.depth));
         }
-        let constant = self.func.as_const(value).or_else(|| (self.outside)(value));
+        let constant = self
+            .func
+            .as_const(value)
+            .or_else(|| (self.outside)(value)?.constant());
         Some((constant?, FIXED))
     }
 
@@ -330,6 +340,21 @@ impl Run<'_> {
         }
     }
 
+    /// What a test with one known operand gives in the longest run.
+    fn at_longest(&self, inst: &Inst) -> Option<u64> {
+        let &[a, b] = &*inst.args else { return None };
+        let ty = self.func.ty(a);
+        let known = [a, b].map_each(|arg| Some(self.look_up(arg)?.0));
+        let most = |value| Some((self.outside)(value)?.max).filter(|&max| max <= MAX_BOUND);
+        let operands = match (inst.op, known) {
+            (Op::And | Op::Or, [a, b]) if ty == Type::Bool => return a.or(b),
+            (Op::LtU | Op::LeU, [Some(a), None]) => [a, most(b)?],
+            (Op::LtU | Op::LeU, [None, Some(b)]) => [most(a)?, b],
+            _ => return None,
+        };
+        eval(inst.op, ty, Type::Bool, &operands)
+    }
+
     fn inst(&mut self, inst: &Inst) {
         let func = self.func;
         let (mut args, mut all, mut depth) = ([0; 3], 0, FIXED);
@@ -343,6 +368,7 @@ impl Run<'_> {
         let decided = all == operands.len();
         let constant = match decided && all > 0 && inst.op.is_pure() {
             true => eval(inst.op, func.ty(operands[0]), func.ty(inst.result()), &args),
+            false if self.is_longest => self.at_longest(inst),
             false => None,
         };
         let offset = inst.op == Op::PtrAdd && self.look_up(operands[1]).is_some();
