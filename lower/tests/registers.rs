@@ -28,6 +28,7 @@ fn only_an_index_that_varies_needs_memory() {
         "(0..3).flat_map(|j| (0..3).map(move |i| m[j][i] * m[i][j])).sum()",
         "m.as_flattened().iter().zip(rows).map(|(x, row)| x * row[0][0]).sum()",
         "m.as_flattened().iter().zip(rows.iter().step_by(7)).map(|(x, row)| x * row[0][0]).sum()",
+        "m.as_flattened().iter().filter(|&&x| x > n).all(|x| x % 2 == 0) as u32",
         "m.as_flattened_mut().sort(); m[1][1]",
     ] {
         assert!(!uses_memory(value), "{value}");

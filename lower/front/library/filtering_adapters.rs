@@ -12,6 +12,16 @@ impl<I: Iterator, P> Iterator for Filter<I, P> {
         self.inner.find(&mut self.keeps)
     }
 
+    fn any<F: FnMut(I::Item) -> bool>(&mut self, mut holds: F) -> bool {
+        let keeps = &mut self.keeps;
+        self.inner.any(|item| keeps(&item) && holds(item))
+    }
+
+    fn find<W: FnMut(&I::Item) -> bool>(&mut self, mut wanted: W) -> Option<I::Item> {
+        let keeps = &mut self.keeps;
+        self.inner.find(|item| keeps(item) && wanted(item))
+    }
+
     fn _searches(&self) -> bool {
         true
     }

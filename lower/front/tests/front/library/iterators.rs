@@ -70,6 +70,7 @@ values! { consumers: |x| {
     ([it.position(|&v| v == n), it.rposition(|&v| v == 1)], it.len()),
     { let mut all = 0; it.for_each(|v| all = join(all, *v)); all },
     [items(it.clone().filter(|v| **v > n)), ends(it.clone().filter(|v| **v > n)), it.filter(|v| **v > n).sum()],
+    { let mut large = it.filter(|v| **v > n); ((large.any(|v| v % 2 == 0), large.find(|v| **v < 5)), items(large)) },
     { let odd = it.filter_map(|v| v.checked_rem(v % 2)); [items(odd.clone()), ends(odd.clone()), odd.count() as i64] },
     (items(it.by_ref().take_while(|v| **v != n)), items(it.skip_while(|v| **v < 5))),
     items(it.scan(0, |sum, v| { *sum += v; (*sum < 14).then_some(*sum) })),
