@@ -68,9 +68,10 @@ fn distinct(ptx: &str, number: usize) -> String {
     ptx.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn ptxas(card: &str, files: &[PathBuf]) -> Result<()> {
-    let mut ptxas = Command::new("ptxas");
-    let printed = run(ptxas.args(["-arch", card, "-o", "/dev/null"]).args(files))?;
+fn ptxas(card: &str, files: &[PathBuf], seconds: &str) -> Result<()> {
+    let mut ptxas = Command::new("timeout");
+    ptxas.args([seconds, "ptxas", "-arch", card, "-o", "/dev/null"]);
+    let printed = run(ptxas.args(files))?;
     ensure!(printed.stderr.is_empty(), "{}", printed.stderr);
     Ok(())
 }
@@ -101,11 +102,12 @@ fn ptxas_accepts_every_kernel() -> Result<()> {
     }
     check_batches(&batches, |&(card, batch)| {
         let copies: Vec<_> = batch.iter().map(|file| file.1.clone()).collect();
-        // Kernels that are each right can overfill the constant bank together.
-        ptxas(card, &copies).or_else(|_| {
+        // Kernels that are each right can overfill the constant bank together, and ptxas 13.0
+        // never finishes joining some sets of them for sm_120.
+        ptxas(card, &copies, "45").or_else(|_| {
             batch.iter().try_for_each(|&(original, _)| {
                 let place = || format!("{} for {card}", original.display());
-                ptxas(card, std::slice::from_ref(original)).with_context(place)
+                ptxas(card, std::slice::from_ref(original), "240").with_context(place)
             })
         })
     })?;
