@@ -4,7 +4,7 @@ use isowave_ir::{Error, Module};
 
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
-use crate::session::{Options, Pass, Session, Watcher, run_passes};
+use crate::session::{Options, Pass, Session, Watcher};
 use crate::{calls, features, regroup, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
@@ -151,7 +151,7 @@ pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
         unfold(&mut module, options)?;
     }
     uniformity::separate_locals(&mut module);
-    run_passes(&mut module, &[Spaces], options)?;
+    spaces::infer_spaces(&mut module, true);
     Ok(module)
 }
 

@@ -224,7 +224,7 @@ impl<'a> Session<'a> {
                 }
             }
             Pass::Spaces => {
-                spaces::infer_spaces(self.module);
+                spaces::infer_spaces(self.module, false);
                 self.effects = None;
             }
             Pass::Forward => {

@@ -199,6 +199,9 @@ impl Checker<'_> {
             Op::Load | Op::BufferLoad => match self.module.entry().ty(source.args[0]) {
                 Type::SHARED => "a read of shared memory",
                 Type::PRIVATE => "a read through a reference to one of several locals",
+                _ if source.mem().is_some_and(|mem| mem.invariant) => {
+                    "a read through a reference that may be to a local"
+                }
                 _ => "a read of writable memory",
             },
             Op::PtxValue | Op::PtxRead | Op::PtxEffect => "the result of inline PTX",

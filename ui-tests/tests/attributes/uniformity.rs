@@ -140,6 +140,9 @@ accepted! { |n, input, lanes|
     barrier_under_a_choice_of_uniform_locals {
         mirrored_if(*[n, block_idx().x].get(n - 2).unwrap_or(&0) == 1)
     } => 64;
+    barrier_under_a_choice_of_a_buffer_or_a_uniform_local {
+        mirrored_if(*input.get(n).unwrap_or(&0) == 3) + mirrored_if(*input.get(n << 9).unwrap_or(&n) == 3)
+    } => 2 * 64;
     barrier_after_a_helpers_early_return { clamped(thread_idx().x) + mirrored() } => 74;
     barrier_in_a_uniform_loop { let mut sum = 0; for _ in 0..n { sum += mirrored(); } sum } => 192;
     barrier_before_a_uniform_break {

@@ -159,4 +159,18 @@ fn block_sum_under_a_thread_test(out: &mut [u32]) {
     }
 }
 
+#[kernel]
+fn loaded_from_a_buffer_or_a_divergent_local(input: &[usize]) {
+    if *input.first().unwrap_or(&thread_idx().x) == 0 {
+        sync_threads();
+    }
+}
+
+#[kernel]
+fn loaded_from_writable_memory_or_a_local(out: &mut [u32]) {
+    if *out.first().unwrap_or(&0) == 0 {
+        sync_threads();
+    }
+}
+
 fn main() {}

@@ -83,6 +83,7 @@ impl Divergence {
     }
 
     /// Also follows values through private memory, by fields where it can. Needs spaces inferred.
+    /// A flat load that is marked invariant may still read any local whose address is kept.
     pub fn through_locals(func: &Function) -> Self {
         walk::analyse(func, walk::Outlook::ThroughLocals)
     }

@@ -173,17 +173,18 @@ impl Walk<'_> {
 
     /// How what is in memory differs between threads that read one address.
     fn loaded(&self, load: &Inst) -> Blame {
-        match (load.mem(), &self.locals) {
-            (Some(mem), _) if mem.invariant => Blame::default(),
-            (Some(mem), Some(locals)) if self.func.ty(load.args[0]) == Type::PRIVATE => {
-                match mem.object {
-                    Some(object) => locals.contents(self.func, load, object),
-                    None => Blame {
-                        level: locals.exposed_contents(),
-                        ..LANE
-                    },
+        let (Some(mem), ty) = (load.mem(), self.func.ty(load.args[0])) else {
+            return LANE;
+        };
+        match (&self.locals, ty, mem.object) {
+            (Some(locals), Type::PRIVATE, Some(object)) => locals.contents(self.func, load, object),
+            (Some(locals), ..) if ty == Type::PRIVATE || ty == Type::FLAT && mem.invariant => {
+                Blame {
+                    level: locals.exposed_contents(),
+                    ..LANE
                 }
             }
+            _ if mem.invariant => Blame::default(),
             _ => LANE,
         }
     }

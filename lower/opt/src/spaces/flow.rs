@@ -253,7 +253,7 @@ impl<'f> Graph<'f> {
             }
             (op, _) => {
                 let mut origin = Origin::somewhere_in(space);
-                origin.invariant = op == Op::ConstantAt;
+                origin.settled = op == Op::ConstantAt;
                 return Some((result, origin));
             }
         }

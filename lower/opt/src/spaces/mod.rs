@@ -9,8 +9,8 @@ mod pins;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Arena, Exit, Func, Function, Imm, InstId, Loc, Module, Op, Region, RegionData, Stmt, Table,
-    Type, Value,
+    Arena, Exit, Func, Function, Imm, InstId, Loc, Module, Op, Region, RegionData, Space, Stmt,
+    Table, Type, Value,
 };
 
 use crate::edit::{Replacements, append};
@@ -18,7 +18,9 @@ use flow::{Version, VersionData};
 use origin::Origin;
 pub use pins::check_pins;
 
-pub fn infer_spaces(module: &mut Module) {
+/// With `apart_from_locals`, a flat load is also marked invariant if it may read locals, which is what
+/// [`Divergence::through_locals`](isowave_ir::Divergence::through_locals) expects and no pass does.
+pub fn infer_spaces(module: &mut Module, apart_from_locals: bool) {
     let (versions, entry) = flow::analyse(module);
     let sources = std::mem::take(&mut module.functions);
     let mut copier = Copier {
@@ -26,6 +28,7 @@ pub fn infer_spaces(module: &mut Module) {
         versions: &versions,
         sources: &sources,
         functions: &mut module.functions,
+        apart_from_locals,
     };
     module.entry = copier.copy(entry);
 }
@@ -35,6 +38,7 @@ struct Copier<'a> {
     sources: &'a Arena<Func, Function>,
     copies: Table<Version, Option<Func>>,
     functions: &'a mut Arena<Func, Function>,
+    apart_from_locals: bool,
 }
 
 impl Copier<'_> {
@@ -54,6 +58,7 @@ impl Copier<'_> {
             func: &mut func,
             origins: &data.origins,
             callees: self.functions,
+            apart_from_locals: self.apart_from_locals,
             stmts: Vec::new(),
         };
         retyper.run(&data.results);
@@ -65,6 +70,7 @@ struct Retyper<'a> {
     func: &'a mut Function,
     origins: &'a flow::Origins,
     callees: &'a Arena<Func, Function>,
+    apart_from_locals: bool,
     replacements: Replacements,
     /// The region being rewritten.
     stmts: Vec<Stmt>,
@@ -124,7 +130,10 @@ impl Retyper<'_> {
             && let Some(origin) = self.origins[pointer]
         {
             mem.object = origin.object;
-            mem.invariant = origin.invariant && matches!(inst.op, Op::Load | Op::BufferLoad);
+            let is_fixed = origin.space() == Space::Global
+                || origin.space() == Space::Flat && self.apart_from_locals;
+            mem.invariant =
+                origin.settled && is_fixed && matches!(inst.op, Op::Load | Op::BufferLoad);
         }
         let (results, first) = (inst.results, inst.args.first().copied());
         match (inst.op, inst.imm, first) {

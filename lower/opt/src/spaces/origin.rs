@@ -24,7 +24,8 @@ pub struct Origin {
     pub object: Option<Object>,
     /// It points to the object's first byte.
     pub at_start: bool,
-    pub invariant: bool,
+    /// Whatever it may point into is a local, or never changes.
+    pub settled: bool,
 }
 
 impl Origin {
@@ -33,7 +34,7 @@ impl Origin {
             pins: bit(data.pin()),
             object: Some(object),
             at_start: true,
-            invariant: data.is_invariant(),
+            settled: data.is_invariant() || data.space() == Space::Private,
         }
     }
 
@@ -47,7 +48,7 @@ impl Origin {
             },
             object: None,
             at_start: false,
-            invariant: false,
+            settled: space == Space::Private,
         }
     }
 
@@ -74,14 +75,14 @@ impl Origin {
             pins: self.pins | other.pins,
             object,
             at_start: self.at_start && other.at_start && object.is_some(),
-            invariant: self.invariant && other.invariant,
+            settled: self.settled && other.settled,
         }
     }
 
     /// Only what is worth a copy of a function.
     pub fn widened(self) -> Origin {
         Origin {
-            invariant: self.invariant,
+            settled: self.settled,
             ..Origin::somewhere_in(self.space())
         }
     }
