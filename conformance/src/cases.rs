@@ -53,6 +53,7 @@ mod ranges;
 mod scopes;
 mod shared;
 mod sharing;
+mod signs;
 mod spaces;
 mod unrolling;
 mod waves;

@@ -90,6 +90,50 @@ fn choices(a: u32, b: u32) -> [u32; 6] {
     ]
 }
 
-differential!(few_places, choices => [u32; 6]);
+/// Searches that hold a reference to the best element so far.
+#[device]
+fn chosen_often(a: u32, b: u32) -> [u32; 6] {
+    let mut cells = [a, b, a ^ b, a + b, a * 3, b >> 2];
+    let least_odd = *cells
+        .iter()
+        .filter(|&&cell| cell % 2 == 1)
+        .min()
+        .unwrap_or(&7);
+    let (mut best, mut other) = (&cells[0], &cells[1]);
+    for round in 0..b % 5 {
+        if (best ^ round) % 3 == 0 {
+            (best, other) = (other, if a < b { &cells[2] } else { &cells[5] });
+        }
+    }
+    let (best, other) = (*best, *other);
+    // Each round writes what the next may read.
+    let (mut at, mut sum) = (&mut cells[0], 0);
+    for round in 0..a % 4 {
+        sum = sum * 5 + *at;
+        at = if (b >> round) & 1 == 0 {
+            &mut cells[3]
+        } else {
+            &mut cells[4]
+        };
+        *at += 1;
+    }
+    // One of these is empty, and at the end of the array.
+    let rest = if a % 2 == 0 { &cells[6..] } else { &cells[5..] };
+    let pairs = [(a, 1u8), (b, 2), (9, 3)];
+    let greatest = pairs
+        .iter()
+        .filter(|pair| pair.0 != 0)
+        .max_by_key(|pair| pair.0 % 7);
+    [
+        least_odd,
+        best,
+        other,
+        sum,
+        rest.first().map_or(3, |cell| *cell),
+        greatest.map_or(0, |pair| pair.0 + pair.1 as u32),
+    ]
+}
+
+differential!(few_places, choices, chosen_often => [u32; 6]);
 differential!(constants => [u32; 5]);
 differential!(product_that_wraps => u32);

@@ -138,8 +138,14 @@ impl<T: Integer> T {
         if other.is_known_power_of_two() {
             return self & (other - 1);
         }
-        let rest = self % other;
-        intrinsics::select(rest < 0, rest + other.max(0 - other), rest)
+        if T::MIN == 0 {
+            return self % other;
+        }
+        // Only for its checks.
+        let _ = self % other;
+        let size = other.max(0 - other).cast_unsigned();
+        let rest = self.max(!self).cast_unsigned() % size;
+        intrinsics::select(self < 0, size - rest - 1, rest) as T
     }
 
     pub fn pow(self, exponent: u32) -> T {
@@ -298,7 +304,7 @@ impl<T: Unsigned + Integer> T {
     }
 
     pub fn saturating_add_signed(self, other: T::Signed) -> T {
-        let (sum, overflowed) = self.overflowing_add_signed(other);
-        intrinsics::select(overflowed, intrinsics::select(other < 0, 0, T::MAX), sum)
+        let up = other.max(0) as T;
+        self.max(up - other as T).min(!up) + other as T
     }
 }

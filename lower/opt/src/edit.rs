@@ -1,5 +1,6 @@
 //! Helpers for passes that change a function in place.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, Label, Loc, Op, Region, Stmt, Table, Type, Value, Width};
 
 use crate::shape;
@@ -52,6 +53,21 @@ pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, La
             stmts.push(stmt);
         }
         func.regions[home].stmts = stmts;
+    }
+}
+
+/// New statements, by the old one that they are to stand beside.
+pub type Additions = Map<Stmt, Vec<Stmt>>;
+
+pub fn insert_around(func: &mut Function, mut before: Additions, mut after: Additions) {
+    for region in func.regions_under(func.body) {
+        let mut stmts = Vec::new();
+        for &stmt in &func.regions[region].stmts {
+            stmts.append(&mut before.remove(&stmt).unwrap_or_default());
+            stmts.push(stmt);
+            stmts.append(&mut after.remove(&stmt).unwrap_or_default());
+        }
+        func.regions[region].stmts = stmts;
     }
 }
 

@@ -22,6 +22,7 @@ mod range;
 mod regroup;
 mod remainders;
 mod rewrite;
+mod rows;
 mod session;
 mod shape;
 mod share;

@@ -1,5 +1,9 @@
 //! What is known of an integer: an unsigned interval, and bits that are zero.
 
+mod signed;
+
+pub use signed::Signed;
+
 use isowave_ir::{Op, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +86,12 @@ impl Range {
 
     pub fn is_non_negative(self, ty: Type) -> bool {
         self.max <= ty.mask() >> 1
+    }
+
+    /// The same numbers as signed ones, if they all have one sign.
+    pub fn signed(self, ty: Type) -> Option<Signed> {
+        let (min, max) = (ty.signed(self.min).into(), ty.signed(self.max).into());
+        (min <= max).then_some(Signed { min, max })
     }
 
     /// Holds of a value that is in either.
@@ -175,6 +185,7 @@ impl Range {
                 Some(by) => product(a, Range::exactly(1 << by)).with_zeros(!(a.ones() << by)),
                 None if b.max < width.into() => product(a, Range::between(1 << b.min, 1 << b.max))
                     .with_trailing_zeros(a.trailing_zeros()),
+                None if a.constant() == Some(1) => Range::between(1, 1 << (width - 1)),
                 None => any,
             },
             Op::ShrU => match shift {
@@ -212,12 +223,10 @@ mod tests {
             let ty = [Type::I32, Type::I64][round % 2];
             let mut operand = || {
                 let [x, y] = [(); 2].map(|()| random() & ty.mask());
-                (
-                    x,
-                    Range::exactly(x).join(Range::exactly(if random() & 16 == 0 { x } else { y })),
-                )
+                let other = if random() & 16 == 0 { x } else { y };
+                (x, other, Range::exactly(x).join(Range::exactly(other)))
             };
-            let ((x, a), (y, b)) = (operand(), operand());
+            let ((x, w, a), (y, z, b)) = (operand(), operand());
             for &op in Op::ALL {
                 let Some(to) = op.result_type(|_| ty).filter(|to| to.is_int()) else {
                     continue;
@@ -233,6 +242,15 @@ mod tests {
                     assert!(
                         holds,
                         "{op:?} {x} {y} = {result}: {a:?} {b:?} gave {range:?}"
+                    );
+                    let [a, b] = [[x, w], [y, z]].map(|[one, other]| {
+                        let [one, other] = [one, other].map(|bits| Range::exactly(bits).signed(ty));
+                        one.unwrap().join(other.unwrap())
+                    });
+                    let Signed { min, max } = Signed::after(op, to, a, b);
+                    assert!(
+                        (min..=max).contains(&to.signed(result).into()),
+                        "{op:?} {x} {y} = {result}: {a:?} {b:?} gave {min} to {max}"
                     );
                     checked += 1;
                 }

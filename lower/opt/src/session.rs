@@ -10,7 +10,7 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    calls, collapse, common, dead, hoist, poll, products, promote, remainders, shape, share,
+    calls, collapse, common, dead, hoist, poll, products, promote, remainders, rows, shape, share,
     spaces, steps, strength,
 };
 
@@ -89,6 +89,7 @@ passes! {
     /// Takes 32-bit products from the 64-bit ones that hold them.
     Products,
     Remainders,
+    Rows,
 }
 
 /// Runs just these passes, for tests and debugging.
@@ -218,10 +219,12 @@ impl<'a> Session<'a> {
                 self.slots = (!changed).then_some(slots);
             }
             Pass::Rescue => {
-                changed = promote::load_before_choosing(func) || {
-                    let slots = slots.unwrap_or_else(|| promote::find(func, &offsets));
-                    promote::replace_indexed(self.module, &slots)
-                }
+                changed =
+                    promote::load_before_choosing(func) || promote::carry_pointees(self.module) || {
+                        let slots =
+                            slots.unwrap_or_else(|| promote::find(self.module.entry(), &offsets));
+                        promote::replace_indexed(self.module, &slots)
+                    }
             }
             Pass::Spaces => {
                 spaces::infer_spaces(self.module, false);
@@ -251,6 +254,7 @@ impl<'a> Session<'a> {
             Pass::Poll => poll::poll_for_panics(self.module),
             Pass::Products => products::reuse_wide_products(func),
             Pass::Remainders => remainders::restore_remainders(func),
+            Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self
                     .effects

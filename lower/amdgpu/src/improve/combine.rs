@@ -145,6 +145,21 @@ impl Combiner<'_> {
         None
     }
 
+    /// The low bits of what has been shifted down, with their sign.
+    fn signed_field(&self, outer: &Inst) -> Option<Inst> {
+        let (v_bfe_i32, &[shifted, Operand::Const(0), Operand::Const(width)]) =
+            (outer.op, &*outer.srcs)
+        else {
+            return None;
+        };
+        match binary(self.only_use(shifted)?)? {
+            (v_lshrrev_b32, whole, Operand::Const(by @ ..32)) if by + width <= 32 => {
+                self.fused(outer, v_bfe_i32, [whole, imm(by), imm(width)])
+            }
+            _ => None,
+        }
+    }
+
     /// What an operand is the complement of.
     fn negated(&self, operand: Operand) -> Option<Operand> {
         let not = self.definition(operand)?;
@@ -263,6 +278,7 @@ pub fn combine(program: &mut Program, chip: &Chip) -> bool {
                 && let Some(better) = (combiner.exchange(inst))
                     .or_else(|| combiner.integer(inst))
                     .or_else(|| combiner.increment(inst))
+                    .or_else(|| combiner.signed_field(inst))
             {
                 (block.insts[at], changed) = (better, true);
             }

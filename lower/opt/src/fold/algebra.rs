@@ -23,6 +23,11 @@ impl Folder<'_> {
         {
             return Some(self.op(unsigned, &[a, b]));
         }
+        if unsigned.is_some()
+            && let Some(simpler) = self.with_signs(op, a, b)
+        {
+            return Some(simpler);
+        }
         if let Some(middle) = self.narrow_midpoint(op, a, b) {
             return Some(middle);
         }
@@ -63,6 +68,16 @@ impl Folder<'_> {
                 Some(if op == Op::MinU { b } else { a })
             }
             Op::RemU if self.is_below(a, b, true) => Some(a),
+            Op::Mul if let Some(by) = self.power_of_two(b) => Some(self.op(Op::Shl, &[a, by])),
+            Op::Mul if let Some(by) = self.power_of_two(a) => Some(self.op(Op::Shl, &[b, by])),
+            Op::DivU if let Some(by) = self.power_of_two(b) => Some(self.op(Op::ShrU, &[a, by])),
+            Op::RemU if self.power_of_two(b).is_some() => {
+                let mask = self.op_with(Op::Sub, b, 1);
+                Some(self.op(Op::And, &[a, mask]))
+            }
+            Op::RemU if let Some(rest) = self.wrapped_once(a, b) => Some(rest),
+            Op::DivU if let Some(quotient) = self.narrow_quotient(a, b) => Some(quotient),
+            Op::RemU if let Some(rest) = self.narrow_remainder(a, b) => Some(rest),
             Op::RemU if self.is_narrow(a) && self.is_narrow(b) => None,
             // The quotient is usually wanted too, and is nearly all of the work.
             Op::RemU | Op::RemS if self.is_late() => {
@@ -80,6 +95,16 @@ impl Folder<'_> {
             }
             _ => None,
         }
+    }
+
+    /// The `n` of `1 << n`.
+    fn power_of_two(&mut self, value: Value) -> Option<Value> {
+        let own = self.unextended(value);
+        let (one, by) = self.binary(own, Op::Shl).filter(|_| self.is_late())?;
+        (self.func.as_const(one) == Some(1)).then(|| match own == value {
+            true => by,
+            false => self.op_with(Op::And, by, 31),
+        })
     }
 
     /// A value that is some bits of another, left in place or put back there: that one, and its mask.

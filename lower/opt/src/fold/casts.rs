@@ -57,15 +57,12 @@ impl Folder<'_> {
         Some((self.op(op, &args), eval(op, ty, ty, &bits)?, is_upper))
     }
 
-    /// `(x as usize).min(bound)`. Where the bound has 32 bits, a cast that saturates at 32 serves.
-    pub(super) fn capped_cast(&mut self, cast: Value, bound: Value) -> Option<Value> {
-        let float = self
-            .unary(cast, Op::FToU)
-            .filter(|_| self.is_narrow(bound))?;
+    /// The low half of `(float as usize).min(cap)`. The cap has 32 bits, so a cast that saturates at 32
+    /// serves.
+    pub(super) fn capped_cast(&mut self, float: Value, cap: Value) -> Value {
         let short = self.pure(Op::FToU, &Imm::None, &[float], Type::I32);
-        let bound = self.op(Op::Trunc, &[bound]);
-        let least = self.op(Op::MinU, &[short, bound]);
-        Some(self.op(Op::ZExt, &[least]))
+        let cap = self.op(Op::Trunc, &[cap]);
+        self.op(Op::MinU, &[short, cap])
     }
 }
 

@@ -67,6 +67,11 @@ impl Folder<'_> {
         {
             return Some(self.op(if op == Op::LtS { Op::LtU } else { Op::LeU }, &[a, b]));
         }
+        if matches!(op, Op::LtS | Op::LeS)
+            && let Some(simpler) = self.with_signs(op, a, b)
+        {
+            return Some(simpler);
+        }
         if self.is_narrow(a) && self.is_narrow(b) {
             let args = [a, b].map_each(|wide| self.op(Op::Trunc, &[wide]));
             return Some(self.op(op, &args));

@@ -259,7 +259,7 @@ impl Folder<'_> {
     }
 
     /// The order is that of the numbers, whatever their width.
-    fn unextended(&self, value: Value) -> Value {
+    pub(super) fn unextended(&self, value: Value) -> Value {
         self.unary(value, Op::ZExt).unwrap_or(value)
     }
 
@@ -277,6 +277,15 @@ impl Folder<'_> {
         if !strict
             && let Some((x, y)) = self.binary(b, Op::MaxU)
             && (self.unextended(x) == a || self.unextended(y) == a)
+        {
+            return true;
+        }
+        if let Some((x, y)) = self.binary(b, Op::Add)
+            && let Some(added) = [(x, y), (y, x)]
+                .into_iter()
+                .find_map(|(own, added)| (self.unextended(own) == a).then(|| self.range(added)))
+            && self.range(a).adds_exactly(added, self.ty(b))
+            && (!strict || added.min > 0)
         {
             return true;
         }

@@ -18,6 +18,8 @@ mod logic;
 mod narrow;
 mod numbering;
 mod orders;
+mod periodic;
+mod signed;
 mod threads;
 
 use isowave_ir::lean::*;
@@ -283,14 +285,18 @@ impl<'m> Folder<'m> {
                 Range::after(op, ty, self.range(a), self.range(b)).meet(Range::of(Type::I32))
             }
             (&[a, b], _) if op == Op::Sub && self.is_below(b, a, false) => {
+                let least = self.is_below(b, a, true).into();
                 let (a, b) = (self.range(a), self.range(b));
-                Range::after(op, ty, a, b).meet(Range::between(0, a.max.saturating_sub(b.min)))
+                Range::after(op, ty, a, b).meet(Range::between(least, a.max.saturating_sub(b.min)))
             }
             (&[a, b], _) if let Some((_, end)) = self.midpoint(op, a, b) => {
                 let below = Range::between(0, self.range(end).max.saturating_sub(1));
                 Range::after(op, ty, self.range(a), self.range(b)).meet(below)
             }
-            (&[a, b], _) => Range::after(op, ty, self.range(a), self.range(b)),
+            (&[a, b], _) => {
+                let range = Range::after(op, ty, self.range(a), self.range(b));
+                (self.range_by_signs(op, ty, a, b)).map_or(range, |other| range.meet(other))
+            }
             (&[_], _) if op == Op::Ballot => Range::between(0, u64::MAX >> (64 - self.wave_size)),
             (&[a], _) if op == Op::Uniform => self.range(a),
             (&[a, ..], _) => Range::after(op, ty, self.range(a), Range::ANY),

@@ -23,7 +23,13 @@ impl Folder<'_> {
                 {
                     return Some(a);
                 }
-                let x = self.low_part(a, low.count_ones());
+                let bits = low.count_ones();
+                if let Some((whole, by)) = self.with_const(a, Op::ShrU)
+                    && by == (32 - bits).into()
+                {
+                    return Some(self.op_with(Op::ShrS, whole, by));
+                }
+                let x = self.low_part(a, bits);
                 (x != a).then(|| self.op(op, &[x]))
             }
             Op::SExt if range.is_non_negative(ty) => Some(self.op(Op::ZExt, &[a])),
@@ -37,10 +43,7 @@ impl Folder<'_> {
                 let narrow = self.op(Op::Trunc, &[a]);
                 Some(self.pure(Op::UToF, &Imm::None, &[narrow], to))
             }
-            Op::SToF => {
-                let narrow = self.unary(a, Op::SExt)?;
-                Some(self.pure(op, &Imm::None, &[narrow], to))
-            }
+            Op::SToF => self.narrow_to_float(a, to),
             Op::Popcnt if ty == Type::I64 && range.fits_u32() => {
                 let narrow = self.op(Op::Trunc, &[a]);
                 Some(self.op(op, &[narrow]))
@@ -106,9 +109,9 @@ impl Folder<'_> {
             return None;
         }
         if op == Op::MinU
-            && let Some(narrow) = self.capped_cast(a, b).or_else(|| self.capped_cast(b, a))
+            && let Some(low) = self.capped(a, b).or_else(|| self.capped(b, a))
         {
-            return Some(narrow);
+            return Some(self.op(Op::ZExt, &[low]));
         }
         if !range.fits_u32() && op == Op::Mul {
             return self.widening_product(a, b);
@@ -134,6 +137,59 @@ impl Folder<'_> {
             let result = self.op(op, &[a, b]);
             self.op(Op::ZExt, &[result])
         })
+    }
+
+    /// `wide.min(cap)` in the 32 bits that the cap has, where `wide` is cast from a float, or is the
+    /// other half of a `clamp` from zero.
+    fn capped(&mut self, wide: Value, cap: Value) -> Option<Value> {
+        if !self.is_narrow(cap) {
+            return None;
+        }
+        if let Some(float) = self.unary(wide, Op::FToU) {
+            return Some(self.capped_cast(float, cap));
+        }
+        let (signed, 0) = self.with_const(wide, Op::MaxS)? else {
+            return None;
+        };
+        if let Some(float) = self.unary(signed, Op::FToS) {
+            return Some(self.capped_cast(float, cap));
+        }
+        let (high, zero) = (self.op(Op::High, &[signed]), self.constant(Type::I32, 0));
+        let is_negative = self.op(Op::LtS, &[high, zero]);
+        let least = self.op(Op::MinU, &[signed, cap]);
+        let low = self.op(Op::Trunc, &[least]);
+        Some(self.op(Op::Select, &[is_negative, zero, low]))
+    }
+
+    /// A divisor of 32 bits that acts on `dividend` as the wide `divisor` does, unless the dividend is
+    /// `u32::MAX`.
+    fn capped_divisor(&mut self, dividend: Value, divisor: Value) -> Option<Value> {
+        (self.is_late() && self.is_narrow(dividend) && !self.is_narrow(divisor))
+            .then(|| self.op_with(Op::MinU, divisor, u32::MAX.into()))
+    }
+
+    pub(super) fn narrow_quotient(&mut self, a: Value, b: Value) -> Option<Value> {
+        let divisor = self.capped_divisor(a, b)?;
+        let quotient = self.op(Op::DivU, &[a, divisor]);
+        let zero = self.constant(Type::I64, 0);
+        Some(self.unless_less(a, b, quotient, zero))
+    }
+
+    pub(super) fn narrow_remainder(&mut self, a: Value, b: Value) -> Option<Value> {
+        let divisor = self.capped_divisor(a, b)?;
+        let rest = self.op(Op::RemU, &[a, divisor]);
+        Some(self.unless_less(a, b, rest, a))
+    }
+
+    /// `usual`, or else `other` where `a` is `u32::MAX` and less than `b`.
+    fn unless_less(&mut self, a: Value, b: Value, usual: Value, other: Value) -> Value {
+        if self.range(a).max < u32::MAX.into() {
+            return usual;
+        }
+        let is_less = self.op(Op::LtU, &[a, b]);
+        let [other, usual] = [other, usual].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let chosen = self.op(Op::Select, &[is_less, other, usual]);
+        self.op(Op::ZExt, &[chosen])
     }
 
     /// The middle of a range that has 32 bits, computed so that no part of it takes more.

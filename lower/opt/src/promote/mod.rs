@@ -4,6 +4,7 @@
 //! construction is one walk (Brandis and Mössenböck): a construct gets a result, and a loop a
 //! parameter, for each variable that is stored inside it. Leaves dead ones behind.
 
+mod carried;
 mod chosen;
 mod indexed;
 mod slots;
@@ -12,6 +13,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Value, Width};
 
 use crate::edit::{Replacements, append, extend};
+pub use carried::carry_pointees;
 pub use chosen::load_before_choosing;
 pub use indexed::replace_indexed;
 pub use slots::{Offsets, Slot, find};
