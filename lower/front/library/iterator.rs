@@ -305,7 +305,7 @@ pub trait Iterator {
             self._jump(len);
             return false;
         }
-        for item in (Rest { inner: self }) {
+        for item in rest(self) {
             if holds(item) {
                 return true;
             }
@@ -318,7 +318,7 @@ pub trait Iterator {
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut change: F) -> Option<B> {
-        for item in (Rest { inner: self }) {
+        for item in rest(self) {
             if let Some(found) = change(item) {
                 return Some(found);
             }
@@ -327,7 +327,7 @@ pub trait Iterator {
     }
 
     fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut wanted: P) -> Option<Self::Item> {
-        for item in (Rest { inner: self }) {
+        for item in rest(self) {
             if wanted(&item) {
                 return Some(item);
             }
@@ -336,7 +336,7 @@ pub trait Iterator {
     }
 
     fn position<P: FnMut(Self::Item) -> bool>(&mut self, mut wanted: P) -> Option<usize> {
-        for (index, item) in (Rest { inner: self }).enumerate() {
+        for (index, item) in rest(self).enumerate() {
             if wanted(item) {
                 return Some(index);
             }
@@ -464,6 +464,10 @@ impl<I: ExactSizeIterator> ExactSizeIterator for &mut I {
 /// takes one item too many from it.
 struct Rest<I> {
     inner: &mut I,
+}
+
+fn rest<I>(inner: &mut I) -> Rest<I> {
+    Rest { inner }
 }
 
 impl<I: Iterator> Iterator for Rest<I> {

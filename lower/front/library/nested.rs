@@ -7,10 +7,6 @@ trait Nested: Iterator {
     fn _run(&mut self);
 }
 
-fn rest<I>(inner: &mut I) -> Rest<I> {
-    Rest { inner }
-}
-
 impl<I: Nested> Nested for Rest<I> {
     fn _run(&mut self) {
         self.inner._run();

@@ -309,18 +309,8 @@ impl Emit<'_, '_> {
             results.clear();
         }
         let function = self.cx.function(callee.def)?;
-        let mut inner = Emit {
-            b: Builder::new(format!("{name}_{}", func.0), &types, &results),
-            frame: Frame {
-                unchecked: function.unchecked,
-                fast_math: function.fast_math,
-                ..Frame::default()
-            },
-            cx: self.cx,
-            unit: self.unit,
-            settled: Map::default(),
-            nests: Default::default(),
-        };
+        let b = Builder::new(format!("{name}_{}", func.0), &types, &results);
+        let mut inner = Emit::new(self.cx, self.unit, b, Frame::of(function));
         inner.b.loc = self.b.loc;
         // In the library, the attribute only keeps a body from being expanded at each call.
         if inner.cx.defs[callee.def].item.is_some() {

@@ -100,14 +100,8 @@ impl Compiler<'_> {
     fn run(&mut self, body: &Body) -> Result<Constant> {
         let (ty, layout) = (self.types.concrete(body.ret), self.layout(body.ret)?);
         let mut unit = Unit::new(ir::Kernel::default(), true);
-        let mut emit = Emit {
-            cx: self,
-            unit: &mut unit,
-            settled: Map::default(),
-            nests: Default::default(),
-            b: Builder::new("constant", &[], &layout.types()),
-            frame: Frame::default(),
-        };
+        let b = Builder::new("constant", &[], &layout.types());
+        let mut emit = Emit::new(self, &mut unit, b, Frame::default());
         emit.whole_body(body, Vec::new(), None)?;
         let function = emit.b.finish();
         let (memory, results) = interpret::run(&unit.module, &function)?;

@@ -349,18 +349,10 @@ impl Emit<'_, '_> {
     /// The body of the innermost loop, and the way back to its head. A counter steps in one place,
     /// after the threads have rejoined, so that it stays uniform whichever of them `continue`.
     fn round(&mut self, any: &Loop, label: Label, counter: Option<Counter>) -> Flow<()> {
-        let rejoin = (counter.is_some() && any.has_continue).then(|| self.b.begin_block());
-        if let Some(target) = self.frame.targets.last_mut() {
-            target.next = Some(match rejoin {
-                Some(rejoin) => Exit::Break(rejoin, Few::None),
-                None => Exit::Continue(label, Few::None),
-            });
-        }
-        contained(self.expr(&any.body).map(drop))?;
-        if rejoin.is_some() {
-            self.b.end(&[]);
-        }
-        self.alive()?;
+        let again = counter
+            .is_none()
+            .then_some(Exit::Continue(label, Few::None));
+        self.body_of(any, again)?;
         let next = counter.map(|counter| {
             if let Some((op, limit)) = counter.room {
                 let has_room = self.op(op, &[counter.value, limit]);
@@ -372,6 +364,19 @@ impl Emit<'_, '_> {
         self.b
             .exit(Exit::Continue(label, next.into_iter().collect_few()));
         Ok(())
+    }
+
+    /// The body of the innermost target. A `continue` takes the exit `again`, or else goes to its end.
+    pub(super) fn body_of(&mut self, any: &Loop, again: Option<Exit>) -> Flow<()> {
+        let rejoin = (again.is_none() && any.has_continue).then(|| self.b.begin_block());
+        if let Some(target) = self.frame.targets.last_mut() {
+            target.next = again.or(rejoin.map(|rejoin| Exit::Break(rejoin, Few::None)));
+        }
+        contained(self.expr(&any.body).map(drop))?;
+        if rejoin.is_some() {
+            self.b.end(&[]);
+        }
+        self.alive()
     }
 
     /// An iterator that can say beforehand whether it is done gives a loop with no `Option` in it.

@@ -53,18 +53,8 @@ impl Compiler<'_> {
             .functions
             .push(ir::Function::new(name, &[], &[]));
         unit.functions.insert(instance, (func, false));
-        let mut emit = Emit {
-            cx: self,
-            unit: &mut unit,
-            settled: Map::default(),
-            nests: Default::default(),
-            b: Builder::new(name, &[], &[]),
-            frame: Frame {
-                unchecked: function.unchecked,
-                fast_math: function.fast_math,
-                ..Frame::default()
-            },
-        };
+        let b = Builder::new(name, &[], &[]);
+        let mut emit = Emit::new(self, &mut unit, b, Frame::of(function));
         let (mut params, mut values, mut dynamic) = (Vec::new(), Vec::new(), None);
         for (pattern, written) in body.params.iter().zip(&function.params) {
             let pos = written.pat.pos;

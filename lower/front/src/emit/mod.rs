@@ -107,6 +107,15 @@ struct Frame {
 }
 
 impl Frame {
+    /// For the body of an IR function of its own.
+    fn of(function: &crate::syntax::Function) -> Self {
+        Self {
+            unchecked: function.unchecked,
+            fast_math: function.fast_math,
+            ..Self::default()
+        }
+    }
+
     /// That of a library function which this body calls.
     fn for_library(&self) -> Frame {
         Frame {
@@ -127,6 +136,19 @@ struct Emit<'c, 'a> {
     /// What is at these offsets from pointers to [copies that nothing changes](Self::settle).
     settled: Map<(Value, u64), (Scalar, Value)>,
     nests: nested::Nests,
+}
+
+impl<'c, 'a> Emit<'c, 'a> {
+    fn new(cx: &'c mut Compiler<'a>, unit: &'c mut Unit, b: Builder, frame: Frame) -> Self {
+        Self {
+            cx,
+            unit,
+            b,
+            frame,
+            settled: Map::default(),
+            nests: Default::default(),
+        }
+    }
 }
 
 impl Emit<'_, '_> {

@@ -5,11 +5,10 @@
 
 use std::rc::Rc;
 
-use isowave_ir::Exit;
 use isowave_ir::lean::*;
 
 use super::control::{Join, Target};
-use super::{Emit, Flow, Frame, Values, contained};
+use super::{Emit, Flow, Frame, Values};
 use crate::compiler::{Result, ill_typed};
 use crate::syntax::Unroll;
 use crate::tree::{Loop, LoopHead};
@@ -78,17 +77,12 @@ impl Emit<'_, '_> {
         let LoopHead::For(pattern, _) = &any.head else {
             return Ok(ill_typed("only a `for` has items")?);
         };
-        let rejoin = any.has_continue.then(|| self.b.begin_block());
         self.frame.targets.push(Target {
             join: end.clone(),
-            next: rejoin.map(|rejoin| Exit::Break(rejoin, Few::None)),
+            next: None,
         });
-        let round = (self.bind_value(pattern, item)).and_then(|()| self.expr(&any.body).map(drop));
+        let round = (self.bind_value(pattern, item)).and_then(|()| self.body_of(any, None));
         self.frame.targets.pop();
-        contained(round)?;
-        if rejoin.is_some() {
-            self.b.end(&[]);
-        }
-        self.alive()
+        round
     }
 }
