@@ -250,3 +250,32 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
     ensure!(loose.is_empty(), "{loose:#?}");
     Ok(())
 }
+
+/// The proved binary takes a grid's sizes to have 32 bits, and must not do so with other numbers.
+#[test]
+fn only_sizes_must_be_short() -> Result<()> {
+    let cases = [
+        ("if g < n && y < m { s += x[y * n + g]; }", [false, false]),
+        ("s += x[g % n] + x[(g ^ m) % 8];", [false, true]),
+        ("if g < n { s += x[g * m % 8] + x[g]; }", [true, true]),
+        (
+            "for i in (g..n).step_by(12) { s += x[i % 8 + g]; }",
+            [true, true],
+        ),
+    ];
+    for (body, expected) in cases {
+        let source = format!(
+            "#[kernel] fn k(x: &[u8], out: &mut [u8; 8], n: usize, m: usize) {{
+                 let (g, y, mut s) = (global_idx().x, global_idx().y, 0u8); {body} out[0] = s; }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        let (proved, mut launch) = (proved.context(body)?, launch(0, [0; 2], 3));
+        let mut holds = |n, m| {
+            [launch.args[1], launch.args[3], launch.args[4]] = [1 << 50, n, m].map(Arg::U64);
+            passes(&proved.precondition, &launch)
+        };
+        ensure!(holds(u32::MAX.into(), u32::MAX.into()), "{body}");
+        assert_eq!([holds(1 << 32, 3), holds(10, 1 << 32)], expected, "{body}");
+    }
+    Ok(())
+}

@@ -11,6 +11,7 @@
 mod bounds;
 mod form;
 mod program;
+mod sizes;
 
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, InstId, Kind, Module, Op, PieceKind, Region, Stmt, Type, Value};
@@ -31,8 +32,9 @@ const ROUNDS: u64 = 8;
 pub struct Proof {
     pub precondition: Vec<u8>,
     checks: Set<InstId>,
-    /// Lengths that the test keeps within 32 bits, since checks that stay compare with them.
-    short_lengths: Vec<Value>,
+    /// The parameters that the test keeps within 32 bits: sizes, and the lengths that checks
+    /// which stay compare with.
+    short: Vec<Value>,
 }
 
 impl Proof {
@@ -50,7 +52,7 @@ impl Proof {
             demands: Vec::new(),
             places: Map::default(),
             checks: Set::default(),
-            short_lengths: Vec::new(),
+            short: Vec::new(),
             total: 0,
             saved: 0,
         };
@@ -71,18 +73,18 @@ impl Proof {
                 };
                 kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 let (results, loc) = (func.insts[id].results, func.insts[id].loc);
-                for length in results.iter().filter(|r| self.short_lengths.contains(r)) {
-                    let low = append(func, &mut kept, Op::Trunc, &[length], Type::I32, loc);
-                    truncations.push((kept[kept.len() - 1], length));
+                for param in results.iter().filter(|r| self.short.contains(r)) {
+                    let low = append(func, &mut kept, Op::Trunc, &[param], Type::I32, loc);
+                    truncations.push((kept[kept.len() - 1], param));
                     let wide = append(func, &mut kept, Op::ZExt, &[low], Type::I64, loc);
-                    replacements.set(length, wide);
+                    replacements.set(param, wide);
                 }
             }
             func.regions[region].stmts = kept;
         }
         replacements.apply(func, func.body);
-        for (stmt, length) in truncations {
-            func.args_mut(stmt)[0] = length;
+        for (stmt, param) in truncations {
+            func.args_mut(stmt)[0] = param;
         }
     }
 }
@@ -104,7 +106,7 @@ struct Search<'m> {
     demands: Vec<(Demand, i64, i64)>,
     places: Map<Demand, usize>,
     checks: Set<InstId>,
-    short_lengths: Vec<Value>,
+    short: Vec<Value>,
     /// Estimates of the instructions that a thread runs.
     total: u64,
     saved: u64,
@@ -173,9 +175,9 @@ impl Search<'_> {
         } else if let Some(&[index, limit]) = func.args_of(cond, Op::LtU)
             && self.is_length(limit)
             && !self.is_loaded_wide(index)
-            && !self.short_lengths.contains(&limit)
+            && !self.short.contains(&limit)
         {
-            self.short_lengths.push(limit);
+            self.short.push(limit);
         }
     }
 
@@ -275,16 +277,23 @@ impl Search<'_> {
             let left = (self.bounds.program).binary(Binary::Given, left, demand.reached);
             demands.push(Step::AtMost(left, demand.limit));
         }
-        for &length in &self.short_lengths {
+        for size in sizes::sizes(self.module.entry()) {
             self.bounds.refuel();
-            let length = self.bounds.unsigned_value(length);
+            let bound = self.bounds.unsigned_value(size);
+            if !self.is_length(size) && self.bounds.program.is_known(bound) {
+                self.short.push(size);
+            }
+        }
+        for &param in &self.short {
+            self.bounds.refuel();
+            let param = self.bounds.unsigned_value(param);
             let most = self.bounds.program.constant(u32::MAX.into());
-            demands.push(Step::AtMost(length, most));
+            demands.push(Step::AtMost(param, most));
         }
         Some(Proof {
             precondition: self.bounds.program.finish(demands)?,
             checks: self.checks,
-            short_lengths: self.short_lengths,
+            short: self.short,
         })
     }
 }

@@ -137,9 +137,15 @@ impl<'m> Program<'m> {
         self.binary(Binary::Span, zero, last)
     }
 
+    /// Whether a launch can work it out.
+    pub fn is_known(&self, id: Id) -> bool {
+        !self.blind[usize::from(id)]
+    }
+
     /// Whether real launches are likely to keep `left` at most `limit`. `exact` says that the two are
     /// the same in all threads, so that the demand is no stricter than its check.
     pub fn is_likely(&self, left: Id, limit: Id, exact: bool) -> bool {
+        let is_known = self.is_known(left) && self.is_known(limit);
         let [left, limit] = [left, limit].map_each(usize::from);
         let pair = |at: usize| (self.trials[at][left], self.trials[at + 2][limit]);
         let telling = [pair(0), pair(1)].into_iter();
@@ -147,7 +153,7 @@ impl<'m> Program<'m> {
             .filter(|(a, b)| !a.is_empty() && !b.is_empty())
             .peekable();
         match exact || telling.peek().is_none() {
-            true => !self.blind[left] && !self.blind[limit],
+            true => is_known,
             false => telling.any(|(a, b)| a.at_most(b)),
         }
     }
