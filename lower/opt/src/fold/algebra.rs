@@ -39,7 +39,8 @@ impl Folder<'_> {
         match op {
             Op::Sub | Op::Xor if a == b => Some(self.constant(ty, 0)),
             Op::And | Op::Or | Op::MinS | Op::MaxS if a == b => Some(a),
-            Op::Add => self.restored(a, b).or_else(|| self.restored(b, a)),
+            Op::Add if let Some(whole) = self.restored(a, b).or(self.restored(b, a)) => Some(whole),
+            Op::Add => (self.beside_known_sum(a, b)).or_else(|| self.beside_known_sum(b, a)),
             Op::Sub if let Some(choice) = self.for_each_choice(op, &[a, b], ty) => Some(choice),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub
@@ -173,6 +174,14 @@ impl Folder<'_> {
         }
         let (_, count) = self.binary(x, Op::Add).filter(|sum| sum.0 == y)?;
         Some(self.op(op, &[count, common]))
+    }
+
+    /// `x + (y + c)` as `x + y` plus a constant, if that sum is at hand, as in an unrolled loop.
+    fn beside_known_sum(&mut self, x: Value, more: Value) -> Option<Value> {
+        let (y, c) = self.with_const(more, Op::Add).filter(|_| self.is_late())?;
+        let sum = |args: [Value; 2]| self.at_hand(Op::Add, &args, self.ty(x));
+        let known = sum([x, y]).or_else(|| sum([y, x]))?;
+        Some(self.op_with(Op::Add, known, c))
     }
 
     /// `(x + c) - (y + d)` as `x - y` plus a constant, if that difference is at hand.

@@ -108,6 +108,10 @@ impl Folder<'_> {
         if self.ty(a) != Type::I64 || !self.is_late() {
             return None;
         }
+        if op == Op::MinU {
+            self.learn_sign(a);
+            self.learn_sign(b);
+        }
         if op == Op::MinU
             && let Some(low) = self.capped(a, b).or_else(|| self.capped(b, a))
         {

@@ -57,6 +57,13 @@ impl Folder<'_> {
         result.range()
     }
 
+    /// Notes that a value is not negative, if what has been learnt of its operands says so.
+    pub(super) fn learn_sign(&mut self, value: Value) {
+        if let Some(range) = self.signed(value).range() {
+            self.restrict(value, range);
+        }
+    }
+
     /// A signed operation on two integers, of which one may be negative.
     pub(super) fn with_signs(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let (x, y) = (self.signed(a), self.signed(b));
