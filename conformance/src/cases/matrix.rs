@@ -341,6 +341,17 @@ macro_rules! packed {
     )+};
 }
 
+/// The result is not between the last two operands, as a choice would be.
+#[device]
+fn packed_with_constants(a: u32, b: u32) -> [f32; 4] {
+    use isowave::packed::Pair;
+    let [a, small] = [a, b & 0x3fff].map(Pair::<f16>::from_bits);
+    let one = Pair::<f16>::splat(f16::ONE);
+    let (next, scaled) = (a.mul_add(one, one), a.mul_add(small, small));
+    [next.low(), next.high(), scaled.low(), scaled.high()].map(f16::to_f32)
+}
+differential!(packed_with_constants => [f32; 4]);
+
 packed! {
     packed_halves: f16;
     packed_brain_floats: bf16;

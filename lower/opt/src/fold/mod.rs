@@ -276,7 +276,7 @@ impl<'m> Folder<'m> {
                 _ => Range::of(ty),
             },
             ([], _) => self.thread_range(op, *imm),
-            (&[_, a, b], _) => self.range(a).join(self.range(b)),
+            (&[_, a, b], _) if op == Op::Select => self.range(a).join(self.range(b)),
             (&[a, b], _)
                 if self.module.kernel.block.is_none()
                     && ty == Type::I64
