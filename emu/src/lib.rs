@@ -29,6 +29,7 @@
 mod amdgpu;
 pub mod buffer;
 pub mod check;
+mod dot;
 mod error;
 pub mod image;
 mod kernel;

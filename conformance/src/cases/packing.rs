@@ -36,6 +36,30 @@ fn shared_arrays_are_aligned(device: &Device) -> Outcome {
 
 cases!(shared_arrays_are_aligned);
 
+/// From the fifth on, these are no dot product, or not only one.
+#[device]
+fn dot_products(a: u32, b: u32) -> [u32; 9] {
+    let (p, q) = (a.to_le_bytes(), b.to_le_bytes());
+    let unsigned = |i: usize, j: usize| p[i] as u32 * q[j] as u32;
+    let signed = |i: usize| (p[i] as i8 as i32 * q[i] as i8 as i32) as u32;
+    let shifted = |word: u32, i: u32| (word << (24 - 8 * i)) as i32 >> 24;
+    let half_way = unsigned(0, 0) + unsigned(1, 1);
+    [
+        (0..4).fold(a, |sum, i| sum + unsigned(i, i)),
+        signed(3) + signed(1) + (signed(0) + signed(2)) + b,
+        (0..4).map(|i| shifted(a, i) * shifted(!b, i)).sum::<i32>() as u32,
+        p.iter().map(|&byte| byte as u32 * byte as u32).sum(),
+        (0..4).map(|i| unsigned(i, 3 - i)).sum(),
+        (0..4)
+            .map(|i| (p[i] as i32 * q[i] as i8 as i32) as u32)
+            .sum(),
+        signed(0) + signed(1) + signed(2) + unsigned(3, 3),
+        signed(0) + signed(0) + signed(1) + 7 + signed(2) + signed(3) + signed(2),
+        half_way ^ (half_way + unsigned(2, 2) + unsigned(3, 3)),
+    ]
+}
+differential!(dot_products => [u32; 9]);
+
 /// A module for each element type, alignment and length of a row.
 macro_rules! rows {
     ($($module:ident $t:ident $align:tt $len:tt),*) => {$(

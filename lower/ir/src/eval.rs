@@ -48,6 +48,13 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
         Op::Popcnt => a.count_ones().into(),
         Op::BitRev => (a as u32).reverse_bits().into(),
         Op::ByteSwap => (a as u32).swap_bytes().into(),
+        Op::DotU | Op::DotS => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
+            let [x, y] = [a >> at, b >> at].map(|bits| match op {
+                Op::DotU => bits & 0xff,
+                _ => bits as i8 as u64,
+            });
+            sum.wrapping_add(x.wrapping_mul(y))
+        }),
         Op::SExt8 => a as i8 as u64,
         Op::SExt16 => a as i16 as u64,
         Op::ZExt | Op::Trunc => a,

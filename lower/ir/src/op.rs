@@ -184,6 +184,9 @@ table! {
     Popcnt "popcnt" INT (T) (W) Nothing [] [];
     BitRev "bitrev" NONE (W) (W) Nothing [] [];
     ByteSwap "byteswap" NONE (W) (W) Nothing [] [];
+    /// The products of the first two operands' like bytes, plus the third.
+    DotU "dot_u" NONE (W W W) (W) Nothing [COMMUTES] [];
+    DotS "dot_s" NONE (W W W) (W) Nothing [COMMUTES] [];
 
     SExt8 "sext8" NONE (W) (W) Nothing [] [];
     SExt16 "sext16" NONE (W) (W) Nothing [] [];

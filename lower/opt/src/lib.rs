@@ -6,6 +6,7 @@ mod calls;
 mod collapse;
 mod common;
 mod dead;
+mod dots;
 mod edit;
 mod features;
 mod fold;

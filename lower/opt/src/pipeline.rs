@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use isowave_ir::{Error, Module};
+use isowave_ir::{Error, Module, Op};
 
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
@@ -121,14 +121,23 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
         session.run_all(&[Hoist, Narrow, Forward, Hoist])?;
     }
     session.run(Narrow)?;
-    if session.run(Pack)? {
+    let packed = session.run(Pack)?;
+    if session
+        .module()
+        .entry()
+        .insts
+        .values()
+        .any(|inst| inst.op == Op::FToHalf)
+    {
+        session.run(Halves)?;
+    } else if packed {
         session.run(Narrow)?;
     }
     session.run_all(&[Hoist, Merge, Sink])?;
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Products, Remainders, Rows, Share, Steps])
+    session.run_all(&[Products, Remainders, Rows, Dots, Share, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or

@@ -10,8 +10,8 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    calls, collapse, common, dead, hoist, poll, products, promote, remainders, rows, shape, share,
-    spaces, steps, strength,
+    calls, collapse, common, dead, dots, hoist, poll, products, promote, remainders, rows, shape,
+    share, spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +66,8 @@ passes! {
     Rotate,
     /// Simplifies, and chooses cheap instructions: 32-bit arithmetic, division by multiplication.
     Narrow,
+    /// The same, and computes with `f16`s in pairs.
+    Halves,
     Promote,
     /// Keeps locals out of memory that `Promote` cannot.
     Rescue,
@@ -90,6 +92,7 @@ passes! {
     Products,
     Remainders,
     Rows,
+    Dots,
 }
 
 /// Runs just these passes, for tests and debugging.
@@ -213,6 +216,7 @@ impl<'a> Session<'a> {
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
+            Pass::Halves => changed = self.rewrite(Phase::Last, Loops::Keep)?,
             Pass::Promote => {
                 let slots = slots.unwrap_or_else(|| promote::find(func, &offsets));
                 changed = promote::promote(func, &slots);
@@ -254,6 +258,7 @@ impl<'a> Session<'a> {
             Pass::Poll => poll::poll_for_panics(self.module),
             Pass::Products => products::reuse_wide_products(func),
             Pass::Remainders => remainders::restore_remainders(func),
+            Pass::Dots => dots::find_dots(func),
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self

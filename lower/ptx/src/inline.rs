@@ -1,9 +1,9 @@
-//! Inline PTX, the addresses that it takes, and the packed arithmetic that goes with it.
+//! Inline PTX, the addresses that it takes, and packed arithmetic.
 
 use std::fmt::Write;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Inst, Space, Text, Type, Value};
+use isowave_ir::{Inst, Op, Space, Text, Type, Value};
 
 use crate::writer::{Writer, emit};
 
@@ -44,6 +44,13 @@ impl Writer<'_> {
             self.operand(inst.result()),
         );
         emit!(self, "{name}.rn.f16x2 {result}, {args}");
+    }
+
+    pub fn dot(&mut self, inst: &Inst) {
+        let ty = if inst.op == Op::DotS { "s32" } else { "u32" };
+        let [result, a, b, c] =
+            self.operands([inst.result(), inst.args[0], inst.args[1], inst.args[2]]);
+        emit!(self, "dp4a.{ty}.{ty} {result}, {a}, {b}, {c}");
     }
 
     pub fn address_bits(&mut self, inst: &Inst) {

@@ -236,6 +236,10 @@ impl<'m> Writer<'m> {
                 self.packed(inst);
                 Some(())
             }
+            Op::DotU | Op::DotS => {
+                self.dot(inst);
+                Some(())
+            }
             op if op.is(Flags::CONVERGENT) => self.wave(inst),
             _ => self
                 .arithmetic(inst)

@@ -25,6 +25,29 @@ macro_rules! half {
             }
             differential!(arithmetic(u16, u16) -> [f32; 10], folded[(0x3c01, 0x7bff), (1, 0x8000)]);
 
+            /// Neighbours in a word, crosswise, and with what all threads share.
+            #[device]
+            fn in_words(a: u32, b: u32) -> [f32; 12] {
+                let [p, q] = [a, b].map(|word| [word as u16, (word >> 16) as u16].map($t::from_bits));
+                let (tenth, shared) = ($t::from_f32(0.1), $t::from_bits(0x4248));
+                [
+                    p[0] + q[0],
+                    p[1] + q[1],
+                    p[0] * q[0] - p[0],
+                    p[1] * q[1] - p[1],
+                    p[0] * q[1],
+                    p[1] - q[0],
+                    tenth - p[0],
+                    tenth - p[1],
+                    p[0] * shared + q[0],
+                    p[1] * shared + q[1],
+                    $t::from_f32(p[0].to_f32() + 0.1),
+                    $t::from_f32(p[1].to_f32().mul_add(-q[1].to_f32().abs(), q[0].to_f32())),
+                ]
+                .map($t::to_f32)
+            }
+            differential!(in_words => [f32; 12]);
+
             #[device]
             fn rounding(a: f32, b: f32) -> [f32; 2] {
                 [$t::from_f32(a + b).to_f32(), $t::from_f32(a * b * 1e-6).to_f32()]

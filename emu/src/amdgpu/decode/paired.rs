@@ -32,6 +32,21 @@ impl Decoder<'_> {
             };
             return self.named("fma_f32", fields).map(Operation::Vector);
         }
+        if name.starts_with("dot4") {
+            // In the `iu8` form, the bits that would negate say which factors are signed.
+            let name = match (name, fields.neg) {
+                _ if (fields.high, upper_selects, fields.abs) != (0, 7, 0) => {
+                    return Err(unsupported());
+                }
+                ("dot4_i32_iu8", 3) => "dot4_i32_i8",
+                ("dot4_i32_iu8", 0) => "dot4_u32_u8",
+                (_, 0) => name,
+                _ => return Err(unsupported()),
+            };
+            return self
+                .named(name, Fields { neg: 0, ..fields })
+                .map(Operation::Vector);
+        }
         let name = match name
             .strip_prefix("pk_")
             .and_then(|name| name.split_once('_'))

@@ -179,7 +179,7 @@ impl Decoder<'_> {
         let is_plain_sum = name.starts_with("add_co_") && !fields.clamp;
         let (stem, ty) = name.split_once('_').unwrap_or_default();
         match stem {
-            "fmac" => {
+            "fmac" | "dot4c" => {
                 fields.sources[2] = FIRST_VGPR + fields.dest;
                 fields.high = fields.high & !4 | u32::from(bit(fields.high, DEST)) << 2;
             }

@@ -2,6 +2,7 @@
 
 use super::{Flag, Value, VectorOp, binary, rare, ternary, unary};
 use crate::amdgpu::bits;
+use crate::dot::dot;
 use isowave_lean::*;
 
 pub fn lookup(name: &str) -> Option<VectorOp> {
@@ -85,6 +86,8 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
         }),
         "add_lshl_u32" => ternary(|a: u32, b, c| a.wrapping_add(b).wrapping_shl(c)),
         "sad_u32" => rare::ternary(|a: u32, b, c| a.abs_diff(b).wrapping_add(c)),
+        "dot4_u32_u8" => rare::ternary(|a, b, c| dot([a, b], [false; 2], c)),
+        "dot4_i32_i8" | "dot4c_i32_i8" => rare::ternary(|a, b, c| dot([a, b], [true; 2], c)),
         "mul_lo_u32" => binary(u32::wrapping_mul),
         "mul_hi_u32" => binary(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         "mul_hi_i32" => rare::binary(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),

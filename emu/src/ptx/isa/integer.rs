@@ -1,6 +1,7 @@
 //! Integer arithmetic.
 
 use super::{by_type, by_width};
+use crate::dot::dot;
 use crate::ptx::code::Action;
 use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::registers::active_lanes;
@@ -49,6 +50,15 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Decoded {
         "max" => by_type!(ty, T => d.binary(|a: T, b: T| if a > b { a } else { b })),
         _ => Err(unsupported_type()),
     }
+}
+
+/// Each factor's type says whether its bytes are signed.
+pub fn dot_product(d: &mut Decoder<'_>) -> Decoded {
+    let (first, second) = (d.ty_among(&["u32", "s32"])?, d.ty_among(&["u32", "s32"])?);
+    let signs = [first.is_signed(), second.is_signed()];
+    d.general(first, &[first, second, first], move |[a, b, c, _]| {
+        dot([a as u32, b as u32], signs, c as u32).into()
+    })
 }
 
 fn add(d: &mut Decoder<'_>, mnemonic: &str, ty: Type) -> Decoded {

@@ -74,6 +74,7 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         "shl" | "shr" => bits::shift(d, mnemonic == "shl"),
         "shf" => bits::funnel_shift(d),
         "lop3" => bits::lookup_logic(d),
+        "dp4a" => integer::dot_product(d),
         "prmt" => bits::permute(d),
         "bfe" => bits::extract(d),
         "bfi" => bits::insert(d),

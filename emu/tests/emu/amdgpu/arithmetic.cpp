@@ -110,6 +110,16 @@ CASE(products_24, return (a & 0xffffff) * (b & 0xffffff) ^
      (i64)((i32)((u32)a << 8) >> 8) * ((i32)((u32)c << 8) >> 8))
 CASE(magnitudes, return (u32)((i32)a < 0 ? -a : a) ^ ((i64)b < 0 ? -b : b))
 CASE(bytes, return (a >> 8 & 0xff) | (b & 0xff00) | (u32)(a << 16 & 0xff0000) | (u32)(b << 8 & 0xff000000))
+#define BYTE_PRODUCT(T, n) (u32)((T)(a >> 8 * n) * (T)(b >> 8 * n))
+#define DOT(T) (BYTE_PRODUCT(T, 0) + BYTE_PRODUCT(T, 1) + BYTE_PRODUCT(T, 2) + BYTE_PRODUCT(T, 3) + (u32)c)
+#ifndef __HIP__
+CASE(dots, return DOT(u8) | (u64)DOT(i8) << 32)
+#elif defined(__GFX9__)
+CASE(dots, return __builtin_amdgcn_udot4(a, b, c, false) | (u64)__builtin_amdgcn_sdot4(a, b, c, false) << 32)
+#else
+CASE(dots, return __builtin_amdgcn_udot4(a, b, c, false) |
+     (u64)__builtin_amdgcn_sudot4(true, a, true, b, c, false) << 32)
+#endif
 CASE(packed_integers, u16x2 x = AS(u16x2, (u32)a), y = AS(u16x2, (u32)b), z = AS(u16x2, (u32)c);
      return AS(u32, (x * y + z.yx - 3) << (y & 15)) |
             (u64)AS(u32, __builtin_elementwise_max(AS(i16x2, x) >> 2, AS(i16x2, y).xx) ^

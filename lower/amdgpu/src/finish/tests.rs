@@ -92,6 +92,7 @@ fn cases() -> Vec<Case> {
         ("VGPR to lane read", &GFX942, vec![mov(0, imm(0)), first_lane()], "s_nop 0x0"),
         ("transcendental forwarding", &GFX942, vec![exp(), mov(2, v(0, 1))], "s_nop 0x0"),
         ("packed forwarding", &GFX942, vec![one(v_pk_add_f32, v(0, 2), &[v(2, 2); 2]), mov(2, v(0, 1))], "s_nop 0x0"),
+        ("dot forwarding", &GFX942, vec![one(v_dot4_u32_u8, v(0, 1), &[v(2, 1); 3]), mov(2, v(0, 1))], "s_nop 0x2"),
         ("wide store", &GFX942, vec![store(mem_store_b128, v(0, 4)), mov(3, imm(0))], "s_nop 0x1"),
         ("VGPR to product", &GFX942, vec![mov(10, imm(0)), mfma(0, 10, 4)], "s_nop 0x1"),
         ("product to anything", &GFX942, vec![mfma(0, 10, 4), mov(30, v(0, 1))], "s_nop 0x7"),
@@ -229,6 +230,29 @@ fn assert_nothing_missing(listings: &[String], chip: &Chip, cpu: &str) {
 fn llvm_adds_nothing_to_random_code_from_every_row() {
     for chip in CHIPS {
         assert_nothing_missing(&random_listings(chip, |_| true, 12), chip, chip.name);
+    }
+}
+
+/// Among all rows, too few instructions would meet a dot product's result.
+#[test]
+#[ignore = "needs the vendor tools"]
+fn llvm_adds_nothing_after_dot_products() {
+    use Op::*;
+    let is_near = |op: &Op| {
+        op.has(Flags::DOT)
+            || matches!(
+                op,
+                v_fma_mix_f32
+                    | v_mov_b32
+                    | v_readfirstlane_b32
+                    | v_exp_f32
+                    | mem_load_b32
+                    | mem_store_b32
+                    | ds_store_b32
+            )
+    };
+    for chip in CHIPS {
+        assert_nothing_missing(&random_listings(chip, is_near, 40), chip, chip.name);
     }
 }
 

@@ -2,7 +2,7 @@
 //! lane exchanges as DPP operands. The folded instruction is left for dead-code removal.
 
 use crate::isa::Op::{self, *};
-use crate::isa::{Flags, Format, is_legal};
+use crate::isa::{Flags, Format, Packed, is_legal};
 use crate::mir::{Inst, Operand, Program, imm};
 use crate::target::Chip;
 
@@ -160,6 +160,27 @@ impl Combiner<'_> {
         }
     }
 
+    /// A multiply-add that converts its own halves, if nothing else wants them converted.
+    fn mixed(&self, outer: &Inst) -> Option<Inst> {
+        if outer.op != v_fma_f32 || outer.clamp {
+            return None;
+        }
+        let (mut inst, mut packed) = (outer.clone(), Packed { low: 0, high: 0 });
+        for (n, src) in inst.srcs.iter_mut().enumerate() {
+            let Some(widened) = self.only_use(*src).filter(|inst| inst.op == v_cvt_f32_f16) else {
+                continue;
+            };
+            (*src, packed.high) = (widened.srcs[0], packed.high | 1 << n);
+            if let Some((v_lshrrev_b32, word, Operand::Const(16))) =
+                self.definition(*src).and_then(binary)
+            {
+                (*src, packed.low) = (word, packed.low | 1 << n);
+            }
+        }
+        (inst.op, inst.packed) = (v_fma_mix_f32, packed);
+        self.legal(outer, inst).filter(|_| packed.high != 0)
+    }
+
     /// What an operand is the complement of.
     fn negated(&self, operand: Operand) -> Option<Operand> {
         let not = self.definition(operand)?;
@@ -279,6 +300,7 @@ pub fn combine(program: &mut Program, chip: &Chip) -> bool {
                     .or_else(|| combiner.integer(inst))
                     .or_else(|| combiner.increment(inst))
                     .or_else(|| combiner.signed_field(inst))
+                    .or_else(|| combiner.mixed(inst))
             {
                 (block.insts[at], changed) = (better, true);
             }

@@ -129,7 +129,8 @@ impl Field {
 }
 
 /// For each half of a packed result, a bit for each source that gives its second dword. A constant
-/// serves both halves, and so does `neg`.
+/// serves both halves, and so does `neg`. For `v_fma_mix_f32`, `high` says that a source is an `f16`, and
+/// `low` that this is the upper one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packed {
     pub low: u8,
@@ -150,6 +151,9 @@ impl Packed {
             };
             return Packed { low: 0, high };
         }
+        if inst.op.has(Flags::DOT) {
+            return Packed::STRAIGHT;
+        }
         let sources = inst.srcs.iter().enumerate();
         let constants: u8 = sources
             .map(|(n, src)| u8::from(src.constant().is_some()) << n)
@@ -163,10 +167,13 @@ impl Packed {
 }
 
 /// The bits that negate the low and the high halves of each source of a packed instruction. For a
-/// product of integer matrices, they say instead that A and B are signed.
+/// product of integers, they say instead that the factors are signed.
 pub(super) fn packed_negation(inst: &Inst) -> [u8; 2] {
     match inst.op {
-        Op::v_wmma_i32_16x16x16_iu8 | Op::v_wmma_i32_16x16x16_iu8_gfx12 => [3, 0],
+        Op::v_wmma_i32_16x16x16_iu8 | Op::v_wmma_i32_16x16x16_iu8_gfx12 | Op::v_dot4_i32_iu8 => {
+            [3, 0]
+        }
+        Op::v_fma_mix_f32 => [inst.neg, inst.abs],
         _ => [inst.neg; 2],
     }
 }

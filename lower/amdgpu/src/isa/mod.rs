@@ -169,6 +169,8 @@ impl Flags {
     pub const MATRIX: Flags = Flags(1 << 22);
     /// A relative of the chip lacks it, or gives it another meaning.
     pub const OWN_CHIP: Flags = Flags(1 << 23);
+    /// A dot product within each lane.
+    pub const DOT: Flags = Flags(1 << 24);
 }
 
 impl std::ops::BitOr for Flags {

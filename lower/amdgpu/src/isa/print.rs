@@ -102,7 +102,8 @@ impl Text<'_> {
         if n < 3 && inst.abs >> n & 1 != 0 {
             text = format!("|{text}|");
         }
-        if n < 3 && inst.neg >> n & 1 != 0 && row.format != Format::Vop3p {
+        let is_listed = row.format == Format::Vop3p && inst.op != Op::v_fma_mix_f32;
+        if n < 3 && inst.neg >> n & 1 != 0 && !is_listed {
             text = format!("-{text}");
         }
         text
@@ -211,8 +212,11 @@ impl Text<'_> {
     fn packing(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Text(inst, _) = *self;
         let Packed { low, high } = Packed::of(inst);
-        let [neg, neg_high] = packed_negation(inst);
-        let usual = if inst.op.has(Flags::MATRIX) { high } else { 7 };
+        let (usual, [neg, neg_high]) = match inst.op {
+            Op::v_fma_mix_f32 => (0, [0; 2]),
+            op if op.has(Flags::MATRIX) => (high, packed_negation(inst)),
+            _ => (7, packed_negation(inst)),
+        };
         let lists = [
             ("op_sel", low, 0),
             ("op_sel_hi", high, usual),

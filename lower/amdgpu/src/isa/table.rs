@@ -323,6 +323,13 @@ opcodes! {
     v_pk_add_f16                Vop3p  [ 15  15  15] [V1]      [V1 V1]         NONE;
     v_pk_mul_f16                Vop3p  [ 16  16  16] [V1]      [V1 V1]         NONE;
     v_pk_fma_f16                Vop3p  [ 14  14  14] [V1]      [V1 V1 V1]      NONE;
+    // Each source is an `f32` or either half of its register: see `Packed`.
+    v_fma_mix_f32               Vop3p  [ 32  32  32] [V1]      [F32 F32 F32]   NONE;
+
+    // The products of two sources' four bytes, plus the third source.
+    v_dot4_i32_i8               Vop3p  [ 40   -   -] [V1]      [B32 B32 B32]   DOT;
+    v_dot4_i32_iu8              Vop3p  [  -  22  22] [V1]      [B32 B32 B32]   DOT;
+    v_dot4_u32_u8               Vop3p  [ 41  23  23] [V1]      [B32 B32 B32]   DOT;
 
     // A times B plus C, for the whole wave. The result is C, or else overlaps no source.
     v_wmma_f32_16x16x16_f16     Vop3p  [  -  64   -] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;

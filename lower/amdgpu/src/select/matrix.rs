@@ -76,11 +76,15 @@ impl Selector<'_> {
             .collect_vec())
     }
 
-    pub(super) fn halves(&mut self, inst: &ir::Inst) -> Val {
+    /// An operation on the halves or the bytes of words.
+    pub(super) fn packed(&mut self, inst: &ir::Inst) -> Val {
         let op = match inst.op {
             Op::Half2Add => v_pk_add_f16,
             Op::Half2Mul => v_pk_mul_f16,
-            _ => v_pk_fma_f16,
+            Op::Half2Fma => v_pk_fma_f16,
+            Op::DotU => v_dot4_u32_u8,
+            _ if self.chip.has(v_dot4_i32_i8) => v_dot4_i32_i8,
+            _ => v_dot4_i32_iu8,
         };
         let vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
         self.run(op, &vals)

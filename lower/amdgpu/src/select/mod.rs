@@ -326,7 +326,7 @@ impl Selector<'_> {
             Select => self.select(inst),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
             Bitcast | GlobalAt | ConstantAt => self.val(inst.args[0]),
-            Half2Add | Half2Mul | Half2Fma => self.halves(inst),
+            Half2Add | Half2Mul | Half2Fma | DotU | DotS => self.packed(inst),
             FToS | FToU | FToHalf => self.float(inst),
             _ if ty.is_float() => self.float(inst),
             _ if ty == Type::I64 || self.func.ty(inst.args[0]).bits() == 64 => self.wide(inst),

@@ -40,8 +40,18 @@ const RENAMES: &[(&str, &str)] = &[
 ];
 
 /// Vector instructions whose names have no encoding at the end.
-const ONE_FORM: [&str; 9] = [
-    "V_PK_", "V_READ", "V_WRITE", "V_FMAAK", "V_FMAMK", "V_SWAP", "V_DUAL", "V_WMMA", "V_MFMA",
+const ONE_FORM: [&str; 11] = [
+    "V_DOT4",
+    "V_FMA_MIX",
+    "V_PK_",
+    "V_READ",
+    "V_WRITE",
+    "V_FMAAK",
+    "V_FMAMK",
+    "V_SWAP",
+    "V_DUAL",
+    "V_WMMA",
+    "V_MFMA",
 ];
 
 /// The name of an instruction or a register, less its family.

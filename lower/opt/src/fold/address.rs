@@ -99,7 +99,7 @@ impl Folder<'_> {
         })
     }
 
-    fn is_shared_by_block(&self, value: Value, depth: u32) -> bool {
+    pub(super) fn is_shared_by_block(&self, value: Value, depth: u32) -> bool {
         let Some(inst) = self.func.def(value) else {
             return self.func.is_literal(value);
         };

@@ -323,6 +323,7 @@ impl Folder<'_> {
                 Some(self.op(Op::FAbs, &[x]))
             }
             (Op::Bitcast, _) => self.bitcast(a, to),
+            (Op::FToHalf, _) => self.in_halves(a),
             (Op::FToU | Op::FToS, _) => self.cast(op, a, to),
             _ => None,
         }

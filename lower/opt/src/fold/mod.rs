@@ -13,6 +13,7 @@ mod compare;
 mod control;
 mod divide;
 mod facts;
+mod halves;
 mod identities;
 mod logic;
 mod narrow;
@@ -48,6 +49,8 @@ pub enum Phase {
     Middle,
     /// Rules that choose cheap instructions, and hide what they compute from the loop passes.
     Late,
+    /// Rules that need halves to have been packed into words.
+    Last,
 }
 
 /// Ranges of loop parameters and of results, which are known only once all jumps to them are written.
@@ -124,8 +127,8 @@ impl<'m> Folder<'m> {
         matches!(self.phase, Phase::Literal | Phase::Plain)
     }
 
-    fn is_late(&self) -> bool {
-        matches!(self.phase, Phase::Late)
+    pub fn is_late(&self) -> bool {
+        matches!(self.phase, Phase::Late | Phase::Last)
     }
 
     /// A pure operation whose result type follows from its operands.

@@ -4,7 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value};
 
 use super::Folder;
-use crate::range::Range;
+use crate::range::{Range, Signed};
 
 impl Folder<'_> {
     pub(super) fn conversion(&mut self, op: Op, a: Value, to: Type) -> Option<Value> {
@@ -18,12 +18,10 @@ impl Folder<'_> {
                 Some(choice)
             }
             Op::SExt8 | Op::SExt16 => {
-                let low: u64 = if op == Op::SExt8 { 0xff } else { 0xffff };
-                if range.max <= low >> 1 || self.unary(a, op).or(self.unary(a, Op::SExt8)).is_some()
-                {
+                let bits = if op == Op::SExt8 { 8 } else { 16 };
+                if self.signed(a).is_within(Signed::with_bits(bits)) {
                     return Some(a);
                 }
-                let bits = low.count_ones();
                 if let Some((whole, by)) = self.with_const(a, Op::ShrU)
                     && by == (32 - bits).into()
                 {

@@ -24,7 +24,7 @@ impl Signed {
         }
     }
 
-    fn is_within(self, other: Self) -> bool {
+    pub fn is_within(self, other: Self) -> bool {
         other.min <= self.min && self.max <= other.max
     }
 

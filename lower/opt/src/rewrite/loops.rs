@@ -94,10 +94,7 @@ impl Rewriter<'_> {
     fn closing_test(&mut self, label: Label, state: &[Value]) -> Option<Value> {
         let func = self.frame.func;
         let body = &func.regions[shape::body(func, label)];
-        let last = body
-            .stmts
-            .last()
-            .filter(|_| self.out.phase == Phase::Late)?;
+        let last = body.stmts.last().filter(|_| self.out.is_late())?;
         let test = func.def(shape::guard(func, *last)?.0)?;
         let (Op::LeU, &[a, b]) = (test.op, &*test.args) else {
             return None;
@@ -114,7 +111,7 @@ impl Rewriter<'_> {
         match self.out.phase {
             _ if !self.frame.jumps[label].iter().any(continues) => Some(1),
             _ if self.loops == Loops::Rolled => None,
-            Phase::Literal | Phase::Plain | Phase::Late => None,
+            Phase::Literal | Phase::Plain | Phase::Late | Phase::Last => None,
             Phase::Early | Phase::Middle => trips::rounds(func, label, &outside, &mut self.known),
         }
     }
@@ -208,9 +205,7 @@ impl Rewriter<'_> {
             .map(|&i| self.old_hint(construct.params()[i]))
             .collect_vec();
         let narrow = |this: &mut Self, value: Value, known: Range| {
-            let fits = this.out.phase == Phase::Late
-                && this.out.ty(value) == Type::I64
-                && known.fits_u32();
+            let fits = this.out.is_late() && this.out.ty(value) == Type::I64 && known.fits_u32();
             if fits {
                 this.out.op(Op::Trunc, &[value])
             } else {

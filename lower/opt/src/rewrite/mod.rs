@@ -225,7 +225,7 @@ impl Rewriter<'_> {
 
     /// Whether a construct's wide result is carried in 32 bits.
     fn is_narrowed(&self, result: Value) -> bool {
-        self.out.phase == Phase::Late
+        self.out.is_late()
             && self.frame.func.ty(result) == Type::I64
             && self.old_hint(result).fits_u32()
     }

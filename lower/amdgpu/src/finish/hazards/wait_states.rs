@@ -15,6 +15,7 @@ enum Cause {
     VectorResult,
     TranscendentalResult,
     PackedResult,
+    DotResult(Op),
     MatrixResult,
     MatrixAddend,
     Loaded,
@@ -30,7 +31,7 @@ impl Cause {
         match self {
             MatrixResult => 8,
             ScalarResult => 5,
-            MatrixAddend => 3,
+            MatrixAddend | DotResult(_) => 3,
             _ => 2,
         }
     }
@@ -60,6 +61,9 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
         MatrixResult if !is_product && (reads || writes) => 8,
         MatrixAddend if !is_product && writes => 3,
         MatrixResult | MatrixAddend => 0,
+        DotResult(same) if same == op => 3 * u8::from(is_source(0) || is_source(1)),
+        DotResult(_) if reads || writes => 3,
+        DotResult(_) => 0,
         ScalarResult if op.is_vmem() && (reads || reg == EXEC) => 5,
         _ if !is_valu => 0,
         ScalarResult if reg == EXEC && inst.dpp.is_some() => 5,
@@ -126,6 +130,7 @@ impl Flow for Recent {
                 File::Scalar => continue,
                 _ if !op.is_valu() => Loaded,
                 _ if op.has(Flags::MATRIX) => MatrixResult,
+                _ if op.has(Flags::DOT) => DotResult(op),
                 _ if op.has(Flags::TRANSCENDENTAL) => TranscendentalResult,
                 _ if op.row().format == Format::Vop3p && Packed::of(inst).high & 1 != 0 => {
                     PackedResult
