@@ -80,7 +80,10 @@ pub const FUSION_DEPTH: u32 = 3;
 /// Whether an instruction may read this operation's operands in place of its result.
 pub fn may_be_fused(op: Op) -> bool {
     use Op::*;
-    matches!(op, And | Or | Xor | Not | ZExt | SExt | FToU)
+    matches!(
+        op,
+        And | Or | Xor | Not | ZExt | SExt | FToU | FToS | MinS | Shl | FToHalf
+    )
 }
 
 /// A value as `lop3`'s table of up to three `inputs`, looking `depth` operations back, which it counts.
@@ -124,7 +127,8 @@ impl Writer<'_> {
             Op::PtrAdd if width == 64 && !self.has_inline => self.pointer_step(inst),
             Op::DivU | Op::DivS | Op::RemU | Op::RemS if width == 64 => self.wide_division(inst),
             Op::FDiv => self.reciprocal(inst),
-            Op::MinU => self.saturating_cast(inst),
+            Op::MinU | Op::MaxS => self.saturating_cast(inst),
+            Op::Or if self.pair_of_halves(inst).is_some() => Some(()),
             Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
             _ => None,
         };
@@ -238,18 +242,6 @@ impl Writer<'_> {
         (self.func.as_const(inst.args[0]) == Some(one)).then(|| {
             let (result, x) = (self.operand(inst.result()), self.register(inst.args[1]));
             emit!(self, "rcp.rn.f{width} {result}, {x}");
-        })
-    }
-
-    /// `x as u8` of an `f32`.
-    fn saturating_cast(&mut self, inst: &Inst) -> Option<()> {
-        let func = self.func;
-        let float = func.args_of(inst.args[0], Op::FToU)?[0];
-        let fits = func.as_const(inst.args[1]) == Some(0xff)
-            && (func.ty(float), func.ty(inst.result())) == (Type::F32, Type::I32);
-        fits.then(|| {
-            let (result, float) = (self.operand(inst.result()), self.register(float));
-            emit!(self, "cvt.rzi.sat.u8.f32 {result}, {float}");
         })
     }
 

@@ -14,6 +14,7 @@ mod image;
 mod inline;
 mod lines;
 mod memory;
+mod narrowing;
 mod tables;
 mod wave;
 mod writer;

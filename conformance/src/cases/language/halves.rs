@@ -49,6 +49,13 @@ macro_rules! half {
             differential!(in_words => [f32; 12]);
 
             #[device]
+            fn joined(a: u32, b: u32) -> [u32; 2] {
+                let [x, y] = [a, b].map(|word| $t::from_f32(word as i32 as f32 / 1024.0).to_bits() as u32);
+                [x | y << 16, x << 15 | y]
+            }
+            differential!(joined => [u32; 2]);
+
+            #[device]
             fn rounding(a: f32, b: f32) -> [f32; 2] {
                 [$t::from_f32(a + b).to_f32(), $t::from_f32(a * b * 1e-6).to_f32()]
             }
