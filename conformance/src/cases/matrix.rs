@@ -352,6 +352,25 @@ fn packed_with_constants(a: u32, b: u32) -> [f32; 4] {
 }
 differential!(packed_with_constants => [f32; 4]);
 
+#[kernel(block = 64)]
+fn barrier_under_pairs(x: f32, out: &mut [u32]) {
+    use isowave::packed::Pair;
+    let (plain, brain) = (
+        Pair::<f16>::from_f32(x, 1.0),
+        Pair::<bf16>::from_f32(2.0, x),
+    );
+    if plain.low().to_f32() + brain.mul_add(brain, brain).high().to_f32() == 15.0 {
+        sync_threads();
+        out[thread_idx().x] = 1;
+    }
+}
+
+fn pairs_of_uniform_floats_are_uniform(device: &Device) -> Outcome {
+    let mut out = device.zeros(64)?;
+    barrier_under_pairs::launch(device, Grid::cover(64), 3.0, &mut out)?;
+    same(&out.to_vec()?, &[1; 64])
+}
+
 packed! {
     packed_halves: f16;
     packed_brain_floats: bf16;
@@ -359,6 +378,7 @@ packed! {
 
 cases!(
     narrow_tiles,
+    pairs_of_uniform_floats_are_uniform,
     maps_and_row_reductions,
     copies_in_stages,
     copies_from_a_writable_buffer,

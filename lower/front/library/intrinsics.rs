@@ -210,6 +210,10 @@ pub fn plain_store<V>(at: access::Addressed, cache: access::Cache, value: V) {}
 #[intrinsic = "need_whole_wave"]
 pub fn need_whole_wave() {}
 
+/// Inline PTX whose results depend on its inputs alone, and so are as uniform as those.
+#[intrinsic = "ptx_pure"]
+pub fn ptx_pure<O, I>(text: &str, inputs: I) -> O {}
+
 /// The number of an `Isa`, as a constant.
 #[intrinsic = "has_isa"]
 pub fn has_isa(number: u32) -> bool {}

@@ -19,9 +19,9 @@ impl<const BRAIN: bool> Pair<Half<BRAIN>> {
             return Self::new(Half::from_f32(low), Half::from_f32(high));
         }
         Self::from_bits(if BRAIN {
-            ptx::compute("cvt.rn.bf16x2.f32 %o0, %i1, %i0;", (low, high))
+            intrinsics::ptx_pure("cvt.rn.bf16x2.f32 %o0, %i1, %i0;", (low, high))
         } else {
-            ptx::compute("cvt.rn.f16x2.f32 %o0, %i1, %i0;", (low, high))
+            intrinsics::ptx_pure("cvt.rn.f16x2.f32 %o0, %i1, %i0;", (low, high))
         })
     }
 
@@ -47,7 +47,7 @@ impl<const BRAIN: bool> Pair<Half<BRAIN>> {
         }
         if intrinsics::has_isa(80) {
             let operands = (self.0, a.0, b.0);
-            return Self::from_bits(ptx::compute("fma.rn.bf16x2 %o0, %i;", operands));
+            return Self::from_bits(intrinsics::ptx_pure("fma.rn.bf16x2 %o0, %i;", operands));
         }
         Self::from_f32(
             fused(self.low().to_f32(), a.low().to_f32(), b.low().to_f32()),

@@ -379,6 +379,8 @@ table! {
     PtxRead "ptx_read" NONE (REST) (REST) Text [CONVERGENT DIVERGENT READS] [];
     /// The same, where it may also write them or synchronise.
     PtxEffect "ptx_effect" NONE (REST) (REST) Text [CONVERGENT DIVERGENT READS WRITES] [];
+    /// The library's inline PTX whose results depend on its operands alone.
+    PtxPure "ptx_pure" NONE (REST) (REST) Text [] [];
     /// For inline PTX: the pointer's address in shared memory as an `i32`, or in global as an `i64`.
     Address "address" NONE (P) (I) Nothing [] [];
 

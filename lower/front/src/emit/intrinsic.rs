@@ -145,7 +145,7 @@ impl Emit<'_, '_> {
                     .map(|&v| self.exchange(op, mask, v, lane))
                     .collect_few());
             }
-            Op::PtxValue | Op::PtxRead | Op::PtxEffect => {
+            Op::PtxValue | Op::PtxPure | Op::PtxRead | Op::PtxEffect => {
                 return self.inline_ptx(op, &layout, args);
             }
             Op::HasIsa => {
