@@ -8,8 +8,9 @@ use std::path::Path;
 use std::process::Command;
 
 const HOST: &str = include_str!("../harness/host.txt");
-const MODULES: [(&str, &str); 2] = [
+const MODULES: [(&str, &str); 3] = [
     ("gpu.rs", include_str!("../harness/gpu.txt")),
+    ("half.rs", include_str!("../harness/half.txt")),
     ("data.rs", include_str!("data.rs")),
 ];
 const FLAGS: &str = "main.rs --edition 2024 --cap-lints allow --error-format short -o batch \

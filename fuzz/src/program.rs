@@ -164,6 +164,7 @@ impl Program {
     pub fn cooperates(&self) -> bool {
         let text = self
             .source()
+            .replace("isowave::", "")
             .replace("wave::active", "")
             .replace("wave::lane", "");
         ["wave::", "block::", "board", "ledger"]
@@ -196,7 +197,9 @@ impl Program {
             .map(|r| format!(" {}: {},", r.name, r.ty))
             .collect();
         let mut source = format!(
-            "use core::sync::atomic::{{AtomicU32, Ordering}};\n\n\
+            "use core::sync::atomic::{{AtomicU32, Ordering}};\n\
+             use half::{{bf16, f16}};\n\
+             use isowave::packed::Pair;\n\n\
              pub fn subject(\n    a: u64, b: u64, c: u64, p: u64, q: u64, table: &[u64],\n    \
              far: &mut [{element}], near: &mut [{element}],{resources}\n) {{{body}}}\n"
         );

@@ -8,12 +8,12 @@ use isowave_lower::pipeline::{self, Options, Target};
 
 #[test]
 fn random_programs_agree_with_rustc() {
-    let report = Fuzzer::default().batch(80..90, |_| {}).unwrap();
+    let report = Fuzzer::default().batch(10..20, |_| {}).unwrap();
     assert_eq!(report.rejected, []);
     let reproducers: Vec<_> = report.findings.iter().map(|f| f.reproducer()).collect();
     assert!(reproducers.is_empty(), "{}", reproducers.join("\n"));
     assert_eq!(report.agreed, 10);
-    // About one program in 25 panics, so a change to the grammar may call for other seeds.
+    // About one program in 12 panics, so a change to the grammar may call for other seeds.
     assert!(report.panicking > 0 && report.cooperating > 0);
 }
 

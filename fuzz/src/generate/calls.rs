@@ -78,7 +78,7 @@ impl Generator<'_> {
 
     fn define(&mut self, result: &Type, depth: u32) -> Option<Vec<Part>> {
         (self.functions.len() < MAX_FUNCTIONS).then_some(())?;
-        let name = self.fresh("f");
+        let name = self.fresh("g");
         let is_real = self.random.u32(..3) > 0 && !self.without.iter().any(|word| word == "inline");
         let attribute = if is_real { "#[inline(never)] " } else { "" };
         let mut call = vec![text(format!("{name}("))];

@@ -14,6 +14,7 @@ pub struct Rule {
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let files = [
         include_str!("../../grammar/numbers.txt"),
+        include_str!("../../grammar/halves.txt"),
         include_str!("../../grammar/control.txt"),
         include_str!("../../grammar/data.txt"),
         include_str!("../../grammar/gpu.txt"),

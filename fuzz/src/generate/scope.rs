@@ -118,7 +118,7 @@ impl Scope {
                     ty.arguments.get(1).and_then(|n| n.name.parse().ok()),
                 )],
                 TUPLE | "Vector" => ["0", "1", "2"].map(Step::Field).into(),
-                "Pair" => ["first", "second"].map(Step::Field).into(),
+                "Couple" => ["first", "second"].map(Step::Field).into(),
                 _ => Vec::new(),
             };
             for (step, ty) in parts.into_iter().zip(&ty.arguments) {

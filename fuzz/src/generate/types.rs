@@ -32,7 +32,7 @@ const COMPOUNDS: [&str; 14] = [
     "Option<A>",
     "Option<I>",
     "Result<A,B>",
-    "Pair<A,B>",
+    "Couple<A,B>",
     "Choice<A,B>",
     "Vector<N>",
     "Level",
@@ -99,7 +99,7 @@ impl Type {
         match self.name {
             SEQUENCE => self.arguments.len() == 2,
             TUPLE => !self.arguments.is_empty(),
-            "bool" | "Option" | "Result" | "Pair" | "Choice" | "Vector" | "Level" => true,
+            "bool" | "Option" | "Result" | "Couple" | "Choice" | "Vector" | "Level" => true,
             _ => self.is_number(),
         }
     }
@@ -124,6 +124,7 @@ impl Type {
             "U" => ty.is_integer() && !ty.is_signed(),
             "F" => ty.is_float(),
             "N" | "M" => ty.is_number(),
+            "H" => matches!(ty.name, "f16" | "bf16"),
             "L" => LENGTHS.contains(&ty.name),
             _ => ty.is_value(),
         }

@@ -89,7 +89,7 @@ pub fn plainest(ty: &Type) -> String {
         SEQUENCE => format!("[{}; {}]", parts[0], ty.arguments[1]),
         "Option" => format!("Some({})", parts[0]),
         "Result" => format!("Ok::{types}({})", parts[0]),
-        "Pair" => format!("Pair {{ first: {}, second: {} }}", parts[0], parts[1]),
+        "Couple" => format!("Couple {{ first: {}, second: {} }}", parts[0], parts[1]),
         "Choice" => format!("Choice::{types}::Empty"),
         "Vector" => format!("Vector({0}, {0})", parts[0]),
         "Level" => "Level::Low".to_owned(),
@@ -132,7 +132,7 @@ pub fn digest(value: &str, ty: &Type) -> String {
             part("x", 0),
             part("y", 1)
         ),
-        "Pair" => format!("({} * 31 + {})", field("first", 0), field("second", 1)),
+        "Couple" => format!("({} * 31 + {})", field("first", 0), field("second", 1)),
         "Vector" => format!("({} * 31 + {})", field("0", 0), field("1", 0)),
         _ => format!("{value} as u64"),
     }
