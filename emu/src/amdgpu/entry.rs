@@ -60,7 +60,7 @@ impl Entry {
             hidden: kernel.hidden.clone(),
             argument_bytes: kernel.argument_bytes,
         };
-        for index in code.reach(start, &mut vec![false; code.instructions.len()]) {
+        for &index in &code.reach(start, &mut vec![false; code.instructions.len()]) {
             match &code.instructions[index].operation {
                 Operation::Invalid(reason) => return Err(code.locate(invalid(reason), index)),
                 Operation::Jump { .. } => {

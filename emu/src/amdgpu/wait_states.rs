@@ -77,7 +77,7 @@ fn rules(first: &Instruction, second: &Instruction) -> impl Iterator<Item = (u8,
     };
     if let Operation::Matrix(matrix) = &first.operation {
         if let Operation::Matrix(next) = &second.operation {
-            for factor in next.factors {
+            for &factor in &next.factors {
                 rule(
                     7,
                     &first.writes,

@@ -154,7 +154,7 @@ impl<'a> Frame<'a> {
         let mut kernel = Self::default();
         let (mut params, mut shared, mut local) = (0, 0, 0);
         let mut dynamic = Vec::new();
-        for function in call_order(entry, functions) {
+        for &function in &call_order(entry, functions) {
             let mut frame = FunctionFrame {
                 function,
                 symbols: Map::default(),
@@ -193,7 +193,7 @@ impl<'a> Frame<'a> {
             frame.place_outgoing(&mut local)?;
             kernel.functions.push(frame);
         }
-        for variable in kernel.used_shared(module) {
+        for &variable in &kernel.used_shared(module) {
             match variable.external {
                 true => dynamic.push(variable),
                 false => kernel.share(variable, place(&mut shared, variable, MAX_STATIC_SHARED)?),
@@ -201,7 +201,7 @@ impl<'a> Frame<'a> {
         }
         let align = dynamic.iter().map(|variable| variable.align.max(16)).max();
         shared = shared.next_multiple_of(align.unwrap_or(1));
-        for variable in dynamic {
+        for &variable in &dynamic {
             kernel.share(variable, shared);
         }
         kernel.static_shared = shared as u32;

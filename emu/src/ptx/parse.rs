@@ -284,7 +284,7 @@ impl<'a> Parser<'a> {
     fn initialiser(&mut self, ty: Type) -> Result<Vec<u8>> {
         let braced = self.mark(b'{');
         let mut bytes = Vec::new();
-        for literal in self.list(Self::literal)? {
+        for &literal in &self.list(Self::literal)? {
             let bits = literal.bits(ty);
             let bits = bits.ok_or_else(|| invalid(self.line(), "a value is of the wrong type"))?;
             bytes.extend_from_slice(&bits.to_le_bytes()[..ty.bytes()]);

@@ -101,7 +101,7 @@ impl Interface {
                 ObjectKind::Buffer { .. } | ObjectKind::DynamicShared => 0,
             };
         }
-        for id in module.call_order() {
+        for &id in &module.call_order() {
             private = private.next_multiple_of(4);
             self.stacks[id] = private as u32;
             private += u64::from(convention::stack_bytes(&module.functions[id]));

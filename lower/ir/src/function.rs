@@ -502,7 +502,7 @@ impl Function {
     /// How often each value is read.
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = Table::filled(self.values.len(), 0);
-        for region in self.regions_under(self.body) {
+        for &region in &self.regions_under(self.body) {
             let region = &self.regions[region];
             for &stmt in &region.stmts {
                 for &arg in self.args(stmt) {

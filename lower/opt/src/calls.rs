@@ -16,12 +16,12 @@ pub fn choose_kept(module: &mut Module) {
     let order = module.call_order();
     let mut calls = Table::filled(module.functions.len(), 0_u64);
     for &id in &order {
-        for callee in module.functions[id].callees() {
+        for &callee in &module.functions[id].callees() {
             calls[callee] += 1;
         }
     }
     let mut sizes = Table::filled(module.functions.len(), 1_u64);
-    for id in order {
+    for &id in &order {
         let (func, mut size) = (&mut module.functions[id], 0_u64);
         func.walk_insts(func.body, |inst| {
             size = size.saturating_add(match inst.imm {
@@ -48,7 +48,7 @@ pub fn prune(module: &mut Module) {
     let mut old = std::mem::take(&mut module.functions);
     let mut renamed: Table<Func, Func> = Table::filled(old.len(), module.entry);
     let mut kept = Arena::default();
-    for id in order {
+    for &id in &order {
         let mut func = std::mem::replace(&mut old[id], Function::new("", &[], &[]));
         for inst in func.insts.values_mut() {
             if let Imm::Callee(callee) = &mut inst.imm {
@@ -78,7 +78,7 @@ pub fn find_uniform_params(module: &mut Module) {
                 divergent.push_all(places.map(|i| (callee, i)));
             }
         });
-        for (callee, i) in divergent {
+        for &(callee, i) in &divergent {
             module.functions[callee].uniform_params[i] = Uniformity::Lane;
         }
     }

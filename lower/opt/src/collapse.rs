@@ -16,7 +16,7 @@ const MAX_STATEMENTS: u32 = 80;
 pub fn collapse_searches(func: &mut Function) -> bool {
     let mut changed = false;
     let (mut uses, mut divergence, mut replacements) = (None, None, Replacements::default());
-    for (_, outer) in shape::loops(func) {
+    for &(_, outer) in &shape::loops(func) {
         if let Some(inner) = first_loop(func, outer)
             && is_short_and_plain(func, outer)
             && let Some(places) = places(
@@ -99,7 +99,7 @@ fn collapse(
     for (&own, &place) in func.constructs[inner].params().iter().zip(places) {
         replacements.set(own, params[place]);
     }
-    for region in func.regions_under(body) {
+    for &region in &func.regions_under(body) {
         let exit = &mut func.regions[region].exit;
         if matches!(*exit, Exit::Continue(label, _) if label == inner) {
             let mut state = params.clone();

@@ -30,7 +30,7 @@ pub fn merge_common(func: &mut Function) {
     for region in pass.func.regions_under(pass.func.body).into_iter().rev() {
         let old = std::mem::take(&mut pass.func.regions[region].stmts);
         let mut stmts = Vec::with_capacity(old.len());
-        for stmt in old {
+        for &stmt in &old {
             let Stmt::Construct(label) = stmt else {
                 stmts.push(stmt);
                 continue;
@@ -102,7 +102,7 @@ impl Common<'_> {
             }
             movable
         });
-        for first in firsts {
+        for &first in &firsts {
             let same = |&second: &InstId| {
                 self.alike([first, second])
                     && self.func.insts[first].args == self.func.insts[second].args
@@ -172,7 +172,7 @@ impl Common<'_> {
             places.push_all(own.into_iter().map(|i| (i, x)));
         }
 
-        for (i, result) in places {
+        for &(i, result) in &places {
             let undef = self.func.undef(self.func.ty(result));
             sides
                 .into_iter()
@@ -180,7 +180,7 @@ impl Common<'_> {
             self.uses[result] -= 1;
             self.replace(self.func.constructs[label].results[i], result);
         }
-        for i in differing {
+        for &i in &differing {
             self.func.insts[first].args[i] = self.func.add_result(label, self.func.ty(a.args[i]));
             for (side, arg) in sides.into_iter().zip([a.args[i], b.args[i]]) {
                 if let Exit::Break(_, args) = &mut self.func.regions[side].exit {

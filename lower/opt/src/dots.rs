@@ -31,9 +31,9 @@ pub fn find_dots(func: &mut Function) {
         homes: Table::filled(func.values.len(), None),
         func,
     };
-    for region in pass.func.regions_under(pass.func.body) {
+    for &region in &pass.func.regions_under(pass.func.body) {
         let mut stmts = Vec::new();
-        for stmt in std::mem::take(&mut pass.func.regions[region].stmts) {
+        for &stmt in &std::mem::take(&mut pass.func.regions[region].stmts) {
             if let Stmt::Inst(id) = stmt {
                 pass.sum(id, region, &mut stmts);
             }

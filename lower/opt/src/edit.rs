@@ -60,7 +60,7 @@ pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, La
 pub type Additions = Map<Stmt, Vec<Stmt>>;
 
 pub fn insert_around(func: &mut Function, mut before: Additions, mut after: Additions) {
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         let mut stmts = Vec::new();
         for &stmt in &func.regions[region].stmts {
             stmts.append(&mut before.remove(&stmt).unwrap_or_default());
@@ -93,7 +93,7 @@ impl Replacements {
         if self.0.is_empty() {
             return;
         }
-        for region in func.regions_under(root) {
+        for &region in &func.regions_under(root) {
             for at in 0..func.regions[region].stmts.len() {
                 self.apply_to(func.args_mut(func.regions[region].stmts[at]));
             }

@@ -81,7 +81,7 @@ fn decide(func: &mut Function, isa: Option<Isa>, options: &Options) {
     }
     let constants = [0, 1].map_each(|bits| func.constant(Type::Bool, bits));
     let mut replacements = Replacements::default();
-    for (value, truth) in answers {
+    for &(value, truth) in &answers {
         replacements.set(value, constants[usize::from(truth)]);
     }
     replacements.apply(func, func.body);

@@ -54,7 +54,7 @@ struct Shapes<'f> {
 impl Shapes<'_> {
     fn region(&mut self, region: Region) {
         let (mut stmts, mut own) = (Vec::new(), Vec::new());
-        for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+        for &stmt in &std::mem::take(&mut self.func.regions[region].stmts) {
             match stmt {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
                     self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();

@@ -113,7 +113,7 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.has_loops() {
         session.run_all(&[Poll, Strength])?;
-        for (pass, loops) in [(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
+        for &(pass, loops) in &[(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
             if loops.has_work_in(session.module().entry()) {
                 session.run(pass)?;
             }

@@ -30,7 +30,7 @@ pub fn poll_for_panics(module: &mut Module) {
         return;
     };
     let mut calls_listen = false;
-    for id in module.call_order() {
+    for &id in &module.call_order() {
         let func = &module.functions[id];
         if id != module.entry {
             func.walk_insts(func.body, |inst| {
@@ -41,7 +41,7 @@ pub fn poll_for_panics(module: &mut Module) {
     let func = module.entry_mut();
     let uses = func.use_counts();
     loops.retain(|&(_, label)| may_wait(func, label, &uses, calls_listen));
-    for (_, label) in loops {
+    for &(_, label) in &loops {
         insert_check(func, label, site);
     }
 }

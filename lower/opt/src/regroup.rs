@@ -74,7 +74,7 @@ impl Regroup<'_> {
     /// Takes whether lanes may have been lost on the way in, and gives the same for any way out.
     fn region(&mut self, region: Region, mut lost: bool) -> bool {
         let (mut stmts, mut jumped_out) = (Vec::new(), false);
-        for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+        for &stmt in &std::mem::take(&mut self.func.regions[region].stmts) {
             match stmt {
                 Stmt::Inst(id) => {
                     let inst = &self.func.insts[id];

@@ -114,9 +114,9 @@ impl Share<'_> {
     }
 
     fn move_instructions(&mut self) {
-        for region in self.func.regions_under(self.func.body) {
+        for &region in &self.func.regions_under(self.func.body) {
             let mut stmts = Vec::new();
-            for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+            for &stmt in &std::mem::take(&mut self.func.regions[region].stmts) {
                 let at_home = |inst: &InstId| self.homes[*inst] == region;
                 match stmt {
                     Stmt::Inst(inst) if !at_home(&inst) => continue,

@@ -9,7 +9,7 @@ use isowave_ir::{Def, Function, Stmt, Value};
 use crate::shape::{self, Loop};
 
 pub fn delay_steps(func: &mut Function) {
-    for (_, label) in shape::loops(func) {
+    for &(_, label) in &shape::loops(func) {
         let Some(shape) = Loop::of(func, label) else {
             continue;
         };

@@ -191,7 +191,7 @@ impl Writer<'_> {
 
     fn store_field(&mut self, field: &Field, registers: &[Operand], address: &str) {
         let (ty, data, predicates) = self.carriers(field, registers);
-        for [predicate, word] in predicates {
+        for &[predicate, word] in &predicates {
             emit!(self, "selp.b32 {word}, 1, 0, {predicate}");
         }
         emit!(self, "st.param.{ty} [{address}], {data}");
@@ -200,7 +200,7 @@ impl Writer<'_> {
     fn load_field(&mut self, field: &Field, registers: &[Operand], address: &str) {
         let (ty, data, predicates) = self.carriers(field, registers);
         emit!(self, "ld.param.{ty} {data}, [{address}]");
-        for [predicate, word] in predicates {
+        for &[predicate, word] in &predicates {
             emit!(self, "setp.ne.u32 {predicate}, {word}, 0");
         }
     }

@@ -75,7 +75,7 @@ impl Carry<'_> {
             // Only one side runs, so the one that passes old values on can count as the earlier.
             let mut sides = construct.regions().collect_vec();
             sides.arrange_by_key(|&side| func.regions[side].stmts.len());
-            for side in sides {
+            for &side in &sides {
                 self.region(side, construct.params());
             }
             self.define(construct.results.iter().copied(), region);
@@ -95,7 +95,7 @@ impl Carry<'_> {
     /// `ends` are constructs that stand in `region`, and the times at which they end.
     fn choose(&mut self, region: Region, ends: Vec<(Label, u32)>) {
         let (func, mut taken) = (self.func, Set::default());
-        for (label, end) in ends {
+        for &(label, end) in &ends {
             for (i, &result) in func.constructs[label].results.iter().enumerate() {
                 let sides = self.breaks[label].iter();
                 let passed = sides.map(|&side| (side, func.regions[side].exit.args()[i]));

@@ -182,7 +182,7 @@ impl Writer<'_> {
                 *from = self.copy(*ty, *from);
             }
         }
-        for (ty, to, from) in moves {
+        for &(ty, to, from) in &moves {
             emit!(self, "mov.{} {to}, {from}", storage(ty));
         }
     }
@@ -237,7 +237,7 @@ impl Writer<'_> {
         );
         emit!(self, "setp.ne.u32 {taken}, {word}, 0");
         emit!(self, "@{taken} exit");
-        for (start, name) in [(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
+        for &(start, name) in &[(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
             for (i, axis) in (0..).zip(["x", "y", "z"]) {
                 emit!(self, "mov.u32 {word}, %{name}.{axis}");
                 emit!(self, "st.global.b32 [{record}+{}], {word}", start + 4 * i);

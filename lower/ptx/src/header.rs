@@ -101,7 +101,7 @@ pub fn wrap(out: &mut String, body: &Writer<'_>) {
     }
     let mut locals = body.locals.iter().copied().collect_vec();
     locals.arrange();
-    for id in locals {
+    for &id in &locals {
         let object = &body.module.objects[id];
         if let ObjectKind::Private { size } = object.kind {
             let (number, align) = (id.0, object.align);

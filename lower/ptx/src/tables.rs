@@ -38,14 +38,14 @@ impl Families {
             families.parents[value] = value;
         }
         let mut spoilt = Table::filled(func.values.len(), false);
-        for value in families.connect(func, banked) {
+        for &value in &families.connect(func, banked) {
             spoilt[families.root(value)] = true;
         }
         for &(start, object) in &starts {
             let root = families.root(start);
             spoilt[root] |= *families.tables[root].get_or_insert(object) != object;
         }
-        for (start, object) in starts {
+        for &(start, object) in &starts {
             banked[object] &= !spoilt[families.root(start)];
         }
         Some(families)
@@ -62,7 +62,7 @@ impl Families {
                 }
             }
         };
-        for region in func.regions_under(func.body) {
+        for &region in &func.regions_under(func.body) {
             for &stmt in &func.regions[region].stmts {
                 let inst = match stmt {
                     Stmt::Inst(inst) => &func.insts[inst],

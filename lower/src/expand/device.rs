@@ -296,7 +296,7 @@ fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
             errors.at(ty, IMPL_REMEDY);
         }
         let id = members[index].id.clone();
-        for owner in owners {
+        for &owner in &owners {
             members[owner].record.impls.push(id.clone());
         }
     }

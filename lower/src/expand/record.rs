@@ -331,7 +331,7 @@ pub fn describe(records: &[(Ident, Record)], key: &mut String) {
             }
             .ok();
         }
-        for tokens in [&record.options, &record.item] {
+        for &tokens in &[&record.options, &record.item] {
             key.push('\n');
             super::transcript::write(tokens.clone(), key);
         }

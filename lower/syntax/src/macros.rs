@@ -122,7 +122,7 @@ impl Converter<'_> {
         };
         let heading = format!("assertion `left {symbol} right` failed");
         let mut message = self.message(rest, &heading, &format!("{heading}: "))?;
-        for (label, name) in [("\n  left: ", "#left"), ("\n right: ", "#right")] {
+        for &(label, name) in &[("\n  left: ", "#left"), ("\n right: ", "#right")] {
             let value = Piece::Value(message.args.len(), "?".into());
             message.pieces.push_all([Piece::Text(label.into()), value]);
             message.args.push(variable(name, pos));

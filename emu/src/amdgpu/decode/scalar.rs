@@ -106,7 +106,7 @@ impl Decoder<'_> {
 
     fn one_source(&mut self, opcode: u32, dest: u32, source: u32) -> Decoded {
         let name = self.name("s_", self.family.opcodes.sop1, opcode)?;
-        for (infix, exec) in [
+        for &(infix, exec) in &[
             ("saveexec_", ExecUpdate::Save),
             ("wrexec_", ExecUpdate::Copy),
         ] {

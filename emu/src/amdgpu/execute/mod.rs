@@ -94,7 +94,7 @@ impl<'a> Group<'a> {
         })?;
         self.vetted.resize(code.instructions.len(), false);
         if !self.vetted[index] {
-            for index in code.reach(index, &mut self.vetted) {
+            for &index in &code.reach(index, &mut self.vetted) {
                 self.entry.vet(index)?;
             }
         }

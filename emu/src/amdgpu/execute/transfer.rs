@@ -225,7 +225,7 @@ impl Batch<'_> {
         // A sign bit shows an offset below zero or past the last, without a comparison.
         let beyond = |offset: u64| offset | last.wrapping_sub(offset) | last;
         let (mut any_beyond, mut offset_bits) = (0, 0);
-        for offset in self.offsets {
+        for &offset in &self.offsets {
             any_beyond |= beyond(offset);
             offset_bits |= offset;
         }

@@ -70,7 +70,7 @@ impl Descriptor {
 
         let mut preloads = Vec::new();
         let mut next = 0;
-        for (index, preload) in [
+        for &(index, preload) in &[
             (1, Preload::PacketAddress),
             (3, Preload::ArgumentsAddress),
             (4, Preload::DispatchId),

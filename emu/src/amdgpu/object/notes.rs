@@ -75,7 +75,7 @@ pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {
             across_block: bit(operand, 16),
         });
     }
-    for [offset, kind, a, b] in records(elf.marks)? {
+    for &[offset, kind, a, b] in &records(elf.marks)? {
         let notes = all.entry(address(offset)).or_default();
         let ordering = Ordering {
             acquires: bit(a, 0),

@@ -121,7 +121,7 @@ impl Context<'_, '_> {
             shadow.receive(self.warp * LANES + lane, &barrier.published);
         }
         for copy in landed {
-            for piece in copy.pieces {
+            for &piece in &copy.pieces {
                 self.engine.mark(piece, copy.piece_bytes, 0);
             }
         }

@@ -48,7 +48,7 @@ impl Engine {
             .open
             .pop_front_if(|open| open.0 <= finished)
         {
-            for chunk in chunks {
+            for &chunk in &chunks {
                 *self.readers(chunk) -= 1;
             }
         }

@@ -67,7 +67,7 @@ fn misused(message: &str) -> Error {
 
 pub fn sample(d: &mut Decoder<'_>) -> Decoded {
     let has_level = d.choice(&["level", "base"]) == Some("level");
-    for modifier in ["v4", "f32", "f32"] {
+    for &modifier in &["v4", "f32", "f32"] {
         d.required(&[modifier])?;
     }
     let channels = d
@@ -99,7 +99,7 @@ pub fn sample(d: &mut Decoder<'_>) -> Decoded {
 }
 
 pub fn store(d: &mut Decoder<'_>) -> Decoded {
-    for modifier in ["p", "v4", "b32", "trap"] {
+    for &modifier in &["p", "v4", "b32", "trap"] {
         d.required(&[modifier])?;
     }
     let place = Place::decode(d, Type::S32)?;

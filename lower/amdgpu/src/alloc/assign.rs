@@ -182,7 +182,7 @@ impl Assignment {
         let (mut registers, mut slots) = (Row::default(), Row::default());
         let first_slot = self.frame.slots[file as usize].next_multiple_of(4);
         let mut next_slot = 0;
-        for (_, at) in order {
+        for &(_, at) in &order {
             let slot = || FIRST_SLOT + first_slot + slots.take_slots(all, at, &mut next_slot);
             self.homes[at] = registers.take(all, at, limit).unwrap_or_else(slot);
         }
@@ -206,7 +206,7 @@ pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> As
         taken: Vec::new(),
     };
     let scarce = limits.scarce.unwrap_or(u32::MAX);
-    for (file, total) in [
+    for &(file, total) in &[
         (File::Scalar, this.frame.spare.index),
         (File::Vector, limits.vgprs),
     ] {

@@ -193,7 +193,7 @@ impl Checker<'_> {
                 holders.push_all(holding.map(|&(place, _)| (index, place)));
             }
             self.forget(&defs);
-            for (index, place) in holders {
+            for &(index, place) in &holders {
                 self.state
                     .0
                     .entry(place)
@@ -202,7 +202,7 @@ impl Checker<'_> {
             }
             return Ok(());
         }
-        for (index, place) in self.pair(&inst.srcs, &allocated.srcs)? {
+        for &(index, place) in &self.pair(&inst.srcs, &allocated.srcs)? {
             expect(Symbol::Virtual(index), place)?;
         }
         let clobbers = |def: Reg| allocated.read().any(|src| src.overlaps(def));
@@ -216,7 +216,7 @@ impl Checker<'_> {
             return Err("its result is not where its last source is".into());
         }
         self.forget(&defs);
-        for (index, place) in defs {
+        for &(index, place) in &defs {
             self.state.set(place, vec![Symbol::Virtual(index)]);
         }
         Ok(())
@@ -282,7 +282,7 @@ pub fn check(
         if originals.next().is_some() {
             return Err(format!("block {at}: an instruction was lost"));
         }
-        for file in [File::Scalar, File::Vector] {
+        for &file in &[File::Scalar, File::Vector] {
             if entries[at][file as usize].is_none() {
                 continue;
             }

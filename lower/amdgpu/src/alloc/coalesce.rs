@@ -171,7 +171,7 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
             (_, Some(home)) => wishes.push((def, home)),
         }
     }
-    for (reg, home) in wishes {
+    for &(reg, home) in &wishes {
         all.wish(reg, home);
     }
     all

@@ -184,7 +184,7 @@ pub fn within(program: &Program, room: usize) -> LiveOut {
 /// Adds one register's runs of blocks, with those that overlap as one.
 fn join(index: u32, mut runs: Vec<[usize; 2]>, passing: &mut Vec<(u32, [usize; 2])>) {
     runs.arrange();
-    for run in runs {
+    for &run in &runs {
         match passing.last_mut() {
             Some((own, [_, end])) if *own == index && run[0] <= *end => *end = run[1].max(*end),
             _ => passing.push((index, run)),

@@ -134,7 +134,7 @@ impl State {
         if let (Op::s_mov_b32, [Operand::Const(bits)]) = (inst.op, &inst.srcs[..]) {
             self.base = *bits;
         }
-        for (def, differs) in self.results(inst) {
+        for &(def, differs) in &self.results(inst) {
             self.set(def, differs);
         }
         Ok(())

@@ -80,14 +80,14 @@ fn rewrite(
     wanted: fn(&Function, &Inst) -> bool,
     replacement: fn(&mut Writer, &Inst) -> Option<Value>,
 ) {
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         let old = std::mem::take(&mut func.regions[region].stmts);
         let mut writer = Writer {
             func,
             stmts: Vec::new(),
             loc: Loc::KERNEL,
         };
-        for stmt in old {
+        for &stmt in &old {
             match stmt {
                 Stmt::Inst(id) if wanted(writer.func, &writer.func.insts[id]) => {
                     let inst = writer.func.insts[id].clone();

@@ -12,7 +12,7 @@ use isowave_ir::{
 
 pub(super) fn rewrite(func: &mut Function) {
     let (divergence, uses) = (Divergence::of(func), func.use_counts());
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         for at in 0..func.regions[region].stmts.len() {
             let Stmt::Inst(id) = func.regions[region].stmts[at] else {
                 continue;

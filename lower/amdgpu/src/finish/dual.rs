@@ -105,7 +105,7 @@ pub fn pair_up(program: &mut Program, chip: &Chip) {
     for block in &mut program.blocks {
         let insts = &mut block.insts;
         // The scheduler's pairs are neighbours, and no search should part them.
-        for reach in [1, REACH] {
+        for &reach in &[1, REACH] {
             is_taken.clear();
             is_taken.resize(insts.len(), false);
             for at in 0..insts.len() {

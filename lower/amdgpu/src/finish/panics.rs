@@ -67,7 +67,7 @@ fn tail(dwords: u32, interface: &Interface, chip: &Chip) -> Vec<Inst> {
             &[v(0), imm(10 * axis), imm(10)],
         ));
     }
-    for (first, count, offset) in [(IDS, 6, status::BLOCK), (VALUES, dwords, status::VALUES)] {
+    for &(first, count, offset) in &[(IDS, 6, status::BLOCK), (VALUES, dwords, status::VALUES)] {
         for done in (0..count).step_by(4) {
             let data = Reg::vector(first + done, (count - done).min(4) as u8);
             let op: Op = if data.size == 4 {

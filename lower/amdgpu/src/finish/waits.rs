@@ -54,7 +54,7 @@ impl Counter {
     /// Waits for the registers in `used` and the classes in `drained`; returns the count to wait for.
     fn wait(&mut self, used: [&[Operand]; 2], drained: i32, flat: bool) -> Option<u8> {
         let mut count = (drained & self.classes != 0).then_some(0);
-        for operands in used {
+        for &operands in &used {
             for operand in operands {
                 let Operand::Reg(reg) = *operand else {
                     continue;
@@ -156,7 +156,7 @@ fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn Fn
         }
         return;
     }
-    for (kind, op) in [
+    for &(kind, op) in &[
         (LOAD, Op::s_wait_loadcnt_dscnt),
         (STORE, Op::s_wait_storecnt_dscnt),
     ] {
@@ -257,7 +257,7 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
         }
     }
     let mut regs = Vec::new();
-    for reg in used {
+    for &reg in &used {
         for dword in (0..reg.size).map(|n| reg.dword(n)) {
             if !std::mem::replace(&mut loaded[reg.file as usize][dword.index as usize], true) {
                 regs.push(dword.into());

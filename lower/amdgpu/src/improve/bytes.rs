@@ -56,7 +56,7 @@ pub fn join(program: &mut Program, block: usize) {
             ..insts[0].clone()
         };
         whole.access.joins = Some(4 / parts.len() as u8);
-        for at in parts {
+        for &at in &parts {
             let (part, (size, op)) = (&insts[at], field(&insts[at]).expect("it is narrow"));
             let [start, bits] = [part.imm - whole.imm, size].map_each(|n| imm(8 * n as u32));
             insts[at] = Inst {

@@ -219,7 +219,7 @@ fn rebase(program: &mut Program, block: usize) -> bool {
         }
         let nearer = program.new_tuple(File::Vector, 1).into();
         let insts = &mut program.blocks[block].insts;
-        for at in members {
+        for &at in &members {
             (insts[at].srcs[0], insts[at].imm) = (nearer, insts[at].imm - start);
         }
         let sum = Inst::new(v_add_nc_u32, &[nearer], &[imm(start as u32), address]);

@@ -102,7 +102,7 @@ impl<'a> Scheduler<'a> {
         self.batches += 1;
         while held.iter().copied().flatten().any(is_slow) {
             let mut next = Batch::default();
-            for bundle in held {
+            for &bundle in &held {
                 if self.is_full(&next) {
                     next.held.push(bundle)
                 } else {

@@ -61,7 +61,7 @@ fn choose(
             fitting = chosen.len();
         }
     }
-    for at in chosen.split_off(if fitting < WORTHWHILE { 0 } else { fitting }) {
+    for &at in &chosen.split_off(if fitting < WORTHWHILE { 0 } else { fitting }) {
         count(reads, bundles[at], 1);
     }
     chosen
@@ -87,7 +87,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         .flat_map(|fixed| fixed.0.indices())
         .map(|index| index as u32)
         .collect();
-    for at in candidates {
+    for &at in &candidates {
         // Nothing else leads to either arm.
         let arms = program.blocks[at].logical.iter().map(|arm| arm.index());
         let arm = arms

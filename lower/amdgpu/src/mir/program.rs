@@ -91,7 +91,7 @@ impl Program {
     pub fn registers_used(&self) -> [u32; 2] {
         let mut ends = [0; 2];
         for inst in insts_in(&self.blocks) {
-            for operands in [&inst.defs, &inst.srcs] {
+            for &operands in &[&inst.defs, &inst.srcs] {
                 for operand in operands {
                     if let Operand::Reg(reg) = operand {
                         let end = &mut ends[reg.file as usize];

@@ -83,7 +83,7 @@ pub fn bytes(interface: &Interface, usage: &Usage, entry: usize, chip: &Chip) ->
         dwords[RSRC1] |= ((usage.sgprs + chip.hidden_sgprs).div_ceil(8) - 1) << 6;
         dwords[RSRC3] = usage.vgprs.div_ceil(4) - 1;
     }
-    for (_, dword, bit, value) in fields(interface, usage, chip) {
+    for &(_, dword, bit, value) in &fields(interface, usage, chip) {
         dwords[dword] |= value << bit;
     }
     std::array::from_fn(|at| dwords[at / 4].to_le_bytes()[at % 4])

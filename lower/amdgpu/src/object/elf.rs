@@ -261,7 +261,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
     let mut note = Vec::new();
     for (owner, kind, data) in contents.notes {
         note.extend(record(&[(owner.len() + 1, 4), (data.len(), 4), (*kind, 4)]));
-        for part in [format!("{owner}\0").as_bytes(), data] {
+        for &part in &[format!("{owner}\0").as_bytes(), data] {
             note.extend(part);
             note.resize(note.len().next_multiple_of(4), 0);
         }

@@ -164,7 +164,7 @@ impl Selector<'_> {
             Op::Xor => return self.run(mask.xor, &[self.val(a), self.val(b)]),
             _ => return self.negation(a),
         };
-        for (kept, other) in [(a, b), (b, a)] {
+        for &(kept, other) in &[(a, b), (b, a)] {
             if let Some(&[negated]) = self.func.args_of(other, Op::Not) {
                 return self.run(negating, &[self.val(kept), self.val(negated)]);
             }

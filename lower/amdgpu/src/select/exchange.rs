@@ -133,7 +133,7 @@ impl Selector<'_> {
             return Some(self.exchanged(a, form));
         }
         let places = reads.selector(ROW);
-        for (op, across) in [(v_permlanex16_b32, ROW), (v_permlane16_b32, 0)] {
+        for &(op, across) in &[(v_permlanex16_b32, ROW), (v_permlane16_b32, 0)] {
             let source = |lane: u32| {
                 Some(((lane - lane % ROW) ^ across) | ((places >> (lane % ROW * 4)) as u32 % ROW))
             };

@@ -321,7 +321,7 @@ impl Selector<'_> {
         let x = self.choose(tiny, enlarged, a);
         let estimate = self.run(v_sqrt_f32, &[x]);
         let mut root = estimate;
-        for (step, beyond) in [(u32::MAX, v_cmp_ge_f32), (1, v_cmp_lt_f32)] {
+        for &(step, beyond) in &[(u32::MAX, v_cmp_ge_f32), (1, v_cmp_lt_f32)] {
             let neighbour = Val::from(self.binary(Op::Add, estimate.low, imm(step)));
             let residual = self.apply(
                 v_fma_f32,

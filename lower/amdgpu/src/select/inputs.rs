@@ -56,7 +56,7 @@ impl Selector<'_> {
 
     /// Gives a callee's return address.
     pub(super) fn receive_inputs(&mut self) -> Option<Reg> {
-        for physical in self.interface.input_registers(self.chip) {
+        for &physical in &self.interface.input_registers(self.chip) {
             self.inputs.registers.push(self.program.new_fixed(physical));
         }
         let entry = Inst::new(inputs, &self.inputs.all(), &[]);

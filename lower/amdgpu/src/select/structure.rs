@@ -121,7 +121,7 @@ impl Structure {
             };
             let mut inner = Jumps::new();
             for arm in construct.regions() {
-                for (target, partial) in self.region(func, divergence, arm) {
+                for &(target, partial) in &self.region(func, divergence, arm) {
                     add(&mut inner, (target, partial || guard == Some(arm)));
                 }
             }

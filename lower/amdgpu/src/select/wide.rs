@@ -125,7 +125,7 @@ impl Selector<'_> {
 
     /// A sum, in one instruction if either side is a widening product.
     pub(super) fn add_values(&mut self, a: Value, b: Value) -> Val {
-        for (product, addend) in [(b, a), (a, b)] {
+        for &(product, addend) in &[(b, a), (a, b)] {
             let (val, addend) = (self.val(product), self.val(addend));
             let saves_scalar_work = addend.is_vector() && self.uses[product] == 1;
             if self.flow.is_invariant(val) || !(val.is_vector() || saves_scalar_work) {
@@ -286,7 +286,7 @@ impl Selector<'_> {
 
     /// Adds to the product of two low halves what the high halves contribute.
     fn with_cross_products(&mut self, mut product: Val, a: Val, b: Val) -> Val {
-        for (x, y) in [(a.low, b.high), (a.high, b.low)] {
+        for &(x, y) in &[(a.low, b.high), (a.high, b.low)] {
             let cross = self.binary(Op::Mul, x, y);
             product.high = self.binary(Op::Add, product.high, cross);
         }

@@ -60,7 +60,7 @@ impl Emit<'_, '_> {
             return self.primitive(op, types, operands);
         }
         let mut args = Vec::new();
-        for operand in [left, right] {
+        for &operand in &[left, right] {
             args.push(if op.compares() {
                 let place = self.place(operand, false)?;
                 self.borrow(&place, operand.ty)?

@@ -119,7 +119,7 @@ impl Emit<'_, '_> {
             PatternKind::Equals(value) => return self.compare_with(BinOp::Eq, place, value),
             PatternKind::Range(low, high, closed) => {
                 let below = if *closed { BinOp::Le } else { BinOp::Lt };
-                for (op, end) in [(BinOp::Ge, low), (below, high)] {
+                for &(op, end) in &[(BinOp::Ge, low), (below, high)] {
                     if let Some(end) = end {
                         let within = self.compare_with(op, place, end)?;
                         holds = self.op(Op::And, &[holds, within]);

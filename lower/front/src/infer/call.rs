@@ -107,7 +107,7 @@ impl<'e> Infer<'_, '_, 'e> {
         let hints = self.hints(ret, expect, params)?;
         let mut nodes = args.iter().map(|_| None).collect_vec();
         // Closures come last, when the other arguments have told what they can of their types.
-        for closures in [false, true] {
+        for &closures in &[false, true] {
             for (index, arg) in args.iter().enumerate() {
                 if matches!(arg.kind, ExprKind::Closure(_)) == closures {
                     nodes[index] = Some(self.argument(arg, hints[index], params[index])?);

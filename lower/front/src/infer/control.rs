@@ -170,7 +170,7 @@ impl<'e> Infer<'_, '_, 'e> {
         let mut merge = self.merge(expect)?;
         let (mut nodes, mut all_diverge) = (Vec::new(), true);
         for (arm, (pattern, bound)) in arms.iter().zip(patterns) {
-            for (name, local) in bound {
+            for &(name, local) in &bound {
                 self.names.push(name, local);
             }
             let guard = arm.guard.as_ref().map(|g| self.condition(g)).transpose()?;

@@ -156,7 +156,7 @@ impl Compiler<'_> {
 
     fn finish(&mut self) -> Result<()> {
         self.solve()?;
-        for (var, default) in std::mem::take(&mut self.session.defaults) {
+        for &(var, default) in &std::mem::take(&mut self.session.defaults) {
             match self.types.head(var) {
                 Head::Var(crate::types::Var::Any) => self.equate(var, default)?,
                 Head::Var(_) if default != Ty::UNIT => self.equate(var, default)?,
@@ -165,7 +165,7 @@ impl Compiler<'_> {
         }
         self.solve()?;
         // Only now does a cast decide a type that is still open on either side.
-        for (from, to) in std::mem::take(&mut self.session.casts) {
+        for &(from, to) in &std::mem::take(&mut self.session.casts) {
             if self.types.head(from).is_unknown() || self.types.head(to).is_unknown() {
                 self.equate(to, from)?;
             }

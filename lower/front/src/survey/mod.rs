@@ -166,7 +166,7 @@ impl Compiler<'_> {
                     found.push((function, lookup.found.def, lookup.pos, premise));
                 }
             }
-            for (ty, member, user, pos) in trait_calls {
+            for &(ty, member, user, pos) in &trait_calls {
                 if let Some(ty) = this.item_of(ty).filter(|_| user == def) {
                     found.push((None, member, pos, Premise::NotInherent(ty)));
                 }

@@ -108,7 +108,7 @@ impl Compiler<'_> {
     /// Those of `blocks` that apply to the goal, or enough of them to show that it must wait.
     fn candidates(&mut self, goal: &Goal, mut blocks: Few<DefId>) -> Result<Few<DefId>> {
         // Bounds are looked at only to break a tie, or nested types would take exponential time.
-        for with_bounds in [false, true] {
+        for &with_bounds in &[false, true] {
             if with_bounds && blocks.len() < 2 {
                 break;
             }

@@ -283,7 +283,7 @@ impl Compiler<'_> {
             Head::Tuple => tuple(self.layouts(&self.types.args(ty))?),
             Head::Closure(id) => {
                 let (mut parts, mut has_state) = (Vec::new(), false);
-                for local in self.closures[id].captures.clone() {
+                for &local in &self.closures[id].captures.clone() {
                     let mut ty = self.locals[local.0].ty;
                     if self.captures_address(id, local)? {
                         ty = self.types.reference(true, ty);

@@ -300,7 +300,7 @@ impl Compiler<'_> {
         'search: while let Some(ty) = next {
             let mut candidates = self.members_named(&segment.name, ty, env);
             candidates.retain(|other| found.as_ref().is_none_or(|first| first.0.def != other.def));
-            for borrow in [None, Some(false), Some(true)] {
+            for &borrow in &[None, Some(false), Some(true)] {
                 let borrow = borrow.map(|m| Step::Borrow(m, self.types.reference(m, ty)));
                 let adjusted = borrow.map_or(ty, Step::ty);
                 // A blanket impl is for sized types only, and no method takes a slice by value.

@@ -196,7 +196,7 @@ impl Types {
             trail: Vec::new(),
             related: Vec::new(),
         };
-        for (_, head) in PRIMITIVES {
+        for &(_, head) in &PRIMITIVES {
             types.make(head, &[]);
         }
         types

@@ -53,7 +53,7 @@ impl Locals {
             let follows = inst.op == Op::PtrAdd || inst.mem().is_some();
             passed.extend(inst.args.iter().skip(usize::from(follows)));
         });
-        for region in func.regions_under(func.body) {
+        for &region in &func.regions_under(func.body) {
             passed.extend(func.regions[region].exit.args());
         }
         locals

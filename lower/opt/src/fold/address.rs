@@ -165,7 +165,7 @@ impl Folder<'_> {
             Some(factors) => (a, factors),
             None => (b, self.binary(a, Op::Mul)?),
         };
-        for (row, pitch) in [(m, n), (n, m)] {
+        for &(row, pitch) in &[(m, n), (n, m)] {
             let (y, c) = self.with_const(row, Op::Add).unwrap_or((row, 0));
             let (back, amount) = (
                 self.constant(Type::I64, c.wrapping_sub(1)),

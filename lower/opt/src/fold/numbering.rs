@@ -112,7 +112,7 @@ impl Numbering {
 
     fn grow(&mut self) {
         let larger = Self::with_room_for(2 * self.len());
-        for entry in std::mem::replace(self, larger).entries {
+        for &entry in &std::mem::replace(self, larger).entries {
             self.push(entry);
         }
     }

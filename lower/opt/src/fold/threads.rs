@@ -90,7 +90,7 @@ impl Folder<'_> {
 
     fn flat_thread_id(&mut self) -> Value {
         let mut id = self.query(Op::ThreadId, Imm::Axis(2));
-        for axis in [1, 0].map_each(Imm::Axis) {
+        for &axis in &[1, 0].map_each(Imm::Axis) {
             let [size, thread] = [Op::BlockDim, Op::ThreadId].map_each(|op| self.query(op, axis));
             id = self.multiply_add(id, size, thread);
         }

@@ -88,7 +88,7 @@ pub struct Effects(Table<Func, Effect>);
 impl Effects {
     pub fn of_calls(module: &Module) -> Self {
         let mut effects = Self(Table::filled(module.functions.len(), Effect::default()));
-        for id in module.call_order() {
+        for &id in &module.call_order() {
             let (func, mut all) = (&module.functions[id], Effect::default());
             if id != module.entry {
                 func.walk_insts(func.body, |inst| {

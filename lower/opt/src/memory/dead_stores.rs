@@ -15,7 +15,7 @@ const WINDOW: usize = 32;
 pub fn remove_dead_stores(func: &mut Function, effects: &Effects) -> bool {
     let (unread, mut changed) = (unread_locals(func, effects), false);
     let mut dead = Table::filled(func.insts.len(), false);
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         let mut pending: Vec<(InstId, Place)> = Vec::new();
         for &stmt in &func.regions[region].stmts {
             let Stmt::Inst(id) = stmt else {

@@ -47,7 +47,7 @@ pub fn describe_accesses(module: &mut Module) -> bool {
         func,
     };
     let changed = !accesses.is_empty();
-    for (id, mem, object) in accesses {
+    for &(id, mem, object) in &accesses {
         pass.access(id, mem, object);
     }
     pass.finish();
@@ -183,7 +183,7 @@ impl Describe<'_> {
                 args.push(twin);
             }
         }
-        for region in from {
+        for &region in &from {
             let sent = self.twin(self.func.regions[region].exit.args()[index as usize]);
             self.func.regions[region].exit.args_mut()[own] = sent;
         }
@@ -215,8 +215,8 @@ impl Describe<'_> {
     }
 
     fn finish(mut self) {
-        for region in self.func.regions_under(self.func.body) {
-            for stmt in std::mem::take(&mut self.func.regions[region].stmts) {
+        for &region in &self.func.regions_under(self.func.body) {
+            for &stmt in &std::mem::take(&mut self.func.regions[region].stmts) {
                 let stmts = &mut self.func.regions[region].stmts;
                 if let Stmt::Inst(id) = stmt {
                     stmts.extend(self.before.remove(&id).unwrap_or_default());

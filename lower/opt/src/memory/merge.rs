@@ -53,7 +53,7 @@ pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> b
         effects,
         func,
     };
-    for region in pass.func.regions_under(pass.func.body) {
+    for &region in &pass.func.regions_under(pass.func.body) {
         pass.region(region);
     }
     pass.replacements.apply(pass.func, pass.func.body);
@@ -125,7 +125,7 @@ impl Merge<'_> {
         }
         self.close(|_| true);
         let mut kept = Vec::with_capacity(stmts.len());
-        for stmt in stmts {
+        for &stmt in &stmts {
             match stmt {
                 Stmt::Inst(id) if let Fate::Becomes(at) = self.fates[id] => {
                     kept.append(&mut self.merged[at])

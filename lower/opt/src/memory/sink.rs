@@ -11,9 +11,9 @@ const NEAR: usize = 16;
 
 pub fn sink_loads(func: &mut Function) {
     let users = Users::of(func);
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         let mut kept: Vec<Stmt> = Vec::new();
-        for stmt in std::mem::take(&mut func.regions[region].stmts) {
+        for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
             if let Stmt::Construct(label) = stmt
                 && let Kind::If { .. } = func.constructs[label].kind
             {

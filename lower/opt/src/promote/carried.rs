@@ -40,7 +40,7 @@ pub fn carry_pointees(module: &mut Module) -> bool {
         before: Map::default(),
     };
     let (mut replacements, mut changed) = (Replacements::default(), false);
-    for (id, epoch) in loads {
+    for &(id, epoch) in &loads {
         let load = carrier.module.entry().insts[id].clone();
         if carrier.can_carry(&load, epoch) {
             replacements.set(load.result(), carrier.carried(load.args[0], &load));

@@ -17,7 +17,7 @@ pub fn load_before_choosing(func: &mut Function) -> bool {
     }
     let (jumps, mut replacements, mut changed) =
         (shape::jumps(func), Replacements::default(), false);
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         // The last construct, while nothing since may have written memory or ended the thread.
         let mut last = None;
         for at in 0..func.regions[region].stmts.len() {

@@ -118,9 +118,9 @@ fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
 
 fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
     let mut replacements = Replacements::default();
-    for region in func.regions_under(func.body) {
+    for &region in &func.regions_under(func.body) {
         let mut stmts = Vec::new();
-        for stmt in std::mem::take(&mut func.regions[region].stmts) {
+        for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
             let (id, (alloca, way)) = match stmt {
                 Stmt::Inst(id) if let Some(way) = ways.get(&id) => (id, way),
                 _ => {

@@ -43,7 +43,7 @@ pub fn promote(func: &mut Function, found: &[Slot]) -> bool {
         func,
     };
     for (pointer, fields) in slots {
-        for field in fields {
+        for &field in &fields {
             let var = pass.current.push(pass.func.undef(field.ty));
             for &inst in &field.accesses {
                 pass.promoted[inst] = Some((pointer, var));
@@ -97,7 +97,7 @@ impl Promotion<'_> {
     fn region(&mut self, region: Region) {
         let stmts = std::mem::take(&mut self.func.regions[region].stmts);
         let mut kept = Vec::with_capacity(stmts.len());
-        for stmt in stmts {
+        for &stmt in &stmts {
             self.replacements.apply_to(self.func.args_mut(stmt));
             match stmt {
                 Stmt::Inst(inst) if let Some((_, var)) = self.promoted[inst] => {

@@ -158,7 +158,7 @@ pub fn find(func: &Function, offsets: &Offsets) -> Vec<Slot> {
         }
     });
     let uses = func.use_counts();
-    for pointer in tracked {
+    for &pointer in &tracked {
         if let Some(within) = pointers[pointer].filter(|within| within.uses != uses[pointer]) {
             slots[within.slot as usize].escapes = true;
         }

@@ -64,9 +64,9 @@ impl Proof {
     pub fn apply(&self, func: &mut Function) {
         let mut replacements = Replacements::default();
         let mut truncations = Vec::new();
-        for region in func.regions_under(func.body) {
+        for &region in &func.regions_under(func.body) {
             let mut kept = Vec::new();
-            for stmt in std::mem::take(&mut func.regions[region].stmts) {
+            for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
                 let Stmt::Inst(id) = stmt else {
                     kept.push(stmt);
                     continue;
@@ -83,7 +83,7 @@ impl Proof {
             func.regions[region].stmts = kept;
         }
         replacements.apply(func, func.body);
-        for (stmt, param) in truncations {
+        for &(stmt, param) in &truncations {
             func.args_mut(stmt)[0] = param;
         }
     }
@@ -138,7 +138,7 @@ impl Search<'_> {
                     then,
                     otherwise,
                 } => {
-                    for (side, truth) in [(then, true), (otherwise, false)] {
+                    for &(side, truth) in &[(then, true), (otherwise, false)] {
                         if !func.regions[side].stmts.is_empty() {
                             let mark = self.bounds.mark();
                             self.bounds.assume(cond, truth);
@@ -163,7 +163,7 @@ impl Search<'_> {
         let mut demands = Vec::new();
         self.bounds.refuel();
         if !self.bounds.program.is_full() && self.demand(cond, true, 4, &mut demands) {
-            for (demand, constant) in demands {
+            for &(demand, constant) in &demands {
                 let at = *self.places.entry(demand).or_insert(self.demands.len());
                 match self.demands.get_mut(at) {
                     Some((_, min, max)) => (*min, *max) = (constant.min(*min), constant.max(*max)),
@@ -272,12 +272,12 @@ impl Search<'_> {
 
     fn finish(mut self) -> Option<Proof> {
         let mut demands = Vec::new();
-        for (demand, min, max) in std::mem::take(&mut self.demands) {
+        for &(demand, min, max) in &std::mem::take(&mut self.demands) {
             let left = self.left_side(demand, min, max);
             let left = (self.bounds.program).binary(Binary::Given, left, demand.reached);
             demands.push(Step::AtMost(left, demand.limit));
         }
-        for size in sizes::sizes(self.module.entry()) {
+        for &size in &sizes::sizes(self.module.entry()) {
             self.bounds.refuel();
             let bound = self.bounds.unsigned_value(size);
             if !self.is_length(size) && self.bounds.program.is_known(bound) {

@@ -21,7 +21,7 @@ pub fn sizes(func: &Function) -> Vec<Value> {
             params.insert(inst.result(), Uses::default());
         }
         (op @ (Op::LtU | Op::LeU | Op::Mul | Op::DivU | Op::RemU), &[a, b]) => {
-            for (own, other) in [(a, b), (b, a)] {
+            for &(own, other) in &[(a, b), (b, a)] {
                 let Some(uses) = params.get_mut(&own) else {
                     continue;
                 };

@@ -311,7 +311,7 @@ impl Run<'_> {
             return;
         }
         let mut inside = Set::default();
-        for region in self.func.regions_under(skipped) {
+        for &region in &self.func.regions_under(skipped) {
             let RegionData { stmts, exit } = &self.func.regions[region];
             for &stmt in stmts {
                 if let Stmt::Construct(label) = stmt {

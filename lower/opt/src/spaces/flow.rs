@@ -170,7 +170,7 @@ impl Flow<'_> {
             None => self.stored.values().collect_vec(),
         };
         let mut found: Vec<Origin> = Vec::new();
-        for fields in objects {
+        for &fields in &objects {
             match field(inst, address) {
                 None => found.extend(fields.values().flatten()),
                 at => found.push_all([at, None].iter().filter_map(|at| *fields.get(at)?)),
@@ -212,7 +212,7 @@ impl<'f> Graph<'f> {
             }
             Stmt::Inst(id) => roots.push_all(graph.inst(module, func, id)),
         });
-        for region in func.regions_under(func.body) {
+        for &region in &func.regions_under(func.body) {
             match &func.regions[region].exit {
                 Exit::Break(to, args) => graph.link(func, args, &func.constructs[*to].results),
                 Exit::Continue(to, args) => graph.link(func, args, func.constructs[*to].params()),
@@ -220,7 +220,7 @@ impl<'f> Graph<'f> {
                 Exit::Unreachable => {}
             }
         }
-        for (value, origin) in roots {
+        for &(value, origin) in &roots {
             graph.raise(value, Some(origin));
         }
         graph

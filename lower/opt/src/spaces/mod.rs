@@ -86,7 +86,7 @@ impl Retyper<'_> {
         for (ty, origin) in self.func.results.iter_mut().zip(results) {
             *ty = origin.map_or(*ty, Origin::ty);
         }
-        for region in self.func.regions_under(self.func.body) {
+        for &region in &self.func.regions_under(self.func.body) {
             self.region(region);
         }
         self.replacements.apply(self.func, self.func.body);
@@ -95,7 +95,7 @@ impl Retyper<'_> {
     /// Makes each use of a pointer in the region agree with the pointers' new types.
     fn region(&mut self, region: Region) {
         let RegionData { stmts, mut exit } = std::mem::take(&mut self.func.regions[region]);
-        for stmt in stmts {
+        for &stmt in &stmts {
             match stmt {
                 Stmt::Inst(id) => self.inst(id),
                 Stmt::Construct(label) => {

@@ -144,7 +144,7 @@ impl Plan {
         replacements: &mut Replacements,
     ) -> Option<Shortcut> {
         let (mut bottom, mut params) = (Vec::new(), Vec::new());
-        for value in std::mem::take(&mut self.chosen) {
+        for &value in &std::mem::take(&mut self.chosen) {
             let (start, step) = self.start_and_step(func, value);
             let (param, ty) = (func.add_loop_param(label, start), func.ty(value));
             let op = if ty.is_int() { Op::Add } else { Op::PtrAdd };
@@ -231,7 +231,7 @@ impl Plan {
             rounds = self.op(func, Op::Trunc, &[rounds]);
         }
         rounds = self.op(func, Op::SExt, &[rounds]);
-        for (op, start, step) in std::mem::take(&mut self.widenings) {
+        for &(op, start, step) in &std::mem::take(&mut self.widenings) {
             let moved = self.op(func, Op::Mul, &[rounds, step]);
             let last = self.op(func, Op::Add, &[start, moved]);
             let biased = self.op_with(func, Op::Add, last, u64::from(op == Op::SExt) << 31);

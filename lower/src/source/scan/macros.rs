@@ -87,7 +87,7 @@ impl Scanner<'_> {
         if let Some(Expr::Lit(literal)) = arguments.get(format).cloned()
             && let Lit::Str(string) = literal.lit
         {
-            for name in captures(&string.value()) {
+            for &name in &captures(&string.value()) {
                 let Ok(mut name) = syn::parse_str::<Ident>(name) else {
                     continue;
                 };
