@@ -290,7 +290,7 @@ impl Image {
     ) -> Result<()> {
         self.check()?;
         let (buffer, start) = view.locate(self.address, self.bytes_in(layout), true)?;
-        if at.iter().zip(self.size).any(|(&at, size)| at >= size) {
+        if at.iter().beside(self.size).any(|(&at, size)| at >= size) {
             let message = format!("texel {at:?} is outside an image of {:?}", self.size);
             return Err(Error::new(ErrorKind::WildAddress, message));
         }

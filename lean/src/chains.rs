@@ -80,7 +80,9 @@ impl Chains {
         let (room, len) = (room.max(8).next_power_of_two(), self.links.len());
         self.buckets = vec![NONE; 2 * room];
         self.links.reserve(room - len);
-        (0..len).for_each(|earlier| self.link(earlier));
+        for earlier in 0..len {
+            self.link(earlier);
+        }
     }
 
     fn link(&mut self, at: usize) {

@@ -1,17 +1,20 @@
-//! Forms of `collect`, `extend`, `map`, `sort` and `HashMap` that are quick to build. Internal to
-//! isowave: nothing here is a stable interface.
+//! Forms of `collect`, `extend`, `map`, `from_fn`, `zip`, `flatten`, `sort` and `HashMap` that are
+//! quick to build. Internal to isowave: nothing here is a stable interface.
 //!
 //! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
-//! of a generic function, however small. Each use of one of those five makes 7 to 50 instances.
-//! These make a few. `Few` is a list that is mostly too short to be worth an allocation, and
-//! `Scopes` a stack of names.
+//! of a generic function, however small. Each use of one of those makes 7 to 50 instances. These
+//! make a few. For the same reason, prefer `for` to `for_each`, and borrow a list that a loop only
+//! reads. `Few` is a list that is mostly too short to be worth an allocation, and `Scopes` a stack
+//! of names.
 #![doc(hidden)]
 
+mod adapters;
 mod chains;
 mod few;
 mod map;
 mod scopes;
 
+pub use adapters::Adapt;
 pub use few::Few;
 pub use map::{Map, Set};
 pub use scopes::Scopes;
@@ -99,6 +102,16 @@ macro_rules! map_each {
 }
 
 map_each! { 2: a b; 3: a b c; 4: a b c d; }
+
+/// As `std::array::from_fn`.
+pub fn array_of<T: Copy + Default, const N: usize>(mut f: impl FnMut(usize) -> T) -> [T; N] {
+    let (mut items, mut at) = ([T::default(); N], 0);
+    while at < N {
+        items[at] = f(at);
+        at += 1;
+    }
+    items
+}
 
 /// Stable sorts.
 pub trait Arrange<T> {

@@ -168,7 +168,7 @@ impl Job<'_> {
         &self,
         next: &mut (dyn FnMut(&Module) + Send),
     ) -> Result<front::Output, Failure> {
-        let arguments = self.arguments.iter().flat_map(|list| &list.args);
+        let arguments = self.arguments.iter().flat_each(|list| &list.args);
         let kernel = front::Kernel {
             block: self.options.block,
             min_blocks: self.options.min_blocks,

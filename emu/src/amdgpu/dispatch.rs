@@ -77,7 +77,7 @@ impl<'a> Worker<'a> {
         self.group.arriving.clear();
         self.group.checks.begin_block();
         let (descriptor, family) = (&self.entry.descriptor, self.entry.code.family);
-        for (wave, rows) in (self.waves.iter_mut()).zip(self.threads.chunks(family.halves)) {
+        for (wave, rows) in (self.waves.iter_mut()).beside(self.threads.chunks(family.halves)) {
             spoil(&wave.scratch);
             (wave.state, wave.signalled) = (State::Running, false);
             wave.waits.reset();

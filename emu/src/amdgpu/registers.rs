@@ -1,5 +1,7 @@
 //! How registers are numbered once decoded, and sets of them.
 
+use isowave_lean::*;
+
 /// v0 to v255, and from [`FIRST_AGPR`] on CDNA's accumulation registers.
 pub type Vgpr = u16;
 pub const FIRST_AGPR: Vgpr = 256;
@@ -72,18 +74,18 @@ impl RegisterSet {
 
     #[inline]
     pub fn meets(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).any(|(a, b)| a & b != 0)
+        self.0.iter().beside(&other.0).any(|(a, b)| a & b != 0)
     }
 
     /// Each member's place, which is below [`Self::CAPACITY`].
     pub fn members(&self) -> impl Iterator<Item = usize> {
         let word = |(index, &word): (usize, &u64)| super::ones(word).map(move |b| 64 * index + b);
-        self.0.iter().enumerate().flat_map(word)
+        self.0.iter().enumerate().flat_each(word)
     }
 
     /// The name of the first register in both sets.
     pub fn first_shared(&self, other: &Self) -> Option<String> {
-        let shared = Self(std::array::from_fn(|index| self.0[index] & other.0[index]));
+        let shared = Self(array_of(|index| self.0[index] & other.0[index]));
         let place = shared.members().next()?;
         Some(match place.checked_sub(Self::SCALARS).map(|n| n as u8) {
             None if place < FIRST_AGPR.into() => format!("v{place}"),
@@ -98,7 +100,7 @@ impl RegisterSet {
 
 impl std::ops::BitOrAssign for RegisterSet {
     fn bitor_assign(&mut self, other: Self) {
-        for (word, other) in self.0.iter_mut().zip(other.0) {
+        for (word, other) in self.0.iter_mut().beside(other.0) {
             *word |= other;
         }
     }

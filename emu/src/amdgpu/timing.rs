@@ -9,6 +9,7 @@ use super::instruction::{Counts, Instruction, Lanes, Operation, Space, Vector};
 use super::ops::Type;
 use super::registers::{EXEC, RegisterSet};
 use super::waits::{Counter, MAX_IN_FLIGHT};
+use isowave_lean::*;
 use std::collections::VecDeque;
 
 /// In issue cycles: one clock on RDNA, and four on CDNA.
@@ -203,7 +204,7 @@ impl Clock {
     }
 
     fn wait(&mut self, Counts(counts): Counts) -> u64 {
-        for (queue, count) in self.returns.iter_mut().zip(counts) {
+        for (queue, count) in self.returns.iter_mut().beside(counts) {
             let finished = queue.len().saturating_sub(count.into());
             self.now = queue.drain(..finished).fold(self.now, u64::max);
         }

@@ -9,6 +9,7 @@ use super::instruction::{Counts, Instruction, Lanes, Operation, Space, Transfer}
 use super::registers::{RegisterSet, Sketch};
 use super::{LANES, lanes_of};
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 use std::collections::VecDeque;
 
 /// A wave stalls rather than let a counter pass this.
@@ -152,7 +153,7 @@ impl<'a> Waits<'a> {
 
     /// The start and end of each run of bytes that a store in flight covers.
     pub fn stored_ranges(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.footprints.iter().flat_map(|(_, store)| {
+        self.footprints.iter().flat_each(|(_, store)| {
             let starts = lanes_of(store.lanes).map(|lane| store.addresses[lane]);
             starts.map(|start| (start, start + store.size))
         })
@@ -165,7 +166,7 @@ impl<'a> Waits<'a> {
             self.scalars_blocked = Sketch::default();
         }
         let mut blocked = self.scalars_blocked;
-        for (queue, &count) in self.queues.iter_mut().zip(counts) {
+        for (queue, &count) in self.queues.iter_mut().beside(counts) {
             if queue.is_empty() {
                 continue;
             }

@@ -9,7 +9,6 @@ use super::waits::Waits;
 use super::{LANES, Row};
 use crate::buffer::Buffer;
 use isowave_lean::*;
-use std::array::from_fn;
 
 /// Everything that decides what a wave does next, memory aside.
 #[derive(Clone, PartialEq)]
@@ -122,14 +121,14 @@ pub fn half_of(mask: u64, half: usize) -> u32 {
 
 impl Registers {
     pub fn junk(rows: usize, halves: usize) -> Self {
-        let row = |row| from_fn(|lane| junk(128 + row * LANES + lane));
+        let row = |row| array_of(|lane| junk(128 + row * LANES + lane));
         let file = |half: usize| (half * rows..(half + 1).min(halves) * rows).map(row);
         Self {
             pc: 0,
             scc: true,
             halves,
-            scalars: from_fn(junk),
-            vectors: from_fn(|half| file(half).collect_vec()),
+            scalars: array_of(junk),
+            vectors: [0, 1].map_each(|half| file(half).collect_vec()),
         }
     }
 

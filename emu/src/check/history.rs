@@ -206,9 +206,7 @@ impl History {
                 }
                 (word.whole, own)
             };
-            entry(&mut word.bytes, &mut self.bytes, || {
-                std::array::from_fn(byte)
-            });
+            entry(&mut word.bytes, &mut self.bytes, || array_of(byte));
         }
         word.bytes.map(|number| number.get() as usize - 1)
     }

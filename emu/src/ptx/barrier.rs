@@ -25,7 +25,7 @@ impl Worker<'_> {
     pub fn deadlock(&self) -> Option<Error> {
         let paths = self.warps.iter().enumerate();
         let paths =
-            paths.flat_map(|(index, (warp, _))| warp.paths.iter().map(move |path| (index, path)));
+            paths.flat_each(|(index, (warp, _))| warp.paths.iter().map(move |path| (index, path)));
         let (index, path) = paths.min_by_key(|(_, path)| path.state == State::AtBarrier)?;
         Some(match path.state {
             State::AtBarrier => self.stuck(
@@ -160,8 +160,10 @@ impl Worker<'_> {
             Party::Warpgroup { pending } => Some((index, pending)),
             _ => None,
         });
-        let (warps, pending): (Vec<_>, Vec<_>) = pending.collect::<Option<_>>().unwrap_or_default();
-        for (&index, pending) in warps.iter().zip(pending) {
+        let pending = pending.collect_some().unwrap_or_default();
+        let mut warps = Vec::new();
+        for &(index, pending) in &pending {
+            warps.push(index);
             self.engine.wait_for_products(index, pending);
         }
         self.pass_together(&warps, Signal::default());
@@ -220,7 +222,7 @@ impl Worker<'_> {
 
     fn open_cluster_barrier(&mut self) -> bool {
         let engine = &mut self.engine;
-        let mut lanes = self.warps.iter().zip(&engine.cluster_lanes);
+        let mut lanes = self.warps.iter().beside(&engine.cluster_lanes);
         if lanes.all(|((warp, _), [arrived, _])| warp.alive & !arrived == 0) {
             for [arrived, free] in &mut engine.cluster_lanes {
                 *free = std::mem::take(arrived);

@@ -27,14 +27,12 @@ impl Program for Code {
 
     fn run(&self, mut global: View, launch: &Launch<'_>) -> Result<Stats> {
         self.admit(launch)?;
-        self.globals
-            .iter()
-            .for_each(|buffer| global.map(buffer.clone()));
+        for buffer in self.globals.iter() {
+            global.map(buffer.clone());
+        }
         let threads: u32 = launch.threads.iter().product();
         let indices = |first: u32| {
-            let row = |axis: usize| {
-                std::array::from_fn(|lane| launch.thread_index(first + lane as u32)[axis])
-            };
+            let row = |axis: usize| array_of(|lane| launch.thread_index(first + lane as u32)[axis]);
             [0, 1, 2].map_each(row)
         };
         let grid = &Grid {
@@ -293,7 +291,7 @@ impl Grid<'_> {
                 Special::GridSize(axis) => [launch.blocks[axis]; LANES],
                 Special::Warp => [warp as u32; LANES],
                 Special::DynamicShared => [launch.dynamic_shared; LANES],
-                Special::Lane(value) => std::array::from_fn(|lane| value.of(lane)),
+                Special::Lane(value) => array_of(|lane| value.of(lane)),
             };
         }
         Ok(storage)

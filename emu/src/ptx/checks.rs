@@ -6,6 +6,7 @@ use super::space::{SPACE_BASE, Spaces, space_of, window};
 use super::types::Space;
 use crate::check::{self, Access, Agreement, MAX_CLUSTER, Shadow};
 use crate::{Error, ErrorKind};
+use isowave_lean::*;
 
 pub struct Checks<'a> {
     pub shadow: Option<Box<Shadow<'a>>>,
@@ -93,7 +94,7 @@ pub fn observe<T>(
         Note::Access(address, access) => (address, access),
     };
     // A load may overwrite its own address.
-    let addresses: [u64; LANES] = std::array::from_fn(|lane| address.of(registers, lane));
+    let addresses: [u64; LANES] = array_of(|lane| address.of(registers, lane));
     let outcome = run(registers)?;
     active_lanes!(lane in mask => {
         let at = addresses[lane];

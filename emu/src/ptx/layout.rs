@@ -219,7 +219,7 @@ impl<'a> Frame<'a> {
         let (mut seen, mut used) = (Set::default(), Vec::new());
         for frame in &self.functions {
             let instructions = frame.function.instructions();
-            for operand in instructions.flat_map(|instruction| &instruction.operands) {
+            for operand in instructions.flat_each(|instruction| &instruction.operands) {
                 if let Operand::Name(name) | Operand::Sum(name, _) | Operand::Address(Some(name), _) =
                     operand
                     && let Some(&variable) = module.shared.get(name)
@@ -243,7 +243,7 @@ fn call_order<'a>(
         let instructions = function.instructions();
         let calls = instructions.filter(|instruction| instruction.opcode.starts_with("call"));
         calls
-            .flat_map(|call| &call.operands)
+            .flat_each(|call| &call.operands)
             .filter_map(|operand| match operand {
                 Operand::Name(name) => functions.get(name),
                 _ => None,

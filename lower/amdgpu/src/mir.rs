@@ -288,7 +288,7 @@ impl Inst {
     pub fn dual(x: &Inst, y: &Inst) -> Inst {
         let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &[]);
         both.srcs = [&*x.srcs, &*y.srcs].concat().into();
-        for claims in [&x.claims, &y.claims].into_iter().flatten() {
+        for claims in [&x.claims, &y.claims].into_iter().flat() {
             let all = both.claims.get_or_insert_default();
             all.wave.extend_from_slice(&claims.wave);
             all.block.extend_from_slice(&claims.block);

@@ -176,9 +176,9 @@ fn allocate_all(
         );
         let first = used.max(FIXED_REGISTERS);
         if first + holders <= vgprs {
-            units
-                .iter_mut()
-                .for_each(|unit| unit.assignment.frame.first_holder = first);
+            for unit in units.iter_mut() {
+                unit.assignment.frame.first_holder = first;
+            }
             return Ok(units);
         }
         (reserved, aim) = match aim {

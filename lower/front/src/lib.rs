@@ -129,7 +129,7 @@ pub fn trait_members(name: &str) -> impl Iterator<Item = &'static str> {
     let named = library::named(name).iter().map(|&id| library::get(id));
     let traits = named.filter(|def| def.kind == DefKind::Trait);
     let members = traits
-        .flat_map(|def| &def.children)
+        .flat_each(|def| &def.children)
         .map(|&id| library::get(id));
     let members = members.filter(|member| member.public && member.kind != DefKind::Alias);
     members.map(|member| &*member.name)

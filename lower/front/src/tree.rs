@@ -220,6 +220,8 @@ impl Pattern {
         {
             found.push(local);
         }
-        self.parts().iter().for_each(|part| part.locals(found));
+        for part in self.parts().iter() {
+            part.locals(found);
+        }
     }
 }

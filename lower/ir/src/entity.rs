@@ -1,5 +1,6 @@
 //! Typed indices, the arenas they point into, and side tables over them.
 
+use crate::lean::*;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
@@ -103,7 +104,7 @@ impl<K: Id, V> Arena<K, V> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (K, &V)> {
-        self.keys().zip(&self.items)
+        self.keys().beside(&self.items)
     }
 
     pub fn values(&self) -> std::slice::Iter<'_, V> {

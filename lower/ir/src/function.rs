@@ -267,7 +267,7 @@ impl Function {
     pub fn new(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
         let mut regions = Arena::default();
         let mut values = Arena::default();
-        let params = (0..).zip(params).map(|(i, &ty)| {
+        let params = (0..).beside(params).map(|(i, &ty)| {
             values.push(ValueData {
                 ty,
                 def: Def::Param(i),

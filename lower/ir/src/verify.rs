@@ -23,7 +23,7 @@ pub fn verify_function(module: &Module, func: &Function) -> Result<(), Error> {
         loc: Loc::KERNEL,
     };
     let params = (0..)
-        .zip(&func.params)
+        .beside(&func.params)
         .try_for_each(|(i, &p)| verifier.define(p, Def::Param(i)));
     params
         .and_then(|()| verifier.region(func.body))
@@ -105,9 +105,9 @@ impl Verifier<'_> {
                     self.loc = inst.loc;
                     self.inst(inst)
                         .map_err(|problem| format!("`{}`: {problem}", inst.op.name()))?;
-                    inst.results
-                        .iter()
-                        .try_for_each(|result| self.define(result, Def::Inst(id)))?;
+                    for result in inst.results.iter() {
+                        self.define(result, Def::Inst(id))?;
+                    }
                 }
                 Stmt::Construct(label) => self.construct(label)?,
             }
@@ -129,17 +129,17 @@ impl Verifier<'_> {
             self.types(construct.args()) == expected,
             "a construct's operands have the wrong types",
         )?;
-        for (i, &param) in (0..).zip(construct.params()) {
+        for (i, &param) in (0..).beside(construct.params()) {
             self.define(param, Def::LoopParam(label, i))?;
         }
         self.open.push(label);
-        construct
-            .regions()
-            .try_for_each(|region| self.region(region))?;
+        for region in construct.regions() {
+            self.region(region)?;
+        }
         self.open.pop();
         self.leave_scope(mark);
         (0..)
-            .zip(&construct.results)
+            .beside(&construct.results)
             .try_for_each(|(i, &result)| self.define(result, Def::Result(label, i)))
     }
 
@@ -182,7 +182,7 @@ impl Verifier<'_> {
         let mut fits = |slots: &[Slot], types: &[Type]| {
             let open = slots.last() == Some(&Slot::Rest);
             (types.len() == slots.len() || open && types.len() + 1 >= slots.len())
-                && slots.iter().zip(types).all(|(slot, &ty)| match *slot {
+                && slots.iter().beside(types).all(|(slot, &ty)| match *slot {
                     Slot::Same => row.domain.contains(ty) && *same.get_or_insert(ty) == ty,
                     Slot::Is(expected) => ty == expected,
                     Slot::In(set) => set.contains(ty),

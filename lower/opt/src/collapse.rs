@@ -96,14 +96,14 @@ fn collapse(
         Few::from(func.constructs[outer].params()),
         shape::body(func, inner),
     );
-    for (&own, &place) in func.constructs[inner].params().iter().zip(places) {
+    for (&own, &place) in func.constructs[inner].params().iter().beside(places) {
         replacements.set(own, params[place]);
     }
     for &region in &func.regions_under(body) {
         let exit = &mut func.regions[region].exit;
         if matches!(*exit, Exit::Continue(label, _) if label == inner) {
             let mut state = params.clone();
-            for (&next, &place) in exit.args().iter().zip(places) {
+            for (&next, &place) in exit.args().iter().beside(places) {
                 state[place] = next;
             }
             *exit = Exit::Continue(outer, state);

@@ -64,8 +64,9 @@ struct Common<'f> {
 impl Common<'_> {
     /// Whether two instructions differ at most in their operands' values, and may move.
     fn alike(&mut self, ids: [InstId; 2]) -> bool {
-        ids.into_iter()
-            .for_each(|id| self.replacements.apply_to(&mut self.func.insts[id].args));
+        for id in ids {
+            self.replacements.apply_to(&mut self.func.insts[id].args);
+        }
         let [a, b] = ids.map_each(|id| &self.func.insts[id]);
         let types = |inst: &Inst| -> Vec<_> {
             inst.args
@@ -111,7 +112,7 @@ impl Common<'_> {
                 continue;
             };
             let second = seconds.remove(at);
-            for (side, id) in sides.into_iter().zip([first, second]) {
+            for (side, id) in sides.into_iter().beside([first, second]) {
                 self.func.regions[side]
                     .stmts
                     .retain(|&stmt| stmt != Stmt::Inst(id));
@@ -153,12 +154,12 @@ impl Common<'_> {
         }
 
         // Each result must go nowhere but to the break, in the same places as its twin.
-        sides.into_iter().for_each(|side| {
+        for side in sides {
             self.replacements
                 .apply_to(self.func.regions[side].exit.args_mut())
-        });
+        }
         let mut places = Vec::new();
-        for (x, y) in a.results.iter().zip(b.results.iter()) {
+        for (x, y) in a.results.iter().beside(b.results.iter()) {
             let [xs, ys] = sides.map_each(|side| self.func.regions[side].exit.args());
             let own: Vec<usize> = (0..xs.len())
                 .filter(|&i| (xs[i], ys[i]) == (x, y))
@@ -174,23 +175,23 @@ impl Common<'_> {
 
         for &(i, result) in &places {
             let undef = self.func.undef(self.func.ty(result));
-            sides
-                .into_iter()
-                .for_each(|side| self.func.regions[side].exit.args_mut()[i] = undef);
+            for side in sides {
+                self.func.regions[side].exit.args_mut()[i] = undef;
+            }
             self.uses[result] -= 1;
             self.replace(self.func.constructs[label].results[i], result);
         }
         for &i in &differing {
             self.func.insts[first].args[i] = self.func.add_result(label, self.func.ty(a.args[i]));
-            for (side, arg) in sides.into_iter().zip([a.args[i], b.args[i]]) {
+            for (side, arg) in sides.into_iter().beside([a.args[i], b.args[i]]) {
                 if let Exit::Break(_, args) = &mut self.func.regions[side].exit {
                     args.push(arg);
                 }
             }
         }
-        sides
-            .into_iter()
-            .for_each(|side| _ = self.func.regions[side].stmts.pop());
+        for side in sides {
+            self.func.regions[side].stmts.pop();
+        }
         self.uses.grow(self.func.values.len(), 1);
         Some(Stmt::Inst(first))
     }

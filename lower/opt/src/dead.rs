@@ -23,7 +23,9 @@ pub fn remove_dead(func: &mut Function) {
         values: Vec::with_capacity(256),
         constructs: Vec::new(),
     };
-    regions.iter().for_each(|&region| marks.seed(region));
+    for &region in regions.iter() {
+        marks.seed(region);
+    }
     marks.spread();
     let live = marks.live;
     sweep(func, &regions, &live);
@@ -60,9 +62,9 @@ impl Marks<'_> {
                 }
                 Stmt::Construct(label) => {
                     self.construct_homes[label] = region;
-                    func.constructs[label]
-                        .regions()
-                        .for_each(|inner| self.owners[inner] = Some(label));
+                    for inner in func.constructs[label].regions() {
+                        self.owners[inner] = Some(label);
+                    }
                     if func.constructs[label].is_loop() {
                         self.constructs.push(label);
                     }
@@ -70,7 +72,9 @@ impl Marks<'_> {
             }
         }
         if let Exit::Return(values) = &func.regions[region].exit {
-            values.iter().for_each(|&value| self.need(value));
+            for &value in values.iter() {
+                self.need(value);
+            }
             self.region(region);
         }
     }
@@ -179,15 +183,15 @@ fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
     {
         let construct = &mut func.constructs[label];
         construct.results.retain(&mut |result| live.values[result]);
-        (0..)
-            .zip(&construct.results)
-            .for_each(|(i, &result)| func.values[result].def = Def::Result(label, i));
+        for (i, &result) in (0..).beside(&construct.results) {
+            func.values[result].def = Def::Result(label, i);
+        }
         if let Kind::Loop { params, inits, .. } = &mut construct.kind {
             keep_for(inits, params);
             params.retain(&mut |param| live.values[param]);
-            (0..)
-                .zip(&*params)
-                .for_each(|(i, &param)| func.values[param].def = Def::LoopParam(label, i));
+            for (i, &param) in (0..).beside(&*params) {
+                func.values[param].def = Def::LoopParam(label, i);
+            }
         }
     }
 }

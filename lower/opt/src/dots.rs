@@ -145,7 +145,7 @@ impl Dots<'_> {
             .iter()
             .map(|&term| product(self.func, term))
             .collect_vec();
-        products.iter().flatten().find_map(|&Product { dot, .. }| {
+        products.iter().flat().find_map(|&Product { dot, .. }| {
             let find = |place| {
                 let is_wanted = |found: Product| found.dot == dot && found.place == place;
                 products

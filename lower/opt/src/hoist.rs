@@ -59,9 +59,9 @@ impl Hoist<'_> {
                     }
                     certain &= !inst.op.is(Flags::PANICS);
                     unseen &= !inst.op.has_effect();
-                    inst.results
-                        .iter()
-                        .for_each(|result| self.varies_in[result] = Some(self.label));
+                    for result in inst.results.iter() {
+                        self.varies_in[result] = Some(self.label);
+                    }
                 }
                 Stmt::Construct(inner) => {
                     certain = false;
@@ -69,9 +69,9 @@ impl Hoist<'_> {
                     for &value in construct.params().iter().chain(&construct.results) {
                         self.varies_in[value] = Some(self.label);
                     }
-                    construct
-                        .regions()
-                        .for_each(|region| self.region(region, false));
+                    for region in construct.regions() {
+                        self.region(region, false);
+                    }
                 }
             }
             true

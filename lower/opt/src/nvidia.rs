@@ -66,7 +66,9 @@ impl Shapes<'_> {
             }
             stmts.push(stmt);
         }
-        own.iter().for_each(|key| _ = self.comparisons.remove(key));
+        for key in own.iter() {
+            self.comparisons.remove(key);
+        }
         self.func.regions[region].stmts = stmts;
     }
 

@@ -60,6 +60,8 @@ fn region(func: &mut Function, own: Region, wide: &mut Map<[Low; 2], Value>) -> 
             }
         }
     }
-    added.iter().for_each(|key| _ = wide.remove(key));
+    for key in added.iter() {
+        wide.remove(key);
+    }
     changed
 }

@@ -32,7 +32,9 @@ pub fn share_rows(func: &mut Function) {
         return;
     }
     let (needed, mut times) = (needed_anyway(func), Table::filled(func.insts.len(), 0));
-    (0..).zip(order).for_each(|(time, id)| times[id] = time);
+    for (time, id) in (0..).beside(order) {
+        times[id] = time;
+    }
     let (mut before, mut after) = (Additions::default(), Additions::default());
     for ((pointer, start, shift), elements) in rows.iter() {
         let elements = elements.iter().filter(|element| !needed[element.index]);
@@ -115,6 +117,8 @@ fn needed_anyway(func: &Function) -> Table<Value, bool> {
         }
     }
     let mut needed = Table::default();
-    others.values().for_each(|&uses| _ = needed.push(uses > 0));
+    for &uses in others.values() {
+        needed.push(uses > 0);
+    }
     needed
 }

@@ -72,12 +72,18 @@ fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt>
 }
 
 fn each_read(func: &Function, stmt: Stmt, visit: &mut dyn FnMut(Value)) {
-    func.args(stmt).iter().for_each(|&value| visit(value));
+    for &value in func.args(stmt).iter() {
+        visit(value);
+    }
     if let Stmt::Construct(label) = stmt {
         for region in func.constructs[label].regions() {
             let region = &func.regions[region];
-            region.exit.args().iter().for_each(|&value| visit(value));
-            (region.stmts.iter()).for_each(|&stmt| each_read(func, stmt, visit));
+            for &value in region.exit.args().iter() {
+                visit(value);
+            }
+            for &stmt in region.stmts.iter() {
+                each_read(func, stmt, visit);
+            }
         }
     }
 }

@@ -39,14 +39,18 @@ struct Carry<'f> {
 impl Carry<'_> {
     fn read(&mut self, values: &[Value]) {
         self.time += 1;
-        values.iter().for_each(|&v| self.mark(v, FUSION_DEPTH));
+        for &v in values.iter() {
+            self.mark(v, FUSION_DEPTH);
+        }
     }
 
     fn mark(&mut self, value: Value, depth: u32) {
         self.last_reads[value] = self.time;
         let def = self.func.def(value);
         if let Some(inst) = def.filter(|inst| depth > 0 && may_be_fused(inst.op)) {
-            inst.args.iter().for_each(|&v| self.mark(v, depth - 1));
+            for &v in inst.args.iter() {
+                self.mark(v, depth - 1);
+            }
         }
     }
 

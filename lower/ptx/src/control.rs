@@ -63,11 +63,14 @@ impl Writer<'_> {
         // ptxas keeps a sum in one register only if its result is read from the parameter, after
         // the loop. A result that is a parameter's old value must be copied before that changes.
         let (params, next) = (func.constructs[label].params(), region.exit.args());
-        let carriers: Map<Value, Value> =
-            next.iter().copied().zip(params.iter().copied()).collect();
+        let carriers: Map<Value, Value> = next
+            .iter()
+            .copied()
+            .beside(params.iter().copied())
+            .collect();
         let results = out.target().map(|to| &func.constructs[to].results);
         let [mut early, mut late] = [(); 2].map_each(|()| (Vec::new(), Vec::new()));
-        for (&result, &arg) in results.into_iter().flatten().zip(out.args()) {
+        for (&result, &arg) in results.into_iter().flat().beside(out.args()) {
             match (func.values[arg].def, carriers.get(&arg)) {
                 (Def::LoopParam(..), _) => early.extend([(result, arg)]),
                 (Def::Inst(_), Some(&param)) => late.extend([(result, param)]),
@@ -146,7 +149,10 @@ impl Writer<'_> {
 
     /// Whether writing these results ahead of the branch spoils nothing that the other side reads.
     fn may_pass_early(&mut self, label: Label, exit: &Exit) -> bool {
-        let mut pairs = self.func.constructs[label].results.iter().zip(exit.args());
+        let mut pairs = self.func.constructs[label]
+            .results
+            .iter()
+            .beside(exit.args());
         pairs.all(|(to, &from)| {
             !self.carried.contains_key(to) || self.operand(*to) == self.operand(from)
         })
@@ -169,7 +175,7 @@ impl Writer<'_> {
         // An undefined value may be anything, but a claim about it must still hold.
         let exact = self.claims.is_some();
         let mut moves = Vec::new();
-        for (&to, &from) in destinations.iter().zip(sources) {
+        for (&to, &from) in destinations.iter().beside(sources) {
             if exact || !func.is_undef(from) {
                 let source = self.operand(from);
                 moves.push((func.ty(to), self.operand(to), source));
@@ -238,12 +244,12 @@ impl Writer<'_> {
         emit!(self, "setp.ne.u32 {taken}, {word}, 0");
         emit!(self, "@{taken} exit");
         for &(start, name) in &[(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
-            for (i, axis) in (0..).zip(["x", "y", "z"]) {
+            for (i, axis) in (0..).beside(["x", "y", "z"]) {
                 emit!(self, "mov.u32 {word}, %{name}.{axis}");
                 emit!(self, "st.global.b32 [{record}+{}], {word}", start + 4 * i);
             }
         }
-        for (i, value) in (0..).zip(values) {
+        for (i, value) in (0..).beside(values) {
             emit!(
                 self,
                 "st.global.b64 [{record}+{}], {value}",

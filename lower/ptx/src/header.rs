@@ -94,7 +94,7 @@ pub fn wrap(out: &mut String, body: &Writer<'_>) {
         *out += &body.signature();
     }
     *out += "{\n";
-    for ((prefix, ty), count) in CLASSES.into_iter().zip(body.counts) {
+    for ((prefix, ty), count) in CLASSES.into_iter().beside(body.counts) {
         if count > 0 {
             _ = writeln!(out, "\t.reg .{ty} %{prefix}<{count}>;");
         }

@@ -4,6 +4,8 @@
 //! value is a virtual register, and each jump copies its arguments.
 #![doc(hidden)]
 
+use isowave_ir::lean::*;
+
 mod arithmetic;
 mod atomic;
 mod call;
@@ -54,7 +56,7 @@ pub fn compile(module: &Module, claims: bool) -> Result<Output, Error> {
         banked,
     };
     let (mut text, mut files) = (header::preamble(module, &facts), lines::Files::default());
-    for (id, families) in order.into_iter().zip(families) {
+    for (id, families) in order.into_iter().beside(families) {
         let mut writer = writer::Writer::new(module, id, &facts, files);
         writer.claims = claims.then(|| Divergence::of(writer.func));
         writer.families = families;

@@ -1,5 +1,6 @@
 //! The line table: `.file` and `.loc`.
 
+use isowave_ir::lean::*;
 use std::fmt::Write;
 
 use isowave_ir::Loc;
@@ -21,7 +22,7 @@ impl<'m> Files<'m> {
 
     /// A string in PTX is ASCII and has no escapes, so what it cannot hold is written as in a URL.
     pub fn declare(&self, out: &mut String) {
-        for (number, file) in (1..).zip(&self.0) {
+        for (number, file) in (1..).beside(&self.0) {
             _ = write!(out, ".file {number} \"");
             for byte in file.bytes() {
                 match byte {

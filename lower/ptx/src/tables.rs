@@ -55,7 +55,7 @@ impl Families {
     fn connect(&mut self, func: &Function, banked: &Table<Object, bool>) -> Vec<Value> {
         let (divergence, mut others) = (Divergence::of(func), func.params.clone());
         let mut join = |receivers: &[Value], args: &[Value]| {
-            for (&receiver, &arg) in receivers.iter().zip(args) {
+            for (&receiver, &arg) in receivers.iter().beside(args) {
                 if func.ty(arg) == Type::GLOBAL && !func.is_literal(arg) {
                     let (from, to) = (self.root(receiver), self.root(arg));
                     self.parents[from] = to;

@@ -40,9 +40,9 @@ pub fn expand(arguments: TokenStream, mut item: Item) -> syn::Result<TokenStream
         }
         _ => {
             let attribute = parse_quote!(#[device(#arguments)]);
-            super::attributes(&mut item)
-                .into_iter()
-                .for_each(|a| a.insert(0, Clone::clone(&attribute)));
+            if let Some(a) = super::attributes(&mut item) {
+                a.insert(0, Clone::clone(&attribute));
+            }
             return Ok(expand_items(vec![item], home, &mut identities));
         }
     };
@@ -235,7 +235,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         members.push(member);
     }
     let items = device.into_iter().map(|(_, item)| item).collect_vec();
-    for (item, Member { id, record, .. }) in items.iter().zip(&mut members) {
+    for (item, Member { id, record, .. }) in items.iter().beside(&mut members) {
         let guarded = members::from_traits(item, &items);
         facts.add_type(item, &guarded);
         record.guarded = guarded.iter().map(text).collect_vec();
@@ -246,7 +246,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
     let mut errors = Errors::default();
     attach_impls(&items, &mut members, &mut errors);
     let by_id = members.iter().map(|member| (&member.id, member)).collect();
-    for (item, member) in items.iter().zip(&members) {
+    for (item, member) in items.iter().beside(&members) {
         if let Some((name, vis, _)) = header(item)
             && errors.keep(carrier::check_name(name)).is_some()
         {
@@ -316,7 +316,7 @@ pub fn carry(
     while let Some(member) = reached.pop() {
         let needed = member.record.linked().chain(&member.record.impls);
         let new = needed.filter(|id| seen.insert(id));
-        reached.extend(new.filter_map(|id| scope.get(id)));
+        reached.push_all(new.filter_map(|id| scope.get(id).copied()));
 
         let (id, mut record) = (&member.id, member.record.clone());
         for (_, meaning) in &mut record.links {

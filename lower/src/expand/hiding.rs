@@ -101,7 +101,7 @@ impl Hiding<'_> {
         let blocks =
             blocks.filter(|&(id, b)| b.trait_.is_none() && self.subject(id, b) == Some(ty));
         (blocks
-            .flat_map(|(id, _)| members(self.syntax(id)))
+            .flat_each(|(id, _)| members(self.syntax(id)))
             .map(text))
         .collect()
     }

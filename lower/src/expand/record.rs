@@ -312,7 +312,7 @@ impl Records {
 /// Writes all that a compilation of `records` depends on. That leaves out identities, which change
 /// with any edit earlier in a file.
 pub fn describe(records: &[(Ident, Record)], key: &mut String) {
-    let places: Map<_, _> = records.iter().map(|(id, _)| id).zip(0usize..).collect();
+    let places: Map<_, _> = records.iter().map(|(id, _)| id).beside(0usize..).collect();
     let mut homes = Map::default();
     for (_, record) in records {
         let home = record.home.iter().map(|word| {
@@ -341,7 +341,7 @@ pub fn describe(records: &[(Ident, Record)], key: &mut String) {
 
 impl ToTokens for Records {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(self.all.iter().flat_map(|(id, record)| {
+        tokens.extend(self.all.iter().flat_each(|(id, record)| {
             let record = Group::new(Delimiter::Brace, record.clone());
             [TokenTree::from(id.clone()), record.into()]
         }));

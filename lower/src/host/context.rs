@@ -68,7 +68,7 @@ impl Context {
 fn add(all: &mut Generics, generics: &Generics) {
     all.params.extend(generics.params.iter().cloned());
     let predicates = &mut all.make_where_clause().predicates;
-    predicates.extend((generics.where_clause.iter()).flat_map(|c| c.predicates.clone()));
+    predicates.extend((generics.where_clause.iter()).flat_each(|c| c.predicates.clone()));
     for syn::TypeParam { ident, .. } in generics.type_params() {
         predicates.push(parse_quote!(#ident: ::core::marker::Sized + 'static));
     }
@@ -105,14 +105,17 @@ fn qualified(tokens: TokenStream, block: &ItemImpl) -> Option<TokenStream> {
 }
 
 pub fn with_self(tokens: TokenStream, ty: &TokenStream) -> TokenStream {
-    let tokens = tokens.into_iter().map(|token| match token {
-        TokenTree::Ident(word) if word == "Self" => ty.clone(),
-        TokenTree::Group(group) => {
-            Group::new(group.delimiter(), with_self(group.stream(), ty)).into_token_stream()
-        }
-        other => other.into(),
-    });
-    tokens.collect()
+    let mut replaced = TokenStream::new();
+    for token in tokens {
+        replaced.extend(match token {
+            TokenTree::Ident(word) if word == "Self" => ty.clone(),
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), with_self(group.stream(), ty)).into_token_stream()
+            }
+            other => other.into(),
+        });
+    }
+    replaced
 }
 
 /// A bound cannot leave lifetimes out, as the header of an impl can.

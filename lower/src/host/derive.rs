@@ -1,5 +1,6 @@
 //! `#[derive(DeviceCopy)]`.
 
+use isowave_ir::lean::*;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Data, DeriveInput, parse_quote};
@@ -18,7 +19,7 @@ pub fn device_copy(input: &DeriveInput) -> syn::Result<TokenStream> {
     let fixed = (input.attrs.iter())
         .filter(|attr| attr.path().is_ident("repr"))
         .filter_map(|attr| attr.meta.require_list().ok())
-        .flat_map(|list| leaves(list.tokens.clone()))
+        .flat_each(|list| leaves(list.tokens.clone()))
         .any(|word| matches!(word.to_string().as_str(), "C" | "transparent"));
     if !fixed {
         return Err(syn::Error::new_spanned(

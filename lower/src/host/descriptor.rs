@@ -113,10 +113,10 @@ pub fn expression(
     description: &Description,
 ) -> syn::Result<TokenStream> {
     let spelled = launcher::params(&job.function.sig);
-    let arguments = job.arguments.iter().flat_map(|list| &list.args);
+    let arguments = job.arguments.iter().flat_each(|list| &list.args);
     let layouts = quote!(#launcher::__layouts::<#(#arguments),*>());
     let mut checks = Vec::new();
-    for (index, (spelled, param)) in spelled.iter().zip(&description.params).enumerate() {
+    for (index, (spelled, param)) in spelled.iter().beside(&description.params).enumerate() {
         if spelled.hopeless {
             let message =
                 "a kernel takes numbers, arrays, `#[repr(C)]` structs and slices of those";
@@ -170,7 +170,7 @@ fn descriptor(
     let spelled = launcher::params(&job.function.sig);
     let params = spelled
         .iter()
-        .zip(&compiled.params)
+        .beside(&compiled.params)
         .map(|(spelled, param)| {
             let name = text(&spelled.name);
             let kind = format_ident!("{}", format!("{:?}", param.kind));

@@ -190,7 +190,7 @@ pub fn instance_trait(
 ) -> TokenStream {
     let keys = generics(signature)
         .take(MAX_GENERICS)
-        .zip(arguments)
+        .beside(arguments)
         .map(|(param, argument)| {
             let GenericParam::Const(constant) = param else {
                 return quote!(#argument);

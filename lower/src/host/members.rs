@@ -101,7 +101,7 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
                 standard.push(("IntoIterator".into(), implemented.span()));
             }
         }
-        let names = declaration.into_iter().chain([item]).flat_map(members);
+        let names = declaration.into_iter().chain([item]).flat_each(members);
         given.extend(names.map(|name| (text(name), name.span())));
     }
     for (implemented, span) in standard {
@@ -124,7 +124,7 @@ pub fn guard(ty: &Item, members: &[Ident]) -> TokenStream {
         return TokenStream::new();
     };
     let (params, arguments, bounds) = generics.split_for_impl();
-    let bounds = bounds.into_iter().flat_map(|clause| &clause.predicates);
+    let bounds = bounds.into_iter().flat_each(|clause| &clause.predicates);
     let members = members.iter().map(|member| {
         let span = Span::call_site().located_at(member.span());
         let member = Ident::new_raw(&text(member), span);

@@ -79,8 +79,8 @@ fn arguments(generics: &Generics) -> Option<TokenStream> {
                 .then(|| quote!(::isowave::__private::constant::#primitive<#ident>,))
         }
     });
-    let markers = markers.collect::<Option<TokenStream>>()?;
-    Some(quote!((#markers)))
+    let markers = markers.collect_some()?;
+    Some(quote!((#(#markers)*)))
 }
 
 /// Lets a question in any module or crate name a type or an impl, by a number and its arguments.

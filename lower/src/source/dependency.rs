@@ -52,7 +52,7 @@ fn other_name(folder: &Path) -> Option<String> {
     }
     // A workspace can do the renaming for its members.
     let inherited = folder.ancestors().skip(1).filter_map(manifest);
-    let inherited = inherited.flat_map(|text| dependencies(&text));
+    let inherited = inherited.flat_each(|text| dependencies(&text));
     let mut all = own.iter().cloned().chain(inherited);
     let (name, _) = all.find(|(name, is_ours)| *is_ours && own.iter().any(|own| own.0 == *name))?;
     Some(name.replace('-', "_")).filter(|name| syn::parse_str::<Ident>(name).is_ok())

@@ -225,7 +225,7 @@ fn block(mut expr: Expr) -> syn::Result<[u32; 3]> {
         return refuse("a block has one, two or three axes".into());
     }
     let mut block = [1; 3];
-    for (size, axis) in block.iter_mut().zip(axes) {
+    for (size, axis) in block.iter_mut().beside(axes) {
         *size = count(axis.clone())?;
     }
     let threads: u128 = block.iter().map(|&size| u128::from(size)).product();

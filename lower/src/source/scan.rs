@@ -393,7 +393,9 @@ impl VisitMut for Scanner<'_> {
                     Expr::Path(callee) => self.visit_value(callee, true),
                     callee => self.visit_expr_mut(callee),
                 }
-                call.args.iter_mut().for_each(|a| self.visit_expr_mut(a));
+                for a in call.args.iter_mut() {
+                    self.visit_expr_mut(a);
+                }
             }
             Expr::Let(test) => {
                 self.visit_expr_mut(&mut test.expr);
@@ -463,7 +465,9 @@ impl VisitMut for Scanner<'_> {
             }
             Pat::TupleStruct(tuple) => {
                 self.visit_qualified(&mut tuple.qself, &mut tuple.path, Role::Value);
-                tuple.elems.iter_mut().for_each(|p| self.visit_pat_mut(p));
+                for p in tuple.elems.iter_mut() {
+                    self.visit_pat_mut(p);
+                }
             }
             Pat::Struct(record) => {
                 self.visit_qualified(&mut record.qself, &mut record.path, Role::Value);

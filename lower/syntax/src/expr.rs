@@ -190,7 +190,7 @@ impl Converter<'_> {
 
     fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
         let receiver = self.boxed(&call.receiver);
-        let arguments = call.turbofish.iter().flat_map(|list| &list.args);
+        let arguments = call.turbofish.iter().flat_each(|list| &list.args);
         let method = self.named_segment(&call.method, arguments);
         let kind = ExprKind::Method(receiver, method.into(), self.exprs(&call.args));
         self.at(call.method.span(), kind)

@@ -71,7 +71,7 @@ impl Converter<'_> {
     fn members(&mut self, item: &syn::Item) {
         match item {
             syn::Item::Mod(module) => {
-                for item in module.content.iter().flat_map(|(_, items)| items) {
+                for item in module.content.iter().flat_each(|(_, items)| items) {
                     self.item(item);
                 }
             }
@@ -260,7 +260,7 @@ impl Converter<'_> {
             .collect_vec();
         let generics = std::mem::replace(&mut self.anonymous, outer).unwrap_or_default();
         let options = ["device", "kernel"].map_each(|name| attribute_words(attrs, name));
-        let has = |option: &str| options.iter().flatten().any(|word| word == option);
+        let has = |option: &str| options.iter().flat().any(|word| word == option);
         let intrinsic = match attribute_value(attrs, "intrinsic") {
             Some(syn::Lit::Str(name)) if self.table.is_none() => Some(name.value()),
             _ => None,
@@ -369,7 +369,7 @@ fn representation(attrs: &[syn::Attribute]) -> Adt {
             attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated)
                 .ok()
         });
-    for hint in hints.flatten() {
+    for hint in hints.flat() {
         match hint.path().get_ident().map(name_of).as_deref() {
             Some("C" | "transparent") => adt.fixed_layout = true,
             Some("packed") => adt.packed = true,

@@ -137,7 +137,7 @@ fn attribute_words(attrs: &[syn::Attribute], name: &str) -> Vec<String> {
         .iter()
         .filter(|attr| is_named(attr, name))
         .filter_map(|attr| attr.meta.require_list().ok())
-        .flat_map(|list| list.tokens.clone())
+        .flat_each(|list| list.tokens.clone())
         .filter_map(|token| match token {
             proc_macro2::TokenTree::Ident(word) => Some(word.to_string()),
             _ => None,

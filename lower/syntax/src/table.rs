@@ -185,6 +185,6 @@ impl Table {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (DefId, &Def)> {
-        (self.first..).map(DefId).zip(&self.defs)
+        (self.first..).map(DefId).beside(&self.defs)
     }
 }

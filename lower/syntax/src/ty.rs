@@ -205,7 +205,7 @@ impl Converter<'_> {
                 syn::GenericParam::Lifetime(_) => {}
             }
         }
-        for predicate in generics.where_clause.iter().flat_map(|w| &w.predicates) {
+        for predicate in generics.where_clause.iter().flat_each(|w| &w.predicates) {
             if let syn::WherePredicate::Type(predicate) = predicate {
                 let subject = self.ty(&predicate.bounded_ty);
                 for bound in self.bounds(&predicate.bounds) {

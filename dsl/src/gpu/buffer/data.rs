@@ -103,11 +103,15 @@ fn places<V>(offset: usize) -> impl Iterator<Item = (usize, usize)> {
 #[track_caller]
 pub fn read<V: Data>(buffer: &[impl Data], offset: usize) -> V {
     let mut value = zeroed::<V>();
-    places::<V>(offset).for_each(|(own, at)| value.set_byte(own, buffer.byte(at)));
+    for (own, at) in places::<V>(offset) {
+        value.set_byte(own, buffer.byte(at));
+    }
     value
 }
 
 #[track_caller]
 pub fn write<V: Data>(buffer: &mut [impl Data], offset: usize, value: V) {
-    places::<V>(offset).for_each(|(own, at)| buffer.set_byte(at, value.byte(own)));
+    for (own, at) in places::<V>(offset) {
+        buffer.set_byte(at, value.byte(own));
+    }
 }

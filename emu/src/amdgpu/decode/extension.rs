@@ -5,7 +5,7 @@ use super::{Decoded, Decoder, FIRST_VGPR, refuse_if};
 use crate::amdgpu::family::Generation::Gfx9;
 use crate::amdgpu::instruction::{Part, Pattern, Rest, Shuffle};
 use crate::amdgpu::{LANES, MAX_LANES, bit, bits};
-use std::array::from_fn;
+use isowave_lean::*;
 
 /// Codes of a first source, which say that the real one is in an extra word.
 const DPP8: u32 = 233;
@@ -101,7 +101,7 @@ fn dpp16(word: u32, is_cdna: bool) -> Decoded<Shuffle> {
     };
     let mut sources = Box::new([None; MAX_LANES]);
     let mut written_lanes = 0;
-    for (lane, slot) in (0..).zip(sources.iter_mut()) {
+    for (lane, slot) in (0..).beside(sources.iter_mut()) {
         *slot = source(lane)?.map(|source| source as u8);
         let written = bit(word, 28 + lane / 16) && bit(word, 24 + lane / 4 % 4);
         written_lanes |= u64::from(written) << lane;
@@ -117,7 +117,7 @@ fn dpp16(word: u32, is_cdna: bool) -> Decoded<Shuffle> {
 fn dpp8(word: u32, fetch_inactive: bool) -> Shuffle {
     let source = |lane: usize| Some(lane as u8 & !7 | (word >> (8 + lane % 8 * 3)) as u8 & 7);
     Shuffle {
-        pattern: Pattern::Fixed(Box::new(from_fn(source))),
+        pattern: Pattern::Fixed(Box::new(array_of(source))),
         fetch_inactive,
         zero_missing: true,
         written_lanes: u64::MAX,
@@ -145,7 +145,7 @@ pub fn swizzle(control: u32) -> Decoded<[u8; LANES]> {
             lane & low | (lane + step) & !low & 31
         }
     };
-    Ok(from_fn(|lane| source(lane as u32) as u8))
+    Ok(array_of(|lane| source(lane as u32) as u8))
 }
 
 fn quad_permute(selectors: u32, lane: u32) -> u32 {

@@ -6,6 +6,7 @@ use crate::amdgpu::family::Generation::Gfx12;
 use crate::amdgpu::instruction::{Operand, Operation};
 use crate::amdgpu::ops::Type;
 use crate::amdgpu::{bit, bits};
+use isowave_lean::*;
 
 impl Decoder<'_> {
     pub(super) fn packed(&mut self, word: u32) -> Decoded {
@@ -89,7 +90,7 @@ impl Decoder<'_> {
         let pair = [self.named(x_name, x)?, self.named(y_name, y)?];
         // RDNA 4 reads the second of two moves through another port.
         let has_own_port = self.generation == Gfx12 && [x_name, y_name] == ["mov_b32"; 2];
-        for (slot, (x, y)) in pair[0].sources.iter().zip(&pair[1].sources).enumerate() {
+        for (slot, (x, y)) in pair[0].sources.iter().beside(&pair[1].sources).enumerate() {
             if let (Operand::Vector(x), Operand::Vector(y)) = (x.operand, y.operand) {
                 let banks = if slot == 2 { 2 } else { 4 };
                 let conflict = x % banks == y % banks && !has_own_port;
@@ -104,7 +105,7 @@ impl Decoder<'_> {
 /// Where the elements have 32 bits, the high one is the next register.
 fn whole_words(mut fields: Fields) -> Fields {
     const MINUS_ONE: u32 = 193;
-    for (index, code) in (0..).zip(&mut fields.sources) {
+    for (index, code) in (0..).beside(&mut fields.sources) {
         *code = match *code {
             code if !bit(fields.high, index) => code,
             code @ (..ZERO | FIRST_VGPR..) => code + 1,

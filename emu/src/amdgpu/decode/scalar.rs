@@ -8,6 +8,7 @@ use crate::amdgpu::ops::{self, Type, VectorOp};
 use crate::amdgpu::registers::EXEC;
 use crate::amdgpu::waits::Counter;
 use crate::amdgpu::{CODE_BASE, bits};
+use isowave_lean::*;
 
 /// The operand code of -1, which names the block's own barrier.
 const BLOCK_BARRIER: u32 = 193;
@@ -89,10 +90,11 @@ impl Decoder<'_> {
         } else {
             Part::WHOLE
         };
-        let source = |(&ty, code)| Ok(Source::new(self.operand(code, ty)?, ty, part, false, false));
-        let sources = op.sources.iter().zip(codes).map(source);
+        let source =
+            |(&ty, code)| Decoded::Ok(Source::new(self.operand(code, ty)?, ty, part, false, false));
+        let sources = op.sources.iter().beside(codes).map(source);
         let vector = Vector {
-            sources: sources.collect::<Decoded<_>>()?,
+            sources: sources.try_collect_vec()?.into(),
             op,
             dest: None,
             flags: None,

@@ -8,6 +8,7 @@ use crate::amdgpu::instruction::{Adder, Dest, Feed, Operand, Operation, Part, So
 use crate::amdgpu::ops::{self, Type, VectorOp};
 use crate::amdgpu::registers::{EXEC, VCC};
 use crate::amdgpu::{bit, bits};
+use isowave_lean::*;
 
 /// Where VOP2's opcodes lie among VOP3's; comparisons come first.
 const VOP2_BASE: u32 = 256;
@@ -279,9 +280,9 @@ impl Decoder<'_> {
     }
 
     fn operands(&mut self, op: VectorOp, fields: Fields) -> Decoded<Vector> {
-        let sources = (0..).zip(op.sources);
+        let sources = (0..).beside(op.sources);
         let sources = sources.map(|(index, &ty)| self.source(&fields, index, ty));
-        let sources = sources.collect::<Decoded<_>>()?;
+        let sources = sources.try_collect_vec()?.into();
         let dest = op.result.map(|ty| {
             let (ty, code, part) = self.place(&fields, DEST, FIRST_VGPR + fields.dest, ty)?;
             Decoded::Ok(Dest {

@@ -13,7 +13,7 @@ use crate::amdgpu::waits::Pending;
 use crate::amdgpu::wave::{Registers, Wave, blend};
 use crate::amdgpu::{LANES, lanes_of};
 use crate::{Error, ErrorKind, Result};
-use std::array::from_fn;
+use isowave_lean::*;
 
 #[inline(never)]
 pub fn access<'a>(
@@ -79,12 +79,13 @@ impl Place {
         }
         let row = |register: Option<_>| register.map_or([0; LANES], |r| *registers.vector(half, r));
         let indices = row(access.index);
-        let offsets = row(access.vector_offset).map(|offset| offset.wrapping_add(access.offset));
+        let given = row(access.vector_offset);
+        let offsets: [u32; LANES] = array_of(|lane| given[lane].wrapping_add(access.offset));
         let scalar_offset = registers.uniform(access.scalar_offset);
         let within =
             |lane: usize| u64::from(indices[lane]) * view.stride + u64::from(offsets[lane]);
         Ok(Self {
-            addresses: from_fn(|lane| view.base + scalar_offset + within(lane)),
+            addresses: array_of(|lane| view.base + scalar_offset + within(lane)),
             view,
             half,
             active: registers.active(half),
@@ -148,9 +149,9 @@ impl Place {
             size -= 4;
         }
         if is_atomic {
-            values
-                .iter_mut()
-                .for_each(|row| blend(row, &[0; LANES], !done));
+            for row in values.iter_mut() {
+                blend(row, &[0; LANES], !done);
+            }
         }
         Ok(())
     }
@@ -185,7 +186,9 @@ impl Place {
         for lane in lanes_of(if loads { 0 } else { lanes }) {
             let encoded = (0..format.channels).map(|at| format.encode(values[at][lane], at));
             let element = encoded.fold(0, |element, channel| element | channel);
-            (0..4).for_each(|word| values[word][lane] = (element >> (32 * word)) as u32);
+            for (word, row) in values.iter_mut().enumerate() {
+                row[lane] = (element >> (32 * word)) as u32;
+            }
         }
         let transfer = Transfer {
             size,
@@ -194,7 +197,7 @@ impl Place {
         transfer.run(self.rows(lanes), values, wave, group)?;
         for lane in lanes_of(if loads { self.active } else { 0 }) {
             let element = (0..4).fold(0, |all, at| all | u128::from(values[at][lane]) << (32 * at));
-            for (row, &select) in values.iter_mut().zip(selects) {
+            for (row, &select) in values.iter_mut().beside(selects) {
                 row[lane] = match select {
                     1 => format.one(),
                     4.. if lanes >> lane & 1 != 0 => format.decode(element, select as usize - 4),

@@ -53,8 +53,10 @@ impl<'a> Checks<'a> {
             return Ok(());
         };
         let exec = wave.registers.exec();
-        for &fence in notes.iter().flat_map(|notes| &notes.fences) {
-            ones(exec).for_each(|lane| shadow.fence(wave.first_thread(0) + lane, fence));
+        for &fence in notes.iter().flat_each(|notes| &notes.fences) {
+            for lane in ones(exec) {
+                shadow.fence(wave.first_thread(0) + lane, fence);
+            }
         }
         Ok(())
     }

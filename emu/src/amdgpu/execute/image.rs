@@ -8,7 +8,6 @@ use crate::amdgpu::wave::Wave;
 use crate::amdgpu::{bit, lanes_of};
 use crate::{Error, ErrorKind, Result};
 use isowave_lean::*;
-use std::array::from_fn;
 
 #[inline(never)]
 pub fn access<'a>(
@@ -62,10 +61,10 @@ fn transfer(access: &ImageAccess, wave: &mut Wave<'_>, group: &Group<'_>) -> Res
                 .get(index)
                 .map_or(0, |&r| registers.lane(r, lane))
         };
-        let position: [u32; 3] = from_fn(|axis| if axis < dimensions { address(axis) } else { 0 });
+        let position: [u32; 3] = array_of(|axis| if axis < dimensions { address(axis) } else { 0 });
         let Some(sampler) = &sampler else {
             let value =
-                from_fn(|channel| f32::from_bits(registers.vectors[0][data + channel][lane]));
+                array_of(|channel| f32::from_bits(registers.vectors[0][data + channel][lane]));
             image
                 .store_in(group.memory, layout, position, value)
                 .map_err(at_lane)?;
@@ -79,7 +78,7 @@ fn transfer(access: &ImageAccess, wave: &mut Wave<'_>, group: &Group<'_>) -> Res
             .sample_in(group.memory, layout, sampler, position, lod)
             .map_err(at_lane)?;
         let wanted = (0..4).filter(|&channel| bit(access.channels, channel as u32));
-        for (row, channel) in registers.vectors[0][data..].iter_mut().zip(wanted) {
+        for (row, channel) in registers.vectors[0][data..].iter_mut().beside(wanted) {
             // Selectors 0 and 1 are those constants, and 4 to 7 the texel's channels.
             let value = match selects[channel] {
                 constant @ ..4 => constant as f32,

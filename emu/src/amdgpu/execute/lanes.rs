@@ -36,7 +36,9 @@ pub fn run<'a>(
         } => {
             let readable = if fetch_inactive { !0 } else { exec };
             let moved = permute(route, data, readable, registers);
-            ones(exec).for_each(|lane| registers.set_lane(dest, lane, moved[lane]));
+            for lane in ones(exec) {
+                registers.set_lane(dest, lane, moved[lane]);
+            }
             wave.waits.start(Counter::Local, Pending::load(instruction));
         }
         Lanes::Relative {

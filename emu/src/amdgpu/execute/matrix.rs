@@ -9,6 +9,7 @@ use crate::amdgpu::instruction::{Element, Matrix, Operand};
 use crate::amdgpu::registers::Vgpr;
 use crate::amdgpu::wave::Registers;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 const SIZE: usize = 16;
 const MAX_DEPTH: usize = 32;
@@ -68,7 +69,7 @@ pub fn run(op: &Matrix, family: &Family, registers: &mut Registers) -> Result<()
 }
 
 fn check_repeats(op: &Matrix, registers: &Registers) -> Result<()> {
-    let mut used = (op.factors.iter()).flat_map(|&first| first..first + u16::from(op.words));
+    let mut used = (op.factors.iter()).flat_each(|&first| first..first + u16::from(op.words));
     match used.find(|&register| group(registers, 0, register) != group(registers, 1, register)) {
         None => Ok(()),
         Some(register) => {

@@ -7,7 +7,7 @@ use crate::amdgpu::LANES;
 use crate::amdgpu::instruction::{Access, Action, Instruction, Space};
 use crate::amdgpu::waits::{Counter, Pending};
 use crate::amdgpu::wave::{Registers, Wave};
-use std::array::from_fn;
+use isowave_lean::*;
 
 #[inline]
 pub fn access<'a, const HALVES: usize>(
@@ -70,11 +70,11 @@ fn general(
     let bases = bases(access, half, &wave.registers);
     let lanes = wave.registers.active(half);
     let offsets = [Some(access.offset), access.second_offset];
-    let mut elements: [Option<Row4>; 2] = from_fn(|element| {
+    let mut elements: [Option<Row4>; 2] = array_of(|element| {
         offsets[element].map(|_| transfer.gather(element, half, &wave.registers))
     });
     let mut reached_lds = 0;
-    for (element, values) in elements.iter_mut().flatten().enumerate() {
+    for (element, values) in elements.iter_mut().flat().enumerate() {
         let rows = Rows {
             half,
             lanes,
@@ -96,9 +96,9 @@ fn bases(access: &Access, half: usize, registers: &Registers) -> Addresses {
     let low = registers.vector(half, register);
     if scalar.is_none() && matches!(access.transfer.space, Space::Global | Space::Flat) {
         let high = registers.vector(half, register + 1);
-        from_fn(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane]))
+        array_of(|lane| u64::from(high[lane]) << 32 | u64::from(low[lane]))
     } else {
         let scalar = scalar.unwrap_or(0);
-        from_fn(|lane| scalar.wrapping_add(low[lane].into()))
+        array_of(|lane| scalar.wrapping_add(low[lane].into()))
     }
 }

@@ -11,7 +11,7 @@ use crate::amdgpu::wave::{Registers, Wave, blend};
 use crate::amdgpu::{LANES, PRIVATE_APERTURE, Row, SHARED_APERTURE, lanes_of};
 use crate::buffer::Buffer;
 use crate::{Error, ErrorKind, Result};
-use std::array::from_fn;
+use isowave_lean::*;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub type Addresses = [u64; LANES];
@@ -56,7 +56,8 @@ impl Transfer {
             match self.action {
                 Action::Load { .. } => {}
                 Action::Store { part } => {
-                    values[usize::from(word)] = row(self.data[element]).map(|w| w >> part.shift);
+                    let data = row(self.data[element]);
+                    values[usize::from(word)] = array_of(|lane| data[lane] >> part.shift);
                 }
                 Action::Atomic(_) => {
                     values[usize::from(word)] = row(self.data[element]);
@@ -77,13 +78,13 @@ impl Transfer {
         registers: &mut Registers,
     ) {
         let Some(dest) = self.dest else { return };
-        for (word, values) in (0..self.words()).zip(values) {
+        for (word, values) in (0..self.words()).beside(values) {
             let row = registers.vector_mut(half, dest + element as u16 * self.words() + word);
             match self.action {
                 Action::Load { signed, part } if self.size < 4 => {
                     let unused = if signed { 32 - 8 * self.size } else { 0 };
                     let extended = |lane: usize| ((values[lane] << unused) as i32 >> unused) as u32;
-                    let merged = from_fn(|lane| part.insert(extended(lane), row[lane]));
+                    let merged = array_of(|lane| part.insert(extended(lane), row[lane]));
                     blend(row, &merged, lanes);
                 }
                 _ => blend(row, values, lanes),
@@ -127,7 +128,7 @@ impl Transfer {
             };
             let mut batch = Batch {
                 buffer,
-                offsets: from_fn(|lane| rows.address(lane).wrapping_sub(origin) & kept_bits),
+                offsets: array_of(|lane| rows.address(lane).wrapping_sub(origin) & kept_bits),
                 lanes: remaining,
                 offset_bits: 0,
             };
@@ -173,7 +174,7 @@ impl Transfer {
         }
         if entry.tracks_stores && reached_global != 0 && self.dest.is_none() {
             wave.waits.cover(Footprint {
-                addresses: from_fn(|lane| rows.address(lane)),
+                addresses: array_of(|lane| rows.address(lane)),
                 lanes: reached_global,
                 size: size as u64,
             });
@@ -244,9 +245,13 @@ impl Batch<'_> {
     #[inline]
     fn each(&self, mut f: impl FnMut(usize, usize)) {
         if self.lanes == u32::MAX {
-            (0..LANES).for_each(|lane| f(lane, self.offsets[lane] as usize));
+            for lane in 0..LANES {
+                f(lane, self.offsets[lane] as usize);
+            }
         } else {
-            lanes_of(self.lanes).for_each(|lane| f(lane, self.offsets[lane] as usize));
+            for lane in lanes_of(self.lanes) {
+                f(lane, self.offsets[lane] as usize);
+            }
         }
     }
 

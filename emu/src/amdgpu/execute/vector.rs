@@ -6,7 +6,6 @@ use crate::amdgpu::registers::{EXEC, NULL};
 use crate::amdgpu::wave::{LANE_BITS, Registers, blend, compress, expand, half_of};
 use crate::amdgpu::{LANES, Row, ones};
 use isowave_lean::*;
-use std::array::from_fn;
 
 #[derive(Default)]
 #[repr(align(64))]
@@ -74,8 +73,11 @@ impl Alu {
     fn compute(&mut self, vector: &Vector, half: usize, registers: &Registers) {
         let file = registers.vectors[half % 2].as_slice();
         let mut inputs = [[&LANE_BITS; 2]; 4];
-        for ((source, input), staged) in
-            vector.sources.iter().zip(&mut inputs).zip(&mut self.staged)
+        for ((source, input), staged) in vector
+            .sources
+            .iter()
+            .beside(&mut inputs)
+            .beside(&mut self.staged)
         {
             if let Feed::Row(register) = source.feed {
                 input[0] = &file[usize::from(register)];
@@ -169,7 +171,7 @@ fn stage(
         Operand::LanesBelow(word) => {
             let all = u32::from(usize::from(word) < half).wrapping_neg();
             let is_own = usize::from(word) == half;
-            staged[0] = LANE_BITS.map(|lane| if is_own { lane - 1 } else { all });
+            staged[0] = array_of(|lane| if is_own { LANE_BITS[lane] - 1 } else { all });
         }
         operand if source.ty == Type::Mask => {
             staged[0] = expand(half_of(registers.uniform(operand), half));
@@ -196,7 +198,7 @@ fn modify(source: &Source, row: &mut Row) {
         *word = source.part.extract(*word) & !cleared ^ flipped;
     }
     if source.ty == Type::Mixed {
-        *row = row.map(|word| (F16(word as u16).widen() as f32).to_bits());
+        *row = array_of(|lane| (F16(row[lane] as u16).widen() as f32).to_bits());
     }
 }
 
@@ -211,7 +213,7 @@ fn finish(dest: &Dest, [low, high]: &mut [Row; 2], old: &Row) {
         }
     }
     if dest.ty == Type::Mixed {
-        *low = low.map(|word| F16::narrow(f32::from_bits(word).into()).0.into());
+        *low = array_of(|lane| F16::narrow(f32::from_bits(low[lane]).into()).0.into());
     }
     match dest.ty {
         _ if !dest.clamp => {}
@@ -219,5 +221,5 @@ fn finish(dest: &Dest, [low, high]: &mut [Row; 2], old: &Row) {
         Type::F64 => clamp::<f64>(low, high),
         _ => clamp::<F16>(low, high),
     }
-    *low = from_fn(|lane| dest.part.insert(low[lane], old[lane]));
+    *low = array_of(|lane| dest.part.insert(low[lane], old[lane]));
 }

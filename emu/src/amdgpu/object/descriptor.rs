@@ -91,7 +91,7 @@ impl Descriptor {
                 _ => (TTMP + 7, Preload::PackedBlockIndex),
             }));
         } else {
-            preloads.push_all((user_sgprs..).zip(axes.map(Preload::BlockIndex)));
+            preloads.push_all((user_sgprs..).beside(axes.map(Preload::BlockIndex)));
         }
 
         let refusals = [

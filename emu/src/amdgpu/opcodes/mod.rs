@@ -4,6 +4,8 @@
 //! the names from there on. `a=b` is called `a`, and does what RDNA 3 calls `b`. A name here does not
 //! mean that the instruction is supported; it may serve only to name it in the refusal.
 
+use isowave_lean::*;
+
 pub mod gfx11;
 pub mod gfx12;
 pub mod gfx9;
@@ -34,7 +36,7 @@ pub const IMAGE: Table = &[&[(6, &["store"]), (29, &["sample_l"]), (31, &["sampl
 
 /// What an opcode is called, and the name of what it does.
 pub fn names(table: Table, opcode: u32) -> Option<(&'static str, &'static str)> {
-    let mut runs = table.iter().copied().flatten();
+    let mut runs = table.iter().copied().flat();
     let name = runs.find_map(|(first, names)| names.get(opcode.checked_sub(*first)? as usize))?;
     Some(name.split_once('=').unwrap_or((name, name)))
 }

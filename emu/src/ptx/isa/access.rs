@@ -254,7 +254,7 @@ impl Transfer {
         let words = self
             .elements
             .iter()
-            .flat_map(|reg| reg.words())
+            .flat_each(|reg| reg.words())
             .collect_vec();
         let whole_words = self.ty.bits >= 32 && 4 * words.len() == self.place.size;
         match *words {

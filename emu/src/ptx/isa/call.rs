@@ -51,5 +51,5 @@ fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
         to: to.offset(),
         size: from.size as usize,
     };
-    Ok(from.iter().zip(to).map(copied).collect_vec())
+    Ok(from.iter().beside(to).map(copied).collect_vec())
 }

@@ -138,7 +138,7 @@ impl Tile {
         }
         for rank in (0..blocks).filter(|rank| receivers >> rank & 1 == 1) {
             let mut pieces = Vec::new();
-            for (at, piece) in (to.offset()..).step_by(16).zip(bytes.chunks(16)) {
+            for (at, piece) in (to.offset()..).step_by(16).beside(bytes.chunks(16)) {
                 let spot = Spot::new(rank, swizzled(at, map.swizzle_bytes as usize));
                 context.write_async(lane, *pieces.push_mut(spot), piece)?;
             }
@@ -153,7 +153,7 @@ impl Tile {
 
     fn map(&self, context: &Context<'_, '_>, lane: usize) -> Result<TensorMap> {
         let (address, mut bytes) = (context.registers.get(self.map, lane), [0; 128]);
-        for (half, part) in (0..).zip(bytes.chunks_mut(64)) {
+        for (half, part) in (0..).beside(bytes.chunks_mut(64)) {
             let at = address.wrapping_add(64 * half);
             let region = context.spaces.region(Space::Generic, at, 64, false)?;
             region.buffer.read((at - region.base) as usize, part);
@@ -181,7 +181,7 @@ impl Tile {
         let [from, to] =
             [0, map.size[0] as i64 * element].map_each(|edge| (edge - start).clamp(0, width));
         let mut bytes = vec![0; width as usize * map.box_size[1] as usize];
-        for (row, line) in (y..).zip(bytes.chunks_mut(width as usize)) {
+        for (row, line) in (y..).beside(bytes.chunks_mut(width as usize)) {
             if (0..map.size[1] as i64).contains(&row) {
                 let first = map
                     .address

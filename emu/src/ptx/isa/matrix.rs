@@ -200,7 +200,7 @@ pub fn multiply_add(d: &mut Decoder<'_>) -> Decoded {
                 }),
             };
         }
-        for (&reg, row) in results.iter().zip(rows) {
+        for (&reg, row) in results.iter().beside(rows) {
             *registers.row_mut(reg) = row;
         }
         Ok(Effect::Progress)
@@ -224,7 +224,7 @@ pub fn load(d: &mut Decoder<'_>) -> Decoded {
                 tiles[lane / 8][lane % 8 * 4 + word] = buffer.load(spot.offset() + 4 * word, 4);
             }
         }
-        for (&reg, tile) in results.iter().zip(&tiles) {
+        for (&reg, tile) in results.iter().beside(&tiles) {
             let at = |row: usize, column: usize| {
                 tile[4 * row + column / 2] >> (column % 2 * 16) & 0xffff
             };

@@ -110,7 +110,9 @@ impl Multiplication {
             }
         }
         if self.negates {
-            left = left.map(|row| row.map(|value| -value));
+            for value in left.as_flattened_mut() {
+                *value = -*value;
+            }
         }
         let keeps = context.registers.predicate(self.keeps) == ALL;
         let mut right = [[0.0; 8]; 32];

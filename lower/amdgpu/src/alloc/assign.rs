@@ -109,7 +109,7 @@ impl Row {
         if self.0.len() < end {
             self.0.resize(end, Calendar::default());
         }
-        for (taken, spans) in self.0[first as usize..].iter_mut().zip(columns) {
+        for (taken, spans) in self.0[first as usize..].iter_mut().beside(columns) {
             taken.book(spans);
         }
         first
@@ -117,7 +117,7 @@ impl Row {
 
     fn taken(&self, file: File) -> impl Iterator<Item = Reg> {
         let used = (0..)
-            .zip(&self.0)
+            .beside(&self.0)
             .filter(|(_, calendar)| !calendar.is_empty());
         used.map(move |(index, _)| Reg {
             file,
@@ -131,7 +131,7 @@ impl Assignment {
     /// Assigns one file, of which `total` registers exist. `homes` is by group for now.
     fn assign_file(&mut self, all: &Groups, file: File, total: u32, scarce: u32, mut banks: Banks) {
         let groups = &all.groups;
-        let spans = |at: usize| all.columns(at).iter().flat_map(|spans| &spans.0);
+        let spans = |at: usize| all.columns(at).iter().flat_each(|spans| &spans.0);
         let mut order = Vec::new();
         for (at, group) in groups.iter().enumerate() {
             if group.file == file

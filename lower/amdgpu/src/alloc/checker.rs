@@ -128,7 +128,7 @@ impl Checker<'_> {
     /// Pairs each virtual dword among `virtuals` with its place among `homes`.
     fn pair(&self, virtuals: &[Operand], homes: &[Operand]) -> Result<Vec<(u32, Place)>, String> {
         let mut pairs = Vec::new();
-        for (operand, home) in virtuals.iter().zip(homes) {
+        for (operand, home) in virtuals.iter().beside(homes) {
             match (*operand, *home) {
                 (Operand::Reg(reg), Operand::Reg(home))
                     if (reg.file, reg.size) == (home.file, home.size)
@@ -174,7 +174,7 @@ impl Checker<'_> {
         };
         if inst.op == Op::copy {
             // Its moves have run, so each result's place must hold its source.
-            for (&(_, place), src) in defs.iter().zip(&inst.srcs) {
+            for (&(_, place), src) in defs.iter().beside(&inst.srcs) {
                 match *src {
                     Operand::Reg(reg) => expect(Symbol::Virtual(reg.index), place)?,
                     Operand::Const(bits) => expect(Symbol::Const(bits), place)?,
@@ -183,7 +183,7 @@ impl Checker<'_> {
             }
             // Every other place that holds a source holds its result too.
             let mut holders = defs.clone();
-            for (&(index, to), src) in defs.iter().zip(&inst.srcs) {
+            for (&(index, to), src) in defs.iter().beside(&inst.srcs) {
                 let Some(src) = src.reg().filter(|src| src.file == to.file()) else {
                     continue;
                 };
@@ -260,8 +260,8 @@ pub fn check(
         }
         let known = entries[at]
             .iter()
-            .flatten()
-            .flat_map(|state| state.0.iter().cloned());
+            .flat()
+            .flat_each(|state| state.0.iter().cloned());
         let mut checker = Checker {
             program,
             frame,

@@ -76,7 +76,7 @@ impl Groups {
         let Ok([host, guest]) = self.groups.get_disjoint_mut([outer.0, inner.0]) else {
             return;
         };
-        let pairs = host.columns().skip(offset.into()).zip(guest.columns());
+        let pairs = host.columns().skip(offset.into()).beside(guest.columns());
         if offset + guest.size > host.size
             || !offset.is_multiple_of(guest.alignment)
             || (pairs.clone()).any(|(a, b)| self.spans[a].clashes(&self.spans[b]))
@@ -106,14 +106,16 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
             ties.push_all(inst.tie().map(|(def, src)| (0, def, src)));
             // An accumulator may not share registers with a factor, even one that equals it.
             if let Some((_, sum)) = inst.tie().filter(|_| inst.op.has(Flags::MATRIX)) {
-                sum.indices().for_each(|index| values[index] = index as u32);
+                for index in sum.indices() {
+                    values[index] = index as u32;
+                }
             }
             let (pairs, srcs) = match inst.op {
                 Op::copy => (&mut copies, &inst.srcs[..]),
                 Op::v_fma_f32 if (inst.neg | inst.abs) == 0 => (&mut accumulators, &inst.srcs[2..]),
                 _ => continue,
             };
-            for (def, src) in inst.defs.iter().zip(srcs) {
+            for (def, src) in inst.defs.iter().beside(srcs) {
                 let Some((def, src)) = def.reg().zip(src.reg()) else {
                     continue;
                 };

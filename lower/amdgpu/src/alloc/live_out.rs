@@ -108,7 +108,7 @@ pub fn within(program: &Program, room: usize) -> LiveOut {
     let (blocks, count) = (program.blocks.len(), program.virtuals.len());
     let mut predecessors = FILES.map_each(|_| vec![Few::None; blocks]);
     let (mut defined_in, mut read_in) = (BlockLists::new(count), BlockLists::new(count));
-    for (at, block) in (0..).zip(&program.blocks) {
+    for (at, block) in (0..).beside(&program.blocks) {
         for inst in &block.insts {
             inst.for_each_read(|index| {
                 if defined_in.first(index) != at {

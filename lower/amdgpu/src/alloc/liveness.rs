@@ -92,7 +92,9 @@ impl Spans {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        other.0.iter().for_each(|&span| self.add(span));
+        for &span in other.0.iter() {
+            self.add(span);
+        }
     }
 }
 
@@ -161,7 +163,9 @@ pub fn analyse(program: &Program, live_out: &LiveOut, chip: &Chip) -> Liveness {
             }
         }
     }
-    spans.iter_mut().for_each(|spans| spans.0.reverse());
+    for spans in spans.iter_mut() {
+        spans.0.reverse();
+    }
     ends.reverse();
     for &(value, run) in &live_out.passing {
         let [start, end] = run.map_each(|block| ends[block - 1]);

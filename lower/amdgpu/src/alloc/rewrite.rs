@@ -20,7 +20,7 @@ pub fn rewrite(
 ) -> Program {
     let Assignment { homes, frame, .. } = assignment;
     let (mut blocks, mut moves) = (program.blocks, Vec::new());
-    for (id, block) in (first_origin.unwrap_or(0)..).zip(&mut blocks) {
+    for (id, block) in (first_origin.unwrap_or(0)..).beside(&mut blocks) {
         block.arguments.clear();
         let mut added = Vec::new();
         for (at, inst) in block.insts.iter_mut().enumerate() {
@@ -38,7 +38,7 @@ pub fn rewrite(
                 Op::copy if inst.defs == inst.srcs => {}
                 Op::copy => {
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
-                    let copies = inst.written().map(|def| frame.place(def)).zip(sources);
+                    let copies = inst.written().map(|def| frame.place(def)).beside(sources);
                     parallel_copy(copies.collect_vec(), frame, &mut moves);
                     before = moves.len();
                 }
@@ -73,7 +73,7 @@ pub fn rewrite(
 /// whole, and whatever the block's waves must agree on.
 fn claim(original: &Inst, allocated: &mut Inst, in_step: bool, virtuals: &[Virtual]) {
     let tests_mask = original.defs[..] == [Operand::Null] && original.srcs.contains(&Operand::Exec);
-    for (src, home) in original.srcs.iter().zip(&allocated.srcs) {
+    for (src, home) in original.srcs.iter().beside(&allocated.srcs) {
         let (&Operand::Reg(reg), &Operand::Reg(home)) = (src, home) else {
             continue;
         };
@@ -139,11 +139,11 @@ fn spill(inst: &mut Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> us
     let dwords = |(home, temporary): (Reg, Reg)| {
         (0..home.size).map(move |n| (frame.place(home.dword(n)), Place::Reg(temporary.dword(n))))
     };
-    for (slot, register) in loads.into_iter().flat_map(dwords) {
+    for (slot, register) in loads.into_iter().flat_each(dwords) {
         move_dword(register, Source::Place(slot), frame, out);
     }
     let at = out.len();
-    for (slot, register) in stores.into_iter().flat_map(dwords) {
+    for (slot, register) in stores.into_iter().flat_each(dwords) {
         move_dword(slot, Source::Place(register), frame, out);
     }
     at

@@ -110,7 +110,7 @@ impl State {
         if let Some(reg) = inst
             .claims
             .iter()
-            .flat_map(|claims| &claims.wave)
+            .flat_each(|claims| &claims.wave)
             .find(|&&reg| !inst.trusts_sources && self.differs(reg.into()))
         {
             let name = inst.op.row().name;
@@ -150,8 +150,9 @@ impl Origins {
         let (divergent, first) = (super::analyse(virtuals), self.0.len());
         let mut is_read = vec![false; virtuals.virtuals.len()];
         for inst in insts_in(&virtuals.blocks) {
-            inst.read()
-                .for_each(|reg| is_read[reg.indices()].fill(true));
+            for reg in inst.read() {
+                is_read[reg.indices()].fill(true);
+            }
         }
         let home = |index: usize| Reg::vector(assignment.homes[index], 1);
         let vectors = |inst: &Inst| -> Vec<Reg> {
@@ -173,8 +174,8 @@ impl Origins {
                 .map(|argument| argument.0)
                 .filter(|reg| reg.file == File::Vector);
             let dwords = arguments
-                .chain(of(Op::inputs).flatten())
-                .flat_map(Reg::indices);
+                .chain(of(Op::inputs).flat())
+                .flat_each(Reg::indices);
             let live = dwords.filter(|&index| divergent[index] && is_read[index]);
             let homes = |written: Vec<Reg>| {
                 written
@@ -230,11 +231,9 @@ impl Origins {
                 match inst {
                     Some(inst) if matches!(inst.op, Op::call | Op::s_call_b64) => {
                         state.masks = 0;
-                        calls
-                            .next()
-                            .into_iter()
-                            .flatten()
-                            .for_each(|&def| state.set(def, true));
+                        for &def in calls.next().into_iter().flat() {
+                            state.set(def, true);
+                        }
                     }
                     Some(inst) => state
                         .step(inst)

@@ -78,7 +78,7 @@ fn reason(inst: &Inst, held: &[Option<Reason>], chip: &Chip) -> Option<Reason> {
 /// The worst reason that a source of `inst` is in a vector register.
 fn why_held(inst: &Inst, held: &[Option<Reason>]) -> Option<Reason> {
     inst.read()
-        .flat_map(|reg| reg.indices())
+        .flat_each(|reg| reg.indices())
         .map(|index| held[index])
         .max()?
 }
@@ -119,7 +119,7 @@ fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {
 
 pub fn report<'a>(functions: impl Iterator<Item = &'a Program>, chip: &Chip) -> Vec<Unscalarised> {
     let mut entries = functions
-        .flat_map(|program| report_function(program, chip))
+        .flat_each(|program| report_function(program, chip))
         .collect_vec();
     entries.arrange();
     entries.dedup();

@@ -52,7 +52,7 @@ impl Writer<'_> {
             results: results.into(),
             loc: self.loc,
         });
-        for (n, result) in (0..).zip(sample.results.iter()) {
+        for (n, result) in (0..).beside(sample.results.iter()) {
             self.func.values[result].def = Def::Result(label, n);
         }
 
@@ -80,7 +80,7 @@ impl Writer<'_> {
         let channels = self.func.insts[inner]
             .results
             .iter()
-            .zip(sample.results.iter());
+            .beside(sample.results.iter());
         let exit = Exit::Break(
             label,
             channels

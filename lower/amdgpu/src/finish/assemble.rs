@@ -144,14 +144,12 @@ impl Assembler<'_> {
             }
         }
         if let Some(claims) = &inst.claims {
-            claims
-                .wave
-                .iter()
-                .for_each(|&reg| mark(Mark::WaveAgrees(reg)));
-            claims
-                .block
-                .iter()
-                .for_each(|&reg| mark(Mark::BlockAgrees(reg)));
+            for &reg in claims.wave.iter() {
+                mark(Mark::WaveAgrees(reg));
+            }
+            for &reg in claims.block.iter() {
+                mark(Mark::BlockAgrees(reg));
+            }
         }
     }
 
@@ -206,8 +204,9 @@ impl Assembler<'_> {
     pub fn assemble(&self, linked: &Linked) -> Result<Code, Error> {
         let blocks = &linked.program.blocks;
         if self.options.verify {
-            let mut insts = insts_in(blocks);
-            insts.try_for_each(|inst| self.verify(inst))?;
+            for inst in insts_in(blocks) {
+                self.verify(inst)?;
+            }
         }
         let mut plain = Vec::new();
         let (starts, sizes) = self.lay_out(linked, &mut plain);
@@ -233,7 +232,7 @@ impl Assembler<'_> {
                 text.extend(callee.map(|callee| format!("; {:?}\n", callee.name)));
                 let _ = writeln!(text, ".L{at}:");
             }
-            for (inst, size) in block.insts.iter().zip(&mut sizes) {
+            for (inst, size) in block.insts.iter().beside(&mut sizes) {
                 let here = code.words.len() as i64;
                 self.mark(inst, &mut code.marks, 4 * here as u32);
                 // What the back end adds belongs to the line before, unless it goes to memory.

@@ -3,6 +3,7 @@
 
 use crate::isa::{Flags, Op};
 use crate::mir::{Block, Inst};
+use isowave_ir::lean::*;
 
 /// The hint can name one of this many recent vector instructions, or transcendentals.
 const VALU_DEPTH: usize = 4;
@@ -42,7 +43,7 @@ pub fn insert(block: &mut Block) {
                 true => SALU_CYCLE_3,
                 false => SALU_CYCLE_1,
             });
-        for (recent, (depth, code)) in recent.iter_mut().zip([
+        for (recent, (depth, code)) in recent.iter_mut().beside([
             (VALU_DEPTH, VALU_DEP_1),
             (TRANSCENDENTAL_DEPTH, TRANS32_DEP_1),
         ]) {

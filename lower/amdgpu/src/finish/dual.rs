@@ -6,6 +6,7 @@
 use crate::isa::{Flags, Form, Op, form, inline_code};
 use crate::mir::{BANKS, File, Inst, Operand, Program, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// How far ahead a partner is sought.
 const REACH: usize = 16;
@@ -37,7 +38,7 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
         return None;
     }
     let literal = |inst: &Inst| {
-        let mut operands = inst.srcs.iter().zip(inst.op.row().srcs);
+        let mut operands = inst.srcs.iter().beside(inst.op.row().srcs);
         operands.find_map(|(src, &kind)| {
             src.constant()
                 .filter(|&bits| inline_code(bits, kind).is_none())

@@ -30,7 +30,7 @@ pub fn unite<T: PartialEq + Copy>(set: &mut Vec<T>, other: &[T]) -> bool {
 /// Finds the state at each block's start, then inserts what `step` asks for.
 pub fn run<S: Flow>(linked: &mut Linked, chip: &Chip) {
     let added = additions::<S>(linked, chip);
-    for (block, added) in linked.program.blocks.iter_mut().zip(added) {
+    for (block, added) in linked.program.blocks.iter_mut().beside(added) {
         block.insert_all(added);
     }
 }

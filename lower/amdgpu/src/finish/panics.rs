@@ -103,8 +103,10 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
                 .into_iter()
                 .chain(VALUES..)
                 .map(|n| Place::Reg(Reg::vector(n, 1)));
-            parallel_copy(places.zip(sources).collect_vec(), frame, &mut stub);
-            stub.iter_mut().for_each(|step| step.loc = inst.loc);
+            parallel_copy(places.beside(sources).collect_vec(), frame, &mut stub);
+            for step in stub.iter_mut() {
+                step.loc = inst.loc;
+            }
             let id = BlockId((first_stub + stubs.len()) as u32);
             stubs.push((stub, (inst.srcs.len() - site - 1) as u32));
             let op = [s_cbranch_vccnz, s_cbranch_scc1, s_cbranch_scc0, s_branch][inst.imm as usize];

@@ -11,7 +11,7 @@ fn discard(insts: &mut [Inst], dump: Reg, chip: &Chip) {
     let mut vcc_is_live = false;
     for inst in insts.iter_mut().rev() {
         let writes_vcc = inst.sets_vcc();
-        for (def, kind) in inst.defs.iter_mut().zip(inst.op.row().defs) {
+        for (def, kind) in inst.defs.iter_mut().beside(inst.op.row().defs) {
             if *def == Operand::Null {
                 *def = match vcc_is_live || writes_vcc {
                     true => dump.slice(0, kind.size(chip.mask_size())).into(),

@@ -173,7 +173,7 @@ fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn Fn
         s_wait_dscnt,
         s_wait_kmcnt,
     ];
-    for (op, count) in ops.into_iter().zip(counts) {
+    for (op, count) in ops.into_iter().beside(counts) {
         if let Some(count) = count {
             push(op, count.into());
         }
@@ -182,7 +182,7 @@ fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn Fn
 
 impl Flow for InFlight {
     fn join(&mut self, other: &InFlight) -> bool {
-        let pairs = self.0.iter_mut().zip(&other.0);
+        let pairs = self.0.iter_mut().beside(&other.0);
         pairs.fold(false, |changed, (ours, theirs)| ours.join(theirs) | changed)
     }
 
@@ -197,7 +197,7 @@ impl Flow for InFlight {
         // On gfx9, LLVM trusts neither counter until a flat operation has left both.
         let flat = chip.family == Family::Gfx9 && (self.0[LOAD].flat || self.0[SHARED].flat);
         let mut waits = false;
-        for (at, (count, counter)) in counts.iter_mut().zip(&mut self.0).enumerate() {
+        for (at, (count, counter)) in counts.iter_mut().beside(&mut self.0).enumerate() {
             if drained != 0 || !counter.results.is_empty() {
                 let used: [&[Operand]; 2] = match (inst.op, at) {
                     (Op::drain, SHARED | SCALAR) => [&inst.defs, &[]],
@@ -379,7 +379,7 @@ pub fn insert(linked: &mut Linked, chip: &Chip) {
     wait_before_loops(&mut linked.program.blocks);
     linked.program.blocks.iter_mut().for_each(wait_for_several);
     let asked = flow::additions::<InFlight>(linked, chip);
-    for (block, asked) in linked.program.blocks.iter_mut().zip(asked) {
+    for (block, asked) in linked.program.blocks.iter_mut().beside(asked) {
         make_real(block, &asked, chip);
     }
 }

@@ -311,13 +311,17 @@ pub fn combine(program: &mut Program, chip: &Chip) -> bool {
                     .written()
                     .any(|reg| program.virtuals[reg.index as usize].variable)
             {
-                noted.drain(..).for_each(|index| defined[index] = None);
+                for index in noted.drain(..) {
+                    defined[index] = None;
+                }
             } else if let Some(reg) = inst.written().next() {
                 defined[reg.index as usize] = Some(at);
                 noted.push(reg.index as usize);
             }
         }
-        noted.drain(..).for_each(|index| defined[index] = None);
+        for index in noted.drain(..) {
+            defined[index] = None;
+        }
     }
     changed
 }

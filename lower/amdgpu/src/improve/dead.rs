@@ -53,7 +53,7 @@ fn mark(insts: &[Inst], needed: &mut [bool], kept: &mut [bool]) -> Few<u32> {
             inst.for_each_read(|index| needed[index] = true);
             continue;
         }
-        for (def, src) in inst.defs.iter().zip(&inst.srcs) {
+        for (def, src) in inst.defs.iter().beside(&inst.srcs) {
             if let Some(src) = src.reg().filter(|_| is_needed(def, needed)) {
                 needed[src.indices()].fill(true);
             }
@@ -80,7 +80,7 @@ pub fn remove(program: &mut Program) {
         is_first = false;
     }
     let mut rest = kept.as_slice();
-    for (block, dropped) in program.blocks.iter_mut().zip(&dropped) {
+    for (block, dropped) in program.blocks.iter_mut().beside(&dropped) {
         let kept;
         (kept, rest) = rest.split_at(block.insts.len());
         if dropped.is_empty() && !kept.contains(&false) {
@@ -95,7 +95,7 @@ pub fn remove(program: &mut Program) {
                 );
                 for (def, src) in defs
                     .iter()
-                    .zip(&srcs)
+                    .beside(&srcs)
                     .filter(|(def, _)| is_needed(def, &needed))
                 {
                     inst.defs.push(*def);

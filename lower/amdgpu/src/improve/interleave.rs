@@ -142,7 +142,9 @@ impl Interleaver<'_> {
             };
             let follows = last.filter(|last| !needs.contains(last));
             needs.push_all(follows);
-            needs.iter().for_each(|&other| nodes[other].users.push(at));
+            for &other in needs.iter() {
+                nodes[other].users.push(at);
+            }
             let half = match bundles[at] {
                 [inst] if self.chip.has(Op::v_dual) => Half::of(inst),
                 _ => None,
@@ -226,7 +228,9 @@ impl Interleaver<'_> {
                 bundles[first].len() as u32
             };
             let issued = [first].into_iter().chain(partner.map(|(at, _)| at));
-            issued.clone().for_each(|at| ready.remove(at));
+            for at in issued.clone() {
+                ready.remove(at);
+            }
             for at in issued {
                 let bundle = bundles[at];
                 for &user in &std::mem::take(&mut nodes[at].users) {
@@ -297,9 +301,9 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
             });
         }
         rewritten.arrange();
-        carried().for_each(|index| {
+        for index in carried() {
             this.reads[index] += u32::from(rewritten.binary_search(&index).is_err())
-        });
+        }
         let mut out = Vec::with_capacity(block.insts.len() + 1);
         for stretch in Stretches::of(&block.insts, program).iter() {
             if !stretch.bundles.is_empty() {
@@ -307,7 +311,9 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
             }
             this.emit(stretch.fence, &mut out);
         }
-        carried().for_each(|index| this.reads[index] = 0);
+        for index in carried() {
+            this.reads[index] = 0;
+        }
         let order = positions(&out, &block.insts);
         program.blocks[at].reorder(order);
     }

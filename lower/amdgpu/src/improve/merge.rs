@@ -99,7 +99,7 @@ fn merged(low: &Inst, high: &Inst) -> Option<(Op, i32)> {
 fn copy_of(to: &[Reg], from: &[Reg]) -> Inst {
     let dwords = |regs: &[Reg]| -> Vec<Operand> {
         regs.iter()
-            .flat_map(|reg| (0..reg.size).map(|n| reg.dword(n).into()))
+            .flat_each(|reg| (0..reg.size).map(|n| reg.dword(n).into()))
             .collect_vec()
     };
     Inst::new(copy, &dwords(to), &dwords(from))
@@ -212,7 +212,7 @@ fn rebase(program: &mut Program, block: usize) -> bool {
                 && (inst.op, inst.srcs[0]) == (op, address)
                 && (start..start + reach).contains(&inst.imm)
         };
-        let members = (first..).zip(near).filter(|member| is_alike(member.1));
+        let members = (first..).beside(near).filter(|member| is_alike(member.1));
         let members = members.map(|member| member.0).collect_vec();
         if members.len() < WORTH_AN_ADDRESS {
             continue;

@@ -139,9 +139,9 @@ impl Packer<'_> {
 
     fn mate(&mut self, both: [Operand; 2]) {
         let mates = both.map_each(|one| one.reg().expect("a register").index);
-        mates
-            .iter()
-            .for_each(|&index| self.mates[index as usize] = Some(mates));
+        for &index in mates.iter() {
+            self.mates[index as usize] = Some(mates);
+        }
         self.log.push(Step::Mated(mates));
     }
 
@@ -223,7 +223,9 @@ impl Packer<'_> {
             self.lones[pair[1]] = Some(y);
         }
         self.mate([x.result.into(), y.result.into()]);
-        pair.iter().for_each(|&at| self.pairs[at] = Some(pair));
+        for &at in pair.iter() {
+            self.pairs[at] = Some(pair);
+        }
         self.log.push(Step::Paired(pair));
         1 + (0..3)
             .map(|n| self.plan_source([x.srcs[n], y.srcs[n]], depth))
@@ -263,9 +265,9 @@ impl Packer<'_> {
         for (at, needs) in self.needs.iter().enumerate().rev() {
             let height =
                 self.heights[at] + u32::from(self.lones[at].is_some() || self.heights[at] > 0);
-            needs
-                .iter()
-                .for_each(|&other| self.heights[other] = self.heights[other].max(height));
+            for &other in needs.iter() {
+                self.heights[other] = self.heights[other].max(height);
+            }
         }
         for at in (0..self.bundles.len()).rev() {
             let inst = &self.bundles[at][0];
@@ -294,7 +296,7 @@ impl<'a> Packer<'a> {
     fn tuple_of(&mut self, mates: [u32; 2]) -> Reg {
         *self.tuples.entry(mates[0]).or_insert_with(|| {
             let tuple = self.program.new_tuple(File::Vector, 2);
-            for (new, old) in tuple.indices().zip(mates) {
+            for (new, old) in tuple.indices().beside(mates) {
                 self.program.virtuals[new] = crate::mir::Virtual {
                     tuple,
                     ..self.program.virtuals[old as usize]
@@ -367,7 +369,9 @@ impl<'a> Packer<'a> {
             inst.packed.low |= low << n;
             inst.packed.high |= high << n;
         }
-        pair.iter().for_each(|&at| self.bundles[at] = &[]);
+        for &at in pair.iter() {
+            self.bundles[at] = &[];
+        }
         self.out.push(inst);
     }
 
@@ -391,7 +395,9 @@ impl<'a> Packer<'a> {
         let is_ready = self.emit_needs(at, depth);
         if let Some(pair) = self.pairs[at].filter(|_| is_ready) {
             let other = pair[usize::from(pair[0] == at)];
-            pair.iter().for_each(|&half| self.pairs[half] = None);
+            for &half in pair.iter() {
+                self.pairs[half] = None;
+            }
             if !std::mem::replace(&mut self.is_moving[other], true) {
                 if self.emit_needs(other, depth) {
                     self.emit_pair(pair);
@@ -428,7 +434,9 @@ impl<'a> Packer<'a> {
             );
             self.copies.clear();
             self.plan();
-            (0..count).for_each(|at| _ = self.emit(at, 0));
+            for at in 0..count {
+                self.emit(at, 0);
+            }
             self.out.extend_from_slice(stretch.fence);
         }
         self.program.blocks[at].insts = std::mem::take(&mut self.out);
@@ -444,14 +452,13 @@ impl<'a> Packer<'a> {
             }
         };
         for block in &mut self.program.blocks {
-            block
-                .arguments
-                .iter_mut()
-                .for_each(|argument| rename(&mut argument.0));
+            for argument in block.arguments.iter_mut() {
+                rename(&mut argument.0);
+            }
             for operand in block
                 .insts
                 .iter_mut()
-                .flat_map(|inst| inst.defs.iter_mut().chain(inst.srcs.iter_mut()))
+                .flat_each(|inst| inst.defs.iter_mut().chain(inst.srcs.iter_mut()))
             {
                 if let Operand::Reg(reg) = operand {
                     rename(reg);
@@ -487,23 +494,22 @@ pub fn pack(program: &mut Program) -> bool {
         vec![false; count],
         vec![0; count],
     );
-    program
-        .fixed
-        .iter()
-        .for_each(|fixed| pinned[fixed.0.indices()].fill(true));
+    for fixed in program.fixed.iter() {
+        pinned[fixed.0.indices()].fill(true);
+    }
     for (at, block) in program.blocks.iter().enumerate() {
         for inst in &block.insts {
-            inst.written()
-                .for_each(|reg| written_in[reg.indices()].fill(at));
-            inst.tie()
-                .into_iter()
-                .flat_map(<[Reg; 2]>::from)
-                .for_each(|reg| pinned[reg.indices()].fill(true));
+            for reg in inst.written() {
+                written_in[reg.indices()].fill(at);
+            }
+            for reg in inst.tie().into_iter().flat_each(<[Reg; 2]>::from) {
+                pinned[reg.indices()].fill(true);
+            }
             // The parts of a merged load are found in its tuple.
             for (def, src) in inst
                 .defs
                 .iter()
-                .zip(&inst.srcs)
+                .beside(&inst.srcs)
                 .filter(|_| inst.op == Op::copy)
             {
                 let Some((def, src)) = def.reg().zip(src.reg()) else {
@@ -543,7 +549,7 @@ pub fn pack(program: &mut Program) -> bool {
         is_moving: Vec::new(),
         out: Vec::new(),
     };
-    for (at, insts) in blocks.into_iter().zip(&taken) {
+    for (at, insts) in blocks.into_iter().beside(&taken) {
         packer.block(at, insts, &divergent);
     }
     packer.rename();

@@ -47,7 +47,9 @@ impl Pressure {
         let mut live_in = vec![usize::MAX; program.virtuals.len()];
         for (at, block) in program.blocks.iter().enumerate() {
             let out = live_out.vectors(at);
-            out.iter().for_each(|&index| live_in[index as usize] = at);
+            for &index in out.iter() {
+                live_in[index as usize] = at;
+            }
             let (mut count, mut peak) = (out.len() as u32, out.len() as u32);
             for inst in block.insts.iter().rev() {
                 for &(operands, is_read) in &[(&inst.defs, false), (&inst.srcs, true)] {

@@ -8,6 +8,7 @@ use super::graph::{Bundle, Stretches, is_slow, positions};
 use super::pressure::Pressure;
 use crate::isa::Op;
 use crate::mir::{Inst, Program};
+use isowave_ir::lean::*;
 
 /// Scalar dwords that a batch may keep alive for what it holds back.
 const SCALARS: u32 = 24;
@@ -60,7 +61,7 @@ impl<'a> Scheduler<'a> {
         if inst.read().any(|reg| reg.indices().any(is_late)) {
             return true;
         }
-        let mut held = batch.effects.iter().flat_map(|&at| batch.held[at]);
+        let mut held = batch.effects.iter().flat_each(|&at| batch.held[at]);
         inst.has_effects() && held.any(|held| held.op == Op::check || held.conflicts_with(inst))
     }
 
@@ -100,7 +101,7 @@ impl<'a> Scheduler<'a> {
     fn flush(&mut self, batch: &mut Batch<'a>) {
         let mut held = std::mem::take(batch).held;
         self.batches += 1;
-        while held.iter().copied().flatten().any(is_slow) {
+        while held.iter().copied().flat().any(is_slow) {
             let mut next = Batch::default();
             for &bundle in &held {
                 if self.is_full(&next) {

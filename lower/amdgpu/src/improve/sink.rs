@@ -84,7 +84,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
     let fixed: Set<u32> = program
         .fixed
         .iter()
-        .flat_map(|fixed| fixed.0.indices())
+        .flat_each(|fixed| fixed.0.indices())
         .map(|index| index as u32)
         .collect();
     for &at in &candidates {

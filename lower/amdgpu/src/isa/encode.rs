@@ -27,7 +27,7 @@ struct Fields<'a> {
 /// A constant that is not inline goes to `trailing`.
 fn source_codes(op: Op, srcs: &[Operand], chip: &Chip, trailing: &mut Option<u32>) -> [u32; 4] {
     let mut codes = [0; 4];
-    for ((field, &operand), &kind) in codes.iter_mut().zip(srcs).zip(op.row().srcs) {
+    for ((field, &operand), &kind) in codes.iter_mut().beside(srcs).beside(op.row().srcs) {
         *field = match operand.constant() {
             Some(bits) => inline_code(bits, kind).unwrap_or_else(|| {
                 *trailing = Some(literal(bits, kind));

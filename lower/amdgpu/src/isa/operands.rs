@@ -75,7 +75,7 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
     }
     let (mut literal_seen, mut scalars) = (None, Few::None);
     scalars.push_all(op.has(Flags::READS_VCC).then_some(Operand::Vcc));
-    for (&src, &kind) in inst.srcs.iter().zip(row.srcs) {
+    for (&src, &kind) in inst.srcs.iter().beside(row.srcs) {
         let fits = match src.constant() {
             // LLVM takes any other for an `f16`, and clang keeps it in a register.
             Some(bits) if op == Op::v_fma_mix_f32 => bits == 0,

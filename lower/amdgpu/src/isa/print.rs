@@ -134,7 +134,7 @@ impl Text<'_> {
         let Text(inst, chip) = *self;
         let row = inst.op.row();
         let kinds = row.defs.iter().chain(std::iter::repeat(&Kind::B32));
-        let results = inst.defs.iter().zip(kinds);
+        let results = inst.defs.iter().beside(kinds);
         let mut defs: Vec<String> = results
             .map(|(&def, &kind)| self.operand(def, kind))
             .collect_vec();

@@ -128,11 +128,11 @@ impl Program {
 }
 
 pub fn insts_in(blocks: &[Block]) -> impl Iterator<Item = &Inst> {
-    blocks.iter().flat_map(|block| &block.insts)
+    blocks.iter().flat_each(|block| &block.insts)
 }
 
 pub fn insts_in_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Inst> {
-    blocks.iter_mut().flat_map(|block| &mut block.insts)
+    blocks.iter_mut().flat_each(|block| &mut block.insts)
 }
 
 impl Block {

@@ -162,7 +162,7 @@ impl Writer {
         ];
         entries
             .iter()
-            .flat_map(|&(tag, value)| record(&[(tag, 8), (value, 8)]))
+            .flat_each(|&(tag, value)| record(&[(tag, 8), (value, 8)]))
             .collect_vec()
     }
 
@@ -210,7 +210,7 @@ impl Writer {
                 (align, 8),
             ])
         };
-        segments.into_iter().flat_map(entry).collect_vec()
+        segments.into_iter().flat_each(entry).collect_vec()
     }
 
     fn section_headers(&self, count: usize) -> Vec<u8> {

@@ -54,7 +54,9 @@ impl Node<'_> {
             }
             List(items) => {
                 header(out, items.len(), (0x90, 16), 0xdd);
-                items.iter().for_each(|item| item.write(out));
+                for item in items.iter() {
+                    item.write(out);
+                }
             }
             Map(entries) => {
                 header(out, entries.len(), (0x80, 16), 0xdf);

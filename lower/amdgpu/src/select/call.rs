@@ -27,8 +27,8 @@ impl Selector<'_> {
     /// Puts `vals` in their slots, and gives the fixed registers that must then be read.
     fn send(&mut self, func: Func, vals: Vec<Val>, slots: &[Vec<Slot>]) -> Vec<Operand> {
         let mut all = Inst::bare(copy);
-        let dwords = vals.into_iter().flat_map(Val::dwords);
-        for (dword, &slot) in dwords.zip(slots.iter().flatten()) {
+        let dwords = vals.into_iter().flat_each(Val::dwords);
+        for (dword, &slot) in dwords.beside(slots.iter().flat()) {
             match slot {
                 Slot::Reg(physical) => {
                     all.srcs.push(match physical.file {
@@ -76,14 +76,14 @@ impl Selector<'_> {
         for arrival in &arrivals {
             let file = arrival[0].map_or(File::Vector, |fixed| fixed.file);
             let home = self.program.new_tuple(file, arrival.len() as u8);
-            for (n, fixed) in (0..).zip(arrival.iter().flatten()) {
+            for (n, fixed) in (0..).beside(arrival.iter().flat()) {
                 all.defs.push(home.dword(n).into());
                 all.srcs.push((*fixed).into());
             }
             homes.push(home);
         }
         self.push(all);
-        for ((&value, arrival), home) in values.iter().zip(arrivals).zip(homes) {
+        for ((&value, arrival), home) in values.iter().beside(arrivals).beside(homes) {
             if let Err(offset) = arrival[0] {
                 let op = [mem_load_b32, mem_load_b64][arrival.len() - 1];
                 let mut load = self.stack_access(op, func, offset);
@@ -127,7 +127,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn leave(&mut self, address: Reg, results: impl Iterator<Item = Reg>) {
-        let typed = results.zip(&self.func.results);
+        let typed = results.beside(&self.func.results);
         let vals = typed
             .map(|(reg, &ty)| self.as_words(ty, reg.into()))
             .collect_vec();
@@ -151,7 +151,7 @@ impl Selector<'_> {
             ) if self.has_scalar_test(arg) => self.choose_scalar(arg, Val::word(1), Val::word(0)),
             (ty, _) => self.as_words(ty, self.val(arg)),
         };
-        let vals = inst.args.iter().zip(&parameters).map(word).collect_vec();
+        let vals = inst.args.iter().beside(&parameters).map(word).collect_vec();
         let arguments = self.send(id, vals, &parameters);
 
         let address = self.program.new_fixed(RETURN_ADDRESS);

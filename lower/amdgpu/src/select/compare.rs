@@ -131,7 +131,9 @@ impl Selector<'_> {
     pub(super) fn set_scc(&mut self, cond: Value) -> bool {
         let (value, same, _) = self.unnegated(cond);
         if let Some(Test::Scalar(insts, holds)) = self.tests.get(&value).cloned() {
-            insts.into_iter().for_each(|inst| self.push(inst));
+            for inst in insts {
+                self.push(inst);
+            }
             return holds == same;
         }
         self.mark_uniform(self.val(value));

@@ -148,9 +148,9 @@ impl Selector<'_> {
 
     fn variable(&mut self, file: File, size: u8) -> Reg {
         let tuple = self.program.new_tuple(file, size);
-        self.program.virtuals[tuple.indices()]
-            .iter_mut()
-            .for_each(|dword| dword.variable = true);
+        for dword in self.program.virtuals[tuple.indices()].iter_mut() {
+            dword.variable = true;
+        }
         tuple
     }
 
@@ -186,7 +186,7 @@ impl Selector<'_> {
                 unspecified.defs.push(reg.into());
                 continue;
             };
-            for (n, dword) in (0..).zip(val.dwords()) {
+            for (n, dword) in (0..).beside(val.dwords()) {
                 all.defs.push(reg.dword(n).into());
                 all.srcs.push(if reg.file == File::Scalar {
                     self.scalar(dword)
@@ -195,10 +195,12 @@ impl Selector<'_> {
                 });
             }
         }
-        [all, unspecified]
+        for inst in [all, unspecified]
             .into_iter()
             .filter(|inst| !inst.defs.is_empty())
-            .for_each(|inst| self.push(inst));
+        {
+            self.push(inst);
+        }
     }
 
     /// An undefined `bool` is passed as false, since leftover bits would differ between lanes.
@@ -243,9 +245,9 @@ impl Selector<'_> {
                 .insts
                 .iter_mut()
                 .filter_map(|inst| inst.target.as_mut());
-            branches
-                .chain(&mut block.logical)
-                .for_each(|target| *target = position[target.index()]);
+            for target in branches.chain(&mut block.logical) {
+                *target = position[target.index()];
+            }
         }
         self.program.blocks = blocks;
         Ok(())
@@ -284,7 +286,7 @@ impl Selector<'_> {
         let frame = &self.flow.frames[at];
         let merges = frame.masked && frame.untouched_at != Some(self.flow.loops.len() as u32);
         let (ops, mut copies) = (&self.chip.mask, Vec::new());
-        for (&arg, (reg, is_mask)) in args.iter().zip(frame.receivers.clone()) {
+        for (&arg, (reg, is_mask)) in args.iter().beside(frame.receivers.clone()) {
             if !wanted(self, arg) {
                 continue;
             }
@@ -517,7 +519,7 @@ impl Selector<'_> {
             .collect_vec();
         let entry = receivers
             .iter()
-            .zip(inits)
+            .beside(inits)
             .map(|(to, &init)| (to.0, self.passed(init)))
             .collect_vec();
         self.copy_all(&entry);

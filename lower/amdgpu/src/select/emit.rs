@@ -181,9 +181,9 @@ impl Selector<'_> {
     pub(super) fn gather(&mut self, dwords: &[Operand], file: File) -> Reg {
         let mut dwords = Few::from(dwords);
         if file == File::Scalar {
-            dwords
-                .iter_mut()
-                .for_each(|dword| *dword = self.scalar(*dword));
+            for dword in dwords.iter_mut() {
+                *dword = self.scalar(*dword);
+            }
         }
         if let Some(run) = self.as_run(&dwords, file) {
             return run;
@@ -254,7 +254,7 @@ impl Selector<'_> {
         };
         let mut literal = None;
         let mut srcs = Few::None;
-        for (&val, &kind) in vals.iter().zip(kinds) {
+        for (&val, &kind) in vals.iter().beside(kinds) {
             // A repeated source is free, and `v_div_scale` needs it to be the same operand.
             if let Some(n) = (0..srcs.len()).find(|&n| vals[n] == val && kinds[n] == kind) {
                 srcs.push(srcs[n]);

@@ -155,7 +155,7 @@ impl Selector<'_> {
                 v_add_f64
             }
             Op::FMin | Op::FMax => {
-                for (source, &arg) in sources.iter_mut().zip(&inst.args) {
+                for (source, &arg) in sources.iter_mut().beside(&inst.args) {
                     if self.may_signal(arg, 3) {
                         source.val = self.quiet(source.val, pick(v_max_f32, v_max_f64));
                     }

@@ -160,7 +160,7 @@ impl Lanes {
                         Kind::If { cond, .. } => self.split(cond, active),
                         _ => (active, 0),
                     };
-                    for (inner, lanes) in construct.regions().zip([sides.0, sides.1]) {
+                    for (inner, lanes) in construct.regions().beside([sides.0, sides.1]) {
                         self.demand(func, inner, lanes);
                     }
                     self.want(construct.args(), active);
@@ -169,7 +169,7 @@ impl Lanes {
                     inst if inst.op == Op::Select => {
                         let lanes = self.wanted(inst.result());
                         let (yes, no) = self.split(inst.args[0], lanes);
-                        for (arg, lanes) in inst.args.chunks(1).zip([lanes, yes, no]) {
+                        for (arg, lanes) in inst.args.chunks(1).beside([lanes, yes, no]) {
                             self.want(arg, lanes);
                         }
                     }

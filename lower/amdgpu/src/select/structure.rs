@@ -48,7 +48,9 @@ fn close(jumps: &mut Jumps, target: Target) -> Join {
         .position(|jump| jump.0 == target)
         .map(|at| jumps.swap_remove(at));
     let masked = own.is_some_and(|jump| jump.1);
-    jumps.iter_mut().for_each(|jump| jump.1 |= masked);
+    for jump in jumps.iter_mut() {
+        jump.1 |= masked;
+    }
     Join {
         reached: own.is_some(),
         masked,
@@ -127,13 +129,16 @@ impl Structure {
             }
             self.heads[label] = close(&mut inner, Target::Head(label));
             self.ends[label] = close(&mut inner, Target::End(label));
-            inner.into_iter().for_each(|jump| add(&mut jumps, jump));
+            for jump in inner {
+                add(&mut jumps, jump);
+            }
             if !self.ends[label].reached {
                 return jumps;
             }
         }
-        exit.into_iter()
-            .for_each(|target| add(&mut jumps, (target, false)));
+        if let Some(target) = exit {
+            add(&mut jumps, (target, false));
+        }
         jumps
     }
 }

@@ -138,11 +138,11 @@ impl Emit<'_, '_> {
         }
         // A trait can make demands of an argument, and so can its impl.
         let declared = self.cx.function(used.def)?.params.iter();
-        for (index, (declared, own)) in declared.zip(&function.params).enumerate() {
+        for (index, (declared, own)) in declared.beside(&function.params).enumerate() {
             let (argument, ty) = (&args[index], body.params[index].ty);
             let pos = places.get(index).copied().unwrap_or(Pos(None));
             let written = [Some(own), (declared.pin != own.pin).then_some(declared)];
-            for param in written.into_iter().flatten() {
+            for param in written.into_iter().flat() {
                 let Some(pin) = param.pin else { continue };
                 self.check_pin(pin, ty).at(param.pat.pos)?;
                 self.placed(pos, |this| {
@@ -261,7 +261,7 @@ impl Emit<'_, '_> {
     }
 
     fn enter(&mut self, body: &Body, args: Vec<Values>) -> Flow<Values> {
-        for (pattern, value) in body.params.iter().zip(args) {
+        for (pattern, value) in body.params.iter().beside(args) {
             self.bind_value(pattern, value)?;
         }
         self.expr(&body.value)

@@ -171,7 +171,7 @@ impl<'c, 'a> Emit<'c, 'a> {
                 String::new()
             }
         };
-        let fields = variant.fields.iter().map(label).zip(types).collect_vec();
+        let fields = variant.fields.iter().map(label).beside(types).collect_vec();
         draft.text(&variant.name);
         self.list(draft, brackets, value, index, fields)
     }

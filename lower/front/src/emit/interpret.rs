@@ -75,7 +75,7 @@ fn gather(values: &[u64], args: &[Value]) -> Vec<u64> {
 }
 
 fn scatter(values: &mut [u64], to: impl IntoIterator<Item = Value>, from: &[u64]) {
-    for (value, &bits) in to.into_iter().zip(from) {
+    for (value, &bits) in to.into_iter().beside(from) {
         values[value.index()] = bits;
     }
 }

@@ -77,7 +77,7 @@ impl Emit<'_, '_> {
                 let layout = self.layout(ty)?;
                 let first = Address::new(flat[0], layout.align);
                 let element = self.element(first, args[1][0], layout.size);
-                let rest = args.get(2).into_iter().flatten().copied();
+                let rest = args.get(2).into_iter().flat().copied();
                 [self.pointer(element)]
                     .into_iter()
                     .chain(rest)
@@ -85,7 +85,7 @@ impl Emit<'_, '_> {
             }
             "discriminant" => [self.discriminant(flat[0], ty)?].into(),
             "select" if !self.layout(ty)?.is_large() => {
-                let pairs = args[1].iter().zip(&args[2]);
+                let pairs = args[1].iter().beside(&args[2]);
                 pairs
                     .map(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
                     .collect_few()

@@ -56,7 +56,7 @@ impl Compiler<'_> {
         let b = Builder::new(name, &[], &[]);
         let mut emit = Emit::new(self, &mut unit, b, Frame::of(function));
         let (mut params, mut values, mut dynamic) = (Vec::new(), Vec::new(), None);
-        for (pattern, written) in body.params.iter().zip(&function.params) {
+        for (pattern, written) in body.params.iter().beside(&function.params) {
             let pos = written.pat.pos;
             emit.b.loc = pos.0.map_or(Loc::KERNEL, Loc);
             let (param, value) = emit
@@ -199,7 +199,7 @@ impl Emit<'_, '_> {
             return Ok(values);
         }
         let copy = self.allocate(layout)?;
-        for (leaf, &value) in leaves.into_iter().zip(&values) {
+        for (leaf, &value) in leaves.into_iter().beside(&values) {
             self.store(copy, leaf, value);
         }
         Ok([copy.pointer].into())

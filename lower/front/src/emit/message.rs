@@ -128,7 +128,7 @@ impl Emit<'_, '_> {
             let address = this.op(Op::Add, &[log, bytes]);
             let null = this.b.constant(Type::GLOBAL, 0);
             let entry = this.b.op(Op::PtrAdd, &[null, address]);
-            for (index, &word) in (0..).zip(&words) {
+            for (index, &word) in (0..).beside(&words) {
                 this.b.store(entry, word, word_at(8 * index));
             }
             Ok(Few::None)

@@ -350,7 +350,9 @@ fn alternatives(pattern: &Pattern) -> Result<Vec<Pattern>> {
                     *whole.parts_mut()[index] = way.clone();
                     whole
                 };
-                let product = all.iter().flat_map(|w| ways.iter().map(|way| with(w, way)));
+                let product = all
+                    .iter()
+                    .flat_each(|w| ways.iter().map(|way| with(w, way)));
                 all = product.take(MAX_ALTERNATIVES + 1).collect_vec();
             }
         }

@@ -128,7 +128,7 @@ impl Emit<'_, '_> {
     /// takes no load, so the optimiser sees what it holds from its first walk on.
     pub(super) fn settle(&mut self, pointer: Value, place: &Place, layout: &Layout) {
         if let Place::Values(values) = place {
-            for (leaf, &value) in layout.leaves.iter().zip(values) {
+            for (leaf, &value) in layout.leaves.iter().beside(values) {
                 (self.settled).insert((pointer, leaf.offset), (leaf.scalar, value));
             }
         }
@@ -207,7 +207,7 @@ impl Emit<'_, '_> {
         if layout.is_large() {
             return self.copy(to, Address::new(values[0], layout.align), layout);
         }
-        for (&leaf, &value) in layout.leaves.iter().zip(values) {
+        for (&leaf, &value) in layout.leaves.iter().beside(values) {
             self.store(to, leaf, value);
         }
         self.cx.spend_many(values.len())

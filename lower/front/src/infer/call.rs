@@ -114,7 +114,7 @@ impl<'e> Infer<'_, '_, 'e> {
                 }
             }
         }
-        Ok(nodes.into_iter().flatten().collect_vec())
+        Ok(nodes.into_iter().flat().collect_vec())
     }
 
     /// The parameters and result that a pending `Fn` bound asks of the expected type.

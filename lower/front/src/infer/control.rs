@@ -43,7 +43,9 @@ impl<'e> Infer<'_, '_, 'e> {
             let defs = self.cx.defs;
             let items = defs[inner].children.iter().map(|&id| &defs[id]);
             let values = items.filter(|item| matches!(item.kind, DefKind::Fn | DefKind::Const));
-            values.for_each(|item| self.names.push(&item.name, None));
+            for item in values {
+                self.names.push(&item.name, None);
+            }
         }
         let mut stmts = Vec::new();
         for stmt in &block.stmts {
@@ -169,7 +171,7 @@ impl<'e> Infer<'_, '_, 'e> {
         }
         let mut merge = self.merge(expect)?;
         let (mut nodes, mut all_diverge) = (Vec::new(), true);
-        for (arm, (pattern, bound)) in arms.iter().zip(patterns) {
+        for (arm, (pattern, bound)) in arms.iter().beside(patterns) {
             for &(name, local) in &bound {
                 self.names.push(name, local);
             }

@@ -228,7 +228,7 @@ impl Compiler<'_> {
     fn is_brought_into(&self, of_trait: DefId, scope: DefId) -> bool {
         let defs = self.defs;
         std::iter::successors(Some(scope), |&id| defs[id].parent).any(|id| {
-            let imports = defs[id].imports.values().flatten().any(|import| {
+            let imports = defs[id].imports.values().flat().any(|import| {
                 let path = import.path.iter().map(String::as_str).collect_vec();
                 defs.resolve_names(id, &path, Namespace::Type) == Some((Res::Def(of_trait), 0))
             });

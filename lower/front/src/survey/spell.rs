@@ -4,6 +4,7 @@ use crate::compiler::Compiler;
 use crate::defs::DefId;
 use crate::syntax::Type;
 use crate::types::{Head, Ty, Var};
+use isowave_ir::lean::*;
 
 const MAX_DEPTH: u32 = 6;
 
@@ -64,7 +65,7 @@ impl<'c, 'a> Speller<'c, 'a> {
         let part = |index: usize| self.to_depth(args[index], unnamed, depth);
         let parts = || {
             let parts = (0..args.len()).map(|index| Some(part(index)? + ","));
-            parts.collect::<Option<String>>()
+            Some(parts.collect_some()?.concat())
         };
         Some(match types.head(ty) {
             Head::Bool | Head::Char | Head::Str | Head::Int(_) | Head::Float(_) => {
@@ -119,7 +120,7 @@ impl<'c, 'a> Speller<'c, 'a> {
     /// The arguments of a type or trait as one type: a tuple with a marker for each.
     fn arguments(&self, def: DefId, args: &[Ty], unnamed: Unnamed, depth: u32) -> Option<String> {
         let params = self.cx.defs[def].decl().generics.params.iter();
-        let markers = params.zip(args).map(|(param, &arg)| {
+        let markers = params.beside(args).map(|(param, &arg)| {
             Some(match &param.const_type {
                 None => {
                     let ty = self.to_depth(arg, unnamed, depth)?;
@@ -133,6 +134,6 @@ impl<'c, 'a> Speller<'c, 'a> {
                 Some(_) => return None,
             })
         });
-        Some(format!("({})", markers.collect::<Option<String>>()?))
+        Some(format!("({})", markers.collect_some()?.concat()))
     }
 }

@@ -141,7 +141,7 @@ impl Compiler<'_> {
         });
         let pairs = froms
             .iter()
-            .flat_map(|&from| tos.iter().map(move |&to| [from, to]));
+            .flat_each(|&from| tos.iter().map(move |&to| [from, to]));
         let pairs =
             pairs.filter(|&[from, to]| is_lossless(self.types.head(from), self.types.head(to)));
         match pairs.collect_vec()[..] {

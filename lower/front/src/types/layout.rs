@@ -155,7 +155,7 @@ impl Layout {
         match &self.shape {
             Shape::Plain => 0,
             Shape::Array(element, _) => element.checksum(),
-            Shape::Fields(fields, _) => (1u64..).zip(fields).fold(0, |sum, (weight, field)| {
+            Shape::Fields(fields, _) => (1u64..).beside(fields).fold(0, |sum, (weight, field)| {
                 let own = weight.wrapping_mul(field.offset);
                 sum.wrapping_add(own).wrapping_add(field.layout.checksum())
             }),
@@ -166,10 +166,14 @@ impl Layout {
     pub fn flatten(&self, base: u64, out: &mut Vec<Leaf>) {
         match &self.shape {
             Shape::Array(element, length) if self.leaves.is_empty() && self.count > 0 => {
-                (0..*length).for_each(|i| element.flatten(base + i * element.size, out));
+                for i in 0..*length {
+                    element.flatten(base + i * element.size, out);
+                }
             }
             Shape::Fields(fields, _) if self.leaves.is_empty() && self.count > 0 => {
-                (fields.iter()).for_each(|field| field.layout.flatten(base + field.offset, out));
+                for field in fields.iter() {
+                    field.layout.flatten(base + field.offset, out);
+                }
             }
             _ => out.push_all(self.leaves.iter().map(|leaf| Leaf {
                 offset: base + leaf.offset,
@@ -180,7 +184,7 @@ impl Layout {
 
     fn plain(scalars: &[Scalar]) -> Self {
         let align = scalars[0].size();
-        let leaves = (0..).zip(scalars).map(|(i, &scalar)| Leaf {
+        let leaves = (0..).beside(scalars).map(|(i, &scalar)| Leaf {
             offset: i * align,
             scalar,
         });

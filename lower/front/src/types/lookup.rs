@@ -112,9 +112,9 @@ impl Compiler<'_> {
         if by_user && let named @ [_, ..] = defs.user.named(name) {
             let members = self.solver.members.entry(name.into()).or_insert_with(|| {
                 let mut members = ByType::default();
-                named
-                    .iter()
-                    .for_each(|&id| members.add(subject(defs, id), id));
+                for &id in named.iter() {
+                    members.add(subject(defs, id), id);
+                }
                 members
             });
             user = members.suiting(self.types.head(self.types.peel(ty)));

@@ -88,7 +88,9 @@ impl Locals {
         let mut add = |part| _ = blame.raise(self.stored.get(&part).copied().unwrap_or_default());
         match bytes(func, load) {
             Some(bytes) => {
-                bytes.for_each(|at| add(Part::Byte(object, at)));
+                for at in bytes {
+                    add(Part::Byte(object, at));
+                }
                 add(Part::Indexed(object));
             }
             None => add(Part::All(object)),

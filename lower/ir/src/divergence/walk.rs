@@ -2,6 +2,7 @@
 
 use super::locals::Locals;
 use super::{Blame, Cause, Divergence, Gathering, Uniformity};
+use crate::lean::*;
 use crate::{
     Exit, Flags, Function, Imm, Inst, InstId, Kind, Label, Op, Region, Space, Stmt, Table, Type,
     Value,
@@ -220,27 +221,29 @@ impl Walk<'_> {
             };
         }
         self.open.push(open);
-        for (&param, &init) in construct.params().iter().zip(construct.args()) {
+        for (&param, &init) in construct.params().iter().beside(construct.args()) {
             let blame = self.blame(init);
             self.facts.values[param].raise(blame);
         }
-        for (open, &[end, head]) in self.open.iter_mut().zip(&self.carried[label]) {
+        for (open, &[end, head]) in self.open.iter_mut().beside(&self.carried[label]) {
             open.end.waiting.raise(end);
             open.head.waiting.raise(head);
         }
-        construct.regions().for_each(|region| self.region(region));
+        for region in construct.regions() {
+            self.region(region);
+        }
         if construct.is_loop() {
             self.carry(label);
         }
 
         let open = self.open.pop().expect("pushed above");
         self.facts.breaks[label] = open.end.waiting.level;
-        for (&result, &mixed) in construct.results.iter().zip(&open.end.mixed) {
+        for (&result, &mixed) in construct.results.iter().beside(&open.end.mixed) {
             if mixed {
                 self.facts.values[result].raise(open.end.waiting);
             }
         }
-        for (&param, &mixed) in construct.params().iter().zip(&open.head.mixed) {
+        for (&param, &mixed) in construct.params().iter().beside(&open.head.mixed) {
             self.again |= mixed && self.facts.values[param].raise(self.facts.continues[label]);
         }
     }
@@ -251,7 +254,7 @@ impl Walk<'_> {
         self.facts.continues[label] = std::mem::take(&mut own.head.waiting);
         let carried = &mut self.carried[label];
         carried.resize(self.open.len(), Default::default());
-        for (open, [end, head]) in self.open.iter().zip(carried) {
+        for (open, [end, head]) in self.open.iter().beside(carried) {
             self.again |= end.raise(open.end.waiting) | head.raise(open.head.waiting);
         }
     }
@@ -288,7 +291,7 @@ impl Walk<'_> {
 
         let first = *join.first.get_or_insert(exit.args());
         join.mixed.resize(receivers.len(), false);
-        for (i, (&receiver, &arg)) in receivers.iter().zip(exit.args()).enumerate() {
+        for (i, (&receiver, &arg)) in receivers.iter().beside(exit.args()).enumerate() {
             join.mixed[i] |= arg != first[i] || repeats && !func.is_literal(arg);
             let blame = Blame {
                 level: self.facts.values[arg].level,

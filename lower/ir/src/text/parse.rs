@@ -34,7 +34,7 @@ pub fn parse(text: &str) -> Result<Module, Error> {
 #[inline]
 fn tokens(text: &str) -> Vec<(usize, &str)> {
     let mut tokens = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).beside(text.lines()) {
         let (mut rest, before) = (line.trim_start(), tokens.len());
         while !rest.is_empty() && !rest.starts_with(';') {
             let mut escaped = true;
@@ -238,7 +238,7 @@ impl<'t> Parser<'t> {
         b.func.uniform_params = std::iter::from_fn(|| self.maybe(&LEVELS)).collect();
         self.values = names
             .into_iter()
-            .zip(b.func.params.iter().copied())
+            .beside(b.func.params.iter().copied())
             .collect();
         self.labels.clear();
         self.region(&mut b)?;
@@ -282,7 +282,7 @@ impl<'t> Parser<'t> {
             Few::None
         };
         self.values
-            .extend(names.into_iter().zip(results.iter().copied()));
+            .extend(names.into_iter().beside(results.iter().copied()));
         Ok(())
     }
 
@@ -321,7 +321,7 @@ impl<'t> Parser<'t> {
         };
         let (label, params) = b.begin_loop(&inits, unroll);
         self.values
-            .extend(names.into_iter().zip(params.iter().copied()));
+            .extend(names.into_iter().beside(params.iter().copied()));
         Ok(label)
     }
 

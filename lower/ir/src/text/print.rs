@@ -1,6 +1,7 @@
 //! Prints a module, numbering values and labels in the order they appear. `{:#}` also gives each
 //! statement's `Loc`, as a comment.
 
+use crate::lean::*;
 use isowave_lean::Few;
 use std::fmt::{Display, Formatter, Result};
 
@@ -68,7 +69,9 @@ impl Display for Module {
                 }
                 ObjectKind::Table(bytes) => {
                     write!(f, "table x")?;
-                    bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))?;
+                    for byte in bytes.iter() {
+                        write!(f, "{byte:02x}")?;
+                    }
                 }
                 ObjectKind::Shared { size } => write!(f, "shared {size}")?,
                 ObjectKind::DynamicShared => write!(f, "dynamic")?,
@@ -131,10 +134,11 @@ impl Printer<'_, '_> {
         items: impl Iterator<Item = T>,
         print: impl Fn(&mut Self, T) -> Result,
     ) -> Result {
-        items.enumerate().try_for_each(|(i, item)| {
+        for (i, item) in items.enumerate() {
             self.out.write_str(if i == 0 { "" } else { ", " })?;
-            print(self, item)
-        })
+            print(self, item)?;
+        }
+        Ok(())
     }
 
     fn define(&mut self, value: Value) -> Result {
@@ -251,7 +255,7 @@ impl Printer<'_, '_> {
             } => {
                 self.label("loop", label)?;
                 write!(self.out, " (")?;
-                self.list(params.iter().zip(inits), |p, (&param, &init)| {
+                self.list(params.iter().beside(inits), |p, (&param, &init)| {
                     p.value(param)?;
                     write!(p.out, " = ")?;
                     p.value(init)
@@ -308,10 +312,9 @@ impl Printer<'_, '_> {
             name_of(&ORDERS, mem.order),
             name_of(&SCOPES, mem.scope),
         ];
-        words
-            .iter()
-            .flatten()
-            .try_for_each(|word| write!(self.out, " {word}"))?;
+        for word in words.iter().flat() {
+            write!(self.out, " {word}")?;
+        }
         write!(self.out, "]")
     }
 }

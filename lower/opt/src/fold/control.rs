@@ -444,7 +444,7 @@ impl Folder<'_> {
         let is_no_tag = |(&a, &b): (&Value, &Value)| {
             self.ty(a) == Type::Bool || may_be_local(&self.func, a) || may_be_local(&self.func, b)
         };
-        let mut pairs = results.iter().zip(otherwise.region.exit.args());
+        let mut pairs = results.iter().beside(otherwise.region.exit.args());
         let ripe =
             self.phase >= Phase::Middle || self.phase == Phase::Early && pairs.all(is_no_tag);
         ripe && [then, otherwise]
@@ -464,7 +464,7 @@ impl Folder<'_> {
         self.speculate(&then.stmts);
         self.speculate(&otherwise.stmts);
         let arrivals = std::mem::take(&mut self.arrivals[label].results);
-        let pairs = then.exit.args().iter().zip(otherwise.exit.args());
+        let pairs = then.exit.args().iter().beside(otherwise.exit.args());
         let choose = |((&a, &b), arrival): ((&Value, &Value), Arrival)| {
             let chosen = self.op(Op::Select, &[cond, a, b]);
             if self.func.args_of(chosen, Op::Select) == Some(&[cond, a, b]) {
@@ -472,6 +472,6 @@ impl Folder<'_> {
             }
             chosen
         };
-        pairs.zip(arrivals).map(choose).collect_few()
+        pairs.beside(arrivals).map(choose).collect_few()
     }
 }

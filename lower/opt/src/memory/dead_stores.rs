@@ -56,6 +56,8 @@ fn unread_locals(func: &Function, effects: &Effects) -> Set<Object> {
         read.push_all(reads.object);
         any |= reads.object.is_none() && reads.may_be_private();
     });
-    read.iter().for_each(|object| _ = locals.remove(object));
+    for object in read.iter() {
+        locals.remove(object);
+    }
     if any { Set::default() } else { locals }
 }

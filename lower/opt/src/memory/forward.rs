@@ -63,7 +63,9 @@ impl Forward<'_> {
                     for inner in self.func.constructs[label].regions() {
                         self.find_writes(inner, &mut inside);
                     }
-                    inside.iter().for_each(|&place| add_write(found, place));
+                    for &place in inside.iter() {
+                        add_write(found, place);
+                    }
                     self.writes[label] = inside;
                 }
             }

@@ -238,9 +238,9 @@ impl Merge<'_> {
                 &mut self.replacements,
             ),
         };
-        members
-            .iter()
-            .for_each(|member| self.fates[member.2] = Fate::Goes);
+        for member in members.iter() {
+            self.fates[member.2] = Fate::Goes;
+        }
         self.fates[anchor] = Fate::Becomes(self.merged.len());
         self.merged.push(merged);
     }
@@ -252,7 +252,7 @@ impl Merge<'_> {
         let args = [group.pointer].into_iter().chain(data).collect_vec();
         let types = vec![group.ty; parts.len() + 1 - args.len()];
         let merged = (self.func).add_inst(group.op, Imm::Mem(mem), args, &types, loc);
-        for (&part, result) in parts.iter().zip(self.func.insts[merged].results.iter()) {
+        for (&part, result) in parts.iter().beside(self.func.insts[merged].results.iter()) {
             self.replacements
                 .set(self.func.insts[part].result(), result);
         }

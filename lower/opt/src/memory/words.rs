@@ -1,5 +1,6 @@
 //! Writes one access that does the work of several neighbouring ones of a byte or a half each.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, InstId, Loc, Mem, Op, Stmt, Type, Value, Width};
 
 use crate::edit::{Replacements, append, extend};
@@ -26,7 +27,7 @@ pub fn join(
     };
     if op == Op::Store {
         let mut word = out.func.constant(Type::I32, 0);
-        for (at, &part) in (0..).zip(parts) {
+        for (at, &part) in (0..).beside(parts) {
             let field = out.with(Op::And, out.func.insts[part].args[1], mask);
             let placed = out.with(Op::Shl, field, at * bits);
             word = out.op(Op::Or, &[word, placed]);
@@ -37,7 +38,7 @@ pub fn join(
     }
     let load = out.func.add_inst(op, imm, [pointer], &[Type::I32], loc);
     out.stmts.push(Stmt::Inst(load));
-    for (at, &part) in (0..).zip(parts) {
+    for (at, &part) in (0..).beside(parts) {
         let low = out.with(Op::ShrU, out.func.insts[load].result(), at * bits);
         let width = out.func.insts[part]
             .mem()

@@ -90,7 +90,9 @@ impl Survey<'_> {
                         true => self.epoch += 1,
                         false => self.choose(construct.params()),
                     }
-                    construct.regions().for_each(|inner| self.region(inner));
+                    for inner in construct.regions() {
+                        self.region(inner);
+                    }
                     self.choose(&construct.results);
                 }
             }

@@ -37,7 +37,7 @@ pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
             continue;
         };
         if let Some(places) = few_places(func, slot, size.into()) {
-            for (indexed, places) in slot.indexed.iter().zip(places) {
+            for (indexed, places) in slot.indexed.iter().beside(places) {
                 ways.insert(indexed.access, (slot.alloca, Way::Each(places)));
             }
         } else if let Some(bytes) = constant_bytes(func, slot, size) {
@@ -105,7 +105,7 @@ fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
         for &access in &field.accesses {
             if let [_, data] = *func.insts[access].args {
                 let own = bytes.get_mut(*offset as usize..(offset + field.size) as usize)?;
-                for (old, new) in own.iter_mut().zip(func.as_const(data)?.to_le_bytes()) {
+                for (old, new) in own.iter_mut().beside(func.as_const(data)?.to_le_bytes()) {
                     old.replace(new)
                         .is_none_or(|old| old == new)
                         .then_some(())?;

@@ -77,9 +77,9 @@ impl Promotion<'_> {
                 },
                 Stmt::Construct(label) => {
                     let mut inside = Vec::new();
-                    self.func.constructs[label]
-                        .regions()
-                        .for_each(|inner| self.find_stores(inner, &mut inside));
+                    for inner in self.func.constructs[label].regions() {
+                        self.find_stores(inner, &mut inside);
+                    }
                     inside.arrange();
                     inside.dedup();
                     self.stored[label] = inside.iter().map(|&(_, var)| var).collect_vec();
@@ -121,17 +121,17 @@ impl Promotion<'_> {
         let vars = self.stored[label].clone();
         let mut on_entry: Vec<Value> = vars.iter().map(|&var| self.current[var]).collect_vec();
         if self.func.constructs[label].is_loop() {
-            on_entry
-                .iter_mut()
-                .for_each(|value| *value = self.func.add_loop_param(label, *value));
+            for value in on_entry.iter_mut() {
+                *value = self.func.add_loop_param(label, *value);
+            }
         }
         for region in self.func.constructs[label].regions() {
-            vars.iter()
-                .zip(&on_entry)
-                .for_each(|(&var, &value)| self.current[var] = value);
+            for (&var, &value) in vars.iter().beside(&on_entry) {
+                self.current[var] = value;
+            }
             self.region(region);
         }
-        for (var, value) in vars.into_iter().zip(on_entry) {
+        for (var, value) in vars.into_iter().beside(on_entry) {
             self.current[var] = self.func.add_result(label, self.func.ty(value));
         }
     }

@@ -87,7 +87,9 @@ impl<'m> Bounds<'m> {
     }
 
     pub fn define_all(&mut self, values: &[Value]) {
-        values.iter().for_each(|&value| self.passed[value] = true);
+        for &value in values.iter() {
+            self.passed[value] = true;
+        }
     }
 
     pub fn is_fixed(&self, form: &Form) -> bool {
@@ -135,7 +137,7 @@ impl<'m> Bounds<'m> {
                     self.consequences(part, truth, depth - 1, all);
                 }
             }
-            _ => all.push_all(self.comparison(inst, truth).into_iter().flatten()),
+            _ => all.push_all(self.comparison(inst, truth).into_iter().flat()),
         }
     }
 
@@ -237,7 +239,9 @@ impl<'m> Bounds<'m> {
         let func = self.func;
         if let Some(shape) = Loop::of(func, label) {
             self.refuel();
-            (0..shape.params.len()).for_each(|at| self.loop_param(label, &shape, at));
+            for at in 0..shape.params.len() {
+                self.loop_param(label, &shape, at);
+            }
             let (mut tests, mut owners) = (Vec::new(), Vec::new());
             for &stmt in &func.regions[shape.body].stmts {
                 if let Some((cond, _)) = guard(func, stmt).filter(|_| tests.len() < 4) {
@@ -246,7 +250,7 @@ impl<'m> Bounds<'m> {
                 }
             }
             let mut most = None;
-            for (Relation { sides, strict }, owner) in tests.into_iter().zip(owners) {
+            for (Relation { sides, strict }, owner) in tests.into_iter().beside(owners) {
                 let [low, high] = sides;
                 let mut ways = vec![[high.complement(), low.complement()]];
                 if strict && low == low.times(0) {

@@ -51,7 +51,7 @@ impl<'m> Program<'m> {
             self.overflowed = true;
             return 0;
         };
-        for (values, (scalar, length)) in self.trials.iter_mut().zip(TRIALS) {
+        for (values, (scalar, length)) in self.trials.iter_mut().beside(TRIALS) {
             let input = || match step {
                 Step::Input(Input::Param { piece, .. }) => {
                     match self.kernel.pieces[usize::from(piece)].kind {
@@ -175,7 +175,7 @@ impl<'m> Program<'m> {
             }
         }
         let (mut kept, mut places) = (Vec::new(), Vec::new());
-        for (step, needed) in self.steps.into_iter().zip(needed) {
+        for (step, needed) in self.steps.into_iter().beside(needed) {
             places.push(kept.len() as Id);
             kept.push_all(needed.then(|| step.map(|operand| places[usize::from(operand)])));
         }

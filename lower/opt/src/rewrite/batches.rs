@@ -78,7 +78,7 @@ impl Rewriter<'_> {
         self.frame.breaks[label] = Some(source.exit.clone());
         let mut rest = self.new_loop(label, inits, Unroll::By(1), &|this, main, params| {
             let mut done = this.out.op(Op::Not, &[applies]);
-            for (limit, &stop) in batch.limits.iter().zip(&stops) {
+            for (limit, &stop) in batch.limits.iter().beside(&stops) {
                 let mut sides = [stop, params[limit.param]];
                 sides.rotate_left(limit.falls.into());
                 let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);

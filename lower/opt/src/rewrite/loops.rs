@@ -215,7 +215,7 @@ impl Rewriter<'_> {
 
         let starts: Few<Value> = carried
             .iter()
-            .zip(&known)
+            .beside(&known)
             .map(|(&i, &known)| narrow(self, inits[i], known))
             .collect_few();
         let firsts: Vec<Range> = carried
@@ -227,7 +227,7 @@ impl Rewriter<'_> {
         let params = self.out.open_loop(label, &starts, unroll);
         let mark = self.out.enter();
         let mut state = Few::from(inits);
-        for ((&i, &param), &known) in carried.iter().zip(&params).zip(&known) {
+        for ((&i, &param), &known) in carried.iter().beside(&params).beside(&known) {
             self.out.restrict(param, known);
             state[i] = if self.out.ty(param) == self.out.ty(inits[i]) {
                 param

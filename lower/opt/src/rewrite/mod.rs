@@ -157,7 +157,7 @@ impl Rewriter<'_> {
     }
 
     fn set_all(&mut self, values: &[Value], copies: &[Value]) {
-        for (&value, &copy) in values.iter().zip(copies) {
+        for (&value, &copy) in values.iter().beside(copies) {
             self.frame.values[value] = Some(copy);
         }
     }
@@ -234,7 +234,7 @@ impl Rewriter<'_> {
         for (&result, copy) in self.frame.func.constructs[source]
             .results
             .iter()
-            .zip(copies)
+            .beside(copies)
         {
             if self.is_narrowed(result) {
                 *copy = self.out.op(Op::ZExt, &[*copy]);
@@ -299,7 +299,7 @@ impl Rewriter<'_> {
             let types = inst.results.iter().map(|result| func.ty(result));
             (self.out).effect(inst.op, inst.imm, &mut args, &types.collect_few())
         };
-        for (result, &copy) in inst.results.iter().zip(&copies) {
+        for (result, &copy) in inst.results.iter().beside(&copies) {
             self.frame.values[result] = Some(copy);
         }
     }

@@ -208,7 +208,9 @@ impl Run<'_> {
             head: None,
             tested: false,
         });
-        regions.into_iter().for_each(|region| self.region(region));
+        for region in regions {
+            self.region(region);
+        }
         self.open.pop().expect("pushed above")
     }
 
@@ -334,9 +336,9 @@ impl Run<'_> {
                 (Exit::Unreachable, _) => continue,
                 _ => 0,
             };
-            self.open[first..]
-                .iter_mut()
-                .for_each(|open| open.tested = true);
+            for open in self.open[first..].iter_mut() {
+                open.tested = true;
+            }
         }
     }
 

@@ -99,7 +99,7 @@ impl Flow<'_> {
     fn solve(&mut self, id: Func, params: &[Option<Origin>]) -> VersionData {
         let func = &self.module.functions[id];
         let mut graph = Graph::of(self.module, func);
-        for (&param, &origin) in func.params.iter().zip(params) {
+        for (&param, &origin) in func.params.iter().beside(params) {
             graph.raise(param, origin.filter(|_| is_pointer(func, param)));
         }
         let (mut calls, mut changed) = (Map::default(), true);
@@ -120,14 +120,14 @@ impl Flow<'_> {
                     }
                     _ => vec![self.loaded(inst, origins); inst.results.len()],
                 };
-                for (result, origin) in inst.results.iter().zip(results) {
+                for (result, origin) in inst.results.iter().beside(results) {
                     changed |= graph.raise(result, origin);
                 }
             }
         }
         let mut results = vec![None; func.results.len()];
         for returned in &graph.returns {
-            for (known, &value) in results.iter_mut().zip(*returned) {
+            for (known, &value) in results.iter_mut().beside(*returned) {
                 if let Some(origin) = graph.origins[value] {
                     raise(known, origin);
                 }
@@ -172,7 +172,7 @@ impl Flow<'_> {
         let mut found: Vec<Origin> = Vec::new();
         for &fields in &objects {
             match field(inst, address) {
-                None => found.extend(fields.values().flatten()),
+                None => found.extend(fields.values().flat()),
                 at => found.push_all([at, None].iter().filter_map(|at| *fields.get(at)?)),
             }
         }
@@ -227,7 +227,7 @@ impl<'f> Graph<'f> {
     }
 
     fn link(&mut self, func: &Function, from: &[Value], to: &[Value]) {
-        for (&from, &to) in from.iter().zip(to) {
+        for (&from, &to) in from.iter().beside(to) {
             if is_pointer(func, to) {
                 self.edges[from].push((to, false));
             }

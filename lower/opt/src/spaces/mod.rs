@@ -83,7 +83,7 @@ impl Retyper<'_> {
                 self.func.values[value].ty = origin.ty();
             }
         }
-        for (ty, origin) in self.func.results.iter_mut().zip(results) {
+        for (ty, origin) in self.func.results.iter_mut().beside(results) {
             *ty = origin.map_or(*ty, Origin::ty);
         }
         for &region in &self.func.regions_under(self.func.body) {
@@ -110,7 +110,7 @@ impl Retyper<'_> {
             Exit::Continue(label, _) => self.types(self.func.constructs[label].params()),
             Exit::Return(_) | Exit::Unreachable => self.func.results.clone(),
         };
-        for (arg, ty) in exit.args_mut().iter_mut().zip(types) {
+        for (arg, ty) in exit.args_mut().iter_mut().beside(types) {
             *arg = self.convert(*arg, ty);
         }
         let stmts = std::mem::take(&mut self.stmts);
@@ -165,14 +165,18 @@ impl Retyper<'_> {
             .func
             .add_inst(old.op, old.imm, old.args, types, old.loc);
         self.stmts.push(Stmt::Inst(new));
-        for (old, new) in old.results.iter().zip(self.func.insts[new].results.iter()) {
+        for (old, new) in old
+            .results
+            .iter()
+            .beside(self.func.insts[new].results.iter())
+        {
             let converted = self.convert(new, self.func.ty(old));
             self.replacements.set(old, converted);
         }
     }
 
     fn convert_args(&mut self, stmt: Stmt, first: usize, types: &[Type]) {
-        for (at, &ty) in (first..self.func.args(stmt).len()).zip(types) {
+        for (at, &ty) in (first..self.func.args(stmt).len()).beside(types) {
             self.func.args_mut(stmt)[at] = self.convert(self.func.args(stmt)[at], ty);
         }
     }

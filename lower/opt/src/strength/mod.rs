@@ -116,7 +116,7 @@ impl Plan {
             used: Vec::new(),
         };
         scan.region(shape.body, true);
-        for (param, &next) in shape.params.iter().zip(shape.next) {
+        for (param, &next) in shape.params.iter().beside(shape.next) {
             if !counters.contains_key(param) {
                 scan.read(next, false);
             }

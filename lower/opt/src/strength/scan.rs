@@ -44,14 +44,16 @@ impl Scan<'_> {
                 self.order.push(func.insts[inst].result());
                 continue;
             }
-            func.args(stmt)
-                .iter()
-                .for_each(|&arg| self.read(arg, always));
+            for &arg in func.args(stmt).iter() {
+                self.read(arg, always);
+            }
             if let Stmt::Construct(label) = stmt {
                 for inner in func.constructs[label].regions() {
                     self.region(inner, false);
                     let exit = func.regions[inner].exit.args();
-                    exit.iter().for_each(|&arg| self.read(arg, false));
+                    for &arg in exit.iter() {
+                        self.read(arg, false);
+                    }
                 }
             }
         }

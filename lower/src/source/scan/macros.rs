@@ -58,9 +58,9 @@ impl Scanner<'_> {
         self.visit_expr_mut(&mut value);
         self.scoped(|this| {
             this.bind_pattern(&mut pattern, true);
-            guard
-                .iter_mut()
-                .for_each(|guard| this.visit_expr_mut(guard));
+            for guard in guard.iter_mut() {
+                this.visit_expr_mut(guard);
+            }
         });
         let guard = guard.iter();
         Ok(quote!(#value, #pattern #(if #guard)*))
@@ -111,7 +111,7 @@ impl Scanner<'_> {
 /// What may be names in a format string: `x` and `digits` in `{x:.digits$}`.
 fn captures(format: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for placeholder in format.split("{{").flat_map(|text| text.split('{').skip(1)) {
+    for placeholder in format.split("{{").flat_each(|text| text.split('{').skip(1)) {
         let inside = placeholder.split('}').next().unwrap_or_default();
         let (name, spec) = inside.split_once(':').unwrap_or((inside, ""));
         names.push(name.trim());

@@ -39,7 +39,7 @@ impl Registers {
 impl Flow for Run {
     fn join(&mut self, other: &Run) -> bool {
         let mut changed = false;
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
+        for (ours, theirs) in self.0.iter_mut().beside(&other.0) {
             changed |=
                 unite(&mut ours.read, &theirs.read) | unite(&mut ours.written, &theirs.written);
         }
@@ -48,7 +48,7 @@ impl Flow for Run {
 
     fn step(&mut self, inst: &Inst, _: &Chip, before: &mut Vec<Inst>) {
         let kinds = [inst.op.row().format == Format::Smem, inst.op.is_vmem()];
-        for (run, continues) in self.0.iter_mut().zip(kinds) {
+        for (run, continues) in self.0.iter_mut().beside(kinds) {
             if !continues {
                 run.clear();
                 continue;

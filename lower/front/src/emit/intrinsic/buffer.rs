@@ -58,7 +58,7 @@ fn runs(pieces: &[Piece]) -> impl Iterator<Item = &[Piece]> {
     let joins = |a: &Piece, b: &Piece| {
         [a.width, b.width] == [Width::Full; 2] && a.ty == b.ty && a.end() == b.offset
     };
-    pieces.chunk_by(joins).flat_map(|run| run.chunks(4))
+    pieces.chunk_by(joins).flat_each(|run| run.chunks(4))
 }
 
 fn format(stored: Scalar, value: Type, is_half: bool) -> Format {
@@ -216,9 +216,9 @@ impl Emit<'_, '_> {
 
     pub(super) fn plain_store(&mut self, ty: Ty, args: &[Values]) -> Result<Values> {
         let mut pieces = pieces(&*self.movable(ty)?);
-        pieces
-            .iter_mut()
-            .for_each(|piece| *piece = piece.for_store());
+        for piece in pieces.iter_mut() {
+            *piece = piece.for_store();
+        }
         let values = self.split(&args[2]);
         self.piecewise(&args[0], &args[1], &pieces, Some(&values))
     }
