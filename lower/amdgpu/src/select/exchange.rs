@@ -185,6 +185,10 @@ impl Selector<'_> {
     /// A select on a pattern of lanes as one DPP instruction, which leaves the other lanes alone.
     pub(super) fn exchange_in_some_lanes(&mut self, select: &ir::Inst) -> Option<Val> {
         let mask = self.lanes.mask(select.args[0])?;
+        // Then the result may be uniform, which that of a DPP instruction is not taken to be.
+        if mask == 0 || mask == self.lanes.all() {
+            return None;
+        }
         let [yes, no] = [1, 2].map_each(|n| self.val(select.args[n]));
         let sides = [(mask, yes, no), (!mask & self.lanes.all(), no, yes)];
         sides.into_iter().find_map(|(mask, new, old)| {

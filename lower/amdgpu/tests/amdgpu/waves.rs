@@ -164,3 +164,23 @@ fn a_scan_by_rows_takes_one_dpp_instruction_for_each_round() {
         );
     }
 }
+
+#[test]
+fn a_select_that_all_lanes_decide_alike_stays_uniform() {
+    for (options, limit) in on_each(checked())
+        .into_iter()
+        .flat_map(|each| [0, 2].map(|limit| (each, limit)))
+    {
+        let body = format!(
+            "%b: i32 = block_id x\n%f: f32 = u_to_f %b\n%g: f32 = sqrt %f\n%s: f32 = fadd %g, %g\n\
+             %c: bool = lt_u 1:i32, {limit}:i32\n%v: f32 = select %c, %s, %g\n\
+             %u: i32 = bitcast %v\n%e: i32 = shuffle %t, %t\n%r: i32 = add %u, %e{STORE}"
+        );
+        let options = isowave_amdgpu::Options {
+            optimise: false,
+            ..options
+        };
+        let listing = listing(&module("", "", &body), &options);
+        assert!(!listing.contains("_dpp"), "{listing}");
+    }
+}
