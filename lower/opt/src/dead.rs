@@ -23,7 +23,7 @@ pub fn remove_dead(func: &mut Function) {
         values: Vec::with_capacity(256),
         constructs: Vec::new(),
     };
-    for &region in regions.iter() {
+    for &region in &regions {
         marks.seed(region);
     }
     marks.spread();
@@ -72,7 +72,7 @@ impl Marks<'_> {
             }
         }
         if let Exit::Return(values) = &func.regions[region].exit {
-            for &value in values.iter() {
+            for &value in values {
                 self.need(value);
             }
             self.region(region);

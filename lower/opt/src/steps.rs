@@ -72,16 +72,16 @@ fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt>
 }
 
 fn each_read(func: &Function, stmt: Stmt, visit: &mut dyn FnMut(Value)) {
-    for &value in func.args(stmt).iter() {
+    for &value in func.args(stmt) {
         visit(value);
     }
     if let Stmt::Construct(label) = stmt {
         for region in func.constructs[label].regions() {
             let region = &func.regions[region];
-            for &value in region.exit.args().iter() {
+            for &value in region.exit.args() {
                 visit(value);
             }
-            for &stmt in region.stmts.iter() {
+            for &stmt in &region.stmts {
                 each_read(func, stmt, visit);
             }
         }

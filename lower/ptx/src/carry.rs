@@ -39,7 +39,7 @@ struct Carry<'f> {
 impl Carry<'_> {
     fn read(&mut self, values: &[Value]) {
         self.time += 1;
-        for &v in values.iter() {
+        for &v in values {
             self.mark(v, FUSION_DEPTH);
         }
     }
@@ -48,7 +48,7 @@ impl Carry<'_> {
         self.last_reads[value] = self.time;
         let def = self.func.def(value);
         if let Some(inst) = def.filter(|inst| depth > 0 && may_be_fused(inst.op)) {
-            for &v in inst.args.iter() {
+            for &v in &inst.args {
                 self.mark(v, depth - 1);
             }
         }

@@ -92,7 +92,7 @@ impl Spans {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        for &span in other.0.iter() {
+        for &span in &other.0 {
             self.add(span);
         }
     }

@@ -144,10 +144,10 @@ impl Assembler<'_> {
             }
         }
         if let Some(claims) = &inst.claims {
-            for &reg in claims.wave.iter() {
+            for &reg in &claims.wave {
                 mark(Mark::WaveAgrees(reg));
             }
-            for &reg in claims.block.iter() {
+            for &reg in &claims.block {
                 mark(Mark::BlockAgrees(reg));
             }
         }

@@ -494,7 +494,7 @@ pub fn pack(program: &mut Program) -> bool {
         vec![false; count],
         vec![0; count],
     );
-    for fixed in program.fixed.iter() {
+    for fixed in &program.fixed {
         pinned[fixed.0.indices()].fill(true);
     }
     for (at, block) in program.blocks.iter().enumerate() {

@@ -47,7 +47,7 @@ impl Pressure {
         let mut live_in = vec![usize::MAX; program.virtuals.len()];
         for (at, block) in program.blocks.iter().enumerate() {
             let out = live_out.vectors(at);
-            for &index in out.iter() {
+            for &index in out {
                 live_in[index as usize] = at;
             }
             let (mut count, mut peak) = (out.len() as u32, out.len() as u32);

@@ -173,7 +173,7 @@ pub(super) fn packed_negation(inst: &Inst) -> [u8; 2] {
         Op::v_wmma_i32_16x16x16_iu8 | Op::v_wmma_i32_16x16x16_iu8_gfx12 | Op::v_dot4_i32_iu8 => {
             [3, 0]
         }
-        Op::v_fma_mix_f32 => [inst.neg, inst.abs],
+        op if op.has(Flags::MIXED) => [inst.neg, inst.abs],
         _ => [inst.neg; 2],
     }
 }

@@ -171,6 +171,8 @@ impl Flags {
     pub const OWN_CHIP: Flags = Flags(1 << 23);
     /// A dot product within each lane.
     pub const DOT: Flags = Flags(1 << 24);
+    /// Encoded as a packed instruction, but each source is one float, of 32 bits or of 16.
+    pub const MIXED: Flags = Flags(1 << 25);
 }
 
 impl std::ops::BitOr for Flags {

@@ -78,7 +78,7 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
     for (&src, &kind) in inst.srcs.iter().beside(row.srcs) {
         let fits = match src.constant() {
             // LLVM takes any other for an `f16`, and clang keeps it in a register.
-            Some(bits) if op == Op::v_fma_mix_f32 => bits == 0,
+            Some(bits) if op.has(Flags::MIXED) => bits == 0,
             Some(bits) if inline_code(bits, kind).is_some() => is_encodable(bits, kind),
             Some(bits) => {
                 let word = literal(bits, kind);

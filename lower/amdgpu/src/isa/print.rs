@@ -102,7 +102,7 @@ impl Text<'_> {
         if n < 3 && inst.abs >> n & 1 != 0 {
             text = format!("|{text}|");
         }
-        let is_listed = row.format == Format::Vop3p && inst.op != Op::v_fma_mix_f32;
+        let is_listed = row.format == Format::Vop3p && !inst.op.has(Flags::MIXED);
         if n < 3 && inst.neg >> n & 1 != 0 && !is_listed {
             text = format!("-{text}");
         }
@@ -213,7 +213,7 @@ impl Text<'_> {
         let Text(inst, _) = *self;
         let Packed { low, high } = Packed::of(inst);
         let (usual, [neg, neg_high]) = match inst.op {
-            Op::v_fma_mix_f32 => (0, [0; 2]),
+            op if op.has(Flags::MIXED) => (0, [0; 2]),
             op if op.has(Flags::MATRIX) => (high, packed_negation(inst)),
             _ => (7, packed_negation(inst)),
         };

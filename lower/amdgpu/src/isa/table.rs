@@ -324,7 +324,7 @@ opcodes! {
     v_pk_mul_f16                Vop3p  [ 16  16  16] [V1]      [V1 V1]         NONE;
     v_pk_fma_f16                Vop3p  [ 14  14  14] [V1]      [V1 V1 V1]      NONE;
     // Each source is an `f32` or either half of its register: see `Packed`.
-    v_fma_mix_f32               Vop3p  [ 32  32  32] [V1]      [F32 F32 F32]   NONE;
+    v_fma_mix_f32               Vop3p  [ 32  32  32] [V1]      [F32 F32 F32]   MIXED;
 
     // The products of two sources' four bytes, plus the third source.
     v_dot4_i32_i8               Vop3p  [ 40   -   -] [V1]      [B32 B32 B32]   DOT;

@@ -66,14 +66,18 @@ impl Folder<'_> {
                     && self.func.is_literal(*args.last()?)
                     && self.keeps_low_half(op, &args) =>
             {
-                let wide = |folder: &mut Self, arg| match folder.ty(arg) {
-                    Type::I64 => folder.op(Op::Trunc, &[arg]),
-                    _ => arg,
-                };
-                let args = args.iter().map(|&arg| wide(self, arg)).collect_few();
+                let args = args.iter().map(|&arg| self.low_half(arg)).collect_few();
                 Some(self.op(op, &args))
             }
             _ => None,
+        }
+    }
+
+    /// The value in 32 bits, if it has 64.
+    pub(super) fn low_half(&mut self, value: Value) -> Value {
+        match self.ty(value) {
+            Type::I64 => self.op(Op::Trunc, &[value]),
+            _ => value,
         }
     }
 
@@ -130,12 +134,7 @@ impl Folder<'_> {
             _ => self.keeps_low_half(op, &[a, b]),
         };
         narrow.then(|| {
-            let a = self.op(Op::Trunc, &[a]);
-            let b = if self.ty(b) == Type::I64 {
-                self.op(Op::Trunc, &[b])
-            } else {
-                b
-            };
+            let [a, b] = [a, b].map_each(|arg| self.low_half(arg));
             let result = self.op(op, &[a, b]);
             self.op(Op::ZExt, &[result])
         })
@@ -189,7 +188,7 @@ impl Folder<'_> {
             return usual;
         }
         let is_less = self.op(Op::LtU, &[a, b]);
-        let [other, usual] = [other, usual].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let [other, usual] = [other, usual].map_each(|wide| self.low_half(wide));
         let chosen = self.op(Op::Select, &[is_less, other, usual]);
         self.op(Op::ZExt, &[chosen])
     }
@@ -201,7 +200,7 @@ impl Folder<'_> {
             return None;
         }
         let (start, end) = (self.midpoint(op, a, b)).filter(|ends| self.is_narrow(ends.1))?;
-        let [start, end] = [start, end].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let [start, end] = [start, end].map_each(|wide| self.low_half(wide));
         let span = self.op(Op::Sub, &[end, start]);
         let half = self.op_with(Op::ShrU, span, 1);
         let middle = self.op(Op::Add, &[start, half]);
@@ -253,7 +252,7 @@ impl Folder<'_> {
         (fits && self.is_invariant(step) && self.is_invariant(bound)).then(|| {
             let larger = self.op(Op::MaxU, &[bound, step]);
             let [larger, step, counter] =
-                [larger, step, counter].map_each(|wide| self.op(Op::Trunc, &[wide]));
+                [larger, step, counter].map_each(|wide| self.low_half(wide));
             let limit = self.op(Op::Sub, &[larger, step]);
             self.op(
                 op,
@@ -278,7 +277,7 @@ impl Folder<'_> {
         let (x, negated) = self.with_const(difference, Op::Add)?;
         let cap = (1u64 << 32).checked_sub(negated.wrapping_neg())?;
         (self.is_late() && negated != 0 && self.is_narrow(x) && self.is_narrow(bound)).then(|| {
-            let [low, bound] = [difference, bound].map_each(|wide| self.op(Op::Trunc, &[wide]));
+            let [low, bound] = [difference, bound].map_each(|wide| self.low_half(wide));
             let bound = self.op_with(Op::MinU, bound, cap);
             let args = if op == Op::LtU {
                 [low, bound]

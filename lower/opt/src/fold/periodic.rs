@@ -33,13 +33,6 @@ impl Folder<'_> {
         Some(self.op(Op::ZExt, &[rest]))
     }
 
-    fn low_half(&mut self, value: Value) -> Value {
-        match self.ty(value) {
-            Type::I64 => self.op(Op::Trunc, &[value]),
-            _ => value,
-        }
-    }
-
     /// A sum that wraps is only less for it.
     fn is_below_twice(&self, value: Value, period: Value, depth: u32) -> bool {
         let value = self.unextended(value);

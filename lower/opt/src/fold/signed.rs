@@ -93,14 +93,13 @@ impl Folder<'_> {
     }
 
     fn in_32_bits(&mut self, op: Op, a: Value, b: Value, x: Signed, y: Signed) -> Option<Value> {
-        let low = |this: &mut Self, wide| this.op(Op::Trunc, &[wide]);
         let args = match op {
-            Op::ShrS if (0..32).contains(&y.min) && y.max < 32 => [low(self, a), b],
+            Op::ShrS if (0..32).contains(&y.min) && y.max < 32 => [self.low_half(a), b],
             Op::ShrS => return None,
             Op::DivS | Op::RemS if x.min == i32::MIN.into() && (y.min..=y.max).contains(&-1) => {
                 return None;
             }
-            _ => [low(self, a), low(self, b)],
+            _ => [self.low_half(a), self.low_half(b)],
         };
         let result = self.op(op, &args);
         Some(match op {
@@ -139,7 +138,7 @@ impl Folder<'_> {
             _ => return None,
         };
         let upper = self.op(Op::MaxU, &[x, y]);
-        let [upper, lower] = [upper, lower].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let [upper, lower] = [upper, lower].map_each(|wide| self.low_half(wide));
         let rest = self.op(Op::Sub, &[upper, lower]);
         Some(self.op(Op::ZExt, &[rest]))
     }

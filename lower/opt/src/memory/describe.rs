@@ -10,7 +10,7 @@ use isowave_ir::{
     Stmt, Type, Value,
 };
 
-use crate::edit::append;
+use crate::edit::{Additions, append, insert_around};
 use crate::shape;
 
 /// How far into an offset, and through how many new pointers, the pass looks.
@@ -50,7 +50,7 @@ pub fn describe_accesses(module: &mut Module) -> bool {
     for &(id, mem, object) in &accesses {
         pass.access(id, mem, object);
     }
-    pass.finish();
+    insert_around(pass.func, pass.before, Additions::default());
     changed
 }
 
@@ -58,8 +58,7 @@ struct Describe<'f> {
     func: &'f mut Function,
     jumps: shape::Jumps,
     twins: Map<Value, Value>,
-    /// What is to be put in front of each instruction.
-    before: Map<InstId, Vec<Stmt>>,
+    before: Additions,
 }
 
 impl Describe<'_> {
@@ -77,7 +76,8 @@ impl Describe<'_> {
         }
         let (imm, loc) = (Imm::Object(object), Loc::KERNEL);
         let base = (self.func).add_inst(Op::Addr, imm, Vec::new(), &[Type::GLOBAL], loc);
-        self.before.entry(id).or_default().push(Stmt::Inst(base));
+        let ahead = self.before.entry(Stmt::Inst(id)).or_default();
+        ahead.push(Stmt::Inst(base));
         let [records, index] = [u64::MAX, 0].map_each(|bits| self.func.constant(Type::I32, bits));
         let base = self.func.insts[base].result();
         let inst = &mut self.func.insts[id];
@@ -191,7 +191,8 @@ impl Describe<'_> {
     }
 
     fn ahead_of(&mut self, id: InstId, op: Op, args: &[Value]) -> Value {
-        let (stmts, loc) = (self.before.entry(id).or_default(), self.func.insts[id].loc);
+        let stmts = self.before.entry(Stmt::Inst(id)).or_default();
+        let loc = self.func.insts[id].loc;
         append(self.func, stmts, op, args, Type::I32, loc)
     }
 
@@ -211,18 +212,6 @@ impl Describe<'_> {
             Op::Mul => of(0) + of(1),
             Op::Shl => of(0) + (self.func.as_const(inst.args[1])).map_or(64, |by| by as u32 % 64),
             _ => u64::BITS,
-        }
-    }
-
-    fn finish(mut self) {
-        for &region in &self.func.regions_under(self.func.body) {
-            for &stmt in &std::mem::take(&mut self.func.regions[region].stmts) {
-                let stmts = &mut self.func.regions[region].stmts;
-                if let Stmt::Inst(id) = stmt {
-                    stmts.extend(self.before.remove(&id).unwrap_or_default());
-                }
-                stmts.push(stmt);
-            }
         }
     }
 }

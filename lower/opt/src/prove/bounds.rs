@@ -87,7 +87,7 @@ impl<'m> Bounds<'m> {
     }
 
     pub fn define_all(&mut self, values: &[Value]) {
-        for &value in values.iter() {
+        for &value in values {
             self.passed[value] = true;
         }
     }

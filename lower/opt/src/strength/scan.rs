@@ -44,7 +44,7 @@ impl Scan<'_> {
                 self.order.push(func.insts[inst].result());
                 continue;
             }
-            for &arg in func.args(stmt).iter() {
+            for &arg in func.args(stmt) {
                 self.read(arg, always);
             }
             if let Stmt::Construct(label) = stmt {

@@ -58,7 +58,7 @@ impl Scanner<'_> {
         self.visit_expr_mut(&mut value);
         self.scoped(|this| {
             this.bind_pattern(&mut pattern, true);
-            for guard in guard.iter_mut() {
+            if let Some(guard) = &mut guard {
                 this.visit_expr_mut(guard);
             }
         });
