@@ -6,12 +6,14 @@
 
 use super::graph::{Bundle, Stretches, is_slow, positions};
 use super::pressure::Pressure;
-use crate::isa::Op;
+use crate::isa::{Format, Op};
 use crate::mir::{Inst, Program};
 use isowave_ir::lean::*;
 
 /// Scalar dwords that a batch may keep alive for what it holds back.
 const SCALARS: u32 = 24;
+/// Past that it holds back scalar loads, and goes on with the others until it keeps so many more.
+const SPARE_SCALARS: u32 = 12;
 /// Vector dwords likewise, at least and at most. In between it takes what occupancy leaves.
 const VECTORS: (u32, u32) = (8, 32);
 /// A batch also ends once it holds back this many instructions, which bounds the work.
@@ -51,14 +53,15 @@ impl<'a> Scheduler<'a> {
     }
 
     fn is_full(&self, batch: &Batch) -> bool {
-        batch.kept[0] >= self.budget[0]
+        batch.kept[0] >= self.budget[0] + SPARE_SCALARS
             || batch.kept[1] >= self.budget[1]
             || batch.held.len() >= WINDOW
     }
 
     fn must_wait(&self, inst: &Inst, batch: &Batch) -> bool {
         let is_late = |index| self.state(index) == Some(State::Late);
-        if inst.read().any(|reg| reg.indices().any(is_late)) {
+        let has_no_room = batch.kept[0] >= self.budget[0] && inst.op.row().format == Format::Smem;
+        if has_no_room || inst.read().any(|reg| reg.indices().any(is_late)) {
             return true;
         }
         let mut held = batch.effects.iter().flat_each(|&at| batch.held[at]);
