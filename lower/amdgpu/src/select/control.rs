@@ -38,7 +38,8 @@ struct OpenLoop {
     preheader: BlockId,
     /// Virtual registers below this were made outside.
     first_virtual: u32,
-    hoisted: usize,
+    /// The copies that are made in the preheader, and their sources.
+    hoisted: Vec<(Reg, Few<Operand>)>,
 }
 
 pub(super) struct Flow {
@@ -61,14 +62,22 @@ impl Flow {
         }
     }
 
-    /// The block before the current loop, if a copy of `dwords` is better made there.
-    pub fn home_for_copy(&mut self, dwords: &[Operand]) -> Option<BlockId> {
+    /// A copy of `dwords` in `file` that is made before the current loop.
+    pub fn hoisted_copy(&self, dwords: &[Operand], file: File) -> Option<Reg> {
+        let mut hoisted = self.loops.last()?.hoisted.iter();
+        let found = hoisted.find(|(made, of)| made.file == file && **of == *dwords);
+        found.map(|&(made, _)| made)
+    }
+
+    /// The block before the current loop, if a copy of `dwords` into `made` is better there.
+    pub fn home_for_copy(&mut self, made: Reg, dwords: &[Operand]) -> Option<BlockId> {
         let open = self.loops.last_mut()?;
         let invariant = dwords
             .iter()
             .all(|dword| dword.reg().is_none_or(|reg| reg.index < open.first_virtual));
-        (invariant && open.hoisted < HOISTED).then(|| {
-            open.hoisted += dwords.len();
+        let taken: usize = open.hoisted.iter().map(|(_, of)| of.len()).sum();
+        (invariant && taken < HOISTED).then(|| {
+            open.hoisted.push((made, dwords.into()));
             open.preheader
         })
     }
@@ -526,7 +535,7 @@ impl Selector<'_> {
         self.flow.loops.push(OpenLoop {
             preheader: self.current,
             first_virtual,
-            hoisted: 0,
+            hoisted: Vec::new(),
         });
         let head = self.new_block();
         self.fall_into(head);

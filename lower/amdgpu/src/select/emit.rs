@@ -12,6 +12,8 @@ pub(super) enum Derived {
     InFile(Val, File),
     Offset(Val, i64),
     Quiet(Val),
+    /// An angle in whole turns.
+    Turns(Value),
     Descriptor(Val, i32),
     /// Base, records, and the other bits of a buffer descriptor.
     Buffer(Val, Operand, [u32; 2]),
@@ -185,11 +187,11 @@ impl Selector<'_> {
                 *dword = self.scalar(*dword);
             }
         }
-        if let Some(run) = self.as_run(&dwords, file) {
+        if let Some(run) = (self.as_run(&dwords, file)).or(self.flow.hoisted_copy(&dwords, file)) {
             return run;
         }
         let (tuple, copy) = self.copy_of(&dwords, file);
-        let hoisted = (self.aim == Aim::Speed).then(|| self.flow.home_for_copy(&dwords));
+        let hoisted = (self.aim == Aim::Speed).then(|| self.flow.home_for_copy(tuple, &dwords));
         let block = hoisted.flatten().unwrap_or(self.current);
         if block != self.current {
             self.note_shared(tuple);

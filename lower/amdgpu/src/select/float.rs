@@ -168,7 +168,8 @@ impl Selector<'_> {
             }
             Op::Sin | Op::Cos => {
                 let turns = single(0.5 * std::f32::consts::FRAC_1_PI);
-                sources[0] = self.apply(v_mul_f32, &[turns, sources[0]]);
+                let scale = |this: &mut Self| this.apply(v_mul_f32, &[turns, sources[0]]).val;
+                sources[0] = self.cached(Derived::Turns(inst.args[0]), scale).into();
                 if inst.op == Op::Sin {
                     v_sin_f32
                 } else {
