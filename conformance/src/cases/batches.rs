@@ -4,7 +4,7 @@
 use crate::prelude::*;
 
 #[device]
-const TABLE: [u32; 64] = {
+pub const TABLE: [u32; 64] = {
     let (mut table, mut i) = ([0; 64], 0);
     while i < 64 {
         table[i] = (i as u32 + 1).wrapping_mul(0x9e37_79b9);
@@ -14,7 +14,7 @@ const TABLE: [u32; 64] = {
 };
 
 #[device]
-fn entry(index: usize) -> u32 {
+pub fn entry(index: usize) -> u32 {
     if index < 64 { TABLE[index] } else { 1 }
 }
 
@@ -166,7 +166,44 @@ fn neighbouring_rows(a: u32, b: u32) -> u32 {
     at(y - 1, x) + 3 * at(y, x) + 5 * at(y + 1, x + 1) + 7 * at(y + 2, x) + 9 * at(y + 1, y)
 }
 
-differential!(signed_neighbours, neighbouring_rows => u32);
+/// Loads go ahead of the branches, unless their addresses depend on those.
+#[device]
+fn branching_rounds(a: u32, b: u32) -> u32 {
+    let (mut x, mut cells) = (0, [0; 8]);
+    for i in a as usize % 8..b as usize % 65 {
+        let value = TABLE[TABLE[i] as usize % 64] ^ a;
+        if value % 3 == 0 {
+            cells[i % 8] += value;
+        }
+        x = x * 3 + value;
+    }
+    for i in (b % 9..64).step_by(a as usize % 5 + 1) {
+        if TABLE[i as usize] > a {
+            cells[i as usize % 8] ^= x;
+        }
+        x = x * 5 + TABLE[x as usize % 64];
+    }
+    for i in a as usize % 64..64 {
+        if TABLE[i] % 4 == b % 4 {
+            cells[i % 8] += 1;
+            if i % 16 == 9 {
+                break;
+            }
+        }
+    }
+    cells.iter().fold(x, |x, cell| x * 7 + cell)
+}
+
+#[device]
+const CORNERS: [Align16<[u32; 4]>; 2] = [Align16([1, 2, 3, 4]), Align16([50, 60, 70, 80])];
+
+#[device]
+fn three_of_four(a: u32, b: u32) -> u32 {
+    let ([x, y, z, _], [_, u, v, w]) = (CORNERS[a as usize % 2].0, CORNERS[b as usize % 2].0);
+    (x * a + y * b + z) ^ (u * a + v * b + w)
+}
+
+differential!(signed_neighbours, neighbouring_rows, branching_rounds, three_of_four => u32);
 differential!(
     inclusive, stepping, steps_of_any_size, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32
 );

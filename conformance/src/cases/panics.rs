@@ -100,6 +100,28 @@ fn in_loops(a: u64, b: u64) -> u64 {
 }
 panicking!(in_loops, [(9, 7), (9, 255), (9, 128), (0, 8), (8, 1)]);
 
+/// A batch of rounds stops short of the check that fails, whichever that is.
+#[device]
+fn in_batches(a: u64, b: u64) -> u64 {
+    const PLACES: [u8; 11] = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 10];
+    const CELLS: [u64; 10] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29];
+    let mut sum = 0;
+    for i in b as u32 % 4..a as u32 {
+        sum = sum * 3 + CELLS[i as usize];
+    }
+    for i in a as usize % 3..b as usize % 117 {
+        sum = sum * 5 + CELLS[PLACES[i] as usize];
+    }
+    for i in (b as usize % 2..(a >> 28) as usize).step_by(2) {
+        sum = sum * 7 + u64::from(PLACES[i]) + CELLS[b as usize % 11];
+    }
+    sum
+}
+panicking!(
+    in_batches,
+    [(10, 0), (11, 0), (0, 11), (1 << 32, 0), (9, 10)]
+);
+
 #[device]
 fn checked_helper(x: u64) -> u64 {
     assert!(x != 3, "three is not allowed");

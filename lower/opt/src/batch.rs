@@ -1,19 +1,21 @@
 //! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
 use crate::shape::{self, Loop, STEPS, guard};
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
 const SHORT: usize = 24;
-/// One that loads first runs the longest of these batches that has at most so many statements, to have
+/// The same for one that loads from global memory.
+const MEDIUM: usize = 64;
+/// One that loads, with no branch or check, first runs the longest of these batches that has at most so many statements, to have
 /// more loads in flight.
 const LONG_FACTORS: [u32; 2] = [16, 8];
 const LONG: usize = 192;
 /// A loop's further tests stay in each round.
-const MAX_LIMITS: usize = 3;
+const MAX_LIMITS: usize = 4;
 
 pub struct Batch {
     /// The rounds in a batch, for each of the loops that run in turn.
@@ -23,6 +25,8 @@ pub struct Batch {
     pub tests: Vec<(Value, bool)>,
     /// Threads must run the rounds together.
     pub is_convergent: bool,
+    /// The rounds have branches, but none can end the batch.
+    pub loads_ahead: bool,
 }
 
 /// A test that lets a loop go on while a counter, which moves evenly, is short of a fixed bound.
@@ -35,6 +39,7 @@ pub struct Limit {
     /// The step's size, if it is constant. If not, the counter is unsigned and rises, and the bound
     /// does not pass.
     pub size: Option<u64>,
+    /// It may be wider than the counter.
     pub bound: Value,
     pub signed: bool,
     pub falls: bool,
@@ -63,38 +68,20 @@ impl Batch {
         };
         let factor = match unroll {
             Unroll::By(factor @ 2..) => factor,
-            Unroll::Auto if func.regions[body].stmts.len() <= SHORT => AUTO_FACTOR,
+            Unroll::Auto if func.regions[body].stmts.len() <= MEDIUM => AUTO_FACTOR,
             _ => return None,
         };
-        let (mut size, mut is_plain, mut is_convergent, mut loads) = (0, true, false, false);
-        func.walk(body, &mut |stmt| match stmt {
-            Stmt::Construct(inner) => {
-                size += 1;
-                is_plain &= !func.constructs[inner].is_loop()
-            }
-            Stmt::Inst(inst) => {
-                let op = func.insts[inst].op;
-                size += 1;
-                is_plain &=
-                    matches!(op, Op::Load | Op::Store) || op.is_pure() && !op.is(Flags::SLOW);
-                loads |= op == Op::Load;
-                is_convergent |= shape::is_convergent(op);
-            }
-        });
-        let mut limits = Vec::new();
-        let mut is_counted = false;
-        if let Some(shape) = Loop::of(func, label) {
-            is_counted = true;
-            for &stmt in &func.regions[body].stmts {
-                if let Some((cond, _)) = guard(func, stmt) {
-                    is_counted &= find_limits(func, &shape, (cond, false), 2, &mut limits);
-                }
+        let round = Round::of(func, label);
+        let (mut limits, mut guards, mut checks) = (Vec::new(), 0, round.checks);
+        let (shape, stmts) = (Loop::of(func, label), &func.regions[body].stmts);
+        let mut is_counted = shape.is_some();
+        for &stmt in stmts {
+            if let Some((shape, (cond, _))) = shape.as_ref().zip(guard(func, stmt)) {
+                is_counted &= find_limits(func, shape, (cond, false), 2, &mut limits);
+                guards += 1;
             }
         }
-        // Then its loads share an address and are in flight together, and its test costs little. With
-        // a check or another way out in each round, neither would be so.
-        let gains = is_plain && size <= SHORT && is_counted && !limits.is_empty();
-        let tests = limits.iter().map(|limit| limit.test).collect_vec();
+        let mut tests = limits.iter().map(|limit| limit.test).collect_vec();
         // An inclusive range also ends just before it would step past its bound.
         if let [loose, tight] = *limits
             && (loose.inclusive, loose.param, loose.bound, loose.signed)
@@ -102,8 +89,46 @@ impl Batch {
         {
             limits.remove(0);
         }
-        let is_long =
-            |&&long: &&u32| unroll == Unroll::Auto && loads && long as usize * size <= LONG;
+        let mut fixed_checks = 0;
+        for &stmt in stmts {
+            let (Some(shape), Some(cond)) = (&shape, checked(func, stmt)) else {
+                continue;
+            };
+            if !shape.varies(cond) {
+                fixed_checks += 1;
+            } else if !round.is_convergent
+                && limits.len() < MAX_LIMITS
+                && let Some(limit) = Limit::of_check(func, shape, cond, &limits)
+            {
+                tests.push(limit.test);
+                limits.push(limit);
+                checks -= 1;
+            }
+        }
+        // Then its loads share an address and are in flight together, and its test costs little. With
+        // another way out in each round, or another check, neither would be so.
+        let gains = round.is_plain
+            && round.size <= if round.loads_global { MEDIUM } else { SHORT }
+            && is_counted
+            && !limits.is_empty()
+            && checks <= fixed_checks + round.loaded_checks;
+        let has_branches = round.constructs.len() > guards;
+        let is_straight = !has_branches && round.checks == fixed_checks;
+        let leaves = |exit: &Exit| {
+            exit.target()
+                .is_none_or(|to| !round.constructs.contains(&to))
+        };
+        let loads_ahead = gains
+            && factor <= AUTO_FACTOR
+            && has_branches
+            && checks == 0
+            && func.count_exits(body, &leaves) as usize == guards + 1;
+        let is_long = |&&long: &&u32| {
+            unroll == Unroll::Auto
+                && round.loads
+                && is_straight
+                && long as usize * round.size <= LONG
+        };
         let factors = match LONG_FACTORS.iter().find(is_long) {
             Some(&long) => Few::Two([long, factor]),
             None => Few::One([factor]),
@@ -112,9 +137,83 @@ impl Batch {
             factors,
             tests,
             limits,
-            is_convergent,
+            is_convergent: round.is_convergent,
+            loads_ahead,
         })
     }
+}
+
+/// What the body of a loop has in it.
+#[derive(Default)]
+struct Round {
+    size: usize,
+    constructs: Vec<Label>,
+    /// It has only branches, checks, quick arithmetic and plain accesses.
+    is_plain: bool,
+    is_convergent: bool,
+    loads: bool,
+    loads_global: bool,
+    checks: usize,
+    /// Those of them that are of a loaded index.
+    loaded_checks: usize,
+}
+
+impl Round {
+    fn of(func: &Function, label: Label) -> Round {
+        let mut round = Round {
+            is_plain: true,
+            ..Round::default()
+        };
+        func.walk(shape::body(func, label), &mut |stmt| {
+            round.size += 1;
+            let inst = match stmt {
+                Stmt::Inst(inst) => &func.insts[inst],
+                Stmt::Construct(inner) => {
+                    round.is_plain &= !func.constructs[inner].is_loop();
+                    return round.constructs.push(inner);
+                }
+            };
+            round.is_convergent |= shape::is_convergent(inst.op);
+            match inst.op {
+                Op::Load => {
+                    round.loads = true;
+                    round.loads_global |= func.ty(inst.args[0]) == Type::GLOBAL;
+                }
+                Op::Assert => {
+                    let compared = func.args_of(inst.args[0], Op::LtU);
+                    round.checks += 1;
+                    round.loaded_checks +=
+                        usize::from(compared.is_some_and(|args| is_loaded(func, args[0])));
+                }
+                op => round.is_plain &= op == Op::Store || op.is_pure() && !op.is(Flags::SLOW),
+            }
+        });
+        round
+    }
+}
+
+/// The condition of an `assert`.
+fn checked(func: &Function, stmt: Stmt) -> Option<Value> {
+    match stmt {
+        Stmt::Inst(inst) if func.insts[inst].op == Op::Assert => Some(func.insts[inst].args[0]),
+        _ => None,
+    }
+}
+
+/// Whether a value is a constant or one of the kernel's parameters, of any width.
+fn is_given(func: &Function, value: Value) -> bool {
+    func.def(value)
+        .map_or(func.is_literal(value), |inst| match inst.op {
+            Op::ZExt | Op::Trunc => is_given(func, inst.args[0]),
+            op => op == Op::Param,
+        })
+}
+
+fn is_loaded(func: &Function, index: Value) -> bool {
+    func.def(index).is_some_and(|inst| match inst.op {
+        Op::ZExt | Op::SExt => is_loaded(func, inst.args[0]),
+        op => op == Op::Load,
+    })
 }
 
 /// Adds the limits among the parts of a condition for going on. Says whether it has no other parts.
@@ -166,6 +265,24 @@ impl Limit {
         }
     }
 
+    /// A check that a rising counter, which has a limit already, is an index of a parameter. All threads
+    /// share that bound, so it parts none that the loop would not.
+    fn of_check(func: &Function, shape: &Loop, cond: Value, known: &[Limit]) -> Option<Limit> {
+        let &[index, bound] = func.args_of(cond, Op::LtU)? else {
+            return None;
+        };
+        let counter = func.args_of(index, Op::ZExt).map_or(index, |args| args[0]);
+        let own = (known.iter()).find(|limit| shape.params[limit.param] == counter)?;
+        (!own.falls && !own.signed && is_given(func, bound) && !shape.varies(bound)).then_some(
+            Limit {
+                test: (cond, true),
+                bound,
+                inclusive: false,
+                ..*own
+            },
+        )
+    }
+
     fn of(func: &Function, shape: &Loop, test: (Value, bool)) -> Option<Limit> {
         let compare = func.def(test.0)?;
         let (signed, &[a, b]) = (matches!(compare.op, Op::LtS | Op::LeS), &*compare.args) else {
@@ -191,18 +308,12 @@ impl Limit {
             (Op::LeU | Op::LeS, _) if is_less != falls => test.1,
             _ => return None,
         };
-        let stmts = &func.regions[shape.body].stmts;
-        let varies = |value| match func.values[value].def {
-            Def::Inst(inst) => stmts.contains(&Stmt::Inst(inst)),
-            Def::Result(label, _) => stmts.contains(&Stmt::Construct(label)),
-            _ => position(value).is_some(),
-        };
         let is_even = match size {
             Some(size) => STEPS.contains(&size),
             // A grid is mostly so large that few rounds are left to each thread.
-            None => !signed && !inclusive && !varies(step) && !spans_grid(func, step, 4),
+            None => !signed && !inclusive && !shape.varies(step) && !spans_grid(func, step, 4),
         };
-        (ty.is_int() && is_even && !varies(bound)).then_some(Limit {
+        (ty.is_int() && is_even && !shape.varies(bound)).then_some(Limit {
             test,
             param,
             step,

@@ -185,6 +185,16 @@ impl<'f> Loop<'f> {
         Some(next.args[1 - own])
     }
 
+    /// Whether a value that the top level of the body sees is made anew in each round.
+    pub fn varies(&self, value: Value) -> bool {
+        let stmts = &self.func.regions[self.body].stmts;
+        match self.func.values[value].def {
+            Def::Inst(inst) => stmts.contains(&Stmt::Inst(inst)),
+            Def::Result(label, _) => stmts.contains(&Stmt::Construct(label)),
+            _ => self.params.contains(&value),
+        }
+    }
+
     pub fn test(&self) -> Option<Test> {
         let (func, stmts) = (self.func, &self.func.regions[self.body].stmts);
         let is_pure =
@@ -249,7 +259,7 @@ impl<'f> Loop<'f> {
     }
 
     /// The parameter that ends the loop on reaching a fixed bound, that bound, and whether they are signed.
-    fn tested(&self, test: Test) -> Option<(usize, Value, bool)> {
+    pub fn tested(&self, test: Test) -> Option<(usize, Value, bool)> {
         let func = self.func;
         let compare = func
             .def(test.cond)

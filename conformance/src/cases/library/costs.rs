@@ -118,6 +118,13 @@ pairs! {
         }
         sum
     };
+    inclusive: |a, b, n| (n..=n * 300).map(|i| a[i]).sum(), {
+        let mut sum = 0;
+        for i in n..=n * 300 {
+            sum += a[i];
+        }
+        sum
+    };
     searching: |a, b, n| a.iter().all(|&x| x != 0x1234_5678) as u32, 'search: {
         for i in 0..a.len() {
             if a[i] == 0x1234_5678 {

@@ -273,6 +273,10 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, inst: &ir::Inst) -> Vec<Operand> {
         let size = self.size(self.func.ty(inst.result())) * inst.results.len() as u8;
         let result = self.constant_load(inst, size).unwrap_or_else(|| {
+            let is_three = inst.results.len() == 4
+                && self.uses[inst.results.get(3)] == 0
+                && self.space(inst) == Space::Global;
+            let size = if is_three { 3 } else { size };
             let ops = match (inst.mem().expect("a load is an access").width, size) {
                 (Width::U8, _) => [ds_load_u8, mem_load_u8],
                 (Width::I8, _) => [ds_load_i8, mem_load_i8],
@@ -280,6 +284,7 @@ impl Selector<'_> {
                 (Width::I16, _) => [ds_load_i16, mem_load_i16],
                 (_, 1) => [ds_load_b32, mem_load_b32],
                 (_, 2) => [ds_load_b64, mem_load_b64],
+                (_, 3) => [mem_load_b96; 2],
                 _ => [ds_load_b128, mem_load_b128],
             };
             let mut load = self.access(ops, inst);
@@ -288,7 +293,11 @@ impl Selector<'_> {
             self.push(load);
             result
         });
-        (0..size).map(|n| result.dword(n).into()).collect_vec()
+        let dword = |n| match n < result.size {
+            true => result.dword(n).into(),
+            false => imm(0),
+        };
+        (0..size).map(dword).collect_vec()
     }
 
     /// Whether `base` is the start of `object`, and that is aligned to a dword.

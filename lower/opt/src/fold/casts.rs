@@ -57,6 +57,17 @@ impl Folder<'_> {
         Some((self.op(op, &args), eval(op, ty, ty, &bits)?, is_upper))
     }
 
+    /// `float as usize as f32`, without the integer. Its greatest value rounds to 2^64.
+    pub(super) fn whole_part(&mut self, whole: Value, to: Type) -> Option<Value> {
+        let float = self.unary(whole, Op::FToU).filter(|_| self.is_late())?;
+        let most = eval(Op::UToF, Type::I64, to, &[u64::MAX])?;
+        (self.ty(whole) == Type::I64 && self.ty(float) == to).then(|| {
+            let positive = self.op_with(Op::FMax, float, 0);
+            let within = self.op_with(Op::FMin, positive, most);
+            self.op(Op::FTrunc, &[within])
+        })
+    }
+
     /// The low half of `(float as usize).min(cap)`. The cap has 32 bits, so a cast that saturates at 32
     /// serves.
     pub(super) fn capped_cast(&mut self, float: Value, cap: Value) -> Value {

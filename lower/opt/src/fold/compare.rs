@@ -72,8 +72,11 @@ impl Folder<'_> {
         {
             return Some(simpler);
         }
-        if self.is_narrow(a) && self.is_narrow(b) {
-            let args = [a, b].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let is_unsigned = !matches!(op, Op::LtS | Op::LeS);
+        if self.is_narrow(a) && self.is_narrow(b)
+            || is_unsigned && (self.compares_by_low_half(a, b) || self.compares_by_low_half(b, a))
+        {
+            let args = [a, b].map_each(|wide| self.low_half(wide));
             return Some(self.op(op, &args));
         }
         if let Some(narrow) = self.narrow_loop_test(op, a, b) {

@@ -80,13 +80,14 @@ impl Folder<'_> {
         self.exit.is_none()
     }
 
-    pub fn finish(mut self) -> Function {
+    /// Ends the function's body, and the facts that hold in only a part of it.
+    pub fn finish(&mut self) {
         let body = self.func.body;
         self.func.regions[body] = RegionData {
-            stmts: self.stmts,
-            exit: self.exit.unwrap_or_default(),
+            stmts: std::mem::take(&mut self.stmts),
+            exit: self.exit.take().unwrap_or_default(),
         };
-        self.func
+        self.facts.truncate(0);
     }
 
     /// A label for a construct that is about to be written.

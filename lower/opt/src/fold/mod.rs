@@ -230,6 +230,19 @@ impl<'m> Folder<'m> {
         value
     }
 
+    /// The same integer, from its last `depth` definitions as the facts here simplify them.
+    pub fn afresh(&mut self, value: Value, depth: u32) -> Value {
+        let ty = self.ty(value);
+        match self.func.def(value) {
+            Some(inst) if depth > 0 && inst.op.is_pure() && (ty.is_int() || ty == Type::Bool) => {
+                let (op, imm, args) = (inst.op, inst.imm, inst.args.clone());
+                let args = Few::mapping(&args, |arg| self.afresh(arg, depth - 1));
+                self.pure(op, &imm, &args, ty)
+            }
+            _ => value,
+        }
+    }
+
     /// The result of a pure operation that has been written, and is in scope.
     fn at_hand(&self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
         (self.numbering).find(&self.func, &Key::new(op, &Imm::None, args, ty, 0))
@@ -280,12 +293,9 @@ impl<'m> Folder<'m> {
             },
             ([], _) => self.thread_range(op, *imm),
             (&[_, a, b], _) if op == Op::Select => self.range(a).join(self.range(b)),
-            (&[a, b], _)
-                if self.module.kernel.block.is_none()
-                    && ty == Type::I64
-                    && self.counts_threads(op, a, b) =>
-            {
-                Range::after(op, ty, self.range(a), self.range(b)).meet(Range::of(Type::I32))
+            (&[a, b], _) if self.module.kernel.block.is_none() && self.counts_threads(op, a, b) => {
+                let most = u64::from(u32::MAX) - u64::from(op == Op::Add);
+                Range::after(op, ty, self.range(a), self.range(b)).meet(Range::between(0, most))
             }
             (&[a, b], _) if op == Op::Sub && self.is_below(b, a, false) => {
                 let least = self.is_below(b, a, true).into();

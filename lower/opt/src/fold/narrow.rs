@@ -41,6 +41,7 @@ impl Folder<'_> {
                 let narrow = self.op(Op::Trunc, &[a]);
                 Some(self.pure(Op::UToF, &Imm::None, &[narrow], to))
             }
+            Op::UToF => self.whole_part(a, to),
             Op::SToF => self.narrow_to_float(a, to),
             Op::Popcnt if ty == Type::I64 && range.fits_u32() => {
                 let narrow = self.op(Op::Trunc, &[a]);

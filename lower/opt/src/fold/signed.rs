@@ -125,6 +125,16 @@ impl Folder<'_> {
         (self.is_narrow(a) && self.is_narrow(b)).then_some([a, b])
     }
 
+    /// Whether `value` is such a difference, and compares with `other` as its low half does. That half is
+    /// large where the difference is negative.
+    pub(super) fn compares_by_low_half(&mut self, value: Value, other: Value) -> bool {
+        self.is_late()
+            && self.is_narrow(other)
+            && self.difference(value).is_some_and(|[a, b]| {
+                self.range(other).max + self.range(b).max < (1 << 32) + self.range(a).min
+            })
+    }
+
     /// The sign of such a difference, its positive part and its size.
     fn of_difference(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let zeros = [a, b].map_each(|value| self.func.as_const(value) == Some(0));

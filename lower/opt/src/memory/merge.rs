@@ -199,8 +199,13 @@ impl Merge<'_> {
                         last.0 == offset + (count as u32 - 1) as i32 * size as i32
                     })
                 };
-                let count = [4, 2]
-                    .into_iter()
+                // Only a type of 16 bytes or more gives a buffer that alignment, so a fourth word is there.
+                let counts: &[usize] = if group.mem.invariant && size == 4 {
+                    &[4, 3, 2]
+                } else {
+                    &[4, 2]
+                };
+                let count = (counts.iter().copied())
                     .find(|&count| count as u32 * size <= align.min(widest) && adjacent(count))
                     .unwrap_or(1);
                 if count > 1 {
@@ -250,7 +255,7 @@ impl Merge<'_> {
             .iter()
             .filter_map(|&part| self.func.insts[part].args.get(1).copied());
         let args = [group.pointer].into_iter().chain(data).collect_vec();
-        let types = vec![group.ty; parts.len() + 1 - args.len()];
+        let types = vec![group.ty; parts.len().next_power_of_two() + 1 - args.len()];
         let merged = (self.func).add_inst(group.op, Imm::Mem(mem), args, &types, loc);
         for (&part, result) in parts.iter().beside(self.func.insts[merged].results.iter()) {
             self.replacements

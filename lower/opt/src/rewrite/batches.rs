@@ -4,6 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Op, Type, Unroll, Value};
 
 use super::Rewriter;
+use super::ahead::Ahead;
 use super::loops::Source;
 use crate::batch::{Batch, Limit};
 
@@ -66,7 +67,16 @@ impl Rewriter<'_> {
                 .out
                 .op_with(Op::LeU, size, ty.mask() / u64::from(factor));
             applies = self.out.op(Op::And, &[applies, is_small]);
-            stops.push(self.stop(limit, size, factor));
+            let stop = self.stop(limit, size, factor);
+            let kind = |limit: &Limit| (limit.param, limit.signed, limit.falls);
+            match stops.last_mut() {
+                Some((last, least))
+                    if [kind(last), kind(limit)] == [(limit.param, false, false); 2] =>
+                {
+                    *least = self.out.op(Op::MinU, &[*least, stop])
+                }
+                _ => stops.push((*limit, stop)),
+            }
             if let Some(capped) = limit.capped {
                 let counter = func.constructs[label].params()[limit.param];
                 self.stand_ins.push((capped, StandIn::Value(counter)));
@@ -76,21 +86,25 @@ impl Rewriter<'_> {
             self.stand_ins.push((value, StandIn::Value(param)));
         }
         self.frame.breaks[label] = Some(source.exit.clone());
+        let ahead = Ahead::of(func, label, batch);
         let mut rest = self.new_loop(label, inits, Unroll::By(1), &|this, main, params| {
             let mut done = this.out.op(Op::Not, &[applies]);
-            for (limit, &stop) in batch.limits.iter().beside(&stops) {
+            for &(limit, stop) in &stops {
                 let mut sides = [stop, params[limit.param]];
                 sides.rotate_left(limit.falls.into());
                 let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);
                 done = this.out.op(Op::Or, &[done, reached]);
             }
             this.out.jump_if(done, Exit::Break(main, params.clone()));
+            if let Some(ahead) = ahead.as_ref().filter(|_| this.out.is_live()) {
+                this.load_ahead(label, ahead, &params, factor);
+            }
             this.rounds(label, params, factor)
         });
         self.stand_ins.truncate(outer);
         if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
             && self.out.is_live()
-            && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0]])
+            && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0].1])
         {
             rest[limit.param] = last;
         }
@@ -100,7 +114,11 @@ impl Rewriter<'_> {
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
     fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
         let mut bound = self.get(limit.bound);
-        let ty = self.out.ty(bound);
+        let ty = self.out.ty(size);
+        if self.out.ty(bound) != ty {
+            let least = self.out.op_with(Op::MinU, bound, ty.mask());
+            bound = self.out.op(Op::Trunc, &[least]);
+        }
         if limit.capped.is_some() {
             let least = if limit.signed { Op::MinS } else { Op::MinU };
             let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));

@@ -75,6 +75,14 @@ impl Rewriter<'_> {
                 Loops::Rotate if let Some(test) = test_to_rotate(func, label) => {
                     this.rotate(&source, inits, *unroll, test)
                 }
+                Loops::Keep
+                    if this.out.phase == Phase::Middle
+                        && let Some(flag) = this.flag_of(label) =>
+                {
+                    this.copy(&source, &inits, *unroll, |this, params| {
+                        this.flagged_round(label, params, flag)
+                    })
+                }
                 _ => {
                     let on_entry = this.closing_test(label, &inits);
                     let holds = on_entry.is_some_and(|test| this.out.range(test).max == 0);
@@ -328,8 +336,10 @@ impl Rewriter<'_> {
         run_test(self, &inits);
         if self.out.is_live() {
             self.copy(source, &inits, unroll, |this, params| {
-                let next = this.round(source.label, &params, Some(test));
-                run_test(this, &next);
+                let mut next = this.round(source.label, &params, Some(test));
+                if (this.end_before_cap(source.label, test, &params, &mut next)).is_none() {
+                    run_test(this, &next);
+                }
                 next
             });
         }

@@ -3,7 +3,10 @@
 //! Since copying a region twice is as easy as once, unrolling, loop rotation and jump threading are
 //! done here too. Afterwards each loop goes round only from the bottom of its body. Leaves dead code.
 
+mod ahead;
 mod batches;
+mod endings;
+mod kept;
 mod loops;
 mod thread;
 mod trips;
@@ -61,17 +64,19 @@ pub fn rewrite(
     rewriter.set_all(&module.entry().params, &rewriter.out.func.params.clone());
     rewriter.region(module.entry().body);
     let Rewriter { mut out, error, .. } = rewriter;
-    error.map_or_else(
-        || {
-            Ok(Rewritten {
-                reshaped: out.reshaped,
-                offsets: std::mem::take(&mut out.offsets),
-                hints: std::mem::take(&mut out.hints),
-                func: out.finish(),
-            })
-        },
-        Err,
-    )
+    if let Some(error) = error {
+        return Err(error);
+    }
+    out.finish();
+    if phase == Phase::Middle && loops == Loops::Keep {
+        kept::hint_kept(&mut out);
+    }
+    Ok(Rewritten {
+        func: out.func,
+        hints: out.hints,
+        offsets: out.offsets,
+        reshaped: out.reshaped,
+    })
 }
 
 /// What a jump in the source becomes.
@@ -81,6 +86,8 @@ enum Target {
     /// A break that also carries the copies of these source values.
     EndWith(Label, Few<Value>),
     Fork(thread::Fork),
+    /// A `return` with no values.
+    Return,
 }
 
 /// One copy of a source function.
@@ -177,28 +184,33 @@ impl Rewriter<'_> {
         self.exit(&region.exit);
     }
 
-    /// An `if` that comes to the `break` after it only by failing a test, as threaded jumps leave
-    /// `a && b`, and that break as its target. Then its tests can join.
+    /// An `if` that comes to the `break` or `return` after it only by failing a test, as threaded jumps
+    /// leave `a && b`, and that exit as its target. Then its tests can join, or be guards.
     fn last_if(&self, region: &RegionData) -> Option<(Label, Target)> {
-        let (Phase::Middle, Some(&Stmt::Construct(last)), Exit::Break(to, args)) =
-            (self.out.phase, region.stmts.last(), &region.exit)
+        let (Phase::Middle, Some(&Stmt::Construct(last))) = (self.out.phase, region.stmts.last())
         else {
             return None;
         };
         let construct = &self.frame.func.constructs[last];
-        let Some(Target::End(end)) = self.frame.breaks[*to] else {
-            return None;
-        };
         let Kind::If { then, .. } = construct.kind else {
             return None;
+        };
+        if !construct.results.is_empty() || self.frame.jumps[last].len() < 2 {
+            return None;
+        }
+        let (outermost, target) = match &region.exit {
+            Exit::Break(to, args) if let Some(Target::End(end)) = self.frame.breaks[*to] => {
+                (to.0, Target::EndWith(end, args.clone()))
+            }
+            Exit::Return(Few::None) if self.frame.returns.is_none() => (0, Target::Return),
+            _ => return None,
         };
         // Where other threads stay within the break's target, it depends on those tests already, so
         // nothing uniform comes to look divergent. An inner label is the later.
         let others = self.frame.func.regions[then].exit.target()?;
-        let fits = (to.0..last.0).contains(&others.0)
-            && construct.results.is_empty()
-            && self.frame.jumps[last].len() > 1;
-        fits.then(|| (last, Target::EndWith(end, args.clone())))
+        (outermost..last.0)
+            .contains(&others.0)
+            .then_some((last, target))
     }
 
     fn statements(&mut self, mut stmts: &[Stmt]) {
@@ -397,6 +409,7 @@ impl Rewriter<'_> {
                 self.out.jump(Exit::Break(label, args));
             }
             Target::Fork(fork) => self.fork(fork, args),
+            Target::Return => self.out.jump(Exit::Return(Few::None)),
         }
     }
 }
