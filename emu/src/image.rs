@@ -129,8 +129,8 @@ impl Filter {
         };
         let (first, fraction) = (steps >> 8, (steps & 255) as f64 / 256.0);
         [(first, 1.0 - fraction), (first + 1, fraction)]
-            .into_iter()
-            .filter(|tap| tap.1 != 0.0)
+            .each()
+            .such_that(|tap| tap.1 != 0.0)
     }
 }
 
@@ -165,7 +165,7 @@ impl Image {
             (1..=if axis < self.dimensions { MAX_SIZE } else { 1 })
                 .contains(&self.size[axis as usize])
         };
-        let longest = self.size.into_iter().fold(1, u32::max);
+        let longest = self.size.each().fold(1, u32::max);
         let valid = (1..=3).contains(&self.dimensions)
             && (0..3).all(fits)
             && (1..=4).contains(&self.channels)
@@ -290,7 +290,11 @@ impl Image {
     ) -> Result<()> {
         self.check()?;
         let (buffer, start) = view.locate(self.address, self.bytes_in(layout), true)?;
-        if at.iter().beside(self.size).any(|(&at, size)| at >= size) {
+        if at
+            .iter()
+            .beside(self.size.each())
+            .any(|(&at, size)| at >= size)
+        {
             let message = format!("texel {at:?} is outside an image of {:?}", self.size);
             return Err(Error::new(ErrorKind::WildAddress, message));
         }

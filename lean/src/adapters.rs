@@ -1,4 +1,8 @@
-//! Iterator adapters that only go forwards, one `next` at a time.
+//! Iterator adapters that only go forwards, one `next` at a time, and searches that are plain loops.
+#![expect(
+    clippy::while_let_on_iterator,
+    reason = "a `for` makes one more instance"
+)]
 
 pub trait Adapt: Iterator + Sized {
     /// As `zip`, which is quicker in a hot loop over two slices.
@@ -20,6 +24,73 @@ pub trait Adapt: Iterator + Sized {
         F: FnMut(Self::Item) -> U,
     {
         FlatEach(self, f, None)
+    }
+
+    /// As `chain`.
+    fn followed_by<B>(self, other: B) -> FollowedBy<Self, B::IntoIter>
+    where
+        B: IntoIterator<Item = Self::Item>,
+    {
+        FollowedBy(self, other.into_iter(), false)
+    }
+
+    /// As `filter`.
+    fn such_that<F: FnMut(&Self::Item) -> bool>(self, holds: F) -> SuchThat<Self, F> {
+        SuchThat(self, holds)
+    }
+
+    /// As `filter_map`.
+    fn map_some<T, F: FnMut(Self::Item) -> Option<T>>(self, f: F) -> MapSome<Self, F> {
+        MapSome(self, f)
+    }
+
+    /// This and the four searches after it take the iterator by value, so a call chooses them before
+    /// `Iterator`'s own, which work through `try_fold`.
+    fn find(mut self, mut is_wanted: impl FnMut(&Self::Item) -> bool) -> Option<Self::Item> {
+        loop {
+            match self.next() {
+                Some(item) if !is_wanted(&item) => {}
+                found => return found,
+            }
+        }
+    }
+
+    fn find_map<T>(mut self, mut f: impl FnMut(Self::Item) -> Option<T>) -> Option<T> {
+        while let Some(item) = self.next() {
+            if let found @ Some(_) = f(item) {
+                return found;
+            }
+        }
+        None
+    }
+
+    fn position(mut self, mut is_wanted: impl FnMut(Self::Item) -> bool) -> Option<usize> {
+        let mut at = 0;
+        while let Some(item) = self.next() {
+            if is_wanted(item) {
+                return Some(at);
+            }
+            at += 1;
+        }
+        None
+    }
+
+    fn any(mut self, mut holds: impl FnMut(Self::Item) -> bool) -> bool {
+        while let Some(item) = self.next() {
+            if holds(item) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn all(mut self, mut holds: impl FnMut(Self::Item) -> bool) -> bool {
+        while let Some(item) = self.next() {
+            if !holds(item) {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -88,6 +159,89 @@ where
     }
 }
 
+/// The flag says that the first has ended.
+#[derive(Clone)]
+pub struct FollowedBy<A, B>(A, B, bool);
+
+impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for FollowedBy<A, B> {
+    type Item = A::Item;
+
+    fn next(&mut self) -> Option<A::Item> {
+        if !self.2
+            && let item @ Some(_) = self.0.next()
+        {
+            return item;
+        }
+        self.2 = true;
+        self.1.next()
+    }
+}
+
+#[derive(Clone)]
+pub struct SuchThat<I, F>(I, F);
+
+impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for SuchThat<I, F> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        loop {
+            match self.0.next() {
+                Some(item) if !self.1(&item) => {}
+                found => return found,
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct MapSome<I, F>(I, F);
+
+impl<I: Iterator, T, F: FnMut(I::Item) -> Option<T>> Iterator for MapSome<I, F> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        while let Some(item) = self.0.next() {
+            if let found @ Some(_) = self.1(item) {
+                return found;
+            }
+        }
+        None
+    }
+}
+
+pub trait Each: Sized {
+    /// As `into_iter`, for items that are `Copy`.
+    fn each(self) -> Items<Self> {
+        Items(self, 0)
+    }
+}
+
+impl<T: Copy, const N: usize> Each for [T; N] {}
+
+impl<T: Copy> Each for Vec<T> {}
+
+#[derive(Clone)]
+pub struct Items<List>(List, usize);
+
+macro_rules! items {
+    ($([$($generics:tt)*] $list:ty),*) => {$(
+        impl<T: Copy, $($generics)*> Iterator for Items<$list> {
+            type Item = T;
+
+            fn next(&mut self) -> Option<T> {
+                let items: &[T] = &self.0;
+                if self.1 == items.len() {
+                    return None;
+                }
+                self.1 += 1;
+                Some(items[self.1 - 1])
+            }
+        }
+    )*};
+}
+
+items!([const N: usize] [T; N], [] Vec<T>);
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -105,6 +259,35 @@ mod tests {
                     .eq(parts().flat_map(Iterator::rev))
             );
             assert!(parts().beside(0..code % 6).eq(parts().zip(0..code % 6)));
+            assert!(lengths.each().eq(lengths) && lengths.to_vec().each().eq(lengths));
+            assert!(
+                parts()
+                    .followed_by(parts().rev())
+                    .eq(parts().chain(parts().rev()))
+            );
+            let (is_long, less) = (|len| len > 1, |len: usize| len.checked_sub(1));
+            let ours = || lengths.each();
+            let theirs = || lengths.into_iter();
+            assert!(
+                ours()
+                    .such_that(|&len| is_long(len))
+                    .eq(theirs().filter(|&len| is_long(len)))
+            );
+            assert!(ours().map_some(less).eq(theirs().filter_map(less)));
+            assert_eq!(
+                ours().find(|&len| len != 1),
+                Iterator::find(&mut theirs(), |&len| len != 1)
+            );
+            assert_eq!(
+                ours().find_map(less),
+                Iterator::find_map(&mut theirs(), less)
+            );
+            assert_eq!(
+                ours().position(is_long),
+                Iterator::position(&mut theirs(), is_long)
+            );
+            assert_eq!(ours().any(is_long), Iterator::any(&mut theirs(), is_long));
+            assert_eq!(ours().all(is_long), Iterator::all(&mut theirs(), is_long));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Forms of `collect`, `extend`, `map`, `from_fn`, `zip`, `flatten`, `sort` and `HashMap` that are
+//! Forms of `collect`, `extend`, `from_fn`, `sort`, `HashMap` and the iterator adapters that are
 //! quick to build. Internal to isowave: nothing here is a stable interface.
 //!
 //! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
@@ -14,7 +14,7 @@ mod few;
 mod map;
 mod scopes;
 
-pub use adapters::Adapt;
+pub use adapters::{Adapt, Each};
 pub use few::Few;
 pub use map::{Map, Set};
 pub use scopes::Scopes;

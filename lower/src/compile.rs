@@ -147,12 +147,12 @@ impl Job<'_> {
     /// Where the program first selects a member of this name.
     pub fn first_use(&self, member: &str) -> Span {
         let selected = |item: &front::Item| first_selection(&item.syntax, member);
-        let mut items = self
+        let items = self
             .program
             .items
             .iter()
             .skip(self.item.0)
-            .chain(&self.program.items);
+            .followed_by(&self.program.items);
         items
             .find_map(selected)
             .unwrap_or(self.function.sig.ident.span())
@@ -210,7 +210,7 @@ impl Job<'_> {
             file: self.program.items[site.at.item.0].file.clone(),
             line: site.at.line,
             message: site.message,
-            values: site.values.into_iter().map(String::from).collect_vec(),
+            values: site.values.each().map(String::from).collect_vec(),
         };
         let compiled = Compiled {
             name: self.name(),
@@ -259,7 +259,7 @@ impl Job<'_> {
         left.arrange();
         left.dedup();
         let file = |item: ItemId| &self.program.items[item.0].file;
-        let errors = left.into_iter().map(|index| {
+        let errors = left.each().map(|index| {
             let at = &output.locations[index];
             let message = "this index is checked at run time, which `deny(bounds_checks)` forbids: \
                            compare it with `len()` first, or use `get` or an iterator";
@@ -334,7 +334,7 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
         for (kind, bytes, listing) in
             proved
                 .into_iter()
-                .chain([("", &binary.bytes, &binary.listing)])
+                .followed_by([("", &binary.bytes, &binary.listing)])
         {
             let path = folder.join(format!(
                 "{package}.{}.{hash:016x}.{kind}{extension}",

@@ -72,7 +72,7 @@ impl Code {
             Operation::Branch(condition, target) => (condition != Condition::Always, Some(target)),
             _ => (true, None),
         };
-        next.then_some(index + 1).into_iter().chain(target)
+        next.then_some(index + 1).into_iter().followed_by(target)
     }
 
     /// The instructions that branches reach from `start`, but for those `seen` already.

@@ -126,7 +126,7 @@ impl<'a> Worker<'a> {
             for wave in self
                 .waves
                 .iter_mut()
-                .filter(|wave| wave.state == State::Running)
+                .such_that(|wave| wave.state == State::Running)
             {
                 run_wave(wave, &mut self.group)?;
             }

@@ -110,7 +110,7 @@ impl Entry {
                 Hidden::DynamicShared => launch.dynamic_shared,
                 Hidden::Zero => 0,
             };
-            let value = value.to_le_bytes().into_iter().chain(std::iter::repeat(0));
+            let value = value.to_le_bytes().each().followed_by(std::iter::repeat(0));
             bytes.splice(offset..offset + size, value.take(size));
         }
         bytes
@@ -163,7 +163,7 @@ impl Program for Entry {
             reached = (0..count).collect_vec();
         }
         let is_flat = |&index: &usize| matches!(operation(index), Operation::Memory(access) if access.transfer.space == Space::Flat);
-        reached.into_iter().filter(is_flat).count()
+        reached.each().such_that(is_flat).count()
     }
 
     fn run(&self, mut memory: View, launch: &Launch<'_>) -> Result<Stats> {

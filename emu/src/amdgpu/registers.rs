@@ -100,7 +100,7 @@ impl RegisterSet {
 
 impl std::ops::BitOrAssign for RegisterSet {
     fn bitor_assign(&mut self, other: Self) {
-        for (word, other) in self.0.iter_mut().beside(other.0) {
+        for (word, other) in self.0.iter_mut().beside(other.0.each()) {
             *word |= other;
         }
     }

@@ -71,7 +71,7 @@ pub fn is_transcendental(name: &str) -> bool {
 
 impl Latencies {
     fn of_vector(&self, vector: &Vector, name: &str) -> u64 {
-        let types = || vector.op.sources.iter().chain(&vector.op.result);
+        let types = || vector.op.sources.iter().followed_by(&vector.op.result);
         let double = types().any(|&ty| ty == Type::F64);
         let multiplies = ["mul_lo_u32", "mul_hi_u32", "mul_hi_i32"].contains(&name);
         match (is_transcendental(name), double) {
@@ -204,7 +204,7 @@ impl Clock {
     }
 
     fn wait(&mut self, Counts(counts): Counts) -> u64 {
-        for (queue, count) in self.returns.iter_mut().beside(counts) {
+        for (queue, count) in self.returns.iter_mut().beside(counts.each()) {
             let finished = queue.len().saturating_sub(count.into());
             self.now = queue.drain(..finished).fold(self.now, u64::max);
         }

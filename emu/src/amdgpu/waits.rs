@@ -176,7 +176,7 @@ impl<'a> Waits<'a> {
             while queue.len() > count.into() {
                 queue.pop_front();
             }
-            for instruction in queue.iter().filter_map(|pending| pending.load) {
+            for instruction in queue.iter().map_some(|pending| pending.load) {
                 blocked |= instruction.fills;
             }
         }
@@ -223,7 +223,7 @@ impl<'a> Waits<'a> {
             Err(Error::new(ErrorKind::Hazard, message))
         };
         for (counter, queue) in self.queues.iter().enumerate() {
-            for load in queue.iter().filter_map(|pending| pending.load) {
+            for load in queue.iter().map_some(|pending| pending.load) {
                 let in_order = own.is_some() && order(load, self.family) == own;
                 judge(&load.writes, in_order, counter)?;
             }

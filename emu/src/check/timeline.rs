@@ -256,7 +256,7 @@ impl Timeline {
         let is_near = from.block == self.place(thread).0;
         let own = &mut self.threads[thread];
         let heard = [is_near, ordering.scope == Scope::Device];
-        for scope in (0..2).filter(|&scope| heard[scope] && !from.clocks[scope].is_zero()) {
+        for scope in (0..2).such_that(|&scope| heard[scope] && !from.clocks[scope].is_zero()) {
             self.has_clocks = true;
             match ordering.acquires {
                 true => own.known.join(&from.clocks[scope]),
@@ -289,7 +289,7 @@ impl Timeline {
             &mut self.blocks[thread / self.block_size],
         );
         let known = &mut block.known[Space::Shared as usize];
-        for (space, time) in block.barriers.into_iter().enumerate() {
+        for (space, time) in block.barriers.each().enumerate() {
             known.raise(key(index, WHOLE_BLOCK + space), time);
         }
         let mut past = known.clone();

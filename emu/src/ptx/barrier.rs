@@ -47,7 +47,7 @@ impl Worker<'_> {
         let is_there = |index: usize| {
             let there = self
                 .waiting(index)
-                .filter(|(_, barrier)| barrier.party == Party::Block);
+                .such_that(|(_, barrier)| barrier.party == Party::Block);
             there.count() == self.warps[index].0.paths.len()
         };
         if !self.warps_of(rank).all(is_there) {
@@ -155,7 +155,7 @@ impl Worker<'_> {
     }
 
     fn open_warpgroup(&mut self, warps: Range<usize>) -> bool {
-        let living = warps.filter(|&index| !self.warps[index].0.paths.is_empty());
+        let living = warps.such_that(|&index| !self.warps[index].0.paths.is_empty());
         let pending = living.map(|index| match self.whole(index)?.party {
             Party::Warpgroup { pending } => Some((index, pending)),
             _ => None,
@@ -193,7 +193,7 @@ impl Worker<'_> {
         let needed = count.saturating_sub(arrived).div_ceil(LANES as u64).max(1) as usize;
         let there = self
             .warps_of(rank)
-            .filter(|&index| self.counted(index) == Some((id, count)));
+            .such_that(|&index| self.counted(index) == Some((id, count)));
         let warps = there.take(needed).collect_vec();
         if warps.len() == needed {
             let (_, signal) = self.engine.arrivals.remove(&(rank, id)).unwrap_or_default();
@@ -222,7 +222,7 @@ impl Worker<'_> {
 
     fn open_cluster_barrier(&mut self) -> bool {
         let engine = &mut self.engine;
-        let mut lanes = self.warps.iter().beside(&engine.cluster_lanes);
+        let lanes = self.warps.iter().beside(&engine.cluster_lanes);
         if lanes.all(|((warp, _), [arrived, _])| warp.alive & !arrived == 0) {
             for [arrived, free] in &mut engine.cluster_lanes {
                 *free = std::mem::take(arrived);
@@ -232,7 +232,7 @@ impl Worker<'_> {
         let (signal, mut opened) = (engine.cluster_signals[1].clone(), false);
         for index in 0..self.warps.len() {
             let free = self.engine.cluster_lanes[index][1];
-            let passing = self.waiting(index).filter(|(path, barrier)| {
+            let passing = self.waiting(index).such_that(|(path, barrier)| {
                 barrier.party == Party::Cluster && path.mask & !free == 0
             });
             let lanes = passing.fold(0, |lanes, (path, _)| lanes | path.mask);

@@ -22,7 +22,7 @@ impl Program for Code {
     fn flat_accesses(&self) -> usize {
         let is_flat =
             |note: &&Note| matches!(note, Note::Access(at, _) if at.space == Space::Generic);
-        self.notes.iter().filter(is_flat).count()
+        self.notes.iter().such_that(is_flat).count()
     }
 
     fn run(&self, mut global: View, launch: &Launch<'_>) -> Result<Stats> {
@@ -301,8 +301,8 @@ impl Grid<'_> {
         let waiting = warp
             .paths
             .iter()
-            .filter(|path| path.state == State::AtBarrier);
-        waiting.filter_map(|path| match &self.code.ops[path.pc].action {
+            .such_that(|path| path.state == State::AtBarrier);
+        waiting.map_some(|path| match &self.code.ops[path.pc].action {
             Action::Barrier(barrier) => Some((path, &**barrier)),
             _ => None,
         })

@@ -241,10 +241,10 @@ fn call_order<'a>(
 ) -> Vec<&'a Function<'a>> {
     let callees = |function: &'a Function<'a>| {
         let instructions = function.instructions();
-        let calls = instructions.filter(|instruction| instruction.opcode.starts_with("call"));
+        let calls = instructions.such_that(|instruction| instruction.opcode.starts_with("call"));
         calls
             .flat_each(|call| &call.operands)
-            .filter_map(|operand| match operand {
+            .map_some(|operand| match operand {
                 Operand::Name(name) => functions.get(name),
                 _ => None,
             })
@@ -252,7 +252,7 @@ fn call_order<'a>(
     let (mut order, mut seen) = (Vec::new(), Set::default());
     let mut path = vec![(entry, callees(entry))];
     while let Some((function, rest)) = path.last_mut() {
-        match rest.find(|callee| seen.insert(callee.name)) {
+        match Iterator::find(rest, |callee| seen.insert(callee.name)) {
             Some(callee) => path.push((callee, callees(callee))),
             None => {
                 order.push(*function);

@@ -4,6 +4,7 @@ use super::invalid;
 use super::syntax::Remark;
 use super::types::Literal;
 use crate::Result;
+use isowave_lean::*;
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,7 @@ pub fn lex(text: &str) -> Result<(Vec<Lexeme<'_>>, Remarks<'_>)> {
         };
         match token {
             Some(token) => lexemes.push(Lexeme { token, line, start }),
-            None => line += rest[..len].bytes().filter(|&b| b == b'\n').count() as u32,
+            None => line += rest[..len].bytes().such_that(|&b| b == b'\n').count() as u32,
         }
         start += len;
     }

@@ -40,9 +40,9 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
             params: frame.params.as_slice().into(),
             static_shared: frame.static_shared,
             max_shared: MAX_SHARED,
-            max_threads: entry.max_block.map_or(u32::MAX, |block| {
-                block.into_iter().fold(1, u32::saturating_mul)
-            }),
+            max_threads: entry
+                .max_block
+                .map_or(u32::MAX, |block| block.each().fold(1, u32::saturating_mul)),
             required_block: entry.required_block,
             program: Arc::new(decode::decode(&frame, &data, &module)?),
         })

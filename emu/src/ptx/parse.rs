@@ -82,7 +82,7 @@ impl<'a> Parser<'a> {
         self.require(Token::Directive("version"), "`.version`")?;
         self.literal()?;
         self.require(Token::Directive("target"), "`.target`")?;
-        let target = self.list(Self::word)?.into_iter().find_map(|word| {
+        let target = self.list(Self::word)?.each().find_map(|word| {
             let level = word.strip_prefix("sm_")?;
             let digits = level.trim_end_matches(['a', 'f']);
             Some((digits.parse().ok()?, digits != level))
@@ -490,8 +490,8 @@ fn percent_decoded(path: &str) -> String {
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         match piece.get(..2).map(|digits| u8::from_str_radix(digits, 16)) {
-            Some(Ok(byte)) => bytes.push_all([byte].into_iter().chain(piece.bytes().skip(2))),
-            _ => bytes.push_all([b'%'].into_iter().chain(piece.bytes())),
+            Some(Ok(byte)) => bytes.push_all([byte].each().followed_by(piece.bytes().skip(2))),
+            _ => bytes.push_all([b'%'].each().followed_by(piece.bytes())),
         }
     }
     String::from_utf8_lossy(&bytes).into_owned()

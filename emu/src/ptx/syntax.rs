@@ -96,7 +96,7 @@ impl Statement<'_> {
 
 impl<'a> Function<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction<'a>> {
-        self.body.iter().filter_map(|statement| match statement {
+        self.body.iter().map_some(|statement| match statement {
             Statement::Instruction(instruction) => Some(instruction),
             _ => None,
         })

@@ -11,6 +11,7 @@ use super::engine::{Context, Engine};
 use super::registers::{ALL, Mask, Reg, Registers, Row, active_lanes, every_lane, lanes_where};
 use super::space::Spaces;
 use crate::{Error, ErrorKind, Stats};
+use isowave_lean::*;
 
 /// A warp's turn ends at the first backward branch after this many instructions, or polls.
 const TURN_INSTRUCTIONS: u64 = 1 << 14;
@@ -78,7 +79,11 @@ impl Warp {
     /// Moves the paths of these lanes past the barriers at which they wait.
     pub fn pass_barrier(&mut self, lanes: Mask) {
         self.scattered &= self.paths.len() > 1;
-        for path in self.paths.iter_mut().filter(|path| path.mask & lanes != 0) {
+        for path in self
+            .paths
+            .iter_mut()
+            .such_that(|path| path.mask & lanes != 0)
+        {
             (path.pc, path.state) = (path.pc + 1, State::Ready);
         }
     }
@@ -89,7 +94,7 @@ impl Warp {
             for path in self
                 .paths
                 .iter_mut()
-                .filter(|path| path.state == State::SetAside)
+                .such_that(|path| path.state == State::SetAside)
             {
                 path.state = State::Ready;
             }

@@ -34,7 +34,7 @@ fn slots(values: impl Iterator<Item = (Type, bool)>) -> Vec<Vec<Slot>> {
     let mut place = |(ty, is_uniform): (Type, bool)| {
         let size = dwords(ty);
         let files = [File::Scalar, File::Vector];
-        for file in files.into_iter().skip(usize::from(!is_uniform)) {
+        for file in files.each().skip(usize::from(!is_uniform)) {
             let free = &mut free[file as usize];
             let first = free.start.next_multiple_of(size);
             if first + size <= free.end {
@@ -71,7 +71,7 @@ pub fn results(func: &Function) -> Vec<Vec<Slot>> {
 /// The size of a function's part of the stack. Its results overwrite its arguments.
 pub fn stack_bytes(func: &Function) -> u32 {
     let mut end = 0;
-    for slots in parameters(func).iter().chain(&results(func)) {
+    for slots in parameters(func).iter().followed_by(&results(func)) {
         for slot in slots {
             if let Slot::Stack(offset) = slot {
                 end = end.max(offset + 4);

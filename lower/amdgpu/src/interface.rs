@@ -62,11 +62,7 @@ impl Interface {
             (_, Imm::Object(object)) => used.push(object),
             _ => {}
         };
-        for func in module
-            .call_order()
-            .into_iter()
-            .map(|id| &module.functions[id])
-        {
+        for func in module.call_order().each().map(|id| &module.functions[id]) {
             func.walk_insts(func.body, &mut note);
         }
         while this.thread_axes > 1 && block.is_some_and(|b| b[this.thread_axes as usize - 1] == 1) {
@@ -159,9 +155,9 @@ impl Interface {
         };
         let ids = (0..axes).map(|axis| Reg::scalar(self.user_sgprs(chip) + axis, 1));
         [Reg::scalar(0, 2)]
-            .into_iter()
-            .chain(ids)
-            .chain([Reg::vector(0, 1)])
+            .each()
+            .followed_by(ids)
+            .followed_by([Reg::vector(0, 1)])
             .collect_vec()
     }
 

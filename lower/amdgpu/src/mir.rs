@@ -288,7 +288,7 @@ impl Inst {
     pub fn dual(x: &Inst, y: &Inst) -> Inst {
         let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &[]);
         both.srcs = [&*x.srcs, &*y.srcs].concat().into();
-        for claims in [&x.claims, &y.claims].into_iter().flat() {
+        for claims in [&x.claims, &y.claims].each().flat() {
             let all = both.claims.get_or_insert_default();
             all.wave.extend_from_slice(&claims.wave);
             all.block.extend_from_slice(&claims.block);
@@ -317,7 +317,7 @@ impl Inst {
     }
 
     pub fn written(&self) -> impl Iterator<Item = Reg> {
-        self.defs.iter().filter_map(|def| def.reg())
+        self.defs.iter().map_some(|def| def.reg())
     }
 
     /// The registers that must be left alone until a memory instruction returns. For a buffer atomic
@@ -329,7 +329,7 @@ impl Inst {
     }
 
     pub fn read(&self) -> impl Iterator<Item = Reg> {
-        self.srcs.iter().filter_map(|src| src.reg())
+        self.srcs.iter().map_some(|src| src.reg())
     }
 
     /// Visits the index of each dword that it reads.

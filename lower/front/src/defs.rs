@@ -89,7 +89,7 @@ impl Defs {
             true => named,
             false => &def.children,
         };
-        pool.iter().copied().filter(move |&id| {
+        pool.iter().copied().such_that(move |&id| {
             let child = &self[id];
             child.parent == Some(parent) && child.kind != DefKind::TraitImpl && child.name == name
         })

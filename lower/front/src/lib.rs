@@ -127,11 +127,11 @@ fn lines_of(locations: &[Location], program: &Program) -> ir::Arena<ir::Loc, ir:
 /// The functions and constants that kernels can use of the standard trait `name`.
 pub fn trait_members(name: &str) -> impl Iterator<Item = &'static str> {
     let named = library::named(name).iter().map(|&id| library::get(id));
-    let traits = named.filter(|def| def.kind == DefKind::Trait);
+    let traits = named.such_that(|def| def.kind == DefKind::Trait);
     let members = traits
         .flat_each(|def| &def.children)
         .map(|&id| library::get(id));
-    let members = members.filter(|member| member.public && member.kind != DefKind::Alias);
+    let members = members.such_that(|member| member.public && member.kind != DefKind::Alias);
     members.map(|member| &*member.name)
 }
 
@@ -234,7 +234,7 @@ fn translate(
             choose(Some(item), member, pos);
         } else if !defs.in_library(member) {
             let new = compiler.stand_ins(ty).into_iter();
-            let new = new.filter(|ty| probed.insert((ty.clone(), name)));
+            let new = new.such_that(|ty| probed.insert((ty.clone(), name)));
             trait_calls.push_all(new.map(|ty| (ty, name.to_owned())));
         }
     }

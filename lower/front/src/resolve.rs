@@ -101,7 +101,11 @@ impl<'a> Search<'a> {
         }
         let known = builtin(path)?;
         let real = known.real[0].split("::");
-        self.rooted(&real.chain(path[known.len..].iter().copied()).collect_vec())
+        self.rooted(
+            &real
+                .followed_by(path[known.len..].iter().copied())
+                .collect_vec(),
+        )
     }
 
     fn module_of(&self, mut scope: DefId) -> DefId {
@@ -146,7 +150,7 @@ impl<'a> Search<'a> {
     }
 
     fn follow(&mut self, scope: DefId, import: &'a Import, rest: &[&str]) -> Found {
-        let globs = self.following.iter().filter(|i| i.is_glob).count();
+        let globs = self.following.iter().such_that(|i| i.is_glob).count();
         let looping = self.following.iter().any(|i| std::ptr::eq(*i, import));
         self.steps += 1;
         if looping || self.steps > 20_000 || (globs >= 3 && import.is_glob) {
@@ -160,8 +164,9 @@ impl<'a> Search<'a> {
 
     fn link(&mut self, scope: DefId, path: &[&str]) -> Found {
         let links = self.defs.links(scope, path.first()?).iter();
-        let mut matching = links
-            .filter(|link| link.path.len() <= path.len() && link.path == path[..link.path.len()]);
+        let matching = links.such_that(|link| {
+            link.path.len() <= path.len() && link.path == path[..link.path.len()]
+        });
         matching.find_map(|link| {
             let rest = &path[link.path.len()..];
             self.steps += 1;
@@ -239,5 +244,5 @@ impl<'a> Search<'a> {
 
 fn joined<'p>(front: &'p [String], rest: &[&'p str]) -> Vec<&'p str> {
     let front = front.iter().map(String::as_str);
-    front.chain(rest.iter().copied()).collect_vec()
+    front.followed_by(rest.iter().copied()).collect_vec()
 }

@@ -136,14 +136,14 @@ pub struct Construct {
 }
 
 impl Construct {
-    pub fn regions(&self) -> impl DoubleEndedIterator<Item = Region> + use<> {
+    pub fn regions(&self) -> impl Iterator<Item = Region> + use<> {
         let (regions, count) = match self.kind {
             Kind::Block { body } | Kind::Loop { body, .. } => ([body, body], 1),
             Kind::If {
                 then, otherwise, ..
             } => ([then, otherwise], 2),
         };
-        regions.into_iter().take(count)
+        regions.each().take(count)
     }
 
     /// The values that it reads on entry.

@@ -1,5 +1,7 @@
 //! The instruction sets that a kernel can tell apart, and their matrix instructions.
 
+use isowave_lean::*;
+
 /// Each NVIDIA level has all that those before it have.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Isa {
@@ -26,7 +28,7 @@ impl Isa {
     ];
 
     pub fn numbered(number: u64) -> Option<Isa> {
-        let mut all = Isa::NAMES.into_iter().map(|(isa, _)| isa);
+        let all = Isa::NAMES.each().map(|(isa, _)| isa);
         all.find(|&isa| isa as u64 == number)
     }
 

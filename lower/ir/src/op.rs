@@ -3,6 +3,7 @@
 //! No operation traps. Division by zero gives an unspecified value, and `MIN / -1` wraps.
 
 use crate::{Type, Uniformity};
+use isowave_lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flags(u32);

@@ -74,7 +74,7 @@ pub fn find_uniform_params(module: &mut Module) {
         caller.walk_insts(caller.body, |inst| {
             if let Imm::Callee(callee) = inst.imm {
                 let places =
-                    (0..inst.args.len()).filter(|&i| divergence.is_divergent(inst.args[i]));
+                    (0..inst.args.len()).such_that(|&i| divergence.is_divergent(inst.args[i]));
                 divergent.push_all(places.map(|i| (callee, i)));
             }
         });

@@ -64,7 +64,7 @@ struct Common<'f> {
 impl Common<'_> {
     /// Whether two instructions differ at most in their operands' values, and may move.
     fn alike(&mut self, ids: [InstId; 2]) -> bool {
-        for id in ids {
+        for id in ids.each() {
             self.replacements.apply_to(&mut self.func.insts[id].args);
         }
         let [a, b] = ids.map_each(|id| &self.func.insts[id]);
@@ -72,7 +72,7 @@ impl Common<'_> {
             inst.args
                 .iter()
                 .copied()
-                .chain(inst.results.iter())
+                .followed_by(inst.results.iter())
                 .map(|value| self.func.ty(value))
                 .collect_vec()
         };
@@ -112,7 +112,7 @@ impl Common<'_> {
                 continue;
             };
             let second = seconds.remove(at);
-            for (side, id) in sides.into_iter().beside([first, second]) {
+            for (side, id) in sides.each().beside([first, second]) {
                 self.func.regions[side]
                     .stmts
                     .retain(|&stmt| stmt != Stmt::Inst(id));
@@ -137,7 +137,7 @@ impl Common<'_> {
         }
         let [a, b] = [first, second].map_each(|id| self.func.insts[id].clone());
         let differing: Vec<usize> = (0..a.args.len())
-            .filter(|&i| a.args[i] != b.args[i])
+            .such_that(|&i| a.args[i] != b.args[i])
             .collect_vec();
         let is_literal =
             |&i: &usize| self.func.is_literal(a.args[i]) || self.func.is_literal(b.args[i]);
@@ -154,7 +154,7 @@ impl Common<'_> {
         }
 
         // Each result must go nowhere but to the break, in the same places as its twin.
-        for side in sides {
+        for side in sides.each() {
             self.replacements
                 .apply_to(self.func.regions[side].exit.args_mut())
         }
@@ -162,7 +162,7 @@ impl Common<'_> {
         for (x, y) in a.results.iter().beside(b.results.iter()) {
             let [xs, ys] = sides.map_each(|side| self.func.regions[side].exit.args());
             let own: Vec<usize> = (0..xs.len())
-                .filter(|&i| (xs[i], ys[i]) == (x, y))
+                .such_that(|&i| (xs[i], ys[i]) == (x, y))
                 .collect_vec();
             if [x, y]
                 .iter()
@@ -170,12 +170,12 @@ impl Common<'_> {
             {
                 return None;
             }
-            places.push_all(own.into_iter().map(|i| (i, x)));
+            places.push_all(own.each().map(|i| (i, x)));
         }
 
         for &(i, result) in &places {
             let undef = self.func.undef(self.func.ty(result));
-            for side in sides {
+            for side in sides.each() {
                 self.func.regions[side].exit.args_mut()[i] = undef;
             }
             self.uses[result] -= 1;
@@ -183,13 +183,13 @@ impl Common<'_> {
         }
         for &i in &differing {
             self.func.insts[first].args[i] = self.func.add_result(label, self.func.ty(a.args[i]));
-            for (side, arg) in sides.into_iter().beside([a.args[i], b.args[i]]) {
+            for (side, arg) in sides.each().beside([a.args[i], b.args[i]]) {
                 if let Exit::Break(_, args) = &mut self.func.regions[side].exit {
                     args.push(arg);
                 }
             }
         }
-        for side in sides {
+        for side in sides.each() {
             self.func.regions[side].stmts.pop();
         }
         self.uses.grow(self.func.values.len(), 1);

@@ -179,7 +179,7 @@ fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
     for label in func
         .constructs
         .keys()
-        .filter(|&label| live.constructs[label])
+        .such_that(|&label| live.constructs[label])
     {
         let construct = &mut func.constructs[label];
         construct.results.retain(&mut |result| live.values[result]);

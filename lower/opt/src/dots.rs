@@ -120,7 +120,7 @@ impl Dots<'_> {
             .or_else(|| self.added_to(b, a, region))
             .or_else(|| self.completed(a, b, region))?;
         let add = |sum, term| append(self.func, stmts, Op::Add, &[sum, term], Type::I32, loc);
-        let rest = rest.into_iter().reduce(add);
+        let rest = rest.each().reduce(add);
         let rest = rest.unwrap_or_else(|| self.func.constant(Type::I32, 0));
         (self.func.insts[id].op, self.func.insts[id].args) = (op, [x, y, rest].into());
         Some(())
@@ -153,7 +153,7 @@ impl Dots<'_> {
                     .position(|found| found.is_some_and(is_wanted))
             };
             let taken = [find(0)?, find(8)?, find(16)?, find(24)?];
-            let rest = (0..terms.len()).filter(|at| !taken.contains(at));
+            let rest = (0..terms.len()).such_that(|at| !taken.contains(at));
             Some((dot, rest.map(|at| terms[at]).collect_vec()))
         })
     }

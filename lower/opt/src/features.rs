@@ -17,7 +17,7 @@ pub struct Questions {
 
 impl Questions {
     pub fn of(module: &Module) -> Self {
-        let mut objects = module.objects.values();
+        let objects = module.objects.values();
         let mut asked = Self {
             wave_size: false,
             samplers: false,
@@ -93,7 +93,7 @@ pub fn check_features(module: &Module) -> Result<(), Error> {
     for func in module
         .functions
         .values()
-        .filter(|_| !module.texts.is_empty())
+        .such_that(|_| !module.texts.is_empty())
     {
         func.walk_insts(func.body, |inst| {
             let what = match inst.imm {

@@ -1,5 +1,6 @@
 //! Places the shared and private objects that a kernel still uses.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Module, Object, ObjectKind, Table};
 
 pub struct Layout {
@@ -41,7 +42,7 @@ impl Layout {
                 _ => {}
             }
         }
-        let mut objects = module.objects.iter();
+        let objects = module.objects.iter();
         let dynamic = objects.find(|&(object, data)| {
             data.kind == ObjectKind::DynamicShared && offsets[object].is_some()
         });

@@ -32,12 +32,12 @@ pub fn share_rows(func: &mut Function) {
         return;
     }
     let (needed, mut times) = (needed_anyway(func), Table::filled(func.insts.len(), 0));
-    for (time, id) in (0..).beside(order) {
+    for (time, id) in (0..).beside(order.each()) {
         times[id] = time;
     }
     let (mut before, mut after) = (Additions::default(), Additions::default());
     for ((pointer, start, shift), elements) in rows.iter() {
-        let elements = elements.iter().filter(|element| !needed[element.index]);
+        let elements = elements.iter().such_that(|element| !needed[element.index]);
         let (elements, defs) = (elements.collect_vec(), [*pointer, *start]);
         let [Def::Inst(a), Def::Inst(b)] = defs.map_each(|value| func.values[value].def) else {
             continue;

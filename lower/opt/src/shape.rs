@@ -1,6 +1,6 @@
 //! Recognises the shapes that the simplifier leaves control flow in.
 
-use isowave_ir::lean::{Few, Set};
+use isowave_ir::lean::*;
 use isowave_ir::{
     Construct, Def, Divergence, Exit, Flags, Function, Kind, Label, Op, Region, Stmt, Table,
     Uniformity, Value,
@@ -228,10 +228,10 @@ impl<'f> Loop<'f> {
             };
             Some(towards && func.is_literal(bound))
         };
-        let mut guards = func.regions[self.body]
+        let guards = func.regions[self.body]
             .stmts
             .iter()
-            .filter_map(|&stmt| guard(func, stmt));
+            .map_some(|&stmt| guard(func, stmt));
         let saturates = |(param, _, signed)| {
             (self.capped(param, signed)).is_some_and(|(_, step)| func.is_literal(step))
         };

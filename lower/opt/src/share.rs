@@ -122,7 +122,7 @@ impl Share<'_> {
                     Stmt::Inst(inst) if !at_home(&inst) => continue,
                     Stmt::Inst(_) => {}
                     Stmt::Construct(label) => {
-                        let lifted = self.lifted[label].iter().copied().filter(at_home);
+                        let lifted = self.lifted[label].iter().copied().such_that(at_home);
                         stmts.push_all(lifted.map(Stmt::Inst));
                     }
                 }

@@ -18,7 +18,7 @@ pub fn has_demands(module: &Module) -> bool {
     };
     let (entry, mut count) = (module.entry(), 0);
     for func in module.functions.values() {
-        count += func.insts.values().filter(demands).count();
+        count += func.insts.values().such_that(demands).count();
     }
     for &stmt in &entry.regions[entry.body].stmts {
         if let Stmt::Inst(inst) = stmt {

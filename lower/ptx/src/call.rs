@@ -60,9 +60,9 @@ fn declaration(name: &str, fields: &[Field]) -> String {
 /// Which functions can panic or print, themselves or in what they call.
 pub fn status_users(module: &Module, order: &[Func]) -> Table<Func, bool> {
     let mut users = Table::filled(module.functions.len(), false);
-    for &id in order.iter().filter(|&&id| id != module.entry) {
+    for &id in order.iter().such_that(|&&id| id != module.entry) {
         let func = &module.functions[id];
-        let mut uses = func.callees().into_iter().any(|callee| users[callee]);
+        let mut uses = func.callees().each().any(|callee| users[callee]);
         func.walk_insts(func.body, |inst| {
             uses |= matches!(inst.op, Op::Assert | Op::StatusPtr)
         });
@@ -74,7 +74,10 @@ pub fn status_users(module: &Module, order: &[Func]) -> Table<Func, bool> {
 /// The number makes it unique, and the rest is for whoever reads a profile.
 fn symbol(id: Func, func: &Function) -> String {
     let words = func.name.split(|c: char| !c.is_ascii_alphanumeric());
-    let words = words.filter(|word| !word.is_empty()).take(8).collect_vec();
+    let words = words
+        .such_that(|word| !word.is_empty())
+        .take(8)
+        .collect_vec();
     format!("$f{}_{}", id.0, words.join("_"))
 }
 
@@ -83,7 +86,7 @@ impl Writer<'_> {
         let func = &self.module.functions[id];
         let status = self.facts.status_users[id].then_some(Type::GLOBAL);
         let types = func.params.iter().map(|&param| func.ty(param));
-        fields(&types.chain(status).collect_vec())
+        fields(&types.followed_by(status).collect_vec())
     }
 
     pub fn signature(&self) -> String {

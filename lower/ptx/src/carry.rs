@@ -113,7 +113,7 @@ impl Carry<'_> {
                 };
                 self.carried.insert(result, old);
                 // Strictly later, since inline PTX may write an output before it reads an input.
-                let mut updates = passed.filter(|&(side, new)| {
+                let mut updates = passed.such_that(|&(side, new)| {
                     let is_late = |(at, home)| home == side && at > self.last_reads[old];
                     func.def(new).is_some() && self.births[new].is_some_and(is_late)
                 });

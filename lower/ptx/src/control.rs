@@ -149,7 +149,7 @@ impl Writer<'_> {
 
     /// Whether writing these results ahead of the branch spoils nothing that the other side reads.
     fn may_pass_early(&mut self, label: Label, exit: &Exit) -> bool {
-        let mut pairs = self.func.constructs[label]
+        let pairs = self.func.constructs[label]
             .results
             .iter()
             .beside(exit.args());
@@ -208,7 +208,7 @@ impl Writer<'_> {
         };
         let site = self.temporary(Type::I32);
         let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect_vec();
-        for (stub, id) in checks.into_iter().enumerate() {
+        for (stub, id) in checks.each().enumerate() {
             let inst = &func.insts[id];
             let Imm::Site(index) = inst.imm else {
                 unreachable!("an assert has a site")
@@ -249,7 +249,7 @@ impl Writer<'_> {
                 emit!(self, "st.global.b32 [{record}+{}], {word}", start + 4 * i);
             }
         }
-        for (i, value) in (0..).beside(values) {
+        for (i, value) in (0..).beside(values.each()) {
             emit!(
                 self,
                 "st.global.b64 [{record}+{}], {value}",

@@ -94,7 +94,7 @@ pub fn wrap(out: &mut String, body: &Writer<'_>) {
         *out += &body.signature();
     }
     *out += "{\n";
-    for ((prefix, ty), count) in CLASSES.into_iter().beside(body.counts) {
+    for ((prefix, ty), count) in CLASSES.each().beside(body.counts.each()) {
         if count > 0 {
             _ = writeln!(out, "\t.reg .{ty} %{prefix}<{count}>;");
         }
@@ -116,7 +116,7 @@ fn entry(out: &mut String, kernel: &Kernel) -> fmt::Result {
     for (i, &Piece { size, align, .. }) in kernel
         .pieces
         .iter()
-        .chain([&kernel.status_piece()])
+        .followed_by([&kernel.status_piece()])
         .enumerate()
     {
         write!(out, "{}\n\t.param ", if i == 0 { "" } else { "," })?;

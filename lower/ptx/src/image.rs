@@ -34,7 +34,7 @@ impl Writer<'_> {
 
     /// Three coordinates are written as four, of which the last is ignored.
     fn place(&mut self, handle: Value, coordinates: &[Value]) -> String {
-        let padded = coordinates.iter().chain(coordinates.get(2)).copied();
+        let padded = coordinates.iter().followed_by(coordinates.get(2)).copied();
         format!("[{}, {}]", self.register(handle), self.vector(padded))
     }
 

@@ -56,7 +56,7 @@ pub fn compile(module: &Module, claims: bool) -> Result<Output, Error> {
         banked,
     };
     let (mut text, mut files) = (header::preamble(module, &facts), lines::Files::default());
-    for (id, families) in order.into_iter().beside(families) {
+    for (id, families) in order.each().beside(families) {
         let mut writer = writer::Writer::new(module, id, &facts, files);
         writer.claims = claims.then(|| Divergence::of(writer.func));
         writer.families = families;

@@ -145,7 +145,7 @@ impl Writer<'_> {
         let values: Vec<Value> = inst
             .results
             .iter()
-            .chain(inst.args[1..].iter().copied())
+            .followed_by(inst.args[1..].iter().copied())
             .collect_vec();
         let ty = element(mem.width, self.func.ty(values[0]));
         let (ty, data) = match values[..] {

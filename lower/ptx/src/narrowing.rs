@@ -30,7 +30,7 @@ impl Writer<'_> {
     /// Two `f16`s, rounded from `f32`s and joined in a word. Each alone would take a slow unit.
     pub fn pair_of_halves(&mut self, inst: &Inst) -> Option<()> {
         let func = self.func;
-        let floats = [[0, 1], [1, 0]].into_iter().find_map(|[low, high]| {
+        let floats = [[0, 1], [1, 0]].each().find_map(|[low, high]| {
             let shift = func.args_of(inst.args[high], Op::Shl)?;
             let float = |half| Some(func.args_of(half, Op::FToHalf)?[0]);
             (func.as_const(shift[1]) == Some(16))

@@ -75,7 +75,9 @@ impl Families {
                     (Op::Addr, Imm::Object(object)) if banked[object] => {}
                     (Op::PtrAdd | Op::Select, _) => join(&[inst.result(); 3], &inst.args),
                     (Op::Load, _) if !divergence.is_divergent(inst.args[0]) => {}
-                    _ => others.push_all(inst.results.iter().chain(inst.args.iter().copied())),
+                    _ => {
+                        others.push_all(inst.results.iter().followed_by(inst.args.iter().copied()))
+                    }
                 }
             }
             match &func.regions[region].exit {

@@ -55,7 +55,7 @@ const IMPL_REMEDY: &str =
     "kernels see an `impl` only beside its type or its trait: put both in one `#[device] mod`";
 
 fn is_method(signature: &syn::Signature) -> bool {
-    let mut words = leaves(signature.to_token_stream());
+    let words = leaves(signature.to_token_stream());
     signature.receiver().is_some() || words.any(|word| word.to_string() == "Self")
 }
 
@@ -183,7 +183,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
     for mut item in items {
         if let Item::Use(declaration) = &item {
             let named = imports(declaration).into_iter();
-            let named = named.filter_map(|import| Some((text(&import.name?), import.path)));
+            let named = named.map_some(|import| Some((text(&import.name?), import.path)));
             scope.imports.extend(named);
         }
         let id = identities.next();
@@ -259,7 +259,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
 /// An impl goes with the types of this scope that its header names, or else with its trait.
 fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
     let named: Map<_, _> = (items.iter().enumerate())
-        .filter_map(|(index, item)| Some((text(header(item)?.0), index)))
+        .map_some(|(index, item)| Some((text(header(item)?.0), index)))
         .collect();
     for (index, item) in items.iter().enumerate() {
         let Item::Impl(block) = item else { continue };
@@ -285,7 +285,7 @@ fn attach_impls(items: &[Item], members: &mut [Member], errors: &mut Errors) {
             mentioned
                 .iter()
                 .copied()
-                .filter(|&m| kind(&items[m]))
+                .such_that(|&m| kind(&items[m]))
                 .collect_vec()
         };
         let mut owners = of_kind(|item| matches!(item, Item::Struct(_) | Item::Enum(_)));
@@ -314,9 +314,9 @@ pub fn carry(
     let mut seen = Set::from_iter([&root.id]);
     let (mut carried, mut records) = (Carried::default(), Records::default());
     while let Some(member) = reached.pop() {
-        let needed = member.record.linked().chain(&member.record.impls);
-        let new = needed.filter(|id| seen.insert(id));
-        reached.push_all(new.filter_map(|id| scope.get(id).copied()));
+        let needed = member.record.linked().followed_by(&member.record.impls);
+        let new = needed.such_that(|id| seen.insert(id));
+        reached.push_all(new.map_some(|id| scope.get(id).copied()));
 
         let (id, mut record) = (&member.id, member.record.clone());
         for (_, meaning) in &mut record.links {

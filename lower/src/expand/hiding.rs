@@ -68,7 +68,7 @@ impl Hiding<'_> {
     }
 
     fn impls(&self, among: &[ItemId]) -> impl Iterator<Item = (ItemId, &ItemImpl)> {
-        among.iter().filter_map(|&id| match self.syntax(id) {
+        among.iter().map_some(|&id| match self.syntax(id) {
             Item::Impl(block) => Some((id, block)),
             _ => None,
         })
@@ -99,7 +99,7 @@ impl Hiding<'_> {
     fn inherent(&self, ty: ItemId) -> Set<String> {
         let blocks = self.impls(&self.notes[ty.0].impls);
         let blocks =
-            blocks.filter(|&(id, b)| b.trait_.is_none() && self.subject(id, b) == Some(ty));
+            blocks.such_that(|&(id, b)| b.trait_.is_none() && self.subject(id, b) == Some(ty));
         (blocks
             .flat_each(|(id, _)| members(self.syntax(id)))
             .map(text))
@@ -111,9 +111,9 @@ impl Hiding<'_> {
         let (Some((_, path, _)), Some(name)) = (&block.trait_, trait_name(block)) else {
             return Vec::new();
         };
-        let mut given = members(self.syntax(id)).into_iter().map(text).collect_vec();
+        let mut given = members(self.syntax(id)).each().map(text).collect_vec();
         match self.resolve(id, path) {
-            Some(declared) => given.push_all(members(self.syntax(declared)).into_iter().map(text)),
+            Some(declared) => given.push_all(members(self.syntax(declared)).each().map(text)),
             None => given.push_all(front::trait_members(&text(name)).map(String::from)),
         }
         given

@@ -133,7 +133,7 @@ fn attributes(item: &mut Item) -> Option<&mut Vec<Attribute>> {
 fn take_answers(attrs: &mut Vec<Attribute>) -> Option<Vec<String>> {
     let answers: Vec<_> = attrs
         .extract_if(.., |attr| attr.path().is_ident("isowave_holds"))
-        .filter_map(|attr| {
+        .map_some(|attr| {
             let value = attr.meta.require_name_value().ok()?.value.to_token_stream();
             Some(syn::parse2::<syn::LitStr>(value).ok()?.value())
         })

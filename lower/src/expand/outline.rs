@@ -34,7 +34,7 @@ pub fn outline(
     let own = ids.len();
     // A body can call a trait's methods without naming it.
     let traits = records.of_kind(Kind::Trait);
-    ids.push_all(traits.filter(|id| *id != root).cloned());
+    ids.push_all(traits.such_that(|id| *id != root).cloned());
     let mut seen: Set<_> = ids.iter().cloned().collect();
     let mut kept = Vec::new();
     while let Some(id) = ids.get(kept.len()).cloned() {
@@ -44,15 +44,15 @@ pub fn outline(
             let words: Set<_> = words(record.item.clone()).collect();
             (record.links).retain(|(path, _)| path.iter().all(|word| words.contains(word)));
         }
-        let needed = record.linked().chain(&record.impls);
-        ids.push_all(needed.filter(|&id| seen.insert(id.clone())).cloned());
+        let needed = record.linked().followed_by(&record.impls);
+        ids.push_all(needed.such_that(|&id| seen.insert(id.clone())).cloned());
         kept.push((id, record));
     }
     Some((kept, own))
 }
 
 fn words(tokens: TokenStream) -> impl Iterator<Item = String> {
-    leaves(tokens).filter_map(|token| match token {
+    leaves(tokens).map_some(|token| match token {
         TokenTree::Ident(word) => Some(text(&word)),
         _ => None,
     })

@@ -52,7 +52,7 @@ fn carried_by(records: &[(Ident, Record)], root: &Ident) -> Records {
     while let Some(id) = pending.pop() {
         let record = by_id[id];
         if carried.add(id.clone(), record.to_token_stream()) {
-            pending.push_all(record.linked().chain(&record.impls));
+            pending.push_all(record.linked().followed_by(&record.impls));
         }
     }
     carried
@@ -77,7 +77,7 @@ fn ask(records: &Records, root: &Ident, name: Option<&str>) -> Option<TokenStrea
     let keep = |checks: &str| Some(checks.to_owned());
     let checks = cache::kept(entry, keep, || survey(&records, whole)).ok()?;
     let mut by_caller = Map::<_, Map<_, Vec<_>>>::default();
-    for check in checks.lines().filter_map(Check::parse) {
+    for check in checks.lines().map_some(Check::parse) {
         let by_function = by_caller.entry(check.caller).or_default();
         by_function.entry(check.function).or_default().push(check);
     }
@@ -100,7 +100,8 @@ fn ask(records: &Records, root: &Ident, name: Option<&str>) -> Option<TokenStrea
             let Some(context) = context else { continue };
             asked().extend(checks.iter().map(|check| check.call(&numbers)));
             let mut seen = Set::default();
-            let new = (checks.iter()).filter(|check| seen.insert((check.member, check.question)));
+            let new =
+                (checks.iter()).such_that(|check| seen.insert((check.member, check.question)));
             let questions = new.map(|check| (check.member, check.question, check.span(&places)));
             tokens.extend(scope::confirm(&context, questions, &numbers));
         }

@@ -176,7 +176,7 @@ pub enum Kind {
 impl Kind {
     fn read(reader: &mut Reader) -> syn::Result<Self> {
         let word = reader.ident()?;
-        let mut kinds = [Self::Kernel, Self::Device, Self::Trait].into_iter();
+        let kinds = [Self::Kernel, Self::Device, Self::Trait].each();
         (kinds.find(|kind| word == format!("{kind:?}"))).ok_or_else(malformed)
     }
 }
@@ -226,7 +226,7 @@ impl Record {
 
     /// The records that its links lead to.
     pub fn linked(&self) -> impl Iterator<Item = &Ident> {
-        self.links.iter().filter_map(|(_, meaning)| match meaning {
+        self.links.iter().map_some(|(_, meaning)| match meaning {
             Meaning::Record(id) => Some(id),
             _ => None,
         })
@@ -298,7 +298,7 @@ impl Records {
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Ident> {
-        self.all.iter().filter_map(move |(id, record)| {
+        self.all.iter().map_some(move |(id, record)| {
             (Kind::read(&mut Reader::new(record.clone())).ok()? == kind).then_some(id)
         })
     }

@@ -93,7 +93,7 @@ fn qualified(tokens: TokenStream, block: &ItemImpl) -> Option<TokenStream> {
             }
             TokenTree::Ident(word) if word == "Self" && is_path => {
                 let name = tokens.get(index + 3)?.to_string();
-                let mut members = block.items.iter();
+                let members = block.items.iter();
                 members.find(|own| matches!(own, ImplItem::Type(ty) if ty.ident == name))?;
                 let implemented = with_lifetimes(block.trait_.as_ref()?.1.to_token_stream());
                 quote!(<Self as #implemented>)

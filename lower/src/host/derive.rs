@@ -17,8 +17,8 @@ pub fn device_copy(input: &DeriveInput) -> syn::Result<TokenStream> {
         ));
     };
     let fixed = (input.attrs.iter())
-        .filter(|attr| attr.path().is_ident("repr"))
-        .filter_map(|attr| attr.meta.require_list().ok())
+        .such_that(|attr| attr.path().is_ident("repr"))
+        .map_some(|attr| attr.meta.require_list().ok())
         .flat_each(|list| leaves(list.tokens.clone()))
         .any(|word| matches!(word.to_string().as_str(), "C" | "transparent"));
     if !fixed {

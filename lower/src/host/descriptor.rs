@@ -221,16 +221,16 @@ fn descriptor(
         Some([x, y, z]) => quote!(Some([#x, #y, #z])),
         None => quote!(None),
     };
-    let buffers = (0..compiled.params.len()).filter(|&index| compiled.params[index].described);
+    let buffers = (0..compiled.params.len()).such_that(|&index| compiled.params[index].described);
     let static_shared = binaries
         .iter()
-        .filter(|binary| !binary.is_upgrade(binaries));
+        .such_that(|binary| !binary.is_upgrade(binaries));
     let static_shared = static_shared.map(|binary| binary.shared_bytes).max();
     let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
     let cluster = job.options.cluster.unwrap_or(1);
     let uses_waves = binaries.iter().any(|binary| binary.uses_waves);
     let can_panic = binaries.iter().any(|binary| binary.can_panic);
-    let panics = compiled.panics.iter().filter(|_| can_panic).map(site);
+    let panics = compiled.panics.iter().such_that(|_| can_panic).map(site);
     let prints = compiled.prints.iter().map(site);
     quote! {
         ::isowave::__private::Descriptor {

@@ -43,7 +43,7 @@ impl Facts {
     pub fn add_scan(&mut self, scan: &Scan) {
         let new = |name: &&Ident| self.confirmed.insert(format!("{name} @ _"));
         self.bindings
-            .push_all(scan.bindings.iter().filter(new).cloned());
+            .push_all(scan.bindings.iter().such_that(new).cloned());
         for name in &scan.macros {
             if self.confirmed.insert(format!("{name}!")) {
                 self.names

@@ -61,7 +61,7 @@ fn is_hopeless(ty: &Type) -> bool {
 fn may_be_alias(ty: &Type, signature: &syn::Signature) -> bool {
     let Type::Path(ty) = ty else { return false };
     let words = Path::of(&ty.path).words();
-    let mut generics = signature.generics.type_params();
+    let generics = signature.generics.type_params();
     isowave_front::builtin(&words.iter().map(String::as_str).collect_vec()).is_none()
         && !generics.any(|param| ty.path.is_ident(&param.ident))
 }
@@ -91,7 +91,7 @@ fn without_atomics(ty: &Type) -> Option<Type> {
 }
 
 pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
-    let typed = signature.inputs.iter().filter_map(|input| match input {
+    let typed = signature.inputs.iter().map_some(|input| match input {
         FnArg::Typed(typed) => Some(typed),
         FnArg::Receiver(_) => None,
     });
@@ -176,7 +176,7 @@ impl Param<'_> {
 /// The type and const parameters. Lifetimes mean nothing to a launch.
 pub fn generics(signature: &syn::Signature) -> impl Iterator<Item = &GenericParam> {
     let params = signature.generics.params.iter();
-    params.filter(|param| !matches!(param, GenericParam::Lifetime(_)))
+    params.such_that(|param| !matches!(param, GenericParam::Lifetime(_)))
 }
 
 pub fn is_generic(signature: &syn::Signature) -> bool {
@@ -281,7 +281,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
     let declared = generics(sig).collect_vec();
     let bounds = sig.generics.where_clause.iter();
     let bounds = (bounds.flat_map(|clause| &clause.predicates))
-        .filter(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
+        .such_that(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
         .collect_vec();
     let (found, launch_bounds, accessor);
     if is_generic(sig) {
@@ -293,7 +293,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
                 GenericParam::Lifetime(param) => &param.lifetime.ident,
             }),
         );
-        let values = params.iter().filter_map(|param| match param.measured {
+        let values = params.iter().map_some(|param| match param.measured {
             _ if param.kind != ParamKind::Value || param.hopeless => None,
             ty if is_one_of(ty, SAMPLERS) || is_one_of(ty, WRITABLE_IMAGES) => None,
             ty if param.may_be_alias => Some(quote!(#ty: ::isowave::__private::Parameter)),

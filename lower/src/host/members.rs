@@ -36,7 +36,7 @@ pub fn named(ty: &Type) -> Option<&syn::Path> {
 }
 
 pub fn is_blanket(block: &ItemImpl) -> bool {
-    let mut params = block.generics.type_params();
+    let params = block.generics.type_params();
     named(&block.self_ty).is_some_and(|path| params.any(|param| path.is_ident(&param.ident)))
 }
 
@@ -49,14 +49,14 @@ pub fn trait_name(block: &ItemImpl) -> Option<&Ident> {
 pub fn members(item: &Item) -> Vec<&Ident> {
     match item {
         Item::Impl(block) => (block.items.iter())
-            .filter_map(|member| match member {
+            .map_some(|member| match member {
                 ImplItem::Const(constant) => Some(&constant.ident),
                 ImplItem::Fn(function) => Some(&function.sig.ident),
                 _ => None,
             })
             .collect_vec(),
         Item::Trait(declaration) => (declaration.items.iter())
-            .filter_map(|member| match member {
+            .map_some(|member| match member {
                 TraitItem::Const(constant) => Some(&constant.ident),
                 TraitItem::Fn(function) => Some(&function.sig.ident),
                 _ => None,
@@ -76,8 +76,10 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
         ("Into".into(), name.span()),
         ("TryInto".into(), name.span()),
     ];
-    let derives = attrs.iter().filter(|attr| attr.path().is_ident("derive"));
-    let derives = derives.filter_map(|attr| attr.meta.require_list().ok());
+    let derives = attrs
+        .iter()
+        .such_that(|attr| attr.path().is_ident("derive"));
+    let derives = derives.map_some(|attr| attr.meta.require_list().ok());
     standard.push_all(
         (derives.flat_map(|list| leaves(list.tokens.clone())))
             .map(|word| (word.to_string(), word.span())),
@@ -90,7 +92,7 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
             continue;
         }
         let Some(implemented) = trait_name(block) else {
-            inherent.extend(members(item).into_iter().map(text));
+            inherent.extend(members(item).each().map(text));
             continue;
         };
         let is_declaration = |item: &&Item| header(item).is_some_and(|h| h.0 == implemented);
@@ -101,7 +103,10 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
                 standard.push(("IntoIterator".into(), implemented.span()));
             }
         }
-        let names = declaration.into_iter().chain([item]).flat_each(members);
+        let names = declaration
+            .into_iter()
+            .followed_by([item])
+            .flat_each(members);
         given.extend(names.map(|name| (text(name), name.span())));
     }
     for (implemented, span) in standard {

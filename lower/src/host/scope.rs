@@ -106,7 +106,7 @@ pub fn register(item: &Item, number: u64) -> Option<TokenStream> {
 /// as visible as the members, and need no generic arguments.
 fn register_twins(block: &ItemImpl, number: u64) -> Option<TokenStream> {
     let mut twins = TokenStream::new();
-    for member in block.items.iter().filter(|_| block.trait_.is_none()) {
+    for member in block.items.iter().such_that(|_| block.trait_.is_none()) {
         let (vis, name) = match member {
             ImplItem::Const(constant) => (&constant.vis, &constant.ident),
             ImplItem::Fn(function) => (&function.vis, &function.sig.ident),
@@ -152,7 +152,7 @@ pub fn confirm<'a>(
     if members.is_empty() {
         return tokens;
     }
-    let members = members.into_sorted().into_iter().map(|(member, span)| {
+    let members = members.into_sorted().each().map(|(member, span)| {
         let member = Ident::new_raw(member, span);
         quote_spanned!(span=> fn #member(self) -> ::isowave::__private::Other { loop {} })
     });

@@ -51,9 +51,9 @@ fn other_name(folder: &Path) -> Option<String> {
         return None;
     }
     // A workspace can do the renaming for its members.
-    let inherited = folder.ancestors().skip(1).filter_map(manifest);
+    let inherited = folder.ancestors().skip(1).map_some(manifest);
     let inherited = inherited.flat_each(|text| dependencies(&text));
-    let mut all = own.iter().cloned().chain(inherited);
+    let all = own.iter().cloned().followed_by(inherited);
     let (name, _) = all.find(|(name, is_ours)| *is_ours && own.iter().any(|own| own.0 == *name))?;
     Some(name.replace('-', "_")).filter(|name| syn::parse_str::<Ident>(name).is_ok())
 }
@@ -70,7 +70,7 @@ fn dependencies(manifest: &str) -> Vec<(String, bool)> {
         } else if let Some((_, entry)) = format!("{table}.{line}").split_once("dependencies.")
             && let Some((name, rest)) = entry.split_once(['.', '='])
         {
-            let mut fields = rest.split(['{', ',', '}']);
+            let fields = rest.split(['{', ',', '}']);
             found.push((name.into(), fields.any(|field| field == "package=isowave")));
         }
     }

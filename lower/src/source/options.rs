@@ -140,20 +140,22 @@ impl KernelOptions {
     }
 
     fn set_targets(&mut self, names: Vec<syn::Ident>) -> syn::Result<()> {
-        let levels = || Isa::NAMES.into_iter().filter(|(isa, _)| isa.is_nvidia());
+        let levels = || Isa::NAMES.each().such_that(|(isa, _)| isa.is_nvidia());
         let targets = self.targets.insert(Vec::new());
         for name in &names {
             let target = TARGETS.iter().find(|(known, _)| name == known);
             let level = levels().find(|(_, known)| name == known);
             let Some(target) = target.map(|known| known.1).or(level.map(|_| Target::Ptx)) else {
-                let known = TARGETS.map_each(|known| known.0).into_iter();
-                let known = known.chain(levels().map(|level| level.1)).collect_vec();
+                let known = TARGETS.map_each(|known| known.0).each();
+                let known = known
+                    .followed_by(levels().map(|level| level.1))
+                    .collect_vec();
                 let message = format!("unknown target: there are `{}`", known.join("`, `"));
                 return Err(syn::Error::new(name.span(), message));
             };
             targets.push(target);
         }
-        let named = levels().filter(|(_, known)| names.iter().any(|name| name == known));
+        let named = levels().such_that(|(_, known)| names.iter().any(|name| name == known));
         self.levels = named.map(|(isa, _)| isa).collect_vec();
         match names.iter().find(|name| *name == "ptx") {
             Some(ptx) if !self.levels.is_empty() => Err(syn::Error::new(
@@ -225,7 +227,7 @@ fn block(mut expr: Expr) -> syn::Result<[u32; 3]> {
         return refuse("a block has one, two or three axes".into());
     }
     let mut block = [1; 3];
-    for (size, axis) in block.iter_mut().beside(axes) {
+    for (size, axis) in block.iter_mut().beside(axes.each()) {
         *size = count(axis.clone())?;
     }
     let threads: u128 = block.iter().map(|&size| u128::from(size)).product();

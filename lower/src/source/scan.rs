@@ -103,7 +103,7 @@ impl Scanner<'_> {
     fn with_generics(&mut self, generics: &syn::Generics) {
         let types = generics.type_params().map(|param| &param.ident);
         let consts = generics.const_params().map(|param| &param.ident);
-        for name in types.chain(consts) {
+        for name in types.followed_by(consts) {
             self.declared.push(text(name), Declared::Item);
         }
     }

@@ -163,7 +163,7 @@ fn pairwise(
     tags: impl Fn([Expr; 2]) -> Expr,
 ) -> Expr {
     let mut arms = Vec::new();
-    for variant in adt.variants.iter().filter(|v| !v.fields.is_empty()) {
+    for variant in adt.variants.iter().such_that(|v| !v.fields.is_empty()) {
         let both = SIDES.map_each(|side| taken_apart(adt, variant, side));
         arms.push(arm(
             pat(PatKind::Tuple(None, both.into())),

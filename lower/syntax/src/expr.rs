@@ -326,7 +326,7 @@ impl Converter<'_> {
             syn::Lit::Str(value) => ExprKind::Literal(Literal::Str(value.value())),
             syn::Lit::Byte(value) => return byte(value.value()),
             syn::Lit::ByteStr(value) => {
-                let bytes = ExprKind::Array(value.value().into_iter().map(byte).collect_vec());
+                let bytes = ExprKind::Array(value.value().each().map(byte).collect_vec());
                 ExprKind::Borrow(false, Box::new(bytes.at(pos)))
             }
             _ => ExprKind::Refused("a kernel cannot use this kind of literal".into()),

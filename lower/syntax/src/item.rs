@@ -364,8 +364,8 @@ fn representation(attrs: &[syn::Attribute]) -> Adt {
     };
     let hints = attrs
         .iter()
-        .filter(|attr| is_named(attr, "repr"))
-        .filter_map(|attr| {
+        .such_that(|attr| is_named(attr, "repr"))
+        .map_some(|attr| {
             attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated)
                 .ok()
         });

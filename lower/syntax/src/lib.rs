@@ -135,10 +135,10 @@ fn attribute_value<'a>(attrs: &'a [syn::Attribute], name: &str) -> Option<&'a sy
 fn attribute_words(attrs: &[syn::Attribute], name: &str) -> Vec<String> {
     attrs
         .iter()
-        .filter(|attr| is_named(attr, name))
-        .filter_map(|attr| attr.meta.require_list().ok())
+        .such_that(|attr| is_named(attr, name))
+        .map_some(|attr| attr.meta.require_list().ok())
         .flat_each(|list| list.tokens.clone())
-        .filter_map(|token| match token {
+        .map_some(|token| match token {
             proc_macro2::TokenTree::Ident(word) => Some(word.to_string()),
             _ => None,
         })

@@ -124,7 +124,9 @@ impl Converter<'_> {
         let mut message = self.message(rest, &heading, &format!("{heading}: "))?;
         for &(label, name) in &[("\n  left: ", "#left"), ("\n right: ", "#right")] {
             let value = Piece::Value(message.args.len(), "?".into());
-            message.pieces.push_all([Piece::Text(label.into()), value]);
+            message
+                .pieces
+                .extend_from_slice(&[Piece::Text(label.into()), value]);
             message.args.push(variable(name, pos));
         }
         let value = |name| Box::new(ExprKind::Deref(Box::new(variable(name, pos))).at(pos));

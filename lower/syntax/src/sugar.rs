@@ -47,7 +47,7 @@ impl Converter<'_> {
         let end = range.end.as_ref().map(|end| self.expr(end));
         let name = match (&start, &end, closed) {
             (Some(_), Some(_), true) => {
-                let ends = start.into_iter().chain(end).collect_vec();
+                let ends = start.into_iter().followed_by(end).collect_vec();
                 return library_call("RangeInclusive::new", ends, pos);
             }
             (Some(_), Some(_), false) => "Range",
@@ -57,7 +57,9 @@ impl Converter<'_> {
             (None, None, _) => "RangeFull",
         };
         let start = start.map(|start| ("start".into(), start));
-        let fields = start.into_iter().chain(end.map(|end| ("end".into(), end)));
+        let fields = start
+            .into_iter()
+            .followed_by(end.map(|end| ("end".into(), end)));
         ExprKind::Struct(Path::library(name, pos), fields.collect_vec(), None).at(pos)
     }
 

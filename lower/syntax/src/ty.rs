@@ -82,7 +82,7 @@ impl Converter<'_> {
         &mut self,
         bounds: impl IntoIterator<Item = &'b syn::TypeParamBound>,
     ) -> Vec<Path> {
-        let traits = bounds.into_iter().filter_map(|bound| match bound {
+        let traits = bounds.into_iter().map_some(|bound| match bound {
             syn::TypeParamBound::Trait(bound)
                 if matches!(bound.modifier, syn::TraitBoundModifier::None) =>
             {

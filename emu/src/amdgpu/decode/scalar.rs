@@ -92,7 +92,7 @@ impl Decoder<'_> {
         };
         let source =
             |(&ty, code)| Decoded::Ok(Source::new(self.operand(code, ty)?, ty, part, false, false));
-        let sources = op.sources.iter().beside(codes).map(source);
+        let sources = op.sources.iter().beside(codes.each()).map(source);
         let vector = Vector {
             sources: sources.try_collect_vec()?.into(),
             op,

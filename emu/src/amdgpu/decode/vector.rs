@@ -231,7 +231,7 @@ impl Decoder<'_> {
         };
         let registers = sources
             .iter()
-            .filter_map(register)
+            .map_some(register)
             .fold(0, |all, one| all | one);
         let count = registers.count_ones() as usize + usize::from(self.literal.is_some());
         refuse_if(count > limit, "too many scalar operands")

@@ -77,7 +77,7 @@ fn transfer(access: &ImageAccess, wave: &mut Wave<'_>, group: &Group<'_>) -> Res
         let texel = image
             .sample_in(group.memory, layout, sampler, position, lod)
             .map_err(at_lane)?;
-        let wanted = (0..4).filter(|&channel| bit(access.channels, channel as u32));
+        let wanted = (0..4).such_that(|&channel| bit(access.channels, channel as u32));
         for (row, channel) in registers.vectors[0][data..].iter_mut().beside(wanted) {
             // Selectors 0 and 1 are those constants, and 4 to 7 the texel's channels.
             let value = match selects[channel] {

@@ -60,7 +60,7 @@ pub fn run(op: &Matrix, family: &Family, registers: &mut Registers) -> Result<()
             };
         }
     }
-    for (row, words) in sums.into_iter().enumerate() {
+    for (row, words) in sums.each().enumerate() {
         let (lanes, register) = place(row);
         let halves = registers.vector_mut(lanes / 2, op.dest + register);
         halves.as_chunks_mut().0[lanes % 2] = words;
@@ -69,7 +69,7 @@ pub fn run(op: &Matrix, family: &Family, registers: &mut Registers) -> Result<()
 }
 
 fn check_repeats(op: &Matrix, registers: &Registers) -> Result<()> {
-    let mut used = (op.factors.iter()).flat_each(|&first| first..first + u16::from(op.words));
+    let used = (op.factors.iter()).flat_each(|&first| first..first + u16::from(op.words));
     match used.find(|&register| group(registers, 0, register) != group(registers, 1, register)) {
         None => Ok(()),
         Some(register) => {

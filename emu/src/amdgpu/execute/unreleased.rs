@@ -44,7 +44,7 @@ impl Unreleased {
     /// Whether a wave other than `reader` wrote any of these bytes.
     pub fn conflicts(&self, start: u64, end: u64, reader: usize) -> bool {
         let before = &self.runs[..self.runs.partition_point(|run| run.0 < end)];
-        let mut near = before
+        let near = before
             .iter()
             .rev()
             .take_while(|run| run.0 + self.longest > start);

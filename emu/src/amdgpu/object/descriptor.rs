@@ -82,7 +82,7 @@ impl Descriptor {
             }
         }
         let user_sgprs = bits(rsrc2, 5, 1) as u8;
-        let axes = (0..3).filter(|&axis| bit(rsrc2, 7 + axis as u32));
+        let axes = (0..3).such_that(|&axis| bit(rsrc2, 7 + axis as u32));
         if family.generation == Gfx12 {
             preloads.push((TTMP + 8, Preload::WaveIndex));
             preloads.push_all(axes.map(|axis| match axis {

@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
             };
             String::from_utf8_lossy(&path).into()
         };
-        Some(files.into_iter().map(path).collect_vec())
+        Some(files.each().map(path).collect_vec())
     }
 }
 

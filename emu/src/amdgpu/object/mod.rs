@@ -85,7 +85,7 @@ impl<'a> CodeObject<'a> {
             let buffer = Buffer::with_bytes(base, &contents, segment.writable)?;
             segments.push(Arc::new(buffer));
         }
-        let mut executable = elf.segments.iter().filter(|segment| segment.executable);
+        let mut executable = elf.segments.iter().such_that(|segment| segment.executable);
         let (Some(text), None) = (executable.next(), executable.next()) else {
             return Err(invalid("it must have one executable segment"));
         };

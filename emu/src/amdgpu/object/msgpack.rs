@@ -62,7 +62,7 @@ impl<'a> Value<'a> {
 
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Map(items) = self else { return None };
-        let mut pairs = items.chunks_exact(2);
+        let pairs = items.chunks_exact(2);
         let pair = pairs.find(|pair| pair[0].text() == Some(key))?;
         Some(&pair[1])
     }

@@ -62,7 +62,7 @@ pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {
         _ => return Err(invalid("its notes have no one kernel")),
     };
     let address = |offset: u32| u64::from(offset.wrapping_add(descriptor.entry as u32));
-    for (number, [offset, operand]) in records(elf.claims)?.into_iter().enumerate() {
+    for (number, [offset, operand]) in records(elf.claims)?.each().enumerate() {
         let subject = match bits(operand, 15, 0) as usize {
             code @ ..128 if bit(operand, 17) => Subject::Scalar(code as u8),
             code @ ..128 => Subject::Mask(code as u8),

@@ -36,7 +36,7 @@ pub const IMAGE: Table = &[&[(6, &["store"]), (29, &["sample_l"]), (31, &["sampl
 
 /// What an opcode is called, and the name of what it does.
 pub fn names(table: Table, opcode: u32) -> Option<(&'static str, &'static str)> {
-    let mut runs = table.iter().copied().flat();
+    let runs = table.iter().copied().flat();
     let name = runs.find_map(|(first, names)| names.get(opcode.checked_sub(*first)? as usize))?;
     Some(name.split_once('=').unwrap_or((name, name)))
 }

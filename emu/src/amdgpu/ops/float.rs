@@ -8,6 +8,7 @@ use super::{
     F16, Flag, Float, Inputs, Output, RowFn, Type, VectorOp, binary, division, rare, ternary, unary,
 };
 use crate::amdgpu::LANES;
+use isowave_lean::*;
 use std::f64::consts::TAU;
 
 pub fn lookup(name: &str) -> Option<VectorOp> {
@@ -151,7 +152,7 @@ impl RowFn for FmaF32 {
             any_doubtful |= doubtful;
         }
         if any_doubtful != 0 {
-            for lane in (0..LANES).filter(|&lane| output.flags[lane] != 0) {
+            for lane in (0..LANES).such_that(|&lane| output.flags[lane] != 0) {
                 let (a, b, c) = operands(lane);
                 output.words[0][lane] = a.mul_add(b, c).to_bits();
             }
@@ -206,7 +207,7 @@ fn maximum<F: Float>(a: F, b: F) -> F {
 }
 
 fn first_nan<F: Float>(a: F, b: F) -> Option<F> {
-    let nan = [a, b].into_iter().find(|value| value.widen().is_nan());
+    let nan = [a, b].each().find(|value| value.widen().is_nan());
     nan.map(F::quieted)
 }
 

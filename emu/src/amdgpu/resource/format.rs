@@ -2,6 +2,7 @@
 
 use crate::amdgpu::family::Generation::{self, Gfx9};
 use crate::amdgpu::ops::{F16, Float};
+use isowave_lean::*;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Number {
@@ -42,26 +43,24 @@ pub struct Format {
 
 impl Format {
     pub fn numbered(format: u32, generation: Generation) -> Option<Self> {
-        LAYOUTS
-            .into_iter()
-            .find_map(|(channels, bits, data, first)| {
-                let numbers = match bits {
-                    8 => &NUMBERS[..6],
-                    16 => &NUMBERS[..],
-                    _ => &NUMBERS[4..],
-                };
-                let number = match (generation, format as usize % 8) {
-                    (Gfx9, _) if format / 8 != data => return None,
-                    (Gfx9, 7) => Number::Float,
-                    (Gfx9, index) => *NUMBERS[..6].get(index)?,
-                    _ => *numbers.get(format.checked_sub(first)? as usize)?,
-                };
-                numbers.contains(&number).then_some(Self {
-                    channels,
-                    bits,
-                    number,
-                })
+        LAYOUTS.each().find_map(|(channels, bits, data, first)| {
+            let numbers = match bits {
+                8 => &NUMBERS[..6],
+                16 => &NUMBERS[..],
+                _ => &NUMBERS[4..],
+            };
+            let number = match (generation, format as usize % 8) {
+                (Gfx9, _) if format / 8 != data => return None,
+                (Gfx9, 7) => Number::Float,
+                (Gfx9, index) => *NUMBERS[..6].get(index)?,
+                _ => *numbers.get(format.checked_sub(first)? as usize)?,
+            };
+            numbers.contains(&number).then_some(Self {
+                channels,
+                bits,
+                number,
             })
+        })
     }
 
     pub fn channel_bytes(self) -> u64 {

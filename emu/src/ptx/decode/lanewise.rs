@@ -73,7 +73,7 @@ impl Decoder<'_> {
     ) -> Decoded<(Reg, [Reg; N])> {
         let dest = self.dest(dest)?;
         let mut sources = [Reg::default(); N];
-        for (source, ty) in sources.iter_mut().beside(types) {
+        for (source, ty) in sources.iter_mut().beside(types.each()) {
             *source = self.source(ty)?;
         }
         Ok((dest, sources))

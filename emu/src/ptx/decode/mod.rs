@@ -32,7 +32,7 @@ pub fn decode<'a>(
 ) -> crate::Result<Code> {
     let functions = || frame.functions.iter().map(|frame| frame.function);
     let cluster = functions().next_back().and_then(|kernel| kernel.cluster);
-    let mut instructions = functions().flat_each(|function| function.instructions());
+    let instructions = functions().flat_each(|function| function.instructions());
     let mut decoder = Decoder {
         names: Names::new(frame, module),
         modifiers: Vec::new(),

@@ -206,7 +206,7 @@ impl<'a> Names<'a> {
             &self.module.symbols,
         ];
         scopes
-            .chain(outer)
+            .followed_by(outer.each())
             .find_map(|symbols| symbols.get(name))
             .copied()
     }

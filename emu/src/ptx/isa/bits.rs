@@ -98,7 +98,7 @@ pub fn lookup_logic(d: &mut Decoder<'_>) -> Decoded {
             literal(a, 4) & literal(b, 2) & literal(c, 1)
         };
         (0..8)
-            .filter(|row| table >> row & 1 == 1)
+            .such_that(|row| table >> row & 1 == 1)
             .fold(0, |sum, row| sum | term(row))
     };
     Ok(Action::general(dest, sources, Box::new(apply)))

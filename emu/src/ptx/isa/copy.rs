@@ -136,7 +136,7 @@ impl Tile {
             let message = "a tile must go to blocks of the cluster, each with its own barrier";
             return Err(Error::new(ErrorKind::IllegalInstruction, message));
         }
-        for rank in (0..blocks).filter(|rank| receivers >> rank & 1 == 1) {
+        for rank in (0..blocks).such_that(|rank| receivers >> rank & 1 == 1) {
             let mut pieces = Vec::new();
             for (at, piece) in (to.offset()..).step_by(16).beside(bytes.chunks(16)) {
                 let spot = Spot::new(rank, swizzled(at, map.swizzle_bytes as usize));

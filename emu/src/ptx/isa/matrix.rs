@@ -200,7 +200,7 @@ pub fn multiply_add(d: &mut Decoder<'_>) -> Decoded {
                 }),
             };
         }
-        for (&reg, row) in results.iter().beside(rows) {
+        for (&reg, row) in results.iter().beside(rows.each()) {
             *registers.row_mut(reg) = row;
         }
         Ok(Effect::Progress)

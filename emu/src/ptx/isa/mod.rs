@@ -19,6 +19,7 @@ mod wave;
 
 use super::decode::{Decoded, Decoder};
 use super::syntax::Instruction;
+use isowave_lean::*;
 
 /// Evaluates the body with `$T` as the unsigned Rust type of a PTX type's width.
 macro_rules! by_width {

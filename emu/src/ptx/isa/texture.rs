@@ -90,7 +90,7 @@ pub fn sample(d: &mut Decoder<'_>) -> Decoded {
     Ok(Action::Access(Box::new(move |registers, spaces, mask| {
         active_lanes!(lane in mask => {
             let texel = sample(registers, spaces.global, lane).map_err(|error| Fault { lane, error })?;
-            for (&reg, value) in channels.iter().beside(texel) {
+            for (&reg, value) in channels.iter().beside(texel.each()) {
                 registers.set(reg, lane, value.raw());
             }
         });

@@ -72,7 +72,7 @@ impl Row {
             fixed.is_none_or(|first| self.has_room(columns, first)),
             "two values need one fixed register"
         );
-        let mut anywhere = (0..limit).step_by(group.alignment.into());
+        let anywhere = (0..limit).step_by(group.alignment.into());
         (fixed.or(wish.filter(fits))).or_else(|| anywhere.find(fits))
     }
 
@@ -118,7 +118,7 @@ impl Row {
     fn taken(&self, file: File) -> impl Iterator<Item = Reg> {
         let used = (0..)
             .beside(&self.0)
-            .filter(|(_, calendar)| !calendar.is_empty());
+            .such_that(|(_, calendar)| !calendar.is_empty());
         used.map(move |(index, _)| Reg {
             file,
             index,

@@ -15,7 +15,7 @@ pub struct Banks<'a> {
 impl<'a> Banks<'a> {
     pub fn new(program: &'a Program, groups: &'a Groups, file: File) -> Banks<'a> {
         let mut duals: Vec<Few<&Dual>> = Vec::new();
-        for dual in program.duals.iter().filter(|_| file == File::Vector) {
+        for dual in program.duals.iter().such_that(|_| file == File::Vector) {
             duals.resize(groups.groups.len(), Few::None);
             for index in dual.registers() {
                 let list = &mut duals[groups.position(index).0];
@@ -40,7 +40,7 @@ impl<'a> Banks<'a> {
         };
         let lost = self.duals[at]
             .iter()
-            .filter(|dual| !dual.suits(|a, b| Some(home(a)?.abs_diff(home(b)?))));
+            .such_that(|dual| !dual.suits(|a, b| Some(home(a)?.abs_diff(home(b)?))));
         lost.map(|dual| 1 << (3 * dual.loop_depth.min(4))).sum()
     }
 

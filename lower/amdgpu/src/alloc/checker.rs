@@ -154,7 +154,11 @@ impl Checker<'_> {
     /// Forgets the old values of those `defs` that have more than one definition.
     fn forget(&mut self, defs: &[(u32, Place)]) {
         let is_variable = |index: &u32| self.program.virtuals[*index as usize].variable;
-        let stale: Set<u32> = defs.iter().map(|def| def.0).filter(is_variable).collect();
+        let stale: Set<u32> = defs
+            .iter()
+            .map(|def| def.0)
+            .such_that(is_variable)
+            .collect();
         if !stale.is_empty() {
             for (_, symbols) in self.state.0.iter_mut() {
                 symbols.retain(|symbol| !matches!(symbol, Symbol::Virtual(v) if stale.contains(v)));
@@ -187,7 +191,7 @@ impl Checker<'_> {
                 let Some(src) = src.reg().filter(|src| src.file == to.file()) else {
                     continue;
                 };
-                let holding = self.state.0.iter().filter(|(place, held)| {
+                let holding = self.state.0.iter().such_that(|(place, held)| {
                     *place != to && held.contains(&Symbol::Virtual(src.index))
                 });
                 holders.push_all(holding.map(|&(place, _)| (index, place)));
@@ -232,10 +236,10 @@ impl Checker<'_> {
             .state
             .0
             .iter()
-            .filter(|(place, _)| place.file() == file);
+            .such_that(|(place, _)| place.file() == file);
         State(
             places
-                .map(|(place, all)| (*place, all.iter().filter(keeps).copied().collect_vec()))
+                .map(|(place, all)| (*place, all.iter().such_that(keeps).copied().collect_vec()))
                 .collect(),
         )
     }
@@ -303,13 +307,13 @@ pub fn check(
 pub fn check_clobbers(allocated: &Program, clobbers: &[Reg], frame: &Frame) -> Result<(), String> {
     let insts = insts_in(&allocated.blocks);
     // Such lanes are spill slots, and the others write nothing.
-    for inst in insts.filter(|inst| {
+    for inst in insts.such_that(|inst| {
         !matches!(
             inst.op,
             Op::v_writelane_b32 | Op::inputs | Op::copy | Op::undefined
         )
     }) {
-        for reg in inst.written().filter(|reg| !reg.overlaps(frame.spare)) {
+        for reg in inst.written().such_that(|reg| !reg.overlaps(frame.spare)) {
             if (0..reg.size).any(|n| clobbers.binary_search(&reg.dword(n)).is_err()) {
                 return Err(format!(
                     "{} overwrites its caller's {reg:?}",

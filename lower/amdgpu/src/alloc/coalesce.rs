@@ -166,7 +166,11 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
     // A copy that stays costs an instruction; an accumulator that moves, only a longer encoding.
     copies.arrange_by_key(|&(depth, ..)| std::cmp::Reverse(depth));
     let mut wishes = Vec::new();
-    for (_, def, src) in ties.into_iter().chain(copies).chain(accumulators) {
+    for (_, def, src) in ties
+        .each()
+        .followed_by(copies.each())
+        .followed_by(accumulators.each())
+    {
         match (all.fixed_home(def), all.fixed_home(src)) {
             (None, None) => all.join(def, src),
             (Some(home), _) => wishes.push((src, home)),

@@ -129,7 +129,7 @@ pub fn within(program: &Program, room: usize) -> LiveOut {
     // The latest register that each block was found to define, and to pass on.
     let (mut defines, mut passes) = (vec![usize::MAX; blocks], vec![usize::MAX; blocks]);
     let (mut definers, mut runs) = (Vec::new(), Vec::new());
-    for index in (0..count).filter(|&index| read_in.first(index) != NONE) {
+    for index in (0..count).such_that(|&index| read_in.first(index) != NONE) {
         let reg = Reg {
             index: index as u32,
             ..program.virtuals[index].tuple
@@ -221,7 +221,7 @@ fn leaping_keeps_all_that_is_live() {
             }
         }
         for &(index, [first, end]) in &rough.passing {
-            let mut insts = program.blocks[first..end]
+            let insts = program.blocks[first..end]
                 .iter()
                 .map(|block| &block.insts[0]);
             assert!(insts.all(|inst| !inst.defs.contains(&regs[index as usize])));

@@ -191,7 +191,10 @@ pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut 
         if copies.len() == before {
             move_dword(refuge, Source::Place(to), frame, out);
         }
-        for copy in copies.iter_mut().filter(|copy| copy.1 == Source::Place(to)) {
+        for copy in copies
+            .iter_mut()
+            .such_that(|copy| copy.1 == Source::Place(to))
+        {
             copy.1 = Source::Place(refuge);
         }
         copies.retain(|&(to, from)| from != Source::Place(to));

@@ -139,11 +139,11 @@ fn spill(inst: &mut Inst, frame: &Frame, chip: &Chip, out: &mut Vec<Inst>) -> us
     let dwords = |(home, temporary): (Reg, Reg)| {
         (0..home.size).map(move |n| (frame.place(home.dword(n)), Place::Reg(temporary.dword(n))))
     };
-    for (slot, register) in loads.into_iter().flat_each(dwords) {
+    for (slot, register) in loads.each().flat_each(dwords) {
         move_dword(register, Source::Place(slot), frame, out);
     }
     let at = out.len();
-    for (slot, register) in stores.into_iter().flat_each(dwords) {
+    for (slot, register) in stores.each().flat_each(dwords) {
         move_dword(slot, Source::Place(register), frame, out);
     }
     at

@@ -31,8 +31,8 @@ pub fn analyse(program: &Program) -> Vec<bool> {
     let mut divergent = vec![false; program.virtuals.len()];
     let inputs = program.blocks[0].insts[0].defs.iter();
     for tuple in inputs
-        .filter(|def| def.is_vector())
-        .filter_map(|def| def.reg())
+        .such_that(|def| def.is_vector())
+        .map_some(|def| def.reg())
     {
         divergent[tuple.indices()].fill(true);
     }

@@ -157,7 +157,7 @@ impl Origins {
         let home = |index: usize| Reg::vector(assignment.homes[index], 1);
         let vectors = |inst: &Inst| -> Vec<Reg> {
             inst.written()
-                .filter(|reg| reg.file == File::Vector)
+                .such_that(|reg| reg.file == File::Vector)
                 .collect_vec()
         };
         for block in &virtuals.blocks {
@@ -165,18 +165,18 @@ impl Origins {
                 block
                     .insts
                     .iter()
-                    .filter(move |inst| inst.op == op)
+                    .such_that(move |inst| inst.op == op)
                     .map(vectors)
             };
             let arguments = block
                 .arguments
                 .iter()
                 .map(|argument| argument.0)
-                .filter(|reg| reg.file == File::Vector);
+                .such_that(|reg| reg.file == File::Vector);
             let dwords = arguments
-                .chain(of(Op::inputs).flat())
+                .followed_by(of(Op::inputs).flat())
                 .flat_each(Reg::indices);
-            let live = dwords.filter(|&index| divergent[index] && is_read[index]);
+            let live = dwords.such_that(|&index| divergent[index] && is_read[index]);
             let homes = |written: Vec<Reg>| {
                 written
                     .iter()
@@ -203,7 +203,7 @@ impl Origins {
         // that leads to it: the code that records a panic is in no block.
         let mut code: Vec<Vec<Option<&Inst>>> = vec![Vec::new(); self.0.len()];
         let mut current = None;
-        for block in program.blocks.iter().filter(|_| !self.0.is_empty()) {
+        for block in program.blocks.iter().such_that(|_| !self.0.is_empty()) {
             for (n, inst) in block.insts.iter().enumerate() {
                 current = inst.origin.or(current);
                 if let Some(origin) = current {

@@ -105,7 +105,7 @@ fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {
             Some(Reason::VectorOperand) => reason,
             Some(_) => Some(Reason::VectorResult),
         };
-        for reg in inst.written().filter(|reg| reg.file == File::Vector) {
+        for reg in inst.written().such_that(|reg| reg.file == File::Vector) {
             let is_passed = program.virtuals[reg.index as usize].variable;
             held[reg.indices()].fill(if is_passed {
                 Some(Reason::VectorOperand)

@@ -1,6 +1,7 @@
 //! Integer division, and the upper half of a 64-bit product.
 
 use super::Writer;
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 /// Just under 2^32 and 2^64, so that a reciprocal that is an ulp too large still gives a low estimate.
@@ -123,7 +124,7 @@ impl Writer<'_> {
         let (_, second_high) = widened(self, second);
         let top = multiply_add(self, a1, b1, first_high);
         let mut high = self.op(Op::Add, &[top, second_high]);
-        for (x, y) in [(a, b), (b, a)].into_iter().filter(|_| signed) {
+        for (x, y) in [(a, b), (b, a)].each().such_that(|_| signed) {
             let sign = self.sign(x);
             let excess = self.op(Op::And, &[sign, y]);
             high = self.op(Op::Sub, &[high, excess]);

@@ -57,7 +57,7 @@ impl Assembler<'_> {
     /// Appends the words of `insts`, and counts them.
     fn words(&self, insts: &[Inst], out: &mut Vec<u32>) -> i64 {
         let start = out.len();
-        for inst in insts.iter().filter(|inst| inst.op != Op::fence) {
+        for inst in insts.iter().such_that(|inst| inst.op != Op::fence) {
             encode(inst, self.object.chip, out);
         }
         (out.len() - start) as i64
@@ -172,7 +172,7 @@ impl Assembler<'_> {
             _ => &(i64::MIN..i64::MAX),
         };
         if is_legal(inst, chip)
-            && inst.read().chain(inst.written()).all(fits)
+            && inst.read().followed_by(inst.written()).all(fits)
             && offsets.contains(&inst.imm.into())
         {
             return Ok(());
@@ -211,7 +211,7 @@ impl Assembler<'_> {
         let mut plain = Vec::new();
         let (starts, sizes) = self.lay_out(linked, &mut plain);
         let mut plain = plain.as_slice();
-        let (mut sizes, mut callees) = (sizes.into_iter(), linked.functions[1..].iter().peekable());
+        let (mut sizes, mut callees) = (sizes.each(), linked.functions[1..].iter().peekable());
         let mut code = Code {
             words: Vec::with_capacity(starts[blocks.len()] as usize),
             text: self.options.assembly.then(String::new),

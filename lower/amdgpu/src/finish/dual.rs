@@ -38,7 +38,7 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
         return None;
     }
     let literal = |inst: &Inst| {
-        let mut operands = inst.srcs.iter().beside(inst.op.row().srcs);
+        let operands = inst.srcs.iter().beside(inst.op.row().srcs);
         operands.find_map(|(src, &kind)| {
             src.constant()
                 .filter(|&bits| inline_code(bits, kind).is_none())
@@ -49,15 +49,15 @@ fn pair(first: &Inst, second: &Inst) -> Option<Inst> {
         .is_some_and(|(a, b)| a != b);
     let scalars = first
         .read()
-        .chain(second.read())
-        .filter(|reg| reg.file == File::Scalar);
+        .followed_by(second.read())
+        .such_that(|reg| reg.file == File::Scalar);
     let over_bus = scalars.count() == 2 && literal(first).or(literal(second)).is_some();
     if over_bus || two_literals {
         return None;
     }
     let can_lead = |x: &Inst, y: &Inst| x.op.can_lead_dual() && !reads(y, x);
     let (x, y) = [(first, second), (second, first)]
-        .into_iter()
+        .each()
         .find(|(x, y)| can_lead(x, y))?;
     if banks_differ(x, y) {
         return Some(Inst::dual(x, y));
@@ -75,7 +75,7 @@ fn partner(
     reach: usize,
     chip: &Chip,
 ) -> Option<(usize, Inst)> {
-    let left = || insts.iter().enumerate().filter(|&(at, _)| !is_taken[at]);
+    let left = || insts.iter().enumerate().such_that(|&(at, _)| !is_taken[at]);
     for (at, inst) in left().take_while(|&(at, _)| at < reach) {
         let is_arithmetic = inst.op.is_valu() || inst.op.is_salu();
         if !is_arithmetic

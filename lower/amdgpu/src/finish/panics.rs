@@ -90,7 +90,7 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
         block
             .insts
             .retain(|inst| !matches!(inst.op, inputs | undefined | copy));
-        for inst in block.insts.iter_mut().filter(|inst| inst.op == check) {
+        for inst in block.insts.iter_mut().such_that(|inst| inst.op == check) {
             // The sources before the site only keep the inputs that the tail reads in their registers.
             let site = inst.srcs.iter().position(|src| src.constant().is_some());
             let site = site.expect("a check has a site");
@@ -100,8 +100,8 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
             }
             let sources = inst.srcs[site..].iter().map(|&src| Source::of(src, frame));
             let places = [SITE]
-                .into_iter()
-                .chain(VALUES..)
+                .each()
+                .followed_by(VALUES..)
                 .map(|n| Place::Reg(Reg::vector(n, 1)));
             parallel_copy(places.beside(sources).collect_vec(), frame, &mut stub);
             for step in stub.iter_mut() {

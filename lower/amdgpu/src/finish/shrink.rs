@@ -43,7 +43,7 @@ fn shorten_fma(inst: &mut Inst, chip: &Chip) {
             ..inst.clone()
         };
         if let Some(short) = forms
-            .into_iter()
+            .each()
             .map(shorter)
             .find(|short| is_legal(short, chip))
         {

@@ -82,7 +82,7 @@ impl Counter {
         for &(reg, later) in &other.results {
             // Paths that meet mostly have the same loads behind them, in the same order.
             let found = (next..known)
-                .chain(0..next)
+                .followed_by(0..next)
                 .find(|&at| self.results[at].0 == reg);
             let Some(at) = found else {
                 self.results.push((reg, later));
@@ -173,7 +173,7 @@ fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn Fn
         s_wait_dscnt,
         s_wait_kmcnt,
     ];
-    for (op, count) in ops.into_iter().beside(counts) {
+    for (op, count) in ops.each().beside(counts.each()) {
         if let Some(count) = count {
             push(op, count.into());
         }
@@ -248,7 +248,7 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
                 .read()
                 .any(|reg| loaded[reg.file as usize][reg.indices()].contains(&true));
         if !has_waited {
-            used.push_all(inst.read().chain(inst.written()));
+            used.push_all(inst.read().followed_by(inst.written()));
         }
         if is_load(inst)
             && let Some(reg) = inst.awaited()
@@ -273,15 +273,18 @@ fn used_but_not_loaded(blocks: &[Block], is_load: fn(&Inst) -> bool) -> Vec<Oper
 fn wait_before_loops(blocks: &mut [Block]) {
     let mut last_of_loop = vec![None; blocks.len()];
     for (at, block) in blocks.iter().enumerate() {
-        let branches = block.insts.iter().filter(|inst| inst.op != Op::s_call_b64);
+        let branches = block
+            .insts
+            .iter()
+            .such_that(|inst| inst.op != Op::s_call_b64);
         for header in branches
-            .filter_map(|inst| inst.target)
-            .filter(|target| target.index() <= at)
+            .map_some(|inst| inst.target)
+            .such_that(|target| target.index() <= at)
         {
             last_of_loop[header.index()] = Some(at);
         }
     }
-    for (header, last) in last_of_loop.into_iter().enumerate().skip(1) {
+    for (header, last) in last_of_loop.each().enumerate().skip(1) {
         let Some(last) = last else { continue };
         let wanted = |is_load| used_but_not_loaded(&blocks[header..=last], is_load);
         let near = wanted(|inst| matches!(inst.op.row().format, Format::Ds | Format::Smem));
@@ -320,7 +323,7 @@ fn wait_for_several(block: &mut Block) {
     while let Some(inst) = rest.next() {
         let reads = |inst: &Inst, half: Reg| inst.read().any(|reg| reg.overlaps(half));
         if pending.iter().any(|&half| reads(&inst, half)) {
-            let soon = || rest.as_slice().iter().take(COVERED).chain([&inst]);
+            let soon = || rest.as_slice().iter().take(COVERED).followed_by([&inst]);
             let last = pending
                 .iter()
                 .rposition(|&half| soon().any(|inst| reads(inst, half)));
@@ -331,7 +334,7 @@ fn wait_for_several(block: &mut Block) {
                 .insts
                 .push(Inst::new(Op::drain, &Vec::from_iter(covered), &[]));
         }
-        pending.push_all(inst.written().filter(|_| is_narrow(&inst)));
+        pending.push_all(inst.written().such_that(|_| is_narrow(&inst)));
         block.insts.push(inst);
     }
 }

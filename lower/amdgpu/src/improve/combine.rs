@@ -5,6 +5,7 @@ use crate::isa::Op::{self, *};
 use crate::isa::{Flags, Format, Packed, is_legal};
 use crate::mir::{Inst, Operand, Program, imm};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// `outer(inner(a, b), c)` is `fused(a, b, c)`, with a shift's amount as `b`.
 const FUSIONS: &[(Op, Op, Op)] = &[
@@ -85,7 +86,7 @@ impl Combiner<'_> {
     fn integer(&self, outer: &Inst) -> Option<Inst> {
         let (op, x, y) = binary(outer)?;
         let orders = [(x, y), (y, x)]
-            .into_iter()
+            .each()
             .take(1 + usize::from(op.has(Flags::COMMUTES)));
         for (first, c) in orders {
             if op == v_add_nc_u32
@@ -247,10 +248,7 @@ impl Combiner<'_> {
                         .definition(x)
                         .is_some_and(|not| not.op == s_not_b32 && not.srcs[0] == mask),
                 };
-                [(a, b), (b, a)]
-                    .into_iter()
-                    .find(|&(x, _)| is_opposite(x))?
-                    .1
+                [(a, b), (b, a)].each().find(|&(x, _)| is_opposite(x))?.1
             }
             _ => return None,
         };

@@ -96,7 +96,7 @@ pub fn remove(program: &mut Program) {
                 for (def, src) in defs
                     .iter()
                     .beside(&srcs)
-                    .filter(|(def, _)| is_needed(def, &needed))
+                    .such_that(|(def, _)| is_needed(def, &needed))
                 {
                     inst.defs.push(*def);
                     inst.srcs.push(*src);

@@ -11,7 +11,11 @@ pub fn join(program: &mut Program) {
         return;
     }
     let uses = program.use_counts();
-    for block in program.blocks.iter_mut().filter(|block| has_halves(block)) {
+    for block in program
+        .blocks
+        .iter_mut()
+        .such_that(|block| has_halves(block))
+    {
         let (mut insts, mut loads) = (Vec::<Inst>::new(), Map::default());
         for inst in std::mem::take(&mut block.insts) {
             if inst.op == ds_load_u16

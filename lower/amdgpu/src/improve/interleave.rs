@@ -181,7 +181,7 @@ impl Interleaver<'_> {
     ) {
         let mut nodes = self.graph(bundles);
         let (mut ready, mut now) = (Ready::default(), 0);
-        for at in (0..nodes.len()).filter(|&at| nodes[at].waits_for == 0) {
+        for at in (0..nodes.len()).such_that(|&at| nodes[at].waits_for == 0) {
             ready.insert(at);
         }
         while let choices @ &[next, ..] = &ready.choices[..] {
@@ -227,7 +227,7 @@ impl Interleaver<'_> {
             } else {
                 bundles[first].len() as u32
             };
-            let issued = [first].into_iter().chain(partner.map(|(at, _)| at));
+            let issued = [first].each().followed_by(partner.map(|(at, _)| at));
             for at in issued.clone() {
                 ready.remove(at);
             }
@@ -295,7 +295,7 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         let carried = || live_out.iter().map(|&index| index as usize);
         // A variable that the block writes is dead from its last read until then.
         let mut rewritten = Vec::new();
-        for inst in block.insts.iter().filter(|inst| inst.op == Op::copy) {
+        for inst in block.insts.iter().such_that(|inst| inst.op == Op::copy) {
             for_each_vector(&inst.defs, |index| {
                 rewritten.push_all(program.virtuals[index].variable.then_some(index))
             });

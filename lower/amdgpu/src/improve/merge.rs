@@ -75,7 +75,7 @@ fn merged(low: &Inst, high: &Inst) -> Option<(Op, i32)> {
     {
         let element = 4 * i32::from(size);
         return [(ops[1], element), (ops[2], 64 * element)]
-            .into_iter()
+            .each()
             .find_map(|(op, unit)| {
                 let fits = low.imm % unit == 0 && high.imm % unit == 0 && high.imm / unit < 256;
                 (fits && low.imm != high.imm)
@@ -177,7 +177,7 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
         } else {
             let whole = program.new_tuple(File::Vector, size);
             both.srcs.push(whole.into());
-            insts.push_all([copy_of(&[whole], &parts), both]);
+            insts.extend_from_slice(&[copy_of(&[whole], &parts), both]);
         }
     }
     program.blocks[block].insts = insts;
@@ -212,7 +212,9 @@ fn rebase(program: &mut Program, block: usize) -> bool {
                 && (inst.op, inst.srcs[0]) == (op, address)
                 && (start..start + reach).contains(&inst.imm)
         };
-        let members = (first..).beside(near).filter(|member| is_alike(member.1));
+        let members = (first..)
+            .beside(near)
+            .such_that(|member| is_alike(member.1));
         let members = members.map(|member| member.0).collect_vec();
         if members.len() < WORTH_AN_ADDRESS {
             continue;

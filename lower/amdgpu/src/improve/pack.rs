@@ -120,7 +120,7 @@ impl Packer<'_> {
     fn is_invariant(&self, both: [Operand; 2]) -> bool {
         let written = both
             .iter()
-            .filter_map(|one| one.reg())
+            .map_some(|one| one.reg())
             .map(|reg| self.written_in[reg.index as usize]);
         self.preheader
             .is_some_and(|preheader| written.max().unwrap_or(0) <= preheader)
@@ -282,7 +282,7 @@ impl Packer<'_> {
                     .map(|other| [other, at]);
                 self.plan_best(
                     &earlier
-                        .filter(|&pair| self.can_pair(pair))
+                        .such_that(|&pair| self.can_pair(pair))
                         .take(CHOICES)
                         .collect_vec(),
                 );
@@ -296,7 +296,7 @@ impl<'a> Packer<'a> {
     fn tuple_of(&mut self, mates: [u32; 2]) -> Reg {
         *self.tuples.entry(mates[0]).or_insert_with(|| {
             let tuple = self.program.new_tuple(File::Vector, 2);
-            for (new, old) in tuple.indices().beside(mates) {
+            for (new, old) in tuple.indices().beside(mates.each()) {
                 self.program.virtuals[new] = crate::mir::Virtual {
                     tuple,
                     ..self.program.virtuals[old as usize]
@@ -458,7 +458,7 @@ impl<'a> Packer<'a> {
             for operand in block
                 .insts
                 .iter_mut()
-                .flat_each(|inst| inst.defs.iter_mut().chain(inst.srcs.iter_mut()))
+                .flat_each(|inst| inst.defs.iter_mut().followed_by(inst.srcs.iter_mut()))
             {
                 if let Operand::Reg(reg) = operand {
                     rename(reg);
@@ -480,11 +480,13 @@ pub fn pack(program: &mut Program) -> bool {
         program.blocks[*at]
             .insts
             .iter()
-            .filter(is_float)
+            .such_that(is_float)
             .nth(1)
             .is_some()
     };
-    let blocks: Vec<usize> = (0..program.blocks.len()).filter(has_floats).collect_vec();
+    let blocks: Vec<usize> = (0..program.blocks.len())
+        .such_that(has_floats)
+        .collect_vec();
     if blocks.is_empty() {
         return false;
     }
@@ -510,7 +512,7 @@ pub fn pack(program: &mut Program) -> bool {
                 .defs
                 .iter()
                 .beside(&inst.srcs)
-                .filter(|_| inst.op == Op::copy)
+                .such_that(|_| inst.op == Op::copy)
             {
                 let Some((def, src)) = def.reg().zip(src.reg()) else {
                     continue;
@@ -549,7 +551,7 @@ pub fn pack(program: &mut Program) -> bool {
         is_moving: Vec::new(),
         out: Vec::new(),
     };
-    for (at, insts) in blocks.into_iter().beside(&taken) {
+    for (at, insts) in blocks.each().beside(&taken) {
         packer.block(at, insts, &divergent);
     }
     packer.rename();

@@ -64,14 +64,14 @@ impl<'a> Scheduler<'a> {
         if has_no_room || inst.read().any(|reg| reg.indices().any(is_late)) {
             return true;
         }
-        let mut held = batch.effects.iter().flat_each(|&at| batch.held[at]);
+        let held = batch.effects.iter().flat_each(|&at| batch.held[at]);
         inst.has_effects() && held.any(|held| held.op == Op::check || held.conflicts_with(inst))
     }
 
     fn add(&mut self, bundle: Bundle<'a>, batch: &mut Batch<'a>) {
         let waits = bundle.iter().any(|inst| self.must_wait(inst, batch));
         for inst in bundle {
-            for reg in inst.read().filter(|_| waits) {
+            for reg in inst.read().such_that(|_| waits) {
                 for index in reg.indices() {
                     if self.state(index) == Some(State::Ready) {
                         self.states[index].1 = State::Kept;

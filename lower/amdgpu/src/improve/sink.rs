@@ -73,7 +73,9 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         program.blocks[*at].logical.len() == 2 && program.blocks[*at].insts.len() > WORTHWHILE
     };
     let (candidates, mut moved): (Vec<usize>, _) = (
-        (0..program.blocks.len()).filter(is_candidate).collect_vec(),
+        (0..program.blocks.len())
+            .such_that(is_candidate)
+            .collect_vec(),
         false,
     );
     if candidates.is_empty() {
@@ -125,7 +127,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
                 let is_chosen = chosen.pop_if(|&mut next| next == n).is_some();
                 leaves.resize(leaves.len() + bundle.len(), is_chosen);
             }
-            let mut leaves = leaves.into_iter();
+            let mut leaves = leaves.each();
             let insts = &mut program.blocks[at].insts;
             let sunk = (insts.extract_if(.., |_| leaves.next() == Some(true))).collect_vec();
             count(&mut reads, &sunk, 1);

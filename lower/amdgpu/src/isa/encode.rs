@@ -69,13 +69,13 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
             out.push(0xb000_0000 | op << 23 | dst << 16 | imm & 0xffff);
         }
         Format::Sopp => out.push(0xbf80_0000 | op << 16 | imm & 0xffff),
-        Format::Smem => out.push_all(fields.scalar_load()),
-        Format::Ds => out.push_all(fields.shared()),
+        Format::Smem => out.extend_from_slice(&fields.scalar_load()),
+        Format::Ds => out.extend_from_slice(&fields.shared()),
         Format::Flat => fields.flat(out),
         Format::Mubuf => fields.buffer(out),
         Format::Mimg => fields.image(out),
         Format::Vopd => dual(inst, chip, out),
-        Format::Vop3p => out.push_all(fields.packed()),
+        Format::Vop3p => out.extend_from_slice(&fields.packed()),
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => fields.vector_alu(out),
     }
     out.push_all(trailing);
@@ -187,7 +187,7 @@ impl Fields<'_> {
                 out.push(0xdc00_0000 | op << 18 | flags | imm & 0x1fff);
                 out.push(dst << 24 | scratch_address << 23 | base << 16 | data << 8 | address);
             }
-            Family::Gfx12 => out.push_all([
+            Family::Gfx12 => out.extend_from_slice(&[
                 0xec00_0000 | segment << 24 | op << 14 | base,
                 data << 23 | self.hint_and_scope() | scratch_address << 17 | dst,
                 imm << 8 | address,
@@ -223,13 +223,13 @@ impl Fields<'_> {
         match chip.family {
             Family::Gfx9 => {
                 let flags = spread(cache, [14, 15, 17]) | indexed << 13 | offset << 12;
-                out.push_all([0xe000_0000 | op << 18 | flags | imm, registers]);
+                out.extend_from_slice(&[0xe000_0000 | op << 18 | flags | imm, registers]);
             }
-            Family::Gfx11 => out.push_all([
+            Family::Gfx11 => out.extend_from_slice(&[
                 0xe000_0000 | op << 18 | spread(cache, [14, 12, 13]) | imm,
                 registers | indexed << 23 | offset << 22,
             ]),
-            Family::Gfx12 => out.push_all([
+            Family::Gfx12 => out.extend_from_slice(&[
                 0xc400_0000 | op << 14 | scalar,
                 indexed << 31 | offset << 30 | 1 << 23 | self.hint_and_scope() | src[1] << 9 | data,
                 imm << 8 | address,

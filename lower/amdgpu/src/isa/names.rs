@@ -2,6 +2,7 @@
 
 use super::{Format, Op};
 use crate::target::Family;
+use isowave_ir::lean::*;
 
 /// The ends of the names of loads and stores, then of atomics, other than in shared memory.
 const GFX9_ACCESS_TYPES: &[(&str, &str)] = &[
@@ -80,7 +81,7 @@ pub fn name(op: Op, family: Family) -> String {
             let typed = matches!(row.format, Format::Smem | Format::Flat | Format::Mubuf);
             let retyped = GFX9_ACCESS_TYPES
                 .iter()
-                .filter(|_| typed)
+                .such_that(|_| typed)
                 .find_map(|(new, old)| Some(row.name.strip_suffix(new)?.to_string() + old));
             let name = retyped.unwrap_or_else(|| row.name.into());
             match typed {

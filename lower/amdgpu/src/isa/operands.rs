@@ -120,7 +120,7 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
                     && !op.has(Flags::SHORT_ONLY)
                     && fits_short(inst, chip)
                     && inst.srcs[0].is_vector()
-                    && inst.srcs.iter().chain(&inst.defs).all(is_dword)
+                    && inst.srcs.iter().followed_by(&inst.defs).all(is_dword)
             }
             (Form::Sdwa, _) => {
                 let is_plain = |kind: &Kind| matches!(kind, Kind::B32 | Kind::F32);

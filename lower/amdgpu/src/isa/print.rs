@@ -133,7 +133,7 @@ impl Text<'_> {
     fn operands(&self) -> Vec<String> {
         let Text(inst, chip) = *self;
         let row = inst.op.row();
-        let kinds = row.defs.iter().chain(std::iter::repeat(&Kind::B32));
+        let kinds = row.defs.iter().followed_by(std::iter::repeat(&Kind::B32));
         let results = inst.defs.iter().beside(kinds);
         let mut defs: Vec<String> = results
             .map(|(&def, &kind)| self.operand(def, kind))
@@ -186,7 +186,7 @@ impl Text<'_> {
         let bits = cache_bits(inst, chip) as usize;
         let mut flags = |names: [&str; 3]| {
             (0..3)
-                .filter(|n| bits >> n & 1 != 0)
+                .such_that(|n| bits >> n & 1 != 0)
                 .try_for_each(|n| write!(f, " {}", names[n]))
         };
         let hints: &[&str] = match (
@@ -223,7 +223,7 @@ impl Text<'_> {
             ("neg_lo", neg, 0),
             ("neg_hi", neg_high, 0),
         ];
-        for (name, bits, _) in lists.into_iter().filter(|(_, bits, usual)| bits != usual) {
+        for (name, bits, _) in lists.each().such_that(|(_, bits, usual)| bits != usual) {
             let each: Vec<String> = (0..inst.srcs.len())
                 .map(|n| (bits >> n & 1).to_string())
                 .collect_vec();

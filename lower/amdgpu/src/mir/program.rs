@@ -118,7 +118,7 @@ impl Program {
         if file == File::Vector {
             return block.logical.iter().map(|next| next.index()).collect_few();
         }
-        let targets = block.insts.iter().filter_map(|inst| inst.target);
+        let targets = block.insts.iter().map_some(|inst| inst.target);
         let mut next = targets.map(BlockId::index).collect_few();
         if block.falls_through() && at + 1 < self.blocks.len() {
             next.push(at + 1);

@@ -54,7 +54,7 @@ fn fields(interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<Field> {
         ("user_sgpr_kernarg_segment_ptr", PROPERTIES, 3, 1),
     ];
     if chip.family != Family::Gfx12 {
-        fields.push_all([("dx10_clamp", RSRC1, 21, 1), ("ieee_mode", RSRC1, 23, 1)]);
+        fields.extend_from_slice(&[("dx10_clamp", RSRC1, 21, 1), ("ieee_mode", RSRC1, 23, 1)]);
     }
     if chip.family != Family::Gfx9 {
         let most = if chip.family == Family::Gfx11 {
@@ -63,7 +63,7 @@ fn fields(interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<Field> {
             255
         };
         let lines = usage.code_bytes.div_ceil(chip.cache_line).min(most) as u32;
-        fields.push_all([
+        fields.extend_from_slice(&[
             ("inst_pref_size", RSRC3, 4, lines),
             ("workgroup_processor_mode", RSRC1, 29, 1),
             ("memory_ordered", RSRC1, 30, 1),
@@ -93,7 +93,7 @@ pub fn bytes(interface: &Interface, usage: &Usage, entry: usize, chip: &Chip) ->
 pub fn directives(symbol: &str, interface: &Interface, usage: &Usage, chip: &Chip) -> String {
     let mut text = format!(".amdhsa_kernel {symbol}\n");
     let fields = fields(interface, usage, chip)
-        .into_iter()
+        .each()
         .map(|(name, _, _, value)| (name, value));
     // Where the accumulation registers would start.
     let accumulators =
@@ -102,7 +102,11 @@ pub fn directives(symbol: &str, interface: &Interface, usage: &Usage, chip: &Chi
         ("next_free_vgpr", usage.vgprs),
         ("next_free_sgpr", usage.sgprs),
     ];
-    for (name, value) in registers.into_iter().chain(accumulators).chain(fields) {
+    for (name, value) in registers
+        .each()
+        .followed_by(accumulators)
+        .followed_by(fields)
+    {
         let _ = writeln!(text, "\t.amdhsa_{name} {value}");
     }
     text + ".end_amdhsa_kernel\n"

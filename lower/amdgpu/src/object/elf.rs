@@ -210,7 +210,7 @@ impl Writer {
                 (align, 8),
             ])
         };
-        segments.into_iter().flat_each(entry).collect_vec()
+        segments.each().flat_each(entry).collect_vec()
     }
 
     fn section_headers(&self, count: usize) -> Vec<u8> {
@@ -320,7 +320,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         (HEADER_SIZE, 8),
         (section_headers, 8),
     ]));
-    head.push_all(contents.flags.to_le_bytes());
+    head.extend_from_slice(&contents.flags.to_le_bytes());
     let sizes = [
         HEADER_SIZE,
         SEGMENT_SIZE,

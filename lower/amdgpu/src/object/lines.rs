@@ -85,7 +85,7 @@ fn program<'a>(module: &'a Module, code: &Code, address: usize) -> (Vec<u8>, Vec
         ADVANCE_PC,
         code.words.len() as i64 - i64::from(at / UNIT),
     );
-    out.push_all(END_SEQUENCE);
+    out.extend_from_slice(&END_SEQUENCE);
     (out, files)
 }
 
@@ -94,8 +94,8 @@ pub fn sections(module: &Module, code: &Code, address: usize) -> [Vec<u8>; 3] {
     let (program, files) = program(module, code, address);
     let (one_operation, is_statement, no_directories) = (1, 1, 0);
     let mut header = vec![UNIT as u8, one_operation, is_statement];
-    header.push_all([LINE_BASE, LINE_RANGE, FIRST_SPECIAL].map_each(|field| field as u8));
-    header.push_all(OPERANDS);
+    header.extend_from_slice(&[LINE_BASE, LINE_RANGE, FIRST_SPECIAL].map_each(|field| field as u8));
+    header.extend_from_slice(&OPERANDS);
     header.push(no_directories);
     for file in &files {
         // No directory, time or size.

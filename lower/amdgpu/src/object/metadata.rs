@@ -39,7 +39,7 @@ fn header(out: &mut Vec<u8>, n: usize, (short, limit): (u8, usize), long: u8) {
         out.push(short | n as u8);
     } else {
         out.push(long);
-        out.push_all((n as u32).to_be_bytes());
+        out.extend_from_slice(&(n as u32).to_be_bytes());
     }
 }
 
@@ -84,7 +84,7 @@ fn argument(kind: &str, offset: u32, size: u32) -> Node<'_> {
 
 pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip) -> Vec<u8> {
     let mut arguments = Vec::new();
-    for piece in kernel.pieces.iter().chain([&kernel.status_piece()]) {
+    for piece in kernel.pieces.iter().followed_by([&kernel.status_piece()]) {
         let kind = if piece.kind == PieceKind::Pointer {
             "global_buffer"
         } else {

@@ -10,7 +10,6 @@ use crate::interface::Interface;
 use crate::isa::encode;
 use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
-use isowave_ir::lean::*;
 use isowave_ir::{Module, Order};
 
 /// The types of the notes.
@@ -53,15 +52,19 @@ fn claims_and_marks(code: &Code) -> [Vec<u8>; 2] {
     let (mut claims, mut marks) = (Vec::new(), Vec::new());
     for &(at, mark) in &code.marks {
         match mark {
-            Mark::WaveAgrees(reg) => claims.push_all([at, register(reg, 0)]),
+            Mark::WaveAgrees(reg) => claims.extend_from_slice(&[at, register(reg, 0)]),
             Mark::BlockAgrees(reg) => {
-                claims.push_all([at, register(reg, NOT_A_MASK) | WHOLE_BLOCK])
+                claims.extend_from_slice(&[at, register(reg, NOT_A_MASK) | WHOLE_BLOCK])
             }
-            Mark::Atomic(order, scope) => marks.push_all([at, 1, bits(order), scope as u32]),
-            Mark::Fence(order, scope) => marks.push_all([at, 2, bits(order), scope as u32]),
-            Mark::SharedBarrier => marks.push_all([at, 3, 0, 0]),
-            Mark::Within(start, end) => marks.push_all([at, 4, start, end]),
-            Mark::Joins(bytes) => marks.push_all([at, 5, bytes.into(), 0]),
+            Mark::Atomic(order, scope) => {
+                marks.extend_from_slice(&[at, 1, bits(order), scope as u32])
+            }
+            Mark::Fence(order, scope) => {
+                marks.extend_from_slice(&[at, 2, bits(order), scope as u32])
+            }
+            Mark::SharedBarrier => marks.extend_from_slice(&[at, 3, 0, 0]),
+            Mark::Within(start, end) => marks.extend_from_slice(&[at, 4, start, end]),
+            Mark::Joins(bytes) => marks.extend_from_slice(&[at, 5, bytes.into(), 0]),
         }
     }
     [bytes(&claims), bytes(&marks)]

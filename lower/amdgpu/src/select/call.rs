@@ -27,7 +27,7 @@ impl Selector<'_> {
     /// Puts `vals` in their slots, and gives the fixed registers that must then be read.
     fn send(&mut self, func: Func, vals: Vec<Val>, slots: &[Vec<Slot>]) -> Vec<Operand> {
         let mut all = Inst::bare(copy);
-        let dwords = vals.into_iter().flat_each(Val::dwords);
+        let dwords = vals.each().flat_each(Val::dwords);
         for (dword, &slot) in dwords.beside(slots.iter().flat()) {
             match slot {
                 Slot::Reg(physical) => {
@@ -83,7 +83,7 @@ impl Selector<'_> {
             homes.push(home);
         }
         self.push(all);
-        for ((&value, arrival), home) in values.iter().beside(arrivals).beside(homes) {
+        for ((&value, arrival), home) in values.iter().beside(arrivals).beside(homes.each()) {
             if let Err(offset) = arrival[0] {
                 let op = [mem_load_b32, mem_load_b64][arrival.len() - 1];
                 let mut load = self.stack_access(op, func, offset);

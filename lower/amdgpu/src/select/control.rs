@@ -64,7 +64,7 @@ impl Flow {
 
     /// A copy of `dwords` in `file` that is made before the current loop.
     pub fn hoisted_copy(&self, dwords: &[Operand], file: File) -> Option<Reg> {
-        let mut hoisted = self.loops.last()?.hoisted.iter();
+        let hoisted = self.loops.last()?.hoisted.iter();
         let found = hoisted.find(|(made, of)| made.file == file && **of == *dwords);
         found.map(|&(made, _)| made)
     }
@@ -90,7 +90,7 @@ impl Flow {
     pub fn is_invariant(&self, val: Val) -> bool {
         let made_outside = |open: &OpenLoop| {
             val.dwords()
-                .filter_map(Operand::reg)
+                .map_some(Operand::reg)
                 .all(|reg| reg.index < open.first_virtual)
         };
         self.loops.last().is_some_and(made_outside)
@@ -206,7 +206,7 @@ impl Selector<'_> {
         }
         for inst in [all, unspecified]
             .into_iter()
-            .filter(|inst| !inst.defs.is_empty())
+            .such_that(|inst| !inst.defs.is_empty())
         {
             self.push(inst);
         }
@@ -239,7 +239,7 @@ impl Selector<'_> {
         self.region(self.func.body, false)?;
         let results = self.close().receivers;
         match return_address.filter(|_| returns.reached) {
-            Some(address) => self.leave(address, results.into_iter().map(|result| result.0)),
+            Some(address) => self.leave(address, results.each().map(|result| result.0)),
             None => self.push(Inst::bare(s_endpgm)),
         }
 
@@ -250,11 +250,8 @@ impl Selector<'_> {
             blocks.push(std::mem::take(&mut self.program.blocks[block.index()]));
         }
         for block in &mut blocks {
-            let branches = block
-                .insts
-                .iter_mut()
-                .filter_map(|inst| inst.target.as_mut());
-            for target in branches.chain(&mut block.logical) {
+            let branches = block.insts.iter_mut().map_some(|inst| inst.target.as_mut());
+            for target in branches.followed_by(&mut block.logical) {
                 *target = position[target.index()];
             }
         }
@@ -375,7 +372,7 @@ impl Selector<'_> {
             // The wave can get there without passing any jump.
             let scalars = receivers
                 .iter()
-                .filter(|receiver| receiver.0.file == File::Scalar);
+                .such_that(|receiver| receiver.0.file == File::Scalar);
             self.copy_all(&scalars.map(|receiver| (receiver.0, None)).collect_vec());
         }
         frame.receivers = receivers;
@@ -544,7 +541,7 @@ impl Selector<'_> {
         let mut deferred = Vec::new();
         for (reg, _) in receivers
             .iter_mut()
-            .filter(|to| join.masked && to.0.file == File::Scalar)
+            .such_that(|to| join.masked && to.0.file == File::Scalar)
         {
             let next = self.variable(File::Scalar, reg.size);
             deferred.push((std::mem::replace(reg, next), Some(next.into())));

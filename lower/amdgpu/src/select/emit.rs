@@ -56,7 +56,7 @@ impl Selector<'_> {
 
     /// Notes that the active lanes are taken to agree on `val`.
     pub(super) fn mark_uniform(&mut self, val: Val) {
-        for reg in val.dwords().filter_map(Operand::reg) {
+        for reg in val.dwords().map_some(Operand::reg) {
             self.program.virtuals[reg.index as usize].uniform = true;
         }
     }

@@ -74,7 +74,7 @@ impl Selector<'_> {
             Some((lane, from))
         };
         let pairs: Option<_> = (0..size)
-            .filter(|lane| wanted >> lane & 1 == 1)
+            .such_that(|lane| wanted >> lane & 1 == 1)
             .map(pair)
             .collect_some();
         Some(Reads {
@@ -109,17 +109,17 @@ impl Selector<'_> {
             Lanes::Mirror,
         ];
         if up > 0 {
-            forms.push_all([
+            forms.extend_from_slice(&[
                 Lanes::ShiftUp(up),
                 Lanes::ShiftDown(ROW as u8 - up),
                 Lanes::Rotate(up),
             ]);
         }
-        forms.push_all([
+        forms.extend_from_slice(&[
             Lanes::Xor((mask % ROW) as u8),
             Lanes::Share((from % ROW) as u8),
         ]);
-        forms.push_all([
+        forms.extend_from_slice(&[
             Lanes::Broadcast15,
             Lanes::Broadcast31,
             Lanes::WaveUp,
@@ -174,7 +174,7 @@ impl Selector<'_> {
     }
 
     fn recent_definition(&self, operand: Operand) -> Option<&Inst> {
-        let mut recent = self.program.blocks[self.current.index()]
+        let recent = self.program.blocks[self.current.index()]
             .insts
             .iter()
             .rev()
@@ -191,7 +191,7 @@ impl Selector<'_> {
         }
         let [yes, no] = [1, 2].map_each(|n| self.val(select.args[n]));
         let sides = [(mask, yes, no), (!mask & self.lanes.all(), no, yes)];
-        sides.into_iter().find_map(|(mask, new, old)| {
+        sides.each().find_map(|(mask, new, old)| {
             let mut inst = self
                 .recent_definition(new.low)
                 .filter(|_| new.size() == 1)?
@@ -209,7 +209,7 @@ impl Selector<'_> {
                     .filter(|moved| moved.op == v_mov_b32)?;
                 Some((n, moved.srcs[0], moved.dpp?))
             };
-            if let Some((n, from, dpp)) = (0..2).filter(|_| is_binary).find_map(exchange) {
+            if let Some((n, from, dpp)) = (0..2).such_that(|_| is_binary).find_map(exchange) {
                 (inst.srcs[n], inst.dpp) = (from, Some(dpp));
                 if n == 1 && !inst.commute() {
                     return None;

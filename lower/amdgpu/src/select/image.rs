@@ -26,7 +26,7 @@ impl Selector<'_> {
         let (handle, level, coordinates) = (inst.args[0], inst.args[1], &inst.args[2..]);
         let used = |channel: usize| self.uses[inst.results.get(channel)] > 0;
         let channels: u8 = (0..4)
-            .filter(|&channel| used(channel))
+            .such_that(|&channel| used(channel))
             .map(|channel| 1 << channel)
             .sum();
         if channels == 0 {

@@ -85,7 +85,7 @@ impl Selector<'_> {
         let mut wanted = wanted.as_slice();
         while let Some(first) = wanted.first().map(|first| first & !1) {
             let widest = [8, 4, 2]
-                .into_iter()
+                .each()
                 .find(|size| first + size <= end)
                 .expect("the size is even");
             let (covered, rest) =

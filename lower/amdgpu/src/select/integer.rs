@@ -71,7 +71,7 @@ impl Selector<'_> {
         let (first, second) = (inst.args[0], inst.args[1]);
         let (op, x, y) = match inst.op {
             Op::Add => [(first, second), (second, first)]
-                .into_iter()
+                .each()
                 .find_map(|(capped, y)| {
                     let x = beside(capped, Op::MinU, &|room| {
                         func.args_of(room, Op::Not) == Some(&[y])

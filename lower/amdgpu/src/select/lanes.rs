@@ -29,7 +29,7 @@ impl<'f> Round<'f> {
     pub fn of(func: &'f Function, value: Value) -> Option<Round<'f>> {
         let inst = func.def(value).filter(|inst| inst.op.is(Flags::COMMUTES))?;
         let &[a, b] = &inst.args[..] else { return None };
-        [(a, b), (b, a)].into_iter().find_map(|(input, shuffled)| {
+        [(a, b), (b, a)].each().find_map(|(input, shuffled)| {
             let args = func
                 .args_of(shuffled, Op::ShuffleXor)
                 .filter(|args| args[0] == input)?;

@@ -94,7 +94,7 @@ impl Val {
     }
 
     fn dwords(self) -> impl Iterator<Item = Operand> {
-        [self.low, self.high].into_iter().take(self.size().into())
+        [self.low, self.high].each().take(self.size().into())
     }
 
     fn bits(self) -> Option<u64> {
@@ -244,7 +244,7 @@ impl Selector<'_> {
                     Op::Param => self.param(inst),
                     _ => self.sample(inst),
                 };
-                let mut dwords = dwords.into_iter();
+                let mut dwords = dwords.each();
                 for result in inst.results.iter() {
                     let mut next = || dwords.next().expect("every dword was loaded");
                     let low = next();
@@ -306,7 +306,7 @@ impl Selector<'_> {
             self.mark_uniform(val);
         }
         if level == Uniformity::Block && self.func.ty(value) != Type::Bool {
-            for reg in val.dwords().filter_map(Operand::reg) {
+            for reg in val.dwords().map_some(Operand::reg) {
                 self.program.virtuals[reg.index as usize].block_uniform = true;
             }
         }

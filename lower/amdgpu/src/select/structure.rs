@@ -129,7 +129,7 @@ impl Structure {
             }
             self.heads[label] = close(&mut inner, Target::Head(label));
             self.ends[label] = close(&mut inner, Target::End(label));
-            for jump in inner {
+            for &jump in &inner {
                 add(&mut jumps, jump);
             }
             if !self.ends[label].reached {

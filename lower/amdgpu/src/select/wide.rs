@@ -3,6 +3,7 @@
 use super::{Selector, Val};
 use crate::isa::{Kind, Op::*, inline_code, is_encodable};
 use crate::mir::{File, Operand, imm};
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op, Value};
 
 /// Two dwords whose 64-bit product is some value.
@@ -98,7 +99,7 @@ impl Selector<'_> {
 
     fn factors(&self, value: Value) -> Option<Factors> {
         let inst = self.func.def(value)?;
-        [false, true].into_iter().find_map(|signed| {
+        [false, true].each().find_map(|signed| {
             let b = match inst.op {
                 Op::Mul => self.extended(inst.args[1], signed)?,
                 Op::Shl => imm(1
@@ -202,10 +203,7 @@ impl Selector<'_> {
         let is_extended =
             |val: &Val| val.is_narrow() && val.is_vector() && !self.flow.is_invariant(*val);
         Some(
-            match [(a, b), (b, a)]
-                .into_iter()
-                .find(|pair| is_extended(&pair.0))
-            {
+            match [(a, b), (b, a)].each().find(|pair| is_extended(&pair.0)) {
                 Some((narrow, other)) => self.multiply_add(
                     Factors {
                         a: narrow.low,

@@ -18,12 +18,7 @@ impl Emit<'_, '_> {
             return Ok(Few::None);
         };
         let mut parts = Vec::new();
-        for (index, local) in self.cx.closures[id]
-            .captures
-            .clone()
-            .into_iter()
-            .enumerate()
-        {
+        for (index, local) in self.cx.closures[id].captures.clone().each().enumerate() {
             let (place, ty) = (self.local(local)?, self.cx.locals[local.0].ty);
             let value = match self.cx.captures_address(id, local)? {
                 true => self.borrow(&place, ty)?,
@@ -76,7 +71,7 @@ impl Emit<'_, '_> {
             fast_math,
             ..Frame::default()
         };
-        for (index, local) in captures.into_iter().enumerate() {
+        for (index, local) in captures.each().enumerate() {
             let (field, ty) = (closure.part(&layout, 0, index), self.cx.locals[local.0].ty);
             let place = if self.cx.captures_address(id, local)? {
                 let pointer = self.read(&field, layout.part(0, index).2)?;
@@ -142,7 +137,7 @@ impl Emit<'_, '_> {
             let (argument, ty) = (&args[index], body.params[index].ty);
             let pos = places.get(index).copied().unwrap_or(Pos(None));
             let written = [Some(own), (declared.pin != own.pin).then_some(declared)];
-            for param in written.into_iter().flat() {
+            for param in written.each().flat() {
                 let Some(pin) = param.pin else { continue };
                 self.check_pin(pin, ty).at(param.pat.pos)?;
                 self.placed(pos, |this| {
@@ -173,7 +168,7 @@ impl Emit<'_, '_> {
         let results = self.b.inst(Op::Call, Imm::Callee(func), &args, &types);
         Ok(results
             .iter()
-            .chain(slot.map(|slot| slot.pointer))
+            .followed_by(slot.map(|slot| slot.pointer))
             .collect_few())
     }
 
@@ -316,7 +311,7 @@ impl Emit<'_, '_> {
         if inner.cx.defs[callee.def].item.is_some() {
             inner.b.func.inline = function.inline;
         }
-        let mut values = inner.b.func.params.clone().into_iter();
+        let mut values = inner.b.func.params.clone().each();
         let args = params
             .iter()
             .map(|param| values.by_ref().take(param.len()).collect_few());
@@ -347,8 +342,12 @@ impl Compiler<'_> {
         self.isolated(|this| {
             let declared = this.types.make(Head::Function(used.def), &used.args);
             let (params, ret) = this.signature(declared)?.unwrap_or((Vec::new(), Ty::UNIT));
-            let declared = params.into_iter().chain([ret]);
-            let actual = body.params.iter().map(|param| param.ty).chain([body.ret]);
+            let declared = params.each().followed_by([ret]);
+            let actual = body
+                .params
+                .iter()
+                .map(|param| param.ty)
+                .followed_by([body.ret]);
             let [declared, actual] = [declared.collect_vec(), actual.collect_vec()]
                 .map_each(|types| this.types.make(Head::Tuple, &types));
             this.solve()?;

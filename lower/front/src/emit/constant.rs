@@ -110,7 +110,7 @@ impl Compiler<'_> {
             table(&memory, results[0])?.0
         } else {
             let mut bytes = vec![0; layout.size as usize];
-            for (leaf, bits) in layout.leaves.iter().beside(results) {
+            for (leaf, bits) in layout.leaves.iter().beside(results.each()) {
                 let size = leaf.scalar.size() as usize;
                 if leaf.scalar != Scalar::Pointer {
                     bytes[leaf.offset as usize..][..size]

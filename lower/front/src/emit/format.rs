@@ -171,7 +171,12 @@ impl<'c, 'a> Emit<'c, 'a> {
                 String::new()
             }
         };
-        let fields = variant.fields.iter().map(label).beside(types).collect_vec();
+        let fields = variant
+            .fields
+            .iter()
+            .map(label)
+            .beside(types.each())
+            .collect_vec();
         draft.text(&variant.name);
         self.list(draft, brackets, value, index, fields)
     }
@@ -192,7 +197,7 @@ impl<'c, 'a> Emit<'c, 'a> {
             let field = Part::Value(place.part(&layout, variant, index), ty, spec.into());
             draft
                 .rest
-                .push_all([field, Part::Text(format!("{comma}{label}"))]);
+                .extend_from_slice(&[field, Part::Text(format!("{comma}{label}"))]);
         }
         Ok(())
     }
@@ -232,7 +237,7 @@ impl<'c, 'a> Emit<'c, 'a> {
                 return Ok(draft.omit(why)?);
             }
         };
-        let fields = parts.into_iter().map(|part| (String::new(), part));
+        let fields = parts.each().map(|part| (String::new(), part));
         Ok(self.list(draft, brackets, (&place, ty, spec), 0, fields.collect_vec())?)
     }
 

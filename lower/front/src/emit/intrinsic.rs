@@ -60,7 +60,7 @@ impl Emit<'_, '_> {
                 layout => self.undefined(&layout),
             },
             "zeroed" => {
-                let types = self.movable(ty)?.types().into_iter();
+                let types = self.movable(ty)?.types().each();
                 types.map(|ty| self.b.constant(ty, 0)).collect_few()
             }
             "loop_body" => self.loop_body(flat.into())?,
@@ -79,8 +79,8 @@ impl Emit<'_, '_> {
                 let element = self.element(first, args[1][0], layout.size);
                 let rest = args.get(2).into_iter().flat().copied();
                 [self.pointer(element)]
-                    .into_iter()
-                    .chain(rest)
+                    .each()
+                    .followed_by(rest)
                     .collect_few()
             }
             "discriminant" => [self.discriminant(flat[0], ty)?].into(),

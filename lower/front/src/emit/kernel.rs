@@ -199,7 +199,7 @@ impl Emit<'_, '_> {
             return Ok(values);
         }
         let copy = self.allocate(layout)?;
-        for (leaf, &value) in leaves.into_iter().beside(&values) {
+        for (leaf, &value) in leaves.each().beside(&values) {
             self.store(copy, leaf, value);
         }
         Ok([copy.pointer].into())

@@ -50,7 +50,7 @@ impl Emit<'_, '_> {
     pub(super) fn binary(&mut self, op: BinOp, left: &Node, right: &Node) -> Flow<Values> {
         let types = [self.ty(left), self.ty(right)];
         let scalar = |ty| ty == Ty::NEVER || self.cx.types.head(ty).is_scalar();
-        if types.into_iter().all(scalar) {
+        if types.each().all(scalar) {
             let operands = [self.expr(left)?, self.expr(right)?];
             if left.pos.0.is_some()
                 && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1])

@@ -66,7 +66,7 @@ impl Emit<'_, '_> {
                 parts.push_all(places);
             }
             PatternKind::Elements(elements, rest) => {
-                for (index, element) in elements.iter().enumerate().filter(|e| wanted(e.1)) {
+                for (index, element) in elements.iter().enumerate().such_that(|e| wanted(e.1)) {
                     let at = Position {
                         index,
                         rest: *rest,
@@ -148,8 +148,7 @@ impl Emit<'_, '_> {
             }
             _ => {}
         }
-        if !pattern.parts().into_iter().any(may_fail) || matches!(pattern.kind, PatternKind::Or(_))
-        {
+        if !pattern.parts().each().any(may_fail) || matches!(pattern.kind, PatternKind::Or(_)) {
             return Ok(holds);
         }
         // What is inside may be read only once the outside is known to hold it.
@@ -328,7 +327,7 @@ fn has_ways(pattern: &Pattern) -> bool {
         })
     };
     matches!(&pattern.kind, PatternKind::Or(cases) if pattern.binds() || overlap(cases))
-        || pattern.parts().into_iter().any(has_ways)
+        || pattern.parts().each().any(has_ways)
 }
 
 /// A guard is tried once for each way of matching, so each way becomes its own pattern.
@@ -343,7 +342,7 @@ fn alternatives(pattern: &Pattern) -> Result<Vec<Pattern>> {
         }
         _ => {
             all.push(pattern.clone());
-            for (index, part) in pattern.parts().into_iter().enumerate() {
+            for (index, part) in pattern.parts().each().enumerate() {
                 let ways = alternatives(part)?;
                 let with = |whole: &Pattern, way: &Pattern| {
                     let mut whole = whole.clone();

@@ -42,7 +42,7 @@ impl<'e> Infer<'_, '_, 'e> {
             self.env.scope = inner;
             let defs = self.cx.defs;
             let items = defs[inner].children.iter().map(|&id| &defs[id]);
-            let values = items.filter(|item| matches!(item.kind, DefKind::Fn | DefKind::Const));
+            let values = items.such_that(|item| matches!(item.kind, DefKind::Fn | DefKind::Const));
             for item in values {
                 self.names.push(&item.name, None);
             }

@@ -107,7 +107,7 @@ impl Compiler<'_> {
                 .session
                 .assumptions
                 .iter()
-                .filter(|a| a.output.is_some());
+                .such_that(|a| a.output.is_some());
             self.session.revealing.push_all(stated.cloned());
             self.solve()?;
         }
@@ -241,7 +241,7 @@ impl<'e> Infer<'_, '_, 'e> {
 
     fn local_named(&mut self, name: &str) -> Option<LocalId> {
         let local = (*self.names.newest(name)?.1)?;
-        for frame in self.outer_frames.iter_mut().chain([&mut self.frame]) {
+        for frame in self.outer_frames.iter_mut().followed_by([&mut self.frame]) {
             if local < frame.first_local && !frame.captures.contains(&local) {
                 frame.captures.push(local);
             }

@@ -82,7 +82,7 @@ pub fn survey(program: &Program, items: &[ItemId]) -> Vec<Reliance> {
         Ok(found)
     });
     let reliances = found.unwrap_or_default().into_iter();
-    let reliances = reliances.filter_map(|(function, member, pos, premise)| {
+    let reliances = reliances.map_some(|(function, member, pos, premise)| {
         Some(Reliance {
             at: locations[pos.0? as usize].clone(),
             function: function.map(|def| defs[def].name.to_string()),
@@ -135,7 +135,7 @@ impl Compiler<'_> {
             names.push(is_outermost.then(|| "Self".to_owned()));
             args.push(self.types.fresh());
         }
-        for owner in container.into_iter().chain([def]) {
+        for owner in container.into_iter().followed_by([def]) {
             for param in &defs[owner].decl().generics.params {
                 let is_named = is_outermost && !param.name.contains('#');
                 names.push(is_named.then(|| format!("r#{}", param.name)));
@@ -161,7 +161,7 @@ impl Compiler<'_> {
                 return Ok(());
             }
             this.session.pending.clear();
-            for lookup in lookups.iter().filter(|lookup| lookup.env.owner == def) {
+            for lookup in lookups.iter().such_that(|lookup| lookup.env.owner == def) {
                 for premise in this.premises(lookup, &names).unwrap_or_default() {
                     found.push((function, lookup.found.def, lookup.pos, premise));
                 }

@@ -162,7 +162,7 @@ impl Compiler<'_> {
         env: &Env,
     ) -> Result<Option<Goal>> {
         let owners = [Some(env.owner), self.defs.container(env.owner)];
-        for owner in owners.into_iter().flat() {
+        for owner in owners.each().flat() {
             for (bounded, bound) in &self.decl(owner)?.generics.bounds {
                 if is_named(bounded, subject)
                     && let Some(def) = self.resolve_trait(bound, owner)

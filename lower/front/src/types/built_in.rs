@@ -109,7 +109,7 @@ impl Compiler<'_> {
     /// The operator that a trait of the library stands for, and whether it assigns.
     pub fn operator(name: &str) -> Option<(BinOp, bool)> {
         let stem = name.strip_suffix("Assign");
-        let mut operators = BinOp::ARITHMETIC.into_iter();
+        let operators = BinOp::ARITHMETIC.each();
         let op = operators.find(|op| op.names().0 == stem.unwrap_or(name))?;
         Some((op, stem.is_some()))
     }
@@ -137,13 +137,13 @@ impl Compiler<'_> {
         let [froms, tos] = [0, 1].map_each(|side| {
             let all = (0..PRIMITIVES.len() as u32).map(Ty);
             let fits = |&ty: &Ty| self.could_match(&[ty], &[goal.args[side]]);
-            all.filter(fits).collect_vec()
+            all.such_that(fits).collect_vec()
         });
         let pairs = froms
             .iter()
             .flat_each(|&from| tos.iter().map(move |&to| [from, to]));
         let pairs =
-            pairs.filter(|&[from, to]| is_lossless(self.types.head(from), self.types.head(to)));
+            pairs.such_that(|&[from, to]| is_lossless(self.types.head(from), self.types.head(to)));
         match pairs.collect_vec()[..] {
             [] => Outcome::Fails,
             [only] => self

@@ -84,7 +84,7 @@ impl Compiler<'_> {
             all.extend_from_slice(library::named(&defs[of_trait].name));
         }
         let fits = |&id: &DefId| defs[id].kind == DefKind::TraitImpl && self.impl_may_fit(id, ty);
-        let blocks = all.into_iter().filter(fits).collect_few();
+        let blocks = all.each().such_that(fits).collect_few();
         self.solver.by_head.insert(key, blocks.clone());
         blocks
     }

@@ -376,7 +376,7 @@ impl Compiler<'_> {
         }
         let holds_all = |int: &Int| values.iter().all(|&v| int.extend(v as u128) == v);
         let smaller = [Int::new(8, false), Int::new(32, true)];
-        let smaller = smaller.into_iter().find(holds_all);
+        let smaller = smaller.each().find(holds_all);
         let int = smaller.filter(|_| adt.tag.is_none()).unwrap_or(int);
         Ok((int, values.iter().map(|&v| v as u128).collect_vec()))
     }

@@ -119,8 +119,8 @@ impl Compiler<'_> {
             });
             user = members.suiting(self.types.head(self.types.peel(ty)));
         }
-        let all = user.iter().chain(library::named(name));
-        let candidates = all.filter_map(|&def| {
+        let all = user.iter().followed_by(library::named(name));
+        let candidates = all.map_some(|&def| {
             let container = defs.container(def)?;
             let visible = defs[def].kind != DefKind::Alias && (defs[def].public || !by_user);
             visible.then_some(Candidate {
@@ -208,7 +208,7 @@ impl Compiler<'_> {
             if doubtful || presumed {
                 let others = candidates
                     .iter()
-                    .filter(|other| !other.is_inherent && other.def != def);
+                    .such_that(|other| !other.is_inherent && other.def != def);
                 let others = others.cloned().collect_vec();
                 if self.pick(&others, ty, as_receiver, env)?.is_some() {
                     let name = &self.defs[def].name;
@@ -321,7 +321,10 @@ impl Compiler<'_> {
                     Some(_) => return self.ambiguous(pick.def),
                     None => {}
                 }
-                found = Some((pick, steps.iter().copied().chain(borrow).collect_vec()));
+                found = Some((
+                    pick,
+                    steps.iter().copied().followed_by(borrow).collect_vec(),
+                ));
                 candidates.retain(|other| other.def != pick.def);
                 if !(pick.doubtful || pick.presumed) {
                     break 'search;
@@ -333,7 +336,7 @@ impl Compiler<'_> {
             return self.no_member(receiver, &segment.name);
         };
         let adjusted = steps.last().map_or(receiver, |step| step.ty());
-        for ty in steps.iter().map(|step| step.ty()).chain([receiver]) {
+        for ty in steps.iter().map(|step| step.ty()).followed_by([receiver]) {
             self.note_choice(pick.def, self.types.peel(ty), env);
         }
         let instance = self.confirm(pick.def, adjusted, true, segment, env)?;
@@ -489,7 +492,7 @@ impl Compiler<'_> {
     }
 
     fn variant(&mut self, def: DefId, index: usize, path: &Path, env: &Env) -> Result<Value> {
-        let mut written = path.segments.iter().rev().take(2);
+        let written = path.segments.iter().rev().take(2);
         let written = written.find(|segment| !segment.args.is_empty());
         let args = self.arguments(def, &[], written.unwrap_or(&Segment::default()), env, true)?;
         self.require_bounds(def, &args)?;

@@ -74,7 +74,7 @@ impl<'a> Compiler<'a> {
     /// The generic parameter `name`, with its type if it is a constant.
     pub fn generic_param(&self, env: &Env, name: &str) -> Option<(Ty, Option<&'a Type>)> {
         let owners = [Some(env.owner), self.defs.container(env.owner)];
-        owners.into_iter().flat().find_map(|owner| {
+        owners.each().flat().find_map(|owner| {
             let params = &self.defs[owner].decl().generics.params;
             let index = params.iter().position(|param| param.name == name)?;
             let arg = *env.args.get(self.inherited(owner) + index)?;

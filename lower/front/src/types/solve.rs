@@ -60,7 +60,11 @@ pub struct Solver {
 impl Solver {
     pub fn new(defs: &Defs) -> Self {
         let (mut impls, mut has_own_clone) = (Map::<_, ByType>::default(), false);
-        for (id, def) in defs.user.iter().filter(|d| d.1.kind == DefKind::TraitImpl) {
+        for (id, def) in defs
+            .user
+            .iter()
+            .such_that(|d| d.1.kind == DefKind::TraitImpl)
+        {
             let of_trait = if def.item.is_none() {
                 Some((Res::Def(defs.lang(&def.name)), 0))
             } else if let DeclKind::Impl(Some(path), _) = &def.decl().kind {
@@ -285,7 +289,7 @@ impl Compiler<'_> {
         let Some((member, output)) = goal.output else {
             return Ok(Some(Outcome::Holds));
         };
-        let mut stated = matching.iter().filter_map(|known| known.output);
+        let stated = matching.iter().map_some(|known| known.output);
         let value = match stated.find(|&(known, ty)| known == member && ty != output) {
             Some((_, value)) => value,
             None => self.opaque_projection(goal, member)?,

@@ -21,7 +21,10 @@ enum Part {
 fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
     let (mem, plain) = (inst.mem()?, matches!(inst.op, Op::Load | Op::Store));
     func.args_of(inst.args[0], Op::Alloca).filter(|_| plain)?;
-    let data = inst.args[1..].iter().copied().chain(inst.results.iter());
+    let data = inst.args[1..]
+        .iter()
+        .copied()
+        .followed_by(inst.results.iter());
     let size: u32 = data.map(|value| mem.width.bytes(func.ty(value))).sum();
     Some(mem.offset..mem.offset + size as i32)
 }
@@ -58,7 +61,7 @@ impl Locals {
         }
         locals
             .exposed
-            .extend(passed.iter().filter_map(|value| roots.get(value).copied()));
+            .extend(passed.iter().map_some(|value| roots.get(value).copied()));
         locals
     }
 

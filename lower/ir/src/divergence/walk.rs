@@ -48,7 +48,7 @@ pub fn analyse(func: &Function, outlook: Outlook) -> Divergence {
         .params
         .iter()
         .enumerate()
-        .filter(|_| outlook != Outlook::Best)
+        .such_that(|_| outlook != Outlook::Best)
     {
         let level = func.uniform_params.get(i).copied().unwrap_or(LANE.level);
         walk.facts.values[param] = Blame { level, ..LANE };

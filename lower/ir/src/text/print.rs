@@ -107,8 +107,11 @@ impl Display for Function {
             printer.list(self.results.iter(), |p, ty| write!(p.out, "{ty}"))?;
         }
         let levels = self.uniform_params.iter();
-        let levels = levels.filter_map(|&level| name_of(&LEVELS, level));
-        for word in name_of(&INLINES, self.inline).into_iter().chain(levels) {
+        let levels = levels.map_some(|&level| name_of(&LEVELS, level));
+        for word in name_of(&INLINES, self.inline)
+            .into_iter()
+            .followed_by(levels)
+        {
             write!(printer.out, " {word}")?;
         }
         printer.region(self.body, 0, Loc::KERNEL)?;

@@ -91,8 +91,8 @@ impl Folder<'_> {
                 && !self.is_compared(index)
                 || self.is_narrow(own) && shared(pointer) && shared(row) && !shared(own)
         };
-        [(b, a), (a, b)].into_iter().find(gains).map(|(row, own)| {
-            [row, own].into_iter().fold(pointer, |pointer, part| {
+        [(b, a), (a, b)].each().find(gains).map(|(row, own)| {
+            [row, own].each().fold(pointer, |pointer, part| {
                 let bytes = self.op_with(Op::Shl, part, by);
                 self.op(Op::PtrAdd, &[pointer, bytes])
             })
@@ -145,7 +145,7 @@ impl Folder<'_> {
     fn beside_known(&mut self, pointer: Value, offset: Value) -> Option<Value> {
         let (index, by) = self.binary(offset, Op::Shl)?;
         let (a, b) = self.binary(index, Op::Add)?;
-        let (known, rest) = [(a, b), (b, a)].into_iter().find_map(|(i, j)| {
+        let (known, rest) = [(a, b), (b, a)].each().find_map(|(i, j)| {
             let scaled = self.with_const(j, Op::Shl).or(self.with_const(j, Op::Mul));
             self.unary(scaled.map_or(j, |(factor, _)| factor), Op::ZExt)?;
             let find = |op, args: &[Value]| self.at_hand(op, args, self.ty(args[0]));

@@ -392,7 +392,7 @@ impl Folder<'_> {
             let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
             arrival.common.filter(outside).unwrap_or(result)
         };
-        results.into_iter().map(define).collect_few()
+        results.each().map(define).collect_few()
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
@@ -445,7 +445,7 @@ impl Folder<'_> {
         let is_no_tag = |(&a, &b): (&Value, &Value)| {
             self.ty(a) == Type::Bool || may_be_local(&self.func, a) || may_be_local(&self.func, b)
         };
-        let mut pairs = results.iter().beside(otherwise.region.exit.args());
+        let pairs = results.iter().beside(otherwise.region.exit.args());
         let ripe =
             self.phase >= Phase::Middle || self.phase == Phase::Early && pairs.all(is_no_tag);
         ripe && [then, otherwise]
@@ -473,6 +473,6 @@ impl Folder<'_> {
             }
             chosen
         };
-        pairs.beside(arrivals).map(choose).collect_few()
+        pairs.beside(arrivals.each()).map(choose).collect_few()
     }
 }

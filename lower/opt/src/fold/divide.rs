@@ -1,6 +1,7 @@
 //! Division by a constant, as a multiplication: Granlund and Montgomery, "Division by Invariant
 //! Integers using Multiplication". The dividend's range often allows the short form.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 use super::Folder;

@@ -3,6 +3,7 @@
 //! Branches and checks add facts, and leaving their region takes them back. The order between
 //! values is searched on demand, as in "ABCD: Eliminating Array Bounds Checks on Demand".
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Op, Table, Type, Value};
 
 use super::Folder;
@@ -282,7 +283,7 @@ impl Folder<'_> {
         }
         if let Some((x, y)) = self.binary(b, Op::Add)
             && let Some(added) = [(x, y), (y, x)]
-                .into_iter()
+                .each()
                 .find_map(|(own, added)| (self.unextended(own) == a).then(|| self.range(added)))
             && self.range(a).adds_exactly(added, self.ty(b))
             && (!strict || added.min > 0)

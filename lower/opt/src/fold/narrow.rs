@@ -248,7 +248,7 @@ impl Folder<'_> {
         let (x, y) = self.binary(sum, Op::Add).filter(|_| self.is_late())?;
         let (counter, step) = if self.is_invariant(x) { (y, x) } else { (x, y) };
         let fits = [counter, step, bound]
-            .into_iter()
+            .each()
             .all(|value| self.is_narrow(value));
         (fits && self.is_invariant(step) && self.is_invariant(bound)).then(|| {
             let larger = self.op(Op::MaxU, &[bound, step]);

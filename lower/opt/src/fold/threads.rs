@@ -47,7 +47,7 @@ impl Folder<'_> {
             (inst.op == op).then_some(inst.imm)
         };
         let product = |a, b, blocks: Op| {
-            [(a, b), (b, a)].into_iter().find_map(|(a, b)| {
+            [(a, b), (b, a)].each().find_map(|(a, b)| {
                 query(a, blocks).filter(|&axis| query(b, Op::BlockDim) == Some(axis))
             })
         };

@@ -110,15 +110,15 @@ impl Describe<'_> {
             Def::LoopParam(label, index) => (label, index as usize, false),
         };
         let init = (!is_result).then(|| self.func.constructs[label].args()[index]);
-        let exits = self.arrivals(label, is_result).into_iter();
+        let exits = self.arrivals(label, is_result).each();
         let sent = exits.map(|region| self.func.regions[region].exit.args()[index]);
-        Some(init.into_iter().chain(sent).collect_vec())
+        Some(init.into_iter().followed_by(sent).collect_vec())
     }
 
     fn arrivals(&self, label: Label, at_end: bool) -> Vec<Region> {
         let regions = self.jumps[label].iter().copied();
         regions
-            .filter(|&region| self.func.regions[region].exit.breaks_to(label) == at_end)
+            .such_that(|&region| self.func.regions[region].exit.breaks_to(label) == at_end)
             .collect_vec()
     }
 
@@ -129,7 +129,7 @@ impl Describe<'_> {
         seen.push(pointer);
         seen.len() <= MAX_TRACED
             && (self.sources(pointer))
-                .is_some_and(|all| all.into_iter().all(|from| self.is_traceable(from, seen)))
+                .is_some_and(|all| all.each().all(|from| self.is_traceable(from, seen)))
     }
 
     fn twin(&mut self, pointer: Value) -> Value {

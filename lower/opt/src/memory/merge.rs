@@ -253,8 +253,8 @@ impl Merge<'_> {
     fn vector(&mut self, group: &Group, parts: &[InstId], mem: Mem, loc: Loc) -> Stmt {
         let data = parts
             .iter()
-            .filter_map(|&part| self.func.insts[part].args.get(1).copied());
-        let args = [group.pointer].into_iter().chain(data).collect_vec();
+            .map_some(|&part| self.func.insts[part].args.get(1).copied());
+        let args = [group.pointer].each().followed_by(data).collect_vec();
         let types = vec![group.ty; parts.len().next_power_of_two() + 1 - args.len()];
         let merged = (self.func).add_inst(group.op, Imm::Mem(mem), args, &types, loc);
         for (&part, result) in parts.iter().beside(self.func.insts[merged].results.iter()) {

@@ -83,7 +83,7 @@ impl Survey<'_> {
                 Stmt::Inst(id) => self.inst(id),
                 Stmt::Construct(label) => {
                     let (construct, mut writes) = (&func.constructs[label], false);
-                    for body in construct.regions().filter(|_| construct.is_loop()) {
+                    for body in construct.regions().such_that(|_| construct.is_loop()) {
                         func.walk_insts(body, |inst| writes |= may_write_local(func, inst));
                     }
                     match writes {
@@ -167,7 +167,7 @@ impl Carrier<'_> {
                         }
                         Def::Inst(id) => {
                             let args = func.insts[id].args.iter().copied();
-                            pending.push_all(args.filter(|&arg| func.ty(arg).space().is_some()))
+                            pending.push_all(args.such_that(|&arg| func.ty(arg).space().is_some()))
                         }
                         _ => {}
                     }

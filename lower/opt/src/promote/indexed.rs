@@ -24,7 +24,7 @@ enum Way {
 /// Says whether it changed any. Leaves dead code.
 pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
     let mut ways = Map::default();
-    for slot in slots.iter().filter(|slot| !slot.indexed.is_empty()) {
+    for slot in slots.iter().such_that(|slot| !slot.indexed.is_empty()) {
         let (func, Imm::Object(object)) = (module.entry(), imm_of(module.entry(), slot.alloca))
         else {
             continue;

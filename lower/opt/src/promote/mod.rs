@@ -89,8 +89,8 @@ impl Promotion<'_> {
         }
         local.arrange();
         found.push_all(
-            own.into_iter()
-                .filter(|(pointer, _)| local.binary_search(pointer).is_err()),
+            own.each()
+                .such_that(|(pointer, _)| local.binary_search(pointer).is_err()),
         );
     }
 
@@ -131,7 +131,7 @@ impl Promotion<'_> {
             }
             self.region(region);
         }
-        for (var, value) in vars.into_iter().beside(on_entry) {
+        for (var, value) in vars.each().beside(on_entry.each()) {
             self.current[var] = self.func.add_result(label, self.func.ty(value));
         }
     }

@@ -142,7 +142,7 @@ impl<'m> Bounds<'m> {
     }
 
     fn first_varying(&self, form: &Form) -> Option<Atom> {
-        let mut atoms = form.terms.iter().map(|term| term.0);
+        let atoms = form.terms.iter().map(|term| term.0);
         atoms.find(|&atom| self.forms.varies(atom))
     }
 
@@ -318,7 +318,7 @@ impl<'m> Bounds<'m> {
         let mut moving = counter
             .terms
             .iter()
-            .filter(|term| !self.is_invariant(label, term.0));
+            .such_that(|term| !self.is_invariant(label, term.0));
         let (&(atom, times), None) = (moving.next()?, moving.next()) else {
             return None;
         };
@@ -405,7 +405,7 @@ impl<'m> Bounds<'m> {
                 else {
                     continue;
                 };
-                let mut varying = key.terms.iter().filter(|term| self.forms.varies(term.0));
+                let varying = key.terms.iter().such_that(|term| self.forms.varies(term.0));
                 let rank = Some((varying.clone().count(), at, side, ratio as u64));
                 let cancels = |&(atom, times): &(Atom, u64)| {
                     form.signed(times.wrapping_mul(ratio as u64)) == form.signed(form.factor(atom))

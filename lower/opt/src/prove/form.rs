@@ -205,7 +205,7 @@ impl<'m> Forms<'m> {
             return Some(x.times(y.constant));
         }
         let mut size = 1;
-        for &(atom, _) in x.terms.iter().chain(&y.terms) {
+        for &(atom, _) in x.terms.iter().followed_by(&y.terms) {
             if let Atom::Product(at) = atom {
                 size += self.sizes[at];
             }

@@ -73,7 +73,7 @@ impl Proof {
                 };
                 kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 let (results, loc) = (func.insts[id].results, func.insts[id].loc);
-                for param in results.iter().filter(|r| self.short.contains(r)) {
+                for param in results.iter().such_that(|r| self.short.contains(r)) {
                     let low = append(func, &mut kept, Op::Trunc, &[param], Type::I32, loc);
                     truncations.push((kept[kept.len() - 1], param));
                     let wide = append(func, &mut kept, Op::ZExt, &[low], Type::I64, loc);
@@ -243,7 +243,7 @@ impl Search<'_> {
             let low = self.bounds.unsigned(low);
             let program = &mut self.bounds.program;
             let (zero, room) = (program.constant(0), program.complement(gap, bits));
-            demands.push_all([
+            demands.extend_from_slice(&[
                 (demand(zero, strict, gap), 0),
                 (demand(low, false, room), 0),
             ]);

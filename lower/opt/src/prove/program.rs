@@ -51,7 +51,7 @@ impl<'m> Program<'m> {
             self.overflowed = true;
             return 0;
         };
-        for (values, (scalar, length)) in self.trials.iter_mut().beside(TRIALS) {
+        for (values, (scalar, length)) in self.trials.iter_mut().beside(TRIALS.each()) {
             let input = || match step {
                 Step::Input(Input::Param { piece, .. }) => {
                     match self.kernel.pieces[usize::from(piece)].kind {
@@ -148,9 +148,9 @@ impl<'m> Program<'m> {
         let is_known = self.is_known(left) && self.is_known(limit);
         let [left, limit] = [left, limit].map_each(usize::from);
         let pair = |at: usize| (self.trials[at][left], self.trials[at + 2][limit]);
-        let telling = [pair(0), pair(1)].into_iter();
+        let telling = [pair(0), pair(1)].each();
         let mut telling = telling
-            .filter(|(a, b)| !a.is_empty() && !b.is_empty())
+            .such_that(|(a, b)| !a.is_empty() && !b.is_empty())
             .peekable();
         match exact || telling.peek().is_none() {
             true => is_known,
@@ -175,7 +175,7 @@ impl<'m> Program<'m> {
             }
         }
         let (mut kept, mut places) = (Vec::new(), Vec::new());
-        for (step, needed) in self.steps.into_iter().beside(needed) {
+        for (step, needed) in self.steps.each().beside(needed.each()) {
             places.push(kept.len() as Id);
             kept.push_all(needed.then(|| step.map(|operand| places[usize::from(operand)])));
         }

@@ -36,7 +36,7 @@ pub fn sizes(func: &Function) -> Vec<Value> {
         _ => {}
     });
     let is_size = |(_, uses): &&(Value, Uses)| uses.meets_narrow || uses.is_compared && uses.scales;
-    let sizes = params.iter().filter(is_size).collect_vec();
+    let sizes = params.iter().such_that(is_size).collect_vec();
     match sizes.iter().any(|(_, uses)| uses.scales) {
         true => sizes.iter().map(|(param, _)| *param).collect_vec(),
         false => Vec::new(),

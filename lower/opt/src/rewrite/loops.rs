@@ -32,7 +32,7 @@ fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
 impl Loops {
     /// Whether a walk has more to do with this than with [`Loops::Keep`].
     pub fn has_work_in(self, func: &Function) -> bool {
-        shape::loops(func).into_iter().any(|(_, label)| match self {
+        shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep => false,
             Loops::Unroll => Batch::of(func, label).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
@@ -199,14 +199,14 @@ impl Rewriter<'_> {
         let continues: Vec<&[Value]> = (self.frame.jumps[source]
             .iter()
             .map(|&region| &func.regions[region].exit))
-        .filter_map(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
+        .map_some(|exit| matches!(exit, Exit::Continue(..)).then_some(exit.args()))
         .collect_vec();
         let fixed = |i: usize| {
             continues
                 .iter()
                 .all(|next| next[i] == construct.params()[i] || next[i] == construct.args()[i])
         };
-        let carried: Vec<usize> = (0..inits.len()).filter(|&i| !fixed(i)).collect_vec();
+        let carried: Vec<usize> = (0..inits.len()).such_that(|&i| !fixed(i)).collect_vec();
         self.out.reshaped |= carried.len() < inits.len();
         let known: Vec<Range> = carried
             .iter()

@@ -3,7 +3,7 @@
 //!
 //! Each side starts at the end of a block of its own, so the threads that take it still rejoin first.
 
-use isowave_ir::lean::Few;
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Exit, Kind, Label, Op, Stmt, Type, Value};
 
 use super::{Loops, Rewriter, Target};
@@ -80,7 +80,7 @@ impl Rewriter<'_> {
             .iter()
             .map(|&region| &func.regions[region].exit);
         breaks
-            .filter(|exit| exit.breaks_to(source))
+            .such_that(|exit| exit.breaks_to(source))
             .find_map(|exit| func.as_const(exit.args()[result]))?;
 
         self.out.reshaped = true;

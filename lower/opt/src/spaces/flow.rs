@@ -30,7 +30,7 @@ pub fn analyse(module: &Module) -> (Table<Version, VersionData>, Version) {
     let callees = module
         .functions
         .iter()
-        .filter(|(id, _)| *id != module.entry);
+        .such_that(|(id, _)| *id != module.entry);
     let mut flow = Flow {
         module,
         follows_locals: callees.into_iter().any(|(_, func)| loads_pointers(func)),
@@ -120,7 +120,7 @@ impl Flow<'_> {
                     }
                     _ => vec![self.loaded(inst, origins); inst.results.len()],
                 };
-                for (result, origin) in inst.results.iter().beside(results) {
+                for (result, origin) in inst.results.iter().beside(results.each()) {
                     changed |= graph.raise(result, origin);
                 }
             }
@@ -152,7 +152,7 @@ impl Flow<'_> {
         };
         let fields = self.stored.entry(address.object).or_default();
         let known = fields.entry(field(inst, address)).or_default();
-        for origin in inst.args[1..].iter().filter_map(|&value| origins[value]) {
+        for origin in inst.args[1..].iter().map_some(|&value| origins[value]) {
             self.stale |= raise(known, origin);
         }
     }
@@ -165,7 +165,7 @@ impl Flow<'_> {
         let objects: Vec<&Fields> = match address.object {
             Some(object) => [Some(object), None]
                 .iter()
-                .filter_map(|key| self.stored.get(key))
+                .map_some(|key| self.stored.get(key))
                 .collect_vec(),
             None => self.stored.values().collect_vec(),
         };
@@ -173,10 +173,10 @@ impl Flow<'_> {
         for &fields in &objects {
             match field(inst, address) {
                 None => found.extend(fields.values().flat()),
-                at => found.push_all([at, None].iter().filter_map(|at| *fields.get(at)?)),
+                at => found.push_all([at, None].iter().map_some(|at| *fields.get(at)?)),
             }
         }
-        found.into_iter().reduce(Origin::join)
+        found.each().reduce(Origin::join)
     }
 }
 

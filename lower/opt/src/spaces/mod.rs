@@ -48,7 +48,7 @@ impl Copier<'_> {
         }
         let data = &self.versions[version];
         let mut func = self.sources[data.func].clone();
-        for id in func.insts.keys().filter(|_| !data.calls.is_empty()) {
+        for id in func.insts.keys().such_that(|_| !data.calls.is_empty()) {
             if let Some(&callee) = data.calls.get(&id) {
                 func.insts[id].imm = Imm::Callee(self.copy(callee));
             }
@@ -110,7 +110,7 @@ impl Retyper<'_> {
             Exit::Continue(label, _) => self.types(self.func.constructs[label].params()),
             Exit::Return(_) | Exit::Unreachable => self.func.results.clone(),
         };
-        for (arg, ty) in exit.args_mut().iter_mut().beside(types) {
+        for (arg, ty) in exit.args_mut().iter_mut().beside(types.each()) {
             *arg = self.convert(*arg, ty);
         }
         let stmts = std::mem::take(&mut self.stmts);

@@ -62,7 +62,7 @@ impl Plan {
                 func.constructs[inner]
                     .params()
                     .iter()
-                    .chain(&func.constructs[inner].results)
+                    .followed_by(&func.constructs[inner].results)
                     .copied(),
             ),
         });
@@ -75,7 +75,7 @@ impl Plan {
                 ),
             ))
         };
-        let mut counters: Map<_, _> = (0..shape.params.len()).filter_map(counter).collect();
+        let mut counters: Map<_, _> = (0..shape.params.len()).map_some(counter).collect();
         let mut firsts = Map::default();
         for &(param, course) in counters.iter() {
             let first = *firsts.entry(course).or_insert(param);
@@ -91,7 +91,7 @@ impl Plan {
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();
-        for limit in limits.iter().filter(|limit| limit.capped.is_some()) {
+        for limit in limits.iter().such_that(|limit| limit.capped.is_some()) {
             let param = shape.params[limit.param];
             counters.insert(param, (shape.inits[limit.param], limit.step));
             linear.insert(

@@ -98,7 +98,7 @@ impl Scan<'_> {
         let func = self.func;
         let operands = |value| func.def(value).map_or(&[][..], |inst| &inst.args);
         let numbers = self.used.iter().map(|used| used.0);
-        let mut wanted: Set<Value> = numbers.filter(|&v| func.ty(v).is_int()).collect();
+        let mut wanted: Set<Value> = numbers.such_that(|&v| func.ty(v).is_int()).collect();
         for value in self.order.iter().rev() {
             if wanted.contains(value) {
                 wanted.extend(operands(*value).iter().copied());

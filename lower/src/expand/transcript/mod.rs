@@ -6,6 +6,7 @@
 #[cfg(feature = "build")]
 pub mod read;
 
+use isowave_ir::lean::*;
 use std::env;
 use std::fmt::Write as _;
 

@@ -115,10 +115,8 @@ fn captures(format: &str) -> Vec<&str> {
         let inside = placeholder.split('}').next().unwrap_or_default();
         let (name, spec) = inside.split_once(':').unwrap_or((inside, ""));
         names.push(name.trim());
-        let counts = spec
-            .split_inclusive('$')
-            .filter_map(|s| s.strip_suffix('$'));
-        names.push_all(counts.filter_map(|count| {
+        let counts = spec.split_inclusive('$').map_some(|s| s.strip_suffix('$'));
+        names.push_all(counts.map_some(|count| {
             let name = count
                 .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
                 .next()?;

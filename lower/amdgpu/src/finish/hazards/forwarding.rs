@@ -50,9 +50,9 @@ impl Flow for Forwarding {
             inst.dpp.is_some() || inst.op.has(Flags::CROSS_LANE) && !inst.op.has(Flags::MATRIX);
         let old = inst
             .written()
-            .filter(|_| moves_lanes || inst.op == Op::v_swap_b32);
+            .such_that(|_| moves_lanes || inst.op == Op::v_swap_b32);
         let is_fresh = |reg: Reg| self.fresh.iter().any(|fresh| fresh.result.overlaps(reg));
-        if !self.fresh.is_empty() && inst.read().chain(old).any(is_fresh) {
+        if !self.fresh.is_empty() && inst.read().followed_by(old).any(is_fresh) {
             before.push(Inst::bare(Op::s_waitcnt_depctr).with_imm(VECTOR_RESULTS_WRITTEN));
             self.fresh.clear();
         }

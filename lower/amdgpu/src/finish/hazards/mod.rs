@@ -12,6 +12,7 @@ use super::link::Linked;
 use crate::isa::Flags;
 use crate::mir::{Inst, Operand, Reg};
 use crate::target::{Chip, Hazard};
+use isowave_ir::lean::*;
 
 const VCC: Reg = Reg::scalar(106, 2);
 const M0: Reg = Reg::scalar(124, 1);
@@ -30,11 +31,11 @@ fn register(operand: &Operand) -> Option<Reg> {
 
 fn sources(inst: &Inst) -> impl Iterator<Item = Reg> {
     let implied = inst.op.has(Flags::READS_VCC).then_some(VCC);
-    inst.srcs.iter().filter_map(register).chain(implied)
+    inst.srcs.iter().map_some(register).followed_by(implied)
 }
 
 fn results(inst: &Inst) -> impl Iterator<Item = Reg> {
-    inst.defs.iter().filter_map(register)
+    inst.defs.iter().map_some(register)
 }
 
 pub fn insert(linked: &mut Linked, chip: &Chip) {

@@ -48,7 +48,7 @@ impl Flow for Run {
 
     fn step(&mut self, inst: &Inst, _: &Chip, before: &mut Vec<Inst>) {
         let kinds = [inst.op.row().format == Format::Smem, inst.op.is_vmem()];
-        for (run, continues) in self.0.iter_mut().beside(kinds) {
+        for (run, continues) in self.0.iter_mut().beside(kinds.each()) {
             if !continues {
                 run.clear();
                 continue;

@@ -6,6 +6,7 @@ use crate::finish::flow::Flow;
 use crate::isa::{Format, Op};
 use crate::mir::{File, Inst, Reg};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// The fields of `s_wait_alu` that wait, when zero, for the scalar unit's results, for the vector
 /// unit's in VCC, and for its others in scalar registers.
@@ -25,7 +26,7 @@ const EVEN: Scalars = Scalars::MAX / 3;
 
 /// Those of `regs` that the hazard applies to: not M0 or the exec mask.
 fn scalars(regs: impl Iterator<Item = Reg>) -> Scalars {
-    let affected = regs.filter(|reg| reg.file == File::Scalar && reg.index <= VCC.index);
+    let affected = regs.such_that(|reg| reg.file == File::Scalar && reg.index <= VCC.index);
     affected.fold(0, |set, reg| set | ((1 << reg.size) - 1) << reg.index)
 }
 

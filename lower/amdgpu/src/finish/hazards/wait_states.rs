@@ -45,7 +45,7 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
     }
     let mut reads = sources(inst).any(|src| src.overlaps(reg));
     // LLVM takes a buffer atomic to write all of its data.
-    let mut written = results(inst).chain(inst.awaited().filter(|_| op.is_vmem()));
+    let written = results(inst).followed_by(inst.awaited().filter(|_| op.is_vmem()));
     let mut writes = written.any(|def| def.overlaps(reg));
     if op == Op::v_swap_b32 {
         (reads, writes) = (reads || writes, reads || writes);
@@ -122,9 +122,9 @@ impl Flow for Recent {
         }
         self.pass(missing + 1);
         let op = inst.op;
-        let swapped = inst.read().filter(|_| op == Op::v_swap_b32);
+        let swapped = inst.read().such_that(|_| op == Op::v_swap_b32);
         let awaited = inst.awaited().filter(|_| op.is_vmem());
-        for reg in results(inst).chain(swapped).chain(awaited) {
+        for reg in results(inst).followed_by(swapped).followed_by(awaited) {
             let cause = match reg.file {
                 File::Scalar if op.is_valu() => ScalarResult,
                 File::Scalar => continue,

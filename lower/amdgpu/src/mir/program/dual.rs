@@ -60,7 +60,7 @@ pub struct Dual {
 impl Dual {
     pub fn registers(&self) -> impl Iterator<Item = u32> {
         let each = |half: Half| [Some(half.result), half.sources[0], half.sources[1]];
-        self.halves.into_iter().flat_each(each).flat()
+        self.halves.each().flat_each(each).flat()
     }
 
     /// Whether the pair can issue, if `distance` says how far apart two registers are where that is known.

@@ -45,7 +45,11 @@ fn pieces(layout: &Layout) -> Vec<Piece> {
         let (offset, ty, width) = (leaf.offset, leaf.scalar.ty(), leaf.scalar.width());
         if ty.bytes() == 8 {
             let ty = Type::I32;
-            pieces.push_all([offset, offset + 4].map_each(|offset| Piece { offset, ty, width }));
+            pieces.extend_from_slice(&[offset, offset + 4].map_each(|offset| Piece {
+                offset,
+                ty,
+                width,
+            }));
         } else {
             pieces.push(Piece { offset, ty, width });
         }
@@ -127,7 +131,7 @@ impl Emit<'_, '_> {
                 _ => own[0],
             }
         };
-        layout.types().into_iter().map(&mut leaf).collect_few()
+        layout.types().each().map(&mut leaf).collect_few()
     }
 
     fn split(&mut self, leaves: &[Value]) -> Values {
