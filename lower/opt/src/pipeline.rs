@@ -144,7 +144,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
 /// a reference is not in its pinned space. It looks at a copy with calls inlined and locals
 /// promoted, and nothing else simplified, so what compiles does not depend on the optimiser.
 pub fn check_uniformity(module: &Module, options: &Options) -> Result<(), Error> {
-    if !uniformity::has_demands(module) {
+    if !uniformity::has_demands(module) || uniformity::passes_as_written(module) {
         return Ok(());
     }
     uniformity::check(&analysed(module, options)?)

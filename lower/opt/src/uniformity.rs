@@ -7,18 +7,23 @@ use std::fmt::Write;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Blame, Cause, Divergence, Error, Flags, Gathering, Imm, Inst, Loc, Module, Op, Stmt, Type,
-    Uniformity,
+    Blame, Cause, Divergence, Error, Flags, Func, Function, Gathering, Imm, Inst, Loc, Module, Op,
+    Stmt, Type, Uniformity,
 };
+
+fn is_demand(inst: &Inst) -> bool {
+    inst.op.is(Flags::GATHERS.with(Flags::DEMAND)) || !inst.op.uniform_args().is_empty()
+}
 
 /// Whether anything could fail the check. A barrier in the kernel's outermost region cannot.
 pub fn has_demands(module: &Module) -> bool {
-    let demands = |inst: &&Inst| {
-        inst.op.is(Flags::GATHERS.with(Flags::DEMAND)) || !inst.op.uniform_args().is_empty()
-    };
     let (entry, mut count) = (module.entry(), 0);
     for func in module.functions.values() {
-        count += func.insts.values().such_that(demands).count();
+        count += func
+            .insts
+            .values()
+            .such_that(|inst| is_demand(inst))
+            .count();
     }
     for &stmt in &entry.regions[entry.body].stmts {
         if let Stmt::Inst(inst) = stmt {
@@ -26,6 +31,17 @@ pub fn has_demands(module: &Module) -> bool {
         }
     }
     count > 0
+}
+
+/// Whether the kernel passes even if all that it reads from locals, or gets from calls, is divergent.
+/// Most do, and need no copy with those seen through.
+pub fn passes_as_written(module: &Module) -> bool {
+    let is_hidden = |(id, func): (Func, &Function)| {
+        let has = |test: fn(&Inst) -> bool| func.insts.values().any(test);
+        id != module.entry && has(is_demand) || has(|inst| inst.op == Op::NeedSpace)
+    };
+    !module.functions.iter().any(is_hidden)
+        && check_with(module, Divergence::of(module.entry())).is_ok()
 }
 
 /// Gives each inlined copy of a helper's local an object of its own, so that one call's values say
@@ -39,11 +55,11 @@ pub fn separate_locals(module: &mut Module) {
 }
 
 pub fn check(module: &Module) -> Result<(), Error> {
-    let func = module.entry();
-    let checker = Checker {
-        module,
-        divergence: Divergence::through_locals(func),
-    };
+    check_with(module, Divergence::through_locals(module.entry()))
+}
+
+fn check_with(module: &Module, divergence: Divergence) -> Result<(), Error> {
+    let (func, checker) = (module.entry(), Checker { module, divergence });
     let mut result = Ok(());
     func.walk_insts(func.body, |inst| {
         if result.is_ok() {
