@@ -76,6 +76,14 @@ impl Generator {
                     format!("let {name} = {value};\n")
                 }
                 2 => format!("if {} {{ return; }}\n", self.condition()),
+                3 if self.rng.bool() => {
+                    let [a, b] = [(); 2].map(|()| self.expression(1));
+                    let (test, off) =
+                        (self.pick(&["<", "<=", ">"]), self.pick(&["", "- 1", "+ 1"]));
+                    format!(
+                        "if {a} {test} {b} {{ sum += x[({b} - {a} {off}) as usize] as u32; }}\n"
+                    )
+                }
                 3 | 4 => {
                     let (condition, then) = (self.condition(), self.block(depth - 1));
                     format!("if {condition} {{ {then} }} else {{ {} }}\n", self.block(0))
@@ -232,6 +240,16 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
         ),
         ("let mut at = 0; for _ in 0..n { s += x[at]; at += m; }", 28),
         ("s += x[g % n] + x[g / m];", 10),
+        ("if g < n && y <= g { s += x[g - y]; }", 10),
+        (
+            "if g < n && y < g { s += x[(g as u32 - y as u32) as usize]; }",
+            10,
+        ),
+        (
+            "if g < n { for i in 0..m.min(g + 1) { s += x[g - i]; } }",
+            10,
+        ),
+        ("if g < n { for i in 0..g { s += x[g - i - 1]; } }", 9),
         ("s += x[0]; if m == 0 { s += x[n]; }", 1),
     ];
     let mut loose = Vec::new();

@@ -137,6 +137,19 @@ fn compared_differences(a: u32, b: u32) -> [u8; 10] {
     .map(u8::from)
 }
 
+/// The sums take 33 bits.
+#[device]
+fn remainders_of_sums(a: u32, b: u32) -> [u64; 4] {
+    let (x, y, period) = (u64::from(a), u64::from(b), u64::from((a ^ b).max(1)));
+    let large = u64::from(b | 0xf000_0000);
+    [
+        (x + y) % period,
+        (x + y) % large,
+        (x + 7) % period,
+        (x % period + y) % period,
+    ]
+}
+
 #[device]
 fn whole_parts(a: f32, b: f64) -> [u64; 4] {
     [
@@ -157,6 +170,7 @@ fn returns_by_a_load(a: u32, b: u32) -> u32 {
 
 differential!(inclusive_adapters, flags, returns_by_a_load => u32);
 differential!(inclusive_rests => [u32; 5]);
+differential!(remainders_of_sums => [u64; 4]);
 differential!(last_steps => u64);
 differential!(kept_values => [u64; 5]);
 differential!(compared_differences => [u8; 10]);

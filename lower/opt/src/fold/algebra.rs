@@ -77,6 +77,7 @@ impl Folder<'_> {
                 Some(self.op(Op::And, &[a, mask]))
             }
             Op::RemU if let Some(rest) = self.wrapped_once(a, b) => Some(rest),
+            Op::RemU if let Some(rest) = self.remainder_of_sum(a, b) => Some(rest),
             Op::DivU if let Some(quotient) = self.narrow_quotient(a, b) => Some(quotient),
             Op::RemU if let Some(rest) = self.narrow_remainder(a, b) => Some(rest),
             Op::RemU if self.is_narrow(a) && self.is_narrow(b) => None,

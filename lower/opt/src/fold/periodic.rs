@@ -1,4 +1,4 @@
-//! Remainders that need no division, as in `(x + 1) % width` and `(x + width - 1) % width`.
+//! Remainders that need no division, or only short ones, as in `(x + 1) % width` and `(x + width - 1) % width`.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
@@ -30,6 +30,21 @@ impl Folder<'_> {
         }
         let [value, less] = [value, less].map_each(|wide| self.low_half(wide));
         let rest = self.op(Op::Select, &[is_within, value, less]);
+        Some(self.op(Op::ZExt, &[rest]))
+    }
+
+    /// `(x + y) % period` from the remainders of its parts, where only the sum takes more than 32 bits.
+    pub(super) fn remainder_of_sum(&mut self, sum: Value, period: Value) -> Option<Value> {
+        let (x, y) = self.binary(sum, Op::Add).filter(|_| self.is_late())?;
+        if self.is_narrow(sum) || ![x, y, period].each().all(|part| self.is_narrow(part)) {
+            return None;
+        }
+        let [x, y, period] = [x, y, period].map_each(|wide| self.low_half(wide));
+        let [x, y] = [x, y].map_each(|part| self.op(Op::RemU, &[part, period]));
+        let room = self.op(Op::Sub, &[period, x]);
+        let is_within = self.op(Op::LtU, &[y, room]);
+        let (within, past) = (self.op(Op::Add, &[x, y]), self.op(Op::Sub, &[y, room]));
+        let rest = self.op(Op::Select, &[is_within, within, past]);
         Some(self.op(Op::ZExt, &[rest]))
     }
 

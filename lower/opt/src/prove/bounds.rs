@@ -9,7 +9,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Imm, Inst, Label, Module, Op, Stmt, Table, Value, Width};
 use isowave_precondition::{Binary, Id, Input, Step};
 
-use super::form::{Atom, Form, Forms};
+use super::form::{Atom, Form, Forms, MAX_DEPTH};
 use super::program::Program;
 use crate::shape::{Loop, guard};
 
@@ -25,6 +25,17 @@ const BRANCHES_ASKED: usize = 3;
 pub struct Relation {
     pub sides: [Form; 2],
     pub strict: bool,
+}
+
+impl Relation {
+    /// What follows for the distance from `low` up to `high`, less one if they are strictly in order.
+    fn of_gap(low: &Form, high: &Form, strict: bool) -> Relation {
+        let gap = high
+            .plus(low, u64::MAX)
+            .offset(u64::from(strict).wrapping_neg());
+        let sides = [gap, high.clone()];
+        Relation { sides, strict }
+    }
 }
 
 /// A relation that holds at the point in hand.
@@ -125,19 +136,56 @@ impl<'m> Bounds<'m> {
         })
     }
 
-    /// Adds relations that follow from a condition having this truth.
-    fn consequences(&mut self, cond: Value, truth: bool, depth: u32, all: &mut Vec<Relation>) {
+    /// Adds the tests that follow from a condition having this truth, each with its own.
+    fn consequences(&self, cond: Value, truth: bool, depth: u32, all: &mut Vec<(Inst, bool)>) {
         let Some(inst) = self.func.def(cond).filter(|_| depth > 0) else {
             return;
         };
         match (inst.op, truth) {
-            (Op::Not, _) => self.consequences(inst.args[0], !truth, depth - 1, all),
+            (Op::Not, _) => return self.consequences(inst.args[0], !truth, depth - 1, all),
             (Op::And, true) | (Op::Or, false) => {
                 for &part in &inst.args {
                     self.consequences(part, truth, depth - 1, all);
                 }
+                return;
             }
-            _ => all.push_all(self.comparison(inst, truth).into_iter().flat()),
+            (Op::LtU | Op::LeU, _) => {
+                let greater = usize::from(truth);
+                for &end in self
+                    .func
+                    .args_of(inst.args[greater], Op::MinU)
+                    .unwrap_or(&[])
+                {
+                    let mut each = inst.clone();
+                    each.args[greater] = end;
+                    all.push((each, truth));
+                }
+            }
+            _ => {}
+        }
+        all.push((inst.clone(), truth));
+    }
+
+    /// Adds the relations that follow from a condition having this truth. `with_gaps` adds that the
+    /// difference of two sides that both vary does not wrap, as `x[i - j]` needs to know.
+    fn relations(&mut self, cond: (Value, bool), with_gaps: bool, all: &mut Vec<Relation>) {
+        let mut tests = Vec::new();
+        self.consequences(cond.0, cond.1, 6, &mut tests);
+        for &(ref inst, truth) in &tests {
+            let mut relations = self.comparison(inst, truth).unwrap_or_default();
+            if let [Relation { sides, strict }] = &*relations
+                && with_gaps
+                && !matches!(inst.op, Op::Eq | Op::Ne)
+                && !sides.iter().any(|side| self.is_fixed(side))
+            {
+                all.push(Relation::of_gap(&sides[0], &sides[1], *strict));
+                if sides[0].bits == 32 && matches!(inst.op, Op::LtU | Op::LeU) {
+                    let [low, high] = [!truth, truth]
+                        .map_each(|at| self.forms.extended(inst.args[usize::from(at)], MAX_DEPTH));
+                    all.push(Relation::of_gap(&low, &high, *strict));
+                }
+            }
+            all.append(&mut relations);
         }
     }
 
@@ -161,7 +209,7 @@ impl<'m> Bounds<'m> {
 
     pub fn assume(&mut self, cond: Value, truth: bool) {
         let mut relations = Vec::new();
-        self.consequences(cond, truth, 6, &mut relations);
+        self.relations((cond, truth), true, &mut relations);
         for relation in relations {
             let keys = [0, 1].map_each(|side| self.key(&relation.sides[side]));
             for (side, key) in keys.iter().enumerate() {
@@ -245,7 +293,7 @@ impl<'m> Bounds<'m> {
             let (mut tests, mut owners) = (Vec::new(), Vec::new());
             for &stmt in &func.regions[shape.body].stmts {
                 if let Some((cond, _)) = guard(func, stmt).filter(|_| tests.len() < 4) {
-                    self.consequences(cond, false, 4, &mut tests);
+                    self.relations((cond, false), false, &mut tests);
                     owners.resize(tests.len(), stmt);
                 }
             }

@@ -6,7 +6,7 @@ use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
 
 /// A longer sum is an atom.
 const MAX_TERMS: usize = 8;
-const MAX_DEPTH: u32 = 16;
+pub const MAX_DEPTH: u32 = 16;
 /// So is a product that has more products than this in it, counting each as often as it occurs.
 const MAX_PRODUCTS: u32 = 32;
 
@@ -186,12 +186,15 @@ impl<'m> Forms<'m> {
                 self.product(factors)?
             }
             Op::Trunc => Form::number(32, 0).plus(&arg(0), 1),
-            Op::ZExt => {
-                let narrow = arg(0);
-                (self.widened(&narrow)).unwrap_or(Form::atom(64, Atom::Value(inst.args[0])))
-            }
+            Op::ZExt => self.extended(inst.args[0], depth),
             _ => return None,
         })
+    }
+
+    /// A 32-bit value as a 64-bit sum.
+    pub fn extended(&mut self, value: Value, depth: u32) -> Form {
+        let narrow = self.within(value, depth);
+        (self.widened(&narrow)).unwrap_or(Form::atom(64, Atom::Value(value)))
     }
 
     /// `(x + c) * y` is `x * y + c * y` for a fixed `y`, so that neighbouring rows share an atom.
