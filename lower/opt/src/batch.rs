@@ -77,7 +77,7 @@ impl Batch {
         let mut is_counted = shape.is_some();
         for &stmt in stmts {
             if let Some((shape, (cond, _))) = shape.as_ref().zip(guard(func, stmt)) {
-                is_counted &= find_limits(func, shape, (cond, false), 2, &mut limits);
+                is_counted &= find_limits(func, shape, (cond, false), 4, &mut limits);
                 guards += 1;
             }
         }
