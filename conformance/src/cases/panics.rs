@@ -1,5 +1,6 @@
 //! A panic is an `Err` that says where and why; the launch ends, and the device goes on working.
 
+use super::batches::TABLE;
 use crate::prelude::*;
 use anyhow::Context;
 use isowave::Panic;
@@ -120,6 +121,39 @@ fn in_batches(a: u64, b: u64) -> u64 {
 panicking!(
     in_batches,
     [(10, 0), (11, 0), (0, 11), (1 << 32, 0), (9, 10)]
+);
+
+/// The same, where the index is a sum or a multiple of the counter.
+#[device]
+fn in_batches_of_records(a: u64, b: u64) -> u64 {
+    const STARTS: [u32; 4] = [0, 13, 57, u32::MAX - 5];
+    let (start, mut sum) = (STARTS[b as usize % 4], 0);
+    for i in 0..a as u8 as usize {
+        sum = sum * 3 + TABLE[start as usize + i];
+    }
+    for i in 0..(a >> 8) as u8 as usize {
+        sum = sum * 5 + TABLE[3 * i] + TABLE[3 * i + 2];
+    }
+    for i in b as u32 % 3..(a >> 16) as u8 as u32 {
+        sum = sum * 7 + TABLE[((start + i) * 2 + 1) as usize];
+    }
+    sum.into()
+}
+panicking!(
+    in_batches_of_records,
+    [
+        (64, 0),
+        (51, 1),
+        (52, 1),
+        (8, 2),
+        (9, 3),
+        (21 << 8, 0),
+        (24 << 8, 0),
+        (19 << 16, 1),
+        (21 << 16, 1),
+        (9 << 16, 2),
+        (40 << 16, 3)
+    ]
 );
 
 #[device]

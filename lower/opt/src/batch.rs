@@ -1,9 +1,10 @@
 //! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{Divergence, Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
-use crate::shape::{self, Loop, STEPS, guard};
+use crate::indices::{Terms, is_given, is_loaded, terms};
+use crate::shape::{self, Loop, STEPS, guard, may_part};
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
@@ -16,6 +17,8 @@ const LONG_FACTORS: [u32; 2] = [16, 8];
 const LONG: usize = 192;
 /// A loop's further tests stay in each round.
 const MAX_LIMITS: usize = 4;
+/// The same, with its checks.
+const MAX_TESTS: usize = 8;
 
 pub struct Batch {
     /// The rounds in a batch, for each of the loops that run in turn.
@@ -41,6 +44,8 @@ pub struct Limit {
     pub size: Option<u64>,
     /// It may be wider than the counter.
     pub bound: Value,
+    /// What makes the index that is compared from the counter.
+    pub terms: Terms,
     pub signed: bool,
     pub falls: bool,
     /// The bound itself passes too.
@@ -62,7 +67,7 @@ pub struct Shortcut {
 }
 
 impl Batch {
-    pub fn of(func: &Function, label: Label) -> Option<Batch> {
+    pub fn of(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> Option<Batch> {
         let Kind::Loop { unroll, body, .. } = func.constructs[label].kind else {
             return None;
         };
@@ -97,8 +102,9 @@ impl Batch {
             if !shape.varies(cond) {
                 fixed_checks += 1;
             } else if !round.is_convergent
-                && limits.len() < MAX_LIMITS
+                && limits.len() < MAX_TESTS
                 && let Some(limit) = Limit::of_check(func, shape, cond, &limits)
+                && (limit.is_shared(func) || may_part(func, label, divergence))
             {
                 tests.push(limit.test);
                 limits.push(limit);
@@ -154,7 +160,7 @@ struct Round {
     loads: bool,
     loads_global: bool,
     checks: usize,
-    /// Those of them that are of a loaded index.
+    /// Those of them that are of an index that it loads.
     loaded_checks: usize,
 }
 
@@ -164,6 +170,7 @@ impl Round {
             is_plain: true,
             ..Round::default()
         };
+        let mut loaded = Set::default();
         func.walk(shape::body(func, label), &mut |stmt| {
             round.size += 1;
             let inst = match stmt {
@@ -177,13 +184,15 @@ impl Round {
             match inst.op {
                 Op::Load => {
                     round.loads = true;
+                    loaded.extend(inst.results.iter());
                     round.loads_global |= func.ty(inst.args[0]) == Type::GLOBAL;
                 }
                 Op::Assert => {
                     let compared = func.args_of(inst.args[0], Op::LtU);
+                    let is_own = |value| loaded.contains(&value);
                     round.checks += 1;
                     round.loaded_checks +=
-                        usize::from(compared.is_some_and(|args| is_loaded(func, args[0])));
+                        usize::from(compared.is_some_and(|args| is_loaded(func, args[0], &is_own)));
                 }
                 op => round.is_plain &= op == Op::Store || op.is_pure() && !op.is(Flags::SLOW),
             }
@@ -198,22 +207,6 @@ fn checked(func: &Function, stmt: Stmt) -> Option<Value> {
         Stmt::Inst(inst) if func.insts[inst].op == Op::Assert => Some(func.insts[inst].args[0]),
         _ => None,
     }
-}
-
-/// Whether a value is a constant or one of the kernel's parameters, of any width.
-fn is_given(func: &Function, value: Value) -> bool {
-    func.def(value)
-        .map_or(func.is_literal(value), |inst| match inst.op {
-            Op::ZExt | Op::Trunc => is_given(func, inst.args[0]),
-            op => op == Op::Param,
-        })
-}
-
-fn is_loaded(func: &Function, index: Value) -> bool {
-    func.def(index).is_some_and(|inst| match inst.op {
-        Op::ZExt | Op::SExt => is_loaded(func, inst.args[0]),
-        op => op == Op::Load,
-    })
 }
 
 /// Adds the limits among the parts of a condition for going on. Says whether it has no other parts.
@@ -265,18 +258,23 @@ impl Limit {
         }
     }
 
-    /// A check that a rising counter, which has a limit already, is an index of a parameter. All threads
-    /// share that bound, so it parts none that the loop would not.
+    /// Whether all threads have the same bound and terms, so that it parts none that the loop would not.
+    fn is_shared(&self, func: &Function) -> bool {
+        (self.terms.iter()).all(|term| term.is_none_or(|(_, fixed)| func.is_literal(fixed)))
+    }
+
+    /// A check against a parameter, of an index that rises with a counter that has a limit already.
     fn of_check(func: &Function, shape: &Loop, cond: Value, known: &[Limit]) -> Option<Limit> {
         let &[index, bound] = func.args_of(cond, Op::LtU)? else {
             return None;
         };
-        let counter = func.args_of(index, Op::ZExt).map_or(index, |args| args[0]);
+        let (counter, terms) = terms(func, shape, index);
         let own = (known.iter()).find(|limit| shape.params[limit.param] == counter)?;
         (!own.falls && !own.signed && is_given(func, bound) && !shape.varies(bound)).then_some(
             Limit {
                 test: (cond, true),
                 bound,
+                terms,
                 inclusive: false,
                 ..*own
             },
@@ -319,6 +317,7 @@ impl Limit {
             step,
             size,
             bound,
+            terms: Terms::default(),
             signed,
             falls,
             inclusive,

@@ -11,6 +11,7 @@ mod edit;
 mod features;
 mod fold;
 mod hoist;
+mod indices;
 mod layout;
 mod memory;
 mod nvidia;

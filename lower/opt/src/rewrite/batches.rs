@@ -114,6 +114,9 @@ impl Rewriter<'_> {
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
     fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
         let mut bound = self.get(limit.bound);
+        for &term in &limit.terms {
+            bound = term.map_or(bound, |(op, fixed)| self.undo(bound, op, fixed));
+        }
         let ty = self.out.ty(size);
         if self.out.ty(bound) != ty {
             let least = self.out.op_with(Op::MinU, bound, ty.mask());
@@ -135,6 +138,22 @@ impl Rewriter<'_> {
         let nearest = self.out.op_with(Op::Xor, span, limit.flip(ty));
         let clamped = self.out.op(clamp, &[bound, nearest]);
         self.out.op(inwards, &[clamped, span])
+    }
+
+    /// A bound on the operand of `op` that keeps its result below this one.
+    fn undo(&mut self, bound: Value, op: Op, fixed: Value) -> Value {
+        let mut fixed = self.get(fixed);
+        if op == Op::Shl {
+            return self.out.op(Op::ShrU, &[bound, fixed]);
+        }
+        if self.out.ty(fixed) != self.out.ty(bound) {
+            fixed = self.out.op(Op::ZExt, &[fixed]);
+        }
+        if op == Op::Mul {
+            return self.out.op(Op::DivU, &[bound, fixed]);
+        }
+        let clamped = self.out.op(Op::MaxU, &[bound, fixed]);
+        self.out.op(Op::Sub, &[clamped, fixed])
     }
 
     /// The counter after the last batch, if it starts and stops at constants.

@@ -32,9 +32,10 @@ fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
 impl Loops {
     /// Whether a walk has more to do with this than with [`Loops::Keep`].
     pub fn has_work_in(self, func: &Function) -> bool {
+        let mut divergence = None;
         shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep => false,
-            Loops::Unroll => Batch::of(func, label).is_some(),
+            Loops::Unroll => Batch::of(func, label, &mut divergence).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
     }
@@ -69,7 +70,9 @@ impl Rewriter<'_> {
                     this.unroll_longest(&source, &inits, rounds);
                     this.unroll_fully(&source, inits, rounds)
                 }
-                Loops::Unroll if let Some(batch) = Batch::of(func, label) => {
+                Loops::Unroll
+                    if let Some(batch) = Batch::of(func, label, &mut this.frame.divergence) =>
+                {
                     this.unroll_in_batches(&source, inits, batch)
                 }
                 Loops::Rotate if let Some(test) = test_to_rotate(func, label) => {

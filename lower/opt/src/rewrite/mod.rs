@@ -15,8 +15,8 @@ use std::rc::Rc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Op, Region,
-    RegionData, Stmt, Table, Type, Value,
+    Def, Divergence, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Op,
+    Region, RegionData, Stmt, Table, Type, Value,
 };
 
 use crate::batch::Shortcuts;
@@ -94,6 +94,8 @@ enum Target {
 struct Frame<'m> {
     func: &'m Function,
     jumps: Rc<shape::Jumps>,
+    /// Made when it is first needed.
+    divergence: Option<Divergence>,
     values: Table<Value, Option<Value>>,
     breaks: Table<Label, Option<Target>>,
     continues: Table<Label, Option<Label>>,
@@ -113,6 +115,7 @@ impl<'m> Frame<'m> {
         Self {
             func,
             jumps: (jumps.entry(id).or_insert_with(|| shape::jumps(func).into())).clone(),
+            divergence: None,
             values: Table::filled(func.values.len(), None),
             breaks: Table::filled(func.constructs.len(), None),
             continues: Table::filled(func.constructs.len(), None),

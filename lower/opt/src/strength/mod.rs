@@ -8,7 +8,7 @@
 mod scan;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Label, Loc, Op, Region, Stmt, Type, Value};
+use isowave_ir::{Divergence, Exit, Function, Label, Loc, Op, Region, Stmt, Type, Value};
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
@@ -19,7 +19,7 @@ pub fn reduce_strength(func: &mut Function) -> Shortcuts {
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     let mut divergence = None;
     precede_loops(func, &mut |func, label| {
-        let Some(mut plan) = Plan::of(func, label, &mut replacements) else {
+        let Some(mut plan) = Plan::of(func, label, &mut replacements, &mut divergence) else {
             return Vec::new();
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
@@ -53,7 +53,12 @@ struct Plan {
 
 impl Plan {
     /// Also replaces each counter that counts just as an earlier one does.
-    fn of(func: &Function, label: Label, replacements: &mut Replacements) -> Option<Plan> {
+    fn of(
+        func: &Function,
+        label: Label,
+        replacements: &mut Replacements,
+        divergence: &mut Option<Divergence>,
+    ) -> Option<Plan> {
         let shape = Loop::of(func, label)?;
         let mut inside: Set<Value> = shape.params.iter().copied().collect();
         func.walk(shape.body, &mut |stmt| match stmt {
@@ -87,7 +92,7 @@ impl Plan {
             .iter()
             .map(|&(param, _)| (param, Linear::default())))
         .collect();
-        let batch = Batch::of(func, label).filter(|batch| !batch.is_convergent);
+        let batch = Batch::of(func, label, divergence).filter(|batch| !batch.is_convergent);
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();

@@ -1,0 +1,61 @@
+//! What the index of a check is made from, which says whether a batch of rounds can do without it.
+
+use isowave_ir::{Function, Op, Value};
+
+use crate::shape::Loop;
+
+/// How far an index is followed.
+const DEPTH: usize = 3;
+
+/// Operations, the last first, that make an index from a counter, each with its fixed operand. If one
+/// wraps, the index is only the smaller for it.
+pub type Terms = [Option<(Op, Value)>; DEPTH];
+
+fn unwidened(func: &Function, value: Value) -> Value {
+    func.args_of(value, Op::ZExt).map_or(value, |args| args[0])
+}
+
+/// The value that an index rises with, and how. A term that a launch could know is left to its test.
+pub fn terms(func: &Function, shape: &Loop, index: Value) -> (Value, Terms) {
+    let (mut rest, mut terms) = (unwidened(func, index), Terms::default());
+    for term in &mut terms {
+        let Some((op, &[a, b])) = func.def(rest).map(|inst| (inst.op, &*inst.args)) else {
+            break;
+        };
+        let (moving, fixed) = if shape.varies(a) { (a, b) } else { (b, a) };
+        let rises = match (op, func.as_const(fixed)) {
+            (Op::Add | Op::Mul, Some(bits)) => func.ty(fixed).signed(bits) > 0,
+            (Op::Shl, Some(bits)) => fixed == b && bits < 32,
+            (Op::Add, None) => !shape.varies(fixed) && is_loaded(func, fixed, &|_| true),
+            _ => false,
+        };
+        if !rises {
+            break;
+        }
+        (*term, rest) = (Some((op, fixed)), unwidened(func, moving));
+    }
+    (rest, terms)
+}
+
+/// Whether a value is a constant or one of the kernel's parameters, of any width.
+pub fn is_given(func: &Function, value: Value) -> bool {
+    func.def(value)
+        .map_or(func.is_literal(value), |inst| match inst.op {
+            Op::ZExt | Op::Trunc => is_given(func, inst.args[0]),
+            op => op == Op::Param,
+        })
+}
+
+/// Whether the result of a load that `counts` is a part of this index.
+pub fn is_loaded(func: &Function, index: Value, counts: &dyn Fn(Value) -> bool) -> bool {
+    finds_load(func, index, counts, DEPTH + 1)
+}
+
+fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, depth: usize) -> bool {
+    func.def(value).is_some_and(|inst| match inst.op {
+        Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::Shl if depth > 0 => {
+            (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
+        }
+        op => op == Op::Load && counts(value),
+    })
+}
