@@ -4,7 +4,9 @@ use crate::alloc::{self, Assignment, Limits, LiveOut, MIN_VGPRS};
 use crate::convention::FIXED_REGISTERS;
 use crate::finish::{Function, finish};
 use crate::improve::pressure::Pressure;
-use crate::improve::{bytes, combine, dead, halves, interleave, merge, pack, schedule, sink};
+use crate::improve::{
+    bytes, combine, dead, halves, interleave, merge, pack, schedule, sink, steps,
+};
 use crate::interface::Interface;
 use crate::isa::Op;
 use crate::mir::Program;
@@ -54,6 +56,7 @@ fn lower(
             pressure = Pressure::of(&program, occupancy, chip);
         }
         interleave::interleave(&mut program, &pressure, chip);
+        steps::delay(&mut program);
         program.vgpr_budget = pressure.budget;
         // Instructions have since moved only within their blocks.
         return Ok((program, pressure.live_out));

@@ -11,3 +11,4 @@ pub mod pack;
 pub mod pressure;
 pub mod schedule;
 pub mod sink;
+pub mod steps;
