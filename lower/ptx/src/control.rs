@@ -1,9 +1,8 @@
-//! Constructs and jumps as labels and branches, and the stubs that record a panic.
+//! Constructs and jumps as labels and branches.
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Error, Exit, Function, Imm, InstId, Kind, Label, Loc, Region, Stmt, Type, Unroll, Value,
-    status,
+    Def, Error, Exit, Function, Kind, Label, Loc, Op, Region, Stmt, Type, Unroll, Value,
 };
 use isowave_opt::guard;
 
@@ -40,10 +39,16 @@ impl Writer<'_> {
     }
 
     fn statements(&mut self, stmts: &[Stmt]) -> Result<(), Error> {
-        stmts.iter().try_for_each(|&stmt| match stmt {
-            Stmt::Inst(inst) => self.inst(inst),
-            Stmt::Construct(label) => self.construct(label),
-        })
+        for (at, &stmt) in stmts.iter().enumerate() {
+            match stmt {
+                Stmt::Inst(id) if self.func.insts[id].op == Op::Assert => {
+                    self.check(id, &stmts[at + 1..])
+                }
+                Stmt::Inst(id) => self.inst(id)?,
+                Stmt::Construct(label) => self.construct(label)?,
+            }
+        }
+        Ok(())
     }
 
     /// A test at the bottom becomes the branch back itself. Given a branch out and then one back,
@@ -191,72 +196,6 @@ impl Writer<'_> {
         for &(ty, to, from) in &moves {
             emit!(self, "mov.{} {to}, {from}", storage(ty));
         }
-    }
-
-    pub fn check(&mut self, id: InstId) {
-        let holds = self.register(self.func.insts[id].args[0]);
-        let stub = self.checks.len();
-        emit!(self, "@!{holds} bra $failed{stub}");
-        self.checks.push(id);
-    }
-
-    /// Each stub names its site and values. The first thread to claim the record fills it in.
-    fn panic_stubs(&mut self) {
-        let (func, checks) = (self.func, std::mem::take(&mut self.checks));
-        let Some(most) = checks.iter().map(|&id| func.insts[id].args.len() - 1).max() else {
-            return;
-        };
-        let site = self.temporary(Type::I32);
-        let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect_vec();
-        for (stub, id) in checks.each().enumerate() {
-            let inst = &func.insts[id];
-            let Imm::Site(index) = inst.imm else {
-                unreachable!("an assert has a site")
-            };
-            self.label(format_args!("$failed{stub}"));
-            self.locate(inst.loc);
-            emit!(self, "mov.b32 {site}, {}", index.0 + 1);
-            for (i, &slot) in values.iter().enumerate() {
-                match inst
-                    .args
-                    .get(i + 1)
-                    .map(|&arg| (func.ty(arg).bits(), self.register(arg)))
-                {
-                    Some((32, low)) => {
-                        let zero = self.copy(Type::I32, Operand::Constant(Type::I32, 0));
-                        emit!(self, "mov.b64 {slot}, {{{low}, {zero}}}");
-                    }
-                    Some((_, whole)) => emit!(self, "mov.b64 {slot}, {whole}"),
-                    None => emit!(self, "mov.b64 {slot}, 0"),
-                }
-            }
-            emit!(self, "bra $panic");
-        }
-        self.label("$panic");
-        let [record, word, taken] =
-            [Type::GLOBAL, Type::I32, Type::Bool].map_each(|ty| self.temporary(ty));
-        self.status_address(record);
-        emit!(
-            self,
-            "atom.global.cas.b32 {word}, [{record}+{}], 0, {site}",
-            status::SITE
-        );
-        emit!(self, "setp.ne.u32 {taken}, {word}, 0");
-        emit!(self, "@{taken} exit");
-        for &(start, name) in &[(status::BLOCK, "ctaid"), (status::THREAD, "tid")] {
-            for (i, axis) in (0..).beside(["x", "y", "z"]) {
-                emit!(self, "mov.u32 {word}, %{name}.{axis}");
-                emit!(self, "st.global.b32 [{record}+{}], {word}", start + 4 * i);
-            }
-        }
-        for (i, value) in (0..).beside(values.each()) {
-            emit!(
-                self,
-                "st.global.b64 [{record}+{}], {value}",
-                status::VALUES + 8 * i
-            );
-        }
-        emit!(self, "exit");
     }
 }
 

@@ -10,6 +10,7 @@ mod arithmetic;
 mod atomic;
 mod call;
 mod carry;
+mod checks;
 mod control;
 mod header;
 mod image;

@@ -10,6 +10,7 @@ use isowave_ir::{
 
 use crate::Facts;
 use crate::carry::carried;
+use crate::checks::Checks;
 use crate::lines::Files;
 use crate::tables::Families;
 
@@ -89,8 +90,7 @@ pub struct Writer<'m> {
     pub text: String,
     /// How many registers of each class there are.
     pub counts: [u32; CLASSES.len()],
-    /// The checks written so far, each of which branches to a stub of its own.
-    pub checks: Vec<InstId>,
+    pub checks: Checks,
     /// The values that take over another value's register.
     pub carried: Map<Value, Value>,
     /// Inline PTX may keep something in the carry flag.
@@ -116,7 +116,7 @@ impl<'m> Writer<'m> {
             claims: None,
             text: String::new(),
             counts: [0; CLASSES.len()],
-            checks: Vec::new(),
+            checks: Checks::default(),
             carried: carried(func),
             registers: Table::filled(func.values.len(), None),
         }
@@ -216,10 +216,6 @@ impl<'m> Writer<'m> {
         let inst = &self.func.insts[id];
         self.locate(inst.loc);
         let done = match inst.op {
-            Op::Assert => {
-                self.check(id);
-                Some(())
-            }
             _ if let Imm::Callee(callee) = inst.imm => {
                 self.call(inst, callee);
                 Some(())

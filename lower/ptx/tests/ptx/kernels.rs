@@ -87,6 +87,27 @@ fn callees_use_ids_barriers_and_memory_and_may_panic() {
     assert_eq!(words[30..34], [990, 0, 0, 990]);
 }
 
+#[test]
+fn neighbouring_checks_share_a_branch_and_the_first_to_fail_is_reported() {
+    let sites = "site #0 \"\"\nsite #1 \"\"\nsite #2 \"\"\n";
+    for (limits, site) in [([63, 63, 63], 1), ([64, 63, 63], 2), ([64, 64, 63], 3)] {
+        let check = |n: usize| {
+            let (limit, shown) = (limits[n], 100 * (n + 1));
+            format!(
+                "%ok{n}: bool = lt_u %t, {limit}:i32
+                %shown{n}: i32 = add %t, {shown}:i32
+                assert #{n} %ok{n}, %shown{n}\n"
+            )
+        };
+        let body = String::from_iter((0..3).map(check)) + "%r: i32 = add %t, 1:i32";
+        let text = compile(&module(&(sites.to_owned() + &entry(&body))));
+        assert_eq!(text.matches("@!").count(), 1, "{text}");
+        let [words, status] = run(&text, 64).unwrap();
+        assert_eq!((status[0], status[8]), (site, 63 + 100 * site));
+        assert_eq!(words[62..], [63, 0]);
+    }
+}
+
 /// A loop walks the table `@1` from a start that all threads share, or from each one's own.
 fn table_walk(start: &str, escape: &str) -> Module {
     let body = format!(
