@@ -156,6 +156,35 @@ panicking!(
     ]
 );
 
+/// Several checks of one batch fail, and the first is reported.
+#[device]
+fn in_gathers(a: u64, b: u64) -> u64 {
+    const ROWS: [u8; 16] = [3, 1, 4, 1, 5, 9, 70, 80, 5, 3, 5, 8, 9, 90, 9, 3];
+    const COLUMNS: [u8; 16] = [2, 7, 1, 8, 2, 65, 1, 66, 2, 8, 4, 5, 9, 67, 68, 69];
+    let mut sum = 0;
+    for i in a as usize % 16..a as usize >> 4 {
+        let (row, column) = (ROWS[i] as usize, COLUMNS[i] as usize);
+        sum = sum * 3 + (TABLE[row] ^ TABLE[column]);
+    }
+    for i in b as usize % 16..b as usize >> 4 {
+        sum = sum * 5 + TABLE[2 * ROWS[i] as usize + 1];
+    }
+    sum.into()
+}
+panicking!(
+    in_gathers,
+    [
+        (0x50, 0x60),
+        (0x100, 0),
+        (0x103, 0),
+        (0x106, 0),
+        (0xd8, 0xd8),
+        (0x10b, 0),
+        (0, 0x104),
+        (0, 0x10a)
+    ]
+);
+
 #[device]
 fn checked_helper(x: u64) -> u64 {
     assert!(x != 3, "three is not allowed");

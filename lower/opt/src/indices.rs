@@ -53,7 +53,7 @@ pub fn is_loaded(func: &Function, index: Value, counts: &dyn Fn(Value) -> bool) 
 
 fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, depth: usize) -> bool {
     func.def(value).is_some_and(|inst| match inst.op {
-        Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::Shl if depth > 0 => {
+        Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::Shl | Op::And | Op::ShrU if depth > 0 => {
             (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
         }
         op => op == Op::Load && counts(value),

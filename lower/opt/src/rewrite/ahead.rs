@@ -1,5 +1,5 @@
-//! Issues the loads of a batch's rounds at its start. Branches in the rounds would otherwise keep each
-//! load waiting for the one before.
+//! Issues the loads of a batch's rounds at its start, and then the checks of what they give. Branches or
+//! checks in the rounds would otherwise keep each load waiting for the one before.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, Inst, InstId, Label, Op, Stmt, Type, Value};
@@ -14,8 +14,10 @@ const MAX_VALUES: usize = 8;
 /// The part of a round that can run early.
 #[derive(Default)]
 pub(super) struct Ahead {
-    /// Invariant loads that every round makes, with their addresses and the counters' steps.
+    /// Invariant loads that every round makes before its checks, with their addresses and the counters' steps.
     insts: Vec<InstId>,
+    /// All the round's checks with their operands, if they need no more than that and nothing is stored.
+    checks: Vec<InstId>,
     /// The place of each counter among the parameters, and its next value.
     counters: Vec<(usize, Value)>,
 }
@@ -34,7 +36,9 @@ impl Ahead {
             }
         }
         let is_load = |inst: &Inst| inst.op == Op::Load && inst.mem().is_some_and(|m| m.invariant);
-        let (mut needed, mut room) = (Set::default(), MAX_VALUES);
+        let (mut loads, mut checks) = (Vec::new(), Vec::new());
+        let mut counted: Set<Value> = shape.params.iter().copied().collect();
+        let mut checks_go_ahead = true;
         for &stmt in stmts {
             let inst = match stmt {
                 Stmt::Inst(inst) => &func.insts[inst],
@@ -44,42 +48,73 @@ impl Ahead {
                 }
             };
             let is_ready = !inst.args.iter().any(|arg| late.contains(arg));
-            if is_ready && is_load(inst) && func.ty(inst.args[0]) == Type::GLOBAL && room > 0 {
-                needed.insert(inst.result());
-                room -= 1;
+            if inst.op != Op::Load && inst.args.iter().any(|arg| counted.contains(arg)) {
+                counted.extend(inst.results.iter());
+            }
+            checks_go_ahead &= inst.op != Op::Store;
+            if inst.op == Op::Assert && !batch.tests.contains(&(inst.args[0], true)) {
+                // What a check says of a counter or its step may be all that makes the next loads safe.
+                if counted.contains(&inst.args[0]) || !shape.varies(inst.args[0]) {
+                    return None;
+                }
+                checks_go_ahead &= is_ready;
+                checks.push(stmt);
+            } else if is_ready
+                && is_load(inst)
+                && func.ty(inst.args[0]) == Type::GLOBAL
+                && checks.is_empty()
+                && loads.len() < MAX_VALUES
+            {
+                loads.push(stmt);
             } else if !is_ready || !inst.op.is_pure() {
                 late.extend(inst.results.iter());
             }
         }
-        if needed.is_empty() || ahead.counters.iter().any(|(_, next)| late.contains(next)) {
+        if loads.is_empty() || ahead.counters.iter().any(|(_, next)| late.contains(next)) {
             return None;
         }
-        needed.extend(ahead.counters.iter().map(|&(_, next)| next));
-        for &stmt in stmts.iter().rev() {
-            if let Stmt::Inst(id) = stmt
+        ahead.insts = ahead.slice(func, stmts, &loads);
+        if checks_go_ahead && !checks.is_empty() {
+            ahead.checks = ahead.slice(func, stmts, &checks);
+        }
+        Some(ahead)
+    }
+
+    /// The `wanted` among `stmts` and the counters' steps, with all that those are computed from.
+    fn slice(&self, func: &Function, stmts: &[Stmt], wanted: &[Stmt]) -> Vec<InstId> {
+        let mut needed: Set<Value> = self.counters.iter().map(|&(_, next)| next).collect();
+        let mut insts = Vec::new();
+        for stmt in stmts.iter().rev() {
+            if let &Stmt::Inst(id) = stmt
                 && let inst = &func.insts[id]
-                && inst.results.iter().any(|result| needed.contains(&result))
+                && (wanted.contains(stmt) || inst.results.iter().any(|own| needed.contains(&own)))
             {
                 needed.extend(inst.args.iter().copied());
-                ahead.insts.push(id);
+                insts.push(id);
             }
         }
-        ahead.insts.reverse();
-        Some(ahead)
+        insts.reverse();
+        insts
     }
 }
 
 impl Rewriter<'_> {
-    /// The rounds themselves then find these loads at hand.
+    /// The rounds themselves then find these loads at hand, and these checks passed.
     pub(super) fn load_ahead(&mut self, label: Label, ahead: &Ahead, params: &[Value], count: u32) {
-        let (func, mut params) = (self.frame.func, Few::from(params));
-        for _ in 0..count {
-            self.set_all(func.constructs[label].params(), &params);
-            for &inst in &ahead.insts {
-                self.inst(&func.insts[inst]);
-            }
-            for &(at, next) in &ahead.counters {
-                params[at] = self.get(next);
+        let func = self.frame.func;
+        for insts in [&ahead.insts, &ahead.checks] {
+            let mut params = Few::from(params);
+            for _ in 0..if insts.is_empty() { 0 } else { count } {
+                self.set_all(func.constructs[label].params(), &params);
+                for &inst in insts {
+                    if !self.out.is_live() {
+                        return;
+                    }
+                    self.inst(&func.insts[inst]);
+                }
+                for &(at, next) in &ahead.counters {
+                    params[at] = self.get(next);
+                }
             }
         }
     }
