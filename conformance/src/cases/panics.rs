@@ -162,12 +162,19 @@ fn in_gathers(a: u64, b: u64) -> u64 {
     const ROWS: [u8; 16] = [3, 1, 4, 1, 5, 9, 70, 80, 5, 3, 5, 8, 9, 90, 9, 3];
     const COLUMNS: [u8; 16] = [2, 7, 1, 8, 2, 65, 1, 66, 2, 8, 4, 5, 9, 67, 68, 69];
     let mut sum = 0;
-    for i in a as usize % 16..a as usize >> 4 {
+    for i in a as usize % 16..(a as usize % 4096) >> 4 {
         let (row, column) = (ROWS[i] as usize, COLUMNS[i] as usize);
         sum = sum * 3 + (TABLE[row] ^ TABLE[column]);
     }
-    for i in b as usize % 16..b as usize >> 4 {
+    for i in b as usize % 16..(b as usize % 4096) >> 4 {
         sum = sum * 5 + TABLE[2 * ROWS[i] as usize + 1];
+    }
+    for i in (a >> 12) as usize % 16..(b >> 12) as usize {
+        let (row, column) = (ROWS[i] as usize, COLUMNS[i] as usize);
+        sum = sum * 7 + TABLE[row];
+        if sum % 4 < 3 {
+            sum += TABLE[column];
+        }
     }
     sum.into()
 }
@@ -181,7 +188,10 @@ panicking!(
         (0xd8, 0xd8),
         (0x10b, 0),
         (0, 0x104),
-        (0, 0x10a)
+        (0, 0x10a),
+        (0, 0x5000),
+        (0x3000, 0xc000),
+        (0x4000, 0xc000)
     ]
 );
 

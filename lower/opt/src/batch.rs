@@ -28,7 +28,7 @@ pub struct Batch {
     pub tests: Vec<(Value, bool)>,
     /// Threads must run the rounds together.
     pub is_convergent: bool,
-    /// The rounds have either branches, none of which can end the batch, or checks.
+    /// The rounds have checks or branches, but no branch can end the batch.
     pub loads_ahead: bool,
 }
 
@@ -126,7 +126,7 @@ impl Batch {
         };
         let loads_ahead = gains
             && factor <= AUTO_FACTOR
-            && has_branches == (checks == 0)
+            && (has_branches || checks > 0)
             && func.count_exits(body, &leaves) as usize == guards + 1;
         let is_long = |&&long: &&u32| {
             unroll == Unroll::Auto

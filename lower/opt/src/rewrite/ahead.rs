@@ -44,6 +44,9 @@ impl Ahead {
                 Stmt::Inst(inst) => &func.insts[inst],
                 Stmt::Construct(inner) => {
                     late.extend(func.constructs[inner].results.iter().copied());
+                    for region in func.constructs[inner].regions() {
+                        func.walk_insts(region, |inst| checks_go_ahead &= !inst.op.has_effect());
+                    }
                     continue;
                 }
             };
