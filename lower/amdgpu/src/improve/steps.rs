@@ -8,7 +8,8 @@ use crate::isa::{Flags, Op};
 use crate::mir::{Inst, Operand, Program};
 use isowave_ir::lean::*;
 
-/// Where a register is read in the current stretch. Times count backwards from the program's end.
+/// When a register is read. Times count backwards from the program's end, in twos, so that a step can go
+/// between two bundles.
 #[derive(Clone, Copy, Default)]
 struct Reads {
     earliest: u32,

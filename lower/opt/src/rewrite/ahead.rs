@@ -15,7 +15,7 @@ const MAX_VALUES: usize = 8;
 #[derive(Default)]
 pub(super) struct Ahead {
     /// Invariant loads that every round makes before its checks, with their addresses and the counters' steps.
-    insts: Vec<InstId>,
+    loads: Vec<InstId>,
     /// All the round's checks with their operands, if they need no more than that and nothing is stored.
     checks: Vec<InstId>,
     /// The place of each counter among the parameters, and its next value.
@@ -76,7 +76,7 @@ impl Ahead {
         if loads.is_empty() || ahead.counters.iter().any(|(_, next)| late.contains(next)) {
             return None;
         }
-        ahead.insts = ahead.slice(func, stmts, &loads);
+        ahead.loads = ahead.slice(func, stmts, &loads);
         if checks_go_ahead && !checks.is_empty() {
             ahead.checks = ahead.slice(func, stmts, &checks);
         }
@@ -104,20 +104,32 @@ impl Ahead {
 impl Rewriter<'_> {
     /// The rounds themselves then find these loads at hand, and these checks passed.
     pub(super) fn load_ahead(&mut self, label: Label, ahead: &Ahead, params: &[Value], count: u32) {
-        let func = self.frame.func;
-        for insts in [&ahead.insts, &ahead.checks] {
-            let mut params = Few::from(params);
-            for _ in 0..if insts.is_empty() { 0 } else { count } {
-                self.set_all(func.constructs[label].params(), &params);
-                for &inst in insts {
-                    if !self.out.is_live() {
-                        return;
-                    }
-                    self.inst(&func.insts[inst]);
+        self.run_ahead(label, &ahead.loads, ahead, params, count);
+        if !ahead.checks.is_empty() {
+            self.run_ahead(label, &ahead.checks, ahead, params, count);
+        }
+    }
+
+    /// Writes a part of each of so many rounds.
+    fn run_ahead(
+        &mut self,
+        label: Label,
+        part: &[InstId],
+        ahead: &Ahead,
+        params: &[Value],
+        count: u32,
+    ) {
+        let (func, mut params) = (self.frame.func, Few::from(params));
+        for _ in 0..count {
+            self.set_all(func.constructs[label].params(), &params);
+            for &inst in part {
+                if !self.out.is_live() {
+                    return;
                 }
-                for &(at, next) in &ahead.counters {
-                    params[at] = self.get(next);
-                }
+                self.inst(&func.insts[inst]);
+            }
+            for &(at, next) in &ahead.counters {
+                params[at] = self.get(next);
             }
         }
     }
