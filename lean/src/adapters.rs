@@ -11,11 +11,11 @@ pub trait Adapt: Iterator + Sized {
     }
 
     /// As `flatten`.
-    fn flat(self) -> Flat<Self, <Self::Item as IntoIterator>::IntoIter>
+    fn flat(self) -> Flat<Self, Self::Item>
     where
         Self::Item: IntoIterator,
     {
-        Flat(self, None)
+        FlatEach(self, std::convert::identity, None)
     }
 
     /// As `flat_map`.
@@ -112,26 +112,7 @@ impl<A: Iterator, B: Iterator> Iterator for Beside<A, B> {
     }
 }
 
-#[derive(Clone)]
-pub struct Flat<I, J>(I, Option<J>);
-
-impl<I: Iterator<Item: IntoIterator<IntoIter = J>>, J: Iterator> Iterator for Flat<I, J> {
-    type Item = J::Item;
-
-    fn next(&mut self) -> Option<J::Item> {
-        loop {
-            if let Some(part) = &mut self.1
-                && let item @ Some(_) = part.next()
-            {
-                return item;
-            }
-            match self.0.next() {
-                Some(part) => self.1 = Some(part.into_iter()),
-                None => return None,
-            }
-        }
-    }
-}
+pub type Flat<I, Part> = FlatEach<I, fn(Part) -> Part, <Part as IntoIterator>::IntoIter>;
 
 #[derive(Clone)]
 pub struct FlatEach<I, F, J>(I, F, Option<J>);

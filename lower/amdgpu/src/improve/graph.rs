@@ -22,6 +22,12 @@ pub fn is_slow(inst: &Inst) -> bool {
     inst.op.has(Flags::LOADS) || inst.op.row().format == Format::Ds && !inst.defs.is_empty()
 }
 
+/// Whether it only computes, each lane on its own.
+pub fn is_arithmetic(inst: &Inst) -> bool {
+    (inst.op.is_valu() || inst.op.is_salu())
+        && !(inst.op.has(Flags::CROSS_LANE) || inst.dpp.is_some() || inst.has_effects())
+}
+
 /// Instructions that may change places, and the fence that follows them.
 pub struct Stretch<'s, 'a> {
     pub bundles: &'s [Bundle<'a>],

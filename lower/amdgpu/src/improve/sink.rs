@@ -1,7 +1,7 @@
 //! Moves arithmetic whose results only one arm of a branch uses into that arm, so that a wave that
 //! skips the arm skips it too. Its operands then live longer, which must fit the budget.
 
-use super::graph::{Bundle, Stretch, Stretches, is_slow};
+use super::graph::{Bundle, Stretch, Stretches, is_arithmetic};
 use super::pressure::Pressure;
 use crate::isa::{Flags, Op};
 use crate::mir::{File, Inst, Operand, Program};
@@ -14,9 +14,7 @@ const NONE: usize = usize::MAX;
 
 fn can_move(inst: &Inst, fixed: &Set<u32>) -> bool {
     let is_plain_copy = inst.op == Op::copy && !inst.read().any(|reg| fixed.contains(&reg.index));
-    (inst.op.is_valu() || inst.op.is_salu() || is_plain_copy)
-        && !(inst.op.has(Flags::CROSS_LANE) || is_slow(inst) || inst.dpp.is_some())
-        && !inst.srcs.contains(&Operand::Exec)
+    (is_arithmetic(inst) || is_plain_copy) && !inst.srcs.contains(&Operand::Exec)
 }
 
 fn count(reads: &mut [u32], insts: &[Inst], step: i32) {

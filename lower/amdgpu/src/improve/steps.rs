@@ -3,9 +3,9 @@
 //! Scheduling lifts such steps into the shadow of a load. Both values are then live at once, and each
 //! round ends with a copy and a jump.
 
-use super::graph::{Bundle, Stretches, positions};
-use crate::isa::{Flags, Op};
-use crate::mir::{Inst, Operand, Program};
+use super::graph::{Bundle, Stretches, is_arithmetic, positions};
+use crate::isa::Op;
+use crate::mir::{Operand, Program};
 use isowave_ir::lean::*;
 
 /// When a register is read. Times count backwards from the program's end, in twos, so that a step can go
@@ -21,11 +21,6 @@ struct Reads {
 struct Delay {
     reads: Vec<Reads>,
     now: u32,
-}
-
-fn is_arithmetic(inst: &Inst) -> bool {
-    (inst.op.is_valu() || inst.op.is_salu())
-        && !(inst.op.has(Flags::CROSS_LANE) || inst.dpp.is_some() || inst.has_effects())
 }
 
 impl Delay {

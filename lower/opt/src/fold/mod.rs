@@ -230,6 +230,12 @@ impl<'m> Folder<'m> {
         value
     }
 
+    /// `a - b` of unsigned integers, or 0 if that is less.
+    pub fn saturating_sub(&mut self, a: Value, b: Value) -> Value {
+        let larger = self.op(Op::MaxU, &[a, b]);
+        self.op(Op::Sub, &[larger, b])
+    }
+
     /// The same integer, from its last `depth` definitions as the facts here simplify them.
     pub fn afresh(&mut self, value: Value, depth: u32) -> Value {
         let ty = self.ty(value);

@@ -152,8 +152,7 @@ impl Rewriter<'_> {
         if op == Op::Mul {
             return self.out.op(Op::DivU, &[bound, fixed]);
         }
-        let clamped = self.out.op(Op::MaxU, &[bound, fixed]);
-        self.out.op(Op::Sub, &[clamped, fixed])
+        self.out.saturating_sub(bound, fixed)
     }
 
     /// The counter after the last batch, if it starts and stops at constants.

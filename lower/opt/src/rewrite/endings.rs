@@ -88,8 +88,7 @@ impl Rewriter<'_> {
         };
         let (_, step) = shape.capped(param, false)?;
         let [bound, step] = [bound, step].map_each(|value| self.get(value));
-        let larger = self.out.op(Op::MaxU, &[bound, step]);
-        let limit = self.out.op(Op::Sub, &[larger, step]);
+        let limit = self.out.saturating_sub(bound, step);
         let is_last = self.out.op(Op::LeU, &[limit, params[param]]);
         let plain = self.out.op(Op::Add, &[params[param], step]);
         self.end_if(is_last, label, test, next);
