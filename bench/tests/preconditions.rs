@@ -269,15 +269,22 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
     Ok(())
 }
 
-/// The proved binary takes a grid's sizes to have 32 bits, and must not do so with other numbers.
+/// The proved binary takes a grid's sizes and the ends of loops to have 32 bits, and must not do so with other numbers.
 #[test]
 fn only_sizes_must_be_short() -> Result<()> {
     let cases = [
-        ("if g < n && y < m { s += x[y * n + g]; }", [false, false]),
+        (
+            "if g < n && y < m { s += x[(y * n + g) % 8 + g]; }",
+            [false, false],
+        ),
         ("s += x[g % n] + x[(g ^ m) % 8];", [false, true]),
-        ("if g < n { s += x[g * m % 8] + x[g]; }", [true, true]),
+        ("if g < n { s += x[g * m % 8] + x[g]; }", [false, true]),
         (
             "for i in (g..n).step_by(12) { s += x[i % 8 + g]; }",
+            [false, true],
+        ),
+        (
+            "s += x[(n + g) % 8 + g] + x[(g * n % m) % 8];",
             [true, true],
         ),
     ];
@@ -289,7 +296,7 @@ fn only_sizes_must_be_short() -> Result<()> {
         let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
         let (proved, mut launch) = (proved.context(body)?, launch(0, [0; 2], 3));
         let mut holds = |n, m| {
-            [launch.args[1], launch.args[3], launch.args[4]] = [1 << 50, n, m].map(Arg::U64);
+            [launch.args[1], launch.args[3], launch.args[4]] = [1 << 30, n, m].map(Arg::U64);
             passes(&proved.precondition, &launch)
         };
         ensure!(holds(u32::MAX.into(), u32::MAX.into()), "{body}");

@@ -24,7 +24,7 @@ pub struct Request {
     /// Puts each line of source above what it became
     #[arg(long, short)]
     source: bool,
-    /// Prints the second binary, which lacks the bounds checks that a test at launch can rule out
+    /// Prints the second binary, which has fewer checks or 32-bit indices, for the launches that pass a test
     #[arg(long, conflicts_with = "after")]
     proved: bool,
 }

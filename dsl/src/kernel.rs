@@ -169,7 +169,7 @@ pub struct Level {
     pub static_shared: u32,
 }
 
-/// A target's binary without the checks that cannot fail if the precondition holds at launch.
+/// A target's binary for the launches that meet a precondition.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub struct Proved {

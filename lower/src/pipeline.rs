@@ -126,7 +126,7 @@ impl Binary {
 }
 
 /// A second binary, with the same name and interface, for the launches that pass a test. It lacks
-/// the checks that those cannot fail.
+/// the checks that those cannot fail, and computes in 32 bits what they keep small.
 pub struct Proved {
     pub bytes: Vec<u8>,
     pub listing: Option<String>,
@@ -213,7 +213,7 @@ impl Compilation<'_> {
             proved.module.kernel.isa = isa;
             let second = back_end(&proved.module, target, options, uses_waves)?;
             binary.shared_bytes = binary.shared_bytes.max(second.shared_bytes);
-            binary.proved = Some(Proved {
+            binary.proved = (second.bytes != binary.bytes).then(|| Proved {
                 bytes: second.bytes,
                 listing: second.listing,
                 precondition: proved.precondition.clone(),
@@ -227,6 +227,7 @@ impl Compilation<'_> {
         let is_alike = |other: &Optimised| {
             let theirs = (other.module.kernel.isa, &other.answers);
             self.questions.have_same_answers(theirs, (isa, &answers))
+                && (other.proved.as_ref()).is_none_or(|proved| proved.suits(isa))
         };
         if let Some(index) = self.optimised.iter().position(is_alike) {
             return Ok(&mut self.optimised[index]);

@@ -79,7 +79,7 @@ pub fn footnotes(reports: &[Report<'_>]) -> impl Iterator<Item = &'static str> {
     let notes = [
         (
             any(|figures| figures.has_proved_binary),
-            "* A launch whose arguments pass a test runs a second binary, with fewer checks.",
+            "* A launch whose arguments pass a test runs a second binary, with fewer checks or 32-bit indices.",
         ),
         (
             any(|figures| figures.usage.is_none()),

@@ -22,7 +22,7 @@ fn this_thread() -> ThreadId {
 pub(crate) struct Loaded {
     kernel: &'static Kernel,
     ordinary: Code,
-    /// The same without the checks that cannot fail if the precondition holds.
+    /// A quicker one, for the launches that meet the precondition.
     proved: Option<(Precondition, Code)>,
     pub static_shared: u32,
     /// Only for a kernel that can panic or prints.

@@ -22,6 +22,10 @@ pub enum ObjectKind {
         writable: bool,
         /// `Global`, `Constant` or `Buffer`.
         pin: Pin,
+        /// The size of an element, if it is a slice, whose length is then the next parameter. Otherwise 0.
+        element: u32,
+        /// Its bytes are at most [`ObjectData::SHORT`] times its alignment.
+        is_short: bool,
     },
     /// Read-only bytes that are part of the binary, in the global space.
     Table(Vec<u8>),
@@ -46,6 +50,9 @@ pub enum Pin {
 }
 
 impl ObjectData {
+    /// So far below 2^31 that an index may stray by any access's offset, and still be an `i32`.
+    pub const SHORT: u32 = 2_000_000_000;
+
     /// What its address is a multiple of. Shared objects get 16, so that their accesses can merge.
     pub fn placed_align(&self) -> u32 {
         match self.space() {
@@ -69,6 +76,10 @@ impl ObjectData {
             ObjectKind::Shared { .. } | ObjectKind::DynamicShared => Space::Shared,
             ObjectKind::Private { .. } => Space::Private,
         }
+    }
+
+    pub fn is_short(&self) -> bool {
+        matches!(self.kind, ObjectKind::Buffer { is_short: true, .. })
     }
 
     pub fn is_invariant(&self) -> bool {

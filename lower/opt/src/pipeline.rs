@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use isowave_ir::{Error, Module, Op};
+use isowave_ir::{Error, Isa, Module, ObjectData, Op};
 
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
@@ -25,11 +25,19 @@ pub fn optimise_watched(
     run(module, options, watcher, false).map(drop)
 }
 
-/// A kernel without some of its checks, for the launches that pass a test.
+/// A kernel without some of its checks or wide arithmetic, for the launches that pass a test.
 pub struct Proved {
     pub module: Module,
     /// Steps of `isowave-precondition`.
     pub precondition: Vec<u8>,
+}
+
+impl Proved {
+    /// Whether it serves this instruction set too. Short slices are indexed as each vendor likes.
+    pub fn suits(&self, isa: Isa) -> bool {
+        self.module.kernel.isa.is_nvidia() == isa.is_nvidia()
+            || !self.module.objects.values().any(ObjectData::is_short)
+    }
 }
 
 /// As [`optimise`], and gives a second form of the kernel where one pays.
@@ -54,11 +62,7 @@ fn run(
         session.run(Spaces)?;
         session.each_function(prepare)?;
         if prove {
-            proved = session.prove(|session| {
-                // Checks, which name their lines, kept the two sides of a branch apart.
-                session.run(Common)?;
-                session.each_function(improve)
-            })?;
+            proved = session.prove(|session| session.each_function(improve))?;
         }
         session.each_function(improve)?;
     } else {

@@ -179,10 +179,16 @@ impl<'a> Session<'a> {
             return Ok(None);
         };
         let mut module = self.module.clone();
-        proof.apply(module.entry_mut());
+        proof.apply(&mut module);
         dead::remove_dead(module.entry_mut());
         let mut session = Session::new(&mut module, self.options)?;
         session.hints = self.hints.clone();
+        // Checks, which name their lines, kept the two sides of a branch apart.
+        session.run(Pass::Common)?;
+        // The loop passes are to know how far counters now go.
+        if proof.shortens_numbers() && session.has_loops() {
+            session.run(Pass::Select)?;
+        }
         work(&mut session)?;
         Ok(Some((module, proof.precondition)))
     }

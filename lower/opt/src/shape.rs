@@ -31,6 +31,17 @@ pub fn is_convergent(op: Op) -> bool {
     op.is(Flags::CONVERGENT) || !op.uniform_args().is_empty()
 }
 
+/// Whether the last `depth` operations that give a value show that all threads of a block agree on it.
+pub fn is_shared_by_block(func: &Function, value: Value, depth: u32) -> bool {
+    let Some(inst) = func.def(value) else {
+        return func.is_literal(value);
+    };
+    depth > 0
+        && inst.op.is_pure()
+        && !inst.op.is(Flags::DIVERGENT)
+        && (inst.args.iter()).all(|&arg| is_shared_by_block(func, arg, depth - 1))
+}
+
 /// How many pointers are looked at for one access, which is enough for a choice among 16.
 pub const MAX_POINTERS: u32 = 32;
 

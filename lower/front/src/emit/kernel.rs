@@ -156,6 +156,11 @@ impl Emit<'_, '_> {
                         param,
                         writable,
                         pin: pin.unwrap_or(Pin::Global),
+                        element: match kind {
+                            ParamKind::Slice => layout.size.try_into().unwrap_or(0),
+                            _ => 0,
+                        },
+                        is_short: false,
                     },
                     layout.align,
                 );

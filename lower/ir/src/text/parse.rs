@@ -204,6 +204,8 @@ impl<'t> Parser<'t> {
                 param: self.number("")?,
                 writable: word == "writable",
                 pin: self.maybe(&PINS).unwrap_or(Pin::Global),
+                element: if self.eat("of") { self.number("")? } else { 0 },
+                is_short: self.eat("short"),
             },
             "table" => ObjectKind::Table(self.read("hexadecimal bytes", |token| {
                 let digits = token.strip_prefix('x')?;

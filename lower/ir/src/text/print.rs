@@ -60,12 +60,18 @@ impl Display for Module {
                     param,
                     writable,
                     pin,
+                    element,
+                    is_short,
                 } => {
                     let access = if *writable { "writable" } else { "readonly" };
                     write!(f, "{access} {param}")?;
                     if *pin != Pin::Global {
                         write!(f, " {pin}")?;
                     }
+                    if *element > 0 {
+                        write!(f, " of {element}")?;
+                    }
+                    f.write_str(if *is_short { " short" } else { "" })?;
                 }
                 ObjectKind::Table(bytes) => {
                     write!(f, "table x")?;

@@ -2,15 +2,16 @@
 //! neighbouring accesses share one address.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Flags, Imm, Inst, Mem, ObjectKind, Op, Space, Type, Value, Width, eval};
+use isowave_ir::{Imm, Inst, Mem, ObjectKind, Op, Space, Type, Value, Width, eval};
 
 use super::Folder;
 use crate::range::Range;
+use crate::shape::is_shared_by_block;
 
 /// The largest offset, either way, that is moved into an access.
-const MAX_OFFSET: i64 = 1 << 22;
+pub(super) const MAX_OFFSET: i64 = 1 << 22;
 /// How far into an index a constant is looked for.
-const SEARCH_DEPTH: u32 = 5;
+pub(super) const SEARCH_DEPTH: u32 = 5;
 
 impl Folder<'_> {
     pub(super) fn pointer(&mut self, op: Op, args: &[Value]) -> Option<Value> {
@@ -83,7 +84,7 @@ impl Folder<'_> {
             .with_const(offset, Op::Shl)
             .filter(|_| self.is_late())?;
         let (a, b) = self.binary(index, Op::Add)?;
-        let shared = |value| self.is_shared_by_block(value, 5);
+        let shared = |value| is_shared_by_block(&self.func, value, 5);
         let gains = |&(row, own): &(Value, Value)| {
             let stays = [pointer, row, own].map_each(|value| self.is_invariant(value));
             self.ty(pointer).bits() == 64
@@ -97,16 +98,6 @@ impl Folder<'_> {
                 self.op(Op::PtrAdd, &[pointer, bytes])
             })
         })
-    }
-
-    pub(super) fn is_shared_by_block(&self, value: Value, depth: u32) -> bool {
-        let Some(inst) = self.func.def(value) else {
-            return self.func.is_literal(value);
-        };
-        depth > 0
-            && inst.op.is_pure()
-            && !inst.op.is(Flags::DIVERGENT)
-            && (inst.args.iter()).all(|&arg| self.is_shared_by_block(arg, depth - 1))
     }
 
     /// `(p + x) + y` in shared memory, with the two parts that a loop leaves alone added first.
@@ -201,7 +192,7 @@ impl Folder<'_> {
     }
 
     /// An integer as another plus a constant. It is itself if the constant is zero.
-    fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u64) {
+    pub(super) fn split_constant(&mut self, value: Value, depth: u32) -> (Value, u64) {
         let ty = self.ty(value);
         if let Some(bits) = self
             .func

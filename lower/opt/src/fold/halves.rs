@@ -5,6 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value, eval};
 
 use super::{Folder, Phase};
+use crate::shape::is_shared_by_block;
 
 const LOW: u64 = 0xffff;
 const BOTH: u64 = 0x1_0001;
@@ -66,7 +67,7 @@ impl Folder<'_> {
         let low = self.unary(single, Op::HalfToF)?;
         Some(match self.with_const(low, Op::ShrU) {
             Some((word, 16)) => Half::High { word, low },
-            _ if self.is_shared_by_block(low, 3) => Half::Shared(low),
+            _ if is_shared_by_block(&self.func, low, 3) => Half::Shared(low),
             _ => Half::Low(low),
         })
     }

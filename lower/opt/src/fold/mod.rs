@@ -20,6 +20,7 @@ mod narrow;
 mod numbering;
 mod orders;
 mod periodic;
+mod short;
 mod signed;
 mod threads;
 
@@ -78,6 +79,8 @@ pub struct Folder<'m> {
     epoch: u32,
     /// For each loop that is open, the first value made inside it.
     loops: Vec<Value>,
+    /// Pointers into short slices, and their forms with 32-bit indices.
+    shortened: Map<Value, Value>,
     /// Rules call one another; this bounds how deep.
     depth: u32,
 }
@@ -104,6 +107,7 @@ impl<'m> Folder<'m> {
             numbering: Numbering::with_room_for(source.values.len()),
             epoch: 1,
             loops: Vec::new(),
+            shortened: Map::default(),
             depth: 0,
         }
     }
@@ -340,7 +344,10 @@ impl<'m> Folder<'m> {
             && let (Imm::Mem(mem), Some(pointer)) = (&mut imm, args.first_mut())
         {
             self.fold_address(pointer, mem);
-            if self.is_late() && matches!(op, Op::Load | Op::Store) {
+            if self.is_late()
+                && self.index_short(pointer, mem).is_none()
+                && matches!(op, Op::Load | Op::Store)
+            {
                 self.learn_from_access(pointer, mem);
             }
         }

@@ -83,7 +83,7 @@ impl Folder<'_> {
     }
 
     /// Whether the low half of the result depends only on the low halves of the operands.
-    fn keeps_low_half(&self, op: Op, args: &[Value]) -> bool {
+    pub(super) fn keeps_low_half(&self, op: Op, args: &[Value]) -> bool {
         match op {
             Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not | Op::Select => true,
             Op::Shl => self.range(args[1]).max < 32,

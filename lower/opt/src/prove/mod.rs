@@ -6,6 +6,8 @@
 //! runs the kernel with all its checks, so the test may be too strict but never too lax, and what is
 //! chosen for it decides only speed.
 //!
+//! The test also keeps some sizes and slices small enough for 32-bit arithmetic.
+//!
 //! Needs the entry simplified, with invariants hoisted and loops not yet unrolled or rotated.
 
 mod bounds;
@@ -14,15 +16,21 @@ mod program;
 mod sizes;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Function, InstId, Kind, Module, Op, PieceKind, Region, Stmt, Type, Value};
-use isowave_precondition::{Binary, Id, Step};
+use isowave_ir::{
+    Def, InstId, Kind, Module, Object, ObjectData, ObjectKind, Op, PieceKind, Region, Stmt, Type,
+    Value,
+};
+use isowave_precondition::{Binary, Id, Input, Step};
 
 use crate::edit::{Replacements, append};
 use crate::shape::guard;
 use bounds::{Bounds, Relation};
+use sizes::Sizes;
 
 /// A second binary is made if it is thought to run at least one instruction in so many fewer.
 const WORTH: u64 = 64;
+/// The same for sizes and slices. It is more, since a launch that exceeds them gets its checks back.
+const WORTH_SHORT: u64 = 16;
 /// A check is a comparison and a branch.
 const CHECK_COST: u64 = 2;
 /// How often a loop is taken to go round.
@@ -32,36 +40,44 @@ const ROUNDS: u64 = 8;
 pub struct Proof {
     pub precondition: Vec<u8>,
     checks: Set<InstId>,
-    /// The parameters that the test keeps within 32 bits: sizes, and the lengths that checks
+    /// The numbers that the test keeps within 32 bits: sizes, and the lengths that checks
     /// which stay compare with.
-    short: Vec<Value>,
+    short: Set<Value>,
+    /// The slices that it keeps short enough for 32-bit indices.
+    slices: Set<Object>,
 }
 
 impl Proof {
     /// `None` if too little can be proved.
     pub fn find(module: &Module, wave_size: u32) -> Option<Proof> {
         let func = module.entry();
-        let mut checks = false;
-        func.walk_insts(func.body, |inst| checks |= inst.op == Op::Assert);
-        if !checks {
-            return None;
-        }
         let mut search = Search {
             module,
             bounds: Bounds::new(module, wave_size),
             demands: Vec::new(),
             places: Map::default(),
             checks: Set::default(),
-            short: Vec::new(),
+            short: Set::default(),
+            sizes: Sizes::default(),
             total: 0,
             saved: 0,
         };
         search.region(func.body, 1);
-        (search.saved * WORTH >= search.total).then(|| search.finish())?
+        search.finish()
     }
 
-    /// Changes a copy of the function that the proof is of. Leaves dead code.
-    pub fn apply(&self, func: &mut Function) {
+    pub fn shortens_numbers(&self) -> bool {
+        !self.short.is_empty()
+    }
+
+    /// Changes a copy of the module that the proof is of. Leaves dead code.
+    pub fn apply(&self, module: &mut Module) {
+        for &slice in self.slices.iter() {
+            if let ObjectKind::Buffer { is_short, .. } = &mut module.objects[slice].kind {
+                *is_short = true;
+            }
+        }
+        let func = module.entry_mut();
         let mut replacements = Replacements::default();
         let mut truncations = Vec::new();
         for &region in &func.regions_under(func.body) {
@@ -106,7 +122,8 @@ struct Search<'m> {
     demands: Vec<(Demand, i64, i64)>,
     places: Map<Demand, usize>,
     checks: Set<InstId>,
-    short: Vec<Value>,
+    short: Set<Value>,
+    sizes: Sizes,
     /// Estimates of the instructions that a thread runs.
     total: u64,
     saved: u64,
@@ -121,6 +138,7 @@ impl Search<'_> {
                 Stmt::Construct(label) => label,
                 Stmt::Inst(inst) => {
                     self.bounds.define(&func.insts[inst]);
+                    self.sizes.note(self.module, &func.insts[inst], weight);
                     if func.insts[inst].op == Op::Assert {
                         self.check(inst, weight);
                     }
@@ -175,9 +193,8 @@ impl Search<'_> {
         } else if let Some(&[index, limit]) = func.args_of(cond, Op::LtU)
             && self.is_length(limit)
             && !self.is_loaded_wide(index)
-            && !self.short.contains(&limit)
         {
-            self.short.push(limit);
+            self.short.insert(limit);
         }
     }
 
@@ -270,21 +287,50 @@ impl Search<'_> {
         program.offset(value, demand.strict.into())
     }
 
+    fn is_short(&mut self, slice: Object) -> Option<Step> {
+        let ObjectData { kind, align } = &self.module.objects[slice];
+        let &ObjectKind::Buffer { param, element, .. } = kind else {
+            return None;
+        };
+        let program = &mut self.bounds.program;
+        let length = program.step(Step::Input(Input::Param {
+            piece: (self.module.kernel.piece_at(param)?.0 + 1)
+                .try_into()
+                .ok()?,
+            offset: 0,
+            bytes: 8,
+        }));
+        let most = ObjectData::SHORT / element.div_ceil(*align);
+        Some(Step::AtMost(length, program.constant(most.into())))
+    }
+
     fn finish(mut self) -> Option<Proof> {
+        let mut size_cost = 0;
+        for &(size, cost) in &self.sizes.numbers() {
+            self.bounds.refuel();
+            let bound = self.bounds.unsigned_value(size);
+            let most = self.bounds.program.constant(u32::MAX.into());
+            if self.bounds.program.is_likely(bound, most, false) && self.short.insert(size) {
+                size_cost += cost;
+            }
+        }
+        let (mut slices, index_cost) = self.sizes.slices();
+        if (size_cost + index_cost) * WORTH_SHORT < self.total {
+            if self.saved * WORTH < self.total {
+                return None;
+            }
+            slices = Set::default();
+        }
         let mut demands = Vec::new();
+        for &slice in slices.iter() {
+            demands.push(self.is_short(slice)?);
+        }
         for &(demand, min, max) in &std::mem::take(&mut self.demands) {
             let left = self.left_side(demand, min, max);
             let left = (self.bounds.program).binary(Binary::Given, left, demand.reached);
             demands.push(Step::AtMost(left, demand.limit));
         }
-        for &size in &sizes::sizes(self.module.entry()) {
-            self.bounds.refuel();
-            let bound = self.bounds.unsigned_value(size);
-            if !self.is_length(size) && self.bounds.program.is_known(bound) {
-                self.short.push(size);
-            }
-        }
-        for &param in &self.short {
+        for &param in self.short.iter() {
             self.bounds.refuel();
             let param = self.bounds.unsigned_value(param);
             let most = self.bounds.program.constant(u32::MAX.into());
@@ -294,6 +340,7 @@ impl Search<'_> {
             precondition: self.bounds.program.finish(demands)?,
             checks: self.checks,
             short: self.short,
+            slices,
         })
     }
 }
