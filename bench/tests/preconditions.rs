@@ -284,7 +284,7 @@ fn only_sizes_must_be_short() -> Result<()> {
             [false, true],
         ),
         (
-            "s += x[(n + g) % 8 + g] + x[(g * n % m) % 8];",
+            "s += x[(n + g) % 8 + g] + x[(g << 40) % m % 8];",
             [true, true],
         ),
     ];

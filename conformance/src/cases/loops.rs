@@ -229,6 +229,27 @@ fn loop_in_a_rare_branch(a: u32, b: u32) -> u32 {
     steps
 }
 
+/// The last product may take more than 32 bits.
+#[device]
+fn doubling_counters(a: u32, b: u32) -> u32 {
+    let (start, end, mut trips) = ((a as usize).max(1), b as usize, 0);
+    let mut size = start;
+    while size < end {
+        size *= 2;
+        trips += 1;
+    }
+    size = start;
+    while size <= end {
+        size *= 8;
+        trips += 100;
+    }
+    for shift in 0..a % 8 {
+        let wide = ((a >> shift) as usize) << 2;
+        trips += 10_000 * (wide < end) as u32 + 100_000 * (wide > end) as u32;
+    }
+    trips
+}
+
 #[device]
 fn wrapping_counters(a: u32, b: u32) -> u32 {
     let (mut byte, mut trips) = (a as u8, 0);
@@ -263,7 +284,7 @@ differential!(
     three_kinds, labels, values_from_nested_breaks, uniform_inside_divergent_after,
     carried_booleans, rotating_variables, fresh_each_round, bounds_are_read_once,
     ranges_at_the_limits, invariants_stay_guarded, loop_in_a_rare_branch, wrapping_counters,
-    float_loop, inclusive_ends => u32
+    float_loop, inclusive_ends, doubling_counters => u32
 );
 
 /// Each round of these starts with a search for its item. The counts must not include what was skipped.

@@ -187,7 +187,7 @@ impl<'a> Session<'a> {
         session.run(Pass::Common)?;
         // The loop passes are to know how far counters now go.
         if proof.shortens_numbers() && session.has_loops() {
-            session.run(Pass::Select)?;
+            session.run_all(&[Pass::Hoist, Pass::Select, Pass::Hoist])?;
         }
         work(&mut session)?;
         Ok(Some((module, proof.precondition)))

@@ -114,6 +114,9 @@ fn truth_table(
     })
 }
 
+/// The most steps that a pointer takes in one batch of rounds.
+const MAX_STEPS: usize = 16;
+
 impl Writer<'_> {
     /// `None` if the instruction is of another family.
     pub fn arithmetic(&mut self, inst: &Inst) -> Option<()> {
@@ -189,9 +192,19 @@ impl Writer<'_> {
         let is_widening = |def: &Inst| {
             let first = def.args.first().and_then(|&arg| func.def(arg));
             matches!(def.op, Op::Mul | Op::Shl)
+                && func
+                    .as_const(def.args[1])
+                    .is_none_or(|bits| bits >> 32 == 0)
                 && first.is_some_and(|first| matches!(first.op, Op::ZExt | Op::SExt))
         };
-        let is_carried = matches!(func.values[inst.args[0]].def, Def::LoopParam(..));
+        let mut first = inst.args[0];
+        for _ in 0..MAX_STEPS {
+            match func.args_of(first, Op::PtrAdd) {
+                Some(&[earlier, by]) if by == step => first = earlier,
+                _ => break,
+            }
+        }
+        let is_carried = matches!(func.values[first].def, Def::LoopParam(..));
         if !is_carried || func.is_literal(step) || func.def(step).is_some_and(is_widening) {
             return None;
         }

@@ -79,10 +79,10 @@ impl Folder<'_> {
             let args = [a, b].map_each(|wide| self.low_half(wide));
             return Some(self.op(op, &args));
         }
-        if let Some(narrow) = self.narrow_loop_test(op, a, b) {
-            return Some(narrow);
-        }
-        if let Some(narrow) = self.narrow_edge_test(op, a, b) {
+        if let Some(narrow) = (self.narrow_loop_test(op, a, b))
+            .or_else(|| self.narrow_doubling_test(op, a, b))
+            .or_else(|| self.narrow_edge_test(op, a, b))
+        {
             return Some(narrow);
         }
         if let (Some(x), Some(y)) = (self.unary(a, Op::SExt), self.unary(b, Op::SExt)) {

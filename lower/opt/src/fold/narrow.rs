@@ -266,6 +266,32 @@ impl Folder<'_> {
         })
     }
 
+    /// `i * 2 < bound` as `i < bound.div_ceil(2)`, where only the product needs 64 bits and the
+    /// division can leave the loop.
+    pub(super) fn narrow_doubling_test(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let is_first = self.is_invariant(b);
+        let (product, bound) = if is_first { (a, b) } else { (b, a) };
+        let (counter, by @ 1..32) = self.with_const(product, Op::Shl)? else {
+            return None;
+        };
+        let fits = self.is_narrow(counter) && self.is_narrow(bound) && !self.is_narrow(product);
+        (matches!(op, Op::LtU | Op::LeU) && self.is_late() && fits && self.is_invariant(bound))
+            .then(|| {
+                let rounds_up = is_first == (op == Op::LtU);
+                let raised = self.op_with(Op::Add, bound, u64::from(rounds_up) * ((1 << by) - 1));
+                let limit = self.op_with(Op::ShrU, raised, by);
+                let [counter, limit] = [counter, limit].map_each(|wide| self.low_half(wide));
+                self.op(
+                    op,
+                    &if is_first {
+                        [counter, limit]
+                    } else {
+                        [limit, counter]
+                    },
+                )
+            })
+    }
+
     /// `x - c < bound`, the test for both edges of a tile at once, where `x` and the bound have 32
     /// bits. The low half of a negative difference is at least `2^32 - c`, and that of any other is
     /// less, so with the bound capped there the low halves compare as the whole values do.

@@ -69,7 +69,12 @@ impl Folder<'_> {
             let part = self.op_with(Op::Mul, low, factor / unit);
             sum = self.op(Op::Add, &[sum, part]);
         }
-        let (mut sum, rows) = self.split_rows(sum, DEPTH);
+        let before = self.func.values.len();
+        let (first, rows) = self.split_rows(sum, DEPTH);
+        if first.0 as usize >= before {
+            return sum;
+        }
+        sum = first;
         for &(pitch, count) in &rows {
             let moved = self.op_with(Op::Mul, pitch, count);
             sum = self.op(Op::Add, &[sum, moved]);

@@ -17,8 +17,8 @@ mod sizes;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, InstId, Kind, Module, Object, ObjectData, ObjectKind, Op, PieceKind, Region, Stmt, Type,
-    Value,
+    Def, Function, InstId, Kind, Module, Object, ObjectData, ObjectKind, Op, PieceKind, Region,
+    Stmt, Type, Value,
 };
 use isowave_precondition::{Binary, Id, Input, Step};
 
@@ -30,7 +30,9 @@ use sizes::Sizes;
 /// A second binary is made if it is thought to run at least one instruction in so many fewer.
 const WORTH: u64 = 64;
 /// The same for sizes and slices. It is more, since a launch that exceeds them gets its checks back.
-const WORTH_SHORT: u64 = 16;
+const WORTH_SHORT: u64 = 32;
+/// Fewer are not worth the time that a second binary takes to compile.
+const LEAST_SAVED: u64 = 3;
 /// A check is a comparison and a branch.
 const CHECK_COST: u64 = 2;
 /// How often a loop is taken to go round.
@@ -40,9 +42,11 @@ const ROUNDS: u64 = 8;
 pub struct Proof {
     pub precondition: Vec<u8>,
     checks: Set<InstId>,
-    /// The numbers that the test keeps within 32 bits: sizes, and the lengths that checks
+    /// The parameters that the test keeps within 32 bits: sizes, and the lengths that checks
     /// which stay compare with.
     short: Set<Value>,
+    /// The other operands that it keeps so.
+    operands: Map<(InstId, usize), Id>,
     /// The slices that it keeps short enough for 32-bit indices.
     slices: Set<Object>,
 }
@@ -58,7 +62,7 @@ impl Proof {
             places: Map::default(),
             checks: Set::default(),
             short: Set::default(),
-            sizes: Sizes::default(),
+            sizes: Sizes::new(func),
             total: 0,
             saved: 0,
         };
@@ -67,7 +71,7 @@ impl Proof {
     }
 
     pub fn shortens_numbers(&self) -> bool {
-        !self.short.is_empty()
+        !self.short.is_empty() || !self.operands.is_empty()
     }
 
     /// Changes a copy of the module that the proof is of. Leaves dead code.
@@ -87,13 +91,18 @@ impl Proof {
                     kept.push(stmt);
                     continue;
                 };
-                kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 let (results, loc) = (func.insts[id].results, func.insts[id].loc);
+                let shorten = |func: &mut Function, kept: &mut Vec<Stmt>, value| {
+                    let low = append(func, kept, Op::Trunc, &[value], Type::I32, loc);
+                    append(func, kept, Op::ZExt, &[low], Type::I64, loc)
+                };
+                for at in (0..2).such_that(|&at| self.operands.contains_key(&(id, at))) {
+                    func.insts[id].args[at] = shorten(func, &mut kept, func.insts[id].args[at]);
+                }
+                kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 for param in results.iter().such_that(|r| self.short.contains(r)) {
-                    let low = append(func, &mut kept, Op::Trunc, &[param], Type::I32, loc);
-                    truncations.push((kept[kept.len() - 1], param));
-                    let wide = append(func, &mut kept, Op::ZExt, &[low], Type::I64, loc);
-                    replacements.set(param, wide);
+                    replacements.set(param, shorten(func, &mut kept, param));
+                    truncations.push((kept[kept.len() - 2], param));
                 }
             }
             func.regions[region].stmts = kept;
@@ -138,7 +147,7 @@ impl Search<'_> {
                 Stmt::Construct(label) => label,
                 Stmt::Inst(inst) => {
                     self.bounds.define(&func.insts[inst]);
-                    self.sizes.note(self.module, &func.insts[inst], weight);
+                    self.sizes.note(self.module, &mut self.bounds, inst, weight);
                     if func.insts[inst].op == Op::Assert {
                         self.check(inst, weight);
                     }
@@ -305,23 +314,21 @@ impl Search<'_> {
     }
 
     fn finish(mut self) -> Option<Proof> {
-        let mut size_cost = 0;
-        for &(size, cost) in &self.sizes.numbers() {
-            self.bounds.refuel();
-            let bound = self.bounds.unsigned_value(size);
-            let most = self.bounds.program.constant(u32::MAX.into());
-            if self.bounds.program.is_likely(bound, most, false) && self.short.insert(size) {
-                size_cost += cost;
-            }
-        }
-        let (mut slices, index_cost) = self.sizes.slices();
-        if (size_cost + index_cost) * WORTH_SHORT < self.total {
+        let mut sizes = std::mem::take(&mut self.sizes);
+        self.short.extend(sizes.params.iter().copied());
+        if sizes.cost < LEAST_SAVED || sizes.cost * WORTH_SHORT < self.total {
             if self.saved * WORTH < self.total {
                 return None;
             }
-            slices = Set::default();
+            sizes = Sizes::default();
         }
-        let mut demands = Vec::new();
+        let Sizes {
+            operands, slices, ..
+        } = sizes;
+        let (mut demands, most) = (Vec::new(), self.bounds.program.constant(u32::MAX.into()));
+        for &bound in operands.values() {
+            demands.push(Step::AtMost(bound, most));
+        }
         for &slice in slices.iter() {
             demands.push(self.is_short(slice)?);
         }
@@ -333,13 +340,13 @@ impl Search<'_> {
         for &param in self.short.iter() {
             self.bounds.refuel();
             let param = self.bounds.unsigned_value(param);
-            let most = self.bounds.program.constant(u32::MAX.into());
             demands.push(Step::AtMost(param, most));
         }
         Some(Proof {
             precondition: self.bounds.program.finish(demands)?,
             checks: self.checks,
             short: self.short,
+            operands,
             slices,
         })
     }

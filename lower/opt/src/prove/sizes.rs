@@ -1,117 +1,116 @@
 //! Finds what hardly any launch makes large, and costs instructions if it may be: the 64-bit numbers
-//! that are the sizes of a grid or the ends of loops, and the slices that have an index such as `y * width + x`.
+//! that are compared or divided, and the slices that have an index such as `y * width + x`.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Function, Inst, Module, Object, ObjectKind, Op, Pin, Type, Value};
+use isowave_ir::{Def, Function, InstId, Module, Object, ObjectKind, Op, Pin, Type, Value};
+use isowave_precondition::{Binary, Id};
 
+use super::bounds::Bounds;
 use crate::indices::is_loaded;
 use crate::shape::is_shared_by_block;
 
-/// How much longer an address, a counter or a product is in 64 bits.
+/// How much longer an address or a counter is in 64 bits.
 const WIDE_COST: u64 = 3;
-
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    /// It ends a loop, or limits or divides a number of 32 bits.
-    is_size: bool,
-    is_compared: bool,
-    /// It is a factor or a divisor.
-    scales: bool,
-    cost: u64,
-}
+const DIVISION_COST: u64 = 10;
+/// More would take the room that the test needs for checks.
+const MAX_OPERANDS: usize = 128;
 
 #[derive(Default)]
 pub struct Sizes {
-    /// The parameters and what is computed from them alone, with their uses if they may need 64 bits.
-    given: Map<Value, Option<Uses>>,
-    /// The addresses whose indices are computed in 64 bits: their slices, and what they cost.
-    addresses: Map<Value, (Object, u64)>,
+    /// The conditions of checks, which have tests of their own.
+    checks: Set<Value>,
+    pub params: Set<Value>,
+    /// Other operands of instructions, each with its bounds where it is read.
+    pub operands: Map<(InstId, usize), Id>,
+    pub slices: Set<Object>,
+    addresses: Set<Value>,
+    /// An estimate of the instructions that their high halves take.
+    pub cost: u64,
 }
 
 impl Sizes {
+    pub fn new(func: &Function) -> Self {
+        let mut sizes = Self::default();
+        func.walk_insts(func.body, |inst| {
+            if inst.op == Op::Assert {
+                sizes.checks.insert(inst.args[0]);
+            }
+        });
+        sizes
+    }
+
     /// Takes each instruction in turn, with how often it is thought to run.
-    pub fn note(&mut self, module: &Module, inst: &Inst, weight: u64) {
-        let func = module.entry();
-        if let Some(is_wide) = self.is_given(func, inst) {
-            self.given
-                .insert(inst.result(), is_wide.then(Uses::default));
-        }
+    pub fn note(&mut self, module: &Module, bounds: &mut Bounds, id: InstId, weight: u64) {
+        let (func, inst) = (module.entry(), &module.entry().insts[id]);
         match (inst.op, &*inst.args) {
-            (op @ (Op::LtU | Op::LeU | Op::MinU | Op::Mul | Op::DivU | Op::RemU), &[a, b]) => {
-                let compares = matches!(op, Op::LtU | Op::LeU | Op::MinU);
-                for &(own, other) in &[(a, b), (b, a)] {
-                    if compares && let Def::LoopParam(label, at) = func.values[other].def {
-                        self.end_loop(own, weight);
-                        self.end_loop(func.constructs[label].args()[at as usize], weight);
-                    }
-                    if let Some(Some(uses)) = self.given.get_mut(&own) {
-                        let divides = matches!(op, Op::DivU | Op::RemU) && own == b;
-                        uses.is_size |= (compares || divides) && is_narrow(func, other, 3)
-                            || op == Op::MinU && func.def(own).is_some_and(|own| own.op == Op::Add);
-                        uses.is_compared |= compares;
-                        uses.scales |= op == Op::Mul || divides;
-                        uses.cost += if compares { 1 } else { WIDE_COST };
-                    }
-                }
+            (Op::LtU | Op::LeU | Op::MinU | Op::DivU | Op::RemU, &[a, _])
+                if func.ty(a) == Type::I64
+                    && !self.checks.contains(&inst.result())
+                    && self.operands.len() < MAX_OPERANDS =>
+            {
+                self.cost += weight * self.numbers(func, bounds, id).unwrap_or(0);
             }
             (_, &[pointer, ..])
                 if let Some(slice) = inst.mem().and_then(|mem| mem.object)
                     && let ObjectKind::Buffer { pin, element, .. } = module.objects[slice].kind
                     && pin == Pin::Global
                     && element > 0
-                    && is_costly(func, pointer, 7) =>
+                    && is_costly(func, pointer, 7)
+                    && self.addresses.insert(pointer) =>
             {
+                self.slices.insert(slice);
                 // A loop steps the others.
-                let is_computed = weight == 1 || has_loaded_offset(func, pointer);
-                let cost = if is_computed { WIDE_COST * weight } else { 0 };
-                self.addresses.insert(pointer, (slice, cost));
+                if weight == 1 || has_loaded_offset(func, pointer) {
+                    self.cost += WIDE_COST * weight;
+                }
             }
             _ => {}
         }
     }
 
-    /// Whether the result may need 64 bits, if it comes from parameters alone. A difference does not
-    /// count, since it may be negative where it is not used.
-    fn is_given(&self, func: &Function, inst: &Inst) -> Option<bool> {
-        let is_wide = |at: usize| match func.is_literal(inst.args[at]) {
-            true => Some(false),
-            false => Some(self.given.get(&inst.args[at])?.is_some()),
-        };
-        let may_be_wide = match inst.op {
-            Op::Param => true,
-            Op::ZExt => is_wide(0)?,
-            Op::Add | Op::Mul | Op::Shl => is_wide(0).and(is_wide(1)).map(|_| true)?,
-            Op::ShrU | Op::DivU => is_wide(1).and(is_wide(0))?,
-            Op::MinU => is_wide(0)? & is_wide(1)?,
-            _ => return None,
-        };
-        Some(may_be_wide && func.ty(inst.result()) == Type::I64)
-    }
-
-    fn end_loop(&mut self, end: Value, weight: u64) {
-        if let Some(Some(uses)) = self.given.get_mut(&end) {
-            uses.is_size = true;
-            uses.cost += WIDE_COST * weight;
+    /// Gives what the instruction saves, if both its operands are likely to be small. A loop's counter
+    /// becomes so with its start and its end.
+    fn numbers(&mut self, func: &Function, bounds: &mut Bounds, id: InstId) -> Option<u64> {
+        let inst = &func.insts[id];
+        let is_param = |value| func.args_of(value, Op::Param).is_some();
+        let (mut found, mut cost) = (Few::None, 1);
+        for (at, &arg) in inst.args.iter().enumerate() {
+            let mut value = arg;
+            if let (Def::LoopParam(label, at), Op::LtU | Op::LeU) = (func.values[arg].def, inst.op)
+            {
+                (value, cost) = (func.constructs[label].args()[at as usize], WIDE_COST);
+                if !is_param(value) {
+                    continue;
+                }
+            }
+            let is_small = func.as_const(value).is_some_and(|bits| bits >> 32 == 0);
+            if !is_small && func.args_of(value, Op::ZExt).is_none() {
+                bounds.refuel();
+                let bound = bounds.unsigned_value(value);
+                let most = bounds.program.constant(u32::MAX.into());
+                if !bounds.program.is_likely(bound, most, false) {
+                    return None;
+                }
+                found.push_all(
+                    bounds
+                        .program
+                        .has_input(bound)
+                        .then_some((at, value, bound)),
+                );
+            }
         }
-    }
-
-    /// The sizes, each with what its high half costs. A seed, a signed stride or an offset is none of them.
-    pub fn numbers(&self) -> Vec<(Value, u64)> {
-        let chosen = |&(value, uses): &(Value, Option<Uses>)| {
-            let uses = uses?;
-            (uses.is_size || uses.is_compared && uses.scales).then_some((value, uses.cost))
-        };
-        self.given.iter().map_some(chosen).collect_vec()
-    }
-
-    /// The slices, and what their wide indices cost.
-    pub fn slices(&self) -> (Set<Object>, u64) {
-        let (mut slices, mut total) = (Set::default(), 0);
-        for &(slice, cost) in self.addresses.values() {
-            slices.insert(slice);
-            total += cost;
+        for &(at, value, bound) in &found {
+            if is_param(value) {
+                self.params.insert(value);
+            } else {
+                let reached = bounds.reached();
+                let bound = bounds.program.binary(Binary::Given, bound, reached);
+                self.operands.insert((id, at), bound);
+                cost += 1;
+            }
         }
-        (slices, total)
+        let divides = matches!(inst.op, Op::DivU | Op::RemU);
+        (!found.is_empty()).then_some(if divides { DIVISION_COST } else { cost })
     }
 }
 
@@ -124,15 +123,6 @@ fn has_loaded_offset(func: &Function, pointer: Value) -> bool {
             .args
             .iter()
             .any(|&index| is_loaded(func, index, &|_| true))
-    })
-}
-
-/// Whether a value has 32 bits, but for a constant that is added to it.
-fn is_narrow(func: &Function, value: Value, depth: u32) -> bool {
-    func.def(value).is_some_and(|inst| match inst.op {
-        Op::Add if !func.is_literal(inst.args[1]) => false,
-        Op::Add | Op::ShrU | Op::DivU => depth > 0 && is_narrow(func, inst.args[0], depth - 1),
-        op => op == Op::ZExt,
     })
 }
 
