@@ -9,15 +9,15 @@ use isowave::prelude::*;
 /// value that the last thread stores, and that is compared with what follows the arrow, where
 /// `lanes` is the size of a wave.
 macro_rules! accepted {
-    (|$n:ident, $input:ident, $lanes:ident| $($name:ident $body:block => $expected:expr;)+) => {$(
+    (|$n:ident, $input:ident, $out:ident, $lanes:ident| $($name:ident $body:block => $expected:expr;)+) => {$(
         #[test]
         #[allow(unused_variables)]
         fn $name() {
             #[kernel(block = 64)]
-            fn body($n: usize, $input: &[usize], out: &mut usize) {
+            fn body($n: usize, $input: &[usize], $out: &mut usize) {
                 let value = $body;
                 if global_idx().x == 127 {
-                    *out = value;
+                    *$out = value;
                 }
             }
             for device in emulators() {
@@ -108,7 +108,7 @@ fn per_block(#[uniform(block)] rounds: usize) -> usize {
     (0..rounds).map(|_| mirrored()).sum()
 }
 
-accepted! { |n, input, lanes|
+accepted! { |n, input, out, lanes|
     barrier_under_a_parameter { if n == 3 { mirrored() } else { 0 } } => 64;
     barrier_under_the_block_index { if block_idx().x == 1 { mirrored() } else { 0 } } => 64;
     barrier_under_the_sizes { mirrored_if(block_dim().x * grid_dim().x > wave::size()) } => 64;
@@ -143,6 +143,19 @@ accepted! { |n, input, lanes|
     barrier_under_a_choice_of_a_buffer_or_a_uniform_local {
         mirrored_if(*input.get(n).unwrap_or(&0) == 3) + mirrored_if(*input.get(n << 9).unwrap_or(&n) == 3)
     } => 2 * 64;
+    a_choice_of_references_reaches_only_its_own_locals {
+        let (mut own, mut other, mut common) = (thread_idx().x, 0, [n, 1]);
+        *(if n == 3 { &mut own } else { &mut other }) += thread_idx().x;
+        *common.get_mut(n - 2).unwrap_or(&mut 0) += 1;
+        mirrored_if(*input.get(n << 9).unwrap_or(&common[1]) == 2) + own + other
+    } => 64 + 126;
+    a_write_to_shared_or_global_memory_reaches_no_local {
+        #[shared]
+        let mut cells: [usize; 64];
+        let common = [n, 1];
+        if global_idx().x == 127 { *(if n == 3 { &mut cells[0] } else { &mut *out }) = 5; }
+        mirrored_if(*common.get(n - 2).unwrap_or(&n) == 1)
+    } => 64;
     barrier_after_a_helpers_early_return { clamped(thread_idx().x) + mirrored() } => 74;
     barrier_in_a_uniform_loop { let mut sum = 0; for _ in 0..n { sum += mirrored(); } sum } => 192;
     barrier_before_a_uniform_break {

@@ -167,4 +167,17 @@ fn through_a_choice_of_locals(n: usize) {
     }
 }
 
+#[kernel]
+fn written_through_a_choice_of_locals(n: usize) {
+    let (mut first, mut second) = ([n; 2], [n; 2]);
+    let mut chosen = &mut first;
+    for _ in 0..n {
+        chosen[n % 2] = thread_idx().x;
+        chosen = &mut second;
+    }
+    if second[0] == 0 {
+        sync_threads();
+    }
+}
+
 fn main() {}

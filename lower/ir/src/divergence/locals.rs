@@ -1,12 +1,13 @@
 //! How uniform the contents of each private object are.
 
+use super::targets::Targets;
 use super::{Blame, Uniformity};
 use crate::{Function, Imm, Inst, Object, Op, Stmt, Value};
 use isowave_lean::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Part {
-    /// Stores through pointers to one of several objects.
+    /// Stores through pointers that may be to any object.
     Unknown,
     /// Every store that such a pointer may read.
     Exposed,
@@ -29,8 +30,8 @@ fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
     Some(mem.offset..mem.offset + size as i32)
 }
 
-#[derive(Default)]
 pub struct Locals {
+    targets: Targets,
     stored: Map<Part, Blame>,
     /// The objects whose address is passed on, which are all that such a pointer can reach.
     exposed: Set<Object>,
@@ -40,7 +41,7 @@ pub struct Locals {
 
 impl Locals {
     pub fn of(func: &Function) -> Self {
-        let (mut locals, mut roots) = (Self::default(), Map::default());
+        let mut roots = Map::default();
         let mut passed: Vec<Value> = Vec::new();
         func.walk(func.body, &mut |stmt| {
             let Stmt::Inst(inst) = stmt else {
@@ -59,31 +60,51 @@ impl Locals {
         for &region in &func.regions_under(func.body) {
             passed.extend(func.regions[region].exit.args());
         }
-        locals
-            .exposed
-            .extend(passed.iter().map_some(|value| roots.get(value).copied()));
-        locals
+        Self {
+            targets: Targets::new(func),
+            stored: Map::default(),
+            exposed: (passed.iter().map_some(|value| roots.get(value).copied())).collect(),
+            depths: Map::default(),
+        }
     }
 
     /// Says whether the store changed what is known.
     pub fn store(&mut self, func: &Function, inst: &Inst, blame: Blame) -> bool {
-        let mut raise = |part| self.stored.entry(part).or_default().raise(blame);
-        let Some(object) = inst.mem().and_then(|mem| mem.object) else {
-            return raise(Part::Unknown) | raise(Part::Exposed);
+        let objects = match inst.mem().and_then(|mem| mem.object) {
+            Some(object) => Some(Few::One([object])),
+            None => self.targets.of(func, inst.args[0]),
         };
-        let changed =
-            raise(Part::All(object)) | (self.exposed.contains(&object) && raise(Part::Exposed));
-        match bytes(func, inst) {
-            Some(bytes) => bytes.fold(changed, |any, at| raise(Part::Byte(object, at)) | any),
-            None => raise(Part::Indexed(object)) | changed,
+        let mut changed = false;
+        let mut raise = |part| changed |= self.stored.entry(part).or_default().raise(blame);
+        let Some(objects) = objects else {
+            raise(Part::Unknown);
+            raise(Part::Exposed);
+            return changed;
+        };
+        for &object in &objects {
+            raise(Part::All(object));
+            if self.exposed.contains(&object) {
+                raise(Part::Exposed);
+            }
+            match bytes(func, inst) {
+                Some(bytes) => bytes.for_each(|at| raise(Part::Byte(object, at))),
+                None => raise(Part::Indexed(object)),
+            }
         }
+        changed
     }
 
-    /// How uniform all is that a pointer to one of several objects may read.
-    pub fn exposed_contents(&self) -> Uniformity {
-        self.stored
-            .get(&Part::Exposed)
-            .map_or(Uniformity::Block, |blame| blame.level)
+    /// How uniform all is that a load may read from one of several objects.
+    pub fn contents_of_several(&self, func: &Function, load: &Inst) -> Uniformity {
+        let Some(objects) = self.targets.of(func, load.args[0]) else {
+            let exposed = self.stored.get(&Part::Exposed);
+            return exposed.map_or(Uniformity::Block, |blame| blame.level);
+        };
+        let mut blame = Blame::default();
+        for &object in &objects {
+            blame.raise(self.contents(func, load, object));
+        }
+        blame.level
     }
 
     pub fn contents(&self, func: &Function, load: &Inst, object: Object) -> Blame {

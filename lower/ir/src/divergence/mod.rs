@@ -8,6 +8,7 @@
 //! nothing. Calls must have been inlined for the answers to be precise.
 
 mod locals;
+mod targets;
 mod walk;
 
 use crate::{Function, InstId, Label, Region, Table, Value};

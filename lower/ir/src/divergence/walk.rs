@@ -181,7 +181,7 @@ impl Walk<'_> {
             (Some(locals), Type::PRIVATE, Some(object)) => locals.contents(self.func, load, object),
             (Some(locals), ..) if ty == Type::PRIVATE || ty == Type::FLAT && mem.invariant => {
                 Blame {
-                    level: locals.exposed_contents(),
+                    level: locals.contents_of_several(self.func, load),
                     ..LANE
                 }
             }
