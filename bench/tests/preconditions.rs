@@ -1,5 +1,5 @@
-//! A launch that passes a kernel's precondition fails none of the checks that were left out. The
-//! kernels are random, and the witness is the ordinary binary, with the shortest buffer that passes.
+//! A launch that passes a kernel's precondition fails none of the checks that were left out, and gets the
+//! same results. The kernels are random, and the witness is the ordinary binary, with the shortest buffer that passes.
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -95,6 +95,7 @@ impl Generator {
         self.names.truncate(outer);
         text + &match self.rng.u32(..6) {
             0 => format!("sum += x[{index} as usize..({index} + {more}) as usize].len() as u32;\n"),
+            1 => format!("sum ^= ({index} as u64 >> 16) as u32;\n"),
             _ => format!("sum += x[{index} as usize] as u32;\n"),
         }
     }
@@ -124,24 +125,25 @@ fn kernel(seed: u64) -> String {
     let names = ["m", "n", "b", "y", "t", "g"].map(String::from).to_vec();
     let rng = Rng::with_seed(seed);
     format!(
-        "#[kernel{options}] fn k(x: &[u8], out: &mut [u32; 2], n: u32, m: u32) {{
-             let (n, m, mut sum, seed) = (n as {ty}, m as {ty}, 0u32, out[1]);
+        "#[kernel{options}] fn k(x: &[u8], out: &mut [u32; 32], n: u32, m: u32) {{
+             let (n, m, mut sum, seed) = (n as {ty}, m as {ty}, 0u32, out[31]);
              let (t, y) = (thread_idx().x as {ty}, thread_idx().y as {ty});
-             let (b, g) = (block_idx().x as {ty}, global_idx().x as {ty});\n{} out[0] = sum; }}",
+             let (b, g) = (block_idx().x as {ty}, global_idx().x as {ty});\n{}
+             out[(global_idx().x * 2 + thread_idx().y) % 24] = sum; }}",
         Generator { rng, ty, names }.block(2)
     )
 }
 
 fn launch(len: u64, [n, m]: [u32; 2], blocks: u32) -> Workload {
     let buffer = |bytes| Arg::Buffer(vec![0; bytes]);
-    let x = buffer(len as usize);
+    let x = Arg::Buffer((0..len).map(|at| (at * 37 + at / 256) as u8).collect());
     Workload {
         blocks: [blocks, 1, 1],
         threads: [4, 2, 1],
         args: vec![
             x,
             Arg::U64(len),
-            buffer(8),
+            buffer(128),
             Arg::U32(n),
             Arg::U32(m),
             buffer(128),
@@ -149,11 +151,12 @@ fn launch(len: u64, [n, m]: [u32; 2], blocks: u32) -> Workload {
     }
 }
 
-/// The site that panicked, or zero.
-fn outcome(binary: &[u8], launch: &Workload) -> Result<u32> {
+/// Each thread's sum, unless one panicked.
+fn outcome(binary: &[u8], launch: &Workload) -> Result<Option<Vec<u32>>> {
     let emulation = Emulation::new(binary, "k", launch)?;
     emulation.run()?;
-    Ok(emulation.args()?[5].values::<u32>()[0])
+    let args = emulation.args()?;
+    Ok((args[5].values::<u32>()[0] == 0).then(|| args[2].values()))
 }
 
 /// The least length that passes, where a longer buffer is no worse.
@@ -176,7 +179,7 @@ fn shortest(proved: &Proved, scalars: [u32; 2], blocks: u32) -> Option<u64> {
 }
 
 #[test]
-fn a_launch_that_passes_panics_as_the_ordinary_binary_does() -> Result<()> {
+fn a_launch_that_passes_ends_as_the_ordinary_binary_does() -> Result<()> {
     let kernels = std::env::var("ISOWAVE_SAMPLES").map_or(Ok(100), |count| count.parse())?;
     let (mut passed, mut tight) = (0, 0);
     for seed in 0..kernels {
@@ -196,15 +199,12 @@ fn a_launch_that_passes_panics_as_the_ordinary_binary_does() -> Result<()> {
             let what = || format!("{source}\nwith {scalars:?}, {blocks} blocks, length {len}");
             let right = outcome(&ordinary.bytes, &launch(len, scalars, blocks))?;
             let found = outcome(&proved.bytes, &launch(len, scalars, blocks)).with_context(what)?;
-            ensure!(
-                (found == 0) == (right == 0),
-                "site {found}, not {right}: {}",
-                what()
-            );
+            ensure!(found == right, "{found:?}, not {right:?}: {}", what());
             passed += 1;
-            if right == 0 && len > 0 {
-                tight +=
-                    u64::from(outcome(&ordinary.bytes, &launch(len - 1, scalars, blocks))? != 0);
+            if right.is_some() && len > 0 {
+                tight += u64::from(
+                    outcome(&ordinary.bytes, &launch(len - 1, scalars, blocks))?.is_none(),
+                );
             }
         }
     }
@@ -250,6 +250,10 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
             10,
         ),
         ("if g < n { for i in 0..g { s += x[g - i - 1]; } }", 9),
+        (
+            "if g < 4 { let k = g & (m - 2); s += x[(g - k) * 2 + k + 2]; }",
+            8,
+        ),
         ("s += x[0]; if m == 0 { s += x[n]; }", 1),
     ];
     let mut loose = Vec::new();

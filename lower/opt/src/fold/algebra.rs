@@ -44,10 +44,11 @@ impl Folder<'_> {
             Op::Sub if let Some(choice) = self.for_each_choice(op, &[a, b], ty) => Some(choice),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub
-                if let Some((x, mask)) = self.with_const(b, Op::And)
-                    && x == a =>
+                if let Some((x, y)) = self.binary(b, Op::And)
+                    && (x == a || y == a) =>
             {
-                Some(self.op_with(Op::And, a, !mask))
+                let rest = self.op(Op::Not, &[if x == a { y } else { x }]);
+                Some(self.op(Op::And, &[a, rest]))
             }
             Op::Sub if let Some(difference) = self.without_common_part(a, b) => Some(difference),
             Op::Sub => match self.binary(a, Op::Add)? {

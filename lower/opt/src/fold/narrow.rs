@@ -62,6 +62,7 @@ impl Folder<'_> {
             }
             // Then the whole is computed anyway.
             _ if self.at_hand(Op::High, &[value], Type::I32).is_some() => None,
+            Op::Param => None,
             _ if self.comes_from_narrow(value, 5)
                 || self.is_late()
                     && self.func.is_literal(*args.last()?)
@@ -96,7 +97,7 @@ impl Folder<'_> {
             return true;
         }
         self.func.def(value).is_some_and(|inst| {
-            matches!(inst.op, Op::ZExt | Op::SExt)
+            matches!(inst.op, Op::ZExt | Op::SExt | Op::Param)
                 || depth > 0
                     && self.keeps_low_half(inst.op, &inst.args)
                     && inst

@@ -7,11 +7,12 @@ use isowave_precondition::{Binary, Id};
 
 use super::bounds::Bounds;
 use crate::indices::is_loaded;
-use crate::shape::is_shared_by_block;
+use crate::shape::{self, is_shared_by_block};
 
 /// How much longer an address or a counter is in 64 bits.
 const WIDE_COST: u64 = 3;
-const DIVISION_COST: u64 = 10;
+/// The same for a division, or a conversion to a float.
+const LONG_COST: u64 = 10;
 /// More would take the room that the test needs for checks.
 const MAX_OPERANDS: usize = 128;
 
@@ -19,6 +20,8 @@ const MAX_OPERANDS: usize = 128;
 pub struct Sizes {
     /// The conditions of checks, which have tests of their own.
     checks: Set<Value>,
+    /// The conditions that end loops.
+    tests: Set<Value>,
     pub params: Set<Value>,
     /// Other operands of instructions, each with its bounds where it is read.
     pub operands: Map<(InstId, usize), Id>,
@@ -36,6 +39,10 @@ impl Sizes {
                 sizes.checks.insert(inst.args[0]);
             }
         });
+        for &(_, label) in &shape::loops(func) {
+            let stmts = func.regions[shape::body(func, label)].stmts.iter();
+            (sizes.tests).extend(stmts.map_some(|&stmt| Some(shape::guard(func, stmt)?.0)));
+        }
         sizes
     }
 
@@ -43,7 +50,12 @@ impl Sizes {
     pub fn note(&mut self, module: &Module, bounds: &mut Bounds, id: InstId, weight: u64) {
         let (func, inst) = (module.entry(), &module.entry().insts[id]);
         match (inst.op, &*inst.args) {
-            (Op::LtU | Op::LeU | Op::MinU | Op::DivU | Op::RemU, &[a, _])
+            (Op::Mul, factors) if weight > 1 => {
+                // A loop then steps a pointer by one widening multiply-add.
+                let is_small = factors.iter().any(|factor| self.params.contains(factor));
+                self.cost += weight * u64::from(is_small);
+            }
+            (Op::LtU | Op::LeU | Op::MinU | Op::DivU | Op::RemU | Op::UToF, &[a, ..])
                 if func.ty(a) == Type::I64
                     && !self.checks.contains(&inst.result())
                     && self.operands.len() < MAX_OPERANDS =>
@@ -76,9 +88,16 @@ impl Sizes {
         let (mut found, mut cost) = (Few::None, 1);
         for (at, &arg) in inst.args.iter().enumerate() {
             let mut value = arg;
-            if let (Def::LoopParam(label, at), Op::LtU | Op::LeU) = (func.values[arg].def, inst.op)
+            // The loop passes must still know a counter, its cap and its test when they see them.
+            let is_counted = inst.op == Op::MinU || self.tests.contains(&inst.result());
+            let stepped = func.args_of(arg, Op::Add).filter(|_| is_counted);
+            if let Some(start) = stepped
+                .unwrap_or(&[arg])
+                .iter()
+                .find_map(|&part| start_of(func, part))
+                && (is_counted || matches!(inst.op, Op::LtU | Op::LeU))
             {
-                (value, cost) = (func.constructs[label].args()[at as usize], WIDE_COST);
+                (value, cost) = (start, WIDE_COST);
                 if !is_param(value) {
                     continue;
                 }
@@ -89,6 +108,12 @@ impl Sizes {
                 let bound = bounds.unsigned_value(value);
                 let most = bounds.program.constant(u32::MAX.into());
                 if !bounds.program.is_likely(bound, most, false) {
+                    // Beside a small number, a float is cast in 32 bits.
+                    let is_cast = func.def(value).is_some_and(|def| def.op == Op::FToU);
+                    if inst.op == Op::MinU || is_cast && matches!(inst.op, Op::LtU | Op::LeU) {
+                        cost = WIDE_COST;
+                        continue;
+                    }
                     return None;
                 }
                 found.push_all(
@@ -109,8 +134,16 @@ impl Sizes {
                 cost += 1;
             }
         }
-        let divides = matches!(inst.op, Op::DivU | Op::RemU);
-        (!found.is_empty()).then_some(if divides { DIVISION_COST } else { cost })
+        let is_long = matches!(inst.op, Op::DivU | Op::RemU | Op::UToF);
+        (!found.is_empty()).then_some(if is_long { LONG_COST } else { cost })
+    }
+}
+
+/// The first value of a loop's parameter.
+fn start_of(func: &Function, value: Value) -> Option<Value> {
+    match func.values[value].def {
+        Def::LoopParam(label, at) => Some(func.constructs[label].args()[at as usize]),
+        _ => None,
     }
 }
 
