@@ -120,7 +120,7 @@ impl Generator {
 }
 
 fn kernel(seed: u64) -> String {
-    let ty = ["usize", "usize", "u32", "i32"][seed as usize % 4];
+    let ty = ["usize", "usize", "u32", "i32", "isize"][seed as usize % 5];
     let options = ["", "(block = (4, 2))", ""][seed as usize % 3];
     let names = ["m", "n", "b", "y", "t", "g"].map(String::from).to_vec();
     let rng = Rng::with_seed(seed);

@@ -180,3 +180,38 @@ fn a_longer_slice_takes_the_ordinary_binary() -> Result<()> {
     }
     Ok(())
 }
+
+/// No loop compares in 64 bits, or loses its batches of loads.
+#[test]
+fn common_loops_count_in_32_bits() -> Result<()> {
+    let bodies = [
+        "for i in 0..a.len() { s += a[i]; }",
+        "for i in (0..n).rev() { s += a[i * m + g]; }",
+        "for i in (g..n).step_by(grid_dim().x * 256) { s += a[i % m]; }",
+        "for i in (thread_idx().x..n).step_by(256) { s += a[block_idx().x * n + i]; }",
+        "for i in g * m..(g * m + m).min(n) { s += a[i]; }",
+        "let mut i = block_idx().x * 512; while i < n { s += a[i]; i += grid_dim().x * 512; }",
+        "let mut d = 1; while d < n { s += a[g + d]; d *= 2; }",
+        "for j in 0..m { s += a[((g + j) as isize - 2).max(0).min(n as isize - 1) as usize]; }",
+    ];
+    for body in bodies {
+        let source = format!(
+            "#[kernel(block = 256, unchecked)] unsafe fn k(a: &[f32], out: &mut f32, n: usize, m: usize) {{
+                 let (g, mut s) = (global_idx().x, 0.0); {body} *out = s; }}"
+        );
+        let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
+        let proved = String::from_utf8(binary.proved.context(body)?.bytes)?;
+        let ordinary = String::from_utf8(binary.bytes)?;
+        // A loop lies between its label and the branch back to that.
+        let is_wide = |text: &str| {
+            let lines = text.split("$head").skip(1).step_by(2).flat_map(str::lines);
+            lines
+                .filter(|line| line.contains("64 "))
+                .any(|line| line.contains("setp.") || line.contains("max."))
+        };
+        ensure!(is_wide(&ordinary) && !is_wide(&proved), "{body}\n{proved}");
+        let loads = [&proved, &ordinary].map(|text| text.matches("ld.global").count());
+        ensure!(loads[0] > 4 || loads[0] == loads[1], "{body}: {loads:?}");
+    }
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use isowave_ir::{Error, Module, Table, verify, verify_function};
 
 use crate::batch::Shortcuts;
-use crate::fold::{Hints, Phase};
+use crate::fold::{Hints, Phase, Ranges};
 use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::{Offsets, Slot};
@@ -113,6 +113,8 @@ pub struct Session<'a> {
     hints: Hints,
     /// Holds from a walk of the simplifier to the next pass.
     offsets: Offsets,
+    /// From the last walk of the kernel's own function. Only estimates read them.
+    ranges: Ranges,
     /// Holds from a `Promote` that changes nothing to the next pass.
     slots: Option<Vec<Slot>>,
     /// Holds from `Strength` to the next pass.
@@ -129,6 +131,7 @@ impl<'a> Session<'a> {
             options,
             hints: Hints::default(),
             offsets: Offsets::default(),
+            ranges: Ranges::default(),
             slots: None,
             shortcuts: Shortcuts::default(),
             effects: None,
@@ -153,6 +156,7 @@ impl<'a> Session<'a> {
         (self.offsets, self.slots) = Default::default();
         self.shortcuts.clear();
         let (entry, hints) = (self.module.entry, std::mem::take(&mut self.hints));
+        let ranges = std::mem::take(&mut self.ranges);
         let mut done = Table::filled(self.module.functions.len(), false);
         let mut pending = self.module.entry().callees();
         while let Some(callee) = pending.pop() {
@@ -163,7 +167,7 @@ impl<'a> Session<'a> {
                 pending.extend(self.module.entry().callees());
             }
         }
-        (self.module.entry, self.hints) = (entry, hints);
+        (self.module.entry, self.hints, self.ranges) = (entry, hints, ranges);
         calls::prune(self.module);
         self.effects = None;
         Ok(())
@@ -175,7 +179,7 @@ impl<'a> Session<'a> {
         &self,
         work: impl FnOnce(&mut Session<'_>) -> Result<(), Error>,
     ) -> Result<Option<(Module, Vec<u8>)>, Error> {
-        let Some(proof) = Proof::find(self.module, self.options.wave_size) else {
+        let Some(proof) = Proof::find(self.module, &self.ranges, self.options.wave_size) else {
             return Ok(None);
         };
         let mut module = self.module.clone();
@@ -298,7 +302,7 @@ impl<'a> Session<'a> {
         )?;
         dead::remove_dead(&mut done.func);
         *self.module.entry_mut() = done.func;
-        (self.hints, self.offsets) = (done.hints, done.offsets);
+        (self.hints, self.offsets, self.ranges) = (done.hints, done.offsets, done.ranges);
         Ok(done.reshaped)
     }
 

@@ -26,9 +26,12 @@ enum Change {
 /// For how many values at a time the tables grow.
 const STRIDE: usize = 64;
 
+/// What a walk found of each integer that it made.
+pub type Ranges = Table<Value, Option<Range>>;
+
 #[derive(Default)]
 pub struct Facts {
-    ranges: Table<Value, Option<Range>>,
+    ranges: Ranges,
     newest_bound: Table<Value, Option<u32>>,
     log: Vec<Change>,
 }
@@ -93,6 +96,11 @@ impl Facts {
 const SEARCH_DEPTH: u32 = 3;
 
 impl Folder<'_> {
+    pub fn take_ranges(&mut self) -> Ranges {
+        self.facts.truncate(0);
+        std::mem::take(&mut self.facts.ranges)
+    }
+
     pub fn range(&self, value: Value) -> Range {
         let data = self.func.values[value];
         if let Def::Const(bits) = data.def {

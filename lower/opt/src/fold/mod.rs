@@ -35,6 +35,7 @@ use crate::range::Range;
 pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
+pub use facts::Ranges;
 use numbering::{Key, Numbering};
 
 /// How far along the optimiser is. Each phase also has the rules of those before it.

@@ -38,7 +38,7 @@ impl Folder<'_> {
             start = base;
         }
         let gains = parts.iter().any(|&(index, _)| self.is_costly(index))
-            || matches!(*parts, [(index, _)] if self.unary(index, Op::SExt).is_some());
+            || matches!(*parts, [(index, _)] if self.is_signed_or_moved(index));
         let is_start = self.func.def(start)?.imm == Imm::Object(mem.object?);
         let is_near = i64::from(mem.offset).abs() <= MAX_OFFSET;
         if !(gains && is_start && is_near) || unit < object.align.into() {
@@ -107,6 +107,13 @@ impl Folder<'_> {
             || self.is_invariant(index)
             || self.is_compared(index)
             || !self.module.kernel.isa.is_nvidia() && is_shared_by_block(&self.func, index, 5))
+    }
+
+    /// Whether an index of 32 bits is signed, or has a constant that could not leave it.
+    fn is_signed_or_moved(&mut self, index: Value) -> bool {
+        self.unary(index, Op::SExt).is_some()
+            || (self.unary(index, Op::ZExt))
+                .is_some_and(|low| self.split_constant(low, SEARCH_DEPTH).1 != 0)
     }
 
     /// An offset as an index times a constant.

@@ -399,6 +399,21 @@ impl<'m> Bounds<'m> {
         self.unsigned(&form)
     }
 
+    /// What must be below 2^32 for a value to be its low half extended, if real launches are likely to keep
+    /// it so. An unsigned difference of two variables may be exact in the made-up launches by chance, so it does not count.
+    pub fn in_32_bits(&mut self, value: Value, signed: bool) -> Option<Id> {
+        self.refuel();
+        let form = self.forms.of(value).offset(u64::from(signed) << 31);
+        let has = |is_negative: bool| {
+            form.terms.iter().any(|&(atom, times)| {
+                self.forms.varies(atom) && (form.signed(times) < 0) == is_negative
+            })
+        };
+        let is_steady = signed || !(has(false) && has(true));
+        let (bound, most) = (self.unsigned(&form), self.program.constant(u32::MAX.into()));
+        (is_steady && self.program.is_likely(bound, most, false)).then_some(bound)
+    }
+
     fn signed_value(&mut self, value: Value) -> Id {
         let form = self.forms.of(value);
         let biased = self.unsigned(&form.biased());

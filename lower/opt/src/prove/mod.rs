@@ -14,6 +14,7 @@ mod bounds;
 mod form;
 mod program;
 mod sizes;
+mod slices;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
@@ -23,9 +24,11 @@ use isowave_ir::{
 use isowave_precondition::{Binary, Id, Input, Step};
 
 use crate::edit::{Replacements, append};
+use crate::fold::Ranges;
 use crate::shape::guard;
 use bounds::{Bounds, Relation};
 use sizes::Sizes;
+use slices::Slices;
 
 /// A second binary is made if it is thought to run at least one instruction in so many fewer.
 const WORTH: u64 = 64;
@@ -35,6 +38,8 @@ const WORTH_SHORT: u64 = 32;
 const LEAST_SAVED: u64 = 3;
 /// A check is a comparison and a branch.
 const CHECK_COST: u64 = 2;
+/// How much longer an address or a counter is in 64 bits.
+const WIDE_COST: u64 = 3;
 /// How often a loop is taken to go round.
 const ROUNDS: u64 = 8;
 
@@ -46,14 +51,14 @@ pub struct Proof {
     /// which stay compare with.
     short: Set<Value>,
     /// The other operands that it keeps so.
-    operands: Map<(InstId, usize), Id>,
+    operands: Map<(InstId, usize), (Op, Id)>,
     /// The slices that it keeps short enough for 32-bit indices.
     slices: Set<Object>,
 }
 
 impl Proof {
     /// `None` if too little can be proved.
-    pub fn find(module: &Module, wave_size: u32) -> Option<Proof> {
+    pub fn find(module: &Module, ranges: &Ranges, wave_size: u32) -> Option<Proof> {
         let func = module.entry();
         let mut search = Search {
             module,
@@ -62,7 +67,9 @@ impl Proof {
             places: Map::default(),
             checks: Set::default(),
             short: Set::default(),
-            sizes: Sizes::new(func),
+            sizes: Sizes::new(func, ranges),
+            slices: Slices::default(),
+            ranges,
             total: 0,
             saved: 0,
         };
@@ -92,16 +99,19 @@ impl Proof {
                     continue;
                 };
                 let (results, loc) = (func.insts[id].results, func.insts[id].loc);
-                let shorten = |func: &mut Function, kept: &mut Vec<Stmt>, value| {
+                let shorten = |func: &mut Function, kept: &mut Vec<Stmt>, extension, value| {
                     let low = append(func, kept, Op::Trunc, &[value], Type::I32, loc);
-                    append(func, kept, Op::ZExt, &[low], Type::I64, loc)
+                    append(func, kept, extension, &[low], Type::I64, loc)
                 };
-                for at in (0..2).such_that(|&at| self.operands.contains_key(&(id, at))) {
-                    func.insts[id].args[at] = shorten(func, &mut kept, func.insts[id].args[at]);
+                for at in 0..2 {
+                    if let Some(&(extension, _)) = self.operands.get(&(id, at)) {
+                        let value = func.insts[id].args[at];
+                        func.insts[id].args[at] = shorten(func, &mut kept, extension, value);
+                    }
                 }
                 kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 for param in results.iter().such_that(|r| self.short.contains(r)) {
-                    replacements.set(param, shorten(func, &mut kept, param));
+                    replacements.set(param, shorten(func, &mut kept, Op::ZExt, param));
                     truncations.push((kept[kept.len() - 2], param));
                 }
             }
@@ -112,6 +122,12 @@ impl Proof {
             func.args_mut(stmt)[0] = param;
         }
     }
+}
+
+/// Whether the simplifier knows that a value is at most `most`, without the launch's help.
+fn is_at_most(func: &Function, ranges: &Ranges, value: Value, most: u32) -> bool {
+    let known = ranges.get(value).and_then(|range| Some((*range)?.max));
+    (func.as_const(value).or(known)).is_some_and(|known| known <= most.into())
 }
 
 /// That `base` plus a constant, as an unsigned number, is at most `limit` wherever `reached`.
@@ -132,7 +148,9 @@ struct Search<'m> {
     places: Map<Demand, usize>,
     checks: Set<InstId>,
     short: Set<Value>,
-    sizes: Sizes,
+    ranges: &'m Ranges,
+    sizes: Sizes<'m>,
+    slices: Slices,
     /// Estimates of the instructions that a thread runs.
     total: u64,
     saved: u64,
@@ -147,7 +165,9 @@ impl Search<'_> {
                 Stmt::Construct(label) => label,
                 Stmt::Inst(inst) => {
                     self.bounds.define(&func.insts[inst]);
-                    self.sizes.note(self.module, &mut self.bounds, inst, weight);
+                    self.sizes.note(func, &mut self.bounds, inst, weight);
+                    self.slices
+                        .note(self.module, self.ranges, &func.insts[inst], weight);
                     if func.insts[inst].op == Op::Assert {
                         self.check(inst, weight);
                     }
@@ -314,19 +334,17 @@ impl Search<'_> {
     }
 
     fn finish(mut self) -> Option<Proof> {
-        let mut sizes = std::mem::take(&mut self.sizes);
-        self.short.extend(sizes.params.iter().copied());
-        if sizes.cost < LEAST_SAVED || sizes.cost * WORTH_SHORT < self.total {
-            if self.saved * WORTH < self.total {
-                return None;
-            }
-            sizes = Sizes::default();
+        self.short.extend(self.sizes.params.iter().copied());
+        let (mut operands, mut slices) = (Map::default(), Set::default());
+        let cost = self.sizes.cost + self.slices.cost;
+        if cost >= LEAST_SAVED && cost * WORTH_SHORT >= self.total {
+            operands = std::mem::take(&mut self.sizes.operands);
+            slices = std::mem::take(&mut self.slices.found);
+        } else if self.saved * WORTH < self.total {
+            return None;
         }
-        let Sizes {
-            operands, slices, ..
-        } = sizes;
         let (mut demands, most) = (Vec::new(), self.bounds.program.constant(u32::MAX.into()));
-        for &bound in operands.values() {
+        for &(_, bound) in operands.values() {
             demands.push(Step::AtMost(bound, most));
         }
         for &slice in slices.iter() {

@@ -24,8 +24,6 @@ pub struct Program<'m> {
     trials: [Vec<Interval>; 4],
     /// Whether each step depends on something that no launch can know.
     blind: Vec<bool>,
-    /// Whether each depends on the launch.
-    has_input: Vec<bool>,
     overflowed: bool,
 }
 
@@ -37,7 +35,6 @@ impl<'m> Program<'m> {
             ids: Map::default(),
             trials: Default::default(),
             blind: Vec::new(),
-            has_input: Vec::new(),
             overflowed: false,
         }
     }
@@ -68,14 +65,12 @@ impl<'m> Program<'m> {
             let value = step.evaluate(values);
             values.push(value.unwrap_or_else(|| Interval::exactly(input())));
         }
-        let (mut blind, mut has_input) = (step == Step::Any, matches!(step, Step::Input(_)));
+        let mut blind = step == Step::Any;
         step.map(|operand| {
             blind |= self.blind[usize::from(operand)];
-            has_input |= self.has_input[usize::from(operand)];
             operand
         });
         self.blind.push(blind);
-        self.has_input.push(has_input);
         self.steps.push(step);
         self.ids.insert(step, id);
         id
@@ -145,10 +140,6 @@ impl<'m> Program<'m> {
     /// Whether a launch can work it out.
     pub fn is_known(&self, id: Id) -> bool {
         !self.blind[usize::from(id)]
-    }
-
-    pub fn has_input(&self, id: Id) -> bool {
-        self.has_input[usize::from(id)]
     }
 
     /// Whether real launches are likely to keep `left` at most `limit`. `exact` says that the two are

@@ -20,7 +20,7 @@ use isowave_ir::{
 };
 
 use crate::batch::Shortcuts;
-use crate::fold::{Folder, Hints, Phase};
+use crate::fold::{Folder, Hints, Phase, Ranges};
 use crate::promote::Offsets;
 use crate::shape;
 pub use loops::Loops;
@@ -34,6 +34,7 @@ pub struct Rewritten {
     pub func: Function,
     pub hints: Hints,
     pub offsets: Offsets,
+    pub ranges: Ranges,
     /// Control flow changed, so another walk may find more.
     pub reshaped: bool,
 }
@@ -72,6 +73,7 @@ pub fn rewrite(
         kept::hint_kept(&mut out);
     }
     Ok(Rewritten {
+        ranges: out.take_ranges(),
         func: out.func,
         hints: out.hints,
         offsets: out.offsets,
