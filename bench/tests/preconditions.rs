@@ -273,6 +273,17 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
     Ok(())
 }
 
+/// A check that real launches would fail stays in the kernel, so that the others can go.
+#[test]
+fn a_sliding_window_passes() -> Result<()> {
+    let source = "#[kernel] fn k(x: &[u8], out: &mut [u8; 8], n: u32, m: u32) {
+        let (n, m, g) = (n as usize, m as usize, global_idx().x);
+        if g < n { out[0] = x[g] + x[g.saturating_sub(m)..(g + m + 1).min(n)].len() as u8; } }";
+    let proved = compile(source, &[Target::Ptx])?.binaries.remove(0).proved;
+    assert_eq!(shortest(&proved.context(source)?, [10, 3], 3), Some(10));
+    Ok(())
+}
+
 /// The proved binary takes a grid's sizes and the ends of loops to have 32 bits, and must not do so with other numbers.
 #[test]
 fn only_sizes_must_be_short() -> Result<()> {

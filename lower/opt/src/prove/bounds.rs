@@ -107,6 +107,12 @@ impl<'m> Bounds<'m> {
         self.forms.is_fixed(form)
     }
 
+    /// Whether a sum has a term that varies, with this sign.
+    pub fn moves(&self, form: &Form, is_negative: bool) -> bool {
+        let has_sign = |times| (form.signed(times) < 0) == is_negative;
+        (form.terms.iter()).any(|&(atom, times)| self.forms.varies(atom) && has_sign(times))
+    }
+
     pub fn vary_together(&self, a: &Form, b: &Form) -> bool {
         (a.terms.iter()).any(|&(atom, _)| self.forms.varies(atom) && b.factor(atom) != 0)
     }
@@ -404,12 +410,7 @@ impl<'m> Bounds<'m> {
     pub fn in_32_bits(&mut self, value: Value, signed: bool) -> Option<Id> {
         self.refuel();
         let form = self.forms.of(value).offset(u64::from(signed) << 31);
-        let has = |is_negative: bool| {
-            form.terms.iter().any(|&(atom, times)| {
-                self.forms.varies(atom) && (form.signed(times) < 0) == is_negative
-            })
-        };
-        let is_steady = signed || !(has(false) && has(true));
+        let is_steady = signed || !(self.moves(&form, false) && self.moves(&form, true));
         let (bound, most) = (self.unsigned(&form), self.program.constant(u32::MAX.into()));
         (is_steady && self.program.is_likely(bound, most, false)).then_some(bound)
     }

@@ -293,6 +293,9 @@ impl Search<'_> {
                 (demand(zero, strict, gap), 0),
                 (demand(low, false, room), 0),
             ]);
+        } else if !strict && self.bounds.moves(low, false) && self.bounds.moves(high, false) {
+            // As with the ends of a window: a real launch has one thread's start past another's end.
+            return false;
         } else {
             let base = self.bounds.of(&low.without_constant());
             let limit = self.bounds.unsigned(high);
