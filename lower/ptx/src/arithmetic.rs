@@ -114,6 +114,14 @@ fn truth_table(
     })
 }
 
+/// Whether a constant is its low half, extended so.
+fn extends(extension: Op, bits: u64) -> bool {
+    match extension {
+        Op::ZExt => u32::try_from(bits).is_ok(),
+        _ => i32::try_from(bits as i64).is_ok(),
+    }
+}
+
 /// The most steps that a pointer takes in one batch of rounds.
 const MAX_STEPS: usize = 16;
 
@@ -164,11 +172,7 @@ impl Writer<'_> {
         let extension = func
             .def(inst.args[0])
             .filter(|def| matches!(def.op, Op::ZExt | Op::SExt))?;
-        let (kind, limit) = if extension.op == Op::ZExt {
-            ('u', 1 << 32)
-        } else {
-            ('s', 1 << 31)
-        };
+        let kind = if extension.op == Op::ZExt { 'u' } else { 's' };
         let factor = match (inst.op, func.as_const(inst.args[1])) {
             (Op::Mul, None) => self.operand(func.args_of(inst.args[1], extension.op)?[0]),
             (op, constant) => {
@@ -177,7 +181,8 @@ impl Writer<'_> {
                 } else {
                     constant?
                 };
-                (factor < limit).then_some(Operand::Constant(Type::I32, factor))?
+                extends(extension.op, factor)
+                    .then_some(Operand::Constant(Type::I32, factor & Type::I32.mask()))?
             }
         };
         let (result, narrow) = (self.operand(inst.result()), self.operand(extension.args[0]));
@@ -192,10 +197,10 @@ impl Writer<'_> {
         let is_widening = |def: &Inst| {
             let first = def.args.first().and_then(|&arg| func.def(arg));
             matches!(def.op, Op::Mul | Op::Shl)
-                && func
-                    .as_const(def.args[1])
-                    .is_none_or(|bits| bits >> 32 == 0)
-                && first.is_some_and(|first| matches!(first.op, Op::ZExt | Op::SExt))
+                && first.is_some_and(|first| {
+                    matches!(first.op, Op::ZExt | Op::SExt)
+                        && (func.as_const(def.args[1])).is_none_or(|bits| extends(first.op, bits))
+                })
         };
         let mut first = inst.args[0];
         for _ in 0..MAX_STEPS {

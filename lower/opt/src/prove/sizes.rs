@@ -77,7 +77,8 @@ impl<'r> Sizes<'r> {
             return;
         }
         let (extension, cost) = match inst.op {
-            // A loop then steps a pointer by one widening multiply-add.
+            // A loop then steps a pointer by one widening multiply-add, which is signed if it goes down.
+            Mul if inst.args.iter().any(|&factor| self.falls(func, factor)) => (SExt, WIDE_COST),
             Mul if weight > 1 && inst.args.iter().any(|factor| self.params.contains(factor)) => {
                 return self.cost += weight;
             }
@@ -104,6 +105,9 @@ impl<'r> Sizes<'r> {
         let is_param = |value| extension == Op::ZExt && func.args_of(value, Op::Param).is_some();
         for (at, &(mut value)) in inst.args.iter().enumerate() {
             // The loop passes must still know a counter when they see it. It is small if its ends are.
+            if inst.op == Op::Mul && self.falls(func, value) {
+                continue;
+            }
             if let Some(start) = self.start_of(func, inst, value) {
                 (value, cost) = (start, WIDE_COST);
                 if !is_param(value) {
@@ -134,6 +138,20 @@ impl<'r> Sizes<'r> {
             }
         }
         (!found.is_empty()).then_some(cost)
+    }
+
+    /// Whether a value is a counter that goes down by a constant, or such a one plus a constant.
+    fn falls(&self, func: &Function, value: Value) -> bool {
+        let added = |sum| {
+            func.args_of(sum, Op::Add)
+                .and_then(|parts| Some((parts[0], func.as_const(parts[1])?)))
+        };
+        let counter = added(value).map_or(value, |(own, _)| own);
+        (self
+            .courses
+            .get(&counter)
+            .and_then(|&(_, next)| added(next)))
+        .is_some_and(|(own, step)| own == counter && (step as i64) < 0)
     }
 
     /// The first value of the counter that an instruction compares, caps or steps, if the operand is that.
