@@ -273,14 +273,27 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
     Ok(())
 }
 
-/// A check that real launches would fail stays in the kernel, so that the others can go.
+/// What real launches would fail is not asked of them, so that their other checks can go.
 #[test]
-fn a_sliding_window_passes() -> Result<()> {
-    let source = "#[kernel] fn k(x: &[u8], out: &mut [u8; 8], n: u32, m: u32) {
-        let (n, m, g) = (n as usize, m as usize, global_idx().x);
-        if g < n { out[0] = x[g] + x[g.saturating_sub(m)..(g + m + 1).min(n)].len() as u8; } }";
-    let proved = compile(source, &[Target::Ptx])?.binaries.remove(0).proved;
-    assert_eq!(shortest(&proved.context(source)?, [10, 3], 3), Some(10));
+fn unlikely_demands_are_left_out() -> Result<()> {
+    let bodies = [
+        "x[g.saturating_sub(m)..(g + m + 1).min(n)].len() as u8",
+        "x[(x[g] as u32 * 0x0101_0101) as usize / 32]",
+        "(g * n + m < n * n && m - g < n) as u8",
+    ];
+    for body in bodies {
+        let source = format!(
+            "#[kernel] fn k(x: &[u8], out: &mut [u8; 8], n: u32, m: u32) {{
+                 let (n, m, g) = (n as usize, m as usize, global_idx().x);
+                 if g < 2 * n {{ out[0] = x[g + 1] + {body}; }} }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        assert_eq!(
+            shortest(&proved.context(body)?, [10, 3], 3),
+            Some(13),
+            "{body}"
+        );
+    }
     Ok(())
 }
 
@@ -293,6 +306,10 @@ fn only_sizes_must_be_short() -> Result<()> {
             [false, false],
         ),
         ("s += x[g % n] + x[(g ^ m) % 8];", [false, true]),
+        (
+            "if m != 0 { s += x[g % n] + (m % 7) as u8; }",
+            [false, true],
+        ),
         ("if g < n { s += x[g * m % 8] + x[g]; }", [false, true]),
         (
             "for i in (g..n).step_by(12) { s += x[i % 8 + g]; }",

@@ -107,6 +107,10 @@ impl<'m> Bounds<'m> {
         self.forms.is_fixed(form)
     }
 
+    pub fn is_fixed_value(&self, value: Value) -> bool {
+        !self.forms.varies(Atom::Value(value))
+    }
+
     /// Whether a sum has a term that varies, with this sign.
     pub fn moves(&self, form: &Form, is_negative: bool) -> bool {
         let has_sign = |times| (form.signed(times) < 0) == is_negative;
@@ -411,8 +415,8 @@ impl<'m> Bounds<'m> {
         self.refuel();
         let form = self.forms.of(value).offset(u64::from(signed) << 31);
         let is_steady = signed || !(self.moves(&form, false) && self.moves(&form, true));
-        let (bound, most) = (self.unsigned(&form), self.program.constant(u32::MAX.into()));
-        (is_steady && self.program.is_likely(bound, most, false)).then_some(bound)
+        let bound = self.unsigned(&form);
+        (is_steady && self.program.is_likely_short(bound)).then_some(bound)
     }
 
     fn signed_value(&mut self, value: Value) -> Id {

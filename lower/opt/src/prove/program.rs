@@ -17,6 +17,9 @@ const TRIALS: [(i128, i128); 4] = [
     (10_007, 1 << 31),
 ];
 
+/// An index from data that may be greater, as `loaded / 32` may, says nothing of its slice's length.
+const LONGEST_TABLE: i128 = 1 << 21;
+
 pub struct Program<'m> {
     kernel: &'m Kernel,
     steps: Vec<Step>,
@@ -154,8 +157,20 @@ impl<'m> Program<'m> {
             .peekable();
         match exact || telling.peek().is_none() {
             true => is_known,
-            false => telling.any(|(a, b)| a.at_most(b)),
+            false => telling.any(|(a, b)| {
+                a.at_most(b) && (is_known || a.at_most(Interval::exactly(LONGEST_TABLE)))
+            }),
         }
+    }
+
+    /// Whether real launches are likely to keep this below 2^32. The smaller one decides if it can, since
+    /// differences are negative there, and products too large in the other.
+    pub fn is_likely_short(&self, id: Id) -> bool {
+        let trials = self.trials[..2]
+            .iter()
+            .map(|values| values[usize::from(id)]);
+        let telling = trials.find(|interval| !interval.is_empty());
+        telling.is_some_and(|interval| interval.at_most(Interval::exactly(u32::MAX.into())))
     }
 
     /// The demands, with just the steps that they need.

@@ -77,6 +77,12 @@ impl<'r> Sizes<'r> {
             return;
         }
         let (extension, cost) = match inst.op {
+            // As in `seed == 0`, which says nothing of its size.
+            _ if inst.args.iter().any(|&arg| func.is_literal(arg))
+                && bounds.is_fixed_value(inst.result()) =>
+            {
+                return;
+            }
             // A loop then steps a pointer by one widening multiply-add, which is signed if it goes down.
             Mul if inst.args.iter().any(|&factor| self.falls(func, factor)) => (SExt, WIDE_COST),
             Mul if weight > 1 && inst.args.iter().any(|factor| self.params.contains(factor)) => {
