@@ -6,7 +6,7 @@ use isowave_ir::{Kernel, PieceKind};
 use isowave_precondition::{Binary, Id, Input, Interval, Step};
 
 /// Checks that come after so many steps stay in the kernel.
-const FULL: usize = 4_000;
+const FULL: usize = 8_000;
 
 /// The scalar arguments and the lengths of the made-up launches: a small one, a larger one, and the
 /// same two with buffers that are long enough for any index that does not come from data.
@@ -44,6 +44,11 @@ impl<'m> Program<'m> {
 
     pub fn is_full(&self) -> bool {
         self.steps.len() > FULL
+    }
+
+    /// What is left then is kept for checks.
+    pub fn is_half_full(&self) -> bool {
+        self.steps.len() > FULL / 2
     }
 
     pub fn step(&mut self, step: Step) -> Id {

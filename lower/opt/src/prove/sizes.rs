@@ -12,8 +12,6 @@ use crate::shape;
 
 /// How much longer a division or a conversion is in 64 bits.
 const LONG_COST: u64 = 10;
-/// More would take the room that the test needs for checks.
-const MAX_OPERANDS: usize = 128;
 
 pub struct Sizes<'r> {
     ranges: &'r Ranges,
@@ -71,7 +69,7 @@ impl<'r> Sizes<'r> {
                 .args
                 .first()
                 .is_none_or(|&first| func.ty(first) != Type::I64)
-            || self.operands.len() >= MAX_OPERANDS
+            || bounds.program.is_half_full()
             || self.checks.contains(&inst.result())
         {
             return;
