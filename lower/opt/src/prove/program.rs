@@ -6,7 +6,7 @@ use isowave_ir::{Kernel, PieceKind};
 use isowave_precondition::{Binary, Id, Input, Interval, Step};
 
 /// Checks that come after so many steps stay in the kernel.
-const FULL: usize = 8_000;
+const FULL: usize = 32_000;
 
 /// The scalar arguments and the lengths of the made-up launches: a small one, a larger one, and the
 /// same two with buffers that are long enough for any index that does not come from data.
