@@ -13,6 +13,7 @@ mod entity;
 mod eval;
 mod function;
 mod isa;
+mod jumps;
 mod memory;
 mod module;
 mod op;
@@ -31,6 +32,7 @@ pub use function::{
 };
 pub use isa::{Isa, Matrix};
 pub use isowave_lean as lean;
+pub use jumps::Jumps;
 pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Pin, Scope, Width};
 pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,

@@ -26,7 +26,7 @@ pub fn merge_common(func: &mut Function) {
         replacements: Replacements::default(),
         func,
     };
-    let jumps = crate::shape::jumps(pass.func);
+    let jumps = pass.func.jumps();
     for region in pass.func.regions_under(pass.func.body).into_iter().rev() {
         let old = std::mem::take(&mut pass.func.regions[region].stmts);
         let mut stmts = Vec::with_capacity(old.len());

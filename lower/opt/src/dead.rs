@@ -3,15 +3,13 @@
 //! Marks from the effects outwards, so dead cycles go too. Loops stay, since one may never end.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Exit, Function, InstId, Kind, Label, Region, Stmt, Table, Value};
-
-use crate::shape;
+use isowave_ir::{Def, Exit, Function, InstId, Jumps, Kind, Label, Region, Stmt, Table, Value};
 
 pub fn remove_dead(func: &mut Function) {
     let regions = func.regions_under(func.body);
     let mut marks = Marks {
         func,
-        jumps: shape::jumps_from(func, &regions),
+        jumps: func.jumps_from(&regions),
         owners: Table::filled(func.regions.len(), None),
         inst_homes: Table::filled(func.insts.len(), func.body),
         construct_homes: Table::filled(func.constructs.len(), func.body),
@@ -39,7 +37,7 @@ struct Live {
 
 struct Marks<'f> {
     func: &'f Function,
-    jumps: shape::Jumps,
+    jumps: Jumps,
     owners: Table<Region, Option<Label>>,
     inst_homes: Table<InstId, Region>,
     construct_homes: Table<Label, Region>,

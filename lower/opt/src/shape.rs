@@ -2,8 +2,8 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Construct, Def, Divergence, Exit, Flags, Function, Kind, Label, Op, Region, Stmt, Table,
-    Uniformity, Value,
+    Construct, Def, Divergence, Exit, Flags, Function, Kind, Label, Op, Region, Stmt, Uniformity,
+    Value,
 };
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
@@ -63,23 +63,6 @@ fn finds_local(func: &Function, pointer: Value, room: &mut u32) -> Option<bool> 
         }
         _ => Some(false),
     }
-}
-
-/// For each construct, the regions that break or continue to it.
-pub type Jumps = Table<Label, Few<Region>>;
-
-pub fn jumps(func: &Function) -> Jumps {
-    jumps_from(func, &func.regions_under(func.body))
-}
-
-pub fn jumps_from(func: &Function, regions: &[Region]) -> Jumps {
-    let mut jumps = Table::filled(func.constructs.len(), Few::None);
-    for &region in regions {
-        if let Some(label) = func.regions[region].exit.target() {
-            jumps[label].push(region);
-        }
-    }
-    jumps
 }
 
 /// The loops of a function, each after those inside it, with the region that each stands in.

@@ -1,8 +1,8 @@
 //! How uniform the contents of each private object are.
 
-use super::targets::Targets;
+use super::targets::targets;
 use super::{Blame, Uniformity};
-use crate::{Function, Imm, Inst, Object, Op, Stmt, Value};
+use crate::{Function, Imm, Inst, Jumps, Object, Op, Stmt, Value};
 use isowave_lean::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +31,7 @@ fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
 }
 
 pub struct Locals {
-    targets: Targets,
+    jumps: Jumps,
     stored: Map<Part, Blame>,
     /// The objects whose address is passed on, which are all that such a pointer can reach.
     exposed: Set<Object>,
@@ -61,7 +61,7 @@ impl Locals {
             passed.extend(func.regions[region].exit.args());
         }
         Self {
-            targets: Targets::new(func),
+            jumps: func.jumps(),
             stored: Map::default(),
             exposed: (passed.iter().map_some(|value| roots.get(value).copied())).collect(),
             depths: Map::default(),
@@ -72,7 +72,7 @@ impl Locals {
     pub fn store(&mut self, func: &Function, inst: &Inst, blame: Blame) -> bool {
         let objects = match inst.mem().and_then(|mem| mem.object) {
             Some(object) => Some(Few::One([object])),
-            None => self.targets.of(func, inst.args[0]),
+            None => targets(func, &self.jumps, inst.args[0]),
         };
         let mut changed = false;
         let mut raise = |part| changed |= self.stored.entry(part).or_default().raise(blame);
@@ -96,7 +96,7 @@ impl Locals {
 
     /// How uniform all is that a load may read from one of several objects.
     pub fn contents_of_several(&self, func: &Function, load: &Inst) -> Uniformity {
-        let Some(objects) = self.targets.of(func, load.args[0]) else {
+        let Some(objects) = targets(func, &self.jumps, load.args[0]) else {
             let exposed = self.stored.get(&Part::Exposed);
             return exposed.map_or(Uniformity::Block, |blame| blame.level);
         };

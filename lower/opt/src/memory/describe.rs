@@ -6,12 +6,11 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Divergence, Exit, Function, Imm, InstId, Label, Loc, Mem, Module, Object, Op, Pin, Region,
-    Stmt, Type, Value,
+    Def, Divergence, Exit, Function, Imm, InstId, Jumps, Label, Loc, Mem, Module, Object, Op, Pin,
+    Region, Stmt, Type, Value,
 };
 
 use crate::edit::{Additions, append, insert_around};
-use crate::shape;
 
 /// How far into an offset, and through how many new pointers, the pass looks.
 const MAX_DEPTH: u32 = 6;
@@ -41,7 +40,7 @@ pub fn describe_accesses(module: &mut Module) -> bool {
         }
     });
     let mut pass = Describe {
-        jumps: shape::jumps(func),
+        jumps: func.jumps(),
         twins: Map::default(),
         before: Map::default(),
         func,
@@ -56,7 +55,7 @@ pub fn describe_accesses(module: &mut Module) -> bool {
 
 struct Describe<'f> {
     func: &'f mut Function,
-    jumps: shape::Jumps,
+    jumps: Jumps,
     twins: Map<Value, Value>,
     before: Additions,
 }

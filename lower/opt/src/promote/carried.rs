@@ -5,12 +5,11 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Exit, Flags, Function, Imm, Inst, InstId, Mem, Module, ObjectKind, Op, Region, Space,
-    Stmt, Table, Type, Value,
+    Def, Exit, Flags, Function, Imm, Inst, InstId, Jumps, Mem, Module, ObjectKind, Op, Region,
+    Space, Stmt, Table, Type, Value,
 };
 
 use crate::edit::{Additions, Replacements, append, insert_around};
-use crate::shape::{self, Jumps};
 
 /// How many choices may lead to one load, not counting those that serve another too.
 const MAX_CHOICES: usize = 256;
@@ -33,7 +32,7 @@ pub fn carry_pointees(module: &mut Module) -> bool {
         return false;
     }
     let mut carrier = Carrier {
-        jumps: shape::jumps(func),
+        jumps: func.jumps(),
         module,
         epochs,
         pointees: Map::default(),

@@ -15,8 +15,7 @@ pub fn load_before_choosing(func: &mut Function) -> bool {
     if !func.insts.values().any(|inst| inst.op == Op::Alloca) {
         return false;
     }
-    let (jumps, mut replacements, mut changed) =
-        (shape::jumps(func), Replacements::default(), false);
+    let (jumps, mut replacements, mut changed) = (func.jumps(), Replacements::default(), false);
     for &region in &func.regions_under(func.body) {
         // The last construct, while nothing since may have written memory or ended the thread.
         let mut last = None;

@@ -1,11 +1,11 @@
 //! Ranges for loop parameters that a round may leave as they are, such as the place of the best element
 //! so far. A walk cannot learn those, since the next value is known no better than the parameter.
 
-use isowave_ir::{Def, Exit, Function, Op, Value};
+use isowave_ir::{Def, Jumps, Value};
 
 use crate::fold::Folder;
 use crate::range::Range;
-use crate::shape::{self, Jumps};
+use crate::shape;
 
 /// How many values are looked at for one parameter.
 const MAX_VALUES: usize = 24;
@@ -16,7 +16,7 @@ pub fn hint_kept(out: &mut Folder) {
     if loops.is_empty() {
         return;
     }
-    let jumps = shape::jumps(&out.func);
+    let jumps = out.func.jumps();
     for &(_, label) in &loops {
         for at in 0..out.func.constructs[label].params().len() {
             let param = out.func.constructs[label].params()[at];
@@ -37,14 +37,15 @@ fn range_of_sources(out: &Folder, jumps: &Jumps, param: Value) -> Option<Range> 
     let (mut values, mut all, mut at) = (vec![param], None::<Range>, 0);
     while let Some(&value) = values.get(at) {
         let range = out.range(value).meet(hinted(out, value));
-        let is_open = at == 0 || range.max == out.ty(value).mask();
+        let has_many = matches!(out.func.values[value].def,
+            Def::Result(label, _) | Def::LoopParam(label, _) if jumps[label].len() > MAX_VALUES);
+        let is_open = !has_many && (at == 0 || range.max == out.ty(value).mask());
         let mut add = |source| {
             if !values.contains(&source) {
                 values.push(source);
             }
         };
-        if !(out.func.is_undef(value) || is_open && each_source(&out.func, jumps, value, &mut add))
-        {
+        if !(out.func.is_undef(value) || is_open && out.func.each_source(jumps, value, &mut add)) {
             all = Some(all.map_or(range, |all| all.join(range)));
         }
         if values.len() > MAX_VALUES {
@@ -53,33 +54,4 @@ fn range_of_sources(out: &Folder, jumps: &Jumps, param: Value) -> Option<Range> 
         at += 1;
     }
     all
-}
-
-/// Visits the values of which this one is a choice, and says whether it is one.
-fn each_source(func: &Function, jumps: &Jumps, value: Value, visit: &mut dyn FnMut(Value)) -> bool {
-    let (label, index, is_result) = match func.values[value].def {
-        Def::Result(label, index) => (label, index as usize, true),
-        Def::LoopParam(label, index) => (label, index as usize, false),
-        _ => {
-            let choice = func.args_of(value, Op::Select);
-            for &arm in choice.map_or(&[][..], |args| &args[1..]) {
-                visit(arm);
-            }
-            return choice.is_some();
-        }
-    };
-    if jumps[label].len() > MAX_VALUES {
-        return false;
-    }
-    if !is_result {
-        visit(func.constructs[label].args()[index]);
-    }
-    for &region in &jumps[label] {
-        match &func.regions[region].exit {
-            Exit::Break(_, args) if is_result => visit(args[index]),
-            Exit::Continue(_, args) if !is_result => visit(args[index]),
-            _ => {}
-        }
-    }
-    true
 }

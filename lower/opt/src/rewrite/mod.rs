@@ -15,14 +15,13 @@ use std::rc::Rc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Divergence, Error, Exit, Func, Function, Imm, Inline, Inst, Kind, Label, Loc, Module, Op,
-    Region, RegionData, Stmt, Table, Type, Value,
+    Def, Divergence, Error, Exit, Func, Function, Imm, Inline, Inst, Jumps, Kind, Label, Loc,
+    Module, Op, Region, RegionData, Stmt, Table, Type, Value,
 };
 
 use crate::batch::Shortcuts;
 use crate::fold::{Folder, Hints, Phase, Ranges};
 use crate::promote::Offsets;
-use crate::shape;
 pub use loops::Loops;
 
 /// The most statements that one walk may copy, which bounds inlining and unrolling together.
@@ -95,7 +94,7 @@ enum Target {
 /// One copy of a source function.
 struct Frame<'m> {
     func: &'m Function,
-    jumps: Rc<shape::Jumps>,
+    jumps: Rc<Jumps>,
     /// Made when it is first needed.
     divergence: Option<Divergence>,
     values: Table<Value, Option<Value>>,
@@ -109,14 +108,14 @@ struct Frame<'m> {
 impl<'m> Frame<'m> {
     fn new(
         module: &'m Module,
-        jumps: &mut Map<Func, Rc<shape::Jumps>>,
+        jumps: &mut Map<Func, Rc<Jumps>>,
         id: Func,
         returns: Option<Label>,
     ) -> Self {
         let func = &module.functions[id];
         Self {
             func,
-            jumps: (jumps.entry(id).or_insert_with(|| shape::jumps(func).into())).clone(),
+            jumps: (jumps.entry(id).or_insert_with(|| func.jumps().into())).clone(),
             divergence: None,
             values: Table::filled(func.values.len(), None),
             breaks: Table::filled(func.constructs.len(), None),
@@ -129,7 +128,7 @@ impl<'m> Frame<'m> {
 
 struct Rewriter<'m> {
     module: &'m Module,
-    jumps: Map<Func, Rc<shape::Jumps>>,
+    jumps: Map<Func, Rc<Jumps>>,
     out: Folder<'m>,
     frame: Frame<'m>,
     loops: Loops,
