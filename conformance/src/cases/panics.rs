@@ -101,6 +101,18 @@ fn in_loops(a: u64, b: u64) -> u64 {
 }
 panicking!(in_loops, [(9, 7), (9, 255), (9, 128), (0, 8), (8, 1)]);
 
+/// Neighbouring checks share a test, and the first that fails is still the one that panics.
+#[device]
+fn neighbours(a: u64, b: u64) -> u64 {
+    const CELLS: [u64; 10] = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29];
+    let (i, j) = (a as usize, b as u32 as usize);
+    let middle = CELLS[i];
+    let sides = CELLS[i + 1] - CELLS[i - 1];
+    let first = CELLS[3 * j];
+    middle + sides + first * CELLS[3 * j + 2]
+}
+panicking!(neighbours, [(0, 0), (9, 0), (8, 3), (1, 7), (8, 1)]);
+
 /// A batch of rounds stops short of the check that fails, whichever that is.
 #[device]
 fn in_batches(a: u64, b: u64) -> u64 {

@@ -429,6 +429,12 @@ impl Op {
         !self.has_effect() && !self.is(PINNED)
     }
 
+    /// Whether it costs little to run where its result may not be needed.
+    #[inline]
+    pub fn is_cheap(self) -> bool {
+        self.is_pure() && !self.is(Flags::SLOW)
+    }
+
     /// The operands on which the active threads of a wave, or of a block, must agree.
     pub fn uniform_args(self) -> &'static [(usize, Uniformity)] {
         self.row().uniform_args

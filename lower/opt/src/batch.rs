@@ -1,7 +1,7 @@
 //! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Divergence, Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{Divergence, Exit, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
 use crate::indices::{Terms, is_given, is_loaded, terms};
 use crate::shape::{self, Loop, STEPS, guard, may_part};
@@ -193,7 +193,7 @@ impl Round {
                     round.loaded_checks +=
                         usize::from(compared.is_some_and(|args| is_loaded(func, args[0], &is_own)));
                 }
-                op => round.is_plain &= op == Op::Store || op.is_pure() && !op.is(Flags::SLOW),
+                op => round.is_plain &= op == Op::Store || op.is_cheap(),
             }
         });
         round

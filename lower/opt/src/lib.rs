@@ -1,6 +1,7 @@
 //! The optimiser of the isowave compiler. Internal: nothing here is a stable interface.
 #![doc(hidden)]
 
+mod aside;
 mod batch;
 mod calls;
 mod collapse;
@@ -40,4 +41,4 @@ pub use pipeline::{
     Proved, analysed, check_uniformity, clean_up, optimise, optimise_and_prove, optimise_watched,
 };
 pub use session::{Options, Pass, run_passes};
-pub use shape::guard;
+pub use shape::{guard, joint_check};

@@ -122,9 +122,10 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
                 session.run(pass)?;
             }
         }
-        session.run_all(&[Hoist, Narrow, Forward, Hoist])?;
+        session.run_all(&[Hoist, Join, Forward, Hoist, Narrow])?;
+    } else {
+        session.run(Join)?;
     }
-    session.run(Narrow)?;
     let packed = session.run(Pack)?;
     if session
         .module()
@@ -141,7 +142,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Products, Remainders, Rows, Dots, Share, Steps])
+    session.run_all(&[Products, Remainders, Rows, Dots, Aside, Share, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or

@@ -10,8 +10,8 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    calls, collapse, common, dead, dots, hoist, poll, products, promote, remainders, rows, shape,
-    share, spaces, steps, strength,
+    aside, calls, collapse, common, dead, dots, hoist, poll, products, promote, remainders, rows,
+    shape, share, spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,9 @@ passes! {
     Rotate,
     /// Simplifies, and chooses cheap instructions: 32-bit arithmetic, division by multiplication.
     Narrow,
-    /// The same, and computes with `f16`s in pairs.
+    /// The same, and makes one test of neighbouring checks.
+    Join,
+    /// As `Narrow`, and computes with `f16`s in pairs.
     Halves,
     Promote,
     /// Keeps locals out of memory that `Promote` cannot.
@@ -93,6 +95,8 @@ passes! {
     Remainders,
     Rows,
     Dots,
+    /// Moves the arithmetic that only a panic needs behind the test for it.
+    Aside,
 }
 
 /// Runs just these passes, for tests and debugging.
@@ -226,6 +230,7 @@ impl<'a> Session<'a> {
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
+            Pass::Join => changed = self.rewrite(Phase::Late, Loops::JoinChecks)?,
             Pass::Halves => changed = self.rewrite(Phase::Last, Loops::Keep)?,
             Pass::Promote => {
                 let slots = slots.unwrap_or_else(|| promote::find(func, &offsets));
@@ -268,6 +273,7 @@ impl<'a> Session<'a> {
             Pass::Poll => poll::poll_for_panics(self.module),
             Pass::Products => products::reuse_wide_products(func),
             Pass::Remainders => remainders::restore_remainders(func),
+            Pass::Aside => aside::set_aside(func),
             Pass::Dots => dots::find_dots(func),
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {

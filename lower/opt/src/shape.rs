@@ -2,8 +2,8 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Construct, Def, Divergence, Exit, Flags, Function, Kind, Label, Op, Region, Stmt, Uniformity,
-    Value,
+    Construct, Def, Divergence, Exit, Flags, Function, Inst, InstId, Kind, Label, Op, Region, Stmt,
+    Uniformity, Value,
 };
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
@@ -24,6 +24,47 @@ pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
         && rest.exit == Exit::Break(label, Few::None)
         && func.count_exits(then, &|exit| exit.breaks_to(label)) == 0;
     is_guard.then_some((cond, then))
+}
+
+/// The same for a guard whose body only works out which check has failed. Back ends put that aside.
+pub fn joint_check(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
+    let is_part = |stmt: &Stmt| match *stmt {
+        Stmt::Inst(id) => func.insts[id].op == Op::Assert || func.insts[id].op.is_pure(),
+        Stmt::Construct(_) => false,
+    };
+    let label = match stmt {
+        Stmt::Construct(label) => label,
+        Stmt::Inst(_) => return None,
+    };
+    let body = &func.regions[func.constructs[label].regions().next()?];
+    guard(func, stmt).filter(|_| body.exit == Exit::Unreachable && body.stmts.iter().all(is_part))
+}
+
+/// Whether nothing shows, once a launch has panicked, that this has run.
+pub fn is_quiet(inst: &Inst) -> bool {
+    inst.op.is_pure() || inst.mem().is_some_and(|mem| mem.object.is_some())
+}
+
+/// The instructions among `stmts` that are `wanted` or give a `needed` value, with all that those are
+/// computed from.
+pub fn slice(
+    func: &Function,
+    stmts: &[Stmt],
+    wanted: &[Stmt],
+    mut needed: Set<Value>,
+) -> Vec<InstId> {
+    let mut insts = Vec::new();
+    for stmt in stmts.iter().rev() {
+        if let &Stmt::Inst(id) = stmt
+            && let inst = &func.insts[id]
+            && (wanted.contains(stmt) || inst.results.iter().any(|own| needed.contains(&own)))
+        {
+            needed.extend(inst.args.iter().copied());
+            insts.push(id);
+        }
+    }
+    insts.reverse();
+    insts
 }
 
 /// Whether it matters which threads run this together.

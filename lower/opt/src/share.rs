@@ -6,7 +6,7 @@
 //! the operands are visible. Only near repeats are joined, since the value then holds a register.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Flags, Function, Imm, InstId, Label, Op, Region, Stmt, Table, Type, Value};
+use isowave_ir::{Function, Imm, InstId, Label, Op, Region, Stmt, Table, Type, Value};
 
 use crate::edit::Replacements;
 
@@ -80,7 +80,7 @@ impl Share<'_> {
     fn is_new(&mut self, id: InstId, region: Region) -> bool {
         self.homes[id] = region;
         let inst = &self.func.insts[id];
-        if !matches!(inst.args.len(), 1 | 2) || !inst.op.is_pure() || inst.op.is(Flags::SLOW) {
+        if !matches!(inst.args.len(), 1 | 2) || !inst.op.is_cheap() {
             return true;
         }
         let (result, ty) = (inst.result(), self.func.ty(inst.result()));

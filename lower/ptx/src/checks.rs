@@ -1,7 +1,7 @@
 //! Checks as branches, and the stubs that record a panic.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Flags, Imm, InstId, Op, Stmt, Type, status};
+use isowave_ir::{Imm, InstId, Op, Region, Stmt, Type, status};
 
 use crate::writer::{Operand, Writer, emit};
 
@@ -15,6 +15,8 @@ pub struct Checks {
     written: Vec<(InstId, bool)>,
     /// That all of those pass which have no branch yet, and how many they are.
     open: Option<(Operand, u32)>,
+    /// The bodies of joint checks, which are written after the function's own.
+    pub aside: Vec<Region>,
 }
 
 impl Writer<'_> {
@@ -43,8 +45,7 @@ impl Writer<'_> {
         for &stmt in stmts {
             let Stmt::Inst(id) = stmt else { break };
             let inst = &self.func.insts[id];
-            if !inst.op.is_pure()
-                || inst.op.is(Flags::SLOW)
+            if !inst.op.is_cheap()
                 || inst
                     .results
                     .iter()

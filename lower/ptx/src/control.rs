@@ -4,7 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{
     Def, Error, Exit, Function, Kind, Label, Loc, Op, Region, Stmt, Type, Unroll, Value,
 };
-use isowave_opt::guard;
+use isowave_opt::{guard, joint_check};
 
 use crate::writer::{Operand, Writer, emit, storage};
 
@@ -19,6 +19,10 @@ impl Writer<'_> {
             self.receive_parameters();
         }
         self.region(self.func.body, None)?;
+        while let Some(body) = self.checks.aside.pop() {
+            self.label(format_args!("$which{}", body.0));
+            self.region(body, None)?;
+        }
         self.panic_stubs();
         Ok(())
     }
@@ -99,6 +103,12 @@ impl Writer<'_> {
     fn construct(&mut self, label: Label) -> Result<(), Error> {
         let func = self.func;
         self.locate(func.constructs[label].loc);
+        if let Some((fails, body)) = joint_check(func, Stmt::Construct(label)) {
+            let fails = self.register(fails);
+            emit!(self, "@{fails} bra $which{}", body.0);
+            self.checks.aside.push(body);
+            return Ok(());
+        }
         match &func.constructs[label].kind {
             Kind::Block { body } => self.region(*body, Some(label))?,
             Kind::Loop {

@@ -83,7 +83,30 @@ fn tail(dwords: u32, interface: &Interface, chip: &Chip) -> Vec<Inst> {
     insts
 }
 
+/// Moves each cold block to the end, and leaves a jump that will merge with the branch over it. As in a
+/// stub, only the failing lanes go on.
+fn set_aside(program: &mut Program, chip: &Chip) {
+    for at in 1..program.blocks.len() {
+        if program.blocks[at].is_cold {
+            let jump = Inst::branch(s_branch, BlockId(program.blocks.len() as u32));
+            let mut insts = std::mem::replace(&mut program.blocks[at].insts, vec![jump]);
+            if program.blocks[at - 1]
+                .insts
+                .last()
+                .is_some_and(Inst::reads_vcc)
+            {
+                insts.insert(0, Inst::new(chip.mask.mov, &[Exec], &[Vcc]));
+            }
+            program.blocks.push(Block {
+                insts,
+                ..Block::default()
+            });
+        }
+    }
+}
+
 pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: &Chip) {
+    set_aside(program, chip);
     let first_stub = program.blocks.len();
     let mut stubs: Vec<(Vec<Inst>, u32)> = Vec::new();
     for block in &mut program.blocks {

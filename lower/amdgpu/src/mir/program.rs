@@ -30,6 +30,8 @@ pub struct Block {
     pub arguments: Vec<(Reg, Passed)>,
     /// Each wave that comes here for the nth time is in the same round of every loop.
     pub in_step: bool,
+    /// It ends in a panic, and the block before branches over it.
+    pub is_cold: bool,
 }
 
 /// What is known of one virtual register.

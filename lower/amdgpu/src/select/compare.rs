@@ -292,19 +292,14 @@ impl Selector<'_> {
         self.run(ops.or, &[yes, no])
     }
 
-    pub(super) fn assert(&mut self, inst: &ir::Inst) -> Option<Val> {
-        let Imm::Site(site) = inst.imm else {
-            unreachable!("an assertion has a site")
-        };
-        let cond = inst.args[0];
+    /// Puts where a branch can see it whether `cond` is `bad` in some lane, and gives that [`failure`].
+    pub(super) fn fail_if(&mut self, cond: Value, bad: bool) -> i32 {
         let (value, same, alone) = self.unnegated(cond);
-        let how = match (self.func.as_const(cond), self.tests.get(&value).cloned()) {
-            (Some(0), _) => failure::ALWAYS,
-            (Some(_), _) => return None,
-            (_, Some(Test::Scalar(..))) if self.set_scc(cond) => failure::SCC_CLEAR,
-            (_, Some(Test::Scalar(..))) => failure::SCC_SET,
-            (_, Some(Test::Vector(mut compare))) if alone => {
-                if same {
+        match self.tests.get(&value).cloned() {
+            Some(Test::Scalar(..)) if self.set_scc(cond) == bad => failure::SCC_SET,
+            Some(Test::Scalar(..)) => failure::SCC_CLEAR,
+            Some(Test::Vector(mut compare)) if alone => {
+                if same != bad {
                     compare.op = compare.op.opposite().expect("every comparison has one");
                 }
                 compare.defs[0] = Operand::Vcc;
@@ -312,14 +307,22 @@ impl Selector<'_> {
                 failure::VCC
             }
             _ => {
-                let op = if same {
-                    self.chip.mask.and_not
-                } else {
-                    self.chip.mask.and
-                };
+                let ops = &self.chip.mask;
+                let op = if same == bad { ops.and } else { ops.and_not };
                 self.run_into(op, Operand::Vcc, &[EXEC, self.val(value)]);
                 failure::VCC
             }
+        }
+    }
+
+    pub(super) fn assert(&mut self, inst: &ir::Inst) -> Option<Val> {
+        let Imm::Site(site) = inst.imm else {
+            unreachable!("an assertion has a site")
+        };
+        let how = match self.func.as_const(inst.args[0]) {
+            Some(0) => failure::ALWAYS,
+            Some(_) => return None,
+            None => self.fail_if(inst.args[0], false),
         };
         let mut stub = Inst::new(check, &[], &self.inputs.all()).with_imm(how);
         stub.srcs.push(imm(site.0 + 1));

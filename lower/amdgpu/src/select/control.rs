@@ -11,6 +11,7 @@ use crate::isa::Op::*;
 use crate::mir::{Block, BlockId, File, Inst, Operand, Passed, Reg};
 use isowave_ir::lean::*;
 use isowave_ir::{Error, Kind, Label, Region, Stmt, Type, Uniformity, Value};
+use isowave_opt::joint_check;
 
 /// Dwords of invariant copies that may move out of one loop.
 const HOISTED: usize = 16;
@@ -390,12 +391,30 @@ impl Selector<'_> {
         frame
     }
 
+    /// The failing lanes end the wave, so the others need no mask to come back to.
+    fn joint_check(&mut self, fails: Value, body: Region) -> Result<(), Error> {
+        let (inside, rest) = (self.new_block(), self.new_block());
+        let skip =
+            [s_cbranch_vccz, s_cbranch_scc0, s_cbranch_scc1][self.fail_if(fails, true) as usize];
+        self.push(Inst::branch(skip, rest));
+        self.lanes_go_to(rest);
+        self.fall_into(inside);
+        let block = &mut self.program.blocks[inside.index()];
+        (block.is_cold, block.in_step) = (true, false);
+        self.region(body, false)?;
+        self.place(rest);
+        Ok(())
+    }
+
     fn construct(&mut self, label: Label) -> Result<(), Error> {
         let (construct, end) = (
             &self.func.constructs[label],
             self.flow.structure.ends[label],
         );
         if end.reached {
+            if let Some((fails, body)) = joint_check(self.func, Stmt::Construct(label)) {
+                return self.joint_check(fails, body);
+            }
             let receivers = construct
                 .results
                 .iter()

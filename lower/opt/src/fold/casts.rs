@@ -1,6 +1,7 @@
 //! Rules for casts of floats to integers. Such a cast keeps the order of numbers and gives 0 for a
 //! NaN, so what limits the float can limit the integer instead, and often has nothing left to do.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value, eval};
 
 use super::Folder;
@@ -71,9 +72,30 @@ impl Folder<'_> {
     /// The low half of `(float as usize).min(cap)`. The cap has 32 bits, so a cast that saturates at 32
     /// serves.
     pub(super) fn capped_cast(&mut self, float: Value, cap: Value) -> Value {
-        let short = self.pure(Op::FToU, &Imm::None, &[float], Type::I32);
+        let short = self.short_cast(float);
         let cap = self.op(Op::Trunc, &[cap]);
         self.op(Op::MinU, &[short, cap])
+    }
+
+    pub(super) fn short_cast(&mut self, float: Value) -> Value {
+        self.pure(Op::FToU, &Imm::None, &[float], Type::I32)
+    }
+
+    /// `(float as usize) < bound` or its opposite, in the 32 bits that the bound has.
+    pub(super) fn narrow_cast_test(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let (mut sides, at) = ([a, b], [Op::LtU, Op::LeU].each().position(|own| own == op)?);
+        let float = self.unary(sides[at], Op::FToU)?;
+        (self.is_late() && self.is_narrow(sides[1 - at])).then(|| {
+            sides[at] = self.short_cast(float);
+            sides[1 - at] = self.low_half(sides[1 - at]);
+            self.op(op, &sides)
+        })
+    }
+
+    /// The cast to 64 bits of the same float as this cast to 32. They are equal below `u32::MAX`.
+    pub(super) fn wide_cast(&self, short: Value) -> Option<Value> {
+        let float = (self.unary(short, Op::FToU)).filter(|_| self.ty(short) == Type::I32)?;
+        self.at_hand(Op::FToU, &[float], Type::I64)
     }
 }
 

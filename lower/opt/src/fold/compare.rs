@@ -82,6 +82,7 @@ impl Folder<'_> {
         if let Some(narrow) = (self.narrow_loop_test(op, a, b))
             .or_else(|| self.narrow_doubling_test(op, a, b))
             .or_else(|| self.narrow_edge_test(op, a, b))
+            .or_else(|| self.narrow_cast_test(op, a, b))
         {
             return Some(narrow);
         }

@@ -11,7 +11,7 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Construct, Exit, Flags, Function, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
+    Construct, Exit, Function, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
 };
 
 use super::{Folder, Phase};
@@ -140,6 +140,13 @@ impl Folder<'_> {
         self.numbering.truncate(side.scope.numbers);
     }
 
+    /// Drops the pure instructions that were written since the mark.
+    pub fn take_back(&mut self, mark: Mark) {
+        self.stmts.truncate(mark.first);
+        self.facts.truncate(mark.scope.facts);
+        self.numbering.truncate(mark.scope.numbers);
+    }
+
     pub fn jump(&mut self, exit: Exit) {
         if let Exit::Break(label, args) = &exit {
             self.arrivals[*label].count += 1;
@@ -184,9 +191,15 @@ impl Folder<'_> {
                 let (label, mark) = (self.open(), self.enter());
                 self.jump(exit);
                 let side = self.leave(label, mark);
-                self.place_guard(cond, side.region);
+                self.close_guard(cond, side);
             }
         }
+    }
+
+    /// Closes an `if` with one side, which never comes back.
+    pub fn close_guard(&mut self, cond: Value, side: Side) {
+        self.forget(&side);
+        self.place_guard(cond, side.region);
     }
 
     /// Ends a block's body, and closes the block.
@@ -432,7 +445,7 @@ impl Folder<'_> {
                 // The upper half of a 64-bit product takes four multiplications.
                 let is_long = matches!(inst.op, Op::MulHiU | Op::MulHiS)
                     && self.ty(inst.result()) == Type::I64;
-                inst.op.is_pure() && !inst.op.is(Flags::SLOW) && !is_long
+                inst.op.is_cheap() && !is_long
             }
             Stmt::Construct(_) => false,
         };

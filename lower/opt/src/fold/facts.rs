@@ -156,6 +156,8 @@ impl Folder<'_> {
             ));
             if let Some(narrow) = self.unary(value, Op::ZExt) {
                 self.restrict(narrow, after);
+            } else if let (0..0xffff_ffff, Some(wide)) = (after.max, self.wide_cast(value)) {
+                self.restrict(wide, after);
             } else if let (0, Some((whole, mask))) = (after.max, self.with_const(value, Op::And)) {
                 self.restrict(whole, Range::ANY.with_zeros(mask));
             } else if let Some((rest, added)) = self.with_const(value, Op::Add) {

@@ -15,6 +15,7 @@ mod divide;
 mod facts;
 mod halves;
 mod identities;
+mod joint;
 mod logic;
 mod narrow;
 mod numbering;

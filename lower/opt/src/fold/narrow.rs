@@ -62,6 +62,8 @@ impl Folder<'_> {
             }
             // Then the whole is computed anyway.
             _ if self.at_hand(Op::High, &[value], Type::I32).is_some() => None,
+            Op::FToU if self.is_narrow(value) => Some(self.short_cast(args[0])),
+            _ if self.is_late() && self.is_compared(value) => None,
             Op::Param => None,
             _ if self.comes_from_narrow(value, 5)
                 || self.is_late()
@@ -123,6 +125,14 @@ impl Folder<'_> {
         }
         if !range.fits_u32() && op == Op::Mul {
             return self.widening_product(a, b);
+        }
+        if !range.fits_u32() && op == Op::Shl {
+            let shows = self.func.is_literal(a) || self.unary(a, Op::ZExt).is_some();
+            return (self.is_narrow(a) && !shows).then(|| {
+                let low = self.op(Op::Trunc, &[a]);
+                let wide = self.op(Op::ZExt, &[low]);
+                self.op(op, &[wide, b])
+            });
         }
         if !range.fits_u32() {
             return (op == Op::Add)

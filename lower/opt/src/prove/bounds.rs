@@ -53,7 +53,7 @@ pub struct Bounds<'m> {
     func: &'m Function,
     wave_size: u32,
     pub program: Program<'m>,
-    forms: Forms<'m>,
+    pub forms: Forms<'m>,
     /// The values that the walk has passed. On entering a loop, those are invariant in it.
     passed: Table<Value, bool>,
     assumed: Vec<Assumed>,

@@ -11,6 +11,7 @@
 //! Needs the entry simplified, with invariants hoisted and loops not yet unrolled or rotated.
 
 mod bounds;
+mod early;
 mod form;
 mod program;
 mod sizes;
@@ -47,6 +48,8 @@ const ROUNDS: u64 = 8;
 pub struct Proof {
     pub precondition: Vec<u8>,
     checks: Set<InstId>,
+    /// The loads that those vouch for, and that follow a check which stays.
+    loads: Set<InstId>,
     /// The parameters that the test keeps within 32 bits: sizes, and the lengths that checks
     /// which stay compare with.
     short: Set<Value>,
@@ -66,6 +69,7 @@ impl Proof {
             demands: Vec::new(),
             places: Map::default(),
             checks: Set::default(),
+            loads: Set::default(),
             short: Set::default(),
             sizes: Sizes::new(func, ranges),
             slices: Slices::default(),
@@ -115,7 +119,10 @@ impl Proof {
                     truncations.push((kept[kept.len() - 2], param));
                 }
             }
-            func.regions[region].stmts = kept;
+            func.regions[region].stmts = match self.loads.is_empty() {
+                true => kept,
+                false => early::load_early(func, &kept, &self.loads),
+            };
         }
         replacements.apply(func, func.body);
         for &(stmt, param) in &truncations {
@@ -147,6 +154,7 @@ struct Search<'m> {
     demands: Vec<(Demand, i64, i64)>,
     places: Map<Demand, usize>,
     checks: Set<InstId>,
+    loads: Set<InstId>,
     short: Set<Value>,
     ranges: &'m Ranges,
     sizes: Sizes<'m>,
@@ -159,6 +167,8 @@ struct Search<'m> {
 impl Search<'_> {
     fn region(&mut self, region: Region, weight: u64) {
         let (func, outer) = (self.module.entry(), self.bounds.mark());
+        // Whether a check stays, and the index and length of the last that goes.
+        let (mut waits, mut vouched) = (false, None::<&[Value]>);
         for &stmt in &func.regions[region].stmts {
             self.total += weight;
             let label = match stmt {
@@ -168,8 +178,19 @@ impl Search<'_> {
                     self.sizes.note(func, &mut self.bounds, inst, weight);
                     self.slices
                         .note(self.module, self.ranges, &func.insts[inst], weight);
-                    if func.insts[inst].op == Op::Assert {
-                        self.check(inst, weight);
+                    let data = &func.insts[inst];
+                    match (data.op, vouched) {
+                        (Op::Assert, _) if self.check(inst, weight) => {
+                            vouched = func.args_of(data.args[0], Op::LtU)
+                        }
+                        (Op::Assert, _) => waits = true,
+                        (Op::Load, Some(&[index, length])) if waits && self.is_length(length) => {
+                            let sides = [index, length];
+                            let is_safe =
+                                early::is_vouched_for(self.module, &mut self.bounds, data, sides);
+                            self.loads.extend(is_safe.map(|()| inst));
+                        }
+                        _ => {}
                     }
                     continue;
                 }
@@ -204,7 +225,8 @@ impl Search<'_> {
         self.bounds.forget(outer);
     }
 
-    fn check(&mut self, inst: InstId, weight: u64) {
+    /// Says whether the check goes.
+    fn check(&mut self, inst: InstId, weight: u64) -> bool {
         let func = self.module.entry();
         let cond = func.insts[inst].args[0];
         let mut demands = Vec::new();
@@ -219,11 +241,29 @@ impl Search<'_> {
             }
             self.checks.insert(inst);
             self.saved += CHECK_COST * weight;
-        } else if let Some(&[index, limit]) = func.args_of(cond, Op::LtU)
+            return true;
+        }
+        if let Some(&[index, limit]) = (func.args_of(cond, Op::LtU)).or(func.args_of(cond, Op::LeU))
             && self.is_length(limit)
             && !self.is_loaded_wide(index)
         {
             self.short.insert(limit);
+            self.shorten_pitches(index, 4);
+        }
+        false
+    }
+
+    /// A parameter that is a factor of an index is no greater than the length, in any likely launch.
+    fn shorten_pitches(&mut self, index: Value, depth: u32) {
+        let func = self.module.entry();
+        let Some(inst) = func.def(index).filter(|_| depth > 0) else {
+            return;
+        };
+        for &part in (inst.args.iter()).such_that(|_| matches!(inst.op, Op::Add | Op::Mul)) {
+            if inst.op == Op::Mul && func.args_of(part, Op::Param).is_some() {
+                self.short.insert(part);
+            }
+            self.shorten_pitches(part, depth - 1);
         }
     }
 
@@ -366,6 +406,7 @@ impl Search<'_> {
         Some(Proof {
             precondition: self.bounds.program.finish(demands)?,
             checks: self.checks,
+            loads: self.loads,
             short: self.short,
             operands,
             slices,

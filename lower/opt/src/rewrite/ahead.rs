@@ -6,7 +6,8 @@ use isowave_ir::{Function, Inst, InstId, Label, Op, Stmt, Type, Value};
 
 use super::Rewriter;
 use crate::batch::Batch;
-use crate::shape::Loop;
+use crate::indices::is_loaded;
+use crate::shape::{Loop, slice};
 
 /// The most values that are loaded ahead for one round. They take registers until it comes.
 const MAX_VALUES: usize = 8;
@@ -37,7 +38,10 @@ impl Ahead {
         }
         let is_load = |inst: &Inst| inst.op == Op::Load && inst.mem().is_some_and(|m| m.invariant);
         let (mut loads, mut checks) = (Vec::new(), Vec::new());
-        let mut counted: Set<Value> = shape.params.iter().copied().collect();
+        let mut counted = Set::default();
+        for (&param, &next) in shape.params.iter().beside(shape.next) {
+            counted.extend((!is_loaded(func, next, &|_| true)).then_some(param));
+        }
         let mut checks_go_ahead = true;
         for &stmt in stmts {
             let inst = match stmt {
@@ -76,28 +80,12 @@ impl Ahead {
         if loads.is_empty() || ahead.counters.iter().any(|(_, next)| late.contains(next)) {
             return None;
         }
-        ahead.loads = ahead.slice(func, stmts, &loads);
+        let steps: Set<Value> = ahead.counters.iter().map(|&(_, next)| next).collect();
+        ahead.loads = slice(func, stmts, &loads, steps.clone());
         if checks_go_ahead && !checks.is_empty() {
-            ahead.checks = ahead.slice(func, stmts, &checks);
+            ahead.checks = slice(func, stmts, &checks, steps);
         }
         Some(ahead)
-    }
-
-    /// The `wanted` among `stmts` and the counters' steps, with all that those are computed from.
-    fn slice(&self, func: &Function, stmts: &[Stmt], wanted: &[Stmt]) -> Vec<InstId> {
-        let mut needed: Set<Value> = self.counters.iter().map(|&(_, next)| next).collect();
-        let mut insts = Vec::new();
-        for stmt in stmts.iter().rev() {
-            if let &Stmt::Inst(id) = stmt
-                && let inst = &func.insts[id]
-                && (wanted.contains(stmt) || inst.results.iter().any(|own| needed.contains(&own)))
-            {
-                needed.extend(inst.args.iter().copied());
-                insts.push(id);
-            }
-        }
-        insts.reverse();
-        insts
     }
 }
 

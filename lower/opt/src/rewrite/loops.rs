@@ -21,6 +21,8 @@ pub enum Loops {
     Unroll,
     /// Tests once before the loop, and then at the bottom.
     Rotate,
+    /// As `Keep`, and neighbouring checks become one test.
+    JoinChecks,
 }
 
 /// The test that [`Loops::Rotate`] moves to the bottom of a loop, if it is not there yet.
@@ -34,7 +36,7 @@ impl Loops {
     pub fn has_work_in(self, func: &Function) -> bool {
         let mut divergence = None;
         shape::loops(func).each().any(|(_, label)| match self {
-            Loops::Rolled | Loops::Keep => false,
+            Loops::Rolled | Loops::Keep | Loops::JoinChecks => false,
             Loops::Unroll => Batch::of(func, label, &mut divergence).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })

@@ -5,6 +5,7 @@
 
 mod ahead;
 mod batches;
+mod checks;
 mod endings;
 mod kept;
 mod loops;
@@ -223,8 +224,14 @@ impl Rewriter<'_> {
             && self.out.is_live()
             && self.within_limits()
         {
-            stmts = rest;
+            let all = std::mem::replace(&mut stmts, rest);
             match *stmt {
+                Stmt::Inst(inst)
+                    if self.loops == Loops::JoinChecks
+                        && self.frame.func.insts[inst].op == Op::Assert =>
+                {
+                    stmts = self.join_checks(all)
+                }
                 Stmt::Inst(inst) => self.inst(&self.frame.func.insts[inst]),
                 Stmt::Construct(label) => match self.thread(label, rest) {
                     Some(taken) => stmts = &rest[taken..],

@@ -1,0 +1,69 @@
+//! Moves the loads whose checks are proved ahead of the checks that stay. In `x[a[i]] + y[b[i]]`, the
+//! load of `b[i]` would otherwise wait for that of `a[i]`, which the first check needs.
+//!
+//! Any other load may be safe only thanks to a check before it.
+
+use isowave_ir::lean::*;
+use isowave_ir::{Function, Imm, Inst, InstId, Module, ObjectKind, Op, Stmt, Value};
+
+use super::bounds::Bounds;
+use super::form::Form;
+use crate::shape::{is_quiet, slice};
+
+/// The most values that move ahead of one check, and from how far. They take registers meanwhile.
+const MAX_VALUES: usize = 16;
+const MAX_STATEMENTS: usize = 160;
+
+/// Whether a load is from the read-only element that `index < length` vouches for.
+pub fn is_vouched_for(
+    module: &Module,
+    bounds: &mut Bounds<'_>,
+    load: &Inst,
+    [index, length]: [Value; 2],
+) -> Option<()> {
+    let (func, mem) = (module.entry(), load.mem().filter(|mem| mem.invariant)?);
+    let ObjectKind::Buffer { param, element, .. } = module.objects[mem.object?].kind else {
+        return None;
+    };
+    let (mut start, mut offset) = (load.args[0], Form::number(64, mem.offset as u64));
+    while let Some(&[base, added]) = func.args_of(start, Op::PtrAdd) {
+        (start, offset) = (base, offset.plus(&bounds.forms.of(added), 1));
+    }
+    let within = offset.plus(&bounds.forms.of(index), u64::from(element).wrapping_neg());
+    let bytes = mem.width.bytes(func.ty(load.results.get(0))) * load.results.len() as u32;
+    (func.def(start)?.imm == Imm::Object(mem.object?)
+        && func.def(length)?.mem()?.offset as u32 == param + 8
+        && within.terms.is_empty()
+        && within.constant.saturating_add(bytes.into()) <= element.into())
+    .then_some(())
+}
+
+pub fn load_early(func: &Function, stmts: &[Stmt], safe: &Set<InstId>) -> Vec<Stmt> {
+    // The second starts with a check, or is empty.
+    let (mut done, mut behind, mut values) = (Vec::new(), Vec::new(), 0);
+    for &stmt in stmts {
+        let is_check = |id| func.insts[id].op == Op::Assert;
+        let may_move = |id| safe.contains(&id) || func.insts[id].op.is_cheap();
+        behind.push(stmt);
+        let goes_on = match stmt {
+            Stmt::Inst(id) if behind.len() == 1 => is_check(id),
+            Stmt::Inst(id) if safe.contains(&id) => {
+                let moved = slice(func, &behind, &[stmt], Set::default());
+                if moved.iter().all(|&part| may_move(part)) {
+                    behind.retain(|stmt| !moved.iter().any(|&part| *stmt == Stmt::Inst(part)));
+                    done.push_all(moved.each().map(Stmt::Inst));
+                    values += func.insts[id].results.len();
+                }
+                values < MAX_VALUES
+            }
+            Stmt::Inst(id) => is_check(id) || is_quiet(&func.insts[id]),
+            Stmt::Construct(_) => false,
+        };
+        if !goes_on || behind.len() > MAX_STATEMENTS {
+            done.append(&mut behind);
+            values = 0;
+        }
+    }
+    done.append(&mut behind);
+    done
+}
