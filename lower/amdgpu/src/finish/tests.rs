@@ -75,7 +75,9 @@ fn cases() -> Vec<Case> {
         ("stores count as loads", &GFX942, vec![load(0, 8), mov(3, imm(0)), store(mem_store_b32, v(3, 1)), mov(2, v(0, 1))], "s_waitcnt vmcnt(1)"),
         ("scalar loads are unordered", &GFX1100, vec![shared_load(0), scalar_load(2), mov(2, v(0, 1))], "s_waitcnt lgkmcnt(0)"),
         ("split counters", &GFX1201, vec![shared_load(0), shared_load(1), scalar_load(2), mov(2, v(0, 1))], "s_wait_dscnt 0x1"),
-        ("pending sample", &GFX1201, vec![sample, load(1, 8), mov(2, v(0, 1))], "s_wait_samplecnt 0x0"),
+        ("pending sample", &GFX1201, vec![sample.clone(), load(1, 8), mov(2, v(0, 1))], "s_wait_samplecnt 0x0"),
+        ("load over a sample", &GFX1100, vec![sample, load(0, 8)], "s_waitcnt vmcnt(0)"),
+        ("load over a load", &GFX1201, vec![load(0, 8), load(0, 10)], "s_wait_loadcnt 0x0"),
         ("transcendental use", &GFX1100, vec![exp(), mov(2, v(0, 1))], "s_waitcnt_depctr 0xf9f"),
         ("cmpx and permlane", &GFX1100, vec![compare(Exec), permute()], "v_mov_b32_e32 v0, v0"),
         ("cmpx and permlane", &GFX1201, vec![compare(Exec), permute()], "v_mov_b32_e32 v0, v0"),
@@ -115,6 +117,15 @@ fn each_hazard_has_its_remedy() {
         let listing = finished(vec![insts], chip);
         let lines = Vec::from_iter(listing.lines().skip(1).take(expected.len()));
         assert_eq!(lines, expected, "{name}");
+    }
+}
+
+#[test]
+fn loads_into_one_register_overlap_before_gfx12() {
+    let load = |from| Inst::new(mem_load_b32, &[v(0, 1)], &[v(from, 2), Null]);
+    for chip in [&GFX942, &GFX1100] {
+        let listing = finished(vec![vec![load(2), load(4)]], chip);
+        assert!(!listing.contains("s_wait"), "{listing}");
     }
 }
 

@@ -4,6 +4,9 @@
 //! Vector loads return in order, and so do shared-memory operations, so waiting until only the
 //! later ones are outstanding is enough. Scalar loads return in any order, and a flat operation
 //! on either counter; while one of them is in flight, only a wait for zero proves anything.
+//!
+//! Before gfx12, plain vector loads also write their registers in order. So those in the two arms of a
+//! branch are in flight together, though they fill the same register.
 
 use super::flow::{self, Flow};
 use super::link::Linked;
@@ -48,6 +51,9 @@ struct Counter {
     classes: i32,
     unordered: bool,
     flat: bool,
+    /// An image instruction has been issued, which keeps no order with plain loads. As in LLVM, no wait
+    /// undoes this.
+    image: bool,
 }
 
 impl Counter {
@@ -77,7 +83,16 @@ impl Counter {
     }
 
     fn join(&mut self, other: &Counter) -> bool {
-        let before = (self.results.len(), self.classes, self.unordered, self.flat);
+        let summary = |of: &Self| {
+            (
+                of.results.len(),
+                of.classes,
+                of.unordered,
+                of.flat,
+                of.image,
+            )
+        };
+        let before = summary(self);
         let (mut changed, known, mut next) = (false, self.results.len(), 0);
         for &(reg, later) in &other.results {
             // Paths that meet mostly have the same loads behind them, in the same order.
@@ -94,7 +109,8 @@ impl Counter {
         self.classes |= other.classes;
         self.unordered |= other.unordered;
         self.flat |= other.flat;
-        changed || before != (self.results.len(), self.classes, self.unordered, self.flat)
+        self.image |= other.image;
+        changed || before != summary(self)
     }
 }
 
@@ -108,14 +124,24 @@ impl InFlight {
         for (_, later) in &mut counter.results {
             *later = (*later + 1).min(NO_WAIT[chip.family as usize][at] - 1);
         }
-        counter.results.push_all(inst.awaited().map(|reg| (reg, 0)));
+        if let Some(filled) = inst.awaited() {
+            counter.results.retain(|&(reg, _)| reg != filled);
+            counter.results.push((filled, 0));
+        }
         // A permute goes through the shared memory's unit, but touches no memory.
         if !inst.op.has(Flags::CROSS_LANE) {
             counter.classes |= CLASS[kind];
         }
         counter.unordered |= !ordered;
         counter.flat |= inst.segment == Segment::Flat;
+        counter.image |= kind == SAMPLE;
     }
+}
+
+fn writes_in_order(inst: &Inst, chip: &Chip) -> bool {
+    matches!(inst.op.row().format, Format::Flat | Format::Mubuf)
+        && inst.segment != Segment::Flat
+        && chip.family != Family::Gfx12
 }
 
 /// The immediate of a `wait`.
@@ -202,6 +228,11 @@ impl Flow for InFlight {
                 let used: [&[Operand]; 2] = match (inst.op, at) {
                     (Op::drain, SHARED | SCALAR) => [&inst.defs, &[]],
                     (Op::drain, _) => [&inst.srcs, &[]],
+                    (_, LOAD)
+                        if !(counter.unordered || counter.image) && writes_in_order(inst, chip) =>
+                    {
+                        [&inst.srcs, &[]]
+                    }
                     _ => [&inst.defs, &inst.srcs],
                 };
                 *count = counter.wait(used, drained, flat);
