@@ -63,6 +63,8 @@ pub struct Bounds<'m> {
     facts: Map<Atom, Vec<(usize, usize)>>,
     /// The bounds of loops' rounds and of their shrinking parameters.
     of_loops: Map<Atom, Id>,
+    /// Those of the atoms that do not vary, which no relation narrows, in each width.
+    of_fixed: Map<(Atom, u8), Id>,
     /// For a loop's tests, the loop and how many rounds can pass.
     tests: Map<Stmt, Few<(Label, Id)>>,
     fuel: u32,
@@ -81,6 +83,7 @@ impl<'m> Bounds<'m> {
             hidden: Vec::new(),
             facts: Map::default(),
             of_loops: Map::default(),
+            of_fixed: Map::default(),
             tests: Map::default(),
             fuel: 0,
         }
@@ -445,7 +448,11 @@ impl<'m> Bounds<'m> {
         }
         let mut sum = self.program.constant(0);
         for &(atom, times) in &form.terms {
-            let part = self.of_atom(atom, form.bits);
+            let known = self.of_fixed.get(&(atom, form.bits)).copied();
+            let part = known.unwrap_or_else(|| self.of_atom(atom, form.bits));
+            if self.fuel > 0 && !self.forms.varies(atom) {
+                self.of_fixed.insert((atom, form.bits), part);
+            }
             sum = self.multiply_add(part, form.signed(times), sum);
         }
         self.program.offset(sum, form.signed_constant())
