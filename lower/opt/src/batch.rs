@@ -1,7 +1,7 @@
 //! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Divergence, Exit, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{Divergence, Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
 
 use crate::indices::{Terms, is_given, is_loaded, terms};
 use crate::shape::{self, Loop, STEPS, guard, may_part};
@@ -132,6 +132,7 @@ impl Batch {
             unroll == Unroll::Auto
                 && round.loads
                 && is_straight
+                && !round.is_convergent
                 && long as usize * round.size <= LONG
         };
         let factors = match LONG_FACTORS.iter().find(is_long) {
@@ -153,7 +154,7 @@ impl Batch {
 struct Round {
     size: usize,
     constructs: Vec<Label>,
-    /// It has only branches, checks, quick arithmetic and plain accesses.
+    /// It has only branches, checks, barriers, quick arithmetic and plain accesses.
     is_plain: bool,
     is_convergent: bool,
     loads: bool,
@@ -193,7 +194,7 @@ impl Round {
                     round.loaded_checks +=
                         usize::from(compared.is_some_and(|args| is_loaded(func, args[0], &is_own)));
                 }
-                op => round.is_plain &= op == Op::Store || op.is_cheap(),
+                op => round.is_plain &= op == Op::Store || op.is(Flags::BARRIER) || op.is_cheap(),
             }
         });
         round

@@ -142,7 +142,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Products, Remainders, Rows, Dots, Aside, Share, Steps])
+    session.run_all(&[Aside, Products, Remainders, Rows, Dots, Share, Steps])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or

@@ -7,6 +7,7 @@ use super::Rewriter;
 use super::ahead::Ahead;
 use super::loops::Source;
 use crate::batch::{Batch, Limit};
+use crate::shape::is_shared_by_block;
 
 impl Rewriter<'_> {
     pub(super) fn unroll_in_batches(
@@ -18,10 +19,10 @@ impl Rewriter<'_> {
         let (func, label, factor) = (self.frame.func, source.label, batch.factors[0]);
         // Threads with different counts would run the two loops apart.
         let may_split = |limit: &Limit| {
-            let is_constant = limit.size.is_some()
-                && func.is_literal(limit.bound)
-                && self.out.func.is_literal(inits[limit.param]);
-            (is_constant || !batch.is_convergent)
+            let is_shared = limit.size.is_some()
+                && is_shared_by_block(func, limit.bound, 4)
+                && is_shared_by_block(&self.out.func, inits[limit.param], 4);
+            (is_shared || !batch.is_convergent)
                 && limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30
         };
         if batch.limits.is_empty() || !batch.limits.iter().all(may_split) {

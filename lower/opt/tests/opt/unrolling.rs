@@ -33,7 +33,11 @@ fn loops_left(rounds: u32, count: &str) -> usize {
             }}
         }}"
     );
-    let mut module = parse(&text).unwrap();
+    loops_in(&text)
+}
+
+fn loops_in(text: &str) -> usize {
+    let mut module = parse(text).unwrap();
     optimise(&mut module, &OPTIONS).unwrap();
     let (func, mut loops) = (module.entry(), 0);
     func.walk(func.body, &mut |stmt| {
@@ -53,4 +57,32 @@ fn an_inner_loop_that_starts_short_is_costed_as_it_grows() {
     assert_eq!(loops_left(16, "shr_u %i, 2:i32"), 0);
     // The inner loop is one of batches and one for the rest.
     assert_eq!(loops_left(64, "shr_u %i, 2:i32"), 3);
+}
+
+#[test]
+fn a_loop_with_a_barrier_runs_in_batches_only_if_its_end_is_plainly_shared() {
+    let loops_until = |end: &str| {
+        loops_in(&format!(
+            "kernel k
+            piece pointer 8 align 8
+            piece value 4 align 4
+            object @0 align 4 writable 0
+            fn k() {{
+                %y: global = addr @0
+                %end: i32 = {end}
+                loop 'l (%i = 0:i32) {{
+                    %done: bool = le_u %end, %i
+                    if 'a %done {{
+                        break 'l
+                    }}
+                    store [0 align 4] %y, %i
+                    barrier
+                    %next: i32 = add %i, 1:i32
+                    continue 'l %next
+                }}
+            }}"
+        ))
+    };
+    assert_eq!(loops_until("param [8 align 4]"), 2);
+    assert_eq!(loops_until("load [4 align 4] %y"), 1);
 }
