@@ -91,6 +91,8 @@ enum Step {
     Read(usize, Index),
     Write(Index),
     Part(usize, Index, Index),
+    /// An element, and then a part, of what follows the first index.
+    Tail(Index, Index),
     Assert(Index),
 }
 
@@ -107,6 +109,10 @@ impl Step {
                     from.text(),
                     to.text()
                 )
+            }
+            Step::Tail(from, at) => {
+                let (from, at) = (from.text(), at.text());
+                format!("s += a[{from}..][{at}]; s += b[{from}..][..{at}].len() as u32;")
             }
             Step::Assert(at) => format!("assert!({} != 13);", at.text()),
         }
@@ -126,6 +132,14 @@ impl Step {
                 }
                 _ => return Err((line, None)),
             },
+            Step::Tail(from, at) => {
+                let from = value(from)?;
+                let rest = |slice: usize| data.lengths[slice].checked_sub(from).ok_or((line, None));
+                let (room, at) = (rest(0)?, value(at)?);
+                let read = from + checked(at, room, line)?;
+                rest(1)?.checked_sub(at).ok_or((line, None))?;
+                sum.wrapping_add((read + at) as u32)
+            }
             Step::Assert(at) => (value(at)? != 13).then_some(sum).ok_or((line, None))?,
         })
     }
@@ -143,9 +157,11 @@ fn steps(rng: &mut Rng) -> Vec<Step> {
         slot: rng.u64(..3),
         offset: rng.i64(least..3),
     };
-    let step = |_| match (rng.u32(..12), index(rng)) {
+    let step = |_| match (rng.u32(..14), index(rng)) {
         (0..8, at) => Step::Read(rng.usize(..4) / 3, at),
         (8, at) => Step::Write(at),
+        (12, at) => Step::Tail(at, index(rng)),
+        (13, at) => Step::Tail(at, Index { shape: 8, ..at }),
         (9, at) => Step::Assert(at),
         (10, at) => Step::Part(
             rng.usize(..2),
@@ -305,6 +321,11 @@ fn common_gathers_take_few_tests() -> Result<()> {
         ),
         ("{ let j = y[i] as usize; x[j + 1] - x[j] }", 1, 1),
         ("x[ix[i] as usize..ix[i + 1] as usize].len() as f32", 1, 2),
+        (
+            "(0..2).map(|k| x[3 * ix[k * n + i] as usize..][..3][2]).sum()",
+            1,
+            2,
+        ),
         ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2, 2),
     ];
     for (value, branches, loads) in cases {

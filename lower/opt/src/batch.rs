@@ -119,7 +119,9 @@ impl Batch {
             && !limits.is_empty()
             && checks <= fixed_checks + round.loaded_checks;
         let has_branches = round.constructs.len() > guards;
-        let is_straight = !has_branches && round.checks == fixed_checks;
+        // The launch's test is likely to take the other limits, and long batches cost compile time.
+        let lasting = limits.iter().filter(|limit| !limit.is_shared(func)).count();
+        let is_straight = !has_branches && round.checks == fixed_checks + lasting;
         let leaves = |exit: &Exit| {
             exit.target()
                 .is_none_or(|to| !round.constructs.contains(&to))

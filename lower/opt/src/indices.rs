@@ -46,7 +46,7 @@ pub fn is_given(func: &Function, value: Value) -> bool {
         })
 }
 
-/// Whether the result of a load that `counts` is a part of this index.
+/// Whether a cast float, or the result of a load that `counts`, is a part of this index.
 pub fn is_loaded(func: &Function, index: Value, counts: &dyn Fn(Value) -> bool) -> bool {
     finds_load(func, index, counts, DEPTH + 1)
 }
@@ -56,6 +56,6 @@ fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, dep
         Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::Shl | Op::And | Op::ShrU if depth > 0 => {
             (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
         }
-        op => op == Op::Load && counts(value),
+        op => op == Op::FToU || op == Op::Load && counts(value),
     })
 }

@@ -22,12 +22,16 @@ struct Test {
     limit: Value,
 }
 
+/// The condition of a check, and the operation that gave it before it was simplified, with two operands.
+pub type Condition = (Value, Option<(Op, [Value; 2])>);
+
 impl Folder<'_> {
     /// What is true exactly if one of these is false. `None` if it would save too little.
-    pub fn any_fails(&mut self, conds: &[Value]) -> Option<Value> {
+    pub fn any_fails(&mut self, conds: &[Condition]) -> Option<Value> {
         let (mut tests, mut fails) = (Vec::new(), self.constant(Type::Bool, 0));
-        for &cond in conds {
-            match self.as_test(cond) {
+        for &(cond, origin) in conds {
+            let origin = origin.filter(|_| self.known(cond).is_none());
+            match origin.and_then(|(op, sides)| self.as_test(op, sides, &tests)) {
                 Some(test) => tests.push(test),
                 None => fails = self.or_not(fails, cond),
             }
@@ -68,22 +72,25 @@ impl Folder<'_> {
         self.op(Op::Or, &[fails, other])
     }
 
-    fn as_test(&mut self, cond: Value) -> Option<Test> {
-        let inst = self.func.def(cond)?;
-        let (op, sides) = match (inst.op, &*inst.args) {
-            (Op::LtU, &[cast, limit]) if let Some(wide) = self.wide_cast(cast) => {
-                (Op::LtU, [wide, limit])
-            }
-            (Op::LtU | Op::LeU, &[index, limit]) => (inst.op, [index, limit]),
-            (Op::Ne, &[limit, zero]) if self.func.as_const(zero) == Some(0) => {
-                (Op::LtU, [zero, limit])
-            }
+    fn as_test(&mut self, op: Op, [a, b]: [Value; 2], earlier: &[Test]) -> Option<Test> {
+        let (op, sides) = match op {
+            Op::LtU | Op::LeU => (op, [a, b]),
+            Op::Ne if self.func.as_const(b) == Some(0) => (Op::LtU, [b, a]),
             _ => return None,
         };
-        let [index, limit] = sides.map_each(|side| match self.ty(side) {
+        let [mut index, mut limit] = sides.map_each(|side| match self.ty(side) {
             Type::I32 => self.op(Op::ZExt, &[side]),
             _ => side,
         });
+        // In `x[start..][..count]`, the second check is of `start + count`.
+        if let Some((whole, start)) = self.binary(limit, Op::Sub)
+            && earlier
+                .iter()
+                .any(|test| (test.index, test.limit) == (start, whole))
+            && self.range(start).adds_exactly(self.range(index), Type::I64)
+        {
+            (index, limit) = (self.op(Op::Add, &[start, index]), whole);
+        }
         (self.ty(index) == Type::I64).then_some(Test {
             op,
             index,
@@ -95,7 +102,8 @@ impl Folder<'_> {
     /// One test for two, which may rely on the others among `all`.
     fn joined(&mut self, a: Test, b: Test, all: &[Test], may_compute: bool) -> Option<Test> {
         if a.op != b.op {
-            return None;
+            let is_implied = a.op == Op::LeU && a.limit == b.limit;
+            return (is_implied && self.is_below(a.index, b.index, false)).then_some(b);
         }
         if a.limit != b.limit {
             let is_cheap = self.is_narrow(a.limit) && self.is_narrow(b.limit);

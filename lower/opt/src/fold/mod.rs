@@ -37,6 +37,7 @@ pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
 pub use facts::Ranges;
+pub use joint::Condition;
 use numbering::{Key, Numbering};
 
 /// How far along the optimiser is. Each phase also has the rules of those before it.

@@ -123,6 +123,15 @@ impl Folder<'_> {
         {
             return Some(self.op(Op::ZExt, &[low]));
         }
+        // A saturating difference, in the form whose range shows.
+        if let (Op::Sub, Some((x, y))) = (op, self.binary(a, Op::MaxU))
+            && let Some((own, _)) = [(x, y), (y, x)].each().find(|pair| pair.1 == b)
+            && self.is_narrow(own)
+            && !self.is_narrow(b)
+        {
+            let least = self.op(Op::MinU, &[own, b]);
+            return Some(self.op(op, &[own, least]));
+        }
         if !range.fits_u32() && op == Op::Mul {
             return self.widening_product(a, b);
         }

@@ -3,9 +3,10 @@
 //! They may move up past a store, since a panic leaves buffers unspecified.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Op, Stmt};
+use isowave_ir::{Exit, Function, Op, Stmt, Value};
 
 use super::Rewriter;
+use crate::fold::Condition;
 use crate::shape::{is_quiet, slice};
 
 /// How far the checks of one test may be from the first, and how many they may be.
@@ -51,6 +52,14 @@ impl Rewriter<'_> {
         rest
     }
 
+    fn condition(&mut self, cond: Value) -> Condition {
+        let origin = match self.frame.func.def(cond) {
+            Some(inst) if let [a, b] = *inst.args => Some((inst.op, [self.get(a), self.get(b)])),
+            _ => None,
+        };
+        (self.get(cond), origin)
+    }
+
     fn test_jointly(&mut self, run: &[Stmt], checks: &[Stmt]) -> bool {
         let (func, start) = (self.frame.func, self.out.enter());
         let mut asserts = Vec::new();
@@ -60,7 +69,7 @@ impl Rewriter<'_> {
                 inst => self.inst(inst),
             }
         }
-        let conds = asserts.iter().map(|inst| self.get(inst.args[0]));
+        let conds = asserts.iter().map(|inst| self.condition(inst.args[0]));
         let conds = conds.collect_vec();
         self.locate(asserts[0].loc);
         let fails = self.out.any_fails(&conds);
@@ -71,7 +80,7 @@ impl Rewriter<'_> {
         let (label, mark) = (self.out.open(), self.out.enter());
         for (at, inst) in asserts.iter().enumerate() {
             if at + 1 == asserts.len() {
-                self.out.assume(conds[at], false);
+                self.out.assume(conds[at].0, false);
             }
             if self.out.is_live() {
                 self.inst(inst);
