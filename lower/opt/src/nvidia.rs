@@ -4,6 +4,7 @@
 //! - A bit field that indexes a shared array is masked after it is scaled. Then the access adds the
 //!   array's address itself, and one shift serves for both. So is one that is put into a word, since a
 //!   mask and an `or` are one instruction.
+//! - A small index is scaled after it is widened, since one instruction then also adds the address.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
@@ -11,13 +12,17 @@ use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value}
 use crate::dead::remove_dead;
 use crate::edit::append;
 use crate::fold::opposite;
+use crate::range::Range;
 
 pub fn shape_for_nvidia(module: &mut Module) {
+    let block = module.kernel.block;
     for func in module.functions.values_mut() {
         let (uses, mut fields) = (func.use_counts(), Table::filled(func.values.len(), false));
         func.walk_insts(func.body, |inst| {
-            if inst.op == Op::PtrAdd && func.args_of(inst.args[0], Op::Addr).is_some() {
-                fields[inst.args[1]] = func.ty(inst.args[1]) == Type::I32;
+            if inst.op == Op::PtrAdd && func.ty(inst.args[1]) == Type::I32 {
+                fields[inst.args[1]] = func.args_of(inst.args[0], Op::Addr).is_some();
+            } else if inst.op == Op::PtrAdd {
+                fields[inst.args[1]] = true;
             } else if inst.op == Op::Or && func.ty(inst.result()) == Type::I32 {
                 for &part in &inst.args {
                     let field = func
@@ -30,6 +35,7 @@ pub fn shape_for_nvidia(module: &mut Module) {
         });
         let mut pass = Shapes {
             func,
+            block,
             uses,
             fields,
             comparisons: Map::default(),
@@ -44,8 +50,9 @@ pub fn shape_for_nvidia(module: &mut Module) {
 
 struct Shapes<'f> {
     func: &'f mut Function,
+    block: Option<[u32; 3]>,
     uses: Table<Value, u32>,
-    /// Those that are best masked last.
+    /// Those that are best masked or scaled last.
     fields: Table<Value, bool>,
     comparisons: Map<(Op, [Value; 2]), Value>,
     leaves_dead: bool,
@@ -58,6 +65,9 @@ impl Shapes<'_> {
             match stmt {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Shl => {
                     self.leaves_dead |= self.mask_last(inst, &mut stmts).is_some();
+                }
+                Stmt::Inst(inst) if self.func.insts[inst].op == Op::ZExt => {
+                    self.leaves_dead |= self.scale_last(inst, &mut stmts).is_some();
                 }
                 Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
                 Stmt::Construct(label) => {
@@ -87,6 +97,24 @@ impl Shapes<'_> {
         }
         self.comparisons.insert((inst.op, [a, b]), inst.result());
         Some((inst.op, [a, b]))
+    }
+
+    /// `(x * factor) as u64` as `x as u64 * factor`, where that product cannot wrap.
+    fn scale_last(&mut self, id: InstId, stmts: &mut Vec<Stmt>) -> Option<()> {
+        let (func, inst) = (&*self.func, &self.func.insts[id]);
+        let scaled = (func.def(inst.args[0])).filter(|_| self.fields[inst.result()])?;
+        let factor = match (scaled.op, func.as_const(*scaled.args.last()?)?) {
+            (Op::Shl, by) => 1 << (by % 32),
+            (Op::Mul, factor) => factor,
+            _ => return None,
+        };
+        let (x, loc) = (scaled.args[0], inst.loc);
+        (Range::anywhere(func, self.block, x, 5).max * factor <= u32::MAX.into()).then(|| {
+            let wide = append(self.func, stmts, Op::ZExt, &[x], Type::I64, loc);
+            let args = Few::Two([wide, self.func.constant(Type::I64, factor)]);
+            let inst = &mut self.func.insts[id];
+            (inst.op, inst.args) = (Op::Mul, args);
+        })
     }
 
     /// `(x >> down & mask) << up` as `(x >> (down - up)) & (mask << up)`.

@@ -1,7 +1,9 @@
 //! What is known of an integer: an unsigned interval, and bits that are zero.
 
+mod anywhere;
 mod signed;
 
+pub use anywhere::MAX_THREADS;
 pub use signed::Signed;
 
 use isowave_ir::{Op, Type};

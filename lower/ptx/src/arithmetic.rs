@@ -308,13 +308,19 @@ impl Writer<'_> {
 
     fn convert(&mut self, inst: &Inst, (rounding, to_kind, from_kind): (&str, char, char)) {
         let [to, from] = [inst.result(), inst.args[0]].map_each(|value| self.func.ty(value).bits());
-        let (result, source) = (self.operand(inst.result()), self.register(inst.args[0]));
+        let (result, mut source) = (self.operand(inst.result()), self.register(inst.args[0]));
+        // Only from f32 to 32 bits does the hardware turn a NaN into zero.
+        let mut keeps_nan = matches!(inst.op, Op::FToS | Op::FToU) && to + from > 64;
+        if keeps_nan && (inst.op, from) == (Op::FToU, 32) {
+            let number = self.temporary(Type::F32);
+            emit!(self, "max.f32 {number}, {source}, 0f00000000");
+            (source, keeps_nan) = (number, false);
+        }
         emit!(
             self,
             "cvt{rounding}.{to_kind}{to}.{from_kind}{from} {result}, {source}"
         );
-        // Only from f32 to 32 bits does the hardware turn a NaN into zero.
-        if matches!(inst.op, Op::FToS | Op::FToU) && to + from > 64 {
+        if keeps_nan {
             let nan = self.temporary(Type::Bool);
             emit!(self, "setp.nan.f{from} {nan}, {source}, {source}");
             emit!(self, "selp.b{to} {result}, 0, {result}, {nan}");

@@ -298,12 +298,10 @@ impl<'m> Folder<'m> {
     fn integer_range(&self, op: Op, imm: &Imm, args: &[Value], ty: Type) -> Range {
         match (args, imm) {
             (_, Imm::Callee(_) | Imm::Text(_) | Imm::Matrix(_)) => Range::of(ty),
-            (_, Imm::Mem(mem)) => match mem.width {
-                Width::U8 => Range::between(0, 0xff),
-                Width::U16 => Range::between(0, 0xffff),
-                _ if op == Op::Param && self.is_length(*mem) => Range::between(0, (1 << 56) - 1),
-                _ => Range::of(ty),
-            },
+            (_, Imm::Mem(mem)) if op == Op::Param && self.is_length(*mem) => {
+                Range::between(0, (1 << 56) - 1)
+            }
+            (_, Imm::Mem(mem)) => Range::of_load(mem.width, ty),
             ([], _) => self.thread_range(op, *imm),
             (&[_, a, b], _) if op == Op::Select => self.range(a).join(self.range(b)),
             (&[a, b], _) if self.module.kernel.block.is_none() && self.counts_threads(op, a, b) => {

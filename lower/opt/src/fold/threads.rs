@@ -4,9 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Imm, Op, Type, Value};
 
 use super::{Folder, Phase};
-use crate::range::Range;
-
-const MAX_THREADS: u32 = 1024;
+use crate::range::{MAX_THREADS, Range};
 
 impl Folder<'_> {
     fn stated_size(&self, imm: Imm) -> Option<u32> {
@@ -19,21 +17,9 @@ impl Folder<'_> {
     }
 
     pub(super) fn thread_range(&self, op: Op, imm: Imm) -> Range {
-        let size = self.stated_size(imm);
-        let threads = u64::from(size.unwrap_or(MAX_THREADS));
-        let most = if imm == Imm::Axis(0) {
-            i32::MAX as u32
-        } else {
-            u16::MAX.into()
-        };
-        let blocks = u64::from(most.min(u32::MAX / size.unwrap_or(1).max(1)));
         match op {
-            Op::ThreadId => Range::between(0, threads.saturating_sub(1)),
-            Op::BlockDim => Range::between(size.unwrap_or(1).into(), threads),
-            Op::BlockId => Range::between(0, blocks - 1),
-            Op::GridDim => Range::between(1, blocks),
             Op::LaneId => Range::between(0, (self.wave_size - 1).into()),
-            _ => Range::of(Type::I32),
+            _ => Range::of_query(op, imm, self.module.kernel.block),
         }
     }
 

@@ -2,7 +2,9 @@
 //! arithmetic is a ring, and it shows a tested sum inside an index however the two were grouped.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
+use isowave_ir::{Function, Inst, Label, Module, Op, Table, Type, Value};
+
+use crate::range::Range;
 
 /// A longer sum is an atom.
 const MAX_TERMS: usize = 8;
@@ -233,26 +235,12 @@ impl<'m> Forms<'m> {
             let Atom::Value(value) = atom else {
                 return None;
             };
-            most = most.checked_add(self.ceiling(value).checked_mul(times)?)?;
+            let own = Range::anywhere(self.func, self.block, value, 1).max;
+            most = most.checked_add(own.checked_mul(times)?)?;
         }
         (most <= Type::I32.mask()).then(|| Form {
             bits: 64,
             ..form.clone()
         })
-    }
-
-    fn ceiling(&self, value: Value) -> u64 {
-        let (func, any) = (self.func, self.func.ty(value).mask());
-        let Some(inst) = func.def(value) else {
-            return any;
-        };
-        let size = |axis: u8| self.block.map(|block| u64::from(block[usize::from(axis)]));
-        let constant = inst.args.get(1).and_then(|&arg| func.as_const(arg));
-        match (inst.op, inst.imm, constant) {
-            (Op::ThreadId, Imm::Axis(axis), _) => size(axis).unwrap_or(1024).saturating_sub(1),
-            (Op::BlockId, Imm::Axis(axis), _) => any / size(axis).unwrap_or(1).max(1) - 1,
-            (Op::And | Op::MinU, _, Some(most)) => most,
-            _ => any,
-        }
     }
 }
