@@ -46,10 +46,14 @@ impl Folder<'_> {
                 });
                 match joined {
                     Some((earlier, both)) => {
+                        // The least of two lengths is found before the loop.
+                        let limits = [tests[earlier].limit, tests[at].limit];
+                        let is_hoisted = limits[0] != limits[1]
+                            && limits.each().all(|limit| self.is_invariant(limit));
                         tests[earlier] = both;
                         tests.remove(at);
                         at = earlier.max(1);
-                        saved += 2 - u32::from(may_compute);
+                        saved += 2 - u32::from(may_compute && !is_hoisted);
                     }
                     None => at += 1,
                 }
