@@ -266,7 +266,7 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
         let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
         let proved = binary.proved.context(body)?;
         let found = shortest(&proved, [10, 3], 3);
-        let has_checks = String::from_utf8(proved.bytes)?.contains("$panic");
+        let has_checks = String::from_utf8(proved.bytes)?.contains("$failed");
         loose.extend((found != Some(len) || has_checks).then_some((body, found, has_checks)));
     }
     ensure!(loose.is_empty(), "{loose:#?}");

@@ -113,6 +113,20 @@ fn neighbours(a: u64, b: u64) -> u64 {
 }
 panicking!(neighbours, [(0, 0), (9, 0), (8, 3), (1, 7), (8, 1)]);
 
+/// So many checks that in PTX their stubs share a tail.
+#[device]
+fn many_checks(a: u64, b: u64) -> u64 {
+    const STEPS: [u8; 9] = [1, 2, 3, 4, 5, 6, 7, 0, 9];
+    let mut at = a as usize;
+    #[unroll]
+    for round in 0..36 {
+        at = usize::from(STEPS[at]) + usize::from(round == 34 && b == 7) * 8;
+    }
+    assert!(b != 8);
+    at as u64
+}
+panicking!(many_checks, [(0, 0), (8, 0), (0, 7), (0, 8), (1 << 32, 0)]);
+
 /// A batch of rounds stops short of the check that fails, whichever that is.
 #[device]
 fn in_batches(a: u64, b: u64) -> u64 {

@@ -8,6 +8,10 @@ use crate::writer::{Operand, Writer, emit};
 /// The most checks that share a branch. Each holds one of the seven predicate registers until then.
 const MAX_SHARING: u32 = 4;
 
+/// With more checks than this, a function's stubs share a tail. That keeps it small, but ptxas then has the
+/// failing threads meet there, and prepares for that on the usual path.
+const MAX_OWN_RECORDS: usize = 32;
+
 /// Those written so far, each of which has a stub of its own.
 #[derive(Default)]
 pub struct Checks {
@@ -57,18 +61,16 @@ impl Writer<'_> {
         false
     }
 
-    /// Each stub names its site and values. The first thread to claim the record fills it in.
+    /// Each stub records its site and values, or if there are many, passes them to a tail that does.
     pub fn panic_stubs(&mut self) {
         let (func, checks) = (self.func, std::mem::take(&mut self.checks.written));
-        let Some(most) = checks
-            .iter()
-            .map(|&(id, _)| func.insts[id].args.len() - 1)
-            .max()
-        else {
-            return;
-        };
+        let (has_tail, mut slots) = (checks.len() > MAX_OWN_RECORDS, Vec::new());
         let site = self.temporary(Type::I32);
-        let values: Vec<Operand> = (0..most).map(|_| self.temporary(Type::I64)).collect_vec();
+        for &(id, _) in checks.iter().such_that(|_| has_tail) {
+            while slots.len() + 1 < func.insts[id].args.len() {
+                slots.push((64, self.temporary(Type::I64)));
+            }
+        }
         for (stub, (id, shares)) in checks.each().enumerate() {
             let inst = &func.insts[id];
             let Imm::Site(index) = inst.imm else {
@@ -81,12 +83,18 @@ impl Writer<'_> {
                 emit!(self, "@{holds} bra $failed{}", stub + 1);
             }
             emit!(self, "mov.b32 {site}, {}", index.0 + 1);
-            for (i, &slot) in values.iter().enumerate() {
-                match inst
-                    .args
-                    .get(i + 1)
-                    .map(|&arg| (func.ty(arg).bits(), self.register(arg)))
-                {
+            let mut values = Vec::new();
+            for &value in &inst.args[1..] {
+                // ptxas would put the two halves side by side ahead of the test.
+                let value = func.args_of(value, Op::ZExt).map_or(value, |low| low[0]);
+                values.push((func.ty(value).bits(), self.register(value)));
+            }
+            if !has_tail {
+                self.record(site, &values);
+                continue;
+            }
+            for (i, &(_, slot)) in slots.iter().enumerate() {
+                match values.get(i) {
                     Some((32, low)) => {
                         let zero = self.copy(Type::I32, Operand::Constant(Type::I32, 0));
                         emit!(self, "mov.b64 {slot}, {{{low}, {zero}}}");
@@ -97,7 +105,14 @@ impl Writer<'_> {
             }
             emit!(self, "bra $panic");
         }
-        self.label("$panic");
+        if has_tail {
+            self.label("$panic");
+            self.record(site, &slots);
+        }
+    }
+
+    /// The first thread to claim the record fills it in. Each value comes with its width.
+    fn record(&mut self, site: Operand, values: &[(u32, Operand)]) {
         let [record, word, taken] =
             [Type::GLOBAL, Type::I32, Type::Bool].map_each(|ty| self.temporary(ty));
         self.status_address(record);
@@ -114,12 +129,12 @@ impl Writer<'_> {
                 emit!(self, "st.global.b32 [{record}+{}], {word}", start + 4 * i);
             }
         }
-        for (i, value) in (0..).beside(values.each()) {
-            emit!(
-                self,
-                "st.global.b64 [{record}+{}], {value}",
-                status::VALUES + 8 * i
-            );
+        for (i, &(bits, value)) in (0..).beside(values) {
+            let at = status::VALUES + 8 * i;
+            emit!(self, "st.global.b{bits} [{record}+{at}], {value}");
+            if bits == 32 {
+                emit!(self, "st.global.b32 [{record}+{}], 0", at + 4);
+            }
         }
         emit!(self, "exit");
     }

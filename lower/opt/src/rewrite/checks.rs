@@ -3,10 +3,11 @@
 //! They may move up past a store, since a panic leaves buffers unspecified.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Op, Stmt, Value};
+use isowave_ir::{Exit, Function, Inst, Op, Stmt, Value};
 
 use super::Rewriter;
 use crate::fold::Condition;
+use crate::indices::is_loaded;
 use crate::shape::{is_quiet, slice};
 
 /// How far the checks of one test may be from the first, and how many they may be.
@@ -32,6 +33,10 @@ fn ready_checks(func: &Function, stmts: &[Stmt]) -> (Vec<Stmt>, usize) {
     (checks, count)
 }
 
+fn is_gather(func: &Function, check: &Inst) -> bool {
+    (func.args_of(check.args[0], Op::LtU)).is_some_and(|sides| is_loaded(func, sides[0], &|_| true))
+}
+
 impl Rewriter<'_> {
     /// Copies the check that these statements start with, and those near it. Gives the rest.
     pub(super) fn join_checks<'s>(&mut self, stmts: &'s [Stmt]) -> &'s [Stmt] {
@@ -42,10 +47,12 @@ impl Rewriter<'_> {
         for &stmt in run {
             let Stmt::Inst(id) = stmt else { continue };
             let inst = &func.insts[id];
-            if is_joined && inst.op == Op::Assert {
+            if !self.out.is_live() {
+                break;
+            } else if is_joined && inst.op == Op::Assert {
                 let cond = self.get(inst.args[0]);
                 self.out.assume(cond, true);
-            } else if self.out.is_live() {
+            } else {
                 self.inst(inst);
             }
         }
@@ -60,10 +67,12 @@ impl Rewriter<'_> {
         (self.get(cond), origin)
     }
 
+    /// Says whether it has made the checks.
     fn test_jointly(&mut self, run: &[Stmt], checks: &[Stmt]) -> bool {
         let (func, start) = (self.frame.func, self.out.enter());
         let mut asserts = Vec::new();
-        for id in slice(func, run, checks, Set::default()) {
+        let early = slice(func, run, checks, Set::default());
+        for &id in &early {
             match &func.insts[id] {
                 inst if inst.op == Op::Assert => asserts.push(inst),
                 inst => self.inst(inst),
@@ -75,7 +84,14 @@ impl Rewriter<'_> {
         let fails = self.out.any_fails(&conds);
         let Some(fails) = fails.filter(|&fails| self.out.range(fails).constant().is_none()) else {
             self.out.take_back(start);
-            return false;
+            // Side by side they share a branch in PTX, so ptxas leaves their indices' loads together.
+            let are_gathers = asserts.iter().filter(|inst| is_gather(func, inst)).count() > 1;
+            for &id in early.iter().such_that(|_| are_gathers) {
+                if self.out.is_live() {
+                    self.inst(&func.insts[id]);
+                }
+            }
+            return are_gathers;
         };
         let (label, mark) = (self.out.open(), self.out.enter());
         for (at, inst) in asserts.iter().enumerate() {
