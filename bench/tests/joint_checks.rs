@@ -304,50 +304,35 @@ fn random_gathers_panic_where_rust_does() -> Result<()> {
     Ok(())
 }
 
-/// Each case has the branches to a panic that it may take, and the loads before the first of them.
+/// Each case has the loads that come before that branch.
 #[test]
-fn common_gathers_take_few_tests() -> Result<()> {
+fn common_gathers_take_one_branch() -> Result<()> {
     let cases = [
-        ("(0..4).map(|k| x[ix[k * n + i] as usize]).sum()", 1, 4),
+        ("(0..4).map(|k| x[ix[k * n + i] as usize]).sum()", 4),
         (
             "(0..6).map(|k| x[3 * ix[2 * i + k / 3] as usize + k % 3]).sum()",
-            1,
             2,
         ),
-        (
-            "{ let j = ix[i] as usize; x[j - 1] + x[j] + x[j + 1] }",
-            1,
-            1,
-        ),
-        ("{ let j = y[i] as usize; x[j + 1] - x[j] }", 1, 1),
-        ("x[ix[i] as usize..ix[i + 1] as usize].len() as f32", 1, 2),
+        ("{ let j = ix[i] as usize; x[j - 1] + x[j] + x[j + 1] }", 1),
+        ("{ let j = y[i] as usize; x[j + 1] - x[j] }", 1),
+        ("x[ix[i] as usize..ix[i + 1] as usize].len() as f32", 2),
         (
             "(0..2).map(|k| x[3 * ix[k * n + i] as usize..][..3][2]).sum()",
-            1,
             2,
         ),
-        ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2, 2),
+        ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2),
     ];
-    for (value, branches, loads) in cases {
+    for (value, loads) in cases {
         let source = format!(
             "#[kernel(block = 64)] fn k(x: &[f32], y: &[f32], ix: &[u32], out: &mut [f32], n: usize) {{
                  let i = global_idx().x; if i < n {{ out[i] = {value}; }} }}"
         );
         let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
-        let text = String::from_utf8(proved.context(value)?.bytes)?;
-        let usual = text
-            .split("\n$which")
-            .next()
-            .context(value)?
-            .replace("$which", "$failed");
-        let parts: Vec<_> = usual
-            .split("\n$failed")
-            .next()
-            .context(value)?
-            .split("bra $failed")
-            .collect();
+        let text = String::from_utf8(proved.context(value)?.bytes)?.replace("$which", "$failed");
+        let usual = text.split("\n$failed").next().context(value)?;
+        let parts: Vec<_> = usual.split("bra $failed").collect();
         let found = (parts.len() - 1, parts[0].matches("ld.global").count());
-        ensure!(found == (branches, loads), "{value}: {found:?}\n{text}");
+        ensure!(found == (1, loads), "{value}: {found:?}\n{text}");
     }
     Ok(())
 }

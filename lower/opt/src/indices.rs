@@ -11,7 +11,7 @@ const DEPTH: usize = 3;
 /// wraps, the index is only the smaller for it.
 pub type Terms = [Option<(Op, Value)>; DEPTH];
 
-fn unwidened(func: &Function, value: Value) -> Value {
+pub fn unwidened(func: &Function, value: Value) -> Value {
     func.args_of(value, Op::ZExt).map_or(value, |args| args[0])
 }
 

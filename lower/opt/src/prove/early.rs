@@ -14,16 +14,19 @@ use crate::shape::{is_quiet, slice};
 const MAX_VALUES: usize = 16;
 const MAX_STATEMENTS: usize = 160;
 
-/// Whether a load is from the read-only element that `index < length` vouches for.
+/// Whether a load is from the read-only element that a check vouches for, given its index and length.
 pub fn is_vouched_for(
     module: &Module,
     bounds: &mut Bounds<'_>,
     load: &Inst,
-    [index, length]: [Value; 2],
-) -> Option<()> {
-    let (func, mem) = (module.entry(), load.mem().filter(|mem| mem.invariant)?);
-    let ObjectKind::Buffer { param, element, .. } = module.objects[mem.object?].kind else {
-        return None;
+    sides: &[Value],
+) -> bool {
+    let (func, index, length) = (module.entry(), sides[0], sides[1]);
+    let Some((mem, slice)) = load.mem().and_then(|mem| Some((mem, mem.object?))) else {
+        return false;
+    };
+    let ObjectKind::Buffer { param, element, .. } = module.objects[slice].kind else {
+        return false;
     };
     let (mut start, mut offset) = (load.args[0], Form::number(64, mem.offset as u64));
     while let Some(&[base, added]) = func.args_of(start, Op::PtrAdd) {
@@ -31,11 +34,16 @@ pub fn is_vouched_for(
     }
     let within = offset.plus(&bounds.forms.of(index), u64::from(element).wrapping_neg());
     let bytes = mem.width.bytes(func.ty(load.results.get(0))) * load.results.len() as u32;
-    (func.def(start)?.imm == Imm::Object(mem.object?)
-        && func.def(length)?.mem()?.offset as u32 == param + 8
+    let given_at = func
+        .def(length)
+        .and_then(|param| Some(param.mem()?.offset as u32));
+    mem.invariant
+        && func
+            .def(start)
+            .is_some_and(|addr| addr.imm == Imm::Object(slice))
+        && given_at == Some(param + 8)
         && within.terms.is_empty()
-        && within.constant.saturating_add(bytes.into()) <= element.into())
-    .then_some(())
+        && within.constant.saturating_add(bytes.into()) <= element.into()
 }
 
 pub fn load_early(func: &Function, stmts: &[Stmt], safe: &Set<InstId>) -> Vec<Stmt> {

@@ -28,6 +28,7 @@ use crate::edit::{Replacements, append};
 use crate::fold::Ranges;
 use crate::shape::guard;
 use bounds::{Bounds, Relation};
+use early::{is_vouched_for, load_early};
 use sizes::Sizes;
 use slices::Slices;
 
@@ -121,7 +122,7 @@ impl Proof {
             }
             func.regions[region].stmts = match self.loads.is_empty() {
                 true => kept,
-                false => early::load_early(func, &kept, &self.loads),
+                false => load_early(func, &kept, &self.loads),
             };
         }
         replacements.apply(func, func.body);
@@ -184,11 +185,12 @@ impl Search<'_> {
                             vouched = func.args_of(data.args[0], Op::LtU)
                         }
                         (Op::Assert, _) => waits = true,
-                        (Op::Load, Some(&[index, length])) if waits && self.is_length(length) => {
-                            let sides = [index, length];
-                            let is_safe =
-                                early::is_vouched_for(self.module, &mut self.bounds, data, sides);
-                            self.loads.extend(is_safe.map(|()| inst));
+                        (Op::Load, Some(sides))
+                            if waits
+                                && self.is_length(sides[1])
+                                && is_vouched_for(self.module, &mut self.bounds, data, sides) =>
+                        {
+                            self.loads.insert(inst);
                         }
                         _ => {}
                     }

@@ -6,7 +6,7 @@ use isowave_ir::{Function, Inst, InstId, Label, Op, Stmt, Type, Value};
 
 use super::Rewriter;
 use crate::batch::Batch;
-use crate::indices::is_loaded;
+use crate::indices::unwidened;
 use crate::shape::{Loop, slice};
 
 /// The most values that are loaded ahead for one round. They take registers until it comes.
@@ -40,7 +40,9 @@ impl Ahead {
         let (mut loads, mut checks) = (Vec::new(), Vec::new());
         let mut counted = Set::default();
         for (&param, &next) in shape.params.iter().beside(shape.next) {
-            counted.extend((!is_loaded(func, next, &|_| true)).then_some(param));
+            // The state of an automaton says nothing of how far the loop has come.
+            let is_state = func.args_of(unwidened(func, next), Op::Load).is_some();
+            counted.extend((!is_state).then_some(param));
         }
         let mut checks_go_ahead = true;
         for &stmt in stmts {

@@ -11,10 +11,10 @@ use crate::range::Range;
 use crate::shape;
 use crate::shape::{Loop, Test};
 
-/// What a walk does to loops, besides unrolling those with a constant count.
+/// What a walk does besides simplifying, and unrolling the loops with a constant count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loops {
-    /// Not even that.
+    /// Not even that unrolling.
     Rolled,
     Keep,
     /// Applies `#[unroll(N)]`, and unrolls short loops unasked.
