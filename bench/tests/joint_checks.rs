@@ -40,7 +40,7 @@ struct Index {
     offset: i64,
 }
 
-const SHAPES: [&str; 9] = [
+const SHAPES: [&str; 10] = [
     "J as usize + OFFSET",
     "3 * J as usize + OFFSET",
     "J as usize * w + i + OFFSET",
@@ -50,6 +50,7 @@ const SHAPES: [&str; 9] = [
     "f[i] as usize + OFFSET",
     "i * w + r + OFFSET",
     "OFFSET",
+    "3 * (J as i32 as usize) + OFFSET",
 ];
 
 impl Index {
@@ -74,7 +75,8 @@ impl Index {
             5 => j as i32 as u64,
             6 => data.f[i as usize] as u64,
             7 => i.wrapping_mul(data.w).wrapping_add(round),
-            _ => 0,
+            8 => 0,
+            _ => (j as i32 as u64).wrapping_mul(3),
         };
         Ok(base.wrapping_add_signed(self.offset))
     }
@@ -318,6 +320,10 @@ fn common_gathers_take_one_branch() -> Result<()> {
         ("x[ix[i] as usize..ix[i + 1] as usize].len() as f32", 2),
         (
             "(0..2).map(|k| x[3 * ix[k * n + i] as usize..][..3][2]).sum()",
+            2,
+        ),
+        (
+            "(0..4).map(|k| x[2 * ix[k / 2 * n + i] as i32 as usize + k % 2]).sum()",
             2,
         ),
         ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2),

@@ -152,7 +152,12 @@ impl Folder<'_> {
         }
         let (first, second) = (self.func.def(a)?, self.func.def(b)?);
         let (op, depth) = (first.op, depth.checked_sub(1)?);
-        if op != second.op || !self.rises_exactly(a) || !self.rises_exactly(b) {
+        let keeps_order = op == Op::SExt
+            || self.rises_exactly(a) && self.rises_exactly(b)
+            || self
+                .signed_factor(a)
+                .is_some_and(|own| self.signed_factor(b) == Some(own));
+        if op != second.op || !keeps_order {
             return None;
         }
         let (mut args, mut others) = (first.args.clone(), second.args.clone());
@@ -165,6 +170,18 @@ impl Folder<'_> {
         }
         args[at] = self.greater(args[at], others[at], may_compute, depth)?;
         Some(self.op(op, &args))
+    }
+
+    /// The small constant by which a value is a multiple of a signed number. As unsigned numbers, such
+    /// multiples are in the order of the numbers themselves.
+    fn signed_factor(&self, value: Value) -> Option<u64> {
+        let shifted = self
+            .with_const(value, Op::Shl)
+            .map(|(x, by)| (x, 1 << (by % 64)));
+        let (x, factor) = shifted.or(self.with_const(value, Op::Mul))?;
+        self.unary(x, Op::SExt)
+            .map(|_| factor)
+            .filter(|&factor| factor < 1 << 31)
     }
 
     /// Whether a value is made by an operation that rises with each operand, and does not wrap here.

@@ -28,20 +28,18 @@ pub fn is_vouched_for(
     let ObjectKind::Buffer { param, element, .. } = module.objects[slice].kind else {
         return false;
     };
+    let given_at = func.def(length).and_then(|param| param.mem());
+    if !mem.invariant || given_at.is_none_or(|at| at.offset as u32 != param + 8) {
+        return false;
+    }
     let (mut start, mut offset) = (load.args[0], Form::number(64, mem.offset as u64));
     while let Some(&[base, added]) = func.args_of(start, Op::PtrAdd) {
         (start, offset) = (base, offset.plus(&bounds.forms.of(added), 1));
     }
     let within = offset.plus(&bounds.forms.of(index), u64::from(element).wrapping_neg());
     let bytes = mem.width.bytes(func.ty(load.results.get(0))) * load.results.len() as u32;
-    let given_at = func
-        .def(length)
-        .and_then(|param| Some(param.mem()?.offset as u32));
-    mem.invariant
-        && func
-            .def(start)
-            .is_some_and(|addr| addr.imm == Imm::Object(slice))
-        && given_at == Some(param + 8)
+    func.def(start)
+        .is_some_and(|addr| addr.imm == Imm::Object(slice))
         && within.terms.is_empty()
         && within.constant.saturating_add(bytes.into()) <= element.into()
 }

@@ -45,6 +45,9 @@ const WIDE_COST: u64 = 3;
 /// How often a loop is taken to go round.
 const ROUNDS: u64 = 8;
 
+/// How many of the last proved checks are asked whether they are a load's.
+const VOUCHERS_TRIED: usize = 4;
+
 /// What a kernel can do without, in a launch that passes the test.
 pub struct Proof {
     pub precondition: Vec<u8>,
@@ -168,8 +171,8 @@ struct Search<'m> {
 impl Search<'_> {
     fn region(&mut self, region: Region, weight: u64) {
         let (func, outer) = (self.module.entry(), self.bounds.mark());
-        // Whether a check stays, and the index and length of the last that goes.
-        let (mut waits, mut vouched) = (false, None::<&[Value]>);
+        // Whether a check stays, and the index and length of each that goes.
+        let (mut waits, mut vouchers) = (false, Vec::new());
         for &stmt in &func.regions[region].stmts {
             self.total += weight;
             let label = match stmt {
@@ -180,17 +183,19 @@ impl Search<'_> {
                     self.slices
                         .note(self.module, self.ranges, &func.insts[inst], weight);
                     let data = &func.insts[inst];
-                    match (data.op, vouched) {
-                        (Op::Assert, _) if self.check(inst, weight) => {
-                            vouched = func.args_of(data.args[0], Op::LtU)
+                    match data.op {
+                        Op::Assert if self.check(inst, weight) => {
+                            let sides = func.args_of(data.args[0], Op::LtU);
+                            vouchers.push_all(sides.filter(|sides| self.is_length(sides[1])));
                         }
-                        (Op::Assert, _) => waits = true,
-                        (Op::Load, Some(sides))
-                            if waits
-                                && self.is_length(sides[1])
-                                && is_vouched_for(self.module, &mut self.bounds, data, sides) =>
-                        {
-                            self.loads.insert(inst);
+                        Op::Assert => waits = true,
+                        Op::Load if waits => {
+                            let near = vouchers.iter().rev().take(VOUCHERS_TRIED);
+                            if near.any(|sides| {
+                                is_vouched_for(self.module, &mut self.bounds, data, sides)
+                            }) {
+                                self.loads.insert(inst);
+                            }
                         }
                         _ => {}
                     }
