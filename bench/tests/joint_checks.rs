@@ -91,6 +91,8 @@ fn checked(index: u64, length: u64, line: u32) -> Result<u64, Panic> {
 #[derive(Clone, Copy)]
 enum Step {
     Read(usize, Index),
+    /// A read that only some threads make.
+    Guarded(Index),
     Write(Index),
     Part(usize, Index, Index),
     /// An element, and then a part, of what follows the first index.
@@ -103,6 +105,7 @@ impl Step {
         let name = |slice: usize| ["a", "b"][slice];
         match self {
             Step::Read(slice, at) => format!("s = s * 3 + {}[{}];", name(slice), at.text()),
+            Step::Guarded(at) => format!("let j = {}; if j % 3 != 1 {{ s ^= a[j]; }}", at.text()),
             Step::Write(at) => format!("c[{}] = 1;", at.text()),
             Step::Part(slice, from, to) => {
                 format!(
@@ -127,6 +130,10 @@ impl Step {
                 let read = checked(value(at)?, data.lengths[slice], line)?;
                 sum.wrapping_mul(3).wrapping_add(read as u32)
             }
+            Step::Guarded(at) => match value(at)? {
+                at if at % 3 == 1 => sum,
+                at => sum ^ checked(at, data.lengths[0], line)? as u32,
+            },
             Step::Write(at) => checked(value(at)?, data.lengths[2], line).map(|_| sum)?,
             Step::Part(slice, from, to) => match (value(from)?, value(to)?) {
                 (from, to) if from <= to && to <= data.lengths[slice] => {
@@ -150,6 +157,7 @@ impl Step {
 fn steps(rng: &mut Rng) -> Vec<Step> {
     // Mostly one shape, so that the checks have something in common.
     let (usual, least) = (rng.usize(..SHAPES.len()), -i64::from(rng.u32(..4) == 0));
+    let is_guarded = rng.u32(..5) == 0;
     let index = |rng: &mut Rng| Index {
         shape: if rng.u32(..5) == 0 {
             rng.usize(..SHAPES.len())
@@ -160,6 +168,7 @@ fn steps(rng: &mut Rng) -> Vec<Step> {
         offset: rng.i64(least..3),
     };
     let step = |_| match (rng.u32(..14), index(rng)) {
+        (0..8, at) if is_guarded => Step::Guarded(at),
         (0..8, at) => Step::Read(rng.usize(..4) / 3, at),
         (8, at) => Step::Write(at),
         (12, at) => Step::Tail(at, index(rng)),
@@ -325,6 +334,10 @@ fn common_gathers_take_one_branch() -> Result<()> {
         (
             "(0..4).map(|k| x[2 * ix[k / 2 * n + i] as i32 as usize + k % 2]).sum()",
             2,
+        ),
+        (
+            "[0, 1, 2].map(|k| ix[k * n + i] as i32).map(|j| if j < 0 { 0.0 } else { x[j as usize] }).iter().sum()",
+            3,
         ),
         ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2),
     ];

@@ -1,6 +1,6 @@
 //! What the index of a check is made from, which says whether a batch of rounds can do without it.
 
-use isowave_ir::{Function, Op, Value};
+use isowave_ir::{Function, Inst, Op, Value};
 
 use crate::shape::Loop;
 
@@ -49,6 +49,14 @@ pub fn is_given(func: &Function, value: Value) -> bool {
 /// Whether a cast float, or the result of a load that `counts`, is a part of this index.
 pub fn is_loaded(func: &Function, index: Value, counts: &dyn Fn(Value) -> bool) -> bool {
     finds_load(func, index, counts, DEPTH + 1)
+}
+
+/// Whether this is the check of such an index.
+pub fn is_gather(func: &Function, inst: &Inst) -> bool {
+    let sides = (inst.op == Op::Assert).then(|| func.args_of(inst.args[0], Op::LtU));
+    sides
+        .flatten()
+        .is_some_and(|sides| is_loaded(func, sides[0], &|_| true))
 }
 
 fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, depth: usize) -> bool {

@@ -6,6 +6,8 @@
 //!   mask and an `or` are one instruction.
 //! - A small index is scaled after it is widened, since one instruction then also adds the address.
 
+mod arms;
+
 use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
 
@@ -17,6 +19,7 @@ use crate::range::Range;
 pub fn shape_for_nvidia(module: &mut Module) {
     let block = module.kernel.block;
     for func in module.functions.values_mut() {
+        arms::lift_checks(func);
         let (uses, mut fields) = (func.use_counts(), Table::filled(func.values.len(), false));
         func.walk_insts(func.body, |inst| {
             if inst.op == Op::PtrAdd && func.ty(inst.args[1]) == Type::I32 {

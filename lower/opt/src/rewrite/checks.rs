@@ -3,11 +3,11 @@
 //! They may move up past a store, since a panic leaves buffers unspecified.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Inst, Op, Stmt, Value};
+use isowave_ir::{Exit, Function, Op, Stmt, Value};
 
 use super::Rewriter;
 use crate::fold::Condition;
-use crate::indices::is_loaded;
+use crate::indices::is_gather;
 use crate::shape::{is_quiet, slice};
 
 /// How far the checks of one test may be from the first, and how many they may be.
@@ -31,10 +31,6 @@ fn ready_checks(func: &Function, stmts: &[Stmt]) -> (Vec<Stmt>, usize) {
         }
     }
     (checks, count)
-}
-
-fn is_gather(func: &Function, check: &Inst) -> bool {
-    (func.args_of(check.args[0], Op::LtU)).is_some_and(|sides| is_loaded(func, sides[0], &|_| true))
 }
 
 impl Rewriter<'_> {
