@@ -1,7 +1,7 @@
 //! Helpers for passes that change a function in place.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Imm, Label, Loc, Op, Region, Stmt, Table, Type, Value, Width};
+use isowave_ir::{Function, Imm, InstId, Label, Loc, Op, Region, Stmt, Table, Type, Value, Width};
 
 use crate::shape;
 
@@ -54,6 +54,32 @@ pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, La
         }
         func.regions[home].stmts = stmts;
     }
+}
+
+/// Moves an instruction, with all in `from` that it is computed from, to the end of `to`. Says whether it
+/// could: each of those must be cheap, or else `may_move`.
+pub fn move_up(
+    func: &Function,
+    inst: InstId,
+    from: &mut Vec<Stmt>,
+    to: &mut Vec<Stmt>,
+    may_move: &dyn Fn(InstId) -> bool,
+) -> bool {
+    let moved = shape::slice(func, from, &[Stmt::Inst(inst)], Set::default());
+    let gives = |stmt: &Stmt, value: &Value| match *stmt {
+        Stmt::Construct(label) => func.constructs[label].results.contains(value),
+        Stmt::Inst(_) => false,
+    };
+    let is_free = moved.iter().all(|&id| {
+        let part = &func.insts[id];
+        (id == inst || part.op.is_cheap() || may_move(id))
+            && !(part.args.iter()).any(|arg| from.iter().any(|stmt| gives(stmt, arg)))
+    });
+    if is_free {
+        from.retain(|stmt| !moved.iter().any(|&id| *stmt == Stmt::Inst(id)));
+        to.push_all(moved.each().map(Stmt::Inst));
+    }
+    is_free
 }
 
 /// New statements, by the old one that they are to stand beside.

@@ -132,16 +132,8 @@ impl Folder<'_> {
             let least = self.op(Op::MinU, &[own, b]);
             return Some(self.op(op, &[own, least]));
         }
-        if !range.fits_u32() && op == Op::Mul {
-            return self.widening_product(a, b);
-        }
-        if !range.fits_u32() && op == Op::Shl {
-            let shows = self.func.is_literal(a) || self.unary(a, Op::ZExt).is_some();
-            return (self.is_narrow(a) && !shows).then(|| {
-                let low = self.op(Op::Trunc, &[a]);
-                let wide = self.op(Op::ZExt, &[low]);
-                self.op(op, &[wide, b])
-            });
+        if !range.fits_u32() && matches!(op, Op::Mul | Op::Shl) {
+            return self.widening_product(op, a, b);
         }
         if !range.fits_u32() {
             return (op == Op::Add)
@@ -228,16 +220,21 @@ impl Folder<'_> {
         Some(self.op(Op::ZExt, &[middle]))
     }
 
-    /// Shows the back ends that both factors have 32 bits, where only the facts here say so.
-    fn widening_product(&mut self, a: Value, b: Value) -> Option<Value> {
-        let shows = |value| self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some();
-        (self.is_narrow(a) && self.is_narrow(b) && !(shows(a) && shows(b))).then(|| {
-            let args = [a, b].map_each(|wide| {
-                let low = self.op(Op::Trunc, &[wide]);
-                self.op(Op::ZExt, &[low])
-            });
-            self.op(Op::Mul, &args)
-        })
+    /// Shows the back ends that the factors of a product or a shift have 32 bits, where only the facts
+    /// here say so.
+    fn widening_product(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let mut args = [a, b];
+        let factors = &mut args[..if op == Op::Mul { 2 } else { 1 }];
+        let shows =
+            |&value: &Value| self.func.is_literal(value) || self.unary(value, Op::ZExt).is_some();
+        if !factors.iter().all(|&factor| self.is_narrow(factor)) || factors.iter().all(shows) {
+            return None;
+        }
+        for factor in factors {
+            let low = self.op(Op::Trunc, &[*factor]);
+            *factor = self.op(Op::ZExt, &[low]);
+        }
+        Some(self.op(op, &args))
     }
 
     /// `(wide + x) + y` as `wide + (x + y)`, where that sum takes 32 bits.

@@ -3,11 +3,11 @@
 //! of neighbouring arms in flight together.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, InstId, Kind, Label, Op, Stmt, Type, Value};
+use isowave_ir::{Function, InstId, Kind, Label, Op, Stmt, Type};
 
-use crate::edit::append;
+use crate::edit::{append, move_up};
 use crate::indices::is_gather;
-use crate::shape::{is_quiet, slice};
+use crate::shape::is_quiet;
 
 /// ptxas branches around a longer arm anyway.
 const MAX_ARM: usize = 16;
@@ -22,7 +22,7 @@ pub fn lift_checks(func: &mut Function) {
             let may_pass = match stmt {
                 Stmt::Inst(id) => is_quiet(&func.insts[id]),
                 Stmt::Construct(label) => lift(func, label, &mut behind).is_some_and(|check| {
-                    if !take(func, check, &mut behind, &mut done) {
+                    if !move_up(func, check, &mut behind, &mut done, &|_| false) {
                         done.append(&mut behind);
                     }
                     true
@@ -36,25 +36,6 @@ pub fn lift_checks(func: &mut Function) {
         done.append(&mut behind);
         func.regions[region].stmts = done;
     }
-}
-
-/// Moves a check and its arithmetic from one list to the end of the other, if it needs nothing else there.
-fn take(func: &Function, check: InstId, from: &mut Vec<Stmt>, to: &mut Vec<Stmt>) -> bool {
-    let moved = slice(func, from, &[Stmt::Inst(check)], Set::default());
-    let gives = |stmt: &Stmt, value: &Value| match *stmt {
-        Stmt::Construct(label) => func.constructs[label].results.contains(value),
-        Stmt::Inst(_) => false,
-    };
-    let is_free = moved.iter().all(|&id| {
-        let inst = &func.insts[id];
-        (id == check || inst.op.is_cheap())
-            && !(inst.args.iter()).any(|arg| from.iter().any(|stmt| gives(stmt, arg)))
-    });
-    if is_free {
-        from.retain(|stmt| !moved.iter().any(|&id| *stmt == Stmt::Inst(id)));
-        to.push_all(moved.each().map(Stmt::Inst));
-    }
-    is_free
 }
 
 /// Appends the check to `before`, if that leaves the `if` with only quiet instructions.
@@ -90,7 +71,7 @@ fn lift(func: &mut Function, label: Label, before: &mut Vec<Stmt>) -> Option<Ins
         }
     }
     let (check, mut rest) = (check?, stmts.clone());
-    take(func, check, &mut rest, before).then_some(())?;
+    move_up(func, check, &mut rest, before, &|_| false).then_some(())?;
     func.regions[arm].stmts = rest;
     before.pop();
     let (holds, loc) = (func.insts[check].args[0], func.insts[check].loc);

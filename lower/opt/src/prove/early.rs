@@ -8,7 +8,8 @@ use isowave_ir::{Function, Imm, Inst, InstId, Module, ObjectKind, Op, Stmt, Valu
 
 use super::bounds::Bounds;
 use super::form::Form;
-use crate::shape::{is_quiet, slice};
+use crate::edit::move_up;
+use crate::shape::is_quiet;
 
 /// The most values that move ahead of one check, and from how far. They take registers meanwhile.
 const MAX_VALUES: usize = 16;
@@ -49,15 +50,11 @@ pub fn load_early(func: &Function, stmts: &[Stmt], safe: &Set<InstId>) -> Vec<St
     let (mut done, mut behind, mut values) = (Vec::new(), Vec::new(), 0);
     for &stmt in stmts {
         let is_check = |id| func.insts[id].op == Op::Assert;
-        let may_move = |id| safe.contains(&id) || func.insts[id].op.is_cheap();
         behind.push(stmt);
         let goes_on = match stmt {
             Stmt::Inst(id) if behind.len() == 1 => is_check(id),
             Stmt::Inst(id) if safe.contains(&id) => {
-                let moved = slice(func, &behind, &[stmt], Set::default());
-                if moved.iter().all(|&part| may_move(part)) {
-                    behind.retain(|stmt| !moved.iter().any(|&part| *stmt == Stmt::Inst(part)));
-                    done.push_all(moved.each().map(Stmt::Inst));
+                if move_up(func, id, &mut behind, &mut done, &|id| safe.contains(&id)) {
                     values += func.insts[id].results.len();
                 }
                 values < MAX_VALUES
