@@ -11,13 +11,17 @@
 
 mod alias;
 mod program;
+mod results;
 
 pub use alias::Touches;
 pub use program::*;
+pub use results::Results;
 
 use crate::isa::{Access, Dpp, Field, Flags, Format, Op, Packed, TURN};
 use isowave_ir::Loc;
 use isowave_ir::lean::*;
+use std::fmt;
+use std::num::NonZero;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -174,33 +178,43 @@ pub mod failure {
     pub const ALWAYS: i32 = 3;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct BlockId(pub u32);
+/// One more than a block's index, so that an `Option` takes no more room.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BlockId(NonZero<u32>);
 
 impl BlockId {
+    pub fn new(index: usize) -> BlockId {
+        BlockId(NonZero::<u32>::MIN.saturating_add(index as u32))
+    }
+
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
+
+/// As a label of the listing.
+impl fmt::Debug for BlockId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, ".L{}", self.index())
+    }
+}
+
+// The passes over a long kernel wait for memory, in proportion to this.
+const _: () = assert!(size_of::<Inst>() <= 80);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
-    pub defs: Few<Operand>,
+    pub defs: Results,
     pub srcs: Few<Operand>,
     /// Source modifiers, a bit for each source; a constant never has one.
     pub neg: u8,
     pub abs: u8,
-    /// A memory offset or another immediate field.
+    /// A memory offset, another immediate field, or the [`halves`](Inst::halves) of a `v_dual`.
     pub imm: i32,
     /// An integer result saturates, and a float one stays within 0 and 1.
     pub clamp: bool,
-    pub dpp: Option<Dpp>,
-    /// On gfx9, the parts of the first two sources that are read.
-    pub fields: Option<[Field; 2]>,
     pub packed: Packed,
-    /// The opcodes of a `v_dual`.
-    pub halves: Option<[Op; 2]>,
     pub target: Option<BlockId>,
     pub segment: Segment,
     /// An atomic access keeps its place, and as a load bypasses the incoherent caches.
@@ -210,12 +224,21 @@ pub struct Inst {
     /// A move, spill or reload that register allocation added.
     pub inserted: bool,
     pub loc: Loc,
+    pub extras: Option<Box<Extras>>,
+}
+
+/// What few instructions have, or only a build that verifies.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Extras {
+    pub dpp: Option<Dpp>,
+    /// On gfx9, the parts of the first two sources that are read.
+    pub fields: Option<[Field; 2]>,
     /// Its block in the logical graph, from allocation on. One that is added later has none.
     pub origin: Option<BlockId>,
     /// The IR says that the sources are uniform, though no analysis can show it.
     pub trusts_sources: bool,
-    /// Made only for the verifier, and for the emulator's checks.
-    pub claims: Option<Box<Claims>>,
+    /// For the verifier, and for the emulator's checks.
+    pub claims: Claims,
 }
 
 /// The physical sources of an instruction that are taken to be uniform.
@@ -256,10 +279,7 @@ impl Inst {
             abs: 0,
             imm: 0,
             clamp: false,
-            dpp: None,
-            fields: None,
             packed: Packed::STRAIGHT,
-            halves: None,
             target: None,
             segment: Segment::Global,
             atomic: false,
@@ -267,10 +287,41 @@ impl Inst {
             touches: Touches::Anything,
             inserted: false,
             loc: Loc::KERNEL,
-            origin: None,
-            trusts_sources: false,
-            claims: None,
+            extras: None,
         }
+    }
+
+    pub fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
+    }
+
+    #[inline(always)]
+    pub fn dpp(&self) -> Option<Dpp> {
+        match &self.extras {
+            Some(extras) => extras.dpp,
+            None => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn fields(&self) -> Option<[Field; 2]> {
+        match &self.extras {
+            Some(extras) => extras.fields,
+            None => None,
+        }
+    }
+
+    pub fn origin(&self) -> Option<BlockId> {
+        self.extras.as_ref()?.origin
+    }
+
+    /// Gives it the place in the source, and in the logical graph, of the one that it serves.
+    pub fn placed_as(mut self, other: &Inst) -> Inst {
+        self.loc = other.loc;
+        if let Some(origin) = other.origin() {
+            self.extras_mut().origin = Some(origin);
+        }
+        self
     }
 
     pub fn bare(op: Op) -> Inst {
@@ -288,23 +339,36 @@ impl Inst {
     pub fn dual(x: &Inst, y: &Inst) -> Inst {
         let mut both = Inst::new(Op::v_dual, &[x.defs[0], y.defs[0]], &[]);
         both.srcs = [&*x.srcs, &*y.srcs].concat().into();
-        for claims in [&x.claims, &y.claims].each().flat() {
-            let all = both.claims.get_or_insert_default();
-            all.wave.extend_from_slice(&claims.wave);
-            all.block.extend_from_slice(&claims.block);
+        for Extras { claims, .. } in [&x.extras, &y.extras].each().flat().map(|all| &**all) {
+            let all = both.extras_mut();
+            all.claims.wave.extend_from_slice(&claims.wave);
+            all.claims.block.extend_from_slice(&claims.block);
+            all.origin = x.origin().min(y.origin());
         }
-        (both.halves, both.loc, both.origin) = (Some([x.op, y.op]), x.loc, x.origin.min(y.origin));
+        (both.imm, both.loc) = ((x.op as i32) << 16 | y.op as i32, x.loc);
         both
+    }
+
+    /// The opcodes of a `v_dual`.
+    #[inline]
+    pub fn halves(&self) -> Option<[Op; 2]> {
+        let half = |code: i32| Op::ALL[code as usize];
+        (self.op == Op::v_dual).then(|| [half(self.imm >> 16), half(self.imm & 0xffff)])
     }
 
     /// The two instructions in a `v_dual`.
     pub fn split(&self) -> Option<[Inst; 2]> {
-        let [x, y] = self.halves?;
+        let [x, y] = self.halves()?;
         let (first, second) = self.srcs.split_at(x.row().srcs.len());
         Some([
             Inst::new(x, &self.defs[..1], first),
             Inst::new(y, &self.defs[1..], second),
         ])
+    }
+
+    pub fn with_dpp(mut self, dpp: Dpp) -> Inst {
+        self.extras_mut().dpp = Some(dpp);
+        self
     }
 
     pub fn with_imm(self, imm: i32) -> Inst {
@@ -380,7 +444,9 @@ impl Inst {
         let exchange = |bits: u8| bits & 4 | (bits & 1) << 1 | (bits & 2) >> 1;
         (self.op, self.neg, self.abs) = (mirror, exchange(self.neg), exchange(self.abs));
         self.srcs.swap(0, 1);
-        self.fields = self.fields.map(|[first, second]| [second, first]);
+        if let Some([first, second]) = self.fields() {
+            self.extras_mut().fields = Some([second, first]);
+        }
         true
     }
 }

@@ -205,7 +205,9 @@ fn leaping_keeps_all_that_is_live() {
             let others = [at + random.u32(2..6), random.u32(..blocks)];
             for (next, odds) in [(at + 1, 18), (others[0], 5), (others[1], 1)] {
                 let is_edge = next < blocks && random.u32(..20) < odds;
-                block.logical.push_all(is_edge.then_some(BlockId(next)));
+                block
+                    .logical
+                    .push_all(is_edge.then_some(BlockId::new(next as usize)));
             }
             let [def, src] = [(); 2].map_each(|()| regs.get(random.usize(..30)..).unwrap_or(&[]));
             block.insts.push(Inst::new(Op::copy, def, src));

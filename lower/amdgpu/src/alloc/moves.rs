@@ -68,12 +68,10 @@ fn scratch(op: Op, data: Reg, offset: u32, frame: &Frame, out: &mut Vec<Inst>) {
     }
     let mut inst = Inst::new(op, &[], &[Operand::Null, base]).with_imm(offset as i32);
     inst.segment = Segment::Scratch;
-    if op == Op::mem_load_b32 {
-        &mut inst.defs
-    } else {
-        &mut inst.srcs
+    match op {
+        Op::mem_load_b32 => inst.defs.push(data.into()),
+        _ => inst.srcs.push(data.into()),
     }
-    .push(data.into());
     push(out, inst);
 }
 

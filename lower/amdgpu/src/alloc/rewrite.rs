@@ -15,7 +15,7 @@ use isowave_ir::lean::*;
 pub fn rewrite(
     program: Program,
     assignment: &Assignment,
-    first_origin: Option<u32>,
+    first_origin: Option<usize>,
     chip: &Chip,
 ) -> Program {
     let Assignment { homes, frame, .. } = assignment;
@@ -25,8 +25,8 @@ pub fn rewrite(
         let mut added = Vec::new();
         for (at, inst) in block.insts.iter_mut().enumerate() {
             let original = first_origin.map(|_| inst.clone());
-            for operands in [&mut inst.defs, &mut inst.srcs] {
-                for operand in operands.iter_mut() {
+            for operands in [&mut *inst.defs, &mut *inst.srcs] {
+                for operand in operands {
                     if let Operand::Reg(reg) = operand {
                         reg.index = homes[reg.index as usize];
                     }
@@ -35,7 +35,7 @@ pub fn rewrite(
             // How many of the moves come before it.
             let mut before = 0;
             match inst.op {
-                Op::copy if inst.defs == inst.srcs => {}
+                Op::copy if *inst.defs == *inst.srcs => {}
                 Op::copy => {
                     let sources = inst.srcs.iter().map(|&src| Source::of(src, frame));
                     let copies = inst.written().map(|def| frame.place(def)).beside(sources);
@@ -53,11 +53,12 @@ pub fn rewrite(
                     }
                 }
             }
-            let (origin, loc) = (Some(BlockId(id)), inst.loc);
-            inst.origin = origin;
+            if first_origin.is_some() {
+                inst.extras_mut().origin = Some(BlockId::new(id));
+            }
             if !moves.is_empty() {
                 for (n, new) in moves.drain(..).enumerate() {
-                    added.push((at + usize::from(n >= before), Inst { origin, loc, ..new }));
+                    added.push((at + usize::from(n >= before), new.placed_as(inst)));
                 }
             }
         }
@@ -73,27 +74,22 @@ pub fn rewrite(
 /// whole, and whatever the block's waves must agree on.
 fn claim(original: &Inst, allocated: &mut Inst, in_step: bool, virtuals: &[Virtual]) {
     let tests_mask = original.defs[..] == [Operand::Null] && original.srcs.contains(&Operand::Exec);
+    let is_trusted = original
+        .extras
+        .as_ref()
+        .is_some_and(|all| all.trusts_sources);
+    let claims = &mut allocated.extras.get_or_insert_default().claims;
     for (src, home) in original.srcs.iter().beside(&allocated.srcs) {
         let (&Operand::Reg(reg), &Operand::Reg(home)) = (src, home) else {
             continue;
         };
         for n in 0..if tests_mask { 1 } else { reg.size } {
             let marks = &virtuals[reg.dword(n).index as usize];
-            if (tests_mask || reg.file == File::Vector)
-                && (marks.uniform || original.trusts_sources)
-            {
-                allocated
-                    .claims
-                    .get_or_insert_default()
-                    .wave
-                    .push(home.dword(n));
+            if (tests_mask || reg.file == File::Vector) && (marks.uniform || is_trusted) {
+                claims.wave.push(home.dword(n));
             }
             if marks.block_uniform && in_step {
-                allocated
-                    .claims
-                    .get_or_insert_default()
-                    .block
-                    .push(home.dword(n));
+                claims.block.push(home.dword(n));
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Uses 64-bit operands where the homes turned out to allow or need them.
 
 use crate::isa::{Format, Kind, Op, Packed, inline_code};
-use crate::mir::{Inst, Operand, Program, Reg};
+use crate::mir::{Inst, Operand, Program, Reg, Results};
 use crate::target::Chip;
 use isowave_ir::lean::*;
 
@@ -41,7 +41,7 @@ fn both(first: &Inst, second: &Inst, chip: &Chip) -> Option<Inst> {
     .map_each(|one| one.srcs[0]);
     let with = |op: Op, srcs: &[Operand]| Inst {
         op,
-        defs: Few::One([to]),
+        defs: Results::One([to]),
         srcs: srcs.into(),
         ..first.clone()
     };

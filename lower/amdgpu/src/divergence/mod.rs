@@ -23,7 +23,7 @@ use joins::Joins;
 fn is_source(inst: &Inst) -> bool {
     let own_memory = inst.op.has(Flags::LOADS) && inst.segment != Segment::Global;
     let updates = inst.op.has(Flags::LOADS) && inst.op.has(Flags::STORES);
-    inst.op.has(Flags::DIVERGENT) || inst.dpp.is_some() || own_memory || updates
+    inst.op.has(Flags::DIVERGENT) || inst.dpp().is_some() || own_memory || updates
 }
 
 /// For each virtual register, whether the active lanes may disagree on it.

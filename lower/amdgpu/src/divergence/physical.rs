@@ -107,11 +107,10 @@ impl State {
     }
 
     fn step(&mut self, inst: &Inst) -> Result<(), String> {
-        if let Some(reg) = inst
-            .claims
-            .iter()
-            .flat_each(|claims| &claims.wave)
-            .find(|&&reg| !inst.trusts_sources && self.differs(reg.into()))
+        if let Some(reg) = (inst.extras.iter())
+            .such_that(|extras| !extras.trusts_sources)
+            .flat_each(|extras| &extras.claims.wave)
+            .find(|&&reg| self.differs(reg.into()))
         {
             let name = inst.op.row().name;
             return Err(format!(
@@ -142,8 +141,8 @@ impl State {
 }
 
 impl Origins {
-    pub fn count(&self) -> u32 {
-        self.0.len() as u32
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn add(&mut self, virtuals: &Program, assignment: &Assignment) {
@@ -205,7 +204,7 @@ impl Origins {
         let mut current = None;
         for block in program.blocks.iter().such_that(|_| !self.0.is_empty()) {
             for (n, inst) in block.insts.iter().enumerate() {
-                current = inst.origin.or(current);
+                current = inst.origin().or(current);
                 if let Some(origin) = current {
                     code[origin.index()].push_all((n == 0).then_some(None));
                     code[origin.index()].push(Some(inst));

@@ -7,7 +7,7 @@ use super::hazards::{ALL_SGPRS_WRITTEN, SCALAR_RESULTS_WRITTEN};
 use super::link::{Linked, relative_address};
 use crate::Options;
 use crate::isa::{Flags, Format, Op, Text, encode, is_legal};
-use crate::mir::{BlockId, File, Inst, Reg, Touches, imm, insts_in};
+use crate::mir::{BlockId, Extras, File, Inst, Reg, Touches, imm, insts_in};
 use crate::object::Object;
 use crate::target::Hazard;
 use isowave_ir::lean::*;
@@ -134,16 +134,16 @@ impl Assembler<'_> {
             _ => {}
         }
         if let Some(bytes) = inst.access.joins {
-            mark(Mark::Joins(bytes));
+            mark(Mark::Joins(bytes.get()));
         }
         if let (Format::Ds, Touches::Object(object)) = (inst.op.row().format, inst.touches) {
-            let object = isowave_ir::Object(object);
+            let object = isowave_ir::Object(object.into());
             if let ObjectKind::Shared { size } = self.object.module.objects[object].kind {
                 let start = self.object.interface.offsets[object];
                 mark(Mark::Within(start, start + size));
             }
         }
-        if let Some(claims) = &inst.claims {
+        if let Some(Extras { claims, .. }) = inst.extras.as_deref() {
             for &reg in &claims.wave {
                 mark(Mark::WaveAgrees(reg));
             }
@@ -196,7 +196,7 @@ impl Assembler<'_> {
         let _ = write!(text, "\t{}", Text(inst, self.object.chip));
         if matches!(inst.op, Op::s_setpc_b64 | Op::s_swappc_b64) {
             text.push_str(" ;");
-            text.extend(destinations.iter().map(|block| format!(" .L{}", block.0)));
+            text.extend(destinations.iter().map(|block| format!(" {block:?}")));
         }
         text.push('\n');
     }

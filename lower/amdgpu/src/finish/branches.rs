@@ -74,7 +74,7 @@ fn thread(program: &mut Program) -> (Vec<Arrival>, Vec<[usize; 2]>) {
                 if inst.op == Op::s_branch && ends[target] && !is_next {
                     *inst = Inst::bare(Op::s_endpgm);
                 } else {
-                    inst.target = Some(BlockId(target as u32));
+                    inst.target = Some(BlockId::new(target));
                     work.push((target, Arrival::ByBranch));
                     branches.push([at, position]);
                 }
@@ -112,7 +112,7 @@ fn merge(program: &mut Program, arrivals: &[Arrival], branches: &[[usize; 2]]) {
         for &[at, position] in branches {
             let [block, before] = places[at];
             let target = &mut blocks[block].insts[before + position].target;
-            *target = target.map(|target| BlockId(places[target.index()][0] as u32));
+            *target = target.map(|target| BlockId::new(places[target.index()][0]));
         }
     }
     program.blocks = blocks;
@@ -122,7 +122,7 @@ fn merge(program: &mut Program, arrivals: &[Arrival], branches: &[[usize; 2]]) {
 fn shorten(program: &mut Program) -> bool {
     let mut changed = false;
     for (at, block) in program.blocks.iter_mut().enumerate() {
-        let next = Some(BlockId(at as u32 + 1));
+        let next = Some(BlockId::new(at + 1));
         loop {
             match &mut block.insts[..] {
                 [.., last] if last.target == next => {}

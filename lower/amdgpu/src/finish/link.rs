@@ -49,7 +49,7 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
     let first = blocks.len();
     let mut renamed = Vec::with_capacity(function.blocks.len());
     for block in function.blocks {
-        renamed.push(BlockId(blocks.len() as u32));
+        renamed.push(BlockId::new(blocks.len()));
         let is_linked = |inst: &Inst| matches!(inst.op, Op::call | Op::ret | Op::constants);
         let first = block.insts.iter().position(is_linked);
         let mut insts = block.insts;
@@ -57,11 +57,7 @@ fn append(blocks: &mut Vec<Block>, function: Program, index: usize, chip: &Chip)
             match (inst.op, inst.defs.first()) {
                 (Op::call, _) => {
                     let call = Inst::new(Op::s_call_b64, &inst.defs[..1], &[]).with_imm(inst.imm);
-                    insts.push(Inst {
-                        loc: inst.loc,
-                        origin: inst.origin,
-                        ..call
-                    });
+                    insts.push(call.placed_as(&inst));
                     blocks.push(Block {
                         insts: std::mem::take(&mut insts),
                         ..Block::default()
@@ -101,7 +97,7 @@ pub fn link(functions: Vec<Function>, chip: &Chip) -> Linked {
     for (index, function) in functions.into_iter().enumerate() {
         placed.push(Placed {
             name: function.name,
-            entry: BlockId(program.blocks.len() as u32),
+            entry: BlockId::new(program.blocks.len()),
             return_sites: Vec::new(),
         });
         append(&mut program.blocks, function.program, index, chip);
@@ -114,7 +110,7 @@ pub fn link(functions: Vec<Function>, chip: &Chip) -> Linked {
         {
             let callee = &mut placed[call.imm as usize];
             call.target = Some(callee.entry);
-            callee.return_sites.push(BlockId(at as u32 + 1));
+            callee.return_sites.push(BlockId::new(at + 1));
         }
     }
     Linked {

@@ -6,7 +6,7 @@
 
 use super::branches;
 use crate::isa::{Flags, Format, Op};
-use crate::mir::{BlockId, File, Inst, Operand, Program};
+use crate::mir::{BlockId, File, Inst, Operand, Program, Results};
 use crate::target::{Chip, MaskOps};
 use isowave_ir::lean::*;
 
@@ -156,7 +156,7 @@ fn combine(first: &Inst, second: &Inst, live: Scalars, chip: &Chip) -> Option<In
         };
         return Some(Inst {
             op,
-            defs: Few::One([Operand::Exec]),
+            defs: Results::One([Operand::Exec]),
             ..first.clone()
         });
     }
@@ -172,7 +172,7 @@ fn simplify_block(
 ) -> bool {
     let mask = &chip.mask;
     let mut insts = std::mem::take(&mut program.blocks[at].insts);
-    let mut changed = remove_skip(&mut insts, BlockId(at as u32 + 1), entries[at + 1], mask);
+    let mut changed = remove_skip(&mut insts, BlockId::new(at + 1), entries[at + 1], mask);
     let following = program
         .blocks
         .get(at + 1)

@@ -88,7 +88,7 @@ fn tail(dwords: u32, interface: &Interface, chip: &Chip) -> Vec<Inst> {
 fn set_aside(program: &mut Program, chip: &Chip) {
     for at in 1..program.blocks.len() {
         if program.blocks[at].is_cold {
-            let jump = Inst::branch(s_branch, BlockId(program.blocks.len() as u32));
+            let jump = Inst::branch(s_branch, BlockId::new(program.blocks.len()));
             let mut insts = std::mem::replace(&mut program.blocks[at].insts, vec![jump]);
             if program.blocks[at - 1]
                 .insts
@@ -130,7 +130,7 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
             for step in stub.iter_mut() {
                 step.loc = inst.loc;
             }
-            let id = BlockId((first_stub + stubs.len()) as u32);
+            let id = BlockId::new(first_stub + stubs.len());
             stubs.push((stub, (inst.srcs.len() - site - 1) as u32));
             let op = [s_cbranch_vccnz, s_cbranch_scc1, s_cbranch_scc0, s_branch][inst.imm as usize];
             *inst = Inst {
@@ -142,8 +142,8 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
     let mut tails = Map::default();
     let first_tail = first_stub + stubs.len();
     for (mut insts, dwords) in stubs {
-        let next = (first_tail + tails.len()) as u32;
-        let tail = BlockId(*tails.entry(dwords).or_insert(next));
+        let next = first_tail + tails.len();
+        let tail = BlockId::new(*tails.entry(dwords).or_insert(next));
         insts.push(Inst::branch(s_branch, tail));
         program.blocks.push(Block {
             insts,

@@ -68,7 +68,7 @@ fn cases() -> Vec<Case> {
     let mfma = |to, a, c| one(v_mfma_f32_16x16x16_f16, v(to, 4), &[v(a, 2), v(20, 2), v(c, 4)]);
     let wmma = |to, a| one(v_wmma_f32_16x16x16_f16, v(to, 8), &[v(a, 8), v(40, 8), imm(0)]);
     let wmma12 = |to, a| one(v_wmma_f32_16x16x16_f16_gfx12, v(to, 8), &[v(a, 4), v(40, 4), imm(0)]);
-    let rotate = Inst { dpp: Some(Dpp::new(Lanes::Rotate(1))), ..mov(1, v(0, 1)) };
+    let rotate = mov(1, v(0, 1)).with_dpp(Dpp::new(Lanes::Rotate(1)));
     let sample = one(image_sample_lz, v(0, 1), &[v(9, 1), s(0, 8), s(8, 4)]).with_image(1, 1);
     vec![
         ("pending load", &GFX1100, vec![load(0, 8), load(1, 8), mov(2, v(0, 1))], "s_waitcnt vmcnt(1)"),
@@ -136,7 +136,7 @@ fn a_loop_does_not_wait_for_what_was_loaded_before_it() {
     let listing = finished(
         vec![
             vec![load],
-            vec![store, Inst::branch(s_cbranch_scc1, BlockId(1))],
+            vec![store, Inst::branch(s_cbranch_scc1, BlockId::new(1))],
         ],
         &GFX942,
     );
@@ -206,7 +206,8 @@ fn random_listings(chip: &'static Chip, ops: impl Fn(&Op) -> bool, rounds: usize
                     insts.insert(0, Inst::new(v_cmp_eq_u32, &[Vcc], &[v(0, 1), v(1, 1)]));
                 }
                 insts.extend(
-                    (target as usize != at + 1).then(|| Inst::branch(branch, BlockId(target))),
+                    (target as usize != at + 1)
+                        .then(|| Inst::branch(branch, BlockId::new(target as usize))),
                 );
                 insts
             };

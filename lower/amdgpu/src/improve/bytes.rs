@@ -5,8 +5,9 @@
 use super::graph::is_fence;
 use super::merge::REACH;
 use crate::isa::Op::{self, *};
-use crate::mir::{File, Inst, Program, Segment, imm};
+use crate::mir::{File, Inst, Program, Results, Segment, imm};
 use isowave_ir::lean::*;
+use std::num::NonZero;
 
 /// The bytes that a plain narrow load reads, and the opcode that takes as many out of a dword.
 fn field(inst: &Inst) -> Option<(i32, Op)> {
@@ -52,10 +53,10 @@ pub fn join(program: &mut Program, block: usize) {
         let insts = &mut program.blocks[block].insts[first..];
         let mut whole = Inst {
             op: mem_load_b32,
-            defs: Few::One([word]),
+            defs: Results::One([word]),
             ..insts[0].clone()
         };
-        whole.access.joins = Some(4 / parts.len() as u8);
+        whole.access.joins = NonZero::new(4 / parts.len() as u8);
         for &at in &parts {
             let (part, (size, op)) = (&insts[at], field(&insts[at]).expect("it is narrow"));
             let [start, bits] = [part.imm - whole.imm, size].map_each(|n| imm(8 * n as u32));

@@ -29,7 +29,8 @@ const FUSIONS: &[(Op, Op, Op)] = &[
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
 fn binary(inst: &Inst) -> Option<(Op, Operand, Operand)> {
-    let (&[a, b], None, None, false) = (&inst.srcs[..], inst.dpp, inst.fields, inst.clamp) else {
+    let (&[a, b], None, None, false) = (&inst.srcs[..], inst.dpp(), inst.fields(), inst.clamp)
+    else {
         return None;
     };
     Some(match inst.op {
@@ -185,13 +186,13 @@ impl Combiner<'_> {
     /// What an operand is the complement of.
     fn negated(&self, operand: Operand) -> Option<Operand> {
         let not = self.definition(operand)?;
-        (not.op == v_not_b32 && not.dpp.is_none() && not.fields.is_none()).then(|| not.srcs[0])
+        (not.op == v_not_b32 && not.dpp().is_none() && not.fields().is_none()).then(|| not.srcs[0])
     }
 
     /// `sum` plus a count of bits, a distance, or one in some lanes.
     fn count(&self, outer: &Inst, term: &Inst, sum: Operand) -> Option<Inst> {
         match (term.op, &*term.srcs) {
-            _ if term.dpp.is_some() || term.fields.is_some() => None,
+            _ if term.dpp().is_some() || term.fields().is_some() => None,
             (v_bcnt_u32_b32, &[bits, Operand::Const(0)]) => {
                 self.legal(outer, Inst::new(term.op, &outer.defs, &[bits, sum]))
             }
@@ -258,21 +259,18 @@ impl Combiner<'_> {
     fn exchange(&self, outer: &Inst) -> Option<Inst> {
         let is_plain = outer.op.row().format == Format::Vop2
             && outer.srcs.len() == 2
-            && outer.dpp.is_none()
-            && outer.fields.is_none()
+            && outer.dpp().is_none()
+            && outer.fields().is_none()
             && !outer.clamp;
         if !is_plain || !outer.srcs.iter().all(|src| src.is_vector()) {
             return None;
         }
         let exchange = |n: usize| {
             self.only_use(outer.srcs[n])
-                .filter(|inst| inst.op == v_mov_b32 && inst.dpp.is_some() && inst.tie().is_none())
+                .filter(|inst| inst.op == v_mov_b32 && inst.dpp().is_some() && inst.tie().is_none())
         };
         let (n, exchange) = (0..2).find_map(|n| Some((n, exchange(n)?)))?;
-        let mut inst = Inst {
-            dpp: exchange.dpp,
-            ..outer.clone()
-        };
+        let mut inst = outer.clone().with_dpp(exchange.dpp()?);
         inst.srcs[n] = exchange.srcs[0];
         (n == 0 || inst.commute()).then_some(inst)
     }

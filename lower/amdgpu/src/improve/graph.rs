@@ -25,7 +25,7 @@ pub fn is_slow(inst: &Inst) -> bool {
 /// Whether it only computes, each lane on its own.
 pub fn is_arithmetic(inst: &Inst) -> bool {
     (inst.op.is_valu() || inst.op.is_salu())
-        && !(inst.op.has(Flags::CROSS_LANE) || inst.dpp.is_some() || inst.has_effects())
+        && !(inst.op.has(Flags::CROSS_LANE) || inst.dpp().is_some() || inst.has_effects())
 }
 
 /// Instructions that may change places, and the fence that follows them.

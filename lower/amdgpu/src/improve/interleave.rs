@@ -32,7 +32,7 @@ fn latency(inst: &Inst, user: &Inst, chip: &Chip) -> u32 {
         _ if !inst.op.is_valu() => (1, 2),
         _ if inst.op.has(Flags::MATRIX) => (7, 16),
         _ if inst.op.has(Flags::TRANSCENDENTAL) => (4, 10),
-        _ if user.dpp.is_some() || !inst.defs[0].is_vector() => (3, 5),
+        _ if user.dpp().is_some() || !inst.defs[0].is_vector() => (3, 5),
         Format::Vop3p => (2, 5),
         _ => (1, 5),
     };

@@ -7,7 +7,7 @@
 use super::graph::is_fence;
 use crate::isa::Op::{self, *};
 use crate::isa::{Flags, Format};
-use crate::mir::{File, Inst, Operand, Program, Reg, Segment, imm};
+use crate::mir::{File, Inst, Operand, Program, Reg, Results, Segment, imm};
 use isowave_ir::lean::*;
 
 /// How many instructions apart the two may be.
@@ -169,7 +169,7 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
         };
         if !both.defs.is_empty() {
             let whole = program.new_tuple(parts[0].file, size);
-            both.defs = Few::One([whole.into()]);
+            both.defs = Results::One([whole.into()]);
             insts.splice(at..at, [both, copy_of(&parts, &[whole])]);
         } else if op.has(Flags::TWO_OFFSETS) {
             both.srcs.push_all(parts.map_each(Operand::from));

@@ -46,7 +46,7 @@ impl Lone {
             (*bits, neg) = (*bits ^ 1 << 31, neg ^ 2);
         }
         // A uniform result would lose its mark beside a divergent one.
-        let suits = inst.abs == 0 && inst.dpp.is_none() && divergent[result.index as usize];
+        let suits = inst.abs == 0 && inst.dpp().is_none() && divergent[result.index as usize];
         suits.then_some(Lone {
             op,
             result,

@@ -52,7 +52,7 @@ impl Pressure {
             }
             let (mut count, mut peak) = (out.len() as u32, out.len() as u32);
             for inst in block.insts.iter().rev() {
-                for &(operands, is_read) in &[(&inst.defs, false), (&inst.srcs, true)] {
+                for &(operands, is_read) in &[(&*inst.defs, false), (&*inst.srcs, true)] {
                     for operand in operands {
                         let Operand::Reg(reg) = operand else { continue };
                         for index in reg.indices() {

@@ -83,7 +83,7 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
 
 /// Each half has its sources where its short encoding does, and they share a literal.
 fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
-    let [x_op, y_op] = inst.halves.expect("it has halves");
+    let [x_op, y_op] = inst.halves().expect("it has halves");
     let (x_srcs, y_srcs) = inst.srcs.split_at(x_op.row().srcs.len());
     let mut trailing = None;
     let [(x_op, x_word), (y_op, y_word)] =
@@ -308,7 +308,7 @@ impl Fields<'_> {
             out.push(neg << 29 | src[2] << 18 | src[1] << 9 | src[0]);
             return;
         };
-        let first = match (inst.dpp, inst.fields) {
+        let first = match (inst.dpp(), inst.fields()) {
             (Some(_), _) => DPP,
             (_, Some(_)) => SDWA,
             _ => src[0],
@@ -319,7 +319,7 @@ impl Fields<'_> {
             Format::Vop2 => op << 25 | dst << 17 | second | first,
             _ => 0x7c00_0000 | (op + cmpx) << 17 | second | first,
         });
-        if let Some(fields) = inst.fields {
+        if let Some(fields) = inst.fields() {
             let source = |n: usize| {
                 let (is_scalar, modifiers) = (
                     u32::from(src[n] < 256),
@@ -330,7 +330,7 @@ impl Fields<'_> {
             let sources: u32 = (0..inst.srcs.len()).map(source).sum();
             out.push(sources | Field::Whole.code() << 8 | src[0] & 255);
         }
-        if let Some(dpp) = inst.dpp {
+        if let Some(dpp) = inst.dpp() {
             let modifiers = neg & 1 | (abs & 1) << 1 | (neg & 2) << 1 | (abs & 2) << 2;
             let written = u32::from(dpp.rows) << 28 | u32::from(dpp.banks) << 24;
             let control = u32::from(dpp.zero_fill) << 19 | dpp.lanes.control().0 << 8;

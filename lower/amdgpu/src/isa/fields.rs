@@ -4,6 +4,7 @@ use super::{Flags, Kind, Op};
 use crate::mir::{Inst, Segment};
 use crate::target::{Chip, Family};
 use isowave_ir::{Order, Scope};
+use std::num::NonZero;
 
 /// How a memory instruction, a fence or a cache operation takes part in the memory model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +19,7 @@ pub struct Access {
     /// A buffer access's first address register is an index. Any other is an offset.
     pub indexed: bool,
     /// It stands for accesses of so many bytes, and is aligned only as they are.
-    pub joins: Option<u8>,
+    pub joins: Option<NonZero<u8>>,
 }
 
 impl Access {

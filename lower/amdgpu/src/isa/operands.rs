@@ -58,9 +58,9 @@ fn fits_short(inst: &Inst, chip: &Chip) -> bool {
 }
 
 pub fn form(inst: &Inst, chip: &Chip) -> Form {
-    match inst.dpp {
+    match inst.dpp() {
         Some(_) => Form::Dpp,
-        None if inst.fields.is_some() => Form::Sdwa,
+        None if inst.fields().is_some() => Form::Sdwa,
         None if inst.neg | inst.abs == 0 && fits_short(inst, chip) => Form::Short,
         None => Form::Long,
     }
@@ -113,10 +113,10 @@ pub fn is_legal(inst: &Inst, chip: &Chip) -> bool {
     };
     let is_dword = |operand: &Operand| operand.reg().is_none_or(|reg| reg.size == 1);
     scalars.len() + usize::from(literal_seen.is_some()) <= bus
-        && match (form(inst, chip), inst.dpp) {
+        && match (form(inst, chip), inst.dpp()) {
             (_, Some(dpp)) => {
                 dpp.lanes.exists_on(chip)
-                    && inst.fields.is_none()
+                    && inst.fields().is_none()
                     && !op.has(Flags::SHORT_ONLY)
                     && fits_short(inst, chip)
                     && inst.srcs[0].is_vector()

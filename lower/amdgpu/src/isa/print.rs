@@ -170,7 +170,7 @@ impl Text<'_> {
             _ => {}
         }
         match inst.target {
-            Some(target) if inst.op.has(Flags::BRANCH) => srcs.push(format!(".L{}", target.0)),
+            Some(target) if inst.op.has(Flags::BRANCH) => srcs.push(format!("{target:?}")),
             _ if inst.op.has(Flags::BRANCH) => srcs.push(inst.imm.to_string()),
             _ if inst.op.has(Flags::IMMEDIATE) && inst.op != Op::s_waitcnt => {
                 srcs.push(format!("{:#x}", inst.imm))
@@ -266,7 +266,7 @@ impl Text<'_> {
                 write!(f, " offset0:{} offset1:{}", imm & 255, imm >> 8)?
             }
             Format::Ds | Format::Pseudo if imm != 0 => write!(f, " offset:{imm}")?,
-            _ if let Some(fields) = inst.fields => {
+            _ if let Some(fields) = inst.fields() => {
                 const NAMES: [&str; 7] = [
                     "BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD",
                 ];
@@ -278,7 +278,7 @@ impl Text<'_> {
             _ if inst.clamp => f.write_str(" clamp")?,
             _ => {}
         }
-        inst.dpp.map_or(Ok(()), |dpp| write!(f, " {dpp}"))
+        inst.dpp().map_or(Ok(()), |dpp| write!(f, " {dpp}"))
     }
 }
 

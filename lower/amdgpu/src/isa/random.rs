@@ -1,7 +1,7 @@
 //! Seeded random instructions, for tests.
 
 use super::*;
-use crate::mir::{Inst, Operand, Reg, Segment};
+use crate::mir::{Inst, Operand, Reg, Results, Segment};
 use crate::target::Chip;
 use fastrand::Rng;
 use isowave_ir::Scope;
@@ -168,7 +168,7 @@ impl Random {
         [inst.atomic, inst.access.coherent, inst.access.streaming] =
             [(); 3].map(|()| self.rng.bool());
         if updates && self.rng.bool() {
-            inst.defs = Few::None;
+            inst.defs = Results::None;
         }
         if inst.op.row().format == Format::Mubuf {
             inst.access.indexed = self.rng.bool();
@@ -206,11 +206,9 @@ impl Random {
     fn inst(&mut self, op: Op) -> Inst {
         let row = op.row();
         let mut inst = Inst::bare(op);
-        inst.defs = row
-            .defs
-            .iter()
-            .map(|&kind| self.result(op, kind))
-            .collect_few();
+        for &kind in row.defs {
+            inst.defs.push(self.result(op, kind));
+        }
         inst.srcs = row
             .srcs
             .iter()
@@ -247,7 +245,7 @@ impl Random {
             Format::Vop1 | Format::Vop2 | Format::Vop3
                 if !row.srcs.is_empty() && rng.u32(..3) == 0 =>
             {
-                inst.dpp = Some(self.dpp())
+                inst.extras_mut().dpp = Some(self.dpp())
             }
             Format::Vop1 | Format::Vop2 if rng.u32(..3) == 0 => {
                 let field = |rng: &mut Rng| {
@@ -257,7 +255,7 @@ impl Random {
                         Field::Whole,
                     ][rng.usize(..3)]
                 };
-                inst.fields = Some([field(rng), field(rng)]);
+                inst.extras_mut().fields = Some([field(rng), field(rng)]);
             }
             Format::Vop3p => {
                 inst.packed = Packed {

@@ -26,7 +26,6 @@ macro_rules! opcodes {
         pub enum Op { $($name),* }
 
         impl Op {
-            #[cfg(test)]
             pub const ALL: &[Op] = &[$(Op::$name),*];
         }
 

@@ -13,7 +13,7 @@ pub enum Touches {
     /// Memory that nothing writes while the kernel runs.
     Invariant,
     /// One object, which overlaps no other.
-    Object(u32),
+    Object(u16),
 }
 
 impl Inst {

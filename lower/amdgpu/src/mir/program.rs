@@ -93,7 +93,7 @@ impl Program {
     pub fn registers_used(&self) -> [u32; 2] {
         let mut ends = [0; 2];
         for inst in insts_in(&self.blocks) {
-            for &operands in &[&inst.defs, &inst.srcs] {
+            for &operands in &[&*inst.defs, &*inst.srcs] {
                 for operand in operands {
                     if let Operand::Reg(reg) = operand {
                         let end = &mut ends[reg.file as usize];
@@ -187,7 +187,7 @@ impl Inst {
     /// The result and the source that must start at the same register. Before allocation that
     /// source is a copy that nothing else reads.
     pub fn tie(&self) -> Option<(Reg, Reg)> {
-        let keeps_lanes = self.dpp.is_some() && self.srcs.len() > self.op.row().srcs.len();
+        let keeps_lanes = self.dpp().is_some() && self.srcs.len() > self.op.row().srcs.len();
         if !keeps_lanes && !self.op.has(Flags::TIED | Flags::MATRIX) {
             return None;
         }

@@ -65,7 +65,7 @@ impl Selector<'_> {
             update.srcs.push(self.vector_of(&operands));
         }
         let result = returns.then(|| self.program.new_tuple(File::Vector, wanted.1));
-        update.defs.push_all(result.map(Operand::from));
+        update.defs = result.map(Operand::from).as_slice().into();
         self.push(update);
         result.map(Val::from)
     }

@@ -58,7 +58,7 @@ impl Flow {
             structure,
             frames: Vec::new(),
             loops: Vec::new(),
-            layout: vec![BlockId(0)],
+            layout: vec![BlockId::new(0)],
             parting: 0,
         }
     }
@@ -133,7 +133,7 @@ impl Frame {
 impl Selector<'_> {
     fn new_block(&mut self) -> BlockId {
         self.program.blocks.push(Block::default());
-        BlockId(self.program.blocks.len() as u32 - 1)
+        BlockId::new(self.program.blocks.len() - 1)
     }
 
     fn place(&mut self, block: BlockId) {
@@ -244,10 +244,10 @@ impl Selector<'_> {
             None => self.push(Inst::bare(s_endpgm)),
         }
 
-        let mut position = vec![BlockId(0); self.program.blocks.len()];
+        let mut position = vec![BlockId::new(0); self.program.blocks.len()];
         let mut blocks = Vec::new();
         for &block in &self.flow.layout {
-            position[block.index()] = BlockId(blocks.len() as u32);
+            position[block.index()] = BlockId::new(blocks.len());
             blocks.push(std::mem::take(&mut self.program.blocks[block.index()]));
         }
         for block in &mut blocks {

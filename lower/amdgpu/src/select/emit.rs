@@ -118,11 +118,9 @@ impl Selector<'_> {
             return dword;
         }
         self.cached(Derived::Vouched(dword), |this| {
-            let read = this.build(Op::v_readfirstlane_b32, &[dword.into()]);
-            this.finish(Inst {
-                trusts_sources: true,
-                ..read
-            })
+            let mut read = this.build(Op::v_readfirstlane_b32, &[dword.into()]);
+            read.extras_mut().trusts_sources = true;
+            this.finish(read)
         })
         .low
     }
@@ -308,7 +306,9 @@ impl Selector<'_> {
                 kind.size(self.chip.mask_size()),
             );
             inst.defs.push(self.program.new_tuple(file, size).into());
-            inst.defs.push_all(rest.iter().map(|_| Operand::Null));
+            for _ in rest {
+                inst.defs.push(Operand::Null);
+            }
         }
         inst
     }

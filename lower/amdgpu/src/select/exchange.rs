@@ -85,11 +85,7 @@ impl Selector<'_> {
 
     fn exchanged(&mut self, a: Operand, lanes: Lanes) -> Operand {
         let plain = self.build(v_mov_b32, &[a.into()]);
-        self.finish(Inst {
-            dpp: Some(Dpp::new(lanes)),
-            ..plain
-        })
-        .low
+        self.finish(plain.with_dpp(Dpp::new(lanes))).low
     }
 
     pub(super) fn fixed_shuffle(&mut self, inst: &ir::Inst) -> Option<Operand> {
@@ -198,7 +194,7 @@ impl Selector<'_> {
                 .clone();
             let is_binary = inst.op.row().format == Format::Vop2
                 && inst.srcs.len() == 2
-                && inst.fields.is_none();
+                && inst.fields().is_none();
             if !(is_binary || inst.op == v_mov_b32) || !inst.srcs.iter().all(|src| src.is_vector())
             {
                 return None;
@@ -207,15 +203,16 @@ impl Selector<'_> {
                 let moved = self
                     .recent_definition(inst.srcs[n])
                     .filter(|moved| moved.op == v_mov_b32)?;
-                Some((n, moved.srcs[0], moved.dpp?))
+                Some((n, moved.srcs[0], moved.dpp()?))
             };
             if let Some((n, from, dpp)) = (0..2).such_that(|_| is_binary).find_map(exchange) {
-                (inst.srcs[n], inst.dpp) = (from, Some(dpp));
+                inst = inst.with_dpp(dpp);
+                inst.srcs[n] = from;
                 if n == 1 && !inst.commute() {
                     return None;
                 }
             }
-            let lanes = inst.dpp.map_or(SAME_LANE, |dpp| dpp.lanes);
+            let lanes = inst.dpp().map_or(SAME_LANE, |dpp| dpp.lanes);
             // Rows that a wave of 32 lacks stay on.
             let is_on =
                 |row: u32| row * ROW >= self.chip.wave_size || (mask >> (row * ROW)) as u16 != 0;
@@ -227,7 +224,7 @@ impl Selector<'_> {
             if !is_binary && rows == 0xf && old.low == imm(0) {
                 return Some(new);
             }
-            inst.dpp = Some(Dpp {
+            inst.extras_mut().dpp = Some(Dpp {
                 rows,
                 zero_fill: false,
                 ..Dpp::new(lanes)

@@ -147,10 +147,8 @@ impl Selector<'_> {
             }
         });
         let result = self.program.new_tuple(File::Vector, 1).into();
-        let inst = Inst {
-            fields: Some(sources.map_each(|source| source.1)),
-            ..Inst::new(op, &[result], &srcs)
-        };
+        let mut inst = Inst::new(op, &[result], &srcs);
+        inst.extras_mut().fields = Some(sources.map_each(|source| source.1));
         Some(self.finish(inst).low)
     }
 

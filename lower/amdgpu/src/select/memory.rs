@@ -224,7 +224,7 @@ impl Selector<'_> {
         };
         access.touches = match mem.object {
             _ if mem.invariant => Touches::Invariant,
-            Some(object) => Touches::Object(object.0),
+            Some(object) => u16::try_from(object.0).map_or(Touches::Anything, Touches::Object),
             None => Touches::Anything,
         };
     }

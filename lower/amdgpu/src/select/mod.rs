@@ -201,7 +201,7 @@ pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
             virtuals: Vec::with_capacity(2 * func.values.len()),
             ..Program::default()
         },
-        current: BlockId(0),
+        current: BlockId::new(0),
         loc: ir::Loc::KERNEL,
     };
     let return_address = selector.receive_inputs();

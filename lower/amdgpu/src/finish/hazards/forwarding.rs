@@ -47,7 +47,7 @@ impl Flow for Forwarding {
         }
         // These read the old value of their result.
         let moves_lanes =
-            inst.dpp.is_some() || inst.op.has(Flags::CROSS_LANE) && !inst.op.has(Flags::MATRIX);
+            inst.dpp().is_some() || inst.op.has(Flags::CROSS_LANE) && !inst.op.has(Flags::MATRIX);
         let old = inst
             .written()
             .such_that(|_| moves_lanes || inst.op == Op::v_swap_b32);

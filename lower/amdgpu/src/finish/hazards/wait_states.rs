@@ -66,7 +66,7 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
         DotResult(_) => 0,
         ScalarResult if op.is_vmem() && (reads || reg == EXEC) => 5,
         _ if !is_valu => 0,
-        ScalarResult if reg == EXEC && inst.dpp.is_some() => 5,
+        ScalarResult if reg == EXEC && inst.dpp().is_some() => 5,
         ScalarResult if reg == EXEC && (reads_lane || selects_lane || is_product) => 4,
         ScalarResult if reg == VCC && op.has(Flags::READS_VCC) => 4,
         ScalarResult if selects_lane && is_source(1) => 4,
@@ -75,7 +75,7 @@ fn needed(cause: Cause, reg: Reg, inst: &Inst) -> u8 {
         WideStoreData if writes => 2,
         WideStoreData => 0,
         // A lane that DPP does not write keeps its old value, so the result counts as read.
-        _ if inst.dpp.is_some() && (reads || writes) => 2,
+        _ if inst.dpp().is_some() && (reads || writes) => 2,
         Loaded => 0,
         _ if is_product && reads => 2,
         _ if reads_lane && reads => 1,
@@ -110,7 +110,7 @@ impl Flow for Recent {
 
     fn step(&mut self, inst: &Inst, _: &Chip, before: &mut Vec<Inst>) {
         // An ordinary result delays only what reads other lanes.
-        let is_plain = inst.dpp.is_none() && !inst.op.has(Flags::MATRIX | Flags::CROSS_LANE);
+        let is_plain = inst.dpp().is_none() && !inst.op.has(Flags::MATRIX | Flags::CROSS_LANE);
         let mut missing = 0;
         for &(cause, reg, age) in &self.0 {
             if !(is_plain && matches!(cause, VectorResult | Loaded)) {

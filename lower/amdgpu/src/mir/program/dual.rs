@@ -25,7 +25,7 @@ impl Half {
             (Op::v_fma_f32, Some(sum)) if sum.is_vector() => Op::v_fmac_f32,
             (op, _) => op,
         };
-        let is_modified = inst.neg | inst.abs != 0 || inst.dpp.is_some() || inst.clamp;
+        let is_modified = inst.neg | inst.abs != 0 || inst.dpp().is_some() || inst.clamp;
         if op.dual_code().is_none() || is_modified {
             return None;
         }
