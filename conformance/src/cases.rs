@@ -32,6 +32,7 @@ mod batches;
 mod branches;
 mod buffers;
 mod calls;
+mod carries;
 mod endings;
 mod floats;
 mod harness;

@@ -60,6 +60,35 @@ fn dot_products(a: u32, b: u32) -> [u32; 9] {
 }
 differential!(dot_products => [u32; 9]);
 
+#[device]
+fn picked_bytes(a: u32, b: u32) -> [u32; 12] {
+    let byte = |word: u32, n: u32| word >> (8 * n) & 0xff;
+    let (c, d) = (a * 77, b * 99);
+    let shared = byte(c, 3) | byte(d, 2) << 8;
+    let joined = |low: u32, high: u32| low & 0xff00 | high << 16 | low >> 24;
+    [
+        a & 0xff00_ff00 | byte(a, 2) | byte(a, 0) << 16,
+        byte(b, 1) << 24 | byte(b, 3) << 8,
+        (a ^ 1) >> 24 | byte(b ^ 1, 2) << 16,
+        u32::from_le_bytes([a + 1, b + 1, c + 1, d + 1].map(|word| word as u8)),
+        u32::from_be_bytes([a + 2, b + 2, c + 2, 0].map(|word| (word >> 8) as u8)),
+        // Its zero bytes are wanted in one place, and not in the other.
+        shared | (a + 3 & 0xff) << 16,
+        shared,
+        (byte(c + 4, 1) | byte(d + 4, 1) << 8).rotate_right(8) & 0xffff_ff00 | byte(a + 4, 1),
+        if a < b {
+            joined(a + 5, b + 5)
+        } else {
+            joined(b + 5, a + 5)
+        },
+        // These overlap, or are no whole bytes.
+        (a + 6) & 0xffff | byte(b + 6, 1) << 8,
+        (a + 7) & 0x1ff | byte(b + 7, 1) << 8,
+        byte(a + 8, 1) | (b + 8 >> 8 & 0x7f) << 8 | c << 20,
+    ]
+}
+differential!(picked_bytes => [u32; 12]);
+
 /// A module for each element type, alignment and length of a row.
 macro_rules! rows {
     ($($module:ident $t:ident $align:tt $len:tt),*) => {$(

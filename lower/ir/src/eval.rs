@@ -48,6 +48,11 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
         Op::Popcnt => a.count_ones().into(),
         Op::BitRev => (a as u32).reverse_bits().into(),
         Op::ByteSwap => (a as u32).swap_bytes().into(),
+        Op::Permute => {
+            let (both, codes) = (a | b << 32, (*args.get(2)? as u32).to_le_bytes());
+            let byte = |code: u8| both.checked_shr(8 * u32::from(code)).unwrap_or(0) as u8;
+            u32::from_le_bytes(codes.map(byte)).into()
+        }
         Op::DotU | Op::DotS => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
             let [x, y] = [a >> at, b >> at].map(|bits| match op {
                 Op::DotU => bits & 0xff,

@@ -339,6 +339,13 @@ impl Function {
         }
     }
 
+    pub fn inst_of(&self, value: Value) -> Option<InstId> {
+        match self.values[value].def {
+            Def::Inst(inst) => Some(inst),
+            _ => None,
+        }
+    }
+
     /// The operands of the value's definition, if that is an `op`.
     #[inline(always)]
     pub fn args_of(&self, value: Value, op: Op) -> Option<&[Value]> {

@@ -37,7 +37,7 @@ pub use memory::{Mem, Object, ObjectData, ObjectKind, Order, Pin, Scope, Width};
 pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,
 };
-pub use op::{Flags, Op};
+pub use op::{Flags, Op, ZERO_BYTE};
 pub use text::parse;
 pub use types::{Space, Type};
 pub use verify::{verify, verify_function};

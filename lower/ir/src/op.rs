@@ -5,6 +5,9 @@
 use crate::{Type, Uniformity};
 use isowave_lean::*;
 
+/// The byte of a selector for which `permute` gives zero.
+pub const ZERO_BYTE: u8 = 0x0c;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flags(u32);
 
@@ -185,6 +188,14 @@ table! {
     Popcnt "popcnt" INT (T) (W) Nothing [] [];
     BitRev "bitrev" NONE (W) (W) Nothing [] [];
     ByteSwap "byteswap" NONE (W) (W) Nothing [] [];
+    /// Each byte of the third operand, a constant, picks a byte: 0 to 3 of the first, 4 to 7 of the
+    /// second, or [`ZERO_BYTE`].
+    Permute "permute" NONE (W W W) (W) Nothing [] [];
+    /// The sum of two words and a flag, and its carry. Inline PTX may keep a carry of its own across
+    /// statements, so no function has both. Like any operation with two results, it is not pure.
+    AddCarry "add_carry" NONE (W W B) (W B) Nothing [FRESH] [];
+    /// The first word less the second and the flag, and whether that is below zero.
+    SubBorrow "sub_borrow" NONE (W W B) (W B) Nothing [FRESH] [];
     /// The products of the first two operands' like bytes, plus the third.
     DotU "dot_u" NONE (W W W) (W) Nothing [COMMUTES] [];
     DotS "dot_s" NONE (W W W) (W) Nothing [COMMUTES] [];

@@ -5,11 +5,13 @@
 //!   array's address itself, and one shift serves for both. So is one that is put into a word, since a
 //!   mask and an `or` are one instruction.
 //! - A small index is scaled after it is widened, since one instruction then also adds the address.
+//! - A byte from within a word is picked by one `permute`, and a field that is put above others is
+//!   added, since a shift and a sum are one instruction.
 
 mod arms;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value};
+use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value, ZERO_BYTE};
 
 use crate::dead::remove_dead;
 use crate::edit::append;
@@ -72,6 +74,10 @@ impl Shapes<'_> {
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::ZExt => {
                     self.leaves_dead |= self.scale_last(inst, &mut stmts).is_some();
                 }
+                Stmt::Inst(inst) if self.func.insts[inst].op == Op::And => {
+                    self.leaves_dead |= self.pick_byte(inst).is_some();
+                }
+                Stmt::Inst(inst) if self.func.insts[inst].op == Op::Or => self.add_field(inst),
                 Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
                 Stmt::Construct(label) => {
                     (self.func.constructs[label].regions()).for_each(|inner| self.region(inner))
@@ -102,6 +108,40 @@ impl Shapes<'_> {
         Some((inst.op, [a, b]))
     }
 
+    /// The operand of an operation by a constant that serves nothing else, and that constant.
+    fn peel(&self, value: Value, op: Op) -> Option<(Value, u64)> {
+        let args = (self.func.args_of(value, op)).filter(|_| self.uses.get(value) == Some(&1))?;
+        Some((args[0], self.func.as_const(args[1])?))
+    }
+
+    fn pick_byte(&mut self, id: InstId) -> Option<()> {
+        let inst = &self.func.insts[id];
+        let (word, by @ (8 | 16)) = self.peel(inst.args[0], Op::ShrU)? else {
+            return None;
+        };
+        (self.func.ty(word) == Type::I32 && self.func.as_const(inst.args[1]) == Some(0xff)).then(
+            || {
+                let codes = u32::from_le_bytes([by as u8 / 8, ZERO_BYTE, ZERO_BYTE, ZERO_BYTE]);
+                let args = Few::Three([word, word, self.func.constant(Type::I32, codes.into())]);
+                let inst = &mut self.func.insts[id];
+                (inst.op, inst.args) = (Op::Permute, args);
+            },
+        )
+    }
+
+    fn add_field(&mut self, id: InstId) {
+        let args = &self.func.insts[id].args;
+        let is_above = |&[low, high]: &[usize; 2]| {
+            self.peel(args[high], Op::Shl).is_some_and(|(_, by)| {
+                self.func.ty(args[low]) == Type::I32
+                    && Range::anywhere(self.func, self.block, args[low], 6).max >> (by % 32) == 0
+            })
+        };
+        if [[0, 1], [1, 0]].iter().any(is_above) {
+            self.func.insts[id].op = Op::Add;
+        }
+    }
+
     /// `(x * factor) as u64` as `x as u64 * factor`, where that product cannot wrap.
     fn scale_last(&mut self, id: InstId, stmts: &mut Vec<Stmt>) -> Option<()> {
         let (func, inst) = (&*self.func, &self.func.insts[id]);
@@ -123,18 +163,16 @@ impl Shapes<'_> {
     /// `(x >> down & mask) << up` as `(x >> (down - up)) & (mask << up)`.
     fn mask_last(&mut self, id: InstId, stmts: &mut Vec<Stmt>) -> Option<()> {
         let (func, inst) = (&*self.func, &self.func.insts[id]);
-        let peel = |value: Value, op| {
-            let args = func
-                .args_of(value, op)
-                .filter(|_| self.uses.get(value) == Some(&1))?;
-            Some((args[0], func.as_const(args[1])?))
-        };
         let up = func
             .as_const(inst.args[1])
             .filter(|_| self.fields[inst.result()])?
             % 32;
-        let (field, mask) = peel(inst.args[0], Op::And).unwrap_or((inst.args[0], u64::MAX));
-        let (x, down) = peel(field, Op::ShrU).map_or((field, 0), |(x, by)| (x, by % 32));
+        let (field, mask) = self
+            .peel(inst.args[0], Op::And)
+            .unwrap_or((inst.args[0], u64::MAX));
+        let (x, down) = self
+            .peel(field, Op::ShrU)
+            .map_or((field, 0), |(x, by)| (x, by % 32));
         if x == inst.args[0] {
             return None;
         }

@@ -142,7 +142,8 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
-    session.run_all(&[Aside, Products, Remainders, Rows, Dots, Share, Steps])
+    session.run_all(&[Aside, Products, Remainders, Rows, Dots, Share, Steps])?;
+    session.run_all(&[Carries, Extremes, Permutes])
 }
 
 /// Refuses a module in which a barrier, a wave operation or a uniform operand may meet divergence, or
@@ -182,7 +183,7 @@ fn unfold(module: &mut Module, options: &Options) -> Result<(), Error> {
 /// Simplifies what a back end has expanded in an optimised module.
 pub fn clean_up(module: &mut Module, options: &Options) -> Result<(), Error> {
     let passes: &[Pass] = if options.optimise {
-        &[Hoist, Narrow]
+        &[Hoist, Narrow, Products, Carries]
     } else {
         &[]
     };

@@ -1,12 +1,16 @@
-//! Takes a 32-bit product from the low half of a 64-bit one that is computed anyway.
+//! Makes the most of 64-bit products. Needs dead code removed.
 //!
-//! The simplifier computes low halves from low halves, in the hope that the whole goes unused. Hashes
-//! and random numbers use both. Needs dead code removed, and may leave some.
+//! - A 32-bit product or sum is taken from the low half of a 64-bit one that is computed anyway. The
+//!   simplifier computes low halves from low halves, in the hope that the whole goes unused. Hashes and
+//!   random numbers use both.
+//! - Two words that are added to a product are first added to each other. Alone, a word needs a move to
+//!   become the pair of registers that a multiply-add takes.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Inst, Op, Region, Stmt, Type, Value};
 
 use crate::dead::remove_dead;
+use crate::edit::append;
 
 /// What the low half of a factor is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,9 +21,60 @@ enum Low {
 
 pub fn reuse_wide_products(func: &mut Function) {
     let is_wide = |inst: &Inst| matches!(inst.op, Op::Mul) && func.ty(inst.result()) == Type::I64;
-    if func.insts.values().any(is_wide) && region(func, func.body, &mut Map::default()) {
+    if !func.insts.values().any(is_wide) {
+        return;
+    }
+    if region(func, func.body, &mut Map::default()) {
         remove_dead(func);
     }
+    if func.insts.values().any(|inst| limb(func, inst).is_some()) {
+        add_words_first(func);
+    }
+}
+
+fn is_word(func: &Function, value: Value) -> bool {
+    func.def(value).is_some_and(|inst| match inst.op {
+        Op::ShrU => func.as_const(inst.args[1]).is_some_and(|by| by % 64 >= 32),
+        op => op == Op::ZExt,
+    })
+}
+
+/// The parts of `x + (y + product)`, where `x` and `y` are words: that inner sum, the words, the product.
+fn limb(func: &Function, inst: &Inst) -> Option<(Value, [Value; 2], Value)> {
+    let word_and_rest = |args: &[Value]| {
+        let at = args.iter().position(|&arg| is_word(func, arg))?;
+        Some((args[at], args[1 - at]))
+    };
+    let (x, inner) = word_and_rest(Some(&inst.args).filter(|_| inst.op == Op::Add)?)?;
+    let (y, product) = word_and_rest(func.args_of(inner, Op::Add)?)?;
+    func.args_of(product, Op::Mul)
+        .map(|_| (inner, [x, y], product))
+}
+
+fn add_words_first(func: &mut Function) {
+    let uses = func.use_counts();
+    for &region in &func.regions_under(func.body) {
+        let mut stmts = Vec::new();
+        for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
+            if let Stmt::Inst(id) = stmt
+                && let Some((inner, words, product)) = limb(func, &func.insts[id])
+                && uses[inner] == 1
+            {
+                let sum = append(
+                    func,
+                    &mut stmts,
+                    Op::Add,
+                    &words,
+                    Type::I64,
+                    func.insts[id].loc,
+                );
+                func.insts[id].args = [sum, product].into();
+            }
+            stmts.push(stmt);
+        }
+        func.regions[region].stmts = stmts;
+    }
+    remove_dead(func);
 }
 
 fn low(func: &Function, value: Value) -> Low {
@@ -32,14 +87,17 @@ fn low(func: &Function, value: Value) -> Low {
     }
 }
 
-/// `wide` has the 64-bit products in scope. Says whether any was used.
-fn region(func: &mut Function, own: Region, wide: &mut Map<[Low; 2], Value>) -> bool {
+/// `wide` has the 64-bit results in scope. Says whether any was used.
+fn region(func: &mut Function, own: Region, wide: &mut Map<(Op, [Low; 2]), Value>) -> bool {
     let (mut added, mut changed) = (Vec::new(), false);
     for at in 0..func.regions[own].stmts.len() {
         match func.regions[own].stmts[at] {
-            Stmt::Inst(id) if matches!(func.insts[id].op, Op::Mul) => {
+            Stmt::Inst(id) if matches!(func.insts[id].op, Op::Mul | Op::Add) => {
                 let [a, b] = [0, 1].map_each(|n| low(func, func.insts[id].args[n]));
-                let (key, result) = ([a.min(b), a.max(b)], func.insts[id].result());
+                let (key, result) = (
+                    (func.insts[id].op, [a.min(b), a.max(b)]),
+                    func.insts[id].result(),
+                );
                 match (func.ty(result), wide.get(&key)) {
                     (Type::I32, Some(&whole)) => {
                         (func.insts[id].op, func.insts[id].args) = (Op::Trunc, [whole].into());

@@ -10,8 +10,8 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, rewrite};
 use crate::{
-    aside, calls, collapse, common, dead, dots, hoist, poll, products, promote, remainders, rows,
-    shape, share, spaces, steps, strength,
+    aside, calls, carries, collapse, common, dead, dots, extremes, hoist, permutes, poll, products,
+    promote, remainders, rows, shape, share, spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +95,9 @@ passes! {
     Remainders,
     Rows,
     Dots,
+    Carries,
+    Extremes,
+    Permutes,
     /// Moves the arithmetic that only a panic needs behind the test for it.
     Aside,
 }
@@ -275,6 +278,9 @@ impl<'a> Session<'a> {
             Pass::Remainders => remainders::restore_remainders(func),
             Pass::Aside => aside::set_aside(func),
             Pass::Dots => dots::find_dots(func),
+            Pass::Carries => carries::find_carries(func),
+            Pass::Permutes => permutes::find_permutes(func),
+            Pass::Extremes => extremes::compare_once(func),
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self

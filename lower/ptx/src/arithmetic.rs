@@ -140,7 +140,7 @@ impl Writer<'_> {
             Op::FDiv => self.reciprocal(inst),
             Op::MinU | Op::MaxS => self.saturating_cast(inst),
             Op::Or if self.pair_of_halves(inst).is_some() => Some(()),
-            Op::And | Op::Or | Op::Xor if from == Type::I32 => self.logic_of_three(inst),
+            Op::And | Op::Or | Op::Xor if from != Type::Bool => self.logic_of_three(inst),
             _ => None,
         };
         if fused.is_some() {
@@ -213,10 +213,8 @@ impl Writer<'_> {
         if !is_carried || func.is_literal(step) || func.def(step).is_some_and(is_widening) {
             return None;
         }
-        let [result, pointer, step] = self.operands([inst.result(), inst.args[0], step]);
-        let [a, b, c, d] = [(); 4].map_each(|()| self.temporary(Type::I32));
-        emit!(self, "mov.b64 {{{a}, {b}}}, {pointer}");
-        emit!(self, "mov.b64 {{{c}, {d}}}, {step}");
+        let result = self.operand(inst.result());
+        let [[a, b], [c, d]] = [inst.args[0], step].map_each(|value| self.halves(value));
         emit!(self, "add.cc.u32 {a}, {a}, {c}");
         emit!(self, "addc.u32 {b}, {b}, {d}");
         emit!(self, "mov.b64 {result}, {{{a}, {b}}}");
@@ -235,10 +233,8 @@ impl Writer<'_> {
             "rem"
         };
         let [a, b] = [inst.args[0], inst.args[1]].map_each(|arg| self.register(arg));
-        let [a_low, a_high, b_low, b_high] = [(); 4].map_each(|()| self.temporary(Type::I32));
+        let [[a_low, a_high], [b_low, b_high]] = [0, 1].map_each(|n| self.halves(inst.args[n]));
         let (result, fits) = (self.operand(inst.result()), self.temporary(Type::Bool));
-        emit!(self, "mov.b64 {{{a_low}, {a_high}}}, {a}");
-        emit!(self, "mov.b64 {{{b_low}, {b_high}}}, {b}");
         emit!(self, "or.b32 {a_high}, {a_high}, {b_high}");
         emit!(self, "setp.eq.u32 {fits}, {a_high}, 0");
         emit!(self, "@{fits} bra $narrow{place}");
@@ -275,9 +271,25 @@ impl Writer<'_> {
             &mut count,
         )?;
         let inputs = <[Value; 3]>::try_from(inputs).ok().filter(|_| count >= 4)?;
-        let ([a, b, c], result) = (self.operands(inputs), self.operand(inst.result()));
-        emit!(self, "lop3.b32 {result}, {a}, {b}, {c}, {table:#x}");
+        let result = self.operand(inst.result());
+        if self.func.ty(inst.result()) == Type::I32 {
+            let [a, b, c] = self.operands(inputs);
+            emit!(self, "lop3.b32 {result}, {a}, {b}, {c}, {table:#x}");
+            return Some(());
+        }
+        let [[a, d], [b, e], [c, f]] = inputs.map_each(|input| self.halves(input));
+        emit!(self, "lop3.b32 {a}, {a}, {b}, {c}, {table:#x}");
+        emit!(self, "lop3.b32 {d}, {d}, {e}, {f}, {table:#x}");
+        emit!(self, "mov.b64 {result}, {{{a}, {d}}}");
         Some(())
+    }
+
+    /// The low and the high half of a 64-bit value, in new registers.
+    fn halves(&mut self, value: Value) -> [Operand; 2] {
+        let whole = self.register(value);
+        let [low, high] = [(); 2].map_each(|()| self.temporary(Type::I32));
+        emit!(self, "mov.b64 {{{low}, {high}}}, {whole}");
+        [low, high]
     }
 
     /// PTX clamps the amount, where the IR wraps it.

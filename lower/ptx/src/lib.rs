@@ -20,6 +20,7 @@ mod memory;
 mod narrowing;
 mod tables;
 mod wave;
+mod words;
 mod writer;
 
 use isowave_ir::{Divergence, Error, Func, Module, Object, Table};

@@ -232,6 +232,8 @@ impl<'m> Writer<'m> {
                 self.packed(inst);
                 Some(())
             }
+            Op::AddCarry | Op::SubBorrow => (!self.has_inline).then(|| self.with_carry(inst)),
+            Op::Permute => self.permute(inst),
             Op::DotU | Op::DotS => {
                 self.dot(inst);
                 Some(())

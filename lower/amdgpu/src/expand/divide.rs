@@ -106,7 +106,8 @@ impl Writer<'_> {
         if remainder { rest } else { quotient }
     }
 
-    pub(super) fn multiply_high(&mut self, a: Value, b: Value, signed: bool) -> Value {
+    /// Both halves of the 128-bit product.
+    pub(super) fn multiply(&mut self, a: Value, b: Value, signed: bool) -> (Value, Value) {
         let widened = |this: &mut Self, value: Value| {
             let (low, high) = this.halves(value);
             (this.op(Op::ZExt, &[low]), this.op(Op::ZExt, &[high]))
@@ -129,6 +130,7 @@ impl Writer<'_> {
             let excess = self.op(Op::And, &[sign, y]);
             high = self.op(Op::Sub, &[high, excess]);
         }
-        high
+        let words = [lowest, second].map_each(|part| self.op(Op::Trunc, &[part]));
+        (self.op(Op::Pair, &words), high)
     }
 }

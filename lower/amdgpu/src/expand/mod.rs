@@ -35,7 +35,7 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
     }
     let mut module = Cow::Borrowed(module);
     let replace =
-        |func: &mut Function| rewrite(func, is_lacking, |writer, inst| writer.replacement(inst));
+        |func: &mut Function| rewrite(func, &is_lacking, |writer, inst| writer.replacement(inst));
     if lacks {
         let (
             module,
@@ -46,7 +46,12 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
                 ..
             },
         ) = (module.to_mut(), *options);
-        module.functions.values_mut().for_each(replace);
+        for func in module.functions.values_mut() {
+            if optimise {
+                share_products(func);
+            }
+            replace(func);
+        }
         let options = isowave_opt::Options {
             wave_size: target.wave_size,
             optimise,
@@ -74,10 +79,25 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
     Ok(module)
 }
 
+/// Writes a product in parts if its upper half is wanted too, so that the two can share those.
+fn share_products(func: &mut Function) {
+    let mut factors = Set::default();
+    for inst in func.insts.values() {
+        if matches!(inst.op, Op::MulHiU | Op::MulHiS) && is_lacking(func, inst) {
+            factors.insert([inst.args[0], inst.args[1]]);
+        }
+    }
+    if !factors.is_empty() {
+        let has_upper =
+            |_: &Function, inst: &Inst| inst.op == Op::Mul && factors.contains(&*inst.args);
+        rewrite(func, &has_upper, |writer, inst| writer.replacement(inst));
+    }
+}
+
 /// Puts what `replacement` writes in place of each instruction that is `wanted`.
 fn rewrite(
     func: &mut Function,
-    wanted: fn(&Function, &Inst) -> bool,
+    wanted: &dyn Fn(&Function, &Inst) -> bool,
     replacement: fn(&mut Writer, &Inst) -> Option<Value>,
 ) {
     for &region in &func.regions_under(func.body) {
@@ -97,7 +117,7 @@ fn rewrite(
                         continue;
                     };
                     let inst = &mut writer.func.insts[id];
-                    (inst.op, inst.imm, inst.args) = (Op::Bitcast, Imm::None, vec![result].into());
+                    (inst.op, inst.imm, inst.args) = (Op::Bitcast, Imm::None, [result].into());
                 }
                 _ => {}
             }
@@ -123,9 +143,7 @@ impl Writer<'_> {
         if let Some(bits) = constants.and_then(|bits| eval(op, self.func.ty(args[0]), to, &bits)) {
             return self.func.constant(to, bits);
         }
-        let id = self
-            .func
-            .add_inst(op, Imm::None, args.to_vec(), &[to], self.loc);
+        let id = self.func.add_inst(op, Imm::None, args, &[to], self.loc);
         if is_lacking(self.func, &self.func.insts[id]) {
             let inst = self.func.insts[id].clone();
             return self.replacement(&inst).expect("it has a result");
@@ -212,7 +230,8 @@ impl Writer<'_> {
         Some(match inst.op {
             Op::DivU | Op::RemU => self.divide_unsigned(a, b, inst.op == Op::RemU),
             Op::DivS | Op::RemS => self.divide_signed(a, b, inst.op == Op::RemS),
-            Op::MulHiU | Op::MulHiS => self.multiply_high(a, b, inst.op == Op::MulHiS),
+            Op::MulHiU | Op::MulHiS => self.multiply(a, b, inst.op == Op::MulHiS).1,
+            Op::Mul => self.multiply(a, b, false).0,
             Op::MinU | Op::MinS | Op::MaxU | Op::MaxS => {
                 let signed = matches!(inst.op, Op::MinS | Op::MaxS);
                 let less = self.op(if signed { Op::LtS } else { Op::LtU }, &[a, b]);

@@ -29,7 +29,7 @@ pub(super) fn are_tests_needed(module: &Module) -> bool {
 }
 
 pub(super) fn add_tests(func: &mut Function) {
-    super::rewrite(func, needs_test, |writer, inst| {
+    super::rewrite(func, &needs_test, |writer, inst| {
         Some(writer.tested_atomic(inst))
     });
 }

@@ -39,7 +39,7 @@ impl Selector<'_> {
         if matches!(inst.op, Op::Or | Op::Xor)
             && let Some(result) = self.bitwise(inst)
         {
-            return result;
+            return result.low;
         }
         if (a.is_vector() || b.is_vector())
             && let Some(result) = self.of_extremes(inst)

@@ -10,6 +10,7 @@ mod bits;
 mod bounds;
 mod buffer;
 mod call;
+mod carry;
 mod compare;
 mod control;
 mod emit;
@@ -257,6 +258,10 @@ impl Selector<'_> {
                 }
                 return Ok(());
             }
+            Op::AddCarry | Op::SubBorrow => {
+                self.with_carry(inst);
+                None
+            }
             Op::Store => self.store(inst),
             Op::BufferStore => self.buffer_store(inst),
             Op::Call => self.call(inst),
@@ -324,6 +329,7 @@ impl Selector<'_> {
             | BlockUniform | ActiveMask | ShuffleAmong | BallotAmong => self.wave(inst),
             Eq | Ne | LtU | LeU | LtS | LeS | FEq | FNe | FLt | FLe => self.compare(inst),
             Select => self.select(inst),
+            Permute => self.permute(inst, self.val(inst.args[2])),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
             Bitcast | GlobalAt | ConstantAt => self.val(inst.args[0]),
             Half2Add | Half2Mul | Half2Fma | DotU | DotS => self.packed(inst),

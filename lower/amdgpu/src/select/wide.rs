@@ -39,6 +39,7 @@ impl Selector<'_> {
                 low: self.unary(op, a.low),
                 high: self.unary(op, a.high),
             },
+            Op::Or | Op::Xor if let Some(result) = self.bitwise(inst) => result,
             Op::And | Op::Or | Op::Xor => Val {
                 low: self.binary(op, a.low, b.low),
                 high: self.binary(op, a.high, b.high),
