@@ -166,6 +166,19 @@ fn wide_rotations(a: u32, b: u32) -> [u64; 6] {
     ]
 }
 
+#[device]
+fn scaled_equals(a: u32, b: u32) -> [u32; 4] {
+    let (small, large) = (a & 0x3fff_ffff, b >> 1);
+    [
+        small << 2 == 12,
+        small << 2 != 13,
+        large << 2 == 0,
+        a << 1 == 2,
+    ]
+    .map(u32::from)
+}
+differential!(scaled_equals => [u32; 4]);
+
 differential!(searches => [u64; 3]);
 differential!(middles => [u64; 4]);
 differential!(wide_rotations => [u64; 6]);

@@ -89,6 +89,26 @@ fn picked_bytes(a: u32, b: u32) -> [u32; 12] {
 }
 differential!(picked_bytes => [u32; 12]);
 
+#[device]
+fn parts_as_floats(a: u32, b: u32) -> [f32; 12] {
+    let [p, q, r, s] = a.to_le_bytes().map(|byte| byte as i8 as f32);
+    [
+        p,
+        q,
+        r,
+        s,
+        b as i16 as f32,
+        (b >> 16) as i16 as f32,
+        b as u16 as f32,
+        (b >> 16) as f32,
+        ((b << 16) as i32 >> 24) as f32,
+        (b as i32 >> 8) as f32,
+        (b >> 8) as i16 as f32,
+        a as i8 as u32 as f32,
+    ]
+}
+differential!(parts_as_floats => [f32; 12]);
+
 /// A module for each element type, alignment and length of a row.
 macro_rules! rows {
     ($($module:ident $t:ident $align:tt $len:tt),*) => {$(

@@ -188,8 +188,8 @@ table! {
     Popcnt "popcnt" INT (T) (W) Nothing [] [];
     BitRev "bitrev" NONE (W) (W) Nothing [] [];
     ByteSwap "byteswap" NONE (W) (W) Nothing [] [];
-    /// Each byte of the third operand, a constant, picks a byte: 0 to 3 of the first, 4 to 7 of the
-    /// second, or [`ZERO_BYTE`].
+    /// Each byte of the third operand picks a byte: 0 to 3 of the first, 4 to 7 of the second, or
+    /// [`ZERO_BYTE`]. Other codes give anything. For PTX they must be constant.
     Permute "permute" NONE (W W W) (W) Nothing [] [];
     /// The sum of two words and a flag, and its carry. Inline PTX may keep a carry of its own across
     /// statements, so no function has both. Like any operation with two results, it is not pure.

@@ -6,24 +6,32 @@ use isowave_ir::{Inst, Op, Type};
 use crate::writer::{HALF, Writer, emit};
 
 impl Writer<'_> {
-    /// `x as u8` or `x as i8` of an `f32`.
+    /// An `f32` cast to an integer of 8 or 16 bits.
     pub fn saturating_cast(&mut self, inst: &Inst) -> Option<()> {
         let func = self.func;
         let limited = |args: &[_], limit: i32| {
             (func.as_const(args[1]) == Some((limit as u32).into())).then_some(args[0])
         };
-        let (kind, cast, whole) = match inst.op {
-            Op::MinU => ('u', Op::FToU, limited(&inst.args, 255)?),
-            _ => (
-                's',
-                Op::FToS,
-                limited(func.args_of(limited(&inst.args, -128)?, Op::MinS)?, 127)?,
-            ),
+        let (kind, cast) = if inst.op == Op::MinU {
+            ('u', Op::FToU)
+        } else {
+            ('s', Op::FToS)
         };
+        let (bits, whole) = [8, 16].each().find_map(|bits| {
+            let half = 1 << (bits - 1);
+            let whole = match inst.op {
+                Op::MinU => limited(&inst.args, 2 * half - 1),
+                _ => limited(
+                    func.args_of(limited(&inst.args, -half)?, Op::MinS)?,
+                    half - 1,
+                ),
+            };
+            Some((bits, whole?))
+        })?;
         let float = func.args_of(whole, cast)?[0];
         ((func.ty(float), func.ty(whole)) == (Type::F32, Type::I32)).then(|| {
             let (result, float) = (self.operand(inst.result()), self.register(float));
-            emit!(self, "cvt.rzi.sat.{kind}8.f32 {result}, {float}");
+            emit!(self, "cvt.rzi.sat.{kind}{bits}.f32 {result}, {float}");
         })
     }
 

@@ -111,17 +111,24 @@ impl Lanes {
     }
 }
 
-/// A part of a source, extended with zeros.
+/// A part of a source, extended with zeros or with its sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
     Byte(u8),
     Word(u8),
+    SignedByte(u8),
+    SignedWord(u8),
     Whole,
 }
 
 impl Field {
+    /// The bit of a code that extends the sign.
+    pub(super) const SIGNED: u32 = 8;
+
     pub(super) fn code(self) -> u32 {
         match self {
+            Field::SignedByte(n) => Field::SIGNED | Field::Byte(n).code(),
+            Field::SignedWord(n) => Field::SIGNED | Field::Word(n).code(),
             Field::Byte(n) => n.into(),
             Field::Word(n) => 4 + u32::from(n),
             Field::Whole => 6,

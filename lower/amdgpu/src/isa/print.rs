@@ -3,7 +3,7 @@
 use super::fields::{buffer_address, cache_bits, packed_negation};
 use super::operands::{literal, short_format};
 use super::{
-    Dpp, Flags, Form, Format, Kind, Lanes, Op, Packed, WaitCounts, form, inline_code, names,
+    Dpp, Field, Flags, Form, Format, Kind, Lanes, Op, Packed, WaitCounts, form, inline_code, names,
 };
 use crate::mir::{File, Inst, Operand, Reg, Segment};
 use crate::target::{Chip, Family};
@@ -99,6 +99,12 @@ impl Text<'_> {
             }
             src => self.operand(src, kind),
         };
+        if inst
+            .fields()
+            .is_some_and(|fields| fields[n].code() & Field::SIGNED != 0)
+        {
+            text = format!("sext({text})");
+        }
         if n < 3 && inst.abs >> n & 1 != 0 {
             text = format!("|{text}|");
         }
@@ -272,7 +278,11 @@ impl Text<'_> {
                 ];
                 f.write_str(" dst_sel:DWORD dst_unused:UNUSED_PAD")?;
                 for (n, field) in fields.iter().enumerate().take(inst.srcs.len()) {
-                    write!(f, " src{n}_sel:{}", NAMES[field.code() as usize])?;
+                    write!(
+                        f,
+                        " src{n}_sel:{}",
+                        NAMES[(field.code() & !Field::SIGNED) as usize]
+                    )?;
                 }
             }
             _ if inst.clamp => f.write_str(" clamp")?,

@@ -253,7 +253,9 @@ impl Random {
                         Field::Byte(rng.u8(..4)),
                         Field::Word(rng.u8(..2)),
                         Field::Whole,
-                    ][rng.usize(..3)]
+                        Field::SignedByte(rng.u8(..4)),
+                        Field::SignedWord(rng.u8(..2)),
+                    ][rng.usize(..if row.srcs == [Kind::B32] { 5 } else { 3 })]
                 };
                 inst.extras_mut().fields = Some([field(rng), field(rng)]);
             }

@@ -2,7 +2,7 @@
 
 use super::emit::Derived;
 use super::{Selector, Val};
-use crate::isa::{self, Field, Op::*};
+use crate::isa::{self, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use crate::target::Family;
 use isowave_ir::lean::*;
@@ -128,15 +128,9 @@ impl Selector<'_> {
         }
         if matches!(inst.op, Op::UToF | Op::SToF)
             && !is_double
-            && let Some((word, Field::Byte(n))) = self.field_of(inst.args[0])
+            && let Some(result) = self.field_to_float(inst)
         {
-            let ops = [
-                v_cvt_f32_ubyte0,
-                v_cvt_f32_ubyte1,
-                v_cvt_f32_ubyte2,
-                v_cvt_f32_ubyte3,
-            ];
-            return self.run(ops[usize::from(n)], &[self.val(word)]);
+            return result.into();
         }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);

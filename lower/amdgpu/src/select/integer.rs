@@ -96,7 +96,7 @@ impl Selector<'_> {
     }
 
     /// The 32-bit value of which `value` is a byte or a half, extended with zeros, and which.
-    pub(super) fn field_of(&self, value: Value) -> Option<(Value, Field)> {
+    fn field_of(&self, value: Value) -> Option<(Value, Field)> {
         let by_constant = |value: Value, op: Op| {
             let args = self
                 .func
@@ -114,6 +114,61 @@ impl Selector<'_> {
             (0xffff, 0 | 16) => Some((word, Field::Word(amount as u8 / 16))),
             _ => None,
         }
+    }
+
+    /// The same for a part that is extended with its sign.
+    fn signed_field_of(&self, value: Value) -> Option<(Value, Field)> {
+        let shifted = |value: Value, op: Op| {
+            let args = self
+                .func
+                .args_of(value, op)
+                .filter(|_| self.func.ty(value) == Type::I32)?;
+            let by = self
+                .func
+                .as_const(args[1])
+                .filter(|by| matches!(by, 8 | 16 | 24))?;
+            Some((args[0], by as u8 / 8))
+        };
+        let inst = self.func.def(value)?;
+        Some(match inst.op {
+            Op::SExt8 => {
+                let (word, n) = shifted(inst.args[0], Op::ShrU).unwrap_or((inst.args[0], 0));
+                (word, Field::SignedByte(n))
+            }
+            Op::SExt16 => (inst.args[0], Field::SignedWord(0)),
+            _ => match shifted(value, Op::ShrS)? {
+                (raised, 3) => {
+                    let (word, n) = shifted(raised, Op::Shl).unwrap_or((raised, 0));
+                    (word, Field::SignedByte(3 - n))
+                }
+                (word, 2) => (word, Field::SignedWord(1)),
+                _ => return None,
+            },
+        })
+    }
+
+    /// A byte or a half as an `f32`, where the conversion can pick it out of its word.
+    pub(super) fn field_to_float(&mut self, inst: &ir::Inst) -> Option<Operand> {
+        let signed = || {
+            self.signed_field_of(inst.args[0])
+                .filter(|_| inst.op == Op::SToF)
+        };
+        let (word, field) = self.field_of(inst.args[0]).or_else(signed)?;
+        let word = self.val(word).low;
+        if let Field::Byte(n) = field {
+            let ops = [
+                v_cvt_f32_ubyte0,
+                v_cvt_f32_ubyte1,
+                v_cvt_f32_ubyte2,
+                v_cvt_f32_ubyte3,
+            ];
+            return Some(self.run32(ops[usize::from(n)], [word]));
+        }
+        (self.chip.family == Family::Gfx9 && word.is_vector()).then(|| {
+            let mut convert = self.build(v_cvt_f32_i32, &[word.into()]);
+            convert.extras_mut().fields = Some([field, Field::Whole]);
+            self.finish(convert).low
+        })
     }
 
     /// An operation that picks a byte or a half out of an operand itself, as gfx9's can.

@@ -106,6 +106,10 @@ pub fn apply(builder: &mut Builder, signature: &Signature, mut args: Vec<Value>)
                 args[1] = builder.op(Op::MaxU, &[args[1], one]);
             }
         },
+        Op::Permute => {
+            let codes = builder.i32(0x0707_0707);
+            args[2] = builder.op(Op::And, &[args[2], codes]);
+        }
         Op::Bitcast | Op::FToHalf => args[0] = without_nan(builder, args[0]),
         _ => {}
     }

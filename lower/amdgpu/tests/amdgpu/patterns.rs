@@ -27,16 +27,12 @@ fn fused_expressions_match_the_interpreter() {
     let bodies = [
         (
             "v_perm_b32",
-            "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %b, -65536:i32\n%r: i32 = or %x, %y",
+            "%p: i32 = permute %a, %b, 201785603:i32\n%q: i32 = permute %a, %b, 84675586:i32\n\
+             %s: bool = lt_s %c, 0:i32\n%r: i32 = select %s, %p, %q",
         ),
         (
             "v_perm_b32",
-            "%x: i32 = and %a, 65280:i32\n%y: i32 = shl %b, 24:i32\n%z: i32 = shr_u %a, 24:i32\n%w: i32 = or %x, %y\n%r: i32 = or %z, %w",
-        ),
-        (
-            "v_perm_b32",
-            "%x: i32 = shr_u %a, 16:i32\n%y: i32 = and %b, -65536:i32\n%p: i32 = or %x, %y\n\
-             %z: i32 = and %b, 255:i32\n%w: i32 = shl %a, 16:i32\n%q: i32 = or %z, %w\n\
+            "%p: i32 = permute %a, %b, 201785603:i32\n%q: i32 = permute %b, %a, 84675586:i32\n\
              %s: bool = lt_s %c, 0:i32\n%r: i32 = select %s, %p, %q",
         ),
         (

@@ -99,6 +99,12 @@ impl Folder<'_> {
         if op == Op::LeU && constant == 0 {
             return Some(self.op(Op::Eq, &[a, b]));
         }
+        if let (Op::Eq | Op::Ne, Some((x, by @ 1..32))) = (op, self.with_const(a, Op::Shl))
+            && self.range(x).max <= ty.mask() >> by
+            && constant.trailing_zeros() >= by as u32
+        {
+            return Some(self.op_with(op, x, constant >> by));
+        }
         // Whether a power of two divides a number does not depend on the number's sign.
         if let (Op::Eq | Op::Ne, 0, Some((x, divisor))) =
             (op, constant, self.with_const(a, Op::RemS))

@@ -107,6 +107,7 @@ impl<'r> Sizes<'r> {
     ) -> Option<u64> {
         let (inst, mut found) = (&func.insts[id], Few::None);
         let is_param = |value| extension == Op::ZExt && func.args_of(value, Op::Param).is_some();
+        let is_masked = |value| func.args_of(value, Op::And).is_some();
         for (at, &(mut value)) in inst.args.iter().enumerate() {
             // The loop passes must still know a counter when they see it. It is small if its ends are.
             if inst.op == Op::Mul && self.falls(func, value) {
@@ -126,8 +127,8 @@ impl<'r> Sizes<'r> {
             }
             match bounds.in_32_bits(value, signed) {
                 Some(bound) => found.push((at, value, bound)),
-                // Beside a small number, a float is cast in 32 bits.
-                None if inst.op == Op::MinU => cost = WIDE_COST,
+                // Beside a small number, a float is cast in 32 bits. A masked one is data, such as a hash.
+                None if inst.op == Op::MinU && !is_masked(inst.args[1 - at]) => cost = WIDE_COST,
                 None => return None,
             }
         }

@@ -1,6 +1,6 @@
 //! Ranges that follow from a value's definition alone, and so hold wherever it is computed.
 
-use isowave_ir::{Function, Imm, Op, Type, Value, Width};
+use isowave_ir::{Function, Imm, Op, Type, Value, Width, ZERO_BYTE};
 
 use super::Range;
 
@@ -48,6 +48,14 @@ impl Range {
             (Imm::Axis(_), []) => Range::of_query(inst.op, inst.imm, block),
             (Imm::Mem(mem), _) => Range::of_load(mem.width, ty),
             (Imm::None, &[a, b]) if func.ty(a) == ty => Range::after(inst.op, ty, of(a), of(b)),
+            (_, &[_, _, codes])
+                if let (Op::Permute, Some(codes)) = (inst.op, func.as_const(codes)) =>
+            {
+                let most = (codes as u32)
+                    .to_le_bytes()
+                    .map(|code| if code == ZERO_BYTE { 0 } else { 0xff });
+                Range::between(0, u32::from_le_bytes(most).into())
+            }
             _ => Range::of(ty),
         }
     }
