@@ -18,7 +18,8 @@ pub fn remove_dead(func: &mut Function) {
             insts: Table::filled(func.insts.len(), false),
             constructs: Table::filled(func.constructs.len(), false),
         },
-        values: Vec::with_capacity(256),
+        swept: func.values.len() as u32,
+        values: Vec::new(),
         constructs: Vec::new(),
     };
     for &region in &regions {
@@ -42,7 +43,9 @@ struct Marks<'f> {
     inst_homes: Table<InstId, Region>,
     construct_homes: Table<Label, Region>,
     live: Live,
-    /// Found live, and not yet followed.
+    /// Values are followed from the last down, which is about the order of memory, and have been from here.
+    swept: u32,
+    /// Found live, and not yet followed, though the sweep has passed them.
     values: Vec<Value>,
     constructs: Vec<Label>,
 }
@@ -87,7 +90,7 @@ impl Marks<'_> {
 
     #[inline]
     fn need(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.live.values[value], true) {
+        if !std::mem::replace(&mut self.live.values[value], true) && value.0 >= self.swept {
             self.values.push(value);
         }
     }
@@ -110,7 +113,13 @@ impl Marks<'_> {
             } else if let Some(label) = self.constructs.pop() {
                 self.construct(label);
             } else {
-                return;
+                let mut rest = &self.live.values.values().as_slice()[..self.swept as usize];
+                while let [before @ .., false] = rest {
+                    rest = before;
+                }
+                let [before @ .., _] = rest else { return };
+                self.swept = before.len() as u32;
+                self.value(Value(self.swept));
             }
         }
     }

@@ -26,19 +26,19 @@ impl<'a> Key<'a> {
             Imm::Object(object) => object.0,
             _ => 0,
         };
-        let (sum, operands) = match *args {
+        let (newest, operands) = match *args {
             [] => (0, 0),
             [a] => (a.0, a.0),
-            [a, b] => (a.0 + b.0, a.0.wrapping_mul(0x0101_0193) ^ b.0),
+            [a, b] => (a.0.max(b.0), a.0.wrapping_mul(0x0101_0193) ^ b.0),
             [a, b, c, ..] => (
-                a.0 + b.0 + c.0,
+                a.0.max(b.0).max(c.0),
                 (a.0.wrapping_mul(0x0101_0193) ^ b.0).wrapping_mul(0x0101_0193) ^ c.0,
             ),
         };
         let mixed = (op as u32 ^ detail << 8 ^ epoch << 16).wrapping_mul(0x85eb_ca6b) ^ operands;
         // Neighbours in the program get neighbouring buckets, so a long function keeps to the cache.
         // The bits that are scattered go above those of any bucket, and below the twelfth.
-        let (near, scattered) = (2 * sum + epoch, mixed.wrapping_mul(0x9e37_79b1));
+        let (near, scattered) = (2 * newest + epoch, mixed.wrapping_mul(0x9e37_79b1));
         let hash = near
             .wrapping_add(detail)
             .wrapping_add(scattered >> 20 | scattered << 12 & 0xff00_0000);
