@@ -179,6 +179,55 @@ fn scaled_equals(a: u32, b: u32) -> [u32; 4] {
 }
 differential!(scaled_equals => [u32; 4]);
 
+#[device]
+fn searches_in_groups(a: u32, b: u32) -> [u32; 6] {
+    let words: [u32; 11] = core::array::from_fn(|at| (a >> at) % 8);
+    let (bytes, mut other) = (words.map(|word| word as u8), words.map(|word| word as u8));
+    other[b as usize / 16 % 11] ^= 1;
+    let (len, floats) = (
+        b as usize % 12,
+        words.map(|word| word as f32 / (word % 7) as f32),
+    );
+    [
+        words[..len].contains(&(b / 16 % 8)),
+        bytes.contains(&(b as u8 % 8)),
+        bytes[..len] == other[..len],
+        bytes[..len] == other[..a as usize % 12],
+        floats[..len] == floats[..len],
+        [(a, 1), (b, 2)].contains(&(a & b, 2)),
+    ]
+    .map(u32::from)
+}
+differential!(searches_in_groups(u32, u32) -> [u32; 6], folded[(0x1234, 91)], every 4);
+
+#[device]
+fn updates_in_place(a: u32, b: u32) -> [u32; 4] {
+    let (mut all, [i, j]) = ([a, b, a ^ b, 7], [a as usize % 4, b as usize % 4]);
+    all[i] += b;
+    all[j] = a - all[j];
+    all[i] = all[j] * 3;
+    let old = all[j];
+    all[1] ^= a;
+    all[j] = old + 5;
+    all[i] -= all[i] >> 3;
+    all
+}
+differential!(updates_in_place => [u32; 4]);
+
+#[device]
+fn butterflies(x: f32, y: f32) -> [f32; 3] {
+    let (flips, [p, q]) = (
+        x.to_bits() & 1 != y.to_bits() & 1,
+        [x as f64, y as f64 * 1.1],
+    );
+    [
+        if flips { x - y } else { y + x },
+        if x < y { x + y } else { y - x },
+        (if flips { p + q } else { p - q }) as f32,
+    ]
+}
+differential!(butterflies(f32, f32) -> [f32; 3], folded[(0.0, -0.0)]);
+
 differential!(searches => [u64; 3]);
 differential!(middles => [u64; 4]);
 differential!(wide_rotations => [u64; 6]);

@@ -216,16 +216,35 @@ impl<T: Integer> T {
     }
 
     pub fn ilog10(self) -> u32 {
-        self.ilog(10)
+        if T::BITS > 32 {
+            return self.ilog(10);
+        }
+        assert!(self > 0, "argument of integer logarithm must be positive");
+        let (mut power, mut digits) = (1u32, 0u32);
+        #[unroll]
+        for _ in 0..9 {
+            power *= 10;
+            digits += (self as u32 >= power) as u32;
+        }
+        digits
     }
 
-    /// Finds one bit of the root at a time.
+    /// Corrects a float's root, which is within one, or else finds one bit at a time.
     pub fn isqrt(self) -> T {
         assert!(
             self >= 0,
             "argument of integer square root cannot be negative"
         );
         let (square, mut root) = (self.cast_unsigned(), (0 as T).cast_unsigned());
+        if T::BITS <= 64 {
+            let near = match T::BITS {
+                64 => (square as f64).sqrt() as u32,
+                _ => (square as f32).sqrt() as u32,
+            };
+            root = (near.min(u32::MAX >> (32 - T::BITS / 2)) as T).cast_unsigned();
+            root -= ((root * root > square) as T).cast_unsigned();
+            return root as T + (square - root * root > 2 * root) as T;
+        }
         for bit in (0..(T::BITS + 1 - self.leading_zeros()) / 2).rev() {
             let trial = root | 1 << bit;
             root = intrinsics::select(trial * trial <= square, trial, root);

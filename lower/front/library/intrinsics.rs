@@ -29,6 +29,9 @@ pub fn is_signed<T>() -> bool {}
 #[intrinsic = "is_float"]
 pub fn is_float<T>() -> bool {}
 
+#[intrinsic = "is_scalar"]
+pub fn is_scalar<T>() -> bool {}
+
 /// The bytes that a `T` takes in a kernel, which may not be those on the host.
 #[intrinsic = "bytes"]
 pub fn bytes<T>() -> usize {}

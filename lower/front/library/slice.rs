@@ -194,13 +194,33 @@ impl<T: PartialEq<U>, U, const N: usize> PartialEq<[U]> for [T; N] {
 }
 
 fn same_elements<T, U>(a: &[T], b: &[U]) -> bool {
-    if a.len() != b.len() {
+    let differs = |at: usize| *intrinsics::element(a, at) != *intrinsics::element(b, at);
+    a.len() == b.len() && !any_position::<T, U, _>(a.len(), differs)
+}
+
+/// Whether a comparison of a `T` with a `U` holds at some position. Numbers are compared in groups, so
+/// that their loads need not wait for each other.
+fn any_position<T, U, F: Fn(usize) -> bool>(len: usize, holds: F) -> bool {
+    if !(intrinsics::is_scalar::<T>() && intrinsics::is_scalar::<U>()) {
+        for at in 0..len {
+            if holds(at) {
+                return true;
+            }
+        }
         return false;
     }
-    for index in 0..a.len() {
-        if *intrinsics::element(a, index) != *intrinsics::element(b, index) {
-            return false;
+    let (size, mut found) = (if intrinsics::bytes::<T>() == 1 { 8 } else { 4 }, false);
+    for group in 0..len / size {
+        #[unroll]
+        for at in 0..size {
+            found |= holds(group * size + at);
+        }
+        if found {
+            return true;
         }
     }
-    true
+    for at in 0..len % size {
+        found |= holds(len / size * size + at);
+    }
+    found
 }

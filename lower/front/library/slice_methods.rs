@@ -82,7 +82,7 @@ impl<T> [T] {
     }
 
     pub fn contains(&self, wanted: &T) -> bool {
-        self.iter().any(|item| *item == *wanted)
+        any_position::<T, T, _>(self.len(), |at| *intrinsics::element(self, at) == *wanted)
     }
 
     pub fn starts_with(&self, prefix: &[T]) -> bool {
@@ -246,7 +246,10 @@ fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut is_less: F) 
         // With every place a constant and no branch, a local array stays in registers.
         for next in 1..slice.len() {
             for at in (0..next).rev() {
-                let (a, b) = (*intrinsics::element(slice, at), *intrinsics::element(slice, at + 1));
+                let (a, b) = (
+                    *intrinsics::element(slice, at),
+                    *intrinsics::element(slice, at + 1),
+                );
                 let swaps = is_less(&b, &a);
                 *intrinsics::element_mut(slice, at) = intrinsics::select(swaps, b, a);
                 *intrinsics::element_mut(slice, at + 1) = intrinsics::select(swaps, a, b);

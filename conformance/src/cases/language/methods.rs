@@ -56,6 +56,22 @@ macro_rules! integer {
                 ]
             }
             differential!(bits($t, $t) -> [$t; 12], folded[(0, 0), ($t::MIN + 6, 67)]);
+
+            #[device]
+            fn roots(a: $t, b: $t) -> [$t; 7] {
+                let (x, root) = (a & $t::MAX, (b & $t::MAX).isqrt());
+                let power = (10 as $t).saturating_pow(b as u32 % 11);
+                [
+                    x.isqrt() + const { $t::MAX.isqrt() + $t::MAX.ilog10() as $t },
+                    root,
+                    (root * root).isqrt(),
+                    ((root * root).max(1) - 1).isqrt(),
+                    x.max(1).ilog10() as $t,
+                    power.ilog10() as $t,
+                    (power - 1).max(1).ilog10() as $t,
+                ]
+            }
+            differential!(roots($t, $t) -> [$t; 7], folded[($t::MAX, 2)], every 4);
         }
     )*};
 }

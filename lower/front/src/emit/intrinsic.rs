@@ -35,6 +35,10 @@ impl Emit<'_, '_> {
                 let signed = matches!(self.head(ty), crate::types::Head::Int(int) if int.signed);
                 [self.b.bool(signed)].into()
             }
+            "is_scalar" => {
+                let is_scalar = self.head(ty).is_scalar();
+                [self.b.bool(is_scalar)].into()
+            }
             "is_float" => {
                 let is_float = self.head(ty).is_float();
                 [self.b.bool(is_float)].into()

@@ -172,10 +172,30 @@ impl Folder<'_> {
                 _ => {}
             }
         }
+        if self.is_late() && ty.is_float() {
+            return self.sum_or_difference(cond, [a, b], ty);
+        }
         (self.is_late() && self.is_narrow(a) && self.is_narrow(b)).then(|| {
             let [a, b] = [a, b].map_each(|wide| self.op(Op::Trunc, &[wide]));
             let narrow = self.op(Op::Select, &[cond, a, b]);
             self.op(Op::ZExt, &[narrow])
         })
+    }
+
+    /// A choice between `x + y` and `x - y` adds `y` times a sign, which butterflies share.
+    fn sum_or_difference(&mut self, cond: Value, arms: [Value; 2], ty: Type) -> Option<Value> {
+        let (sum, (x, y)) =
+            (0..2).find_map(|sum| Some((sum, self.binary(arms[1 - sum], Op::FSub)?)))?;
+        self.binary(arms[sum], Op::FAdd)
+            .filter(|&terms| terms == (x, y) || terms == (y, x))?;
+        let one = if ty == Type::F32 {
+            1f32.to_bits().into()
+        } else {
+            1f64.to_bits()
+        };
+        let [yes, no] = [sum, 1 - sum]
+            .map_each(|negative| self.constant(ty, one | (negative as u64) << (ty.bits() - 1)));
+        let sign = self.op(Op::Select, &[cond, yes, no]);
+        Some(self.op(Op::Fma, &[y, sign, x]))
     }
 }

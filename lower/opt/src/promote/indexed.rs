@@ -3,8 +3,8 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Function, Imm, Inst, InstId, Mem, Module, ObjectData, ObjectKind, Op, Space, Stmt, Type, Value,
-    Values,
+    Flags, Function, Imm, Inst, InstId, Mem, Module, ObjectData, ObjectKind, Op, Space, Stmt, Type,
+    Value, Values, Width,
 };
 
 use super::slots::{Indexed, Slot, data_type};
@@ -119,16 +119,23 @@ fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
 fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
     let mut replacements = Replacements::default();
     for &region in &func.regions_under(func.body) {
-        let mut stmts = Vec::new();
+        // The last access, if it is a load and nothing has been written since.
+        let (mut stmts, mut last_load) = (Vec::new(), None::<Inst>);
         for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
             let (id, (alloca, way)) = match stmt {
                 Stmt::Inst(id) if let Some(way) = ways.get(&id) => (id, way),
                 _ => {
+                    if !matches!(stmt, Stmt::Inst(id) if !func.insts[id].op.is(Flags::WRITES)) {
+                        last_load = None;
+                    }
                     stmts.push(stmt);
                     continue;
                 }
             };
             let access = func.insts[id].clone();
+            let update = last_load
+                .take()
+                .and_then(|load| update(func, &load, &access));
             let mut writer = Writer {
                 func,
                 stmts: &mut stmts,
@@ -136,16 +143,49 @@ fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
             };
             let offset = writer.offset(access.args[0]);
             let loaded = match way {
-                Way::Each(places) => writer.at_each(*alloca, offset, places),
+                Way::Each(places) => writer.at_each(*alloca, offset, places, update),
                 Way::Table(table) => Some(writer.in_table(*table, offset)),
             };
             if let Some(value) = loaded {
                 replacements.set(access.result(), value);
+                last_load = Some(access);
             }
         }
         func.regions[region].stmts = stmts;
     }
     replacements.apply(func, func.body);
+}
+
+/// The operation and its other operand, if a store puts back what a load took with that applied to it.
+/// Each place can then be updated from itself, and nothing needs to be chosen first.
+fn update(func: &Function, load: &Inst, store: &Inst) -> Option<(Op, Value)> {
+    let &[pointer, data] = &*store.args else {
+        return None;
+    };
+    let (inst, mem) = (func.def(data)?, store.mem()?);
+    let is_same = pointer == load.args[0]
+        && mem.width == Width::Full
+        && load
+            .mem()
+            .is_some_and(|own| (own.offset, own.width) == (mem.offset, mem.width));
+    match *inst.args {
+        [a, b]
+            if is_same
+                && inst.imm == Imm::None
+                && inst.op.is_cheap()
+                && func.ty(data) == func.ty(load.result()) =>
+        {
+            let other = if a == load.result() {
+                b
+            } else if b == load.result() && inst.op.is(Flags::COMMUTES) {
+                a
+            } else {
+                return None;
+            };
+            Some((inst.op, other))
+        }
+        _ => None,
+    }
 }
 
 /// Writes what replaces one access.
@@ -175,7 +215,13 @@ impl Writer<'_> {
         sum
     }
 
-    fn at_each(&mut self, alloca: Value, offset: Value, places: &[i32]) -> Option<Value> {
+    fn at_each(
+        &mut self,
+        alloca: Value,
+        offset: Value,
+        places: &[i32],
+        update: Option<(Op, Value)>,
+    ) -> Option<Value> {
         let (mem, ty) = (*self.access.mem()?, data_type(self.func, self.access));
         let mut chosen = None;
         for &place in places {
@@ -190,6 +236,7 @@ impl Writer<'_> {
             let is_here = self.op(Op::Eq, &[offset, distance], Type::Bool);
             let held = self.inst(Op::Load, here, &[alloca], &[ty]).get(0);
             if let [_, data] = *self.access.args {
+                let data = update.map_or(data, |(op, other)| self.op(op, &[held, other], ty));
                 let new = self.op(Op::Select, &[is_here, data, held], ty);
                 self.inst(Op::Store, here, &[alloca, new], &[]);
             } else {
