@@ -146,6 +146,27 @@ fn slices_of_locals(a: u32, b: u32) -> u32 {
 }
 
 #[device]
+fn sorted<const N: usize>(a: u32, b: u32) -> u32 {
+    let mut all: [i16; N] =
+        core::array::from_fn(|at| (a.rotate_left(at as u32) ^ b * at as u32) as i16 >> 9);
+    all.sort_unstable();
+    all.iter().fold(0, |hash, &item| hash * 31 + item as u32)
+}
+
+#[device]
+fn sorting_networks(a: u32, b: u32) -> [u32; 6] {
+    [
+        sorted::<0>(a, b),
+        sorted::<1>(a, b),
+        sorted::<2>(a, b),
+        sorted::<9>(a, b),
+        sorted::<16>(a, b),
+        sorted::<25>(a, b),
+    ]
+}
+differential!(sorting_networks(u32, u32) -> [u32; 6], folded[(0x1234_5678, 0x9abc)], every 8);
+
+#[device]
 fn insertion_sort(a: u32, b: u32) -> u32 {
     let mut keys = [0u8; 8];
     for i in 0..8 {

@@ -36,7 +36,7 @@ fn shared_arrays_are_aligned(device: &Device) -> Outcome {
 
 cases!(shared_arrays_are_aligned);
 
-/// From the fifth on, these are no dot product, or not only one.
+/// The fifth and the last three are no dot product, or not only one.
 #[device]
 fn dot_products(a: u32, b: u32) -> [u32; 9] {
     let (p, q) = (a.to_le_bytes(), b.to_le_bytes());

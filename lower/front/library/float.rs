@@ -153,9 +153,10 @@ impl<T: Float> T {
     }
 
     pub fn total_cmp(&self, other: &T) -> Ordering {
+        let magnitude = !(-(0.0 as T)).to_bits().cast_signed();
         let rank = |value: T| {
             let bits = value.to_bits().cast_signed();
-            bits ^ ((bits >> (mem::size_of::<T>() * 8 - 1)).cast_unsigned() >> 1).cast_signed()
+            bits ^ (bits >> (mem::size_of::<T>() * 8 - 1) & magnitude)
         };
         Ord::cmp(&rank(*self), &rank(*other))
     }

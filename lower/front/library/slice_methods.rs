@@ -216,6 +216,9 @@ impl<T> [T] {
     }
 
     pub fn sort(&mut self) {
+        if intrinsics::is_scalar::<T>() && intrinsics::is_constant(self.len()) && self.len() <= 32 {
+            return merge_exchange(self);
+        }
         insertion_sort(self, |a, b| *a < *b);
     }
 
@@ -240,19 +243,55 @@ impl<T> [T] {
     }
 }
 
+/// Batcher's network, as in Knuth's Algorithm 5.2.2M. It is not stable, which numbers cannot show.
+fn merge_exchange<T>(slice: &mut [T]) {
+    let levels = slice.len().next_power_of_two().trailing_zeros();
+    #[unroll]
+    for level in (0..levels).rev() {
+        #[unroll]
+        for step in 0..levels - level {
+            let bit = 1usize << level;
+            let (distance, side) = match step {
+                0 => (bit, 0),
+                _ => ((1 << (levels - step)) - bit, bit),
+            };
+            #[unroll]
+            for at in 0..slice.len() - distance {
+                if at & bit == side {
+                    order_two(slice, at, at + distance, |a, b| *a < *b);
+                }
+            }
+        }
+    }
+}
+
+/// Puts the lesser of two elements first, with no branch.
+fn order_two<T, F: FnMut(&T, &T) -> bool>(
+    slice: &mut [T],
+    first: usize,
+    second: usize,
+    mut is_less: F,
+) {
+    let (a, b) = (
+        *intrinsics::element(slice, first),
+        *intrinsics::element(slice, second),
+    );
+    let swaps = is_less(&b, &a);
+    *intrinsics::element_mut(slice, first) = intrinsics::select(swaps, b, a);
+    *intrinsics::element_mut(slice, second) = intrinsics::select(swaps, a, b);
+}
+
 /// Stable and in place. It is quadratic, which suits the few elements that one thread holds.
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut is_less: F) {
-    if intrinsics::is_constant(slice.len()) && slice.len() <= 16 && intrinsics::bytes::<T>() <= 32 {
+    let most = if intrinsics::is_scalar::<T>() { 32 } else { 16 };
+    if intrinsics::is_constant(slice.len()) && slice.len() <= most && intrinsics::bytes::<T>() <= 32
+    {
         // With every place a constant and no branch, a local array stays in registers.
+        #[unroll]
         for next in 1..slice.len() {
+            #[unroll]
             for at in (0..next).rev() {
-                let (a, b) = (
-                    *intrinsics::element(slice, at),
-                    *intrinsics::element(slice, at + 1),
-                );
-                let swaps = is_less(&b, &a);
-                *intrinsics::element_mut(slice, at) = intrinsics::select(swaps, b, a);
-                *intrinsics::element_mut(slice, at + 1) = intrinsics::select(swaps, a, b);
+                order_two(slice, at, at + 1, |a, b| is_less(a, b));
             }
         }
         return;

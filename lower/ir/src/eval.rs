@@ -53,11 +53,15 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
             let byte = |code: u8| both.checked_shr(8 * u32::from(code)).unwrap_or(0) as u8;
             u32::from_le_bytes(codes.map(byte)).into()
         }
-        Op::DotU | Op::DotS => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
-            let [x, y] = [a >> at, b >> at].map(|bits| match op {
-                Op::DotU => bits & 0xff,
-                _ => bits as i8 as u64,
-            });
+        Op::DotU | Op::DotS | Op::DotMixed => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
+            let byte = |word: u64, is_signed| {
+                if is_signed {
+                    (word >> at) as i8 as u64
+                } else {
+                    word >> at & 0xff
+                }
+            };
+            let (x, y) = (byte(a, op == Op::DotS), byte(b, op != Op::DotU));
             sum.wrapping_add(x.wrapping_mul(y))
         }),
         Op::SExt8 => a as i8 as u64,

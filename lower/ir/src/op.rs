@@ -199,6 +199,8 @@ table! {
     /// The products of the first two operands' like bytes, plus the third.
     DotU "dot_u" NONE (W W W) (W) Nothing [COMMUTES] [];
     DotS "dot_s" NONE (W W W) (W) Nothing [COMMUTES] [];
+    /// Only the second operand's bytes are signed.
+    DotMixed "dot_mixed" NONE (W W W) (W) Nothing [] [];
 
     SExt8 "sext8" NONE (W) (W) Nothing [] [];
     SExt16 "sext16" NONE (W) (W) Nothing [] [];

@@ -77,8 +77,12 @@ fn product(func: &Function, value: Value) -> Option<Product> {
         .args_of(value, Op::Mul)
         .filter(|_| func.ty(value) == Type::I32)?;
     let ((op, a, place), (other, b, same)) = (byte(func, factors[0])?, byte(func, factors[1])?);
-    let dot = (op, [a.min(b), a.max(b)]);
-    (op == other && place == same).then_some(Product { dot, place })
+    let dot = match op {
+        _ if op == other => (op, [a.min(b), a.max(b)]),
+        Op::DotU => (Op::DotMixed, [a, b]),
+        _ => (Op::DotMixed, [b, a]),
+    };
+    (place == same).then_some(Product { dot, place })
 }
 
 struct Dots<'f> {

@@ -47,10 +47,14 @@ impl Writer<'_> {
     }
 
     pub fn dot(&mut self, inst: &Inst) {
-        let ty = if inst.op == Op::DotS { "s32" } else { "u32" };
+        let types = match inst.op {
+            Op::DotU => "u32.u32",
+            Op::DotS => "s32.s32",
+            _ => "u32.s32",
+        };
         let [result, a, b, c] =
             self.operands([inst.result(), inst.args[0], inst.args[1], inst.args[2]]);
-        emit!(self, "dp4a.{ty}.{ty} {result}, {a}, {b}, {c}");
+        emit!(self, "dp4a.{types} {result}, {a}, {b}, {c}");
     }
 
     pub fn address_bits(&mut self, inst: &Inst) {

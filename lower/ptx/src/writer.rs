@@ -234,7 +234,7 @@ impl<'m> Writer<'m> {
             }
             Op::AddCarry | Op::SubBorrow => (!self.has_inline).then(|| self.with_carry(inst)),
             Op::Permute => self.permute(inst),
-            Op::DotU | Op::DotS => {
+            Op::DotU | Op::DotS | Op::DotMixed => {
                 self.dot(inst);
                 Some(())
             }

@@ -87,6 +87,14 @@ impl Selector<'_> {
             _ => v_dot4_i32_iu8,
         };
         let vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
-        self.run(op, &vals)
+        if inst.op != Op::DotMixed {
+            return self.run(op, &vals);
+        }
+        // Each unsigned byte less 128 is a signed one, and a second product takes the 128s back.
+        let (bias, signed) = (imm(0x8080_8080), vals[1].low);
+        let lowered = self.binary(Op::Xor, vals[0].low, bias);
+        let sum = self.run32(op, [lowered, signed, vals[2].low]);
+        let lost = self.run32(op, [bias, signed, imm(0)]);
+        self.binary(Op::Sub, sum, lost).into()
     }
 }

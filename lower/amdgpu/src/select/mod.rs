@@ -332,7 +332,7 @@ impl Selector<'_> {
             Permute => self.permute(inst, self.val(inst.args[2])),
             And | Or | Xor | Not if ty == Type::Bool => self.logic(inst),
             Bitcast | GlobalAt | ConstantAt => self.val(inst.args[0]),
-            Half2Add | Half2Mul | Half2Fma | DotU | DotS => self.packed(inst),
+            Half2Add | Half2Mul | Half2Fma | DotU | DotS | DotMixed => self.packed(inst),
             FToS | FToU | FToHalf => self.float(inst),
             _ if ty.is_float() => self.float(inst),
             _ if ty == Type::I64 || self.func.ty(inst.args[0]).bits() == 64 => self.wide(inst),
