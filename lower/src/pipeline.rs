@@ -227,7 +227,7 @@ impl Compilation<'_> {
         let is_alike = |other: &Optimised| {
             let theirs = (other.module.kernel.isa, &other.answers);
             self.questions.have_same_answers(theirs, (isa, &answers))
-                && (other.proved.as_ref()).is_none_or(|proved| proved.suits(isa))
+                && (!other.module.is_for_one_vendor || theirs.0.is_nvidia() == isa.is_nvidia())
         };
         if let Some(index) = self.optimised.iter().position(is_alike) {
             return Ok(&mut self.optimised[index]);

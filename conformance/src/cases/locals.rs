@@ -23,6 +23,27 @@ fn few_places(a: u32, b: u32) -> [u32; 6] {
     ]
 }
 
+/// On AMD the first three fit in registers together, and the last no longer does.
+#[device]
+fn more_places(a: u32, b: u32) -> [u32; 4] {
+    let (i, j) = (a as usize, b as usize);
+    let (mut counts, mut bytes, mut longs, mut rest) = ([a; 12], [b as u8; 9], [5u64; 10], [b; 12]);
+    for shift in 0..b % 5 {
+        counts[(i >> shift) % 12] += shift;
+        bytes[(j >> shift) % 9] = bytes[i % 9] ^ 0x81;
+        longs[(i + shift as usize) % 10] <<= 13;
+        rest.swap(j % 12, shift as usize);
+        rest[i % 12] = a;
+    }
+    [
+        counts[j % 12],
+        bytes[(i ^ j) % 9] as u32,
+        (longs[j % 10] >> 9) as u32,
+        rest[(i + j) % 12],
+    ]
+}
+differential!(more_places => [u32; 4]);
+
 /// Three times the index wraps to 1, so the offset is no multiple of three elements.
 #[device]
 fn product_that_wraps(a: u32, b: u32) -> u32 {

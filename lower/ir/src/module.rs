@@ -130,6 +130,8 @@ pub struct Module {
     pub sites: Arena<Site, SiteData>,
     pub texts: Arena<Text, String>,
     pub locations: Arena<Loc, Location>,
+    /// The optimiser has made a choice that it would make otherwise for the other vendor.
+    pub is_for_one_vendor: bool,
 }
 
 impl Module {
@@ -143,6 +145,7 @@ impl Module {
         let mut locations = Arena::default();
         locations.push(location);
         Self {
+            is_for_one_vendor: false,
             kernel,
             entry: Func(0),
             functions: Arena::default(),

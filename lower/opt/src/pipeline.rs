@@ -1,6 +1,6 @@
 //! The passes, in order.
 
-use isowave_ir::{Error, Isa, Module, ObjectData, Op};
+use isowave_ir::{Error, Module, ObjectData, Op};
 
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
@@ -30,14 +30,6 @@ pub struct Proved {
     pub module: Module,
     /// Steps of `isowave-precondition`.
     pub precondition: Vec<u8>,
-}
-
-impl Proved {
-    /// Whether it serves this instruction set too. Short slices are indexed as each vendor likes.
-    pub fn suits(&self, isa: Isa) -> bool {
-        self.module.kernel.isa.is_nvidia() == isa.is_nvidia()
-            || !self.module.objects.values().any(ObjectData::is_short)
-    }
 }
 
 /// As [`optimise`], and gives a second form of the kernel where one pays.
@@ -71,12 +63,14 @@ fn run(
         session.each_function(|session| session.run_all(&[Poll]))?;
     }
     finish(module);
-    let Some((mut module, precondition)) = proved else {
+    let Some((mut second, precondition)) = proved else {
         return Ok(None);
     };
-    finish(&mut module);
+    finish(&mut second);
+    // Short slices are indexed as each vendor likes.
+    module.is_for_one_vendor |= second.objects.values().any(ObjectData::is_short);
     Ok(Some(Proved {
-        module,
+        module: second,
         precondition,
     }))
 }

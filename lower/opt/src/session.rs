@@ -124,6 +124,8 @@ pub struct Session<'a> {
     ranges: Ranges,
     /// Holds from a `Promote` that changes nothing to the next pass.
     slots: Option<Vec<Slot>>,
+    /// Those of the longer arrays that `Rescue` has put in registers.
+    chosen_bytes: u32,
     /// Holds from `Strength` to the next pass.
     shortcuts: Shortcuts,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
@@ -140,6 +142,7 @@ impl<'a> Session<'a> {
             offsets: Offsets::default(),
             ranges: Ranges::default(),
             slots: None,
+            chosen_bytes: 0,
             shortcuts: Shortcuts::default(),
             effects: None,
             watcher: None,
@@ -245,7 +248,7 @@ impl<'a> Session<'a> {
                     promote::load_before_choosing(func) || promote::carry_pointees(self.module) || {
                         let slots =
                             slots.unwrap_or_else(|| promote::find(self.module.entry(), &offsets));
-                        promote::replace_indexed(self.module, &slots)
+                        promote::replace_indexed(self.module, &slots, &mut self.chosen_bytes)
                     }
             }
             Pass::Spaces => {

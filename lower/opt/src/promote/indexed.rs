@@ -3,15 +3,22 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Flags, Function, Imm, Inst, InstId, Mem, Module, ObjectData, ObjectKind, Op, Space, Stmt, Type,
-    Value, Values, Width,
+    Divergence, Flags, Function, Imm, Inst, InstId, Mem, Module, ObjectData, ObjectKind, Op, Space,
+    Stmt, Type, Value, Values, Width,
 };
 
 use super::slots::{Indexed, Slot, data_type};
 use crate::edit::{Replacements, append};
 
 /// With more, the choices cost more than memory does.
-const MAX_PLACES: i64 = 4;
+const FEW_PLACES: i64 = 4;
+/// AMD's scratch memory is much further away than NVIDIA's, and lanes that differ in the index are served
+/// one by one. So there an array may have this many places,
+const MORE_PLACES: i64 = 12;
+/// if all such arrays together have at most so many bytes,
+const MAX_BYTES: u32 = 192;
+/// and each takes at most so many choices.
+const MAX_CHOICES: usize = 1024;
 
 /// What to write for an access to the allocation.
 enum Way {
@@ -21,9 +28,9 @@ enum Way {
     Table(Imm),
 }
 
-/// Says whether it changed any. Leaves dead code.
-pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
-    let mut ways = Map::default();
+/// Says whether it changed any. Leaves dead code. `taken` counts towards [`MAX_BYTES`].
+pub fn replace_indexed(module: &mut Module, slots: &[Slot], taken: &mut u32) -> bool {
+    let (mut ways, mut divergence) = (Map::default(), None);
     for slot in slots.iter().such_that(|slot| !slot.indexed.is_empty()) {
         let (func, Imm::Object(object)) = (module.entry(), imm_of(module.entry(), slot.alloca))
         else {
@@ -36,10 +43,13 @@ pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
         else {
             continue;
         };
-        if let Some(places) = few_places(func, slot, size.into()) {
+        let mut choose = |places: Vec<Few<i32>>| {
             for (indexed, places) in slot.indexed.iter().beside(places) {
                 ways.insert(indexed.access, (slot.alloca, Way::Each(places)));
             }
+        };
+        if let Some(places) = places(func, slot, size.into(), FEW_PLACES) {
+            choose(places);
         } else if let Some(bytes) = constant_bytes(func, slot, size) {
             let data = ObjectData {
                 kind: ObjectKind::Table(bytes),
@@ -54,6 +64,22 @@ pub fn replace_indexed(module: &mut Module, slots: &[Slot]) -> bool {
             for indexed in &slot.indexed {
                 ways.insert(indexed.access, (slot.alloca, Way::Table(table)));
             }
+        } else if let Some(places) = places(func, slot, size.into(), MORE_PLACES) {
+            // An element takes a whole register, however small.
+            let bytes = size.saturating_mul((4 / slot.indexed[0].size).max(1) as u32);
+            let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
+            let differs =
+                |indexed: &Indexed| divergence.is_divergent(func.insts[indexed.access].args[0]);
+            if bytes <= MAX_BYTES - *taken
+                && places.iter().map(|all| all.len()).sum::<usize>() <= MAX_CHOICES
+                && slot.indexed.iter().any(differs)
+            {
+                module.is_for_one_vendor = true;
+                if !module.kernel.isa.is_nvidia() {
+                    *taken += bytes;
+                    choose(places);
+                }
+            }
         }
     }
     if !ways.is_empty() {
@@ -66,8 +92,8 @@ fn imm_of(func: &Function, value: Value) -> Imm {
     func.def(value).map_or(Imm::None, |inst| inst.imm)
 }
 
-/// The offsets that each indexed access may have, if they are few, and then all can be promoted.
-fn few_places(func: &Function, slot: &Slot, bytes: i64) -> Option<Vec<Few<i32>>> {
+/// The offsets that each indexed access may have, if at most `limit`, and then all can be promoted.
+fn places(func: &Function, slot: &Slot, bytes: i64, limit: i64) -> Option<Vec<Few<i32>>> {
     let size = slot.indexed[0].size;
     let fits = |offset: i64, own: i64| own == size && offset % size == 0;
     let is_number = |access: InstId| data_type(func, &func.insts[access]).space().is_none();
@@ -85,11 +111,8 @@ fn few_places(func: &Function, slot: &Slot, bytes: i64) -> Option<Vec<Few<i32>>>
                   }: &Indexed| {
         let step = i64::from(step).max(size);
         let count = (most.min(bytes - size) - least).div_euclid(step) + 1;
-        (is_number(access)
-            && fits(least, own)
-            && step % size == 0
-            && (1..=MAX_PLACES).contains(&count))
-        .then(|| (0..count).map(|n| (least + n * step) as i32).collect_few())
+        (is_number(access) && fits(least, own) && step % size == 0 && (1..=limit).contains(&count))
+            .then(|| (0..count).map(|n| (least + n * step) as i32).collect_few())
     };
     slot.indexed.iter().map(places).collect_some()
 }
