@@ -25,7 +25,7 @@ fn index(rng: &mut Rng, depth: u32) -> Index {
         };
     }
     let [Index(a, left), Index(b, right)] = [(); 2].map(|()| index(rng, depth - 1));
-    let (text, op): (_, fn(u64, u64, u64) -> u64) = match rng.u32(..12) {
+    let (text, op): (_, fn(u64, u64, u64) -> u64) = match rng.u32(..14) {
         0..3 => (format!("({a} + {b})"), |a, b, _| a.wrapping_add(b)),
         3 => (format!("({a} - {b})"), |a, b, _| a.wrapping_sub(b)),
         4..8 => (format!("({a} * w + {b})"), |a, b, w| {
@@ -35,6 +35,12 @@ fn index(rng: &mut Rng, depth: u32) -> Index {
         9 => (format!("({a} << ({b} & 3))"), |a, b, _| a << (b & 3)),
         10 => (format!("(({a} + {b}) as u32 as usize)"), |a, b, _| {
             a.wrapping_add(b) as u32 as u64
+        }),
+        11 => (format!("(({a} + {b}) & !1)"), |a, b, _| {
+            a.wrapping_add(b) & !1
+        }),
+        12 => (format!("(({a} + {b}) >> 1)"), |a, b, _| {
+            a.wrapping_add(b) >> 1
         }),
         _ => (format!("(({a} - {b}) as i32 as usize)"), |a, b, _| {
             a.wrapping_sub(b) as i32 as u64

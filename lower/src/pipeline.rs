@@ -318,6 +318,9 @@ fn back_end(
             if options.optimise {
                 isowave_opt::shape_for_nvidia(&mut module);
             }
+            if options.verify {
+                isowave_ir::verify(&module)?;
+            }
             let output = isowave_ptx::compile(&module, options.verify)?;
             (output.text.into_bytes(), None, output.shared_bytes)
         }

@@ -316,3 +316,30 @@ cases!(
     unchecked_indices_that_wrap,
     accesses_in_untaken_branches,
 );
+
+#[allow(unsafe_code)]
+#[kernel(unchecked)]
+unsafe fn masked_indices(from: &[u64], at: usize, out: &mut [[u64; 3]]) {
+    let i = thread_idx().x;
+    out[i] = [from[at & !3], from[(at + i) >> 1], from[(at * i) >> 2 & !1]];
+}
+
+#[allow(unsafe_code)]
+fn long_indices_are_masked_and_shifted(device: &Device) -> Outcome {
+    let (from, mut out) = (samples::<u64>(1, 100), device.zeros(32)?);
+    // SAFETY: the greatest index is 7 * 31 / 4.
+    unsafe {
+        masked_indices::launch(
+            device,
+            Grid::new(1, 32),
+            &device.upload(&from)?,
+            7,
+            &mut out,
+        )?
+    };
+    let expected: Vec<_> = (0..32)
+        .map(|i| [from[4], from[(7 + i) / 2], from[7 * i / 8 * 2]])
+        .collect();
+    same(&out.to_vec()?, &expected)
+}
+cases!(long_indices_are_masked_and_shifted);

@@ -165,7 +165,7 @@ impl Shapes<'_> {
         let (func, inst) = (&*self.func, &self.func.insts[id]);
         let up = func
             .as_const(inst.args[1])
-            .filter(|_| self.fields[inst.result()])?
+            .filter(|_| self.fields[inst.result()] && func.ty(inst.result()) == Type::I32)?
             % 32;
         let (field, mask) = self
             .peel(inst.args[0], Op::And)
