@@ -8,7 +8,7 @@ use isowave_lower::pipeline::{self, Options, Target};
 
 #[test]
 fn random_programs_agree_with_rustc() {
-    let report = Fuzzer::default().batch(10..20, |_| {}).unwrap();
+    let report = Fuzzer::default().batch(22..32, |_| {}).unwrap();
     assert_eq!(report.rejected, []);
     let reproducers: Vec<_> = report.findings.iter().map(|f| f.reproducer()).collect();
     assert!(reproducers.is_empty(), "{}", reproducers.join("\n"));

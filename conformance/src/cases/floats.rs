@@ -29,6 +29,14 @@ macro_rules! float {
             differential!(remainder($t, $t) -> $t,
                 reduced[(-7.5, 2.0), ($t::MAX, 0.1), (-4.0, 0.0)], every 7);
 
+            /// Beside a multiple, the quotient may round to a whole number.
+            #[device]
+            fn remainders_near_multiples(times: u32, b: $t) -> [$t; 3] {
+                let near = times as $t * times as $t * b;
+                [near.next_down() % b, near % b, near.next_up() % b]
+            }
+            differential!(remainders_near_multiples(u32, $t) -> [$t; 3], folded[(3, 0.1)], every 7);
+
             /// Each changes if it is fused, reassociated or simplified as real numbers are.
             #[device]
             fn not_reordered(a: $t, b: $t) -> [$t; 12] {

@@ -228,6 +228,21 @@ fn butterflies(x: f32, y: f32) -> [f32; 3] {
 }
 differential!(butterflies(f32, f32) -> [f32; 3], folded[(0.0, -0.0)]);
 
+/// Each quotient is exact or just short of it, where a float's is nearest to being wrong.
+#[device]
+fn small_dividends(a: u32, b: u32) -> [u32; 5] {
+    let (x, divisor) = (a & 0xf_ffff, b.max(1));
+    let whole = (x - x % divisor) & 0xf_ffff;
+    [
+        x / divisor,
+        whole / divisor,
+        (whole.wrapping_sub(1) & 0xf_ffff) / divisor,
+        (a as u8 / (b as u8).max(1)).into(),
+        (a & 0xff_ffff) / divisor,
+    ]
+}
+differential!(small_dividends => [u32; 5]);
+
 differential!(searches => [u64; 3]);
 differential!(middles => [u64; 4]);
 differential!(wide_rotations => [u64; 6]);

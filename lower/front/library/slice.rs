@@ -209,8 +209,9 @@ fn any_position<T, U, F: Fn(usize) -> bool>(len: usize, holds: F) -> bool {
         }
         return false;
     }
-    let (size, mut found) = (if intrinsics::bytes::<T>() == 1 { 8 } else { 4 }, false);
+    let size = if intrinsics::bytes::<T>() == 1 { 8 } else { 4 };
     for group in 0..len / size {
+        let mut found = false;
         #[unroll]
         for at in 0..size {
             found |= holds(group * size + at);
@@ -219,6 +220,7 @@ fn any_position<T, U, F: Fn(usize) -> bool>(len: usize, holds: F) -> bool {
             return true;
         }
     }
+    let mut found = false;
     for at in 0..len % size {
         found |= holds(len / size * size + at);
     }

@@ -1,8 +1,14 @@
 // Float operations that no GPU has an instruction for.
 
-/// The exact remainder: long division, one bit of the quotient at a time.
+/// The exact remainder. A quotient that is too long for a float is found one bit at a time.
 fn rem<T>(x: T, y: T) -> T {
     let (mut rest, divisor) = (x.abs(), y.abs());
+    let quotient = (rest / divisor).trunc();
+    if quotient < 1.0 / T::EPSILON && divisor < T::INFINITY {
+        // Rounding may have made it one too large. Both steps are exact.
+        let near = (-quotient).mul_add(divisor, rest);
+        return intrinsics::select(near < 0.0, near + divisor, near).copysign(x);
+    }
     if !(rest < T::INFINITY && divisor > 0.0) {
         return T::NAN;
     }

@@ -61,8 +61,55 @@ fn shr_s(a: Pair, amount: u32) -> Pair {
 }
 
 /// The quotient and the remainder.
-#[inline(never)]
 fn divide(a: u128, b: u128) -> (u128, u128) {
+    if b >> 64 != 0 {
+        return divide_by_bits(a, b);
+    }
+    let shift = intrinsics::clz(b as u64);
+    let (divisor, raised) = ((b as u64) << shift, a << shift);
+    let inverse = inverse_of(divisor);
+    let top = (a >> 64 >> (64 - shift)) as u64;
+    let (high, rest) = divide_step((top, (raised >> 64) as u64), divisor, inverse);
+    let (low, rest) = divide_step((rest, raised as u64), divisor, inverse);
+    ((high as u128) << 64 | low as u128, (rest >> shift) as u128)
+}
+
+/// `u128::MAX / divisor - 2^64`, where the divisor's top bit is set. It has no branch, so it folds for a
+/// constant and can leave a loop. Each half is estimated from above, by at most two.
+fn inverse_of(divisor: u64) -> u64 {
+    let (mut inverse, mut rest) = (0u64, !divisor);
+    #[unroll]
+    for _ in 0..2 {
+        let mut digit = intrinsics::div_u(rest, divisor >> 32).min(0xffff_ffff);
+        let mut left = ((rest as i128) << 32 | 0xffff_ffff) - digit as i128 * divisor as i128;
+        #[unroll]
+        for _ in 0..2 {
+            digit -= (left < 0) as u64;
+            left += intrinsics::select(left < 0, divisor, 0) as i128;
+        }
+        (inverse, rest) = (inverse << 32 | digit, left as u64);
+    }
+    inverse
+}
+
+/// Two words, of which the upper is less than the divisor: Möller and Granlund, "Improved Division by
+/// Invariant Integers".
+fn divide_step((upper, lower): Pair, divisor: u64, inverse: u64) -> Pair {
+    let estimate = inverse as u128 * upper as u128 + ((upper as u128) << 64 | lower as u128);
+    let mut quotient = (estimate >> 64) as u64 + 1;
+    let mut rest = lower - quotient * divisor;
+    let is_over = rest > estimate as u64;
+    quotient -= is_over as u64;
+    rest += intrinsics::select(is_over, divisor, 0);
+    let is_under = rest >= divisor;
+    (
+        quotient + is_under as u64,
+        intrinsics::select(is_under, rest - divisor, rest),
+    )
+}
+
+#[inline(never)]
+fn divide_by_bits(a: u128, b: u128) -> (u128, u128) {
     let (mut quotient, mut rest) = (0u128, a);
     if a >= b {
         let steps = b.leading_zeros() - a.leading_zeros();

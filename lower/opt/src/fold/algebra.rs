@@ -80,6 +80,7 @@ impl Folder<'_> {
             Op::RemU if let Some(rest) = self.wrapped_once(a, b) => Some(rest),
             Op::RemU if let Some(rest) = self.remainder_of_sum(a, b) => Some(rest),
             Op::DivU if let Some(quotient) = self.narrow_quotient(a, b) => Some(quotient),
+            Op::DivU if let Some(quotient) = self.divide_small(a, b) => Some(quotient),
             Op::RemU if let Some(rest) = self.narrow_remainder(a, b) => Some(rest),
             Op::RemU if self.is_narrow(a) && self.is_narrow(b) => None,
             // The quotient is usually wanted too, and is nearly all of the work.

@@ -1,10 +1,15 @@
 //! Division by a constant, as a multiplication: Granlund and Montgomery, "Division by Invariant
-//! Integers using Multiplication". The dividend's range often allows the short form.
+//! Integers using Multiplication". The dividend's range often allows the short form. A small
+//! dividend needs no constant for that, only a float's reciprocal.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Op, Type, Value};
+use isowave_ir::{Imm, Op, Type, Value};
 
 use super::Folder;
+
+/// `(x + 0.5) / y` is at least `0.5 / y` from a whole number. A reciprocal that is an ulp off and one more
+/// rounding move it by under `2^-22` of itself, which is half of that for dividends below this.
+const SMALL: u64 = 1 << 20;
 
 /// The least shift, from `least` on, with a multiplier `m` such that `x * m >> shift` is
 /// `x / divisor` for all `x` up to `max`. The divisor is no power of two.
@@ -45,6 +50,21 @@ impl Folder<'_> {
         let half = self.op_with(Op::ShrU, rest, 1);
         let sum = self.op(Op::Add, &[half, high]);
         self.op_with(Op::ShrU, sum, (log - 1).into())
+    }
+
+    pub(super) fn divide_small(&mut self, x: Value, y: Value) -> Option<Value> {
+        if !self.is_late()
+            || self.ty(x) != Type::I32
+            || self.range(x).max >= SMALL
+            || self.func.is_literal(y)
+        {
+            return None;
+        }
+        let [x, y] = [x, y].map_each(|whole| self.pure(Op::UToF, &Imm::None, &[whole], Type::F32));
+        let inverse = self.op(Op::Recip, &[y]);
+        let half = self.op_with(Op::FMul, inverse, 0.5f32.to_bits().into());
+        let quotient = self.op(Op::Fma, &[x, inverse, half]);
+        Some(self.pure(Op::FToU, &Imm::None, &[quotient], Type::I32))
     }
 
     pub(super) fn divide_signed(&mut self, x: Value, divisor: i64) -> Value {

@@ -1,4 +1,4 @@
-//! Division by constants, against the host's.
+//! Division by constants and of small numbers, against the host's.
 
 use std::collections::HashMap;
 
@@ -7,8 +7,8 @@ use isowave_opt::optimise;
 
 use crate::OPTIONS;
 
-/// What a straight-line kernel stores, given its one parameter.
-fn stored(module: &Module, param: u64) -> u64 {
+/// What a straight-line kernel stores, given its parameters and the error of a reciprocal.
+fn stored(module: &Module, params: [u64; 2], ulps: i32) -> u64 {
     let (func, mut values, mut stored) = (module.entry(), HashMap::new(), None);
     func.walk_insts(func.body, |inst| {
         let args: Vec<u64> = inst
@@ -18,7 +18,13 @@ fn stored(module: &Module, param: u64) -> u64 {
             .collect();
         let result = match inst.op {
             Op::Store => return stored = Some(args[1]),
-            Op::Param | Op::StatusPtr => param,
+            Op::Param => params[inst.mem().unwrap().offset as usize / 4],
+            Op::StatusPtr => 0,
+            Op::Recip => f32::from_bits(args[0] as u32)
+                .recip()
+                .to_bits()
+                .wrapping_add_signed(ulps)
+                .into(),
             Op::DivU | Op::DivS | Op::RemU | Op::RemS => panic!("a division is left in {func}"),
             op => eval(op, func.ty(inst.args[0]), func.ty(inst.result()), &args).unwrap(),
         };
@@ -52,7 +58,7 @@ fn check(ty: Type, op: &str, divisor: u64, mask: u64) {
                 _ => signed.wrapping_rem(by) as u64,
             };
             assert_eq!(
-                stored(&module, x),
+                stored(&module, [x, 0], 0),
                 expected & ty.mask(),
                 "{ty} {op} {x} by {divisor}"
             );
@@ -83,6 +89,32 @@ fn constant_divisors_give_the_hosts_results() {
                 for mask in [ty.mask(), ty.mask() >> 1, 0xffff_ffff, 0xfff] {
                     check(ty, op, divisor, mask);
                 }
+            }
+        }
+    }
+}
+
+/// The emulators' reciprocal is closer than a card's, which may be an ulp off.
+#[test]
+fn small_dividends_allow_for_a_rough_reciprocal() {
+    let text = "kernel k\npiece value 4 align 4\npiece value 4 align 4\nfn k() {\n\
+                %p: i32 = param [0 align 4]\n%y: i32 = param [4 align 4]\n%x: i32 = and %p, MASK:i32\n\
+                %q: i32 = div_u %x, %y\n%out: global = status_ptr\nstore [0 align 4] %out, %q\n}";
+    let with_mask = |mask: u64| {
+        let mut module = parse(&text.replace("MASK", &mask.to_string())).unwrap();
+        optimise(&mut module, &OPTIONS).unwrap();
+        module
+    };
+    let masks = (8..=32).map(|bits| (1u64 << bits) - 1);
+    let mask = masks
+        .rev()
+        .find(|&mask| !with_mask(mask).contains(|op| op == Op::DivU));
+    let (mask, module) = mask.map(|mask| (mask, with_mask(mask))).unwrap();
+    for y in (1..3000).chain((1..=32).flat_map(|bits| [(1 << bits) - 1, (1 << (bits - 1)) + 1])) {
+        let whole = mask / y * y;
+        for x in [0, y - 1, y, whole.wrapping_sub(1), whole, mask].map(|x| x & mask) {
+            for ulps in [-1, 1] {
+                assert_eq!(stored(&module, [x, y], ulps), x / y, "{x} / {y}");
             }
         }
     }
