@@ -8,6 +8,7 @@
     clippy::modulo_one,
     clippy::mut_range_bound,
     clippy::never_loop,
+    clippy::panicking_overflow_checks,
     clippy::reversed_empty_ranges,
     reason = "the cases spell things awkwardly on purpose"
 )]

@@ -140,12 +140,12 @@ impl Carries<'_> {
         for (at, id) in ids.each().enumerate() {
             let inst = &self.func.insts[id];
             let (op, [p, q]) = (inst.op, [inst.args[0], inst.args[1]]);
-            // A branch has its own comparison at no cost.
             if !is_unsigned_order(inst) {
                 (self.chain((at, id), p, q))
                     .or_else(|| self.chain((at, id), q, p))
                     .or_else(|| self.last_word(id, op, p, q));
             } else if chooses.contains(&inst.result()) {
+                // Only for a select, since a branch needs an instruction to test the flag anyway.
                 self.first_word((at, id));
             }
         }

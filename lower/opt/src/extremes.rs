@@ -3,35 +3,31 @@
 //! The choices are made word by word, or ptxas would find the two operations again, and compare for each.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Inst, InstId, Op, Stmt, Type, Value};
+use isowave_ir::{Function, Inst, Op, Stmt, Type, Value};
 
 use crate::edit::append;
 
 pub fn compare_once(func: &mut Function) {
-    if !func
-        .insts
-        .values()
-        .any(|inst| matches!(inst.op, Op::MaxU | Op::MaxS) && order(func, inst).is_some())
-    {
+    let is_maximum =
+        |inst: &Inst| matches!(inst.op, Op::MaxU | Op::MaxS) && order(func, inst).is_some();
+    if !func.insts.values().any(is_maximum) {
         return;
     }
     for &region in &func.regions_under(func.body) {
-        let (old, mut found) = (
-            std::mem::take(&mut func.regions[region].stmts),
-            Map::default(),
-        );
+        let old = std::mem::take(&mut func.regions[region].stmts);
+        // How many operations each comparison decides, and its result once it is written.
+        let mut found: Map<_, (u32, Option<Value>)> = Map::default();
         let key = |func: &Function, stmt| match stmt {
             Stmt::Inst(id) => Some((id, order(func, &func.insts[id])?)),
             Stmt::Construct(_) => None,
         };
-        for (id, key) in old.iter().map_some(|&stmt| key(func, stmt)) {
-            let (both, _): &mut (Few<InstId>, _) = found.entry(key).or_default();
-            both.push(id);
+        for (_, key) in old.iter().map_some(|&stmt| key(func, stmt)) {
+            found.entry(key).or_default().0 += 1;
         }
         let mut stmts = Vec::new();
         for &stmt in &old {
             if let Some((id, key @ (op, [a, b]))) = key(func, stmt)
-                && let Some((Few::Two(_), is_less)) = found.get_mut(&key)
+                && let Some((2.., is_less)) = found.get_mut(&key)
             {
                 let (takes_less, loc) = (
                     matches!(func.insts[id].op, Op::MinU | Op::MinS),
@@ -39,8 +35,7 @@ pub fn compare_once(func: &mut Function) {
                 );
                 let mut write =
                     |op, args: &[Value], ty| append(func, &mut stmts, op, args, ty, loc);
-                let is_less =
-                    *Option::get_or_insert_with(is_less, || write(op, &[a, b], Type::Bool));
+                let is_less = *is_less.get_or_insert_with(|| write(op, &[a, b], Type::Bool));
                 let words = [Op::Trunc, Op::High].map_each(|half| {
                     let [x, y] = if takes_less { [a, b] } else { [b, a] }
                         .map_each(|whole| write(half, &[whole], Type::I32));

@@ -95,50 +95,43 @@ impl Selector<'_> {
         Some(self.finish(inst).low)
     }
 
+    /// The operands of a 32-bit operation whose second is a constant.
+    fn with_word(&self, value: Value, op: Op) -> Option<(Value, u32)> {
+        let args = (self.func.args_of(value, op)).filter(|_| self.func.ty(value) == Type::I32)?;
+        Some((args[0], self.func.as_const(args[1])? as u32))
+    }
+
+    /// What a shift by whole bytes shifts, and by how many.
+    fn by_bytes(&self, value: Value, shift: Op) -> Option<(Value, u8)> {
+        let (word, by) = self.with_word(value, shift)?;
+        matches!(by, 8 | 16 | 24).then_some((word, by as u8 / 8))
+    }
+
     /// The 32-bit value of which `value` is a byte or a half, extended with zeros, and which.
     fn field_of(&self, value: Value) -> Option<(Value, Field)> {
-        let by_constant = |value: Value, op: Op| {
-            let args = self
-                .func
-                .args_of(value, op)
-                .filter(|_| self.func.ty(value) == Type::I32)?;
-            Some((args[0], self.func.as_const(args[1])? as u32))
-        };
-        let (shifted, mask) = by_constant(value, Op::And).unwrap_or((value, u32::MAX));
-        let is_bytes = |shift: &(Value, u32)| matches!(shift.1, 8 | 16 | 24);
-        let (word, amount) = by_constant(shifted, Op::ShrU)
-            .filter(is_bytes)
-            .unwrap_or((shifted, 0));
-        match (mask & u32::MAX >> amount, amount) {
-            (0xff, _) => Some((word, Field::Byte(amount as u8 / 8))),
-            (0xffff, 0 | 16) => Some((word, Field::Word(amount as u8 / 16))),
+        let (shifted, mask) = self.with_word(value, Op::And).unwrap_or((value, u32::MAX));
+        let (word, n) = self.by_bytes(shifted, Op::ShrU).unwrap_or((shifted, 0));
+        match (mask & u32::MAX >> (8 * n), n) {
+            (0xff, _) => Some((word, Field::Byte(n))),
+            (0xffff, 0 | 2) => Some((word, Field::Word(n / 2))),
             _ => None,
         }
     }
 
     /// The same for a part that is extended with its sign.
     fn signed_field_of(&self, value: Value) -> Option<(Value, Field)> {
-        let shifted = |value: Value, op: Op| {
-            let args = self
-                .func
-                .args_of(value, op)
-                .filter(|_| self.func.ty(value) == Type::I32)?;
-            let by = self
-                .func
-                .as_const(args[1])
-                .filter(|by| matches!(by, 8 | 16 | 24))?;
-            Some((args[0], by as u8 / 8))
-        };
         let inst = self.func.def(value)?;
         Some(match inst.op {
             Op::SExt8 => {
-                let (word, n) = shifted(inst.args[0], Op::ShrU).unwrap_or((inst.args[0], 0));
+                let (word, n) = self
+                    .by_bytes(inst.args[0], Op::ShrU)
+                    .unwrap_or((inst.args[0], 0));
                 (word, Field::SignedByte(n))
             }
             Op::SExt16 => (inst.args[0], Field::SignedWord(0)),
-            _ => match shifted(value, Op::ShrS)? {
+            _ => match self.by_bytes(value, Op::ShrS)? {
                 (raised, 3) => {
-                    let (word, n) = shifted(raised, Op::Shl).unwrap_or((raised, 0));
+                    let (word, n) = self.by_bytes(raised, Op::Shl).unwrap_or((raised, 0));
                     (word, Field::SignedByte(3 - n))
                 }
                 (word, 2) => (word, Field::SignedWord(1)),
