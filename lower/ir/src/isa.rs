@@ -63,3 +63,9 @@ impl Matrix {
         (Matrix::F8E5M2, "e5m2"),
     ];
 }
+
+impl std::fmt::Display for Isa {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(crate::name_of(&Isa::NAMES, *self).expect("each has a name"))
+    }
+}

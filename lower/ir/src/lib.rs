@@ -17,6 +17,7 @@ mod jumps;
 mod memory;
 mod module;
 mod op;
+#[cfg(feature = "text")]
 mod text;
 mod types;
 mod verify;
@@ -38,6 +39,15 @@ pub use module::{
     Error, Func, Kernel, Loc, Location, Module, Piece, PieceKind, Site, SiteData, Text, status,
 };
 pub use op::{Flags, Op, ZERO_BYTE};
+#[cfg(feature = "text")]
 pub use text::parse;
 pub use types::{Space, Type};
 pub use verify::{verify, verify_function};
+
+/// A value's name. Defaults have none, and are not printed.
+fn name_of<T: PartialEq>(names: &[(T, &'static str)], value: T) -> Option<&'static str> {
+    names
+        .iter()
+        .find(|(known, _)| *known == value)
+        .map(|(_, name)| *name)
+}

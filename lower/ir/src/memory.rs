@@ -183,3 +183,19 @@ impl Mem {
         }
     }
 }
+
+impl Pin {
+    pub(crate) const NAMES: [(Pin, &str); 5] = [
+        (Pin::Global, "global"),
+        (Pin::Constant, "constant"),
+        (Pin::Buffer, "buffer"),
+        (Pin::Shared, "shared"),
+        (Pin::Private, "private"),
+    ];
+}
+
+impl std::fmt::Display for Pin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(crate::name_of(&Pin::NAMES, *self).expect("each has a name"))
+    }
+}

@@ -27,6 +27,7 @@ impl Type {
     pub const SHARED: Type = Type::Ptr(Space::Shared);
     pub const PRIVATE: Type = Type::Ptr(Space::Private);
 
+    #[cfg(feature = "text")]
     pub(crate) const NAMES: [(Type, &str); 9] = [
         (Type::Bool, "bool"),
         (Type::I32, "i32"),

@@ -5,7 +5,7 @@ mod print;
 
 pub use parse::parse;
 
-use crate::{Format, Inline, Order, PieceKind, Pin, Scope, Uniformity, Width};
+use crate::{Format, Inline, Order, PieceKind, Scope, Uniformity, Width};
 
 const AXES: [(u8, &str); 3] = [(0, "x"), (1, "y"), (2, "z")];
 const WIDTHS: [(Width, &str); 4] = [
@@ -25,13 +25,6 @@ const PIECES: [(PieceKind, &str); 3] = [
     (PieceKind::Pointer, "pointer"),
     (PieceKind::Length, "length"),
     (PieceKind::Value, "value"),
-];
-const PINS: [(Pin, &str); 5] = [
-    (Pin::Global, "global"),
-    (Pin::Constant, "constant"),
-    (Pin::Buffer, "buffer"),
-    (Pin::Shared, "shared"),
-    (Pin::Private, "private"),
 ];
 const INLINES: [(Inline, &str); 2] = [(Inline::Always, "inline"), (Inline::Never, "noinline")];
 const LEVELS: [(Uniformity, &str); 3] = [
@@ -53,14 +46,6 @@ const FORMATS: [(Format, &str); 12] = [
     (Format::U32, "uint32"),
     (Format::I32, "sint32"),
 ];
-
-/// A value's name. Defaults have none, and are not printed.
-fn name_of<T: PartialEq>(names: &[(T, &'static str)], value: T) -> Option<&'static str> {
-    names
-        .iter()
-        .find(|(known, _)| *known == value)
-        .map(|(_, name)| *name)
-}
 
 fn named<T: Copy>(names: &[(T, &str)], name: &str) -> Option<T> {
     names

@@ -1,11 +1,9 @@
 //! Reads the text form. It is for tests and debugging, so quoted text keeps its escapes as written.
-//!
-//! Only tests read text. With `#[inline]` on every function, no other build makes code for them.
 
 use isowave_lean::*;
 use std::str::FromStr;
 
-use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, named};
+use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, SCOPES, WIDTHS, named};
 use crate::op::Carries;
 use crate::{
     Builder, Error, Exit, Func, Imm, Isa, Kernel, Label, Loc, Location, Matrix, Mem, Module,
@@ -13,7 +11,6 @@ use crate::{
 };
 
 /// Reads a module, which may still fail verification.
-#[inline]
 pub fn parse(text: &str) -> Result<Module, Error> {
     let mut parser = Parser {
         tokens: tokens(text),
@@ -31,7 +28,6 @@ pub fn parse(text: &str) -> Result<Module, Error> {
 }
 
 /// Each token with its line. The end of a line that has any is a token too.
-#[inline]
 fn tokens(text: &str) -> Vec<(usize, &str)> {
     let mut tokens = Vec::new();
     for (number, line) in (1..).beside(text.lines()) {
@@ -70,19 +66,16 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    #[inline]
     fn peek(&self) -> &'t str {
         self.tokens.get(self.next).map_or("", |token| token.1)
     }
 
-    #[inline]
     fn take(&mut self) -> &'t str {
         let token = self.peek();
         self.next += 1;
         token
     }
 
-    #[inline]
     fn eat(&mut self, token: &str) -> bool {
         let found = self.peek() == token;
         self.next += usize::from(found);
@@ -98,7 +91,6 @@ impl<'t> Parser<'t> {
         read(token).ok_or_else(|| format!("expected {what}, found {token:?}"))
     }
 
-    #[inline]
     fn expect(&mut self, expected: &str) -> Parsed<()> {
         self.read(&format!("{expected:?}"), |token| {
             (token == expected).then_some(())
@@ -114,7 +106,6 @@ impl<'t> Parser<'t> {
         self.read("a number", |token| token.strip_prefix(sigil)?.parse().ok())
     }
 
-    #[inline]
     fn text(&mut self) -> String {
         let token = self.take();
         token
@@ -124,12 +115,10 @@ impl<'t> Parser<'t> {
             .to_owned()
     }
 
-    #[inline]
     fn isa(&mut self) -> Parsed<Isa> {
         self.read("an instruction set", |token| named(&Isa::NAMES, token))
     }
 
-    #[inline]
     fn ty(&mut self) -> Parsed<Type> {
         self.read("a type", |token| named(&Type::NAMES, token))
     }
@@ -142,13 +131,11 @@ impl<'t> Parser<'t> {
         Ok(items)
     }
 
-    #[inline]
     fn definitions(&mut self) -> Parsed<(Vec<&'t str>, Vec<Type>)> {
         let pairs = self.list(|p| Ok((p.take(), p.expect(":").and_then(|()| p.ty())?)))?;
         Ok(pairs.into_iter().unzip())
     }
 
-    #[inline]
     fn module(&mut self) -> Parsed<Module> {
         self.expect("kernel")?;
         let kernel = Kernel {
@@ -196,14 +183,13 @@ impl<'t> Parser<'t> {
         }
     }
 
-    #[inline]
     fn object(&mut self) -> Parsed<ObjectData> {
         let align = self.number("align ")?;
         let kind = match self.take() {
             word @ ("writable" | "readonly") => ObjectKind::Buffer {
                 param: self.number("")?,
                 writable: word == "writable",
-                pin: self.maybe(&PINS).unwrap_or(Pin::Global),
+                pin: self.maybe(&Pin::NAMES).unwrap_or(Pin::Global),
                 element: if self.eat("of") { self.number("")? } else { 0 },
                 is_short: self.eat("short"),
             },
@@ -224,7 +210,6 @@ impl<'t> Parser<'t> {
         Ok(ObjectData { kind, align })
     }
 
-    #[inline]
     fn function(&mut self) -> Parsed<Builder> {
         let name = self.text();
         self.expect("(")?;
@@ -247,7 +232,6 @@ impl<'t> Parser<'t> {
         Ok(b)
     }
 
-    #[inline]
     fn region(&mut self, b: &mut Builder) -> Parsed<()> {
         self.expect("{")?;
         while !self.eat("}") {
@@ -258,7 +242,6 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    #[inline]
     fn statement(&mut self, b: &mut Builder) -> Parsed<()> {
         let (mut names, mut types) = Default::default();
         if self.peek().starts_with('%') {
@@ -288,7 +271,6 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    #[inline]
     fn construct(&mut self, keyword: &str, b: &mut Builder) -> Parsed<()> {
         let name = self.take();
         let label = match keyword {
@@ -310,7 +292,6 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    #[inline]
     fn loop_head(&mut self, b: &mut Builder) -> Parsed<Label> {
         self.expect("(")?;
         let pairs = self.list(|p| Ok((p.take(), p.expect("=").and_then(|()| p.value(b))?)))?;
@@ -327,7 +308,6 @@ impl<'t> Parser<'t> {
         Ok(label)
     }
 
-    #[inline]
     fn label(&mut self) -> Parsed<Label> {
         let name = self.take();
         self.labels
@@ -336,12 +316,10 @@ impl<'t> Parser<'t> {
             .ok_or_else(|| format!("no label {name}"))
     }
 
-    #[inline]
     fn operands(&mut self, b: &mut Builder) -> Parsed<Vec<Value>> {
         self.list(|p| p.value(b))
     }
 
-    #[inline]
     fn value(&mut self, b: &mut Builder) -> Parsed<Value> {
         let token = self.take();
         if token.starts_with('%') {
@@ -369,7 +347,6 @@ impl<'t> Parser<'t> {
         ))
     }
 
-    #[inline]
     fn imm(&mut self, op: Op) -> Parsed<Imm> {
         Ok(match op.row().carries {
             Carries::Nothing => Imm::None,
@@ -383,11 +360,10 @@ impl<'t> Parser<'t> {
                 Imm::Matrix(self.read("an element type", |token| named(&Matrix::NAMES, token))?)
             }
             Carries::Text => Imm::Text(crate::Text(self.number("!")?)),
-            Carries::Pin => Imm::Pin(self.read("a space", |token| named(&PINS, token))?),
+            Carries::Pin => Imm::Pin(self.read("a space", |token| named(&Pin::NAMES, token))?),
         })
     }
 
-    #[inline]
     fn mem(&mut self) -> Parsed<Mem> {
         self.expect("[")?;
         let mut mem = Mem::new(Width::Full, self.number("")?, self.number("align ")?);

@@ -5,27 +5,15 @@ use crate::lean::*;
 use isowave_lean::Few;
 use std::fmt::{Display, Formatter, Result};
 
-use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, PINS, SCOPES, WIDTHS, name_of};
+use super::{AXES, FORMATS, INLINES, LEVELS, ORDERS, PIECES, SCOPES, WIDTHS};
 use crate::{
     Def, Exit, Function, Imm, Inst, Isa, Kind, Label, Loc, Matrix, Mem, Module, ObjectKind, Op,
-    Pin, Region, Stmt, Table, Type, Unroll, Value,
+    Pin, Region, Stmt, Table, Type, Unroll, Value, name_of,
 };
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         f.write_str(name_of(&Type::NAMES, *self).expect("every type has a name"))
-    }
-}
-
-impl Display for Pin {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        f.write_str(name_of(&PINS, *self).expect("every space has a name"))
-    }
-}
-
-impl Display for Isa {
-    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        f.write_str(name_of(&Isa::NAMES, *self).expect("every instruction set has a name"))
     }
 }
 
