@@ -25,6 +25,8 @@ use std::ops::Range;
 pub struct Fuzzer {
     /// About how many rules a program expands.
     pub size: u32,
+    /// Programs are made of idioms, and not by the grammar.
+    pub idioms: bool,
     /// Rules and types that contain any of these are left out.
     pub without: Vec<String>,
     pub targets: Vec<Target>,
@@ -35,6 +37,7 @@ impl Default for Fuzzer {
     fn default() -> Self {
         Self {
             size: 60,
+            idioms: false,
             without: Vec::new(),
             targets: vec![
                 Target::Ptx,
@@ -73,7 +76,10 @@ impl Fuzzer {
     }
 
     fn program(&self, seed: u64) -> Program {
-        generate::generate(seed, self.size, &self.without)
+        match self.idioms {
+            true => generate::idioms::generate(seed, self.size, &self.without),
+            false => generate::generate(seed, self.size, &self.without),
+        }
     }
 
     /// Checks these seeds with one call of rustc. `starting` hears of each before isowave does.

@@ -28,6 +28,9 @@ struct Arguments {
     /// About how many rules a program expands
     #[arg(long, default_value_t = Fuzzer::default().size)]
     size: u32,
+    /// Make programs of the shapes that the optimiser looks for, and of near misses
+    #[arg(long)]
+    idioms: bool,
     /// Leave out the rules and types that contain any of these texts
     #[arg(long, value_delimiter = ',')]
     without: Vec<String>,
@@ -81,6 +84,7 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let fuzzer = Fuzzer {
         size: arguments.size,
+        idioms: arguments.idioms,
         without: arguments.without.clone(),
         modes: arguments.modes.clone(),
         targets: match &arguments.only[..] {

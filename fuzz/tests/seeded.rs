@@ -1,18 +1,34 @@
 //! A small seeded run of each kind, and a seeded fault for the emulators' checking mode.
 
 use isowave_emu::{ErrorKind, Launch, Memory, Module};
-use isowave_fuzz::Fuzzer;
 use isowave_fuzz::mutate::{Reception, mutant, receive};
+use isowave_fuzz::{Fuzzer, Mode, Report};
 use isowave_lower::inspect::{Source, default_options};
 use isowave_lower::pipeline::{self, Options, Target};
+use std::ops::Range;
 
-#[test]
-fn random_programs_agree_with_rustc() {
-    let report = Fuzzer::default().batch(22..32, |_| {}).unwrap();
+fn all_agree(fuzzer: &Fuzzer, seeds: Range<u64>) -> Report {
+    let report = fuzzer.batch(seeds.clone(), |_| {}).unwrap();
     assert_eq!(report.rejected, []);
     let reproducers: Vec<_> = report.findings.iter().map(|f| f.reproducer()).collect();
     assert!(reproducers.is_empty(), "{}", reproducers.join("\n"));
-    assert_eq!(report.agreed, 10);
+    assert_eq!(report.agreed, seeds.end - seeds.start);
+    report
+}
+
+#[test]
+fn idioms_and_their_near_misses_agree_with_rustc() {
+    let fuzzer = Fuzzer {
+        idioms: true,
+        modes: vec![Mode::Optimised],
+        ..Fuzzer::default()
+    };
+    all_agree(&fuzzer, 0..16);
+}
+
+#[test]
+fn random_programs_agree_with_rustc() {
+    let report = all_agree(&Fuzzer::default(), 22..32);
     // About one program in 12 panics, so a change to the grammar may call for other seeds.
     assert!(report.panicking > 0 && report.cooperating > 0);
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod grammar;
+pub mod idioms;
 mod scope;
 pub mod types;
 pub mod values;
@@ -36,13 +37,7 @@ pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
     let element = generator.instantiate(&Type::named("I"), &mut Vec::new());
     let body = generator.main(&element);
     let random = &mut generator.random;
-    let inputs = Inputs {
-        rows: (0..THREADS)
-            .map(|_| from_fn(|_| values::word(random)))
-            .collect(),
-        uniform: from_fn(|_| values::word(random)),
-        table: from_fn(|_| values::word(random)),
-    };
+    let inputs = inputs(random);
     let scarce_registers = 4 * random.u32(..4);
     generator.functions.push(body);
     let tree = Node::new(
@@ -54,6 +49,16 @@ pub fn generate(seed: u64, size: u32, without: &[String]) -> Program {
         tree,
         inputs,
         scarce_registers,
+    }
+}
+
+fn inputs(random: &mut Rng) -> Inputs {
+    Inputs {
+        rows: (0..THREADS)
+            .map(|_| from_fn(|_| values::word(random)))
+            .collect(),
+        uniform: from_fn(|_| values::word(random)),
+        table: from_fn(|_| values::word(random)),
     }
 }
 
