@@ -187,6 +187,29 @@ fn a_longer_slice_takes_the_ordinary_binary() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_larger_first_value_takes_the_ordinary_binary() -> Result<()> {
+    let source = "#[kernel(block = (4, 2))] fn k(out: &mut [u64; 2], n: usize, m: usize) {
+        let (mut low, mut high) = (0, n + m);
+        while low + 1 < high {
+            let middle = (low + high) / 2;
+            if middle % 8 < thread_idx().x { low = middle } else { high = middle }
+        }
+        *out = [low as u64, high as u64]; }";
+    let proved = compile(source, &[Target::Ptx])?.binaries.remove(0).proved;
+    let precondition = proved.context("no second binary")?.precondition;
+    let holds = [(1 << 31) - 1, 1 << 31].map(|m| {
+        let launch = Workload {
+            blocks: [1; 3],
+            threads: THREADS,
+            args: vec![Arg::Buffer(Vec::new()), Arg::U64(1 << 31), Arg::U64(m)],
+        };
+        passes(&precondition, &launch)
+    });
+    assert_eq!(holds, [true, false]);
+    Ok(())
+}
+
 /// No loop compares in 64 bits, or loses its batches of loads.
 #[test]
 fn common_loops_count_in_32_bits() -> Result<()> {
@@ -198,6 +221,8 @@ fn common_loops_count_in_32_bits() -> Result<()> {
         "for i in g * m..(g * m + m).min(n) { s += a[i]; }",
         "let mut i = block_idx().x * 512; while i < n { s += a[i]; i += grid_dim().x * 512; }",
         "let mut d = 1; while d < n { s += a[g + d]; d *= 2; }",
+        "let mut j = n - 1; while j > 0 && a[g * n + j] > s { s += 1.0; j -= 1; }",
+        "let (mut i, mut j) = (0, n - 1); while i + 1 < j { let k = (i + j) / 2; if a[k] < g as f32 { i = k } else { j = k } } s = a[i];",
         "for j in 0..m { s += a[((g + j) as isize - 2).max(0).min(n as isize - 1) as usize]; }",
     ];
     for body in bodies {

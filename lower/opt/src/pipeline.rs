@@ -110,6 +110,9 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
 
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.has_loops() {
+        if session.run(Guess)? {
+            session.run(Hoist)?;
+        }
         session.run_all(&[Poll, Strength])?;
         for &(pass, loops) in &[(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
             if loops.has_work_in(session.module().entry()) {

@@ -8,7 +8,7 @@ use crate::memory::alias::Effects;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
-use crate::rewrite::{Loops, rewrite};
+use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
 use crate::{
     aside, calls, carries, collapse, common, dead, dots, extremes, hoist, permutes, poll, products,
     promote, remainders, rows, shape, share, spaces, steps, strength,
@@ -60,6 +60,8 @@ passes! {
     Simplify,
     /// Simplifies, and turns small branches into selects.
     Select,
+    /// The same, if that shows more variables of loops to have 32 bits.
+    Guess,
     /// Simplifies, and applies `#[unroll(N)]`.
     Unroll,
     /// Simplifies, and moves loops' tests to the bottom.
@@ -233,6 +235,7 @@ impl<'a> Session<'a> {
             Pass::Tidy => changed = self.rewrite(Phase::Early, Loops::Rolled)?,
             Pass::Simplify => changed = self.rewrite(Phase::Early, Loops::Keep)?,
             Pass::Select => changed = self.rewrite(Phase::Middle, Loops::Keep)?,
+            Pass::Guess => changed = self.guess()?,
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
@@ -307,18 +310,40 @@ impl<'a> Session<'a> {
     }
 
     fn rewrite(&mut self, phase: Phase, loops: Loops) -> Result<bool, Error> {
-        let mut done = rewrite(
+        let shortcuts = std::mem::take(&mut self.shortcuts);
+        let wave_size = self.options.wave_size;
+        let done = rewrite(
             self.module,
             &self.hints,
-            &std::mem::take(&mut self.shortcuts),
-            self.options.wave_size,
+            &shortcuts,
+            wave_size,
             phase,
             loops,
         )?;
+        Ok(self.adopt(done))
+    }
+
+    fn guess(&mut self) -> Result<bool, Error> {
+        let (module, wave_size) = (&*self.module, self.options.wave_size);
+        let walk = |hints: &Hints| {
+            rewrite(
+                module,
+                hints,
+                &self.shortcuts,
+                wave_size,
+                Phase::Middle,
+                Loops::Keep,
+            )
+        };
+        let done = guess_narrow(module.entry(), &self.hints, &self.ranges, &walk)?;
+        Ok(done.map(|done| self.adopt(done)).is_some())
+    }
+
+    fn adopt(&mut self, mut done: Rewritten) -> bool {
         dead::remove_dead(&mut done.func);
         *self.module.entry_mut() = done.func;
         (self.hints, self.offsets, self.ranges) = (done.hints, done.offsets, done.ranges);
-        Ok(done.reshaped)
+        done.reshaped
     }
 
     fn check(&self, pass: Pass) -> Result<(), Error> {

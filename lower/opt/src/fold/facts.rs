@@ -4,7 +4,7 @@
 //! values is searched on demand, as in "ABCD: Eliminating Array Bounds Checks on Demand".
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Op, Table, Type, Value};
+use isowave_ir::{Def, Function, Op, Table, Type, Value};
 
 use super::Folder;
 use crate::range::Range;
@@ -28,6 +28,12 @@ const STRIDE: usize = 64;
 
 /// What a walk found of each integer that it made.
 pub type Ranges = Table<Value, Option<Range>>;
+
+/// Whether a walk found that a value is at most `most`.
+pub fn is_at_most(func: &Function, ranges: &Ranges, value: Value, most: u32) -> bool {
+    let known = ranges.get(value).and_then(|range| Some((*range)?.max));
+    (func.as_const(value).or(known)).is_some_and(|known| known <= most.into())
+}
 
 #[derive(Default)]
 pub struct Facts {

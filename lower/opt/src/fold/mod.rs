@@ -36,7 +36,7 @@ use crate::range::Range;
 pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
-pub use facts::Ranges;
+pub use facts::{Ranges, is_at_most};
 pub use joint::Condition;
 use numbering::{Key, Numbering};
 

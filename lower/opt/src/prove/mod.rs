@@ -25,7 +25,7 @@ use isowave_ir::{
 use isowave_precondition::{Binary, Id, Input, Step};
 
 use crate::edit::{Replacements, append};
-use crate::fold::Ranges;
+use crate::fold::{Ranges, is_at_most};
 use crate::shape::guard;
 use bounds::{Bounds, Relation};
 use early::{is_vouched_for, load_early};
@@ -59,6 +59,8 @@ pub struct Proof {
     short: Set<Value>,
     /// The other operands that it keeps so.
     operands: Map<(InstId, usize), (Op, Id)>,
+    /// The loop parameters whose first values it keeps so.
+    starts: Map<Value, Id>,
     /// The slices that it keeps short enough for 32-bit indices.
     slices: Set<Object>,
 }
@@ -86,7 +88,7 @@ impl Proof {
     }
 
     pub fn shortens_numbers(&self) -> bool {
-        !self.short.is_empty() || !self.operands.is_empty()
+        !self.short.is_empty() || !self.operands.is_empty() || !self.starts.is_empty()
     }
 
     /// Changes a copy of the module that the proof is of. Leaves dead code.
@@ -102,15 +104,31 @@ impl Proof {
         for &region in &func.regions_under(func.body) {
             let mut kept = Vec::new();
             for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
-                let Stmt::Inst(id) = stmt else {
-                    kept.push(stmt);
-                    continue;
+                let loc = match stmt {
+                    Stmt::Inst(id) => func.insts[id].loc,
+                    Stmt::Construct(label) => func.constructs[label].loc,
                 };
-                let (results, loc) = (func.insts[id].results, func.insts[id].loc);
                 let shorten = |func: &mut Function, kept: &mut Vec<Stmt>, extension, value| {
                     let low = append(func, kept, Op::Trunc, &[value], Type::I32, loc);
                     append(func, kept, extension, &[low], Type::I64, loc)
                 };
+                let id = match stmt {
+                    Stmt::Inst(id) => id,
+                    Stmt::Construct(label) => {
+                        for at in 0..func.constructs[label].params().len() {
+                            if self
+                                .starts
+                                .contains_key(&func.constructs[label].params()[at])
+                            {
+                                let first = func.constructs[label].args()[at];
+                                func.args_mut(stmt)[at] = shorten(func, &mut kept, Op::ZExt, first);
+                            }
+                        }
+                        kept.push(stmt);
+                        continue;
+                    }
+                };
+                let results = func.insts[id].results;
                 for at in 0..2 {
                     if let Some(&(extension, _)) = self.operands.get(&(id, at)) {
                         let value = func.insts[id].args[at];
@@ -133,12 +151,6 @@ impl Proof {
             func.args_mut(stmt)[0] = param;
         }
     }
-}
-
-/// Whether the simplifier knows that a value is at most `most`, without the launch's help.
-fn is_at_most(func: &Function, ranges: &Ranges, value: Value, most: u32) -> bool {
-    let known = ranges.get(value).and_then(|range| Some((*range)?.max));
-    (func.as_const(value).or(known)).is_some_and(|known| known <= most.into())
 }
 
 /// That `base` plus a constant, as an unsigned number, is at most `limit` wherever `reached`.
@@ -205,8 +217,10 @@ impl Search<'_> {
             match func.constructs[label].kind {
                 Kind::Block { body } => self.region(body, weight),
                 Kind::Loop { body, .. } => {
+                    let weight = (weight * ROUNDS).min(1 << 20);
+                    self.sizes.enter(func, &mut self.bounds, label, weight);
                     self.bounds.enter_loop(label);
-                    self.region(body, (weight * ROUNDS).min(1 << 20));
+                    self.region(body, weight);
                 }
                 Kind::If {
                     cond,
@@ -385,16 +399,21 @@ impl Search<'_> {
 
     fn finish(mut self) -> Option<Proof> {
         self.short.extend(self.sizes.params.iter().copied());
-        let (mut operands, mut slices) = (Map::default(), Set::default());
+        let (mut operands, mut starts, mut slices) =
+            (Map::default(), Map::default(), Set::default());
         let cost = self.sizes.cost + self.slices.cost;
         if cost >= LEAST_SAVED && cost * WORTH_SHORT >= self.total {
             operands = std::mem::take(&mut self.sizes.operands);
+            starts = std::mem::take(&mut self.sizes.starts);
             slices = std::mem::take(&mut self.slices.found);
         } else if self.saved * WORTH < self.total {
             return None;
         }
         let (mut demands, most) = (Vec::new(), self.bounds.program.constant(u32::MAX.into()));
         for &(_, bound) in operands.values() {
+            demands.push(Step::AtMost(bound, most));
+        }
+        for &bound in starts.values() {
             demands.push(Step::AtMost(bound, most));
         }
         for &slice in slices.iter() {
@@ -416,6 +435,7 @@ impl Search<'_> {
             loads: self.loads,
             short: self.short,
             operands,
+            starts,
             slices,
         })
     }

@@ -2,7 +2,7 @@
 //! those that are compared, divided or made floats, and the ends and steps of loops.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Inst, InstId, Op, Type, Value};
+use isowave_ir::{Function, Inst, InstId, Label, Op, Type, Value};
 use isowave_precondition::{Binary, Id};
 
 use super::bounds::Bounds;
@@ -12,13 +12,17 @@ use crate::shape;
 
 /// How much longer a division or a conversion is in 64 bits.
 const LONG_COST: u64 = 10;
+/// How far into the logic of a loop's test its comparisons are looked for.
+const TEST_DEPTH: u32 = 4;
 
 pub struct Sizes<'r> {
     ranges: &'r Ranges,
     /// The conditions of checks, which have tests of their own.
     checks: Set<Value>,
-    /// The conditions that end loops.
+    /// The conditions that end loops, and their parts.
     tests: Set<Value>,
+    /// The loop parameters that those keep small only if they start so: counters that go down, and the ends of a search.
+    ends: Set<Value>,
     /// Each loop parameter's first and next value.
     courses: Map<Value, (Value, Value)>,
     /// The next values of those that such a condition has tested, where they are plain sums.
@@ -26,8 +30,15 @@ pub struct Sizes<'r> {
     pub params: Set<Value>,
     /// Other operands of instructions: how each is extended from 32 bits, and what must be below 2^32 for that.
     pub operands: Map<(InstId, usize), (Op, Id)>,
+    /// The same for the first values of `ends`.
+    pub starts: Map<Value, Id>,
     /// An estimate of the instructions that their high halves take.
     pub cost: u64,
+}
+
+fn given_reached(bounds: &mut Bounds, bound: Id) -> Id {
+    let reached = bounds.reached();
+    bounds.program.binary(Binary::Given, bound, reached)
 }
 
 impl<'r> Sizes<'r> {
@@ -36,10 +47,12 @@ impl<'r> Sizes<'r> {
             ranges,
             checks: Set::default(),
             tests: Set::default(),
+            ends: Set::default(),
             courses: Map::default(),
             steps: Set::default(),
             params: Set::default(),
             operands: Map::default(),
+            starts: Map::default(),
             cost: 0,
         };
         func.walk_insts(func.body, |inst| {
@@ -55,9 +68,57 @@ impl<'r> Sizes<'r> {
                 (sizes.courses).insert(param, (shape.inits[at], shape.next[at]));
             }
             let stmts = func.regions[shape.body].stmts.iter();
-            (sizes.tests).extend(stmts.map_some(|&stmt| Some(shape::guard(func, stmt)?.0)));
+            for (cond, _) in stmts.map_some(|&stmt| shape::guard(func, stmt)) {
+                sizes.add_test(func, cond, TEST_DEPTH);
+            }
         }
         sizes
+    }
+
+    fn add_test(&mut self, func: &Function, cond: Value, depth: u32) {
+        self.tests.insert(cond);
+        let Some(inst) = func.def(cond).filter(|_| depth > 0) else {
+            return;
+        };
+        for &part in inst.args.iter() {
+            match inst.op {
+                Op::Not | Op::And | Op::Or => self.add_test(func, part, depth - 1),
+                Op::Eq | Op::Ne | Op::LtU | Op::LeU if self.falls(func, part) => {
+                    self.ends.insert(part);
+                }
+                Op::LtU | Op::LeU | Op::Sub
+                    if inst.args.iter().all(|end| self.courses.contains_key(end)) =>
+                {
+                    self.ends.insert(part);
+                }
+                // As in `end - start > 1` and `start + 1 < end`.
+                Op::LtU | Op::LeU
+                    if let Some(&[own, more]) = func.args_of(part, Op::Add)
+                        && func.is_literal(more)
+                        && self.courses.contains_key(&own) =>
+                {
+                    self.ends.extend(inst.args.iter().copied());
+                }
+                Op::LtU | Op::LeU => self.add_test(func, part, depth - 1),
+                _ => {}
+            }
+        }
+    }
+
+    /// Takes each loop before its instructions.
+    pub fn enter(&mut self, func: &Function, bounds: &mut Bounds, label: Label, weight: u64) {
+        let construct = &func.constructs[label];
+        for (&param, &first) in construct.params().iter().beside(construct.args()) {
+            if self.ends.contains(&param)
+                && func.args_of(first, Op::Param).is_none()
+                && !is_at_most(func, self.ranges, first, u32::MAX)
+                && !bounds.program.is_half_full()
+                && let Some(bound) = bounds.in_32_bits(first, false)
+            {
+                self.starts.insert(param, given_reached(bounds, bound));
+                self.cost += weight * WIDE_COST;
+            }
+        }
     }
 
     /// Takes each instruction in turn, with how often it is thought to run.
@@ -136,8 +197,7 @@ impl<'r> Sizes<'r> {
             if is_param(value) {
                 self.params.insert(value);
             } else {
-                let reached = bounds.reached();
-                let bound = bounds.program.binary(Binary::Given, bound, reached);
+                let bound = given_reached(bounds, bound);
                 self.operands.insert((id, at), (extension, bound));
                 cost += 1;
             }

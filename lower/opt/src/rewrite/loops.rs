@@ -255,6 +255,9 @@ impl Rewriter<'_> {
                 args.push(narrow(self, next[i], known[at]));
                 let range = self.param_range(params[at], firsts[at], args[at]);
                 self.out.hint(params[at], known[at].meet(range));
+                if known[at].fits_u32() && !range.fits_u32() {
+                    self.unconfirmed.insert(construct.params()[i]);
+                }
             }
             self.out.jump(Exit::Continue(label, args));
         }

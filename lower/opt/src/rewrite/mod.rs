@@ -7,6 +7,7 @@ mod ahead;
 mod batches;
 mod checks;
 mod endings;
+mod guess;
 mod kept;
 mod loops;
 mod thread;
@@ -23,6 +24,7 @@ use isowave_ir::{
 use crate::batch::Shortcuts;
 use crate::fold::{Folder, Hints, Phase, Ranges};
 use crate::promote::Offsets;
+pub use guess::guess_narrow;
 pub use loops::Loops;
 
 /// The most statements that one walk may copy, which bounds inlining and unrolling together.
@@ -37,6 +39,8 @@ pub struct Rewritten {
     pub ranges: Ranges,
     /// Control flow changed, so another walk may find more.
     pub reshaped: bool,
+    /// The source's loop parameters that have a hint of 32 bits, which this walk could not derive again.
+    unconfirmed: Set<Value>,
 }
 
 pub fn rewrite(
@@ -57,6 +61,7 @@ pub fn rewrite(
         old_hints: hints,
         shortcuts,
         stand_ins: Vec::new(),
+        unconfirmed: Set::default(),
         known: trips::Known::default(),
         copied: 0,
         nesting: 0,
@@ -64,7 +69,12 @@ pub fn rewrite(
     };
     rewriter.set_all(&module.entry().params, &rewriter.out.func.params.clone());
     rewriter.region(module.entry().body);
-    let Rewriter { mut out, error, .. } = rewriter;
+    let Rewriter {
+        mut out,
+        error,
+        unconfirmed,
+        ..
+    } = rewriter;
     if let Some(error) = error {
         return Err(error);
     }
@@ -78,6 +88,7 @@ pub fn rewrite(
         hints: out.hints,
         offsets: out.offsets,
         reshaped: out.reshaped,
+        unconfirmed,
     })
 }
 
@@ -136,10 +147,25 @@ struct Rewriter<'m> {
     old_hints: &'m Hints,
     shortcuts: &'m Shortcuts,
     stand_ins: Vec<(Value, batches::StandIn)>,
+    unconfirmed: Set<Value>,
     known: trips::Known,
     copied: u32,
     nesting: u32,
     error: Option<Error>,
+}
+
+/// Where the threads go that pass all the tests of an `if`, which may be the end of blocks.
+fn way_on(func: &Function, label: Label) -> Option<Label> {
+    match func.constructs[label].kind {
+        Kind::If { then, .. } => func.regions[then].exit.target(),
+        Kind::Block { body } => {
+            match (func.regions[body].stmts.last()?, &func.regions[body].exit) {
+                (&Stmt::Construct(last), exit) if exit.breaks_to(label) => way_on(func, last),
+                _ => None,
+            }
+        }
+        Kind::Loop { .. } => None,
+    }
 }
 
 impl Rewriter<'_> {
@@ -197,9 +223,6 @@ impl Rewriter<'_> {
             return None;
         };
         let construct = &self.frame.func.constructs[last];
-        let Kind::If { then, .. } = construct.kind else {
-            return None;
-        };
         if !construct.results.is_empty() || self.frame.jumps[last].len() < 2 {
             return None;
         }
@@ -207,12 +230,19 @@ impl Rewriter<'_> {
             Exit::Break(to, args) if let Some(Target::End(end)) = self.frame.breaks[*to] => {
                 (to.0, Target::EndWith(end, args.clone()))
             }
+            // A block that holds the `if` has been given a target already.
+            Exit::Break(to, Few::None)
+                if matches!(self.frame.func.constructs[*to].kind, Kind::Block { .. })
+                    && !matches!(construct.kind, Kind::Loop { .. }) =>
+            {
+                return Some((last, self.frame.breaks[*to].clone()?));
+            }
             Exit::Return(Few::None) if self.frame.returns.is_none() => (0, Target::Return),
             _ => return None,
         };
         // Where other threads stay within the break's target, it depends on those tests already, so
         // nothing uniform comes to look divergent. An inner label is the later.
-        let others = self.frame.func.regions[then].exit.target()?;
+        let others = way_on(self.frame.func, last)?;
         (outermost..last.0)
             .contains(&others.0)
             .then_some((last, target))
@@ -356,10 +386,16 @@ impl Rewriter<'_> {
             Kind::Loop { .. } => return self.looped(source, target),
             Kind::If {
                 cond,
-                then,
-                otherwise,
+                mut then,
+                mut otherwise,
             } => {
-                let cond = self.get(cond);
+                let mut cond = self.get(cond);
+                // The side that only leaves goes first, so that the values of the other stay at hand.
+                if let Some(Target::EndWith(..) | Target::Return) = target
+                    && self.frame.func.regions[otherwise].stmts.is_empty()
+                {
+                    (cond, then, otherwise) = (self.out.op(Op::Not, &[cond]), otherwise, then);
+                }
                 let Some(truth) = self.out.range(cond).constant() else {
                     let label = self.out.open();
                     self.frame.breaks[source] = target.or(Some(Target::End(label)));
