@@ -104,12 +104,14 @@ impl Generator {
     fn looped(&mut self, name: &str, depth: u32) -> String {
         let [start, other, bound, stride] = [(); 4].map(|()| self.expression(1));
         let step = self.pick(&["+= 1", "+= 1", "+= 3", "-= 1", "-= 2", "+= m", "/= 2"]);
+        let second = format!("{name}b");
         let test = format!(
-            "if {name} {} {bound} {{ break; }}",
-            self.pick(&[">=", ">", "<=", "=="])
+            "if {name} {} {} {{ break; }}",
+            self.pick(&[">=", ">", "<=", "=="]),
+            self.pick(&[&bound, &bound, &bound, &second])
         );
         let (top, bottom) = self.pick(&[(&*test, ""), (&test, ""), ("", &test)]);
-        self.names.extend([name.to_owned(), format!("{name}b")]);
+        self.names.extend([name.to_owned(), second]);
         let body = self.block(depth - 1);
         format!(
             "let (mut {name}, mut {name}b, mut {name}f) = ({start}, {other}, seed | 1 << 20);

@@ -210,6 +210,18 @@ fn a_larger_first_value_takes_the_ordinary_binary() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_counter_of_32_bits_is_not_narrowed() -> Result<()> {
+    let source = "#[kernel] fn k(a: &mut [u32], n: u32) {
+        for i in 0..n {
+            let (mut low, mut high) = (0, i);
+            while low < high { a[0] += low; low += 1; high -= 1; }
+        } }";
+    let binary = compile(source, &[Target::Ptx])?.binaries.remove(0);
+    ensure!(binary.proved.is_some());
+    Ok(())
+}
+
 /// No loop compares in 64 bits, or loses its batches of loads.
 #[test]
 fn common_loops_count_in_32_bits() -> Result<()> {

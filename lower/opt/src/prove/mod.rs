@@ -19,8 +19,8 @@ mod slices;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Function, InstId, Kind, Module, Object, ObjectData, ObjectKind, Op, PieceKind, Region,
-    Stmt, Type, Value,
+    Def, Function, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind, Op, PieceKind,
+    Region, Stmt, Type, Value,
 };
 use isowave_precondition::{Binary, Id, Input, Step};
 
@@ -104,40 +104,24 @@ impl Proof {
         for &region in &func.regions_under(func.body) {
             let mut kept = Vec::new();
             for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
-                let loc = match stmt {
-                    Stmt::Inst(id) => func.insts[id].loc,
-                    Stmt::Construct(label) => func.constructs[label].loc,
-                };
-                let shorten = |func: &mut Function, kept: &mut Vec<Stmt>, extension, value| {
-                    let low = append(func, kept, Op::Trunc, &[value], Type::I32, loc);
-                    append(func, kept, extension, &[low], Type::I64, loc)
-                };
                 let id = match stmt {
                     Stmt::Inst(id) => id,
                     Stmt::Construct(label) => {
-                        for at in 0..func.constructs[label].params().len() {
-                            if self
-                                .starts
-                                .contains_key(&func.constructs[label].params()[at])
-                            {
-                                let first = func.constructs[label].args()[at];
-                                func.args_mut(stmt)[at] = shorten(func, &mut kept, Op::ZExt, first);
-                            }
-                        }
+                        self.shorten_starts(func, &mut kept, label);
                         kept.push(stmt);
                         continue;
                     }
                 };
-                let results = func.insts[id].results;
+                let (results, loc) = (func.insts[id].results, func.insts[id].loc);
                 for at in 0..2 {
                     if let Some(&(extension, _)) = self.operands.get(&(id, at)) {
                         let value = func.insts[id].args[at];
-                        func.insts[id].args[at] = shorten(func, &mut kept, extension, value);
+                        func.insts[id].args[at] = shorten(func, &mut kept, extension, value, loc);
                     }
                 }
                 kept.push_all((!self.checks.contains(&id)).then_some(stmt));
                 for param in results.iter().such_that(|r| self.short.contains(r)) {
-                    replacements.set(param, shorten(func, &mut kept, Op::ZExt, param));
+                    replacements.set(param, shorten(func, &mut kept, Op::ZExt, param, loc));
                     truncations.push((kept[kept.len() - 2], param));
                 }
             }
@@ -151,6 +135,29 @@ impl Proof {
             func.args_mut(stmt)[0] = param;
         }
     }
+
+    fn shorten_starts(&self, func: &mut Function, before: &mut Vec<Stmt>, label: Label) {
+        for at in 0..func.constructs[label].params().len() {
+            let construct = &func.constructs[label];
+            if self.starts.contains_key(&construct.params()[at]) {
+                let (first, loc) = (construct.args()[at], construct.loc);
+                func.args_mut(Stmt::Construct(label))[at] =
+                    shorten(func, before, Op::ZExt, first, loc);
+            }
+        }
+    }
+}
+
+/// A 64-bit value's low half, extended again.
+fn shorten(
+    func: &mut Function,
+    stmts: &mut Vec<Stmt>,
+    extension: Op,
+    value: Value,
+    loc: Loc,
+) -> Value {
+    let low = append(func, stmts, Op::Trunc, &[value], Type::I32, loc);
+    append(func, stmts, extension, &[low], Type::I64, loc)
 }
 
 /// That `base` plus a constant, as an unsigned number, is at most `limit` wherever `reached`.

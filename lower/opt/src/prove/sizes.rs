@@ -110,6 +110,7 @@ impl<'r> Sizes<'r> {
         let construct = &func.constructs[label];
         for (&param, &first) in construct.params().iter().beside(construct.args()) {
             if self.ends.contains(&param)
+                && func.ty(param) == Type::I64
                 && func.args_of(first, Op::Param).is_none()
                 && !is_at_most(func, self.ranges, first, u32::MAX)
                 && !bounds.program.is_half_full()
