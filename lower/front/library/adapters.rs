@@ -5,6 +5,8 @@ pub struct StepBy<I> {
     step: usize,
     /// An inner iterator that cannot jump is stepped only when the next item is wanted.
     started: bool,
+    /// The last item of `inner` is one of ours, so the back needs no more divisions.
+    is_trimmed: bool,
 }
 
 impl<I: Iterator> Iterator for StepBy<I> {
@@ -21,6 +23,14 @@ impl<I: Iterator> Iterator for StepBy<I> {
             self.inner.next()
         }
     }
+
+    fn _find_last(&mut self) {
+        if self.inner._can_jump() {
+            let reach = self.inner.len().saturating_sub(1);
+            self.inner._jump_back(intrinsics::rem_u(reach, self.step));
+            self.is_trimmed = true;
+        }
+    }
 }
 
 impl<I: Jumping> Counted for StepBy<I> {
@@ -35,6 +45,11 @@ impl<I: Jumping> Counted for StepBy<I> {
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for StepBy<I> {
     fn next_back(&mut self) -> Option<I::Item> {
+        if self.is_trimmed {
+            let item = self.inner.next_back();
+            self.inner._jump_back(self.step - 1);
+            return item;
+        }
         let reach = self.inner.len().saturating_sub(!self.started as usize);
         self.inner.nth_back(intrinsics::rem_u(reach, self.step))
     }
@@ -42,6 +57,9 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for StepBy<I> {
 
 impl<I: Jumping + Retreating> Retreating for StepBy<I> {
     fn retreat(&mut self) -> I::Item {
+        if self.is_trimmed {
+            return self.inner.retreat_by(self.step);
+        }
         self.inner
             ._jump_back(intrinsics::rem_u(self.inner.len() - 1, self.step));
         self.inner.retreat()
@@ -118,7 +136,11 @@ impl<I: Retreating> Retreating for Rev<I> {
     }
 }
 
-impl<I: Jumping + Retreating> Jumping for Rev<I> {}
+impl<I: Jumping + Retreating> Jumping for Rev<I> {
+    fn advance_by(&mut self, step: usize) -> I::Item {
+        self.inner.retreat_by(step)
+    }
+}
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Rev<I> {
     fn len(&self) -> usize {

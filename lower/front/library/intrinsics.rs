@@ -85,6 +85,9 @@ pub fn mul_hi_u<T>(a: T, b: T) -> T {}
 #[intrinsic = "mul_hi_s"]
 pub fn mul_hi_s<T>(a: T, b: T) -> T {}
 
+#[intrinsic = "extent"]
+pub fn extent(end: usize, start: usize) -> usize {}
+
 #[intrinsic = "div_u"]
 pub fn div_u<T>(a: T, b: T) -> T {}
 

@@ -53,6 +53,9 @@ pub trait Iterator {
     /// Keeps only the first `len` items, of at least as many.
     fn _truncate(&mut self, len: usize) {}
 
+    /// Prepares to give items from the back.
+    fn _find_last(&mut self) {}
+
     /// Whether `next` is a loop, after which it is not known where the rest starts.
     fn _searches(&self) -> bool {
         false
@@ -78,10 +81,12 @@ pub trait Iterator {
             inner: self,
             step,
             started: false,
+            is_trimmed: false,
         }
     }
 
-    fn rev(self) -> Rev<Self> {
+    fn rev(mut self) -> Rev<Self> {
+        self._find_last();
         Rev { inner: self }
     }
 
@@ -406,6 +411,13 @@ trait Counted: Iterator {
 trait Retreating: Counted {
     /// Only while `has_more`.
     fn retreat(&mut self) -> Self::Item;
+
+    /// As `retreat`, and then drops up to `step - 1` more.
+    fn retreat_by(&mut self, step: usize) -> Self::Item {
+        let item = self.retreat();
+        self._jump_back(step - 1);
+        item
+    }
 
     fn counted_next_back(&mut self) -> Option<Self::Item> {
         if self.has_more() {

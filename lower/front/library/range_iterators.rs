@@ -6,6 +6,12 @@ fn step_up<T>(start: T, count: usize) -> T {
     biased.saturating_add(narrow_count(count)) as T ^ T::MIN
 }
 
+/// `end - count`, or the least `T` if that is greater.
+fn step_down<T>(end: T, count: usize) -> T {
+    let biased = (end ^ T::MIN).cast_unsigned();
+    biased.saturating_sub(narrow_count(count)) as T ^ T::MIN
+}
+
 /// `count` as an unsigned `T`, or the greatest `T` if it is too large.
 fn narrow_count<T>(count: usize) -> T {
     if T::BITS < 64 {
@@ -91,6 +97,12 @@ impl<T: Integer> Retreating for Range<T> {
     fn retreat(&mut self) -> T {
         self.end -= 1;
         self.end
+    }
+
+    fn retreat_by(&mut self, step: usize) -> T {
+        let item = self.end - 1;
+        self.end = step_down(self.end, step);
+        item
     }
 }
 

@@ -129,7 +129,12 @@ impl<T, S: Span> SliceIndex<T> for S {
 
     fn pick(&self, slice: &[T]) -> &mut [T] {
         let (start, end, closed) = self.ends(slice.len());
-        intrinsics::part_mut(slice, start, end + closed - start)
+        // A check has told the optimiser that the ends are in order.
+        let len = match intrinsics::checked() {
+            true => end + closed - start,
+            false => intrinsics::extent(end + closed, start),
+        };
+        intrinsics::part_mut(slice, start, len)
     }
 }
 

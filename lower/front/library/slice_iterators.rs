@@ -73,6 +73,10 @@ impl<S: Source> Retreating for Cursor<S> {
     fn retreat(&mut self) -> S::Item {
         self.source.at(self.inner.retreat())
     }
+
+    fn retreat_by(&mut self, step: usize) -> S::Item {
+        self.source.at(self.inner.retreat_by(step))
+    }
 }
 
 impl<S: Source> Jumping for Cursor<S> {

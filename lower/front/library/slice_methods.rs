@@ -43,10 +43,7 @@ impl<T> [T] {
         if intrinsics::checked() {
             assert!(mid <= self.len(), "mid > len");
         }
-        (
-            intrinsics::part(self, 0, mid),
-            intrinsics::part(self, mid, self.len() - mid),
-        )
+        (intrinsics::part(self, 0, mid), self.get_unchecked(mid..))
     }
 
     pub fn split_at_mut(&mut self, mid: usize) -> (&mut [T], &mut [T]) {

@@ -23,7 +23,7 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
     let amount = b as u32 % width;
     Some(match op {
         Op::Add => a.wrapping_add(b),
-        Op::Sub => a.wrapping_sub(b),
+        Op::Sub | Op::Extent => a.wrapping_sub(b),
         Op::Mul => a.wrapping_mul(b),
         Op::MulHiU => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::MulHiS => ((i128::from(sa) * i128::from(sb)) >> width) as u64,

@@ -162,6 +162,9 @@ table! {
     Add "add" INT (T T) (T) Nothing [COMMUTES] [];
     Sub "sub" INT (T T) (T) Nothing [] [];
     Mul "mul" INT (T T) (T) Nothing [COMMUTES] [];
+    /// The length of a range, from its end and its start. It may be anything if the start is the
+    /// greater. No back end sees it.
+    Extent "extent" NONE (L L) (L) Nothing [] [];
     /// The upper half of the double-width product.
     MulHiU "mul_hi_u" INT (T T) (T) Nothing [COMMUTES] [];
     MulHiS "mul_hi_s" INT (T T) (T) Nothing [COMMUTES] [];

@@ -11,8 +11,8 @@ use crate::{calls, features, regroup, spaces, uniformity};
 /// left after the last is slower, never wrong.
 const MAX_ROUNDS: usize = 16;
 
-/// Leaves the entry and the functions that stay, with no `global_id`, `wave_id` or `wave_size`, in
-/// which every offset is as wide as its pointer.
+/// Leaves the entry and the functions that stay, with no `global_id`, `wave_id`, `wave_size` or
+/// `extent`, in which every offset is as wide as its pointer.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     optimise_watched(module, options, &mut |_, _| {})
 }

@@ -15,12 +15,15 @@ pub struct Signature {
     pub result: Type,
 }
 
-/// Every form of an operation that the verifier accepts and that `eval` defines.
+/// Every form of an operation that the verifier accepts, `eval` defines and the optimiser may leave.
 pub fn signatures() -> &'static [Signature] {
     static ALL: std::sync::LazyLock<Vec<Signature>> = std::sync::LazyLock::new(|| {
         let mut module = module("", "", "");
         let mut all: Vec<Signature> = Vec::new();
-        for &op in Op::ALL.iter().filter(|op| op.is_pure()) {
+        for &op in Op::ALL
+            .iter()
+            .filter(|&&op| op.is_pure() && op != Op::Extent)
+        {
             for (ty, result) in TYPES
                 .into_iter()
                 .flat_map(|ty| TYPES.map(|result| (ty, result)))

@@ -101,6 +101,23 @@ impl Folder<'_> {
         }
     }
 
+    /// A range's length has 32 bits if its end does. `None` while a later walk may learn that.
+    pub(super) fn extent(&mut self, end: Value, start: Value) -> Option<Value> {
+        let length = self.op(Op::Sub, &[end, start]);
+        if self.is_plain()
+            || self.binary(length, Op::Sub) != Some((end, start))
+            || self.is_below(start, end, false)
+        {
+            return Some(length);
+        }
+        if !self.range(end).fits_u32() {
+            return self.is_late().then_some(length);
+        }
+        let ends = [end, start].map_each(|wide| self.op(Op::Trunc, &[wide]));
+        let length = self.op(Op::Sub, &ends);
+        Some(self.op(Op::ZExt, &[length]))
+    }
+
     /// The `n` of `1 << n`.
     fn power_of_two(&mut self, value: Value) -> Option<Value> {
         let own = self.unextended(value);

@@ -285,6 +285,16 @@ impl Folder<'_> {
         self.search(a, b, strict, SEARCH_DEPTH)
     }
 
+    /// The `x` of an operation that is `x.saturating_sub(y)`.
+    fn saturated(&self, op: Op, larger: Value, other: Value) -> Option<Value> {
+        let (x, y) = self.binary(larger, Op::MaxU)?;
+        if op == Op::Sub {
+            return (y == other).then_some(x).or((x == other).then_some(y));
+        }
+        let sum = (self.func.as_const(y)?).wrapping_add(self.func.as_const(other)?);
+        (sum & self.ty(y).mask() == 0).then_some(x)
+    }
+
     fn search(&self, a: Value, b: Value, strict: bool, depth: u32) -> bool {
         let (high, low) = (self.range(a).max, self.range(b).min);
         let (a, b) = (self.unextended(a), self.unextended(b));
@@ -329,6 +339,7 @@ impl Folder<'_> {
             Op::MinU | Op::And => via(x, strict) || via(y, strict),
             Op::ShrU | Op::DivU => via(x, strict),
             Op::RemU => via(y, false) || via(x, strict),
+            Op::Sub | Op::Add if let Some(whole) = self.saturated(op, x, y) => via(whole, strict),
             Op::Sub => self.search(y, x, false, depth - 1) && via(x, strict),
             Op::Add => match self.func.as_const(y) {
                 Some(0) | None => false,

@@ -162,6 +162,7 @@ impl<'m> Folder<'m> {
         let required = match self.phase {
             Phase::Literal => self.constant_address(op, args, ty),
             _ if args.is_empty() => self.thread_query(op, *imm),
+            _ if matches!(op, Op::Extent) => self.extent(args[0], args[1]),
             _ => None,
         };
         if let Some(value) = required {

@@ -175,7 +175,7 @@ impl<'m> Forms<'m> {
         let mut arg = |at: usize| self.within(inst.args[at], depth);
         Some(match inst.op {
             Op::Add => arg(0).plus(&arg(1), 1),
-            Op::Sub => arg(0).plus(&arg(1), u64::MAX),
+            Op::Sub | Op::Extent => arg(0).plus(&arg(1), u64::MAX),
             Op::Not => arg(0).complement(),
             Op::Uniform => arg(0),
             Op::Shl => {

@@ -6,7 +6,7 @@ use isowave_ir::{Function, Inst, InstId, Label, Op, Type, Value};
 use isowave_precondition::{Binary, Id};
 
 use super::bounds::Bounds;
-use super::{WIDE_COST, is_at_most};
+use super::{ROUNDS, WIDE_COST, is_at_most};
 use crate::fold::Ranges;
 use crate::shape;
 
@@ -25,8 +25,11 @@ pub struct Sizes<'r> {
     ends: Set<Value>,
     /// Each loop parameter's first and next value.
     courses: Map<Value, (Value, Value)>,
-    /// The next values of those that such a condition has tested, where they are plain sums.
+    /// The next values of those that such a condition has tested, where they are plain sums, and the
+    /// sums and caps of `step_by`.
     steps: Set<Value>,
+    /// The capped counters to which `step_by` adds.
+    capped: Set<Value>,
     pub params: Set<Value>,
     /// Other operands of instructions: how each is extended from 32 bits, and what must be below 2^32 for that.
     pub operands: Map<(InstId, usize), (Op, Id)>,
@@ -50,6 +53,7 @@ impl<'r> Sizes<'r> {
             ends: Set::default(),
             courses: Map::default(),
             steps: Set::default(),
+            capped: Set::default(),
             params: Set::default(),
             operands: Map::default(),
             starts: Map::default(),
@@ -66,6 +70,20 @@ impl<'r> Sizes<'r> {
             };
             for (at, &param) in shape.params.iter().enumerate() {
                 (sizes.courses).insert(param, (shape.inits[at], shape.next[at]));
+                let larger = func.def(shape.next[at]).and_then(|next| match next.op {
+                    Op::Add | Op::Sub => func.args_of(next.args[0], Op::MaxU),
+                    _ => None,
+                });
+                // A reversed `step_by` subtracts with saturation.
+                if larger.is_some_and(|parts| parts.contains(&param)) {
+                    sizes.ends.insert(param);
+                }
+                if let Some((capped, _)) = shape.capped(at, false)
+                    && let Some(parts) = func.args_of(capped, Op::MinU)
+                {
+                    sizes.capped.insert(capped);
+                    sizes.steps.extend([parts[0], parts[1], shape.next[at]]);
+                }
             }
             let stmts = func.regions[shape.body].stmts.iter();
             for (cond, _) in stmts.map_some(|&stmt| shape::guard(func, stmt)) {
@@ -148,8 +166,10 @@ impl<'r> Sizes<'r> {
             Mul if weight > 1 && inst.args.iter().any(|factor| self.params.contains(factor)) => {
                 return self.cost += weight;
             }
-            Add if self.steps.contains(&inst.result()) => (ZExt, 1),
+            Add | Not if self.steps.contains(&inst.result()) => (ZExt, 1),
             Eq | Ne | LtU | LeU | MinU => (ZExt, 1),
+            // A subslice's length is likely to end a loop.
+            Extent => (ZExt, ROUNDS * WIDE_COST),
             DivU | RemU | UToF => (ZExt, LONG_COST),
             LtS | LeS | MinS | MaxS if !self.tests.contains(&inst.result()) => (SExt, 1),
             DivS | RemS | SToF => (SExt, LONG_COST),
@@ -172,7 +192,9 @@ impl<'r> Sizes<'r> {
         let is_masked = |value| func.args_of(value, Op::And).is_some();
         for (at, &(mut value)) in inst.args.iter().enumerate() {
             // The loop passes must still know a counter when they see it. It is small if its ends are.
-            if inst.op == Op::Mul && self.falls(func, value) {
+            if inst.op == Op::Mul && self.falls(func, value)
+                || inst.op == Op::Add && self.capped.contains(&value)
+            {
                 continue;
             }
             if let Some(start) = self.start_of(func, inst, value) {

@@ -100,7 +100,13 @@ impl Rewriter<'_> {
             if let Some(ahead) = ahead.as_ref().filter(|_| this.out.is_live()) {
                 this.load_ahead(label, ahead, &params, factor);
             }
-            this.rounds(label, params, factor)
+            let mut next = this.rounds(label, params.clone(), factor);
+            for limit in batch.limits.iter().such_that(|limit| limit.size.is_none()) {
+                if this.out.is_live() {
+                    this.step_once(limit, factor, &params, &mut next);
+                }
+            }
+            next
         });
         self.stand_ins.truncate(outer);
         if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
@@ -110,6 +116,18 @@ impl Rewriter<'_> {
             rest[limit.param] = last;
         }
         rest
+    }
+
+    /// A batch's rounds may need only the low half of a counter that ends up wider. One long step then
+    /// saves carrying through each of theirs.
+    fn step_once(&mut self, limit: &Limit, factor: u32, first: &[Value], next: &mut [Value]) {
+        let range = self.out.range(next[limit.param]);
+        if !range.fits_u32() {
+            let step = self.get(limit.step);
+            let stride = self.out.op_with(Op::Mul, step, factor.into());
+            next[limit.param] = self.out.op(Op::Add, &[first[limit.param], stride]);
+            self.out.restrict(next[limit.param], range);
+        }
     }
 
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.

@@ -4,6 +4,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
 
+use super::courses::Courses;
 use super::{Rewriter, Target, trips};
 use crate::batch::Batch;
 use crate::fold::Phase;
@@ -251,9 +252,12 @@ impl Rewriter<'_> {
         let next = body(self, label, state);
         if self.out.is_live() {
             let mut args = Few::None;
+            for (&i, &known) in carried.iter().beside(&known) {
+                args.push(narrow(self, next[i], known));
+            }
+            let mut courses = Courses::new(&params, &firsts, &args);
             for (at, &i) in carried.iter().enumerate() {
-                args.push(narrow(self, next[i], known[at]));
-                let range = self.param_range(params[at], firsts[at], args[at]);
+                let range = courses.range(&self.out, at);
                 self.out.hint(params[at], known[at].meet(range));
                 if known[at].fits_u32() && !range.fits_u32() {
                     self.unconfirmed.insert(construct.params()[i]);
@@ -267,28 +271,6 @@ impl Rewriter<'_> {
 
     pub(super) fn old_hint(&self, param: Value) -> Range {
         self.old_hints.get(param).copied().unwrap_or(Range::ANY)
-    }
-
-    /// The range of a parameter over all rounds, as seen from the bottom of the loop.
-    fn param_range(&self, param: Value, first: Range, next: Value) -> Range {
-        let (out, ty) = (&self.out, self.out.ty(param));
-        let mut range = first.join(out.range(next));
-        if !ty.is_int() {
-            return Range::ANY;
-        }
-        if out.is_below(next, param, false) {
-            range.max = first.max;
-        }
-        if let Some(&[a, b]) = out.func.args_of(next, Op::Add)
-            && (a == param || b == param)
-        {
-            let step = out.range(if a == param { b } else { a });
-            if out.range(param).adds_exactly(step, ty) {
-                range.min = first.min;
-            }
-            range = range.with_trailing_zeros(first.trailing_zeros().min(step.trailing_zeros()));
-        }
-        range
     }
 
     /// Where a loop is unrolled up to the most that its bound can be, the run that reaches that gets

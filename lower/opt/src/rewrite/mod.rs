@@ -6,6 +6,7 @@
 mod ahead;
 mod batches;
 mod checks;
+mod courses;
 mod endings;
 mod guess;
 mod kept;
@@ -291,6 +292,14 @@ impl Rewriter<'_> {
         {
             if self.is_narrowed(result) {
                 *copy = self.out.op(Op::ZExt, &[*copy]);
+            } else if matches!(self.loops, Loops::Unroll | Loops::Rotate)
+                && self.old_hint(result).fits_u32()
+                && self.out.ty(*copy) == Type::I64
+                && !self.out.range(*copy).fits_u32()
+            {
+                // A tally now leaves its loop just after a step, where its range does not show that.
+                let low = self.out.op(Op::Trunc, &[*copy]);
+                *copy = self.out.op(Op::ZExt, &[low]);
             }
         }
     }

@@ -96,14 +96,16 @@ impl Plan {
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();
-        for limit in limits.iter().such_that(|limit| limit.capped.is_some()) {
+        for limit in &limits {
             let param = shape.params[limit.param];
             counters.insert(param, (shape.inits[limit.param], limit.step));
             linear.insert(
                 param,
                 Linear {
                     costly: false,
-                    widened: true,
+                    widened: limit.capped.is_some(),
+                    // Below a constant bound, AMD's accesses are likely to share one 32-bit offset.
+                    strided: limit.size.is_none() && !func.is_literal(limit.bound),
                 },
             );
         }

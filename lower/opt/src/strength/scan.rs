@@ -13,6 +13,8 @@ pub struct Linear {
     pub costly: bool,
     /// It is so only in batches: while no 32-bit part wraps, and no counter meets its cap.
     pub widened: bool,
+    /// Its counter's step is not constant, so the addresses of a batch's rounds cannot share a base.
+    pub strided: bool,
 }
 
 pub struct Scan<'a> {
@@ -70,6 +72,7 @@ impl Scan<'_> {
                 return Some(Linear {
                     costly: true,
                     widened: true,
+                    strided: false,
                 });
             }
             (Op::Trunc, _) if self.may_widen => return x,
@@ -88,6 +91,7 @@ impl Scan<'_> {
         Some(Linear {
             costly: is_product | x.costly | y.costly,
             widened: x.widened | y.widened,
+            strided: x.strided | y.strided,
         })
     }
 
@@ -122,6 +126,7 @@ impl Scan<'_> {
             let freed = frees.get(&value).copied().unwrap_or(0);
             let gains = match self.linear[&value] {
                 Linear { widened: true, .. } => !func.ty(value).is_int(),
+                Linear { strided: true, .. } if always && !func.ty(value).is_int() => true,
                 Linear { costly, .. } => {
                     freed == 2 || always && freed == 1 || costly && (always || self.is_batched)
                 }
