@@ -1,5 +1,5 @@
-//! Loops over subslices, and with steps that only the launch knows, give what rustc's do: safe or
-//! `unchecked`, in the ordinary binary and the proved one.
+//! Loops over subslices, and with steps or radii that only the launch knows, give what rustc's do:
+//! safe or `unchecked`, in the ordinary binary and the proved one.
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -9,7 +9,7 @@ use isowave_lower::pipeline::Target;
 
 const THREADS: usize = 8;
 const LEN: usize = 200;
-/// Those past the first few leave one round, and are near the limits of 32 and 64 bits.
+/// Those past the first few leave one round, and are at the limits of 32 and 64 bits.
 const STEPS: [usize; 11] = [
     1,
     2,
@@ -59,6 +59,10 @@ fn loops() -> Vec<(&'static str, Meaning)> {
         (g..n).step_by(step).rev().fold(0, |sum, i| mix(sum ^ i, &a[i])),
         a[..n].iter().zip(a[g..].iter().step_by(step)).fold(0, |sum, (x, y)| mix(sum, &(x ^ y))),
         a[g..].iter().step_by(step).enumerate().fold(0, |sum, (i, x)| mix(sum ^ (i << 30), x)),
+        (0..n).fold(0, |sum, d| mix(sum, a.get((g + d).wrapping_sub(step)).unwrap_or(&1))),
+        (0..n).filter_map(|d| (g + d).checked_sub(step)).filter(|&i| i < n).fold(0, |sum, i| mix(sum, &a[i])),
+        (0..n).fold(0, |sum, d| mix(sum, &a[(g + d).saturating_sub(step).min(n)])),
+        (0..n).fold(0, |sum, d| mix(sum, &a[g.saturating_add_signed(d.wrapping_sub(step) as isize).min(n)])),
         a[s..e].iter().filter(|&&word| word % 3 == 0).count() << 30,
         a[..n & 16].iter().fold(g.min(1), |sum, _| sum + (1 << 28)),
         a[..n & 15].iter().fold(s << 24, |sum, &word| sum + (word as usize % 8) * (1 << 25)),

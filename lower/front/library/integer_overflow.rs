@@ -323,7 +323,7 @@ impl<T: Unsigned + Integer> T {
     }
 
     pub fn saturating_add_signed(self, other: T::Signed) -> T {
-        let up = other.max(0) as T;
-        self.max(up - other as T).min(!up) + other as T
+        let (up, down) = (other.max(0) as T, 0 - other.min(0) as T);
+        self.saturating_sub(down).saturating_add(up)
     }
 }

@@ -86,8 +86,11 @@ impl Folder<'_> {
         {
             return Some(narrow);
         }
-        if let (Some(x), Some(y)) = (self.unary(a, Op::SExt), self.unary(b, Op::SExt)) {
-            return Some(self.op(op, &[x, y]));
+        let is_extended = |wide| self.unary(wide, Op::SExt).is_some();
+        let fits = |wide| is_extended(wide) || self.is_late() && self.range(wide).max < 1 << 31;
+        if (is_extended(a) || is_extended(b)) && fits(a) && fits(b) {
+            let args = [a, b].map_each(|wide| self.low_half(wide));
+            return Some(self.op(op, &args));
         }
         if op == Op::LtU && self.func.as_const(a) == Some(0) {
             return Some(self.op(Op::Ne, &[b, a]));

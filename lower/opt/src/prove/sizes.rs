@@ -167,7 +167,7 @@ impl<'r> Sizes<'r> {
                 return self.cost += weight;
             }
             Add | Not if self.steps.contains(&inst.result()) => (ZExt, 1),
-            Eq | Ne | LtU | LeU | MinU => (ZExt, 1),
+            Eq | Ne | LtU | LeU | MinU | MaxU => (ZExt, 1),
             // A subslice's length is likely to end a loop.
             Extent => (ZExt, ROUNDS * WIDE_COST),
             DivU | RemU | UToF => (ZExt, LONG_COST),
@@ -175,7 +175,27 @@ impl<'r> Sizes<'r> {
             DivS | RemS | SToF => (SExt, LONG_COST),
             _ => return,
         };
-        self.cost += weight * self.shorten(func, bounds, id, extension, cost).unwrap_or(0);
+        let mut saved = self.shorten(func, bounds, id, extension, cost);
+        // As in `x.wrapping_sub(radius) < width`. Extending signs keeps the unsigned order too.
+        if saved.is_none()
+            && matches!(inst.op, LtU | LeU)
+            && !self.tests.contains(&inst.result())
+            && !inst
+                .args
+                .iter()
+                .any(|&side| self.suits_the_folder(func, side))
+        {
+            saved = self.shorten(func, bounds, id, SExt, cost);
+        }
+        self.cost += weight * saved.unwrap_or(0);
+    }
+
+    /// Whether a side of a comparison is best left as it is: a counter, or a constant away from 32 bits.
+    fn suits_the_folder(&self, func: &Function, side: Value) -> bool {
+        self.courses.contains_key(&side)
+            || func.args_of(side, Op::Add).is_some_and(|parts| {
+                func.is_literal(parts[1]) && is_at_most(func, self.ranges, parts[0], u32::MAX)
+            })
     }
 
     /// Gives what the instruction saves, if its operands are likely to be small.
@@ -225,7 +245,7 @@ impl<'r> Sizes<'r> {
                 cost += 1;
             }
         }
-        (!found.is_empty()).then_some(cost)
+        Some(if found.is_empty() { 0 } else { cost })
     }
 
     /// Whether a value is a counter that goes down by a constant, or such a one plus a constant.
