@@ -9,6 +9,21 @@ use isowave_lower::pipeline::{Proved, Target};
 
 const LONGEST: u64 = 1 << 16;
 
+/// The next place after `@` in a ring that ends at `#`, and near misses of that.
+const RINGS: &[&str] = &[
+    "(@ + 1) % #",
+    "if @ + 1 == # { 0 } else { @ + 1 }",
+    "if @ + 1 < # { @ + 1 } else { 0 }",
+    "if @ + 1 <= # { @ + 1 } else { 0 }",
+    "if @ != # { @ + 1 } else { 0 }",
+    "if @ >= # { 0 } else { @ + 1 }",
+    "if @ <= # { 0 } else { @ + 1 }",
+    "if @ == 0 { # - 1 } else { @ - 1 }",
+    "if @ == 0 { # } else { @ - 1 }",
+    "if @ + 2 == # { 0 } else { @ + 2 }",
+    "if @ == 1 { # } else { @ - 1 }",
+];
+
 struct Generator {
     rng: Rng,
     ty: &'static str,
@@ -35,7 +50,7 @@ impl Generator {
             };
         }
         let [a, b] = [(); 2].map(|()| self.expression(depth - 1));
-        match self.rng.u32(..16) {
+        match self.rng.u32(..17) {
             0..5 => format!("({a} + {b})"),
             5 | 6 => format!("({a} - {})", self.pick(&[&b, "1", "2"])),
             7 | 8 => format!("({a} * {})", self.pick(&[&b, "n", "3"])),
@@ -47,6 +62,11 @@ impl Generator {
                 self.pick(&["u32", "i32", "u8", "i64"])
             ),
             14 => format!("(if {} {{ {a} }} else {{ {b} }})", self.condition()),
+            15 => format!(
+                "((({a} - {b}) as {}).{} as {ty})",
+                self.pick(&["i32", "i64"]),
+                self.pick(&["abs()", "rem_euclid(n as _)"])
+            ),
             _ => format!("(({a} as u32 + {b} as u32) as {ty})"),
         }
     }
@@ -105,6 +125,10 @@ impl Generator {
         let [start, other, bound, stride] = [(); 4].map(|()| self.expression(1));
         let step = self.pick(&["+= 1", "+= 1", "+= 3", "-= 1", "-= 2", "+= m", "/= 2"]);
         let second = format!("{name}b");
+        let stride = match self.rng.bool() {
+            true => format!("{second} + {stride}"),
+            false => (self.pick(RINGS).replace('@', &second)).replace('#', &self.expression(0)),
+        };
         let test = format!(
             "if {name} {} {} {{ break; }}",
             self.pick(&[">=", ">", "<=", "=="]),
@@ -115,7 +139,7 @@ impl Generator {
         let body = self.block(depth - 1);
         format!(
             "let (mut {name}, mut {name}b, mut {name}f) = ({start}, {other}, seed | 1 << 20);
-             loop {{ {top}\n{body}{name} {step}; {name}b += {stride}; {bottom}
+             loop {{ {top}\n{body}{name} {step}; {name}b = {stride}; {bottom}
                  {name}f /= 2; if {name}f == 0 {{ break; }} }}\n"
         )
     }
@@ -256,6 +280,23 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
             "if g < 4 { let k = g & (m - 2); s += x[(g - k) * 2 + k + 2]; }",
             8,
         ),
+        ("s += x[(g as isize - m as isize).unsigned_abs()];", 9),
+        (
+            "s += x[(g as isize - 2).rem_euclid(n as isize) as usize];",
+            10,
+        ),
+        (
+            "let mut at = m; for _ in 0..n { s += x[at]; at = (at + 1) % n; }",
+            10,
+        ),
+        (
+            "let mut at = y; for _ in 0..m { s += x[at]; at += 1; if at == n { at = 0; } }",
+            10,
+        ),
+        (
+            "let mut at = y; for _ in 0..m { s += x[at]; at = if at == 0 { n - 1 } else { at - 1 }; }",
+            10,
+        ),
         ("s += x[0]; if m == 0 { s += x[n]; }", 1),
     ];
     let mut loose = Vec::new();
@@ -272,6 +313,34 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
         loose.extend((found != Some(len) || has_checks).then_some((body, found, has_checks)));
     }
     ensure!(loose.is_empty(), "{loose:#?}");
+    Ok(())
+}
+
+/// An index that starts at or past the end of its ring may never come back.
+#[test]
+fn a_ring_is_proved_only_where_its_index_stays_in_it() -> Result<()> {
+    let mut passed = 0;
+    for ring in RINGS {
+        let next = ring.replace('@', "at").replace('#', "n");
+        let source = format!(
+            "#[kernel] fn k(x: &[u8], out: &mut [u32; 32], n: u32, m: u32) {{
+                 let (n, mut at) = (n as usize, thread_idx().x);
+                 for _ in 0..m {{ out[thread_idx().x % 32] += x[at] as u32; at = {next}; }} }}"
+        );
+        let ordinary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
+        let Some(proved) = ordinary.proved else {
+            continue;
+        };
+        for scalars in (0..7).map(|n| [n, 12]) {
+            if let Some(len) = shortest(&proved, scalars, 1) {
+                let launch = launch(len, scalars, 1);
+                let [right, found] = [&ordinary.bytes, &proved.bytes].map(|b| outcome(b, &launch));
+                ensure!(found? == right?, "{next} with {scalars:?}");
+                passed += 1;
+            }
+        }
+    }
+    ensure!(passed > 30, "{passed}");
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Loops over subslices, and with steps or radii that only the launch knows, give what rustc's do:
+//! Loops over subslices, and with steps, radii or rings that only the launch knows, give what rustc's do:
 //! safe or `unchecked`, in the ordinary binary and the proved one.
 
 use anyhow::{Context, Result, ensure};
@@ -63,6 +63,11 @@ fn loops() -> Vec<(&'static str, Meaning)> {
         (0..n).filter_map(|d| (g + d).checked_sub(step)).filter(|&i| i < n).fold(0, |sum, i| mix(sum, &a[i])),
         (0..n).fold(0, |sum, d| mix(sum, &a[(g + d).saturating_sub(step).min(n)])),
         (0..n).fold(0, |sum, d| mix(sum, &a[g.saturating_add_signed(d.wrapping_sub(step) as isize).min(n)])),
+        (0..n).fold((0, g), |(sum, at), _| (mix(sum ^ at, &a[0]), if at + 1 == step { 0 } else { at + 1 })).0,
+        (0..n).fold((0, g), |(sum, at), _| (mix(sum ^ at, &a[0]), if at == 0 { step } else { at - 1 })).0,
+        (0..n).fold((0, step / 2), |(sum, at), _| (mix(sum ^ at, &a[0]), (at + 1) % step)).0,
+        (0..n).fold(0, |sum, d| mix(sum, &a[((g + d).wrapping_sub(step) as isize).rem_euclid(n as isize) as usize])),
+        (0..n).fold(0, |sum, d| mix(sum, &a[((g + d).wrapping_sub(step) as isize).unsigned_abs() % n])),
         a[s..e].iter().filter(|&&word| word % 3 == 0).count() << 30,
         a[..n & 16].iter().fold(g.min(1), |sum, _| sum + (1 << 28)),
         a[..n & 15].iter().fold(s << 24, |sum, &word| sum + (word as usize % 8) * (1 << 25)),

@@ -323,3 +323,13 @@ impl<'f> Loop<'f> {
         Some(Counter { param, step, bound })
     }
 }
+
+/// The sum of two integers, if the second is the first negated (0) or inverted (-1).
+pub fn mirror(func: &Function, own: Value, image: Value) -> Option<i64> {
+    let inst = func.def(image)?;
+    match (inst.op, &*inst.args) {
+        (Op::Not, &[of]) if of == own => Some(-1),
+        (Op::Sub, &[zero, of]) if of == own && func.as_const(zero) == Some(0) => Some(0),
+        _ => None,
+    }
+}

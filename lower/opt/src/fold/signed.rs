@@ -7,6 +7,7 @@ use isowave_ir::{Imm, Op, Type, Value, Width};
 
 use super::Folder;
 use crate::range::{Range, Signed};
+use crate::shape::mirror;
 
 /// How many definitions are followed.
 const DEPTH: u32 = 4;
@@ -47,10 +48,9 @@ impl Folder<'_> {
         let (x, y) = (self.signed(a), self.signed(b));
         let mut result = Signed::after(op, ty, x, y);
         // One of a number and its mirror image is not negative.
-        let is_negation = |(zero, own)| own == a && self.func.as_const(zero) == Some(0);
         if op == Op::MaxS
-            && (self.unary(b, Op::Not) == Some(a)
-                || self.binary(b, Op::Sub).is_some_and(is_negation) && x.min > Signed::of(ty).min)
+            && let Some(gap) = mirror(&self.func, a, b)
+            && (gap != 0 || x.min > Signed::of(ty).min)
         {
             result.min = result.min.max(0);
         }

@@ -11,7 +11,8 @@ use isowave_precondition::{Binary, Id, Input, Step};
 
 use super::form::{Atom, Form, Forms, MAX_DEPTH};
 use super::program::Program;
-use crate::shape::{Loop, guard};
+use super::ring::Ring;
+use crate::shape::{Loop, guard, mirror};
 
 /// How many sums one check may bound.
 const FUEL: u32 = 300;
@@ -61,7 +62,7 @@ pub struct Bounds<'m> {
     hidden: Vec<Range<usize>>,
     /// Each relation's sides, under the first atom of their keys that varies.
     facts: Map<Atom, Vec<(usize, usize)>>,
-    /// The bounds of loops' rounds and of their shrinking parameters.
+    /// The bounds of loops' rounds and of their parameters that shrink or go round a ring.
     of_loops: Map<Atom, Id>,
     /// Those of the atoms that do not vary, which no relation narrows, in each width.
     of_fixed: Map<(Atom, u8), Id>,
@@ -361,6 +362,12 @@ impl<'m> Bounds<'m> {
             let first = self.unsigned_value(shape.inits[at]);
             let bound = self.program.up_to(first, 0);
             self.of_loops.insert(Atom::Value(param), bound);
+        } else if let Some(ring) = Ring::of(func, param, shape.next[at])
+            && is_invariant(&ring.limit)
+        {
+            let [first, limit] = [shape.inits[at], ring.limit].map_each(|v| self.unsigned_value(v));
+            let bound = ring.bound(&mut self.program, first, limit, func.ty(param).bits() as u8);
+            self.of_loops.insert(Atom::Value(param), bound);
         }
     }
 
@@ -588,6 +595,13 @@ impl<'m> Bounds<'m> {
                     self.program
                         .offset(quotient, i64::MIN >> (64 - bits) >> amount),
                 );
+            }
+            // The size of the least number is exact here, and equals it modulo the width.
+            (Op::MaxS, _) if let Some(gap) = mirror(self.func, inst.args[0], inst.args[1]) => {
+                let (own, gap) = (self.signed_value(inst.args[0]), self.program.constant(gap));
+                let (image, zero) = (self.multiply_add(own, -1, gap), self.program.constant(0));
+                let greater = self.program.binary(Binary::Max, own, image);
+                return Some(self.program.binary(Binary::Max, greater, zero));
             }
             (Op::DivU | Op::DivS, _) => (Binary::Div, inst.op == Op::DivS),
             (Op::RemU | Op::RemS, _) => (Binary::Rem, inst.op == Op::RemS),

@@ -14,6 +14,7 @@ mod bounds;
 mod early;
 mod form;
 mod program;
+mod ring;
 mod sizes;
 mod slices;
 
@@ -26,7 +27,7 @@ use isowave_precondition::{Binary, Id, Input, Step};
 
 use crate::edit::{Replacements, append};
 use crate::fold::{Ranges, is_at_most};
-use crate::shape::guard;
+use crate::shape::{body, guard};
 use bounds::{Bounds, Relation};
 use early::{is_vouched_for, load_early};
 use sizes::Sizes;
@@ -61,6 +62,8 @@ pub struct Proof {
     operands: Map<(InstId, usize), (Op, Id)>,
     /// The loop parameters whose first values it keeps so.
     starts: Map<Value, Id>,
+    /// Those among them whose next values it keeps so too.
+    rings: Set<Value>,
     /// The slices that it keeps short enough for 32-bit indices.
     slices: Set<Object>,
 }
@@ -139,10 +142,17 @@ impl Proof {
     fn shorten_starts(&self, func: &mut Function, before: &mut Vec<Stmt>, label: Label) {
         for at in 0..func.constructs[label].params().len() {
             let construct = &func.constructs[label];
-            if self.starts.contains_key(&construct.params()[at]) {
-                let (first, loc) = (construct.args()[at], construct.loc);
-                func.args_mut(Stmt::Construct(label))[at] =
-                    shorten(func, before, Op::ZExt, first, loc);
+            let (param, first, loc) = (construct.params()[at], construct.args()[at], construct.loc);
+            if !self.starts.contains_key(&param) {
+                continue;
+            }
+            func.args_mut(Stmt::Construct(label))[at] = shorten(func, before, Op::ZExt, first, loc);
+            if self.rings.contains(&param) {
+                let (body, mut added) = (body(func, label), Vec::new());
+                let next = func.regions[body].exit.args()[at];
+                func.regions[body].exit.args_mut()[at] =
+                    shorten(func, &mut added, Op::ZExt, next, loc);
+                func.regions[body].stmts.append(&mut added);
             }
         }
     }
@@ -225,8 +235,8 @@ impl Search<'_> {
                 Kind::Block { body } => self.region(body, weight),
                 Kind::Loop { body, .. } => {
                     let weight = (weight * ROUNDS).min(1 << 20);
-                    self.sizes.enter(func, &mut self.bounds, label, weight);
                     self.bounds.enter_loop(label);
+                    self.sizes.enter(func, &mut self.bounds, label, weight);
                     self.region(body, weight);
                 }
                 Kind::If {
@@ -443,6 +453,7 @@ impl Search<'_> {
             short: self.short,
             operands,
             starts,
+            rings: self.sizes.rings,
             slices,
         })
     }

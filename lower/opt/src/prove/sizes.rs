@@ -6,6 +6,7 @@ use isowave_ir::{Function, Inst, InstId, Label, Op, Type, Value};
 use isowave_precondition::{Binary, Id};
 
 use super::bounds::Bounds;
+use super::ring::Ring;
 use super::{ROUNDS, WIDE_COST, is_at_most};
 use crate::fold::Ranges;
 use crate::shape;
@@ -33,8 +34,10 @@ pub struct Sizes<'r> {
     pub params: Set<Value>,
     /// Other operands of instructions: how each is extended from 32 bits, and what must be below 2^32 for that.
     pub operands: Map<(InstId, usize), (Op, Id)>,
-    /// The same for the first values of `ends`.
+    /// The same for the first values of `ends` and `rings`.
     pub starts: Map<Value, Id>,
+    /// The indices of rings. Each is in `starts`, with a bound that covers its next values too.
+    pub rings: Set<Value>,
     /// An estimate of the instructions that their high halves take.
     pub cost: u64,
 }
@@ -57,6 +60,7 @@ impl<'r> Sizes<'r> {
             params: Set::default(),
             operands: Map::default(),
             starts: Map::default(),
+            rings: Set::default(),
             cost: 0,
         };
         func.walk_insts(func.body, |inst| {
@@ -123,7 +127,7 @@ impl<'r> Sizes<'r> {
         }
     }
 
-    /// Takes each loop before its instructions.
+    /// Takes each loop after `bounds` has, and before its instructions.
     pub fn enter(&mut self, func: &Function, bounds: &mut Bounds, label: Label, weight: u64) {
         let construct = &func.constructs[label];
         for (&param, &first) in construct.params().iter().beside(construct.args()) {
@@ -135,6 +139,16 @@ impl<'r> Sizes<'r> {
                 && let Some(bound) = bounds.in_32_bits(first, false)
             {
                 self.starts.insert(param, given_reached(bounds, bound));
+                self.cost += weight * WIDE_COST;
+            }
+            if let Some(&(_, next)) = self.courses.get(&param)
+                && func.ty(param) == Type::I64
+                && Ring::of(func, param, next).is_some()
+                && !bounds.program.is_half_full()
+                && let Some(bound) = bounds.in_32_bits(param, false)
+            {
+                self.starts.insert(param, given_reached(bounds, bound));
+                self.rings.insert(param);
                 self.cost += weight * WIDE_COST;
             }
         }

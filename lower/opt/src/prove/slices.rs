@@ -66,6 +66,7 @@ fn is_costly(func: &Function, ranges: &Ranges, value: Value, depth: u32) -> bool
         Op::PtrAdd | Op::Add | Op::Shl | Op::Mul => {
             (inst.args.iter()).any(|&arg| is_costly(func, ranges, arg, depth - 1))
         }
+        Op::Select => (inst.args[1..].iter()).any(|&arm| is_costly(func, ranges, arm, depth - 1)),
         _ => false,
     }
 }

@@ -1,0 +1,76 @@
+//! Recognises a loop's parameter that goes round a ring, as the index of a circular buffer does.
+
+use isowave_ir::{Function, Op, Value};
+use isowave_precondition::{Binary, Id};
+
+use super::program::Program;
+
+/// A parameter that is below the limit, or at most that unless `strict`, is so in the next round too.
+pub struct Ring {
+    pub limit: Value,
+    strict: bool,
+    /// One that is past the limit is back within it after a round, too.
+    recovers: bool,
+}
+
+impl Ring {
+    /// The caller must see to it that the limit is the same in every round.
+    pub fn of(func: &Function, param: Value, next: Value) -> Option<Ring> {
+        let is = |value, number| func.as_const(value) == Some(number & func.ty(param).mask());
+        let moved = |sum, step| match func.args_of(sum, Op::Add)? {
+            &[own, added] if is(added, step) => Some(own),
+            _ => None,
+        };
+        let ring = |limit, strict, recovers| {
+            Some(Ring {
+                limit,
+                strict,
+                recovers,
+            })
+        };
+        // Any other remainder is likely to be that of a generator, whose modulus is large.
+        if let Some(&[sum, size]) = func.args_of(next, Op::RemU) {
+            return ring(size, true, true).filter(|_| moved(sum, 1) == Some(param));
+        }
+        // The folder writes `if p == 0 { n - 1 } else { p - 1 }` with one subtraction.
+        let before_fall = moved(next, u64::MAX);
+        let &[cond, yes, no] = func.args_of(before_fall.unwrap_or(next), Op::Select)? else {
+            return None;
+        };
+        // The parameter starts again where `end` equals `tested`, or is at most that.
+        let test = func.def(cond)?;
+        let (is_equality, [end, tested], again, on) = match (test.op, &*test.args) {
+            (Op::Eq | Op::LeU, &[a, b]) => (test.op == Op::Eq, [a, b], yes, no),
+            (Op::Ne | Op::LtU, &[a, b]) => (test.op == Op::Ne, [b, a], no, yes),
+            _ => return None,
+        };
+        let (end, tested) = match is_equality && (end == param || end == on) {
+            true => (tested, end),
+            false => (end, tested),
+        };
+        let turns_at_zero = is_equality && tested == param && is(end, 0);
+        match before_fall {
+            Some(_) if turns_at_zero && on == param => ring(again, true, false),
+            None if turns_at_zero && moved(on, u64::MAX) == Some(param) => {
+                ring(again, false, false)
+            }
+            None if is(again, 0) && moved(on, 1) == Some(param) => {
+                ring(end, tested == on, !is_equality).filter(|_| tested == on || tested == param)
+            }
+            _ => None,
+        }
+    }
+
+    /// Covers the parameter in every round, given the unsigned bounds of its first value and of the limit.
+    pub fn bound(&self, program: &mut Program, first: Id, limit: Id, bits: u8) -> Id {
+        let past = program.offset(limit, (!self.strict).into());
+        let mut outside = first;
+        if !self.recovers {
+            let (top, starts_past) = (program.top(bits), program.binary(Binary::Span, past, first));
+            outside = program.binary(Binary::Given, top, starts_past);
+        }
+        let within = program.up_to(past, -1);
+        let either = program.binary(Binary::Join, within, outside);
+        program.up_to(either, 0)
+    }
+}
