@@ -23,7 +23,8 @@ const MODULES: &[(&str, &[&str])] = files! {
     "": "atomic" "cmp" "convert" "float" "gpu" "half" "integer" "iterator" "adapters" "marker" "ops"
         "option" "range" "sampler" "sampler_software" "slice" "slice_iterators" "slice_methods" "range_iterators"
         "mapping_adapters" "filtering_adapters" "option_methods" "ordering" "integer_overflow"
-        "integer_carry" "bytes" "elementary" "iter_functions" "zip" "sums" "atomic_ref" "nested";
+        "integer_carry" "bytes" "elementary" "iter_functions" "zip" "sums" "atomic_ref" "nested"
+        "ascii";
     "access": "buffer/access";
     "approx": "approx";
     "array": "array";

@@ -58,6 +58,20 @@ on_integers! { unsigned: u32 |a, b|
     [a.wrapping_add_signed(b as i32), a.saturating_add_signed(b as i32)],
 }
 
+values! { ascii: |x| { let bytes = (0..=255u8).map(|code| code ^ x as u8); }
+    bytes.fold(0, |all, c| join(all, [
+        [c.is_ascii(), c.is_ascii_digit(), c.is_ascii_hexdigit(), c.is_ascii_control()],
+        [c.is_ascii_lowercase(), c.is_ascii_uppercase(), c.is_ascii_alphabetic(), c.is_ascii_alphanumeric()],
+        [c.is_ascii_graphic(), c.is_ascii_punctuation(), c.is_ascii_whitespace(), c.eq_ignore_ascii_case(&b'K')],
+    ].digest())),
+    bytes.fold(0, |all, c| {
+        let (mut lower, mut upper) = (c, c);
+        lower.make_ascii_lowercase();
+        upper.make_ascii_uppercase();
+        join(all, [c.to_ascii_lowercase(), c.to_ascii_uppercase(), lower, upper].digest())
+    }),
+}
+
 macro_rules! floats {
     ($($name:ident $t:ident)*) => {$(
         values! { $name: |x| {
