@@ -12,6 +12,7 @@ const LONGEST: u64 = 1 << 16;
 /// The next place after `@` in a ring that ends at `#`, and near misses of that.
 const RINGS: &[&str] = &[
     "(@ + 1) % #",
+    "(@ + 3) & #",
     "if @ + 1 == # { 0 } else { @ + 1 }",
     "if @ + 1 < # { @ + 1 } else { 0 }",
     "if @ + 1 <= # { @ + 1 } else { 0 }",
@@ -296,6 +297,10 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
         (
             "let mut at = y; for _ in 0..m { s += x[at]; at = if at == 0 { n - 1 } else { at - 1 }; }",
             10,
+        ),
+        (
+            "let mut at = y; for i in 0..m { s += x[at]; at = (at + i) & (n - 3); }",
+            8,
         ),
         ("s += x[0]; if m == 0 { s += x[n]; }", 1),
     ];

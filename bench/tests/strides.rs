@@ -68,6 +68,7 @@ fn loops() -> Vec<(&'static str, Meaning)> {
         (0..n).fold((0, step / 2), |(sum, at), _| (mix(sum ^ at, &a[0]), (at + 1) % step)).0,
         (0..n).fold(0, |sum, d| mix(sum, &a[((g + d).wrapping_sub(step) as isize).rem_euclid(n as isize) as usize])),
         (0..n).fold(0, |sum, d| mix(sum, &a[((g + d).wrapping_sub(step) as isize).unsigned_abs() % n])),
+        (0..n).fold((0, g), |(sum, at), d| (mix(sum ^ at, &a[0]), (at + (d << 29)) & step)).0,
         a[s..e].iter().filter(|&&word| word % 3 == 0).count() << 30,
         a[..n & 16].iter().fold(g.min(1), |sum, _| sum + (1 << 28)),
         a[..n & 15].iter().fold(s << 24, |sum, &word| sum + (word as usize % 8) * (1 << 25)),

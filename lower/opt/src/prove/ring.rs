@@ -1,4 +1,5 @@
-//! Recognises a loop's parameter that goes round a ring, as the index of a circular buffer does.
+//! Recognises a loop's parameter that goes round a ring, as the index of a circular buffer or of a
+//! hash table's probes does.
 
 use isowave_ir::{Function, Op, Value};
 use isowave_precondition::{Binary, Id};
@@ -31,6 +32,11 @@ impl Ring {
         // Any other remainder is likely to be that of a generator, whose modulus is large.
         if let Some(&[sum, size]) = func.args_of(next, Op::RemU) {
             return ring(size, true, true).filter(|_| moved(sum, 1) == Some(param));
+        }
+        if let Some(&[a, b]) = func.args_of(next, Op::And) {
+            let steps = |sum| (func.args_of(sum, Op::Add)).is_some_and(|sum| sum.contains(&param));
+            let mask = (steps(a).then_some(b)).or(steps(b).then_some(a))?;
+            return ring(mask, false, true);
         }
         // The folder writes `if p == 0 { n - 1 } else { p - 1 }` with one subtraction.
         let before_fall = moved(next, u64::MAX);
