@@ -6,19 +6,19 @@ impl u8 {
     }
 
     pub fn is_ascii_digit(&self) -> bool {
-        is_between(*self, b'0', b'9')
+        (b'0'..=b'9').contains(self)
     }
 
     pub fn is_ascii_lowercase(&self) -> bool {
-        is_between(*self, b'a', b'z')
+        (b'a'..=b'z').contains(self)
     }
 
     pub fn is_ascii_uppercase(&self) -> bool {
-        is_between(*self, b'A', b'Z')
+        (b'A'..=b'Z').contains(self)
     }
 
     pub fn is_ascii_alphabetic(&self) -> bool {
-        is_between(*self | 32, b'a', b'z')
+        (b'a'..=b'z').contains(&(*self | 32))
     }
 
     pub fn is_ascii_alphanumeric(&self) -> bool {
@@ -26,11 +26,11 @@ impl u8 {
     }
 
     pub fn is_ascii_hexdigit(&self) -> bool {
-        is_between(*self | 32, b'a', b'f') | self.is_ascii_digit()
+        (b'a'..=b'f').contains(&(*self | 32)) | self.is_ascii_digit()
     }
 
     pub fn is_ascii_graphic(&self) -> bool {
-        is_between(*self, b'!', b'~')
+        (b'!'..=b'~').contains(self)
     }
 
     pub fn is_ascii_punctuation(&self) -> bool {
@@ -43,7 +43,7 @@ impl u8 {
 
     /// The vertical tab does not count.
     pub fn is_ascii_whitespace(&self) -> bool {
-        is_between(*self, b'\t', b'\r') & (*self != 11) | (*self == b' ')
+        (b'\t'..=b'\r').contains(self) & (*self != 11) | (*self == b' ')
     }
 
     pub fn to_ascii_lowercase(&self) -> u8 {
@@ -65,8 +65,4 @@ impl u8 {
     pub fn eq_ignore_ascii_case(&self, other: &u8) -> bool {
         self.to_ascii_lowercase() == other.to_ascii_lowercase()
     }
-}
-
-fn is_between(code: u8, first: u8, last: u8) -> bool {
-    code as u32 - first as u32 <= (last - first) as u32
 }

@@ -355,6 +355,13 @@ impl Function {
         }
     }
 
+    /// The operands of the `op` that gives a value, if the second is a constant.
+    #[inline]
+    pub fn with_const(&self, value: Value, op: Op) -> Option<(Value, u64)> {
+        let args = self.args_of(value, op)?;
+        Some((args[0], self.as_const(args[1])?))
+    }
+
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.literal(ty, Some(bits & ty.mask()))
     }

@@ -465,7 +465,6 @@ impl<'m> Folder<'m> {
 
     /// The operands of a value that is defined by this operation with a constant second.
     fn with_const(&self, value: Value, op: Op) -> Option<(Value, u64)> {
-        let args = self.func.args_of(value, op)?;
-        Some((args[0], self.func.as_const(args[1])?))
+        self.func.with_const(value, op)
     }
 }

@@ -17,11 +17,9 @@ pub struct Ring {
 impl Ring {
     /// The caller must see to it that the limit is the same in every round.
     pub fn of(func: &Function, param: Value, next: Value) -> Option<Ring> {
-        let is = |value, number| func.as_const(value) == Some(number & func.ty(param).mask());
-        let moved = |sum, step| match func.args_of(sum, Op::Add)? {
-            &[own, added] if is(added, step) => Some(own),
-            _ => None,
-        };
+        let minus_one = func.ty(param).mask();
+        let is_zero = |value| func.as_const(value) == Some(0);
+        let moves = |sum, step| func.with_const(sum, Op::Add) == Some((param, step));
         let ring = |limit, strict, recovers| {
             Some(Ring {
                 limit,
@@ -31,7 +29,7 @@ impl Ring {
         };
         // Any other remainder is likely to be that of a generator, whose modulus is large.
         if let Some(&[sum, size]) = func.args_of(next, Op::RemU) {
-            return ring(size, true, true).filter(|_| moved(sum, 1) == Some(param));
+            return ring(size, true, true).filter(|_| moves(sum, 1));
         }
         if let Some(&[a, b]) = func.args_of(next, Op::And) {
             let steps = |sum| (func.args_of(sum, Op::Add)).is_some_and(|sum| sum.contains(&param));
@@ -39,8 +37,8 @@ impl Ring {
             return ring(mask, false, true);
         }
         // The folder writes `if p == 0 { n - 1 } else { p - 1 }` with one subtraction.
-        let before_fall = moved(next, u64::MAX);
-        let &[cond, yes, no] = func.args_of(before_fall.unwrap_or(next), Op::Select)? else {
+        let fall = (func.with_const(next, Op::Add)).filter(|sum| sum.1 == minus_one);
+        let &[cond, yes, no] = func.args_of(fall.map_or(next, |sum| sum.0), Op::Select)? else {
             return None;
         };
         // The parameter starts again where `end` equals `tested`, or is at most that.
@@ -54,13 +52,11 @@ impl Ring {
             true => (tested, end),
             false => (end, tested),
         };
-        let turns_at_zero = is_equality && tested == param && is(end, 0);
-        match before_fall {
+        let turns_at_zero = is_equality && tested == param && is_zero(end);
+        match fall {
             Some(_) if turns_at_zero && on == param => ring(again, true, false),
-            None if turns_at_zero && moved(on, u64::MAX) == Some(param) => {
-                ring(again, false, false)
-            }
-            None if is(again, 0) && moved(on, 1) == Some(param) => {
+            None if turns_at_zero && moves(on, minus_one) => ring(again, false, false),
+            None if is_zero(again) && moves(on, 1) => {
                 ring(end, tested == on, !is_equality).filter(|_| tested == on || tested == param)
             }
             _ => None,

@@ -264,10 +264,7 @@ impl<'r> Sizes<'r> {
 
     /// Whether a value is a counter that goes down by a constant, or such a one plus a constant.
     fn falls(&self, func: &Function, value: Value) -> bool {
-        let added = |sum| {
-            func.args_of(sum, Op::Add)
-                .and_then(|parts| Some((parts[0], func.as_const(parts[1])?)))
-        };
+        let added = |sum| func.with_const(sum, Op::Add);
         let counter = added(value).map_or(value, |(own, _)| own);
         (self
             .courses
