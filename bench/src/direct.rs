@@ -3,14 +3,18 @@
 use anyhow::{Context, Result};
 use isowave_baselines::Workload;
 use isowave_lower::inspect::{Compiled, Source, default_options};
-use isowave_lower::pipeline::Target;
+use isowave_lower::pipeline::{Options, Target};
 use isowave_precondition::{Input, Precondition};
 
 /// Compiles a source text that has one kernel.
 pub fn compile(source: &str, targets: &[Target]) -> Result<Compiled> {
+    compile_with(source, targets, &default_options())
+}
+
+pub fn compile_with(source: &str, targets: &[Target], options: &Options) -> Result<Compiled> {
     let source = Source::from_text("kernel.rs", source)?;
     let kernels = source.kernels()?;
-    Ok((kernels.first().context("no kernel")?).compile(targets, &default_options())?)
+    Ok((kernels.first().context("no kernel")?).compile(targets, options)?)
 }
 
 /// Whether a launch with these pieces meets a kernel's precondition.
