@@ -307,6 +307,18 @@ fn searched_items(a: u32, b: u32) -> u32 {
     for (i, j) in (0..a % 4).flat_map(|i| (i..b % 5).map(move |j| (i, j))) {
         x = x * 7 + i * 8 + j;
     }
+    // The search goes past every place at which a round starts.
+    let (mut from, mut rounds) = (a & 3, 0);
+    x += loop {
+        while b >> (from % 16) & 1 == 0 && from < 40 {
+            from += 1;
+        }
+        rounds += 1;
+        if rounds > a % 3 {
+            break from / 8;
+        }
+        from = b >> (rounds + from % 4) & 3;
+    };
     // Here the rest of the round needs the place from before the search.
     let mut place = 0;
     loop {

@@ -119,6 +119,7 @@ pub type Watcher<'a> = &'a mut dyn FnMut(Pass, &Module);
 pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
+    /// Holds from one walk to the next. A pass that changes what a value may be must clear it.
     hints: Hints,
     /// Holds from a walk of the simplifier to the next pass.
     offsets: Offsets,
@@ -274,7 +275,13 @@ impl<'a> Session<'a> {
                 changed = self.options.buffers && describe::describe_accesses(self.module)
             }
             Pass::Common => common::merge_common(func),
-            Pass::Collapse => changed = collapse::collapse_searches(func),
+            Pass::Collapse => {
+                changed = collapse::collapse_searches(func);
+                if changed {
+                    // The outer loop's parameters now take the inner one's values too.
+                    self.hints = Hints::default();
+                }
+            }
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => self.shortcuts = strength::reduce_strength(func),
             Pass::Share => share::share_repeats(func),
