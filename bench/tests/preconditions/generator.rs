@@ -58,6 +58,29 @@ const HEADS: &[&str] = &[
     "let (mut @b, mut @c) = (A, B); while @b < @c { @c -= 1; let @ = @b + @c; @b += 1;",
 ];
 
+/// Loops over a part `s`, whose checks the optimiser may remove. `#` is a number from 0 to 2, `~` one of `<`
+/// and `<=`, and `$` starts a round.
+const WALKS: &[&str] = &[
+    "for j in (#..s.len() + # - #).rev() {$ sum = sum * 3 + s[j - #]?; }",
+    "let mut j = s.len() + # - #; while # ~ j && s[j - #]? % 4 != 0 {$ j -= 1; sum += s[j]?; }",
+    "let mut j = _A; if j ~ s.len() { while # ~ j {$ j = (j - #) / 2; sum += s[j + #]?; if j < 2 { break; } } }",
+    "let mut j = _A.min(s.len()); while j > 0 {$ sum += s[j - #]?; j &= j - 1; j += # / 2; }",
+    "let (mut i, mut j) = (#, s.len() - #); while i ~ j {$ sum += s[i]? * s[j]?; if sum % 2 == 0 { i += 1 } else { j -= 1 } }",
+    "let (mut i, mut j) = (0, s.len() + # / 2); while i ~ j {$ let h = (i + j) / 2; sum += s[h]?; if sum % 2 == 0 { i = h + 1 } else { j = h - # / 2 } }",
+    "let mut w = #; for j in #..s.len() {$ if s[j]? % 3 != 0 { sum += s[w]?; w += 1 + # / 2; } }",
+    "let mut w = _A; for j in _A + #..s.len() {$ if s[j]? > s[w]? { w = j + #; } sum += w as u32; }",
+    "for i in #..s.len() {$ let mut j = i + # / 2; while _B ~ j && s[j - _B]? % 3 != 0 {$ j -= _B; } sum += s[j]?; }",
+    "for j in _A..s.len() {$ sum += s[j + # - _A - #]?; }",
+    "for j in 0..s.len() / 2 + # / 2 {$ sum += s[2 * j + #]? ^ s[s.len() - # - j]?; }",
+    "for j in 0..=s.len() / 3 - # {$ sum += s[3 * j + # + #]?; }",
+    "for i in 0..s.len() / _A + # / 2 {$ for j in 0.._A + # / 2 {$ sum += s[i * _A + j]?; } }",
+    "if _A ~ s.len() + # / 2 { for i in 0..=s.len() - _A - # {$ for j in 0.._A + # {$ sum += s[i + j]?; } } }",
+    "let mut j = #; while j + 1 + # ~ s.len() {$ sum += s[j + # + #]? + s[j]?; j += 2; }",
+    "for j in #..s.len().saturating_sub(#) {$ sum += s[j + #]? + s[j - #]?; }",
+    "for j in 0..(s.len() + # / 2) as u32 {$ sum += s[j as usize]?; }",
+    "if # ~ s.len() { sum += s[s.len() / 2 + # / 2]? + s[s.len() - #]?; }",
+];
+
 const PARTS: &[&str] = &[
     "x[_A.._B]",
     "x[_A..][.._B]",
@@ -78,6 +101,7 @@ const READS: &[&str] = &[
     "x[_A * n as usize + _B]?",
     "x[_A * n as usize + _B]? ^ x[(_A + 1) * n as usize + _B - 1]?",
     "x[(A * n + B) as usize]? ^ x[((A + 2) * n + B + 1) as usize]?",
+    "x[# + #]? + x[x[I]? as usize % 9]? + x[# + # + #]?",
     "x[I % x.len()]?",
     "x[I.min(x.len() - 1)]?",
     "x.get(I).map_or(7, |w| (*w)?)",
@@ -182,6 +206,9 @@ impl Generator {
                 'I' => format!("({index} as usize)"),
                 'T' => self.ty.into(),
                 '?' => self.read.into(),
+                '$' => ROUND.into(),
+                '#' => self.rng.u32(..3).to_string(),
+                '~' => self.pick(&["<", "<="]).into(),
                 'X' => {
                     let part = self.pick(PARTS);
                     self.filled(part)
@@ -200,7 +227,7 @@ impl Generator {
         let (outer, mut text) = (self.names.len(), String::new());
         for _ in 0..self.rng.u32(1..3) {
             let (name, value) = (format!("v{}", self.names.len()), self.expression(2));
-            text += &match self.rng.u32(..if depth == 0 { 3 } else { 11 }) {
+            text += &match self.rng.u32(..if depth == 0 { 3 } else { 14 }) {
                 0 | 1 => {
                     self.names.push(name.clone());
                     format!("let {name} = {value};\n")
@@ -218,6 +245,10 @@ impl Generator {
                     format!("if {condition} {{ {then} }} else {{ {} }}\n", self.block(0))
                 }
                 5..8 => self.looped(&name, depth),
+                8..11 => {
+                    let walk = self.pick(WALKS);
+                    self.filled(&format!("{{ let s = &X; {walk} }}\n"))
+                }
                 _ => {
                     let head = self.pick(HEADS);
                     let head = self.filled(head).replace('@', &name);

@@ -227,3 +227,18 @@ fn only_sizes_must_be_short() -> Result<()> {
     }
     Ok(())
 }
+
+/// A proved check at a constant index vouches for the elements before it, and for none after.
+#[test]
+fn only_loads_that_are_proved_go_ahead_of_a_check() -> Result<()> {
+    let source = "#[kernel] fn k(x: &[u8], out: &mut [u32; 32], n: u32, m: u32) {
+        let sum = x[3] as usize + x[x[3] as usize + 900_000] as usize;
+        out[0] = (sum + x[1] as usize * x[900_000] as usize) as u32 + n + m; }";
+    let proved = compile(source, &[Target::Ptx])?.binaries.remove(0).proved;
+    let bytes = proved.context("no proved binary")?.bytes;
+    assert_eq!(outcome(&bytes, &launch(4, [0; 2], 1))?, None);
+    let text = String::from_utf8(bytes)?;
+    let (before, after) = text.split_once("bra $failed").context("no check")?;
+    ensure!(before.contains("+1]") && after.contains("+900000]"), text);
+    Ok(())
+}

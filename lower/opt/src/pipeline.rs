@@ -100,9 +100,11 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Collapse)? {
         session.run(Simplify)?;
     }
+    let ceilings = session.ceilings();
     session.run_all(&[Forward, Common, Select])?;
-    // Those may have made an index constant, as one that a local holds beside its array.
-    if session.run(Promote)? {
+    // Those may have made an index constant, as one that a local holds beside its array, or shown that
+    // one only falls.
+    if session.run(Promote)? || session.ceilings() > ceilings && session.checks_in_loops() {
         session.run(Select)?;
     }
     session.run_all(&[Hoist])

@@ -1,6 +1,6 @@
 //! Runs single passes over a module, verifying after each if asked to.
 
-use isowave_ir::{Error, Module, Table, verify, verify_function};
+use isowave_ir::{Error, Module, Op, Table, verify, verify_function};
 
 use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase, Ranges};
@@ -216,6 +216,20 @@ impl<'a> Session<'a> {
 
     pub fn has_loops(&self) -> bool {
         !shape::loops(self.module.entry()).is_empty()
+    }
+
+    /// For how many parameters of loops the last walk found a ceiling.
+    pub fn ceilings(&self) -> usize {
+        self.hints.ceilings.len()
+    }
+
+    pub fn checks_in_loops(&self) -> bool {
+        let (func, mut checks) = (self.module.entry(), false);
+        for &(_, label) in &shape::loops(func) {
+            let body = shape::body(func, label);
+            func.walk_insts(body, |inst| checks |= inst.op == Op::Assert);
+        }
+        checks
     }
 
     pub fn run_all(&mut self, passes: &[Pass]) -> Result<(), Error> {

@@ -21,6 +21,9 @@ use crate::shape::{guard, may_be_local};
 /// How many instructions and selects an `if` may cost the threads that would have skipped it.
 const MAX_SPECULATED: usize = 8;
 
+/// A result that may be more values than this is not followed back to them.
+const MAX_SOURCES: usize = 3;
+
 /// What the breaks to a construct have carried so far.
 #[derive(Default)]
 pub struct Arrivals {
@@ -30,11 +33,10 @@ pub struct Arrivals {
     results: Vec<Arrival>,
 }
 
-#[derive(Clone, Copy)]
 struct Arrival {
     ty: Type,
-    /// The one value that every break carries.
-    common: Option<Value>,
+    /// The different values that the breaks carry, up to one more than [`MAX_SOURCES`].
+    values: Few<Value>,
     /// `None` while they have carried only undefined values.
     range: Option<Range>,
 }
@@ -154,27 +156,21 @@ impl Folder<'_> {
                 let ty = self.ty(arg);
                 let range = (!self.func.is_undef(arg)).then(|| self.range(arg));
                 let results = &mut self.arrivals[*label].results;
+                let first = || Arrival {
+                    ty,
+                    values: Few::One([arg]),
+                    range,
+                };
                 match (results.get(i).and_then(|before| before.range), range) {
-                    _ if i == results.len() => results.push(Arrival {
-                        ty,
-                        common: Some(arg),
-                        range,
-                    }),
+                    _ if i == results.len() => results.push(first()),
                     (_, None) => {}
-                    (None, _) => {
-                        results[i] = Arrival {
-                            ty,
-                            common: Some(arg),
-                            range,
-                        }
-                    }
+                    (None, _) => results[i] = first(),
                     (Some(before), Some(range)) => {
-                        let common = results[i].common.filter(|&common| common == arg);
-                        results[i] = Arrival {
-                            ty,
-                            common,
-                            range: Some(before.join(range)),
-                        };
+                        results[i].range = Some(before.join(range));
+                        let values = &mut results[i].values;
+                        if values.len() <= MAX_SOURCES && !values.contains(&arg) {
+                            values.push(arg);
+                        }
                     }
                 }
             }
@@ -400,12 +396,19 @@ impl Folder<'_> {
             let range = arrival.range.unwrap_or(Range::of(arrival.ty));
             self.facts.define(result, range);
             if arrival.ty == Type::I64 && range.fits_u32() {
-                self.hint(result, range);
+                self.hints.set_range(result, range);
             }
-            let outside = |value: &Value| value.0 < first_inside || self.func.is_literal(*value);
-            arrival.common.filter(outside).unwrap_or(result)
+            if let Few::One([value]) = arrival.values
+                && (value.0 < first_inside || self.func.is_literal(value))
+            {
+                return value;
+            }
+            if arrival.ty.is_int() && arrival.values.len() <= MAX_SOURCES {
+                self.facts.sources.insert(result, arrival.values);
+            }
+            result
         };
-        results.each().map(define).collect_few()
+        results.into_iter().map(define).collect_few()
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
@@ -479,13 +482,13 @@ impl Folder<'_> {
         self.speculate(&otherwise.stmts);
         let arrivals = std::mem::take(&mut self.arrivals[label].results);
         let pairs = then.exit.args().iter().beside(otherwise.exit.args());
-        let choose = |((&a, &b), arrival): ((&Value, &Value), Arrival)| {
+        let choose = |((&a, &b), arrival): ((&Value, &Value), &Arrival)| {
             let chosen = self.op(Op::Select, &[cond, a, b]);
             if self.func.args_of(chosen, Op::Select) == Some(&[cond, a, b]) {
                 self.restrict(chosen, arrival.range.unwrap_or(Range::ANY));
             }
             chosen
         };
-        pairs.beside(arrivals.each()).map(choose).collect_few()
+        pairs.beside(&arrivals).map(choose).collect_few()
     }
 }

@@ -1,7 +1,6 @@
 //! What holds at the point being written: each value's range, and which values are below which.
 //!
-//! Branches and checks add facts, and leaving their region takes them back. The order between
-//! values is searched on demand, as in "ABCD: Eliminating Array Bounds Checks on Demand".
+//! Branches and checks add facts, and leaving their region takes them back.
 
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Op, Table, Type, Value};
@@ -13,7 +12,8 @@ use crate::range::Range;
 #[derive(Clone, Copy)]
 struct Bound {
     limit: Value,
-    strict: bool,
+    /// How far that is above the value, at least.
+    gap: u32,
     /// The same value's previous bound, by its place in the log.
     earlier: Option<u32>,
 }
@@ -40,6 +40,11 @@ pub struct Facts {
     ranges: Ranges,
     newest_bound: Table<Value, Option<u32>>,
     log: Vec<Change>,
+    /// What some parameters of loops never go above, and never below.
+    pub ceilings: Map<Value, Value>,
+    pub floors: Map<Value, Value>,
+    /// All that some results of constructs may be.
+    pub sources: Map<Value, Few<Value>>,
 }
 
 impl Facts {
@@ -87,19 +92,30 @@ impl Facts {
         }
     }
 
-    /// The newest few bounds on a value.
-    fn bounds(&self, value: Value) -> impl Iterator<Item = Bound> {
+    fn add_bound(&mut self, value: Value, limit: Value, gap: u32) {
+        self.reach(value);
+        let earlier = self.newest_bound[value].replace(self.log.len() as u32);
+        self.log.push(Change::Bound(
+            value,
+            Bound {
+                limit,
+                gap,
+                earlier,
+            },
+        ));
+    }
+
+    /// The newest few bounds on a value, each with its gap.
+    pub fn bounds(&self, value: Value) -> impl Iterator<Item = (Value, i64)> {
         let at = |index: Option<u32>| match self.log[index? as usize] {
             Change::Bound(_, bound) => Some(bound),
             Change::Range(..) => None,
         };
         let newest = self.newest_bound.get(value).copied().flatten();
-        std::iter::successors(at(newest), move |bound| at(bound.earlier)).take(6)
+        let all = std::iter::successors(at(newest), move |bound| at(bound.earlier));
+        all.take(6).map(|bound| (bound.limit, bound.gap.into()))
     }
 }
-
-/// How many steps the search for an order between two values may chain.
-const SEARCH_DEPTH: u32 = 3;
 
 impl Folder<'_> {
     pub fn take_ranges(&mut self) -> Ranges {
@@ -169,6 +185,10 @@ impl Folder<'_> {
             } else if let Some((rest, added)) = self.with_const(value, Op::Add) {
                 let range = Range::after(Op::Sub, self.ty(value), after, Range::exactly(added));
                 self.restrict(rest, range);
+            } else if let (1.., Some((whole, by @ ..32))) =
+                (after.min, self.with_const(value, Op::ShrU))
+            {
+                self.restrict(whole, Range::between(1 << by, u64::MAX));
             }
         }
     }
@@ -212,7 +232,7 @@ impl Folder<'_> {
         }
     }
 
-    fn assume_below(&mut self, a: Value, limit: Value, strict: bool) {
+    pub(super) fn assume_below(&mut self, a: Value, limit: Value, strict: bool) {
         let gap = u64::from(strict);
         self.restrict(
             a,
@@ -222,18 +242,16 @@ impl Folder<'_> {
             limit,
             Range::between(self.range(a).min.saturating_add(gap), u64::MAX),
         );
-        if !self.func.is_literal(a) && !self.func.is_literal(limit) {
-            let a = self.unextended(a);
-            self.facts.reach(a);
-            let earlier = self.facts.newest_bound[a].replace(self.facts.log.len() as u32);
-            self.facts.log.push(Change::Bound(
-                a,
-                Bound {
-                    limit,
-                    strict,
-                    earlier,
-                },
-            ));
+        if self.func.is_literal(a) || self.func.is_literal(limit) {
+            return;
+        }
+        let a = self.unextended(a);
+        self.facts.add_bound(a, limit, strict.into());
+        if let Some((rest, step @ ..0x1_0000)) = self.with_const(a, Op::Add)
+            && (self.range(rest)).adds_exactly(Range::exactly(step), self.ty(a))
+        {
+            let gap = (gap + step) as u32;
+            self.facts.add_bound(self.unextended(rest), limit, gap);
         }
     }
 
@@ -245,110 +263,17 @@ impl Folder<'_> {
         }
     }
 
-    /// The ends of a range that is not empty, if this operation gives its middle as a search would.
-    pub(super) fn midpoint(&self, op: Op, a: Value, b: Value) -> Option<(Value, Value)> {
-        self.midpoint_within(op, a, b, 1)
-    }
-
-    fn midpoint_within(&self, op: Op, a: Value, b: Value, depth: u32) -> Option<(Value, Value)> {
-        let (start, end) = match op {
-            Op::Add => {
-                let (span, 1) = self.with_const(self.unextended(b), Op::ShrU)? else {
-                    return None;
-                };
-                let (end, start) = self.binary(span, Op::Sub)?;
-                (self.unextended(start) == self.unextended(a)).then_some((start, end))?
-            }
-            Op::ShrU if self.func.as_const(b) == Some(1) => self.binary(a, Op::Add)?,
-            _ => return None,
-        };
-        match self.search(start, end, true, depth) {
-            true => Some((start, end)),
-            false => {
-                (op == Op::ShrU && self.search(end, start, true, depth)).then_some((end, start))
-            }
-        }
-    }
-
     /// Whether a check or a branch on the way here has compared the value with another.
-    pub(super) fn is_compared(&self, value: Value) -> bool {
+    pub fn is_compared(&self, value: Value) -> bool {
         self.facts.bounds(value).next().is_some()
     }
 
-    /// The order is that of the numbers, whatever their width.
-    pub(super) fn unextended(&self, value: Value) -> Value {
-        self.unary(value, Op::ZExt).unwrap_or(value)
+    /// Notes that a loop's parameter is at most `limit` in every round.
+    pub fn set_ceiling(&mut self, param: Value, limit: Value) {
+        self.facts.ceilings.insert(param, limit);
     }
 
-    /// Whether `a < b`, or `a <= b` unless `strict`, is known here. Unsigned.
-    pub fn is_below(&self, a: Value, b: Value, strict: bool) -> bool {
-        self.search(a, b, strict, SEARCH_DEPTH)
-    }
-
-    /// The `x` of an operation that is `x.saturating_sub(y)`.
-    fn saturated(&self, op: Op, larger: Value, other: Value) -> Option<Value> {
-        let (x, y) = self.binary(larger, Op::MaxU)?;
-        if op == Op::Sub {
-            return (y == other).then_some(x).or((x == other).then_some(y));
-        }
-        let sum = (self.func.as_const(y)?).wrapping_add(self.func.as_const(other)?);
-        (sum & self.ty(y).mask() == 0).then_some(x)
-    }
-
-    fn search(&self, a: Value, b: Value, strict: bool, depth: u32) -> bool {
-        let (high, low) = (self.range(a).max, self.range(b).min);
-        let (a, b) = (self.unextended(a), self.unextended(b));
-        if high < low || !strict && (high == low || a == b) {
-            return true;
-        }
-        if !strict
-            && let Some((x, y)) = self.binary(b, Op::MaxU)
-            && (self.unextended(x) == a || self.unextended(y) == a)
-        {
-            return true;
-        }
-        if let Some((x, y)) = self.binary(b, Op::Add)
-            && let Some(added) = [(x, y), (y, x)]
-                .each()
-                .find_map(|(own, added)| (self.unextended(own) == a).then(|| self.range(added)))
-            && self.range(a).adds_exactly(added, self.ty(b))
-            && (!strict || added.min > 0)
-        {
-            return true;
-        }
-        if depth == 0 || self.func.is_literal(a) {
-            return false;
-        }
-        let via = |limit: Value, strict: bool| self.search(limit, b, strict, depth - 1);
-        if self
-            .facts
-            .bounds(a)
-            .any(|bound| via(bound.limit, strict && !bound.strict))
-        {
-            return true;
-        }
-        let Some(&isowave_ir::Inst { op, ref args, .. }) = self.func.def(a) else {
-            return false;
-        };
-        let [.., x, y] = **args else {
-            return false;
-        };
-        match op {
-            Op::Select => via(x, strict) && via(y, strict),
-            _ if let Some((_, end)) = self.midpoint_within(op, x, y, depth - 1) => via(end, false),
-            Op::MinU | Op::And => via(x, strict) || via(y, strict),
-            Op::ShrU | Op::DivU => via(x, strict),
-            Op::RemU => via(y, false) || via(x, strict),
-            Op::Sub | Op::Add if let Some(whole) = self.saturated(op, x, y) => via(whole, strict),
-            Op::Sub => self.search(y, x, false, depth - 1) && via(x, strict),
-            Op::Add => match self.func.as_const(y) {
-                Some(0) | None => false,
-                Some(1) => !strict && via(x, true),
-                Some(bits) => {
-                    bits.wrapping_neg() & self.ty(x).mask() <= self.range(x).min && via(x, false)
-                }
-            },
-            _ => false,
-        }
+    pub fn set_floor(&mut self, param: Value, limit: Value) {
+        self.facts.floors.insert(param, limit);
     }
 }

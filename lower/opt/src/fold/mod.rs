@@ -6,6 +6,7 @@
 
 mod address;
 mod algebra;
+mod below;
 mod buffer;
 mod casts;
 mod chosen;
@@ -57,9 +58,27 @@ pub enum Phase {
     Last,
 }
 
-/// Ranges of loop parameters and of results, which are known only once all jumps to them are written.
-/// One walk learns them for the next to use.
-pub type Hints = Table<Value, Range>;
+/// What is known of loop parameters and of results only once all jumps to them are written. One walk
+/// learns it for the next to use.
+#[derive(Clone, Default)]
+pub struct Hints {
+    ranges: Table<Value, Range>,
+    /// The parameter that another of its loop never exceeds, or itself if it never rises.
+    pub ceilings: Map<Value, Value>,
+    /// The parameters that never fall.
+    pub rising: Set<Value>,
+}
+
+impl Hints {
+    pub fn range(&self, value: Value) -> Range {
+        self.ranges.get(value).copied().unwrap_or(Range::ANY)
+    }
+
+    pub fn set_range(&mut self, value: Value, range: Range) {
+        self.ranges.grow(value.0 as usize + 1, Range::ANY);
+        self.ranges[value] = range;
+    }
+}
 
 pub struct Folder<'m> {
     module: &'m Module,
@@ -123,11 +142,6 @@ impl<'m> Folder<'m> {
     #[inline(always)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.func.constant(ty, bits)
-    }
-
-    pub fn hint(&mut self, value: Value, range: Range) {
-        self.hints.grow(value.0 as usize + 1, Range::ANY);
-        self.hints[value] = range;
     }
 
     fn is_plain(&self) -> bool {

@@ -15,7 +15,8 @@ use crate::shape::is_quiet;
 const MAX_VALUES: usize = 16;
 const MAX_STATEMENTS: usize = 160;
 
-/// Whether a load is from the read-only element that a check vouches for, given its index and length.
+/// Whether a load is from a read-only element that a check vouches for, given its index and length: that
+/// one, or one at a constant place before a constant index.
 pub fn is_vouched_for(
     module: &Module,
     bounds: &mut Bounds<'_>,
@@ -37,7 +38,13 @@ pub fn is_vouched_for(
     while let Some(&[base, added]) = func.args_of(start, Op::PtrAdd) {
         (start, offset) = (base, offset.plus(&bounds.forms.of(added), 1));
     }
-    let within = offset.plus(&bounds.forms.of(index), u64::from(element).wrapping_neg());
+    let mut within = offset.plus(&bounds.forms.of(index), u64::from(element).wrapping_neg());
+    let first = func
+        .as_const(index)
+        .and_then(|at| at.checked_mul(element.into()));
+    if offset.terms.is_empty() && first.is_some_and(|first| offset.constant < first) {
+        within.constant = offset.constant % u64::from(element);
+    }
     let bytes = mem.width.bytes(func.ty(load.results.get(0))) * load.results.len() as u32;
     func.def(start)
         .is_some_and(|addr| addr.imm == Imm::Object(slice))

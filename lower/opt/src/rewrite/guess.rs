@@ -4,7 +4,7 @@
 //! true of every round, and its copy stands. Otherwise the copy is wrong, and is dropped.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Error, Function, Type, Value};
+use isowave_ir::{Error, Function, Type};
 
 use super::Rewritten;
 use crate::fold::{Hints, Ranges, is_at_most};
@@ -21,14 +21,13 @@ pub fn guess_narrow(
     ranges: &Ranges,
     walk: &dyn Fn(&Hints) -> Result<Rewritten, Error>,
 ) -> Result<Option<Rewritten>, Error> {
-    let known = |param: Value| hints.get(param).copied().unwrap_or(Range::ANY);
     let mut guesses = Vec::new();
     for shape in (shape::loops(func).each()).map_some(|(_, label)| Loop::of(func, label)) {
         for (at, &param) in shape.params.iter().enumerate() {
             // Only its test bounds a counter, and any walk sees that.
             if func.ty(param) == Type::I64
                 && shape.step(at).is_none()
-                && !known(param).fits_u32()
+                && !hints.range(param).fits_u32()
                 && is_at_most(func, ranges, shape.inits[at], u32::MAX)
             {
                 guesses.push(param);
@@ -40,9 +39,8 @@ pub fn guess_narrow(
             break;
         }
         let (mut bolder, count) = (hints.clone(), guesses.len());
-        bolder.grow(func.values.len(), Range::ANY);
         for &param in &guesses {
-            bolder[param] = known(param).meet(Range::of(Type::I32));
+            bolder.set_range(param, hints.range(param).meet(Range::of(Type::I32)));
         }
         let done = walk(&bolder)?;
         guesses.retain(|param| !done.unconfirmed.contains(param));

@@ -23,20 +23,17 @@ pub fn hint_kept(out: &mut Folder) {
             if out.func.ty(param).is_int()
                 && let Some(range) = range_of_sources(out, &jumps, param)
             {
-                out.hint(param, hinted(out, param).meet(range));
+                out.hints
+                    .set_range(param, out.hints.range(param).meet(range));
             }
         }
     }
 }
 
-fn hinted(out: &Folder, value: Value) -> Range {
-    out.hints.get(value).copied().unwrap_or(Range::ANY)
-}
-
 fn range_of_sources(out: &Folder, jumps: &Jumps, param: Value) -> Option<Range> {
     let (mut values, mut all, mut at) = (vec![param], None::<Range>, 0);
     while let Some(&value) = values.get(at) {
-        let range = out.range(value).meet(hinted(out, value));
+        let range = out.range(value).meet(out.hints.range(value));
         let has_many = matches!(out.func.values[value].def,
             Def::Result(label, _) | Def::LoopParam(label, _) if jumps[label].len() > MAX_VALUES);
         let is_open = !has_many && (at == 0 || range.max == out.ty(value).mask());

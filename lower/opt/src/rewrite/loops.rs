@@ -236,6 +236,7 @@ impl Rewriter<'_> {
             .iter()
             .map(|&i| self.out.range(inits[i]))
             .collect_vec();
+        let pairs = self.minds_ceilings().then(|| self.ordered_pairs(&starts));
         self.locate(construct.loc);
         let label = self.out.open();
         let params = self.out.open_loop(label, &starts, unroll);
@@ -249,16 +250,22 @@ impl Rewriter<'_> {
                 self.out.op(Op::ZExt, &[param])
             };
         }
+        if pairs.is_some() {
+            self.recall_ceilings(construct.params(), inits, &state);
+        }
         let next = body(self, label, state);
         if self.out.is_live() {
             let mut args = Few::None;
             for (&i, &known) in carried.iter().beside(&known) {
                 args.push(narrow(self, next[i], known));
             }
+            if let Some(pairs) = pairs {
+                self.learn_ceilings(&params, &args, &pairs);
+            }
             let mut courses = Courses::new(&params, &firsts, &args);
             for (at, &i) in carried.iter().enumerate() {
                 let range = courses.range(&self.out, at);
-                self.out.hint(params[at], known[at].meet(range));
+                self.out.hints.set_range(params[at], known[at].meet(range));
                 if known[at].fits_u32() && !range.fits_u32() {
                     self.unconfirmed.insert(construct.params()[i]);
                 }
@@ -270,7 +277,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn old_hint(&self, param: Value) -> Range {
-        self.old_hints.get(param).copied().unwrap_or(Range::ANY)
+        self.old_hints.range(param)
     }
 
     /// Where a loop is unrolled up to the most that its bound can be, the run that reaches that gets

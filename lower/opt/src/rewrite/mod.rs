@@ -5,6 +5,7 @@
 
 mod ahead;
 mod batches;
+mod ceilings;
 mod checks;
 mod courses;
 mod endings;
