@@ -20,13 +20,23 @@ use oracle::Outcome;
 use program::Program;
 use std::ops::Range;
 
+/// What programs are made of.
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Style {
+    /// The whole language.
+    Grammar,
+    /// The shapes that the optimiser looks for, and near misses of them.
+    Idioms,
+    /// Nested loops and jumps over a few small variables.
+    Flow,
+}
+
 /// What to generate, and where to run it.
 #[derive(Clone)]
 pub struct Fuzzer {
     /// About how many rules a program expands.
     pub size: u32,
-    /// Programs are made of idioms, and not by the grammar.
-    pub idioms: bool,
+    pub style: Style,
     /// Rules and types that contain any of these are left out.
     pub without: Vec<String>,
     pub targets: Vec<Target>,
@@ -37,7 +47,7 @@ impl Default for Fuzzer {
     fn default() -> Self {
         Self {
             size: 60,
-            idioms: false,
+            style: Style::Grammar,
             without: Vec::new(),
             targets: vec![
                 Target::Ptx,
@@ -76,9 +86,10 @@ impl Fuzzer {
     }
 
     fn program(&self, seed: u64) -> Program {
-        match self.idioms {
-            true => generate::idioms::generate(seed, self.size, &self.without),
-            false => generate::generate(seed, self.size, &self.without),
+        match self.style {
+            Style::Grammar => generate::generate(seed, self.size, &self.without),
+            Style::Idioms => generate::idioms::generate(seed, self.size, &self.without),
+            Style::Flow => generate::flow::generate(seed, self.size),
         }
     }
 

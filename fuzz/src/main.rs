@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use clap::{Parser, ValueEnum};
 use isowave_fuzz::mutate::{self, Reception};
-use isowave_fuzz::{Fuzzer, Mode};
+use isowave_fuzz::{Fuzzer, Mode, Style};
 use isowave_lower::pipeline::Target;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -28,9 +28,9 @@ struct Arguments {
     /// About how many rules a program expands
     #[arg(long, default_value_t = Fuzzer::default().size)]
     size: u32,
-    /// Make programs of the shapes that the optimiser looks for, and of near misses
-    #[arg(long)]
-    idioms: bool,
+    /// What programs are made of
+    #[arg(long, default_value = "grammar")]
+    style: Style,
     /// Leave out the rules and types that contain any of these texts
     #[arg(long, value_delimiter = ',')]
     without: Vec<String>,
@@ -84,7 +84,7 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     let fuzzer = Fuzzer {
         size: arguments.size,
-        idioms: arguments.idioms,
+        style: arguments.style,
         without: arguments.without.clone(),
         modes: arguments.modes.clone(),
         targets: match &arguments.only[..] {

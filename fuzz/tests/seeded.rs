@@ -2,7 +2,7 @@
 
 use isowave_emu::{ErrorKind, Launch, Memory, Module};
 use isowave_fuzz::mutate::{Reception, mutant, receive};
-use isowave_fuzz::{Fuzzer, Mode, Report};
+use isowave_fuzz::{Fuzzer, Mode, Report, Style};
 use isowave_lower::inspect::{Source, default_options};
 use isowave_lower::pipeline::{self, Options, Target};
 use std::ops::Range;
@@ -19,11 +19,21 @@ fn all_agree(fuzzer: &Fuzzer, seeds: Range<u64>) -> Report {
 #[test]
 fn idioms_and_their_near_misses_agree_with_rustc() {
     let fuzzer = Fuzzer {
-        idioms: true,
+        style: Style::Idioms,
         modes: vec![Mode::Optimised],
         ..Fuzzer::default()
     };
     all_agree(&fuzzer, 0..16);
+}
+
+#[test]
+fn nested_loops_and_jumps_agree_with_rustc() {
+    let fuzzer = Fuzzer {
+        style: Style::Flow,
+        modes: vec![Mode::Optimised],
+        ..Fuzzer::default()
+    };
+    all_agree(&fuzzer, 0..12);
 }
 
 #[test]

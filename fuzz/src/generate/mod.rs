@@ -1,6 +1,7 @@
 //! Makes a well-typed program that ends, from a seed, by expanding the grammar's rules.
 
 mod calls;
+pub mod flow;
 mod grammar;
 pub mod idioms;
 mod scope;
