@@ -102,6 +102,7 @@ const READS: &[&str] = &[
     "x[_A * n as usize + _B]? ^ x[(_A + 1) * n as usize + _B - 1]?",
     "x[(A * n + B) as usize]? ^ x[((A + 2) * n + B + 1) as usize]?",
     "x[# + #]? + x[x[I]? as usize % 9]? + x[# + # + #]?",
+    "x[(sum as u8 ^ x[I]? as u8) as usize + #]?",
     "x[I % x.len()]?",
     "x[I.min(x.len() - 1)]?",
     "x.get(I).map_or(7, |w| (*w)?)",

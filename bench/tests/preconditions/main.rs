@@ -117,6 +117,10 @@ fn common_kernels_pass_with_no_room_to_spare() -> Result<()> {
             "let mut at = y; for i in 0..m { s += x[at]; at = (at + i) & (n - 3); }",
             8,
         ),
+        (
+            "let mut c = !0u32; for i in 0..n { c = c >> 8 ^ x[(c as u8 ^ x[i]) as usize] as u32; } s = c as u8;",
+            256,
+        ),
         ("s += x[0]; if m == 0 { s += x[n]; }", 1),
     ];
     let mut loose = Vec::new();

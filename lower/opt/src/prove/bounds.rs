@@ -3,7 +3,7 @@
 //! Every answer is sound whichever way a sum is taken apart, and running out of fuel gives "any
 //! value", so the choices and limits here decide only how tight the bounds are.
 
-use std::ops::Range;
+use std::ops;
 
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Function, Imm, Inst, Label, Module, Op, Stmt, Table, Value, Width};
@@ -12,6 +12,7 @@ use isowave_precondition::{Binary, Id, Input, Step};
 use super::form::{Atom, Form, Forms, MAX_DEPTH};
 use super::program::Program;
 use super::ring::Ring;
+use crate::range::Range;
 use crate::shape::{Loop, guard, mirror};
 
 /// How many sums one check may bound.
@@ -59,7 +60,7 @@ pub struct Bounds<'m> {
     passed: Table<Value, bool>,
     assumed: Vec<Assumed>,
     /// The relations that are not in force for the bound being written.
-    hidden: Vec<Range<usize>>,
+    hidden: Vec<ops::Range<usize>>,
     /// Each relation's sides, under the first atom of their keys that varies.
     facts: Map<Atom, Vec<(usize, usize)>>,
     /// The bounds of loops' rounds and of their parameters that shrink or go round a ring.
@@ -278,7 +279,7 @@ impl<'m> Bounds<'m> {
     }
 
     /// Empty if no thread can meet these relations.
-    fn meets(&mut self, relations: Range<usize>) -> Id {
+    fn meets(&mut self, relations: ops::Range<usize>) -> Id {
         let mut met = self.program.constant(0);
         for at in relations {
             let [low, high] = [0, 1].map_each(|side| self.end(at, side));
@@ -602,6 +603,15 @@ impl<'m> Bounds<'m> {
                 let (image, zero) = (self.multiply_add(own, -1, gap), self.program.constant(0));
                 let greater = self.program.binary(Binary::Max, own, image);
                 return Some(self.program.binary(Binary::Max, greater, zero));
+            }
+            // A loaded byte may be a label with few values, but one that is scrambled needs a whole table.
+            (Op::Xor, _)
+                if (inst.args.iter()).any(|&arg| self.func.args_of(arg, Op::Load).is_some())
+                    && let most @ ..=0xffff =
+                        Range::anywhere(self.func, None, inst.result(), 2).max =>
+            {
+                let most = self.program.constant(most as i64);
+                return Some(self.program.up_to(most, 0));
             }
             (Op::DivU | Op::DivS, _) => (Binary::Div, inst.op == Op::DivS),
             (Op::RemU | Op::RemS, _) => (Binary::Rem, inst.op == Op::RemS),
