@@ -33,13 +33,27 @@ impl Folder<'_> {
                 (Op::Xor, Some(_)) => Some(self.op(Op::Not, &[a])),
                 (Op::And | Op::Or, _) if a == b => Some(a),
                 (Op::And | Op::Or, _) if let Some(one) = self.one_comparison(op, a, b) => Some(one),
-                (Op::And | Op::Or, _) if self.is_late() => {
-                    (self.both_edges(op, a, b)).or_else(|| self.one_span(op, a, b))
-                }
+                (Op::And | Op::Or, _) if self.is_late() => (self.both_edges(op, a, b))
+                    .or_else(|| self.one_span(op, a, b))
+                    .or_else(|| self.fixed_together(op, a, b)),
                 _ => None,
             },
             _ => None,
         }
+    }
+
+    /// `(p && x) && q` as `x && (p && q)`, where a loop leaves `p` and `q` alone.
+    fn fixed_together(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let parted = |x, y| match (self.is_invariant(x), self.is_invariant(y)) {
+            (true, false) => Some((x, y)),
+            (false, true) => Some((y, x)),
+            _ => None,
+        };
+        let (q, chain) = parted(a, b)?;
+        let (x, y) = self.binary(chain, op)?;
+        let (p, own) = parted(x, y)?;
+        let fixed = self.op(op, &[p, q]);
+        Some(self.op(op, &[own, fixed]))
     }
 
     /// `0 <= x && x < n`, or its opposite, as one unsigned comparison, also at the end of a chain.
