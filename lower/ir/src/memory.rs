@@ -53,10 +53,12 @@ impl ObjectData {
     /// So far below 2^31 that an index may stray by any access's offset, and still be an `i32`.
     pub const SHORT: u32 = 2_000_000_000;
 
-    /// What its address is a multiple of. Shared objects get 16, so that their accesses can merge.
+    /// What its address is a multiple of. Shared objects and large locals get 16, so that their accesses can merge.
     pub fn placed_align(&self) -> u32 {
-        match self.space() {
-            Space::Shared => self.align.max(16),
+        match self.kind {
+            ObjectKind::Shared { .. }
+            | ObjectKind::DynamicShared
+            | ObjectKind::Private { size: 64.. } => self.align.max(16),
             _ => self.align,
         }
     }

@@ -38,7 +38,9 @@ impl Layout {
                 ObjectKind::Shared { size } => {
                     *offset = place(&mut shared, size, data.placed_align())
                 }
-                ObjectKind::Private { size } => *offset = place(&mut private, size, data.align),
+                ObjectKind::Private { size } => {
+                    *offset = place(&mut private, size, data.placed_align())
+                }
                 _ => {}
             }
         }

@@ -104,7 +104,7 @@ pub fn wrap(out: &mut String, body: &Writer<'_>) {
     for &id in &locals {
         let object = &body.module.objects[id];
         if let ObjectKind::Private { size } = object.kind {
-            let (number, align) = (id.0, object.align);
+            let (number, align) = (id.0, object.placed_align());
             _ = writeln!(out, "\t.local .align {align} .b8 $local{number}[{size}];");
         }
     }
