@@ -16,7 +16,9 @@ const VALUES: &[&str] = &[
     "(X * 2)", "(X % 7)", "X.min(E)", "X.max(E)", "X.saturating_sub(K)", "((X + Y) / 2)",
     "(a as T & M)", "(b as T & M)", "(p as T & M)", "(q as T & M)", "((c >> (X as u32 % 32)) as T & M)",
     "(a as T)", "(p as u32 as T)", "(T::MAX - K)", "(far[X as usize % 4] as T & M)", "own[X as usize % 4]",
-    "(if C { X } else { E })",
+    "(if C { X } else { E })", "(*own.get(X as usize).unwrap_or(&Y))", "(bytes[X as usize % 8] as T)",
+    "(*own.iter().min().unwrap())", "(own.iter().position(|&v| v > X).unwrap_or(4) as T)",
+    "X.checked_sub(Y).unwrap_or(K)", "(match X { 0 => Y, 1..4 => K, _ => E })", "own[1]", "(far[2] as T & M)",
 ];
 
 #[rustfmt::skip]
@@ -33,6 +35,12 @@ const STATEMENTS: &[&str] = &[
     "sum = sum * 3 + (E & M) as u32;", "sum = sum * 3 + (X / 8) as u32;", "sum = sum * 3 + (C) as u32;",
     "sum = sum * 3 + ((X as u64) >> 31) as u32;", "sum ^= table.get(X as usize).map_or(5, |w| *w as u32);",
     "if C { sum += words[X as usize]; }", "far[X as usize % 4] += sum;", "own[X as usize % 4] = E;",
+    "own[1] = E;", "own[X as usize % 4] += 1;", "own.swap(X as usize % 4, 2);", "far[2] = X as u32;",
+    "near[X as usize % 4] = Y as u32;", "near[1] = sum;", "bytes[X as usize % 8] = Y as u8;",
+    "(bytes[2], bytes[3]) = (X as u8, Y as u8);", "sum ^= u64::from_le_bytes(bytes) as u32;",
+    "{ let v = E; *(if C { &mut W } else { &mut own[2] }) = v; }", "(W, own[0]) = (own[0], W);",
+    "{ let v = X as u32; *(if C { &mut far[1] } else if C { &mut near[1] } else { &mut sum }) += v; }",
+    "if let Some(v) = X.checked_sub(1) { W = v; }",
 ];
 
 /// A loop's head and the end of its body. One that might never end spends some of `left` in each round.
@@ -50,6 +58,18 @@ const LOOPS: &[[&str; 2]] = &[
     ["for @ in 0..E & M", ""],
     ["for @ in (0..=E & M).rev()", ""],
     ["for @ in 0..3 as T", ""],
+    ["for @ in (X & M..19).step_by(Y as usize % 8 + 2)", ""],
+    [
+        "for @ in (0..E & M).filter(move |&v| (a >> v) & 1 == 0)",
+        "",
+    ],
+    [
+        "for @ in (0..E & M).skip_while(move |&v| v < X).take_while(move |&v| v != Y)",
+        "",
+    ],
+    ["for @ in (0..E & 3).chain(X & 3..4)", ""],
+    ["for @ in (0..X & 3).flat_map(|v| v..3)", ""],
+    ["for @ in own", ""],
 ];
 
 /// Loops that have no other body.
@@ -60,7 +80,7 @@ const SEARCHES: &[&str] = &[
     "loop { W += 1; if W & 15 == 0 || (C) { break; } }",
 ];
 
-const SETUP: &str = "let (mut own, words) = ([1 as T; 4], [c as u32; 20]); \
+const SETUP: &str = "let (mut own, mut bytes, words) = ([1 as T; 4], b.to_le_bytes(), [c as u32; 20]); \
                      for i in 0..4 { (far[i], near[i]) = ((a >> i) as u32, (c >> i) as u32); }";
 
 /// `size` is about ten times the number of outermost loops.
