@@ -46,18 +46,14 @@ pub fn find_dots(func: &mut Function) {
 
 /// The operation that suits a byte's sign, its word, and how far up in that it is.
 fn byte(func: &Function, value: Value) -> Option<(Op, Value, u64)> {
-    let with_const = |value, op| {
-        let args = func.args_of(value, op)?;
-        Some((args[0], func.as_const(args[1])?))
-    };
     let (op, low) = match func.def(value)?.op {
         Op::SExt8 => (Op::DotS, func.def(value)?.args[0]),
-        _ if let Some((low, 0xff)) = with_const(value, Op::And) => (Op::DotU, low),
-        _ if let Some((word, 24)) = with_const(value, Op::ShrU) => {
+        _ if let Some((low, 0xff)) = func.with_const(value, Op::And) => (Op::DotU, low),
+        _ if let Some((word, 24)) = func.with_const(value, Op::ShrU) => {
             return Some((Op::DotU, word, 24));
         }
-        _ if let Some((raised, 24)) = with_const(value, Op::ShrS) => {
-            return Some(match with_const(raised, Op::Shl) {
+        _ if let Some((raised, 24)) = func.with_const(value, Op::ShrS) => {
+            return Some(match func.with_const(raised, Op::Shl) {
                 Some((word, by @ (8 | 16 | 24))) => (Op::DotS, word, 24 - by),
                 _ => (Op::DotS, raised, 24),
             });
@@ -65,7 +61,10 @@ fn byte(func: &Function, value: Value) -> Option<(Op, Value, u64)> {
         _ => return None,
     };
     Some(
-        match with_const(low, Op::ShrU).or(with_const(low, Op::ShrS)) {
+        match func
+            .with_const(low, Op::ShrU)
+            .or(func.with_const(low, Op::ShrS))
+        {
             Some((word, by @ (8 | 16 | 24))) => (op, word, by),
             _ => (op, low, 0),
         },

@@ -110,8 +110,7 @@ impl Shapes<'_> {
 
     /// The operand of an operation by a constant that serves nothing else, and that constant.
     fn peel(&self, value: Value, op: Op) -> Option<(Value, u64)> {
-        let args = (self.func.args_of(value, op)).filter(|_| self.uses.get(value) == Some(&1))?;
-        Some((args[0], self.func.as_const(args[1])?))
+        (self.func.with_const(value, op)).filter(|_| self.uses.get(value) == Some(&1))
     }
 
     fn pick_byte(&mut self, id: InstId) -> Option<()> {

@@ -224,12 +224,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn checks_in_loops(&self) -> bool {
-        let (func, mut checks) = (self.module.entry(), false);
-        for &(_, label) in &shape::loops(func) {
-            let body = shape::body(func, label);
+        let func = self.module.entry();
+        shape::loops(func).iter().any(|&(_, label)| {
+            let (body, mut checks) = (shape::body(func, label), false);
             func.walk_insts(body, |inst| checks |= inst.op == Op::Assert);
-        }
-        checks
+            checks
+        })
     }
 
     pub fn run_all(&mut self, passes: &[Pass]) -> Result<(), Error> {

@@ -97,8 +97,8 @@ impl Selector<'_> {
 
     /// The operands of a 32-bit operation whose second is a constant.
     fn with_word(&self, value: Value, op: Op) -> Option<(Value, u32)> {
-        let args = (self.func.args_of(value, op)).filter(|_| self.func.ty(value) == Type::I32)?;
-        Some((args[0], self.func.as_const(args[1])? as u32))
+        let (own, bits) = self.func.with_const(value, op)?;
+        (self.func.ty(value) == Type::I32).then_some((own, bits as u32))
     }
 
     /// What a shift by whole bytes shifts, and by how many.

@@ -128,14 +128,8 @@ impl Folder<'_> {
                 (op @ (Op::Sub | Op::Add), &[x, y])
                     if let Some((whole, least)) = self.saturated(op, x, y) =>
                 {
-                    via(
-                        whole,
-                        gap - if self.range(a).min > 0 {
-                            capped(least)
-                        } else {
-                            0
-                        },
-                    )
+                    let taken = if self.range(a).min > 0 { least } else { 0 };
+                    via(whole, gap - capped(taken))
                 }
                 (op, &[.., x, y]) => self.search_operands(op, [x, y], gap, b, depth),
                 _ => false,

@@ -40,7 +40,7 @@ impl Rewriter<'_> {
             _ => return None,
         };
         if let Some(&[whole, mask]) = func.args_of(flag, Op::And)
-            && self.old_hint(whole).ones() & !func.as_const(mask)? == 0
+            && self.old_hints.range(whole).ones() & !func.as_const(mask)? == 0
         {
             flag = whole;
         }

@@ -216,7 +216,7 @@ impl Rewriter<'_> {
         self.out.reshaped |= carried.len() < inits.len();
         let known: Vec<Range> = carried
             .iter()
-            .map(|&i| self.old_hint(construct.params()[i]))
+            .map(|&i| self.old_hints.range(construct.params()[i]))
             .collect_vec();
         let narrow = |this: &mut Self, value: Value, known: Range| {
             let fits = this.out.is_late() && this.out.ty(value) == Type::I64 && known.fits_u32();
@@ -274,10 +274,6 @@ impl Rewriter<'_> {
         }
         let side = self.out.leave(label, mark);
         self.out.close_loop(label, side)
-    }
-
-    pub(super) fn old_hint(&self, param: Value) -> Range {
-        self.old_hints.range(param)
     }
 
     /// Where a loop is unrolled up to the most that its bound can be, the run that reaches that gets

@@ -282,7 +282,7 @@ impl Rewriter<'_> {
     fn is_narrowed(&self, result: Value) -> bool {
         self.out.is_late()
             && self.frame.func.ty(result) == Type::I64
-            && self.old_hint(result).fits_u32()
+            && self.old_hints.range(result).fits_u32()
     }
 
     fn widen_results(&mut self, source: Label, copies: &mut [Value]) {
@@ -294,7 +294,7 @@ impl Rewriter<'_> {
             if self.is_narrowed(result) {
                 *copy = self.out.op(Op::ZExt, &[*copy]);
             } else if matches!(self.loops, Loops::Unroll | Loops::Rotate)
-                && self.old_hint(result).fits_u32()
+                && self.old_hints.range(result).fits_u32()
                 && self.out.ty(*copy) == Type::I64
                 && !self.out.range(*copy).fits_u32()
             {
