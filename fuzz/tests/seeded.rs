@@ -16,24 +16,22 @@ fn all_agree(fuzzer: &Fuzzer, seeds: Range<u64>) -> Report {
     report
 }
 
-#[test]
-fn idioms_and_their_near_misses_agree_with_rustc() {
-    let fuzzer = Fuzzer {
-        style: Style::Idioms,
+fn optimised(style: Style) -> Fuzzer {
+    Fuzzer {
+        style,
         modes: vec![Mode::Optimised],
         ..Fuzzer::default()
-    };
-    all_agree(&fuzzer, 0..16);
+    }
+}
+
+#[test]
+fn idioms_and_their_near_misses_agree_with_rustc() {
+    all_agree(&optimised(Style::Idioms), 0..16);
 }
 
 #[test]
 fn nested_loops_and_jumps_agree_with_rustc() {
-    let fuzzer = Fuzzer {
-        style: Style::Flow,
-        modes: vec![Mode::Optimised],
-        ..Fuzzer::default()
-    };
-    all_agree(&fuzzer, 0..12);
+    all_agree(&optimised(Style::Flow), 0..12);
 }
 
 #[test]

@@ -29,12 +29,18 @@ fn launch(len: u64, [n, m]: [u32; 2], blocks: u32) -> Workload {
     }
 }
 
-/// Each thread's sum, unless one panicked.
-fn outcome(binary: &[u8], launch: &Workload) -> Result<Option<Vec<u32>>> {
+/// What is in `out` after a run, and whether a thread panicked.
+fn run(binary: &[u8], launch: &Workload) -> Result<(Vec<u32>, bool)> {
     let emulation = Emulation::new(binary, "k", launch)?;
     emulation.run()?;
     let args = emulation.args()?;
-    Ok((args[5].values::<u32>()[0] == 0).then(|| args[2].values()))
+    Ok((args[2].values(), args[5].values::<u32>()[0] != 0))
+}
+
+/// Each thread's sum, unless one panicked.
+fn outcome(binary: &[u8], launch: &Workload) -> Result<Option<Vec<u32>>> {
+    let (sums, has_panicked) = run(binary, launch)?;
+    Ok((!has_panicked).then_some(sums))
 }
 
 /// The least length that passes, where a longer buffer is no worse.

@@ -2,10 +2,10 @@
 //! optimiser, and the buffer is the shortest that the precondition allows.
 
 use crate::generator::{ITEMS, Kernel, ROUND, kernel};
-use crate::{launch, outcome, shortest};
+use crate::{launch, outcome, run, shortest};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use isowave_baselines::{Arg, Emulation, Workload};
+use isowave_baselines::{Arg, Workload};
 use isowave_bench::direct::{compile, compile_with, passes};
 use isowave_lower::inspect::{TARGETS, default_options};
 use isowave_lower::pipeline::{Binary, Options, Target};
@@ -72,10 +72,7 @@ impl Subject {
 
     /// The right [`outcome`], unless the launch takes long.
     fn expected(&self, launch: &Workload) -> Result<Option<Option<Vec<u32>>>> {
-        let emulation = Emulation::new(&self.witness.bytes, "k", launch)?;
-        emulation.run()?;
-        let args = emulation.args()?;
-        let (sums, has_panicked) = (args[2].values::<u32>(), args[5].values::<u32>()[0] != 0);
+        let (sums, has_panicked) = run(&self.witness.bytes, launch)?;
         Ok((sums[30] == 0).then(|| (!has_panicked).then_some(sums)))
     }
 
@@ -152,6 +149,6 @@ fn every_binary_that_a_launch_may_run_ends_as_the_unoptimised_one() -> Result<()
     }
     println!("{tally:?}");
     ensure!(tally.proved > 2 * kernels && tally.proved_unchecked > kernels);
-    ensure!(tally.tight > kernels / 4);
+    ensure!(tally.tight > kernels / 2);
     Ok(())
 }
