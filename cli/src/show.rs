@@ -58,6 +58,8 @@ enum Stage {
     Scalarisation,
 }
 
+const NO_SECOND: &str = "this kernel has no second binary";
+
 pub fn show(kernel: &Kernel<'_>, request: &Request) -> Result<String> {
     let target = |default| request.target.map_or(default, Target::from);
     let passes =
@@ -74,8 +76,12 @@ pub fn show(kernel: &Kernel<'_>, request: &Request) -> Result<String> {
         return code(target(Target::Ptx), None);
     };
     match stage {
-        Stage::Ir | Stage::Passes | Stage::Opt | Stage::Scalarisation if request.proved => {
-            Err("`--proved` goes with PTX or assembly".into())
+        Stage::Ir | Stage::Passes | Stage::Scalarisation if request.proved => {
+            Err("`--proved` goes with PTX, assembly or `--as opt`".into())
+        }
+        Stage::Opt if request.proved => {
+            let proved = |module| pipeline::proved(module, target(Target::Ptx), &options());
+            Ok(ir(&kernel.inspect(proved)?.ok_or(NO_SECOND)?))
         }
         Stage::Ir => Ok(ir(&kernel.ir()?)),
         Stage::Opt => Ok(ir(&kernel.optimised(target(Target::Ptx), &options())?)),
@@ -115,7 +121,7 @@ fn code(
     let (bytes, listing) = match (request.proved, binary.proved) {
         (false, _) => (binary.bytes, binary.listing),
         (true, Some(proved)) => (proved.bytes, proved.listing),
-        (true, None) => return Err("this kernel has no second binary".into()),
+        (true, None) => return Err(NO_SECOND.into()),
     };
     let text = listing.map_or_else(|| String::from_utf8(bytes), Ok)?;
     Ok(match target {

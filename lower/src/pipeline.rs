@@ -256,6 +256,18 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
     with_deep_stack(|| target.lowest(&module, |copy| optimised(copy, target, options)))
 }
 
+/// The IR of the target's second binary, if it has one.
+#[cfg(feature = "build")]
+pub fn proved(module: Module, target: Target, options: &Options) -> Result<Option<Module>, Error> {
+    let answers = options.for_optimiser(target);
+    let prove = |mut copy| isowave_opt::optimise_and_prove(&mut copy, &answers);
+    if !Questions::of(&module).isas.is_empty() {
+        return Ok(None);
+    }
+    let proved = with_deep_stack(|| target.lowest(&module, prove))?;
+    Ok(proved.map(|proved| proved.module))
+}
+
 /// The name of each pass that the optimiser runs, and the IR after it.
 #[cfg(feature = "build")]
 pub fn passes(

@@ -66,7 +66,7 @@ fn errors_name_their_cause() {
         ("show k.rs square --after polish", "no pass `polish`"),
         ("show k.rs square --after 0", "no pass `0`"),
         ("show k.rs square --as ptx -t gfx942", "different targets"),
-        ("show k.rs square --as opt --proved", "goes with PTX"),
+        ("show k.rs square --as ir --proved", "goes with PTX"),
         ("show k.rs", "name one of the kernels"),
         ("list k.ptx", "not Rust source"),
         ("list .", "Cargo.toml"),
