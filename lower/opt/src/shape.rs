@@ -131,20 +131,27 @@ pub fn body(func: &Function, looped: Label) -> Region {
     }
 }
 
+/// Whether a jump in a construct goes past its end.
+pub fn is_left(func: &Function, label: Label) -> bool {
+    let mut own = Set::default();
+    own.insert(label);
+    func.constructs[label].regions().any(|region| {
+        func.walk(region, &mut |stmt| {
+            if let Stmt::Construct(inner) = stmt {
+                own.insert(inner);
+            }
+        });
+        let leaves = |exit: &Exit| {
+            *exit != Exit::Unreachable && exit.target().is_none_or(|to| !own.contains(&to))
+        };
+        func.count_exits(region, &leaves) > 0
+    })
+}
+
 /// Whether threads may go through a loop by different ways, and nothing uniform seems less so for it.
 /// What a function's parameters will be is not known yet.
 pub fn may_part(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> bool {
-    let (body, mut own) = (body(func, label), Set::default());
-    own.insert(label);
-    func.walk(body, &mut |stmt| {
-        if let Stmt::Construct(inner) = stmt {
-            own.insert(inner);
-        }
-    });
-    let leaves = |exit: &Exit| {
-        *exit != Exit::Unreachable && exit.target().is_none_or(|to| !own.contains(&to))
-    };
-    if !func.params.is_empty() || func.count_exits(body, &leaves) > 0 {
+    if !func.params.is_empty() || is_left(func, label) {
         return false;
     }
     let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
