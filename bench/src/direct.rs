@@ -1,7 +1,7 @@
 //! Compiles a kernel and tests its launches without the macros or the runtime.
 
 use anyhow::{Context, Result};
-use isowave_baselines::Workload;
+use isowave_baselines::{Arg, Workload};
 use isowave_lower::inspect::{Compiled, Source, default_options};
 use isowave_lower::pipeline::{Options, Target};
 use isowave_precondition::{Input, Precondition};
@@ -20,6 +20,10 @@ pub fn compile_with(source: &str, targets: &[Target], options: &Options) -> Resu
 /// Whether a launch with these pieces meets a kernel's precondition.
 pub fn passes(precondition: &[u8], launch: &Workload) -> bool {
     let read = |input| match input {
+        // The emulator puts each buffer on 256 bytes, and a precondition reads only an address's lowest byte.
+        Input::Param { piece, .. } if matches!(launch.args[usize::from(piece)], Arg::Buffer(_)) => {
+            0
+        }
         Input::Param {
             piece,
             offset,

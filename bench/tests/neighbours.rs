@@ -72,7 +72,12 @@ impl Generator {
         let (row, count) = (self.rng.usize(..3), self.rng.usize(1..7));
         let (stores, mut byte) = (row > 0 && self.rng.bool(), self.rng.usize(..ROW));
         let (first, splits) = (self.values.len().saturating_sub(count), self.rng.bool());
+        let updates = stores && self.rng.bool();
         for n in 0..count {
+            if updates {
+                let near = (byte + self.rng.choice([0, 0, 1, 4, ROW - 1]).unwrap_or(0)) % ROW;
+                self.load(row, near);
+            }
             match (stores, splits) {
                 (false, _) => self.load(row, byte),
                 (true, true) => self.store(row, byte, first, 8 * n as u32 % 32),
@@ -129,10 +134,64 @@ fn merged_accesses_do_what_single_ones_would() -> Result<()> {
         };
         let compiled = compile(&source, &TARGETS).with_context(|| source.clone())?;
         for (binary, target) in compiled.binaries.iter().zip(TARGETS) {
-            let emulation = Emulation::new(&binary.bytes, "k", &launch)?;
-            emulation.run().with_context(|| source.clone())?;
-            for (found, right) in emulation.args()?[1..].iter().zip(right) {
-                ensure!(found.values::<u8>() == *right, "{target:?}: {source}");
+            let proved = binary.proved.iter().map(|proved| &proved.bytes);
+            for bytes in proved.chain([&binary.bytes]) {
+                let emulation = Emulation::new(bytes, "k", &launch)?;
+                emulation.run().with_context(|| source.clone())?;
+                for (found, right) in emulation.args()?[1..].iter().zip(right) {
+                    ensure!(found.values::<u8>() == *right, "{target:?}: {source}");
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whichever target is compiled first, only NVIDIA's launches are asked for alignment.
+#[test]
+fn whole_buffers_get_wide_accesses_on_nvidia() -> Result<()> {
+    let cases = [
+        ("[f32; 4]", "y[i] = x[i].map(f32::abs);", "v4.f32"),
+        (
+            "[f32; 2]",
+            "y[i][0] += x[i][1]; y[i][1] += x[i][0];",
+            "v2.f32",
+        ),
+        ("[u8; 4]", "y[i] = x[i].map(|byte| !byte);", "b32"),
+        (
+            "f64",
+            "y[2 * i..][..2].copy_from_slice(&x[2 * i..][..2]);",
+            "v2.f64",
+        ),
+        (
+            "u32",
+            "for k in 0..4096 { y[i * 4096 + k] ^= x[k]; }",
+            "v4.b32",
+        ),
+    ];
+    for (element, body, wide) in cases {
+        let source = format!(
+            "#[kernel(unchecked)] unsafe fn k(x: &[{element}], y: &mut [{element}]) {{
+                 let i = thread_idx().x; {body} }}"
+        );
+        let amd = compile(&source, &[Target::Gfx1100])?.binaries.remove(0);
+        for targets in [
+            [Target::Ptx, Target::Gfx1100],
+            [Target::Gfx1100, Target::Ptx],
+        ] {
+            for binary in compile(&source, &targets)?.binaries {
+                let proved = binary.proved.map(|proved| proved.bytes);
+                if binary.target != Target::Ptx {
+                    ensure!(
+                        proved.as_ref() == amd.proved.as_ref().map(|p| &p.bytes),
+                        body
+                    );
+                    continue;
+                }
+                let text = String::from_utf8(proved.context(body)?)?;
+                for access in ["ld.global.nc", "st.global"] {
+                    ensure!(text.contains(&format!("{access}.{wide}")), text);
+                }
             }
         }
     }

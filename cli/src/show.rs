@@ -24,7 +24,7 @@ pub struct Request {
     /// Puts each line of source above what it became
     #[arg(long, short)]
     source: bool,
-    /// Prints the second binary, which has fewer checks or 32-bit indices, for the launches that pass a test
+    /// Prints the second binary, which has fewer checks, 32-bit indices or wider accesses, for the launches that pass a test
     #[arg(long, conflicts_with = "after")]
     proved: bool,
 }

@@ -50,6 +50,7 @@ mod matrix;
 mod memory;
 mod packing;
 mod panics;
+mod parts;
 mod pitfalls;
 mod pressure;
 mod ranges;

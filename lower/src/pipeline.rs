@@ -126,7 +126,7 @@ impl Binary {
 }
 
 /// A second binary, with the same name and interface, for the launches that pass a test. It lacks
-/// the checks that those cannot fail, and computes in 32 bits what they keep small.
+/// the checks that those cannot fail, computes in 32 bits what they keep small, and relies on their alignment.
 pub struct Proved {
     pub bytes: Vec<u8>,
     pub listing: Option<String>,

@@ -50,6 +50,18 @@ fn shows_each_stage() {
 }
 
 #[test]
+fn shows_the_second_binary() {
+    let source = "#[kernel] fn k(x: &mut [u32]) { x[global_idx().x] = 1 }";
+    let folder = folder_with(&[("k.rs", source)]);
+    for (stage, check) in [("opt", "assert"), ("ptx", "$failed")] {
+        let show = |more| run_in(&folder, &format!("show k.rs k --as {stage} {more}")).unwrap();
+        assert!(show("").contains(check) && !show("--proved").contains(check));
+    }
+    let refusal = run("show k.rs square --as opt --proved").unwrap_err();
+    assert!(refusal.contains("no second binary"), "{refusal}");
+}
+
+#[test]
 fn reports_uniform_values_on_the_vector_unit() {
     let report = |kernel| run(&format!("show k.rs {kernel} --as scalarisation")).unwrap();
     assert_eq!(report("a::store"), "");

@@ -1,11 +1,12 @@
 //! The passes, in order.
 
 use isowave_ir::{Error, Module, ObjectData, Op};
+use isowave_precondition::Step;
 
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
 use crate::session::{Options, Pass, Session, Watcher};
-use crate::{calls, features, regroup, spaces, uniformity};
+use crate::{calls, dead, features, regroup, spaces, uniformity};
 
 /// Each round resolves one more level of references to references, or of nested `Option`s. What is
 /// left after the last is slower, never wrong.
@@ -25,7 +26,7 @@ pub fn optimise_watched(
     run(module, options, watcher, false).map(drop)
 }
 
-/// A kernel without some of its checks or wide arithmetic, for the launches that pass a test.
+/// A kernel with fewer checks, less wide arithmetic or wider accesses, for the launches that pass a test.
 pub struct Proved {
     pub module: Module,
     /// Steps of `isowave-precondition`.
@@ -43,9 +44,11 @@ fn run(
     watcher: Watcher<'_>,
     prove: bool,
 ) -> Result<Option<Proved>, Error> {
-    let mut proved = None;
     features::decide_features(module, Some(module.kernel.isa), options);
     calls::choose_kept(module);
+    // AMD's back end merges accesses that are not aligned.
+    let needs_alignment = module.kernel.isa.is_nvidia();
+    let (mut proof, mut draft) = (None, None);
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
     if options.optimise {
@@ -54,7 +57,8 @@ fn run(
         session.run(Spaces)?;
         session.each_function(prepare)?;
         if prove {
-            proved = session.prove(|session| session.each_function(improve))?;
+            proof = session.find_proof();
+            draft = (proof.is_some() || needs_alignment).then(|| session.draft());
         }
         session.each_function(improve)?;
     } else {
@@ -62,16 +66,33 @@ fn run(
         features::check_features(session.module())?;
         session.each_function(|session| session.run_all(&[Poll]))?;
     }
+    let has_wishes = !session.wishes.aligns.is_empty();
     finish(module);
-    let Some((mut second, precondition)) = proved else {
+    module.is_for_one_vendor |= has_wishes;
+    let Some((mut second, hints)) = draft.filter(|_| proof.is_some() || has_wishes) else {
         return Ok(None);
     };
+
+    let proof = proof.unwrap_or_default();
+    proof.apply(&mut second);
+    dead::remove_dead(second.entry_mut());
+    let mut session = Session::resume(&mut second, hints, options)?;
+    session.wishes.are_granted = needs_alignment;
+    // Checks, which name their lines, kept the two sides of a branch apart.
+    session.run(Common)?;
+    // The loop passes are to know how far counters now go.
+    if proof.shortens_numbers() && session.has_loops() {
+        session.run_all(&[Hoist, Select, Hoist])?;
+    }
+    session.each_function(improve)?;
+    let (wishes, mut steps) = (session.wishes, proof.precondition);
     finish(&mut second);
     // Short slices are indexed as each vendor likes.
-    module.is_for_one_vendor |= second.objects.values().any(ObjectData::is_short);
-    Ok(Some(Proved {
+    module.is_for_one_vendor |=
+        !wishes.aligns.is_empty() || second.objects.values().any(ObjectData::is_short);
+    Ok(wishes.demand(&mut steps).map(|()| Proved {
         module: second,
-        precondition,
+        precondition: Step::encode(&steps),
     }))
 }
 

@@ -5,6 +5,7 @@ use isowave_ir::{Error, Module, Op, Table, verify, verify_function};
 use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase, Ranges};
 use crate::memory::alias::Effects;
+use crate::memory::alignment::Wishes;
 use crate::memory::{dead_stores, describe, forward, merge, sink};
 use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
@@ -133,6 +134,8 @@ pub struct Session<'a> {
     shortcuts: Shortcuts,
     /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
     effects: Option<Effects>,
+    /// Those of all the merges so far.
+    pub wishes: Wishes,
     pub watcher: Option<Watcher<'a>>,
 }
 
@@ -148,6 +151,7 @@ impl<'a> Session<'a> {
             chosen_bytes: 0,
             shortcuts: Shortcuts::default(),
             effects: None,
+            wishes: Wishes::default(),
             watcher: None,
         };
         if options.verify {
@@ -186,28 +190,26 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// A copy of the module without the checks that a test at launch can stand in for, if those are
-    /// worth it, and that test. `work` goes on with the copy.
-    pub fn prove(
-        &self,
-        work: impl FnOnce(&mut Session<'_>) -> Result<(), Error>,
-    ) -> Result<Option<(Module, Vec<u8>)>, Error> {
-        let Some(proof) = Proof::find(self.module, &self.ranges, self.options.wave_size) else {
-            return Ok(None);
-        };
-        let mut module = self.module.clone();
-        proof.apply(&mut module);
-        dead::remove_dead(module.entry_mut());
-        let mut session = Session::new(&mut module, self.options)?;
-        session.hints = self.hints.clone();
-        // Checks, which name their lines, kept the two sides of a branch apart.
-        session.run(Pass::Common)?;
-        // The loop passes are to know how far counters now go.
-        if proof.shortens_numbers() && session.has_loops() {
-            session.run_all(&[Pass::Hoist, Pass::Select, Pass::Hoist])?;
-        }
-        work(&mut session)?;
-        Ok(Some((module, proof.precondition)))
+    /// The checks and the wide arithmetic that a test at launch can stand in for, if those are worth it.
+    pub fn find_proof(&self) -> Option<Proof> {
+        Proof::find(self.module, &self.ranges, self.options.wave_size)
+    }
+
+    /// A copy of the module as it is now, and what is known of it.
+    pub fn draft(&self) -> (Module, Hints) {
+        (self.module.clone(), self.hints.clone())
+    }
+
+    /// Goes on with such a copy.
+    pub fn resume(
+        module: &'a mut Module,
+        hints: Hints,
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            hints,
+            ..Self::new(module, options)?
+        })
     }
 
     pub fn module(&self) -> &Module {
@@ -317,7 +319,7 @@ impl<'a> Session<'a> {
                     Pass::Pack => merge::Sizes::BelowWords,
                     _ => merge::Sizes::Words,
                 };
-                changed = merge::merge_accesses(self.module, effects, sizes);
+                changed = merge::merge_accesses(self.module, effects, sizes, &mut self.wishes);
             }
         }
         if changed && matches!(pass, Pass::Promote | Pass::Rescue | Pass::Forward) {

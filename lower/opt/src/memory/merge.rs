@@ -4,18 +4,22 @@
 //! Needs spaces inferred and offsets folded. Loads meet at the first of them and stores at the last,
 //! within a run of instructions in which nothing else may touch the same memory.
 
+use std::ops::Range;
+
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Arena, Flags, Function, Imm, Inst, InstId, Loc, Mem, Module, Object, ObjectData, Op, Region,
-    Stmt, Table, Type, Value, Width,
+    Arena, Flags, Function, Imm, Inst, InstId, Kernel, Loc, Mem, Module, Object, ObjectData,
+    ObjectKind, Op, Region, Stmt, Table, Type, Value, Width,
 };
 
 use super::alias::{Effect, Effects};
+use super::alignment::{Wishes, trailing_zeros};
 use super::words;
 use crate::edit::Replacements;
 
 /// How many different addresses are watched at once, which keeps the pass linear.
 const MAX_GROUPS: usize = 32;
+const MAX_MEMBERS: usize = 256;
 
 /// Which accesses are merged.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +39,13 @@ impl Sizes {
 }
 
 /// Says whether it merged any.
-pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> bool {
-    let (func, objects) = (&mut module.functions[module.entry], &module.objects);
+pub fn merge_accesses(
+    module: &mut Module,
+    effects: &Effects,
+    sizes: Sizes,
+    wishes: &mut Wishes,
+) -> bool {
+    let func = &mut module.functions[module.entry];
     let is_wanted = |inst: &Inst| {
         matches!(inst.op, Op::Load | Op::Store) && inst.mem().map(Sizes::of) == Some(sizes)
     };
@@ -47,7 +56,10 @@ pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> b
         sizes,
         merged: Vec::new(),
         replacements: Replacements::default(),
-        zeros: trailing_zeros(func, objects),
+        zeros: trailing_zeros(func),
+        objects: &module.objects,
+        kernel: &module.kernel,
+        wishes,
         fates: Table::filled(func.insts.len(), Fate::Stays),
         groups: Vec::new(),
         effects,
@@ -58,28 +70,6 @@ pub fn merge_accesses(module: &mut Module, effects: &Effects, sizes: Sizes) -> b
     }
     pass.replacements.apply(pass.func, pass.func.body);
     !pass.merged.is_empty()
-}
-
-/// How many low bits of each integer and pointer are zero.
-fn trailing_zeros(func: &Function, objects: &Arena<Object, ObjectData>) -> Table<Value, u32> {
-    let mut zeros = Table::filled(func.values.len(), 0);
-    func.walk_insts(func.body, |inst| {
-        let of = |i: usize| {
-            func.as_const(inst.args[i])
-                .map_or(zeros[inst.args[i]], u64::trailing_zeros)
-        };
-        let count = match (inst.op, inst.imm) {
-            (_, Imm::Object(object)) => objects[object].placed_align().trailing_zeros(),
-            (Op::Add | Op::Sub | Op::PtrAdd | Op::Or | Op::Xor, _) => of(0).min(of(1)),
-            (Op::Mul, _) => of(0) + of(1),
-            (Op::And, _) => of(0).max(of(1)),
-            (Op::Shl, _) => of(0) + func.as_const(inst.args[1]).map_or(0, |by| by as u32 % 32),
-            (Op::ZExt | Op::SExt | Op::Trunc, _) => of(0),
-            _ => return,
-        };
-        zeros[inst.result()] = count.min(4);
-    });
-    zeros
 }
 
 #[derive(Clone, Copy)]
@@ -100,10 +90,45 @@ struct Group {
     effect: Effect,
     /// Offset, place in the region, instruction.
     members: Vec<(i32, usize, InstId)>,
+    /// The bytes after its pointer whose stores may come to stand after its first load.
+    stored: Vec<Range<i32>>,
+}
+
+impl Group {
+    fn bytes_at(&self, offset: i32) -> Range<i32> {
+        offset..offset + self.mem.width.bytes(self.ty) as i32
+    }
+
+    /// Whether a load or a store of these bytes after its pointer lets it go on, as in `p[0] += 1; p[1] += 1`.
+    fn passes(&mut self, op: Op, bytes: Range<i32>) -> bool {
+        let meets = |own: &Range<i32>| own.start < bytes.end && bytes.start < own.end;
+        match (self.op, op) {
+            (Op::Load, Op::Load) => !self.stored.iter().any(meets),
+            (Op::Load, _) => {
+                self.stored.push(bytes);
+                self.stored.len() < MAX_MEMBERS
+            }
+            _ => !self.members.iter().any(|own| meets(&self.bytes_at(own.0))),
+        }
+    }
+}
+
+/// The first of these counts of members that lie side by side, and that one access so aligned can take.
+fn run_of(counts: &[usize], members: &[(i32, usize, InstId)], size: u32, align: u32) -> usize {
+    let widest = align.min(if size < 4 { 4 } else { 16 });
+    let fits = |&count: &usize| {
+        let span = (count as u32 - 1) * size;
+        let last = members.get(count - 1);
+        span + size <= widest && last.is_some_and(|last| last.0 == members[0].0 + span as i32)
+    };
+    counts.iter().copied().find(fits).unwrap_or(1)
 }
 
 struct Merge<'f> {
     func: &'f mut Function,
+    objects: &'f Arena<Object, ObjectData>,
+    kernel: &'f Kernel,
+    wishes: &'f mut Wishes,
     effects: &'f Effects,
     sizes: Sizes,
     merged: Vec<Vec<Stmt>>,
@@ -120,10 +145,10 @@ impl Merge<'_> {
             match stmt {
                 Stmt::Inst(id) if self.func.insts[id].op.is_pure() => {}
                 Stmt::Inst(id) => self.inst(id, place),
-                Stmt::Construct(_) => self.close(|_| true),
+                Stmt::Construct(_) => self.close(&mut |_| true),
             }
         }
-        self.close(|_| true);
+        self.close(&mut |_| true);
         let mut kept = Vec::with_capacity(stmts.len());
         for &stmt in &stmts {
             match stmt {
@@ -142,7 +167,8 @@ impl Merge<'_> {
         let effect = self.effects.of(self.func, &inst);
         let (Op::Load | Op::Store, Some(&mem)) = (inst.op, inst.mem()) else {
             // A check may be all that makes the next access safe.
-            return self.close(|group| inst.op.is(Flags::PANICS) || group.effect.conflicts(effect));
+            return self
+                .close(&mut |group| inst.op.is(Flags::PANICS) || group.effect.conflicts(effect));
         };
         let (pointer, ty) = (
             inst.args[0],
@@ -156,16 +182,23 @@ impl Merge<'_> {
                 && group.mem.width.bytes(ty) == mem.width.bytes(ty)
         };
         let crowded = self.groups.len() >= MAX_GROUPS;
-        self.close(|group| match joins(group) {
+        let size = mem.width.bytes(ty) as usize * (inst.args.len() + inst.results.len() - 1);
+        let bytes = mem.offset..mem.offset.saturating_add(size as i32);
+        self.close(&mut |group| match joins(group) {
             true => {
-                group.members.len() >= 256
+                group.members.len() >= MAX_MEMBERS
                     || group.members.iter().any(|member| member.0 == mem.offset)
+                    || !group.passes(inst.op, bytes.clone())
+            }
+            false if !crowded && group.effect.conflicts(effect) && group.pointer == pointer => {
+                !group.passes(inst.op, bytes.clone())
             }
             false => crowded || group.effect.conflicts(effect),
         });
         match self.groups.iter_mut().find(|group| joins(group)) {
             Some(group) => group.members.push((mem.offset, place, id)),
             None if fits => self.groups.push(Group {
+                stored: self.pending_stores(pointer),
                 op: inst.op,
                 pointer,
                 ty,
@@ -180,34 +213,46 @@ impl Merge<'_> {
         }
     }
 
-    fn close(&mut self, ends: impl Fn(&Group) -> bool) {
-        let ended: Vec<Group> = self
-            .groups
-            .extract_if(.., |group| ends(group))
-            .collect_vec();
+    /// The bytes after a pointer whose stores may yet move down.
+    fn pending_stores(&self, pointer: Value) -> Vec<Range<i32>> {
+        let mut all = Vec::new();
+        for group in &self.groups {
+            if (group.op, group.pointer) == (Op::Store, pointer) {
+                all.push_all(group.members.iter().map(|member| group.bytes_at(member.0)));
+            }
+        }
+        all
+    }
+
+    fn close(&mut self, ends: &mut dyn FnMut(&mut Group) -> bool) {
+        let ended: Vec<Group> = self.groups.extract_if(.., ends).collect_vec();
         for mut group in ended {
             group.members.arrange();
             let (mut rest, size) = (group.members.as_slice(), group.mem.width.bytes(group.ty));
-            let widest = if size < 4 { 4 } else { 16 };
             while let [(offset, _, first), ..] = *rest {
                 let stated = self.func.insts[first].mem().map_or(1, |mem| mem.align);
-                let align = stated
-                    .max(1 << self.zeros[group.pointer].min(offset.trailing_zeros()))
-                    .min(16);
-                let adjacent = |count: usize| {
-                    rest.get(count - 1).is_some_and(|last| {
-                        last.0 == offset + (count as u32 - 1) as i32 * size as i32
-                    })
-                };
+                let within = 1 << self.zeros[group.pointer].min(offset.trailing_zeros());
+                let object = group.mem.object.map(|object| &self.objects[object]);
+                let placed = object.map_or(1, ObjectData::placed_align);
+                let mut align = stated.max(placed.min(within)).min(16);
                 // Only a type of 16 bytes or more gives a buffer that alignment, so a fourth word is there.
-                let counts: &[usize] = if group.mem.invariant && size == 4 {
-                    &[4, 3, 2]
-                } else {
-                    &[4, 2]
+                let mut count = match group.mem.invariant && size == 4 {
+                    true => run_of(&[4, 3, 2], rest, size, align),
+                    false => run_of(&[4, 2], rest, size, align),
                 };
-                let count = (counts.iter().copied())
-                    .find(|&count| count as u32 * size <= align.min(widest) && adjacent(count))
-                    .unwrap_or(1);
+                let more = run_of(&[4, 2], rest, size, within);
+                // All threads share a load at a constant place, which is not worth a launch's failing.
+                if more > count
+                    && let Some(&ObjectKind::Buffer { param, .. }) = object.map(|data| &data.kind)
+                    && let Some((piece, _)) = self.kernel.piece_at(param)
+                    && self.func.args_of(group.pointer, Op::Addr).is_none()
+                {
+                    let wish = self.wishes.aligns.entry(piece).or_insert(0);
+                    *wish = (more as u32 * size).max(*wish);
+                    if self.wishes.are_granted {
+                        (count, align) = (more, more as u32 * size);
+                    }
+                }
                 if count > 1 {
                     self.combine(
                         &group,

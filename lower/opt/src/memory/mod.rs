@@ -1,6 +1,7 @@
 //! The passes that move and remove memory accesses. All need spaces inferred and offsets folded.
 
 pub mod alias;
+pub mod alignment;
 pub mod dead_stores;
 pub mod describe;
 pub mod forward;

@@ -50,8 +50,9 @@ const ROUNDS: u64 = 8;
 const VOUCHERS_TRIED: usize = 4;
 
 /// What a kernel can do without, in a launch that passes the test.
+#[derive(Default)]
 pub struct Proof {
-    pub precondition: Vec<u8>,
+    pub precondition: Vec<Step>,
     checks: Set<InstId>,
     /// The loads that those vouch for, and that follow a check which stays.
     loads: Set<InstId>,

@@ -179,7 +179,7 @@ impl<'m> Program<'m> {
     }
 
     /// The demands, with just the steps that they need.
-    pub fn finish(mut self, demands: Vec<Step>) -> Option<Vec<u8>> {
+    pub fn finish(mut self, demands: Vec<Step>) -> Option<Vec<Step>> {
         let mut needed = vec![false; self.steps.len()];
         needed.resize(self.steps.len() + demands.len(), true);
         self.steps.extend(demands);
@@ -199,6 +199,6 @@ impl<'m> Program<'m> {
             places.push(kept.len() as Id);
             kept.push_all(needed.then(|| step.map(|operand| places[usize::from(operand)])));
         }
-        Some(Step::encode(&kept))
+        Some(kept)
     }
 }

@@ -1,0 +1,110 @@
+//! How each pointer is aligned, and what more a launch must vouch for to allow wider accesses.
+//!
+//! A buffer starts on 256 bytes, but a parameter may be a part of one, so only its type's alignment is certain.
+
+use isowave_ir::lean::*;
+use isowave_ir::{Exit, Function, Imm, Label, Op, Region, Stmt, Table, Value};
+use isowave_precondition::{Id, Input, Step};
+
+use crate::shape::Loop;
+
+/// No access needs more low bits to be zero.
+const MOST: u32 = 4;
+
+/// The alignments, beyond those of their types, with which buffers allow wider accesses.
+#[derive(Default)]
+pub struct Wishes {
+    /// The accesses are made wider, so a launch must test for these.
+    pub are_granted: bool,
+    /// Each by its parameter's place among the pieces.
+    pub aligns: Map<usize, u32>,
+}
+
+impl Wishes {
+    /// Adds those that are granted to a precondition. `None` if that has no room.
+    pub fn demand(&self, steps: &mut Vec<Step>) -> Option<()> {
+        for &(piece, align) in self.aligns.iter().such_that(|_| self.are_granted) {
+            let first = Id::try_from(steps.len() + 3).ok()? - 3;
+            // The lowest byte seldom changes, so the launcher seldom tests it again.
+            steps.extend_from_slice(&[
+                Step::Input(Input::Param {
+                    piece: piece.try_into().ok()?,
+                    offset: 0,
+                    bytes: 1,
+                }),
+                Step::Unsigned(align.ilog2() as u8, first),
+                Step::Const(0),
+                Step::AtMost(first + 1, first + 2),
+            ]);
+        }
+        Some(())
+    }
+}
+
+/// How many low bits are zero in each integer, and in each pointer's distance from the start of its object.
+pub fn trailing_zeros(func: &Function) -> Table<Value, u32> {
+    let mut zeros = Zeros {
+        func,
+        counts: Table::filled(func.values.len(), 0),
+    };
+    zeros.region(func.body);
+    zeros.counts
+}
+
+struct Zeros<'f> {
+    func: &'f Function,
+    counts: Table<Value, u32>,
+}
+
+impl Zeros<'_> {
+    fn of(&self, value: Value) -> u32 {
+        let constant = self.func.as_const(value);
+        constant.map_or(self.counts[value], |bits| bits.trailing_zeros().min(MOST))
+    }
+
+    fn region(&mut self, region: Region) {
+        let func = self.func;
+        for &stmt in &func.regions[region].stmts {
+            let inst = match stmt {
+                Stmt::Inst(inst) => &func.insts[inst],
+                Stmt::Construct(label) => {
+                    self.construct(label);
+                    continue;
+                }
+            };
+            let of = |at: usize| self.of(inst.args[at]);
+            let count = match (inst.op, inst.imm) {
+                (_, Imm::Object(_)) => MOST,
+                (Op::Add | Op::Sub | Op::PtrAdd | Op::Or | Op::Xor, _) => of(0).min(of(1)),
+                (Op::Select, _) => of(1).min(of(2)),
+                (Op::Mul, _) => of(0) + of(1),
+                (Op::And, _) => of(0).max(of(1)),
+                (Op::Shl, _) => of(0) + func.as_const(inst.args[1]).map_or(0, |by| by as u32 % 32),
+                (Op::ZExt | Op::SExt | Op::Trunc, _) => of(0),
+                _ => continue,
+            };
+            self.counts[inst.result()] = count.min(MOST);
+        }
+        if let Exit::Break(label, args) = &func.regions[region].exit {
+            for (&result, &arg) in func.constructs[*label].results.iter().beside(args) {
+                self.counts[result] = self.counts[result].min(self.of(arg));
+            }
+        }
+    }
+
+    fn construct(&mut self, label: Label) {
+        let construct = &self.func.constructs[label];
+        for &result in &construct.results {
+            self.counts[result] = MOST;
+        }
+        if let Some(shape) = Loop::of(self.func, label) {
+            // A step that the loop computes has yet to be counted, and so has none.
+            let count = |at| Some(self.of(shape.step(at)?).min(self.of(shape.inits[at])));
+            let counts = (0..shape.params.len()).map(count).collect_vec();
+            for (&param, count) in shape.params.iter().beside(counts) {
+                self.counts[param] = count.unwrap_or(0);
+            }
+        }
+        construct.regions().for_each(|inner| self.region(inner));
+    }
+}
