@@ -157,6 +157,57 @@ fn random_indices_name_the_same_elements() -> Result<()> {
     Ok(())
 }
 
+/// A pointer's step has 32 bits only if every round uses the pointer.
+#[test]
+fn steps_are_short_only_between_accesses() -> Result<()> {
+    const FAR: u64 = (1 << 33) + 1;
+    // The body of a loop over `k` in `0..n`, `n`, `far`, and the least index that it reads in each round.
+    let cases: [(&str, u64, u64, &[u32]); 5] = [
+        ("s += a[k * w * far + i];", 6, 1, &[0, 3, 6, 9, 12, 15]),
+        (
+            "s += a[k * w * far + i + 15];",
+            6,
+            u64::MAX,
+            &[15, 12, 9, 6, 3, 0],
+        ),
+        ("s += a[k * w * far + i];", 1, FAR, &[0]),
+        ("if k == w { s += a[k * far - w * far + i]; }", 9, FAR, &[0]),
+        (
+            "s += a[k * far + i - (k ^ (w - 3)) * far];",
+            5,
+            FAR,
+            &[0; 5],
+        ),
+    ];
+    for (at, (body, n, far, read)) in cases.into_iter().enumerate() {
+        let source = format!(
+            "#[kernel(block = (4, 2), unchecked)]
+             unsafe fn k(a: &[u32], out: &mut [u32; 8], w: usize, n: usize, far: usize) {{
+                 let (i, mut s) = (global_idx().y * (w + 1) + global_idx().x, 0);
+                 for k in 0..n {{ {body} }} out[i] = s; }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        let proved = proved.context(body)?;
+        let numbers = Arg::Buffer((0..32u32).flat_map(u32::to_le_bytes).collect());
+        let mut args = vec![numbers, Arg::U64(32), Arg::Buffer(vec![0; 32])];
+        args.extend([3, n, far].map(Arg::U64));
+        args.push(Arg::Buffer(vec![0; 128]));
+        let launch = Workload {
+            blocks: [1; 3],
+            threads: THREADS,
+            args,
+        };
+        ensure!(passes(&proved.precondition, &launch), body);
+        let emulation = Emulation::new(&proved.bytes, "k", &launch)?;
+        emulation.run().context(body)?;
+        let sums = Vec::from_iter((0..8).map(|i| read.iter().map(|least| least + i).sum::<u32>()));
+        assert_eq!(emulation.args()?[2].values::<u32>(), sums, "{body}");
+        let text = String::from_utf8(proved.bytes)?;
+        ensure!(at > 2 || !text.contains("addc"), text);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_longer_slice_takes_the_ordinary_binary() -> Result<()> {
     for (element, most) in [

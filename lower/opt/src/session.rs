@@ -299,7 +299,7 @@ impl<'a> Session<'a> {
                 }
             }
             Pass::Hoist => hoist::hoist_invariants(func),
-            Pass::Strength => self.shortcuts = strength::reduce_strength(func),
+            Pass::Strength => self.shortcuts = strength::reduce_strength(self.module),
             Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),

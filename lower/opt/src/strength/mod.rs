@@ -6,16 +6,21 @@
 //! serves only a loop's batches, so that the rounds that are left can take over if it does.
 
 mod scan;
+mod short;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Divergence, Exit, Function, Label, Loc, Op, Region, Stmt, Type, Value};
+use isowave_ir::{
+    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Stmt, Type, Value,
+};
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
 use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
-pub fn reduce_strength(func: &mut Function) -> Shortcuts {
+pub fn reduce_strength(module: &mut Module) -> Shortcuts {
+    let (func, objects) = (&mut module.functions[module.entry], &module.objects);
+    let shortens = module.kernel.isa.is_nvidia() && objects.values().any(ObjectData::is_short);
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     let mut divergence = None;
     precede_loops(func, &mut |func, label| {
@@ -25,6 +30,9 @@ pub fn reduce_strength(func: &mut Function) -> Shortcuts {
         let is_widened = |value: &Value| plan.linear[value].widened;
         if plan.chosen.iter().any(is_widened) && !may_part(func, label, &mut divergence) {
             plan.chosen.retain(|value| !is_widened(value));
+        }
+        if shortens {
+            plan.short_steps = short::short_steps(func, objects, plan.body);
         }
         if let Some(shortcut) = plan.apply(func, label, &mut replacements) {
             shortcuts.insert(label, shortcut);
@@ -46,6 +54,7 @@ struct Plan {
     limit: Option<(Limit, Value)>,
     /// The widenings that were taken to be linear: the opcode, the first result and the step.
     widenings: Vec<(Op, Value, Value)>,
+    short_steps: Map<Value, u32>,
     loc: Loc,
     /// What goes before the loop.
     before: Vec<Stmt>,
@@ -139,6 +148,7 @@ impl Plan {
                 limit: limit.map(|limit| (limit, shape.inits[limit.param])),
                 tests,
                 widenings: Vec::new(),
+                short_steps: Map::default(),
                 loc: func.constructs[label].loc,
                 before: Vec::new(),
             })
@@ -152,7 +162,20 @@ impl Plan {
     ) -> Option<Shortcut> {
         let (mut bottom, mut params) = (Vec::new(), Vec::new());
         for &value in &std::mem::take(&mut self.chosen) {
-            let (start, step) = self.start_and_step(func, value);
+            let (start, mut step) = self.start_and_step(func, value);
+            if let Some(&unit) = self.short_steps.get(&value)
+                && let Linear {
+                    costly: true,
+                    widened: false,
+                    ..
+                } = self.linear[&value]
+            {
+                let by = func.constant(Type::I32, unit.ilog2().into());
+                let elements = self.op(func, Op::ShrU, &[step, by]);
+                let low = self.op(func, Op::Trunc, &[elements]);
+                let elements = self.op(func, Op::SExt, &[low]);
+                step = self.op(func, Op::Shl, &[elements, by]);
+            }
             let (param, ty) = (func.add_loop_param(label, start), func.ty(value));
             let op = if ty.is_int() { Op::Add } else { Op::PtrAdd };
             let next = append(func, &mut bottom, op, &[param, step], ty, self.loc);
