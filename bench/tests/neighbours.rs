@@ -147,6 +147,28 @@ fn merged_accesses_do_what_single_ones_would() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn updates_in_place_load_before_they_store() -> Result<()> {
+    let cases = [
+        ("x[i] += 1; y[i] += x[i];", 2),
+        ("for k in 0..m { x[k * n + i] += 1; }", 16),
+        ("for k in (0..m).rev() { x[k * n + i] += 1; }", 16),
+        // The rows may be one and the same.
+        ("for k in 0..n { x[k * m + i] += 1; }", 1),
+    ];
+    for (body, loads) in cases {
+        let source = format!(
+            "#[kernel] fn k(x: &mut [u32], y: &mut [u32], n: usize, m: usize) {{
+                 let i = global_idx().x; if i < n {{ {body} }} }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        let text = String::from_utf8(proved.context(body)?.bytes)?;
+        let (before, _) = text.split_once("st.global").context(body)?;
+        assert_eq!(before.matches("ld.global").count(), loads, "{body}");
+    }
+    Ok(())
+}
+
 /// Whichever target is compiled first, only NVIDIA's launches are asked for alignment.
 #[test]
 fn whole_buffers_get_wide_accesses_on_nvidia() -> Result<()> {

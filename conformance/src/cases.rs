@@ -59,5 +59,6 @@ mod shared;
 mod sharing;
 mod signs;
 mod spaces;
+mod sweeps;
 mod unrolling;
 mod waves;

@@ -146,6 +146,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     } else {
         session.run(Join)?;
     }
+    session.run(Lift)?;
     let packed = session.run(Pack)?;
     if session
         .module()

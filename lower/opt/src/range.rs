@@ -197,6 +197,7 @@ impl Range {
             Op::Clz | Op::Ctz | Op::Popcnt => Range::between(0, 64),
             Op::ZExt => a,
             Op::SExt if a.is_non_negative(Type::I32) => a,
+            Op::SExt => Range::between(a.min, any.max),
             Op::Trunc => wrapped(wide(a.min), wide(a.max)).with_zeros(a.zeros),
             Op::High => Range::between(a.min >> 32, a.max >> 32),
             Op::FToHalf => Range::between(0, 0xffff),

@@ -6,7 +6,7 @@ use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase, Ranges};
 use crate::memory::alias::Effects;
 use crate::memory::alignment::Wishes;
-use crate::memory::{dead_stores, describe, forward, merge, sink};
+use crate::memory::{dead_stores, describe, forward, lift, merge, sink};
 use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
@@ -85,6 +85,8 @@ passes! {
     Hoist,
     Strength,
     Poll,
+    /// Moves loads ahead of stores.
+    Lift,
     /// Merges bytes and halves into words.
     Pack,
     Merge,
@@ -124,8 +126,9 @@ pub struct Session<'a> {
     hints: Hints,
     /// Holds from a walk of the simplifier to the next pass.
     offsets: Offsets,
-    /// From the last walk of the kernel's own function. Only estimates read them.
+    /// From the last walk of the kernel's own function. Once another pass has run, only estimates may read them.
     ranges: Ranges,
+    are_ranges_fresh: bool,
     /// Holds from a `Promote` that changes nothing to the next pass.
     slots: Option<Vec<Slot>>,
     /// Those of the longer arrays that `Rescue` has put in registers.
@@ -147,6 +150,7 @@ impl<'a> Session<'a> {
             hints: Hints::default(),
             offsets: Offsets::default(),
             ranges: Ranges::default(),
+            are_ranges_fresh: false,
             slots: None,
             chosen_bytes: 0,
             shortcuts: Shortcuts::default(),
@@ -167,6 +171,7 @@ impl<'a> Session<'a> {
         work: impl Fn(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         work(self)?;
+        self.are_ranges_fresh = false;
         if self.module.functions.len() == 1 {
             return Ok(());
         }
@@ -180,7 +185,7 @@ impl<'a> Session<'a> {
             if !std::mem::replace(&mut done[callee], true) {
                 (self.module.entry, self.hints) = (callee, Hints::default());
                 work(self)?;
-                (self.offsets, self.slots) = Default::default();
+                (self.offsets, self.slots, self.are_ranges_fresh) = Default::default();
                 pending.extend(self.module.entry().callees());
             }
         }
@@ -242,7 +247,10 @@ impl<'a> Session<'a> {
     pub fn run(&mut self, pass: Pass) -> Result<bool, Error> {
         let mut changed = false;
         let (func, offsets) = (self.module.entry_mut(), std::mem::take(&mut self.offsets));
-        let slots = self.slots.take();
+        let (slots, are_ranges_fresh) = (
+            self.slots.take(),
+            std::mem::take(&mut self.are_ranges_fresh),
+        );
         if pass != Pass::Unroll {
             self.shortcuts.clear();
         }
@@ -285,6 +293,18 @@ impl<'a> Session<'a> {
                     changed = true;
                 }
                 changed |= dead_stores::remove_dead_stores(func, effects);
+            }
+            Pass::Lift => {
+                let effects = self
+                    .effects
+                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let unknown = &Ranges::default();
+                let ranges = if are_ranges_fresh {
+                    &self.ranges
+                } else {
+                    unknown
+                };
+                lift::lift_loads(self.module.entry_mut(), effects, ranges);
             }
             Pass::Sink => sink::sink_loads(func),
             Pass::Describe => {
@@ -366,6 +386,7 @@ impl<'a> Session<'a> {
         dead::remove_dead(&mut done.func);
         *self.module.entry_mut() = done.func;
         (self.hints, self.offsets, self.ranges) = (done.hints, done.offsets, done.ranges);
+        self.are_ranges_fresh = true;
         done.reshaped
     }
 

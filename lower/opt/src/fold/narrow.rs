@@ -60,6 +60,15 @@ impl Folder<'_> {
             Op::ShrU | Op::ShrS if self.is_late() && self.func.as_const(args[1]) == Some(32) => {
                 Some(self.op(Op::High, &args[..1]))
             }
+            // As in the step of a pointer that goes down, counted in elements.
+            Op::ShrU
+                if let Some(by @ ..32) = self.func.as_const(args[1])
+                    && let Some((own, factor)) = self.with_const(args[0], Op::Mul)
+                    && u64::from(factor.trailing_zeros()) >= by =>
+            {
+                let low = self.op(Op::Trunc, &[own]);
+                Some(self.op_with(Op::Mul, low, factor >> by))
+            }
             // Then the whole is computed anyway.
             _ if self.at_hand(Op::High, &[value], Type::I32).is_some() => None,
             Op::FToU if self.is_narrow(value) => Some(self.short_cast(args[0])),

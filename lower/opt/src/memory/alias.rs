@@ -65,6 +65,21 @@ impl Place {
     }
 }
 
+/// The pointer of a load or a store, and the offsets from it at which its bytes start and end.
+pub fn bytes_of(func: &Function, inst: &Inst) -> Option<(Value, i64, i64)> {
+    let mem = inst
+        .mem()
+        .filter(|_| matches!(inst.op, Op::Load | Op::Store))?;
+    let data = inst.args.get(1).copied().unwrap_or_else(|| inst.result());
+    let count = inst.args.len() - 1 + inst.results.len();
+    let size = i64::from(mem.width.bytes(func.ty(data))) * count as i64;
+    Some((
+        inst.args[0],
+        mem.offset.into(),
+        i64::from(mem.offset) + size,
+    ))
+}
+
 /// Reads of invariant memory are left out, since no write can reach them.
 #[derive(Clone, Copy, Default)]
 pub struct Effect {
@@ -140,20 +155,10 @@ impl Effects {
         if mem.order != Order::Relaxed {
             return everywhere(spaces | GLOBAL | SHARED);
         }
-        let bytes = matches!(inst.op, Op::Load | Op::Store).then(|| {
-            let data = inst.args.get(1).copied().unwrap_or_else(|| inst.result());
-            let count = inst.args.len() - 1 + inst.results.len();
-            let size = i64::from(mem.width.bytes(func.ty(data))) * count as i64;
-            (
-                inst.args[0],
-                mem.offset.into(),
-                i64::from(mem.offset) + size,
-            )
-        });
         let place = Place {
             spaces,
             object: mem.object,
-            bytes,
+            bytes: bytes_of(func, inst),
         };
         let when = |flag| match inst.op.is(flag) {
             true => place,

@@ -5,6 +5,7 @@ pub mod alignment;
 pub mod dead_stores;
 pub mod describe;
 pub mod forward;
+pub mod lift;
 pub mod merge;
 pub mod sink;
 mod words;
