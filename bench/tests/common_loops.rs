@@ -19,6 +19,10 @@ const LOOPS: &[&str] = &[
     "let mut kept = 0; for j in 0..s.len() { if s[j] != 0 { s[kept] = s[j]; kept += 1; } }",
     "let mut best = 0; for j in 1..s.len() { if s[j] > s[best] { best = j; } } r = best as u32;",
     "for j in n..s.len() { r += s[j] * s[j - n]; }",
+    // Indices that take turns, checked only in some rounds
+    "if let Some(s) = s.get(..2) { let mut c = 0; for j in 0..n { if j % 3 == 0 { r += s[c]; } c ^= 1; } }",
+    "if let Some(s) = s.get(..9) { let mut c = 8; for j in 0..n { if j % 3 == 0 { r += s[c]; } c = 8 - c; } }",
+    "if let Some(s) = s.get(..3) { let (mut a, mut b, mut c) = (0, 1, 2); for j in 0..n { if j % 3 == 0 { r += s[a]; } (a, b, c) = (b, c, a); } }",
     // Sums and products
     "if !s.is_empty() { for j in 0..s.len() - 1 { r += s[j] * s[j + 1]; } r += s[s.len() / 2]; }",
     "for j in 1..s.len().saturating_sub(1) { r += s[j - 1] * s[j + 1]; }",

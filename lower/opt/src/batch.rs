@@ -172,7 +172,7 @@ impl Round {
             is_plain: true,
             ..Round::default()
         };
-        let mut loaded = Set::default();
+        let (mut loaded, mut indices) = (Set::default(), Vec::new());
         func.walk(shape::body(func, label), &mut |stmt| {
             round.size += 1;
             let inst = match stmt {
@@ -190,15 +190,16 @@ impl Round {
                     round.loads_global |= func.ty(inst.args[0]) == Type::GLOBAL;
                 }
                 Op::Assert => {
-                    let compared = func.args_of(inst.args[0], Op::LtU);
-                    let is_own = |value| loaded.contains(&value);
                     round.checks += 1;
-                    round.loaded_checks +=
-                        usize::from(compared.is_some_and(|args| is_loaded(func, args[0], &is_own)));
+                    indices.push_all(func.args_of(inst.args[0], Op::LtU).map(|sides| sides[0]));
                 }
                 op => round.is_plain &= op == Op::Store || op.is(Flags::BARRIER) || op.is_cheap(),
             }
         });
+        for &index in &indices {
+            round.loaded_checks +=
+                usize::from(is_loaded(func, index, &|own| loaded.contains(&own)));
+        }
         round
     }
 }

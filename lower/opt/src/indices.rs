@@ -1,8 +1,8 @@
 //! What the index of a check is made from, which says whether a batch of rounds can do without it.
 
-use isowave_ir::{Function, Inst, Op, Value};
+use isowave_ir::{Def, Exit, Function, Inst, Op, Value};
 
-use crate::shape::Loop;
+use crate::shape::{Loop, body};
 
 /// How far an index is followed.
 const DEPTH: usize = 3;
@@ -60,10 +60,19 @@ pub fn is_gather(func: &Function, inst: &Inst) -> bool {
 }
 
 fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, depth: usize) -> bool {
+    use Op::*;
+    // The state of an automaton is what the round before has loaded.
+    if let Def::LoopParam(label, at) = func.values[value].def
+        && let Exit::Continue(to, next) = &func.regions[body(func, label)].exit
+        && *to == label
+    {
+        let next = unwidened(func, next[at as usize]);
+        return func.args_of(next, Load).is_some() && counts(next);
+    }
     func.def(value).is_some_and(|inst| match inst.op {
-        Op::ZExt | Op::SExt | Op::Add | Op::Mul | Op::Shl | Op::And | Op::ShrU if depth > 0 => {
+        ZExt | SExt | Add | Mul | Shl | And | Xor | ShrU if depth > 0 => {
             (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
         }
-        op => op == Op::FToU || op == Op::Load && counts(value),
+        op => op == FToU || op == Load && counts(value),
     })
 }

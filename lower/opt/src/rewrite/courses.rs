@@ -1,12 +1,14 @@
 //! The ranges of a loop's parameters over all its rounds, as seen from the bottom of the loop.
 
-use isowave_ir::{Op, Type, Value};
+use isowave_ir::{Def, Op, Type, Value};
 
 use crate::fold::Folder;
 use crate::range::Range;
 
 /// How many sums and choices may lie between a tally and its next value.
 const TALLY_DEPTH: u32 = 4;
+/// How many parameters may pass their values round.
+const MAX_TURNS: usize = 4;
 
 pub struct Courses<'a> {
     params: &'a [Value],
@@ -33,6 +35,12 @@ impl<'a> Courses<'a> {
             return Range::ANY;
         }
         let mut range = first.join(out.range(next));
+        if let Some(turns) = self
+            .passed_round(out, at)
+            .or_else(|| toggled(out, param, first, next))
+        {
+            range = range.meet(turns);
+        }
         if out.is_below(next, param, false) {
             range.max = first.max;
         }
@@ -59,6 +67,23 @@ impl<'a> Courses<'a> {
         range
     }
 
+    /// The range of a parameter that only changes places with others.
+    fn passed_round(&self, out: &Folder, at: usize) -> Option<Range> {
+        let (mut range, mut place) = (self.firsts[at], at);
+        for _ in 0..MAX_TURNS {
+            let Def::LoopParam(_, from) = out.func.values[self.next[place]].def else {
+                return None;
+            };
+            (self.params.get(from as usize) == Some(&self.next[place])).then_some(())?;
+            place = from as usize;
+            if place == at {
+                return Some(range);
+            }
+            range = range.join(self.firsts[place]);
+        }
+        None
+    }
+
     /// The bottom is reached at most once for each value of a parameter that always rises or falls.
     fn count_rounds(&self, out: &Folder) -> u64 {
         let mut most = u64::MAX;
@@ -73,6 +98,19 @@ impl<'a> Courses<'a> {
         }
         most
     }
+}
+
+/// The range of a parameter that goes to and fro, as that of a double buffer does by `^ 1` or by `1 -`.
+fn toggled(out: &Folder, param: Value, first: Range, next: Value) -> Option<Range> {
+    let inst = (out.func.def(next)).filter(|inst| matches!(inst.op, Op::Xor | Op::Sub))?;
+    let after = |before: Range| {
+        let of = |at: usize| match inst.args[at] {
+            own if own == param => before,
+            other => out.range(other),
+        };
+        before.join(Range::after(inst.op, out.ty(param), of(0), of(1)))
+    };
+    Some(after(first)).filter(|&range| after(range) == range)
 }
 
 /// The most that a round adds to a parameter, if it only adds.
