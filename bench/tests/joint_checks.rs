@@ -322,7 +322,7 @@ fn common_gathers_take_one_branch() -> Result<()> {
         ("(0..4).map(|k| x[ix[k * n + i] as usize]).sum()", 4),
         (
             "(0..6).map(|k| x[3 * ix[2 * i + k / 3] as usize + k % 3]).sum()",
-            2,
+            1,
         ),
         ("{ let j = ix[i] as usize; x[j - 1] + x[j] + x[j + 1] }", 1),
         ("{ let j = y[i] as usize; x[j + 1] - x[j] }", 1),

@@ -54,8 +54,8 @@ fn shows_the_second_binary() {
     let source = "#[kernel] fn k(x: &mut [u32]) { x[global_idx().x] = 1 }";
     let folder = folder_with(&[("k.rs", source)]);
     for (stage, check) in [("opt", "assert"), ("ptx", "$failed")] {
-        let show = |more| run_in(&folder, &format!("show k.rs k --as {stage} {more}")).unwrap();
-        assert!(show("").contains(check) && !show("--proved").contains(check));
+        let show = |more| run_in(&folder, &format!("show k.rs k --as {stage}{more}")).unwrap();
+        assert!(show("").contains(check) && !show(" --proved").contains(check));
     }
     let refusal = run("show k.rs square --as opt --proved").unwrap_err();
     assert!(refusal.contains("no second binary"), "{refusal}");
