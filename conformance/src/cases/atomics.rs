@@ -189,7 +189,61 @@ fn release_and_acquire_between_blocks(device: &Device) -> Outcome {
     same(&baton.to_vec()?, &[expected])
 }
 
+/// One lane may count for all of its wave that get there.
+#[kernel(block = 96)]
+fn draws(narrow: &[AtomicU32], wide: &AtomicU64, tickets: &mut [[u64; 3]]) {
+    #[shared]
+    let local: AtomicU32;
+    local.store(0, Ordering::Relaxed);
+    sync_shared();
+    let t = thread_idx().x;
+    for round in 0..t % 3 {
+        narrow[1 + round].fetch_add(5, Ordering::Relaxed);
+    }
+    if t % 5 > 1 {
+        tickets[t] = [
+            narrow[0].fetch_sub(3, Ordering::Relaxed).into(),
+            wide.fetch_add(0x6000_0001, Ordering::Relaxed),
+            local.fetch_add(1, Ordering::Relaxed).into(),
+        ];
+    }
+}
+
+fn each_lane_draws_its_own_ticket(device: &Device) -> Outcome {
+    let (mut narrow, mut wide) = (device.upload(&[1000, 0, 0])?, device.zeros(1)?);
+    let mut tickets = device.zeros(96)?;
+    draws::launch(
+        device,
+        Grid::cover(96),
+        &mut narrow,
+        &mut wide,
+        &mut tickets,
+    )?;
+    let (tickets, drawers) = (
+        tickets.to_vec()?,
+        Vec::from_iter((0..96).filter(|t| t % 5 > 1)),
+    );
+    let count = drawers.len() as u64;
+    let mut output = same(
+        &narrow.to_vec()?,
+        &[1000 - 3 * count as u32, 5 * 64, 5 * 32],
+    )?;
+    for (at, (least, step)) in [(1003 - 3 * count, 3), (0, 0x6000_0001), (0, 1)]
+        .into_iter()
+        .enumerate()
+    {
+        let mut drawn = Vec::from_iter(drawers.iter().map(|&t| tickets[t][at]));
+        drawn.sort();
+        output += same(
+            &drawn,
+            &Vec::from_iter((0..count).map(|n| least + n * step)),
+        )?;
+    }
+    Ok(output)
+}
+
 cases!(
+    each_lane_draws_its_own_ticket,
     contended_sums,
     tickets_and_retry_loops,
     references_to_either_space,

@@ -2,6 +2,7 @@
 //! hoist their parts. Selection needs a module that this has seen.
 
 mod convert;
+mod counters;
 mod divide;
 mod private;
 mod waterfall;
@@ -61,6 +62,9 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
         isowave_opt::clean_up(module, &options)?;
         // Simplifying may put some back, as when it recognises a minimum.
         module.functions.values_mut().for_each(replace);
+    }
+    if options.optimise && counters::may_apply(&module) {
+        (module.to_mut().functions.values_mut()).for_each(counters::combine);
     }
     if samples_each {
         module
@@ -135,12 +139,20 @@ struct Writer<'f> {
 }
 
 impl Writer<'_> {
+    fn place(&mut self, op: Op, imm: Imm, args: Vec<Value>, results: &[Type]) -> Option<Value> {
+        let id = self.func.add_inst(op, imm, args, results, self.loc);
+        self.stmts.push(Stmt::Inst(id));
+        self.func.insts[id].results.iter().next()
+    }
+
     fn convert(&mut self, op: Op, args: &[Value], to: Type) -> Value {
         let constants: Option<Vec<u64>> = args
             .iter()
             .map(|&arg| self.func.as_const(arg))
             .collect_some();
-        if let Some(bits) = constants.and_then(|bits| eval(op, self.func.ty(args[0]), to, &bits)) {
+        if let Some(bits) =
+            constants.and_then(|bits| eval(op, self.func.ty(*args.first()?), to, &bits))
+        {
             return self.func.constant(to, bits);
         }
         let id = self.func.add_inst(op, Imm::None, args, &[to], self.loc);

@@ -5,7 +5,7 @@
 
 use super::Writer;
 use isowave_ir::lean::*;
-use isowave_ir::{Flags, Function, Imm, Inst, Mem, Module, Op, Stmt, Type, Value, Width};
+use isowave_ir::{Flags, Function, Imm, Inst, Mem, Module, Op, Type, Value, Width};
 
 /// Whether `inst` would fail if its pointer were to a local variable.
 fn needs_test(func: &Function, inst: &Inst) -> bool {
@@ -35,12 +35,6 @@ pub(super) fn add_tests(func: &mut Function) {
 }
 
 impl Writer<'_> {
-    fn place(&mut self, op: Op, imm: Imm, args: Vec<Value>, results: &[Type]) -> Option<Value> {
-        let id = self.func.add_inst(op, imm, args, results, self.loc);
-        self.stmts.push(Stmt::Inst(id));
-        self.func.insts[id].results.iter().next()
-    }
-
     fn tested_atomic(&mut self, inst: &Inst) -> Value {
         let start = self.func.constant(Type::PRIVATE, 0);
         let start = self.op(Op::ToFlat, &[start]);

@@ -180,6 +180,35 @@ fn halves_from_shared_memory_load_into_place_on_rdna() {
 }
 
 #[test]
+fn one_lane_counts_for_its_wave_where_all_add_the_same() {
+    for (pointer, added, is_counted) in [
+        ("%out", "3:i32", true),
+        ("%out", "%t", false),
+        ("%own", "3:i32", false),
+    ] {
+        let body = format!(
+            "%odd: i32 = and %t, 4:i32\n%far: i64 = zext %odd\n%own: global = ptr_add %out, %far\n\
+             %old: i32 = atomic_add [0 align 4] {pointer}, {added}"
+        );
+        let job = Job {
+            blocks: [1; 3],
+            threads: [64, 1, 1],
+            input: &[],
+            output_bytes: 8,
+        };
+        for output in compare(
+            "counting",
+            &module("", "", &body),
+            &on_each(checked()),
+            &job,
+        ) {
+            let listing = output.assembly.unwrap();
+            assert_eq!(listing.contains("s_bcnt1"), is_counted, "{listing}");
+        }
+    }
+}
+
+#[test]
 fn work_for_one_arm_moves_into_it() {
     let chain: String = (0..20)
         .map(|n| format!("%x{}: i32 = mul %x{n}, %x{n}\n", n + 1))
