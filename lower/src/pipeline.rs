@@ -234,9 +234,9 @@ impl Compilation<'_> {
         }
         let mut module = copy_for(self.module, isa);
         // The runtime keeps one proved binary for a target, not one for each level.
-        let proved = match self.questions.isas.is_empty() {
-            true => isowave_opt::optimise_and_prove(&mut module, &answers)?,
-            false => isowave_opt::optimise(&mut module, &answers).map(|()| None)?,
+        let proved = match self.questions.part_levels() {
+            true => isowave_opt::optimise(&mut module, &answers).map(|()| None)?,
+            false => isowave_opt::optimise_and_prove(&mut module, &answers)?,
         };
         Ok(self.optimised.push_mut(Optimised {
             answers,
@@ -261,7 +261,7 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
 pub fn proved(module: Module, target: Target, options: &Options) -> Result<Option<Module>, Error> {
     let answers = options.for_optimiser(target);
     let prove = |mut copy| isowave_opt::optimise_and_prove(&mut copy, &answers);
-    if !Questions::of(&module).isas.is_empty() {
+    if Questions::of(&module).part_levels() {
         return Ok(None);
     }
     let proved = with_deep_stack(|| target.lowest(&module, prove))?;

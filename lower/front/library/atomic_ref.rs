@@ -169,11 +169,12 @@ impl<T: Float, const BUFFERED: bool> AtomicRef<Atomic<T>, BUFFERED> {
     }
 
     pub fn fetch_add(self, value: T, order: Ordering) -> T {
-        if mem::size_of::<T>() == 4 {
-            self.modify("atomic_fadd", value, order)
-        } else {
-            self.apply(order, |old| old + value)
+        if mem::size_of::<T>() == 8 {
+            if !target::is_nvidia() & !target::is_cdna3() {
+                return self.apply(order, |old| old + value);
+            }
         }
+        self.modify("atomic_fadd", value, order)
     }
 
     pub fn fetch_sub(self, value: T, order: Ordering) -> T {

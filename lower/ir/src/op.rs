@@ -360,8 +360,8 @@ table! {
     AtomicMinS "atomic_min_s" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     AtomicMaxU "atomic_max_u" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     AtomicMaxS "atomic_max_s" INT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
-    /// May flush denormals.
-    AtomicFAdd "atomic_fadd" NONE (P S) (S) Mem [READS WRITES ATOMIC DIVERGENT] [];
+    /// May flush an `f32`'s denormals. RDNA has none for `f64`.
+    AtomicFAdd "atomic_fadd" FLOAT (P T) (T) Mem [READS WRITES ATOMIC DIVERGENT] [];
     /// Stores 0 if the old value is at least the operand, and else one more than it.
     AtomicInc "atomic_inc" NONE (P W) (W) Mem [READS WRITES ATOMIC DIVERGENT] [];
     /// Stores the operand if the old value is 0 or above the operand, and else one less than it.

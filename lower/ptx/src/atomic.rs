@@ -126,7 +126,7 @@ impl Writer<'_> {
                 emit!(self, "setp.ge.u32 {wraps}, {tested}, {}", data[0]);
                 emit!(self, "selp.b32 {new}, {restart}, {stepped}, {wraps}");
             }
-            Op::AtomicFAdd => emit!(self, "add.rn.f32 {new}, {old}, {new}"),
+            Op::AtomicFAdd => emit!(self, "add.rn.f{width} {new}, {old}, {new}"),
             _ => emit!(self, "{operation}{width} {new}, {old}, {new}"),
         }
         emit!(

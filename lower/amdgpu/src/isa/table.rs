@@ -463,6 +463,7 @@ opcodes! {
     ds_storexchg_rtn_b32        Ds     [ 45  45  45] [V1]      [V1 V1]         LOADS | STORES;
     ds_cmpstore_rtn_b32         Ds     [ 48  48  48] [V1]      [V1 V1 V1]      LOADS | STORES;
     ds_add_u64                  Ds     [ 64  64  64] []        [V1 V2]         LOADS | STORES;
+    ds_add_f64                  Ds     [ 92   -   -] []        [V1 V2]         LOADS | STORES;
     ds_min_i64                  Ds     [ 69  69  69] []        [V1 V2]         LOADS | STORES;
     ds_max_i64                  Ds     [ 70  70  70] []        [V1 V2]         LOADS | STORES;
     ds_min_u64                  Ds     [ 71  71  71] []        [V1 V2]         LOADS | STORES;
@@ -471,6 +472,7 @@ opcodes! {
     ds_or_b64                   Ds     [ 74  74  74] []        [V1 V2]         LOADS | STORES;
     ds_xor_b64                  Ds     [ 75  75  75] []        [V1 V2]         LOADS | STORES;
     ds_add_rtn_u64              Ds     [ 96  96  96] [V2]      [V1 V2]         LOADS | STORES;
+    ds_add_rtn_f64              Ds     [124   -   -] [V2]      [V1 V2]         LOADS | STORES;
     ds_min_rtn_i64              Ds     [101 101 101] [V2]      [V1 V2]         LOADS | STORES;
     ds_max_rtn_i64              Ds     [102 102 102] [V2]      [V1 V2]         LOADS | STORES;
     ds_min_rtn_u64              Ds     [103 103 103] [V2]      [V1 V2]         LOADS | STORES;
@@ -512,6 +514,7 @@ opcodes! {
     mem_atomic_cmpswap_b32      Flat   [ 65  52  52] [V1]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_swap_b64         Flat   [ 96  65  65] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_add_u64          Flat   [ 98  67  67] [V2]      [Addr Base V2]  LOADS | STORES;
+    mem_atomic_add_f64          Flat   [ 79   -   -] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_min_i64          Flat   [100  69  69] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_max_i64          Flat   [102  71  71] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_min_u64          Flat   [101  70  70] [V2]      [Addr Base V2]  LOADS | STORES;
@@ -552,6 +555,7 @@ opcodes! {
     buffer_atomic_cmpswap_b32   Mubuf  [ 65  52  52] [V1]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_swap_b64      Mubuf  [ 96  65  65] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_add_u64       Mubuf  [ 98  67  67] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
+    buffer_atomic_add_f64       Mubuf  [ 79   -   -] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_min_i64       Mubuf  [100  69  69] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_max_i64       Mubuf  [102  71  71] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_min_u64       Mubuf  [101  70  70] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;

@@ -33,6 +33,7 @@ const UPDATES: &[(Op, u8, [isa::Op; 4])] = &[
     (Op::AtomicInc,  1, [ds_inc_u32, ds_inc_rtn_u32, mem_atomic_inc_u32, buffer_atomic_inc_u32]),
     (Op::AtomicDec,  1, [ds_dec_u32, ds_dec_rtn_u32, mem_atomic_dec_u32, buffer_atomic_dec_u32]),
     (Op::AtomicFAdd, 1, [ds_add_f32, ds_add_rtn_f32, mem_atomic_add_f32, buffer_atomic_add_f32]),
+    (Op::AtomicFAdd, 2, [ds_add_f64, ds_add_rtn_f64, mem_atomic_add_f64, buffer_atomic_add_f64]),
 ];
 
 impl Selector<'_> {

@@ -18,7 +18,7 @@ pub fn tool(folder: &TempDir, line: &str) -> String {
 const ALL: &[&str] = &["relaxed", "acquire", "release", "acq_rel", "seq_cst"];
 
 /// The type, the call on a `cuda::atomic_ref` with `O` for the ordering, and our instruction.
-const OPERATIONS: [(&str, &str, &str, &[&str]); 15] = [
+const OPERATIONS: [(&str, &str, &str, &[&str]); 16] = [
     (
         "unsigned",
         "load(O)",
@@ -65,6 +65,12 @@ const OPERATIONS: [(&str, &str, &str, &[&str]); 15] = [
         "float",
         "fetch_add(v, O)",
         "f32 = atomic_fadd M %p, 1.0:f32",
+        ALL,
+    ),
+    (
+        "double",
+        "fetch_add(v, O)",
+        "f64 = atomic_fadd M %p, 1.0:f64",
         ALL,
     ),
     (
