@@ -52,19 +52,19 @@ fn run(
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
     if options.optimise {
-        session.each_function(promote_locals)?;
+        session.each_function(&promote_locals)?;
         features::check_features(session.module())?;
         session.run(Spaces)?;
-        session.each_function(prepare)?;
+        session.each_function(&prepare)?;
         if prove {
             proof = session.find_proof();
             draft = (proof.is_some() || needs_alignment).then(|| session.draft());
         }
-        session.each_function(improve)?;
+        session.each_function(&improve)?;
     } else {
-        session.each_function(|session| session.run_all(&[Inline]))?;
+        session.each_function(&|session| session.run_all(&[Inline]))?;
         features::check_features(session.module())?;
-        session.each_function(|session| session.run_all(&[Poll]))?;
+        session.each_function(&|session| session.run_all(&[Poll]))?;
     }
     let has_wishes = !session.wishes.aligns.is_empty();
     finish(module);
@@ -84,7 +84,7 @@ fn run(
     if proof.shortens_numbers() && session.has_loops() {
         session.run_all(&[Hoist, Select, Hoist])?;
     }
-    session.each_function(improve)?;
+    session.each_function(&improve)?;
     let (wishes, mut steps) = (session.wishes, proof.precondition);
     finish(&mut second);
     // Short slices are indexed as each vendor likes.
@@ -192,7 +192,7 @@ pub fn analysed(module: &Module, options: &Options) -> Result<Module, Error> {
 }
 
 fn unfold(module: &mut Module, options: &Options) -> Result<(), Error> {
-    Session::new(module, options)?.each_function(|session| {
+    Session::new(module, options)?.each_function(&|session| {
         session.run(Unfold)?;
         while session.run(Promote)? {
             session.run(Unfold)?;
@@ -208,7 +208,7 @@ pub fn clean_up(module: &mut Module, options: &Options) -> Result<(), Error> {
     } else {
         &[]
     };
-    Session::new(module, options)?.each_function(|session| session.run_all(passes))?;
+    Session::new(module, options)?.each_function(&|session| session.run_all(passes))?;
     calls::find_uniform_params(module);
     Ok(())
 }

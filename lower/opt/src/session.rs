@@ -112,7 +112,7 @@ pub fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Re
     let mut session = Session::new(module, options)?;
     passes.iter().try_for_each(|&pass| match pass {
         Pass::Spaces => session.run_all(&[pass]),
-        _ => session.each_function(|session| session.run_all(&[pass])),
+        _ => session.each_function(&|session| session.run_all(&[pass])),
     })
 }
 
@@ -168,7 +168,7 @@ impl<'a> Session<'a> {
     /// drops those that are no longer called.
     pub fn each_function(
         &mut self,
-        work: impl Fn(&mut Self) -> Result<(), Error>,
+        work: &dyn Fn(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         work(self)?;
         self.are_ranges_fresh = false;
