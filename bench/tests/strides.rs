@@ -10,13 +10,15 @@ use isowave_lower::pipeline::Target;
 const THREADS: usize = 8;
 const LEN: usize = 200;
 /// Those past the first few leave one round, and are at the limits of 32 and 64 bits.
-const STEPS: [usize; 11] = [
+const STEPS: [usize; 13] = [
     1,
     2,
     3,
     7,
     12,
     1 << 28,
+    (1 << 30) - 1,
+    1 << 30,
     1 << 31,
     (1 << 32) - 1,
     1 << 32,
@@ -57,6 +59,9 @@ fn loops() -> Vec<(&'static str, Meaning)> {
         (g..n).step_by(step).fold(0, |sum, i| mix(sum ^ i, &a[i])),
         (g..n).step_by(step / 2 + 1).fold(0, |sum, i| mix(sum, &(a[i] ^ a[i + g]))),
         (g..n).step_by(step).rev().fold(0, |sum, i| mix(sum ^ i, &a[i])),
+        (g..step as u32 as usize).step_by((step as u32 / 3 + 1) as usize).fold(0, |sum, i| mix(sum ^ i, &a[i % 64])),
+        (g..step as u32 as usize).step_by((step as u32 / 5 + 1) as usize).fold(0, |sum, i| mix(sum ^ i, &a[i % 64])),
+        (g..e).step_by((step as u32).max(1) as usize).fold(0, |sum, i| mix(sum, &(5000 / (a[i] + 1)))),
         a[..n].iter().zip(a[g..].iter().step_by(step)).fold(0, |sum, (x, y)| mix(sum, &(x ^ y))),
         a[g..].iter().step_by(step).enumerate().fold(0, |sum, (i, x)| mix(sum ^ (i << 30), x)),
         (0..n).fold(0, |sum, d| mix(sum, a.get((g + d).wrapping_sub(step)).unwrap_or(&1))),

@@ -45,6 +45,7 @@ mod language;
 mod launches;
 mod library;
 mod locals;
+mod long_strides;
 mod loops;
 mod matrix;
 mod memory;

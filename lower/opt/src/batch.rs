@@ -1,10 +1,13 @@
 //! Which loops run a batch of rounds at a time, and the counters that tell whether so many are left.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Divergence, Exit, Flags, Function, Kind, Label, Op, Stmt, Type, Unroll, Value};
+use isowave_ir::{
+    Divergence, Exit, Flags, Function, Kind, Label, Op, Order, Stmt, Type, Unroll, Value,
+};
 
 use crate::indices::{Terms, is_given, is_loaded, terms};
-use crate::shape::{self, Loop, STEPS, guard, may_part};
+use crate::memory::alias::bytes_of;
+use crate::shape::{self, Loop, STEPS, guard, is_shared_by_block, may_part};
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
@@ -15,6 +18,10 @@ const MEDIUM: usize = 64;
 /// more loads in flight.
 const LONG_FACTORS: [u32; 2] = [16, 8];
 const LONG: usize = 192;
+/// A division or a root counts as so many statements.
+const SLOW_SIZE: usize = 12;
+/// A round that loads so many bytes keeps the memory busy by itself.
+const BUSY_BYTES: u32 = 16;
 /// A loop's further tests stay in each round.
 const MAX_LIMITS: usize = 4;
 /// The same, with its checks.
@@ -111,10 +118,28 @@ impl Batch {
                 checks -= 1;
             }
         }
+        // A grid may be so large that few rounds are left to each thread.
+        let is_brief = (limits.iter()).any(|limit| spans_grid(func, limit.step, 4));
+        let stays_together = |limit: &Limit| {
+            let first = shape.as_ref().map(|shape| shape.inits[limit.param]);
+            limit.size.is_some()
+                && is_shared_by_block(func, limit.bound, 4)
+                && first.is_some_and(|first| is_shared_by_block(func, first, 4))
+        };
+        // Only loads in flight together make up for those, and for work that batches make no cheaper.
+        let is_worthwhile = !(is_brief || round.is_heavy)
+            || (1..BUSY_BYTES).contains(&round.global_bytes)
+                && (!round.is_convergent || limits.iter().all(stays_together));
         // Then its loads share an address and are in flight together, and its test costs little. With
         // another way out in each round, or another check, neither would be so.
         let gains = round.is_plain
-            && round.size <= if round.loads_global { MEDIUM } else { SHORT }
+            && is_worthwhile
+            && round.size
+                <= if round.global_bytes > 0 {
+                    MEDIUM
+                } else {
+                    SHORT
+                }
             && is_counted
             && !limits.is_empty()
             && checks <= fixed_checks + round.loaded_checks;
@@ -128,13 +153,13 @@ impl Batch {
         };
         let loads_ahead = gains
             && factor <= AUTO_FACTOR
-            && (has_branches || checks > 0)
+            && (has_branches || checks > 0 || round.is_heavy)
             && func.count_exits(body, &leaves) as usize == guards + 1;
         let is_long = |&&long: &&u32| {
             unroll == Unroll::Auto
                 && round.loads
                 && is_straight
-                && !round.is_convergent
+                && !(round.is_convergent || round.is_heavy || is_brief)
                 && long as usize * round.size <= LONG
         };
         let factors = match LONG_FACTORS.iter().find(is_long) {
@@ -156,11 +181,13 @@ impl Batch {
 struct Round {
     size: usize,
     constructs: Vec<Label>,
-    /// It has only branches, checks, barriers, quick arithmetic and plain accesses.
+    /// It has only branches, checks, barriers, quick arithmetic and plain accesses,
     is_plain: bool,
+    /// and perhaps divisions, roots, relaxed atomics and operations of the whole wave.
+    is_heavy: bool,
     is_convergent: bool,
     loads: bool,
-    loads_global: bool,
+    global_bytes: u32,
     checks: usize,
     /// Those of them that are of an index that it loads.
     loaded_checks: usize,
@@ -187,13 +214,28 @@ impl Round {
                 Op::Load => {
                     round.loads = true;
                     loaded.extend(inst.results.iter());
-                    round.loads_global |= func.ty(inst.args[0]) == Type::GLOBAL;
+                    if let Some((pointer, start, end)) = bytes_of(func, inst)
+                        && func.ty(pointer) == Type::GLOBAL
+                    {
+                        round.global_bytes += (end - start) as u32;
+                    }
                 }
                 Op::Assert => {
                     round.checks += 1;
                     indices.push_all(func.args_of(inst.args[0], Op::LtU).map(|sides| sides[0]));
                 }
-                op => round.is_plain &= op == Op::Store || op.is(Flags::BARRIER) || op.is_cheap(),
+                op if op == Op::Store || op.is(Flags::BARRIER) || op.is_cheap() => {}
+                op if op.is_pure() => {
+                    // Each division of 64-bit integers is long, and has a branch.
+                    round.is_plain &= inst.results.iter().all(|own| func.ty(own) != Type::I64);
+                    (round.is_heavy, round.size) = (true, round.size + SLOW_SIZE);
+                }
+                op => {
+                    let is_relaxed = inst.mem().is_some_and(|mem| mem.order == Order::Relaxed);
+                    round.is_plain &=
+                        op.is(Flags::WHOLE_WAVE) || op.is(Flags::ATOMIC) && is_relaxed;
+                    round.is_heavy = true;
+                }
             }
         });
         for &index in &indices {
@@ -311,8 +353,7 @@ impl Limit {
         };
         let is_even = match size {
             Some(size) => STEPS.contains(&size),
-            // A grid is mostly so large that few rounds are left to each thread.
-            None => !signed && !inclusive && !shape.varies(step) && !spans_grid(func, step, 4),
+            None => !signed && !inclusive && !shape.varies(step),
         };
         (ty.is_int() && is_even && !shape.varies(bound)).then_some(Limit {
             test,

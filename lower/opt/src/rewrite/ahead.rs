@@ -60,7 +60,7 @@ impl Ahead {
             if inst.op != Op::Load && inst.args.iter().any(|arg| counted.contains(arg)) {
                 counted.extend(inst.results.iter());
             }
-            checks_go_ahead &= inst.op != Op::Store;
+            checks_go_ahead &= inst.op == Op::Assert || !inst.op.has_effect();
             if inst.op == Op::Assert && !batch.tests.contains(&(inst.args[0], true)) {
                 // What a check says of a counter or its step may be all that makes the next loads safe.
                 if counted.contains(&inst.args[0]) || !shape.varies(inst.args[0]) {

@@ -56,18 +56,14 @@ impl Rewriter<'_> {
             Some(shortcut) => self.get(shortcut.applies),
             None => self.out.constant(Type::Bool, 1),
         };
-        let (outer, mut stops) = (self.stand_ins.len(), Vec::new());
+        let (outer, mut stops, mut steps) = (self.stand_ins.len(), Vec::new(), Vec::new());
         for &(test, truth) in &batch.tests {
             self.stand_ins.push((test, StandIn::Truth(truth)));
         }
         for limit in &batch.limits {
-            let step = self.get(limit.step);
-            let ty = self.out.ty(step);
-            let size = limit.size.map_or(step, |size| self.out.constant(ty, size));
-            let is_small = self
-                .out
-                .op_with(Op::LeU, size, ty.mask() / u64::from(factor));
+            let (size, is_small) = self.size_of_step(limit, factor);
             applies = self.out.op(Op::And, &[applies, is_small]);
+            steps.extend(limit.size.is_none().then_some((limit.param, size)));
             let stop = self.stop(limit, size, factor);
             let kind = |limit: &Limit| (limit.param, limit.signed, limit.falls);
             match stops.last_mut() {
@@ -101,9 +97,9 @@ impl Rewriter<'_> {
                 this.load_ahead(label, ahead, &params, factor);
             }
             let mut next = this.rounds(label, params.clone(), factor);
-            for limit in batch.limits.iter().such_that(|limit| limit.size.is_none()) {
+            for &(at, step) in &steps {
                 if this.out.is_live() {
-                    this.step_once(limit, factor, &params, &mut next);
+                    next[at] = this.step_once([params[at], next[at]], step, factor);
                 }
             }
             next
@@ -118,16 +114,35 @@ impl Rewriter<'_> {
         rest
     }
 
+    /// The size of a step in the batches, and whether it is small enough for them. Below a bound of 32 bits, a whole
+    /// batch's steps must have 32 too.
+    fn size_of_step(&mut self, limit: &Limit, factor: u32) -> (Value, Value) {
+        let (step, bound) = (self.get(limit.step), self.get(limit.bound));
+        let ty = self.out.ty(step);
+        let size = limit.size.map_or(step, |size| self.out.constant(ty, size));
+        let is_narrow = ty == Type::I64
+            && [size, bound]
+                .iter()
+                .all(|&own| self.out.range(own).fits_u32());
+        let most = if is_narrow { Type::I32 } else { ty }.mask() / u64::from(factor);
+        let is_small = self.out.op_with(Op::LeU, size, most);
+        match is_narrow {
+            true => (self.out.op_with(Op::MinU, size, most), is_small),
+            false => (size, is_small),
+        }
+    }
+
     /// A batch's rounds may need only the low half of a counter that ends up wider. One long step then
     /// saves carrying through each of theirs.
-    fn step_once(&mut self, limit: &Limit, factor: u32, first: &[Value], next: &mut [Value]) {
-        let range = self.out.range(next[limit.param]);
-        if !range.fits_u32() {
-            let step = self.get(limit.step);
-            let stride = self.out.op_with(Op::Mul, step, factor.into());
-            next[limit.param] = self.out.op(Op::Add, &[first[limit.param], stride]);
-            self.out.restrict(next[limit.param], range);
+    fn step_once(&mut self, [first, next]: [Value; 2], step: Value, factor: u32) -> Value {
+        let range = self.out.range(next);
+        if range.fits_u32() {
+            return next;
         }
+        let stride = self.out.op_with(Op::Mul, step, factor.into());
+        let next = self.out.op(Op::Add, &[first, stride]);
+        self.out.restrict(next, range);
+        next
     }
 
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.

@@ -1,0 +1,53 @@
+//! Which loops have the loads of several rounds in flight together.
+
+use anyhow::{Result, ensure};
+use isowave_bench::direct::compile;
+use isowave_lower::pipeline::Target;
+
+/// The most global loads that a loop issues before its first atomic or slow operation. `ptxas` itself moves read-only
+/// loads ahead of stores.
+fn most_in_flight(body: &str) -> Result<usize> {
+    let source = format!(
+        "#[kernel(block = 256, unchecked)]
+         unsafe fn k(a: &[f32], wide: &[Align16<[f32; 4]>], out: &mut [f32], count: &AtomicU32, n: usize) {{
+             let (g, all, mut s) = (global_idx().x, grid_dim().x * 256, 0.0); {body} out[g] = s; }}"
+    );
+    let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
+    let text = String::from_utf8(binary.proved.map_or(binary.bytes, |proved| proved.bytes))?;
+    let waits = ["red.", "atom.", "shfl.", "div.", "sqrt."];
+    let loads = |round: &str| {
+        let early = (round.lines()).take_while(|line| !waits.iter().any(|op| line.contains(op)));
+        early.filter(|line| line.contains("ld.global")).count()
+    };
+    // A loop lies between its label and the branch back to that.
+    let loops = text.split("$head").skip(1).step_by(2);
+    Ok(loops.map(loads).max().unwrap_or(0))
+}
+
+#[test]
+fn narrow_rounds_load_four_at_a_time() -> Result<()> {
+    for body in [
+        "for i in (g..n).step_by(all) { s += a[i]; }",
+        "let mut i = g; while i < n { out[i] = a[i] * 2.0; i += all; }",
+        "for i in 0..n { s += 1.0 / a[i * 256 + g].sqrt(); }",
+        "for i in 0..n { s += wave::shuffle_xor(a[i * 256 + g], 1); }",
+        "for i in (g..n).step_by(all) { count.fetch_add(a[i] as u32, Ordering::Relaxed); }",
+    ] {
+        ensure!(most_in_flight(body)? == 4, "{body}");
+    }
+    Ok(())
+}
+
+#[test]
+fn others_keep_to_one_round() -> Result<()> {
+    for body in [
+        // The memory is busy enough.
+        "for i in (g..n).step_by(all) { s += wide[i].0.iter().sum::<f32>(); }",
+        // The wave might be in two loops at once.
+        "for i in 0..wave::sum(g) { s += wave::shuffle_xor(a[i * 256 + g], 1); }",
+        "for i in 0..n { count.fetch_add(a[i * 256 + g] as u32, Ordering::AcqRel); }",
+    ] {
+        ensure!(most_in_flight(body)? == 1, "{body}");
+    }
+    Ok(())
+}
