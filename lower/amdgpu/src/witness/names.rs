@@ -91,7 +91,7 @@ pub fn pseudo(real: &str, chip: &Chip) -> String {
     {
         name = name.replace("64_e", "64_pseudo_e");
     } else if name.starts_with("DS_")
-        && !["PERMUTE", "SWIZZLE", "D16"]
+        && !["PERMUTE", "SWIZZLE", "D16", "ADD_F64", "ADD_RTN_F64"]
             .iter()
             .any(|part| name.contains(part))
     {
