@@ -1,6 +1,7 @@
 //! Recognises a binary's format and hands it to its emulator.
 
 use crate::{Error, ErrorKind, Kernel, Result};
+use isowave_lean::*;
 
 /// The kernels of one binary, decoded and ready to launch.
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! The emulator's form of a `CUtensorMap`, whose bytes a card's driver keeps to itself.
 
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"isowave2");
 

@@ -2,6 +2,7 @@
 
 use std::{panic, thread};
 
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Flags, Isa, Loc, Module};
 
 use isowave_opt::Questions;

@@ -148,7 +148,9 @@ impl<'a> Worker<'a> {
         let code = self.grid.code;
         self.first = cluster.index;
         self.first[0] *= code.cluster as u32;
-        self.shared.iter().for_each(fill_with_junk);
+        for buffer in self.shared.iter() {
+            fill_with_junk(buffer);
+        }
         for index in 0..self.warps.len() {
             let lanes = (self.grid.threads as usize - self.place_of(index).1 * LANES).min(LANES);
             self.warps[index]
@@ -158,7 +160,9 @@ impl<'a> Worker<'a> {
         if code.is_async {
             self.engine = Engine::new(code, self.shared[0].size(), self.warps.len());
         }
-        self.checks.agreement.iter_mut().for_each(Agreement::clear);
+        if let Some(agreement) = &mut self.checks.agreement {
+            agreement.clear();
+        }
         if let Some(shadow) = &mut self.checks.shadow {
             shadow.begin_block();
         }

@@ -10,6 +10,7 @@ use super::types::Space;
 use crate::buffer::Buffer;
 use crate::check::BLOCK_SPAN;
 use crate::{Error, ErrorKind, IMAGE_BASE, Result, View};
+use isowave_lean::*;
 
 pub const SPACE_BASE: u64 = 1 << 16;
 pub const MODULE_GLOBALS: u64 = IMAGE_BASE + (1 << 40);

@@ -1,5 +1,6 @@
 //! What the pure operations compute.
 
+use crate::lean::*;
 use crate::{Op, Type};
 
 /// The result of `op` on constants, as zero-extended bits. `from` is the type of the first operand
@@ -51,7 +52,7 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
         Op::Permute => {
             let (both, codes) = (a | b << 32, (*args.get(2)? as u32).to_le_bytes());
             let byte = |code: u8| both.checked_shr(8 * u32::from(code)).unwrap_or(0) as u8;
-            u32::from_le_bytes(codes.map(byte)).into()
+            u32::from_le_bytes(codes.map_each(byte)).into()
         }
         Op::DotU | Op::DotS | Op::DotMixed => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
             let byte = |word: u64, is_signed| {

@@ -262,7 +262,7 @@ impl Verifier<'_> {
                     .ok_or("names no function")?;
                 let params = callee.params.iter().map(|&param| callee.ty(param));
                 require(
-                    params.eq(args) && callee.results == results,
+                    params.collect_vec() == args && callee.results == results,
                     "does not match its callee",
                 )
             }

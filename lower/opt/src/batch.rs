@@ -145,7 +145,10 @@ impl Batch {
             && checks <= fixed_checks + round.loaded_checks;
         let has_branches = round.constructs.len() > guards;
         // The launch's test is likely to take the other limits, and long batches cost compile time.
-        let lasting = limits.iter().filter(|limit| !limit.is_shared(func)).count();
+        let lasting = limits
+            .iter()
+            .such_that(|limit| !limit.is_shared(func))
+            .count();
         let is_straight = !has_branches && round.checks == fixed_checks + lasting;
         let leaves = |exit: &Exit| {
             exit.target()

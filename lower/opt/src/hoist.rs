@@ -3,6 +3,7 @@
 //! Cheap pure instructions leave a loop from anywhere in it. Slow ones, loads of invariant memory and
 //! checks leave only if the first round is sure to reach them, which rotating the loop makes common.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Flags, Function, Label, Op, Region, Stmt, Table, Value};
 
 use crate::edit::precede_loops;
@@ -66,7 +67,7 @@ impl Hoist<'_> {
                 Stmt::Construct(inner) => {
                     certain = false;
                     let construct = &self.func.constructs[inner];
-                    for &value in construct.params().iter().chain(&construct.results) {
+                    for &value in construct.params().iter().followed_by(&construct.results) {
                         self.varies_in[value] = Some(self.label);
                     }
                     for region in construct.regions() {

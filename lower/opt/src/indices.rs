@@ -1,5 +1,6 @@
 //! What the index of a check is made from, which says whether a batch of rounds can do without it.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Def, Exit, Function, Inst, Op, Value};
 
 use crate::shape::{Loop, body};

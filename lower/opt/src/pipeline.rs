@@ -1,5 +1,6 @@
 //! The passes, in order.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Module, ObjectData, Op};
 use isowave_precondition::Step;
 

@@ -1,5 +1,6 @@
 //! Runs single passes over a module, verifying after each if asked to.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Module, Op, Table, verify, verify_function};
 
 use crate::batch::Shortcuts;

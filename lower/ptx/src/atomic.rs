@@ -93,7 +93,8 @@ impl Writer<'_> {
             self.operand(inst.result()),
             self.func.ty(inst.result()).bits(),
         );
-        let data: String = data.iter().map(|operand| format!(", {operand}")).collect();
+        let data = data.iter().map(|operand| format!(", {operand}"));
+        let data = data.collect_vec().join("");
         // Never `red`, which a later fence does not count as a read. ptxas makes it where it may.
         emit!(
             self,

@@ -280,7 +280,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
 
     let declared = generics(sig).collect_vec();
     let bounds = sig.generics.where_clause.iter();
-    let bounds = (bounds.flat_map(|clause| &clause.predicates))
+    let bounds = (bounds.flat_each(|clause| &clause.predicates))
         .such_that(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
         .collect_vec();
     let (found, launch_bounds, accessor);

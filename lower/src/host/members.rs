@@ -81,7 +81,7 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
         .such_that(|attr| attr.path().is_ident("derive"));
     let derives = derives.map_some(|attr| attr.meta.require_list().ok());
     standard.push_all(
-        (derives.flat_map(|list| leaves(list.tokens.clone())))
+        (derives.flat_each(|list| leaves(list.tokens.clone())))
             .map(|word| (word.to_string(), word.span())),
     );
     let (mut given, mut inherent) = (Map::default(), Set::default());

@@ -11,6 +11,7 @@ use crate::ptx::decode::{Decoded, Decoder, unsupported_type};
 use crate::ptx::types::{Class, Space, Type};
 use crate::rounding::{Format, Rounding};
 use crate::{Error, ErrorKind};
+use isowave_lean::*;
 use std::sync::atomic::{self, Ordering::SeqCst};
 
 const SCOPES: [(&str, Scope); 5] = [

@@ -42,8 +42,7 @@ fn list(d: &mut Decoder<'_>) -> Decoded<Vec<Symbol>> {
 }
 
 fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
-    let shape = |symbol: &Symbol| symbol.size;
-    if !from.iter().map(shape).eq(to.iter().map(shape)) {
+    if from.len() != to.len() || from.iter().beside(to).any(|(a, b)| a.size != b.size) {
         return Err("the call does not match the function's parameters".to_owned());
     }
     let copied = |(from, to): (&Symbol, &Symbol)| Copied {

@@ -81,8 +81,11 @@ fn spread(inst: &mut Inst) {
 pub fn widen(program: &mut Program, chip: &Chip) {
     for block in &mut program.blocks {
         block.insts.retain(|inst| inst.op != Op::copy);
-        let packed = block.insts.iter_mut();
-        (packed.filter(|inst| inst.op.row().format == Format::Vop3p)).for_each(spread);
+        for inst in &mut block.insts {
+            if inst.op.row().format == Format::Vop3p {
+                spread(inst);
+            }
+        }
         (block.insts)
             .dedup_by(|next, last| both(last, next, chip).map(|wide| *last = wide).is_some());
     }

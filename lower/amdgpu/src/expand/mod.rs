@@ -61,17 +61,19 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
         };
         isowave_opt::clean_up(module, &options)?;
         // Simplifying may put some back, as when it recognises a minimum.
-        module.functions.values_mut().for_each(replace);
+        for func in module.functions.values_mut() {
+            replace(func);
+        }
     }
     if options.optimise && counters::may_apply(&module) {
-        (module.to_mut().functions.values_mut()).for_each(counters::combine);
+        for func in module.to_mut().functions.values_mut() {
+            counters::combine(func);
+        }
     }
     if samples_each {
-        module
-            .to_mut()
-            .functions
-            .values_mut()
-            .for_each(waterfall::rewrite);
+        for func in module.to_mut().functions.values_mut() {
+            waterfall::rewrite(func);
+        }
     }
     if module.contains(|op| op == Op::ToFlat) && private::are_tests_needed(&module) {
         module

@@ -32,7 +32,9 @@ pub fn insert(block: &mut Block) {
     for (at, inst) in insts.iter().enumerate() {
         if !inst.op.is_valu() {
             if !inst.op.is_salu() {
-                recent.iter_mut().for_each(Vec::clear);
+                for list in &mut recent {
+                    list.clear();
+                }
                 is_open = false;
             }
             continue;

@@ -8,6 +8,7 @@ use super::Function;
 use crate::isa::Op;
 use crate::mir::{Block, BlockId, Inst, Operand, Program, Reg, imm, insts_in_mut};
 use crate::target::{Chip, Hazard};
+use isowave_ir::lean::*;
 
 pub struct Linked {
     pub program: Program,

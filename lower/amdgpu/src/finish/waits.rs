@@ -411,7 +411,9 @@ fn make_real(block: &mut Block, mut asked: &[(usize, Inst)], chip: &Chip) {
 
 pub fn insert(linked: &mut Linked, chip: &Chip) {
     wait_before_loops(&mut linked.program.blocks);
-    linked.program.blocks.iter_mut().for_each(wait_for_several);
+    for block in &mut linked.program.blocks {
+        wait_for_several(block);
+    }
     let asked = flow::additions::<InFlight>(linked, chip);
     for (block, asked) in linked.program.blocks.iter_mut().beside(asked) {
         make_real(block, &asked, chip);

@@ -86,7 +86,7 @@ pub fn bytes(interface: &Interface, usage: &Usage, entry: usize, chip: &Chip) ->
     for &(_, dword, bit, value) in &fields(interface, usage, chip) {
         dwords[dword] |= value << bit;
     }
-    std::array::from_fn(|at| dwords[at / 4].to_le_bytes()[at % 4])
+    array_of(|at| dwords[at / 4].to_le_bytes()[at % 4])
 }
 
 /// The same descriptor for the assembler.

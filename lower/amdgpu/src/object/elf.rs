@@ -298,7 +298,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         .functions
         .iter()
         .map(|function| function.0.replace('\0', "?") + "\0");
-    let names = format!("{strings}{CONSTANTS}\0{}", functions.collect::<String>());
+    let names = format!("{strings}{CONSTANTS}\0{}", functions.collect_vec().join(""));
     file.add(STRTAB, 1, names.as_bytes());
     let count = NAMES.len() - usize::from(!contents.own_chip_only);
     file.add(

@@ -93,8 +93,11 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         arguments.push(argument(kind, piece.offset, piece.size));
     }
     if interface.uses_hidden {
-        arguments
-            .push_all(HIDDEN.map(|(kind, at, size)| argument(kind, interface.hidden() + at, size)));
+        arguments.push_all(
+            HIDDEN
+                .iter()
+                .map(|&(kind, at, size)| argument(kind, interface.hidden() + at, size)),
+        );
     }
     let align = kernel
         .pieces

@@ -3,11 +3,12 @@
 use super::{Selector, Val};
 use crate::isa::Op::*;
 use crate::mir::File;
+use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Op};
 
 impl Selector<'_> {
     pub(super) fn with_carry(&mut self, inst: &ir::Inst) {
-        let vals = [0, 1, 2].map(|n| self.val(inst.args[n]));
+        let vals = [0, 1, 2].map_each(|n| self.val(inst.args[n]));
         let (op, vals) = match (inst.op, vals[2].bits()) {
             (Op::AddCarry, Some(0)) => (v_add_co_u32, &vals[..2]),
             (Op::AddCarry, _) => (v_add_co_ci_u32, &vals[..]),

@@ -5,6 +5,7 @@
 //! may be waiting, makes its target *masked*. So in `if c { break } ...; continue` only the loop's
 //! end is masked, and the `continue` stays a plain branch.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Divergence, Exit, Function, Kind, Label, Region, Stmt, Table};
 
 /// A place that jumps lead to.

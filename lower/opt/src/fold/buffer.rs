@@ -1,6 +1,7 @@
 //! Rules for buffer operations: a constant moves from the offset into the access, wherever that
 //! cannot change what is in range.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Mem, Op, Type, Value};
 
 use super::Folder;
@@ -20,7 +21,7 @@ impl Folder<'_> {
         }
         let types = args[4..].iter().map(|&arg| self.ty(arg));
         let sizes = types
-            .chain(out.iter().copied())
+            .followed_by(out.iter().copied())
             .map(|ty| mem.width.bytes(ty));
         let end = self.range(args[3]).max + mem.offset as u64 + u64::from(sizes.sum::<u32>());
         let records = self.range(args[1]).min;

@@ -105,6 +105,8 @@ impl Zeros<'_> {
                 self.counts[param] = count.unwrap_or(0);
             }
         }
-        construct.regions().for_each(|inner| self.region(inner));
+        for inner in construct.regions() {
+            self.region(inner);
+        }
     }
 }

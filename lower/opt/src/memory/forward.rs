@@ -2,6 +2,7 @@
 //!
 //! Leaves the loads behind, dead.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Label, Op, Region, Stmt, Table, Value, Width};
 
 use super::alias::{Effects, Place};

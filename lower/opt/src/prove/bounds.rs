@@ -376,7 +376,7 @@ impl<'m> Bounds<'m> {
         match atom {
             Atom::Value(value) => self.passed[value],
             Atom::Rounds(other) => other != label,
-            Atom::Product(at) => (self.forms.products[at].iter().flat_map(|form| &form.terms))
+            Atom::Product(at) => (self.forms.products[at].iter().flat_each(|form| &form.terms))
                 .all(|term| self.is_invariant(label, term.0)),
         }
     }

@@ -1,5 +1,6 @@
 //! Ranges that follow from a value's definition alone, and so hold wherever it is computed.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, Op, Type, Value, Width, ZERO_BYTE};
 
 use super::Range;
@@ -53,7 +54,7 @@ impl Range {
             {
                 let most = (codes as u32)
                     .to_le_bytes()
-                    .map(|code| if code == ZERO_BYTE { 0 } else { 0xff });
+                    .map_each(|code| if code == ZERO_BYTE { 0 } else { 0xff });
                 Range::between(0, u32::from_le_bytes(most).into())
             }
             _ => Range::of(ty),

@@ -81,7 +81,11 @@ impl Rewriter<'_> {
         let Some(fails) = fails.filter(|&fails| self.out.range(fails).constant().is_none()) else {
             self.out.take_back(start);
             // Side by side they share a branch in PTX, so ptxas leaves their indices' loads together.
-            let are_gathers = asserts.iter().filter(|inst| is_gather(func, inst)).count() > 1;
+            let are_gathers = asserts
+                .iter()
+                .such_that(|inst| is_gather(func, inst))
+                .count()
+                > 1;
             for &id in early.iter().such_that(|_| are_gathers) {
                 if self.out.is_live() {
                     self.inst(&func.insts[id]);

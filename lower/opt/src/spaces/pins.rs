@@ -1,5 +1,6 @@
 //! Checks the arguments of parameters whose address space is pinned.
 
+use isowave_ir::lean::*;
 use isowave_ir::{Error, Imm, Module, Op, Pin, Stmt};
 
 use super::flow;
