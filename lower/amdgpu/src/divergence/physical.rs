@@ -7,7 +7,7 @@
 use super::is_source;
 use crate::alloc::{Assignment, Place};
 use crate::isa::{Flags, Op};
-use crate::mir::{File, Inst, Operand, Program, Reg, Segment, insts_in};
+use crate::mir::{File, Inst, Operand, Program, Reg, Segment, failure, insts_in};
 use crate::worklist::Worklist;
 use isowave_ir::lean::*;
 
@@ -77,7 +77,7 @@ impl State {
             |operand: Operand, n: u8| operand.reg().map_or(operand, |reg| reg.dword(n).into());
         let moved = |n: u8, from: Operand| (half(inst.defs[0], n), self.differs(from));
         match inst.op {
-            Op::copy | Op::undefined | Op::inputs => Vec::new(),
+            Op::copy | Op::undefined | Op::inputs | Op::check => Vec::new(),
             _ if let Some([x, y]) = &inst.split() => {
                 let mut both = self.results(x);
                 both.append(&mut self.results(y));
@@ -182,10 +182,14 @@ impl Origins {
                     .map(|reg| home(reg.index as usize).into())
                     .collect_vec()
             };
+            // No lane passes a certain panic, and the finished code lacks the moves that follow one.
+            let stops = |inst: &Inst| inst.op == Op::check && inst.imm == failure::ALWAYS;
+            let is_last = block.insts.iter().any(stops);
             self.0.push(Origin {
                 next: block
                     .logical
                     .iter()
+                    .such_that(|_| !is_last)
                     .map(|next| first + next.index())
                     .collect_vec(),
                 divergent: live

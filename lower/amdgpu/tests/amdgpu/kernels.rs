@@ -345,3 +345,21 @@ fn llvm_agrees_on_threads_that_cooperate() {
     assert!(crate::harness::listing(&module, &checked()).contains("v_add_f32_dpp"));
     crate::harness::llvm_agrees(&isowave_amdgpu::CHIPS, [(module, checked())]);
 }
+
+/// What follows a certain panic is dropped, and with it the move that gives `%x` its register.
+#[test]
+fn the_verifier_follows_no_path_past_a_certain_panic() {
+    let body = "%v: i32 = mul %t, %t\n%n: i32 = load [0 align 4 invariant] %in\n%c: bool = eq %n, 0:i32\n\
+                %x: f64 = if 'a %c {\nbreak 'a 2.5:f64\n} else {\n\
+                %w: i32 = mul %v, %v\nstore [0 align 8] %out, %v, %w\nassert #0 false\nbreak 'a 3.5:f64\n}\n\
+                %y: f64 = fmul %x, %x\n%r: i32 = f_to_u %y";
+    let module = module("", "site #0 \"a\"", &format!("{body}{STORE}"));
+    for options in on_each(checked()) {
+        let unoptimised = Options {
+            optimise: false,
+            ..options
+        };
+        compile(&module, &unoptimised).unwrap();
+    }
+    assert_eq!(output(&module, 2, &[0]), [6, 6]);
+}
