@@ -17,6 +17,11 @@ pub fn compile_with(source: &str, targets: &[Target], options: &Options) -> Resu
     Ok((kernels.first().context("no kernel")?).compile(targets, options)?)
 }
 
+/// The text of each loop in PTX, which lies between its label and the branch back to that.
+pub fn loops_in(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split("$head").skip(1).step_by(2)
+}
+
 /// Whether a launch with these pieces meets a kernel's precondition.
 pub fn passes(precondition: &[u8], launch: &Workload) -> bool {
     let read = |input| match input {

@@ -1,7 +1,7 @@
 //! Which loops have the loads of several rounds in flight together.
 
 use anyhow::{Result, ensure};
-use isowave_bench::direct::compile;
+use isowave_bench::direct::{compile, loops_in};
 use isowave_lower::pipeline::Target;
 
 /// The most global loads that a loop issues before its first atomic or slow operation. `ptxas` itself moves read-only
@@ -19,9 +19,7 @@ fn most_in_flight(body: &str) -> Result<usize> {
         let early = (round.lines()).take_while(|line| !waits.iter().any(|op| line.contains(op)));
         early.filter(|line| line.contains("ld.global")).count()
     };
-    // A loop lies between its label and the branch back to that.
-    let loops = text.split("$head").skip(1).step_by(2);
-    Ok(loops.map(loads).max().unwrap_or(0))
+    Ok(loops_in(&text).map(loads).max().unwrap_or(0))
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use isowave_baselines::{Arg, Emulation, Workload};
-use isowave_bench::direct::{compile, passes};
+use isowave_bench::direct::{compile, loops_in, passes};
 use isowave_lower::pipeline::Target;
 
 const THREADS: [u32; 3] = [4, 2, 1];
@@ -299,9 +299,8 @@ fn common_loops_count_in_32_bits() -> Result<()> {
         let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
         let proved = String::from_utf8(binary.proved.context(body)?.bytes)?;
         let ordinary = String::from_utf8(binary.bytes)?;
-        // A loop lies between its label and the branch back to that.
         let is_wide = |text: &str| {
-            let lines = text.split("$head").skip(1).step_by(2).flat_map(str::lines);
+            let lines = loops_in(text).flat_map(str::lines);
             lines
                 .filter(|line| line.contains("64 "))
                 .any(|line| line.contains("setp.") || line.contains("max."))

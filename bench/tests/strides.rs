@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use isowave_baselines::{Arg, Emulation, Workload};
-use isowave_bench::direct::{compile, passes};
+use isowave_bench::direct::{compile, loops_in, passes};
 use isowave_lower::pipeline::Target;
 
 const THREADS: usize = 8;
@@ -163,7 +163,7 @@ fn unchecked_subslices_and_tallies_have_32_bits() -> Result<()> {
         );
         let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
         let text = String::from_utf8(binary.proved.map_or(binary.bytes, |proved| proved.bytes))?;
-        let mut lines = text.split("$head").skip(1).step_by(2).flat_map(str::lines);
+        let mut lines = loops_in(&text).flat_map(str::lines);
         let is_wide = |line: &str| line.contains("setp.le.u64") || line.contains("f32.u64");
         ensure!(
             text.contains("$head") && !lines.any(is_wide),

@@ -121,10 +121,7 @@ impl Batch {
         // A grid may be so large that few rounds are left to each thread.
         let is_brief = (limits.iter()).any(|limit| spans_grid(func, limit.step, 4));
         let stays_together = |limit: &Limit| {
-            let first = shape.as_ref().map(|shape| shape.inits[limit.param]);
-            limit.size.is_some()
-                && is_shared_by_block(func, limit.bound, 4)
-                && first.is_some_and(|first| is_shared_by_block(func, first, 4))
+            (shape.as_ref()).is_some_and(|shape| limit.is_met_together(func, func, shape.inits))
         };
         // Only loads in flight together make up for those, and for work that batches make no cheaper.
         let is_worthwhile = !(is_brief || round.is_heavy)
@@ -304,6 +301,13 @@ impl Limit {
         } else {
             least
         }
+    }
+
+    /// Whether a whole block meets it in the same round. `inits` are the loop's first values, in `entered`.
+    pub fn is_met_together(&self, func: &Function, entered: &Function, inits: &[Value]) -> bool {
+        self.size.is_some()
+            && is_shared_by_block(func, self.bound, 4)
+            && is_shared_by_block(entered, inits[self.param], 4)
     }
 
     /// Whether all threads have the same bound and terms, so that it parts none that the loop would not.

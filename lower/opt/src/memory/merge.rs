@@ -12,7 +12,7 @@ use isowave_ir::{
     ObjectKind, Op, Region, Stmt, Table, Type, Value, Width,
 };
 
-use super::alias::{Effect, Effects};
+use super::alias::{Effect, Effects, bytes_of};
 use super::alignment::{Wishes, trailing_zeros};
 use super::words;
 use crate::edit::Replacements;
@@ -165,16 +165,14 @@ impl Merge<'_> {
     fn inst(&mut self, id: InstId, place: usize) {
         let inst = self.func.insts[id].clone();
         let effect = self.effects.of(self.func, &inst);
-        let (Op::Load | Op::Store, Some(&mem)) = (inst.op, inst.mem()) else {
+        let (Some((pointer, _, end)), Some(&mem)) = (bytes_of(self.func, &inst), inst.mem()) else {
             // A check may be all that makes the next access safe.
             return self
                 .close(&mut |group| inst.op.is(Flags::PANICS) || group.effect.conflicts(effect));
         };
-        let (pointer, ty) = (
-            inst.args[0],
-            self.func
-                .ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result())),
-        );
+        let ty = self
+            .func
+            .ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
         let single = inst.args.len() + inst.results.len() == 2 && Sizes::of(&mem) == self.sizes;
         let fits = single && ty.space().is_none() && self.func.ty(pointer) != Type::FLAT;
         let joins = |group: &Group| {
@@ -182,8 +180,7 @@ impl Merge<'_> {
                 && group.mem.width.bytes(ty) == mem.width.bytes(ty)
         };
         let crowded = self.groups.len() >= MAX_GROUPS;
-        let size = mem.width.bytes(ty) as usize * (inst.args.len() + inst.results.len() - 1);
-        let bytes = mem.offset..mem.offset.saturating_add(size as i32);
+        let bytes = mem.offset..i32::try_from(end).unwrap_or(i32::MAX);
         self.close(&mut |group| match joins(group) {
             true => {
                 group.members.len() >= MAX_MEMBERS

@@ -7,7 +7,6 @@ use super::Rewriter;
 use super::ahead::Ahead;
 use super::loops::Source;
 use crate::batch::{Batch, Limit};
-use crate::shape::is_shared_by_block;
 
 impl Rewriter<'_> {
     pub(super) fn unroll_in_batches(
@@ -19,10 +18,7 @@ impl Rewriter<'_> {
         let (func, label, factor) = (self.frame.func, source.label, batch.factors[0]);
         // Threads with different counts would run the two loops apart.
         let may_split = |limit: &Limit| {
-            let is_shared = limit.size.is_some()
-                && is_shared_by_block(func, limit.bound, 4)
-                && is_shared_by_block(&self.out.func, inits[limit.param], 4);
-            (is_shared || !batch.is_convergent)
+            (!batch.is_convergent || limit.is_met_together(func, &self.out.func, &inits))
                 && limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30
         };
         if batch.limits.is_empty() || !batch.limits.iter().all(may_split) {
@@ -63,7 +59,7 @@ impl Rewriter<'_> {
         for limit in &batch.limits {
             let (size, is_small) = self.size_of_step(limit, factor);
             applies = self.out.op(Op::And, &[applies, is_small]);
-            steps.extend(limit.size.is_none().then_some((limit.param, size)));
+            steps.push_all(limit.size.is_none().then_some((limit.param, size)));
             let stop = self.stop(limit, size, factor);
             let kind = |limit: &Limit| (limit.param, limit.signed, limit.falls);
             match stops.last_mut() {
