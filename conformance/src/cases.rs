@@ -27,6 +27,7 @@ macro_rules! casts_to_integers {
 }
 
 mod approximations;
+mod arguments;
 mod arrays;
 mod atomics;
 mod batches;
@@ -34,6 +35,7 @@ mod branches;
 mod buffers;
 mod calls;
 mod carries;
+mod copies;
 mod endings;
 mod floats;
 mod harness;

@@ -94,7 +94,9 @@ impl Interface {
                     self.constants_align = self.constants_align.max(align);
                     start as u32
                 }
-                ObjectKind::Buffer { .. } | ObjectKind::DynamicShared => 0,
+                ObjectKind::Buffer { .. }
+                | ObjectKind::Argument { .. }
+                | ObjectKind::DynamicShared => 0,
             };
         }
         for &id in &module.call_order() {

@@ -29,6 +29,11 @@ pub enum ObjectKind {
     },
     /// Read-only bytes that are part of the binary, in the global space.
     Table(Vec<u8>),
+    /// A parameter that is passed by value, where the launch put it. It counts as global, but on NVIDIA
+    /// it is a space of its own, so its address serves only for loads that name it.
+    Argument {
+        param: u32,
+    },
     Shared {
         size: u32,
     },
@@ -66,7 +71,7 @@ impl ObjectData {
     pub fn pin(&self) -> Pin {
         match self.kind {
             ObjectKind::Buffer { pin, .. } => pin,
-            ObjectKind::Table(_) => Pin::Constant,
+            ObjectKind::Table(_) | ObjectKind::Argument { .. } => Pin::Constant,
             ObjectKind::Shared { .. } | ObjectKind::DynamicShared => Pin::Shared,
             ObjectKind::Private { .. } => Pin::Private,
         }
@@ -74,7 +79,9 @@ impl ObjectData {
 
     pub fn space(&self) -> Space {
         match self.kind {
-            ObjectKind::Buffer { .. } | ObjectKind::Table(_) => Space::Global,
+            ObjectKind::Buffer { .. } | ObjectKind::Table(_) | ObjectKind::Argument { .. } => {
+                Space::Global
+            }
             ObjectKind::Shared { .. } | ObjectKind::DynamicShared => Space::Shared,
             ObjectKind::Private { .. } => Space::Private,
         }
@@ -91,6 +98,7 @@ impl ObjectData {
                 writable: false,
                 ..
             } | ObjectKind::Table(_)
+                | ObjectKind::Argument { .. }
         )
     }
 }

@@ -4,6 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Error, Module, ObjectData, Op};
 use isowave_precondition::Step;
 
+use crate::prove::Proof;
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
 use crate::session::{Options, Pass, Session, Watcher};
@@ -49,7 +50,7 @@ fn run(
     calls::choose_kept(module);
     // AMD's back end merges accesses that are not aligned.
     let needs_alignment = module.kernel.isa.is_nvidia();
-    let (mut proof, mut draft) = (None, None);
+    let (mut proof, mut draft) = (Proof::default(), None);
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
     if options.optimise {
@@ -58,8 +59,8 @@ fn run(
         session.run(Spaces)?;
         session.each_function(&prepare)?;
         if prove {
-            proof = session.find_proof();
-            draft = (proof.is_some() || needs_alignment).then(|| session.draft());
+            proof = session.find_proof().unwrap_or_default();
+            draft = (proof.pays || needs_alignment).then(|| session.draft());
         }
         session.each_function(&improve)?;
     } else {
@@ -70,11 +71,10 @@ fn run(
     let has_wishes = !session.wishes.aligns.is_empty();
     finish(module);
     module.is_for_one_vendor |= has_wishes;
-    let Some((mut second, hints)) = draft.filter(|_| proof.is_some() || has_wishes) else {
+    let Some((mut second, hints)) = draft.filter(|_| proof.pays || has_wishes) else {
         return Ok(None);
     };
 
-    let proof = proof.unwrap_or_default();
     proof.apply(&mut second);
     dead::remove_dead(second.entry_mut());
     let mut session = Session::resume(&mut second, hints, options)?;
@@ -126,7 +126,9 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
     session.run_all(&[Forward, Common, Select])?;
     // Those may have made an index constant, as one that a local holds beside its array, or shown that
     // one only falls.
-    if session.run(Promote)? || session.ceilings() > ceilings && session.checks_in_loops() {
+    if session.run(Reread)? | session.run(Promote)?
+        || session.ceilings() > ceilings && session.checks_in_loops()
+    {
         session.run(Select)?;
     }
     session.run_all(&[Hoist])

@@ -77,6 +77,8 @@ passes! {
     Promote,
     /// Keeps locals out of memory that `Promote` cannot.
     Rescue,
+    /// Reads an indexed local from what it is a copy of.
+    Reread,
     /// The one pass that works on the whole module.
     Spaces,
     /// Forwards stores to loads, and removes dead stores.
@@ -130,7 +132,7 @@ pub struct Session<'a> {
     /// From the last walk of the kernel's own function. Once another pass has run, only estimates may read them.
     ranges: Ranges,
     are_ranges_fresh: bool,
-    /// Holds from a `Promote` that changes nothing to the next pass.
+    /// Holds from a `Promote` or a `Reread` that changes nothing to the next pass.
     slots: Option<Vec<Slot>>,
     /// Those of the longer arrays that `Rescue` has put in registers.
     chosen_bytes: u32,
@@ -196,7 +198,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// The checks and the wide arithmetic that a test at launch can stand in for, if those are worth it.
+    /// The checks and the wide arithmetic that a test at launch can stand in for.
     pub fn find_proof(&self) -> Option<Proof> {
         Proof::find(self.module, &self.ranges, self.options.wave_size)
     }
@@ -280,6 +282,11 @@ impl<'a> Session<'a> {
                         promote::replace_indexed(self.module, &slots, &mut self.chosen_bytes)
                     }
             }
+            Pass::Reread => {
+                let slots = promote::find(func, &offsets);
+                changed = promote::read_originals(self.module, &slots);
+                (self.offsets, self.slots) = (offsets, (!changed).then_some(slots));
+            }
             Pass::Spaces => {
                 spaces::infer_spaces(self.module, false);
                 self.effects = None;
@@ -343,7 +350,12 @@ impl<'a> Session<'a> {
                 changed = merge::merge_accesses(self.module, effects, sizes, &mut self.wishes);
             }
         }
-        if changed && matches!(pass, Pass::Promote | Pass::Rescue | Pass::Forward) {
+        if changed
+            && matches!(
+                pass,
+                Pass::Promote | Pass::Rescue | Pass::Reread | Pass::Forward
+            )
+        {
             dead::remove_dead(self.module.entry_mut());
         }
         self.check(pass)?;

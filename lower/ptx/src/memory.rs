@@ -100,6 +100,10 @@ impl Writer<'_> {
             ObjectKind::Buffer { param, .. } => {
                 self.pointer_param(result, self.module.kernel.piece_at(param)?.0)
             }
+            ObjectKind::Argument { param } => {
+                let (index, _) = self.module.kernel.piece_at(param)?;
+                emit!(self, "mov.u64 {result}, $param{index}")
+            }
             ObjectKind::Table(_) => emit!(self, "mov.u64 {result}, $table{}", object.0),
             ObjectKind::DynamicShared => emit!(self, "mov.u32 {result}, $dynamic"),
             ObjectKind::Shared { size: 0 } | ObjectKind::Private { size: 0 } => {
@@ -156,7 +160,9 @@ impl Writer<'_> {
             .families
             .as_mut()
             .and_then(|all| all.table(inst.args[0]));
+        let object = mem.object.map(|object| &self.module.objects[object].kind);
         let how = match space {
+            _ if matches!(object, Some(ObjectKind::Argument { .. })) => ".param",
             _ if table.is_some_and(|table| self.facts.banked[table]) => ".const",
             Space::Global if mem.buffer.coherent => ".global.cg",
             Space::Global => match (mem.buffer.streaming, mem.invariant && inst.op == Op::Load) {

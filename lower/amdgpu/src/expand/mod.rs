@@ -1,6 +1,7 @@
 //! Rewrites, in the IR, the operations that the hardware lacks, so that the optimiser can share and
 //! hoist their parts. Selection needs a module that this has seen.
 
+mod arguments;
 mod convert;
 mod counters;
 mod divide;
@@ -81,6 +82,10 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
             .functions
             .values_mut()
             .for_each(private::add_tests);
+    }
+    let reads = arguments::late_reads(&module);
+    if options.optimise && !reads.is_empty() {
+        arguments::read_late(module.to_mut().entry_mut(), &reads);
     }
     Ok(module)
 }

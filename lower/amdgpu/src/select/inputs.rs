@@ -7,7 +7,8 @@ use isowave_ir::lean::*;
 use isowave_ir::{self as ir, Imm, ObjectKind, Op, Width};
 use std::ops::Range;
 
-/// Up to this many dwords of arguments are loaded on entry; any others, where they are used.
+/// Up to this many dwords of arguments are loaded on entry. Any others, and all of a parameter that is
+/// larger, are loaded where they are read.
 const PRELOADED: usize = 40;
 /// Where the block's size is among the hidden arguments, which start with the grid's.
 const HIDDEN_BLOCK_SIZE: u32 = 12;
@@ -70,10 +71,14 @@ impl Selector<'_> {
 
     fn preload_arguments(&mut self) {
         let mut wanted = Set::default();
+        let is_large = |bytes: &Range<u32>| {
+            (self.module.kernel.piece_at(bytes.start))
+                .is_some_and(|(_, piece)| piece.size > 4 * PRELOADED as u32)
+        };
         self.func.walk_insts(self.func.body, |inst| {
             if let Some(bytes) = self
                 .argument_bytes(inst)
-                .filter(|_| wanted.len() < PRELOADED)
+                .filter(|bytes| wanted.len() < PRELOADED && !is_large(bytes))
             {
                 wanted.extend(bytes.start / 4..bytes.end.div_ceil(4));
             }
@@ -168,6 +173,11 @@ impl Selector<'_> {
             low: dwords[0],
             high: dwords.get(1).copied().unwrap_or(Operand::Null),
         }
+    }
+
+    pub(super) fn argument_address(&mut self, offset: u32) -> Val {
+        let start = self.inputs.registers[0].into();
+        self.carry_chain(Op::Add, start, Val::constant(offset.into(), 2))
     }
 
     pub(super) fn launch_value(&mut self, inst: &ir::Inst) -> Val {

@@ -44,6 +44,7 @@ impl Selector<'_> {
                 let offset = self.interface.offsets[object];
                 let start = match self.module.objects[object].kind {
                     ObjectKind::Buffer { .. } => self.argument(inst),
+                    ObjectKind::Argument { param } => self.argument_address(param),
                     ObjectKind::Table(_) => {
                         let address = self.build(constants, &[]).with_imm(offset as i32);
                         self.finish(address)

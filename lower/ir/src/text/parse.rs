@@ -198,6 +198,9 @@ impl<'t> Parser<'t> {
                 let byte = |i| u8::from_str_radix(digits.get(i..i + 2)?, 16).ok();
                 (0..digits.len()).step_by(2).map(byte).collect()
             })?),
+            "argument" => ObjectKind::Argument {
+                param: self.number("")?,
+            },
             "shared" => ObjectKind::Shared {
                 size: self.number("")?,
             },

@@ -67,6 +67,7 @@ impl Display for Module {
                         write!(f, "{byte:02x}")?;
                     }
                 }
+                ObjectKind::Argument { param } => write!(f, "argument {param}")?,
                 ObjectKind::Shared { size } => write!(f, "shared {size}")?,
                 ObjectKind::DynamicShared => write!(f, "dynamic")?,
                 ObjectKind::Private { size } => write!(f, "private {size}")?,

@@ -20,6 +20,8 @@ use crate::edit::Replacements;
 /// How many different addresses are watched at once, which keeps the pass linear.
 const MAX_GROUPS: usize = 32;
 const MAX_MEMBERS: usize = 256;
+/// So many accesses at constant places are worth a test of alignment.
+const MANY: usize = 16;
 
 /// Which accesses are merged.
 #[derive(Clone, Copy, PartialEq)]
@@ -238,11 +240,12 @@ impl Merge<'_> {
                     false => run_of(&[4, 2], rest, size, align),
                 };
                 let more = run_of(&[4, 2], rest, size, within);
-                // All threads share a load at a constant place, which is not worth a launch's failing.
+                // All threads share loads at constant places, of which a few are not worth a launch's failing.
                 if more > count
                     && let Some(&ObjectKind::Buffer { param, .. }) = object.map(|data| &data.kind)
                     && let Some((piece, _)) = self.kernel.piece_at(param)
-                    && self.func.args_of(group.pointer, Op::Addr).is_none()
+                    && (group.members.len() >= MANY
+                        || self.func.args_of(group.pointer, Op::Addr).is_none())
                 {
                     let wish = self.wishes.aligns.entry(piece).or_insert(0);
                     *wish = (more as u32 * size).max(*wish);

@@ -7,7 +7,7 @@ use isowave_ir::{
     Stmt, Type, Value, Values, Width,
 };
 
-use super::slots::{Indexed, Slot, data_type};
+use super::slots::{Indexed, Slot, data_type, offset_in_allocation};
 use crate::edit::{Replacements, append};
 
 /// With more, the choices cost more than memory does.
@@ -159,12 +159,12 @@ fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {
             let update = last_load
                 .take()
                 .and_then(|load| update(func, &load, &access));
+            let offset = offset_in_allocation(func, &mut stmts, access.args[0], access.loc);
             let mut writer = Writer {
                 func,
                 stmts: &mut stmts,
                 access: &access,
             };
-            let offset = writer.offset(access.args[0]);
             let loaded = match way {
                 Way::Each(places) => writer.at_each(*alloca, offset, places, update),
                 Way::Table(table) => Some(writer.in_table(*table, offset)),
@@ -227,15 +227,6 @@ impl Writer<'_> {
         let inst = self.func.add_inst(op, imm, args, types, self.access.loc);
         self.stmts.push(Stmt::Inst(inst));
         self.func.insts[inst].results
-    }
-
-    /// How far a pointer is from the start of its allocation.
-    fn offset(&mut self, mut pointer: Value) -> Value {
-        let mut sum = self.func.constant(Type::I32, 0);
-        while let Some(&[base, bytes]) = self.func.args_of(pointer, Op::PtrAdd) {
-            (pointer, sum) = (base, self.op(Op::Add, &[sum, bytes], Type::I32));
-        }
-        sum
     }
 
     fn at_each(

@@ -6,6 +6,7 @@
 
 mod carried;
 mod chosen;
+mod copies;
 mod indexed;
 mod slots;
 
@@ -15,6 +16,7 @@ use isowave_ir::{Exit, Function, InstId, Label, Op, Region, Stmt, Table, Value, 
 use crate::edit::{Replacements, append, extend};
 pub use carried::carry_pointees;
 pub use chosen::load_before_choosing;
+pub use copies::read_originals;
 pub use indexed::replace_indexed;
 pub use slots::{Offsets, Slot, find};
 

@@ -1,8 +1,9 @@
 //! Finds the allocations whose address is used only to load and store, and where each access may be.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Inst, InstId, Op, Stmt, Table, Type, Value};
+use isowave_ir::{Function, Inst, InstId, Loc, Op, Stmt, Table, Type, Value};
 
+use crate::edit::append;
 use crate::range::Range;
 
 /// What each `ptr_add` to a private pointer may add, as the simplifier's last walk found: a range, and
@@ -84,6 +85,23 @@ pub fn data_type(func: &Function, access: &Inst) -> Type {
         .get(1)
         .copied()
         .unwrap_or_else(|| access.result()))
+}
+
+/// Appends what computes how far a pointer is from the start of its allocation.
+pub fn offset_in_allocation(
+    func: &mut Function,
+    stmts: &mut Vec<Stmt>,
+    mut pointer: Value,
+    loc: Loc,
+) -> Value {
+    let mut sum = func.constant(Type::I32, 0);
+    while let Some(&[base, bytes]) = func.args_of(pointer, Op::PtrAdd) {
+        (pointer, sum) = (
+            base,
+            append(func, stmts, Op::Add, &[sum, bytes], Type::I32, loc),
+        );
+    }
+    sum
 }
 
 /// In the order of their values.

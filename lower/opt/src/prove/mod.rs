@@ -53,6 +53,8 @@ const VOUCHERS_TRIED: usize = 4;
 #[derive(Default)]
 pub struct Proof {
     pub precondition: Vec<Step>,
+    /// Whether it is worth a second binary by itself.
+    pub pays: bool,
     checks: Set<InstId>,
     /// The loads that those vouch for, and that follow a check which stays.
     loads: Set<InstId>,
@@ -70,7 +72,7 @@ pub struct Proof {
 }
 
 impl Proof {
-    /// `None` if too little can be proved.
+    /// `None` if the test would be too long.
     pub fn find(module: &Module, ranges: &Ranges, wave_size: u32) -> Option<Proof> {
         let func = module.entry();
         let mut search = Search {
@@ -420,12 +422,11 @@ impl Search<'_> {
         let (mut operands, mut starts, mut slices) =
             (Map::default(), Map::default(), Set::default());
         let cost = self.sizes.cost + self.slices.cost;
-        if cost >= LEAST_SAVED && cost * WORTH_SHORT >= self.total {
+        let shortens = cost >= LEAST_SAVED && cost * WORTH_SHORT >= self.total;
+        if shortens {
             operands = std::mem::take(&mut self.sizes.operands);
             starts = std::mem::take(&mut self.sizes.starts);
             slices = std::mem::take(&mut self.slices.found);
-        } else if self.saved * WORTH < self.total {
-            return None;
         }
         let (mut demands, most) = (Vec::new(), self.bounds.program.constant(u32::MAX.into()));
         for &(_, bound) in operands.values() {
@@ -449,6 +450,7 @@ impl Search<'_> {
         }
         Some(Proof {
             precondition: self.bounds.program.finish(demands)?,
+            pays: shortens || self.saved * WORTH >= self.total,
             checks: self.checks,
             loads: self.loads,
             short: self.short,
