@@ -3,12 +3,14 @@
 
 mod generator;
 mod random;
+mod tight;
 
 use anyhow::{Context, Result, ensure};
 use generator::RINGS;
 use isowave_baselines::{Arg, Emulation, Workload};
 use isowave_bench::direct::{compile, passes};
 use isowave_lower::pipeline::{Proved, Target};
+use std::ops::Range;
 
 const LONGEST: u64 = 1 << 16;
 
@@ -27,6 +29,17 @@ fn launch(len: u64, [n, m]: [u32; 2], blocks: u32) -> Workload {
             buffer(128),
         ],
     }
+}
+
+/// Those in `ISOWAVE_SEEDS`, or else the first so many.
+fn seeds(count: u64) -> Result<Range<u64>> {
+    let Ok(seeds) = std::env::var("ISOWAVE_SEEDS") else {
+        return Ok(0..count);
+    };
+    let (from, to) = seeds
+        .split_once("..")
+        .context("ISOWAVE_SEEDS is from..to")?;
+    Ok(from.parse()?..to.parse()?)
 }
 
 /// What is in `out` after a run, and whether a thread panicked.

@@ -2,7 +2,7 @@
 //! optimiser, and the buffer is the shortest that the precondition allows.
 
 use crate::generator::{ITEMS, Kernel, ROUND, kernel};
-use crate::{launch, outcome, run, shortest};
+use crate::{launch, outcome, run, seeds, shortest};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use isowave_baselines::{Arg, Workload};
@@ -137,11 +137,7 @@ fn check_seed(seed: u64, tally: &mut Tally) -> Result<()> {
 
 #[test]
 fn every_binary_that_a_launch_may_run_ends_as_the_unoptimised_one() -> Result<()> {
-    let seeds = std::env::var("ISOWAVE_SEEDS").unwrap_or("0..60".into());
-    let (from, to) = seeds
-        .split_once("..")
-        .context("ISOWAVE_SEEDS is from..to")?;
-    let (seeds, mut tally) = (from.parse::<u64>()?..to.parse()?, Tally::default());
+    let (seeds, mut tally) = (seeds(60)?, Tally::default());
     let kernels = seeds.end - seeds.start;
     for seed in seeds {
         check_seed(seed, &mut tally)

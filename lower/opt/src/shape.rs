@@ -340,3 +340,29 @@ pub fn mirror(func: &Function, own: Value, image: Value) -> Option<i64> {
         _ => None,
     }
 }
+
+/// The two conditions, each with its truth, that follow where an `a && b` or `a || b` that is still an `if` has this one.
+pub fn short_circuit(func: &Function, result: Value, truth: bool) -> Option<[(Value, bool); 2]> {
+    let Def::Result(label, at) = func.values[result].def else {
+        return None;
+    };
+    let Kind::If {
+        cond,
+        then,
+        otherwise,
+    } = func.constructs[label].kind
+    else {
+        return None;
+    };
+    let given = |side: Region| {
+        let exit = &func.regions[side].exit;
+        let is_only =
+            exit.breaks_to(label) && func.count_exits(side, &|exit| exit.breaks_to(label)) == 1;
+        is_only.then(|| exit.args()[at as usize])
+    };
+    let sides = [given(otherwise)?, given(then)?];
+    let ruled_out = sides
+        .iter()
+        .position(|&side| func.as_const(side) == Some((!truth).into()))?;
+    Some([(cond, ruled_out == 0), (sides[1 - ruled_out], truth)])
+}

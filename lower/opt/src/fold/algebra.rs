@@ -41,6 +41,9 @@ impl Folder<'_> {
             Op::And | Op::Or | Op::MinS | Op::MaxS if a == b => Some(a),
             Op::Add if let Some(whole) = self.restored(a, b).or(self.restored(b, a)) => Some(whole),
             Op::Add => (self.beside_known_sum(a, b)).or_else(|| self.beside_known_sum(b, a)),
+            Op::Sub if let Some((op, by)) = self.rounded(b, a).filter(|_| !self.is_late()) => {
+                Some(self.op(op, &[a, by]))
+            }
             Op::Sub if let Some(choice) = self.for_each_choice(op, &[a, b], ty) => Some(choice),
             Op::Sub if let Some(nearby) = self.beside_known_difference(a, b) => Some(nearby),
             Op::Sub
@@ -169,10 +172,25 @@ impl Folder<'_> {
         if let Some((x, y)) = self.binary(part, Op::Sub) {
             return (y == rest).then_some(x);
         }
-        let ((x, divisor), (a, b)) = (self.binary(part, Op::RemU)?, self.binary(rest, Op::Mul)?);
-        let quotient = if a == divisor { b } else { a };
-        let fits = a == divisor || b == divisor;
-        (fits && self.binary(quotient, Op::DivU) == Some((x, divisor))).then_some(x)
+        let (x, divisor) = self.binary(part, Op::RemU)?;
+        (self.rounded(rest, x)? == (Op::RemU, divisor)).then_some(x)
+    }
+
+    /// For `x / d * d`, the operation that gives what it lacks of `x`, and `d`.
+    fn rounded(&self, product: Value, x: Value) -> Option<(Op, Value)> {
+        let (a, b) = self.binary(product, Op::Mul)?;
+        let of = |quotient, divisor| {
+            let inst = self
+                .func
+                .def(quotient)
+                .filter(|inst| *inst.args == [x, divisor])?;
+            match inst.op {
+                Op::DivU => Some((Op::RemU, divisor)),
+                Op::DivS => Some((Op::RemS, divisor)),
+                _ => None,
+            }
+        };
+        of(a, b).or(of(b, a))
     }
 
     /// The length of a range such as `start + i..start + j` or `i * n..(i + 1) * n`.

@@ -20,6 +20,18 @@ pub enum Atom {
     Rounds(Label),
     /// A place in [`Forms::products`].
     Product(usize),
+    /// The remainder that goes with this quotient, the lesser that goes with this greater, or the reverse.
+    Counterpart(Value),
+}
+
+/// A quotient or a remainder, by a number that does not vary.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Division {
+    pub dividend: Value,
+    /// In 64 bits, unless it is signed.
+    pub divisor: Form,
+    pub is_signed: bool,
+    pub is_remainder: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -110,6 +122,8 @@ pub struct Forms<'m> {
     pub products: Vec<[Form; 2]>,
     sizes: Vec<u32>,
     places: Map<[Form; 2], usize>,
+    /// Those that the walk has passed.
+    divisions: Map<Division, Value>,
 }
 
 impl<'m> Forms<'m> {
@@ -123,6 +137,7 @@ impl<'m> Forms<'m> {
             products: Vec::new(),
             sizes: Vec::new(),
             places: Default::default(),
+            divisions: Default::default(),
         }
     }
 
@@ -132,12 +147,121 @@ impl<'m> Forms<'m> {
             || !inst.args.is_empty() && inst.args.iter().all(is_fixed) && inst.op.is_pure()
         {
             self.fixed[inst.result()] = true;
+        } else if matches!(
+            inst.op,
+            Op::DivU | Op::RemU | Op::DivS | Op::RemS | Op::ShrU | Op::And
+        ) && let Some(division) = self.division(inst.result())
+        {
+            self.divisions.insert(division, inst.result());
         }
+    }
+
+    /// As a 64-bit sum.
+    pub fn whole(&mut self, value: Value) -> Form {
+        match self.func.ty(value) {
+            Type::I32 => self.extended(value, MAX_DEPTH),
+            _ => self.of(value),
+        }
+    }
+
+    pub fn division(&mut self, value: Value) -> Option<Division> {
+        let (func, ty) = (self.func, self.func.ty(value));
+        let inst = func.def(value).filter(|_| ty.is_int())?;
+        let divisor = match (inst.op, func.as_const(*inst.args.last()?)) {
+            (Op::DivU | Op::RemU, _) => self.whole(inst.args[1]),
+            (Op::DivS | Op::RemS, _) => self.of(inst.args[1]),
+            (Op::ShrU, Some(by)) => Form::number(64, 1 << (by % u64::from(ty.bits()))),
+            (Op::And, Some(mask)) if mask.wrapping_add(1).is_power_of_two() => {
+                Form::number(64, mask + 1)
+            }
+            _ => return None,
+        };
+        self.is_fixed(&divisor).then(|| Division {
+            dividend: inst.args[0],
+            divisor,
+            is_signed: matches!(inst.op, Op::DivS | Op::RemS),
+            is_remainder: matches!(inst.op, Op::RemU | Op::RemS | Op::And),
+        })
+    }
+
+    /// The dividend of a quotient or a remainder, and the sum of those two that equals it.
+    pub fn undivided(&mut self, part: Value) -> Option<(Value, Form)> {
+        let mut other = self.division(part)?;
+        other.is_remainder ^= true;
+        let known = self.divisions.get(&other);
+        let atoms = [
+            Atom::Value(part),
+            known.map_or(Atom::Counterpart(part), |&own| Atom::Value(own)),
+        ];
+        let [quotient, remainder] = [!other.is_remainder, other.is_remainder]
+            .map_each(|at| Form::atom(other.divisor.bits, atoms[usize::from(at)]));
+        Some((
+            other.dividend,
+            self.product([quotient, other.divisor])?.plus(&remainder, 1),
+        ))
+    }
+
+    /// The `a` and `b` of a sum that is `a.saturating_sub(b)`.
+    pub fn saturating_difference(&mut self, form: &Form) -> Option<[Form; 2]> {
+        for &(atom, _) in &form.terms {
+            let Atom::Value(value) = atom else { continue };
+            let extreme = self
+                .func
+                .def(value)
+                .filter(|inst| matches!(inst.op, Op::MinU | Op::MaxU));
+            for first in 0..2 * usize::from(extreme.is_some()) {
+                let (inst, own) = (extreme?, Form::atom(form.bits, atom));
+                let [a, b] = [first, 1 - first].map_each(|at| match form.bits {
+                    64 => self.whole(inst.args[at]),
+                    _ => self.of(inst.args[at]),
+                });
+                let (high, low) = if inst.op == Op::MaxU {
+                    (&own, &b)
+                } else {
+                    (&a, &own)
+                };
+                if a.bits == form.bits && high.plus(low, u64::MAX) == *form {
+                    return Some([a, b]);
+                }
+            }
+        }
+        None
+    }
+
+    /// How many low bits of a sum are always zero, up to eight.
+    pub fn trailing_zeros(&self, form: &Form) -> u32 {
+        let mut zeros = form.constant.trailing_zeros().min(8);
+        for &(atom, times) in &form.terms {
+            let own = match atom {
+                Atom::Value(value) => {
+                    Range::anywhere(self.func, self.block, value, 3).trailing_zeros()
+                }
+                Atom::Product(at) => self.products[at]
+                    .iter()
+                    .fold(0, |sum, factor| sum + self.trailing_zeros(factor)),
+                _ => 0,
+            };
+            zeros = zeros.min(times.trailing_zeros() + own);
+        }
+        zeros
+    }
+
+    /// How many times a sum has all the terms of another that vary, if it does.
+    pub fn multiple(&self, form: &Form, key: &Form) -> Option<u64> {
+        let varying = key.terms.iter().such_that(|term| self.varies(term.0));
+        let &(first, times) = varying.clone().next().filter(|_| key.bits >= form.bits)?;
+        let ratio = form
+            .signed(form.factor(first))
+            .checked_div(form.signed(times))? as u64;
+        let cancels = |&(atom, times): &(Atom, u64)| {
+            form.signed(times.wrapping_mul(ratio)) == form.signed(form.factor(atom))
+        };
+        (ratio != 0 && varying.all(cancels)).then_some(ratio)
     }
 
     pub fn varies(&self, atom: Atom) -> bool {
         match atom {
-            Atom::Value(value) => !self.fixed[value],
+            Atom::Value(value) | Atom::Counterpart(value) => !self.fixed[value],
             Atom::Rounds(_) => true,
             Atom::Product(at) => !self.products[at].iter().all(|form| self.is_fixed(form)),
         }

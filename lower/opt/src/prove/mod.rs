@@ -86,6 +86,7 @@ impl Proof {
             sizes: Sizes::new(func, ranges),
             slices: Slices::default(),
             ranges,
+            open_loops: 0,
             total: 0,
             saved: 0,
         };
@@ -195,6 +196,8 @@ struct Search<'m> {
     ranges: &'m Ranges,
     sizes: Sizes<'m>,
     slices: Slices,
+    /// How many loops around the point in hand may end before their counters do.
+    open_loops: u32,
     /// Estimates of the instructions that a thread runs.
     total: u64,
     saved: u64,
@@ -240,7 +243,10 @@ impl Search<'_> {
                     let weight = (weight * ROUNDS).min(1 << 20);
                     self.bounds.enter_loop(label);
                     self.sizes.enter(func, &mut self.bounds, label, weight);
+                    let is_open = u32::from(!self.bounds.is_counted(label));
+                    self.open_loops += is_open;
                     self.region(body, weight);
+                    self.open_loops -= is_open;
                 }
                 Kind::If {
                     cond,
@@ -355,6 +361,7 @@ impl Search<'_> {
     fn order(&mut self, relation: &Relation, all: &mut Vec<(Demand, i64)>) -> bool {
         let [low, high] = &relation.sides;
         let (bits, strict) = (low.bits, relation.strict);
+        self.bounds.split_subtracted(low);
         let reached = self.bounds.reached();
         let demand = |base, strict, limit| Demand {
             bits,
@@ -385,10 +392,30 @@ impl Search<'_> {
         let exact = self.bounds.is_fixed(low) && self.bounds.is_fixed(high);
         let likely = demands.iter().all(|&(demand, constant)| {
             let left = self.left_side(demand, constant, constant);
-            self.bounds.program.is_likely(left, demand.limit, exact)
+            let program = &mut self.bounds.program;
+            program.is_likely(left, demand.limit, exact)
+                || self.open_loops == 0 && program.may_fit(left, demand.limit)
         });
         all.append(&mut demands);
-        likely
+        likely || !self.bounds.vary_together(low, high) && self.is_likely_from_start(relation)
+    }
+
+    /// Whether `index < length - start` is likely as `start + index < length`. The made-up launches
+    /// lengthen every slice of a limit, also one that the start is made of.
+    fn is_likely_from_start(&mut self, relation: &Relation) -> bool {
+        let [index, room] = &relation.sides;
+        let mut start = room.without_constant().times(u64::MAX);
+        start.terms.retain(|term| room.signed(term.1) > 0);
+        if start.terms.is_empty() {
+            return false;
+        }
+        let length = room.plus(&start, 1);
+        let [index, start, length] =
+            [index, &start, &length].map_each(|form| self.bounds.unsigned(form));
+        let program = &mut self.bounds.program;
+        let sum = program.binary(Binary::Add, index, start);
+        let sum = program.offset(sum, relation.strict.into());
+        program.is_likely(sum, length, false)
     }
 
     fn left_side(&mut self, demand: Demand, min: i64, max: i64) -> Id {

@@ -25,9 +25,23 @@ pub struct Program<'m> {
     steps: Vec<Step>,
     ids: Map<Step, Id>,
     trials: [Vec<Interval>; 4],
+    /// Launches in which every fourth parameter is tiny, as a radius is, and last one in which all are.
+    /// They are worked out only as far as they are asked.
+    uneven: [Vec<Interval>; 5],
     /// Whether each step depends on something that no launch can know.
     blind: Vec<bool>,
     overflowed: bool,
+}
+
+/// Appends a step's value in a made-up launch, whose parameters are given by their places.
+fn try_step(step: Step, values: &mut Vec<Interval>, param: &dyn Fn(usize) -> i128) {
+    let input = || match step {
+        Step::Input(Input::Param { piece, .. }) => param(piece.into()),
+        Step::Input(Input::Threads(0)) => 32,
+        _ => 2,
+    };
+    let value = step.evaluate(values);
+    values.push(value.unwrap_or_else(|| Interval::exactly(input())));
 }
 
 impl<'m> Program<'m> {
@@ -37,6 +51,7 @@ impl<'m> Program<'m> {
             steps: Vec::new(),
             ids: Map::default(),
             trials: Default::default(),
+            uneven: Default::default(),
             blind: Vec::new(),
             overflowed: false,
         }
@@ -59,19 +74,15 @@ impl<'m> Program<'m> {
             self.overflowed = true;
             return 0;
         };
-        for (values, (scalar, length)) in self.trials.iter_mut().beside(TRIALS.each()) {
-            let input = || match step {
-                Step::Input(Input::Param { piece, .. }) => {
-                    match self.kernel.pieces[usize::from(piece)].kind {
-                        PieceKind::Length => length,
-                        _ => scalar,
-                    }
-                }
-                Step::Input(Input::Threads(0)) => 32,
-                _ => 2,
-            };
-            let value = step.evaluate(values);
-            values.push(value.unwrap_or_else(|| Interval::exactly(input())));
+        for (values, &(scalar, length)) in self.trials.iter_mut().beside(&TRIALS) {
+            try_step(
+                step,
+                values,
+                &|piece| match self.kernel.pieces[piece].kind {
+                    PieceKind::Length => length,
+                    _ => scalar,
+                },
+            );
         }
         let mut blind = step == Step::Any;
         step.map(|operand| {
@@ -152,20 +163,55 @@ impl<'m> Program<'m> {
 
     /// Whether real launches are likely to keep `left` at most `limit`. `exact` says that the two are
     /// the same in all threads, so that the demand is no stricter than its check.
-    pub fn is_likely(&self, left: Id, limit: Id, exact: bool) -> bool {
-        let is_known = self.is_known(left) && self.is_known(limit);
+    pub fn is_likely(&mut self, left: Id, limit: Id, exact: bool) -> bool {
+        let (is_known, id) = (self.is_known(left) && self.is_known(limit), left);
         let [left, limit] = [left, limit].map_each(usize::from);
         let pair = |at: usize| (self.trials[at][left], self.trials[at + 2][limit]);
         let telling = [pair(0), pair(1)].each();
         let mut telling = telling
             .such_that(|(a, b)| !a.is_empty() && !b.is_empty())
             .peekable();
-        match exact || telling.peek().is_none() {
-            true => is_known,
-            false => telling.any(|(a, b)| {
-                a.at_most(b) && (is_known || a.at_most(Interval::exactly(LONGEST_TABLE)))
-            }),
+        if exact {
+            return is_known;
         }
+        if telling.peek().is_some() {
+            return telling.any(|(a, b)| {
+                a.at_most(b) && (is_known || a.at_most(Interval::exactly(LONGEST_TABLE)))
+            });
+        }
+        // No thread got there. Where one does, its index must at least not seem to go below zero.
+        let reached = self.unevenly(id);
+        is_known
+            && (reached.is_empty()
+                || reached
+                    .iter()
+                    .any(|value| value.at_most(Interval::exactly(1 << 62))))
+    }
+
+    /// Whether small parameters keep `left` within a constant, such as the length of an array.
+    pub fn may_fit(&mut self, left: Id, limit: Id) -> bool {
+        let Some(limit) = self.as_constant(limit).filter(|_| self.is_known(left)) else {
+            return false;
+        };
+        (self.unevenly(left).iter()).any(|value| value.at_most(Interval::exactly(limit.into())))
+    }
+
+    /// A step's value in each uneven launch that has a thread to compute it.
+    fn unevenly(&mut self, id: Id) -> Vec<Interval> {
+        let mut all = Vec::new();
+        for (tiny, values) in self.uneven.iter_mut().enumerate() {
+            for &step in &self.steps[values.len()..] {
+                try_step(step, values, &|piece| {
+                    if tiny == 4 || tiny == piece % 4 {
+                        3
+                    } else {
+                        1009
+                    }
+                });
+            }
+            all.push_all(Some(values[usize::from(id)]).filter(|value| !value.is_empty()));
+        }
+        all
     }
 
     /// Whether real launches are likely to keep this below 2^32. The smaller one decides if it can, since

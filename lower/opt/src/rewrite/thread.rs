@@ -34,9 +34,19 @@ impl Rewriter<'_> {
         let is_pure =
             |stmt: &Stmt| matches!(*stmt, Stmt::Inst(inst) if func.insts[inst].op.is_pure());
         // The cheap forms of `a && b` and `a || b` become one condition instead.
+        let is_quick = |stmt: &Stmt| match *stmt {
+            Stmt::Inst(id) => {
+                let inst = &func.insts[id];
+                inst.op.is_cheap()
+                    || is_pure(stmt)
+                        && func.ty(inst.result()).is_int()
+                        && func.is_literal(inst.args[1])
+            }
+            _ => false,
+        };
         let is_cheap = |region| {
             func.regions[region].stmts.len() <= MAX_BETWEEN / 2
-                && func.regions[region].stmts.iter().all(is_pure)
+                && func.regions[region].stmts.iter().all(is_quick)
                 && func.regions[region].exit.breaks_to(source)
         };
         if results.iter().all(|&result| func.ty(result) == Type::Bool) {
