@@ -24,6 +24,8 @@ pub(crate) struct Loaded {
     ordinary: Code,
     /// A quicker one, for the launches that meet the precondition.
     proved: Option<(Precondition, Code)>,
+    /// The user wants to hear of a launch that does not, and has yet to.
+    reports_fallback: bool,
     pub static_shared: u32,
     /// Only for a kernel that can panic or prints.
     status: Option<Status>,
@@ -46,11 +48,26 @@ impl Code {
     }
 }
 
+#[cold]
+fn report_fallback(kernel: &Kernel) {
+    eprintln!(
+        "isowave: a launch of `{}` fails its precondition, and runs the slower binary: see docs/bounds-checks.md",
+        kernel.name()
+    );
+}
+
 impl Loaded {
     /// Whether the launch that `read` describes can run the proved binary.
     #[inline]
     pub fn holds(&mut self, read: impl Fn(Input) -> u64) -> bool {
-        (self.proved.as_mut()).is_some_and(|(precondition, _)| precondition.holds(read))
+        let Some((precondition, _)) = &mut self.proved else {
+            return false;
+        };
+        let holds = precondition.holds(read);
+        if !holds && std::mem::take(&mut self.reports_fallback) {
+            report_fallback(self.kernel);
+        }
+        holds
     }
 
     #[inline]
@@ -137,6 +154,8 @@ impl Kernels {
             kernel,
             ordinary: Code::new(chosen.binary),
             proved,
+            reports_fallback: std::env::var_os("ISOWAVE_FALLBACKS")
+                .is_some_and(|value| !value.is_empty() && value != "0"),
             static_shared: chosen.static_shared,
             status,
             launchers: Vec::with_capacity(4),

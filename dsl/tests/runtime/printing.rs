@@ -1,4 +1,4 @@
-//! `println!` in kernels. The output is read from a child process.
+//! `println!` in kernels, and the runtime's own reports. The output is read from a child process.
 
 use crate::on_each_device;
 use isowave::prelude::*;
@@ -20,7 +20,7 @@ fn output_of(body: impl Fn(&Device) -> isowave::Result<()>) -> Option<(Vec<Strin
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["--nocapture", "--exact"])
         .arg(std::thread::current().name().unwrap())
-        .env(CHILD, "1")
+        .envs([(CHILD, "1"), ("ISOWAVE_FALLBACKS", "1")])
         .output()
         .unwrap();
     let stdout = String::from_utf8(output.stdout).unwrap();
@@ -116,4 +116,33 @@ fn a_full_log_is_reported_and_reused() {
         assert_eq!(run.lines().count(), (1usize << 17).div_ceil(3) + 1);
         assert!(run.ends_with("\n0 0\n"));
     }
+}
+
+#[kernel]
+fn loose(x: &mut [u32]) {
+    if x[0] == 1 {
+        x[global_idx().x] = 2;
+    }
+}
+
+#[kernel]
+fn snug(x: &mut [u32]) {
+    x[global_idx().x] = 0;
+}
+
+#[test]
+fn a_kernel_that_fails_its_precondition_is_named_once() {
+    let Some((runs, stderr)) = output_of(|device| {
+        let mut x = device.zeros(4)?;
+        snug::launch(device, Grid::new(1, 4), &mut x)?;
+        loose::launch(device, Grid::new(1, 8), &mut x)?;
+        loose::launch(device, Grid::new(1, 9), &mut x)
+    }) else {
+        return;
+    };
+    assert_eq!(
+        stderr.matches("`loose` fails its precondition").count(),
+        runs.len()
+    );
+    assert!(!stderr.contains("`snug`"), "{stderr}");
 }
