@@ -8,7 +8,7 @@ use isowave_lower::pipeline::{Options, Target};
 fn source(value: &str) -> Source {
     let text = format!(
         "#[kernel(unchecked)] unsafe fn k(rows: &[[[u32; 3]; 3]], n: u32, out: &mut u32) {{
-             let mut m = rows[0];
+             let mut m = rows[0].map(|row| row.map(|x| x ^ n));
              *out = {{ {value} }};
          }}"
     );

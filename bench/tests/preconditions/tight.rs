@@ -21,20 +21,24 @@ const ALIKE: &[&[&str]] = &[
     &["n", "h", "m"],
 ];
 
-/// The type of the scalar parameters.
-type Size = (&'static str, fn(u32) -> Arg);
-const SIZES: [Size; 2] = [("u32", Arg::U32), ("usize", |n| Arg::U64(n.into()))];
+/// The type of the scalar parameters, what makes one, and the kernel's attribute.
+type Size = (&'static str, fn(u32) -> Arg, &'static str);
+const SIZES: [Size; 3] = [
+    ("u32", Arg::U32, "kernel(block = (4, 2))"),
+    ("usize", |n| Arg::U64(n.into()), "kernel(block = (4, 2))"),
+    ("usize", |n| Arg::U64(n.into()), "kernel"),
+];
 
-fn source(body: &str, (ty, _): Size) -> String {
+fn source(body: &str, (ty, _, kernel): Size) -> String {
     format!(
-        "#[kernel(block = (4, 2))] fn k(x: &[u8], w: &[u8], out: &mut [u8; 8], n: {ty}, h: {ty}, m: {ty}) {{
+        "#[{kernel}] fn k(x: &[u8], w: &[u8], out: &mut [u8; 8], n: {ty}, h: {ty}, m: {ty}) {{
              let (n, h, m, mut s, mut blocks) = (n as usize, h as usize, m as usize, 0u8, 0);
              let (g, y) = (global_idx().x, global_idx().y); {body} out[0] = s; }}"
     )
 }
 
 /// 12 by 10 threads, and 5 elements in `w`.
-fn launch(len: u64, scalars: [u32; 3], (_, size): Size) -> Workload {
+fn launch(len: u64, scalars: [u32; 3], (_, size, _): Size) -> Workload {
     let buffer = |bytes| Arg::Buffer(vec![0; bytes]);
     let mut args = vec![
         buffer(len as usize),
@@ -89,7 +93,9 @@ fn no_check_stays_and_no_room_is_needed() -> Result<()> {
     let mut faults = Vec::new();
     for body in BODIES.lines() {
         for size in SIZES {
-            faults.extend(fault(body, size)?.map(|fault| format!("{}: {fault}: {body}", size.0)));
+            faults.extend(
+                fault(body, size)?.map(|fault| format!("{}, {}: {fault}: {body}", size.0, size.2)),
+            );
         }
     }
     ensure!(faults.is_empty(), "\n{}", faults.join("\n"));
@@ -117,7 +123,7 @@ fn a_near_miss_passes_only_if_it_cannot_panic() -> Result<()> {
     let (mut tried, mut passed) = (0, 0);
     for seed in seeds(300)? {
         let mut rng = Rng::with_seed(seed);
-        let (body, size) = (near_miss(&mut rng), SIZES[rng.usize(..2)]);
+        let (body, size) = (near_miss(&mut rng), SIZES[rng.usize(..SIZES.len())]);
         // A loop may now be endless.
         let patient = body.replace("{ ", "{ blocks += 1; if blocks > 300 { return; } ");
         let Ok(mut witness) = compile_with(&source(&patient, size), &[Target::Ptx], &plain) else {

@@ -288,8 +288,7 @@ impl<'f> Loop<'f> {
         let (func, own) = (self.func, self.params[param]);
         let (ty, sum) = (func.ty(own), func.args_of(self.next[param], Op::Add)?);
         let at = |at: usize| {
-            let least = func.args_of(sum[at], if signed { Op::MinS } else { Op::MinU })?;
-            let cap = least[1 - least.iter().position(|&arg| arg == own)?];
+            let cap = other_operand(func, sum[at], if signed { Op::MinS } else { Op::MinU }, own)?;
             let (step, largest) = (sum[1 - at], ty.mask() >> u32::from(signed));
             let fits = match func.as_const(step).zip(func.as_const(cap)) {
                 Some((step, cap)) => ty.signed(step) > 0 && cap.checked_add(step) == Some(largest),
@@ -329,6 +328,12 @@ impl<'f> Loop<'f> {
         let step = (self.func.as_const(self.step(param)?)).filter(|step| STEPS.contains(step))?;
         Some(Counter { param, step, bound })
     }
+}
+
+/// The `x` of a value that is `op` of `x` and `known`, in either order.
+pub fn other_operand(func: &Function, value: Value, op: Op, known: Value) -> Option<Value> {
+    let args = func.args_of(value, op)?;
+    Some(args[1 - args.iter().position(|&arg| arg == known)?])
 }
 
 /// The sum of two integers, if the second is the first negated (0) or inverted (-1).

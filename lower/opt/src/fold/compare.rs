@@ -4,6 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 use super::Folder;
+use crate::shape::other_operand;
 
 /// The integer comparison that is true when this one is false, with the operands swapped.
 pub fn opposite(op: Op) -> Option<Op> {
@@ -71,6 +72,16 @@ impl Folder<'_> {
             && let Some(simpler) = self.with_signs(op, a, b)
         {
             return Some(simpler);
+        }
+        // As where an iterator has skipped ahead, but not past its end.
+        match op {
+            Op::LtU if let Some(x) = other_operand(&self.func, a, Op::MinU, b) => {
+                return Some(self.op(op, &[x, b]));
+            }
+            Op::LeU if let Some(x) = other_operand(&self.func, b, Op::MinU, a) => {
+                return Some(self.op(op, &[a, x]));
+            }
+            _ => {}
         }
         let is_unsigned = !matches!(op, Op::LtS | Op::LeS);
         if self.is_narrow(a) && self.is_narrow(b)

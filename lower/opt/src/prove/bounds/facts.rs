@@ -92,14 +92,12 @@ impl Bounds<'_> {
             }
             (Op::LtU | Op::LeU, _) => {
                 let greater = usize::from(truth);
-                for &end in self
-                    .func
-                    .args_of(inst.args[greater], Op::MinU)
-                    .unwrap_or(&[])
-                {
-                    let mut each = inst.clone();
-                    each.args[greater] = end;
-                    all.push((each, truth));
+                for &(side, op) in &[(greater, Op::MinU), (1 - greater, Op::MaxU)] {
+                    for &end in self.func.args_of(inst.args[side], op).unwrap_or(&[]) {
+                        let mut each = inst.clone();
+                        each.args[side] = end;
+                        all.push((each, truth));
+                    }
                 }
             }
             _ => {}

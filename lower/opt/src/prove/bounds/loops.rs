@@ -7,7 +7,7 @@ use isowave_precondition::{Binary, Id, Step};
 use super::{Bounds, Relation};
 use crate::prove::form::{Atom, Form};
 use crate::prove::ring::Ring;
-use crate::shape::{Loop, guard};
+use crate::shape::{Loop, guard, other_operand};
 
 /// Through how many sums and constructs a variable is followed round its loop.
 const TALLY_DEPTH: u32 = 12;
@@ -84,13 +84,18 @@ impl Bounds<'_> {
         let taken = func
             .args_of(shape.next[at], Op::Sub)
             .filter(|parts| parts[0] == param);
-        // The counter of `step_by` saturates only where the test at the top then ends the loop.
+        // The counter of `step_by` saturates, and that of `skip` is held to its bound, only where the test
+        // at the top then ends the loop.
         let tested = shape
             .test()
             .filter(|test| test.at <= 1)
-            .and_then(|test| shape.tested(test));
-        let capped =
-            tested.and_then(|(own, _, signed)| shape.capped(at, signed).filter(|_| own == at));
+            .and_then(|test| shape.tested(test))
+            .filter(|tested| tested.0 == at);
+        let capped = tested.and_then(|(_, _, signed)| shape.capped(at, signed));
+        let first = match tested {
+            Some((_, bound, false)) => other_operand(func, shape.inits[at], Op::MinU, bound),
+            _ => None,
+        };
         let step = shape
             .step(at)
             .or(taken.map(|parts| parts[1]))
@@ -102,7 +107,10 @@ impl Bounds<'_> {
                 .times(if taken.is_some() { u64::MAX } else { 1 });
             let rounds = Form::atom(step.bits, Atom::Rounds(label));
             if let Some(travel) = self.forms.product([rounds, step]) {
-                let form = self.forms.of(shape.inits[at]).plus(&travel, 1);
+                let form = self
+                    .forms
+                    .of(first.unwrap_or(shape.inits[at]))
+                    .plus(&travel, 1);
                 self.forms.set(param, form);
             }
         } else if func.def(shape.next[at]).is_some_and(shrinks) {
