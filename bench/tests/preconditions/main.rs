@@ -194,6 +194,7 @@ fn unlikely_demands_are_left_out() -> Result<()> {
         "x[g.saturating_sub(m)..(g + m + 1).min(n)].len() as u8",
         "x[(x[g] as u32 * 0x0101_0101) as usize / 32]",
         "(g * n + m < n * n && m - g < n) as u8",
+        "if thread_idx().y < x[0] as usize { x[thread_idx().y * 50] } else { 0 }",
     ];
     for body in bodies {
         let source = format!(

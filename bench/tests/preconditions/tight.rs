@@ -32,7 +32,7 @@ const SIZES: [Size; 3] = [
 fn source(body: &str, (ty, _, kernel): Size) -> String {
     format!(
         "#[{kernel}] fn k(x: &[u8], w: &[u8], out: &mut [u8; 8], n: {ty}, h: {ty}, m: {ty}) {{
-             let (n, h, m, mut s, mut blocks) = (n as usize, h as usize, m as usize, 0u8, 0);
+             let (n, h, m, mut s) = (n as usize, h as usize, m as usize, 0u8);
              let (g, y) = (global_idx().x, global_idx().y); {body} out[0] = s; }}"
     )
 }
@@ -124,9 +124,7 @@ fn a_near_miss_passes_only_if_it_cannot_panic() -> Result<()> {
     for seed in seeds(300)? {
         let mut rng = Rng::with_seed(seed);
         let (body, size) = (near_miss(&mut rng), SIZES[rng.usize(..SIZES.len())]);
-        // A loop may now be endless.
-        let patient = body.replace("{ ", "{ blocks += 1; if blocks > 300 { return; } ");
-        let Ok(mut witness) = compile_with(&source(&patient, size), &[Target::Ptx], &plain) else {
+        let Ok(mut witness) = compile_with(&source(&body, size), &[Target::Ptx], &plain) else {
             continue;
         };
         let witness = witness.binaries.remove(0).bytes;
@@ -144,7 +142,11 @@ fn a_near_miss_passes_only_if_it_cannot_panic() -> Result<()> {
                 _ => rng.u32(..end),
             });
             if let Some(len) = shortest(&proved, launch(0, scalars, size)) {
-                let has_panicked = panics(&witness, &launch(len, scalars, size))?;
+                let has_panicked = match panics(&witness, &launch(len, scalars, size)) {
+                    // A loop may now be endless.
+                    Err(error) if error.to_string().contains("ran past") => continue,
+                    outcome => outcome?,
+                };
                 ensure!(
                     !has_panicked,
                     "seed {seed}, {scalars:?}, {len} elements: {body}"

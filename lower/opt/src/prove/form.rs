@@ -246,6 +246,20 @@ impl<'m> Forms<'m> {
         zeros
     }
 
+    /// A sum without a constant as a count times a fixed step that is no power of two.
+    pub fn factors(&self, form: &Form) -> Option<[Form; 2]> {
+        if let [(Atom::Product(at), 1)] = *form.terms {
+            let factors = &self.products[at];
+            return (self.is_fixed(&factors[1]) && factors[0].bits == form.bits)
+                .then(|| factors.clone());
+        }
+        let step = form.terms.iter().map(|term| term.1).min()?;
+        let mut count = form.clone();
+        count.terms.iter_mut().for_each(|term| term.1 /= step);
+        (!step.is_power_of_two() && count.times(step) == *form)
+            .then(|| [count, Form::number(form.bits, step)])
+    }
+
     /// How many times a sum has all the terms of another that vary, if it does.
     pub fn multiple(&self, form: &Form, key: &Form) -> Option<u64> {
         let varying = key.terms.iter().such_that(|term| self.varies(term.0));
@@ -269,6 +283,19 @@ impl<'m> Forms<'m> {
 
     pub fn is_fixed(&self, form: &Form) -> bool {
         !form.terms.iter().any(|term| self.varies(term.0))
+    }
+
+    /// Whether all that varies in a sum is indices of threads and blocks.
+    pub fn is_of_indices(&self, form: &Form) -> bool {
+        form.terms.iter().all(|&(atom, _)| match atom {
+            Atom::Product(at) => self.products[at]
+                .iter()
+                .all(|factor| self.is_of_indices(factor)),
+            Atom::Value(value) if let Some(inst) = self.func.def(value) => {
+                self.fixed[value] || matches!(inst.op, Op::ThreadId | Op::BlockId | Op::LaneId)
+            }
+            _ => false,
+        })
     }
 
     pub fn set(&mut self, value: Value, form: Form) {

@@ -385,8 +385,13 @@ impl Search<'_> {
             // As with the ends of a window: a real launch has one thread's start past another's end.
             return false;
         } else {
-            let base = self.bounds.of(&low.without_constant());
+            // The limit goes first, since the index may use up the fuel and still get a fair bound.
             let limit = self.bounds.unsigned(high);
+            self.bounds.rests_on_data = false;
+            let base = self.bounds.of(&low.without_constant());
+            if self.bounds.rests_on_data && !high.terms.is_empty() {
+                return false;
+            }
             demands.push((demand(base, strict, limit), low.signed_constant()));
         }
         let exact = self.bounds.is_fixed(low) && self.bounds.is_fixed(high);

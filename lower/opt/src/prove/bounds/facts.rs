@@ -280,19 +280,61 @@ impl Bounds<'_> {
                 self.program.unsigned(met, 32)
             }
         };
-        // What goes in fours and is below a multiple of four is a whole four short of it.
-        let zeros = self.forms.trailing_zeros(&key.without_constant());
-        if side == 0 && zeros > 0 {
-            let program = &mut self.program;
-            let (constant, mask) = (key.signed_constant(), program.constant(-1 << zeros));
-            let multiple = program.offset(part, constant.wrapping_neg());
-            let [multiple, mask] = [multiple, mask].map_each(|id| program.unsigned(id, key.bits));
-            let rounded = program.binary(Binary::And, multiple, mask);
-            let rounded = program.offset(rounded, constant);
-            part = program.step(Step::Meet(key.bits, part, rounded));
+        if side == 0 {
+            part = self.rounded_down(&key, part);
+            self.rests_on_data |= !self.program.is_known(allowed) && self.is_otherwise_open(&key);
         }
         let rest = self.of(&form.plus(&key, times.wrapping_neg()));
         Some(self.multiply_add(part, form.signed(times), rest))
+    }
+
+    /// Narrows the bound of a sum that goes in steps: `3 * i` below `3 * n` is a whole step short of it.
+    fn rounded_down(&mut self, key: &Form, bound: Id) -> Id {
+        let (multiple, constant, bits) = (key.without_constant(), key.signed_constant(), key.bits);
+        let (zeros, factors) = (
+            self.forms.trailing_zeros(&multiple),
+            self.forms.factors(&multiple),
+        );
+        if zeros == 0 && factors.is_none() {
+            return bound;
+        }
+        let factors = factors.map(|factors| factors.map_each(|form| self.unsigned(&form)));
+        let program = &mut self.program;
+        let value = program.offset(bound, constant.wrapping_neg());
+        let value = program.unsigned(value, bits);
+        let rounded = match factors {
+            // Only a power of two divides it even if it wraps.
+            Some([count, step]) => {
+                let (whole, long) = (
+                    program.binary(Binary::Mul, count, step),
+                    program.constant(1 << bits.min(62)),
+                );
+                let wraps = program.binary(Binary::Span, long, whole);
+                let steps = program.binary(Binary::Div, value, step);
+                let (rounded, wrapped) = (
+                    program.binary(Binary::Mul, steps, step),
+                    program.step(Step::Binary(Binary::Given, value, wraps)),
+                );
+                program.binary(Binary::Join, rounded, wrapped)
+            }
+            None => {
+                let mask = program.constant(-1 << zeros);
+                let mask = program.unsigned(mask, bits);
+                program.binary(Binary::And, value, mask)
+            }
+        };
+        let rounded = program.offset(rounded, constant);
+        program.step(Step::Meet(bits, bound, rounded))
+    }
+
+    /// Whether a sum varies only with the thread, and no test holds it below a size.
+    fn is_otherwise_open(&self, key: &Form) -> bool {
+        let facts = self
+            .first_varying(key)
+            .and_then(|atom| self.facts.get(&atom));
+        self.forms.is_of_indices(key)
+            && !(facts.into_iter().flatten().rev().take(FACTS_TRIED))
+                .any(|&(at, side)| side == 0 && self.is_fixed(&self.assumed[at].relation.sides[1]))
     }
 
     /// The largest side of a relation in force, all of whose varying terms the sum has, so many times.

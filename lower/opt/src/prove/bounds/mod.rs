@@ -46,6 +46,9 @@ pub struct Bounds<'m> {
     of_fixed: Map<(Atom, u8), Id>,
     /// For a loop's tests, the loop and how many rounds can pass.
     tests: Map<Stmt, Few<(Label, Id)>>,
+    /// Some bound has come from the launch's shape where the kernel relies on a number that it loads,
+    /// as in `if i < *count`.
+    pub rests_on_data: bool,
     fuel: u32,
 }
 
@@ -67,6 +70,7 @@ impl<'m> Bounds<'m> {
             jumps: None,
             of_fixed: Map::default(),
             tests: Map::default(),
+            rests_on_data: false,
             fuel: 0,
         }
     }
