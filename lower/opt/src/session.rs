@@ -200,7 +200,12 @@ impl<'a> Session<'a> {
 
     /// The checks and the wide arithmetic that a test at launch can stand in for.
     pub fn find_proof(&self) -> Option<Proof> {
-        Proof::find(self.module, &self.ranges, self.options.wave_size)
+        Proof::find(
+            self.module,
+            &self.ranges,
+            &self.hints,
+            self.options.wave_size,
+        )
     }
 
     /// A copy of the module as it is now, and what is known of it.

@@ -28,8 +28,8 @@ mod threads;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Exit, Flags, Function, Imm, Label, Loc, Mem, Module, Op, PieceKind, Space, Stmt, Table, Type,
-    Value, Width, eval,
+    Exit, Flags, Function, Imm, InstId, Label, Loc, Mem, Module, Op, PieceKind, Space, Stmt, Table,
+    Type, Value, Width, eval,
 };
 
 use crate::promote::Offsets;
@@ -67,6 +67,9 @@ pub struct Hints {
     pub ceilings: Map<Value, Value>,
     /// The parameters that never fall.
     pub rising: Set<Value>,
+    /// For checks that stay: the first value of a falling parameter, and whether the index is below that
+    /// or only at most that.
+    pub tops: Map<InstId, (Value, bool)>,
 }
 
 impl Hints {
@@ -91,6 +94,8 @@ pub struct Folder<'m> {
     /// What each `ptr_add` to a private pointer may add.
     pub offsets: Offsets,
     pub hints: Hints,
+    /// The first values of the open loops' parameters that never rise.
+    pub tops: Vec<Value>,
     /// The statements of all open regions, and the exit of the innermost once it has one.
     stmts: Vec<Stmt>,
     exit: Option<Exit>,
@@ -122,6 +127,7 @@ impl<'m> Folder<'m> {
             reshaped: false,
             offsets: Offsets::default(),
             hints: Hints::default(),
+            tops: Vec::new(),
             stmts: Vec::with_capacity(source.insts.len()),
             exit: None,
             arrivals,
@@ -445,12 +451,32 @@ impl<'m> Folder<'m> {
         args[0] = self.refined(args[0]);
         let known = self.func.as_const(args[0]);
         if known != Some(1) {
+            self.note_top(args[0]);
             self.place(Op::Assert, site, args, &[]);
             self.assume(args[0], true);
         }
         if known == Some(0) {
             self.jump(Exit::Unreachable);
         }
+    }
+
+    /// Of the check that comes next, for a launch to test in its place.
+    fn note_top(&mut self, cond: Value) -> Option<()> {
+        let (wide, _) = self
+            .binary(cond, Op::LtU)
+            .filter(|_| !self.tops.is_empty())?;
+        let top = self.tops.iter().rev().take(2).find_map(|&top| {
+            let index = if self.ty(top) == self.ty(wide) {
+                wide
+            } else {
+                self.unary(wide, Op::ZExt)?
+            };
+            (self.is_below(index, top, false)).then(|| (top, self.is_below(index, top, true)))
+        })?;
+        self.hints
+            .tops
+            .insert(InstId(self.func.insts.len() as u32), top);
+        Some(())
     }
 
     fn place(&mut self, op: Op, imm: Imm, args: &[Value], types: &[Type]) -> isowave_ir::Values {

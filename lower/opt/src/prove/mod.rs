@@ -26,7 +26,7 @@ use isowave_ir::{
 use isowave_precondition::{Binary, Id, Input, Step};
 
 use crate::edit::{Replacements, append};
-use crate::fold::{Ranges, is_at_most};
+use crate::fold::{Hints, Ranges, is_at_most};
 use crate::shape::{body, guard};
 use bounds::{Bounds, Relation};
 use early::{is_vouched_for, load_early};
@@ -73,7 +73,7 @@ pub struct Proof {
 
 impl Proof {
     /// `None` if the test would be too long.
-    pub fn find(module: &Module, ranges: &Ranges, wave_size: u32) -> Option<Proof> {
+    pub fn find(module: &Module, ranges: &Ranges, hints: &Hints, wave_size: u32) -> Option<Proof> {
         let func = module.entry();
         let mut search = Search {
             module,
@@ -86,6 +86,7 @@ impl Proof {
             sizes: Sizes::new(func, ranges),
             slices: Slices::default(),
             ranges,
+            hints,
             open_loops: 0,
             total: 0,
             saved: 0,
@@ -194,6 +195,7 @@ struct Search<'m> {
     loads: Set<InstId>,
     short: Set<Value>,
     ranges: &'m Ranges,
+    hints: &'m Hints,
     sizes: Sizes<'m>,
     slices: Slices,
     /// How many loops around the point in hand may end before their counters do.
@@ -278,7 +280,9 @@ impl Search<'_> {
         let cond = func.insts[inst].args[0];
         let mut demands = Vec::new();
         self.bounds.refuel();
-        if !self.bounds.program.is_full() && self.demand(cond, true, 4, &mut demands) {
+        if !self.bounds.program.is_full()
+            && (self.demand(cond, true, 4, &mut demands) || self.demand_of_top(inst, &mut demands))
+        {
             for &(demand, constant) in &demands {
                 let at = *self.places.entry(demand).or_insert(self.demands.len());
                 match self.demands.get_mut(at) {
@@ -298,6 +302,22 @@ impl Search<'_> {
             self.shorten_pitches(index, 4);
         }
         false
+    }
+
+    /// Demands instead that the range of a search, or of an index that only falls, starts within the slice.
+    fn demand_of_top(&mut self, inst: InstId, all: &mut Vec<(Demand, i64)>) -> bool {
+        let func = self.module.entry();
+        let sides = func.args_of(func.insts[inst].args[0], Op::LtU);
+        let Some((&(top, is_below), sides)) = self.hints.tops.get(&inst).zip(sides) else {
+            return false;
+        };
+        all.clear();
+        self.bounds.refuel();
+        let sides = [top, sides[1]].map_each(|side| self.bounds.forms.whole(side));
+        // A size is likely to be the length itself.
+        let may_be_length = self.bounds.is_fixed(&sides[0]) && sides[0].constant == 0;
+        let strict = !is_below;
+        !(strict && may_be_length) && self.order(&Relation { sides, strict }, all)
     }
 
     /// A parameter that is a factor of an index is no greater than the length, in any likely launch.

@@ -45,7 +45,7 @@ impl Rewriter<'_> {
             }
             let limit = self.old_hints.ceilings.get(own);
             let ceiling = match source.iter().position(|param| Some(param) == limit) {
-                Some(other) if other == at => firsts[at],
+                Some(other) if other == at => *self.out.tops.push_mut(firsts[at]),
                 Some(other) => state[other],
                 None => continue,
             };

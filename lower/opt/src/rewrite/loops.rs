@@ -250,10 +250,12 @@ impl Rewriter<'_> {
                 self.out.op(Op::ZExt, &[param])
             };
         }
+        let outer_tops = self.out.tops.len();
         if pairs.is_some() {
             self.recall_ceilings(construct.params(), inits, &state);
         }
         let next = body(self, label, state);
+        self.out.tops.truncate(outer_tops);
         if self.out.is_live() {
             let mut args = Few::None;
             for (&i, &known) in carried.iter().beside(&known) {
