@@ -266,3 +266,17 @@ fn only_loads_that_are_proved_go_ahead_of_a_check() -> Result<()> {
     ensure!(before.contains("+1]") && after.contains("+900000]"), text);
     Ok(())
 }
+
+/// Only the first check shows that `j` falls, so the other loads must wait for it.
+#[test]
+fn a_load_that_is_proved_thanks_to_a_check_stays_behind_it() -> Result<()> {
+    let source = "#[kernel] fn k(x: &[u8], out: &mut [u32; 32], n: u32, m: u32) {
+        let (mut j, mut sum) = (global_idx().x, n + m);
+        loop { sum += x[j - 5] as u32 * x[j - 2] as u32; j -= 2; if sum % 2 == 0 { break; } }
+        out[0] = sum; }";
+    let proved = compile(source, &[Target::Ptx])?.binaries.remove(0).proved;
+    let (proved, launch) = (proved.context("no proved binary")?, launch(9, [0; 2], 1));
+    ensure!(passes(&proved.precondition, &launch));
+    assert_eq!(outcome(&proved.bytes, &launch)?, None);
+    Ok(())
+}

@@ -30,6 +30,10 @@ const SIZES: [Size; 3] = [
 ];
 
 fn source(body: &str, (ty, _, kernel): Size) -> String {
+    let body = body.replace(
+        "SIGNED",
+        "let [g, y, n, h, m] = [g, y, n, h, m].map(|size| size as i32);",
+    );
     format!(
         "#[{kernel}] fn k(x: &[u8], w: &[u8], out: &mut [u8; 8], n: {ty}, h: {ty}, m: {ty}) {{
              let (n, h, m, mut s) = (n as usize, h as usize, m as usize, 0u8);

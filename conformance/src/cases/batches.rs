@@ -207,3 +207,34 @@ differential!(signed_neighbours, neighbouring_rows, branching_rounds, three_of_f
 differential!(
     inclusive, stepping, steps_of_any_size, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32
 );
+
+/// Signed counters whose step is not constant: through zero, and up to and over the end of their type.
+#[device]
+fn signed_strides(a: u32, b: u32) -> [u32; 5] {
+    let (mut sums, first, step) = ([0; 5], a as i32, (b >> (a % 32)).max(1));
+    let entry = |i: i32| entry(i as usize) ^ i as u32;
+    let end = (first as i64 + step as i64 * (b % 23) as i64).min(i32::MAX as i64) as i32;
+    #[unroll(3)]
+    for i in (first..end).step_by(step as usize) {
+        sums[0] = sums[0] * 3 + entry(i);
+    }
+    #[unroll(3)]
+    for i in (first..end).rev().step_by(step as usize) {
+        sums[1] = sums[1] * 3 + entry(i);
+    }
+    #[unroll(3)]
+    for i in (-1 << 62..(a as i64) << 31).step_by((b as usize | 1 << 26) << 32) {
+        sums[2] = sums[2] * 3 + entry((i >> 32) as i32);
+    }
+    // These wrap, and the second's step may be negative.
+    for (at, step) in [(3, step as i32), (4, b as i32)] {
+        let (mut i, mut left) = (first, 21);
+        #[unroll(3)]
+        while i < end && left > 0 {
+            sums[at] = sums[at] * 3 + entry(i);
+            (i, left) = (i + step, left - 1);
+        }
+    }
+    sums
+}
+differential!(signed_strides(u32, u32) -> [u32; 5], folded[(0x7fff_ff00, 77), (0xffff_fff3, 9)]);

@@ -1,15 +1,15 @@
 // Ranges of integers as iterators.
 
 /// `start + count`, or the greatest `T` if that is less.
-fn step_up<T>(start: T, count: usize) -> T {
-    let biased = (start ^ T::MIN).cast_unsigned();
-    biased.saturating_add(narrow_count(count)) as T ^ T::MIN
+fn step_up<T: Integer>(start: T, count: usize) -> T {
+    let count = narrow_count::<T::Unsigned>(count) as T;
+    start.min(count ^ T::MAX) + count
 }
 
 /// `end - count`, or the least `T` if that is greater.
-fn step_down<T>(end: T, count: usize) -> T {
-    let biased = (end ^ T::MIN).cast_unsigned();
-    biased.saturating_sub(narrow_count(count)) as T ^ T::MIN
+fn step_down<T: Integer>(end: T, count: usize) -> T {
+    let count = narrow_count::<T::Unsigned>(count) as T;
+    end.max(count ^ T::MIN) - count
 }
 
 /// `count` as an unsigned `T`, or the greatest `T` if it is too large.

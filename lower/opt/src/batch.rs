@@ -46,8 +46,7 @@ pub struct Limit {
     pub test: (Value, bool),
     pub param: usize,
     pub step: Value,
-    /// The step's size, if it is constant. If not, the counter is unsigned and rises, and the bound
-    /// does not pass.
+    /// The step's size, if it is constant. If not, the counter rises, and the bound does not pass.
     pub size: Option<u64>,
     /// It may be wider than the counter.
     pub bound: Value,
@@ -360,7 +359,7 @@ impl Limit {
         };
         let is_even = match size {
             Some(size) => STEPS.contains(&size),
-            None => !signed && !inclusive && !shape.varies(step),
+            None => !inclusive && !shape.varies(step),
         };
         (ty.is_int() && is_even && !shape.varies(bound)).then_some(Limit {
             test,

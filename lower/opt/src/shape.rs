@@ -292,7 +292,8 @@ impl<'f> Loop<'f> {
             let (step, largest) = (sum[1 - at], ty.mask() >> u32::from(signed));
             let fits = match func.as_const(step).zip(func.as_const(cap)) {
                 Some((step, cap)) => ty.signed(step) > 0 && cap.checked_add(step) == Some(largest),
-                None => !signed && func.args_of(cap, Op::Not) == Some(&[step]),
+                None if signed => func.with_const(cap, Op::Xor) == Some((step, largest)),
+                None => func.args_of(cap, Op::Not) == Some(&[step]),
             };
             fits.then_some((sum[at], step))
         };

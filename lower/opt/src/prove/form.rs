@@ -298,6 +298,48 @@ impl<'m> Forms<'m> {
         })
     }
 
+    /// The terms that vary and that a sum takes away, as a sum of their own.
+    pub fn subtracted(&self, form: &Form) -> Form {
+        let mut all = form.without_constant().times(u64::MAX);
+        all.terms
+            .retain(|term| form.signed(term.1) > 0 && self.varies(term.0));
+        all
+    }
+
+    pub fn varying_terms(&self, form: &Form) -> usize {
+        form.terms
+            .iter()
+            .such_that(|term| self.varies(term.0))
+            .count()
+    }
+
+    /// The same sum with two products that have one fixed factor made one, so that `y * n + k * n` shows `y + k`.
+    pub fn factored(&mut self, form: &Form) -> Option<Form> {
+        let factors = |&(atom, _): &(Atom, u64)| match atom {
+            Atom::Product(at) if self.varies(atom) => Some(&self.products[at])
+                .filter(|own| own[0].bits == form.bits && self.is_fixed(&own[1])),
+            _ => None,
+        };
+        for (at, first) in form.terms.iter().enumerate() {
+            let Some([x, shared]) = factors(first) else {
+                continue;
+            };
+            let is_alike =
+                |other: &&(Atom, u64)| factors(other).is_some_and(|own| own[1] == *shared);
+            let Some(second) = form.terms[at + 1..].iter().find(is_alike) else {
+                continue;
+            };
+            let both = [
+                x.times(first.1).plus(&factors(second)?[0], second.1),
+                shared.clone(),
+            ];
+            let mut rest = form.clone();
+            rest.terms.retain(|term| term != first && term != second);
+            return Some(rest.plus(&self.product(both)?, 1));
+        }
+        None
+    }
+
     pub fn set(&mut self, value: Value, form: Form) {
         self.known[value] = Some(form);
     }

@@ -221,8 +221,9 @@ impl Search<'_> {
                         .note(self.module, self.ranges, &func.insts[inst], weight);
                     let data = &func.insts[inst];
                     match data.op {
-                        Op::Assert if self.check(inst, weight) => {
-                            let sides = func.args_of(data.args[0], Op::LtU);
+                        Op::Assert if let Some(stands_alone) = self.check(inst, weight) => {
+                            let sides =
+                                func.args_of(data.args[0], Op::LtU).filter(|_| stands_alone);
                             vouchers.push_all(sides.filter(|sides| self.is_length(sides[1])));
                         }
                         Op::Assert => waits = true,
@@ -243,12 +244,14 @@ impl Search<'_> {
                 Kind::Block { body } => self.region(body, weight),
                 Kind::Loop { body, .. } => {
                     let weight = (weight * ROUNDS).min(1 << 20);
+                    let mark = self.bounds.mark();
                     self.bounds.enter_loop(label);
                     self.sizes.enter(func, &mut self.bounds, label, weight);
                     let is_open = u32::from(!self.bounds.is_counted(label));
                     self.open_loops += is_open;
                     self.region(body, weight);
                     self.open_loops -= is_open;
+                    self.bounds.forget(mark);
                 }
                 Kind::If {
                     cond,
@@ -274,15 +277,16 @@ impl Search<'_> {
         self.bounds.forget(outer);
     }
 
-    /// Says whether the check goes.
-    fn check(&mut self, inst: InstId, weight: u64) -> bool {
+    /// `None` if the check stays. Otherwise says whether it would hold without the checks before it, on
+    /// which the simplifier's facts may rest.
+    fn check(&mut self, inst: InstId, weight: u64) -> Option<bool> {
         let func = self.module.entry();
         let cond = func.insts[inst].args[0];
         let mut demands = Vec::new();
         self.bounds.refuel();
-        if !self.bounds.program.is_full()
-            && (self.demand(cond, true, 4, &mut demands) || self.demand_of_top(inst, &mut demands))
-        {
+        let has_room = !self.bounds.program.is_full();
+        let stands_alone = has_room && self.demand(cond, true, 4, &mut demands);
+        if stands_alone || has_room && self.demand_of_top(inst, &mut demands) {
             for &(demand, constant) in &demands {
                 let at = *self.places.entry(demand).or_insert(self.demands.len());
                 match self.demands.get_mut(at) {
@@ -292,7 +296,7 @@ impl Search<'_> {
             }
             self.checks.insert(inst);
             self.saved += CHECK_COST * weight;
-            return true;
+            return Some(stands_alone);
         }
         if let Some(&[index, limit]) = (func.args_of(cond, Op::LtU)).or(func.args_of(cond, Op::LeU))
             && self.is_length(limit)
@@ -301,7 +305,7 @@ impl Search<'_> {
             self.short.insert(limit);
             self.shorten_pitches(index, 4);
         }
-        false
+        None
     }
 
     /// Demands instead that the range of a search, or of an index that only falls, starts within the slice.
@@ -317,7 +321,7 @@ impl Search<'_> {
         // A size is likely to be the length itself.
         let may_be_length = self.bounds.is_fixed(&sides[0]) && sides[0].constant == 0;
         let strict = !is_below;
-        !(strict && may_be_length) && self.order(&Relation { sides, strict }, all)
+        !(strict && may_be_length) && self.order(&Relation::new(sides, strict), all)
     }
 
     /// A parameter that is a factor of an index is no greater than the length, in any likely launch.
@@ -381,7 +385,6 @@ impl Search<'_> {
     fn order(&mut self, relation: &Relation, all: &mut Vec<(Demand, i64)>) -> bool {
         let [low, high] = &relation.sides;
         let (bits, strict) = (low.bits, relation.strict);
-        self.bounds.split_subtracted(low);
         let reached = self.bounds.reached();
         let demand = |base, strict, limit| Demand {
             bits,

@@ -83,13 +83,20 @@ impl Rewriter<'_> {
         next: &mut [Value],
     ) -> Option<()> {
         let shape = Loop::of(self.frame.func, label).filter(|_| self.out.is_live())?;
-        let (param, bound, false) = shape.tested(test)? else {
-            return None;
-        };
-        let (_, step) = shape.capped(param, false)?;
+        let (param, bound, signed) = shape.tested(test)?;
+        let (_, step) = shape.capped(param, signed)?;
         let [bound, step] = [bound, step].map_each(|value| self.get(value));
-        let limit = self.out.saturating_sub(bound, step);
-        let is_last = self.out.op(Op::LeU, &[limit, params[param]]);
+        let is_last = if signed {
+            let least = self
+                .out
+                .op_with(Op::Xor, step, 1 << (self.out.ty(step).bits() - 1));
+            let larger = self.out.op(Op::MaxS, &[bound, least]);
+            let limit = self.out.op(Op::Sub, &[larger, step]);
+            self.out.op(Op::LeS, &[limit, params[param]])
+        } else {
+            let limit = self.out.saturating_sub(bound, step);
+            self.out.op(Op::LeU, &[limit, params[param]])
+        };
         let plain = self.out.op(Op::Add, &[params[param], step]);
         self.end_if(is_last, label, test, next);
         next[param] = plain;

@@ -6,7 +6,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Inst, Op, Value};
 use isowave_precondition::{Binary, Id, Step};
 
-use super::Bounds;
+use super::{Bounds, splits};
 use crate::prove::form::{Atom, Form, MAX_DEPTH};
 use crate::shape::short_circuit;
 
@@ -21,16 +21,26 @@ const BRANCHES_ASKED: usize = 3;
 pub struct Relation {
     pub sides: [Form; 2],
     pub strict: bool,
+    /// It holds only if the sum of these two does not wrap.
+    pub proviso: Option<Box<[Form; 2]>>,
 }
 
 impl Relation {
+    pub fn new(sides: [Form; 2], strict: bool) -> Relation {
+        let proviso = None;
+        Relation {
+            sides,
+            strict,
+            proviso,
+        }
+    }
+
     /// What follows for the distance from `low` up to `high`, less one if they are strictly in order.
     fn of_gap(low: &Form, high: &Form, strict: bool) -> Relation {
         let gap = high
             .plus(low, u64::MAX)
             .offset(u64::from(strict).wrapping_neg());
-        let sides = [gap, high.clone()];
-        Relation { sides, strict }
+        Relation::new([gap, high.clone()], strict)
     }
 }
 
@@ -59,7 +69,7 @@ impl Bounds<'_> {
         if matches!(inst.op, LtS | LeS) {
             sides = sides.map_each(|side| side.biased());
         }
-        let relation = |sides, strict| Relation { sides, strict };
+        let relation = Relation::new;
         let [a, b] = sides;
         Some(match (inst.op, truth) {
             (Eq, true) | (Ne, false) => vec![
@@ -90,9 +100,15 @@ impl Bounds<'_> {
                 }
                 return;
             }
-            (Op::LtU | Op::LeU, _) => {
-                let greater = usize::from(truth);
-                for &(side, op) in &[(greater, Op::MinU), (1 - greater, Op::MaxU)] {
+            (Op::LtU | Op::LeU | Op::LtS | Op::LeS, _) => {
+                let (greater, is_signed) =
+                    (usize::from(truth), matches!(inst.op, Op::LtS | Op::LeS));
+                let [min, max] = if is_signed {
+                    [Op::MinS, Op::MaxS]
+                } else {
+                    [Op::MinU, Op::MaxU]
+                };
+                for &(side, op) in &[(greater, min), (1 - greater, max)] {
                     for &end in self.func.args_of(inst.args[side], op).unwrap_or(&[]) {
                         let mut each = inst.clone();
                         each.args[side] = end;
@@ -117,7 +133,7 @@ impl Bounds<'_> {
         self.consequences(cond.0, cond.1, 6, &mut tests);
         for &(ref inst, truth) in &tests {
             let mut relations = self.comparison(inst, truth).unwrap_or_default();
-            if let [Relation { sides, strict }] = &*relations
+            if let [Relation { sides, strict, .. }] = &*relations
                 && with_gaps
                 && !matches!(inst.op, Op::Eq | Op::Ne)
                 && !sides.iter().any(|side| self.is_fixed(side))
@@ -128,22 +144,29 @@ impl Bounds<'_> {
                         .map_each(|at| self.forms.extended(inst.args[usize::from(at)], MAX_DEPTH));
                     all.push(Relation::of_gap(&low, &high, *strict));
                 }
+                // `k < end - start` is for the sake of `x[start + k]`.
+                let start = self.forms.subtracted(&sides[1]);
+                if !start.terms.is_empty() {
+                    all.push(Relation {
+                        sides: [0, 1].map_each(|side| sides[side].plus(&start, 1)),
+                        strict: *strict,
+                        proviso: Some(Box::new([sides[1].clone(), start])),
+                    });
+                }
             }
             // What is above anything has not saturated.
             if let [
                 Relation {
                     sides: [low, high],
                     strict: true,
+                    ..
                 },
             ] = &*relations
                 && with_gaps
                 && matches!(inst.op, Op::LtU | Op::LeU)
                 && let Some([a, b]) = self.forms.saturating_difference(high)
             {
-                all.push(Relation {
-                    sides: [low.plus(&b, 1), a],
-                    strict: true,
-                });
+                all.push(Relation::new([low.plus(&b, 1), a], true));
             }
             all.append(&mut relations);
         }
@@ -176,6 +199,10 @@ impl Bounds<'_> {
     pub fn assume(&mut self, cond: Value, truth: bool) {
         let mut relations = Vec::new();
         self.relations((cond, truth), true, &mut relations);
+        self.assume_all(relations);
+    }
+
+    pub(super) fn assume_all(&mut self, relations: Vec<Relation>) {
         for relation in relations {
             let [low, high] = [0, 1].map_each(|side| self.key(&relation.sides[side]));
             let (keys, omitted) = ([low.0, high.0], [low.1, high.1]);
@@ -192,7 +219,7 @@ impl Bounds<'_> {
                 omitted,
             });
             for key in &keys {
-                self.split_tested(key);
+                self.split_dividends(key, splits::DEPTH);
             }
         }
     }
@@ -238,18 +265,35 @@ impl Bounds<'_> {
             relation.sides[side].bits.min(keys[side].bits)
         };
         let gap = i64::from(relation.strict);
-        let other = self.end(at, 1 - side);
-        if side == 0 {
-            return self.program.up_to(other, -gap);
-        }
-        let (least, top) = (self.program.offset(other, gap), self.program.top(bits));
-        self.program.binary(Binary::Span, least, top)
+        let (width, proviso) = (relation.sides[0].bits, relation.proviso.clone());
+        let (other, top) = (self.end(at, 1 - side), self.program.top(bits));
+        let allowed = if side == 0 {
+            self.program.up_to(other, -gap)
+        } else {
+            let least = self.program.offset(other, gap);
+            self.program.binary(Binary::Span, least, top)
+        };
+        let Some(terms) = proviso else {
+            return allowed;
+        };
+        self.hidden.push(at..self.assumed.len());
+        let [a, b] = [0, 1].map_each(|term| self.unsigned(&terms[term]));
+        self.hidden.pop();
+        let program = &mut self.program;
+        let (sum, most) = (program.binary(Binary::Add, a, b), program.top(width));
+        let (past, all) = (program.offset(most, 1), program.up_to(top, 0));
+        let wraps = program.binary(Binary::Span, past, sum);
+        let otherwise = program.binary(Binary::Given, all, wraps);
+        program.binary(Binary::Join, allowed, otherwise)
     }
 
     /// Empty if no thread can meet these relations.
     pub(super) fn meets(&mut self, relations: ops::Range<usize>) -> Id {
         let mut met = self.program.constant(0);
         for at in relations {
+            if self.assumed[at].relation.proviso.is_some() {
+                continue;
+            }
             let [low, high] = [0, 1].map_each(|side| self.end(at, side));
             let low = self
                 .program
@@ -348,8 +392,7 @@ impl Bounds<'_> {
                     && !self.hidden.iter().any(|h| h.contains(&at))
                     && let Some(times) = self.forms.multiple(form, key)
                 {
-                    let varying = key.terms.iter().such_that(|term| self.forms.varies(term.0));
-                    best = best.max(Some((varying.count(), at, side, times)));
+                    best = best.max(Some((self.forms.varying_terms(key), at, side, times)));
                 }
             }
         }

@@ -14,6 +14,7 @@ const TALLY_DEPTH: u32 = 12;
 
 impl Bounds<'_> {
     /// Gives the loop's counters their forms, and bounds its rounds by the tests that each must pass.
+    /// It may add relations, to be forgotten after the loop.
     pub fn enter_loop(&mut self, label: Label) {
         let func = self.func;
         if let Some(shape) = Loop::of(func, label) {
@@ -28,13 +29,22 @@ impl Bounds<'_> {
                     owners.resize(tests.len(), stmt);
                 }
             }
-            let mut most = None;
-            for (Relation { sides, strict }, owner) in tests.into_iter().beside(owners) {
+            let (mut most, mut held) = (None, Vec::new());
+            for (Relation { sides, strict, .. }, owner) in tests.into_iter().beside(owners) {
                 let [low, high] = sides;
                 let mut ways = vec![[high.complement(), low.complement()]];
                 if strict && low == low.times(0) {
                     // Not being zero is the same for a number and its negation.
                     ways.push([high.times(u64::MAX).complement(), low.complement()]);
+                    // What goes down by one, and ends the loop at zero, never wraps.
+                    let first = high.plus(&Form::atom(high.bits, Atom::Rounds(label)), 1);
+                    if first
+                        .terms
+                        .iter()
+                        .all(|term| self.is_invariant(label, term.0))
+                    {
+                        held.push(Relation::new([high.clone(), first], false));
+                    }
                 }
                 ways.push([low, high]);
                 for [counter, limit] in ways {
@@ -45,6 +55,7 @@ impl Bounds<'_> {
                     }
                 }
             }
+            self.assume_all(held);
             let leaves = |exit: &Exit| exit.target().is_none_or(|to| to.0 <= label.0);
             let stmts = func.regions[shape.body].stmts.iter();
             let counted = stmts

@@ -21,7 +21,8 @@ pub use facts::Relation;
 use splits::Split;
 
 /// How many sums one check may bound.
-const FUEL: u32 = 300;
+const FUEL: u32 = 600;
+
 pub struct Bounds<'m> {
     module: &'m Module,
     func: &'m Function,
@@ -32,6 +33,8 @@ pub struct Bounds<'m> {
     passed: Table<Value, bool>,
     assumed: Vec<Assumed>,
     splits: Vec<Split>,
+    /// The values that are being replaced by parts which cancel.
+    cancelling: Vec<Value>,
     /// The relations that are not in force for the bound being written.
     hidden: Vec<ops::Range<usize>>,
     /// Each relation's sides, under the first atom of their keys that varies.
@@ -63,6 +66,7 @@ impl<'m> Bounds<'m> {
             passed: Table::filled(module.entry().values.len(), false),
             assumed: Vec::new(),
             splits: Vec::new(),
+            cancelling: Vec::new(),
             hidden: Vec::new(),
             facts: Map::default(),
             of_loops: Map::default(),
@@ -149,8 +153,14 @@ impl<'m> Bounds<'m> {
             return self.program.step(Step::Any);
         };
         self.fuel = fuel;
-        if let Some(bound) = self.by_splits(form).or_else(|| self.by_tested_part(form)) {
+        if let Some(bound) = (self.by_cancelling(form))
+            .or_else(|| self.by_splits(form))
+            .or_else(|| self.by_tested_part(form))
+        {
             return bound;
+        }
+        if let Some(factored) = self.forms.factored(form) {
+            return self.of(&factored);
         }
         let mut sum = self.program.constant(0);
         for &(atom, times) in &form.terms {

@@ -10,7 +10,7 @@ use crate::prove::form::{Atom, Form};
 /// How many of the newest splits are looked for in a sum.
 const TRIED: usize = 6;
 /// How often a quotient may have been divided again.
-const DEPTH: u32 = 3;
+pub const DEPTH: u32 = 3;
 
 pub(super) struct Split {
     /// The number, in the width of `parts` and in its own.
@@ -23,33 +23,55 @@ pub(super) struct Split {
 }
 
 impl Bounds<'_> {
-    /// Splits the dividends of the quotients and remainders in a side of a relation, and theirs in turn.
-    pub(super) fn split_tested(&mut self, side: &Form) {
-        self.split_dividends(side, DEPTH);
+    /// Covers a sum in which most of a remainder, a minimum or a maximum cancels, as in `i - i % width` and
+    /// `(start + 4).min(n) - start`.
+    pub(super) fn by_cancelling(&mut self, form: &Form) -> Option<Id> {
+        let count = self.forms.varying_terms(form);
+        for &(atom, times) in form.terms.iter().such_that(|_| count > 1) {
+            let Atom::Value(value) = atom else { continue };
+            let Some(zero) = self.equation(value).filter(|zero| zero.bits >= form.bits) else {
+                continue;
+            };
+            let other = form.plus(&zero, times.wrapping_neg());
+            if self.forms.varying_terms(&other) < count && !self.cancelling.contains(&value) {
+                self.cancelling.push(value);
+                let [whole, parted] = [form, &other].map_each(|form| self.of(form));
+                self.cancelling.pop();
+                return Some(self.program.step(Step::Meet(form.bits, whole, parted)));
+            }
+        }
+        None
     }
 
-    /// Splits so that what an index subtracts may cancel, as in `i - i % width` and `i - i.max(radius)`.
-    pub fn split_subtracted(&mut self, index: &Form) {
-        let mut subtracted = index.clone();
-        subtracted
-            .terms
-            .retain(|term| index.signed(term.1) < 0 && self.forms.varies(term.0));
-        self.split_dividends(&subtracted, 1);
-        for &(atom, _) in &subtracted.terms {
-            if let Atom::Value(value) = atom
-                && let Some(&[a, b]) =
-                    (self.func.args_of(value, Op::MinU)).or(self.func.args_of(value, Op::MaxU))
-            {
-                let both = self.forms.whole(a).plus(&self.forms.whole(b), 1);
-                self.split(
-                    value,
-                    both.plus(&Form::atom(64, Atom::Counterpart(value)), u64::MAX),
-                );
-            }
+    /// A sum that is zero, and has such a value in it once.
+    fn equation(&mut self, value: Value) -> Option<Form> {
+        let inst = self
+            .func
+            .def(value)
+            .filter(|_| !self.is_fixed_value(value))?;
+        if matches!(inst.op, Op::MinU | Op::MaxU) {
+            let both = Form::atom(64, Atom::Value(value))
+                .plus(&Form::atom(64, Atom::Counterpart(value)), 1);
+            let [a, b] = [0, 1].map_each(|at| self.forms.whole(inst.args[at]));
+            return Some(both.plus(&a.plus(&b, 1), u64::MAX));
+        }
+        let (dividend, parts) = self
+            .forms
+            .undivided(value)
+            .filter(|_| matches!(inst.op, Op::RemU | Op::RemS | Op::And))?;
+        let dividend = self.as_wide_as(&parts, dividend);
+        Some(parts.plus(&dividend, u64::MAX))
+    }
+
+    fn as_wide_as(&mut self, other: &Form, value: Value) -> Form {
+        match other.bits {
+            64 => self.forms.whole(value),
+            _ => self.forms.of(value),
         }
     }
 
-    fn split_dividends(&mut self, sum: &Form, depth: u32) {
+    /// Splits the dividends of the quotients and remainders in a side of a relation, and theirs in turn.
+    pub(super) fn split_dividends(&mut self, sum: &Form, depth: u32) {
         for &(atom, _) in sum.terms.iter().such_that(|_| depth > 0) {
             if let Atom::Value(part) = atom
                 && self.forms.varies(atom)
@@ -66,11 +88,7 @@ impl Bounds<'_> {
         if (self.splits.iter().rev().take(TRIED)).any(|known| known.parts == parts) {
             return None;
         }
-        let own = self.forms.of(number);
-        let whole = match parts.bits {
-            64 => self.forms.whole(number),
-            _ => own.clone(),
-        };
+        let (own, whole) = (self.forms.of(number), self.as_wide_as(&parts, number));
         self.splits.push(Split {
             keys: [whole.clone(), own],
             parts,
