@@ -10,6 +10,7 @@ use isowave_lower::pipeline::{Options, Proved, Target};
 
 use crate::{seeds, shortest};
 
+/// One to a line. `SIGNED` makes `i32`s of the indices and sizes.
 const BODIES: &str = include_str!("tight.txt");
 /// Each may stand for another in its row.
 const ALIKE: &[&[&str]] = &[
