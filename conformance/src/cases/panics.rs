@@ -182,6 +182,37 @@ panicking!(
     ]
 );
 
+/// The same, where the counter is signed, and may start below zero.
+#[device]
+fn in_signed_batches(a: u64, b: u64) -> u64 {
+    const STARTS: [i32; 4] = [0, -2, 57, i32::MAX - 5];
+    let (start, mut sum) = (STARTS[b as usize % 4], 0);
+    for i in (b >> 2) as i8 as i32..a as i8 as i32 {
+        sum = sum * 3 + TABLE[i as usize];
+    }
+    for i in (start..(a >> 8) as u8 as i32).step_by(b as usize % 3 + 1) {
+        sum = sum * 5 + TABLE[(2 * i + 1) as usize];
+    }
+    for i in -3..(a >> 16) as i8 as i32 - 3 {
+        sum = sum * 7 + TABLE[(start + i) as usize];
+    }
+    sum.into()
+}
+panicking!(
+    in_signed_batches,
+    [
+        (64, 0),
+        (65, 0),
+        (9, 1020),
+        (32 << 8, 0),
+        (33 << 8, 0),
+        (9 << 8, 1),
+        (10 << 16, 2),
+        (11 << 16, 2),
+        (20 << 16, 3)
+    ]
+);
+
 /// Several checks of one batch fail, and the first is reported.
 #[device]
 fn in_gathers(a: u64, b: u64) -> u64 {

@@ -311,7 +311,8 @@ impl Limit {
 
     /// Whether all threads have the same bound and terms, so that it parts none that the loop would not.
     fn is_shared(&self, func: &Function) -> bool {
-        (self.terms.iter()).all(|term| term.is_none_or(|(_, fixed)| func.is_literal(fixed)))
+        (self.terms.iter())
+            .all(|term| term.is_none_or(|(op, fixed)| op == Op::SExt || func.is_literal(fixed)))
     }
 
     /// A check against a parameter, of an index that rises with a counter that has a limit already.
@@ -321,15 +322,15 @@ impl Limit {
         };
         let (counter, terms) = terms(func, shape, index);
         let own = (known.iter()).find(|limit| shape.params[limit.param] == counter)?;
-        (!own.falls && !own.signed && is_given(func, bound) && !shape.varies(bound)).then_some(
-            Limit {
-                test: (cond, true),
-                bound,
-                terms,
-                inclusive: false,
-                ..*own
-            },
-        )
+        (!own.falls && is_given(func, bound) && !shape.varies(bound)).then_some(Limit {
+            test: (cond, true),
+            bound,
+            terms,
+            // A negative counter is then past it, and left to the rounds that have their checks.
+            signed: false,
+            inclusive: false,
+            ..*own
+        })
     }
 
     fn of(func: &Function, shape: &Loop, test: (Value, bool)) -> Option<Limit> {

@@ -9,7 +9,7 @@ use crate::shape::{Loop, body};
 const DEPTH: usize = 3;
 
 /// Operations, the last first, that make an index from a counter, each with its fixed operand. If one
-/// wraps, the index is only the smaller for it.
+/// wraps, the index is only the smaller for it. `sext` has no such operand, and changes nothing below 2^31.
 pub type Terms = [Option<(Op, Value)>; DEPTH];
 
 pub fn unwidened(func: &Function, value: Value) -> Value {
@@ -20,6 +20,10 @@ pub fn unwidened(func: &Function, value: Value) -> Value {
 pub fn terms(func: &Function, shape: &Loop, index: Value) -> (Value, Terms) {
     let (mut rest, mut terms) = (unwidened(func, index), Terms::default());
     for term in &mut terms {
+        if let Some(&[narrow]) = func.args_of(rest, Op::SExt) {
+            (*term, rest) = (Some((Op::SExt, narrow)), narrow);
+            continue;
+        }
         let Some((op, &[a, b])) = func.def(rest).map(|inst| (inst.op, &*inst.args)) else {
             break;
         };

@@ -172,6 +172,9 @@ impl Rewriter<'_> {
 
     /// A bound on the operand of `op` that keeps its result below this one.
     fn undo(&mut self, bound: Value, op: Op, fixed: Value) -> Value {
+        if op == Op::SExt {
+            return self.out.op_with(Op::MinU, bound, 1 << 31);
+        }
         let mut fixed = self.get(fixed);
         if op == Op::Shl {
             return self.out.op(Op::ShrU, &[bound, fixed]);
