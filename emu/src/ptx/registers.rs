@@ -56,7 +56,7 @@ pub struct Reg {
 
 impl Reg {
     /// The low or high word of a 64-bit register.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn word(self, index: usize) -> Self {
         Self {
             row: self.row + index as u32,
@@ -102,11 +102,11 @@ macro_rules! lane_types {
     ($($ty:ty: $class:ident, |$bits:ident| $from:expr, |$value:ident| $raw:expr;)*) => {$(
         impl Lane for $ty {
             const TYPE: Type = Type::new(Class::$class, 8 * size_of::<$ty>() as u32);
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn from_raw($bits: u64) -> Self {
                 $from
             }
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn raw(self) -> u64 {
                 let $value = self;
                 $raw
@@ -131,7 +131,7 @@ lane_types! {
 pub struct Column<'a>(&'a Row, &'a Row);
 
 impl Column<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get<T: Lane>(self, lane: usize) -> T {
         let high = if T::WIDE {
             (self.1[lane] as u64) << 32
@@ -157,12 +157,12 @@ impl Registers {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn row(&self, reg: Reg) -> &Row {
         &self.rows[reg.row as usize]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn row_mut(&mut self, reg: Reg) -> &mut Row {
         &mut self.rows[reg.row as usize]
     }
@@ -174,7 +174,7 @@ impl Registers {
     }
 
     /// One lane's bits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn get(&self, reg: Reg, lane: usize) -> u64 {
         let high = if reg.wide {
             self.row(reg.word(1))[lane]
@@ -184,7 +184,7 @@ impl Registers {
         self.row(reg)[lane] as u64 | (high as u64) << 32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set(&mut self, reg: Reg, lane: usize, bits: u64) {
         self.row_mut(reg)[lane] = bits as u32;
         if reg.wide {
@@ -211,29 +211,29 @@ impl Registers {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn predicate(&self, pred: Pred) -> Mask {
         self.predicates[pred.index as usize] ^ pred.flip
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn set_predicate(&mut self, pred: Pred, mask: Mask, value: Mask) {
         let bits = &mut self.predicates[pred.index as usize];
         *bits = *bits & !mask | value & mask;
     }
 
     /// The lanes in which `f` holds.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn test<T: Lane>(&self, a: Reg, b: Reg, f: impl Fn(T, T) -> bool) -> Mask {
         let (a, b) = (self.column::<T>(a), self.column::<T>(b));
         lanes_where(
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |lane| f(a.get(lane), b.get(lane)),
         )
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn lanes_where(holds: impl Fn(usize) -> bool) -> Mask {
     let (mut mask, bits) = (0, &LANE_BITS);
     every_lane!(lane => mask |= if holds(lane) { bits[lane] } else { 0 });

@@ -90,7 +90,7 @@ pub struct Region<'a> {
 
 impl Region<'_> {
     /// The offset in the buffer of a lane's access, if it is aligned and inside.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn offset(&self, lane: usize, address: u64, size: usize) -> Option<usize> {
         let offset = address.wrapping_sub(self.base);
         let inside = size <= self.size && offset <= (self.size - size) as u64;

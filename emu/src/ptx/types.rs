@@ -84,13 +84,13 @@ impl Type {
     }
 
     /// Ones in the type's bits.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits)
     }
 
     /// Widens the type's low bits of `value` to 64, by its signedness.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn extend(self, value: u64) -> u64 {
         let spare = 64 - self.bits;
         match self.class {

@@ -23,7 +23,7 @@ pub fn run(op: &Adder, registers: &mut Registers) {
     registers.set_scalar(op.carry_out, carry_out);
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn add(
     op: &Adder,
     a: &Row,

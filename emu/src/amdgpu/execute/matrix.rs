@@ -102,7 +102,7 @@ fn unpack(
 
 #[inline]
 fn widen(element: Element, words: &[u32; SIZE], shift: u32, values: &mut [f32; SIZE]) {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn each(words: &[u32; SIZE], shift: u32, values: &mut [f32; SIZE], f: impl Fn(u32) -> f32) {
         for lane in 0..SIZE {
             values[lane] = f(words[lane] >> shift);
@@ -129,7 +129,7 @@ fn widen(element: Element, words: &[u32; SIZE], shift: u32, values: &mut [f32; S
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn half(raw: u32) -> f32 {
     let special = if raw & 0x7c00 == 0x7c00 {
         0xff << 23
@@ -140,7 +140,7 @@ fn half(raw: u32) -> f32 {
 }
 
 /// The value of a small float's low bits, if its largest exponent is an ordinary one.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn finite(raw: u32, bits: u32, fraction_bits: u32) -> f32 {
     let bias = (1 << (bits - fraction_bits - 2)) - 1;
     let magnitude = raw & ((1 << (bits - 1)) - 1);

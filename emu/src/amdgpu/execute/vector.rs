@@ -69,7 +69,7 @@ impl Alu {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn compute(&mut self, vector: &Vector, half: usize, registers: &Registers) {
         let file = registers.vectors[half % 2].as_slice();
         let mut inputs = [[&LANE_BITS; 2]; 4];
@@ -103,7 +103,7 @@ impl Alu {
         vector.op.run.call(&inputs, &mut self.output);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn commit(&mut self, vector: &Vector, half: usize, lanes: u32, registers: &mut Registers) {
         if let Some(dest) = &vector.dest {
             let words = &mut self.output.words;

@@ -41,12 +41,12 @@ impl Float for f32 {
     const FRACTION_BITS: u32 = 23;
     const BIAS: i32 = 127;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn widen(self) -> f64 {
         self.into()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn narrow(value: f64) -> Self {
         value as f32
     }
@@ -61,12 +61,12 @@ impl Float for f64 {
     const FRACTION_BITS: u32 = 52;
     const BIAS: i32 = 1023;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn widen(self) -> f64 {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn narrow(value: f64) -> Self {
         value
     }

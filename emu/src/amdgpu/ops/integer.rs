@@ -112,13 +112,13 @@ fn arithmetic(name: &str) -> Option<VectorOp> {
     })
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn add(a: u32, b: u32, Flag(carry): Flag) -> (u32, bool) {
     let sum = a.wrapping_add(b).wrapping_add(carry.into());
     (sum, (a & b | (a | b) & !sum) >> 31 != 0)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn subtract(a: u32, b: u32, Flag(borrow): Flag) -> (u32, bool) {
     let difference = a.wrapping_sub(b).wrapping_sub(borrow.into());
     (difference, (!a & b | (!a | b) & difference) >> 31 != 0)

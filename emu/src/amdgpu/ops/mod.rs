@@ -90,13 +90,13 @@ macro_rules! values {
         impl Value for $ty {
             const TYPE: Type = Type::$kind;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn from_words(low: u32, high: u32) -> Self {
                 let $bits = (high as u64) << 32 | low as u64;
                 $from
             }
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn to_bits(self) -> u64 {
                 let $value = self;
                 $to
@@ -136,7 +136,7 @@ impl<T: Value> Outcome for T {
     const RESULT: Option<Type> = Some(T::TYPE);
     const HAS_FLAG: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, output: &mut Output, lane: usize) {
         let bits = self.to_bits();
         output.words[0][lane] = bits as u32;
@@ -150,7 +150,7 @@ impl Outcome for bool {
     const RESULT: Option<Type> = None;
     const HAS_FLAG: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, output: &mut Output, lane: usize) {
         output.flags[lane] = if self { u32::MAX } else { 0 };
     }
@@ -160,7 +160,7 @@ impl<T: Value> Outcome for (T, bool) {
     const RESULT: Option<Type> = Some(T::TYPE);
     const HAS_FLAG: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write(self, output: &mut Output, lane: usize) {
         self.0.write(output, lane);
         self.1.write(output, lane);

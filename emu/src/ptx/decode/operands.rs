@@ -23,7 +23,7 @@ pub struct Address {
 }
 
 impl Address {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(&self, registers: &Registers, lane: usize) -> u64 {
         match self.base {
             Some(base) if base.wide => registers.get(base, lane).wrapping_add(self.offset),

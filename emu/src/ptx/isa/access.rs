@@ -57,7 +57,7 @@ impl Place {
     }
 
     /// Calls `f` with each lane's region and offset in its buffer, in lane order.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn visit(
         &self,
         registers: &mut Registers,
@@ -93,7 +93,7 @@ impl Place {
     }
 
     /// The buffer that the first lane points into, if the quick loops can use it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn plain_buffer<'a>(
         &self,
         registers: &Registers,
@@ -118,7 +118,7 @@ impl Place {
     }
 
     /// Whether the addresses of all lanes, active or not, rise by `stride` from each to the next.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_stride(&self, registers: &Registers, stride: u32) -> bool {
         let Some(base) = self.address.base else {
             return stride == 0;
@@ -138,7 +138,7 @@ impl Place {
 
     /// Calls `f` with each lane's `N` words. Returns false, perhaps partway, unless all lanes
     /// lie in `buffer` and are aligned.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn visit_words<const N: usize>(
         &self,
         registers: &Registers,
@@ -361,7 +361,7 @@ impl Transfer {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn load_words<const N: usize>(
     place: &Place,
     words: [Reg; N],
@@ -378,7 +378,7 @@ fn load_words<const N: usize>(
             registers,
             buffer,
             visited,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |lane, cell| {
                 let mut word = 0;
                 while word < N {
@@ -398,7 +398,7 @@ fn load_words<const N: usize>(
     Some(())
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn store_words<const N: usize>(
     place: &Place,
     words: [Reg; N],
@@ -413,7 +413,7 @@ fn store_words<const N: usize>(
             registers,
             buffer,
             mask,
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             |lane, cell| {
                 let mut word = 0;
                 while word < N {

@@ -126,7 +126,7 @@ impl Comparison {
     }
 
     /// The result, and the result that the opposite comparison would give.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn evaluate(&self, registers: &Registers) -> (Mask, Mask) {
         let (holds, other) = (
             (self.test)(registers) ^ self.flip,

@@ -110,7 +110,7 @@ fn resize(dest: Reg, to: Type, source: Reg, from: Type) -> Action {
 }
 
 /// [`Type::extend`] within 32 bits, which vectorises.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn extend(ty: Type, value: u32) -> u32 {
     let sign = if ty.is_signed() {
         1 << (ty.bits - 1)

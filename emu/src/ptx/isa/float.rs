@@ -162,7 +162,7 @@ fn min_or_nan(a: f64, b: f64) -> f64 {
 }
 
 /// The hardware's `f32` arithmetic has one NaN.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn canonical(value: f32) -> u32 {
     if value.is_nan() {
         0x7fff_ffff
@@ -213,7 +213,7 @@ fn fused_multiply_add(registers: &Registers, [a, b, c]: [Reg; 3], mask: Mask) ->
         (row[lane], dropped[lane]) = ((sum as f32).to_bits(), sum.to_bits() as u32);
     });
     let doubtful = lanes_where(
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         |lane| {
             let magnitude = (row[lane] & 0x7fff_ffff) as i32;
             let unusual = (magnitude > 0) & (magnitude <= 0x80_0000) | (magnitude > 0x7f80_0000);

@@ -48,7 +48,7 @@ impl Element {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn value(self, word: u32, index: usize) -> f32 {
         match self {
             Self::F16 => half(word >> (16 * index)),
@@ -65,7 +65,7 @@ impl Element {
     }
 
     /// Calls `put` with the row and column of each element of a register's tile.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn unpack(self, row: &Row, mut put: impl FnMut(usize, usize, f32)) {
         let count = self.per_word();
         every_lane!(lane => {
@@ -91,7 +91,7 @@ impl Element {
 }
 
 /// The `f16` in the low bits.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn half(bits: u32) -> f32 {
     let magnitude = match bits & 0x7fff {
         0x7c00.. => 0x7f80_0000 | (bits & 0x3ff) << 13,
@@ -125,7 +125,7 @@ pub fn multiply(left: &Left, right: &Right, depth: usize) -> Product {
 }
 
 /// The `index`th of the four registers that hold a product, added to `old`.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn accumulate(
     product: &Product,
     index: usize,
@@ -137,7 +137,7 @@ pub fn accumulate(
     row
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn add_float(old: u32, sum: f32) -> u32 {
     (f32::from_bits(old) + sum).to_bits()
 }

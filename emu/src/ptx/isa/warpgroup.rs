@@ -138,7 +138,7 @@ impl Multiplication {
 
 impl Described {
     /// Calls `put` with each row and depth of the `tile`th eight rows.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn read(
         self,
         context: &mut Context<'_, '_>,
