@@ -9,8 +9,8 @@ const KEPT: u32 = 48;
 /// A parameter of up to so many bytes stays where it is.
 const SMALL: u32 = 16;
 
-/// Those that the kernel reads outside all constructs, if they are too many. Otherwise none.
-pub fn late_reads(module: &Module) -> Set<Value> {
+/// Those that the kernel reads outside all constructs, if they are too many.
+pub fn late_reads(module: &Module) -> Option<Set<Value>> {
     let (func, mut reads, mut dwords) = (module.entry(), Set::default(), 0);
     for &stmt in &func.regions[func.body].stmts {
         let Stmt::Inst(id) = stmt else { continue };
@@ -29,7 +29,7 @@ pub fn late_reads(module: &Module) -> Set<Value> {
             dwords += size(func, inst.result());
         }
     }
-    if dwords > KEPT { reads } else { Set::default() }
+    (dwords > KEPT).then_some(reads)
 }
 
 fn size(func: &Function, read: Value) -> u32 {

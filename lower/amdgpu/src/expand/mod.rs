@@ -83,8 +83,9 @@ pub fn expand<'m>(module: &'m Module, options: &Options) -> Result<Cow<'m, Modul
             .values_mut()
             .for_each(private::add_tests);
     }
-    let reads = arguments::late_reads(&module);
-    if options.optimise && !reads.is_empty() {
+    if options.optimise
+        && let Some(reads) = arguments::late_reads(&module)
+    {
         arguments::read_late(module.to_mut().entry_mut(), &reads);
     }
     Ok(module)

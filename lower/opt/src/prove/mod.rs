@@ -432,8 +432,7 @@ impl Search<'_> {
     /// lengthen every slice of a limit, also one that the start is made of.
     fn is_likely_from_start(&mut self, relation: &Relation) -> bool {
         let [index, room] = &relation.sides;
-        let mut start = room.without_constant().times(u64::MAX);
-        start.terms.retain(|term| room.signed(term.1) > 0);
+        let start = room.subtracted();
         if start.terms.is_empty() {
             return false;
         }

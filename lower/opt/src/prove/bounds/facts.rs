@@ -145,7 +145,8 @@ impl Bounds<'_> {
                     all.push(Relation::of_gap(&low, &high, *strict));
                 }
                 // `k < end - start` is for the sake of `x[start + k]`.
-                let start = self.forms.subtracted(&sides[1]);
+                let mut start = sides[1].subtracted();
+                start.terms.retain(|term| self.forms.varies(term.0));
                 if !start.terms.is_empty() {
                     all.push(Relation {
                         sides: [0, 1].map_each(|side| sides[side].plus(&start, 1)),

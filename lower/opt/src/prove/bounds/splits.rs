@@ -55,19 +55,12 @@ impl Bounds<'_> {
             let [a, b] = [0, 1].map_each(|at| self.forms.whole(inst.args[at]));
             return Some(both.plus(&a.plus(&b, 1), u64::MAX));
         }
-        let (dividend, parts) = self
-            .forms
-            .undivided(value)
-            .filter(|_| matches!(inst.op, Op::RemU | Op::RemS | Op::And))?;
-        let dividend = self.as_wide_as(&parts, dividend);
-        Some(parts.plus(&dividend, u64::MAX))
-    }
-
-    fn as_wide_as(&mut self, other: &Form, value: Value) -> Form {
-        match other.bits {
-            64 => self.forms.whole(value),
-            _ => self.forms.of(value),
+        if !matches!(inst.op, Op::RemU | Op::RemS | Op::And) {
+            return None;
         }
+        let (dividend, parts) = self.forms.undivided(value)?;
+        let dividend = self.forms.as_wide_as(&parts, dividend);
+        Some(parts.plus(&dividend, u64::MAX))
     }
 
     /// Splits the dividends of the quotients and remainders in a side of a relation, and theirs in turn.
@@ -88,7 +81,7 @@ impl Bounds<'_> {
         if (self.splits.iter().rev().take(TRIED)).any(|known| known.parts == parts) {
             return None;
         }
-        let (own, whole) = (self.forms.of(number), self.as_wide_as(&parts, number));
+        let (own, whole) = (self.forms.of(number), self.forms.as_wide_as(&parts, number));
         self.splits.push(Split {
             keys: [whole.clone(), own],
             parts,

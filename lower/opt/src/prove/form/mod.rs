@@ -100,6 +100,13 @@ impl Form {
         Form::number(self.bits, 0).plus(self, factor)
     }
 
+    /// The terms that it takes away, as a sum of their own.
+    pub fn subtracted(&self) -> Form {
+        let mut all = self.without_constant().times(u64::MAX);
+        all.terms.retain(|term| self.signed(term.1) > 0);
+        all
+    }
+
     /// All its bits flipped, which reverses its order.
     pub fn complement(&self) -> Form {
         Form::number(self.bits, u64::MAX).plus(self, u64::MAX)
@@ -146,6 +153,14 @@ impl<'m> Forms<'m> {
         ) && let Some(division) = self.division(inst.result())
         {
             self.divisions.insert(division, inst.result());
+        }
+    }
+
+    /// In 64 bits if `other` has so many, and else in its own width.
+    pub fn as_wide_as(&mut self, other: &Form, value: Value) -> Form {
+        match other.bits {
+            64 => self.whole(value),
+            _ => self.of(value),
         }
     }
 

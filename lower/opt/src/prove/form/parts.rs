@@ -58,16 +58,14 @@ impl Forms<'_> {
     pub fn saturating_difference(&mut self, form: &Form) -> Option<[Form; 2]> {
         for &(atom, _) in &form.terms {
             let Atom::Value(value) = atom else { continue };
-            let extreme = self
-                .func
-                .def(value)
-                .filter(|inst| matches!(inst.op, Op::MinU | Op::MaxU));
-            for first in 0..2 * usize::from(extreme.is_some()) {
-                let (inst, own) = (extreme?, Form::atom(form.bits, atom));
-                let [a, b] = [first, 1 - first].map_each(|at| match form.bits {
-                    64 => self.whole(inst.args[at]),
-                    _ => self.of(inst.args[at]),
-                });
+            let Some(inst) =
+                (self.func.def(value)).filter(|inst| matches!(inst.op, Op::MinU | Op::MaxU))
+            else {
+                continue;
+            };
+            let own = Form::atom(form.bits, atom);
+            for first in 0..2 {
+                let [a, b] = [first, 1 - first].map_each(|at| self.as_wide_as(form, inst.args[at]));
                 let (high, low) = if inst.op == Op::MaxU {
                     (&own, &b)
                 } else {
@@ -79,14 +77,6 @@ impl Forms<'_> {
             }
         }
         None
-    }
-
-    /// The terms that vary and that a sum takes away, as a sum of their own.
-    pub fn subtracted(&self, form: &Form) -> Form {
-        let mut all = form.without_constant().times(u64::MAX);
-        all.terms
-            .retain(|term| form.signed(term.1) > 0 && self.varies(term.0));
-        all
     }
 
     /// How many low bits of a sum are always zero, up to eight.
