@@ -206,7 +206,8 @@ impl Combiner<'_> {
 
     /// A choice between a number and the next.
     fn increment(&self, outer: &Inst) -> Option<Inst> {
-        let (v_cndmask_b32, &[old, new, mask]) = (outer.op, &*outer.srcs) else {
+        let (v_cndmask_b32, &[old, new, mask], 0) = (outer.op, &*outer.srcs, outer.neg | outer.abs)
+        else {
             return None;
         };
         (binary(self.only_use(new)?)? == (v_add_nc_u32, old, imm(1)))

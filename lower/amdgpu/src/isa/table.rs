@@ -218,7 +218,7 @@ opcodes! {
     v_bcnt_u32_b32              Vop3   [651 798 798] [V1]      [B32 B32]       NONE;
     v_mbcnt_lo_u32_b32          Vop3   [652 799 799] [V1]      [B32 B32]       DIVERGENT;
     v_mbcnt_hi_u32_b32          Vop3   [653 800 800] [V1]      [B32 B32]       DIVERGENT;
-    v_cndmask_b32               Vop2   [256 257 257] [V1]      [B32 B32 Mask]  NONE;
+    v_cndmask_b32               Vop2   [256 257 257] [V1]      [F32 F32 Mask]  NONE;
     v_add_co_u32                Vop3   [281 768 768] [V1 Mask] [B32 B32]       NONE;
     v_sub_co_u32                Vop3   [282 769 769] [V1 Mask] [B32 B32]       NONE;
     v_subrev_co_u32             Vop3   [283 770 770] [V1 Mask] [B32 B32]       NONE;

@@ -281,8 +281,10 @@ impl Selector<'_> {
             return result;
         }
         let mask = self.val(cond);
-        if self.func.ty(inst.result()) != Type::Bool {
-            return self.choose(mask, yes, no);
+        match self.func.ty(inst.result()) {
+            Type::Bool => {}
+            Type::F32 | Type::F64 => return self.choose_float(mask, arms),
+            _ => return self.choose(mask, yes, no),
         }
         let ops = &self.chip.mask;
         let (yes, no) = (

@@ -20,6 +20,12 @@ pub(super) struct Source {
     abs: bool,
 }
 
+impl Source {
+    fn is_modified(&self) -> bool {
+        self.neg || self.abs
+    }
+}
+
 impl From<Val> for Source {
     fn from(val: Val) -> Source {
         Source {
@@ -67,7 +73,7 @@ impl Selector<'_> {
 
     pub(super) fn build_float(&mut self, op: isa::Op, sources: &[Source]) -> Inst {
         let vals = sources.iter().map(|source| source.val).collect_few();
-        let is_modified = sources.iter().any(|source| source.neg || source.abs);
+        let is_modified = sources.iter().any(Source::is_modified);
         let mut inst = self.build_modified(op, &vals, is_modified);
         for (n, source) in sources.iter().enumerate() {
             inst.neg |= u8::from(source.neg) << n;
@@ -203,6 +209,33 @@ impl Selector<'_> {
                 self.scalar(result.low).into()
             }
             _ => result,
+        }
+    }
+
+    /// The first of two floats in the lanes of `mask`. The choice of the dword with the sign takes modifiers.
+    pub(super) fn choose_float(&mut self, mask: Val, arms: [Value; 2]) -> Val {
+        let [yes, no] = arms.map_each(|arm| match self.source(arm) {
+            source if source.val.size() == 2 && source.val.high.reg().is_none() => {
+                self.val(arm).into()
+            }
+            source => source,
+        });
+        if !(yes.is_modified() || no.is_modified()) {
+            return self.choose(mask, yes.val, no.val);
+        }
+        if yes.val.size() == 1 {
+            return self.apply(v_cndmask_b32, &[no, yes, mask.into()]).val;
+        }
+        let [above_yes, above_no] = [yes, no].map_each(|source| Source {
+            val: source.val.high.into(),
+            ..source
+        });
+        Val {
+            low: self.choose(mask, yes.val.low.into(), no.val.low.into()).low,
+            high: self
+                .apply(v_cndmask_b32, &[above_no, above_yes, mask.into()])
+                .val
+                .low,
         }
     }
 

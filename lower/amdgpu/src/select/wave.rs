@@ -93,17 +93,15 @@ impl Selector<'_> {
                 };
                 self.binary(Op::Xor, lane, b)
             }
+            // A difference that wraps is the greater.
+            Op::ShuffleUp => {
+                let lane = self.lane();
+                let moved = self.binary(Op::Sub, lane, b);
+                self.binary(Op::MinU, moved, lane)
+            }
             _ => {
                 let lane = self.lane();
-                let moved = self.binary(
-                    if op == Op::ShuffleUp {
-                        Op::Sub
-                    } else {
-                        Op::Add
-                    },
-                    lane,
-                    b,
-                );
+                let moved = self.binary(Op::Add, lane, b);
                 let inside = self.run(
                     v_cmp_lt_u32,
                     &[moved.into(), Val::word(self.chip.wave_size)],

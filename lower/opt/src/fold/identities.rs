@@ -84,6 +84,9 @@ identities! {
         [(Shl x y) (ShrU x (Sub c y))] => (RotR x (Sub c y)) if (Eq top 31) if (Eq (And c top) 0);
         [(ShrU x y) (Shl x (Sub c y))] => (RotR x y) if (Eq top 31) if (Eq (And c top) 0);
     }
+    Shl {
+        [(Add x c) d] => (Shl x d) if (Eq top 31) if (Eq (Shl c d) 0);
+    }
     Xor {
         [x (Xor x y)] => y;
     }
