@@ -11,10 +11,13 @@ macro_rules! precision {
     ($name:ident, $constants:literal) => {
         pub mod $name {
             include!($constants);
+            include!("math/steps.rs");
             include!("math/pair.rs");
             include!("math/exponential.rs");
             include!("math/logarithm.rs");
+            include!("math/power.rs");
             include!("math/trigonometry.rs");
+            include!("math/angles.rs");
         }
     };
 }

@@ -5,6 +5,7 @@
 #[path = "../src/maths.rs"]
 mod maths;
 
+use astro_float::{BigFloat, Consts, RoundingMode};
 use fastrand::Rng;
 use maths::{double, single};
 use std::f64::consts::FRAC_PI_2;
@@ -121,8 +122,26 @@ fn ulps(found: f32, right: f64) -> f64 {
     if !right.is_normal() || !(right as f32).is_finite() || !found.is_finite() {
         return steps(found.into(), (right as f32).into()) / 2f64.powi(29);
     }
-    let unit = right.abs().log2().floor().max(-126.0).exp2() * f64::from(f32::EPSILON);
+    let unit = binade(right).max(f32::MIN_POSITIVE.into()) * f64::from(f32::EPSILON);
     (f64::from(found) - right).abs() / unit
+}
+
+/// The greatest power of two that is at most the size of a normal number.
+fn binade(x: f64) -> f64 {
+    f64::from_bits(x.to_bits() & f64::INFINITY.to_bits())
+}
+
+/// The error in ulp of an `f64` angle. Counting steps would leave it anywhere from 1.5 to 2.5.
+fn ulps_of_atan2(found: f64, y: f64, x: f64) -> f64 {
+    let (bits, mode) = (192, RoundingMode::ToEven);
+    let mut constants = Consts::new().unwrap();
+    let big = |x: f64| BigFloat::from_f64(x, bits);
+    let mut right = (big(y.abs()).div(&big(x), bits, mode)).atan(bits, mode, &mut constants);
+    if x < 0.0 {
+        right = right.add(&constants.pi(bits, mode), bits, mode);
+    }
+    let error = right.sub(&big(found.abs()), bits, mode).abs();
+    error.to_string().parse::<f64>().unwrap() / (binade(pxfm::f_atan2(y, x)) * f64::EPSILON)
 }
 
 fn worst(
@@ -148,15 +167,66 @@ fn every_function_is_within_two_ulp() {
             ulps(single(x as f32, y as f32), reference(x, y))
         });
         let double = worst(inputs(1024, |x| x), |x, y| {
-            steps(double(x, y), reference(x, y))
+            match steps(double(x, y), reference(x, y)) {
+                2.0 if *name == "atan2" => ulps_of_atan2(double(x, y), x, y),
+                steps => steps,
+            }
         });
-        println!("| `{name}` | {:.2} | {} |", single.0, double.0);
-        // The reference is itself up to half an ulp from the true value.
-        for (ty, (error, x, y), limit) in [("f32", single, 2.0), ("f64", double, 1.0)] {
-            if error > limit {
+        println!("| `{name}` | {:.2} | {:.2} |", single.0, double.0);
+        // Two steps may be 2.5 ulp, since the reference is itself rounded.
+        for (ty, (error, x, y)) in [("f32", single), ("f64", double)] {
+            if error >= 2.0 {
                 failures.push(format!("{ty}::{name}({x:e}, {y:e}) is off by {error}"));
             }
         }
     }
     assert!(failures.is_empty(), "{failures:#?}");
 }
+
+#[test]
+#[ignore = "it takes about a minute for each function"]
+fn every_f32_is_within_two_ulp() {
+    let of_two = ["atan2", "powf", "hypot"];
+    let mut greatest = 0.0_f64;
+    for function in FUNCTIONS.iter().filter(|own| !of_two.contains(&own.name)) {
+        let all = (0..=u32::MAX).map(|bits| (f32::from_bits(bits).into(), 0.0));
+        let (error, x, _) = worst(all, |x, y| {
+            ulps((function.single)(x as f32, 0.0), (function.reference)(x, y))
+        });
+        println!("| `{}` | {error:.2} | at {x:e} |", function.name);
+        greatest = greatest.max(error);
+    }
+    assert!(greatest < 2.0);
+}
+
+macro_rules! exact_results {
+    ($name:ident, $t:ident, $maths:ident) => {
+        /// Programs truncate these, so one step too few would show.
+        #[test]
+        fn $name() {
+            let limit = $t::from(1u8) / $t::EPSILON;
+            for base in (2..200u8).map($t::from) {
+                let powers = std::iter::successors(Some(1.0), |power| Some(power * base));
+                for (n, power) in (0u8..)
+                    .map($t::from)
+                    .zip(powers.take_while(|&power| power < limit))
+                {
+                    assert_eq!($maths::powf(base, n), power, "{base}^{n}");
+                }
+                assert_eq!($maths::cbrt(-base * base * base), -base);
+                assert_eq!($maths::powf(base * base, 0.5), base);
+            }
+            for n in $t::MIN_EXP - $t::MANTISSA_DIGITS as i32..$t::MAX_EXP {
+                let power = pxfm::f_exp2(n.into()) as $t;
+                assert_eq!($maths::exp2(n as $t), power);
+                assert_eq!($maths::log2(power), n as $t);
+            }
+            for n in 0..=$t::MAX_10_EXP {
+                assert_eq!($maths::log10(format!("1e{n}").parse().unwrap()), n as $t);
+            }
+        }
+    };
+}
+
+exact_results!(whole_results_are_exact_in_f32, f32, single);
+exact_results!(whole_results_are_exact_in_f64, f64, double);

@@ -37,8 +37,10 @@ const MODULES: &[(&str, &[&str])] = files! {
     "f64_consts": "f64_consts";
     "hopper": "hopper";
     "intrinsics": "intrinsics";
-    "math32": "math/single" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
-    "math64": "math/double" "math/pair" "math/exponential" "math/logarithm" "math/trigonometry";
+    "math32": "math/single" "math/steps" "math/pair" "math/exponential" "math/logarithm" "math/power"
+        "math/trigonometry" "math/angles";
+    "math64": "math/double" "math/steps" "math/pair" "math/exponential" "math/logarithm" "math/power"
+        "math/trigonometry" "math/angles";
     "matrix": "matrix/element" "matrix/fragment" "matrix/accumulator" "matrix/product" "matrix/tile";
     "mem": "mem";
     "packed": "packed";

@@ -1,168 +1,103 @@
-// Logarithms, powers and roots, from `x = 2^k m` and `ln(m) = 2 atanh((m - 1) / (m + 1))`.
+// Logarithms and inverse hyperbolic functions, from `x = 2^k (1 + f)`.
 
-/// `k` and `m` for a positive finite `x`, with `m` between the square roots of 1/2 and 2.
-fn split_exponent(x: Float) -> (i32, Float) {
-    let boost = if x < MIN_POSITIVE { 64 } else { 0 };
-    let bits = (x * two_to(boost)).to_bits();
-    let least: Float = 0.70703125;
-    let biased = bits.wrapping_add(two_to(0).to_bits() - least.to_bits()) >> FRACTION_BITS;
-    let k = biased as i32 - BIAS;
-    (
-        k - boost,
-        from_bits(bits.wrapping_sub((k as Bits) << FRACTION_BITS)),
-    )
+/// `k` and `f` for a positive normal `x`, with `1 + f` between the square roots of 1/2 and 2.
+fn split_normal(x: Float) -> (i32, Float) {
+    let k = high_word(x).wrapping_sub(high_word(0.70710677)) as i32 >> EXPONENT_SHIFT;
+    let near_one = x.to_bits().wrapping_sub((k as Bits) << FRACTION_BITS);
+    (k, from_bits(near_one) - 1.0)
 }
 
-/// `(m - 1) / (m + 1)`.
-fn atanh_argument(m: Float) -> Pair {
-    let (f, inverse) = (m - 1.0, 1.0 / (m + 1.0));
-    let s = f * inverse;
-    (s, (-s).mul_add(f, s.mul_add(-2.0, f)) * inverse)
+/// The same for subnormal numbers too.
+fn split_exponent(x: Float) -> (Float, Float) {
+    let is_subnormal = x < MIN_POSITIVE;
+    let (k, f) = split_normal(if is_subnormal { x * two_to(64) } else { x });
+    let k = k as Float;
+    (if is_subnormal { k - 64.0 } else { k }, f)
+}
+
+fn inverse_of_two_plus(f: Float) -> Float {
+    refined_inverse(2.0 + f, f.mul_add(0.11686, -0.255).mul_add(f, 0.50032))
 }
 
 /// `value` if `x` is positive and finite, and otherwise the logarithm of `x` in any base.
 fn or_special_log(x: Float, value: Float) -> Float {
-    let special = if x == 0.0 { -INFINITY } else { NAN };
-    let special = if x == INFINITY { x } else { special };
-    if x > 0.0 && x < INFINITY {
-        value
+    let is_unusual = high_word(x) >= high_word(INFINITY);
+    let value = if is_unusual {
+        x.mul_add(INFINITY, INFINITY)
     } else {
-        special
+        value
+    };
+    if x == 0.0 { -INFINITY } else { value }
+}
+
+/// `k ln(2) + f + a * b`. An `f64` keeps more of it, since its `ln(2)` and its series are less exact.
+fn from_split(k: Float, f: Float, a: Float, b: Float) -> Float {
+    let large = k.mul_add(LN_2.0, f);
+    if IS_DOUBLE {
+        let error = k.mul_add(LN_2.1, k.mul_add(LN_2.0, -large) + f);
+        large + a.mul_add(b, error)
+    } else {
+        a.mul_add(b, large)
     }
 }
 
 pub fn ln(x: Float) -> Float {
-    let (k, m) = split_exponent(x);
-    let (s, rest) = atanh_argument(m);
-    let (k, z) = (k as Float, s * s);
-    let small = k.mul_add(LN_2.1, rest + rest);
-    let tail = (s * z).mul_add(ln_tail(z).mul_add(z, TWO_THIRDS.0), small);
-    or_special_log(x, k.mul_add(LN_2.0, s.mul_add(2.0, tail)))
-}
-
-/// The logarithm of a positive finite `x`, with the dozen extra bits that `powf` needs.
-fn ln_pair(x: Float) -> Pair {
-    let (k, m) = split_exponent(x);
-    let s = atanh_argument(m);
-    let z = times(s, s);
-    let (factor, error) = ordered_sum(TWO_THIRDS.0, total(z) * ln_tail(total(z)));
-    let tail = times(times(z, s), (factor, error + TWO_THIRDS.1));
-    let (fraction, first_error) = ordered_sum(2.0 * s.0, tail.0);
-    let whole = times((k as Float, 0.0), LN_2);
-    let (sum, second_error) = ordered_sum(whole.0, fraction);
-    ordered_sum(
-        sum,
-        s.1.mul_add(2.0, tail.1) + first_error + whole.1 + second_error,
-    )
-}
-
-fn ln_of_pair(x: Pair) -> Float {
-    let (high, low) = ln_pair(x.0);
-    or_special_log(x.0, high + (low + x.1 / x.0))
+    let (k, f) = split_exponent(x);
+    or_special_log(x, from_split(k, f, f * f, ln_tail(f)))
 }
 
 pub fn log2(x: Float) -> Float {
-    or_special_log(x, total(times(ln_pair(x), LOG2_E)))
+    let (k, f) = split_exponent(x);
+    let small = f * (f * ln_tail(f)).mul_add(LOG2_E.0, LOG2_E.1);
+    or_special_log(x, f.mul_add(LOG2_E.0, small) + k)
 }
 
 pub fn log10(x: Float) -> Float {
-    or_special_log(x, total(times(ln_pair(x), LOG10_E)))
+    let (k, f) = split_exponent(x);
+    let small = f * (f * ln_tail(f)).mul_add(LOG10_E.0, LOG10_E.1);
+    let fraction = f.mul_add(LOG10_E.0, k.mul_add(LOG10_2.1, small));
+    or_special_log(x, k.mul_add(LOG10_2.0, fraction))
+}
+
+/// `ln(2^doublings x)`, where the first part of `x` is normal.
+fn ln_of_pair(x: Pair, doublings: i32) -> Float {
+    let (k, f) = split_normal(x.0);
+    // Dividing this by `1 + f` needs only a few bits.
+    let correction = x.1 * two_to(-k.min(BIAS));
+    let small = f.mul_add(f.mul_add(ln_tail(f), -correction), correction);
+    from_split((k + doublings) as Float, f, 1.0, small)
 }
 
 pub fn ln_1p(x: Float) -> Float {
-    ln_of_pair(exact_sum(1.0, x)).copysign(x)
-}
-
-pub fn powf(x: Float, y: Float) -> Float {
-    let (high, low) = ln_pair(x.abs());
-    let (product, error) = exact_product(or_special_log(x.abs(), high), y);
-    signed_power(x, y, exp_of_pair((product, low.mul_add(y, error))))
-}
-
-/// `x^y`, from `e^(y ln |x|)`.
-pub fn signed_power(x: Float, y: Float, power: Float) -> Float {
-    let size = x.abs();
-    let power = if size == 1.0 && !y.is_nan() {
-        1.0
-    } else {
-        power
-    };
-    let whole = y.trunc() == y;
-    let odd = whole && (0.5 * y).trunc() != 0.5 * y;
-    if y == 0.0 || x == 1.0 {
-        1.0
-    } else if x < 0.0 && size < INFINITY && !whole {
-        NAN
-    } else if odd {
-        power.copysign(x)
-    } else {
-        power
-    }
-}
-
-pub fn cbrt(x: Float) -> Float {
-    let size = x.abs();
-    let (k, m) = split_exponent(size);
-    let m = m * two_to(k % 3);
-    let guess = exp(ln(m) * (0.5 * TWO_THIRDS.0));
-    let square = exact_product(guess, guess);
-    let excess = square.1.mul_add(guess, square.0.mul_add(guess, -m));
-    let root = (guess - excess / (3.0 * square.0)) * two_to(k / 3);
-    if size > 0.0 && size < INFINITY {
-        root.copysign(x)
-    } else {
-        x
-    }
-}
-
-pub fn hypot(x: Float, y: Float) -> Float {
-    let (x, y) = (x.abs(), y.abs());
-    let (small, large, exponent) = if x < y {
-        normalise(x, y)
-    } else {
-        normalise(y, x)
-    };
-    let length = large.mul_add(large, small * small).sqrt() * two_to(exponent);
-    if x == INFINITY || y == INFINITY {
-        INFINITY
-    } else {
-        length
-    }
+    let sum = 1.0 + x;
+    or_special_log(sum, ln_of_pair((sum, x - (sum - 1.0)), 0)).copysign(x)
 }
 
 /// `ln(x + sqrt(x^2 + offset))`.
 fn area(x: Float, offset: Float) -> Float {
-    if x > 1.0 / NEGLIGIBLE_SQUARE {
-        return or_special_log(x, total(plus(ln_pair(x), LN_2.0)));
-    }
+    let is_large = x > 1.0 / NEGLIGIBLE_SQUARE;
     let (high, low) = plus(exact_product(x, x), offset);
     let (sum, error) = plus(root(ordered_sum(high, low)), x);
-    ln_of_pair(ordered_sum(sum, error))
+    let sum = if is_large { (x, 0.0) } else { (sum, error) };
+    let area = ln_of_pair(sum, is_large as i32);
+    if x < INFINITY { area } else { x }
 }
 
 pub fn asinh(x: Float) -> Float {
-    if x.abs() < NEGLIGIBLE_SQUARE {
-        x
-    } else {
-        area(x.abs(), 1.0).copysign(x)
-    }
+    let area = area(x.abs(), 1.0).copysign(x);
+    if x.abs() < NEGLIGIBLE_SQUARE { x } else { area }
 }
 
 pub fn acosh(x: Float) -> Float {
-    if x < 1.0 { NAN } else { area(x, -1.0) }
+    let area = area(x, -1.0);
+    if x < 1.0 { NAN } else { area }
 }
 
 pub fn atanh(x: Float) -> Float {
     let size = x.abs();
-    let ratio = over(exact_sum(1.0, size), exact_sum(1.0, -size));
-    let area = if size == 1.0 {
-        INFINITY
-    } else {
-        0.5 * ln_of_pair(ordered_sum(ratio.0, ratio.1))
-    };
-    if size < NEGLIGIBLE_SQUARE {
-        x
-    } else {
-        area.copysign(x)
-    }
+    let ratio = over(ordered_sum(1.0, size), ordered_sum(1.0, -size));
+    let area = 0.5 * ln_of_pair(ordered_sum(ratio.0, ratio.1), 0);
+    let unusual = if size == 1.0 { INFINITY } else { NAN };
+    let area = if size < 1.0 { area } else { unusual };
+    (if size < NEGLIGIBLE_SQUARE { x } else { area }).copysign(x)
 }

@@ -1,8 +1,4 @@
-// Exact steps, and numbers held as an unevaluated sum of two floats.
-//
-// The files of this folder are compiled twice, after `single.rs` and after `double.rs`. They use
-// only operations that IEEE 754 defines exactly, so every target gives the same bits. They are
-// also plain Rust, which is how the conformance tests measure them.
+// Numbers held as an unevaluated sum of two floats.
 
 /// A value and a much smaller correction to it.
 type Pair = (Float, Float);
@@ -26,6 +22,12 @@ fn exact_sum(a: Float, b: Float) -> Pair {
 fn exact_product(a: Float, b: Float) -> Pair {
     let product = a * b;
     (product, a.mul_add(b, -product))
+}
+
+/// `a * b + c` and nearly all of its error, if `c` is zero or at least twice the product.
+fn exact_mul_add(a: Float, b: Float, c: Float) -> Pair {
+    let sum = a.mul_add(b, c);
+    (sum, a.mul_add(b, c - sum))
 }
 
 fn plus(a: Pair, b: Float) -> Pair {
@@ -56,42 +58,4 @@ fn root(a: Pair) -> Pair {
             0.0
         },
     )
-}
-
-/// The integer nearest to `x * factor`, in both types.
-fn nearest(x: Float, factor: Float) -> (Float, i32) {
-    let shifted = x.mul_add(factor, ROUNDER);
-    let integer = shifted.to_bits().wrapping_sub(ROUNDER.to_bits());
-    (shifted - ROUNDER, integer as i32)
-}
-
-/// `2^n`, which must be a normal number.
-fn two_to(n: i32) -> Float {
-    from_bits((n.wrapping_add(BIAS) as Bits) << FRACTION_BITS)
-}
-
-/// `x * 2^n` for `x` near 1, rounded once even if it overflows or is subnormal.
-fn scale(x: Float, n: i32) -> Float {
-    x * two_to(n >> 1) * two_to(n - (n >> 1))
-}
-
-/// Brings the larger of two magnitudes near 1. Returns the power of two that it divided by.
-fn normalise(small: Float, large: Float) -> (Float, Float, i32) {
-    let exponent = (large.to_bits() >> FRACTION_BITS) as i32 - BIAS;
-    let exponent = exponent.max(1 - BIAS).min(BIAS - 1);
-    let factor = two_to(-exponent);
-    (small * factor, large * factor, exponent)
-}
-
-/// The lesser of `x` and `limit`; a NaN stays one.
-fn at_most(x: Float, limit: Float) -> Float {
-    if x > limit { limit } else { x }
-}
-
-fn at_least(x: Float, limit: Float) -> Float {
-    if x < limit { limit } else { x }
-}
-
-fn negated_if(condition: bool, x: Float) -> Float {
-    if condition { -x } else { x }
 }
