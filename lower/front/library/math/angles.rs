@@ -24,7 +24,7 @@ pub fn atan2(y: Float, x: Float) -> Float {
 }
 
 pub fn atan(x: Float) -> Float {
-    let (size, inverse) = (x.abs(), 1.0 / x.abs().max(1.0));
+    let (size, inverse) = (x.abs(), inverse(x.abs().min(two_to(64))));
     angle(if size > 1.0 { inverse } else { size }, size > 1.0, false).copysign(x)
 }
 

@@ -79,7 +79,7 @@ pub fn sinh(x: Float) -> Float {
 
 pub fn cosh(x: Float) -> Float {
     let half = exp_scaled(x.abs(), -1);
-    (1.0 / half).mul_add(0.25, half)
+    inverse(half.min(two_to(64))).mul_add(0.25, half)
 }
 
 pub fn tanh(x: Float) -> Float {

@@ -41,7 +41,7 @@ fn times(a: Pair, b: Pair) -> Pair {
 }
 
 fn over(a: Pair, b: Pair) -> Pair {
-    let inverse = 1.0 / b.0;
+    let inverse = inverse(b.0);
     let quotient = a.0 * inverse;
     let rest = (-quotient).mul_add(b.0, a.0) + (-quotient).mul_add(b.1, a.1);
     (quotient, rest * inverse)
@@ -50,12 +50,6 @@ fn over(a: Pair, b: Pair) -> Pair {
 fn root(a: Pair) -> Pair {
     let root = a.0.sqrt();
     let rest = (-root).mul_add(root, a.0) + a.1;
-    (
-        root,
-        if root > 0.0 {
-            rest / (root + root)
-        } else {
-            0.0
-        },
-    )
+    let correction = rest * inverse(root + root);
+    (root, if root > 0.0 { correction } else { 0.0 })
 }

@@ -32,15 +32,37 @@ fn two_to(n: i32) -> Float {
     from_high_word((n.wrapping_add(BIAS) as u32) << EXPONENT_SHIFT)
 }
 
+/// A guess at `1 / x`, with twice as many right bits.
+fn twice_as_close(x: Float, guess: Float) -> Float {
+    (-x).mul_add(guess, 1.0).mul_add(guess, guess)
+}
+
+fn thrice_as_close(x: Float, guess: Float) -> Float {
+    let error = (-x).mul_add(guess, 1.0);
+    error.mul_add(error, error).mul_add(guess, guess)
+}
+
 /// `1 / x` within about an ulp, from a guess that is right to 9 bits. A division also handles zeros,
 /// subnormals and the like, and so is longer.
 fn refined_inverse(x: Float, guess: Float) -> Float {
-    let error = (-x).mul_add(guess, 1.0);
-    let closer = error.mul_add(error, error).mul_add(guess, guess);
+    let closer = thrice_as_close(x, guess);
     if IS_DOUBLE {
-        (-x).mul_add(closer, 1.0).mul_add(closer, closer)
+        twice_as_close(x, closer)
     } else {
         closer
+    }
+}
+
+/// The same for any normal `x` that is far from overflow.
+fn inverse(x: Float) -> Float {
+    // Bits are roughly a logarithm, so this is within 5.1%.
+    let start = ((2 * BIAS) as f64 - 0.101) * (1 << EXPONENT_SHIFT) as f64;
+    let guess = from_high_word((start as u32).wrapping_sub(high_word(x)));
+    let closer = thrice_as_close(x, guess);
+    if IS_DOUBLE {
+        refined_inverse(x, closer)
+    } else {
+        twice_as_close(x, closer)
     }
 }
 

@@ -84,8 +84,9 @@ pub fn cos(x: Float) -> Float {
 pub fn tan(x: Float) -> Float {
     let (quadrant, (r, rest)) = reduce_angle_closely(x.abs());
     let z = r * r;
-    let sine = ordered_sum(r, (r * sin_tail(z)).mul_add(z, rest));
-    let cosine = ordered_sum(1.0, cos_tail(z).mul_add(z, -0.5).mul_add(z, -r * rest));
+    let sine = ordered_sum(r, r.mul_add(sin_tail(z), -0.5 * rest).mul_add(z, rest));
+    let (high, low) = exact_mul_add(-0.5 * r, r, 1.0);
+    let cosine = ordered_sum(high, (z * z).mul_add(cos_tail(z), (-r).mul_add(rest, low)));
     let odd = quadrant & 1 != 0;
     let (above, below) = if odd { (cosine, sine) } else { (sine, cosine) };
     negated_if(odd != x.is_sign_negative(), total(over(above, below)))
