@@ -179,7 +179,7 @@ impl Run<'_> {
     /// The binary that a launch chooses, and the ordinary one.
     fn twin(&self, label: &str, source: &str) -> Result<[Measured; 2]> {
         let compiled = compile(source, &[self.contest.target])?;
-        let binary = compiled.binaries.first().context("no binary")?;
+        let binary = compiled.binaries.last().context("no binary")?;
         let ordinary = self.measure(label, &binary.bytes, Some(&compiled.params))?;
         let launch = pieces(&self.workload, &compiled.params);
         let Some(proved) = (binary.proved.as_ref()).filter(|p| passes(&p.precondition, &launch))

@@ -111,6 +111,7 @@ impl Kernel {
             exact,
             binary,
             static_shared: self.0.static_shared,
+            proved: self.0.proved,
         };
         let Some(card) = device.sm else {
             return Ok(lowest);
@@ -167,6 +168,7 @@ pub struct Level {
     pub exact: bool,
     pub binary: &'static [u8],
     pub static_shared: u32,
+    pub proved: &'static [Proved],
 }
 
 /// A target's binary for the launches that meet a precondition.
@@ -188,6 +190,7 @@ pub struct Descriptor {
     pub binaries: &'static [(Target, &'static [u8])],
     /// Further PTX, for newer cards than that of `binaries` needs.
     pub levels: &'static [Level],
+    /// Those that go with `binaries`.
     pub proved: &'static [Proved],
     pub params: &'static [Param],
     /// The positions in `params` of the `#[buffer]` parameters.

@@ -136,16 +136,22 @@ impl Variant {
         kernel.compile(targets, &options).map_err(refused)
     }
 
+    /// One for each level of PTX.
+    fn binaries(self, compiled: &Compiled) -> Result<Vec<&Binary>, Failure> {
+        let own = |binary: &&Binary| binary.target == self.target;
+        let all = Some(Vec::from_iter(compiled.binaries.iter().filter(own)));
+        (all.filter(|all| !all.is_empty()))
+            .ok_or_else(|| self.failure(Symptom::Refused, "there is no binary"))
+    }
+
     fn with_runner<R>(
         self,
         program: &Program,
         compiled: &Compiled,
+        binary: &Binary,
         proved: bool,
         work: impl FnOnce(Runner<'_>) -> Result<R, Failure>,
     ) -> Result<R, Failure> {
-        let mut binaries = compiled.binaries.iter();
-        let binary = binaries.find(|binary| binary.target == self.target);
-        let binary = binary.ok_or_else(|| self.failure(Symptom::Refused, "there is no binary"))?;
         launch::with_loaded(program, compiled, binary, proved, |loaded| {
             work(Runner {
                 variant: self,
@@ -167,22 +173,29 @@ impl Variant {
         expected: &Expected,
     ) -> Result<(), Failure> {
         let expected = expected.in_waves_of(self.wave_size());
-        let is_proved = |binary: &Binary| binary.target == self.target && binary.proved.is_some();
-        self.with_runner(program, compiled, false, |runner| runner.compare(expected))?;
-        if !compiled.binaries.iter().any(is_proved) {
-            return Ok(());
+        for binary in self.binaries(compiled)? {
+            let compare = |proved| {
+                self.with_runner(program, compiled, binary, proved, |runner| {
+                    runner.compare(expected)
+                })
+            };
+            compare(false)?;
+            if binary.proved.is_some() {
+                compare(true).map_err(|failure| Failure {
+                    message: failure.message + "\nThis is the proved binary.",
+                    ..failure
+                })?;
+            }
         }
-        let result = self.with_runner(program, compiled, true, |runner| runner.compare(expected));
-        result.map_err(|failure| Failure {
-            message: failure.message + "\nThis is the proved binary.",
-            ..failure
-        })
+        Ok(())
     }
 
     /// What this variant makes of the program.
     pub fn outcomes(self, program: &Program) -> Result<Expected, Failure> {
         let compiled = self.compile(program, &[self.target])?;
-        let outcomes = self.with_runner(program, &compiled, true, |runner| runner.outcomes())?;
+        let binary = self.binaries(&compiled)?[0];
+        let outcomes =
+            self.with_runner(program, &compiled, binary, true, |runner| runner.outcomes())?;
         Ok(Expected(vec![outcomes]))
     }
 }

@@ -234,11 +234,7 @@ impl Compilation<'_> {
             return Ok(&mut self.optimised[index]);
         }
         let mut module = copy_for(self.module, isa);
-        // The runtime keeps one proved binary for a target, not one for each level.
-        let proved = match self.questions.part_levels() {
-            true => isowave_opt::optimise(&mut module, &answers).map(|()| None)?,
-            false => isowave_opt::optimise_and_prove(&mut module, &answers)?,
-        };
+        let proved = isowave_opt::optimise_and_prove(&mut module, &answers)?;
         Ok(self.optimised.push_mut(Optimised {
             answers,
             module,
@@ -262,9 +258,6 @@ pub fn optimise(module: Module, target: Target, options: &Options) -> Result<Mod
 pub fn proved(module: Module, target: Target, options: &Options) -> Result<Option<Module>, Error> {
     let answers = options.for_optimiser(target);
     let prove = |mut copy| isowave_opt::optimise_and_prove(&mut copy, &answers);
-    if Questions::of(&module).part_levels() {
-        return Ok(None);
-    }
     let proved = with_deep_stack(|| target.lowest(&module, prove))?;
     Ok(proved.map(|proved| proved.module))
 }

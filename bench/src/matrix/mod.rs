@@ -83,6 +83,14 @@ impl Entry {
         let kernel = kernels.iter().find(|kernel| kernel.name() == self.kernel);
         let compiled =
             (kernel.context("no such kernel")?).compile(&[target], &default_options())?;
+        let has_two = compiled
+            .binaries
+            .iter()
+            .any(|binary| binary.proved.is_some());
+        ensure!(
+            !has_two,
+            "launches would run a proved binary, which is not counted"
+        );
         let level = format!(".target {}\n", self.chip);
         let mut binaries = compiled.binaries.into_iter().map(|binary| binary.bytes);
         let fits = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains(&level);

@@ -123,6 +123,7 @@ fn entry(kernel: &'static Value, files: Vec<Vec<u8>>) -> Result<Entry> {
                 exact: name.ends_with('a'),
                 binary,
                 static_shared: shared,
+                proved: &[],
             }),
             _ => {
                 binaries.push((target, binary));

@@ -136,9 +136,7 @@ impl Kernels {
     #[cold]
     fn load_new(&mut self, kernel: &'static Kernel, device: &Properties) -> Result<usize> {
         let chosen = kernel.best_for(device)?;
-        let is_lowest = kernel.binary(device.target) == Some(chosen.binary);
-        let mut proofs = kernel.0.proved.iter();
-        let proof = proofs.find(|proof| is_lowest && proof.target == device.target);
+        let proof = (chosen.proved.iter()).find(|proof| proof.target == device.target);
         let proved = proof.and_then(|proof| {
             let precondition = Precondition::decode(proof.precondition)?;
             Some((precondition, Code::new(proof.binary)))

@@ -11,7 +11,6 @@ pub struct Questions {
     wave_size: bool,
     samplers: bool,
     buffers: bool,
-    has_inline: bool,
     /// The instruction sets that it asks about, lowest first.
     pub isas: Vec<Isa>,
 }
@@ -22,7 +21,6 @@ impl Questions {
         let mut asked = Self {
             wave_size: false,
             samplers: false,
-            has_inline: !module.texts.is_empty(),
             isas: Vec::new(),
             buffers: objects.any(|object| object.pin() == Pin::Buffer),
         };
@@ -40,15 +38,6 @@ impl Questions {
         asked.isas.arrange();
         asked.isas.dedup();
         asked
-    }
-
-    /// Whether they may give the kernel PTX of several levels.
-    pub fn part_levels(&self) -> bool {
-        self.has_inline
-            || self
-                .isas
-                .iter()
-                .any(|&isa| isa.is_nvidia() && isa > Isa::Sm75)
     }
 
     pub fn have_same_answers(&self, (x, a): (Isa, &Options), (y, b): (Isa, &Options)) -> bool {

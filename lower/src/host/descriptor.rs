@@ -188,34 +188,39 @@ fn descriptor(
     let (mut embedded, mut levels, mut proved) = (Vec::new(), Vec::new(), Vec::new());
     for binary in binaries {
         let target = format_ident!("{}", format!("{:?}", binary.target));
-        let extension = extension(binary.target);
-        if binary.is_upgrade(binaries) {
-            let bytes = embed(&binary.bytes, &format!("{}.{extension}", binary.isa));
-            let (sm, exact) = (binary.isa as u32, binary.isa == Isa::Sm90a);
-            let static_shared = binary.shared_bytes;
-            levels.push(quote! {
-                ::isowave::__private::Level {
-                    sm: #sm,
-                    exact: #exact,
-                    binary: #bytes,
-                    static_shared: #static_shared,
-                }
-            });
-            continue;
-        }
-        let bytes = embed(&binary.bytes, extension);
-        embedded.push(quote!((::isowave::Target::#target, #bytes)));
-        if let Some(second) = &binary.proved {
+        let is_upgrade = binary.is_upgrade(binaries);
+        let extension = match is_upgrade {
+            true => format!("{}.{}", binary.isa, extension(binary.target)),
+            false => extension(binary.target).into(),
+        };
+        let bytes = embed(&binary.bytes, &extension);
+        let second = binary.proved.as_ref().map(|second| {
             let bytes = embed(&second.bytes, &format!("{PROVED}{extension}"));
             let precondition = Literal::byte_string(&second.precondition);
-            proved.push(quote! {
+            quote! {
                 ::isowave::__private::Proved {
                     target: ::isowave::Target::#target,
                     binary: #bytes,
                     precondition: #precondition,
                 }
-            });
+            }
+        });
+        if !is_upgrade {
+            embedded.push(quote!((::isowave::Target::#target, #bytes)));
+            proved.push_all(second);
+            continue;
         }
+        let (sm, exact) = (binary.isa as u32, binary.isa == Isa::Sm90a);
+        let static_shared = binary.shared_bytes;
+        levels.push(quote! {
+            ::isowave::__private::Level {
+                sm: #sm,
+                exact: #exact,
+                binary: #bytes,
+                static_shared: #static_shared,
+                proved: &[#second],
+            }
+        });
     }
     let block = match compiled.block {
         Some([x, y, z]) => quote!(Some([#x, #y, #z])),

@@ -53,6 +53,7 @@ fn the_newest_binary_that_the_card_runs_is_chosen() {
             exact,
             binary: binary(name, sm),
             static_shared: 0,
+            proved: &[],
         });
         let levels = Descriptor {
             levels: levels.to_vec().leak(),
@@ -72,21 +73,51 @@ fn the_newest_binary_that_the_card_runs_is_chosen() {
     });
 }
 
+fn for_two_blocks(level: &str, mark: u32) -> &'static [Proved] {
+    let steps = [
+        Step::Input(Input::Blocks(0)),
+        Step::Const(2),
+        Step::AtMost(0, 1),
+    ];
+    let proved = Proved {
+        target: Target::Ptx,
+        binary: binary(level, mark),
+        precondition: Step::encode(&steps).leak(),
+    };
+    vec![proved].leak()
+}
+
+#[test]
+fn each_level_has_its_own_proved_binary() -> Result<()> {
+    let level = |sm, proved| Level {
+        sm,
+        exact: false,
+        binary: binary("sm_75", sm),
+        static_shared: 0,
+        proved,
+    };
+    let rest = Descriptor {
+        proved: for_two_blocks("sm_75", 2),
+        levels: vec![level(80, for_two_blocks("sm_80", 3)), level(89, &[])].leak(),
+        ..Descriptor::EMPTY
+    };
+    let kernel = kernel("sm_75", rest);
+    for (name, marks) in [
+        ("emu:sm_75", [2, 1]),
+        ("emu:sm_80", [3, 80]),
+        ("emu:sm_89", [89, 89]),
+    ] {
+        let device = Device::open(name)?;
+        assert_eq!([run(kernel, &device, 2)?, run(kernel, &device, 3)?], marks);
+    }
+    Ok(())
+}
+
 #[test]
 fn the_proved_binary_runs_only_where_its_precondition_holds() {
     with_stand_in(|driver| {
-        let steps = [
-            Step::Input(Input::Blocks(0)),
-            Step::Const(2),
-            Step::AtMost(0, 1),
-        ];
-        let proved = Proved {
-            target: Target::Ptx,
-            binary: binary("sm_75", 2),
-            precondition: Step::encode(&steps).leak(),
-        };
         let rest = Descriptor {
-            proved: vec![proved].leak(),
+            proved: for_two_blocks("sm_75", 2),
             ..Descriptor::EMPTY
         };
         let (kernel, device) = (kernel("sm_75", rest), Device::best()?);
