@@ -11,6 +11,8 @@ use std::sync::{Arc, OnceLock};
 const REFERENCE: &str = "emu:ptx";
 /// After a device's name: it keeps every bounds check, even where the launch has proved them.
 const UNPROVED: &str = "+unproved";
+/// The cases whose PTX for the oldest cards differs from that which `emu:ptx` runs.
+const WITH_LEVELS: [&str; 3] = ["collectives::", "halves::", "waves::"];
 
 fn run(case: &Case, name: &str) -> Outcome {
     let device = Device::open(name.trim_end_matches(UNPROVED))?;
@@ -49,6 +51,9 @@ fn main() {
             if has_stand_ins {
                 devices.extend(["cuda:0".into(), format!("hip:{}", number % 3)]);
             }
+        }
+        if WITH_LEVELS.iter().any(|part| case.name().contains(part)) {
+            devices.push("emu:sm_75".into());
         }
         let reference = Arc::new(OnceLock::new());
         for device in devices {

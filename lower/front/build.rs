@@ -46,6 +46,7 @@ const MODULES: &[(&str, &[&str])] = files! {
     "packed": "packed";
     "pipeline": "pipeline";
     "ptx": "ptx";
+    "redux": "redux";
     "soft": "soft";
     "target": "target";
     "wave": "wave" "wave_scan";

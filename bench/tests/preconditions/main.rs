@@ -280,3 +280,18 @@ fn a_load_that_is_proved_thanks_to_a_check_stays_behind_it() -> Result<()> {
     assert_eq!(outcome(&proved.bytes, &launch)?, None);
     Ok(())
 }
+
+#[test]
+fn every_level_of_ptx_has_a_proved_binary() -> Result<()> {
+    let source = "#[kernel] fn k(x: &[u32], out: &mut [u32]) {
+        let i = global_idx().x; out[i] = wave::sum(x[i]); }";
+    let binaries = compile(source, &[Target::Ptx])?.binaries;
+    let mut reduces_at_once = Vec::new();
+    for binary in binaries {
+        let text = String::from_utf8(binary.proved.context("no proved binary")?.bytes)?;
+        ensure!(!text.contains("$failed"), text);
+        reduces_at_once.push(text.contains("redux"));
+    }
+    assert_eq!(reduces_at_once, [false, true]);
+    Ok(())
+}

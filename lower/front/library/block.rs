@@ -8,8 +8,8 @@ fn waves() -> usize {
     size.x * size.y * size.z / wave::size()
 }
 
-/// Combines the values that the last lanes of the first `count` waves hold, and at least the first.
-fn across_waves<T>(value: T, count: usize, combine: impl Fn(T, T) -> T) -> T {
+/// What `read` makes of the values that the last lanes of the waves hold.
+fn across_waves<T>(value: T, read: impl Fn(&[T; MOST_WAVES]) -> T) -> T {
     intrinsics::need_whole_block();
     #[shared]
     let mut values: [T; MOST_WAVES];
@@ -17,22 +17,30 @@ fn across_waves<T>(value: T, count: usize, combine: impl Fn(T, T) -> T) -> T {
         values[wave::index() % MOST_WAVES] = value;
     }
     sync_shared();
-    let mut total = values[0];
-    for index in 1..count {
-        total = combine(total, values[index % MOST_WAVES]);
-    }
+    let total = read(&values);
     // A loop around this would otherwise overwrite values that a slower wave has yet to read.
     sync_shared();
     total
 }
 
+/// Combines the values of the first `count` waves, and at least the first.
+fn of_first_waves<T>(value: T, count: usize, combine: impl Fn(T, T) -> T) -> T {
+    across_waves(value, |values: &[T; MOST_WAVES]| {
+        let mut total = values[0];
+        for index in 1..count {
+            total = combine(total, values[index % MOST_WAVES]);
+        }
+        total
+    })
+}
+
 pub fn reduce<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    across_waves(wave::reduce(value, &combine), waves(), &combine)
+    of_first_waves(wave::reduce(value, &combine), waves(), &combine)
 }
 
 /// Only for a `combine` that is the same in every thread, which a user's closure need not be.
 fn uniform_total<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
-    intrinsics::block_uniform(across_waves(value, waves(), combine))
+    intrinsics::block_uniform(of_first_waves(value, waves(), combine))
 }
 
 pub fn sum<T>(value: T) -> T {
@@ -49,7 +57,7 @@ pub fn max<T>(value: T) -> T {
 
 pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     let within = wave::scan(value, &combine);
-    let before = across_waves(within, wave::index(), &combine);
+    let before = of_first_waves(within, wave::index(), &combine);
     if wave::index() == 0 {
         within
     } else {
@@ -57,24 +65,27 @@ pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     }
 }
 
+/// `within`, plus the sums that the earlier waves have `through` their last lanes.
+fn after_earlier_waves<T>(through: T, within: T) -> T {
+    if intrinsics::is_float::<T>() {
+        let before = of_first_waves(through, wave::index(), |a: T, b: T| a + b);
+        return if wave::index() == 0 { within } else { before + within };
+    }
+    let part = across_waves(through, |values: &[T; MOST_WAVES]| {
+        let is_earlier = wave::lane() < wave::index();
+        if is_earlier { values[wave::lane() % MOST_WAVES] } else { T::default() }
+    });
+    wave::sum(part) + within
+}
+
 pub fn inclusive_sum<T>(value: T) -> T {
-    scan(value, |a: T, b: T| a + b)
+    let through = wave::inclusive_sum(value);
+    after_earlier_waves(through, through)
 }
 
 pub fn exclusive_sum<T>(value: T) -> T {
     let through = wave::inclusive_sum(value);
-    let previous = wave::shuffle_up(through, 1);
-    let within = if wave::lane() == 0 {
-        T::default()
-    } else {
-        previous
-    };
-    let before = across_waves(through, wave::index(), |a: T, b: T| a + b);
-    if wave::index() == 0 {
-        within
-    } else {
-        before + within
-    }
+    after_earlier_waves(through, wave::without_own(through, value))
 }
 
 pub fn any(condition: bool) -> bool {

@@ -106,6 +106,13 @@ impl<T: Float> T {
     }
 
     pub fn powf(self, other: T) -> T {
+        // Without `fast_math`, these two give the same bits as the long way.
+        if intrinsics::is_constant(other) && other == 2.0 {
+            return self * self;
+        }
+        if intrinsics::is_constant(self) && self == 2.0 {
+            return other.exp2();
+        }
         if approximates::<T>() {
             return approximate_powf(self as f32, other as f32) as T;
         }
@@ -136,7 +143,7 @@ impl<T: Float> T {
 
     pub fn tan(self) -> T {
         if approximates::<T>() {
-            return self.sin() / self.cos();
+            return self.sin() * self.cos().recip();
         }
         precisely(self, math32::tan, math64::tan)
     }
@@ -192,11 +199,14 @@ impl<T: Float> T {
     }
 
     pub fn log(self, base: T) -> T {
+        if approximates::<T>() {
+            return self.log2() * base.log2().recip();
+        }
         self.ln() / base.ln()
     }
 
     pub fn powi(self, n: i32) -> T {
         let power = raised(self, n.unsigned_abs());
-        if n < 0 { 1.0 / power } else { power }
+        if n < 0 { power.recip() } else { power }
     }
 }

@@ -32,8 +32,12 @@ impl<T: Float> T {
     #[intrinsic = "fabs"]
     pub fn abs(self) -> T {}
 
-    #[intrinsic = "sqrt"]
-    pub fn sqrt(self) -> T {}
+    pub fn sqrt(self) -> T {
+        if approximates::<T>() && !intrinsics::is_constant(self) {
+            return intrinsics::approximate_sqrt(self as f32) as T;
+        }
+        intrinsics::sqrt(self)
+    }
 
     #[intrinsic = "floor"]
     pub fn floor(self) -> T {}
@@ -57,6 +61,9 @@ impl<T: Float> T {
     pub fn mul_add(self, a: T, b: T) -> T {}
 
     pub fn recip(self) -> T {
+        if approximates::<T>() && !intrinsics::is_constant(self) {
+            return approx::recip(self as f32) as T;
+        }
         1.0 / self
     }
 

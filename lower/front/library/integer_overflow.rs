@@ -239,7 +239,7 @@ impl<T: Integer> T {
         if T::BITS <= 64 {
             let near = match T::BITS {
                 64 => (square as f64).sqrt() as u32,
-                _ => (square as f32).sqrt() as u32,
+                _ => intrinsics::sqrt(square as f32) as u32,
             };
             root = (near.min(u32::MAX >> (32 - T::BITS / 2)) as T).cast_unsigned();
             root -= ((root * root > square) as T).cast_unsigned();

@@ -112,6 +112,12 @@ pub fn byteswap(value: u32) -> u32 {}
 #[intrinsic = "rotr"]
 pub fn rotr(value: u32, amount: u32) -> u32 {}
 
+#[intrinsic = "sqrt"]
+pub fn sqrt<T>(value: T) -> T {}
+
+#[intrinsic = "root"]
+pub fn approximate_sqrt(value: f32) -> f32 {}
+
 #[intrinsic = "half_to_f"]
 pub fn half_to_f(bits: u16) -> f32 {}
 
@@ -217,6 +223,9 @@ pub fn plain_store<V>(at: access::Addressed, cache: access::Cache, value: V) {}
 pub fn need_whole_wave() {}
 
 /// Inline PTX whose results depend on its inputs alone, and so are as uniform as those.
+#[intrinsic = "ptx_value"]
+pub fn ptx_value<O, I>(text: &str, inputs: I) -> O {}
+
 #[intrinsic = "ptx_pure"]
 pub fn ptx_pure<O, I>(text: &str, inputs: I) -> O {}
 

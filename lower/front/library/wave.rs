@@ -72,14 +72,23 @@ fn agreed<T>(total: T) -> T {
 }
 
 pub fn sum<T>(value: T) -> T {
+    if redux::adds::<T>() && intrinsics::has_isa(80) {
+        return intrinsics::uniform(redux::sum(value, u32::MAX));
+    }
     agreed(butterfly(value, intrinsics::wave_size(), |a, b| a + b))
 }
 
 pub fn min<T>(value: T) -> T {
+    if redux::compares::<T>() && intrinsics::has_isa(80) {
+        return intrinsics::uniform(redux::min(value, u32::MAX));
+    }
     agreed(butterfly(value, intrinsics::wave_size(), |a, b| a.min(b)))
 }
 
 pub fn max<T>(value: T) -> T {
+    if redux::compares::<T>() && intrinsics::has_isa(80) {
+        return intrinsics::uniform(redux::max(value, u32::MAX));
+    }
     agreed(butterfly(value, intrinsics::wave_size(), |a, b| a.max(b)))
 }
 

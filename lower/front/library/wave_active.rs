@@ -34,13 +34,22 @@ fn butterfly<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
 }
 
 pub fn sum<T>(value: T) -> T {
+    if redux::adds::<T>() && intrinsics::has_isa(80) {
+        return redux::sum(value, intrinsics::active_mask() as u32);
+    }
     butterfly(value, |a, b| a + b)
 }
 
 pub fn min<T>(value: T) -> T {
+    if redux::compares::<T>() && intrinsics::has_isa(80) {
+        return redux::min(value, intrinsics::active_mask() as u32);
+    }
     butterfly(value, |a, b| a.min(b))
 }
 
 pub fn max<T>(value: T) -> T {
+    if redux::compares::<T>() && intrinsics::has_isa(80) {
+        return redux::max(value, intrinsics::active_mask() as u32);
+    }
     butterfly(value, |a, b| a.max(b))
 }

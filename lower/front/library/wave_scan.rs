@@ -40,11 +40,39 @@ pub fn scan<T>(value: T, combine: impl Fn(T, T) -> T) -> T {
     total
 }
 
+/// NVIDIA's shuffle tells a lane whether it had a source. Integers may be added in any order.
+fn sum_of_words(value: u32) -> u32 {
+    let mut total = value;
+    #[unroll]
+    for step in 0..5 {
+        total = intrinsics::ptx_value(
+            ".reg .pred has;
+            .reg .b32 sum;
+            shfl.sync.up.b32 sum|has, %i0, %i1, 0, -1;
+            @has add.u32 sum, sum, %i0;
+            mov.b32 %o0, sum;",
+            (total, 1u32 << step),
+        );
+    }
+    total
+}
+
 pub fn inclusive_sum<T>(value: T) -> T {
+    if redux::adds::<T>() && target::is_nvidia() {
+        return sum_of_words(value as u32) as T;
+    }
     scan(value, |a: T, b: T| a + b)
 }
 
-pub fn exclusive_sum<T>(value: T) -> T {
-    let previous = shuffle_up(inclusive_sum(value), 1);
+/// What comes before `value` in `through`, which is its inclusive sum.
+fn without_own<T>(through: T, value: T) -> T {
+    if !intrinsics::is_float::<T>() {
+        return through - value;
+    }
+    let previous = shuffle_up(through, 1);
     if lane() == 0 { T::default() } else { previous }
+}
+
+pub fn exclusive_sum<T>(value: T) -> T {
+    without_own(inclusive_sum(value), value)
 }

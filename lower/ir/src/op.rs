@@ -264,6 +264,7 @@ table! {
     /// The hardware's approximations, which may flush denormals.
     Exp2 "exp2" NONE (S) (S) Nothing [] [];
     Log2 "log2" NONE (S) (S) Nothing [] [];
+    Root "root" NONE (S) (S) Nothing [] [];
     Rsqrt "rsqrt" NONE (S) (S) Nothing [] [];
     Recip "recip" NONE (S) (S) Nothing [] [];
     /// Of radians.

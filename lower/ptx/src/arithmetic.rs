@@ -47,6 +47,7 @@ fn opcode(op: Op) -> Option<&'static str> {
         Op::FMax => "max.f",
         Op::Exp2 => "ex2.approx.ftz.f",
         Op::Log2 => "lg2.approx.ftz.f",
+        Op::Root => "sqrt.approx.ftz.f",
         Op::Rsqrt => "rsqrt.approx.ftz.f",
         Op::Recip => "rcp.approx.ftz.f",
         Op::Sin => "sin.approx.ftz.f",

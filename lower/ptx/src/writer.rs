@@ -101,7 +101,7 @@ pub struct Writer<'m> {
 impl<'m> Writer<'m> {
     pub fn new(module: &'m Module, id: Func, facts: &'m Facts, files: Files<'m>) -> Self {
         let func = &module.functions[id];
-        let is_inline = |inst: &Inst| matches!(inst.op, Op::PtxValue | Op::PtxRead | Op::PtxEffect);
+        let is_inline = |inst: &Inst| matches!(inst.op, Op::PtxRead | Op::PtxEffect);
         Self {
             has_inline: func.insts.values().any(is_inline),
             module,

@@ -206,6 +206,82 @@ fn active_lanes_leave_out_the_others(device: &Device) -> Outcome {
     same(&out.to_vec()?, &expected.collect::<Vec<_>>())
 }
 
+/// The values must have the same sum in any order.
+macro_rules! of_each_type {
+    ($($name:ident $t:ident $values:expr;)*) => {$(
+        mod $name {
+            use crate::prelude::*;
+
+            #[kernel(block = 128)]
+            pub fn evaluate(values: &[$t], out: &mut [[$t; 8]]) {
+                let value = values[global_idx().x];
+                let mut among = [value; 3];
+                if thread_idx().x % 3 == 1 {
+                    among = [wave::active::sum(value), wave::active::min(value), wave::active::max(value)];
+                }
+                out[global_idx().x] = [
+                    wave::sum(value),
+                    wave::min(value),
+                    wave::max(value),
+                    wave::exclusive_sum(value),
+                    block::exclusive_sum(value),
+                    among[0],
+                    among[1],
+                    among[2],
+                ];
+            }
+        }
+
+        fn $name(device: &Device) -> Outcome {
+            let (values, size): (Vec<$t>, _) = ($values, device.target().wave_size());
+            let mut out = device.zeros(values.len())?;
+            let grid = Grid::cover(values.len());
+            $name::evaluate::launch(device, grid, &device.upload(&values)?, &mut out)?;
+            let sum = |part: &[$t]| part.iter().fold(0 as $t, |sum, value| sum + value);
+            let three = |part: &[$t]| {
+                let [least, most] = [$t::min, $t::max].map(|pick| part.iter().copied().fold(part[0], pick));
+                [sum(part), least, most]
+            };
+            let expected = (0..values.len()).map(|i| {
+                let (start, is_active) = (i / size * size, |i: &usize| i % 128 % 3 == 1);
+                let active = Vec::from_iter((start..start + size).filter(is_active).map(|i| values[i]));
+                let [a, b, c] = three(&values[start..start + size]);
+                let [d, e, f] = if is_active(&i) { three(&active) } else { [values[i]; 3] };
+                [a, b, c, sum(&values[start..i]), sum(&values[i / 128 * 128..i]), d, e, f]
+            });
+            same(&out.to_vec()?, &expected.collect::<Vec<_>>())
+        }
+        cases!(by_wave_size: $name);
+    )*};
+}
+
+of_each_type! {
+    of_u8 u8 samples(6, 256);
+    of_i8 i8 samples(7, 256);
+    of_i16 i16 samples(8, 256);
+    of_u32 u32 samples(9, 256);
+    of_i32 i32 samples(10, 256);
+    of_u64 u64 samples(11, 256);
+    of_f32 f32 whole_numbers_and_nans();
+}
+
+/// Blocks of both signs, of one, with some NaNs or infinities, and with only NaNs.
+fn whole_numbers_and_nans() -> Vec<f32> {
+    let value = |(i, n): (usize, i16)| match (i / 128, f32::from(n | 1)) {
+        (1, x) => -x.abs(),
+        (2, x) => x.abs(),
+        (3, x) if i % 5 == 0 => f32::NAN.copysign(x),
+        (4, x) if i % 50 == 0 => f32::INFINITY.copysign(x),
+        (5, x) => f32::NAN.copysign(x),
+        (_, x) => x,
+    };
+    samples(12, 6 * 128)
+        .into_iter()
+        .enumerate()
+        .map(value)
+        .collect()
+}
+
 /// The example in docs/library.md.
 #[kernel(block = 256)]
 fn normalise_rows(rows: &mut [[f32; 256]]) {

@@ -14,6 +14,10 @@ macro_rules! precision {
             family!(logarithms, $t, 5, |x, y| ln log2 log10 ln_1p; [x.powf(y)], [host::powf(x, y)]);
             family!(roots, $t, 5, |x, y| cbrt asinh acosh atanh; [x.hypot(y)], [host::hypot(x, y)]);
             family!(circular, $t, 4, |x, y| sin cos tan; [y.sin_cos().1], [host::cos(y)]);
+            family!(squares, $t, 1, |x, y| ; [x.powf(2.0)], [host::powf(x, 2.0)]);
+            family!(powers_of_two, $t, 1, |x, y| ; [$t::powf(2.0, x)], [host::powf(2.0, x)]);
+            family!(fractions, $t, 1, |x, y| ; [x % 1.0], [x % 1.0]);
+            family!(remainders, $t, 1, |x, y| ; [x % -256.0], [x % -256.0]);
             family!(inverses, $t, 4, |x, y| asin acos atan; [x.atan2(y)], [host::atan2(x, y)]);
         }
     };
@@ -53,7 +57,7 @@ precision!(on_f32, f32, single);
 precision!(on_f64, f64, double);
 
 #[device(fast_math)]
-fn hasty(x: f32, y: f32) -> [f32; 10] {
+fn hasty(x: f32, y: f32) -> [f32; 16] {
     let (sine, cosine) = x.sin_cos();
     [
         x.exp(),
@@ -66,11 +70,17 @@ fn hasty(x: f32, y: f32) -> [f32; 10] {
         (x / 4.0).tan(),
         x.tanh(),
         x.powf(y),
+        2f32.powf(x),
+        x.sqrt(),
+        y / x.sqrt(),
+        x.recip(),
+        x.powi(-2),
+        x.log(3.0),
     ]
 }
 
 #[kernel]
-fn hasty_kernel(inputs: &[[f32; 2]], out: &mut [[f32; 10]]) {
+fn hasty_kernel(inputs: &[[f32; 2]], out: &mut [[f32; 16]]) {
     let i = global_idx().x;
     if i < out.len() {
         out[i] = hasty(inputs[i][0], inputs[i][1]);
@@ -102,4 +112,23 @@ fn fast_math_is_close_and_keeps_special_values(device: &Device) -> Outcome {
     Ok(Output::default())
 }
 
-cases!(fast_math_is_close_and_keeps_special_values);
+#[kernel(fast_math)]
+fn whole_roots(values: &mut [u32]) {
+    values[global_idx().x] = values[global_idx().x].isqrt();
+}
+
+fn fast_math_leaves_integers_exact(device: &Device) -> Outcome {
+    let roots = (1..=u32::from(u16::MAX)).step_by(16);
+    let squares: Vec<_> = roots.flat_map(|n| [n * n - 1, n * n]).collect();
+    let mut values = device.upload(&squares)?;
+    whole_roots::launch(device, Grid::cover(squares.len()), &mut values)?;
+    same(
+        &values.to_vec()?,
+        &Vec::from_iter(squares.iter().map(|n| n.isqrt())),
+    )
+}
+
+cases!(
+    fast_math_is_close_and_keeps_special_values,
+    fast_math_leaves_integers_exact
+);

@@ -194,6 +194,7 @@ impl Selector<'_> {
             Op::FToHalf => v_cvt_f16_f32,
             Op::Exp2 => v_exp_f32,
             Op::Log2 => v_log_f32,
+            Op::Root => v_sqrt_f32,
             Op::Rsqrt => v_rsq_f32,
             Op::Recip => v_rcp_f32,
             op => unreachable!("`{}` is not a float operation", op.name()),
@@ -276,6 +277,7 @@ impl Selector<'_> {
                     | Op::UToF
                     | Op::Exp2
                     | Op::Log2
+                    | Op::Root
                     | Op::Rsqrt
                     | Op::Recip
                     | Op::FTrunc

@@ -32,7 +32,7 @@ pub fn powf(x: Float, y: Float) -> Float {
         let is_extreme = (x == 0.0) | !x.is_finite();
         signed_power(x, y, if is_extreme { extreme } else { power })
     };
-    // So `x.powf(2.0)` is one instruction.
+    // So a constant square can be one instruction, with the same result.
     if y == 2.0 { x * x } else { power }
 }
 

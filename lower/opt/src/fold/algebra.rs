@@ -336,7 +336,7 @@ impl Folder<'_> {
         })
     }
 
-    /// Only rules that keep every bit of every result, NaN payloads aside.
+    /// Only rules that keep every bit of every result, NaN payloads and approximations aside.
     pub(super) fn float(&mut self, op: Op, args: &[Value], to: Type) -> Option<Value> {
         let (a, ty) = (args[0], self.ty(args[0]));
         let constant = args.get(1).and_then(|&b| self.func.as_const(b));
@@ -355,6 +355,7 @@ impl Folder<'_> {
                 };
                 power_of_two.then(|| self.op_with(Op::FMul, a, inverse))
             }
+            (Op::Recip, _) => (self.unary(a, Op::Root)).map(|x| self.op(Op::Rsqrt, &[x])),
             (Op::FNeg, _) => self.unary(a, Op::FNeg),
             (Op::FAbs, _) => {
                 let x = self.unary(a, Op::FNeg).or(self.unary(a, Op::FAbs))?;

@@ -293,6 +293,13 @@ impl<'m> Folder<'m> {
 
     fn simplify(&mut self, op: Op, args: &[Value], ty: Type, range: Range) -> Option<Value> {
         let from = self.ty(*args.first()?);
+        if let &[x, y] = args
+            && op.is(Flags::COMMUTES)
+            && let Some(&[cond, a, b]) = self.func.args_of(x, Op::Select)
+            && self.func.args_of(y, Op::Select) == Some(&[cond, b, a])
+        {
+            return Some(self.op(op, &[a, b]));
+        }
         match (from, ty) {
             (Type::Bool, _) => self.logic(op, args, ty),
             (Type::Ptr(_), _) => self.pointer(op, args),

@@ -43,7 +43,9 @@ impl Folder<'_> {
             }
             Op::UToF => self.whole_part(a, to),
             Op::SToF => self.narrow_to_float(a, to),
-            Op::Popcnt if ty == Type::I64 && range.fits_u32() => {
+            Op::Popcnt | Op::Ctz
+                if ty == Type::I64 && range.fits_u32() && (op == Op::Popcnt || range.min > 0) =>
+            {
                 let narrow = self.op(Op::Trunc, &[a]);
                 Some(self.op(op, &[narrow]))
             }
