@@ -1,5 +1,6 @@
 //! Prints the Rust twins beside nvcc's and clang's compilations of the C++ baselines.
 
+mod maths;
 mod measure;
 mod page;
 mod record;
@@ -43,6 +44,9 @@ struct Options {
     /// Measure how compile time and memory grow with the input
     #[arg(long, exclusive = true)]
     scaling: bool,
+    /// Compare the length of each elementary function with CUDA's
+    #[arg(long, exclusive = true)]
+    maths: bool,
 }
 
 fn main() -> Result<()> {
@@ -53,6 +57,9 @@ fn main() -> Result<()> {
     let chosen: Vec<_> = contests.clone().collect();
     if options.scaling {
         return scaling::print(&chosen);
+    }
+    if options.maths {
+        return maths::print(&CONTESTS[0]);
     }
     if options.compile_time {
         return times::against_peers(twins, &chosen);
@@ -68,6 +75,9 @@ fn main() -> Result<()> {
         let comparisons = comparisons.collect::<Result<Vec<_>>>()?;
         report::print(contest, &comparisons);
         comparisons.iter().for_each(|c| record.add(contest, c));
+        if options.twins.is_empty() {
+            maths::record(contest, &mut record)?;
+        }
         results.push((contest, comparisons));
     }
     println!(

@@ -2,6 +2,7 @@
 
 use crate::measure::{Comparison, Contest};
 use anyhow::{Context, Result, ensure};
+use isowave_bench::inspect::Figures;
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -24,6 +25,11 @@ impl Record {
             let counts = vec![m.executed, m.instructions, m.registers, m.spill_bytes];
             (self.0).insert(format!("{} {} {variant}", contest.name, c.name), counts);
         }
+    }
+
+    pub fn add_unexecuted(&mut self, contest: &Contest, name: &str, f: &Figures) {
+        let counts = vec![0, f.instructions, f.registers, f.spill_bytes];
+        self.0.insert(format!("{} {name}", contest.name), counts);
     }
 
     fn parse(text: &str) -> Result<Self> {
