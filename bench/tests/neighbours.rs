@@ -4,8 +4,9 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use isowave_baselines::{Arg, Emulation, Workload};
-use isowave_bench::direct::compile;
-use isowave_lower::pipeline::Target;
+use isowave_bench::direct::{compile, compile_with};
+use isowave_lower::inspect::default_options;
+use isowave_lower::pipeline::{Options, Target};
 
 const TARGETS: [Target; 4] = [
     Target::Ptx,
@@ -169,7 +170,36 @@ fn updates_in_place_load_before_they_store() -> Result<()> {
     Ok(())
 }
 
-/// Whichever target is compiled first, only NVIDIA's launches are asked for alignment.
+#[test]
+fn whole_buffers_get_words_of_bytes_and_halves_on_amd() -> Result<()> {
+    let options = Options {
+        listing: true,
+        ..default_options()
+    };
+    for (element, store) in [
+        ("[u8; 4]", "global_store_b32"),
+        ("[u16; 8]", "global_store_b128"),
+    ] {
+        let source = format!(
+            "#[kernel(unchecked)] unsafe fn k(x: &[{element}], y: &mut [{element}]) {{
+                 let i = thread_idx().x; y[i] = x[i].map(|part| part / 3); }}"
+        );
+        let binary = compile_with(&source, &[Target::Gfx1100], &options)?
+            .binaries
+            .remove(0);
+        let text = binary
+            .proved
+            .and_then(|proved| proved.listing)
+            .context(element)?;
+        ensure!(
+            text.matches("global_store").count() == 1 && text.contains(store),
+            text
+        );
+    }
+    Ok(())
+}
+
+/// Whichever target is compiled first, only NVIDIA's launches are asked to align words.
 #[test]
 fn whole_buffers_get_wide_accesses_on_nvidia() -> Result<()> {
     let cases = [

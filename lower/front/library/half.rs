@@ -32,9 +32,7 @@ impl<const BRAIN: bool> Half<BRAIN> {
             return Half(intrinsics::f_to_half(value));
         }
         if !intrinsics::is_constant(value) && intrinsics::has_isa(80) {
-            // The conversion of a pair is the quicker one.
-            let pair: u32 = intrinsics::ptx_pure("cvt.rn.bf16x2.f32 %o0, %i0, %i1;", (0.0f32, value));
-            return Half(pair as u16);
+            return Half(intrinsics::f_to_brain(value));
         }
         let bits = value.to_bits();
         let rounded = bits + 0x7fff + (bits >> 16 & 1);

@@ -118,6 +118,9 @@ pub fn sqrt<T>(value: T) -> T {}
 #[intrinsic = "root"]
 pub fn approximate_sqrt(value: f32) -> f32 {}
 
+#[intrinsic = "f_to_brain"]
+pub fn f_to_brain(value: f32) -> u16 {}
+
 #[intrinsic = "half_to_f"]
 pub fn half_to_f(bits: u16) -> f32 {}
 

@@ -255,6 +255,8 @@ table! {
     HalfToF "half_to_f" NONE (W) (S) Nothing [] [];
     /// To a zero-extended binary16.
     FToHalf "f_to_half" NONE (S) (W) Nothing [] [];
+    /// To a zero-extended `bf16`. Only NVIDIA has it, from sm_80.
+    FToBrain "f_to_brain" NONE (S) (W) Nothing [] [];
     /// On both halves as binary16, rounding to nearest and keeping denormals.
     Half2Add "half2_add" NONE (W W) (W) Nothing [COMMUTES] [];
     Half2Mul "half2_mul" NONE (W W) (W) Nothing [COMMUTES] [];

@@ -1,7 +1,7 @@
 //! The passes, in order.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Error, Module, ObjectData, Op};
+use isowave_ir::{Error, Inst, Module, ObjectData, Op, Width};
 use isowave_precondition::Step;
 
 use crate::prove::Proof;
@@ -48,8 +48,8 @@ fn run(
 ) -> Result<Option<Proved>, Error> {
     features::decide_features(module, Some(module.kernel.isa), options);
     calls::choose_kept(module);
-    // AMD's back end merges accesses that are not aligned.
-    let needs_alignment = module.kernel.isa.is_nvidia();
+    // AMD's back end merges words that are not aligned.
+    let widest = if module.kernel.isa.is_nvidia() { 16 } else { 4 };
     let (mut proof, mut draft) = (Proof::default(), None);
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
@@ -60,7 +60,8 @@ fn run(
         session.each_function(&prepare)?;
         if prove {
             proof = session.find_proof().unwrap_or_default();
-            draft = (proof.pays || needs_alignment).then(|| session.draft());
+            let may_widen = widest > 4 || has_narrow_accesses(session.module());
+            draft = (proof.pays || may_widen).then(|| session.draft());
         }
         session.each_function(&improve)?;
     } else {
@@ -68,17 +69,18 @@ fn run(
         features::check_features(session.module())?;
         session.each_function(&|session| session.run_all(&[Poll]))?;
     }
-    let has_wishes = !session.wishes.aligns.is_empty();
+    let wish = session.wishes.least;
     finish(module);
-    module.is_for_one_vendor |= has_wishes;
-    let Some((mut second, hints)) = draft.filter(|_| proof.pays || has_wishes) else {
+    module.is_for_one_vendor |= wish.is_some();
+    let pays = proof.pays || wish.is_some_and(|bytes| bytes <= widest);
+    let Some((mut second, hints)) = draft.filter(|_| pays) else {
         return Ok(None);
     };
 
     proof.apply(&mut second);
     dead::remove_dead(second.entry_mut());
     let mut session = Session::resume(&mut second, hints, options)?;
-    session.wishes.are_granted = needs_alignment;
+    session.wishes.widest = widest;
     // Checks, which name their lines, kept the two sides of a branch apart.
     session.run(Common)?;
     // The loop passes are to know how far counters now go.
@@ -90,11 +92,16 @@ fn run(
     finish(&mut second);
     // Short slices are indexed as each vendor likes.
     module.is_for_one_vendor |=
-        !wishes.aligns.is_empty() || second.objects.values().any(ObjectData::is_short);
+        wishes.least.is_some() || second.objects.values().any(ObjectData::is_short);
     Ok(wishes.demand(&mut steps).map(|()| Proved {
         module: second,
         precondition: Step::encode(&steps),
     }))
+}
+
+fn has_narrow_accesses(module: &Module) -> bool {
+    let is_narrow = |inst: &Inst| inst.mem().is_some_and(|mem| mem.width != Width::Full);
+    module.entry().insts.values().any(is_narrow)
 }
 
 fn finish(module: &mut Module) {

@@ -200,7 +200,7 @@ impl Range {
             Op::SExt => Range::between(a.min, any.max),
             Op::Trunc => wrapped(wide(a.min), wide(a.max)).with_zeros(a.zeros),
             Op::High => Range::between(a.min >> 32, a.max >> 32),
-            Op::FToHalf => Range::between(0, 0xffff),
+            Op::FToHalf | Op::FToBrain => Range::between(0, 0xffff),
             _ => any,
         }
     }

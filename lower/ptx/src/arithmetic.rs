@@ -83,7 +83,7 @@ pub fn may_be_fused(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
-        And | Or | Xor | Not | ZExt | SExt | FToU | FToS | MinS | Shl | FToHalf
+        And | Or | Xor | Not | ZExt | SExt | FToU | FToS | MinS | Shl | FToHalf | FToBrain
     )
 }
 
@@ -378,6 +378,8 @@ impl Writer<'_> {
                 emit!(self, "cvt.u16.u32 {half}, {a}");
                 emit!(self, "cvt.f32.f16 {result}, {half}");
             }
+            // The conversion of a pair is the quicker one.
+            Op::FToBrain => emit!(self, "cvt.rn.bf16x2.f32 {result}, 0f00000000, {a}"),
             Op::FToHalf => {
                 let half = self.fresh(HALF);
                 emit!(self, "cvt.rn.f16.f32 {half}, {a}");

@@ -1,7 +1,7 @@
 //! Floats that become bytes or halves, written so that ptxas finds one instruction for them.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Inst, Op, Type};
+use isowave_ir::{Inst, Op, Type, Value};
 
 use crate::writer::{HALF, Writer, emit};
 
@@ -35,15 +35,24 @@ impl Writer<'_> {
         })
     }
 
-    /// Two `f16`s, rounded from `f32`s and joined in a word. Each alone would take a slow unit.
-    pub fn pair_of_halves(&mut self, inst: &Inst) -> Option<()> {
-        let func = self.func;
-        let floats = [[0, 1], [1, 0]].each().find_map(|[low, high]| {
-            let shift = func.args_of(inst.args[high], Op::Shl)?;
-            let float = |half| Some(func.args_of(half, Op::FToHalf)?[0]);
-            (func.as_const(shift[1]) == Some(16))
+    /// The low and the high one of two `f32`s that are narrowed so, and joined in a word.
+    fn joined(&self, inst: &Inst, narrowing: Op) -> Option<[Value; 2]> {
+        [[0, 1], [1, 0]].each().find_map(|[low, high]| {
+            let shift = self.func.args_of(inst.args[high], Op::Shl)?;
+            let float = |half| Some(self.func.args_of(half, narrowing)?[0]);
+            (self.func.as_const(shift[1]) == Some(16))
                 .then_some([float(inst.args[low])?, float(shift[0])?])
-        })?;
+        })
+    }
+
+    /// Two `f16`s or `bf16`s in a word. Each `f16` alone would take a slow unit.
+    pub fn pair_of_halves(&mut self, inst: &Inst) -> Option<()> {
+        if let Some([low, high]) = self.joined(inst, Op::FToBrain) {
+            let [result, low, high] = self.operands([inst.result(), low, high]);
+            emit!(self, "cvt.rn.bf16x2.f32 {result}, {high}, {low}");
+            return Some(());
+        }
+        let floats = self.joined(inst, Op::FToHalf)?;
         let [low, high] = floats.map_each(|float| {
             let (half, float) = (self.fresh(HALF), self.register(float));
             emit!(self, "cvt.rn.f16.f32 {half}, {float}");

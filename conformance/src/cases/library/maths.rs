@@ -18,6 +18,8 @@ macro_rules! precision {
             family!(powers_of_two, $t, 1, |x, y| ; [$t::powf(2.0, x)], [host::powf(2.0, x)]);
             family!(fractions, $t, 1, |x, y| ; [x % 1.0], [x % 1.0]);
             family!(remainders, $t, 1, |x, y| ; [x % -256.0], [x % -256.0]);
+            family!(of_bytes, $t, 1, |x, y| ; [x.to_bits() as u8 as $t / 255.0], [x.to_bits() as u8 as $t / 255.0]);
+            family!(of_words, $t, 1, |x, y| ; [x.to_bits() as i64 as $t / -0.3], [x.to_bits() as i64 as $t / -0.3]);
             family!(inverses, $t, 4, |x, y| asin acos atan; [x.atan2(y)], [host::atan2(x, y)]);
         }
     };

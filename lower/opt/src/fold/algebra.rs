@@ -353,7 +353,15 @@ impl Folder<'_> {
                 } else {
                     divisor.recip().to_bits()
                 };
-                power_of_two.then(|| self.op_with(Op::FMul, a, inverse))
+                if power_of_two {
+                    return Some(self.op_with(Op::FMul, a, inverse));
+                }
+                let is_whole = self
+                    .unary(a, Op::UToF)
+                    .or(self.unary(a, Op::SToF))
+                    .is_some();
+                (is_whole && (1e-9..1e9).contains(&divisor.abs()))
+                    .then(|| self.moderate_quotient(a, args[1], inverse))
             }
             (Op::Recip, _) => (self.unary(a, Op::Root)).map(|x| self.op(Op::Rsqrt, &[x])),
             (Op::FNeg, _) => self.unary(a, Op::FNeg),
@@ -366,6 +374,15 @@ impl Folder<'_> {
             (Op::FToU | Op::FToS, _) => self.cast(op, a, to),
             _ => None,
         }
+    }
+
+    /// `a / b` from the rounded `1 / b`, where nothing overflows or is subnormal: Brisebarre, Muller and Raina,
+    /// "Accelerating Correctly Rounded Floating-Point Division when the Divisor Is Known in Advance".
+    fn moderate_quotient(&mut self, a: Value, b: Value, inverse: u64) -> Value {
+        let inverse = self.constant(self.ty(a), inverse);
+        let (guess, negated) = (self.op(Op::FMul, &[a, inverse]), self.op(Op::FNeg, &[b]));
+        let rest = self.op(Op::Fma, &[guess, negated, a]);
+        self.op(Op::Fma, &[rest, inverse, guess])
     }
 
     pub(super) fn bitcast(&mut self, value: Value, to: Type) -> Option<Value> {

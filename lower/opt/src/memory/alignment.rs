@@ -14,16 +14,28 @@ const MOST: u32 = 4;
 /// The alignments, beyond those of their types, with which buffers allow wider accesses.
 #[derive(Default)]
 pub struct Wishes {
-    /// The accesses are made wider, so a launch must test for these.
-    pub are_granted: bool,
-    /// Each by its parameter's place among the pieces.
-    pub aligns: Map<usize, u32>,
+    /// Accesses of up to so many bytes are made, and a launch must test for their alignment.
+    pub widest: u32,
+    /// The least that any access asks for.
+    pub least: Option<u32>,
+    /// Those that are granted, each by its parameter's place among the pieces.
+    granted: Map<usize, u32>,
 }
 
 impl Wishes {
+    /// Notes that an access of so many bytes needs this piece aligned, and says whether it may be made.
+    pub fn ask(&mut self, piece: usize, bytes: u32) -> bool {
+        self.least = Some(self.least.map_or(bytes, |least| least.min(bytes)));
+        if bytes <= self.widest {
+            let align = self.granted.entry(piece).or_insert(0);
+            *align = bytes.max(*align);
+        }
+        bytes <= self.widest
+    }
+
     /// Adds those that are granted to a precondition. `None` if that has no room.
     pub fn demand(&self, steps: &mut Vec<Step>) -> Option<()> {
-        for &(piece, align) in self.aligns.iter().such_that(|_| self.are_granted) {
+        for &(piece, align) in self.granted.iter() {
             let first = Id::try_from(steps.len() + 3).ok()? - 3;
             // The lowest byte seldom changes, so the launcher seldom tests it again.
             steps.extend_from_slice(&[

@@ -246,12 +246,9 @@ impl Merge<'_> {
                     && let Some((piece, _)) = self.kernel.piece_at(param)
                     && (group.members.len() >= MANY
                         || self.func.args_of(group.pointer, Op::Addr).is_none())
+                    && self.wishes.ask(piece, more as u32 * size)
                 {
-                    let wish = self.wishes.aligns.entry(piece).or_insert(0);
-                    *wish = (more as u32 * size).max(*wish);
-                    if self.wishes.are_granted {
-                        (count, align) = (more, more as u32 * size);
-                    }
+                    (count, align) = (more, more as u32 * size);
                 }
                 if count > 1 {
                     self.combine(
