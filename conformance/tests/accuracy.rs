@@ -1,6 +1,7 @@
 //! Measures the library's maths against `pxfm`, whose `f64` functions are correctly rounded.
 //!
-//! `ISOWAVE_SAMPLES` sets the inputs for each function, and `--nocapture` shows the table.
+//! `ISOWAVE_SAMPLES` sets the inputs for each function, and `--nocapture` shows the table. With
+//! `ISOWAVE_EVERY_F32` set, each function of one `f32` gets all of them.
 
 #[path = "../src/maths.rs"]
 mod maths;
@@ -12,6 +13,7 @@ use std::f64::consts::FRAC_PI_2;
 
 struct Function {
     name: &'static str,
+    arguments: u32,
     single: fn(f32, f32) -> f32,
     double: fn(f64, f64) -> f64,
     reference: fn(f64, f64) -> f64,
@@ -21,12 +23,14 @@ macro_rules! functions {
     ($($name:ident $reference:ident)*; $($name2:ident $reference2:ident)*) => {[
         $(Function {
             name: stringify!($name),
+            arguments: 1,
             single: |x, _| single::$name(x),
             double: |x, _| double::$name(x),
             reference: |x, _| pxfm::$reference(x),
         },)*
         $(Function {
             name: stringify!($name2),
+            arguments: 2,
             single: single::$name2,
             double: double::$name2,
             reference: pxfm::$reference2,
@@ -158,12 +162,16 @@ fn every_function_is_within_two_ulp() {
     println!("| Function | `f32`, ulp | `f64`, steps |\n|---|---|---|");
     for Function {
         name,
+        arguments,
         single,
         double,
         reference,
     } in FUNCTIONS
     {
-        let single = worst(inputs(128, |x| (x as f32).into()), |x, y| {
+        let is_exhaustive = *arguments == 1 && std::env::var_os("ISOWAVE_EVERY_F32").is_some();
+        let every = (0..=u32::MAX).take_while(|_| is_exhaustive);
+        let every = every.map(|bits| (f32::from_bits(bits).into(), 0.0));
+        let single = worst(inputs(128, |x| (x as f32).into()).chain(every), |x, y| {
             ulps(single(x as f32, y as f32), reference(x, y))
         });
         let double = worst(inputs(1024, |x| x), |x, y| {
@@ -181,22 +189,6 @@ fn every_function_is_within_two_ulp() {
         }
     }
     assert!(failures.is_empty(), "{failures:#?}");
-}
-
-#[test]
-#[ignore = "it takes about a minute for each function"]
-fn every_f32_is_within_two_ulp() {
-    let of_two = ["atan2", "powf", "hypot"];
-    let mut greatest = 0.0_f64;
-    for function in FUNCTIONS.iter().filter(|own| !of_two.contains(&own.name)) {
-        let all = (0..=u32::MAX).map(|bits| (f32::from_bits(bits).into(), 0.0));
-        let (error, x, _) = worst(all, |x, y| {
-            ulps((function.single)(x as f32, 0.0), (function.reference)(x, y))
-        });
-        println!("| `{}` | {error:.2} | at {x:e} |", function.name);
-        greatest = greatest.max(error);
-    }
-    assert!(greatest < 2.0);
 }
 
 macro_rules! exact_results {

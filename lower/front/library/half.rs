@@ -31,7 +31,8 @@ impl<const BRAIN: bool> Half<BRAIN> {
         if !BRAIN {
             return Half(intrinsics::f_to_half(value));
         }
-        if !intrinsics::is_constant(value) && intrinsics::has_isa(80) {
+        let is_known = intrinsics::compile_time() || intrinsics::is_constant(value);
+        if !is_known && intrinsics::has_isa(80) {
             return Half(intrinsics::f_to_brain(value));
         }
         let bits = value.to_bits();
