@@ -15,15 +15,17 @@ const TARGETS: [Target; 4] = [
     Target::Gfx1201,
 ];
 const THREADS: usize = 8;
-const ROW: usize = 48;
+const ROW: usize = 64;
 /// The type and size of the elements of each of a row's fields. A field has eight bytes.
-const FIELDS: [(&str, usize); 6] = [
+const FIELDS: [(&str, usize); 8] = [
     ("u8", 1),
     ("i8", 1),
     ("u8", 1),
     ("u16", 2),
     ("i16", 2),
     ("u32", 4),
+    ("f32", 4),
+    ("i32", 4),
 ];
 /// A thread's rows. The first is only read.
 const ROWS: [&str; 3] = ["from[t]", "to[t]", "tile[t]"];
@@ -49,7 +51,8 @@ impl Generator {
 
     fn load(&mut self, row: usize, byte: usize) {
         let ((ty, size), (place, starts)) = (FIELDS[byte / 8], self.place(row, byte));
-        self.text += &format!("let v{} = {place} as u32;\n", self.values.len());
+        let bits = if ty == "f32" { ".to_bits()" } else { " as u32" };
+        self.text += &format!("let v{} = {place}{bits};\n", self.values.len());
         self.values.push(starts.map(|at| {
             let bytes = &self.memory[row][at..at + size];
             let is_negative = ty.starts_with('i') && bytes[size - 1] >= 128;
@@ -61,7 +64,10 @@ impl Generator {
 
     fn store(&mut self, row: usize, byte: usize, from: usize, shift: u32) {
         let ((ty, size), (place, starts)) = (FIELDS[byte / 8], self.place(row, byte));
-        self.text += &format!("{place} = (v{from} >> {shift}) as {ty};\n");
+        self.text += &match ty {
+            "f32" => format!("{place} = f32::from_bits(v{from} >> {shift});\n"),
+            _ => format!("{place} = (v{from} >> {shift}) as {ty};\n"),
+        };
         for (at, value) in starts.into_iter().zip(self.values[from]) {
             self.memory[row][at..at + size]
                 .copy_from_slice(&(value >> shift).to_le_bytes()[..size]);
@@ -166,6 +172,29 @@ fn updates_in_place_load_before_they_store() -> Result<()> {
         let text = String::from_utf8(proved.context(body)?.bytes)?;
         let (before, _) = text.split_once("st.global").context(body)?;
         assert_eq!(before.matches("ld.global").count(), loads, "{body}");
+    }
+    Ok(())
+}
+
+#[test]
+fn mixed_fields_three_of_four_and_shared_slices_take_one_access() -> Result<()> {
+    let items = "#[device] #[derive(Clone, Copy)] #[repr(C)] struct Mixed(f64, f32, u16, i8, u8);";
+    let cases = [
+        ("Mixed", "y[i] = x[i];"),
+        ("[f32; 4]", "y[i][0] = x[i][0] + x[i][1] + x[i][2];"),
+        ("[u8; 4]", "y[i][0] = x[i][0] ^ x[i][1] ^ x[i][2];"),
+        ("[u16; 8]", "s[i] = x[i];"),
+    ];
+    for (element, body) in cases {
+        let source = format!(
+            "{items} #[kernel(unchecked)]
+             unsafe fn k(x: &[{element}], y: &mut [{element}], #[shared] s: &mut [{element}]) {{
+                 let i = thread_idx().x; {body} }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        let text = String::from_utf8(proved.context(body)?.bytes)?;
+        let counts = ["\tld.global", "\tst."].map(|access| text.matches(access).count());
+        ensure!(counts == [1, 1], text);
     }
     Ok(())
 }

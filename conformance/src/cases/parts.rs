@@ -40,6 +40,89 @@ macro_rules! on_parts {
     )*};
 }
 
+/// Its first half has words of three types, and its second has smaller and larger numbers.
+#[device]
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(C)]
+struct Record {
+    time: f64,
+    key: i32,
+    weight: f32,
+    bytes: [u8; 2],
+    half: i16,
+    count: u32,
+    total: u64,
+}
+
+#[device]
+fn record_of(n: u64) -> Record {
+    Record {
+        time: n as f64,
+        key: (n >> 3) as i32,
+        weight: (n >> 40) as f32,
+        bytes: [n as u8, (n >> 9) as u8],
+        half: (n >> 17) as i16,
+        count: (n >> 21) as u32,
+        total: !n,
+    }
+}
+
+#[device]
+fn digest(record: Record) -> u64 {
+    let words = [
+        record.key as u64,
+        record.weight as u64,
+        record.half as u64,
+        record.count as u64,
+    ];
+    let parts = words.into_iter().chain(record.bytes.map(u64::from));
+    parts.fold(record.time as u64 ^ record.total, |sum, part| {
+        sum * 31 + part
+    })
+}
+
+#[kernel]
+fn records(from: &[Record], pixels: &[[u8; 4]], points: &[[u32; 4]], to: &mut [Record]) {
+    let i = global_idx().x;
+    to[i] = next_record(from[i], pixels[i], points[i]);
+}
+
+/// It leaves the last of each four unread.
+#[device]
+fn next_record(record: Record, [r, g, b, _]: [u8; 4], [x, y, z, _]: [u32; 4]) -> Record {
+    let (colour, place) = (r as u64 * 77 + g as u64 * 150 + b as u64, x + y * 3 + z * 5);
+    record_of(digest(record) + colour + place as u64)
+}
+
+fn fields_of_mixed_types(device: &Device) -> Outcome {
+    let from = Vec::from_iter(samples(1, THREADS).into_iter().map(record_of));
+    let pixels = Vec::from_iter(samples(2, THREADS).into_iter().map(u32::to_le_bytes));
+    let points = Vec::from_iter(
+        samples(3, THREADS)
+            .into_iter()
+            .map(|n: u32| [n, !n, n / 3, 7]),
+    );
+    let mut to = device.zeros(THREADS)?;
+    let inputs = (
+        device.upload(&from)?,
+        device.upload(&pixels)?,
+        device.upload(&points)?,
+    );
+    records::launch(
+        device,
+        Grid::new(1, THREADS),
+        &inputs.0,
+        &inputs.1,
+        &inputs.2,
+        &mut to,
+    )?;
+    let expected = (0..THREADS).map(|i| digest(next_record(from[i], pixels[i], points[i])));
+    let found = Vec::from_iter(to.to_vec()?.into_iter().map(digest));
+    same(&found, &Vec::from_iter(expected))
+}
+
+cases!(fields_of_mixed_types);
+
 on_parts! {
     updates(from, to, at, n: u32) {
         for k in 0..8 {

@@ -227,7 +227,9 @@ impl Emit<'_, '_> {
         *align = (element.align as u32).max(*align);
         let offset = self.number_piece(PieceKind::Value, Type::I32)?;
         let length = self.number_piece(PieceKind::Value, Type::I32)?;
-        let start = self.address_of(object);
+        // The ABI makes it a multiple of 16, and this tells the optimiser.
+        let (start, mask) = (self.address_of(object), self.b.i64(!15));
+        let offset = self.b.op(Op::And, &[offset, mask]);
         Ok([self.b.op(Op::PtrAdd, &[start, offset]), length].into())
     }
 }

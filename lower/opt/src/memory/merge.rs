@@ -8,13 +8,13 @@ use std::ops::Range;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Arena, Flags, Function, Imm, Inst, InstId, Kernel, Loc, Mem, Module, Object, ObjectData,
-    ObjectKind, Op, Region, Stmt, Table, Type, Value, Width,
+    Arena, Flags, Function, Inst, InstId, Kernel, Mem, Module, Object, ObjectData, ObjectKind, Op,
+    Region, Stmt, Table, Type, Value, Width,
 };
 
 use super::alias::{Effect, Effects, bytes_of};
 use super::alignment::{Wishes, trailing_zeros};
-use super::words;
+use super::join::Joiner;
 use crate::edit::Replacements;
 
 /// How many different addresses are watched at once, which keeps the pass linear.
@@ -82,25 +82,28 @@ enum Fate {
     Becomes(usize),
 }
 
-/// Loads, or stores, of one type from one pointer that nothing separates.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    start: i32,
+    end: i32,
+    /// In the region.
+    place: usize,
+    inst: InstId,
+}
+
+/// Loads, or stores, from one pointer that nothing separates.
 struct Group {
     op: Op,
     pointer: Value,
-    ty: Type,
     mem: Mem,
     /// What its members may touch, later ones included.
     effect: Effect,
-    /// Offset, place in the region, instruction.
-    members: Vec<(i32, usize, InstId)>,
+    members: Vec<Member>,
     /// The bytes after its pointer whose stores may come to stand after its first load.
     stored: Vec<Range<i32>>,
 }
 
 impl Group {
-    fn bytes_at(&self, offset: i32) -> Range<i32> {
-        offset..offset + self.mem.width.bytes(self.ty) as i32
-    }
-
     /// Whether a load or a store of these bytes after its pointer lets it go on, as in `p[0] += 1; p[1] += 1`.
     fn passes(&mut self, op: Op, bytes: Range<i32>) -> bool {
         let meets = |own: &Range<i32>| own.start < bytes.end && bytes.start < own.end;
@@ -110,20 +113,28 @@ impl Group {
                 self.stored.push(bytes);
                 self.stored.len() < MAX_MEMBERS
             }
-            _ => !self.members.iter().any(|own| meets(&self.bytes_at(own.0))),
+            _ => !self.members.iter().any(|own| meets(&(own.start..own.end))),
         }
     }
 }
 
-/// The first of these counts of members that lie side by side, and that one access so aligned can take.
-fn run_of(counts: &[usize], members: &[(i32, usize, InstId)], size: u32, align: u32) -> usize {
-    let widest = align.min(if size < 4 { 4 } else { 16 });
-    let fits = |&count: &usize| {
-        let span = (count as u32 - 1) * size;
-        let last = members.get(count - 1);
-        span + size <= widest && last.is_some_and(|last| last.0 == members[0].0 + span as i32)
-    };
-    counts.iter().copied().find(fits).unwrap_or(1)
+/// How many of the first members lie side by side and fill an access so aligned, and its bytes. Three
+/// quarters are enough for an access of up to `readable` bytes.
+fn run_of(members: &[Member], align: u32, readable: u32) -> (usize, u32) {
+    let (start, mut end, mut best) = (members[0].start, members[0].end, (1, 0));
+    let widest = align.min(if end - start < 4 { 4 } else { 16 });
+    for (count, next) in (2..).beside(&members[1..]) {
+        let bytes = next.end.abs_diff(start);
+        if next.start != end || bytes > widest {
+            break;
+        }
+        let whole = bytes.next_power_of_two();
+        if bytes == whole || 4 * bytes == 3 * whole && whole <= readable {
+            best = (count, whole);
+        }
+        end = next.end;
+    }
+    best
 }
 
 struct Merge<'f> {
@@ -176,17 +187,19 @@ impl Merge<'_> {
             .func
             .ty(inst.args.get(1).copied().unwrap_or_else(|| inst.result()));
         let single = inst.args.len() + inst.results.len() == 2 && Sizes::of(&mem) == self.sizes;
-        let fits = single && ty.space().is_none() && self.func.ty(pointer) != Type::FLAT;
-        let joins = |group: &Group| {
-            fits && (group.op, group.pointer, group.ty) == (inst.op, pointer, ty)
-                && group.mem.width.bytes(ty) == mem.width.bytes(ty)
-        };
+        let is_number = ty.is_int() || ty.is_float();
+        let fits =
+            single && is_number && self.func.ty(pointer) != Type::FLAT && end <= i32::MAX.into();
+        let joins = |group: &Group| fits && (group.op, group.pointer) == (inst.op, pointer);
         let crowded = self.groups.len() >= MAX_GROUPS;
         let bytes = mem.offset..i32::try_from(end).unwrap_or(i32::MAX);
         self.close(&mut |group| match joins(group) {
             true => {
                 group.members.len() >= MAX_MEMBERS
-                    || group.members.iter().any(|member| member.0 == mem.offset)
+                    || group
+                        .members
+                        .iter()
+                        .any(|member| member.start == mem.offset)
                     || !group.passes(inst.op, bytes.clone())
             }
             false if !crowded && group.effect.conflicts(effect) && group.pointer == pointer => {
@@ -194,19 +207,24 @@ impl Merge<'_> {
             }
             false => crowded || group.effect.conflicts(effect),
         });
+        let member = Member {
+            start: bytes.start,
+            end: bytes.end,
+            place,
+            inst: id,
+        };
         match self.groups.iter_mut().find(|group| joins(group)) {
-            Some(group) => group.members.push((mem.offset, place, id)),
+            Some(group) => group.members.push(member),
             None if fits => self.groups.push(Group {
                 stored: self.pending_stores(pointer),
                 op: inst.op,
                 pointer,
-                ty,
                 mem,
                 effect: Effect {
                     reads: effect.reads.widened(),
                     writes: effect.writes.widened(),
                 },
-                members: vec![(mem.offset, place, id)],
+                members: vec![member],
             }),
             None => {}
         }
@@ -217,7 +235,7 @@ impl Merge<'_> {
         let mut all = Vec::new();
         for group in &self.groups {
             if (group.op, group.pointer) == (Op::Store, pointer) {
-                all.push_all(group.members.iter().map(|member| group.bytes_at(member.0)));
+                all.push_all(group.members.iter().map(|member| member.start..member.end));
             }
         }
         all
@@ -227,28 +245,31 @@ impl Merge<'_> {
         let ended: Vec<Group> = self.groups.extract_if(.., ends).collect_vec();
         for mut group in ended {
             group.members.arrange();
-            let (mut rest, size) = (group.members.as_slice(), group.mem.width.bytes(group.ty));
-            while let [(offset, _, first), ..] = *rest {
-                let stated = self.func.insts[first].mem().map_or(1, |mem| mem.align);
+            let mut rest = group.members.as_slice();
+            while let [first, ..] = *rest {
+                let offset = first.start;
+                let stated = self.func.insts[first.inst].mem().map_or(1, |mem| mem.align);
                 let within = 1 << self.zeros[group.pointer].min(offset.trailing_zeros());
                 let object = group.mem.object.map(|object| &self.objects[object]);
                 let placed = object.map_or(1, ObjectData::placed_align);
                 let mut align = stated.max(placed.min(within)).min(16);
-                // Only a type of 16 bytes or more gives a buffer that alignment, so a fourth word is there.
-                let mut count = match group.mem.invariant && size == 4 {
-                    true => run_of(&[4, 3, 2], rest, size, align),
-                    false => run_of(&[4, 2], rest, size, align),
+                // Only a type of that many bytes gives an alignment, so they are all there.
+                let readable = |bytes: u32| if group.mem.invariant { bytes } else { 0 };
+                let (mut count, _) = run_of(rest, align, readable(align));
+                let unit = match object.map(|data| &data.kind) {
+                    Some(&ObjectKind::Buffer { element, .. }) => element & element.wrapping_neg(),
+                    _ => 0,
                 };
-                let more = run_of(&[4, 2], rest, size, within);
+                let (more, bytes) = run_of(rest, within, readable(unit));
                 // All threads share loads at constant places, of which a few are not worth a launch's failing.
                 if more > count
                     && let Some(&ObjectKind::Buffer { param, .. }) = object.map(|data| &data.kind)
                     && let Some((piece, _)) = self.kernel.piece_at(param)
                     && (group.members.len() >= MANY
                         || self.func.args_of(group.pointer, Op::Addr).is_none())
-                    && self.wishes.ask(piece, more as u32 * size)
+                    && self.wishes.ask(piece, bytes)
                 {
-                    (count, align) = (more, more as u32 * size);
+                    (count, align) = (more, bytes);
                 }
                 if count > 1 {
                     self.combine(
@@ -266,43 +287,24 @@ impl Merge<'_> {
         }
     }
 
-    fn combine(&mut self, group: &Group, members: &[(i32, usize, InstId)], mem: Mem) {
-        let places = members.iter().map(|&(_, place, id)| (place, id));
+    fn combine(&mut self, group: &Group, members: &[Member], mem: Mem) {
+        let places = members.iter().map(|member| (member.place, member.inst));
         let (_, anchor) = if group.op == Op::Load {
             places.min()
         } else {
             places.max()
         }
         .expect("there are members");
-        let (loc, parts) = (self.func.insts[anchor].loc, members.iter().map(|m| m.2));
-        let merged = match self.sizes {
-            Sizes::Words => vec![self.vector(group, &parts.collect_vec(), mem, loc)],
-            Sizes::BelowWords => words::join(
-                self.func,
-                &parts.collect_vec(),
-                mem,
-                loc,
-                &mut self.replacements,
-            ),
-        };
-        for member in members.iter() {
-            self.fates[member.2] = Fate::Goes;
+        let parts = members.iter().map(|member| member.inst).collect_vec();
+        let mut joiner = Joiner::new(self.func, &mut self.replacements, anchor);
+        match self.sizes {
+            Sizes::Words => joiner.vector(&parts, mem),
+            Sizes::BelowWords => joiner.word(&parts, mem),
+        }
+        for &part in &parts {
+            self.fates[part] = Fate::Goes;
         }
         self.fates[anchor] = Fate::Becomes(self.merged.len());
-        self.merged.push(merged);
-    }
-
-    fn vector(&mut self, group: &Group, parts: &[InstId], mem: Mem, loc: Loc) -> Stmt {
-        let data = parts
-            .iter()
-            .map_some(|&part| self.func.insts[part].args.get(1).copied());
-        let args = [group.pointer].each().followed_by(data).collect_vec();
-        let types = vec![group.ty; parts.len().next_power_of_two() + 1 - args.len()];
-        let merged = (self.func).add_inst(group.op, Imm::Mem(mem), args, &types, loc);
-        for (&part, result) in parts.iter().beside(self.func.insts[merged].results.iter()) {
-            self.replacements
-                .set(self.func.insts[part].result(), result);
-        }
-        Stmt::Inst(merged)
+        self.merged.push(joiner.stmts);
     }
 }

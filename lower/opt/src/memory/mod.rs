@@ -5,7 +5,7 @@ pub mod alignment;
 pub mod dead_stores;
 pub mod describe;
 pub mod forward;
+mod join;
 pub mod lift;
 pub mod merge;
 pub mod sink;
-mod words;
