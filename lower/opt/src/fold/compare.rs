@@ -4,7 +4,11 @@ use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
 use super::Folder;
+use crate::range::Range;
 use crate::shape::other_operand;
+
+/// How far back an index's range is worked out again.
+const DEPTH: u32 = 5;
 
 /// The integer comparison that is true when this one is false, with the operands swapped.
 pub fn opposite(op: Op) -> Option<Op> {
@@ -37,6 +41,12 @@ impl Folder<'_> {
             Op::LtU | Op::LtS if self.is_a_step_within(op, b, a) => false,
             Op::LtU | Op::LeU if self.is_below(a, b, op == Op::LtU) => true,
             Op::LtU | Op::LeU if self.is_below(b, a, op == Op::LeU) => false,
+            Op::LtU
+                if (self.func.as_const(b))
+                    .is_some_and(|len| self.range_here(a, DEPTH).max < len) =>
+            {
+                true
+            }
             Op::Eq | Op::Ne
                 if ty.is_int() && (self.is_below(a, b, true) || self.is_below(b, a, true)) =>
             {
@@ -45,6 +55,25 @@ impl Folder<'_> {
             _ => return None,
         };
         Some(self.constant(Type::Bool, truth.into()))
+    }
+
+    /// A range is from where its value was computed, which may be before a branch that bounds an operand.
+    fn range_here(&self, value: Value, depth: u32) -> Range {
+        let own = self.range(value);
+        let inst = self.func.def(value).filter(|_| depth > 0);
+        let (op, x, y) = match inst.map(|inst| (inst.op, &*inst.args)) {
+            Some((Op::ZExt, &[x])) => return own.meet(self.range_here(x, depth - 1)),
+            Some((op @ (Op::Add | Op::Mul | Op::Shl), &[x, y])) if self.func.is_literal(y) => {
+                (op, x, y)
+            }
+            _ => return own,
+        };
+        own.meet(Range::after(
+            op,
+            self.ty(value),
+            self.range_here(x, depth - 1),
+            self.range(y),
+        ))
     }
 
     /// Whether `next` is one more than a number that is known to be `less` than `limit`.
