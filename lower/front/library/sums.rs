@@ -13,15 +13,16 @@ fn additive_identity<T>() -> T {
     (-0.0f32) as T
 }
 
+// Unlike the library's `+`, the trait's method follows the caller's `fast_math`.
 impl<T: Numeric> Sum<T> for T {
     fn sum<I: Iterator<Item = T>>(items: I) -> T {
-        items.fold(additive_identity::<T>(), |total, item| total + item)
+        items.fold(additive_identity::<T>(), |total, item| Add::add(total, item))
     }
 }
 
 impl<T: Numeric> Sum<&T> for T {
     fn sum<I: Iterator<Item = &T>>(items: I) -> T {
-        items.fold(additive_identity::<T>(), |total, item| total + *item)
+        items.fold(additive_identity::<T>(), |total, item| Add::add(total, *item))
     }
 }
 

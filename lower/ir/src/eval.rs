@@ -92,9 +92,9 @@ macro_rules! float {
             let arg = |i: usize| <$float>::from_bits(args.get(i).copied().unwrap_or(0) as _);
             let ($a, b) = (arg(0), arg(1));
             let result = match op {
-                Op::FAdd => $a + b,
+                Op::FAdd | Op::LooseAdd => $a + b,
                 Op::FSub => $a - b,
-                Op::FMul => $a * b,
+                Op::FMul | Op::LooseMul => $a * b,
                 Op::FDiv => $a / b,
                 Op::Fma => $a.mul_add(b, arg(2)),
                 Op::Sqrt => $a.sqrt(),

@@ -231,6 +231,9 @@ table! {
     FAdd "fadd" FLOAT (T T) (T) Nothing [COMMUTES] [];
     FSub "fsub" FLOAT (T T) (T) Nothing [] [];
     FMul "fmul" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    /// Of `fast_math` code. The optimiser fuses them, or makes them an `fadd` and an `fmul`.
+    LooseAdd "loose_add" FLOAT (T T) (T) Nothing [COMMUTES] [];
+    LooseMul "loose_mul" FLOAT (T T) (T) Nothing [COMMUTES] [];
     FDiv "fdiv" FLOAT (T T) (T) Nothing [SLOW] [];
     Fma "fma" FLOAT (T T T) (T) Nothing [COMMUTES] [];
     Sqrt "sqrt" FLOAT (T) (T) Nothing [SLOW] [];

@@ -7,6 +7,7 @@ mod calls;
 mod carries;
 mod collapse;
 mod common;
+mod contract;
 mod dead;
 mod dots;
 mod edit;

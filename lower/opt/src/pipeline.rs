@@ -14,8 +14,8 @@ use crate::{calls, dead, features, regroup, spaces, uniformity};
 /// left after the last is slower, never wrong.
 const MAX_ROUNDS: usize = 16;
 
-/// Leaves the entry and the functions that stay, with no `global_id`, `wave_id`, `wave_size` or
-/// `extent`, in which every offset is as wide as its pointer.
+/// Leaves the entry and the functions that stay, with no `global_id`, `wave_id`, `wave_size`, `extent` or
+/// loose arithmetic, in which every offset is as wide as its pointer.
 pub fn optimise(module: &mut Module, options: &Options) -> Result<(), Error> {
     optimise_watched(module, options, &mut |_, _| {})
 }
@@ -65,7 +65,7 @@ fn run(
         }
         session.each_function(&improve)?;
     } else {
-        session.each_function(&|session| session.run_all(&[Inline]))?;
+        session.each_function(&|session| session.run_all(&[Inline, Contract]))?;
         features::check_features(session.module())?;
         session.each_function(&|session| session.run_all(&[Poll]))?;
     }
@@ -138,7 +138,7 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
     {
         session.run(Select)?;
     }
-    session.run_all(&[Hoist])
+    session.run_all(&[Contract, Hoist])
 }
 
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {

@@ -12,8 +12,8 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
 use crate::{
-    aside, calls, carries, collapse, common, dead, dots, extremes, hoist, permutes, poll, products,
-    promote, remainders, rows, shape, share, spaces, steps, strength,
+    aside, calls, carries, collapse, common, contract, dead, dots, extremes, hoist, permutes, poll,
+    products, promote, remainders, rows, shape, share, spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +85,7 @@ passes! {
     Forward,
     Common,
     Collapse,
+    Contract,
     Hoist,
     Strength,
     Poll,
@@ -331,6 +332,7 @@ impl<'a> Session<'a> {
                     self.hints = Hints::default();
                 }
             }
+            Pass::Contract => contract::contract(func),
             Pass::Hoist => hoist::hoist_invariants(func),
             Pass::Strength => self.shortcuts = strength::reduce_strength(self.module),
             Pass::Share => share::share_repeats(func),

@@ -114,6 +114,48 @@ fn fast_math_is_close_and_keeps_special_values(device: &Device) -> Outcome {
     Ok(Output::default())
 }
 
+#[device(fast_math)]
+fn loose_product(a: f32, b: f32) -> f32 {
+    a * b
+}
+
+#[device]
+fn exact_product(a: f32, b: f32) -> f32 {
+    a * b
+}
+
+#[device]
+fn exact_difference(a: f32, b: f32) -> f32 {
+    a - b
+}
+
+#[kernel(fast_math)]
+fn errors_of_a_product(inputs: &[f32; 3], out: &mut [f32; 7]) {
+    let [a, b, rounded] = *inputs;
+    let mut running = a;
+    running *= b;
+    running -= rounded;
+    let terms = [-rounded, a].into_iter().zip([1.0, b]);
+    *out = [
+        running,
+        loose_product(a, b) - rounded,
+        -(rounded - a * b),
+        terms.map(|(x, y)| x * y).sum(),
+        inputs[2..].iter().fold(b, |factor, last| a * factor - last),
+        exact_product(a, b) - rounded,
+        exact_difference(a * b, rounded),
+    ];
+}
+
+/// Only a fused operation sees what the product loses in rounding.
+fn a_sum_and_a_product_fuse_if_both_are_fast_math(device: &Device) -> Outcome {
+    let (a, b, mut out) = (1.1f32, 3.7, device.zeros(7)?);
+    let (inputs, lost) = (device.upload(&[a, b, a * b])?, a.mul_add(b, -(a * b)));
+    errors_of_a_product::launch(device, Grid::new(1, 1), &inputs, &mut out)?;
+    ensure!(lost != 0.0);
+    same(&out.to_vec()?, &[lost, lost, lost, lost, lost, 0.0, 0.0])
+}
+
 #[kernel(fast_math)]
 fn whole_roots(values: &mut [u32]) {
     values[global_idx().x] = values[global_idx().x].isqrt();
@@ -132,5 +174,6 @@ fn fast_math_leaves_integers_exact(device: &Device) -> Outcome {
 
 cases!(
     fast_math_is_close_and_keeps_special_values,
+    a_sum_and_a_product_fuse_if_both_are_fast_math,
     fast_math_leaves_integers_exact
 );

@@ -22,7 +22,7 @@ pub fn signatures() -> &'static [Signature] {
         let mut all: Vec<Signature> = Vec::new();
         for &op in Op::ALL
             .iter()
-            .filter(|&&op| op.is_pure() && op != Op::Extent)
+            .filter(|&&op| op.is_pure() && !matches!(op, Op::Extent | Op::LooseAdd | Op::LooseMul))
         {
             for (ty, result) in TYPES
                 .into_iter()

@@ -52,7 +52,7 @@ impl Emit<'_, '_> {
         let scalar = |ty| ty == Ty::NEVER || self.cx.types.head(ty).is_scalar();
         if types.each().all(scalar) {
             let operands = [self.expr(left)?, self.expr(right)?];
-            if left.pos.0.is_some()
+            if (left.pos.0.is_some() || op == BinOp::Mul)
                 && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1])
             {
                 return Ok([value].into());
@@ -72,7 +72,7 @@ impl Emit<'_, '_> {
         self.call_library(&format!("{of_trait}::{method}"), &types, args)
     }
 
-    /// What `fast_math` makes of the user's operator: a fused multiply-add, or a reciprocal.
+    /// What `fast_math` makes of an operator. The library's own sums and quotients must stay exact.
     fn relaxed(&mut self, op: BinOp, ty: Ty, left: &[Value], right: &[Value]) -> Option<Value> {
         let (&[a], &[b]) = (left, right) else {
             return None;
@@ -80,22 +80,18 @@ impl Emit<'_, '_> {
         if !self.frame.fast_math || !self.head(ty).is_float() || self.b.ty(a) != self.b.ty(b) {
             return None;
         }
-        let factors = |value| self.b.func.args_of(value, Op::FMul).map(|f| (f[0], f[1]));
-        let args = match (op, factors(a), factors(b)) {
-            (BinOp::Add, Some((x, y)), _) => [x, y, b],
-            (BinOp::Add, _, Some((x, y))) => [x, y, a],
-            (BinOp::Sub, Some((x, y)), _) => [x, y, self.op(Op::FNeg, &[b])],
-            (BinOp::Sub, _, Some((x, y))) => [self.op(Op::FNeg, &[x]), y, a],
-            (BinOp::Div, ..) if ty == Ty::F32 => {
-                let inverse = match self.known(b) {
-                    Some(bits) => self.b.f32(f32::from_bits(bits as u32).recip()),
-                    None => self.op(Op::Recip, &[b]),
-                };
-                return Some(self.op(Op::FMul, &[a, inverse]));
-            }
+        let (op, b) = match (op, self.known(b)) {
+            (BinOp::Add, _) => (Op::LooseAdd, b),
+            (BinOp::Sub, _) => (Op::LooseAdd, self.op(Op::FNeg, &[b])),
+            (BinOp::Mul, _) => (Op::LooseMul, b),
+            (BinOp::Div, Some(bits)) if ty == Ty::F32 => (
+                Op::LooseMul,
+                self.b.f32(f32::from_bits(bits as u32).recip()),
+            ),
+            (BinOp::Div, None) if ty == Ty::F32 => (Op::LooseMul, self.op(Op::Recip, &[b])),
             _ => return None,
         };
-        Some(self.op(Op::Fma, &args))
+        Some(self.op(op, &[a, b]))
     }
 
     pub(super) fn compound(&mut self, op: BinOp, target: &Node, value: &Node) -> Flow<Values> {
@@ -140,7 +136,10 @@ impl Emit<'_, '_> {
         let (place, left) = self.peel(Place::Values(args[0].clone()), left)?;
         let (other, right) = self.peel(Place::Values(args[1].clone()), types[1])?;
         let operands = [self.read_as(&place, left)?, self.read_as(&other, right)?];
-        let result = self.primitive(op, [left, right], operands)?;
+        let result = match self.relaxed(op, left, &operands[0], &operands[1]) {
+            Some(value) => [value].into(),
+            None => self.primitive(op, [left, right], operands)?,
+        };
         if assigns {
             self.write_to(&place, &result, left)?;
             return Ok(Few::None);

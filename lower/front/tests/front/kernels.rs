@@ -70,10 +70,12 @@ fn unchecked_removes_index_checks_in_its_own_body_only() {
 }
 
 #[test]
-fn only_fast_math_fuses() {
+fn only_fast_math_may_fuse() {
     let body = "fn kernel(a: f32, y: &mut f32) { *y += a * a; *y = a * *y - 1.0; }";
-    assert_eq!(count(body, Op::Fma), 0);
-    assert_eq!(count(&format!("#[kernel(fast_math)] {body}"), Op::Fma), 2);
+    for op in [Op::LooseAdd, Op::LooseMul] {
+        assert_eq!(count(body, op), 0);
+        assert_eq!(count(&format!("#[kernel(fast_math)] {body}"), op), 2);
+    }
 }
 
 #[test]

@@ -341,9 +341,9 @@ impl Folder<'_> {
         let (a, ty) = (args[0], self.ty(args[0]));
         let constant = args.get(1).and_then(|&b| self.func.as_const(b));
         match (op, constant.map(|bits| number(ty, bits))) {
-            (Op::FMul | Op::FDiv, Some(1.0)) => Some(a),
+            (Op::FMul | Op::LooseMul | Op::FDiv, Some(1.0)) => Some(a),
             (Op::FMul, Some(-1.0)) => Some(self.op(Op::FNeg, &[a])),
-            (Op::FAdd, Some(zero @ 0.0)) if zero.is_sign_negative() => Some(a),
+            (Op::FAdd | Op::LooseAdd, Some(zero @ 0.0)) if zero.is_sign_negative() => Some(a),
             (Op::FSub, Some(zero @ 0.0)) if zero.is_sign_positive() => Some(a),
             (Op::FDiv, Some(divisor)) => {
                 let power_of_two =
