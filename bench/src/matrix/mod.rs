@@ -15,7 +15,7 @@ use flow::Flow;
 use isowave_baselines::Isa;
 use isowave_baselines::tools::{HIP, run};
 use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline::Target;
+use isowave_lower::pipeline::{Binary, Target};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -78,23 +78,19 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 impl Entry {
-    fn ours(&self, source: &Source, target: Target) -> Result<Vec<u8>> {
+    /// The ordinary binary, and any proved one.
+    fn ours(&self, source: &Source, target: Target) -> Result<Vec<Vec<u8>>> {
         let kernels = source.kernels()?;
         let kernel = kernels.iter().find(|kernel| kernel.name() == self.kernel);
         let compiled =
             (kernel.context("no such kernel")?).compile(&[target], &default_options())?;
-        let has_two = compiled
-            .binaries
-            .iter()
-            .any(|binary| binary.proved.is_some());
-        ensure!(
-            !has_two,
-            "launches would run a proved binary, which is not counted"
-        );
         let level = format!(".target {}\n", self.chip);
-        let mut binaries = compiled.binaries.into_iter().map(|binary| binary.bytes);
-        let fits = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains(&level);
-        (binaries.find(|bytes| target != Target::Ptx || fits(bytes))).context("no such binary")
+        let fits = |binary: &Binary| String::from_utf8_lossy(&binary.bytes).contains(&level);
+        let binary = (compiled.binaries.into_iter())
+            .find(|binary| target != Target::Ptx || fits(binary))
+            .context("no such binary")?;
+        let proved = binary.proved.map(|proved| proved.bytes);
+        Ok([binary.bytes].into_iter().chain(proved).collect())
     }
 
     fn peer(&self, isa: Isa) -> Result<Vec<u8>> {
@@ -177,7 +173,12 @@ pub fn compare(target: Target, isa: Isa, out: Option<&Path>) -> Result<Vec<Compa
             (binary.and_then(|binary| entry.count(isa, &binary, is_ours, out)))
                 .with_context(|| format!("{}, {side}, for {}", entry.kernel, entry.chip))
         };
-        let ours = count(entry.ours(&source, target), true);
+        let ours = entry.ours(&source, target)?.into_iter();
+        let ours = ours.map(|binary| count(Ok(binary), true));
+        let ours = ours.collect::<Result<Vec<_>>>()?.into_iter();
+        let ours = ours
+            .max_by_key(|count| count.instructions)
+            .context("no binary");
         let peer = count(entry.peer(isa), false);
         Ok(Comparison {
             ours: ours?,

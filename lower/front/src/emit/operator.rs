@@ -10,6 +10,11 @@ use crate::syntax::{BinOp, UnOp};
 use crate::tree::Node;
 use crate::types::{Head, Int, Ty};
 
+/// The library's own sums and quotients stay exact under `fast_math`.
+fn may_relax(op: BinOp, left: &Node) -> bool {
+    left.pos.0.is_some() || op == BinOp::Mul
+}
+
 impl Emit<'_, '_> {
     /// Brings an 8- or 16-bit result back into its type's range.
     pub(super) fn wrap(&mut self, value: Value, int: Int) -> Value {
@@ -52,7 +57,7 @@ impl Emit<'_, '_> {
         let scalar = |ty| ty == Ty::NEVER || self.cx.types.head(ty).is_scalar();
         if types.each().all(scalar) {
             let operands = [self.expr(left)?, self.expr(right)?];
-            if (left.pos.0.is_some() || op == BinOp::Mul)
+            if may_relax(op, left)
                 && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1])
             {
                 return Ok([value].into());
@@ -72,7 +77,7 @@ impl Emit<'_, '_> {
         self.call_library(&format!("{of_trait}::{method}"), &types, args)
     }
 
-    /// What `fast_math` makes of an operator. The library's own sums and quotients must stay exact.
+    /// What `fast_math` makes of an operator.
     fn relaxed(&mut self, op: BinOp, ty: Ty, left: &[Value], right: &[Value]) -> Option<Value> {
         let (&[a], &[b]) = (left, right) else {
             return None;
@@ -110,10 +115,10 @@ impl Emit<'_, '_> {
             return self.call_library(&format!("{of_trait}Assign::{method}_assign"), &types, args);
         }
         let old = self.read_as(&place, types[0])?;
-        let relaxed = target
-            .pos
-            .0
-            .and_then(|_| self.relaxed(op, types[0], &old, &operand));
+        let relaxed = match may_relax(op, target) {
+            true => self.relaxed(op, types[0], &old, &operand),
+            false => None,
+        };
         let new = match relaxed {
             Some(value) => [value].into(),
             None => self.primitive(op, types, [old, operand])?,
