@@ -15,6 +15,7 @@ fn split_exponent(x: Float) -> (Float, Float) {
     (if is_subnormal { k - 64.0 } else { k }, f)
 }
 
+/// For an `f` of those.
 fn inverse_of_two_plus(f: Float) -> Float {
     refined_inverse(2.0 + f, f.mul_add(0.11686, -0.255).mul_add(f, 0.50032))
 }

@@ -14,6 +14,7 @@ fn log2_pair(x: Float) -> Pair {
     let low = z_error.mul_add(s, cube_error).mul_add(THIRD.0, low) + rest.mul_add(z, rest);
     let low = cube.mul_add(atanh_tail(z).mul_add(z, THIRD.1), low);
 
+    // The product is just below a half only because `1 + f` is split at the root of 1/2 itself.
     let (sum, error) = exact_mul_add(high, 2.0 * LOG2_E.0, k);
     let error = low.mul_add(2.0 * LOG2_E.0, high.mul_add(2.0 * LOG2_E.1, error));
     ordered_sum(sum, error)
@@ -32,7 +33,7 @@ pub fn powf(x: Float, y: Float) -> Float {
         let is_extreme = (x == 0.0) | !x.is_finite();
         signed_power(x, y, if is_extreme { extreme } else { power })
     };
-    // So a constant square can be one instruction, with the same result.
+    // The same as a constant square gives.
     if y == 2.0 { x * x } else { power }
 }
 

@@ -42,6 +42,10 @@ impl Folder<'_> {
             let high = self.op_with(Op::MulHiU, x, m as u64);
             return self.op_with(Op::ShrU, high, (shift - width).into());
         }
+        if let zeros @ 1.. = divisor.trailing_zeros() {
+            let shorter = self.op_with(Op::ShrU, x, zeros.into());
+            return self.divide_unsigned(shorter, divisor >> zeros);
+        }
         // The multiplier is one bit too long, so its top bit becomes an addition.
         let log = divisor.ilog2() + 1;
         let m = (((1u128 << log) - u128::from(divisor)) << width) / u128::from(divisor) + 1;

@@ -107,6 +107,8 @@ identities! {
         [(LeU y x) (Sub x y) x] => (MinU x (Sub x y)) if (Eq top 31);
         [(LtU x y) x (Sub x y)] => (MinU x (Sub x y)) if (Eq top 31);
         [(LeU c x) (Add x d) x] => (MinU x (Add x d)) if (Eq top 31) if (Eq (Add c d) 0);
+        [(LtU y x) (Sub x y) 0] => (Sub (MaxU x y) y) if (Eq top 31);
+        [(LeU y x) (Sub x y) 0] => (Sub (MaxU x y) y) if (Eq top 31);
         [(LtU y x) (Sub x y) (Sub y x)] => (Sub (MaxU x y) (MinU x y)) if (Eq top 31);
     }
 }
