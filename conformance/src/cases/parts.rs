@@ -121,7 +121,27 @@ fn fields_of_mixed_types(device: &Device) -> Outcome {
     same(&found, &Vec::from_iter(expected))
 }
 
-cases!(fields_of_mixed_types);
+#[device]
+fn from_tables(at: usize) -> u32 {
+    const BYTES: [u8; 7] = [1, 2, 4, 8, 16, 32, 64];
+    const WORDS: [u32; 7] = [3, 5, 7, 11, 13, 17, 19];
+    let i = at % 2 * 4;
+    (BYTES[i] ^ BYTES[i + 1] ^ BYTES[i + 2]) as u32 + WORDS[i] * WORDS[i + 1] * WORDS[i + 2]
+}
+
+#[kernel]
+fn look_up(to: &mut [u32]) {
+    to[global_idx().x] = from_tables(global_idx().x);
+}
+
+/// The last three elements of each table are read as four.
+fn the_ends_of_tables(device: &Device) -> Outcome {
+    let mut to = device.zeros(THREADS)?;
+    look_up::launch(device, Grid::new(1, THREADS), &mut to)?;
+    same(&to.to_vec()?, &Vec::from_iter((0..THREADS).map(from_tables)))
+}
+
+cases!(fields_of_mixed_types, the_ends_of_tables);
 
 on_parts! {
     updates(from, to, at, n: u32) {

@@ -145,7 +145,12 @@ impl Emit<'_, '_> {
     fn table_address(&mut self, bytes: &Rc<[u8]>, align: u64) -> Address {
         let align = align.max(16);
         let known = self.unit.tables.get(bytes).copied();
-        let object = known.unwrap_or_else(|| self.object(ObjectKind::Table(bytes.to_vec()), align));
+        let object = known.unwrap_or_else(|| {
+            // A merged load may read up to the next multiple of its alignment.
+            let mut padded = bytes.to_vec();
+            padded.resize(bytes.len().next_multiple_of(16), 0);
+            self.object(ObjectKind::Table(padded), align)
+        });
         self.unit.tables.insert(bytes.clone(), object);
         let data = &mut self.unit.module.objects[object];
         data.align = data.align.max(align as u32);

@@ -253,7 +253,7 @@ impl Merge<'_> {
                 let object = group.mem.object.map(|object| &self.objects[object]);
                 let placed = object.map_or(1, ObjectData::placed_align);
                 let mut align = stated.max(placed.min(within)).min(16);
-                // Only a type of that many bytes gives an alignment, so they are all there.
+                // What is so aligned has a multiple of that many bytes, so they are all there.
                 let readable = |bytes: u32| if group.mem.invariant { bytes } else { 0 };
                 let (mut count, _) = run_of(rest, align, readable(align));
                 let unit = match object.map(|data| &data.kind) {
