@@ -4,7 +4,7 @@
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use isowave_baselines::{Arg, Emulation, Workload};
-use isowave_bench::direct::{compile, compile_with};
+use isowave_bench::direct::{compile, compile_with, passes};
 use isowave_lower::inspect::default_options;
 use isowave_lower::pipeline::{Options, Target};
 
@@ -195,6 +195,62 @@ fn mixed_fields_three_of_four_and_shared_slices_take_one_access() -> Result<()> 
         let text = String::from_utf8(proved.context(body)?.bytes)?;
         let counts = ["\tld.global", "\tst."].map(|access| text.matches(access).count());
         ensure!(counts == [1, 1], text);
+    }
+    Ok(())
+}
+
+#[test]
+fn only_groups_in_the_source_ask_for_a_pitch() -> Result<()> {
+    let cases = [
+        ("for k in 0..4 { sum += x[row * n + 4 * t + k]; }", true),
+        (
+            "for j in (4 * t..n).step_by(1024) { for k in 0..4 { sum += x[row * n + j + k]; } }",
+            true,
+        ),
+        (
+            "for four in x[row * n..][..n].as_chunks::<4>().0 { sum += four.iter().sum::<f32>(); }",
+            true,
+        ),
+        ("for k in 0..2 { sum += x[row * n + 2 * t + k]; }", false),
+        ("for k in 0..4 { sum += x[t * n + k]; }", false),
+        ("for k in 0..4 { sum += x[n + 4 * t + k]; }", false),
+        ("for j in 0..n { sum += x[t * n + j]; }", false),
+        (
+            "for j in 0..n { for k in 0..4 { sum += x[t * n + j + k]; } }",
+            false,
+        ),
+    ];
+    for (body, asks) in cases {
+        let source = format!(
+            "#[kernel] fn k(x: &[f32], out: &mut f32, n: usize) {{
+                 let (row, t, mut sum) = (block_idx().x, thread_idx().x, 0.0); {body} *out = sum; }}"
+        );
+        let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
+        let proved = proved.context(body)?;
+        let takes = |n| {
+            let args = [
+                Arg::Buffer(vec![]),
+                Arg::U64(1 << 20),
+                Arg::Buffer(vec![]),
+                Arg::U64(n),
+            ];
+            let launch = Workload {
+                blocks: [2, 1, 1],
+                threads: [32, 1, 1],
+                args: args.into(),
+            };
+            passes(&proved.precondition, &launch)
+        };
+        assert_eq!(
+            [takes(132), takes(133), takes(134)],
+            [true, !asks, !asks],
+            "{body}"
+        );
+        assert_eq!(
+            str::from_utf8(&proved.bytes)?.contains(".v4."),
+            asks,
+            "{body}"
+        );
     }
     Ok(())
 }

@@ -138,10 +138,40 @@ fn look_up(to: &mut [u32]) {
 fn the_ends_of_tables(device: &Device) -> Outcome {
     let mut to = device.zeros(THREADS)?;
     look_up::launch(device, Grid::new(1, THREADS), &mut to)?;
-    same(&to.to_vec()?, &Vec::from_iter((0..THREADS).map(from_tables)))
+    same(
+        &to.to_vec()?,
+        &Vec::from_iter((0..THREADS).map(from_tables)),
+    )
 }
 
-cases!(fields_of_mixed_types, the_ends_of_tables);
+#[device]
+fn in_groups(words: &[u32], bytes: &mut [u8], [row, t]: [usize; 2], pitch: usize, wide: u32) {
+    for k in 0..4 {
+        let sum = words[row * pitch + 4 * t + k] + words[(row + 1) * pitch + 4 * t + k];
+        bytes[row * wide as usize + 4 * t + k] ^= (sum + pitch as u32 + wide) as u8;
+    }
+}
+
+#[kernel]
+fn pitched(words: &[u32], bytes: &mut [u8], pitch: usize, wide: u32) {
+    in_groups(words, bytes, [block_idx().x, thread_idx().x], pitch, wide);
+}
+
+/// Only if both are multiples of four does each group start where one access can take it.
+fn rows_of_any_pitch(device: &Device) -> Outcome {
+    let (words, mut output) = (samples(1, 5 * ROW), Output::default());
+    let from = device.upload(&words)?;
+    for (pitch, wide) in [(48, 44), (40, 40), (41, 48), (42, 48), (48, 45), (48, 46)] {
+        let mut expected = samples(2, 4 * ROW);
+        let mut to = device.upload(&expected)?;
+        pitched::launch(device, Grid::new(4, 10), &from, &mut to, pitch, wide)?;
+        (0..40).for_each(|i| in_groups(&words, &mut expected, [i / 10, i % 10], pitch, wide));
+        output += same(&to.to_vec()?, &expected)?;
+    }
+    Ok(output)
+}
+
+cases!(fields_of_mixed_types, the_ends_of_tables, rows_of_any_pitch);
 
 on_parts! {
     updates(from, to, at, n: u32) {

@@ -4,6 +4,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Error, Inst, Module, ObjectData, Op, Width};
 use isowave_precondition::Step;
 
+use crate::memory::pitches::Pitches;
 use crate::prove::Proof;
 use crate::rewrite::Loops;
 use crate::session::Pass::*;
@@ -50,7 +51,7 @@ fn run(
     calls::choose_kept(module);
     // AMD's back end merges words that are not aligned.
     let widest = if module.kernel.isa.is_nvidia() { 16 } else { 4 };
-    let (mut proof, mut draft) = (Proof::default(), None);
+    let (mut proof, mut draft, mut pitches) = (Proof::default(), None, Pitches::default());
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
     if options.optimise {
@@ -60,6 +61,7 @@ fn run(
         session.each_function(&prepare)?;
         if prove {
             proof = session.find_proof().unwrap_or_default();
+            pitches = Pitches::find(session.module(), widest);
             let may_widen = widest > 4 || has_narrow_accesses(session.module());
             draft = (proof.pays || may_widen).then(|| session.draft());
         }
@@ -71,16 +73,18 @@ fn run(
     }
     let wish = session.wishes.least;
     finish(module);
-    module.is_for_one_vendor |= wish.is_some();
-    let pays = proof.pays || wish.is_some_and(|bytes| bytes <= widest);
+    module.is_for_one_vendor |= wish.is_some() || pitches.has_groups;
+    let pays = proof.pays || !pitches.is_empty() || wish.is_some_and(|bytes| bytes <= widest);
     let Some((mut second, hints)) = draft.filter(|_| pays) else {
         return Ok(None);
     };
 
     proof.apply(&mut second);
+    let mut wishes = pitches.apply(&mut second);
+    wishes.widest = widest;
     dead::remove_dead(second.entry_mut());
     let mut session = Session::resume(&mut second, hints, options)?;
-    session.wishes.widest = widest;
+    session.wishes = wishes;
     // Checks, which name their lines, kept the two sides of a branch apart.
     session.run(Common)?;
     // The loop passes are to know how far counters now go.

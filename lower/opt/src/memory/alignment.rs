@@ -27,10 +27,15 @@ impl Wishes {
     pub fn ask(&mut self, piece: usize, bytes: u32) -> bool {
         self.least = Some(self.least.map_or(bytes, |least| least.min(bytes)));
         if bytes <= self.widest {
-            let align = self.granted.entry(piece).or_insert(0);
-            *align = bytes.max(*align);
+            self.grant(piece, bytes);
         }
         bytes <= self.widest
+    }
+
+    /// A launch must give a multiple of this power of two for the piece.
+    pub fn grant(&mut self, piece: usize, multiple: u32) {
+        let known = self.granted.entry(piece).or_insert(0);
+        *known = multiple.max(*known);
     }
 
     /// Adds those that are granted to a precondition. `None` if that has no room.

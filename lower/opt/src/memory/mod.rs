@@ -8,4 +8,5 @@ pub mod forward;
 mod join;
 pub mod lift;
 pub mod merge;
+pub mod pitches;
 pub mod sink;
