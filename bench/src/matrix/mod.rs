@@ -168,21 +168,21 @@ impl Entry {
 pub fn compare(target: Target, isa: Isa, out: Option<&Path>) -> Result<Vec<Comparison>> {
     let source = Source::from_file(in_bench("../examples/tensor/src/lib.rs"))?;
     let compare = |entry: Entry| {
-        let count = |binary: Result<Vec<u8>>, is_ours| {
-            let side = if is_ours { "ours" } else { "the C++" };
-            (binary.and_then(|binary| entry.count(isa, &binary, is_ours, out)))
-                .with_context(|| format!("{}, {side}, for {}", entry.kernel, entry.chip))
+        let named = |side| format!("{}, {side}, for {}", entry.kernel, entry.chip);
+        let longest = |binaries: Vec<Vec<u8>>| {
+            let counts = binaries
+                .iter()
+                .map(|binary| entry.count(isa, binary, true, out));
+            let counts = counts.collect::<Result<Vec<_>>>()?.into_iter();
+            counts
+                .max_by_key(|count| count.instructions)
+                .context("no binary")
         };
-        let ours = entry.ours(&source, target)?.into_iter();
-        let ours = ours.map(|binary| count(Ok(binary), true));
-        let ours = ours.collect::<Result<Vec<_>>>()?.into_iter();
-        let ours = ours
-            .max_by_key(|count| count.instructions)
-            .context("no binary");
-        let peer = count(entry.peer(isa), false);
+        let ours = entry.ours(&source, target).and_then(longest);
+        let peer = (entry.peer(isa)).and_then(|binary| entry.count(isa, &binary, false, out));
         Ok(Comparison {
-            ours: ours?,
-            peer: peer?,
+            ours: ours.with_context(|| named("ours"))?,
+            peer: peer.with_context(|| named("the C++"))?,
             entry,
             isa,
         })

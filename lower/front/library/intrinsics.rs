@@ -226,9 +226,6 @@ pub fn plain_store<V>(at: access::Addressed, cache: access::Cache, value: V) {}
 pub fn need_whole_wave() {}
 
 /// Inline PTX whose results depend on its inputs alone, and so are as uniform as those.
-#[intrinsic = "ptx_value"]
-pub fn ptx_value<O, I>(text: &str, inputs: I) -> O {}
-
 #[intrinsic = "ptx_pure"]
 pub fn ptx_pure<O, I>(text: &str, inputs: I) -> O {}
 

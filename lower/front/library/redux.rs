@@ -9,7 +9,7 @@ pub fn adds<T>() -> bool {
 }
 
 pub fn sum<T>(value: T, lanes: u32) -> T {
-    let total: u32 = intrinsics::ptx_value("redux.sync.add.u32 %o0, %i;", (value as u32, lanes));
+    let total: u32 = ptx::compute("redux.sync.add.u32 %o0, %i;", (value as u32, lanes));
     total as T
 }
 
@@ -25,25 +25,25 @@ fn of_floats(value: f32, last: i32, reduce: impl Fn(i32) -> i32) -> f32 {
 }
 
 pub fn min<T>(value: T, lanes: u32) -> T {
-    let signed = |key: i32| intrinsics::ptx_value("redux.sync.min.s32 %o0, %i;", (key, lanes));
+    let signed = |key: i32| ptx::compute("redux.sync.min.s32 %o0, %i;", (key, lanes));
     if intrinsics::is_float::<T>() {
         return of_floats(value as f32, i32::MAX, signed) as T;
     }
     let least: i32 = match intrinsics::is_signed::<T>() {
         true => signed(value as i32),
-        false => intrinsics::ptx_value("redux.sync.min.u32 %o0, %i;", (value as u32, lanes)),
+        false => ptx::compute("redux.sync.min.u32 %o0, %i;", (value as u32, lanes)),
     };
     least as T
 }
 
 pub fn max<T>(value: T, lanes: u32) -> T {
-    let signed = |key: i32| intrinsics::ptx_value("redux.sync.max.s32 %o0, %i;", (key, lanes));
+    let signed = |key: i32| ptx::compute("redux.sync.max.s32 %o0, %i;", (key, lanes));
     if intrinsics::is_float::<T>() {
         return of_floats(value as f32, i32::MIN, signed) as T;
     }
     let most: i32 = match intrinsics::is_signed::<T>() {
         true => signed(value as i32),
-        false => intrinsics::ptx_value("redux.sync.max.u32 %o0, %i;", (value as u32, lanes)),
+        false => ptx::compute("redux.sync.max.u32 %o0, %i;", (value as u32, lanes)),
     };
     most as T
 }

@@ -45,7 +45,7 @@ fn sum_of_words(value: u32) -> u32 {
     let mut total = value;
     #[unroll]
     for step in 0..5 {
-        total = intrinsics::ptx_value(
+        total = ptx::compute(
             ".reg .pred has;
             .reg .b32 sum;
             shfl.sync.up.b32 sum|has, %i0, %i1, 0, -1;

@@ -57,12 +57,7 @@ impl Emit<'_, '_> {
         let scalar = |ty| ty == Ty::NEVER || self.cx.types.head(ty).is_scalar();
         if types.each().all(scalar) {
             let operands = [self.expr(left)?, self.expr(right)?];
-            if may_relax(op, left)
-                && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1])
-            {
-                return Ok([value].into());
-            }
-            return self.primitive(op, types, operands);
+            return self.on_scalars(op, types, operands, may_relax(op, left));
         }
         let mut args = Vec::new();
         for &operand in &[left, right] {
@@ -75,6 +70,19 @@ impl Emit<'_, '_> {
         }
         let (of_trait, method) = op.names();
         self.call_library(&format!("{of_trait}::{method}"), &types, args)
+    }
+
+    fn on_scalars(
+        &mut self,
+        op: BinOp,
+        types: [Ty; 2],
+        operands: [Values; 2],
+        may_relax: bool,
+    ) -> Flow<Values> {
+        if may_relax && let Some(value) = self.relaxed(op, types[0], &operands[0], &operands[1]) {
+            return Ok([value].into());
+        }
+        self.primitive(op, types, operands)
     }
 
     /// What `fast_math` makes of an operator.
@@ -115,14 +123,7 @@ impl Emit<'_, '_> {
             return self.call_library(&format!("{of_trait}Assign::{method}_assign"), &types, args);
         }
         let old = self.read_as(&place, types[0])?;
-        let relaxed = match may_relax(op, target) {
-            true => self.relaxed(op, types[0], &old, &operand),
-            false => None,
-        };
-        let new = match relaxed {
-            Some(value) => [value].into(),
-            None => self.primitive(op, types, [old, operand])?,
-        };
+        let new = self.on_scalars(op, types, [old, operand], may_relax(op, target))?;
         self.write_to(&place, &new, types[0])?;
         Ok(Few::None)
     }
@@ -141,10 +142,7 @@ impl Emit<'_, '_> {
         let (place, left) = self.peel(Place::Values(args[0].clone()), left)?;
         let (other, right) = self.peel(Place::Values(args[1].clone()), types[1])?;
         let operands = [self.read_as(&place, left)?, self.read_as(&other, right)?];
-        let result = match self.relaxed(op, left, &operands[0], &operands[1]) {
-            Some(value) => [value].into(),
-            None => self.primitive(op, [left, right], operands)?,
-        };
+        let result = self.on_scalars(op, [left, right], operands, true)?;
         if assigns {
             self.write_to(&place, &result, left)?;
             return Ok(Few::None);
