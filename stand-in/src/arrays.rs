@@ -154,6 +154,9 @@ impl Arrays {
         // SAFETY: the resource's type says that this member is set.
         let handle = unsafe { resource.res.mipmap.hMipmappedArray }.addr();
         let image = self.mipmaps.get(&handle).ok_or(INVALID_HANDLE)?.image;
+        // A card would blend in the border of an axis that the array lacks.
+        let lacking = &texture.addressMode[image.dimensions as usize..];
+        require(!lacking.contains(&CUaddress_mode::CU_TR_ADDRESS_MODE_BORDER))?;
         let filter = |mode| match mode {
             CUfilter_mode::CU_TR_FILTER_MODE_POINT => Filter::Nearest,
             CUfilter_mode::CU_TR_FILTER_MODE_LINEAR => Filter::Linear,

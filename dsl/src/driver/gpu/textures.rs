@@ -153,7 +153,7 @@ impl Images for Textures {
             }
             Access::Sample(filter, mode) => {
                 let resource = resource(RESOURCE_MIPMAPPED_ARRAY, image.id);
-                let (texture, view) = (texture(filter, mode, image.layout.levels), ptr::null());
+                let (texture, view) = (texture(filter, mode, &image.layout), ptr::null());
                 // SAFETY: the pointers are to locals, the view is optional, and the array is live.
                 unsafe { bound!(self.create_texture(&mut handle, &resource, &texture, view)) }?;
             }
@@ -208,21 +208,26 @@ impl Textures {
     }
 }
 
-fn texture(filter: Filter, mode: AddressMode, levels: u32) -> Texture {
+fn texture(filter: Filter, mode: AddressMode, layout: &Layout) -> Texture {
     let filter = u32::from(filter == Filter::Linear);
-    let mode = match mode {
+    let code = |mode| match mode {
         AddressMode::Repeat => 0,
         AddressMode::Clamp => 1,
         AddressMode::Mirror => 2,
         AddressMode::Border => 3,
     };
+    // A card samples a line on the edge of its one row, so a border across it would get half the weight.
+    let along = |axis| match axis < layout.dimensions {
+        true => code(mode),
+        false => code(AddressMode::Clamp),
+    };
     Texture {
-        address_modes: [mode; 3],
+        address_modes: [along(0), along(1), along(2)],
         filter,
         flags: NORMALIZED_COORDINATES | DISABLE_TRILINEAR_OPTIMIZATION,
         max_anisotropy: 1,
         level_filter: filter,
-        level_range: [0.0, (levels - 1) as f32],
+        level_range: [0.0, (layout.levels - 1) as f32],
         ..Texture::default()
     }
 }
