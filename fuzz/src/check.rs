@@ -1,4 +1,4 @@
-//! Compiles a program with isowave, runs it on the emulators, and compares with what it should do.
+//! Compiles a program with isowave, runs it on the emulators or a card, and compares with what it should do.
 
 use crate::Fuzzer;
 use crate::launch::{self, Loaded, Run};
@@ -15,6 +15,7 @@ use std::fmt;
 pub struct Variant {
     pub target: Target,
     pub mode: Mode,
+    pub on_card: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -34,12 +35,14 @@ impl Variant {
     pub const PLAIN: Self = Self {
         target: Target::Ptx,
         mode: Mode::Unoptimised,
+        on_card: false,
     };
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}, {:?}", self.target, self.mode)
+        let place = if self.on_card { ", on the card" } else { "" };
+        write!(f, "{:?}, {:?}{place}", self.target, self.mode)
     }
 }
 
@@ -47,7 +50,7 @@ impl fmt::Display for Variant {
 pub enum Symptom {
     /// A compile error, or a panic of the compiler.
     Refused,
-    /// An error of the emulator.
+    /// An error of the emulator or the driver.
     Fault,
     Mismatch,
 }
@@ -96,7 +99,12 @@ pub fn check(program: &Program, expected: &Expected, fuzzer: &Fuzzer) -> Result<
             Mode::Scarce => target != Target::Ptx,
             _ => true,
         });
-        let mut variants = targets.iter().map(|&target| Variant { target, mode });
+        let on_card = fuzzer.on_card;
+        let mut variants = targets.iter().map(|&target| Variant {
+            target,
+            mode,
+            on_card,
+        });
         let Some(first) = variants.clone().next() else {
             continue;
         };
@@ -152,7 +160,7 @@ impl Variant {
         proved: bool,
         work: impl FnOnce(Runner<'_>) -> Result<R, Failure>,
     ) -> Result<R, Failure> {
-        launch::with_loaded(program, compiled, binary, proved, |loaded| {
+        launch::with_loaded(program, compiled, binary, proved, self.on_card, |loaded| {
             work(Runner {
                 variant: self,
                 program,

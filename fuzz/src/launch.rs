@@ -1,4 +1,4 @@
-//! Runs a compiled program on an emulator, through the runtime as a generated launcher would.
+//! Runs a compiled program on an emulator or a card, through the runtime as a generated launcher would.
 #![allow(unsafe_code)]
 
 use crate::data;
@@ -58,6 +58,7 @@ pub fn with_loaded<R>(
     compiled: &Compiled,
     binary: &Binary,
     proved: bool,
+    on_card: bool,
     work: impl FnOnce(&Loaded<'_>) -> R,
 ) -> Result<R> {
     let target = runtime_target(binary.target);
@@ -105,10 +106,13 @@ pub fn with_loaded<R>(
         });
         forever(&kernel)
     };
-    let device = private::open_emulator(target, |launch| {
-        (launch.workers, launch.instruction_limit) = (Some(1), Some(INSTRUCTION_LIMIT));
-        (launch.check_uniformity, launch.check_memory) = (true, true);
-    });
+    let device = match on_card {
+        true => Device::best()?,
+        false => private::open_emulator(target, |launch| {
+            (launch.workers, launch.instruction_limit) = (Some(1), Some(INSTRUCTION_LIMIT));
+            (launch.check_uniformity, launch.check_memory) = (true, true);
+        }),
+    };
     let picture = |number| {
         let texels: [_; 16] = std::array::from_fn(|index| data::texel(number, index));
         device.upload_image((4, 4), &texels)
@@ -176,7 +180,7 @@ impl Loaded<'_> {
             Arg::image(&canvas),
         ];
         let grid = Grid::new(threads / block, block);
-        // SAFETY: these are the parameters of `harness/kernel.txt`, and an emulator checks each access.
+        // SAFETY: these are the parameters of `harness/kernel.txt`, whose code is safe Rust.
         unsafe { private::launch(self.kernel, device, grid, arguments) }?;
 
         let widened = |words: Vec<u32>| words.into_iter().map(u64::from).collect::<Vec<_>>();

@@ -1,4 +1,5 @@
-//! The differential fuzzer: random programs must do on the emulators what rustc says they do.
+//! The differential fuzzer: random programs must do on the emulators what rustc says they do,
+//! and on a card what they do on its emulator.
 //!
 //! See `docs/fuzzing.md`.
 
@@ -11,12 +12,12 @@ mod oracle;
 mod program;
 mod shrink;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 pub use check::Mode;
 use check::{Failure, Symptom, Variant};
 use clap::ValueEnum;
 use isowave_lower::pipeline::Target;
-use oracle::Outcome;
+use oracle::{Meaning, Outcome};
 use program::Program;
 use std::ops::Range;
 
@@ -41,6 +42,8 @@ pub struct Fuzzer {
     pub without: Vec<String>,
     pub targets: Vec<Target>,
     pub modes: Vec<Mode>,
+    /// Whether programs run on the card, with its emulator in place of rustc.
+    pub on_card: bool,
 }
 
 impl Default for Fuzzer {
@@ -56,19 +59,20 @@ impl Default for Fuzzer {
                 Target::Gfx1201,
             ],
             modes: Mode::value_variants().into(),
+            on_card: false,
         }
     }
 }
 
 #[derive(Default)]
 pub struct Report {
-    /// Programs on which every variant agreed with rustc.
+    /// Programs on which every variant agreed with the witness.
     pub agreed: u64,
     /// Those of them in which some thread panics.
     pub panicking: u64,
     /// Those of them whose threads exchange values.
     pub cooperating: u64,
-    /// Seeds that rustc rejects, and why. These are faults of the grammar.
+    /// Seeds that the witness rejects, and why. With rustc, these are faults of the grammar.
     pub rejected: Vec<(u64, String)>,
     pub findings: Vec<Finding>,
 }
@@ -79,7 +83,41 @@ pub struct Finding {
     failure: Failure,
 }
 
+/// What programs must do: by rustc, or for the card of a target, by its emulator.
+fn meanings(programs: &[Program], card: Option<Target>) -> Result<Vec<Meaning>> {
+    let Some(target) = card else {
+        return oracle::meanings(programs);
+    };
+    let witness = Variant {
+        target,
+        ..Variant::PLAIN
+    };
+    let meaning = |program: &Program| {
+        let mut expected = witness
+            .outcomes(program)
+            .map_err(|failure| failure.message)?;
+        // Of threads that cooperate, a card may let another be the first to panic.
+        if program.cooperates() && matches!(expected.0[0][0], Outcome::Panics { .. }) {
+            expected.0[0].fill(Outcome::Panics { line: None });
+        }
+        Ok(expected)
+    };
+    Ok(programs.iter().map(meaning).collect())
+}
+
 impl Fuzzer {
+    /// The same programs, for a card. It should stay open, since a driver is slow to start.
+    pub fn for_card(self, card: &isowave::Device) -> Result<Self> {
+        ensure!(!card.is_emulator(), "there is no card, only {card}");
+        let is_its = |&target: &Target| launch::runtime_target(target) == card.target();
+        let target = self.targets.iter().copied().find(is_its);
+        Ok(Self {
+            targets: vec![target.with_context(|| format!("--only leaves out {card:?}"))?],
+            on_card: true,
+            ..self
+        })
+    }
+
     /// The source of a seed's program, with its kernels.
     pub fn source(&self, seed: u64) -> String {
         self.program(seed).kernels()
@@ -96,7 +134,7 @@ impl Fuzzer {
     /// Checks these seeds with one call of rustc. `starting` hears of each before isowave does.
     pub fn batch(&self, seeds: Range<u64>, starting: impl Fn(u64)) -> Result<Report> {
         let programs: Vec<_> = seeds.clone().map(|seed| self.program(seed)).collect();
-        let meanings = oracle::meanings(&programs)?;
+        let meanings = meanings(&programs, self.on_card.then(|| self.targets[0]))?;
         let mut report = Report::default();
         for ((seed, program), meaning) in seeds.zip(programs).zip(meanings) {
             starting(seed);
@@ -137,10 +175,11 @@ impl Finding {
                 .err()
                 .filter(|failure| failure.signature() == signature)
         };
-        let by_rustc = |programs: &[Program]| {
+        let card = variant.on_card.then_some(variant.target);
+        let by_witness = |programs: &[Program]| {
             let mut pairs = programs
                 .iter()
-                .zip(oracle::meanings(programs).ok()?)
+                .zip(meanings(programs, card).ok()?)
                 .enumerate();
             pairs.find_map(|(index, (program, meaning))| {
                 Some((index, same(variant.check(program, &meaning.ok()?))?))
@@ -154,12 +193,12 @@ impl Finding {
             _ if variant == Variant::PLAIN => same(variant.outcomes(program).map(drop)),
             _ => same(variant.check(program, &Variant::PLAIN.outcomes(program).ok()?)),
         };
-        for ask_rustc in [alone(&self.program).is_none(), true] {
-            let program = shrink::shrink(self.program.clone(), |programs| match ask_rustc {
-                true => by_rustc(programs).map(|(index, _)| index),
+        for ask_witness in [alone(&self.program).is_none(), true] {
+            let program = shrink::shrink(self.program.clone(), |programs| match ask_witness {
+                true => by_witness(programs).map(|(index, _)| index),
                 false => programs.iter().position(|program| alone(program).is_some()),
             });
-            if let Some((_, failure)) = by_rustc(std::slice::from_ref(&program)) {
+            if let Some((_, failure)) = by_witness(std::slice::from_ref(&program)) {
                 (self.program, self.failure) = (program, failure);
                 return;
             }

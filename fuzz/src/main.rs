@@ -55,6 +55,8 @@ struct Arguments {
 enum Task {
     /// Run programs on the emulators and on the host
     Compare,
+    /// Run programs on a card and on its emulator
+    Card,
     /// Give the front end damaged programs
     Mutate,
     /// Print the first program
@@ -91,6 +93,7 @@ fn main() -> Result<ExitCode> {
             [] => Fuzzer::default().targets,
             only => only.iter().map(Only::target).collect(),
         },
+        on_card: false,
     };
     // A panic of the compiler comes back as an error; all that is missing there is its place.
     std::panic::set_hook(Box::new({
@@ -103,7 +106,12 @@ fn main() -> Result<ExitCode> {
         }
     }));
     let failures = match arguments.task {
-        Task::Compare => arguments.compare(&fuzzer)?,
+        Task::Compare => arguments.compare(&fuzzer, "rustc")?,
+        Task::Card => {
+            let card = isowave::Device::best()?;
+            println!("{card:?}");
+            arguments.compare(&fuzzer.for_card(&card)?, "the emulator")?
+        }
         Task::Mutate => arguments.mutate()?,
         Task::Show => {
             print!("{}", fuzzer.source(arguments.seed));
@@ -144,7 +152,7 @@ impl Arguments {
         Ok(path.display().to_string())
     }
 
-    fn compare(&self, fuzzer: &Fuzzer) -> Result<usize> {
+    fn compare(&self, fuzzer: &Fuzzer, witness: &str) -> Result<usize> {
         let (mut agreed, mut panicking, mut cooperating, mut rejected) = (0, 0, 0, 0);
         let mut kinds = BTreeMap::<String, Vec<u64>>::new();
         self.each_batch(|seeds| {
@@ -153,9 +161,10 @@ impl Arguments {
             cooperating += report.cooperating;
             rejected += report.rejected.len();
             for (seed, reason) in report.rejected {
-                println!("seed {seed}: rustc rejects it: {reason}");
+                println!("seed {seed}: {witness} rejects it: {reason}");
             }
             for mut finding in report.findings {
+                println!("seed {}: {}", finding.seed, finding.kind());
                 let alike = kinds.entry(finding.kind()).or_default();
                 alike.push(finding.seed);
                 if alike.len() <= self.shrink {
@@ -163,7 +172,7 @@ impl Arguments {
                 }
                 if alike.len() <= self.shrink.max(1) {
                     let path = self.save(format!("{}.rs", finding.seed), &finding.reproducer())?;
-                    println!("{path}: {}", finding.kind());
+                    println!("seed {}: see {path}", finding.seed);
                 }
             }
             eprintln!("{agreed} of {} agree", seeds.end - self.seed);
@@ -178,7 +187,7 @@ impl Arguments {
         }
         let failed = kinds.values().map(Vec::len).sum();
         println!(
-            "{agreed} programs agree with rustc ({panicking} of them panic, {cooperating} cooperate), {failed} do not; rustc rejects {rejected}"
+            "{agreed} programs agree with {witness} ({panicking} of them panic, {cooperating} cooperate), {failed} do not; {witness} rejects {rejected}"
         );
         Ok(failed)
     }

@@ -20,6 +20,8 @@ pub enum Job {
     Case(&'static Case),
     /// A test program of the runtime or of an example.
     Program(PathBuf),
+    /// Random programs of one style.
+    Fuzz(&'static str),
     Drill(Mishap),
 }
 
@@ -49,12 +51,32 @@ fn programs() -> Vec<PathBuf> {
 }
 
 /// The program has a time limit of its own, since it would outlive a worker that is killed.
-fn run_tests(program: &Path, card: &Device, limit: Duration) -> Result<()> {
-    let output = Command::new("timeout")
+fn on_card(program: &Path, card: &Device, limit: Duration) -> Command {
+    let mut command = Command::new("timeout");
+    command
         .args(["--signal=KILL", &limit.as_secs().to_string()])
         .arg(program)
-        .env("ISOWAVE_DEVICE", card.name())
+        .env("ISOWAVE_DEVICE", card.name());
+    command
+}
+
+fn fuzz(style: &str, card: &Device, limit: Duration) -> Result<()> {
+    let count = if is_stand_in(card.model()) {
+        "2"
+    } else {
+        "100"
+    };
+    let output = on_card(&env::current_exe()?.with_file_name("fuzz"), card, limit)
+        .args(["card", "--modes", "optimised", "--shrink", "0"])
+        .args(["--style", style, "--count", count])
         .output()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    ensure!(output.status.success(), "{}: {printed}", output.status);
+    Ok(())
+}
+
+fn run_tests(program: &Path, card: &Device, limit: Duration) -> Result<()> {
+    let output = on_card(program, card, limit).output()?;
     let printed = String::from_utf8_lossy(&output.stdout);
     let failures = printed
         .split_once("failures:")
@@ -71,6 +93,7 @@ impl Job {
         jobs.push(Job::Goals("gemm", matrix::gemm));
         jobs.push(Job::Goals("attention", matrix::attention));
         jobs.extend([Mishap::Fails, Mishap::Crashes, Mishap::Hangs].map(Job::Drill));
+        jobs.extend(["grammar", "idioms", "flow"].map(Job::Fuzz));
         jobs.extend(programs().into_iter().map(Job::Program));
         jobs.extend(cases().into_iter().map(Job::Case));
         jobs
@@ -86,6 +109,7 @@ impl Job {
                 let name = path.file_name().unwrap_or_default();
                 format!("programs::{}", name.display())
             }
+            Job::Fuzz(style) => format!("fuzz::{style}"),
             Job::Drill(mishap) => format!("drill::{mishap:?}").to_lowercase(),
         }
     }
@@ -114,6 +138,7 @@ impl Job {
                 Ok(String::new())
             }
             Job::Program(path) => run_tests(path, card, limit).map(|()| String::new()),
+            Job::Fuzz(style) => fuzz(style, card, limit).map(|()| String::new()),
             Job::Drill(Mishap::Fails) => bail!("failed on purpose"),
             Job::Drill(Mishap::Crashes) => std::process::exit(101),
             Job::Drill(Mishap::Hangs) => loop {
