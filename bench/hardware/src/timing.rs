@@ -10,7 +10,7 @@ use isowave_bench::{Resident, TWINS, Twin};
 use std::process::Command;
 
 const LABELS: [&str; 3] = ["C++", "unchecked", "checked"];
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 21;
 /// Launches between two events, so that the card never waits for the host.
 pub const BATCH: u32 = 10;
 
@@ -117,15 +117,16 @@ pub fn time_batch(card: &Device, mut launch: impl FnMut() -> Result<()>) -> Resu
     Ok((stream.record()?.duration_since(&start)? / BATCH).as_secs_f64() * 1e6)
 }
 
-/// Each side's median time. The sides take turns, so that the clock's drift falls on all alike.
+/// Each side's median time. The sides take turns, so that the clock's drift falls on all alike, and
+/// each round starts with another, since a card slows down in the course of one.
 pub fn in_turns(sides: usize, mut time: impl FnMut(usize) -> Result<f64>) -> Result<Vec<f64>> {
-    let mut samples = vec![[0.0; ROUNDS]; sides];
+    let mut samples = vec![Vec::new(); sides];
     for round in 0..ROUNDS {
-        for (side, samples) in samples.iter_mut().enumerate() {
-            samples[round] = time(side)?;
+        for side in (round..round + sides).map(|turn| turn % sides) {
+            samples[side].push(time(side)?);
         }
     }
-    let median = |mut samples: [f64; ROUNDS]| {
+    let median = |mut samples: Vec<f64>| {
         samples.sort_by(f64::total_cmp);
         samples[ROUNDS / 2]
     };
