@@ -109,6 +109,45 @@ fn parts_as_floats(a: u32, b: u32) -> [f32; 12] {
 }
 differential!(parts_as_floats => [f32; 12]);
 
+/// Words of clamped bytes. The last four mix kinds, limits or places that one instruction cannot have.
+#[device]
+fn clamped_integers(a: i32, b: i32) -> [u32; 11] {
+    let numbers = |k: i32| [a + k, b - k, (a >> 23) + k, b % 300 + k];
+    let unsigned = |n: i32| n.clamp(0, 255) as u32;
+    let signed = |n: i32| n.clamp(-128, 127) as u8 as u32;
+    let word = |[p, q, r, s]: [u32; 4]| p | q << 8 | r << 16 | s << 24;
+    let ([p, q, r, _], [t, u, v, w]) = (numbers(4), numbers(5));
+    [
+        word(numbers(0).map(unsigned)),
+        word(numbers(1).map(signed)),
+        u32::from_be_bytes(numbers(2).map(|n| n.min(255).max(0) as u8)),
+        u32::from_le_bytes(numbers(3).map(|n| n.min(127).max(-128) as u8)),
+        word([unsigned(r), unsigned(q), unsigned(p), 0xff]),
+        word([0x9c, signed(p), 0x80, signed(r)]),
+        word([signed(q), signed(r), 0xfe, 1]),
+        word([unsigned(t), signed(u), unsigned(v), signed(w)]),
+        word([t, u, v, w].map(|n| (n as u32).min(255))),
+        word([t, u, v, w].map(|n| n.clamp(1, 255) as u32)),
+        word([t, u, v, w].map(|n| n.clamp(-128, 127) as u32)),
+    ]
+}
+differential!(clamped_integers(i32, i32) -> [u32; 11], folded[(300, -7)]);
+
+#[device]
+fn clamped_floats(a: f32, b: f32) -> [u32; 6] {
+    let numbers = |k: f32| [a + k, b - k, a * 100.0 - k, b * -77.0 + k];
+    let [red, green, blue, _] = numbers(3.0).map(|x| x as u8);
+    [
+        u32::from_le_bytes(numbers(0.5).map(|x| x as u8)),
+        u32::from_le_bytes(numbers(1.0).map(|x| x as i8 as u8)),
+        u32::from_be_bytes(numbers(2.0).map(|x| x.round_ties_even() as i8 as u8)),
+        u32::from_le_bytes([blue, green, red, 0xff]),
+        u16::from_le_bytes([a as u8, b as u8]).into(),
+        u32::from_le_bytes(numbers(4.0).map(|x| (x as f64 * 0.999_999_999) as u8)),
+    ]
+}
+differential!(clamped_floats(f32, f32) -> [u32; 6], folded[(300.0, -7.5)]);
+
 /// A module for each element type, alignment and length of a row.
 macro_rules! rows {
     ($($module:ident $t:ident $align:tt $len:tt),*) => {$(

@@ -194,6 +194,10 @@ table! {
     /// Each byte of the third operand picks a byte: 0 to 3 of the first, 4 to 7 of the second, or
     /// [`ZERO_BYTE`]. Other codes give anything. For PTX they must be constant.
     Permute "permute" NONE (W W W) (W) Nothing [] [];
+    /// Two signed words, each clamped to a byte, below the low half of the third. The second is lowest.
+    /// Only PTX has it.
+    PackU "pack_u" NONE (W W W) (W) Nothing [] [];
+    PackS "pack_s" NONE (W W W) (W) Nothing [] [];
     /// The sum of two words and a flag, and its carry. Inline PTX may keep a carry of its own across
     /// statements, so no function has both. Like any operation with two results, it is not pure.
     AddCarry "add_carry" NONE (W W B) (W B) Nothing [FRESH] [];

@@ -9,6 +9,7 @@
 //!   added, since a shift and a sum are one instruction.
 
 mod arms;
+mod clamps;
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Module, Op, Region, Stmt, Table, Type, Value, ZERO_BYTE};
@@ -22,6 +23,7 @@ pub fn shape_for_nvidia(module: &mut Module) {
     let block = module.kernel.block;
     for func in module.functions.values_mut() {
         arms::lift_checks(func);
+        clamps::pack_clamped(func);
         let (uses, mut fields) = (func.use_counts(), Table::filled(func.values.len(), false));
         func.walk_insts(func.body, |inst| {
             if inst.op == Op::PtrAdd && func.ty(inst.args[1]) == Type::I32 {

@@ -16,7 +16,7 @@ const WORTHWHILE: u32 = 3;
 /// Each byte of a word, from the lowest: which byte of which value it is, unless it is zero.
 type Bytes = [Option<(Value, u32)>; 4];
 
-const PLACES: [usize; 4] = [0, 1, 2, 3];
+pub const PLACES: [usize; 4] = [0, 1, 2, 3];
 
 pub fn find_permutes(func: &mut Function) {
     let is_moved = |arg: &Value| {
@@ -75,7 +75,7 @@ fn spare_zeros(func: &mut Function) {
 }
 
 /// The bytes of a `permute`.
-fn picks(func: &Function, inst: &Inst) -> Option<Bytes> {
+pub fn picks(func: &Function, inst: &Inst) -> Option<Bytes> {
     let codes = func.as_const(*inst.args.get(2).filter(|_| inst.op == Op::Permute)?)? as u32;
     let byte = |code: u8| {
         (code != ZERO_BYTE).then(|| (inst.args[usize::from(code / 4)], u32::from(code % 4)))
@@ -88,7 +88,7 @@ fn is_join(func: &Function, inst: &Inst) -> bool {
 }
 
 /// For each byte of a mask's or a shift's result, the byte of its operand that it is.
-fn movement(func: &Function, inst: &Inst) -> Option<[Option<usize>; 4]> {
+pub fn movement(func: &Function, inst: &Inst) -> Option<[Option<usize>; 4]> {
     let bits = func.as_const(*inst.args.get(1)?)? as usize;
     let is_whole = |n: &usize| matches!(bits >> (8 * n) & 0xff, 0 | 0xff);
     Some(match (inst.op, bits) {

@@ -21,6 +21,8 @@ fn opcode(op: Op) -> Option<&'static str> {
         Op::MinS => "min.s",
         Op::MaxU => "max.u",
         Op::MaxS => "max.s",
+        Op::PackU => "cvt.pack.sat.u8.s32.b",
+        Op::PackS => "cvt.pack.sat.s8.s32.b",
         Op::Clz => "clz.b",
         Op::Popcnt => "popc.b",
         Op::BitRev => "brev.b",

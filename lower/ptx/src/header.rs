@@ -51,7 +51,7 @@ pub fn preamble(module: &Module, facts: &Facts) -> String {
     let isa = module.kernel.isa;
     let version = match isa {
         Isa::Sm89 | Isa::Sm90a => "8.4",
-        Isa::Sm75 if module.texts.is_empty() => "6.3",
+        Isa::Sm75 if module.texts.is_empty() => "6.5",
         _ => "7.8",
     };
     let mut out = format!(".version {version}\n.target {isa}\n.address_size 64\n\n");

@@ -7,6 +7,19 @@ use crate::ptx::registers::Reg;
 use crate::ptx::types::Type;
 use crate::rounding::{Format, Rounding};
 
+/// `cvt.pack`, to bytes.
+pub fn pack(d: &mut Decoder<'_>) -> Decoded {
+    let to = d.ty_among(&["u8", "s8"])?;
+    let (from, word) = (d.ty_among(&["s32"])?, d.ty_among(&["b32"])?);
+    if !d.flag("sat") {
+        return Err("expected `.sat`".into());
+    }
+    let byte = move |bits| to.saturate(from.number(bits)) & 0xff;
+    d.general(word, &[from, from, word], move |[a, b, c, _]| {
+        (c & 0xffff) << 16 | byte(a) << 8 | byte(b)
+    })
+}
+
 pub fn decode(d: &mut Decoder<'_>) -> Decoded {
     let (to, from) = (d.ty()?, d.ty()?);
     let is_number = |ty: Type| ty.is_integer() || ty.format().is_some();

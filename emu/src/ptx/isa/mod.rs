@@ -85,6 +85,7 @@ pub fn decode(d: &mut Decoder<'_>, mnemonic: &str) -> Decoded {
         "set" => compare::set(d),
         "selp" => compare::select(d),
         "testp" => compare::classify(d),
+        "cvt" if d.flag("pack") => convert::pack(d),
         "cvt" => convert::decode(d),
         "mov" => moves::mov(d),
         "cvta" => moves::convert_address(d),
