@@ -70,13 +70,19 @@ fn distinct(ptx: &str, number: usize) -> String {
 
 fn ptxas(card: &str, files: &[PathBuf], seconds: &str) -> Result<()> {
     let mut ptxas = Command::new("timeout");
-    ptxas.args([seconds, "ptxas", "-arch", card, "-o", "/dev/null"]);
+    let program = if card == NEWEST_CARD {
+        "ptxas-newest"
+    } else {
+        "ptxas"
+    };
+    ptxas.args([seconds, program, "-arch", card, "-o", "/dev/null"]);
     let printed = run(ptxas.args(files))?;
     ensure!(printed.stderr.is_empty(), "{}", printed.stderr);
     Ok(())
 }
 
-/// For the oldest card that each is meant for, which refuses the most, and for the newest.
+/// For the oldest card that each is meant for, which refuses the most, and for the newest, with the
+/// newest assembler.
 #[test]
 #[ignore = "needs the vendor tools"]
 fn ptxas_accepts_every_kernel() -> Result<()> {

@@ -355,8 +355,9 @@ impl Writer<'_> {
         );
         match inst.op {
             Op::Bitcast => emit!(self, "mov.b{width} {result}, {a}"),
-            Op::SExt8 => emit!(self, "bfe.s32 {result}, {a}, 0, 8"),
-            Op::SExt16 => emit!(self, "bfe.s32 {result}, {a}, 0, 16"),
+            // Not `bfe.s32`: ptxas converts its result to a float as signed, even if told otherwise.
+            Op::SExt8 => emit!(self, "cvt.s32.s8 {result}, {a}"),
+            Op::SExt16 => emit!(self, "cvt.s32.s16 {result}, {a}"),
             Op::ByteSwap => emit!(self, "prmt.b32 {result}, {a}, 0, 0x0123"),
             Op::RotR => {
                 let amount = self.operand(inst.args[1]);

@@ -29,8 +29,13 @@ impl Writer<'_> {
                 let borrowed = std::mem::replace(&mut carried, self.temporary(Type::Bool));
                 emit!(self, "not.pred {carried}, {borrowed}");
             }
-            emit!(self, "selp.b32 {bit}, 1, 0, {carried}");
-            emit!(self, "add.cc.u32 {bit}, {bit}, -1");
+            if self.is_lone_carry(inst) {
+                emit!(self, "selp.b32 {bit}, -1, 0, {carried}");
+                emit!(self, "add.cc.u32 {bit}, {bit}, {bit}");
+            } else {
+                emit!(self, "selp.b32 {bit}, 1, 0, {carried}");
+                emit!(self, "add.cc.u32 {bit}, {bit}, -1");
+            }
             emit!(self, "addc.cc.u32 {word}, {a}, {b}");
         }
         emit!(self, "addc.u32 {bit}, 0, 0");
@@ -38,6 +43,14 @@ impl Writer<'_> {
         if subtracts {
             emit!(self, "not.pred {flag}, {flag}");
         }
+    }
+
+    /// Whether the flag comes from no like instruction, and goes nowhere. Where ptxas sees through such
+    /// a flag, it crashes on joining the sum with a product: from CUDA 13.1 on, and in driver 580.178.
+    fn is_lone_carry(&mut self, inst: &Inst) -> bool {
+        let func = self.func;
+        let uses = self.uses.get_or_insert_with(|| func.use_counts());
+        uses[inst.results.get(1)] == 0 && func.def(inst.args[2]).is_none_or(|def| def.op != inst.op)
     }
 
     /// A zero byte comes from the second operand, if that is free, and else from a mask.

@@ -95,6 +95,8 @@ pub struct Writer<'m> {
     pub carried: Map<Value, Value>,
     /// Inline PTX may keep something in the carry flag.
     pub has_inline: bool,
+    /// Counted when first asked for.
+    pub uses: Option<Table<Value, u32>>,
     registers: Table<Value, Option<Operand>>,
 }
 
@@ -118,6 +120,7 @@ impl<'m> Writer<'m> {
             counts: [0; CLASSES.len()],
             checks: Checks::default(),
             carried: carried(func),
+            uses: None,
             registers: Table::filled(func.values.len(), None),
         }
     }

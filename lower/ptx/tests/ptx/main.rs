@@ -3,6 +3,7 @@
 mod carry;
 mod claims;
 mod kernels;
+mod ptxas;
 mod vendor;
 
 use isowave_emu::{Launch, Memory};

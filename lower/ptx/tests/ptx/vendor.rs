@@ -4,7 +4,7 @@ use crate::{compile, module};
 use std::fmt::Write;
 use tempfile::TempDir;
 
-/// Runs a command line to success, and gives its messages.
+/// Runs a command line to success, and gives its output and its messages.
 pub fn tool(folder: &TempDir, line: &str) -> String {
     let mut words = line.split_whitespace();
     let mut command = std::process::Command::new(words.next().unwrap());
@@ -12,7 +12,7 @@ pub fn tool(folder: &TempDir, line: &str) -> String {
     let output = output.expect("the tool is on PATH");
     let messages = String::from_utf8_lossy(&output.stderr).into_owned();
     assert!(output.status.success(), "{line}: {messages}");
-    messages
+    String::from_utf8_lossy(&output.stdout).into_owned() + &messages
 }
 
 const ALL: &[&str] = &["relaxed", "acquire", "release", "acq_rel", "seq_cst"];
