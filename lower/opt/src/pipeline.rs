@@ -49,8 +49,9 @@ fn run(
 ) -> Result<Option<Proved>, Error> {
     features::decide_features(module, Some(module.kernel.isa), options);
     calls::choose_kept(module);
+    let is_nvidia = module.kernel.isa.is_nvidia();
     // AMD's back end merges words that are not aligned.
-    let widest = if module.kernel.isa.is_nvidia() { 16 } else { 4 };
+    let widest = if is_nvidia { 16 } else { 4 };
     let (mut proof, mut draft, mut pitches) = (Proof::default(), None, Pitches::default());
     let mut session = Session::new(module, options)?;
     session.watcher = Some(watcher);
@@ -62,8 +63,8 @@ fn run(
         if prove {
             proof = session.find_proof().unwrap_or_default();
             pitches = Pitches::find(session.module(), widest);
-            let may_widen = widest > 4 || has_narrow_accesses(session.module());
-            draft = (proof.pays || may_widen).then(|| session.draft());
+            let may_pay = is_nvidia || has_narrow_accesses(session.module());
+            draft = (proof.pays || may_pay).then(|| session.draft());
         }
         session.each_function(&improve)?;
     } else {
@@ -73,8 +74,12 @@ fn run(
     }
     let wish = session.wishes.least;
     finish(module);
-    module.is_for_one_vendor |= wish.is_some() || pitches.has_groups;
-    let pays = proof.pays || !pitches.is_empty() || wish.is_some_and(|bytes| bytes <= widest);
+    module.is_for_one_vendor |=
+        wish.is_some() || pitches.has_groups || proof.keeps_warps_whole && !proof.pays;
+    let pays = proof.pays
+        || proof.keeps_warps_whole && is_nvidia
+        || !pitches.is_empty()
+        || wish.is_some_and(|bytes| bytes <= widest);
     let Some((mut second, hints)) = draft.filter(|_| pays) else {
         return Ok(None);
     };

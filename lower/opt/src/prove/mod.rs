@@ -20,8 +20,8 @@ mod slices;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Function, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind, Op, PieceKind,
-    Region, Stmt, Type, Value,
+    Def, Flags, Function, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind, Op,
+    PieceKind, Region, Stmt, Type, Value,
 };
 use isowave_precondition::{Binary, Id, Input, Step};
 
@@ -55,6 +55,9 @@ pub struct Proof {
     pub precondition: Vec<Step>,
     /// Whether it is worth a second binary by itself.
     pub pays: bool,
+    /// Whether it takes every check from a kernel whose threads meet. After any check, ptxas
+    /// no longer knows that a warp is together, and does without its uniform registers.
+    pub keeps_warps_whole: bool,
     checks: Set<InstId>,
     /// The loads that those vouch for, and that follow a check which stays.
     loads: Set<InstId>,
@@ -88,6 +91,8 @@ impl Proof {
             ranges,
             hints,
             open_loops: 0,
+            has_meeting: false,
+            keeps_check: false,
             total: 0,
             saved: 0,
         };
@@ -200,6 +205,8 @@ struct Search<'m> {
     slices: Slices,
     /// How many loops around the point in hand may end before their counters do.
     open_loops: u32,
+    has_meeting: bool,
+    keeps_check: bool,
     /// Estimates of the instructions that a thread runs.
     total: u64,
     saved: u64,
@@ -226,7 +233,8 @@ impl Search<'_> {
                                 func.args_of(data.args[0], Op::LtU).filter(|_| stands_alone);
                             vouchers.push_all(sides.filter(|sides| self.is_length(sides[1])));
                         }
-                        Op::Assert => waits = true,
+                        Op::Assert => (waits, self.keeps_check) = (true, true),
+                        op if op.is(Flags::CONVERGENT) => self.has_meeting = true,
                         Op::Load if waits => {
                             let near = vouchers.iter().rev().take(VOUCHERS_TRIED);
                             if near.any(|sides| {
@@ -505,6 +513,7 @@ impl Search<'_> {
         Some(Proof {
             precondition: self.bounds.program.finish(demands)?,
             pays: shortens || self.saved * WORTH >= self.total,
+            keeps_warps_whole: self.has_meeting && !self.keeps_check && self.saved > 0,
             checks: self.checks,
             loads: self.loads,
             short: self.short,
