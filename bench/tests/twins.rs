@@ -5,9 +5,10 @@ use isowave::__private::{ignore_proofs, take_executed};
 use isowave::{Device, Target};
 use isowave_amdgpu::Reason;
 use isowave_baselines::{Baseline, Isa, Size};
+use isowave_bench::direct::compile;
 use isowave_bench::{Resident, TWINS, Variant, cache, inspect};
 use isowave_lower::inspect::{Source, default_options};
-use isowave_lower::pipeline::Target::{Gfx942, Gfx1100, Gfx1201};
+use isowave_lower::pipeline::Target::{Gfx942, Gfx1100, Gfx1201, Ptx};
 use isowave_lower::pipeline::amd_output;
 
 #[test]
@@ -114,6 +115,29 @@ fn counts_match_the_recorded_ones() -> Result<()> {
         assert_eq!((found.instructions, found.registers), sass, "{name}");
         let found = inspect::amdgpu(&cache::baseline(Baseline::named(name), Isa::Gfx1100)?)?;
         assert_eq!(found.instructions, amdgpu, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn checks_beside_a_barrier_are_worth_a_proved_binary_on_nvidia_alone() -> Result<()> {
+    let work = "sum = sum.mul_add(sum, 0.5);".repeat(400);
+    for (meeting, is_proved) in [("sync_shared();", true), ("", false)] {
+        let source = format!(
+            "#[kernel(block = 64)] fn k(x: &mut [f32]) {{
+                 #[shared] let mut all: [f32; 64];
+                 let t = thread_idx().x;
+                 all[t] = x[t];
+                 {meeting}
+                 let mut sum = all[63 - t];
+                 {work}
+                 x[t] = sum; }}"
+        );
+        for targets in [[Ptx, Gfx1100], [Gfx1100, Ptx]] {
+            for binary in compile(&source, &targets)?.binaries {
+                assert_eq!(binary.proved.is_some(), is_proved && binary.target == Ptx);
+            }
+        }
     }
     Ok(())
 }
