@@ -27,6 +27,9 @@ pub struct Request {
     /// Prints the second binary, which has fewer checks, 32-bit indices or wider accesses, for the launches that pass a test
     #[arg(long, conflicts_with = "after")]
     proved: bool,
+    /// Prints the PTX that a large launch of a short kernel runs, with several blocks in one
+    #[arg(long, conflicts_with_all = ["after", "proved"])]
+    coarse: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -59,6 +62,7 @@ enum Stage {
 }
 
 const NO_SECOND: &str = "this kernel has no second binary";
+const NO_COARSE: &str = "this kernel has no coarse binary for this target";
 
 pub fn show(kernel: &Kernel<'_>, request: &Request) -> Result<String> {
     let target = |default| request.target.map_or(default, Target::from);
@@ -76,6 +80,9 @@ pub fn show(kernel: &Kernel<'_>, request: &Request) -> Result<String> {
         return code(target(Target::Ptx), None);
     };
     match stage {
+        Stage::Ir | Stage::Passes | Stage::Opt | Stage::Scalarisation if request.coarse => {
+            Err("`--coarse` goes with PTX".into())
+        }
         Stage::Ir | Stage::Passes | Stage::Scalarisation if request.proved => {
             Err("`--proved` goes with PTX, assembly or `--as opt`".into())
         }
@@ -119,6 +126,7 @@ fn code(
     let binary =
         binary.ok_or("the kernel's `targets(…)`, or what it uses, leaves this target out")?;
     let (bytes, listing) = match (request.proved, binary.proved) {
+        _ if request.coarse => (binary.coarse.ok_or(NO_COARSE)?.bytes, None),
         (false, _) => (binary.bytes, binary.listing),
         (true, Some(proved)) => (proved.bytes, proved.listing),
         (true, None) => return Err(NO_SECOND.into()),

@@ -35,6 +35,7 @@ mod branches;
 mod buffers;
 mod calls;
 mod carries;
+mod coarse;
 mod copies;
 mod endings;
 mod floats;

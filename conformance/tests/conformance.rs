@@ -1,4 +1,5 @@
 //! Runs every case on each emulator, and through the CUDA and HIP paths on the stand-in drivers.
+//! There even a small launch runs a kernel's coarse binary.
 //!
 //! A trial is named `DEVICE/CASE`. Besides passing, it must return what `emu:ptx` does.
 
@@ -17,6 +18,9 @@ const WITH_LEVELS: [&str; 3] = ["collectives::", "halves::", "waves::"];
 fn run(case: &Case, name: &str) -> Outcome {
     let device = Device::open(name.trim_end_matches(UNPROVED))?;
     isowave::__private::ignore_proofs(&device, name.ends_with(UNPROVED));
+    if !device.is_emulator() {
+        isowave::__private::always_coarsen(&device);
+    }
     case.run(&device)
 }
 

@@ -129,9 +129,9 @@ impl Device {
     pub(crate) fn new(name: String, opened: Opened) -> Self {
         Self(Arc::new(Shared {
             name,
+            session: Session::new(opened.driver, &opened.properties),
             properties: opened.properties,
             images: opened.images,
-            session: Session::new(opened.driver),
         }))
     }
 

@@ -112,6 +112,7 @@ impl Kernel {
             binary,
             static_shared: self.0.static_shared,
             proved: self.0.proved,
+            coarse: self.0.coarse,
         };
         let Some(card) = device.sm else {
             return Ok(lowest);
@@ -169,6 +170,16 @@ pub struct Level {
     pub binary: &'static [u8],
     pub static_shared: u32,
     pub proved: &'static [Proved],
+    pub coarse: &'static [Coarse],
+}
+
+/// PTX for large launches, in which each block does the work of several along x. It needs the proved
+/// binary's precondition, if there is one, and before the status pointer the launch's own number of blocks.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Coarse {
+    pub binary: &'static [u8],
+    pub blocks: u32,
 }
 
 /// A target's binary for the launches that meet a precondition.
@@ -192,6 +203,8 @@ pub struct Descriptor {
     pub levels: &'static [Level],
     /// Those that go with `binaries`.
     pub proved: &'static [Proved],
+    /// At most one, which goes with the PTX of `binaries`.
+    pub coarse: &'static [Coarse],
     pub params: &'static [Param],
     /// The positions in `params` of the `#[buffer]` parameters.
     pub buffers: &'static [usize],
@@ -215,6 +228,7 @@ impl Descriptor {
         binaries: &[],
         levels: &[],
         proved: &[],
+        coarse: &[],
         params: &[],
         buffers: &[],
         block: None,

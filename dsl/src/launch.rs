@@ -10,7 +10,7 @@ use crate::error::fail;
 use crate::gpu::sampler::Handle;
 use crate::grid::divide;
 use crate::kernel::{Param, ParamKind};
-use crate::session::{Lane, State, Use};
+use crate::session::{Form, Lane, State, Use};
 use crate::{BufferArg, BufferArgMut, Device, Extent, Grid, Kernel, Queue, Result};
 use crate::{ImageArg, SamplerRef};
 use std::ffi::c_void;
@@ -114,9 +114,9 @@ pub unsafe fn launch<const N: usize>(
     grid: Grid,
     mut args: [Arg<'_>; N],
 ) -> Result<()> {
-    // An argument has at most two pieces, and the status record is one more.
-    let mut room = [[ptr::null_mut(); 3]; N];
-    let mut status_only = [ptr::null_mut()];
+    // An argument has at most two pieces. The status record and a coarse binary take one more each.
+    let mut room = [[ptr::null_mut(); 4]; N];
+    let mut status_only = [ptr::null_mut(); 2];
     let pieces = match N {
         0 => &mut status_only,
         _ => room.as_flattened_mut(),
@@ -137,7 +137,7 @@ pub unsafe fn launch<const N: usize>(
 }
 
 /// # Safety
-/// As for [`launch`]. `pieces` has room for two for each argument, and one more, and `uses` for one.
+/// As for [`launch`]. `pieces` has room for two for each argument, and two more, and `uses` for one.
 unsafe fn launch_on<'a>(
     device: &Device,
     lane: Lane,
@@ -153,7 +153,7 @@ unsafe fn launch_on<'a>(
             kernel.name()
         ))
     };
-    let Some(launch) = prepare(device, kernel, grid, args, pieces).map_err(refused)? else {
+    let Some(mut launch) = prepare(device, kernel, grid, args, pieces).map_err(refused)? else {
         return Ok(());
     };
     for (uses, arg) in uses.iter_mut().zip(&*args) {
@@ -167,13 +167,23 @@ unsafe fn launch_on<'a>(
         captured,
     } = &mut *state;
     let index = (kernels.load(kernel, device.properties())).map_err(refused)?;
-    let loaded = &mut kernels.loaded[index];
+    let (loaded, large) = (&mut kernels.loaded[index], kernels.large);
     check_shared(device, loaded.static_shared, launch.dynamic_shared as usize).map_err(refused)?;
-    let mut status = loaded.status_address();
-    launch.pieces[launch.pieces.len() - 1] = (&raw mut status).cast();
-    // SAFETY: a precondition reads only within the kernel's parameters.
-    let is_proved = !kernels.ignores_proofs && loaded.holds(|input| unsafe { launch.read(input) });
-    let function = (loaded.function(&*session.driver, is_proved)).map_err(refused)?;
+    let form = match kernels.ignores_proofs {
+        true => Form::Ordinary,
+        // SAFETY: a precondition reads only within the kernel's parameters.
+        false => loaded.choose(launch.shape, large, |input| unsafe { launch.read(input) }),
+    };
+    let (mut status, mut blocks) = (loaded.status_address(), launch.shape.blocks[0]);
+    let mut last = launch.pieces.len() - 2;
+    if let Form::Coarse(each) = form {
+        launch.shape.blocks[0] = blocks.div_ceil(each);
+        launch.pieces[last] = (&raw mut blocks).cast();
+        last += 1;
+    }
+    launch.pieces[last] = (&raw mut status).cast();
+    launch.pieces = &mut launch.pieces[..=last];
+    let function = (loaded.function(&*session.driver, form)).map_err(refused)?;
     let queued = order.submit(lane, uses.as_flattened(), |stream| {
         // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare`
         // checked, and no other stream is using their memory.
@@ -212,15 +222,15 @@ impl Device {
         let (driver, loaded) = (&*self.session().driver, &mut kernels.loaded[index]);
         check_shared(self, loaded.static_shared, shared_bytes)?;
         driver.occupancy(
-            loaded.function(driver, false)?,
+            loaded.function(driver, Form::Ordinary)?,
             threads,
             shared_bytes as u32,
         )
     }
 }
 
-/// Checks a launch and points `pieces` at its arguments, leaving the last one for the status
-/// record. An empty grid gives `None`.
+/// Checks a launch and points `pieces` at its arguments, leaving the last two for the
+/// runtime's own. An empty grid gives `None`.
 #[inline]
 fn prepare<'a>(
     device: &Device,
@@ -300,7 +310,7 @@ fn prepare<'a>(
     Ok(Some(Launch {
         shape,
         dynamic_shared: dynamic_shared as u32,
-        pieces: &mut pieces[..=count],
+        pieces: &mut pieces[..count + 2],
     }))
 }
 

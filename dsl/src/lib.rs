@@ -111,10 +111,14 @@ pub mod __private {
     pub use crate::format::ValueType;
     pub use crate::gpu::shared;
     pub use crate::instance::constant;
-    pub use crate::kernel::{Descriptor, Level, Param, ParamKind, Proved, Registration, Site};
+    pub use crate::kernel::{
+        Coarse, Descriptor, Level, Param, ParamKind, Proved, Registration, Site,
+    };
     pub use crate::launch::{Arg, launch};
     pub use crate::parameter::Parameter;
-    pub use crate::raw::{Foreign, Stats, address, ignore_proofs, open_emulator, take_executed};
+    pub use crate::raw::{
+        Foreign, Stats, address, always_coarsen, ignore_proofs, open_emulator, take_executed,
+    };
     #[cfg(feature = "half")]
     pub use half;
     pub use inventory;

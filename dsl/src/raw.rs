@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::driver::{Function, Launch, emulator};
-use crate::session::{Lane, Use};
+use crate::session::{Lane, Large, Use};
 use crate::{BufferArg, Device, Grid, Result, Target};
 pub use isowave_emu::Stats;
 use std::ffi::c_void;
@@ -61,6 +61,11 @@ pub fn address<T>(buffer: &impl BufferArg<T>) -> u64 {
 /// Whether the device runs a kernel's ordinary binary even where its proved one would do.
 pub fn ignore_proofs(device: &Device, ignore: bool) {
     device.session().lock().kernels.ignores_proofs = ignore;
+}
+
+/// Makes the device run a kernel's coarse binary in launches of any size.
+pub fn always_coarsen(device: &Device) {
+    device.session().lock().kernels.large = Large { threads: 0, row: 0 };
 }
 
 /// An emulator that lets `adjust` change each launch before it runs.

@@ -35,6 +35,8 @@ const CHOSEN: &[Target] = &[
 
 /// Comes before the extension of a [`Binary::proved`].
 pub const PROVED: &str = "proved.";
+/// The same for a [`Binary::coarse`].
+pub const COARSE: &str = "coarse.";
 
 pub fn extension(target: Target) -> &'static str {
     match target {
@@ -327,15 +329,10 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
     for binary in &compiled.binaries {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
         let extension = extension(binary.target);
-        let proved = binary
-            .proved
-            .as_ref()
-            .map(|p| (PROVED, &p.bytes, &p.listing));
-        for (kind, bytes, listing) in
-            proved
-                .into_iter()
-                .followed_by([("", &binary.bytes, &binary.listing)])
-        {
+        let mut forms = vec![("", &binary.bytes, &binary.listing)];
+        forms.push_all((binary.proved.as_ref()).map(|p| (PROVED, &p.bytes, &p.listing)));
+        forms.push_all((binary.coarse.as_ref()).map(|c| (COARSE, &c.bytes, &None)));
+        for &(kind, bytes, listing) in &forms {
             let path = folder.join(format!(
                 "{package}.{}.{hash:016x}.{kind}{extension}",
                 compiled.name

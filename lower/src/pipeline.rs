@@ -117,6 +117,7 @@ pub struct Binary {
     pub shared_bytes: u32,
     pub uses_waves: bool,
     pub proved: Option<Proved>,
+    pub coarse: Option<Coarse>,
 }
 
 impl Binary {
@@ -133,6 +134,13 @@ pub struct Proved {
     pub listing: Option<String>,
     /// Steps of `isowave-precondition`.
     pub precondition: Vec<u8>,
+}
+
+/// PTX for large launches, in which each block does the work of several. It is made of the proved binary,
+/// if there is one. Before the status pointer it takes the launch's own number of blocks along x.
+pub struct Coarse {
+    pub bytes: Vec<u8>,
+    pub blocks: u32,
 }
 
 pub fn compile(
@@ -219,6 +227,19 @@ impl Compilation<'_> {
                 listing: second.listing,
                 precondition: proved.precondition.clone(),
             });
+        }
+        let best = match proved {
+            Some(proved) if binary.proved.is_some() => &proved.module,
+            _ => module,
+        };
+        if target == Target::Ptx
+            && options.optimise
+            && let Some((coarse, blocks)) = isowave_opt::coarsen(best)
+            // Its parameters may just exceed the limit.
+            && coarse.kernel.status_piece().offset < isowave_ptx::MAX_PARAMS
+        {
+            let bytes = back_end(&coarse, target, options, uses_waves)?.bytes;
+            binary.coarse = Some(Coarse { bytes, blocks });
         }
         Ok(binary)
     }
@@ -345,6 +366,7 @@ fn back_end(
         shared_bytes,
         uses_waves,
         proved: None,
+        coarse: None,
     })
 }
 

@@ -128,13 +128,17 @@ impl Job {
             }
             Job::Goals(_, time) => time(card),
             Job::Case(case) => {
-                let found = case
-                    .run(card)
-                    .and_then(|found| Ok(card.sync().map(|()| found)?));
-                let found = found.context("on the card")?;
                 let emulated = case.run(&Device::open(&format!("emu:{}", card.target()))?);
-                let agreement = found.agrees_with(&emulated.context("on the emulator")?);
-                agreement.context("the card and the emulator differ")?;
+                let emulated = emulated.context("on the emulator")?;
+                let coarse = Device::open(card.name())?;
+                isowave::__private::always_coarsen(&coarse);
+                for (card, place) in [(card, "on the card"), (&coarse, "with coarse binaries")] {
+                    let found = case
+                        .run(card)
+                        .and_then(|found| Ok(card.sync().map(|()| found)?));
+                    let agreement = found.context(place)?.agrees_with(&emulated);
+                    agreement.with_context(|| format!("{place}, it differs from the emulator"))?;
+                }
                 Ok(String::new())
             }
             Job::Program(path) => run_tests(path, card, limit).map(|()| String::new()),

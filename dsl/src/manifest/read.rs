@@ -124,6 +124,7 @@ fn entry(kernel: &'static Value, files: Vec<Vec<u8>>) -> Result<Entry> {
                 binary,
                 static_shared: shared,
                 proved: &[],
+                coarse: &[],
             }),
             _ => {
                 binaries.push((target, binary));

@@ -7,7 +7,8 @@ use super::Use;
 use super::order::Order;
 use super::status::Status;
 use crate::driver::{Driver, Function, Owned, Raw};
-use crate::{Error, Kernel, Properties, Result};
+use crate::grid::Shape;
+use crate::{Error, Kernel, Properties, Result, Target};
 use isowave_precondition::{Input, Precondition};
 use std::ptr;
 use std::sync::Arc;
@@ -24,7 +25,9 @@ pub(crate) struct Loaded {
     ordinary: Code,
     /// A quicker one, for the launches that meet the precondition.
     proved: Option<(Precondition, Code)>,
-    /// The user wants to hear of a launch that does not, and has yet to.
+    /// A form of the quicker of the two for large launches, and the blocks that each of its own stands for.
+    coarse: Option<(u32, Code)>,
+    /// The user wants to hear of a launch that fails the precondition, and has yet to.
     reports_fallback: bool,
     pub static_shared: u32,
     /// Only for a kernel that can panic or prints.
@@ -33,6 +36,51 @@ pub(crate) struct Loaded {
     launchers: Vec<ThreadId>,
     /// The ticket of its last launch.
     ticket: u64,
+}
+
+/// Which of a kernel's binaries a launch runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Ordinary,
+    Proved,
+    /// With the blocks that each of its own stands for.
+    Coarse(u32),
+}
+
+/// The launches that run a coarse binary, where there is one.
+#[derive(Clone, Copy)]
+pub(crate) struct Large {
+    /// The least threads that it must still have.
+    pub threads: u64,
+    /// The least blocks along x, since the last of a row may have to do its work in turns.
+    pub row: u32,
+}
+
+impl Large {
+    /// Twice what a card holds at once. An emulator gains nothing, and checks each thread by itself.
+    fn on(device: &Properties) -> Self {
+        let resident = device.multiprocessors * device.max_threads_per_multiprocessor;
+        let threads = if device.is_emulator {
+            u64::MAX
+        } else {
+            2 * resident as u64
+        };
+        Self { threads, row: 16 }
+    }
+
+    #[inline]
+    fn includes(
+        self,
+        Shape {
+            blocks: [x, y, z],
+            threads,
+        }: Shape,
+        factor: u32,
+    ) -> bool {
+        let block = u64::from(threads[0] * threads[1] * threads[2]);
+        let blocks = u64::from(x) * u64::from(y) * u64::from(z);
+        x >= self.row && blocks.saturating_mul(block) / u64::from(factor) >= self.threads
+    }
 }
 
 /// A binary, which the driver gets when a launch first needs it.
@@ -57,23 +105,29 @@ fn report_fallback(kernel: &Kernel) {
 }
 
 impl Loaded {
-    /// Whether the launch that `read` describes can run the proved binary.
+    /// The quickest binary that suits the launch which `read` describes.
     #[inline]
-    pub fn holds(&mut self, read: impl Fn(Input) -> u64) -> bool {
-        let Some((precondition, _)) = &mut self.proved else {
-            return false;
-        };
-        let holds = precondition.holds(read);
-        if !holds && std::mem::take(&mut self.reports_fallback) {
-            report_fallback(self.kernel);
+    pub fn choose(&mut self, shape: Shape, large: Large, read: impl Fn(Input) -> u64) -> Form {
+        let mut form = Form::Ordinary;
+        if let Some((precondition, _)) = &mut self.proved {
+            if !precondition.holds(read) {
+                if std::mem::take(&mut self.reports_fallback) {
+                    report_fallback(self.kernel);
+                }
+                return form;
+            }
+            form = Form::Proved;
         }
-        holds
+        match self.coarse {
+            Some((blocks, _)) if large.includes(shape, blocks) => Form::Coarse(blocks),
+            _ => form,
+        }
     }
 
     #[inline]
-    pub fn function(&mut self, driver: &dyn Driver, is_proved: bool) -> Result<&Function> {
-        let code = match &mut self.proved {
-            Some((_, code)) if is_proved => code,
+    pub fn function(&mut self, driver: &dyn Driver, form: Form) -> Result<&Function> {
+        let code = match (form, &mut self.proved, &mut self.coarse) {
+            (Form::Proved, Some((_, code)), _) | (Form::Coarse(_), _, Some((_, code))) => code,
             _ => &mut self.ordinary,
         };
         match &mut code.function {
@@ -93,6 +147,7 @@ pub(crate) struct Kernels {
     pub loaded: Vec<Loaded>,
     /// For tests of the ordinary binaries.
     pub ignores_proofs: bool,
+    pub large: Large,
     /// Positions in `loaded`, sorted by the address of the kernel.
     by_address: Vec<(usize, usize)>,
     /// The kernels whose status records may change, in the order of their first launch.
@@ -106,11 +161,12 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
-    pub fn new(driver: Arc<dyn Driver>) -> Self {
+    pub fn new(driver: Arc<dyn Driver>, device: &Properties) -> Self {
         Self {
             driver,
             loaded: Vec::new(),
             ignores_proofs: false,
+            large: Large::on(device),
             by_address: Vec::new(),
             unread: Vec::new(),
             side_stream: None,
@@ -141,6 +197,8 @@ impl Kernels {
             let precondition = Precondition::decode(proof.precondition)?;
             Some((precondition, Code::new(proof.binary)))
         });
+        let applies = device.target == Target::Ptx && proof.is_some() == proved.is_some();
+        let coarse = chosen.coarse.first().filter(|_| applies);
         let status = match kernel.0.panics.is_empty() && kernel.0.prints.is_empty() {
             true => None,
             false => {
@@ -152,6 +210,7 @@ impl Kernels {
             kernel,
             ordinary: Code::new(chosen.binary),
             proved,
+            coarse: coarse.map(|coarse| (coarse.blocks, Code::new(coarse.binary))),
             reports_fallback: std::env::var_os("ISOWAVE_FALLBACKS")
                 .is_some_and(|value| !value.is_empty() && value != "0"),
             static_shared: chosen.static_shared,

@@ -7,9 +7,10 @@ mod order;
 mod status;
 mod uses;
 
-use crate::Result;
 use crate::driver::{Driver, Raw};
+use crate::{Properties, Result};
 use kernels::Kernels;
+pub(crate) use kernels::{Form, Large};
 pub use order::Lane;
 use order::Order;
 pub(crate) use order::{Clock, Kept};
@@ -32,11 +33,11 @@ pub(crate) struct State {
 }
 
 impl Session {
-    pub fn new(driver: Arc<dyn Driver>) -> Self {
+    pub fn new(driver: Arc<dyn Driver>, device: &Properties) -> Self {
         Self {
             state: Mutex::new(State {
                 order: Order::new(driver.clone()),
-                kernels: Kernels::new(driver.clone()),
+                kernels: Kernels::new(driver.clone(), device),
                 captured: Vec::new(),
             }),
             driver,

@@ -5,6 +5,7 @@ mod aside;
 mod batch;
 mod calls;
 mod carries;
+mod coarsen;
 mod collapse;
 mod common;
 mod contract;
@@ -38,6 +39,7 @@ mod steps;
 mod strength;
 mod uniformity;
 
+pub use coarsen::coarsen;
 pub use features::Questions;
 pub use layout::Layout;
 pub use nvidia::shape_for_nvidia;

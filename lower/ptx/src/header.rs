@@ -11,7 +11,7 @@ use crate::writer::{CLASSES, Writer};
 
 const MAX_STATIC_SHARED: u32 = 48 << 10;
 const MAX_PRIVATE: u32 = 256 << 10;
-const MAX_PARAMS: u32 = 4096;
+pub const MAX_PARAMS: u32 = 4096;
 
 pub fn check_limits(module: &Module, layout: &Layout) -> Result<(), Error> {
     let (name, params) = (&module.kernel.name, module.kernel.status_piece().offset + 8);

@@ -26,6 +26,8 @@ mod writer;
 use isowave_ir::{Divergence, Error, Func, Module, Object, Table};
 use isowave_opt::Layout;
 
+pub use header::MAX_PARAMS;
+
 pub const WAVE_SIZE: u32 = 32;
 
 pub struct Output {

@@ -11,7 +11,7 @@ use syn::spanned::Spanned;
 use syn::{AngleBracketedGenericArguments, ItemFn};
 
 use super::{launcher, members};
-use crate::compile::{Compiled, Job, PROVED, Site, extension};
+use crate::compile::{COARSE, Compiled, Job, PROVED, Site, extension};
 use crate::source::text;
 
 /// Stands for a kernel that did not compile, so that its users have no errors of their own.
@@ -186,6 +186,7 @@ fn descriptor(
         });
     let Compiled { name, binaries, .. } = compiled;
     let (mut embedded, mut levels, mut proved) = (Vec::new(), Vec::new(), Vec::new());
+    let mut coarse = None;
     for binary in binaries {
         let target = format_ident!("{}", format!("{:?}", binary.target));
         let is_upgrade = binary.is_upgrade(binaries);
@@ -205,7 +206,15 @@ fn descriptor(
                 }
             }
         });
+        let third = binary.coarse.as_ref().map(|third| {
+            let (bytes, blocks) = (
+                embed(&third.bytes, &format!("{COARSE}{extension}")),
+                third.blocks,
+            );
+            quote!(::isowave::__private::Coarse { binary: #bytes, blocks: #blocks })
+        });
         if !is_upgrade {
+            coarse = coarse.or(third);
             embedded.push(quote!((::isowave::Target::#target, #bytes)));
             proved.push_all(second);
             continue;
@@ -219,6 +228,7 @@ fn descriptor(
                 binary: #bytes,
                 static_shared: #static_shared,
                 proved: &[#second],
+                coarse: &[#third],
             }
         });
     }
@@ -245,6 +255,7 @@ fn descriptor(
             levels: &[#(#levels),*],
             cluster: #cluster,
             proved: &[#(#proved),*],
+            coarse: &[#coarse],
             params: &[#(#params),*],
             buffers: &[#(#buffers),*],
             block: ::core::option::Option::#block,
