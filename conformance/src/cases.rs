@@ -37,6 +37,7 @@ mod calls;
 mod carries;
 mod coarse;
 mod copies;
+mod drivers;
 mod endings;
 mod floats;
 mod harness;

@@ -146,7 +146,7 @@ impl Writer<'_> {
             Op::And | Op::Or | Op::Xor if from != Type::Bool => self.logic_of_three(inst),
             _ => None,
         };
-        if fused.is_some() {
+        if fused.or_else(|| self.follow_factor(inst)).is_some() {
             return Some(());
         }
         match inst.op {
@@ -288,7 +288,7 @@ impl Writer<'_> {
     }
 
     /// The low and the high half of a 64-bit value, in new registers.
-    fn halves(&mut self, value: Value) -> [Operand; 2] {
+    pub fn halves(&mut self, value: Value) -> [Operand; 2] {
         let whole = self.register(value);
         let [low, high] = [(); 2].map_each(|()| self.temporary(Type::I32));
         emit!(self, "mov.b64 {{{low}, {high}}}, {whole}");

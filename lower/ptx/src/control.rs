@@ -118,10 +118,13 @@ impl Writer<'_> {
                 unroll,
             } => {
                 self.copy_all(params, inits);
+                self.part_variables(label, *body);
                 self.mark_loop("begins");
                 self.label(format_args!("$head{}", label.0));
                 if let Unroll::By(_) = unroll {
                     emit!(self, ".pragma \"nounroll\"");
+                } else {
+                    self.may_be_unrolled(params, *body);
                 }
                 self.mark_loop("repeats");
                 self.claim(params.iter().copied());

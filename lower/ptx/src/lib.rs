@@ -8,10 +8,12 @@ use isowave_ir::lean::*;
 
 mod arithmetic;
 mod atomic;
+mod bypass;
 mod call;
 mod carry;
 mod checks;
 mod control;
+mod factors;
 mod header;
 mod image;
 mod inline;

@@ -95,8 +95,11 @@ pub struct Writer<'m> {
     pub carried: Map<Value, Value>,
     /// Inline PTX may keep something in the carry flag.
     pub has_inline: bool,
-    /// Counted when first asked for.
+    /// The greatest multiple of some other value that ptxas may take each of these to be.
+    pub factors: Map<Value, u64>,
+    /// These two are found when first asked for.
     pub uses: Option<Table<Value, u32>>,
+    pub divergence: Option<Divergence>,
     registers: Table<Value, Option<Operand>>,
 }
 
@@ -120,7 +123,9 @@ impl<'m> Writer<'m> {
             counts: [0; CLASSES.len()],
             checks: Checks::default(),
             carried: carried(func),
+            factors: Map::default(),
             uses: None,
+            divergence: None,
             registers: Table::filled(func.values.len(), None),
         }
     }
