@@ -7,7 +7,7 @@
 use cudarc::driver::sys::{self, CUresult::CUDA_SUCCESS};
 use isowave::__private::address;
 use isowave::prelude::*;
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
 use std::time::Instant;
 
@@ -46,13 +46,17 @@ fn main() -> isowave::Result<()> {
         let found = sys::cuModuleGetFunction(&mut function, module, c"saxpy".as_ptr());
         assert_eq!(found, CUDA_SUCCESS);
     }
-    let mut words = [2f32.to_bits().into(), address(&x), 32, address(&y), 32, 0];
+    let mut words = [2f32.to_bits().into(), address(&x), 64, address(&y), 32, 0];
     let mut pieces = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
-    let mut bare = || {
+    let length: *mut c_void = pieces[4];
+    let mut bare = |blocks: u32| {
+        // SAFETY: that piece is the length of `y`, in `words`.
+        unsafe { length.cast::<u64>().write(32 * u64::from(blocks)) };
         let (stream, pieces, extra) = (null_mut(), pieces.as_mut_ptr(), null_mut());
         // SAFETY: the pieces follow docs/abi.md, and no index is out of bounds.
-        let code =
-            unsafe { sys::cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, pieces, extra) };
+        let code = unsafe {
+            sys::cuLaunchKernel(function, blocks, 1, 1, 32, 1, 1, 0, stream, pieces, extra)
+        };
         assert_eq!(code, CUDA_SUCCESS);
     };
     println!("{device:?}: nanoseconds of one launch, the best of {ROUNDS} batches");
@@ -68,15 +72,20 @@ fn main() -> isowave::Result<()> {
             let mut y = y.slice_mut(..32 * blocks[turn]).unwrap();
             saxpy::launch(&device, Grid::new(blocks[turn], 32), 2.0, &x, &mut y).unwrap();
         };
+        let mut turn = 0;
+        let mut theirs = || {
+            turn ^= 1;
+            bare(blocks[turn] as u32);
+        };
         let (mut driver, mut typed) = (f64::MAX, f64::MAX);
         for _ in 0..ROUNDS {
-            driver = driver.min(time(&mut bare));
+            driver = driver.min(time(&mut theirs));
             typed = typed.min(time(&mut ours));
         }
         let (added, ratio) = (typed - driver, typed / driver);
         println!(
             "{case}: cuLaunchKernel {driver:.0}, saxpy::launch {typed:.0}, added {added:.0}, \
-             ratio {ratio:.2}"
+             ratio {ratio:.3}"
         );
     }
     device.sync()
