@@ -34,23 +34,30 @@ gemm(const uint4 *__restrict__ a, const uint4 *__restrict__ b, unsigned pitch, c
   }
 
   Sums sums[4][4] = {};
-  UNROLL for (unsigned step = 0; step < STAGES - 1; step++) fetch(step * STAGE);
-  unsigned ready = 0, free = (STAGES - 1) * STAGE;
+  UNROLL for (unsigned step = 0; step < STAGES; step++) fetch(step * STAGE);
+  unsigned ready = 0;
+  // One set of fragments is loaded while the other is multiplied.
+  Fragment of_a[2][4], of_b[2][4];
+  auto load_set = [&](unsigned k) {
+    UNROLL for (unsigned i = 0; i < 4; i++) load(of_a[k][i], from_a[k] + ready + 16 * 64 * i);
+    UNROLL for (unsigned j = 0; j < 4; j++) load(of_b[k][j], from_b[k] + ready + 16 * 64 * j);
+  };
+  wait_for_copies<STAGES - 1>();
+  __syncthreads();
+  load_set(0);
 #pragma unroll 1
   for (int steps = (pitch + 3) / 4; steps > 0; steps--) {
-    wait_for_copies<STAGES - 2>();
-    __syncthreads();
     UNROLL for (unsigned k = 0; k < 2; k++) {
-      if (k == 1) fetch(free);
-      Fragment of_a[4], of_b;
-      UNROLL for (unsigned i = 0; i < 4; i++) load(of_a[i], from_a[k] + ready + 16 * 64 * i);
-      UNROLL for (unsigned j = 0; j < 4; j++) {
-        load(of_b, from_b[k] + ready + 16 * 64 * j);
-        UNROLL for (unsigned i = 0; i < 4; i++) add_product(sums[j][i], of_a[i], of_b);
+      if (k == 1) {
+        wait_for_copies<STAGES - 2>();
+        __syncthreads();
+        fetch(ready);
+        ready = ready == (STAGES - 1) * STAGE ? 0 : ready + STAGE;
       }
+      load_set(1 - k);
+      UNROLL for (unsigned j = 0; j < 4; j++)
+        UNROLL for (unsigned i = 0; i < 4; i++) add_product(sums[j][i], of_a[k][i], of_b[k][j]);
     }
-    free = ready;
-    ready = ready == (STAGES - 1) * STAGE ? 0 : ready + STAGE;
   }
   wait_for_copies<0>();
 

@@ -61,28 +61,63 @@ pub fn gemm(
         fetch(&mut stages[step], step as u32);
     }
     let (mut ready, mut free) = (0, STAGES - 1);
-    #[unroll(1)]
-    for step in 0..pitch.div_ceil(4) {
-        pipeline::wait::<{ STAGES - 2 }>();
+    let advance = |ready| (ready, if ready < STAGES - 1 { ready + 1 } else { 0 });
+    if isowave::target::is_nvidia() {
+        // There are registers for two sets of fragments, so one is loaded while the other is multiplied.
+        // A stage is then free halfway through its step.
+        let load = |[a, b]: &[Tile<bf16, SIDE, 32>; 2], k| {
+            [(a, down), (b, along)]
+                .map(|(tile, first)| [0, 1, 2, 3].map(|i| tile.fragment(first + i, k)))
+        };
+        fetch(&mut stages[free], STAGES as u32 - 1);
+        pipeline::wait::<{ STAGES - 1 }>();
         sync_shared();
-        #[unroll]
-        for k in 0..2 {
-            // Halfway, so that the copies start while the matrix unit is busy.
-            if k == 1 {
-                fetch(&mut stages[free], step + STAGES as u32 - 1);
-            }
-            let [a, b] = &stages[ready];
-            let rows = [0, 1, 2, 3].map(|i| a.fragment(down + i, k));
+        let mut next = load(&stages[ready], 0);
+        #[unroll(1)]
+        for step in 0..pitch.div_ceil(4) {
             #[unroll]
-            for j in 0..across {
-                let columns = b.fragment(along + j, k);
+            for k in 0..2 {
+                let [rows, columns] = next;
+                if k == 1 {
+                    pipeline::wait::<{ STAGES - 2 }>();
+                    sync_shared();
+                    (free, ready) = advance(ready);
+                    fetch(&mut stages[free], step + STAGES as u32);
+                }
+                next = load(&stages[ready], 1 - k);
                 #[unroll]
-                for i in 0..4 {
-                    sums[j][i].add_product(rows[i], columns);
+                for j in 0..4 {
+                    #[unroll]
+                    for i in 0..4 {
+                        sums[j][i].add_product(rows[i], columns[j]);
+                    }
                 }
             }
         }
-        (free, ready) = (ready, if ready < STAGES - 1 { ready + 1 } else { 0 });
+    } else {
+        #[unroll(1)]
+        for step in 0..pitch.div_ceil(4) {
+            pipeline::wait::<{ STAGES - 2 }>();
+            sync_shared();
+            #[unroll]
+            for k in 0..2 {
+                // Halfway, so that the copies start while the matrix unit is busy.
+                if k == 1 {
+                    fetch(&mut stages[free], step + STAGES as u32 - 1);
+                }
+                let [a, b] = &stages[ready];
+                let rows = [0, 1, 2, 3].map(|i| a.fragment(down + i, k));
+                #[unroll]
+                for j in 0..across {
+                    let columns = b.fragment(along + j, k);
+                    #[unroll]
+                    for i in 0..4 {
+                        sums[j][i].add_product(rows[i], columns);
+                    }
+                }
+            }
+            (free, ready) = advance(ready);
+        }
     }
     pipeline::wait::<0>();
 
