@@ -172,7 +172,9 @@ unsafe fn launch_on<'a>(
     let form = match kernels.ignores_proofs {
         true => Form::Ordinary,
         // SAFETY: a precondition reads only within the kernel's parameters.
-        false => loaded.choose(launch.shape, large, |input| unsafe { launch.read(input) }),
+        false => loaded
+            .forms
+            .choose(launch.shape, large, |input| unsafe { launch.read(input) }),
     };
     let (mut status, mut blocks) = (loaded.status_address(), launch.shape.blocks[0]);
     let mut last = launch.pieces.len() - 2;
@@ -183,7 +185,7 @@ unsafe fn launch_on<'a>(
     }
     launch.pieces[last] = (&raw mut status).cast();
     launch.pieces = &mut launch.pieces[..=last];
-    let function = (loaded.function(&*session.driver, form)).map_err(refused)?;
+    let function = (loaded.forms.function(&*session.driver, form)).map_err(refused)?;
     let queued = order.submit(lane, uses.as_flattened(), |stream| {
         // SAFETY: the pieces point into `args`, which the caller vouches for and `prepare`
         // checked, and no other stream is using their memory.
@@ -222,7 +224,7 @@ impl Device {
         let (driver, loaded) = (&*self.session().driver, &mut kernels.loaded[index]);
         check_shared(self, loaded.static_shared, shared_bytes)?;
         driver.occupancy(
-            loaded.function(driver, Form::Ordinary)?,
+            loaded.forms.function(driver, Form::Ordinary)?,
             threads,
             shared_bytes as u32,
         )

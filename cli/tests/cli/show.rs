@@ -62,6 +62,16 @@ fn shows_the_second_binary() {
 }
 
 #[test]
+fn shows_the_coarse_binary() {
+    let source = "#[kernel] fn k(x: &mut [u32]) { x[global_idx().x] = 1 }";
+    let folder = folder_with(&[("k.rs", source)]);
+    let shown = run_in(&folder, "show k.rs k --coarse").unwrap();
+    assert_eq!(shown.matches("st.global").count(), 4 + 1, "{shown}");
+    let refusal = run_in(&folder, "show k.rs k --coarse --as gfx942").unwrap_err();
+    assert!(refusal.contains("no coarse binary"), "{refusal}");
+}
+
+#[test]
 fn reports_uniform_values_on_the_vector_unit() {
     let report = |kernel| run(&format!("show k.rs {kernel} --as scalarisation")).unwrap();
     assert_eq!(report("a::store"), "");
@@ -79,6 +89,7 @@ fn errors_name_their_cause() {
         ("show k.rs square --after 0", "no pass `0`"),
         ("show k.rs square --as ptx -t gfx942", "different targets"),
         ("show k.rs square --as ir --proved", "goes with PTX"),
+        ("show k.rs square --as opt --coarse", "goes with PTX"),
         ("show k.rs", "name one of the kernels"),
         ("list k.ptx", "not Rust source"),
         ("list .", "Cargo.toml"),

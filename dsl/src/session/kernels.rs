@@ -4,12 +4,11 @@
 //! another thread's behalf, is kept until someone who can act on it asks.
 
 use super::Use;
+use super::forms::{Forms, Large};
 use super::order::Order;
 use super::status::Status;
-use crate::driver::{Driver, Function, Owned, Raw};
-use crate::grid::Shape;
-use crate::{Error, Kernel, Properties, Result, Target};
-use isowave_precondition::{Input, Precondition};
+use crate::driver::{Driver, Owned, Raw};
+use crate::{Error, Kernel, Properties, Result};
 use std::ptr;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
@@ -22,13 +21,7 @@ fn this_thread() -> ThreadId {
 
 pub(crate) struct Loaded {
     kernel: &'static Kernel,
-    ordinary: Code,
-    /// A quicker one, for the launches that meet the precondition.
-    proved: Option<(Precondition, Code)>,
-    /// A form of the quicker of the two for large launches, and the blocks that each of its own stands for.
-    coarse: Option<(u32, Code)>,
-    /// The user wants to hear of a launch that fails the precondition, and has yet to.
-    reports_fallback: bool,
+    pub forms: Forms,
     pub static_shared: u32,
     /// Only for a kernel that can panic or prints.
     status: Option<Status>,
@@ -38,104 +31,7 @@ pub(crate) struct Loaded {
     ticket: u64,
 }
 
-/// Which of a kernel's binaries a launch runs.
-#[derive(Clone, Copy)]
-pub(crate) enum Form {
-    Ordinary,
-    Proved,
-    /// With the blocks that each of its own stands for.
-    Coarse(u32),
-}
-
-/// The launches that run a coarse binary, where there is one.
-#[derive(Clone, Copy)]
-pub(crate) struct Large {
-    /// The least threads that it must still have.
-    pub threads: u64,
-    /// The least blocks along x, since the last of a row may have to do its work in turns.
-    pub row: u32,
-}
-
-impl Large {
-    /// Twice what a card holds at once. An emulator gains nothing, and checks each thread by itself.
-    fn on(device: &Properties) -> Self {
-        let resident = device.multiprocessors * device.max_threads_per_multiprocessor;
-        let threads = if device.is_emulator {
-            u64::MAX
-        } else {
-            2 * resident as u64
-        };
-        Self { threads, row: 16 }
-    }
-
-    #[inline]
-    fn includes(
-        self,
-        Shape {
-            blocks: [x, y, z],
-            threads,
-        }: Shape,
-        factor: u32,
-    ) -> bool {
-        let block = u64::from(threads[0] * threads[1] * threads[2]);
-        let blocks = u64::from(x) * u64::from(y) * u64::from(z);
-        x >= self.row && blocks.saturating_mul(block) / u64::from(factor) >= self.threads
-    }
-}
-
-/// A binary, which the driver gets when a launch first needs it.
-struct Code {
-    binary: &'static [u8],
-    function: Option<Function>,
-}
-
-impl Code {
-    fn new(binary: &'static [u8]) -> Self {
-        let function = None;
-        Self { binary, function }
-    }
-}
-
-#[cold]
-fn report_fallback(kernel: &Kernel) {
-    eprintln!(
-        "isowave: a launch of `{}` fails its precondition, and runs the slower binary: see docs/bounds-checks.md",
-        kernel.name()
-    );
-}
-
 impl Loaded {
-    /// The quickest binary that suits the launch which `read` describes.
-    #[inline]
-    pub fn choose(&mut self, shape: Shape, large: Large, read: impl Fn(Input) -> u64) -> Form {
-        let mut form = Form::Ordinary;
-        if let Some((precondition, _)) = &mut self.proved {
-            if !precondition.holds(read) {
-                if std::mem::take(&mut self.reports_fallback) {
-                    report_fallback(self.kernel);
-                }
-                return form;
-            }
-            form = Form::Proved;
-        }
-        match self.coarse {
-            Some((blocks, _)) if large.includes(shape, blocks) => Form::Coarse(blocks),
-            _ => form,
-        }
-    }
-
-    #[inline]
-    pub fn function(&mut self, driver: &dyn Driver, form: Form) -> Result<&Function> {
-        let code = match (form, &mut self.proved, &mut self.coarse) {
-            (Form::Proved, Some((_, code)), _) | (Form::Coarse(_), _, Some((_, code))) => code,
-            _ => &mut self.ordinary,
-        };
-        match &mut code.function {
-            Some(function) => Ok(function),
-            absent => Ok(absent.insert(driver.load(code.binary, self.kernel.name())?)),
-        }
-    }
-
     #[inline]
     pub fn status_address(&self) -> u64 {
         self.status.as_ref().map_or(0, |status| status.address)
@@ -192,13 +88,6 @@ impl Kernels {
     #[cold]
     fn load_new(&mut self, kernel: &'static Kernel, device: &Properties) -> Result<usize> {
         let chosen = kernel.best_for(device)?;
-        let proof = (chosen.proved.iter()).find(|proof| proof.target == device.target);
-        let proved = proof.and_then(|proof| {
-            let precondition = Precondition::decode(proof.precondition)?;
-            Some((precondition, Code::new(proof.binary)))
-        });
-        let applies = device.target == Target::Ptx && proof.is_some() == proved.is_some();
-        let coarse = chosen.coarse.first().filter(|_| applies);
         let status = match kernel.0.panics.is_empty() && kernel.0.prints.is_empty() {
             true => None,
             false => {
@@ -208,11 +97,7 @@ impl Kernels {
         };
         self.loaded.push(Loaded {
             kernel,
-            ordinary: Code::new(chosen.binary),
-            proved,
-            coarse: coarse.map(|coarse| (coarse.blocks, Code::new(coarse.binary))),
-            reports_fallback: std::env::var_os("ISOWAVE_FALLBACKS")
-                .is_some_and(|value| !value.is_empty() && value != "0"),
+            forms: Forms::new(kernel, &chosen, device),
             static_shared: chosen.static_shared,
             status,
             launchers: Vec::with_capacity(4),

@@ -2,6 +2,7 @@
 //!
 //! One lock guards it, and is held while work is queued, but not while a thread waits.
 
+mod forms;
 mod kernels;
 mod order;
 mod status;
@@ -9,8 +10,8 @@ mod uses;
 
 use crate::driver::{Driver, Raw};
 use crate::{Properties, Result};
+pub(crate) use forms::{Form, Large};
 use kernels::Kernels;
-pub(crate) use kernels::{Form, Large};
 pub use order::Lane;
 use order::Order;
 pub(crate) use order::{Clock, Kept};

@@ -73,7 +73,38 @@ fn copies(func: &Function) -> Option<u32> {
         *total += u32::from(is_own) * func.ty(first).bytes() * count as u32;
     });
     let count = BYTES_IN_FLIGHT.checked_div(loaded.max(stored))?;
-    (suits && size <= MAX_STATEMENTS && count > 1).then(|| MAX_COPIES.min(1 << count.ilog2()))
+    (suits && size <= MAX_STATEMENTS && count > 1 && !scatters(func))
+        .then(|| MAX_COPIES.min(1 << count.ilog2()))
+}
+
+/// Whether neighbouring threads may store far apart, as in a transposition. More at once makes that slower.
+fn scatters(func: &Function) -> bool {
+    // How far each value is from that of the next thread along x, where it differs.
+    let (mut gaps, mut found) = (Map::<Value, u64>::default(), false);
+    func.walk(func.body, &mut |stmt| {
+        let inst = match stmt {
+            Stmt::Inst(id) => &func.insts[id],
+            Stmt::Construct(label) => {
+                let results = func.constructs[label].results.iter();
+                return gaps.extend(results.map(|&result| (result, u64::MAX)));
+            }
+        };
+        let of = |arg: &Value| gaps.get(arg).copied().unwrap_or(0);
+        let most = inst.args.iter().map(of).max().unwrap_or(0);
+        let gap = match (
+            inst.op,
+            inst.args.last().and_then(|&arg| func.as_const(arg)),
+        ) {
+            (Op::Store, _) => return found |= of(&inst.args[0]) > BYTES_IN_FLIGHT.into(),
+            _ if most == 0 => is_x(inst, Op::ThreadId).into(),
+            (Op::Add | Op::Sub | Op::PtrAdd | Op::ZExt | Op::SExt | Op::Trunc, _) => most,
+            (Op::Mul, Some(factor)) => most.saturating_mul(factor),
+            (Op::Shl, Some(by)) => most.saturating_mul(1 << (by % 64)),
+            _ => u64::MAX,
+        };
+        gaps.extend(inst.results.iter().map(|result| (result, gap)));
+    });
+    found
 }
 
 fn is_x(inst: &Inst, op: Op) -> bool {

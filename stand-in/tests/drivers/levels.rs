@@ -1,7 +1,9 @@
 //! Which of a kernel's binaries runs, and what Hopper needs from the host.
 
 use crate::{assert_fails, with_stand_in};
-use isowave::__private::{Arg, Descriptor, Level, Param, ParamKind, Proved, ignore_proofs, launch};
+use isowave::__private::{
+    Arg, Coarse, Descriptor, Level, Param, ParamKind, Proved, ignore_proofs, launch,
+};
 use isowave::prelude::*;
 use isowave::{ErrorKind, Kernel, Result};
 use isowave_precondition::{Input, Step};
@@ -54,6 +56,7 @@ fn the_newest_binary_that_the_card_runs_is_chosen() {
             binary: binary(name, sm),
             static_shared: 0,
             proved: &[],
+            coarse: &[],
         });
         let levels = Descriptor {
             levels: levels.to_vec().leak(),
@@ -95,6 +98,7 @@ fn each_level_has_its_own_proved_binary() -> Result<()> {
         binary: binary("sm_75", sm),
         static_shared: 0,
         proved,
+        coarse: &[],
     };
     let rest = Descriptor {
         proved: for_two_blocks("sm_75", 2),
@@ -127,6 +131,44 @@ fn the_proved_binary_runs_only_where_its_precondition_holds() {
         }
         ignore_proofs(&device, true);
         assert_eq!(run(kernel, &device, 1)?, 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn only_a_large_launch_on_a_card_runs_the_coarse_binary() {
+    const COARSE: &[Coarse] = &[Coarse {
+        binary: b".version 8.0 .target sm_75 .address_size 64
+            .entry mark(.param .u64 y, .param .u32 blocks, .param .u64 status) {
+                .reg .b64 %p; .reg .b32 %asked, %got;
+                ld.param.u64 %p, [y]; ld.param.u32 %asked, [blocks]; mov.u32 %got, %nctaid.x;
+                mad.lo.u32 %got, %asked, 10000, %got; st.global.u32 [%p], %got;
+            }",
+        blocks: 2,
+    }];
+    let mark = |kernel, device: &Device, blocks: (usize, usize)| {
+        let (mut y, grid) = (device.zeros::<u32>(1)?, Grid::new(blocks, 1024));
+        // SAFETY: the argument matches.
+        unsafe { launch(kernel, device, grid, [Arg::buffer_mut(&mut y)]) }?;
+        Result::Ok(y.to_vec()?[0])
+    };
+    with_stand_in(|_| {
+        let with = |proved| {
+            let rest = Descriptor {
+                proved,
+                coarse: COARSE,
+                ..Descriptor::EMPTY
+            };
+            kernel("sm_75", rest)
+        };
+        // The card holds 264 such blocks.
+        let (plain, card) = (with(&[]), Device::best()?);
+        assert_eq!(mark(plain, &card, (1057, 1))?, 1057 * 10000 + 529);
+        assert_eq!(mark(plain, &card, (16, 66))?, 16 * 10000 + 8);
+        assert_eq!(mark(plain, &card, (1055, 1))?, 1);
+        assert_eq!(mark(plain, &card, (15, 71))?, 1);
+        let proved = with(for_two_blocks("sm_75", 2));
+        assert_eq!(mark(proved, &card, (1057, 1))?, 1);
         Ok(())
     });
 }
