@@ -18,9 +18,7 @@ const WITH_LEVELS: [&str; 3] = ["collectives::", "halves::", "waves::"];
 fn run(case: &Case, name: &str) -> Outcome {
     let device = Device::open(name.trim_end_matches(UNPROVED))?;
     isowave::__private::ignore_proofs(&device, name.ends_with(UNPROVED));
-    if !device.is_emulator() {
-        isowave::__private::always_coarsen(&device);
-    }
+    isowave::__private::coarsen(&device, !device.is_emulator());
     case.run(&device)
 }
 

@@ -117,7 +117,7 @@ pub mod __private {
     pub use crate::launch::{Arg, launch};
     pub use crate::parameter::Parameter;
     pub use crate::raw::{
-        Foreign, Stats, address, always_coarsen, ignore_proofs, open_emulator, take_executed,
+        Foreign, Stats, address, coarsen, ignore_proofs, open_emulator, take_executed,
     };
     #[cfg(feature = "half")]
     pub use half;

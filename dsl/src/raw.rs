@@ -63,9 +63,10 @@ pub fn ignore_proofs(device: &Device, ignore: bool) {
     device.session().lock().kernels.ignores_proofs = ignore;
 }
 
-/// Makes the device run a kernel's coarse binary in launches of any size.
-pub fn always_coarsen(device: &Device) {
-    device.session().lock().kernels.large = Large { threads: 0, row: 0 };
+/// Makes the device run a kernel's coarse binary in launches of any size, or in none.
+pub fn coarsen(device: &Device, always: bool) {
+    let threads = if always { 0 } else { u64::MAX };
+    device.session().lock().kernels.large = Large { threads, row: 0 };
 }
 
 /// An emulator that lets `adjust` change each launch before it runs.

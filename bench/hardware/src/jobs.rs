@@ -1,6 +1,6 @@
 //! The units of work, each of which a worker answers with one line.
 
-use crate::{matrix, timing};
+use crate::{matrix, short, timing};
 use anyhow::{Context, Result, bail, ensure};
 use isowave::Device;
 use isowave_bench::{TWINS, Twin};
@@ -90,6 +90,7 @@ impl Job {
         let mut jobs = vec![Job::Identify];
         jobs.extend(TWINS.iter().map(Job::Time));
         jobs.push(Job::Goals("bandwidth", timing::bandwidth));
+        jobs.push(Job::Goals("short", short::time));
         jobs.push(Job::Goals("gemm", matrix::gemm));
         jobs.push(Job::Goals("attention", matrix::attention));
         jobs.extend([Mishap::Fails, Mishap::Crashes, Mishap::Hangs].map(Job::Drill));
@@ -131,7 +132,7 @@ impl Job {
                 let emulated = case.run(&Device::open(&format!("emu:{}", card.target()))?);
                 let emulated = emulated.context("on the emulator")?;
                 let coarse = Device::open(card.name())?;
-                isowave::__private::always_coarsen(&coarse);
+                isowave::__private::coarsen(&coarse, true);
                 for (card, place) in [(card, "on the card"), (&coarse, "with coarse binaries")] {
                     let found = case
                         .run(card)

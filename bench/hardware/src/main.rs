@@ -6,6 +6,7 @@ mod goals;
 mod jobs;
 mod matrix;
 mod report;
+mod short;
 mod supervise;
 mod timing;
 
