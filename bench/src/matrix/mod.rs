@@ -73,6 +73,8 @@ fn in_bench(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+const PEER: &str = "peer";
+
 fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
 }
@@ -115,13 +117,12 @@ impl Entry {
         })
     }
 
-    fn count(&self, isa: Isa, binary: &[u8], is_ours: bool, out: Option<&Path>) -> Result<Count> {
+    fn count(&self, isa: Isa, binary: &[u8], side: &str, out: Option<&Path>) -> Result<Count> {
         let figures = match isa {
             Isa::Ptx => inspect::sass(binary)?,
             _ => inspect::amdgpu(binary)?,
         };
         if let Some(out) = out {
-            let side = if is_ours { "ours" } else { "peer" };
             let stem = format!("{}.{}.{side}", self.kernel, self.chip);
             let (code, listing) = match isa {
                 Isa::Ptx => ("ptx", "sass"),
@@ -133,7 +134,11 @@ impl Entry {
                 .with_context(|| format!("cannot write to {}", out.display()))?;
         }
 
-        let launch = Run::new(binary, is_ours, if isa == Isa::Gfx942 { 64 } else { 32 });
+        let launch = Run::new(
+            binary,
+            side != PEER,
+            if isa == Isa::Gfx942 { 64 } else { 32 },
+        );
         match self.kernel {
             "gemm" => launch.gemm()?,
             "gemm_hopper" => launch.gemm_hopper()?,
@@ -172,14 +177,15 @@ pub fn compare(target: Target, isa: Isa, out: Option<&Path>) -> Result<Vec<Compa
         let longest = |binaries: Vec<Vec<u8>>| {
             let counts = binaries
                 .iter()
-                .map(|binary| entry.count(isa, binary, true, out));
+                .zip(["ours", "ours.proved"])
+                .map(|(binary, side)| entry.count(isa, binary, side, out));
             let counts = counts.collect::<Result<Vec<_>>>()?.into_iter();
             counts
                 .max_by_key(|count| count.instructions)
                 .context("no binary")
         };
         let ours = entry.ours(&source, target).and_then(longest);
-        let peer = (entry.peer(isa)).and_then(|binary| entry.count(isa, &binary, false, out));
+        let peer = (entry.peer(isa)).and_then(|binary| entry.count(isa, &binary, PEER, out));
         Ok(Comparison {
             ours: ours.with_context(|| named("ours"))?,
             peer: peer.with_context(|| named("the C++"))?,
