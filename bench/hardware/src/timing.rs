@@ -118,7 +118,7 @@ pub fn time_batch(card: &Device, mut launch: impl FnMut() -> Result<()>) -> Resu
 }
 
 /// Each side's median time. The sides take turns, so that the clock's drift falls on all alike, and
-/// each round starts with another, since a card slows down in the course of one.
+/// each round starts with another, so that none gains from its place.
 pub fn in_turns(sides: usize, mut time: impl FnMut(usize) -> Result<f64>) -> Result<Vec<f64>> {
     let mut samples = vec![Vec::new(); sides];
     for round in 0..ROUNDS {
