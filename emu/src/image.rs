@@ -21,7 +21,7 @@ pub(crate) enum Layout {
 }
 
 fn texel_offset(strides: [usize; 3], at: [u32; 3]) -> usize {
-    (0..3).map(|axis| strides[axis] * at[axis] as usize).sum()
+    (0..3).sum_of(|axis| strides[axis] * at[axis] as usize)
 }
 
 /// How one channel of a texel is stored.
@@ -151,7 +151,7 @@ impl Image {
                 .iter()
                 .product::<u64>()
         };
-        (0..level).map(texels).sum::<u64>() * self.texel_bytes() as u64
+        (0..level).sum_of::<u64>(texels) * self.texel_bytes() as u64
     }
 
     /// The bytes of all levels.
@@ -165,7 +165,7 @@ impl Image {
             (1..=if axis < self.dimensions { MAX_SIZE } else { 1 })
                 .contains(&self.size[axis as usize])
         };
-        let longest = self.size.each().fold(1, u32::max);
+        let longest = self.size.each().gather(1, u32::max);
         let valid = (1..=3).contains(&self.dimensions)
             && (0..3).all(fits)
             && (1..=4).contains(&self.channels)
@@ -198,8 +198,7 @@ impl Image {
         let from = |first| {
             (first..self.levels)
                 .map(room)
-                .map(|(pitch, rows)| pitch * rows)
-                .sum()
+                .sum_of(|(pitch, rows)| pitch * rows)
         };
         let pitch = match layout {
             Layout::NarrowPitched => (self.size[0].div_ceil(1 << level) as usize * texel)

@@ -137,7 +137,7 @@ impl Kernel {
     /// The bytes up to the end of the last parameter.
     pub fn params_size(&self) -> usize {
         let ends = self.params.iter().map(|param| param.offset + param.size);
-        ends.max().unwrap_or(0)
+        ends.greatest().unwrap_or(0)
     }
 
     /// Bytes of statically declared shared memory.

@@ -161,6 +161,17 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for FollowedBy<A, B> {
 #[derive(Clone)]
 pub struct SuchThat<I, F>(I, F);
 
+impl<I: Iterator, F: FnMut(&I::Item) -> bool> SuchThat<I, F> {
+    /// A call chooses it before `Iterator`'s own, which works through `fold`.
+    pub fn count(mut self) -> usize {
+        let mut count = 0;
+        while let Some(item) = self.0.next() {
+            count += self.1(&item) as usize;
+        }
+        count
+    }
+}
+
 impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for SuchThat<I, F> {
     type Item = I::Item;
 
@@ -253,6 +264,10 @@ mod tests {
                 ours()
                     .such_that(|&len| is_long(len))
                     .eq(theirs().filter(|&len| is_long(len)))
+            );
+            assert_eq!(
+                ours().such_that(|&len| is_long(len)).count(),
+                theirs().filter(|&len| is_long(len)).count()
             );
             assert!(ours().map_some(less).eq(theirs().filter_map(less)));
             assert_eq!(

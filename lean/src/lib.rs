@@ -1,5 +1,5 @@
-//! Forms of `collect`, `extend`, `from_fn`, `sort`, `HashMap` and the iterator adapters that are
-//! quick to build. Internal to isowave: nothing here is a stable interface.
+//! Forms of `collect`, `fold`, `retain`, `from_fn`, `sort`, `HashMap` and the iterator adapters
+//! that are quick to build. Internal to isowave: nothing here is a stable interface.
 //!
 //! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
 //! of a generic function, however small. Each use of one of those makes 7 to 50 instances. These
@@ -10,81 +10,19 @@
 
 mod adapters;
 mod chains;
+mod collect;
 mod few;
 mod map;
 mod scopes;
+pub mod shared;
 
 pub use adapters::{Adapt, Each};
+pub use collect::{Collect, Edit};
 pub use few::Few;
 pub use map::{Map, Set};
 pub use scopes::Scopes;
 
 use std::cmp::Ordering;
-
-pub trait Collect: Iterator + Sized {
-    fn collect_vec(self) -> Vec<Self::Item> {
-        // Asking takes a function for each adapter, which pays only once they are inlined.
-        let expected = if cfg!(debug_assertions) {
-            0
-        } else {
-            self.size_hint().0
-        };
-        let mut items = Vec::with_capacity(expected);
-        for item in self {
-            items.push(item);
-        }
-        items
-    }
-
-    fn collect_few(self) -> Few<Self::Item>
-    where
-        Self::Item: Copy,
-    {
-        let mut items = Few::None;
-        for item in self {
-            items.push(item);
-        }
-        items
-    }
-
-    /// All the values, or the first error.
-    fn try_collect_vec<T, E>(self) -> Result<Vec<T>, E>
-    where
-        Self: Iterator<Item = Result<T, E>>,
-    {
-        let mut items = Vec::new();
-        for item in self {
-            items.push(item?);
-        }
-        Ok(items)
-    }
-
-    /// All the values, unless one is missing.
-    fn collect_some<T>(self) -> Option<Vec<T>>
-    where
-        Self: Iterator<Item = Option<T>>,
-    {
-        let mut items = Vec::new();
-        for item in self {
-            items.push(item?);
-        }
-        Some(items)
-    }
-}
-
-impl<I: Iterator> Collect for I {}
-
-pub trait PushAll<T> {
-    fn push_all(&mut self, items: impl IntoIterator<Item = T>);
-}
-
-impl<T> PushAll<T> for Vec<T> {
-    fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
-        for item in items {
-            self.push(item);
-        }
-    }
-}
 
 pub trait MapEach<T, const N: usize> {
     fn map_each<U>(self, f: impl FnMut(T) -> U) -> [U; N];

@@ -1,4 +1,4 @@
-//! A hash map and a hash set that keep their entries in a vector.
+//! A hash map and a hash set that keep their entries in vectors.
 //!
 //! The standard ones make about 50 functions for each type of entry. Here the table of positions is
 //! the same for all. Entries stay in order of insertion, until a removal moves the last one.
@@ -7,23 +7,24 @@ use std::borrow::Borrow;
 use std::hash::Hash;
 
 use crate::chains::{Chains, hash_of};
+use crate::{Adapt, Collect};
 
 #[derive(Clone, Debug)]
-pub struct Map<K, V> {
-    entries: Vec<(K, V)>,
+pub struct Set<K> {
+    keys: Vec<K>,
     chains: Chains,
 }
 
-impl<K, V> Default for Map<K, V> {
+impl<K> Default for Set<K> {
     fn default() -> Self {
         Self {
-            entries: Vec::new(),
+            keys: Vec::new(),
             chains: Chains::default(),
         }
     }
 }
 
-impl<K, V> Map<K, V> {
+impl<K> Set<K> {
     pub fn len(&self) -> usize {
         self.chains.len()
     }
@@ -32,38 +33,28 @@ impl<K, V> Map<K, V> {
         self.chains.len() == 0
     }
 
-    pub fn reserve(&mut self, more: usize) {
-        self.entries.reserve(more);
-        self.chains.grow(self.len() + more);
-    }
-
     pub fn clear(&mut self) {
-        self.entries.clear();
+        self.keys.clear();
         self.chains.clear();
     }
 
-    pub fn iter(&self) -> std::slice::Iter<'_, (K, V)> {
-        self.entries.iter()
+    pub fn iter(&self) -> std::slice::Iter<'_, K> {
+        self.keys.iter()
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &V> {
-        self.entries.iter().map(|(_, value)| value)
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut V)> {
-        self.entries.iter_mut().map(|(key, value)| (&*key, value))
-    }
-
-    /// In order of their keys.
-    pub fn into_sorted(mut self) -> Vec<(K, V)>
+    pub fn contains<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
     where
-        K: Ord,
+        K: Borrow<Q>,
     {
-        let entries = self.entries.as_mut_slice();
-        for (a, b) in crate::sorting_swaps(entries.len(), &|a, b| entries[a].0.cmp(&entries[b].0)) {
-            entries.swap(a, b);
-        }
-        self.entries
+        self.find(key).is_ok()
+    }
+
+    /// Says whether the key was there.
+    pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> bool
+    where
+        K: Borrow<Q>,
+    {
+        self.take(key).is_some()
     }
 
     /// The key's position, or else its hash.
@@ -74,7 +65,7 @@ impl<K, V> Map<K, V> {
         let hash = hash_of(key);
         let mut candidate = self.chains.first(hash);
         while let Some(at) = candidate {
-            if *(*self.entries)[at].0.borrow() == *key {
+            if *(*self.keys)[at].borrow() == *key {
                 return Ok(at);
             }
             candidate = self.chains.next(at);
@@ -82,46 +73,158 @@ impl<K, V> Map<K, V> {
         Err(hash)
     }
 
+    /// Removes a key, and gives the position that it had.
+    fn take<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<usize>
+    where
+        K: Borrow<Q>,
+    {
+        let at = self.find(key).ok()?;
+        self.chains.swap_remove(at);
+        self.keys.swap_remove(at);
+        Some(at)
+    }
+}
+
+impl<K: Hash + Eq> Set<K> {
+    /// Says whether the key is new.
+    pub fn insert(&mut self, key: K) -> bool {
+        self.position_or_add(key).is_none()
+    }
+
+    pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {
+        for key in keys {
+            self.insert(key);
+        }
+    }
+
+    fn position_or_add(&mut self, key: K) -> Option<usize> {
+        match self.find(&key) {
+            Ok(at) => Some(at),
+            Err(hash) => {
+                self.keys.push(key);
+                self.chains.push(hash);
+                None
+            }
+        }
+    }
+}
+
+impl<K: Hash + Eq> FromIterator<K> for Set<K> {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        let mut set = Self::default();
+        set.extend(keys);
+        set
+    }
+}
+
+/// The values lie apart from the keys, so that maps with one type of key share most of their code.
+#[derive(Clone, Debug)]
+pub struct Map<K, V> {
+    keys: Set<K>,
+    values: Vec<V>,
+}
+
+impl<K, V> Default for Map<K, V> {
+    fn default() -> Self {
+        Self {
+            keys: Set::default(),
+            values: Vec::new(),
+        }
+    }
+}
+
+impl<K, V> Map<K, V> {
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.values.reserve(more);
+        self.keys.keys.reserve(more);
+        self.keys.chains.grow(self.len() + more);
+    }
+
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.keys.clear();
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> + Clone {
+        self.keys.iter().beside(&self.values)
+    }
+
+    pub fn keys(&self) -> std::slice::Iter<'_, K> {
+        self.keys.iter()
+    }
+
+    pub fn values(&self) -> std::slice::Iter<'_, V> {
+        self.values.iter()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut V)> {
+        self.keys.iter().beside(&mut self.values)
+    }
+
+    /// In order of their keys.
+    pub fn into_sorted(self) -> Vec<(K, V)>
+    where
+        K: Ord,
+    {
+        let keys = self.keys.keys;
+        let swaps = crate::sorting_swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
+        let mut entries = keys.into_iter().beside(self.values).collect_vec();
+        for (a, b) in swaps {
+            entries.swap(a, b);
+        }
+        entries
+    }
+
     pub fn contains_key<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
     where
         K: Borrow<Q>,
     {
-        self.find(key).is_ok()
+        self.keys.contains(key)
     }
 
     pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<&V>
     where
         K: Borrow<Q>,
     {
-        Some(&(*self.entries)[self.find(key).ok()?].1)
+        match self.keys.find(key) {
+            Ok(at) => Some(&(*self.values)[at]),
+            Err(_) => None,
+        }
     }
 
     pub fn get_mut<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<&mut V>
     where
         K: Borrow<Q>,
     {
-        let at = self.find(key).ok()?;
-        Some(&mut (*self.entries)[at].1)
+        match self.keys.find(key) {
+            Ok(at) => Some(&mut (*self.values)[at]),
+            Err(_) => None,
+        }
     }
 
     pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> Option<V>
     where
         K: Borrow<Q>,
     {
-        let at = self.find(key).ok()?;
-        self.chains.swap_remove(at);
-        Some(self.entries.swap_remove(at).1)
+        Some(self.values.swap_remove(self.keys.take(key)?))
     }
 }
 
 impl<K: Hash + Eq, V> Map<K, V> {
     /// Gives the value that it replaces.
     pub fn insert(&mut self, key: K, value: V) -> Option<V> {
-        match self.find(&key) {
-            Ok(at) => Some(std::mem::replace(&mut (*self.entries)[at].1, value)),
-            Err(hash) => {
-                self.chains.push(hash);
-                self.entries.push((key, value));
+        match self.keys.position_or_add(key) {
+            Some(at) => Some(std::mem::replace(&mut (*self.values)[at], value)),
+            None => {
+                self.values.push(value);
                 None
             }
         }
@@ -138,38 +241,43 @@ impl<K: Hash + Eq, V> Map<K, V> {
     }
 }
 
-/// A key that may or may not have a value.
+/// A key that may or may not have a value. A panic in making one leaves the map unfit for use.
 pub struct Entry<'a, K, V> {
     map: &'a mut Map<K, V>,
     key: K,
 }
 
 impl<'a, K: Hash + Eq, V> Entry<'a, K, V> {
-    pub fn or_insert_with_key(self, value: impl FnOnce(&K) -> V) -> &'a mut V {
-        let at = match self.map.find(&self.key) {
-            Ok(at) => at,
-            Err(hash) => {
-                let value = value(&self.key);
-                self.map.entries.push((self.key, value));
-                self.map.chains.push(hash)
-            }
-        };
-        &mut (*self.map.entries)[at].1
+    pub fn or_insert_with(self, value: impl FnOnce() -> V) -> &'a mut V {
+        match self.map.keys.position_or_add(self.key) {
+            Some(at) => &mut (*self.map.values)[at],
+            None => self.map.values.push_mut(value()),
+        }
     }
 
-    pub fn or_insert_with(self, value: impl FnOnce() -> V) -> &'a mut V {
-        self.or_insert_with_key(|_| value())
+    pub fn or_insert_with_key(self, value: impl FnOnce(&K) -> V) -> &'a mut V {
+        let Map { keys, values } = self.map;
+        match keys.position_or_add(self.key) {
+            Some(at) => &mut (**values)[at],
+            None => values.push_mut(value(&keys.keys[keys.len() - 1])),
+        }
     }
 
     pub fn or_insert(self, value: V) -> &'a mut V {
-        self.or_insert_with_key(|_| value)
+        match self.map.keys.position_or_add(self.key) {
+            Some(at) => &mut (*self.map.values)[at],
+            None => self.map.values.push_mut(value),
+        }
     }
 
     pub fn or_default(self) -> &'a mut V
     where
         V: Default,
     {
-        self.or_insert_with_key(|_| V::default())
+        match self.map.keys.position_or_add(self.key) {
+            Some(at) => &mut (*self.map.values)[at],
+            None => self.map.values.push_mut(V::default()),
+        }
     }
 }
 
@@ -177,7 +285,7 @@ impl<K: Borrow<Q>, V, Q: Hash + Eq + ?Sized> std::ops::Index<&Q> for Map<K, V> {
     type Output = V;
 
     fn index(&self, key: &Q) -> &V {
-        self.get(key).expect("the key is in the map")
+        &(*self.values)[self.keys.find(key).expect("the key is in the map")]
     }
 }
 
@@ -186,67 +294,6 @@ impl<K: Hash + Eq, V> FromIterator<(K, V)> for Map<K, V> {
         let mut map = Self::default();
         map.extend(entries);
         map
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Set<K>(Map<K, ()>);
-
-impl<K> Default for Set<K> {
-    fn default() -> Self {
-        Self(Map::default())
-    }
-}
-
-impl<K: Hash + Eq> Set<K> {
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &K> {
-        self.0.iter().map(|(key, ())| key)
-    }
-
-    pub fn contains<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
-    where
-        K: Borrow<Q>,
-    {
-        self.0.find(key).is_ok()
-    }
-
-    /// Says whether the key is new.
-    pub fn insert(&mut self, key: K) -> bool {
-        self.0.insert(key, ()).is_none()
-    }
-
-    /// Says whether the key was there.
-    pub fn remove<Q: Hash + Eq + ?Sized>(&mut self, key: &Q) -> bool
-    where
-        K: Borrow<Q>,
-    {
-        self.0.remove(key).is_some()
-    }
-
-    pub fn extend(&mut self, keys: impl IntoIterator<Item = K>) {
-        for key in keys {
-            self.insert(key);
-        }
-    }
-}
-
-impl<K: Hash + Eq> FromIterator<K> for Set<K> {
-    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
-        let mut set = Self::default();
-        set.extend(keys);
-        set
     }
 }
 
@@ -280,6 +327,10 @@ mod tests {
                 1200..1400 => assert_eq!(
                     ours.entry(key).or_insert(step),
                     theirs.entry(key).or_insert(step)
+                ),
+                1400..1500 => assert_eq!(
+                    ours.entry(key).or_insert_with_key(|key| key.0),
+                    theirs.entry(key).or_insert_with_key(|key| key.0)
                 ),
                 _ => assert_eq!(ours.get(&key), theirs.get(&key)),
             }

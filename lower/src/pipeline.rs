@@ -1,15 +1,9 @@
 //! From a kernel's IR to its binaries.
 
-use std::{panic, thread};
-
 use isowave_ir::lean::*;
 use isowave_ir::{Error, Flags, Isa, Loc, Module};
 
 use isowave_opt::Questions;
-
-/// The passes recurse as deep as calls and control flow nest, which they bound. The memory is only
-/// reserved, not touched.
-const STACK_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -45,7 +39,7 @@ impl Target {
             return (module.kernel.levels.clone(), 0);
         }
         let mut isas = questions.isas.clone();
-        isas.retain(|&isa| isa.is_nvidia() && isa > Isa::Sm75);
+        isas.keep(|&isa| isa.is_nvidia() && isa > Isa::Sm75);
         let optional = isas.len();
         isas.insert(0, Isa::Sm75);
         (isas, optional)
@@ -143,6 +137,7 @@ pub struct Coarse {
     pub blocks: u32,
 }
 
+#[cfg(feature = "build")]
 pub fn compile(
     module: Module,
     targets: &[Target],
@@ -156,7 +151,7 @@ pub(crate) fn is_uniform_enough(module: &Module) -> bool {
     isowave_opt::check_uniformity(module, &isowave_opt::Options::default()).is_ok()
 }
 
-/// For a thread that has [`STACK_BYTES`] to spare, as the front end's does.
+/// For the front end's thread, since the passes recurse as deep as calls and control flow nest.
 pub(crate) fn compile_on_deep_stack(
     module: &Module,
     targets: &[Target],
@@ -372,19 +367,7 @@ fn back_end(
 
 fn with_deep_stack<T: Send>(work: impl Fn() -> Result<T, Error> + Sync) -> Result<T, Error> {
     let mut result = None;
-    on_new_thread(&mut || result = Some(work()))?;
+    isowave_front::on_deep_stack(&mut || result = Some(work()))
+        .map_err(|message| Error::new(Loc::KERNEL, message))?;
     result.expect("the thread has run")
-}
-
-fn on_new_thread(work: &mut (dyn FnMut() + Send)) -> Result<(), Error> {
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(STACK_BYTES);
-        let worker = builder.spawn_scoped(scope, work).map_err(|error| {
-            let message = format!("cannot start the compiler's thread: {error}");
-            Error::new(Loc::KERNEL, message)
-        })?;
-        worker
-            .join()
-            .map_err(|payload| panic::resume_unwind(payload))
-    })
 }

@@ -19,7 +19,7 @@ impl Code {
     pub fn decode(object: &CodeObject<'_>) -> Result<Self> {
         let (address, chip) = (object.text_address, object.chip);
         let words = object.text.as_chunks().0.iter();
-        let words: Vec<u32> = words.map(|bytes| u32::from_le_bytes(*bytes)).collect_vec();
+        let words: Vec<u32> = words.map_vec(|bytes| u32::from_le_bytes(*bytes));
         let mut instructions = decode::decode(&words, address as u32, chip);
         let end = Operation::Invalid("execution runs off the end of the code".into());
         instructions.push(Instruction::new(
@@ -39,7 +39,7 @@ impl Code {
                 };
             }
         }
-        for &(address, ref notes) in object.notes.iter() {
+        for (&address, notes) in object.notes.iter() {
             let index = code.find(CODE_BASE.wrapping_add(address));
             let index = index.ok_or_else(|| invalid("a note is at no instruction"))?;
             code.instructions[index].notes = Some(Box::new(notes.clone()));

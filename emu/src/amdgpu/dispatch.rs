@@ -38,9 +38,8 @@ impl<'a> Worker<'a> {
         for thread in 0..count {
             let index = launch.thread_index(thread as u32);
             let (ids, exec) = &mut threads[thread / LANES];
-            ids[thread % LANES] = (0..descriptor.thread_axes)
-                .map(|axis| index[axis] << (10 * axis))
-                .sum();
+            ids[thread % LANES] =
+                (0..descriptor.thread_axes).sum_of(|axis| index[axis] << (10 * axis));
             *exec |= 1 << (thread % LANES);
         }
         let wave = |index| {
@@ -59,7 +58,7 @@ impl<'a> Worker<'a> {
             entry,
             launch,
             group: Group::new(entry, memory, launch, lds),
-            waves: (0..waves).map(wave).try_collect_vec()?,
+            waves: (0..waves).try_map_vec(wave)?,
             blank,
             threads,
         })

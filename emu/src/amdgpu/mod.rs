@@ -44,7 +44,7 @@ const PRIVATE_APERTURE: u64 = IMAGE_BASE + (4 << 36);
 pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
     let object = CodeObject::parse(bytes)?;
     let code = Arc::new(Code::decode(&object)?);
-    let kernels = object.kernels.into_iter().map(|kernel| {
+    object.kernels.into_iter().try_map_vec(|kernel| {
         let name = kernel.name.as_str();
         let entry = Entry::new(&kernel, code.clone(), object.segments.clone());
         Ok(Kernel {
@@ -56,8 +56,7 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
             required_block: kernel.required_block,
             program: Arc::new(entry.map_err(|error| error.in_kernel(name))?),
         })
-    });
-    kernels.try_collect_vec()
+    })
 }
 
 fn invalid(reason: impl std::fmt::Display) -> Error {

@@ -119,7 +119,7 @@ impl Clock {
         let (family, name) = (self.family, instruction.name[1]);
         let latencies = &family.latencies;
         let inputs = instruction.reads.members().map(|place| self.ready[place]);
-        self.now = inputs.fold(self.now, u64::max);
+        self.now = inputs.gather(self.now, u64::max);
         let is_scalar = instruction.name[0] == "s_";
         if !is_scalar || name.starts_with("cbranch_exec") {
             self.now = self.now.max(self.exec_ready);
@@ -206,7 +206,7 @@ impl Clock {
     fn wait(&mut self, Counts(counts): Counts) -> u64 {
         for (queue, count) in self.returns.iter_mut().beside(counts.each()) {
             let finished = queue.len().saturating_sub(count.into());
-            self.now = queue.drain(..finished).fold(self.now, u64::max);
+            self.now = queue.drain(..finished).gather(self.now, u64::max);
         }
         0
     }

@@ -15,7 +15,7 @@ const LONGEST: u8 = 7;
 /// Checks what follows the instruction at `index`.
 pub fn check(code: &Code, index: usize) -> Result<()> {
     let first = &code.instructions[index];
-    let mut work = code.successors(index).map(|next| (next, 0)).collect_vec();
+    let mut work = code.successors(index).map_vec(|next| (next, 0));
     while let Some((at, gap)) = work.pop() {
         let second = &code.instructions[at];
         if let Some((needed, register)) = rules(first, second).find(|rule| rule.0 > gap) {

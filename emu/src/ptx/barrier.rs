@@ -235,7 +235,7 @@ impl Worker<'_> {
             let passing = self.waiting(index).such_that(|(path, barrier)| {
                 barrier.party == Party::Cluster && path.mask & !free == 0
             });
-            let lanes = passing.fold(0, |lanes, (path, _)| lanes | path.mask);
+            let lanes = passing.gather(0, |lanes, (path, _)| lanes | path.mask);
             if lanes != 0 {
                 self.engine.cluster_lanes[index][1] &= !lanes;
                 self.pass(index, lanes, &signal);

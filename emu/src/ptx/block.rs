@@ -41,7 +41,7 @@ impl Program for Code {
             global,
             params: Buffer::with_bytes(SPACE_BASE, launch.params, false)?,
             threads,
-            thread_indices: (0..threads).step_by(LANES).map(indices).collect_vec(),
+            thread_indices: (0..threads).step_by(LANES).map_vec(indices),
         };
         let mut clusters = *launch;
         clusters.blocks[0] /= self.cluster as u32;
@@ -109,9 +109,7 @@ impl<'a> Worker<'a> {
             grid,
             first: [0; 3],
             shared: shared.try_collect_vec()?,
-            warps: (0..warps * code.cluster)
-                .map(|_| Default::default())
-                .collect_vec(),
+            warps: (0..warps * code.cluster).map_vec(|_| Default::default()),
             spare: Vec::new(),
             checks: Checks {
                 shadow: Shadow::for_clusters(

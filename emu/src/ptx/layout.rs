@@ -199,7 +199,10 @@ impl<'a> Frame<'a> {
                 false => kernel.share(variable, place(&mut shared, variable, MAX_STATIC_SHARED)?),
             }
         }
-        let align = dynamic.iter().map(|variable| variable.align.max(16)).max();
+        let align = dynamic
+            .iter()
+            .map(|variable| variable.align.max(16))
+            .greatest();
         shared = shared.next_multiple_of(align.unwrap_or(1));
         for &variable in &dynamic {
             kernel.share(variable, shared);

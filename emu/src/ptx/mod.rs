@@ -40,15 +40,15 @@ pub(crate) fn load(bytes: &[u8]) -> Result<Vec<Kernel>> {
             params: frame.params.as_slice().into(),
             static_shared: frame.static_shared,
             max_shared: MAX_SHARED,
-            max_threads: entry
-                .max_block
-                .map_or(u32::MAX, |block| block.each().fold(1, u32::saturating_mul)),
+            max_threads: entry.max_block.map_or(u32::MAX, |block| {
+                block.each().gather(1, u32::saturating_mul)
+            }),
             required_block: entry.required_block,
             program: Arc::new(decode::decode(&frame, &data, &module)?),
         })
     };
     let named = |entry| kernel(entry).map_err(|error: Error| error.in_kernel(entry.name));
-    module.entries.iter().map(named).try_collect_vec()
+    module.entries.iter().try_map_vec(named)
 }
 
 fn invalid(line: u32, message: impl Display) -> Error {

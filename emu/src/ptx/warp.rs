@@ -356,7 +356,7 @@ impl Warp {
                 }
             }
         }
-        self.paths.retain(|path| path.mask != 0);
+        self.paths.keep(|path| path.mask != 0);
         Ok(())
     }
 }

@@ -46,13 +46,13 @@ fn slots(values: impl Iterator<Item = (Type, bool)>) -> Vec<Vec<Slot>> {
                         size: 1,
                     })
                 };
-                return (first..free.start).map(slot).collect_vec();
+                return (first..free.start).map_vec(slot);
             }
         }
         let dwords = stack.by_ref().take(size as usize);
-        dwords.map(|n| Slot::Stack(4 * n)).collect_vec()
+        dwords.map_vec(|n| Slot::Stack(4 * n))
     };
-    values.map(&mut place).collect_vec()
+    values.map_vec(&mut place)
 }
 
 pub fn parameters(func: &Function) -> Vec<Vec<Slot>> {

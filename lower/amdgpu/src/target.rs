@@ -289,7 +289,7 @@ pub static CHIPS: [&Chip; 3] = [&GFX942, &GFX1100, &GFX1201];
 impl Chip {
     /// Whether it has this instruction.
     pub(crate) fn has(&self, op: Op) -> bool {
-        op.row().codes[self.family as usize].is_some()
+        op.row().code(self.family).is_some()
     }
 
     pub(crate) fn suffers(&self, hazard: Hazard) -> bool {

@@ -65,8 +65,7 @@ pub fn builtin(path: &[&str]) -> Option<Builtin> {
                 len: 1,
                 real: parents
                     .iter()
-                    .map(|parent| format!("core::{parent}::Ordering"))
-                    .collect_vec(),
+                    .map_vec(|parent| format!("core::{parent}::Ordering")),
                 kind: Type(0),
             });
         }

@@ -26,7 +26,7 @@ impl Defs {
             user: Table::starting_at(DefId(library::LEN)),
             roots: Vec::new(),
             items: Vec::new(),
-            homes: program.items.iter().map(|i| i.home.clone()).collect_vec(),
+            homes: program.items.iter().map_vec(|i| i.home.clone()),
             links: Map::default(),
         };
         for (index, item) in program.items.iter().enumerate() {

@@ -34,6 +34,7 @@ pub use api::{
 };
 pub use builtin::{Builtin, BuiltinKind, ROOTS, builtin};
 pub use survey::{Premise, Reliance, survey};
+pub use worker::on_deep_stack;
 
 use compiler::{Compiler, Result, refuse};
 use defs::{DefKind, Defs};
@@ -85,24 +86,21 @@ pub fn compile_then(
         ill_typed: problem.ill_typed,
     })?;
     let sites = |templates: Vec<Template>| {
-        let sites = templates.into_iter().map(|template| Site {
+        templates.into_iter().map_vec(|template| Site {
             at: locations[template.loc.index()].clone(),
             message: template.text,
             values: template.types,
-        });
-        sites.collect_vec()
+        })
     };
     Ok(Output {
         module,
         params,
         trait_calls,
-        choices: (choices.into_iter())
-            .map(|(ty, member, pos)| Choice {
-                ty,
-                member,
-                at: at(pos),
-            })
-            .collect_vec(),
+        choices: (choices.into_iter()).map_vec(|(ty, member, pos)| Choice {
+            ty,
+            member,
+            at: at(pos),
+        }),
         panics: sites(panics),
         prints: sites(prints),
         bounds_checks,

@@ -162,7 +162,7 @@ impl Pattern {
     pub fn parts(&self) -> Vec<&Pattern> {
         match &self.kind {
             PatternKind::Bind { sub: Some(sub), .. } | PatternKind::Deref(sub) => vec![sub],
-            PatternKind::Fields(_, fields) => fields.iter().map(|(_, field)| field).collect_vec(),
+            PatternKind::Fields(_, fields) => fields.iter().map_vec(|(_, field)| field),
             PatternKind::Elements(parts, _) | PatternKind::Or(parts) => parts.iter().collect_vec(),
             _ => Vec::new(),
         }
@@ -171,9 +171,7 @@ impl Pattern {
     pub fn parts_mut(&mut self) -> Vec<&mut Pattern> {
         match &mut self.kind {
             PatternKind::Bind { sub: Some(sub), .. } | PatternKind::Deref(sub) => vec![sub],
-            PatternKind::Fields(_, fields) => {
-                fields.iter_mut().map(|(_, field)| field).collect_vec()
-            }
+            PatternKind::Fields(_, fields) => fields.iter_mut().map_vec(|(_, field)| field),
             PatternKind::Elements(parts, _) | PatternKind::Or(parts) => {
                 parts.iter_mut().collect_vec()
             }

@@ -10,15 +10,17 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub fn run<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let (mut work, mut result) = (Some(work), None);
-    on_new_thread(&mut || result = work.take().map(|work| work()))?;
+    on_deep_stack(&mut || result = work.take().map(|work| work())).or_else(refuse)?;
     result.expect("the worker has run")
 }
 
-fn on_new_thread(work: &mut (dyn FnMut() + Send)) -> Result<()> {
+/// Runs `work`, or says why it cannot.
+pub fn on_deep_stack(work: &mut (dyn FnMut() + Send)) -> std::result::Result<(), String> {
     thread::scope(|scope| {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         let worker = builder.spawn_scoped(scope, work);
-        let worker = worker.or_else(|error| refuse(format!("cannot start a thread: {error}")))?;
+        let worker =
+            worker.map_err(|error| format!("cannot start the compiler's thread: {error}"))?;
         worker.join().map_err(|panic| resume_unwind(panic))
     })
 }

@@ -173,8 +173,7 @@ impl Builder {
             label,
             inits
                 .iter()
-                .map(|&init| self.func.add_loop_param(label, init))
-                .collect_few(),
+                .map_few(|&init| self.func.add_loop_param(label, init)),
         )
     }
 
@@ -186,8 +185,7 @@ impl Builder {
         self.current = outer.filter(|_| self.reached[label]);
         results
             .iter()
-            .map(|&ty| self.func.add_result(label, ty))
-            .collect_few()
+            .map_few(|&ty| self.func.add_result(label, ty))
     }
 
     /// Takes the exit if `cond` holds, and goes on otherwise.

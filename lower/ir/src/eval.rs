@@ -54,17 +54,19 @@ fn integer(op: Op, ty: Type, to: Type, args: &[u64]) -> Option<u64> {
             let byte = |code: u8| both.checked_shr(8 * u32::from(code)).unwrap_or(0) as u8;
             u32::from_le_bytes(codes.map_each(byte)).into()
         }
-        Op::DotU | Op::DotS | Op::DotMixed => (0..32).step_by(8).fold(*args.get(2)?, |sum, at| {
-            let byte = |word: u64, is_signed| {
-                if is_signed {
-                    (word >> at) as i8 as u64
-                } else {
-                    word >> at & 0xff
-                }
-            };
-            let (x, y) = (byte(a, op == Op::DotS), byte(b, op != Op::DotU));
-            sum.wrapping_add(x.wrapping_mul(y))
-        }),
+        Op::DotU | Op::DotS | Op::DotMixed => {
+            (0..32).step_by(8).gather(*args.get(2)?, |sum, at| {
+                let byte = |word: u64, is_signed| {
+                    if is_signed {
+                        (word >> at) as i8 as u64
+                    } else {
+                        word >> at & 0xff
+                    }
+                };
+                let (x, y) = (byte(a, op == Op::DotS), byte(b, op != Op::DotU));
+                sum.wrapping_add(x.wrapping_mul(y))
+            })
+        }
         Op::SExt8 => a as i8 as u64,
         Op::SExt16 => a as i16 as u64,
         Op::ZExt | Op::Trunc => a,

@@ -290,11 +290,7 @@ impl Function {
 
     /// A function with this one's name and signature, an empty body, and room for one like this one's.
     pub fn blank(&self) -> Self {
-        let params: Vec<Type> = self
-            .params
-            .iter()
-            .map(|&param| self.ty(param))
-            .collect_vec();
+        let params: Vec<Type> = self.params.iter().map_vec(|&param| self.ty(param));
         let mut blank = Self {
             inline: self.inline,
             uniform_params: self.uniform_params.clone(),

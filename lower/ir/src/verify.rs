@@ -90,10 +90,7 @@ impl Verifier<'_> {
     }
 
     fn types(&self, values: &[Value]) -> Vec<Type> {
-        values
-            .iter()
-            .map(|&value| self.func.ty(value))
-            .collect_vec()
+        values.iter().map_vec(|&value| self.func.ty(value))
     }
 
     fn region(&mut self, region: Region) -> Check {
@@ -173,11 +170,7 @@ impl Verifier<'_> {
         self.read(&inst.args)?;
         let row = inst.op.row();
         let args = self.types(&inst.args);
-        let results: Vec<Type> = inst
-            .results
-            .iter()
-            .map(|value| self.func.ty(value))
-            .collect_vec();
+        let results: Vec<Type> = inst.results.iter().map_vec(|value| self.func.ty(value));
         let mut same = None;
         let mut fits = |slots: &[Slot], types: &[Type]| {
             let open = slots.last() == Some(&Slot::Rest);

@@ -92,7 +92,7 @@ impl Batch {
                 guards += 1;
             }
         }
-        let mut tests = limits.iter().map(|limit| limit.test).collect_vec();
+        let mut tests = limits.iter().map_vec(|limit| limit.test);
         // An inclusive range also ends just before it would step past its bound.
         if let [loose, tight] = *limits
             && (loose.inclusive, loose.param, loose.bound, loose.signed)

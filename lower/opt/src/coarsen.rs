@@ -90,7 +90,7 @@ fn scatters(func: &Function) -> bool {
             }
         };
         let of = |arg: &Value| gaps.get(arg).copied().unwrap_or(0);
-        let most = inst.args.iter().map(of).max().unwrap_or(0);
+        let most = inst.args.iter().map(of).greatest().unwrap_or(0);
         let gap = match (
             inst.op,
             inst.args.last().and_then(|&arg| func.as_const(arg)),
@@ -268,10 +268,7 @@ impl<'f> Coarsen<'f> {
     }
 
     fn values(&mut self, copy: usize, values: &[Value]) -> Few<Value> {
-        values
-            .iter()
-            .map(|&value| self.value(copy, value))
-            .collect_few()
+        values.iter().map_few(|&value| self.value(copy, value))
     }
 
     /// A thread that ends goes to `end`.

@@ -73,8 +73,7 @@ impl Common<'_> {
                 .iter()
                 .copied()
                 .followed_by(inst.results.iter())
-                .map(|value| self.func.ty(value))
-                .collect_vec()
+                .map_vec(|value| self.func.ty(value))
         };
         a.op == b.op
             && a.imm == b.imm
@@ -115,7 +114,7 @@ impl Common<'_> {
             for (side, id) in sides.each().beside([first, second]) {
                 self.func.regions[side]
                     .stmts
-                    .retain(|&stmt| stmt != Stmt::Inst(id));
+                    .keep(|&stmt| stmt != Stmt::Inst(id));
             }
             self.replace(
                 self.func.insts[second].result(),

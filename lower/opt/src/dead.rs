@@ -173,7 +173,7 @@ fn sweep(func: &mut Function, regions: &[Region], live: &Live) {
     };
     for &region in regions {
         let region = &mut func.regions[region];
-        region.stmts.retain(|stmt| match *stmt {
+        region.stmts.keep(|stmt| match *stmt {
             Stmt::Inst(inst) => live.insts[inst],
             Stmt::Construct(label) => live.constructs[label],
         });

@@ -144,10 +144,7 @@ impl Dots<'_> {
         let mut terms = Vec::new();
         self.terms(a, region, DEPTH, &mut terms);
         self.terms(b, region, DEPTH, &mut terms);
-        let products = terms
-            .iter()
-            .map(|&term| product(self.func, term))
-            .collect_vec();
+        let products = terms.iter().map_vec(|&term| product(self.func, term));
         products.iter().flat().find_map(|&Product { dot, .. }| {
             let find = |place| {
                 let is_wanted = |found: Product| found.dot == dot && found.place == place;
@@ -157,7 +154,7 @@ impl Dots<'_> {
             };
             let taken = [find(0)?, find(8)?, find(16)?, find(24)?];
             let rest = (0..terms.len()).such_that(|at| !taken.contains(at));
-            Some((dot, rest.map(|at| terms[at]).collect_vec()))
+            Some((dot, rest.map_vec(|at| terms[at])))
         })
     }
 }

@@ -76,7 +76,7 @@ pub fn move_up(
             && !(part.args.iter()).any(|arg| from.iter().any(|stmt| gives(stmt, arg)))
     });
     if is_free {
-        from.retain(|stmt| !moved.iter().any(|&id| *stmt == Stmt::Inst(id)));
+        from.keep(|stmt| !moved.iter().any(|&id| *stmt == Stmt::Inst(id)));
         to.push_all(moved.each().map(Stmt::Inst));
     }
     is_free

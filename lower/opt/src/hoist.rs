@@ -43,7 +43,7 @@ impl Hoist<'_> {
     fn region(&mut self, region: Region, mut certain: bool) {
         let mut unseen = true;
         let mut stmts = std::mem::take(&mut self.func.regions[region].stmts);
-        stmts.retain(|&stmt| {
+        stmts.keep(|&stmt| {
             match stmt {
                 Stmt::Inst(inst) => {
                     let inst = &self.func.insts[inst];

@@ -45,7 +45,7 @@ pub fn poll_for_panics(module: &mut Module) {
     }
     let func = module.entry_mut();
     let uses = func.use_counts();
-    loops.retain(|&(_, label)| may_wait(func, label, &uses, calls_listen));
+    loops.keep(|&(_, label)| may_wait(func, label, &uses, calls_listen));
     for &(_, label) in &loops {
         insert_check(func, label, site);
     }

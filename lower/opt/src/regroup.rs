@@ -11,9 +11,7 @@ use crate::poll::any_site;
 
 pub fn regroup_warps(module: &mut Module) {
     let texts = module.texts.keys();
-    let aligned = texts
-        .map(|text| module.needs_whole_warp(text))
-        .collect_vec();
+    let aligned = texts.map_vec(|text| module.needs_whole_warp(text));
     if !aligned.contains(&true) {
         return;
     }
@@ -61,7 +59,7 @@ impl Regroup<'_> {
                     let jumps = facts.breaks(label).max(facts.continues(label));
                     let parted = parted || differs && !construct.is_loop() || jumps.is_divergent();
                     let sides = construct.regions();
-                    sides.fold(false, |any, side| self.find_losses(side, parted) | any)
+                    sides.gather(false, |any, side| self.find_losses(side, parted) | any)
                 }
             };
             if loses {
@@ -94,7 +92,7 @@ impl Regroup<'_> {
                         lost = false;
                     }
                     let before = lost || again;
-                    lost = sides.fold(false, |any, side| self.region(side, before) | any);
+                    lost = sides.gather(false, |any, side| self.region(side, before) | any);
                     jumped_out |= lost;
                 }
             }

@@ -55,7 +55,7 @@ impl Share<'_> {
     fn region(&mut self, region: Region) {
         self.open[region] = true;
         let mut stmts = std::mem::take(&mut self.func.regions[region].stmts);
-        stmts.retain(|&stmt| {
+        stmts.keep(|&stmt| {
             self.clock += 1;
             if self.changed {
                 self.replacements.apply_to(self.func.args_mut(stmt));

@@ -56,7 +56,7 @@ fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt>
         }
         if let Some((cond, _)) = test {
             let compared = func.def(cond).map_or(&[][..], |test| &test.args);
-            for &(next, step) in std::mem::take(&mut held).iter() {
+            for (&next, &step) in std::mem::take(&mut held).iter() {
                 let count = func.args(step)[0];
                 match read.contains(&count) || compared.contains(&count) {
                     true => _ = held.insert(next, step),

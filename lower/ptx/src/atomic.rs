@@ -46,10 +46,7 @@ impl Writer<'_> {
 
     /// PTX has no atomics on local memory, so a flat pointer that may lead there is asked first.
     pub fn atomic(&mut self, inst: &Inst, mem: Mem, space: Space, address: &str) {
-        let data: Vec<Operand> = inst.args[1..]
-            .iter()
-            .map(|&arg| self.register(arg))
-            .collect_vec();
+        let data: Vec<Operand> = inst.args[1..].iter().map_vec(|&arg| self.register(arg));
         match space {
             Space::Private => self.unshared(inst, space, address, &data),
             Space::Flat if self.facts.layout.private_bytes > 0 => {
@@ -93,8 +90,10 @@ impl Writer<'_> {
             self.operand(inst.result()),
             self.func.ty(inst.result()).bits(),
         );
-        let data = data.iter().map(|operand| format!(", {operand}"));
-        let data = data.collect_vec().join("");
+        let data = data
+            .iter()
+            .map_vec(|operand| format!(", {operand}"))
+            .join("");
         // Never `red`, which a later fence does not count as a read. ptxas makes it where it may.
         emit!(
             self,

@@ -49,7 +49,7 @@ fn declaration(name: &str, fields: &[Field]) -> String {
     match fields {
         [only] if only.values.len() == 1 => format!(".param .b{} {name}", 8 * only.size),
         _ => {
-            let align = fields.iter().map(|field| field.size).fold(1, u32::max);
+            let align = fields.iter().map(|field| field.size).gather(1, u32::max);
             let end = fields.last().map_or(0, |last| last.offset + last.size);
             let size = (end - fields[0].offset).next_multiple_of(align);
             format!(".param .align {align} .b8 {name}[{size}]")
@@ -112,10 +112,7 @@ impl Writer<'_> {
 
     pub fn receive_parameters(&mut self) {
         let params = &self.func.params;
-        let mut registers = params
-            .iter()
-            .map(|&param| self.operand(param))
-            .collect_vec();
+        let mut registers = params.iter().map_vec(|&param| self.operand(param));
         if self.facts.status_users[self.id] {
             self.status = Some(self.temporary(Type::GLOBAL));
             registers.push_all(self.status);
@@ -127,10 +124,7 @@ impl Writer<'_> {
     }
 
     pub fn give_results(&mut self, values: &[Value]) {
-        let registers = values
-            .iter()
-            .map(|&value| self.register(value))
-            .collect_vec();
+        let registers = values.iter().map_vec(|&value| self.register(value));
         for field in fields(&self.func.results) {
             self.store_field(&field, &registers, &format!("$out+{}", field.offset));
         }
@@ -138,11 +132,7 @@ impl Writer<'_> {
 
     pub fn call(&mut self, inst: &Inst, id: Func) {
         let callee = &self.module.functions[id];
-        let mut args = inst
-            .args
-            .iter()
-            .map(|&arg| self.register(arg))
-            .collect_vec();
+        let mut args = inst.args.iter().map_vec(|&arg| self.register(arg));
         if self.facts.status_users[id] {
             let record = self.temporary(Type::GLOBAL);
             self.status_address(record);
@@ -162,11 +152,7 @@ impl Writer<'_> {
             emit!(self, "{}", declaration("$result", &results));
             emit!(self, "call ($result), {}, ({names})", symbol(id, callee));
         }
-        let registers = inst
-            .results
-            .iter()
-            .map(|value| self.operand(value))
-            .collect_vec();
+        let registers = inst.results.iter().map_vec(|value| self.operand(value));
         for field in results {
             self.load_field(&field, &registers, &format!("$result+{}", field.offset));
         }

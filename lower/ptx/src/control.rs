@@ -199,7 +199,7 @@ impl Writer<'_> {
                 moves.push((func.ty(to), self.operand(to), source));
             }
         }
-        moves.retain(|(_, to, from)| to != from);
+        moves.keep(|(_, to, from)| to != from);
         let written: Set<Operand> = moves.iter().map(|&(_, to, _)| to).collect();
         for (ty, _, from) in &mut moves {
             if written.contains(from) {

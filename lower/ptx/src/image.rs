@@ -41,8 +41,7 @@ impl Writer<'_> {
     pub fn vector(&mut self, values: impl IntoIterator<Item = Value>) -> String {
         let names: Vec<String> = values
             .into_iter()
-            .map(|value| self.register(value).to_string())
-            .collect_vec();
+            .map_vec(|value| self.register(value).to_string());
         format!("{{{}}}", names.join(", "))
     }
 }

@@ -10,7 +10,7 @@ use crate::writer::{Writer, emit};
 impl Writer<'_> {
     pub fn inline(&mut self, inst: &Inst, text: Text) {
         let mut names = |values: &mut dyn Iterator<Item = Value>| -> Vec<_> {
-            values.map(|value| self.register(value)).collect_vec()
+            values.map_vec(|value| self.register(value))
         };
         let inputs = names(&mut inst.args.iter().copied());
         let outputs = names(&mut inst.results.iter());
@@ -37,8 +37,11 @@ impl Writer<'_> {
 
     /// These take no immediates.
     pub fn packed(&mut self, inst: &Inst) {
-        let args = inst.args.iter().map(|&arg| self.register(arg).to_string());
-        let args = args.collect_vec().join(", ");
+        let args = inst
+            .args
+            .iter()
+            .map_vec(|&arg| self.register(arg).to_string())
+            .join(", ");
         let (name, result) = (
             &inst.op.name()["half2_".len()..],
             self.operand(inst.result()),

@@ -114,8 +114,7 @@ pub fn choose<'m>(
     for (id, object) in module.objects.iter() {
         banked[id] = matches!(object.kind, ObjectKind::Table(_)) && layout.offsets[id].is_some();
     }
-    let families = functions.map(|func| Families::of(func, &mut banked));
-    let families = families.collect_vec();
+    let families = functions.map_vec(|func| Families::of(func, &mut banked));
     let mut free = BANK_BYTES;
     for (id, object) in module.objects.iter() {
         if let (ObjectKind::Table(bytes), true) = (&object.kind, banked[id]) {

@@ -192,7 +192,7 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
             Item::Mod(module) => {
                 module
                     .attrs
-                    .retain(|attr| !crate::source::options::is_ours(attr, "device"));
+                    .keep(|attr| !crate::source::options::is_ours(attr, "device"));
                 expand_module(module, &scope.home, identities);
             }
             _ => {
@@ -234,11 +234,11 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         tokens.extend(quote!(#errors #checked));
         members.push(member);
     }
-    let items = device.into_iter().map(|(_, item)| item).collect_vec();
+    let items = device.into_iter().map_vec(|(_, item)| item);
     for (item, Member { id, record, .. }) in items.iter().beside(&mut members) {
         let guarded = members::from_traits(item, &items);
         facts.add_type(item, &guarded);
-        record.guarded = guarded.iter().map(text).collect_vec();
+        record.guarded = guarded.iter().map_vec(text);
         tokens.extend(members::register(item, record::number(id)));
         tokens.extend(scope::register(item, record::number(id)));
     }

@@ -62,9 +62,10 @@ impl Hiding<'_> {
         }
         let inherent = self.inherent(ty);
         let mut names = names.into_sorted();
-        names.retain(|(name, _)| !inherent.contains(name) && !own.guarded.contains(name));
-        let names = names.iter().map(|(name, span)| Ident::new_raw(name, *span));
-        names.collect_vec()
+        names.keep(|(name, _)| !inherent.contains(name) && !own.guarded.contains(name));
+        names
+            .iter()
+            .map_vec(|(name, span)| Ident::new_raw(name, *span))
     }
 
     fn impls(&self, among: &[ItemId]) -> impl Iterator<Item = (ItemId, &ItemImpl)> {
@@ -111,7 +112,7 @@ impl Hiding<'_> {
         let (Some((_, path, _)), Some(name)) = (&block.trait_, trait_name(block)) else {
             return Vec::new();
         };
-        let mut given = members(self.syntax(id)).each().map(text).collect_vec();
+        let mut given = members(self.syntax(id)).each().map_vec(text);
         match self.resolve(id, path) {
             Some(declared) => given.push_all(members(self.syntax(declared)).each().map(text)),
             None => given.push_all(front::trait_members(&text(name)).map(String::from)),

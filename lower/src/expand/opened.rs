@@ -52,7 +52,7 @@ impl Opened {
             };
             opened.program.items.push(item);
             opened.notes.push(Notes {
-                impls: record.impls.iter().map(|id| opened.ids[id]).collect_vec(),
+                impls: record.impls.iter().map_vec(|id| opened.ids[id]),
                 guarded: record.guarded,
             });
             if record.kind == Kind::Kernel {
@@ -75,7 +75,7 @@ impl Opened {
                 Meaning::Carrier(_) => unreachable!("reading a link resolves it"),
             },
         };
-        links.into_iter().map(link).collect_vec()
+        links.into_iter().map_vec(link)
     }
 
     pub fn hiding(&self) -> Hiding<'_> {

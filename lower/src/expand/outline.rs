@@ -42,7 +42,7 @@ pub fn outline(
         if kept.len() >= own || bodies == Bodies::Dropped {
             record.item = without_bodies(record.item);
             let words: Set<_> = words(record.item.clone()).collect();
-            (record.links).retain(|(path, _)| path.iter().all(|word| words.contains(word)));
+            (record.links).keep(|(path, _)| path.iter().all(|word| words.contains(word)));
         }
         let needed = record.linked().followed_by(&record.impls);
         ids.push_all(needed.such_that(|&id| seen.insert(id.clone())).cloned());

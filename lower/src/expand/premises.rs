@@ -81,10 +81,7 @@ fn ask(records: &Records, root: &Ident, name: Option<&str>) -> Option<TokenStrea
         let by_function = by_caller.entry(check.caller).or_default();
         by_function.entry(check.function).or_default().push(check);
     }
-    let numbers = records
-        .iter()
-        .map(|(id, _)| record::number(id))
-        .collect_vec();
+    let numbers = records.iter().map_vec(|(id, _)| record::number(id));
     let mut tokens = TokenStream::new();
     for (caller, by_function) in by_caller.into_sorted() {
         let item = &records[caller].1.item;
@@ -177,7 +174,7 @@ fn survey(records: &[(Ident, Record)], callers: usize) -> syn::Result<String> {
     let Some(opened) = Opened::new(records)? else {
         return Ok(checks);
     };
-    let (callers, hiding) = ((0..callers).map(ItemId).collect_vec(), opened.hiding());
+    let (callers, hiding) = ((0..callers).map_vec(ItemId), opened.hiding());
     for reliance in front::survey(&opened.program, &callers) {
         let (member, at) = (&reliance.member, &reliance.at);
         let Some(ordinal) = at.ordinal else { continue };

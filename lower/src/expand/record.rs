@@ -135,16 +135,12 @@ impl Reader {
     }
 
     fn words(&mut self) -> syn::Result<Vec<String>> {
-        Ok(self
-            .string()?
-            .split_whitespace()
-            .map(String::from)
-            .collect_vec())
+        Ok(self.string()?.split_whitespace().map_vec(String::from))
     }
 
     /// `carried` is what each carrier of the chain was for.
     pub fn links(&mut self, carried: &[Ident]) -> syn::Result<Vec<Link>> {
-        let split = |path: String| path.split("::").map(String::from).collect_vec();
+        let split = |path: String| path.split("::").map_vec(String::from);
         let mut reader = Self::new(self.group()?);
         let mut links = Vec::new();
         while !reader.is_empty() {
@@ -207,7 +203,7 @@ impl Record {
         struct WithoutDocs;
         impl VisitMut for WithoutDocs {
             fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
-                attrs.retain(|attr| !attr.path().is_ident("doc"));
+                attrs.keep(|attr| !attr.path().is_ident("doc"));
             }
         }
         let mut item = item.clone();
@@ -305,7 +301,7 @@ impl Records {
 
     pub fn read(&self) -> syn::Result<Vec<(Ident, Record)>> {
         let read = |(id, record)| Ok((id, Record::read(record, &[])?));
-        self.all.iter().cloned().map(read).try_collect_vec()
+        self.all.iter().cloned().try_map_vec(read)
     }
 }
 
@@ -315,12 +311,11 @@ pub fn describe(records: &[(Ident, Record)], key: &mut String) {
     let places: Map<_, _> = records.iter().map(|(id, _)| id).beside(0usize..).collect();
     let mut homes = Map::default();
     for (_, record) in records {
-        let home = record.home.iter().map(|word| {
+        let home = record.home.iter().map_vec(|word| {
             let next = homes.len();
             *homes.entry(word).or_insert(next)
         });
-        let home = home.collect_vec();
-        let impls = record.impls.iter().map(|id| places.get(id)).collect_vec();
+        let impls = record.impls.iter().map_vec(|id| places.get(id));
         let header = (record.kind, &record.file, home, impls, &record.guarded);
         write!(key, "{header:?}").ok();
         for (path, meaning) in &record.links {

@@ -51,7 +51,7 @@ impl Rewriter<'_> {
 
 impl VisitMut for Rewriter<'_> {
     fn visit_attributes_mut(&mut self, attrs: &mut Vec<Attribute>) {
-        attrs.retain(|attr| !is_ours(attr, "device"));
+        attrs.keep(|attr| !is_ours(attr, "device"));
         if let Some(attr) = take(attrs, "unroll") {
             self.errors
                 .at(attr, "`#[unroll]` goes on a `for`, `while` or `loop`");

@@ -240,7 +240,7 @@ fn descriptor(
     let static_shared = binaries
         .iter()
         .such_that(|binary| !binary.is_upgrade(binaries));
-    let static_shared = static_shared.map(|binary| binary.shared_bytes).max();
+    let static_shared = static_shared.map(|binary| binary.shared_bytes).greatest();
     let static_shared = Literal::u64_unsuffixed(static_shared.map_or(0, u64::from));
     let cluster = job.options.cluster.unwrap_or(1);
     let uses_waves = binaries.iter().any(|binary| binary.uses_waves);

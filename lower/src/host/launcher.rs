@@ -62,7 +62,7 @@ fn may_be_alias(ty: &Type, signature: &syn::Signature) -> bool {
     let Type::Path(ty) = ty else { return false };
     let words = Path::of(&ty.path).words();
     let generics = signature.generics.type_params();
-    isowave_front::builtin(&words.iter().map(String::as_str).collect_vec()).is_none()
+    isowave_front::builtin(&words.iter().map_vec(String::as_str)).is_none()
         && !generics.any(|param| ty.path.is_ident(&param.ident))
 }
 
@@ -95,7 +95,7 @@ pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
         FnArg::Typed(typed) => Some(typed),
         FnArg::Receiver(_) => None,
     });
-    let params = typed.enumerate().map(|(index, typed)| {
+    typed.enumerate().map_vec(|(index, typed)| {
         let shared = typed.attrs.iter().any(|a| a.path().is_ident("shared"));
         let (kind, measured, mutable) = match unparenthesised(&typed.ty) {
             Type::Reference(reference) => {
@@ -120,8 +120,7 @@ pub fn params(signature: &syn::Signature) -> Vec<Param<'_>> {
             may_be_alias: may_be_alias(measured, signature),
             hopeless: is_hopeless(measured),
         }
-    });
-    params.collect_vec()
+    })
 }
 
 impl Param<'_> {
@@ -254,8 +253,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
         .extract_if(.., |a| {
             a.path().is_ident("doc") || a.path().is_ident("deprecated")
         })
-        .map(|attr| attr.meta)
-        .collect_vec();
+        .map_vec(|attr| attr.meta);
     checked.vis = syn::Visibility::Inherited;
 
     let params = params(sig);

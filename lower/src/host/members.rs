@@ -115,9 +115,10 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
         }
     }
     let mut given = given.into_sorted();
-    given.retain(|(name, _)| !inherent.contains(name));
-    let given = given.iter().map(|(name, span)| Ident::new_raw(name, *span));
-    given.collect_vec()
+    given.keep(|(name, _)| !inherent.contains(name));
+    given
+        .iter()
+        .map_vec(|(name, span)| Ident::new_raw(name, *span))
 }
 
 /// Defines `members` for the type `ty`, so that any other definition is a duplicate.

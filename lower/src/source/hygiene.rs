@@ -45,7 +45,7 @@ impl Hygiene {
         contested.remove("self");
         Self {
             contested,
-            taken: first_seen.iter().map(|(name, _)| name.clone()).collect(),
+            taken: first_seen.keys().cloned().collect(),
             renamed: 0,
         }
     }

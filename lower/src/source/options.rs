@@ -156,7 +156,7 @@ impl KernelOptions {
             targets.push(target);
         }
         let named = levels().such_that(|(_, known)| names.iter().any(|name| name == known));
-        self.levels = named.map(|(isa, _)| isa).collect_vec();
+        self.levels = named.map_vec(|(isa, _)| isa);
         match names.iter().find(|name| *name == "ptx") {
             Some(ptx) if !self.levels.is_empty() => Err(syn::Error::new(
                 ptx.span(),

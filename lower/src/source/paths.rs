@@ -20,12 +20,12 @@ impl Path {
     pub fn of(path: &syn::Path) -> Self {
         Self {
             global: path.leading_colon.is_some(),
-            segments: path.segments.iter().map(|s| s.ident.clone()).collect_vec(),
+            segments: path.segments.iter().map_vec(|s| s.ident.clone()),
         }
     }
 
     pub fn words(&self) -> Vec<String> {
-        self.segments.iter().map(text).collect_vec()
+        self.segments.iter().map_vec(text)
     }
 
     /// The words of a path into another crate, without the detour through our prelude.
@@ -101,7 +101,7 @@ impl FreePath {
     /// What the path means if it is known by its spelling.
     pub fn builtin(&self) -> Option<Builtin> {
         let words = self.path.words();
-        let found = builtin(&words.iter().map(String::as_str).collect_vec())?;
+        let found = builtin(&words.iter().map_vec(String::as_str))?;
         if found.kind != BuiltinKind::Trait || found.len > 1 || self.role == Role::Trait {
             return Some(found);
         }

@@ -415,7 +415,7 @@ impl Path {
         Self {
             in_library: true,
             qualifier: None,
-            segments: path.split("::").map(segment).collect_vec(),
+            segments: path.split("::").map_vec(segment),
             pos,
         }
     }
@@ -429,6 +429,6 @@ impl Path {
     }
 
     pub fn names(&self) -> Few<&str> {
-        self.segments.iter().map(|s| &*s.name).collect_few()
+        self.segments.iter().map_few(|s| &*s.name)
     }
 }

@@ -78,13 +78,12 @@ fn header(own: &Generics, of_trait: &str, name: &str) -> Decl {
 
 /// It takes so many of `&self` and `other: &Self`.
 fn function(params: usize, ret: Type, body: Expr) -> Decl {
-    let params = ["self", "other"][..params].iter().map(|name| Param {
+    let params = ["self", "other"][..params].iter().map_vec(|name| Param {
         pat: binding(name, NOWHERE),
         ty: Type::Ref(false, Box::new(named("Self"))),
         pin: None,
         uniform: Uniformity::Lane,
     });
-    let params = params.collect_vec();
     let function = Function {
         has_self: !params.is_empty(),
         params,

@@ -16,7 +16,7 @@ impl Converter<'_> {
     }
 
     pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e syn::Expr>) -> Vec<Expr> {
-        exprs.into_iter().map(|expr| self.expr(expr)).collect_vec()
+        exprs.into_iter().map_vec(|expr| self.expr(expr))
     }
 
     pub fn at(&mut self, span: Span, kind: ExprKind) -> Expr {
@@ -182,8 +182,7 @@ impl Converter<'_> {
         let path = self.path(expr.qself.as_ref(), &expr.path);
         let pos = path.pos;
         let fields = expr.fields.iter();
-        let fields = fields.map(|field| (member_name(&field.member), self.expr(&field.expr)));
-        let fields = fields.collect_vec();
+        let fields = fields.map_vec(|field| (member_name(&field.member), self.expr(&field.expr)));
         let base = expr.rest.as_ref().map(|base| self.boxed(base));
         ExprKind::Struct(path, fields, base).at(pos)
     }
@@ -219,11 +218,7 @@ impl Converter<'_> {
     fn closure(&mut self, expr: &syn::ExprClosure) -> Expr {
         let closure = Closure {
             moves: expr.capture.is_some(),
-            params: expr
-                .inputs
-                .iter()
-                .map(|pat| self.typed_pat(pat))
-                .collect_vec(),
+            params: expr.inputs.iter().map_vec(|pat| self.typed_pat(pat)),
             ret: self.return_type(&expr.output, Type::Infer),
             body: self.expr(&expr.body),
         };
@@ -326,7 +321,7 @@ impl Converter<'_> {
             syn::Lit::Str(value) => ExprKind::Literal(Literal::Str(value.value())),
             syn::Lit::Byte(value) => return byte(value.value()),
             syn::Lit::ByteStr(value) => {
-                let bytes = ExprKind::Array(value.value().each().map(byte).collect_vec());
+                let bytes = ExprKind::Array(value.value().each().map_vec(byte));
                 ExprKind::Borrow(false, Box::new(bytes.at(pos)))
             }
             _ => ExprKind::Refused("a kernel cannot use this kind of literal".into()),

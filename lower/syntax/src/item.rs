@@ -143,12 +143,11 @@ impl Converter<'_> {
                 (&i.generics, DeclKind::Adt(adt))
             }
             syn::Item::Enum(i) => {
-                let variants = i.variants.iter().map(|v| Variant {
+                let variants = i.variants.iter().map_vec(|v| Variant {
                     discriminant: v.discriminant.as_ref().map(|(_, e)| self.expr(e)),
                     is_default: attribute(&v.attrs, "default").is_some(),
                     ..self.variant(&v.ident, &v.fields)
                 });
-                let variants = variants.collect_vec();
                 let adt = Adt {
                     is_enum: true,
                     by_name: by_name(variants.len(), &|at| &variants[at].name),
@@ -222,11 +221,10 @@ impl Converter<'_> {
     }
 
     fn variant(&mut self, name: &syn::Ident, fields: &syn::Fields) -> Variant {
-        let converted = fields.iter().enumerate().map(|(index, field)| {
+        let converted = fields.iter().enumerate().map_vec(|(index, field)| {
             let name = field.ident.as_ref().map_or(index.to_string(), name_of);
             (name, self.ty(&field.ty))
         });
-        let converted = converted.collect_vec();
         Variant {
             name: name_of(name),
             shape: match fields {
@@ -236,7 +234,7 @@ impl Converter<'_> {
             },
             by_name: by_name(converted.len(), &|at| &converted[at].0),
             fields: converted,
-            reach: fields.iter().map(|field| reach(&field.vis)).collect_vec(),
+            reach: fields.iter().map_vec(|field| reach(&field.vis)),
             discriminant: None,
             is_default: false,
         }
@@ -253,11 +251,7 @@ impl Converter<'_> {
         }
         let declared = self.generics(&sig.generics);
         let outer = self.anonymous.replace(declared);
-        let params = sig
-            .inputs
-            .iter()
-            .map(|input| self.param(input))
-            .collect_vec();
+        let params = sig.inputs.iter().map_vec(|input| self.param(input));
         let generics = std::mem::replace(&mut self.anonymous, outer).unwrap_or_default();
         let options = ["device", "kernel"].map_each(|name| attribute_words(attrs, name));
         let has = |option: &str| options.iter().flat().any(|word| word == option);

@@ -15,12 +15,7 @@ impl Converter<'_> {
             return self.refuse(call.bang_token.span, "this macro has no name");
         };
         let pos = self.pos(last.ident.span());
-        let mut names = call
-            .path
-            .segments
-            .iter()
-            .map(|s| s.ident.to_string())
-            .collect_vec();
+        let mut names = call.path.segments.iter().map_vec(|s| s.ident.to_string());
         if names.len() == 2 && matches!(&*names[0], "core" | "std") {
             names.remove(0);
         }
@@ -180,5 +175,5 @@ fn source_text(expr: &syn::Expr) -> String {
     ];
     let text = expr.to_token_stream().to_string();
     GAPS.iter()
-        .fold(text, |text, (wide, narrow)| text.replace(wide, narrow))
+        .gather(text, |text, (wide, narrow)| text.replace(wide, narrow))
 }

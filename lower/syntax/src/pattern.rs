@@ -30,7 +30,7 @@ impl Converter<'_> {
     }
 
     fn pats<'p>(&mut self, pats: impl IntoIterator<Item = &'p syn::Pat>) -> Vec<Pat> {
-        pats.into_iter().map(|pat| self.pat(pat)).collect_vec()
+        pats.into_iter().map_vec(|pat| self.pat(pat))
     }
 
     fn pat_unguarded(&mut self, pat: &syn::Pat) -> (PatKind, Pos) {

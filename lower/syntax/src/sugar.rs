@@ -103,9 +103,7 @@ impl Converter<'_> {
     /// The pattern for the left of a destructuring assignment, and the assignments that follow it.
     fn assignee(&mut self, target: &syn::Expr, stmts: &mut Vec<Stmt>, pos: Pos) -> Pat {
         let mut parts = |this: &mut Self, parts: syn::punctuated::Iter<syn::Expr>| -> Vec<Pat> {
-            parts
-                .map(|part| this.assignee(part, stmts, pos))
-                .collect_vec()
+            parts.map_vec(|part| this.assignee(part, stmts, pos))
         };
         let kind = match target {
             syn::Expr::Infer(_) => PatKind::Wild,

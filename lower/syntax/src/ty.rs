@@ -29,7 +29,7 @@ impl Converter<'_> {
                 return Type::Array(Box::new(self.ty(&ty.elem)), Box::new(self.length(&ty.len)));
             }
             syn::Type::Tuple(ty) => {
-                return Type::Tuple(ty.elems.iter().map(|ty| self.ty(ty)).collect_vec());
+                return Type::Tuple(ty.elems.iter().map_vec(|ty| self.ty(ty)));
             }
             syn::Type::Paren(ty) => return self.ty(&ty.elem),
             syn::Type::Group(ty) => return self.ty(&ty.elem),
@@ -105,7 +105,7 @@ impl Converter<'_> {
             Some(last) => self.pos(last.ident.span()),
             None => Pos(None),
         };
-        let mut segments = path.segments.iter().map(|s| self.segment(s)).collect_vec();
+        let mut segments = path.segments.iter().map_vec(|s| self.segment(s));
         let qualifier = qself.map(|qself| {
             let members = segments.split_off(qself.position);
             let of_trait = std::mem::replace(&mut segments, members);
@@ -133,9 +133,7 @@ impl Converter<'_> {
             }
             syn::PathArguments::Parenthesized(call) => Segment {
                 name: name_of(&segment.ident).into(),
-                args: vec![Type::Tuple(
-                    call.inputs.iter().map(|ty| self.ty(ty)).collect_vec(),
-                )],
+                args: vec![Type::Tuple(call.inputs.iter().map_vec(|ty| self.ty(ty)))],
                 bindings: vec![(
                     "Output".into(),
                     self.return_type(&call.output, Type::Tuple(Vec::new())),

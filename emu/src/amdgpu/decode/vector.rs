@@ -232,7 +232,7 @@ impl Decoder<'_> {
         let registers = sources
             .iter()
             .map_some(register)
-            .fold(0, |all, one| all | one);
+            .gather(0, |all, one| all | one);
         let count = registers.count_ones() as usize + usize::from(self.literal.is_some());
         refuse_if(count > limit, "too many scalar operands")
     }
@@ -281,8 +281,9 @@ impl Decoder<'_> {
 
     fn operands(&mut self, op: VectorOp, fields: Fields) -> Decoded<Vector> {
         let sources = (0..).beside(op.sources);
-        let sources = sources.map(|(index, &ty)| self.source(&fields, index, ty));
-        let sources = sources.try_collect_vec()?.into();
+        let sources = sources
+            .try_map_vec(|(index, &ty)| self.source(&fields, index, ty))?
+            .into();
         let dest = op.result.map(|ty| {
             let (ty, code, part) = self.place(&fields, DEST, FIRST_VGPR + fields.dest, ty)?;
             Decoded::Ok(Dest {

@@ -101,7 +101,7 @@ impl Place {
             let end = u64::from(self.offsets[lane]) + u64::from(bytes) + more;
             self.view.holds(self.indices[lane].into(), end)
         };
-        let lanes = |more| (0..LANES).fold(0, |mask, l| mask | u32::from(holds(l, more)) << l);
+        let lanes = |more| (0..LANES).gather(0, |mask, l| mask | u32::from(holds(l, more)) << l);
         let inside = lanes(0) & self.active & if self.view.format == 0 { 0 } else { !0 };
         if self.view.range != Range::Bytes || self.scalar_offset == 0 {
             return Ok(inside);
@@ -185,7 +185,7 @@ impl Place {
         }
         for lane in lanes_of(if loads { 0 } else { lanes }) {
             let encoded = (0..format.channels).map(|at| format.encode(values[at][lane], at));
-            let element = encoded.fold(0, |element, channel| element | channel);
+            let element = encoded.gather(0, |element, channel| element | channel);
             for (word, row) in values.iter_mut().enumerate() {
                 row[lane] = (element >> (32 * word)) as u32;
             }
@@ -196,7 +196,8 @@ impl Place {
         };
         transfer.run(self.rows(lanes), values, wave, group)?;
         for lane in lanes_of(if loads { self.active } else { 0 }) {
-            let element = (0..4).fold(0, |all, at| all | u128::from(values[at][lane]) << (32 * at));
+            let element =
+                (0..4).gather(0, |all, at| all | u128::from(values[at][lane]) << (32 * at));
             for (row, &select) in values.iter_mut().beside(selects) {
                 row[lane] = match select {
                     1 => format.one(),

@@ -29,7 +29,12 @@ impl Unreleased {
 
     pub fn sort(&mut self) {
         self.runs.arrange();
-        self.longest = self.runs.iter().map(|run| run.1 - run.0).max().unwrap_or(0);
+        self.longest = self
+            .runs
+            .iter()
+            .map(|run| run.1 - run.0)
+            .greatest()
+            .unwrap_or(0);
     }
 
     /// Whether any run may lie between the two addresses.

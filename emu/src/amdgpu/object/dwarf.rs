@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
 
     fn int(&mut self, size: u64) -> Option<u64> {
         let bytes = self.take(size)?.iter().rev();
-        Some(bytes.fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        Some(bytes.gather(0, |value, &byte| value << 8 | u64::from(byte)))
     }
 
     /// A LEB128 number, in two's complement if it is signed.
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
             };
             String::from_utf8_lossy(&path).into()
         };
-        Some(files.each().map(path).collect_vec())
+        Some(files.each().map_vec(path))
     }
 }
 

@@ -162,7 +162,7 @@ fn range(bytes: &[u8], at: u64, size: u64) -> Result<&[u8]> {
 /// A little-endian integer of `size` bytes.
 pub fn int(bytes: &[u8], at: u64, size: u64) -> Result<u64> {
     let bytes = range(bytes, at, size)?.iter().rev();
-    Ok(bytes.fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    Ok(bytes.gather(0, |value, &byte| value << 8 | u64::from(byte)))
 }
 
 fn truncated() -> crate::Error {

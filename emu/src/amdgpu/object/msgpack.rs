@@ -91,5 +91,5 @@ impl<'a> Value<'a> {
 
 fn unsigned(input: &mut &[u8], size: usize) -> Option<u64> {
     let bytes = input.split_off(..size)?.iter();
-    Some(bytes.fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    Some(bytes.gather(0, |value, &byte| value << 8 | u64::from(byte)))
 }

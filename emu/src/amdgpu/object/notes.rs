@@ -49,9 +49,7 @@ fn records<const WORDS: usize>(note: &[u8]) -> Result<Vec<[u32; WORDS]>> {
         return Err(invalid("a note is cut short"));
     }
     let records = note.as_chunks().0.as_chunks::<WORDS>().0.iter();
-    Ok(records
-        .map(|words| words.map(u32::from_le_bytes))
-        .collect_vec())
+    Ok(records.map_vec(|words| words.map(u32::from_le_bytes)))
 }
 
 pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {

@@ -73,7 +73,7 @@ pub fn decode<'a>(
         rows: names.rows as usize,
         predicates: names.predicates as usize,
         exposed: names.exposed(),
-        constants: constants.map(|&((bits, _), reg)| (reg, bits)).collect_vec(),
+        constants: constants.map_vec(|(&(bits, _), &reg)| (reg, bits)),
         specials: names.specials,
         ..code
     })

@@ -284,9 +284,6 @@ impl<'a> Names<'a> {
     }
 
     pub(super) fn exposed(&self) -> Vec<Reg> {
-        self.exposed
-            .iter()
-            .map(|&row| Reg { row, wide: false })
-            .collect_vec()
+        self.exposed.iter().map_vec(|&row| Reg { row, wide: false })
     }
 }

@@ -61,8 +61,8 @@ impl Engine {
             block_words,
             writers: vec![0; block_words * code.cluster],
             readers: vec![0; block_words * code.cluster / 4],
-            threads: (0..warps * LANES).map(|_| Copies::default()).collect_vec(),
-            products: (0..warps).map(|_| Products::new(code.rows)).collect_vec(),
+            threads: (0..warps * LANES).map_vec(|_| Copies::default()),
+            products: (0..warps).map_vec(|_| Products::new(code.rows)),
             cluster_lanes: vec![[0; 2]; warps],
             ..Self::default()
         }

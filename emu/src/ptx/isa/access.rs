@@ -193,8 +193,7 @@ pub fn load(d: &mut Decoder<'_>) -> Decoded {
     let elements = d
         .vector(count)?
         .iter()
-        .map(|operand| d.dest_of(operand, ty, Fit::OrWider));
-    let elements = elements.try_collect_vec()?;
+        .try_map_vec(|operand| d.dest_of(operand, ty, Fit::OrWider))?;
     let place = Place {
         address: d.address(space)?,
         size: count * ty.bytes(),
@@ -224,8 +223,7 @@ pub fn store(d: &mut Decoder<'_>) -> Decoded {
     let elements = d
         .vector(count)?
         .iter()
-        .map(|operand| d.source_of(operand, ty, Fit::OrWider));
-    let elements = elements.try_collect_vec()?;
+        .try_map_vec(|operand| d.source_of(operand, ty, Fit::OrWider))?;
     Ok(Transfer {
         place,
         ty,

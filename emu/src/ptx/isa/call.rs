@@ -38,7 +38,7 @@ fn list(d: &mut Decoder<'_>) -> Decoded<Vec<Symbol>> {
             .filter(|symbol| (symbol.declared, symbol.space) == (Space::Param, Space::Local))
             .ok_or_else(|| format!("`{name}` is not a `.param` variable"))
     };
-    names.iter().map(variable).try_collect_vec()
+    names.iter().try_map_vec(variable)
 }
 
 fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
@@ -50,5 +50,5 @@ fn pair_up(from: &[Symbol], to: &[Symbol]) -> Decoded<Vec<Copied>> {
         to: to.offset(),
         size: from.size as usize,
     };
-    Ok(from.iter().beside(to).map(copied).collect_vec())
+    Ok(from.iter().beside(to).map_vec(copied))
 }

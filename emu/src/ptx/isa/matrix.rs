@@ -154,16 +154,12 @@ pub fn shape(d: &mut Decoder<'_>) -> Decoded<[usize; 3]> {
 
 pub fn sources(d: &mut Decoder<'_>, count: usize) -> Decoded<Vec<Reg>> {
     let operands = d.vector(count)?.iter();
-    operands
-        .map(|operand| d.source_of(operand, Type::B32, Fit::Exact))
-        .try_collect_vec()
+    operands.try_map_vec(|operand| d.source_of(operand, Type::B32, Fit::Exact))
 }
 
 pub fn dests(d: &mut Decoder<'_>, count: usize) -> Decoded<Vec<Reg>> {
     let operands = d.vector(count)?.iter();
-    operands
-        .map(|operand| d.dest_of(operand, Type::B32, Fit::Exact))
-        .try_collect_vec()
+    operands.try_map_vec(|operand| d.dest_of(operand, Type::B32, Fit::Exact))
 }
 
 pub fn multiply_add(d: &mut Decoder<'_>) -> Decoded {

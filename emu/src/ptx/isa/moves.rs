@@ -59,8 +59,7 @@ fn unpack(d: &mut Decoder<'_>, ty: Type, count: usize) -> Decoded {
     let dests = d
         .vector(count)?
         .iter()
-        .map(|operand| d.dest_of(operand, part, Fit::Exact));
-    let dests = dests.try_collect_vec()?;
+        .try_map_vec(|operand| d.dest_of(operand, part, Fit::Exact))?;
     let source = d.source(ty)?;
     Ok(Action::compute(move |registers, mask| {
         for (index, &dest) in dests.iter().enumerate() {

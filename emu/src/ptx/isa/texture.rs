@@ -73,8 +73,7 @@ pub fn sample(d: &mut Decoder<'_>) -> Decoded {
     let channels = d
         .vector(4)?
         .iter()
-        .map(|operand| d.dest_of(operand, Type::F32, Fit::Exact));
-    let channels = channels.try_collect_vec()?;
+        .try_map_vec(|operand| d.dest_of(operand, Type::F32, Fit::Exact))?;
     let place = Place::decode(d, Type::F32)?;
     let level = if has_level {
         d.source(Type::F32)?
@@ -106,8 +105,7 @@ pub fn store(d: &mut Decoder<'_>) -> Decoded {
     let channels = d
         .vector(4)?
         .iter()
-        .map(|operand| d.source_of(operand, Type::B32, Fit::Exact));
-    let channels = channels.try_collect_vec()?;
+        .try_map_vec(|operand| d.source_of(operand, Type::B32, Fit::Exact))?;
     let store = move |registers: &Registers, view: &View, lane: usize| {
         let (image, None, at) = place.of(registers, view, lane)? else {
             return Err(misused("a texture cannot be written"));

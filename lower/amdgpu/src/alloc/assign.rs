@@ -173,7 +173,7 @@ impl Assignment {
         };
         let limit = (total - size).min(scarce) & !3;
         for &mut (ref mut rank, at) in &mut order {
-            let length: f32 = spans(at).map(|span| (span.end - span.start) as f32).sum();
+            let length: f32 = spans(at).sum_of(|span| (span.end - span.start) as f32);
             // Positive floats order as their bits do.
             let sparseness = !(groups[at].weight / length).to_bits();
             *rank = u64::from(groups[at].fixed.is_none()) << 32 | u64::from(sparseness);
@@ -216,8 +216,6 @@ pub fn assign(program: &Program, all: Groups, chip: &Chip, limits: Limits) -> As
     this.taken.dedup();
     let home = |(at, column): (usize, u8)| this.homes[at] + u32::from(column);
     let virtuals = 0..program.virtuals.len() as u32;
-    this.homes = virtuals
-        .map(|index| home(all.position(index)))
-        .collect_vec();
+    this.homes = virtuals.map_vec(|index| home(all.position(index)));
     this
 }

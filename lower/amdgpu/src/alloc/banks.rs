@@ -41,7 +41,7 @@ impl<'a> Banks<'a> {
         let lost = self.duals[at]
             .iter()
             .such_that(|dual| !dual.suits(|a, b| Some(home(a)?.abs_diff(home(b)?))));
-        lost.map(|dual| 1 << (3 * dual.loop_depth.min(4))).sum()
+        lost.sum_of(|dual| 1 << (3 * dual.loop_depth.min(4)))
     }
 
     /// The home for group `at`: `lowest`, unless one within the budget that `is_free` loses fewer pairs.

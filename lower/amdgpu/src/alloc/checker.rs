@@ -60,7 +60,7 @@ impl State {
         let mut changed = false;
         for (&place, symbols) in self.0.iter_mut() {
             let before = symbols.len();
-            symbols.retain(|symbol| other.get(place).contains(symbol));
+            symbols.keep(|symbol| other.get(place).contains(symbol));
             changed |= symbols.len() < before;
         }
         changed
@@ -161,7 +161,7 @@ impl Checker<'_> {
             .collect();
         if !stale.is_empty() {
             for (_, symbols) in self.state.0.iter_mut() {
-                symbols.retain(|symbol| !matches!(symbol, Symbol::Virtual(v) if stale.contains(v)));
+                symbols.keep(|symbol| !matches!(symbol, Symbol::Virtual(v) if stale.contains(v)));
             }
         }
     }
@@ -191,10 +191,10 @@ impl Checker<'_> {
                 let Some(src) = src.reg().filter(|src| src.file == to.file()) else {
                     continue;
                 };
-                let holding = self.state.0.iter().such_that(|(place, held)| {
-                    *place != to && held.contains(&Symbol::Virtual(src.index))
+                let holding = self.state.0.iter().such_that(|&(&place, held)| {
+                    place != to && held.contains(&Symbol::Virtual(src.index))
                 });
-                holders.push_all(holding.map(|&(place, _)| (index, place)));
+                holders.push_all(holding.map(|(&place, _)| (index, place)));
             }
             self.forget(&defs);
             for &(index, place) in &holders {
@@ -265,7 +265,8 @@ pub fn check(
         let known = entries[at]
             .iter()
             .flat()
-            .flat_each(|state| state.0.iter().cloned());
+            .flat_each(|state| state.0.iter())
+            .map(|(&place, symbols)| (place, symbols.clone()));
         let mut checker = Checker {
             program,
             frame,

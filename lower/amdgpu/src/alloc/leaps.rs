@@ -45,7 +45,11 @@ impl Leaps {
     pub fn new(predecessors: &[Few<u32>]) -> Self {
         let mut heads = (1..=predecessors.len()).collect_vec();
         for (head, befores) in predecessors.iter().enumerate() {
-            if let Some(&last) = befores.iter().max().filter(|&&last| last as usize >= head) {
+            if let Some(&last) = befores
+                .iter()
+                .greatest()
+                .filter(|&&last| last as usize >= head)
+            {
                 heads[last as usize] = heads[last as usize].min(head);
             }
         }

@@ -139,7 +139,7 @@ pub fn analyse(program: &Program, live_out: &LiveOut, chip: &Chip) -> Liveness {
                     let first_read = reg
                         .indices()
                         .map(|index| next_read[index])
-                        .fold(end, u32::min);
+                        .gather(end, u32::min);
                     least = least.max(first_read);
                 }
                 for index in reg.indices() {

@@ -147,7 +147,7 @@ pub fn move_dword(to: Place, from: Source, frame: &Frame, out: &mut Vec<Inst>) {
 
 /// Performs all `copies`, whose destinations differ, as if at once.
 pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut Vec<Inst>) {
-    copies.retain(|&(to, from)| from != Source::Place(to));
+    copies.keep(|&(to, from)| from != Source::Place(to));
     let is_read = |to| copies.iter().any(|&(_, from)| from == Source::Place(to));
     if copies.len() <= FEW_COPIES && !copies.iter().any(|&(to, _)| is_read(to)) {
         return (copies.iter()).for_each(|&(to, from)| move_dword(to, from, frame, out));
@@ -160,7 +160,7 @@ pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut 
     }
     while !copies.is_empty() {
         let before = copies.len();
-        copies.retain(|&(to, from)| {
+        copies.keep(|&(to, from)| {
             if readers.get(&to).is_some_and(|&count| count > 0) {
                 return true;
             }
@@ -195,7 +195,7 @@ pub fn parallel_copy(mut copies: Vec<(Place, Source)>, frame: &Frame, out: &mut 
         {
             copy.1 = Source::Place(refuge);
         }
-        copies.retain(|&(to, from)| from != Source::Place(to));
+        copies.keep(|&(to, from)| from != Source::Place(to));
         readers.remove(&to);
     }
 }

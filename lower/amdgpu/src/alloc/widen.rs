@@ -80,7 +80,7 @@ fn spread(inst: &mut Inst) {
 
 pub fn widen(program: &mut Program, chip: &Chip) {
     for block in &mut program.blocks {
-        block.insts.retain(|inst| inst.op != Op::copy);
+        block.insts.keep(|inst| inst.op != Op::copy);
         for inst in &mut block.insts {
             if inst.op.row().format == Format::Vop3p {
                 spread(inst);

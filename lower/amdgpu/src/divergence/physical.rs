@@ -87,12 +87,12 @@ impl State {
                 moved(0, inst.srcs[0]),
                 (inst.srcs[0], self.differs(inst.defs[0])),
             ],
-            Op::v_mov_b64 | Op::s_mov_b64 if inst.inserted => (0..2)
-                .map(|n| moved(n, half(inst.srcs[0], n)))
-                .collect_vec(),
+            Op::v_mov_b64 | Op::s_mov_b64 if inst.inserted => {
+                (0..2).map_vec(|n| moved(n, half(inst.srcs[0], n)))
+            }
             Op::v_pk_mov_b32 => {
                 let from = |n: u8| half(inst.srcs[usize::from(n)], inst.packed.low >> n & 1);
-                (0..2).map(|n| moved(n, from(n))).collect_vec()
+                (0..2).map_vec(|n| moved(n, from(n)))
             }
             // A scalar that comes from the mask of active lanes is a number, or has yet to be merged.
             _ => {
@@ -101,7 +101,7 @@ impl State {
                 let mixed = inst.srcs.iter().any(|&src| self.differs(src))
                     || inst.reads_vcc() && self.masks & VCC != 0;
                 let differs = !is_whole && (mixed || is_source(inst));
-                inst.defs.iter().map(|&def| (def, differs)).collect_vec()
+                inst.defs.iter().map_vec(|&def| (def, differs))
             }
         }
     }
@@ -179,8 +179,7 @@ impl Origins {
             let homes = |written: Vec<Reg>| {
                 written
                     .iter()
-                    .map(|reg| home(reg.index as usize).into())
-                    .collect_vec()
+                    .map_vec(|reg| home(reg.index as usize).into())
             };
             // No lane passes a certain panic, and the finished code lacks the moves that follow one.
             let stops = |inst: &Inst| inst.op == Op::check && inst.imm == failure::ALWAYS;
@@ -190,12 +189,11 @@ impl Origins {
                     .logical
                     .iter()
                     .such_that(|_| !is_last)
-                    .map(|next| first + next.index())
-                    .collect_vec(),
+                    .map_vec(|next| first + next.index()),
                 divergent: live
                     .map(|index| assignment.frame.place(home(index)))
                     .collect(),
-                calls: of(Op::call).map(homes).collect_vec(),
+                calls: of(Op::call).map_vec(homes),
             });
         }
     }
@@ -217,12 +215,8 @@ impl Origins {
             let ends = |last: &Inst| last.op.has(Flags::ENDS);
             current = current.filter(|_| !block.insts.last().is_some_and(ends));
         }
-        let mut entries: Vec<Set<Place>> = self
-            .0
-            .iter()
-            .map(|origin| origin.divergent.clone())
-            .collect_vec();
-        let mut work = Worklist::new(code.iter().map(|insts| !insts.is_empty()).collect_vec());
+        let mut entries: Vec<Set<Place>> = self.0.iter().map_vec(|origin| origin.divergent.clone());
+        let mut work = Worklist::new(code.iter().map_vec(|insts| !insts.is_empty()));
         // What diverges only grows, so a fault found before the fixed point is a fault.
         while let Some(at) = work.pop_first() {
             let mut state = State {

@@ -80,7 +80,7 @@ fn why_held(inst: &Inst, held: &[Option<Reason>]) -> Option<Reason> {
     inst.read()
         .flat_each(|reg| reg.indices())
         .map(|index| held[index])
-        .max()?
+        .greatest()?
 }
 
 fn report_function(program: &Program, chip: &Chip) -> Vec<Unscalarised> {

@@ -105,7 +105,7 @@ impl Pass<'_> {
         });
         needed.arrange();
         needed.dedup();
-        let dwords = needed.iter().fold(0, |sum, &read| sum + size(func, read));
+        let dwords = needed.iter().gather(0, |sum, &read| sum + size(func, read));
         if dwords <= KEPT && needed.iter().any(|&read| self.kept(read).is_none()) {
             for &read in &needed {
                 self.read(read, stmts);

@@ -83,9 +83,7 @@ impl Writer<'_> {
             .beside(sample.results.iter());
         let exit = Exit::Break(
             label,
-            channels
-                .map(|(new, old)| if uses[old] > 0 { new } else { unused })
-                .collect_few(),
+            channels.map_few(|(new, old)| if uses[old] > 0 { new } else { unused }),
         );
         self.func.regions[then] = RegionData {
             stmts: vec![Stmt::Inst(inner)],

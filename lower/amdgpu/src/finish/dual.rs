@@ -119,7 +119,7 @@ pub fn pair_up(program: &mut Program, chip: &Chip) {
                 }
             }
             let mut is_taken = is_taken.iter();
-            insts.retain(|_| is_taken.next() == Some(&false));
+            insts.keep(|_| is_taken.next() == Some(&false));
         }
     }
 }

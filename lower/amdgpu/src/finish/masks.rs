@@ -215,7 +215,7 @@ fn simplify_block(
     }
     if !dropped.is_empty() {
         let mut positions = 0..;
-        insts.retain(|_| {
+        insts.keep(|_| {
             let position = positions.next();
             dropped.pop_if(|next| Some(*next) == position).is_none()
         });

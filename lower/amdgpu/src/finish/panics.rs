@@ -112,7 +112,7 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
     for block in &mut program.blocks {
         block
             .insts
-            .retain(|inst| !matches!(inst.op, inputs | undefined | copy));
+            .keep(|inst| !matches!(inst.op, inputs | undefined | copy));
         for inst in block.insts.iter_mut().such_that(|inst| inst.op == check) {
             // The sources before the site only keep the inputs that the tail reads in their registers.
             let site = inst.srcs.iter().position(|src| src.constant().is_some());
@@ -150,7 +150,7 @@ pub fn lower(program: &mut Program, frame: &Frame, interface: &Interface, chip: 
             ..Block::default()
         });
     }
-    for &(dwords, _) in tails.iter() {
+    for &dwords in tails.keys() {
         program.blocks.push(Block {
             insts: tail(dwords, interface, chip),
             ..Block::default()

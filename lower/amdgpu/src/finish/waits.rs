@@ -77,7 +77,7 @@ impl Counter {
                 self.results.clear();
                 (self.classes, self.unordered, self.flat) = (0, false, false);
             }
-            count => self.results.retain(|&(_, later)| later < count),
+            count => self.results.keep(|&(_, later)| later < count),
         }
         count
     }
@@ -125,7 +125,7 @@ impl InFlight {
             *later = (*later + 1).min(NO_WAIT[chip.family as usize][at] - 1);
         }
         if let Some(filled) = inst.awaited() {
-            counter.results.retain(|&(reg, _)| reg != filled);
+            counter.results.keep(|&(reg, _)| reg != filled);
             counter.results.push((filled, 0));
         }
         // A permute goes through the shared memory's unit, but touches no memory.
@@ -209,7 +209,7 @@ fn emit(mut counts: [Option<u8>; KINDS], loc: Loc, chip: &Chip, out: &mut dyn Fn
 impl Flow for InFlight {
     fn join(&mut self, other: &InFlight) -> bool {
         let pairs = self.0.iter_mut().beside(&other.0);
-        pairs.fold(false, |changed, (ours, theirs)| ours.join(theirs) | changed)
+        pairs.gather(false, |changed, (ours, theirs)| ours.join(theirs) | changed)
     }
 
     fn step(&mut self, inst: &Inst, chip: &Chip, before: &mut Vec<Inst>) {
@@ -383,7 +383,7 @@ fn make_real(block: &mut Block, mut asked: &[(usize, Inst)], chip: &Chip) {
         added.push_all(fences.drain(..).map(|fence| (at, fence)));
     };
     let (mut seen, mut kept, mut is_waiting) = (0, 0, false);
-    block.insts.retain(|inst| {
+    block.insts.keep(|inst| {
         if let [(at, wait), rest @ ..] = asked
             && *at == seen
         {

@@ -168,7 +168,7 @@ impl Interleaver<'_> {
                         )
                 }
             };
-            nodes[at].height = nodes[at].users.iter().map(through).max().unwrap_or(0);
+            nodes[at].height = nodes[at].users.iter().map(through).greatest().unwrap_or(0);
         }
         nodes
     }

@@ -215,7 +215,7 @@ fn rebase(program: &mut Program, block: usize) -> bool {
         let members = (first..)
             .beside(near)
             .such_that(|member| is_alike(member.1));
-        let members = members.map(|member| member.0).collect_vec();
+        let members = members.map_vec(|member| member.0);
         if members.len() < WORTH_AN_ADDRESS {
             continue;
         }

@@ -123,7 +123,7 @@ impl Packer<'_> {
             .map_some(|one| one.reg())
             .map(|reg| self.written_in[reg.index as usize]);
         self.preheader
-            .is_some_and(|preheader| written.max().unwrap_or(0) <= preheader)
+            .is_some_and(|preheader| written.greatest().unwrap_or(0) <= preheader)
     }
 
     fn can_mate(&self, operand: Operand) -> bool {
@@ -227,9 +227,7 @@ impl Packer<'_> {
             self.pairs[at] = Some(pair);
         }
         self.log.push(Step::Paired(pair));
-        1 + (0..3)
-            .map(|n| self.plan_source([x.srcs[n], y.srcs[n]], depth))
-            .sum::<i32>()
+        1 + (0..3).sum_of::<i32>(|n| self.plan_source([x.srcs[n], y.srcs[n]], depth))
     }
 
     fn undo(&mut self, mark: usize) {
@@ -340,7 +338,7 @@ impl<'a> Packer<'a> {
             File::Vector
         };
         let tuple = self.program.new_tuple(file, 1 + halves[1]);
-        let defs: Vec<Operand> = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_vec();
+        let defs: Vec<Operand> = (0..tuple.size).map_vec(|n| tuple.dword(n).into());
         let copy = Inst {
             loc,
             ..Inst::new(Op::copy, &defs, &both[..defs.len()])
@@ -424,8 +422,7 @@ impl<'a> Packer<'a> {
             self.lones = stretch
                 .bundles
                 .iter()
-                .map(|&bundle| Lone::of(bundle, divergent))
-                .collect_vec();
+                .map_vec(|&bundle| Lone::of(bundle, divergent));
             let count = stretch.bundles.len();
             (self.bundles, self.pairs, self.is_moving) = (
                 stretch.bundles.to_vec(),
@@ -529,8 +526,7 @@ pub fn pack(program: &mut Program) -> bool {
             }
         }
     }
-    let taken = (blocks.iter()).map(|&at| std::mem::take(&mut program.blocks[at].insts));
-    let taken = taken.collect_vec();
+    let taken = (blocks.iter()).map_vec(|&at| std::mem::take(&mut program.blocks[at].insts));
     let mut packer = Packer {
         definitions: Definitions::new(program),
         program,

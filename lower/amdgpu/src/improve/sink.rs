@@ -120,7 +120,7 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
                 let bundles = stretch.bundles.iter().map(|bundle| bundle.len());
                 bundles.sum::<usize>() + stretch.fence.len()
             };
-            let mut leaves = vec![false; all[..last].iter().map(sizes).sum()];
+            let mut leaves = vec![false; all[..last].iter().sum_of(sizes)];
             for (n, bundle) in all[last].bundles.iter().enumerate() {
                 let is_chosen = chosen.pop_if(|&mut next| next == n).is_some();
                 leaves.resize(leaves.len() + bundle.len(), is_chosen);

@@ -42,7 +42,7 @@ fn source_codes(op: Op, srcs: &[Operand], chip: &Chip, trailing: &mut Option<u32
 /// Appends the words of `inst`. A branch takes its distance from the immediate.
 pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let row = inst.op.row();
-    let Some(op) = row.codes[chip.family as usize] else {
+    let Some(op) = row.code(chip.family) else {
         unreachable!("{} has no {}", chip.name, row.name)
     };
     let mut trailing = None;
@@ -327,7 +327,7 @@ impl Fields<'_> {
                 );
                 (is_scalar << 7 | modifiers | fields[n].code()) << (16 + 8 * n)
             };
-            let sources: u32 = (0..inst.srcs.len()).map(source).sum();
+            let sources: u32 = (0..inst.srcs.len()).sum_of(source);
             out.push(sources | Field::Whole.code() << 8 | src[0] & 255);
         }
         if let Some(dpp) = inst.dpp() {

@@ -25,8 +25,7 @@ use crate::target::Family;
 pub struct Row {
     pub name: &'static str,
     pub format: Format,
-    /// The opcode number, indexed by family, in those that have it.
-    pub codes: [Option<u16>; 3],
+    codes: [u16; 3],
     pub defs: &'static [Kind],
     pub srcs: &'static [Kind],
     pub flags: Flags,

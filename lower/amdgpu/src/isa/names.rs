@@ -88,7 +88,7 @@ pub fn name(op: Op, family: Family) -> String {
                 true => name,
                 false => GFX9
                     .iter()
-                    .fold(name, |name, (new, old)| name.replace(new, old)),
+                    .gather(name, |name, (new, old)| name.replace(new, old)),
             }
         }
         Family::Gfx11 => row.name.into(),

@@ -30,7 +30,7 @@ pub fn short_format(op: Op, chip: &Chip) -> Option<(Format, u32)> {
     } else {
         384
     };
-    match u32::from(row.codes[chip.family as usize]?) {
+    match u32::from(row.code(chip.family)?) {
         code @ ..256 => Some((Format::Vopc, code)),
         code @ 256..320 => Some((Format::Vop2, code - 256)),
         code if (first_vop1..first_vop1 + 128).contains(&code) => {

@@ -92,9 +92,7 @@ impl Text<'_> {
             Operand::Reg(reg)
                 if kind == Kind::Vn && chip.family == Family::Gfx12 && reg.size > 1 =>
             {
-                let each: Vec<String> = (0..reg.size)
-                    .map(|n| reg.dword(n).to_string())
-                    .collect_vec();
+                let each: Vec<String> = (0..reg.size).map_vec(|n| reg.dword(n).to_string());
                 format!("[{}]", each.join(", "))
             }
             src => self.operand(src, kind),
@@ -141,15 +139,13 @@ impl Text<'_> {
         let row = inst.op.row();
         let kinds = row.defs.iter().followed_by(std::iter::repeat(&Kind::B32));
         let results = inst.defs.iter().beside(kinds);
-        let mut defs: Vec<String> = results
-            .map(|(&def, &kind)| self.operand(def, kind))
-            .collect_vec();
+        let mut defs: Vec<String> = results.map_vec(|(&def, &kind)| self.operand(def, kind));
         let encoded = if row.format == Format::Pseudo {
             inst.srcs.len()
         } else {
             row.srcs.len()
         };
-        let mut srcs: Vec<String> = (0..encoded).map(|n| self.source(n)).collect_vec();
+        let mut srcs: Vec<String> = (0..encoded).map_vec(|n| self.source(n));
         match row.format {
             _ if matches!(inst.op, Op::s_barrier_signal | Op::s_barrier_wait) => {
                 srcs.push("-1".into())
@@ -230,9 +226,7 @@ impl Text<'_> {
             ("neg_hi", neg_high, 0),
         ];
         for (name, bits, _) in lists.each().such_that(|(_, bits, usual)| bits != usual) {
-            let each: Vec<String> = (0..inst.srcs.len())
-                .map(|n| (bits >> n & 1).to_string())
-                .collect_vec();
+            let each: Vec<String> = (0..inst.srcs.len()).map_vec(|n| (bits >> n & 1).to_string());
             write!(f, " {name}:[{}]", each.join(","))?;
         }
         Ok(())

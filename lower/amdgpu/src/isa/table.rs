@@ -1,20 +1,24 @@
 //! The machine opcode table: one row holds all that the back end knows of an instruction.
 //!
 //! The columns are the mnemonic, the encoding format, the opcode number in each
-//! [`Family`](crate::target::Family) (gfx9, gfx11, gfx12; a dash where it has none), the results,
+//! [`Family`] (gfx9, gfx11, gfx12; `NO` where it has none), the results,
 //! the sources, and the effects, among them divergence. The operand kinds also say what must be
 //! uniform: a scalar kind takes no vector register. Names are gfx11's where it has the instruction.
 //! A vector instruction's number is that of its long form; its range shows if there is a short one.
 
 use super::{Flags, Format, Kind, Row};
+use crate::target::Family;
 
-macro_rules! code {
-    (-) => {
-        None
-    };
-    ($code:literal) => {
-        Some($code)
-    };
+const NO: u16 = u16::MAX;
+
+impl Row {
+    /// The opcode number, if the family has the instruction.
+    pub fn code(&self, family: Family) -> Option<u16> {
+        match self.codes[family as usize] {
+            NO => None,
+            code => Some(code),
+        }
+    }
 }
 
 macro_rules! opcodes {
@@ -32,7 +36,7 @@ macro_rules! opcodes {
         pub(super) static ROWS: &[Row] = &[$(Row {
             name: stringify!($name),
             format: Format::$format,
-            codes: [$(code!($code)),*],
+            codes: [$($code),*],
             defs: &[$(Kind::$def),*],
             srcs: &[$(Kind::$src),*],
             flags: Flags($(Flags::$flag.0)|+),
@@ -103,9 +107,9 @@ opcodes! {
     s_mul_i32                   Sop2   [ 36  44  44] [S1]      [U32 U32]       COMMUTES;
     s_mul_hi_u32                Sop2   [ 44  45  45] [S1]      [U32 U32]       COMMUTES;
     s_mul_hi_i32                Sop2   [ 45  46  46] [S1]      [U32 U32]       COMMUTES;
-    s_add_nc_u64                Sop2   [  -   -  83] [S2]      [U64 U64]       COMMUTES;
-    s_mul_u64                   Sop2   [  -   -  85] [S2]      [U64 U64]       COMMUTES;
-    s_sub_nc_u64                Sop2   [  -   -  84] [S2]      [U64 U64]       NONE;
+    s_add_nc_u64                Sop2   [ NO  NO  83] [S2]      [U64 U64]       COMMUTES;
+    s_mul_u64                   Sop2   [ NO  NO  85] [S2]      [U64 U64]       COMMUTES;
+    s_sub_nc_u64                Sop2   [ NO  NO  84] [S2]      [U64 U64]       NONE;
     s_lshl_b64                  Sop2   [ 29   9   9] [S2]      [U64 U32]       SETS_SCC;
     s_lshr_b64                  Sop2   [ 31  11  11] [S2]      [U64 U32]       SETS_SCC;
     s_ashr_i64                  Sop2   [ 33  13  13] [S2]      [U64 U32]       SETS_SCC;
@@ -120,34 +124,34 @@ opcodes! {
     s_cmp_eq_u64                Sopc   [ 18  16  16] []        [U64 U64]       SETS_SCC;
 
     // Scalar float arithmetic, which has no modifiers.
-    s_add_f32                   Sop2   [  -   -  64] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
-    s_mul_f32                   Sop2   [  -   -  68] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
-    s_min_f32                   Sop2   [  -   -  66] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
-    s_max_f32                   Sop2   [  -   -  67] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
-    s_sub_f32                   Sop2   [  -   -  65] [S1]      [U32 U32]       SCALAR_FLOAT;
-    s_fmac_f32                  Sop2   [  -   -  71] [S1]      [U32 U32 S1]    COMMUTES | TIED | SCALAR_FLOAT;
-    s_ceil_f32                  Sop1   [  -   -  96] [S1]      [U32]           SCALAR_FLOAT;
-    s_floor_f32                 Sop1   [  -   -  97] [S1]      [U32]           SCALAR_FLOAT;
-    s_trunc_f32                 Sop1   [  -   -  98] [S1]      [U32]           SCALAR_FLOAT;
-    s_rndne_f32                 Sop1   [  -   -  99] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_f32_i32               Sop1   [  -   - 100] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_f32_u32               Sop1   [  -   - 101] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_i32_f32               Sop1   [  -   - 102] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_u32_f32               Sop1   [  -   - 103] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_f16_f32               Sop1   [  -   - 104] [S1]      [U32]           SCALAR_FLOAT;
-    s_cvt_f32_f16               Sop1   [  -   - 105] [S1]      [S1]            SCALAR_FLOAT;
-    s_cmp_eq_f32                Sopc   [  -   -  66] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_neq_f32               Sopc   [  -   -  77] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_lt_f32                Sopc   [  -   -  65] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    s_cmp_le_f32                Sopc   [  -   -  67] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
-    v_s_exp_f32                 Vop3   [  -   - 640] [S1]      [U32]           TRANSCENDENTAL;
-    v_s_log_f32                 Vop3   [  -   - 642] [S1]      [U32]           TRANSCENDENTAL;
-    v_s_rcp_f32                 Vop3   [  -   - 644] [S1]      [U32]           TRANSCENDENTAL;
-    v_s_rsq_f32                 Vop3   [  -   - 646] [S1]      [U32]           TRANSCENDENTAL;
+    s_add_f32                   Sop2   [ NO  NO  64] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
+    s_mul_f32                   Sop2   [ NO  NO  68] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
+    s_min_f32                   Sop2   [ NO  NO  66] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
+    s_max_f32                   Sop2   [ NO  NO  67] [S1]      [U32 U32]       COMMUTES | SCALAR_FLOAT;
+    s_sub_f32                   Sop2   [ NO  NO  65] [S1]      [U32 U32]       SCALAR_FLOAT;
+    s_fmac_f32                  Sop2   [ NO  NO  71] [S1]      [U32 U32 S1]    COMMUTES | TIED | SCALAR_FLOAT;
+    s_ceil_f32                  Sop1   [ NO  NO  96] [S1]      [U32]           SCALAR_FLOAT;
+    s_floor_f32                 Sop1   [ NO  NO  97] [S1]      [U32]           SCALAR_FLOAT;
+    s_trunc_f32                 Sop1   [ NO  NO  98] [S1]      [U32]           SCALAR_FLOAT;
+    s_rndne_f32                 Sop1   [ NO  NO  99] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_f32_i32               Sop1   [ NO  NO 100] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_f32_u32               Sop1   [ NO  NO 101] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_i32_f32               Sop1   [ NO  NO 102] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_u32_f32               Sop1   [ NO  NO 103] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_f16_f32               Sop1   [ NO  NO 104] [S1]      [U32]           SCALAR_FLOAT;
+    s_cvt_f32_f16               Sop1   [ NO  NO 105] [S1]      [S1]            SCALAR_FLOAT;
+    s_cmp_eq_f32                Sopc   [ NO  NO  66] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
+    s_cmp_neq_f32               Sopc   [ NO  NO  77] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
+    s_cmp_lt_f32                Sopc   [ NO  NO  65] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
+    s_cmp_le_f32                Sopc   [ NO  NO  67] []        [U32 U32]       SETS_SCC | SCALAR_FLOAT;
+    v_s_exp_f32                 Vop3   [ NO  NO 640] [S1]      [U32]           TRANSCENDENTAL;
+    v_s_log_f32                 Vop3   [ NO  NO 642] [S1]      [U32]           TRANSCENDENTAL;
+    v_s_rcp_f32                 Vop3   [ NO  NO 644] [S1]      [U32]           TRANSCENDENTAL;
+    v_s_rsq_f32                 Vop3   [ NO  NO 646] [S1]      [U32]           TRANSCENDENTAL;
 
     // Control.
-    s_and_saveexec_b32          Sop1   [  -  32  32] [S1]      [U32]           SETS_SCC | SETS_EXEC;
-    s_and_not0_saveexec_b32     Sop1   [  -  44  44] [S1]      [U32]           SETS_SCC | SETS_EXEC;
+    s_and_saveexec_b32          Sop1   [ NO  32  32] [S1]      [U32]           SETS_SCC | SETS_EXEC;
+    s_and_not0_saveexec_b32     Sop1   [ NO  44  44] [S1]      [U32]           SETS_SCC | SETS_EXEC;
     s_and_saveexec_b64          Sop1   [ 32  33  33] [S2]      [U64]           SETS_SCC | SETS_EXEC;
     s_and_not0_saveexec_b64     Sop1   [ 51  45  45] [S2]      [U64]           SETS_SCC | SETS_EXEC;
     s_getpc_b64                 Sop1   [ 28  71  71] [S2]      []              NONE;
@@ -162,36 +166,36 @@ opcodes! {
     s_cbranch_execz             Sopp   [  8  37  37] []        []              BRANCH;
     s_cbranch_execnz            Sopp   [  9  38  38] []        []              BRANCH;
     s_endpgm                    Sopp   [  1  48  48] []        []              ENDS | ORDERED;
-    s_code_end                  Sopp   [  -  31  31] []        []              ORDERED;
+    s_code_end                  Sopp   [ NO  31  31] []        []              ORDERED;
     s_nop                       Sopp   [  0   0   0] []        []              ORDERED | IMMEDIATE;
 
     // Barriers, caches and waits.
-    s_barrier                   Sopp   [ 10  61   -] []        []              ORDERED;
-    s_barrier_signal            Sop1   [  -   -  78] []        []              ORDERED;
-    s_barrier_wait              Sopp   [  -   -  20] []        []              ORDERED;
-    buffer_gl0_inv              Mubuf  [  -  43   -] []        []              ORDERED;
-    buffer_gl1_inv              Mubuf  [  -  44   -] []        []              ORDERED;
-    buffer_inv                  Mubuf  [ 41   -   -] []        []              ORDERED;
-    buffer_wbl2                 Mubuf  [ 40   -   -] []        []              ORDERED;
-    global_inv                  Flat   [  -   -  43] []        []              ORDERED;
-    global_wb                   Flat   [  -   -  44] []        []              ORDERED;
-    s_clause                    Sopp   [  -   5   5] []        []              ORDERED | IMMEDIATE;
-    s_delay_alu                 Sopp   [  -   7   7] []        []              ORDERED | IMMEDIATE;
-    s_waitcnt                   Sopp   [ 12   9   -] []        []              ORDERED | IMMEDIATE;
-    s_waitcnt_depctr            Sopp   [  -   8   8] []        []              ORDERED | IMMEDIATE;
-    s_waitcnt_vscnt             Sopk   [  -  24   -] []        []              ORDERED | IMMEDIATE;
-    s_wait_loadcnt              Sopp   [  -   -  64] []        []              ORDERED | IMMEDIATE;
-    s_wait_storecnt             Sopp   [  -   -  65] []        []              ORDERED | IMMEDIATE;
-    s_wait_samplecnt            Sopp   [  -   -  66] []        []              ORDERED | IMMEDIATE;
-    s_wait_dscnt                Sopp   [  -   -  70] []        []              ORDERED | IMMEDIATE;
-    s_wait_kmcnt                Sopp   [  -   -  71] []        []              ORDERED | IMMEDIATE;
-    s_wait_loadcnt_dscnt        Sopp   [  -   -  72] []        []              ORDERED | IMMEDIATE;
-    s_wait_storecnt_dscnt       Sopp   [  -   -  73] []        []              ORDERED | IMMEDIATE;
+    s_barrier                   Sopp   [ 10  61  NO] []        []              ORDERED;
+    s_barrier_signal            Sop1   [ NO  NO  78] []        []              ORDERED;
+    s_barrier_wait              Sopp   [ NO  NO  20] []        []              ORDERED;
+    buffer_gl0_inv              Mubuf  [ NO  43  NO] []        []              ORDERED;
+    buffer_gl1_inv              Mubuf  [ NO  44  NO] []        []              ORDERED;
+    buffer_inv                  Mubuf  [ 41  NO  NO] []        []              ORDERED;
+    buffer_wbl2                 Mubuf  [ 40  NO  NO] []        []              ORDERED;
+    global_inv                  Flat   [ NO  NO  43] []        []              ORDERED;
+    global_wb                   Flat   [ NO  NO  44] []        []              ORDERED;
+    s_clause                    Sopp   [ NO   5   5] []        []              ORDERED | IMMEDIATE;
+    s_delay_alu                 Sopp   [ NO   7   7] []        []              ORDERED | IMMEDIATE;
+    s_waitcnt                   Sopp   [ 12   9  NO] []        []              ORDERED | IMMEDIATE;
+    s_waitcnt_depctr            Sopp   [ NO   8   8] []        []              ORDERED | IMMEDIATE;
+    s_waitcnt_vscnt             Sopk   [ NO  24  NO] []        []              ORDERED | IMMEDIATE;
+    s_wait_loadcnt              Sopp   [ NO  NO  64] []        []              ORDERED | IMMEDIATE;
+    s_wait_storecnt             Sopp   [ NO  NO  65] []        []              ORDERED | IMMEDIATE;
+    s_wait_samplecnt            Sopp   [ NO  NO  66] []        []              ORDERED | IMMEDIATE;
+    s_wait_dscnt                Sopp   [ NO  NO  70] []        []              ORDERED | IMMEDIATE;
+    s_wait_kmcnt                Sopp   [ NO  NO  71] []        []              ORDERED | IMMEDIATE;
+    s_wait_loadcnt_dscnt        Sopp   [ NO  NO  72] []        []              ORDERED | IMMEDIATE;
+    s_wait_storecnt_dscnt       Sopp   [ NO  NO  73] []        []              ORDERED | IMMEDIATE;
 
     // Vector integer arithmetic.
     v_nop                       Vop1   [320 384 384] []        []              ORDERED | SHORT_ONLY;
     v_mov_b32                   Vop1   [321 385 385] [V1]      [B32]           NONE;
-    v_mov_b64                   Vop1   [376   -   -] [V2]      [B64]           NONE;
+    v_mov_b64                   Vop1   [376  NO  NO] [V2]      [B64]           NONE;
     v_not_b32                   Vop1   [363 439 439] [V1]      [B32]           NONE;
     v_bfrev_b32                 Vop1   [364 440 440] [V1]      [B32]           NONE;
     v_clz_i32_u32               Vop1   [365 441 441] [V1]      [B32]           NONE;
@@ -233,7 +237,7 @@ opcodes! {
     v_alignbit_b32              Vop3   [462 534 534] [V1]      [B32 B32 Shift] NONE;
     v_perm_b32                  Vop3   [493 580 580] [V1]      [B32 B32 B32]   NONE;
     v_add3_u32                  Vop3   [511 597 597] [V1]      [B32 B32 B32]   NONE;
-    v_xor3_b32                  Vop3   [  - 576 576] [V1]      [B32 B32 B32]   NONE;
+    v_xor3_b32                  Vop3   [ NO 576 576] [V1]      [B32 B32 B32]   NONE;
     v_or3_b32                   Vop3   [514 600 600] [V1]      [B32 B32 B32]   NONE;
     v_and_or_b32                Vop3   [513 599 599] [V1]      [B32 B32 B32]   NONE;
     v_lshl_add_u32              Vop3   [509 582 582] [V1]      [B32 B32 B32]   NONE;
@@ -247,7 +251,7 @@ opcodes! {
     v_sad_u32                   Vop3   [476 549 549] [V1]      [B32 B32 B32]   NONE;
     v_med3_i32                  Vop3   [471 544 544] [V1]      [B32 B32 B32]   NONE;
     v_med3_u32                  Vop3   [472 545 545] [V1]      [B32 B32 B32]   NONE;
-    v_lshl_add_u64              Vop3   [520   -   -] [V2]      [B64 B32 B64]   NONE;
+    v_lshl_add_u64              Vop3   [520  NO  NO] [V2]      [B64 B32 B64]   NONE;
     v_mad_u64_u32               Vop3   [488 766 766] [V2 Mask] [B32 B32 B64]   EARLY_CLOBBER;
     v_mad_i64_i32               Vop3   [489 767 767] [V2 Mask] [B32 B32 B64]   EARLY_CLOBBER;
     v_lshlrev_b64               Vop3   [655 828 287] [V2]      [B32 B64]       NARROW_BUS;
@@ -313,10 +317,10 @@ opcodes! {
     v_cvt_f32_f16               Vop1   [331 395 395] [V1]      [Half]          LONG_ONLY;
     v_cvt_f16_f32               Vop1   [330 394 394] [Half]    [F32]           LONG_ONLY;
     // Two floats at once: see `Packed`.
-    v_pk_add_f32                Vop3p  [ 50   -   -] [V2]      [Pair Pair]     NONE;
-    v_pk_mul_f32                Vop3p  [ 49   -   -] [V2]      [Pair Pair]     NONE;
-    v_pk_fma_f32                Vop3p  [ 48   -   -] [V2]      [Pair Pair Pair] NONE;
-    v_pk_mov_b32                Vop3p  [ 51   -   -] [V2]      [Pair Pair]     NONE;
+    v_pk_add_f32                Vop3p  [ 50  NO  NO] [V2]      [Pair Pair]     NONE;
+    v_pk_mul_f32                Vop3p  [ 49  NO  NO] [V2]      [Pair Pair]     NONE;
+    v_pk_fma_f32                Vop3p  [ 48  NO  NO] [V2]      [Pair Pair Pair] NONE;
+    v_pk_mov_b32                Vop3p  [ 51  NO  NO] [V2]      [Pair Pair]     NONE;
 
     // Two 16-bit floats in each register.
     v_pk_add_f16                Vop3p  [ 15  15  15] [V1]      [V1 V1]         NONE;
@@ -326,25 +330,25 @@ opcodes! {
     v_fma_mix_f32               Vop3p  [ 32  32  32] [V1]      [F32 F32 F32]   MIXED;
 
     // The products of two sources' four bytes, plus the third source.
-    v_dot4_i32_i8               Vop3p  [ 40   -   -] [V1]      [B32 B32 B32]   DOT;
-    v_dot4_i32_iu8              Vop3p  [  -  22  22] [V1]      [B32 B32 B32]   DOT;
+    v_dot4_i32_i8               Vop3p  [ 40  NO  NO] [V1]      [B32 B32 B32]   DOT;
+    v_dot4_i32_iu8              Vop3p  [ NO  22  22] [V1]      [B32 B32 B32]   DOT;
     v_dot4_u32_u8               Vop3p  [ 41  23  23] [V1]      [B32 B32 B32]   DOT;
 
     // A times B plus C, for the whole wave. The result is C, or else overlaps no source.
-    v_wmma_f32_16x16x16_f16     Vop3p  [  -  64   -] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_f32_16x16x16_bf16    Vop3p  [  -  65   -] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_i32_16x16x16_iu8     Vop3p  [  -  68   -] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_f32_16x16x16_f16_gfx12 Vop3p  [  -   -  64] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_f32_16x16x16_bf16_gfx12 Vop3p  [  -   -  65] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_i32_16x16x16_iu8_gfx12 Vop3p  [  -   -  68] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_f32_16x16x16_fp8_fp8_gfx12 Vop3p  [  -   -  70] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_wmma_f32_16x16x16_bf8_bf8_gfx12 Vop3p  [  -   -  73] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_mfma_f32_16x16x16_f16     Vop3p  [ 77   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_mfma_f32_16x16x16_bf16    Vop3p  [ 97   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_mfma_i32_16x16x32_i8      Vop3p  [ 87   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
-    v_mfma_f32_16x16x8_xf32     Vop3p  [ 62   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
-    v_mfma_f32_16x16x32_fp8_fp8 Vop3p  [115   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
-    v_mfma_f32_16x16x32_bf8_bf8 Vop3p  [112   -   -] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
+    v_wmma_f32_16x16x16_f16     Vop3p  [ NO  64  NO] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf16    Vop3p  [ NO  65  NO] [V8]      [V8 V8 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_i32_16x16x16_iu8     Vop3p  [ NO  68  NO] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_f16_gfx12 Vop3p  [ NO  NO  64] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf16_gfx12 Vop3p  [ NO  NO  65] [V8]      [V4 V4 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_i32_16x16x16_iu8_gfx12 Vop3p  [ NO  NO  68] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_fp8_fp8_gfx12 Vop3p  [ NO  NO  70] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_wmma_f32_16x16x16_bf8_bf8_gfx12 Vop3p  [ NO  NO  73] [V8]      [V2 V2 Sum8]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x16_f16     Vop3p  [ 77  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x16_bf16    Vop3p  [ 97  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_i32_16x16x32_i8      Vop3p  [ 87  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT;
+    v_mfma_f32_16x16x8_xf32     Vop3p  [ 62  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
+    v_mfma_f32_16x16x32_fp8_fp8 Vop3p  [115  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
+    v_mfma_f32_16x16x32_bf8_bf8 Vop3p  [112  NO  NO] [V4]      [V2 V2 Sum4]    MATRIX | CROSS_LANE | DIVERGENT | OWN_CHIP;
 
     // Vector comparisons. With `exec` as the result, each is its `v_cmpx` form.
     v_cmp_eq_u32                Vopc   [202  74  74] [Mask]    [B32 B32]       NONE;
@@ -391,14 +395,14 @@ opcodes! {
     v_cmp_class_f64             Vopc   [ 18 127 127] [Mask]    [F64 B32]       NONE;
 
     // Two instructions at once: see `Inst::dual`.
-    v_dual                      Vopd   [  -   0   0] [V1 V1]   []              NONE;
+    v_dual                      Vopd   [ NO   0   0] [V1 V1]   []              NONE;
 
     // Across lanes.
     v_readfirstlane_b32         Vop1   [322 386 386] [S1]      [V1]            CROSS_LANE | UNIFORM | SHORT_ONLY;
     v_readlane_b32              Vop3   [649 864 864] [S1]      [V1 Lane]       CROSS_LANE | UNIFORM;
     v_writelane_b32             Vop3   [650 865 865] [V1]      [Lane Lane]     CROSS_LANE | DIVERGENT;
-    v_permlanex16_b32           Vop3   [  - 604 604] [V1]      [V1 U32 U32]    CROSS_LANE | DIVERGENT;
-    v_permlane16_b32            Vop3   [  - 603 603] [V1]      [V1 U32 U32]    CROSS_LANE | DIVERGENT;
+    v_permlanex16_b32           Vop3   [ NO 604 604] [V1]      [V1 U32 U32]    CROSS_LANE | DIVERGENT;
+    v_permlane16_b32            Vop3   [ NO 603 603] [V1]      [V1 U32 U32]    CROSS_LANE | DIVERGENT;
     ds_swizzle_b32              Ds     [ 61  53  53] [V1]      [V1]            CROSS_LANE | DIVERGENT;
     ds_bpermute_b32             Ds     [ 63 179 179] [V1]      [V1 V1]         CROSS_LANE | DIVERGENT;
 
@@ -407,10 +411,10 @@ opcodes! {
     s_load_b64                  Smem   [  1   1   1] [S2]      [S2 S1]         LOADS;
     s_load_b128                 Smem   [  2   2   2] [S4]      [S2 S1]         LOADS;
     s_load_b256                 Smem   [  3   3   3] [S8]      [S2 S1]         LOADS;
-    s_load_u8                   Smem   [  -   -   9] [S1]      [S2 S1]         LOADS;
-    s_load_i8                   Smem   [  -   -   8] [S1]      [S2 S1]         LOADS;
-    s_load_u16                  Smem   [  -   -  11] [S1]      [S2 S1]         LOADS;
-    s_load_i16                  Smem   [  -   -  10] [S1]      [S2 S1]         LOADS;
+    s_load_u8                   Smem   [ NO  NO   9] [S1]      [S2 S1]         LOADS;
+    s_load_i8                   Smem   [ NO  NO   8] [S1]      [S2 S1]         LOADS;
+    s_load_u16                  Smem   [ NO  NO  11] [S1]      [S2 S1]         LOADS;
+    s_load_i16                  Smem   [ NO  NO  10] [S1]      [S2 S1]         LOADS;
     s_buffer_load_b32           Smem   [  8   8  16] [S1]      [S4 S1]         LOADS;
     s_buffer_load_b64           Smem   [  9   9  17] [S2]      [S4 S1]         LOADS;
     s_buffer_load_b128          Smem   [ 10  10  18] [S4]      [S4 S1]         LOADS;
@@ -420,7 +424,7 @@ opcodes! {
     ds_load_i8                  Ds     [ 57  57  57] [V1]      [V1]            LOADS;
     ds_load_u16                 Ds     [ 60  60  60] [V1]      [V1]            LOADS;
     // gfx942 has it too, but with ECC on it clears the other half.
-    ds_load_u16_d16_hi          Ds     [  - 167 167] [V1]      [V1 V1]         LOADS | TIED;
+    ds_load_u16_d16_hi          Ds     [ NO 167 167] [V1]      [V1 V1]         LOADS | TIED;
     ds_load_i16                 Ds     [ 59  59  59] [V1]      [V1]            LOADS;
     ds_load_b32                 Ds     [ 54  54  54] [V1]      [V1]            LOADS;
     ds_load_b64                 Ds     [118 118 118] [V2]      [V1]            LOADS;
@@ -463,7 +467,7 @@ opcodes! {
     ds_storexchg_rtn_b32        Ds     [ 45  45  45] [V1]      [V1 V1]         LOADS | STORES;
     ds_cmpstore_rtn_b32         Ds     [ 48  48  48] [V1]      [V1 V1 V1]      LOADS | STORES;
     ds_add_u64                  Ds     [ 64  64  64] []        [V1 V2]         LOADS | STORES;
-    ds_add_f64                  Ds     [ 92   -   -] []        [V1 V2]         LOADS | STORES;
+    ds_add_f64                  Ds     [ 92  NO  NO] []        [V1 V2]         LOADS | STORES;
     ds_min_i64                  Ds     [ 69  69  69] []        [V1 V2]         LOADS | STORES;
     ds_max_i64                  Ds     [ 70  70  70] []        [V1 V2]         LOADS | STORES;
     ds_min_u64                  Ds     [ 71  71  71] []        [V1 V2]         LOADS | STORES;
@@ -472,7 +476,7 @@ opcodes! {
     ds_or_b64                   Ds     [ 74  74  74] []        [V1 V2]         LOADS | STORES;
     ds_xor_b64                  Ds     [ 75  75  75] []        [V1 V2]         LOADS | STORES;
     ds_add_rtn_u64              Ds     [ 96  96  96] [V2]      [V1 V2]         LOADS | STORES;
-    ds_add_rtn_f64              Ds     [124   -   -] [V2]      [V1 V2]         LOADS | STORES;
+    ds_add_rtn_f64              Ds     [124  NO  NO] [V2]      [V1 V2]         LOADS | STORES;
     ds_min_rtn_i64              Ds     [101 101 101] [V2]      [V1 V2]         LOADS | STORES;
     ds_max_rtn_i64              Ds     [102 102 102] [V2]      [V1 V2]         LOADS | STORES;
     ds_min_rtn_u64              Ds     [103 103 103] [V2]      [V1 V2]         LOADS | STORES;
@@ -514,7 +518,7 @@ opcodes! {
     mem_atomic_cmpswap_b32      Flat   [ 65  52  52] [V1]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_swap_b64         Flat   [ 96  65  65] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_add_u64          Flat   [ 98  67  67] [V2]      [Addr Base V2]  LOADS | STORES;
-    mem_atomic_add_f64          Flat   [ 79   -   -] [V2]      [Addr Base V2]  LOADS | STORES;
+    mem_atomic_add_f64          Flat   [ 79  NO  NO] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_min_i64          Flat   [100  69  69] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_max_i64          Flat   [102  71  71] [V2]      [Addr Base V2]  LOADS | STORES;
     mem_atomic_min_u64          Flat   [101  70  70] [V2]      [Addr Base V2]  LOADS | STORES;
@@ -555,7 +559,7 @@ opcodes! {
     buffer_atomic_cmpswap_b32   Mubuf  [ 65  52  52] [V1]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_swap_b64      Mubuf  [ 96  65  65] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_add_u64       Mubuf  [ 98  67  67] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
-    buffer_atomic_add_f64       Mubuf  [ 79   -   -] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
+    buffer_atomic_add_f64       Mubuf  [ 79  NO  NO] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_min_i64       Mubuf  [100  69  69] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_max_i64       Mubuf  [102  71  71] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
     buffer_atomic_min_u64       Mubuf  [101  70  70] [V2]      [Addr S4 S1 V2] LOADS | STORES | TIED;
@@ -574,7 +578,7 @@ opcodes! {
     buffer_store_format_xyzw    Mubuf  [  7   7   7] []        [Addr S4 S1 V4] STORES;
 
     // Images. The immediate has the channels and the dimension: see `Inst::with_image`.
-    image_sample_l              Mimg   [  -  29  29] [Vn]      [Vn S8 S4]      LOADS;
-    image_sample_lz             Mimg   [  -  31  31] [Vn]      [Vn S8 S4]      LOADS;
-    image_store                 Mimg   [  -   6   6] []        [V4 Vn S8]      STORES;
+    image_sample_l              Mimg   [ NO  29  29] [Vn]      [Vn S8 S4]      LOADS;
+    image_sample_lz             Mimg   [ NO  31  31] [Vn]      [Vn S8 S4]      LOADS;
+    image_store                 Mimg   [ NO   6   6] []        [V4 Vn S8]      STORES;
 }

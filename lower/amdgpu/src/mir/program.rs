@@ -86,7 +86,7 @@ impl Program {
 
     /// How many instructions it has.
     pub fn size(&self) -> usize {
-        self.blocks.iter().map(|block| block.insts.len()).sum()
+        self.blocks.iter().sum_of(|block| block.insts.len())
     }
 
     /// For each file, one more than the highest register that is named.
@@ -118,10 +118,10 @@ impl Program {
     pub fn successors(&self, at: usize, file: File) -> Few<usize> {
         let block = &self.blocks[at];
         if file == File::Vector {
-            return block.logical.iter().map(|next| next.index()).collect_few();
+            return block.logical.iter().map_few(|next| next.index());
         }
         let targets = block.insts.iter().map_some(|inst| inst.target);
-        let mut next = targets.map(BlockId::index).collect_few();
+        let mut next = targets.map_few(BlockId::index);
         if block.falls_through() && at + 1 < self.blocks.len() {
             next.push(at + 1);
         }

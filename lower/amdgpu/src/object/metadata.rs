@@ -103,7 +103,7 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         .pieces
         .iter()
         .map(|piece| piece.align)
-        .fold(8, u32::max);
+        .gather(8, u32::max);
     let symbol = format!("{}.kd", kernel.name);
     let mut entries = vec![
         (".args", List(arguments)),

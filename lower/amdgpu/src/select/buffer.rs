@@ -139,7 +139,7 @@ impl Selector<'_> {
                 self.push(load);
                 result
             });
-        (0..size).map(|n| result.dword(n).into()).collect_vec()
+        (0..size).map_vec(|n| result.dword(n).into())
     }
 
     pub(super) fn buffer_store(&mut self, inst: &ir::Inst) -> Option<Val> {

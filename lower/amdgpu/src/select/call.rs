@@ -66,8 +66,7 @@ impl Selector<'_> {
         };
         slots
             .iter()
-            .map(|value| value.iter().map(&mut dword).collect_vec())
-            .collect_vec()
+            .map_vec(|value| value.iter().map_vec(&mut dword))
     }
 
     /// Defines `values` from where they arrived, and frees the fixed registers.
@@ -128,9 +127,7 @@ impl Selector<'_> {
 
     pub(super) fn leave(&mut self, address: Reg, results: impl Iterator<Item = Reg>) {
         let typed = results.beside(&self.func.results);
-        let vals = typed
-            .map(|(reg, &ty)| self.as_words(ty, reg.into()))
-            .collect_vec();
+        let vals = typed.map_vec(|(reg, &ty)| self.as_words(ty, reg.into()));
         let results = self.send(self.id, vals, &convention::results(self.func));
         let srcs = [vec![address.into()], self.inputs.all(), results].concat();
         self.push(Inst::new(ret, &[], &srcs));
@@ -151,7 +148,7 @@ impl Selector<'_> {
             ) if self.has_scalar_test(arg) => self.choose_scalar(arg, Val::word(1), Val::word(0)),
             (ty, _) => self.as_words(ty, self.val(arg)),
         };
-        let vals = inst.args.iter().beside(&parameters).map(word).collect_vec();
+        let vals = inst.args.iter().beside(&parameters).map_vec(word);
         let arguments = self.send(id, vals, &parameters);
 
         let address = self.program.new_fixed(RETURN_ADDRESS);

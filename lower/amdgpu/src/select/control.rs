@@ -76,7 +76,7 @@ impl Flow {
         let invariant = dwords
             .iter()
             .all(|dword| dword.reg().is_none_or(|reg| reg.index < open.first_virtual));
-        let taken: usize = open.hoisted.iter().map(|(_, of)| of.len()).sum();
+        let taken: usize = open.hoisted.iter().sum_of(|(_, of)| of.len());
         (invariant && taken < HOISTED).then(|| {
             open.hoisted.push((made, dwords.into()));
             open.preheader
@@ -223,8 +223,7 @@ impl Selector<'_> {
         let (returns, types) = (self.flow.structure.returns, &self.func.results);
         let receivers = types
             .iter()
-            .map(|&ty| self.argument_register(ty, false))
-            .collect_vec();
+            .map_vec(|&ty| self.argument_register(ty, false));
         let frame = self.open(
             Target::Return,
             Join {
@@ -374,7 +373,7 @@ impl Selector<'_> {
             let scalars = receivers
                 .iter()
                 .such_that(|receiver| receiver.0.file == File::Scalar);
-            self.copy_all(&scalars.map(|receiver| (receiver.0, None)).collect_vec());
+            self.copy_all(&scalars.map_vec(|receiver| (receiver.0, None)));
         }
         frame.receivers = receivers;
         self.flow.frames.push(frame);
@@ -418,8 +417,7 @@ impl Selector<'_> {
             let receivers = construct
                 .results
                 .iter()
-                .map(|&result| self.receiver(result, !end.masked))
-                .collect_vec();
+                .map_vec(|&result| self.receiver(result, !end.masked));
             self.open(Target::End(label), end, receivers);
         }
         let levels = [
@@ -538,15 +536,12 @@ impl Selector<'_> {
             self.flow.structure.heads[label],
             self.program.virtuals.len() as u32,
         );
-        let mut receivers: Vec<(Reg, bool)> = params
-            .iter()
-            .map(|&param| self.receiver(param, true))
-            .collect_vec();
+        let mut receivers: Vec<(Reg, bool)> =
+            params.iter().map_vec(|&param| self.receiver(param, true));
         let entry = receivers
             .iter()
             .beside(inits)
-            .map(|(to, &init)| (to.0, self.passed(init)))
-            .collect_vec();
+            .map_vec(|(to, &init)| (to.0, self.passed(init)));
         self.copy_all(&entry);
         self.flow.loops.push(OpenLoop {
             preheader: self.current,

@@ -144,7 +144,7 @@ impl Selector<'_> {
 
     fn copy_of(&mut self, dwords: &[Operand], file: File) -> (Reg, Inst) {
         let tuple = self.program.new_tuple(file, dwords.len() as u8);
-        let defs = (0..tuple.size).map(|n| tuple.dword(n).into()).collect_few();
+        let defs = (0..tuple.size).map_few(|n| tuple.dword(n).into());
         (
             tuple,
             Inst {

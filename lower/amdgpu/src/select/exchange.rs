@@ -121,7 +121,7 @@ impl Selector<'_> {
             Lanes::WaveUp,
             Lanes::WaveDown,
         ]);
-        forms.retain(|form| form.exists_on(self.chip));
+        forms.keep(|form| form.exists_on(self.chip));
         if let Some(&form) = forms
             .iter()
             .find(|&&form| reads.are_met_by(|lane| source(form, lane)))
@@ -220,7 +220,7 @@ impl Selector<'_> {
             if (0..self.chip.wave_size).any(|lane| is_written(lane) != (mask >> lane & 1 == 1)) {
                 return None;
             }
-            let rows = (0..4).map(|row| u8::from(is_on(row)) << row).sum();
+            let rows = (0..4).sum_of(|row| u8::from(is_on(row)) << row);
             if !is_binary && rows == 0xf && old.low == imm(0) {
                 return Some(new);
             }

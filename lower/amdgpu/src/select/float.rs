@@ -72,7 +72,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn build_float(&mut self, op: isa::Op, sources: &[Source]) -> Inst {
-        let vals = sources.iter().map(|source| source.val).collect_few();
+        let vals = sources.iter().map_few(|source| source.val);
         let is_modified = sources.iter().any(Source::is_modified);
         let mut inst = self.build_modified(op, &vals, is_modified);
         for (n, source) in sources.iter().enumerate() {
@@ -115,7 +115,7 @@ impl Selector<'_> {
         if !self.chip.has(op) || inst.args.iter().any(|&arg| self.val(arg).is_vector()) {
             return None;
         }
-        let mut vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
+        let mut vals: Vec<Val> = inst.args.iter().map_vec(|&arg| self.val(arg));
         if let Some(sum) = vals.get_mut(2) {
             *sum = self.fresh_copy(&[sum.low], File::Scalar).into();
         }
@@ -140,7 +140,7 @@ impl Selector<'_> {
         }
         let pick = |single, double| if is_double { double } else { single };
         let a = self.val(inst.args[0]);
-        let mut sources = inst.args.iter().map(|&arg| self.source(arg)).collect_few();
+        let mut sources = inst.args.iter().map_few(|&arg| self.source(arg));
         let op = match inst.op {
             Op::FNeg => return self.on_sign(a, Op::Xor, SIGN),
             Op::FAbs => return self.on_sign(a, Op::And, !SIGN),

@@ -27,8 +27,7 @@ impl Selector<'_> {
         let used = |channel: usize| self.uses[inst.results.get(channel)] > 0;
         let channels: u8 = (0..4)
             .such_that(|&channel| used(channel))
-            .map(|channel| 1 << channel)
-            .sum();
+            .sum_of(|channel| 1 << channel);
         if channels == 0 {
             return vec![imm(0); 4];
         }
@@ -58,7 +57,7 @@ impl Selector<'_> {
                 .dword((channels & ((1 << channel) - 1)).count_ones() as u8)
                 .into(),
         };
-        (0..4).map(dword).collect_vec()
+        (0..4).map_vec(dword)
     }
 
     pub(super) fn store_texel(&mut self, inst: &ir::Inst) -> Option<Val> {

@@ -28,7 +28,7 @@ impl Inputs {
     }
 
     pub fn all(&self) -> Vec<Operand> {
-        self.registers.iter().map(|&reg| reg.into()).collect_vec()
+        self.registers.iter().map_vec(|&reg| reg.into())
     }
 }
 
@@ -151,9 +151,7 @@ impl Selector<'_> {
         let mut found = dwords.clone().map_while(preloaded).collect_vec();
         if found.len() < dwords.len() {
             let loaded = self.load_arguments(dwords.start, dwords.len() as u8);
-            found = (0..loaded.size)
-                .map(|n| loaded.dword(n).into())
-                .collect_vec();
+            found = (0..loaded.size).map_vec(|n| loaded.dword(n).into());
         }
         if bytes.len() < 4 {
             let field = (8 * bytes.len() as u32) << 16 | (8 * (bytes.start % 4));

@@ -71,9 +71,7 @@ impl Selector<'_> {
         };
         let result = self.program.new_tuple(File::Vector, sums.len() as u8);
         self.push(Inst::new(*op, &[result.into()], &[a, b, accumulator]));
-        Ok((0..result.size)
-            .map(|n| result.dword(n).into())
-            .collect_vec())
+        Ok((0..result.size).map_vec(|n| result.dword(n).into()))
     }
 
     /// An operation on the halves or the bytes of words.
@@ -86,7 +84,7 @@ impl Selector<'_> {
             _ if self.chip.has(v_dot4_i32_i8) => v_dot4_i32_i8,
             _ => v_dot4_i32_iu8,
         };
-        let vals: Vec<Val> = inst.args.iter().map(|&arg| self.val(arg)).collect_vec();
+        let vals: Vec<Val> = inst.args.iter().map_vec(|&arg| self.val(arg));
         if inst.op != Op::DotMixed {
             return self.run(op, &vals);
         }

@@ -298,7 +298,7 @@ impl Selector<'_> {
             true => result.dword(n).into(),
             false => imm(0),
         };
-        (0..size).map(dword).collect_vec()
+        (0..size).map_vec(dword)
     }
 
     /// Whether `base` is the start of `object`, and that is aligned to a dword.

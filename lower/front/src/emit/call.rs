@@ -36,9 +36,8 @@ impl Emit<'_, '_> {
             _ => self.place(callee, false)?,
         };
         let (place, ty) = self.peel(place, callee.ty)?;
-        let values = args.iter().map(|arg| self.expr(arg));
-        let values = values.try_collect_vec()?;
-        let places = args.iter().map(|arg| arg.pos).collect_few();
+        let values = args.iter().try_map_vec(|arg| self.expr(arg))?;
+        let places = args.iter().map_few(|arg| arg.pos);
         let args = self.cx.types.args(ty);
         match self.head(ty) {
             Head::Function(def) => self.call_instance(&Instance { def, args }, values, &places),
@@ -296,8 +295,7 @@ impl Emit<'_, '_> {
         let params = body
             .params
             .iter()
-            .map(|param| self.layout(param.ty).map(|layout| layout.types()));
-        let params = params.try_collect_vec()?;
+            .try_map_vec(|param| self.layout(param.ty).map(|layout| layout.types()))?;
         let (mut types, mut results) = (params.concat(), ret.types());
         if ret.is_large() {
             types.push(Type::FLAT);
@@ -314,8 +312,7 @@ impl Emit<'_, '_> {
         let mut values = inner.b.func.params.clone().each();
         let args = params
             .iter()
-            .map(|param| values.by_ref().take(param.len()).collect_few());
-        let args = args.collect_vec();
+            .map_vec(|param| values.by_ref().take(param.len()).collect_few());
         let slot = values
             .next()
             .map(|pointer| Address::new(pointer, ret.align));

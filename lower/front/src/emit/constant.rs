@@ -180,9 +180,7 @@ impl Emit<'_, '_> {
             let table = Place::Memory(self.table_address(&constant.bytes, layout.align));
             return self.read(&table, layout);
         }
-        Ok((layout.leaves.iter())
-            .map(|&leaf| self.constant_leaf(constant, leaf))
-            .collect_few())
+        Ok((layout.leaves.iter()).map_few(|&leaf| self.constant_leaf(constant, leaf)))
     }
 
     fn typed_constant(&mut self, used: &Instance, ty: Ty) -> Result<Rc<Constant>> {

@@ -163,9 +163,7 @@ impl Emit<'_, '_> {
 
     pub(super) fn undefined(&mut self, layout: &Layout) -> Values {
         let leaves = layout.leaves.iter();
-        leaves
-            .map(|leaf| self.b.undef(leaf.scalar.ty()))
-            .collect_few()
+        leaves.map_few(|leaf| self.b.undef(leaf.scalar.ty()))
     }
 
     fn repeat(&mut self, element: &Node, ty: Ty) -> Flow<Values> {

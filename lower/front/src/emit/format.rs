@@ -65,8 +65,10 @@ impl<'c, 'a> Emit<'c, 'a> {
         is_panic: bool,
         finish: Finish<'_, 'c, 'a>,
     ) -> Flow<Values> {
-        let places = message.args.iter().map(|arg| self.place(arg, false));
-        let places = places.try_collect_vec()?;
+        let places = message
+            .args
+            .iter()
+            .try_map_vec(|arg| self.place(arg, false))?;
         let rest = message.pieces.iter().rev().map(|piece| match piece {
             Piece::Text(text) => Part::Text(text.clone()),
             Piece::Value(index, spec) => Part::Value(

@@ -57,8 +57,7 @@ impl Emit<'_, '_> {
             };
             text += &match (letters, number) {
                 ("o" | "i", None) if letters == word => {
-                    let all = (0..count).map(|i| format!("%{letters}{i}"));
-                    all.collect_vec().join(", ")
+                    (0..count).map_vec(|i| format!("%{letters}{i}")).join(", ")
                 }
                 ("o" | "i" | "c", _) if number.is_none_or(|number| number >= count) => {
                     let what = if letters == "o" { "outputs" } else { "inputs" };

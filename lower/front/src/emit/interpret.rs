@@ -71,7 +71,7 @@ pub fn run(module: &Module, function: &Function) -> Result<(Memory, Vec<u64>)> {
 }
 
 fn gather(values: &[u64], args: &[Value]) -> Vec<u64> {
-    args.iter().map(|arg| values[arg.index()]).collect_vec()
+    args.iter().map_vec(|arg| values[arg.index()])
 }
 
 fn scatter(values: &mut [u64], to: impl IntoIterator<Item = Value>, from: &[u64]) {
@@ -87,11 +87,10 @@ impl Machine<'_> {
                 "this constant recurses over {MAX_DEPTH} deep: write a loop"
             ));
         }
-        let values = function.values.values().map(|value| match value.def {
+        let mut values = function.values.values().map_vec(|value| match value.def {
             Def::Const(bits) => bits,
             _ => 0,
         });
-        let mut values = values.collect_vec();
         scatter(&mut values, function.params.iter().copied(), args);
         self.depth += 1;
         let exit = self.region(function, function.body, &mut values)?;

@@ -65,7 +65,7 @@ impl Emit<'_, '_> {
             },
             "zeroed" => {
                 let types = self.movable(ty)?.types().each();
-                types.map(|ty| self.b.constant(ty, 0)).collect_few()
+                types.map_few(|ty| self.b.constant(ty, 0))
             }
             "loop_body" => self.loop_body(flat.into())?,
             "atomic" => self.plain_atomic(ty, &args)?,
@@ -90,9 +90,7 @@ impl Emit<'_, '_> {
             "discriminant" => [self.discriminant(flat[0], ty)?].into(),
             "select" if !self.layout(ty)?.is_large() => {
                 let pairs = args[1].iter().beside(&args[2]);
-                pairs
-                    .map(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
-                    .collect_few()
+                pairs.map_few(|(&a, &b)| self.op(Op::Select, &[flat[0], a, b]))
             }
             "select" => [self.op(Op::Select, &flat)].into(),
             "refuse" => refuse(self.string_of(flat[0]).unwrap_or_default())?,
@@ -144,10 +142,7 @@ impl Emit<'_, '_> {
                 }
                 let (mask, rest) = flat.split_at(usize::from(op == Op::ShuffleAmong));
                 let (value, lane) = rest.split_at(types.len());
-                return Ok(value
-                    .iter()
-                    .map(|&v| self.exchange(op, mask, v, lane))
-                    .collect_few());
+                return Ok(value.iter().map_few(|&v| self.exchange(op, mask, v, lane)));
             }
             Op::PtxValue | Op::PtxPure | Op::PtxRead | Op::PtxEffect => {
                 return self.inline_ptx(op, &layout, args);

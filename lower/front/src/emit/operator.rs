@@ -42,9 +42,7 @@ impl Emit<'_, '_> {
                 let ones = self.integer(u128::MAX, int);
                 [self.op(Op::Xor, &[value[0], ones[0]])].into()
             }
-            (UnOp::Not, Head::Int(_)) => {
-                value.iter().map(|&v| self.op(Op::Not, &[v])).collect_few()
-            }
+            (UnOp::Not, Head::Int(_)) => value.iter().map_few(|&v| self.op(Op::Not, &[v])),
             _ => {
                 let (of_trait, method) = op.names();
                 self.call_library(&format!("{of_trait}::{method}"), &[ty], vec![value])?
@@ -258,9 +256,7 @@ impl Emit<'_, '_> {
         let int = match head {
             Head::Int(int) if !matches!(code, Op::And | Op::Or | Op::Xor) => int,
             _ => {
-                return Ok((0..a.len())
-                    .map(|i| self.op(code, &[a[i], b[i]]))
-                    .collect_few());
+                return Ok((0..a.len()).map_few(|i| self.op(code, &[a[i], b[i]])));
             }
         };
         let divides = matches!(op, BinOp::Div | BinOp::Rem);

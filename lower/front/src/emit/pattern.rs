@@ -77,7 +77,7 @@ impl Emit<'_, '_> {
             }
             _ => {}
         }
-        parts.retain(|part| wanted(part.0));
+        parts.keep(|part| wanted(part.0));
         Ok(parts)
     }
 
@@ -208,7 +208,7 @@ impl Emit<'_, '_> {
     fn bind_either(&mut self, whole: &Pattern, cases: &[Pattern], place: &Place) -> Flow<()> {
         let mut locals = Vec::new();
         whole.locals(&mut locals);
-        let types = locals.iter().map(|l| self.cx.locals[l.0].ty).collect_vec();
+        let types = locals.iter().map_vec(|l| self.cx.locals[l.0].ty);
         let tuple = self.cx.types.make(Head::Tuple, &types);
         let join = self.open_block(tuple)?;
         for (index, case) in cases.iter().enumerate() {
@@ -260,7 +260,7 @@ impl Emit<'_, '_> {
 
     /// rustc has checked that some arm matches, so the last is not tested.
     pub(super) fn match_arms(&mut self, scrutinee: &Node, arms: &[Arm], ty: Ty) -> Flow<Values> {
-        let patterns = arms.iter().map(|arm| &arm.pattern).collect_vec();
+        let patterns = arms.iter().map_vec(|arm| &arm.pattern);
         let place = self.scrutinee(scrutinee, &patterns)?;
         if arms.len() <= MAX_NESTED_ARMS && arms.iter().all(|arm| arm.guard.is_none()) {
             return self.nested_arms(&place, arms, ty);

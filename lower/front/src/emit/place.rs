@@ -193,11 +193,7 @@ impl Emit<'_, '_> {
             }
             Place::Memory(from) => {
                 self.cx.spend_many(layout.leaves.len())?;
-                Ok(layout
-                    .leaves
-                    .iter()
-                    .map(|&l| self.load(from, l))
-                    .collect_few())
+                Ok(layout.leaves.iter().map_few(|&l| self.load(from, l)))
             }
             Place::Slice(..) => ill_typed("a slice has no size: borrow it"),
         }

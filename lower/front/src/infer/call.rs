@@ -34,7 +34,7 @@ impl<'e> Infer<'_, '_, 'e> {
         if !matches!(self.head(ty), Head::Opaque(_)) {
             return self.cx.signature(ty);
         }
-        let params = (0..count).map(|_| self.cx.types.fresh()).collect_vec();
+        let params = (0..count).map_vec(|_| self.cx.types.fresh());
         let tuple = self.cx.types.make(Head::Tuple, &params);
         if !self
             .cx
@@ -75,10 +75,7 @@ impl<'e> Infer<'_, '_, 'e> {
         {
             let mark = self.cx.types.mark();
             if self.cx.types.unify(result, expected, Opaques::Distinct) {
-                hints = types
-                    .iter()
-                    .map(|&ty| self.cx.types.resolved(ty))
-                    .collect_few();
+                hints = types.iter().map_few(|&ty| self.cx.types.resolved(ty));
             }
             self.cx.types.undo(mark);
         }
@@ -105,7 +102,7 @@ impl<'e> Infer<'_, '_, 'e> {
             return ill_typed(format!("expected {wanted} arguments, found {given}"));
         }
         let hints = self.hints(ret, expect, params)?;
-        let mut nodes = args.iter().map(|_| None).collect_vec();
+        let mut nodes = args.iter().map_vec(|_| None);
         // Closures come last, when the other arguments have told what they can of their types.
         for &closures in &[false, true] {
             for (index, arg) in args.iter().enumerate() {
@@ -139,7 +136,7 @@ impl<'e> Infer<'_, '_, 'e> {
         for (pat, ty) in &closure.params {
             typed.push((pat, self.cx.lower(ty, &self.env)?));
         }
-        let params = typed.iter().map(|&(_, ty)| ty).collect_vec();
+        let params = typed.iter().map_vec(|&(_, ty)| ty);
         let ret = self.cx.lower(&closure.ret, &self.env)?;
         if let Some((inputs, output)) = self.expected_signature(expect)? {
             let tuple = self.cx.types.make(Head::Tuple, &params);

@@ -187,11 +187,10 @@ impl<'e> Infer<'_, '_, 'e> {
             });
         }
         self.diverges = diverges || all_diverge;
-        let nodes = nodes.into_iter().map(|arm| {
+        let nodes = nodes.into_iter().try_map_vec(|arm| {
             let body = self.widen(arm.body, &merge)?;
             Result::Ok(Arm { body, ..arm })
-        });
-        let nodes = nodes.try_collect_vec()?;
+        })?;
         Ok((Kind::Match(scrutinee, nodes), merge.result()))
     }
 

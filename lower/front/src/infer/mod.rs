@@ -205,8 +205,9 @@ impl Frame<'_> {
 
 impl<'e> Infer<'_, '_, 'e> {
     fn body(&mut self, params: &[(&'e Pat, Ty)], value: &'e Expr) -> Result<Body> {
-        let params = params.iter().map(|&(pat, ty)| self.pattern(pat, ty));
-        let params = params.try_collect_vec()?;
+        let params = params
+            .iter()
+            .try_map_vec(|&(pat, ty)| self.pattern(pat, ty))?;
         let value = self.coerced(value, self.frame.ret)?;
         Ok(Body {
             params,

@@ -190,7 +190,7 @@ impl<'e> Infer<'_, '_, 'e> {
             },
             None if self.head(ty) == Head::Tuple => (ty, 0),
             None => {
-                let types = fields.iter().map(|_| self.cx.types.fresh()).collect_vec();
+                let types = fields.iter().map_vec(|_| self.cx.types.fresh());
                 (self.cx.types.make(Head::Tuple, &types), 0)
             }
         };

@@ -108,7 +108,7 @@ impl Compiler<'_> {
         };
         // `core` indexes an array as the slice that we go on to.
         let indexes = defs.is_lang(container, "Index") || defs.is_lang(container, "IndexMut");
-        passed.retain(|&ty| {
+        passed.keep(|&ty| {
             let is_indexed = indexes && types.head(types.peel(ty)) == Head::Array;
             // No method takes these by value.
             !is_indexed && !matches!(types.head(ty), Head::Str | Head::Never)
@@ -229,7 +229,7 @@ impl Compiler<'_> {
         let defs = self.defs;
         std::iter::successors(Some(scope), |&id| defs[id].parent).any(|id| {
             let imports = defs[id].imports.values().flat().any(|import| {
-                let path = import.path.iter().map(String::as_str).collect_vec();
+                let path = import.path.iter().map_vec(String::as_str);
                 defs.resolve_names(id, &path, Namespace::Type) == Some((Res::Def(of_trait), 0))
             });
             let implements = matches!(&defs[id].decl().kind, DeclKind::Impl(Some(path), _)

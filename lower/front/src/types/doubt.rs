@@ -79,9 +79,6 @@ impl Compiler<'_> {
             ],
             _ => &[],
         };
-        paths
-            .iter()
-            .map(|path| format!("::core::{path}"))
-            .collect_vec()
+        paths.iter().map_vec(|path| format!("::core::{path}"))
     }
 }

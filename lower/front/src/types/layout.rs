@@ -129,10 +129,7 @@ impl Layout {
         if self.is_large() {
             return vec![Type::FLAT];
         }
-        self.leaves
-            .iter()
-            .map(|leaf| leaf.scalar.ty())
-            .collect_vec()
+        self.leaves.iter().map_vec(|leaf| leaf.scalar.ty())
     }
 
     /// The offset, first leaf and layout of a field or element.
@@ -155,10 +152,12 @@ impl Layout {
         match &self.shape {
             Shape::Plain => 0,
             Shape::Array(element, _) => element.checksum(),
-            Shape::Fields(fields, _) => (1u64..).beside(fields).fold(0, |sum, (weight, field)| {
-                let own = weight.wrapping_mul(field.offset);
-                sum.wrapping_add(own).wrapping_add(field.layout.checksum())
-            }),
+            Shape::Fields(fields, _) => {
+                (1u64..).beside(fields).gather(0, |sum, (weight, field)| {
+                    let own = weight.wrapping_mul(field.offset);
+                    sum.wrapping_add(own).wrapping_add(field.layout.checksum())
+                })
+            }
         }
     }
 
@@ -204,19 +203,19 @@ impl Layout {
 
     fn fields(parts: Vec<Rc<Layout>>, starts: Vec<usize>, align: u64) -> Self {
         let (mut size, mut count) = (0u64, 0u64);
-        let align = parts.iter().fold(align.max(1), |a, part| a.max(part.align));
-        let fields: Vec<_> = (parts.iter().cloned())
-            .map(|layout| {
-                let (offset, first) = (size.next_multiple_of(layout.align), count as usize);
-                size = (offset + layout.size).min(1 << 62);
-                count = count.saturating_add(layout.count);
-                Field {
-                    offset,
-                    first,
-                    layout,
-                }
-            })
-            .collect_vec();
+        let align = parts
+            .iter()
+            .gather(align.max(1), |a, part| a.max(part.align));
+        let fields: Vec<_> = (parts.iter().cloned()).map_vec(|layout| {
+            let (offset, first) = (size.next_multiple_of(layout.align), count as usize);
+            size = (offset + layout.size).min(1 << 62);
+            count = count.saturating_add(layout.count);
+            Field {
+                offset,
+                first,
+                layout,
+            }
+        });
         Self {
             size: size.next_multiple_of(align),
             align,
@@ -256,7 +255,7 @@ impl Compiler<'_> {
     }
 
     fn layouts(&mut self, types: &[Ty]) -> Result<Vec<Rc<Layout>>> {
-        types.iter().map(|&ty| self.layout(ty)).try_collect_vec()
+        types.iter().try_map_vec(|&ty| self.layout(ty))
     }
 
     fn lay_out(&mut self, ty: Ty) -> Result<Layout> {
@@ -378,7 +377,7 @@ impl Compiler<'_> {
         let smaller = [Int::new(8, false), Int::new(32, true)];
         let smaller = smaller.each().find(holds_all);
         let int = smaller.filter(|_| adt.tag.is_none()).unwrap_or(int);
-        Ok((int, values.iter().map(|&v| v as u128).collect_vec()))
+        Ok((int, values.iter().map_vec(|&v| v as u128)))
     }
 
     /// A local that has no address cannot change, so even a closure without `move` copies it.

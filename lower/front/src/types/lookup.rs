@@ -299,7 +299,7 @@ impl Compiler<'_> {
         let (mut steps, mut next) = (Vec::new(), Some(receiver));
         'search: while let Some(ty) = next {
             let mut candidates = self.members_named(&segment.name, ty, env);
-            candidates.retain(|other| found.as_ref().is_none_or(|first| first.0.def != other.def));
+            candidates.keep(|other| found.as_ref().is_none_or(|first| first.0.def != other.def));
             for &borrow in &[None, Some(false), Some(true)] {
                 let borrow = borrow.map(|m| Step::Borrow(m, self.types.reference(m, ty)));
                 let adjusted = borrow.map_or(ty, Step::ty);
@@ -325,7 +325,7 @@ impl Compiler<'_> {
                     pick,
                     steps.iter().copied().followed_by(borrow).collect_vec(),
                 ));
-                candidates.retain(|other| other.def != pick.def);
+                candidates.keep(|other| other.def != pick.def);
                 if !(pick.doubtful || pick.presumed) {
                     break 'search;
                 }

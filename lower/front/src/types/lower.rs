@@ -272,9 +272,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn fresh_args(&mut self, def: DefId) -> List {
-        (0..self.arity(def))
-            .map(|_| self.types.fresh())
-            .collect_few()
+        (0..self.arity(def)).map_few(|_| self.types.fresh())
     }
 
     /// The type of one field of a tuple or struct.
@@ -295,7 +293,7 @@ impl<'a> Compiler<'a> {
         };
         let env = Env::new(def, self.types.args(adt));
         let fields = self.adt(def)?.variants[variant].fields.iter();
-        fields.map(|(_, ty)| self.lower(ty, &env)).try_collect_vec()
+        fields.try_map_vec(|(_, ty)| self.lower(ty, &env))
     }
 
     /// The parameter and result types of a function, constructor or closure.
@@ -304,8 +302,10 @@ impl<'a> Compiler<'a> {
         Ok(Some(match self.types.head(callee) {
             Head::Function(def) => {
                 let (function, env) = (self.function(def)?, Env::new(def, args.clone()));
-                let params = function.params.iter().map(|p| self.lower(&p.ty, &env));
-                let params = params.try_collect_vec()?;
+                let params = function
+                    .params
+                    .iter()
+                    .try_map_vec(|p| self.lower(&p.ty, &env))?;
                 let ret = self.lower(&function.ret, &env)?;
                 if hides_type(&function.ret) {
                     self.session.hidden.push((Instance { def, args }, ret));
@@ -322,10 +322,7 @@ impl<'a> Compiler<'a> {
                 if closure.session == self.session.id {
                     (params, ret)
                 } else {
-                    let params = params
-                        .iter()
-                        .map(|&ty| self.types.revealed(ty))
-                        .collect_vec();
+                    let params = params.iter().map_vec(|&ty| self.types.revealed(ty));
                     (params, self.types.revealed(ret))
                 }
             }

@@ -356,8 +356,7 @@ impl Types {
                 if let Some(&(_, rebuilt)) = done.iter().find(|(from, _)| *from == ty) {
                     return rebuilt;
                 }
-                let args = args.iter().map(|&arg| self.rebuild(arg, opaques, done));
-                let args = args.collect_few();
+                let args = args.iter().map_few(|&arg| self.rebuild(arg, opaques, done));
                 let rebuilt = self.make(head, &args);
                 done.push((ty, rebuilt));
                 rebuilt
@@ -378,7 +377,7 @@ impl Types {
     }
 
     pub fn concrete_list(&mut self, list: &[Ty]) -> List {
-        list.iter().map(|&ty| self.concrete(ty)).collect_few()
+        list.iter().map_few(|&ty| self.concrete(ty))
     }
 
     pub fn mark(&self) -> usize {

@@ -10,7 +10,7 @@ impl Compiler<'_> {
     }
 
     pub fn show_all(&self, types: &[Ty]) -> String {
-        let shown = types.iter().map(|&ty| self.show(ty)).collect_vec();
+        let shown = types.iter().map_vec(|&ty| self.show(ty));
         shown.join(", ")
     }
 
@@ -19,8 +19,7 @@ impl Compiler<'_> {
             return "…".into();
         };
         let args = self.types.args(ty);
-        let args = args.iter().map(|&arg| self.show_to_depth(arg, depth));
-        let args = args.collect_vec();
+        let args = args.iter().map_vec(|&arg| self.show_to_depth(arg, depth));
         let list = args.join(", ");
         match self.types.head(ty) {
             Head::Tuple if args.len() == 1 => format!("({list},)"),

@@ -26,7 +26,7 @@ fn bytes(func: &Function, inst: &Inst) -> Option<std::ops::Range<i32>> {
         .iter()
         .copied()
         .followed_by(inst.results.iter());
-    let size: u32 = data.map(|value| mem.width.bytes(func.ty(value))).sum();
+    let size: u32 = data.sum_of(|value| mem.width.bytes(func.ty(value)));
     Some(mem.offset..mem.offset + size as i32)
 }
 

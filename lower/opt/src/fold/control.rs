@@ -73,7 +73,7 @@ fn count_breaks(func: &Function, stmt: Stmt, label: Label) -> u32 {
     };
     let regions = func.constructs[inner].regions();
     let count = |region| func.count_exits(region, &|exit| exit.breaks_to(label));
-    regions.map(count).sum()
+    regions.sum_of(count)
 }
 
 impl Folder<'_> {
@@ -356,8 +356,7 @@ impl Folder<'_> {
         self.loops.push(Value(self.func.values.len() as u32));
         inits
             .iter()
-            .map(|&init| self.func.add_loop_param(label, init))
-            .collect_few()
+            .map_few(|&init| self.func.add_loop_param(label, init))
     }
 
     /// Whether a loop is open, and the value was made before the innermost one.
@@ -408,7 +407,7 @@ impl Folder<'_> {
             }
             result
         };
-        results.into_iter().map(define).collect_few()
+        results.into_iter().map_few(define)
     }
 
     fn place_guard(&mut self, cond: Value, mut then: RegionData) {
@@ -489,6 +488,6 @@ impl Folder<'_> {
             }
             chosen
         };
-        pairs.beside(&arrivals).map(choose).collect_few()
+        pairs.beside(&arrivals).map_few(choose)
     }
 }

@@ -182,10 +182,7 @@ impl Folder<'_> {
                 .ty
                 .and_then(|ty| Some(self.constant(ty, term.number(ty)?))),
             Term::Apply(op, terms) => {
-                let mut args = terms
-                    .iter()
-                    .map(|term| self.write(term, bound))
-                    .collect_few();
+                let mut args = terms.iter().map_few(|term| self.write(term, bound));
                 if matches!(op, Op::ShrU | Op::ShrS) && self.ty(args[1]) == Type::I64 {
                     args[1] = self.op(Op::Trunc, &args[1..]);
                 }

@@ -81,7 +81,7 @@ impl Folder<'_> {
                     && self.func.is_literal(*args.last()?)
                     && self.keeps_low_half(op, &args) =>
             {
-                let args = args.iter().map(|&arg| self.low_half(arg)).collect_few();
+                let args = args.iter().map_few(|&arg| self.low_half(arg));
                 Some(self.op(op, &args))
             }
             _ => None,

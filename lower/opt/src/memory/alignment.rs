@@ -40,7 +40,7 @@ impl Wishes {
 
     /// Adds those that are granted to a precondition. `None` if that has no room.
     pub fn demand(&self, steps: &mut Vec<Step>) -> Option<()> {
-        for &(piece, align) in self.granted.iter() {
+        for (&piece, &align) in self.granted.iter() {
             let first = Id::try_from(steps.len() + 3).ok()? - 3;
             // The lowest byte seldom changes, so the launcher seldom tests it again.
             steps.extend_from_slice(&[
@@ -117,7 +117,7 @@ impl Zeros<'_> {
         if let Some(shape) = Loop::of(self.func, label) {
             // A step that the loop computes has yet to be counted, and so has none.
             let count = |at| Some(self.of(shape.step(at)?).min(self.of(shape.inits[at])));
-            let counts = (0..shape.params.len()).map(count).collect_vec();
+            let counts = (0..shape.params.len()).map_vec(count);
             for (&param, count) in shape.params.iter().beside(counts) {
                 self.counts[param] = count.unwrap_or(0);
             }

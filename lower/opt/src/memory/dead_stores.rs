@@ -24,7 +24,7 @@ pub fn remove_dead_stores(func: &mut Function, effects: &Effects) -> bool {
             };
             let effect = effects.of(func, &func.insts[id]);
             if !effect.reads.is_empty() {
-                pending.retain(|&(_, place)| !effect.reads.may_overlap(place));
+                pending.keep(|&(_, place)| !effect.reads.may_overlap(place));
             }
             if func.insts[id].op != Op::Store {
                 continue;
@@ -40,7 +40,7 @@ pub fn remove_dead_stores(func: &mut Function, effects: &Effects) -> bool {
         }
         let stmts = &mut func.regions[region].stmts;
         let before = stmts.len();
-        stmts.retain(|stmt| !matches!(*stmt, Stmt::Inst(id) if dead[id]));
+        stmts.keep(|stmt| !matches!(*stmt, Stmt::Inst(id) if dead[id]));
         changed |= stmts.len() < before;
     }
     changed

@@ -81,7 +81,7 @@ impl Forward<'_> {
                 Stmt::Inst(id) => self.inst(id, &mut known),
                 Stmt::Construct(label) => {
                     let (writes, before) = (&self.writes[label], known.clone());
-                    known.retain(|k| !writes.iter().any(|&place| place.may_overlap(k.place)));
+                    known.keep(|k| !writes.iter().any(|&place| place.may_overlap(k.place)));
                     let construct = &self.func.constructs[label];
                     let inside = if construct.is_loop() { &known } else { &before };
                     for inner in construct.regions() {
@@ -98,7 +98,7 @@ impl Forward<'_> {
         let (func, inst) = (&*self.func, &self.func.insts[id]);
         let effect = self.effects.of(func, inst);
         if !effect.writes.is_empty() {
-            known.retain(|k| !effect.writes.may_overlap(k.place));
+            known.keep(|k| !effect.writes.may_overlap(k.place));
         } else if effect.reads.is_empty() {
             return;
         }

@@ -63,7 +63,7 @@ impl<'f> Joiner<'f> {
 
     /// Of numbers of 32 or 64 bits, which go as words unless they have one type.
     pub fn vector(&mut self, parts: &[InstId], mem: Mem) {
-        let values = parts.iter().map(|&part| self.data(part)).collect_vec();
+        let values = parts.iter().map_vec(|&part| self.data(part));
         let first = self.func.ty(values[0]);
         let is_mixed = values.iter().any(|&value| self.func.ty(value) != first);
         let element = if is_mixed { Type::I32 } else { first };
@@ -74,10 +74,7 @@ impl<'f> Joiner<'f> {
             }
             return self.store(mem, elements);
         }
-        let bytes: u32 = values
-            .iter()
-            .map(|&value| self.func.ty(value).bytes())
-            .sum();
+        let bytes: u32 = values.iter().sum_of(|&value| self.func.ty(value).bytes());
         let elements = self.load(mem, element, bytes.next_power_of_two() / element.bytes());
         let mut rest = elements.as_slice();
         for &value in &values {

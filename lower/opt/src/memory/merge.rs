@@ -292,10 +292,10 @@ impl Merge<'_> {
         let (_, anchor) = if group.op == Op::Load {
             places.min()
         } else {
-            places.max()
+            places.greatest()
         }
         .expect("there are members");
-        let parts = members.iter().map(|member| member.inst).collect_vec();
+        let parts = members.iter().map_vec(|member| member.inst);
         let mut joiner = Joiner::new(self.func, &mut self.replacements, anchor);
         match self.sizes {
             Sizes::Words => joiner.vector(&parts, mem),

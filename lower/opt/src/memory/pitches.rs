@@ -44,7 +44,7 @@ impl Pitches {
         });
         let mut zeros = None;
         factors.arrange();
-        for &(pointer, (bytes, size)) in covered.iter() {
+        for (&pointer, &(bytes, size)) in covered.iter() {
             let run = bytes.trailing_ones();
             if run < 4 * size {
                 continue;

@@ -71,7 +71,7 @@ pub fn replace_indexed(module: &mut Module, slots: &[Slot], taken: &mut u32) -> 
             let differs =
                 |indexed: &Indexed| divergence.is_divergent(func.insts[indexed.access].args[0]);
             if bytes <= MAX_BYTES - *taken
-                && places.iter().map(|all| all.len()).sum::<usize>() <= MAX_CHOICES
+                && places.iter().sum_of::<usize>(|all| all.len()) <= MAX_CHOICES
                 && slot.indexed.iter().any(differs)
             {
                 module.is_for_one_vendor = true;
@@ -112,7 +112,7 @@ fn places(func: &Function, slot: &Slot, bytes: i64, limit: i64) -> Option<Vec<Fe
         let step = i64::from(step).max(size);
         let count = (most.min(bytes - size) - least).div_euclid(step) + 1;
         (is_number(access) && fits(least, own) && step % size == 0 && (1..=limit).contains(&count))
-            .then(|| (0..count).map(|n| (least + n * step) as i32).collect_few())
+            .then(|| (0..count).map_few(|n| (least + n * step) as i32))
     };
     slot.indexed.iter().map(places).collect_some()
 }
@@ -136,7 +136,7 @@ fn constant_bytes(func: &Function, slot: &Slot, size: u32) -> Option<Vec<u8>> {
             }
         }
     }
-    Some(bytes.iter().map(|byte| byte.unwrap_or(0)).collect_vec())
+    Some(bytes.iter().map_vec(|byte| byte.unwrap_or(0)))
 }
 
 fn rewrite(func: &mut Function, ways: &Map<InstId, (Value, Way)>) {

@@ -84,7 +84,7 @@ impl Promotion<'_> {
                     }
                     inside.arrange();
                     inside.dedup();
-                    self.stored[label] = inside.iter().map(|&(_, var)| var).collect_vec();
+                    self.stored[label] = inside.iter().map_vec(|&(_, var)| var);
                     own.append(&mut inside);
                 }
             }
@@ -121,7 +121,7 @@ impl Promotion<'_> {
 
     fn construct(&mut self, label: Label) {
         let vars = self.stored[label].clone();
-        let mut on_entry: Vec<Value> = vars.iter().map(|&var| self.current[var]).collect_vec();
+        let mut on_entry: Vec<Value> = vars.iter().map_vec(|&var| self.current[var]);
         if self.func.constructs[label].is_loop() {
             for value in on_entry.iter_mut() {
                 *value = self.func.add_loop_param(label, *value);

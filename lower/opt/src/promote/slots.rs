@@ -181,7 +181,7 @@ pub fn find(func: &Function, offsets: &Offsets) -> Vec<Slot> {
             slots[within.slot as usize].escapes = true;
         }
     }
-    slots.retain(|slot| !slot.escapes);
+    slots.keep(|slot| !slot.escapes);
     slots.arrange_by_key(|slot| slot.alloca);
     slots
 }
@@ -193,20 +193,20 @@ impl Slot {
         let mut fields = self.fields.iter().collect_vec();
         fields.arrange_by_key(|field| field.0);
         let apart =
-            (1..fields.len()).all(|at| fields[at - 1].0 + fields[at - 1].1.size <= fields[at].0);
+            (1..fields.len()).all(|at| *fields[at - 1].0 + fields[at - 1].1.size <= *fields[at].0);
         if !apart {
             return Vec::new();
         }
         let run = |access: &Indexed| (access.least, access.most + access.size);
-        let mut runs = self.indexed.iter().map(run).collect_vec();
+        let mut runs = self.indexed.iter().map_vec(run);
         runs.arrange();
         runs.dedup();
         if runs.len() > MAX_RUNS {
-            let end = runs.iter().fold(i64::MIN, |end, run| end.max(run.1));
+            let end = runs.iter().gather(i64::MIN, |end, run| end.max(run.1));
             runs = vec![(runs[0].0, end)];
         }
         let mut separate = Vec::new();
-        for &(offset, ref field) in fields {
+        for &(&offset, field) in &fields {
             if runs
                 .iter()
                 .all(|&(first, end)| end <= offset || offset + field.size <= first)

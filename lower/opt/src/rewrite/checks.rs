@@ -74,8 +74,7 @@ impl Rewriter<'_> {
                 inst => self.inst(inst),
             }
         }
-        let conds = asserts.iter().map(|inst| self.condition(inst.args[0]));
-        let conds = conds.collect_vec();
+        let conds = asserts.iter().map_vec(|inst| self.condition(inst.args[0]));
         self.locate(asserts[0].loc);
         let fails = self.out.any_fails(&conds);
         let Some(fails) = fails.filter(|&fails| self.out.range(fails).constant().is_none()) else {

@@ -43,7 +43,7 @@ pub fn guess_narrow(
             bolder.set_range(param, hints.range(param).meet(Range::of(Type::I32)));
         }
         let done = walk(&bolder)?;
-        guesses.retain(|param| !done.unconfirmed.contains(param));
+        guesses.keep(|param| !done.unconfirmed.contains(param));
         if guesses.len() == count {
             return Ok(Some(done));
         }

@@ -216,8 +216,7 @@ impl Rewriter<'_> {
         self.out.reshaped |= carried.len() < inits.len();
         let known: Vec<Range> = carried
             .iter()
-            .map(|&i| self.old_hints.range(construct.params()[i]))
-            .collect_vec();
+            .map_vec(|&i| self.old_hints.range(construct.params()[i]));
         let narrow = |this: &mut Self, value: Value, known: Range| {
             let fits = this.out.is_late() && this.out.ty(value) == Type::I64 && known.fits_u32();
             if fits {
@@ -230,12 +229,8 @@ impl Rewriter<'_> {
         let starts: Few<Value> = carried
             .iter()
             .beside(&known)
-            .map(|(&i, &known)| narrow(self, inits[i], known))
-            .collect_few();
-        let firsts: Vec<Range> = carried
-            .iter()
-            .map(|&i| self.out.range(inits[i]))
-            .collect_vec();
+            .map_few(|(&i, &known)| narrow(self, inits[i], known));
+        let firsts: Vec<Range> = carried.iter().map_vec(|&i| self.out.range(inits[i]));
         let pairs = self.minds_ceilings().then(|| self.ordered_pairs(&starts));
         self.locate(construct.loc);
         let label = self.out.open();

@@ -176,7 +176,7 @@ impl Run<'_> {
         else {
             return None;
         };
-        let mut state = inits.iter().map(|&init| self.get(init)).collect_few();
+        let mut state = inits.iter().map_few(|&init| self.get(init));
         let (cost, work) = (self.cost, self.work);
         for round in 1.. {
             self.set(params, &state);
@@ -232,12 +232,7 @@ impl Run<'_> {
         else {
             return;
         };
-        let args = region
-            .exit
-            .args()
-            .iter()
-            .map(|&arg| self.get(arg))
-            .collect_few();
+        let args = region.exit.args().iter().map_few(|&arg| self.get(arg));
         let join = match region.exit {
             Exit::Continue(..) => &mut self.open[at].head,
             _ => &mut self.open[at].end,

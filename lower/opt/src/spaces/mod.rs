@@ -118,10 +118,7 @@ impl Retyper<'_> {
     }
 
     fn types(&self, values: &[Value]) -> Vec<Type> {
-        values
-            .iter()
-            .map(|&value| self.func.ty(value))
-            .collect_vec()
+        values.iter().map_vec(|&value| self.func.ty(value))
     }
 
     fn inst(&mut self, id: InstId) {
@@ -149,7 +146,7 @@ impl Retyper<'_> {
             }
             (_, Imm::Callee(callee), _) => {
                 let callee = &self.callees[callee];
-                let types: Vec<Type> = callee.params.iter().map(|&p| callee.ty(p)).collect_vec();
+                let types: Vec<Type> = callee.params.iter().map_vec(|&p| callee.ty(p));
                 self.convert_args(stmt, 0, &types);
                 return self.produce(id, &callee.results);
             }

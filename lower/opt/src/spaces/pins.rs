@@ -27,7 +27,7 @@ pub fn check_pins(module: &mut Module) -> Result<bool, Error> {
     for region in func.regions.values_mut() {
         region
             .stmts
-            .retain(|stmt| !matches!(*stmt, Stmt::Inst(id) if func.insts[id].op == Op::NeedSpace));
+            .keep(|stmt| !matches!(*stmt, Stmt::Inst(id) if func.insts[id].op == Op::NeedSpace));
     }
     result
 }

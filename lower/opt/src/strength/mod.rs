@@ -29,7 +29,7 @@ pub fn reduce_strength(module: &mut Module) -> Shortcuts {
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
         if plan.chosen.iter().any(is_widened) && !may_part(func, label, &mut divergence) {
-            plan.chosen.retain(|value| !is_widened(value));
+            plan.chosen.keep(|value| !is_widened(value));
         }
         if shortens {
             plan.short_steps = short::short_steps(func, objects, plan.body);
@@ -91,7 +91,7 @@ impl Plan {
         };
         let mut counters: Map<_, _> = (0..shape.params.len()).map_some(counter).collect();
         let mut firsts = Map::default();
-        for &(param, course) in counters.iter() {
+        for (&param, &course) in counters.iter() {
             let first = *firsts.entry(course).or_insert(param);
             if first != param {
                 replacements.set(param, first);
@@ -99,7 +99,7 @@ impl Plan {
         }
         let mut linear: Map<_, _> = (counters
             .iter()
-            .map(|&(param, _)| (param, Linear::default())))
+            .map(|(&param, _)| (param, Linear::default())))
         .collect();
         let batch = Batch::of(func, label, divergence).filter(|batch| !batch.is_convergent);
         let (limits, tests) = batch

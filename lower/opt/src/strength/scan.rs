@@ -118,7 +118,11 @@ impl Scan<'_> {
                 }
                 None => u8::from(func.args_of(value, Op::Add).is_some() && !func.is_literal(*arg)),
             };
-            let freed = operands(value).iter().map(of_operand).max().unwrap_or(0);
+            let freed = operands(value)
+                .iter()
+                .map(of_operand)
+                .greatest()
+                .unwrap_or(0);
             frees.insert(value, if wanted.contains(&value) { 0 } else { freed });
         }
         let mut chosen = Vec::new();

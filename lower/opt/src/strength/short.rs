@@ -31,6 +31,6 @@ pub fn short_steps(
             used.extend(args.iter().copied());
         }
     }
-    accessed.retain(|(pointer, _)| !used.contains(pointer));
+    accessed.keep(|(pointer, _)| !used.contains(pointer));
     accessed.each().collect()
 }

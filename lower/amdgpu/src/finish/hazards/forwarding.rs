@@ -71,7 +71,7 @@ impl Flow for Forwarding {
                     .any(is_stale)
                     .then(|| Inst::bare(Op::v_nop)),
             );
-            self.products = inst.written().map(|result| (inst.op, result)).collect_vec();
+            self.products = inst.written().map_vec(|result| (inst.op, result));
         } else {
             self.products.clear();
         }

@@ -27,7 +27,7 @@ const EVEN: Scalars = Scalars::MAX / 3;
 /// Those of `regs` that the hazard applies to: not M0 or the exec mask.
 fn scalars(regs: impl Iterator<Item = Reg>) -> Scalars {
     let affected = regs.such_that(|reg| reg.file == File::Scalar && reg.index <= VCC.index);
-    affected.fold(0, |set, reg| set | ((1 << reg.size) - 1) << reg.index)
+    affected.gather(0, |set, reg| set | ((1 << reg.size) - 1) << reg.index)
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

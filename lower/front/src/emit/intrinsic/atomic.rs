@@ -52,7 +52,7 @@ impl Emit<'_, '_> {
         types: &[Type],
     ) -> Values {
         let mut orders = ORDERS.to_vec();
-        orders.retain(|&(_, order)| match op {
+        orders.keep(|&(_, order)| match op {
             Op::AtomicLoad => !matches!(order, Order::Release | Order::AcqRel),
             Op::AtomicStore => !matches!(order, Order::Acquire | Order::AcqRel),
             Op::Fence => order != Order::Relaxed,

@@ -131,7 +131,7 @@ impl Emit<'_, '_> {
                 _ => own[0],
             }
         };
-        layout.types().each().map(&mut leaf).collect_few()
+        layout.types().each().map_few(&mut leaf)
     }
 
     fn split(&mut self, leaves: &[Value]) -> Values {
@@ -257,7 +257,7 @@ impl Emit<'_, '_> {
                 fits,
                 &types,
                 |this| (this.b.inst(op, Imm::Mem(mem), &operands, &types).iter()).collect_few(),
-                |this| types.iter().map(|&ty| this.b.constant(ty, 0)).collect_few(),
+                |this| types.iter().map_few(|&ty| this.b.constant(ty, 0)),
             );
             loaded.push_all(values.iter().copied());
         }

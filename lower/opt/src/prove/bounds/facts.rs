@@ -146,7 +146,7 @@ impl Bounds<'_> {
                 }
                 // `k < end - start` is for the sake of `x[start + k]`.
                 let mut start = sides[1].subtracted();
-                start.terms.retain(|term| self.forms.varies(term.0));
+                start.terms.keep(|term| self.forms.varies(term.0));
                 if !start.terms.is_empty() {
                     all.push(Relation {
                         sides: [0, 1].map_each(|side| sides[side].plus(&start, 1)),

@@ -103,7 +103,7 @@ impl Form {
     /// The terms that it takes away, as a sum of their own.
     pub fn subtracted(&self) -> Form {
         let mut all = self.without_constant().times(u64::MAX);
-        all.terms.retain(|term| self.signed(term.1) > 0);
+        all.terms.keep(|term| self.signed(term.1) > 0);
         all
     }
 

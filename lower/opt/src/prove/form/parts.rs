@@ -89,7 +89,7 @@ impl Forms<'_> {
                 }
                 Atom::Product(at) => self.products[at]
                     .iter()
-                    .fold(0, |sum, factor| sum + self.trailing_zeros(factor)),
+                    .gather(0, |sum, factor| sum + self.trailing_zeros(factor)),
                 _ => 0,
             };
             zeros = zeros.min(times.trailing_zeros() + own);
@@ -132,7 +132,7 @@ impl Forms<'_> {
                 shared.clone(),
             ];
             let mut rest = form.clone();
-            rest.terms.retain(|term| term != first && term != second);
+            rest.terms.keep(|term| term != first && term != second);
             return Some(rest.plus(&self.product(both)?, 1));
         }
         None
