@@ -197,9 +197,13 @@ impl Job<'_> {
 
     /// Compiles for those of `targets` that the kernel allows.
     pub fn compile(&self, targets: &[Target], options: &Options) -> Result<Compiled, Failure> {
+        if options.verify && !cfg!(feature = "verify") {
+            let message = "ISOWAVE_VERIFY=1 needs isowave's feature `verify`";
+            return Err(self.failure(None, message.into()));
+        }
         let allowed = self.options.targets.as_deref().unwrap_or(targets);
         let mut targets = targets.to_vec();
-        targets.retain(|target| allowed.contains(target));
+        targets.keep(|target| allowed.contains(target));
         let mut binaries = Ok(Vec::new());
         let output = self.translate_then(&mut |module| {
             binaries = pipeline::compile_on_deep_stack(module, &targets, options);
@@ -212,14 +216,14 @@ impl Job<'_> {
             file: self.program.items[site.at.item.0].file.clone(),
             line: site.at.line,
             message: site.message,
-            values: site.values.each().map(String::from).collect_vec(),
+            values: site.values.each().map_vec(String::from),
         };
         let compiled = Compiled {
             name: self.name(),
             block: self.options.block,
             params: output.params,
-            panics: output.panics.into_iter().map(site).collect_vec(),
-            prints: output.prints.into_iter().map(site).collect_vec(),
+            panics: output.panics.into_iter().map_vec(site),
+            prints: output.prints.into_iter().map_vec(site),
             trait_calls: output.trait_calls,
             choices: output.choices,
             binaries,

@@ -15,10 +15,13 @@ mod object;
 mod pipeline;
 mod select;
 mod target;
+#[cfg(feature = "verify")]
+mod verifier;
 #[cfg(feature = "witness")]
 pub mod witness;
 mod worklist;
 
+#[cfg(feature = "verify")]
 pub use divergence::{Reason, Unscalarised};
 pub use target::{CHIPS, Chip, GFX942, GFX1100, GFX1201};
 
@@ -29,11 +32,12 @@ pub struct Options {
     pub target: &'static Chip,
     /// Simplifies what the back end expands, and combines, merges and schedules instructions.
     pub optimise: bool,
-    /// Proves the register allocation and the divergence marks right.
+    /// Proves the register allocation and the divergence marks right. It needs the feature `verify`.
     pub verify: bool,
     /// Also gives the assembly text.
     pub assembly: bool,
     /// Also gives the scalarisation report.
+    #[cfg(feature = "verify")]
     pub report: bool,
     /// For tests: keeps values in at most this many registers of each file, and spills the rest.
     pub scarce_registers: Option<u32>,
@@ -48,6 +52,7 @@ impl Default for Options {
             optimise: true,
             verify: false,
             assembly: false,
+            #[cfg(feature = "verify")]
             report: false,
             scarce_registers: None,
             branch_reach: 1 << 15,
@@ -62,6 +67,7 @@ pub struct Output {
     /// Text that `llvm-mc` assembles to the same code and descriptor.
     pub assembly: Option<String>,
     /// The uniform values that the vector unit computes, in order of location.
+    #[cfg(feature = "verify")]
     pub unscalarised: Option<Vec<Unscalarised>>,
     /// Instructions in the code, panic stubs included.
     pub instructions: usize,

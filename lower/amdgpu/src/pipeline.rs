@@ -11,7 +11,7 @@ use crate::interface::Interface;
 use crate::isa::Op;
 use crate::mir::Program;
 use crate::select::{Aim, Callee, Context};
-use crate::{Options, Output, divergence, expand, select};
+use crate::{Options, Output, expand, select};
 use isowave_ir::lean::*;
 use isowave_ir::{Error, Func, Loc, Module, Table};
 
@@ -118,7 +118,7 @@ fn allocate_each(
             called
                 .iter()
                 .map(|&callee| callees[callee].slots[file])
-                .max()
+                .greatest()
                 .unwrap_or(0)
         });
         let context = Context {
@@ -138,7 +138,7 @@ fn allocate_each(
             aim,
         )?;
         let mut clobbers = assignment.taken.clone();
-        clobbers.retain(|&reg| !inputs.iter().any(|input| input.overlaps(reg)));
+        clobbers.keep(|&reg| !inputs.iter().any(|input| input.overlaps(reg)));
         callees[id] = Callee {
             index,
             clobbers,
@@ -213,58 +213,47 @@ fn scarce_registers() -> Result<Option<u32>, Error> {
         .transpose()
 }
 
-fn internal(why: String) -> Error {
-    Error::new(
-        Loc::KERNEL,
-        format!("internal error in the AMD back end: {why}"),
-    )
-}
-
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
     let (module, chip) = (expand::expand(module, options)?, options.target);
     let interface = Interface::of(&module, chip)?;
     let units = allocate_all(&module, &interface, options)?;
-    let unscalarised = options
-        .report
-        .then(|| divergence::report(units.iter().map(|unit| &unit.virtuals), chip));
+    #[cfg(feature = "verify")]
+    let unscalarised = (options.report)
+        .then(|| crate::divergence::report(units.iter().map(|unit| &unit.virtuals), chip));
+    #[cfg(feature = "verify")]
+    let mut verifier = options.verify.then(crate::verifier::Verifier::default);
 
-    let (mut functions, mut origins) = (Vec::new(), divergence::Origins::default());
-    for Unit {
-        id,
-        virtuals,
-        assignment,
-    } in units
-    {
-        let frame = assignment.frame.clone();
-        let kept = options.verify.then(|| virtuals.clone());
-        let first_origin = options.verify.then(|| origins.count());
-        let mut program = alloc::rewrite(virtuals, &assignment, first_origin, chip);
-        if let Some(virtuals) = &kept {
-            divergence::verify(virtuals).map_err(internal)?;
-            alloc::check(virtuals, &program, &frame, chip).map_err(internal)?;
-            if id != module.entry {
-                // Callers expect to lose all these but the inputs, which `check` has just found
-                // intact at each return.
-                alloc::check_clobbers(&program, &assignment.taken, &frame).map_err(internal)?;
-            }
-            origins.add(virtuals, &assignment);
-            origins.verify(&program).map_err(internal)?;
-        }
+    let mut functions = Vec::new();
+    for unit in units {
+        let (virtuals, assignment) = (unit.virtuals, &unit.assignment);
+        let is_kernel = unit.id == module.entry;
+        #[cfg(feature = "verify")]
+        let mut program = match &mut verifier {
+            Some(verifier) => verifier.rewrite(&virtuals, assignment, is_kernel, chip)?,
+            None => alloc::rewrite(virtuals, assignment, None, chip),
+        };
+        #[cfg(not(feature = "verify"))]
+        let mut program = alloc::rewrite(virtuals, assignment, None, chip);
         alloc::widen(&mut program, chip);
-        let name = if id == module.entry {
-            &module.kernel.name
-        } else {
-            &module.functions[id].name
+        let name = match is_kernel {
+            true => &module.kernel.name,
+            false => &module.functions[unit.id].name,
         };
         functions.push(Function {
             name: name.clone(),
             program,
-            frame,
+            frame: unit.assignment.frame,
         });
     }
     let scratch_bytes = functions[0].frame.scratch_bytes().into();
-    let verify = |finished: &Program| origins.verify(finished).map_err(internal);
-    let mut output = finish(
+    let verify = |_finished: &Program| {
+        #[cfg(feature = "verify")]
+        if let Some(verifier) = &verifier {
+            verifier.marks(_finished)?;
+        }
+        Ok(())
+    };
+    let output = finish(
         &module,
         &interface,
         functions,
@@ -272,7 +261,11 @@ pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
         options,
         verify,
     )?;
-    output.unscalarised = unscalarised;
+    #[cfg(feature = "verify")]
+    let output = Output {
+        unscalarised,
+        ..output
+    };
     Ok(output)
 }
 

@@ -20,6 +20,7 @@ mod op;
 #[cfg(feature = "text")]
 mod text;
 mod types;
+#[cfg(feature = "verify")]
 mod verify;
 
 pub use buffer::{BufferAccess, Format};
@@ -42,7 +43,18 @@ pub use op::{Flags, Op, ZERO_BYTE};
 #[cfg(feature = "text")]
 pub use text::parse;
 pub use types::{Space, Type};
+#[cfg(feature = "verify")]
 pub use verify::{verify, verify_function};
+
+#[cfg(not(feature = "verify"))]
+pub fn verify(_: &Module) -> Result<(), Error> {
+    Err(Error::new(Loc::KERNEL, "this build has no verifier"))
+}
+
+#[cfg(not(feature = "verify"))]
+pub fn verify_function(module: &Module, _: &Function) -> Result<(), Error> {
+    verify(module)
+}
 
 /// A value's name. Defaults have none, and are not printed.
 fn name_of<T: PartialEq>(names: &[(T, &'static str)], value: T) -> Option<&'static str> {

@@ -59,6 +59,7 @@ impl Flags {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Set(u8);
 
+#[cfg(feature = "verify")]
 impl Set {
     pub fn contains(self, ty: Type) -> bool {
         let bit = match ty {
@@ -99,6 +100,7 @@ pub(crate) enum Carries {
     Text,
 }
 
+#[cfg_attr(not(feature = "verify"), expect(dead_code))]
 pub(crate) struct Row {
     pub name: &'static str,
     pub domain: Set,

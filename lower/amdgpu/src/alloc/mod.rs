@@ -8,6 +8,7 @@
 mod assign;
 mod banks;
 mod calendar;
+#[cfg(feature = "verify")]
 mod checker;
 mod coalesce;
 mod frame;
@@ -21,6 +22,7 @@ mod tests;
 mod widen;
 
 pub use assign::{Assignment, Limits};
+#[cfg(feature = "verify")]
 pub use checker::{check, check_clobbers};
 pub use frame::{Frame, MIN_VGPRS};
 pub use live_out::{LiveOut, live_out};

@@ -6,12 +6,16 @@
 //! [`Origins`] does the same after allocation, and again after the last pass.
 
 mod joins;
+#[cfg(feature = "verify")]
 mod physical;
+#[cfg(feature = "verify")]
 mod report;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "verify")]
 pub use physical::Origins;
+#[cfg(feature = "verify")]
 pub use report::{Reason, Unscalarised, report};
 
 use crate::isa::{Flags, Op};
@@ -54,7 +58,7 @@ pub fn analyse(program: &Program) -> Vec<bool> {
                 }
                 let whole = !inst.op.has(Flags::UNIFORM) && (mixed || is_source(inst));
                 let each = match inst.op {
-                    Op::copy => inst.srcs.iter().map(differs).collect_few(),
+                    Op::copy => inst.srcs.iter().map_few(differs),
                     _ => Few::None,
                 };
                 for (n, def) in inst.defs.iter().enumerate() {
@@ -75,6 +79,7 @@ pub fn analyse(program: &Program) -> Vec<bool> {
 }
 
 /// Checks every mark, or names an instruction whose result is marked wrongly.
+#[cfg(feature = "verify")]
 pub fn verify(program: &Program) -> Result<(), String> {
     let divergent = analyse(program);
     let is_stale = |index: usize| program.virtuals[index].uniform && divergent[index];

@@ -105,6 +105,7 @@ pub fn finish(
     Ok(Output {
         assembly: code.text.as_ref().map(|text| object.listing(&usage, text)),
         code_object: object.write(&usage, &code),
+        #[cfg(feature = "verify")]
         unscalarised: None,
         instructions: code.instructions,
         vgprs: usage.vgprs,

@@ -1,7 +1,7 @@
 //! Programs that run their kernels, however they name isowave and whichever part of it they take.
 
 use crate::PLAIN;
-use isowave_outside::{Package, target};
+use isowave_outside::{Package, command_in, target};
 use std::fs;
 
 const KERNELS: &str = include_str!("../../programs/kernels.rs");
@@ -41,6 +41,17 @@ fn one_dependency_makes_a_whole_program() {
     package.cargo("run");
     let crates = package.crates("normal,build");
     assert!(crates.len() <= 40, "{crates:#?}");
+}
+
+#[test]
+fn verifying_without_the_verifiers_is_an_error() {
+    let package = Package::new("unverified", 2024, PLAIN);
+    package.write("src/main.rs", include_str!("../../programs/saxpy.rs"));
+    let mut cargo = command_in(env!("CARGO"), &package.folder);
+    let output = cargo.env("ISOWAVE_VERIFY", "1").arg("build").output();
+    let errors = String::from_utf8(output.unwrap().stderr).unwrap();
+    let expected = "error: ISOWAVE_VERIFY=1 needs isowave's feature `verify`";
+    assert!(errors.contains(expected), "{errors}");
 }
 
 #[test]
