@@ -1,6 +1,6 @@
 //! The fuzzer's command line.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Parser, ValueEnum};
 use isowave_fuzz::mutate::{self, Reception};
 use isowave_fuzz::{Fuzzer, Mode, Style};
@@ -188,6 +188,10 @@ impl Arguments {
         let failed = kinds.values().map(Vec::len).sum();
         println!(
             "{agreed} programs agree with {witness} ({panicking} of them panic, {cooperating} cooperate), {failed} do not; {witness} rejects {rejected}"
+        );
+        ensure!(
+            rejected as u64 <= self.count / 100 || failed > 0,
+            "{witness} rejects more than one program in a hundred, so too few were compared"
         );
         Ok(failed)
     }
