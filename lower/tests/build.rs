@@ -134,6 +134,29 @@ fn bad_source_names_its_cause() {
 }
 
 #[test]
+fn options_that_would_do_nothing_are_refused() {
+    let kernel = "#[kernel] fn k(x: &mut [f32]) { x[0] = m::S(m::C).get(); }";
+    let module = "[mod] mod m {
+        [const] pub const C: f32 = 1.0;
+        [struct] pub struct S(pub f32);
+        [impl] impl S { [method] pub fn get(&self) -> f32 { self.0 } }
+    }";
+    let with = |place: &str, attribute: &str| {
+        let places = ["[mod]", "[const]", "[struct]", "[impl]", "[method]"];
+        let marked = module.replace(place, attribute);
+        let plain = places.iter().fold(marked, |text, at| text.replace(at, ""));
+        plain + kernel
+    };
+    build(&[("a.rs", with("[method]", "#[device(fast_math)]"))]).unwrap();
+    let message = error(&with("[method]", "#[device(fastmath)]"));
+    assert!(message.contains("unknown option"), "{message}");
+    for place in ["[mod]", "[const]", "[struct]", "[impl]"] {
+        let message = error(&with(place, "#[device(fast_math)]"));
+        assert!(message.contains("only on a function"), "{message}");
+    }
+}
+
+#[test]
 fn a_web_of_globs_resolves_quickly() {
     let globs: String = (0..30)
         .map(|m| format!("pub use crate::m{m}::*;"))

@@ -239,9 +239,9 @@ impl<'a> Gatherer<'a> {
             let links = self.links(id, &scan, &mut reached, &mut errors);
             let body = match &syntax {
                 _ if id == kernel => options.body,
+                // The scan has reported their errors.
                 Item::Fn(function) => {
-                    let arguments = arguments_of(&function.attrs, "device").unwrap_or_default();
-                    BodyOptions::parse(arguments, Some(&function.sig), &mut errors)
+                    BodyOptions::among(&function.attrs, Some(&function.sig), &mut Errors::default())
                 }
                 _ => BodyOptions::default(),
             };

@@ -11,7 +11,8 @@ use super::error::{Error, File};
 use super::local;
 use super::predicate::Configuration;
 use crate::source::dependency::Dependency;
-use crate::source::{cfg, check_nesting, text};
+use crate::source::options::BodyOptions;
+use crate::source::{Errors, cfg, check_nesting, text};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub usize);
@@ -196,6 +197,9 @@ impl Tree {
         file: usize,
         folders: &Folders,
     ) -> Result<ModuleId, Error> {
+        let mut errors = Errors::default();
+        BodyOptions::among(&declaration.attrs, None, &mut errors);
+        (errors.into_result()).map_err(|error| self.files[file].error(error))?;
         let name = text(&declaration.ident);
         let module = self.new_module(parent, &name);
         let stated = (declaration.attrs)

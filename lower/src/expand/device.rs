@@ -190,6 +190,9 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         match &mut item {
             item if !is_device_code(item) => {}
             Item::Mod(module) => {
+                let mut errors = Errors::default();
+                BodyOptions::among(&module.attrs, None, &mut errors);
+                errors.to_tokens(&mut tokens);
                 module
                     .attrs
                     .keep(|attr| !crate::source::options::is_ours(attr, "device"));
@@ -212,9 +215,6 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         let mut errors = Errors::default();
         let options = header(item).and_then(|(.., attrs)| arguments_of(attrs, "device"));
         let options = options.unwrap_or_default();
-        if !matches!(item, Item::Fn(_)) {
-            BodyOptions::parse(options.clone(), None, &mut errors);
-        }
         let mut member = Member::new(
             id.clone(),
             (Kind::Device, options),

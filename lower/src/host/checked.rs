@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Item, Meta, parse_quote};
 
 use crate::source::Errors;
-use crate::source::options::{BodyOptions, arguments_of, is_ours};
+use crate::source::options::is_ours;
 use crate::source::walk::{self, VisitMut};
 use isowave_ir::lean::*;
 
@@ -41,12 +41,6 @@ impl Rewriter<'_> {
             attrs.push(parse_quote!(#[allow(unused_assignments)]));
         }
     }
-
-    fn check_options(&mut self, attrs: &[Attribute], signature: &syn::Signature) {
-        if let Some(arguments) = arguments_of(attrs, "device") {
-            BodyOptions::parse(arguments, Some(signature), self.errors);
-        }
-    }
 }
 
 impl VisitMut for Rewriter<'_> {
@@ -63,19 +57,16 @@ impl VisitMut for Rewriter<'_> {
     }
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
-        self.check_options(&function.attrs, &function.sig);
         walk::visit_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }
 
     fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
-        self.check_options(&function.attrs, &function.sig);
         walk::visit_impl_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }
 
     fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
-        self.check_options(&function.attrs, &function.sig);
         walk::visit_trait_item_fn_mut(self, function);
         self.allow_unread(&mut function.attrs);
     }

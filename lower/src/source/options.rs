@@ -58,6 +58,18 @@ pub fn arguments_of(attrs: &[Attribute], name: &str) -> Option<TokenStream> {
 }
 
 impl BodyOptions {
+    /// Those of the `#[device]` among `attrs`, if there is one.
+    pub fn among(
+        attrs: &[Attribute],
+        signature: Option<&syn::Signature>,
+        errors: &mut Errors,
+    ) -> Self {
+        match arguments_of(attrs, "device") {
+            Some(arguments) => Self::parse(arguments, signature, errors),
+            None => Self::default(),
+        }
+    }
+
     /// Parses the arguments of `#[device]`, which stands on a function if there is a `signature`.
     pub fn parse(
         arguments: TokenStream,

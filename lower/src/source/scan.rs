@@ -10,6 +10,7 @@ use proc_macro2::Ident;
 use syn::{Expr, Item, Pat, Stmt};
 
 use super::hygiene::{Context, Hygiene};
+use super::options::BodyOptions;
 use super::paths::{FreePath, Path, Role, imports};
 use super::walk::{self, VisitMut};
 use super::{Errors, MAX_NESTING, cfg, header, is_capitalised, text, too_deep};
@@ -98,6 +99,19 @@ impl Scanner<'_> {
         self.locals.truncate(locals);
         self.labels.truncate(labels);
         self.declared.truncate(declared);
+    }
+
+    fn function(
+        &mut self,
+        attrs: &[syn::Attribute],
+        signature: &mut syn::Signature,
+        body: Option<&mut syn::Block>,
+    ) {
+        BodyOptions::among(attrs, Some(signature), self.errors);
+        self.visit_signature_mut(signature);
+        if let Some(body) = body {
+            self.visit_block_mut(body);
+        }
     }
 
     fn with_generics(&mut self, generics: &syn::Generics) {
@@ -281,7 +295,34 @@ fn names_heap_type(path: &syn::Path) -> bool {
 }
 
 impl VisitMut for Scanner<'_> {
-    fn visit_attributes_mut(&mut self, _: &mut Vec<syn::Attribute>) {}
+    /// A function's do not come here.
+    fn visit_attributes_mut(&mut self, attrs: &mut Vec<syn::Attribute>) {
+        BodyOptions::among(attrs, None, self.errors);
+    }
+
+    fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
+        self.function(
+            &function.attrs,
+            &mut function.sig,
+            Some(&mut function.block),
+        );
+    }
+
+    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
+        self.function(
+            &function.attrs,
+            &mut function.sig,
+            Some(&mut function.block),
+        );
+    }
+
+    fn visit_trait_item_fn_mut(&mut self, function: &mut syn::TraitItemFn) {
+        self.function(
+            &function.attrs,
+            &mut function.sig,
+            function.default.as_mut(),
+        );
+    }
 
     fn visit_visibility_mut(&mut self, _: &mut syn::Visibility) {}
 
@@ -315,6 +356,7 @@ impl VisitMut for Scanner<'_> {
     }
 
     fn visit_item_impl_mut(&mut self, item: &mut syn::ItemImpl) {
+        self.visit_attributes_mut(&mut item.attrs);
         self.visit_generics_mut(&mut item.generics);
         if let Some((_, path, _)) = &mut item.trait_ {
             self.visit_qualified(&mut None, path, Role::Trait);

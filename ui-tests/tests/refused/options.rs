@@ -38,6 +38,17 @@ fn unknown_helper() {}
 #[device(fast_math)]
 const NO_FUNCTION: f32 = 1.0;
 
+#[device]
+mod outer {
+    #[device(fast_math)]
+    pub mod inner {}
+
+    pub struct Pair;
+
+    #[device(fast_math)]
+    impl Pair {}
+}
+
 // Neither a refused kernel nor a refused helper causes more errors where it is used.
 #[kernel]
 fn caller() {
