@@ -14,6 +14,8 @@ use std::time::Instant;
 /// Few enough that no driver's queue fills up.
 const BATCH: u32 = 250;
 const ROUNDS: usize = 200;
+/// So many sizes take turns where each is new: far more than a kernel remembers.
+const SIZES: usize = 2048;
 
 #[kernel]
 fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
@@ -37,7 +39,7 @@ fn main() -> isowave::Result<()> {
         isowave_stand_in::install();
     }
     let device = Device::open("cuda:0")?;
-    let (x, mut y) = (device.zeros::<f32>(64)?, device.zeros::<f32>(64)?);
+    let (x, mut y) = (device.zeros::<f32>(64)?, device.zeros::<f32>(64 + SIZES)?);
     let ptx = CString::new(saxpy::KERNEL.binary(Target::Ptx).expect("it has PTX")).unwrap();
     let (mut module, mut function) = (null_mut(), null_mut());
     // SAFETY: the allocations have made the context current, and the results go to locals.
@@ -49,10 +51,11 @@ fn main() -> isowave::Result<()> {
     let mut words = [2f32.to_bits().into(), address(&x), 64, address(&y), 32, 0];
     let mut pieces = words.each_mut().map(|word| std::ptr::from_mut(word).cast());
     let length: *mut c_void = pieces[4];
-    let mut bare = |blocks: u32| {
+    let mut bare = |(blocks, len): (usize, usize)| {
         // SAFETY: that piece is the length of `y`, in `words`.
-        unsafe { length.cast::<u64>().write(32 * u64::from(blocks)) };
+        unsafe { length.cast::<u64>().write(len as u64) };
         let (stream, pieces, extra) = (null_mut(), pieces.as_mut_ptr(), null_mut());
+        let blocks = blocks as u32;
         // SAFETY: the pieces follow docs/abi.md, and no index is out of bounds.
         let code = unsafe {
             sys::cuLaunchKernel(function, blocks, 1, 1, 32, 1, 1, 0, stream, pieces, extra)
@@ -60,23 +63,21 @@ fn main() -> isowave::Result<()> {
         assert_eq!(code, CUDA_SUCCESS);
     };
     println!("{device:?}: nanoseconds of one launch, the best of {ROUNDS} batches");
-    for (case, streams, blocks) in [
-        ("one stream", 1, [1, 1]),
-        ("one stream, a new grid and length each time", 1, [1, 2]),
-        ("two streams", 2, [1, 1]),
+    for (case, streams, sizes) in [
+        ("one stream", 1, 1),
+        ("one stream, eight sizes in turn", 1, 8),
+        ("one stream, a new grid and length each time", 1, SIZES),
+        ("two streams", 2, 1),
     ] {
         let _other = (streams == 2).then(|| device.stream()).transpose()?;
-        let mut turn = 0;
+        let turns = || (0..sizes).map(|turn| (1 + turn % 2, 64 + turn)).cycle();
+        let (mut our_turns, mut their_turns) = (turns(), turns());
         let mut ours = || {
-            turn ^= 1;
-            let mut y = y.slice_mut(..32 * blocks[turn]).unwrap();
-            saxpy::launch(&device, Grid::new(blocks[turn], 32), 2.0, &x, &mut y).unwrap();
+            let (blocks, len) = our_turns.next().unwrap();
+            let mut y = y.slice_mut(..len).unwrap();
+            saxpy::launch(&device, Grid::new(blocks, 32), 2.0, &x, &mut y).unwrap();
         };
-        let mut turn = 0;
-        let mut theirs = || {
-            turn ^= 1;
-            bare(blocks[turn] as u32);
-        };
+        let mut theirs = || bare(their_turns.next().unwrap());
         let (mut driver, mut typed) = (f64::MAX, f64::MAX);
         for _ in 0..ROUNDS {
             driver = driver.min(time(&mut theirs));

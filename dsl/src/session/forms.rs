@@ -47,7 +47,7 @@ impl Large {
     ) -> bool {
         let block = u64::from(threads[0] * threads[1] * threads[2]);
         let blocks = u64::from(x) * u64::from(y) * u64::from(z);
-        x >= self.row && blocks.saturating_mul(block) / u64::from(factor) >= self.threads
+        x >= self.row && blocks.saturating_mul(block) >= self.threads.saturating_mul(factor.into())
     }
 }
 
