@@ -107,6 +107,32 @@ fn no_check_stays_and_no_room_is_needed() -> Result<()> {
     Ok(())
 }
 
+/// Each guard passes, by wrapping, in some thread whose index is far beyond the slice.
+#[test]
+fn a_guard_that_wraps_proves_nothing() -> Result<()> {
+    for body in [
+        "let i = 2 * g + m; if (i as u32) < n as u32 { s += x[i]; }",
+        "let i = g + m; if (i as i32) >= 0 && (i as i32) < n as i32 { s += x[i]; }",
+        "let i = (2 * g).wrapping_sub(m); if (i as u32) < n as u32 { s += x[i]; }",
+        "if g.wrapping_add(!y) < n { s += x[g..][!y]; }",
+    ] {
+        for size in SIZES {
+            let compiled = compile(&source(body, size), &[Target::Ptx])?;
+            let (binary, scalars) = (&compiled.binaries[0], [10, 8, u32::MAX]);
+            assert!(
+                panics(&binary.bytes, &launch(1 << 10, scalars, size))?,
+                "{body}"
+            );
+            let proved = binary.proved.as_ref();
+            if let Some(proved) = proved.filter(|proved| has_checks(proved).is_ok_and(|has| !has)) {
+                let len = shortest(proved, launch(0, scalars, size));
+                assert!(len.is_none_or(|len| len > 1 << 10), "{len:?}: {body}");
+            }
+        }
+    }
+    Ok(())
+}
+
 fn near_miss(rng: &mut Rng) -> String {
     let bodies = Vec::from_iter(BODIES.lines());
     let mut words = Vec::from_iter(bodies[rng.usize(..bodies.len())].split(' '));

@@ -30,6 +30,7 @@ use crate::fold::{Hints, Ranges, is_at_most};
 use crate::shape::{body, guard};
 use bounds::{Bounds, Relation};
 use early::{is_vouched_for, load_early};
+use form::Form;
 use sizes::Sizes;
 use slices::Slices;
 
@@ -412,6 +413,16 @@ impl Search<'_> {
                 (demand(zero, strict, gap), 0),
                 (demand(low, false, room), 0),
             ]);
+        } else if let Some(start) = self.moving_start(relation) {
+            // As with `x[start..][index]`: a test may hold their sum within the slice.
+            let [index, first] = [low, &start].map_each(|form| self.bounds.unsigned(form));
+            let room = self.bounds.program.complement(first, bits);
+            let sum = Relation::new([low, high].map_each(|side| side.plus(&start, 1)), strict);
+            all.push((demand(index, false, room), 0));
+            let is_known = [index, first]
+                .each()
+                .all(|id| self.bounds.program.is_likely_short(id));
+            return is_known && self.order(&sum, all);
         } else if !strict && self.bounds.moves(low, false) && self.bounds.moves(high, false) {
             // As with the ends of a window: a real launch has one thread's start past another's end.
             return false;
@@ -434,6 +445,14 @@ impl Search<'_> {
         });
         all.append(&mut demands);
         likely || !self.bounds.vary_together(low, high) && self.is_likely_from_start(relation)
+    }
+
+    /// The `start` of `index < length - start`, if that and the index vary, and the length does not.
+    fn moving_start(&self, relation: &Relation) -> Option<Form> {
+        let [index, room] = &relation.sides;
+        let start = room.subtracted();
+        let is_moving = !self.bounds.is_fixed(index) && !self.bounds.is_fixed(&start);
+        (is_moving && self.bounds.is_fixed(&room.plus(&start, 1))).then_some(start)
     }
 
     /// Whether `index < length - start` is likely as `start + index < length`. The made-up launches

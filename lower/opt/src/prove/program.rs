@@ -224,6 +224,12 @@ impl<'m> Program<'m> {
         telling.is_some_and(|interval| interval.at_most(Interval::exactly(u32::MAX.into())))
     }
 
+    /// Whether it is below 2^32 even where the grid is larger than every parameter.
+    pub fn is_short_for_tiny(&mut self, id: Id) -> bool {
+        self.unevenly(id);
+        self.uneven[4][usize::from(id)].at_most(Interval::exactly(u32::MAX.into()))
+    }
+
     /// The demands, with just the steps that they need.
     pub fn finish(mut self, demands: Vec<Step>) -> Option<Vec<Step>> {
         let mut needed = vec![false; self.steps.len()];

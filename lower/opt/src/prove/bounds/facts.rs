@@ -11,7 +11,7 @@ use crate::prove::form::{Atom, Form, MAX_DEPTH};
 use crate::shape::short_circuit;
 
 /// How many of the newest facts about an atom are looked at.
-const FACTS_TRIED: usize = 6;
+const FACTS_TRIED: usize = 8;
 
 /// How many of the innermost branches are asked whether any thread takes them.
 const BRANCHES_ASKED: usize = 3;
@@ -313,10 +313,21 @@ impl Bounds<'_> {
     /// Covers a sum that has a side of a relation in it.
     pub(super) fn by_tested_part(&mut self, form: &Form) -> Option<Id> {
         let (at, side, times) = self.tested_part(form)?;
-        let (key, allowed) = (self.assumed[at].keys[side].clone(), self.allowed(at, side));
+        let (mut key, mut allowed) = (self.assumed[at].keys[side].clone(), self.allowed(at, side));
+        let is_stretched = key.bits < form.bits;
+        if is_stretched {
+            key = self.forms.stretched(&key)?;
+        }
         self.assumed[at].busy[side] = true;
         let untested = self.of(&key);
         self.assumed[at].busy[side] = false;
+        if is_stretched {
+            // The relation says nothing of a sum that is beyond 32 bits.
+            let program = &mut self.program;
+            let (whole, past) = (program.unsigned(untested, 64), program.constant(1 << 32));
+            let beyond = program.binary(Binary::Span, past, whole);
+            allowed = program.binary(Binary::Join, allowed, beyond);
+        }
         let mut part = match self.assumed[at].omitted[side] {
             0 => self.program.step(Step::Meet(key.bits, untested, allowed)),
             constant => {
@@ -389,6 +400,9 @@ impl Bounds<'_> {
             let facts = self.facts.get(atom).into_iter().flatten().rev();
             for &(at, side) in facts.take(FACTS_TRIED) {
                 let (key, busy) = (&self.assumed[at].keys[side], self.assumed[at].busy[side]);
+                let is_narrow = key.bits < form.bits && side == 0;
+                let stretched = is_narrow.then(|| self.forms.stretched(key)).flatten();
+                let key = stretched.as_ref().unwrap_or(key);
                 if !busy
                     && !self.hidden.iter().any(|h| h.contains(&at))
                     && let Some(times) = self.forms.multiple(form, key)

@@ -131,7 +131,10 @@ impl<'m> Bounds<'m> {
         let form = self.forms.of(value).offset(u64::from(signed) << 31);
         let is_steady = signed || !(self.moves(&form, false) && self.moves(&form, true));
         let bound = self.unsigned(&form);
-        (is_steady && self.program.is_likely_short(bound)).then_some(bound)
+        let may_be_negative = !signed && self.moves(&form, true);
+        let is_likely = self.program.is_likely_short(bound)
+            && (!may_be_negative || self.program.is_short_for_tiny(bound));
+        (is_steady && is_likely).then_some(bound)
     }
 
     fn signed_value(&mut self, value: Value) -> Id {

@@ -47,7 +47,13 @@ impl Bounds<'_> {
                 let [a, b] = [(1, true), (2, false)].map_each(|(arm, truth)| {
                     let (mark, form) = (self.mark(), self.forms.of(inst.args[arm]));
                     self.assume(inst.args[0], truth);
-                    let (bound, chosen) = (self.of(&form), self.meets(mark..self.mark()));
+                    // A signed test leaves a bound that is some multiple of the width away.
+                    let test = self.func.def(inst.args[0]).map(|test| test.op);
+                    let bound = match test {
+                        Some(Op::LtS | Op::LeS) => self.signed(&form),
+                        _ => self.of(&form),
+                    };
+                    let chosen = self.meets(mark..self.mark());
                     self.forget(mark);
                     self.program.binary(Binary::Given, bound, chosen)
                 });

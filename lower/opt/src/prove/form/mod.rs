@@ -4,7 +4,7 @@
 mod parts;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Inst, Label, Module, Op, Table, Type, Value};
+use isowave_ir::{Function, Imm, Inst, Label, Module, Op, Table, Type, Value};
 
 use crate::range::Range;
 use parts::Division;
@@ -276,7 +276,11 @@ impl<'m> Forms<'m> {
             return None;
         }
         let constant = if self.is_fixed(y) { x.constant } else { 0 };
-        let key = [x.offset(constant.wrapping_neg()), y.clone()];
+        let mut key = [x.offset(constant.wrapping_neg()), y.clone()];
+        // One atom serves in both widths.
+        if self.block_axis(&key).is_some() {
+            (key[0].bits, key[1].bits) = (64, 64);
+        }
         let at = *self.places.entry(key).or_insert_with_key(|key| {
             self.products.push(key.clone());
             self.sizes.push(size);
@@ -285,19 +289,66 @@ impl<'m> Forms<'m> {
         Some(Form::atom(x.bits, Atom::Product(at)).plus(y, constant))
     }
 
+    /// The axis of a query of the thread or the grid.
+    fn axis(&self, atom: Atom, op: Op) -> Option<Imm> {
+        let Atom::Value(value) = atom else {
+            return None;
+        };
+        let inst = self.func.def(value)?;
+        (inst.op == op).then_some(inst.imm)
+    }
+
+    /// The axis along which these factors give a block's first thread.
+    fn block_axis(&self, [x, y]: &[Form; 2]) -> Option<Imm> {
+        let (&[(index, 1)], &[(size, 1)], 0) = (&*x.terms, &*y.terms, x.constant | y.constant)
+        else {
+            return None;
+        };
+        let axis = self.axis(index, Op::BlockId)?;
+        (self.axis(size, Op::BlockDim)? == axis).then_some(axis)
+    }
+
     /// A 32-bit sum as a 64-bit one, if it cannot wrap.
     pub fn widened(&self, form: &Form) -> Option<Form> {
-        let mut most = form.constant;
-        for &(atom, times) in &form.terms {
-            let Atom::Value(value) = atom else {
-                return None;
+        let (mut most, mut started) = (form.constant, None);
+        // Products come after values.
+        for &(atom, times) in form.terms.iter().rev() {
+            let own = match atom {
+                // A launch has fewer than 2^32 threads along an axis.
+                Atom::Product(at) => {
+                    started = Some(self.block_axis(&self.products[at])?);
+                    Type::I32.mask() - 1
+                }
+                _ if times == 1
+                    && started.is_some()
+                    && self.axis(atom, Op::ThreadId) == started =>
+                {
+                    started = None;
+                    0
+                }
+                Atom::Value(value) => Range::anywhere(self.func, self.block, value, 1).max,
+                _ => return None,
             };
-            let own = Range::anywhere(self.func, self.block, value, 1).max;
             most = most.checked_add(own.checked_mul(times)?)?;
         }
         (most <= Type::I32.mask()).then(|| Form {
             bits: 64,
             ..form.clone()
         })
+    }
+
+    /// The 64-bit sum with the terms of a 32-bit one, which equals that wherever it is below 2^32.
+    pub fn stretched(&self, form: &Form) -> Option<Form> {
+        // The constant may be a little below zero, or near the bias of a signed comparison.
+        let raised = form.offset(1 << 30).constant;
+        let mut wide = Form::number(64, raised.wrapping_sub(1 << 30));
+        for &(atom, times) in &form.terms {
+            // A narrow product is not known beyond its width.
+            if matches!(atom, Atom::Product(at) if self.products[at][0].bits < 64) {
+                return None;
+            }
+            wide.terms.push((atom, form.signed(times) as u64));
+        }
+        Some(wide)
     }
 }

@@ -104,7 +104,8 @@ impl Forms<'_> {
             return (self.is_fixed(&factors[1]) && factors[0].bits == form.bits)
                 .then(|| factors.clone());
         }
-        let step = form.terms.iter().map(|term| term.1).min()?;
+        let step = form.terms.iter().map(|term| term.1).min();
+        let step = step.filter(|&step| form.signed(step) > 0)?;
         let mut count = form.clone();
         count.terms.iter_mut().for_each(|term| term.1 /= step);
         (!step.is_power_of_two() && count.times(step) == *form)
