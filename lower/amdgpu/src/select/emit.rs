@@ -11,6 +11,9 @@ use isowave_ir::lean::*;
 pub(super) enum Derived {
     InFile(Val, File),
     Offset(Val, i64),
+    LowHalf(Value),
+    /// A clamp's upper end, made non-negative by this operation.
+    Ceiling(isowave_ir::Op, Operand),
     Quiet(Val),
     /// An angle in whole turns.
     Turns(Value),

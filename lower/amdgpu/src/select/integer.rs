@@ -1,6 +1,7 @@
 //! 32-bit integer operations.
 
 use super::Selector;
+use super::emit::Derived;
 use crate::isa::{self, Field, Op::*};
 use crate::mir::{File, Inst, Operand, imm};
 use crate::target::Family;
@@ -42,11 +43,11 @@ impl Selector<'_> {
             return result.low;
         }
         if (a.is_vector() || b.is_vector())
-            && let Some(result) = self.of_extremes(inst)
+            && let Some(result) = self.of_extremes(inst).or_else(|| self.clamped(inst))
         {
             return result;
         }
-        if let Some(result) = self.on_fields(inst) {
+        if let Some(result) = self.on_fields(inst).or_else(|| self.less_multiple(inst)) {
             return result;
         }
         let are_within = |size: &dyn Fn(Value) -> u64, limit| {
@@ -93,6 +94,51 @@ impl Selector<'_> {
         let mut inst = self.build_modified(op, &[self.val(x), self.val(y)], true);
         inst.clamp = true;
         Some(self.finish(inst).low)
+    }
+
+    /// A signed number, brought between zero and a scalar. The median needs its ends in order.
+    fn clamped(&mut self, inst: &ir::Inst) -> Option<Operand> {
+        let (first, second) = (inst.args[0], inst.args[1]);
+        let (own, end, op, limit) = match inst.op {
+            Op::MinU => [(first, second), (second, first)]
+                .each()
+                .find_map(|(raised, end)| match self.with_word(raised, Op::MaxS) {
+                    Some((own, 0)) if self.uses[raised] == 1 => {
+                        Some((own, end, Op::MinU, i32::MAX as u32))
+                    }
+                    _ => None,
+                })?,
+            Op::MaxS if self.func.as_const(second) == Some(0) && self.uses[first] == 1 => {
+                let args = self.func.args_of(first, Op::MinS)?;
+                let at = usize::from(self.val(args[0]).is_vector());
+                (args[1 - at], args[at], Op::MaxS, 0)
+            }
+            _ => return None,
+        };
+        let (own, end) = (self.val(own).low, self.val(end).low);
+        if end.is_vector() || end.constant().is_some() {
+            return None;
+        }
+        let end = self.cached(Derived::Ceiling(op, end), |this| {
+            this.binary(op, end, imm(limit)).into()
+        });
+        Some(self.run32(v_med3_i32, [own, imm(0), end.low]))
+    }
+
+    /// `a - k * b` as `a + -k * b`, which has a multiply-add if both factors have 24 bits.
+    fn less_multiple(&mut self, inst: &ir::Inst) -> Option<Operand> {
+        let product = inst.args[1];
+        if inst.op != Op::Sub || self.uses[product] != 1 {
+            return None;
+        }
+        let shifted = self.with_word(product, Op::Shl);
+        let (b, k) = (shifted.map(|(b, by)| (b, 1 << (by % 32))))
+            .or_else(|| self.with_word(product, Op::Mul))?;
+        if k >= 1 << 23 || !self.val(b).is_vector() || self.magnitude(b, 3) >= 1 << 23 {
+            return None;
+        }
+        let negated = self.run32(v_mul_i32_i24, [self.val(b).low, imm(k.wrapping_neg())]);
+        Some(self.binary(Op::Add, self.val(inst.args[0]).low, negated))
     }
 
     /// The operands of a 32-bit operation whose second is a constant.

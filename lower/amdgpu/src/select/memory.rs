@@ -52,6 +52,7 @@ impl Selector<'_> {
                     _ => Val::word(offset),
                 };
                 self.starts.insert(object, start);
+                self.note_start(inst.result(), object, start);
                 start
             }
             (Op::PtrAdd, _) => self.advance(inst.result(), inst.args[0], inst.args[1]),
@@ -75,6 +76,7 @@ impl Selector<'_> {
     }
 
     fn advance(&mut self, result: Value, pointer: Value, offset: Value) -> Val {
+        self.note_distance(result, pointer, offset);
         let (step, most) = (self.val(offset), self.bound(offset));
         let is_wide = self.val(pointer).size() == 2;
         let Some(mut parts) = self.parts(pointer) else {
@@ -189,9 +191,13 @@ impl Selector<'_> {
                 whole_offset(parts),
                 parts.bound < 1 << 31,
             ),
-            (Space::Global, Some(parts)) => {
-                let (base, offset) = self.fit_offset(parts.base, offset, -limit, limit);
-                let index = self.in_file(parts.index.into(), File::Vector);
+            (Space::Global, parts)
+                if let Some((base, index, offset)) = parts
+                    .map(|parts| (parts.base, parts.index, offset))
+                    .or_else(|| self.by_distance(inst)) =>
+            {
+                let (base, offset) = self.fit_offset(base, offset, -limit, limit);
+                let index = self.in_file(index.into(), File::Vector);
                 Inst::new(other, &[], &[index, self.in_file(base, File::Scalar)]).with_imm(offset)
             }
             _ => {

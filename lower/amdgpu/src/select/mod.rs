@@ -13,6 +13,7 @@ mod call;
 mod carry;
 mod compare;
 mod control;
+mod distance;
 mod emit;
 mod exchange;
 mod float;
@@ -153,6 +154,7 @@ struct Selector<'a> {
     bounds: Table<Value, u64>,
     tests: Map<Value, compare::Test>,
     addresses: Map<Value, memory::Parts>,
+    distances: distance::Distances,
     starts: Map<ir::Object, Val>,
     /// Conversions to half precision, before their upper bits were cleared.
     unmasked_halves: Map<Value, Operand>,
@@ -190,6 +192,7 @@ pub fn select(context: Context, id: Func, aim: Aim) -> Result<Program, Error> {
         bounds: Table::filled(func.values.len(), u64::MAX),
         tests: Map::default(),
         addresses: Map::default(),
+        distances: distance::Distances::of(module, func),
         starts: Map::default(),
         unmasked_halves: Map::default(),
         cache: emit::Cache::default(),

@@ -1,10 +1,11 @@
 //! Expressions that become one instruction.
 
-use crate::harness::{Job, checked, lines, module, on_each};
+use crate::harness::{INPUT, Job, checked, lines, module, on_each};
 use crate::interpret::compare;
 use crate::kernels::STORE;
 use crate::random::cramped;
 use isowave_amdgpu::Output;
+use isowave_ir::ObjectKind;
 
 /// The listings for each family of a body that computes `%r` for 64 threads.
 fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
@@ -64,6 +65,14 @@ fn fused_expressions_match_the_interpreter() {
             "%x: i32 = sext8 %a\n%y: i32 = shr_s %b, 9:i32\n%z: i32 = mul %x, %y\n%r: i32 = add %z, %c",
         ),
         (
+            "v_mad_i32_i24",
+            "%x: i32 = sext16 %a\n%y: i32 = mul %x, 13:i32\n%r: i32 = sub %c, %y",
+        ),
+        (
+            "v_mad_i32_i24",
+            "%x: i32 = shr_u %a, 10:i32\n%y: i32 = shl %x, 4:i32\n%r: i32 = sub %c, %y",
+        ),
+        (
             "v_alignbit_b32",
             "%x: i64 = pair %a, %b\n%y: i64 = shr_u %x, 7:i32\n%r: i32 = trunc %y",
         ),
@@ -76,6 +85,48 @@ fn fused_expressions_match_the_interpreter() {
         for listing in listings(op, "", &format!("{start}{body}")) {
             assert_eq!(lines(&listing, op).len(), 1, "{body}");
         }
+    }
+}
+
+#[test]
+fn a_clamp_to_a_scalar_is_a_median_even_if_its_ends_cross() {
+    // The input's first word is negative, and its second positive.
+    for at in [16, 20] {
+        let start = format!("%a: i32 = mul %t, -1640531535:i32\n%b: i32 = param [{at} align 4]\n");
+        for body in [
+            "%x: i32 = max_s %a, 0:i32\n%r: i32 = min_u %x, %b",
+            "%x: i32 = min_s %b, %a\n%r: i32 = max_s %x, 0:i32",
+        ] {
+            for listing in listings("clamp", "", &format!("{start}{body}")) {
+                assert_eq!(lines(&listing, "v_med3_i32").len(), 1, "{listing}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_signed_index_into_a_short_slice_of_halves_is_an_offset() {
+    let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
+    let job = Job {
+        blocks: [1; 3],
+        threads: [64, 1, 1],
+        input: &input,
+        output_bytes: 256,
+    };
+    // The first three threads' pointers lie before the slice.
+    let body = "%i: i32 = add %t, -3:i32\n%far: i64 = sext %i\n%bytes: i64 = shl %far, 1:i32\n\
+                %from: global = ptr_add %in, %bytes\n%a: i32 = load [6 align 2 @0 u16] %from\n\
+                %b: i32 = load [20 align 2 @0 u16] %from\n%r: i32 = mul %a, %b";
+    let mut module = module("", "", &format!("{body}{STORE}"));
+    let slice = &mut module.objects[INPUT];
+    if let ObjectKind::Buffer { is_short, .. } = &mut slice.kind {
+        (*is_short, slice.align) = (true, 2);
+    }
+    for output in compare("short", &module, &on_each(checked()), &job) {
+        let listing = output.assembly.unwrap();
+        let loads = lines(&listing, "global_load");
+        let by_offset = loads.iter().filter(|load| load.contains(", s["));
+        assert_eq!(by_offset.count(), 2, "{listing}");
     }
 }
 
