@@ -89,6 +89,10 @@ pub fn exclusive_sum<T>(value: T) -> T {
 }
 
 pub fn any(condition: bool) -> bool {
+    if target::is_nvidia() {
+        intrinsics::need_whole_block();
+        return intrinsics::block_uniform(intrinsics::barrier_any(condition));
+    }
     uniform_total(wave::any(condition) as u32, |a, b| a | b) != 0
 }
 

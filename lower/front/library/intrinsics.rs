@@ -181,6 +181,9 @@ pub fn ballot_among(lanes: u64, condition: bool) -> u64 {}
 #[intrinsic = "need_whole_block"]
 pub fn need_whole_block() {}
 
+#[intrinsic = "barrier_any"]
+pub fn barrier_any(condition: bool) -> bool {}
+
 #[intrinsic = "zeroed"]
 pub fn zeroed<T>() -> T {}
 

@@ -336,6 +336,8 @@ table! {
     Barrier "barrier" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
     /// Orders shared memory only.
     BarrierShared "barrier_shared" NONE () () Nothing [CONVERGENT BARRIER READS WRITES] [];
+    /// The same, and says whether any thread's operand is true. Only NVIDIA has it.
+    BarrierAny "barrier_any" NONE (B) (B) Nothing [CONVERGENT BARRIER READS WRITES] [];
 
     /// Reads the kernel's parameters.
     Param "param" NONE () (N) Mem [] [];

@@ -34,6 +34,11 @@ impl Writer<'_> {
                 emit!(self, "bar.sync 0");
                 self.remark("orders shared memory only");
             }
+            Op::BarrierAny => {
+                let (result, vote) = (self.operand(inst.result()), self.register(inst.args[0]));
+                emit!(self, "bar.red.or.pred {result}, 0, {vote}");
+                self.remark("orders shared memory only");
+            }
             Op::Uniform => self.plain(
                 format_args!("mov.{}", storage(self.func.ty(inst.result()))),
                 inst,
