@@ -1,6 +1,7 @@
 //! A launch that passes a kernel's precondition fails none of the checks that were left out, and gets the
 //! same results. Common launches do pass.
 
+mod batches;
 mod generator;
 mod random;
 mod tight;

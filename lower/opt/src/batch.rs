@@ -2,7 +2,8 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Divergence, Exit, Flags, Function, Kind, Label, Op, Order, Stmt, Type, Unroll, Value,
+    Divergence, Exit, Flags, Function, Imm, Inst, Kind, Label, Op, Order, Site, Stmt, Type, Unroll,
+    Value,
 };
 
 use crate::indices::{Terms, is_given, is_loaded, terms};
@@ -58,6 +59,9 @@ pub struct Limit {
     pub inclusive: bool,
     /// The capped counter, to which `step_by` adds so as not to wrap.
     pub capped: Option<Value>,
+    /// It is a check that no launch does without. If its counter falls, it must start within the
+    /// bound, by one more if `inclusive`, and then only keep from passing zero.
+    pub lasts: bool,
 }
 
 pub type Shortcuts = Map<Label, Shortcut>;
@@ -73,7 +77,13 @@ pub struct Shortcut {
 }
 
 impl Batch {
-    pub fn of(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> Option<Batch> {
+    /// The checks that are `proved` at launch are worth less code.
+    pub fn of(
+        func: &Function,
+        label: Label,
+        proved: &Set<Site>,
+        divergence: &mut Option<Divergence>,
+    ) -> Option<Batch> {
         let Kind::Loop { unroll, body, .. } = func.constructs[label].kind else {
             return None;
         };
@@ -100,16 +110,17 @@ impl Batch {
         {
             limits.remove(0);
         }
-        let mut fixed_checks = 0;
+        let (mut fixed_checks, ends) = (0, limits.len());
         for &stmt in stmts {
-            let (Some(shape), Some(cond)) = (&shape, checked(func, stmt)) else {
+            let (Some(shape), Some((cond, site))) = (&shape, checked(func, stmt)) else {
                 continue;
             };
             if !shape.varies(cond) {
                 fixed_checks += 1;
             } else if !round.is_convergent
                 && limits.len() < MAX_TESTS
-                && let Some(limit) = Limit::of_check(func, shape, cond, &limits)
+                && let Some(limit) =
+                    Limit::of_check(func, shape, cond, !proved.contains(&site), &limits[..ends])
                 && (limit.is_shared(func) || may_part(func, label, divergence))
             {
                 tests.push(limit.test);
@@ -141,10 +152,7 @@ impl Batch {
             && checks <= fixed_checks + round.loaded_checks;
         let has_branches = round.constructs.len() > guards;
         // The launch's test is likely to take the other limits, and long batches cost compile time.
-        let lasting = limits
-            .iter()
-            .such_that(|limit| !limit.is_shared(func))
-            .count();
+        let lasting = limits.iter().such_that(|limit| limit.lasts).count();
         let is_straight = !has_branches && round.checks == fixed_checks + lasting;
         let leaves = |exit: &Exit| {
             exit.target()
@@ -245,10 +253,15 @@ impl Round {
     }
 }
 
-/// The condition of an `assert`.
-fn checked(func: &Function, stmt: Stmt) -> Option<Value> {
-    match stmt {
-        Stmt::Inst(inst) if func.insts[inst].op == Op::Assert => Some(func.insts[inst].args[0]),
+/// The condition and the site of an `assert`.
+fn checked(func: &Function, stmt: Stmt) -> Option<(Value, Site)> {
+    let Stmt::Inst(id) = stmt else { return None };
+    match func.insts[id] {
+        Inst {
+            op: Op::Assert,
+            imm: Imm::Site(site),
+            ..
+        } => Some((func.insts[id].args[0], site)),
         _ => None,
     }
 }
@@ -311,25 +324,45 @@ impl Limit {
 
     /// Whether all threads have the same bound and terms, so that it parts none that the loop would not.
     fn is_shared(&self, func: &Function) -> bool {
-        (self.terms.iter())
-            .all(|term| term.is_none_or(|(op, fixed)| op == Op::SExt || func.is_literal(fixed)))
+        let is_shared = |(op, fixed)| op == Op::SExt || is_given(func, fixed);
+        is_given(func, self.bound) && self.terms.iter().all(|term| term.is_none_or(is_shared))
     }
 
-    /// A check against a parameter, of an index that rises with a counter that has a limit already.
-    fn of_check(func: &Function, shape: &Loop, cond: Value, known: &[Limit]) -> Option<Limit> {
+    /// A check of an index that rises with a counter.
+    fn of_check(
+        func: &Function,
+        shape: &Loop,
+        cond: Value,
+        lasts: bool,
+        ends: &[Limit],
+    ) -> Option<Limit> {
         let &[index, bound] = func.args_of(cond, Op::LtU)? else {
             return None;
         };
-        let (counter, terms) = terms(func, shape, index);
-        let own = (known.iter()).find(|limit| shape.params[limit.param] == counter)?;
-        (!own.falls && is_given(func, bound) && !shape.varies(bound)).then_some(Limit {
+        let (mut counter, terms) = terms(func, shape, index, lasts);
+        // As in a reversed range, whose counter is one more than its item.
+        let above =
+            (func.with_const(counter, Op::Add)).filter(|sum| sum.1 == func.ty(counter).mask());
+        counter = above.map_or(counter, |sum| sum.0);
+        let param = shape.params.iter().position(|&param| param == counter)?;
+        let own = match ends.iter().find(|limit| limit.param == param) {
+            Some(&own) => own,
+            None if lasts => Limit::of_counter(func, shape, param, false, bound)?,
+            None => return None,
+        };
+        let suits = match own.falls {
+            true => lasts,
+            false => above.is_none() && (lasts || is_given(func, bound)),
+        };
+        (suits && !shape.varies(bound)).then_some(Limit {
             test: (cond, true),
             bound,
             terms,
             // A negative counter is then past it, and left to the rounds that have their checks.
             signed: false,
-            inclusive: false,
-            ..*own
+            inclusive: above.is_some(),
+            lasts,
+            ..own
         })
     }
 
@@ -343,36 +376,47 @@ impl Limit {
             Some(param) => (param, b),
             None => (position(b)?, a),
         };
-        let (ty, capped) = (func.ty(bound), shape.capped(param, signed));
-        let step = capped.map(|(_, step)| step).or_else(|| shape.step(param))?;
-        let bits = func.as_const(step).map(|bits| ty.signed(bits));
-        let (falls, size) = (
-            bits.is_some_and(|bits| bits < 0),
-            bits.map(i64::unsigned_abs),
-        );
+        let own = Limit::of_counter(func, shape, param, signed, bound)?;
         // Whether the loop goes on while the counter is the lesser.
         let is_less = (bound == b) == test.1;
         let inclusive = match (compare.op, test.1) {
             (Op::Ne, true) | (Op::Eq, false) => false,
-            (Op::LtU | Op::LtS, _) if is_less != falls => !test.1,
-            (Op::LeU | Op::LeS, _) if is_less != falls => test.1,
+            (Op::LtU | Op::LtS, _) if is_less != own.falls => !test.1,
+            (Op::LeU | Op::LeS, _) if is_less != own.falls => test.1,
             _ => return None,
         };
-        let is_even = match size {
-            Some(size) => STEPS.contains(&size),
-            None => !inclusive && !shape.varies(step),
-        };
-        (ty.is_int() && is_even && !shape.varies(bound)).then_some(Limit {
+        (own.size.is_some() || !inclusive).then_some(Limit {
             test,
+            inclusive,
+            ..own
+        })
+    }
+
+    /// All of a limit but its test, if the parameter moves evenly and the bound is fixed.
+    fn of_counter(
+        func: &Function,
+        shape: &Loop,
+        param: usize,
+        signed: bool,
+        bound: Value,
+    ) -> Option<Limit> {
+        let (ty, capped) = (func.ty(shape.params[param]), shape.capped(param, signed));
+        let step = capped.map(|(_, step)| step).or_else(|| shape.step(param))?;
+        let bits = func.as_const(step).map(|bits| ty.signed(bits));
+        let size = bits.map(i64::unsigned_abs);
+        let is_even = size.map_or_else(|| !shape.varies(step), |size| STEPS.contains(&size));
+        (ty.is_int() && is_even && !shape.varies(bound)).then_some(Limit {
+            test: (bound, true),
             param,
             step,
             size,
             bound,
             terms: Terms::default(),
             signed,
-            falls,
-            inclusive,
+            falls: bits.is_some_and(|bits| bits < 0),
+            inclusive: false,
             capped: capped.map(|(capped, _)| capped),
+            lasts: false,
         })
     }
 }

@@ -7,17 +7,19 @@ use crate::shape::{Loop, body};
 
 /// How far an index is followed.
 const DEPTH: usize = 3;
+/// The same for its terms.
+const TERMS: usize = 5;
 
 /// Operations, the last first, that make an index from a counter, each with its fixed operand. If one
 /// wraps, the index is only the smaller for it. `sext` has no such operand, and changes nothing below 2^31.
-pub type Terms = [Option<(Op, Value)>; DEPTH];
+pub type Terms = [Option<(Op, Value)>; TERMS];
 
 pub fn unwidened(func: &Function, value: Value) -> Value {
     func.args_of(value, Op::ZExt).map_or(value, |args| args[0])
 }
 
-/// The value that an index rises with, and how. A term that a launch could know is left to its test.
-pub fn terms(func: &Function, shape: &Loop, index: Value) -> (Value, Terms) {
+/// The value that an index rises with, and how: by constants only, unless `any_fixed`.
+pub fn terms(func: &Function, shape: &Loop, index: Value, any_fixed: bool) -> (Value, Terms) {
     let (mut rest, mut terms) = (unwidened(func, index), Terms::default());
     for term in &mut terms {
         if let Some(&[narrow]) = func.args_of(rest, Op::SExt) {
@@ -31,7 +33,7 @@ pub fn terms(func: &Function, shape: &Loop, index: Value) -> (Value, Terms) {
         let rises = match (op, func.as_const(fixed)) {
             (Op::Add | Op::Mul, Some(bits)) => func.ty(fixed).signed(bits) > 0,
             (Op::Shl, Some(bits)) => fixed == b && bits < 32,
-            (Op::Add, None) => !shape.varies(fixed) && is_loaded(func, fixed, &|_| true),
+            (Op::Add | Op::Mul, None) => any_fixed && !shape.varies(fixed),
             _ => false,
         };
         if !rises {

@@ -60,11 +60,14 @@ fn run(
         features::check_features(session.module())?;
         session.run(Spaces)?;
         session.each_function(&prepare)?;
+        proof = session.find_proof().unwrap_or_default();
         if prove {
-            proof = session.find_proof().unwrap_or_default();
             pitches = Pitches::find(session.module(), widest);
             let may_pay = is_nvidia || has_narrow_accesses(session.module());
             draft = (proof.pays || may_pay).then(|| session.draft());
+        }
+        if proof.pays {
+            session.rely_on(&proof);
         }
         session.each_function(&improve)?;
     } else {
@@ -157,7 +160,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
         }
         session.run_all(&[Poll, Strength])?;
         for &(pass, loops) in &[(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
-            if loops.has_work_in(session.module().entry()) {
+            if session.has_work(loops) {
                 session.run(pass)?;
             }
         }

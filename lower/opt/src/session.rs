@@ -209,6 +209,15 @@ impl<'a> Session<'a> {
         )
     }
 
+    /// Lets the loop passes know which checks most launches do without.
+    pub fn rely_on(&mut self, proof: &Proof) {
+        self.hints.proved = proof.sites(self.module.entry());
+    }
+
+    pub fn has_work(&self, loops: Loops) -> bool {
+        loops.has_work_in(self.module.entry(), &self.hints)
+    }
+
     /// A copy of the module as it is now, and what is known of it.
     pub fn draft(&self) -> (Module, Hints) {
         (self.module.clone(), self.hints.clone())
@@ -334,7 +343,9 @@ impl<'a> Session<'a> {
             }
             Pass::Contract => contract::contract(func),
             Pass::Hoist => hoist::hoist_invariants(func),
-            Pass::Strength => self.shortcuts = strength::reduce_strength(self.module),
+            Pass::Strength => {
+                self.shortcuts = strength::reduce_strength(self.module, &self.hints.proved)
+            }
             Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),
             Pass::Poll => poll::poll_for_panics(self.module),
@@ -405,6 +416,7 @@ impl<'a> Session<'a> {
     fn adopt(&mut self, mut done: Rewritten) -> bool {
         dead::remove_dead(&mut done.func);
         *self.module.entry_mut() = done.func;
+        done.hints.proved = std::mem::take(&mut self.hints.proved);
         (self.hints, self.offsets, self.ranges) = (done.hints, done.offsets, done.ranges);
         self.are_ranges_fresh = true;
         done.reshaped

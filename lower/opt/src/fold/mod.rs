@@ -28,8 +28,8 @@ mod threads;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Exit, Flags, Function, Imm, InstId, Label, Loc, Mem, Module, Op, PieceKind, Space, Stmt, Table,
-    Type, Value, Width, eval,
+    Exit, Flags, Function, Imm, InstId, Label, Loc, Mem, Module, Op, PieceKind, Site, Space, Stmt,
+    Table, Type, Value, Width, eval,
 };
 
 use crate::promote::Offsets;
@@ -70,6 +70,8 @@ pub struct Hints {
     /// For checks that stay: the first value of a falling parameter, and whether the index is below that
     /// or only at most that.
     pub tops: Map<InstId, (Value, bool)>,
+    /// The checks that the kernel's second binary does without. The session carries these along.
+    pub proved: Set<Site>,
 }
 
 impl Hints {

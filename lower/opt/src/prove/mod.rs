@@ -20,8 +20,8 @@ mod slices;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Flags, Function, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind, Op,
-    PieceKind, Region, Stmt, Type, Value,
+    Def, Flags, Function, Imm, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind,
+    Op, PieceKind, Region, Site, Stmt, Type, Value,
 };
 use isowave_precondition::{Binary, Id, Input, Step};
 
@@ -99,6 +99,15 @@ impl Proof {
         };
         search.region(func.body, 1);
         search.finish()
+    }
+
+    /// Those of the checks that it takes from the function that it is of.
+    pub fn sites(&self, func: &Function) -> Set<Site> {
+        let site = |&check: &InstId| match func.insts[check].imm {
+            Imm::Site(site) => Some(site),
+            _ => None,
+        };
+        self.checks.iter().map_some(site).collect()
     }
 
     pub fn shortens_numbers(&self) -> bool {

@@ -57,16 +57,20 @@ impl Rewriter<'_> {
             self.stand_ins.push((test, StandIn::Truth(truth)));
         }
         for limit in &batch.limits {
+            if limit.lasts && limit.falls {
+                let sides = [inits[limit.param], self.bound_on_counter(limit)];
+                let passes = (self.out).op(if limit.inclusive { Op::LeU } else { Op::LtU }, &sides);
+                applies = self.out.op(Op::And, &[applies, passes]);
+            }
             let (size, is_small) = self.size_of_step(limit, factor);
             applies = self.out.op(Op::And, &[applies, is_small]);
             steps.push_all(limit.size.is_none().then_some((limit.param, size)));
             let stop = self.stop(limit, size, factor);
             let kind = |limit: &Limit| (limit.param, limit.signed, limit.falls);
             match stops.last_mut() {
-                Some((last, least))
-                    if [kind(last), kind(limit)] == [(limit.param, false, false); 2] =>
-                {
-                    *least = self.out.op(Op::MinU, &[*least, stop])
+                Some((last, nearest)) if kind(last) == kind(limit) && !limit.signed => {
+                    let op = if limit.falls { Op::MaxU } else { Op::MinU };
+                    *nearest = self.out.op(op, &[*nearest, stop])
                 }
                 _ => stops.push((*limit, stop)),
             }
@@ -141,17 +145,29 @@ impl Rewriter<'_> {
         next
     }
 
-    /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
-    fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
+    /// A limit's bound without its terms, and as wide as its counter.
+    fn bound_on_counter(&mut self, limit: &Limit) -> Value {
         let mut bound = self.get(limit.bound);
         for &term in &limit.terms {
             bound = term.map_or(bound, |(op, fixed)| self.undo(bound, op, fixed));
         }
-        let ty = self.out.ty(size);
-        if self.out.ty(bound) != ty {
-            let least = self.out.op_with(Op::MinU, bound, ty.mask());
-            bound = self.out.op(Op::Trunc, &[least]);
+        let ty = self.frame.func.ty(limit.step);
+        if self.out.ty(bound) == ty {
+            return bound;
         }
+        let least = self.out.op_with(Op::MinU, bound, ty.mask());
+        self.out.op(Op::Trunc, &[least])
+    }
+
+    /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
+    fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
+        let ty = self.out.ty(size);
+        if limit.lasts && limit.falls {
+            // Nor may the step after the last round pass zero.
+            let stride = self.out.op_with(Op::Mul, size, factor.into());
+            return self.out.op_with(Op::Sub, stride, 1);
+        }
+        let mut bound = self.bound_on_counter(limit);
         if limit.capped.is_some() {
             let least = if limit.signed { Op::MinS } else { Op::MinU };
             let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));
@@ -182,10 +198,18 @@ impl Rewriter<'_> {
         if self.out.ty(fixed) != self.out.ty(bound) {
             fixed = self.out.op(Op::ZExt, &[fixed]);
         }
-        if op == Op::Mul {
+        if op == Op::Add {
+            return self.out.saturating_sub(bound, fixed);
+        }
+        if matches!(self.out.func.as_const(fixed), Some(1..)) {
             return self.out.op(Op::DivU, &[bound, fixed]);
         }
-        self.out.saturating_sub(bound, fixed)
+        // Rounds up, or a column's last row would always be left out.
+        let [one, pitch] = [(Op::MinU, bound), (Op::MaxU, fixed)]
+            .map_each(|(op, value)| self.out.op_with(op, value, 1));
+        let less = self.out.op(Op::Sub, &[bound, one]);
+        let rows = self.out.op(Op::DivU, &[less, pitch]);
+        self.out.op(Op::Add, &[rows, one])
     }
 
     /// The counter after the last batch, if it starts and stops at constants.

@@ -7,7 +7,7 @@ use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
 use super::courses::Courses;
 use super::{Rewriter, Target, trips};
 use crate::batch::Batch;
-use crate::fold::Phase;
+use crate::fold::{Hints, Phase};
 use crate::range::Range;
 use crate::shape;
 use crate::shape::{Loop, Test};
@@ -34,11 +34,11 @@ fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
 
 impl Loops {
     /// Whether a walk has more to do with this than with [`Loops::Keep`].
-    pub fn has_work_in(self, func: &Function) -> bool {
+    pub fn has_work_in(self, func: &Function, hints: &Hints) -> bool {
         let mut divergence = None;
         shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep | Loops::JoinChecks => false,
-            Loops::Unroll => Batch::of(func, label, &mut divergence).is_some(),
+            Loops::Unroll => Batch::of(func, label, &hints.proved, &mut divergence).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
     }
@@ -74,7 +74,12 @@ impl Rewriter<'_> {
                     this.unroll_fully(&source, inits, rounds)
                 }
                 Loops::Unroll
-                    if let Some(batch) = Batch::of(func, label, &mut this.frame.divergence) =>
+                    if let Some(batch) = Batch::of(
+                        func,
+                        label,
+                        &this.old_hints.proved,
+                        &mut this.frame.divergence,
+                    ) =>
                 {
                     this.unroll_in_batches(&source, inits, batch)
                 }

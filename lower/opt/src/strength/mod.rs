@@ -10,7 +10,7 @@ mod short;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Stmt, Type, Value,
+    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Site, Stmt, Type, Value,
 };
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
@@ -18,13 +18,14 @@ use crate::edit::{Replacements, append, precede_loops};
 use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
-pub fn reduce_strength(module: &mut Module) -> Shortcuts {
+pub fn reduce_strength(module: &mut Module, proved: &Set<Site>) -> Shortcuts {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let shortens = module.kernel.isa.is_nvidia() && objects.values().any(ObjectData::is_short);
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     let mut divergence = None;
     precede_loops(func, &mut |func, label| {
-        let Some(mut plan) = Plan::of(func, label, &mut replacements, &mut divergence) else {
+        let Some(mut plan) = Plan::of(func, label, proved, &mut replacements, &mut divergence)
+        else {
             return Vec::new();
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
@@ -65,6 +66,7 @@ impl Plan {
     fn of(
         func: &Function,
         label: Label,
+        proved: &Set<Site>,
         replacements: &mut Replacements,
         divergence: &mut Option<Divergence>,
     ) -> Option<Plan> {
@@ -101,7 +103,7 @@ impl Plan {
             .iter()
             .map(|(&param, _)| (param, Linear::default())))
         .collect();
-        let batch = Batch::of(func, label, divergence).filter(|batch| !batch.is_convergent);
+        let batch = Batch::of(func, label, proved, divergence).filter(|batch| !batch.is_convergent);
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();
@@ -121,7 +123,8 @@ impl Plan {
         if counters.is_empty() {
             return None;
         }
-        let limit = limits.iter().find(|limit| limit.size.is_some()).copied();
+        let is_end = |limit: &&Limit| limit.size.is_some() && !limit.lasts;
+        let limit = limits.iter().find(is_end).copied();
         let mut scan = Scan {
             func,
             is_batched: !limits.is_empty(),

@@ -1,0 +1,176 @@
+//! Loops whose indices no launch can bound. Their batches do without the checks, and each run must
+//! still end as the unoptimised binary's does: with its sum, or with its panic's line, index and length.
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+use isowave_baselines::{Arg, Emulation, Workload};
+use isowave_bench::direct::{compile, compile_with, passes};
+use isowave_lower::inspect::{TARGETS, default_options};
+use isowave_lower::pipeline::{Options, Target};
+
+use crate::seeds;
+
+/// Each gives `k` about `n` values, and runs `@` for them.
+const LOOPS: &[&str] = &[
+    "for k in 0..n { @ }",
+    "for k in a..a + n { @ }",
+    "for k in a..=a + n { @ }",
+    "for k in (a..a + n).step_by(3) { @ }",
+    "for k in (a..a + n).step_by(c as usize % 4 + 1) { @ }",
+    "for k in (0..n).rev() { @ }",
+    "for k in (a..a + n).rev() { @ }",
+    "for k in (a - n..=a).rev() { @ }",
+    "let mut k = a; for _ in 0..n { @ k += 1; }",
+    "let mut k = a; for _ in 0..n { @ k += c; }",
+    "let mut k = a; for _ in 0..n { @ k -= 2; }",
+    "let mut k = a; for _ in 0..n { k -= 1; @ }",
+    "let mut k = a; for _ in 0..n { @ k -= c; }",
+    "let mut k = a + n; while k != a { k -= 1; @ }",
+    "let mut k = a; for _ in (0..n).step_by(d as usize % 2 + 1) { @ k += 3; }",
+];
+
+const ELEMENTS: &[&str] = &[
+    "x[k as usize]",
+    "x[(k + b) as usize]",
+    "x[(k - 1) as usize]",
+    "x[(b + k - 1) as usize]",
+    "x[(b - k) as usize]",
+    "x[(k * 3 + b) as usize]",
+    "x[(k * c + b) as usize]",
+    "x[((k + b) * c + d) as usize]",
+    "x[((k - 1) * c + b) as usize]",
+    "x[k as usize * c as usize + b as usize]",
+    "x[(k << 1) as usize + b as usize + 1]",
+    "x[d as usize % 9..][k as usize]",
+];
+
+const EDGES: [u64; 4] = [0, 1 << 31, 1 << 32, 1 << 63];
+
+fn source(ty: &str, body: &str) -> String {
+    format!(
+        "#[kernel] fn k(x: &[u8], out: &mut [u32; 2], given: &[[u64; 5]]) {{
+             let [a, b, c, d, n] = given[thread_idx().x].map(|number| number as {ty});
+             let mut sum = 0u32;
+             {body}
+             out[thread_idx().x % 2] = sum; }}"
+    )
+}
+
+fn numbers(rng: &mut Rng) -> [u64; 5] {
+    let mut number = |end: u64| match rng.u32(..5) {
+        0 => EDGES[rng.usize(..EDGES.len())].wrapping_add_signed(rng.i64(-40..8)),
+        _ => rng.u64(..end),
+    };
+    let [a, mut b, c, d] = [60, 30, 4, 9].map(&mut number);
+    // Then sums wrap back into the slice.
+    if rng.u32(..4) == 0 {
+        b = b.wrapping_sub(a);
+    }
+    [a, b, c, d, rng.u64(..45)]
+}
+
+fn launch(given: [u64; 5], len: u64) -> Workload {
+    Workload {
+        blocks: [1; 3],
+        threads: [1; 3],
+        args: vec![
+            Arg::Buffer((0..len).map(|at| (at * 37) as u8).collect()),
+            Arg::U64(len),
+            Arg::Buffer(vec![0; 8]),
+            Arg::Buffer(given.iter().flat_map(|word| word.to_le_bytes()).collect()),
+            Arg::U64(1),
+            Arg::Buffer(vec![0; 128]),
+        ],
+    }
+}
+
+/// The sum, or else the status record.
+fn ending(binary: &[u8], launch: &Workload) -> Result<Result<u32, Vec<u32>>> {
+    let emulation = Emulation::new(binary, "k", launch)?;
+    emulation.run()?;
+    let args = emulation.args()?;
+    let status = args[5].values::<u32>();
+    Ok(match status[0] {
+        0 => Ok(args[2].values()[0]),
+        _ => Err(status),
+    })
+}
+
+#[test]
+fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
+    let plain = Options {
+        optimise: false,
+        ..default_options()
+    };
+    let mut endings = [0; 2];
+    for seed in seeds(120)? {
+        let mut rng = Rng::with_seed(seed);
+        let mut pick = |list: &[&'static str]| list[rng.usize(..list.len())];
+        let (ty, head) = (pick(&["u32", "i32", "usize", "i64"]), pick(LOOPS));
+        let reads = (0..1 + seed / 4 % 2)
+            .map(|_| format!("\nsum = sum * 3 + {} as u32;", pick(ELEMENTS)))
+            .collect::<String>();
+        let source = source(ty, &head.replace('@', &reads));
+        let (name, target) = TARGETS[seed as usize % TARGETS.len()];
+        let witness = (compile_with(&source, &[Target::Ptx], &plain)?.binaries).remove(0);
+        let binary = compile(&source, &[target])?.binaries.remove(0);
+        let (mut given, mut len) = (numbers(&mut rng), 0);
+        for _ in 0..48 {
+            let launch = launch(given, len);
+            let right = ending(&witness.bytes, &launch)?;
+            // The next slice ends just before the index that failed, or just after it.
+            (given, len) = match right
+                .as_ref()
+                .map_err(|status| (status[10].into(), status[11]))
+            {
+                Err((index @ ..300, 0)) if rng.u32(..5) > 0 => (given, (len + 1).max(index)),
+                _ => (numbers(&mut rng), rng.u64(..200)),
+            };
+            endings[usize::from(right.is_ok())] += 1;
+            let proved = (binary.proved.iter()).filter(|p| passes(&p.precondition, &launch));
+            for bytes in proved.map(|proved| &proved.bytes).chain([&binary.bytes]) {
+                let found = ending(bytes, &launch);
+                ensure!(
+                    found.as_ref().is_ok_and(|found| *found == right),
+                    "seed {seed} on {name} gives {found:?}, not {right:?}: {source}"
+                );
+            }
+        }
+    }
+    let [panics, sums] = endings;
+    ensure!(panics < 8 * sums && sums < 8 * panics, "{endings:?}");
+    Ok(())
+}
+
+#[test]
+fn common_loops_have_several_loads_for_one_test() -> Result<()> {
+    let mut serial = Vec::new();
+    for (ty, body) in [
+        ("usize", "for k in 0..n { @[(a - b).max(c) + k] }"),
+        ("usize", "for k in 0..n { @[thread_idx().x * 41 + k] }"),
+        ("usize", "for k in a..b { @[k * c + d] }"),
+        ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
+        ("usize", "for r in a..b { for k in c..d { @[r * n + k] } }"),
+        ("usize", "for k in (0..n).rev() { @[b + k] }"),
+        ("i32", "for k in (a..b).rev() { @[k as usize] }"),
+        ("usize", "let mut k = a; for _ in 0..n { { @[k] } k += c; }"),
+        (
+            "usize",
+            "let row = &x[a..b]; for k in 0..n { sum += row[k] as u32; }",
+        ),
+        (
+            "u32",
+            "let at = wave::exclusive_sum(n); for k in 0..n { @[(at + k) as usize] }",
+        ),
+    ] {
+        let body = (body.replace('@', "sum += x")).replace("] }", "] as u32; }");
+        let binary = compile(&source(ty, &body), &[Target::Ptx])?
+            .binaries
+            .remove(0);
+        let text = String::from_utf8(binary.proved.map_or(binary.bytes, |proved| proved.bytes))?;
+        let loads = text.split("bra ").map(|run| run.matches(".u8 ").count());
+        serial.extend((loads.max() < Some(4)).then_some(body));
+    }
+    ensure!(serial.is_empty(), "{serial:#?}");
+    Ok(())
+}
