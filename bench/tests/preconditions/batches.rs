@@ -27,6 +27,8 @@ const LOOPS: &[&str] = &[
     "let mut k = a; for _ in 0..n { @ k -= c; }",
     "let mut k = a + n; while k != a { k -= 1; @ }",
     "let mut k = a; for _ in (0..n).step_by(d as usize % 2 + 1) { @ k += 3; }",
+    "for (_, k) in (0..n).zip((a..).step_by(c as usize % 4 + 1)) { @ }",
+    "let mut k = a; #[unroll(3)] for _ in 0..n { @ k = k.saturating_add(2); if sum == 7 { break; } }",
 ];
 
 const ELEMENTS: &[&str] = &[
@@ -42,6 +44,17 @@ const ELEMENTS: &[&str] = &[
     "x[k as usize * c as usize + b as usize]",
     "x[(k << 1) as usize + b as usize + 1]",
     "x[d as usize % 9..][k as usize]",
+    "x[(k - a + d) as usize]",
+    "x[(b + 40 - k - d) as usize]",
+    "x[((b - k) * c + d) as usize]",
+    "x[((k + b) >> 2) as usize]",
+    "x[k as usize / 2 + b as usize]",
+    "x[k as usize - a as usize]",
+    "x[x[k as usize] as usize - b as usize]",
+    "(if k % 3 != 0 { x[(k + b) as usize] } else { 1 })",
+    "(if k > b { x[(k - b) as usize] } else { x[(k * c) as usize] })",
+    "(if x[k as usize] % 4 == 0 { x[sum as usize % 99] } else { 1 })",
+    "(if sum % 2 == 0 { x[k as usize + x[d as usize] as usize % 8] } else { 1 })",
 ];
 
 const EDGES: [u64; 4] = [0, 1 << 31, 1 << 32, 1 << 63];
@@ -103,7 +116,7 @@ fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
         ..default_options()
     };
     let mut endings = [0; 2];
-    for seed in seeds(120)? {
+    for seed in seeds(200)? {
         let mut rng = Rng::with_seed(seed);
         let mut pick = |list: &[&'static str]| list[rng.usize(..list.len())];
         let (ty, head) = (pick(&["u32", "i32", "usize", "i64"]), pick(LOOPS));
@@ -149,6 +162,11 @@ fn common_loops_have_several_loads_for_one_test() -> Result<()> {
         ("usize", "for k in 0..n { @[(a - b).max(c) + k] }"),
         ("usize", "for k in 0..n { @[thread_idx().x * 41 + k] }"),
         ("usize", "for k in a..b { @[k * c + d] }"),
+        ("usize", "for k in a..b { @[k - a + c] }"),
+        ("usize", "for k in 0..n { @[b - k] }"),
+        ("usize", "for k in 0..n { @[b + k / 2 * 3] }"),
+        ("usize", "for k in 0..n { if k & c != 0 { @[b + k] } }"),
+        ("usize", "for k in a..b { @[x[k] as usize - c] }"),
         ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
         ("usize", "for r in a..b { for k in c..d { @[r * n + k] } }"),
         ("usize", "for k in (0..n).rev() { @[b + k] }"),
@@ -168,7 +186,9 @@ fn common_loops_have_several_loads_for_one_test() -> Result<()> {
             .binaries
             .remove(0);
         let text = String::from_utf8(binary.proved.map_or(binary.bytes, |proved| proved.bytes))?;
-        let loads = text.split("bra ").map(|run| run.matches(".u8 ").count());
+        let loads = text
+            .split("bra $failed")
+            .map(|run| run.matches(".u8 ").count());
         serial.extend((loads.max() < Some(4)).then_some(body));
     }
     ensure!(serial.is_empty(), "{serial:#?}");

@@ -3,45 +3,109 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Def, Exit, Function, Inst, Op, Value};
 
-use crate::shape::{Loop, body};
+use crate::shape::body;
 
-/// How far an index is followed.
-const DEPTH: usize = 3;
-/// The same for its terms.
-const TERMS: usize = 5;
+/// How far an index is searched for a load.
+const DEPTH: usize = 5;
+const TERMS: usize = 4;
+const SUMS: usize = 3;
 
-/// Operations, the last first, that make an index from a counter, each with its fixed operand. If one
-/// wraps, the index is only the smaller for it. `sext` has no such operand, and changes nothing below 2^31.
-pub type Terms = [Option<(Op, Value)>; TERMS];
+/// How an index is made from a counter: first by sums, and then by terms.
+#[derive(Clone, Copy, Default)]
+pub struct Index {
+    /// Sums and differences with fixed numbers, the last first. However they wrap, they make another counter.
+    pub sums: [Option<Value>; SUMS],
+    /// Whether that one falls.
+    pub falls: bool,
+    /// Operations, the last first, each with its fixed operand. None gives less for a greater number, and if one wraps,
+    /// the index is only the smaller for it. `sext` has no such operand, and changes nothing below 2^31.
+    pub terms: [Option<(Op, Value)>; TERMS + SUMS],
+}
+
+impl Index {
+    /// Also gives what it is made from, which it takes to rise. Its terms are constants, unless `any_fixed`.
+    pub fn of(
+        func: &Function,
+        varies: &dyn Fn(Value) -> bool,
+        value: Value,
+        any_fixed: bool,
+    ) -> (Value, Index) {
+        let (mut rest, mut index) = (unwidened(func, value), Index::default());
+        // The operation, its moving and its fixed operand, and whether the fixed one is the first.
+        let parts = |value| match *func.def(value).filter(|_| varies(value))?.args {
+            [a, b] if varies(a) != varies(b) => {
+                let (moving, fixed) = if varies(a) { (a, b) } else { (b, a) };
+                (any_fixed || func.is_literal(fixed)).then_some((
+                    func.def(value)?.op,
+                    moving,
+                    fixed,
+                    fixed == a,
+                ))
+            }
+            _ => None,
+        };
+        for at in 0..TERMS {
+            let (mut counter, mut summed) = (rest, index);
+            for sum in &mut summed.sums {
+                if let Some((op @ (Op::Add | Op::Sub), moving, _, is_second)) = parts(counter) {
+                    (*sum, counter) = (Some(counter), moving);
+                    summed.falls ^= op == Op::Sub && is_second;
+                }
+            }
+            if func.def(counter).is_none() {
+                return (counter, summed);
+            }
+            if let Some(&[narrow]) = func.args_of(rest, Op::SExt) {
+                (index.terms[at], rest) = (Some((Op::SExt, narrow)), narrow);
+                continue;
+            }
+            let Some((op, moving, fixed, is_second)) = parts(rest) else {
+                break;
+            };
+            let rises = match (op, func.as_const(fixed)) {
+                (Op::Add | Op::Mul, bits) => {
+                    bits.is_none_or(|bits| func.ty(fixed).signed(bits) > 0)
+                }
+                (Op::Shl | Op::ShrU, Some(bits)) => !is_second && bits < 32,
+                _ => false,
+            };
+            if !rises {
+                break;
+            }
+            (index.terms[at], rest) = (Some((op, fixed)), unwidened(func, moving));
+        }
+        (rest, index)
+    }
+
+    /// Whether it has only terms, of a counter that rises. Then the counter itself can be tested.
+    pub fn is_plain(&self) -> bool {
+        self.sums[0].is_none() && !self.falls
+    }
+
+    /// Makes terms of the sums, if they only add.
+    pub fn add_to_bound(&mut self, func: &Function, mut counter: Value) -> Option<()> {
+        let mut terms = self.terms;
+        for at in (0..SUMS).rev() {
+            if let Some(sum) = self.sums[at] {
+                let args = func.args_of(sum, Op::Add)?;
+                let fixed = args[usize::from(args[0] == counter)];
+                if is_negative(func, fixed) {
+                    return None;
+                }
+                (terms[TERMS + at], counter) = (Some((Op::Add, fixed)), sum);
+            }
+        }
+        (self.terms, self.sums) = (terms, [None; SUMS]);
+        Some(())
+    }
+}
+
+pub fn is_negative(func: &Function, constant: Value) -> bool {
+    (func.as_const(constant)).is_some_and(|bits| func.ty(constant).signed(bits) < 0)
+}
 
 pub fn unwidened(func: &Function, value: Value) -> Value {
     func.args_of(value, Op::ZExt).map_or(value, |args| args[0])
-}
-
-/// The value that an index rises with, and how: by constants only, unless `any_fixed`.
-pub fn terms(func: &Function, shape: &Loop, index: Value, any_fixed: bool) -> (Value, Terms) {
-    let (mut rest, mut terms) = (unwidened(func, index), Terms::default());
-    for term in &mut terms {
-        if let Some(&[narrow]) = func.args_of(rest, Op::SExt) {
-            (*term, rest) = (Some((Op::SExt, narrow)), narrow);
-            continue;
-        }
-        let Some((op, &[a, b])) = func.def(rest).map(|inst| (inst.op, &*inst.args)) else {
-            break;
-        };
-        let (moving, fixed) = if shape.varies(a) { (a, b) } else { (b, a) };
-        let rises = match (op, func.as_const(fixed)) {
-            (Op::Add | Op::Mul, Some(bits)) => func.ty(fixed).signed(bits) > 0,
-            (Op::Shl, Some(bits)) => fixed == b && bits < 32,
-            (Op::Add | Op::Mul, None) => any_fixed && !shape.varies(fixed),
-            _ => false,
-        };
-        if !rises {
-            break;
-        }
-        (*term, rest) = (Some((op, fixed)), unwidened(func, moving));
-    }
-    (rest, terms)
 }
 
 /// Whether a value is a constant or one of the kernel's parameters, of any width.
@@ -55,7 +119,7 @@ pub fn is_given(func: &Function, value: Value) -> bool {
 
 /// Whether a cast float, or the result of a load that `counts`, is a part of this index.
 pub fn is_loaded(func: &Function, index: Value, counts: &dyn Fn(Value) -> bool) -> bool {
-    finds_load(func, index, counts, DEPTH + 1)
+    finds_load(func, index, counts, DEPTH)
 }
 
 /// Whether this is the check of such an index.
@@ -77,9 +141,12 @@ fn finds_load(func: &Function, value: Value, counts: &dyn Fn(Value) -> bool, dep
         return func.args_of(next, Load).is_some() && counts(next);
     }
     func.def(value).is_some_and(|inst| match inst.op {
-        ZExt | SExt | Add | Mul | Shl | And | Xor | ShrU if depth > 0 => {
-            (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
+        FToU | FToS => true,
+        Load => counts(value),
+        op => {
+            op.is_pure()
+                && depth > 0
+                && (inst.args.iter()).any(|&arg| finds_load(func, arg, counts, depth - 1))
         }
-        op => op == FToU || op == Load && counts(value),
     })
 }

@@ -18,6 +18,7 @@ mod fold;
 mod hoist;
 mod indices;
 mod layout;
+mod limit;
 mod memory;
 mod nvidia;
 mod permutes;

@@ -1,12 +1,13 @@
 //! Unrolls a loop in part: loops run whole batches with one test for each, and the last the rest.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Op, Type, Unroll, Value};
+use isowave_ir::{Exit, Label, Op, Type, Unroll, Value};
 
 use super::Rewriter;
 use super::ahead::Ahead;
 use super::loops::Source;
-use crate::batch::{Batch, Limit};
+use crate::batch::Batch;
+use crate::limit::Limit;
 
 impl Rewriter<'_> {
     pub(super) fn unroll_in_batches(
@@ -57,22 +58,21 @@ impl Rewriter<'_> {
             self.stand_ins.push((test, StandIn::Truth(truth)));
         }
         for limit in &batch.limits {
-            if limit.lasts && limit.falls {
-                let sides = [inits[limit.param], self.bound_on_counter(limit)];
-                let passes = (self.out).op(if limit.inclusive { Op::LeU } else { Op::LtU }, &sides);
-                applies = self.out.op(Op::And, &[applies, passes]);
-            }
             let (size, is_small) = self.size_of_step(limit, factor);
             applies = self.out.op(Op::And, &[applies, is_small]);
             steps.push_all(limit.size.is_none().then_some((limit.param, size)));
             let stop = self.stop(limit, size, factor);
-            let kind = |limit: &Limit| (limit.param, limit.signed, limit.falls);
+            let kind = |limit: &Limit| {
+                let is_plain = limit.index.is_plain() && !limit.signed && !limit.falls;
+                (limit.param, is_plain)
+            };
             match stops.last_mut() {
-                Some((last, nearest)) if kind(last) == kind(limit) && !limit.signed => {
-                    let op = if limit.falls { Op::MaxU } else { Op::MinU };
-                    *nearest = self.out.op(op, &[*nearest, stop])
+                Some((last, least, _))
+                    if [kind(*last), kind(limit)] == [(limit.param, true); 2] =>
+                {
+                    *least = self.out.op(Op::MinU, &[*least, stop])
                 }
-                _ => stops.push((*limit, stop)),
+                _ => stops.push((limit, stop, size)),
             }
             if let Some(capped) = limit.capped {
                 let counter = func.constructs[label].params()[limit.param];
@@ -86,8 +86,14 @@ impl Rewriter<'_> {
         let ahead = Ahead::of(func, label, batch);
         let mut rest = self.new_loop(label, inits, Unroll::By(1), &|this, main, params| {
             let mut done = this.out.op(Op::Not, &[applies]);
-            for &(limit, stop) in &stops {
-                let mut sides = [stop, params[limit.param]];
+            for &(limit, stop, size) in &stops {
+                let mut counter = this.summed(label, limit, params[limit.param]);
+                if limit.index.falls {
+                    // The last round's is the least, or else wraps and is past the stop.
+                    let span = this.out.op_with(Op::Mul, size, (factor - 1).into());
+                    counter = this.out.op(Op::Sub, &[counter, span]);
+                }
+                let mut sides = [stop, counter];
                 sides.rotate_left(limit.falls.into());
                 let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);
                 done = this.out.op(Op::Or, &[done, reached]);
@@ -106,6 +112,7 @@ impl Rewriter<'_> {
         });
         self.stand_ins.truncate(outer);
         if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
+            && limit.index.is_plain()
             && self.out.is_live()
             && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0].1])
         {
@@ -145,29 +152,33 @@ impl Rewriter<'_> {
         next
     }
 
-    /// A limit's bound without its terms, and as wide as its counter.
-    fn bound_on_counter(&mut self, limit: &Limit) -> Value {
-        let mut bound = self.get(limit.bound);
-        for &term in &limit.terms {
-            bound = term.map_or(bound, |(op, fixed)| self.undo(bound, op, fixed));
+    /// What a limit's sums make of its counter.
+    fn summed(&mut self, label: Label, limit: &Limit, mut copy: Value) -> Value {
+        let func = self.frame.func;
+        let mut last = func.constructs[label].params()[limit.param];
+        for &sum in limit.index.sums.iter().rev() {
+            if let Some(inst) = sum.and_then(|sum| func.def(sum)) {
+                let args = Few::mapping(&inst.args, |arg| match arg == last {
+                    true => copy,
+                    false => self.get(arg),
+                });
+                (last, copy) = (inst.result(), self.out.op(inst.op, &args));
+            }
         }
-        let ty = self.frame.func.ty(limit.step);
-        if self.out.ty(bound) == ty {
-            return bound;
-        }
-        let least = self.out.op_with(Op::MinU, bound, ty.mask());
-        self.out.op(Op::Trunc, &[least])
+        copy
     }
 
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
     fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
-        let ty = self.out.ty(size);
-        if limit.lasts && limit.falls {
-            // Nor may the step after the last round pass zero.
-            let stride = self.out.op_with(Op::Mul, size, factor.into());
-            return self.out.op_with(Op::Sub, stride, 1);
+        let mut bound = self.get(limit.bound);
+        for &term in &limit.index.terms {
+            bound = term.map_or(bound, |(op, fixed)| self.undo(bound, op, fixed));
         }
-        let mut bound = self.bound_on_counter(limit);
+        let ty = self.out.ty(size);
+        if self.out.ty(bound) != ty {
+            let least = self.out.op_with(Op::MinU, bound, ty.mask());
+            bound = self.out.op(Op::Trunc, &[least]);
+        }
         if limit.capped.is_some() {
             let least = if limit.signed { Op::MinS } else { Op::MinU };
             let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));
@@ -194,6 +205,13 @@ impl Rewriter<'_> {
         let mut fixed = self.get(fixed);
         if op == Op::Shl {
             return self.out.op(Op::ShrU, &[bound, fixed]);
+        }
+        if op == Op::ShrU {
+            let ty = self.out.ty(bound);
+            let all = self.out.constant(ty, ty.mask());
+            let most = self.out.op(op, &[all, fixed]);
+            let least = self.out.op(Op::MinU, &[bound, most]);
+            return self.out.op(Op::Shl, &[least, fixed]);
         }
         if self.out.ty(fixed) != self.out.ty(bound) {
             fixed = self.out.op(Op::ZExt, &[fixed]);

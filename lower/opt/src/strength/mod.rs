@@ -13,8 +13,9 @@ use isowave_ir::{
     Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Site, Stmt, Type, Value,
 };
 
-use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
+use crate::batch::{Batch, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
+use crate::limit::Limit;
 use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
