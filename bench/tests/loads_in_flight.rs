@@ -29,6 +29,9 @@ fn narrow_rounds_load_four_at_a_time() -> Result<()> {
         "let mut i = g; while i < n { out[i] = a[i] * 2.0; i += all; }",
         "for i in 0..n { s += 1.0 / a[i * 256 + g].sqrt(); }",
         "for i in 0..n { s += wave::shuffle_xor(a[i * 256 + g], 1); }",
+        "for i in 0..n { s += wave::sum(a[i * 256 + g]); }",
+        "for i in 0..wave::sum(g) { s += wave::shuffle_xor(a[i * 256 + g], 1); }",
+        "for i in (g..n).step_by(all) { out[i % (n >> 1) * 3] = a[i]; }",
         "for i in (g..n).step_by(all) { count.fetch_add(a[i] as u32, Ordering::Relaxed); }",
     ] {
         ensure!(most_in_flight(body)? == 4, "{body}");
@@ -41,8 +44,8 @@ fn others_keep_to_one_round() -> Result<()> {
     for body in [
         // The memory is busy enough.
         "for i in (g..n).step_by(all) { s += wide[i].0.iter().sum::<f32>(); }",
-        // The wave might be in two loops at once.
-        "for i in 0..wave::sum(g) { s += wave::shuffle_xor(a[i * 256 + g], 1); }",
+        // The block might be in two loops at once.
+        "for i in 0..block::sum(g) { s += wave::shuffle_xor(a[i * 256 + g], 1); sync_shared(); }",
         "for i in 0..n { count.fetch_add(a[i * 256 + g] as u32, Ordering::AcqRel); }",
     ] {
         ensure!(most_in_flight(body)? == 1, "{body}");

@@ -59,13 +59,16 @@ const ELEMENTS: &[&str] = &[
 
 const EDGES: [u64; 4] = [0, 1 << 31, 1 << 32, 1 << 63];
 
-fn source(ty: &str, body: &str) -> String {
+/// With `in_waves`, only `b` differs between the threads.
+fn source(ty: &str, body: &str, in_waves: bool) -> String {
+    let (row, more) = if in_waves { ("0", "t % 5") } else { ("t", "0") };
     format!(
-        "#[kernel] fn k(x: &[u8], out: &mut [u32; 2], given: &[[u64; 5]]) {{
-             let [a, b, c, d, n] = given[thread_idx().x].map(|number| number as {ty});
-             let mut sum = 0u32;
+        "#[kernel] fn k(x: &[u8], out: &mut [u32; 64], given: &[[u64; 5]]) {{
+             let (t, mut sum) = (thread_idx().x, 0u32);
+             let [a, b, c, d, n] = given[{row}].map(|number| number as {ty});
+             let b = b + ({more}) as {ty};
              {body}
-             out[thread_idx().x % 2] = sum; }}"
+             out[t % 64] = sum; }}"
     )
 }
 
@@ -82,14 +85,14 @@ fn numbers(rng: &mut Rng) -> [u64; 5] {
     [a, b, c, d, rng.u64(..45)]
 }
 
-fn launch(given: [u64; 5], len: u64) -> Workload {
+fn launch(given: [u64; 5], len: u64, threads: u32) -> Workload {
     Workload {
         blocks: [1; 3],
-        threads: [1; 3],
+        threads: [threads, 1, 1],
         args: vec![
             Arg::Buffer((0..len).map(|at| (at * 37) as u8).collect()),
             Arg::U64(len),
-            Arg::Buffer(vec![0; 8]),
+            Arg::Buffer(vec![0; 256]),
             Arg::Buffer(given.iter().flat_map(|word| word.to_le_bytes()).collect()),
             Arg::U64(1),
             Arg::Buffer(vec![0; 128]),
@@ -97,14 +100,14 @@ fn launch(given: [u64; 5], len: u64) -> Workload {
     }
 }
 
-/// The sum, or else the status record.
-fn ending(binary: &[u8], launch: &Workload) -> Result<Result<u32, Vec<u32>>> {
+/// The sums, or else the status record.
+fn ending(binary: &[u8], launch: &Workload) -> Result<Result<Vec<u32>, Vec<u32>>> {
     let emulation = Emulation::new(binary, "k", launch)?;
     emulation.run()?;
     let args = emulation.args()?;
     let status = args[5].values::<u32>();
     Ok(match status[0] {
-        0 => Ok(args[2].values()[0]),
+        0 => Ok(args[2].values()),
         _ => Err(status),
     })
 }
@@ -120,16 +123,18 @@ fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
         let mut rng = Rng::with_seed(seed);
         let mut pick = |list: &[&'static str]| list[rng.usize(..list.len())];
         let (ty, head) = (pick(&["u32", "i32", "usize", "i64"]), pick(LOOPS));
-        let reads = (0..1 + seed / 4 % 2)
+        let in_waves = seed % 3 == 2 && !head.contains("break");
+        let mut reads = (0..1 + seed / 4 % 2)
             .map(|_| format!("\nsum = sum * 3 + {} as u32;", pick(ELEMENTS)))
             .collect::<String>();
-        let source = source(ty, &head.replace('@', &reads));
+        reads.extend(in_waves.then_some("sum += wave::shuffle_xor(sum, 1) >> 1;"));
+        let source = source(ty, &head.replace('@', &reads), in_waves);
         let (name, target) = TARGETS[seed as usize % TARGETS.len()];
         let witness = (compile_with(&source, &[Target::Ptx], &plain)?.binaries).remove(0);
         let binary = compile(&source, &[target])?.binaries.remove(0);
         let (mut given, mut len) = (numbers(&mut rng), 0);
         for _ in 0..48 {
-            let launch = launch(given, len);
+            let launch = launch(given, len, if in_waves { 64 } else { 1 });
             let right = ending(&witness.bytes, &launch)?;
             // The next slice ends just before the index that failed, or just after it.
             (given, len) = match right
@@ -143,8 +148,12 @@ fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
             let proved = (binary.proved.iter()).filter(|p| passes(&p.precondition, &launch));
             for bytes in proved.map(|proved| &proved.bytes).chain([&binary.bytes]) {
                 let found = ending(bytes, &launch);
+                // Of several threads that panic, any may be the first.
+                let agrees = |found: &Result<_, _>| {
+                    *found == right || in_waves && found.is_err() && right.is_err()
+                };
                 ensure!(
-                    found.as_ref().is_ok_and(|found| *found == right),
+                    found.as_ref().is_ok_and(agrees),
                     "seed {seed} on {name} gives {found:?}, not {right:?}: {source}"
                 );
             }
@@ -156,41 +165,42 @@ fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
 }
 
 #[test]
-fn common_loops_have_several_loads_for_one_test() -> Result<()> {
-    let mut serial = Vec::new();
+fn common_loops_run_few_more_instructions_than_unchecked_ones() -> Result<()> {
+    let mut slow = Vec::new();
     for (ty, body) in [
-        ("usize", "for k in 0..n { @[(a - b).max(c) + k] }"),
-        ("usize", "for k in 0..n { @[thread_idx().x * 41 + k] }"),
+        ("usize", "for k in 0..n { @[(b - a).max(c) + k] }"),
+        ("usize", "for k in 0..n { @[t * 41 + k] }"),
         ("usize", "for k in a..b { @[k * c + d] }"),
         ("usize", "for k in a..b { @[k - a + c] }"),
         ("usize", "for k in 0..n { @[b - k] }"),
         ("usize", "for k in 0..n { @[b + k / 2 * 3] }"),
         ("usize", "for k in 0..n { if k & c != 0 { @[b + k] } }"),
-        ("usize", "for k in a..b { @[x[k] as usize - c] }"),
-        ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
-        ("usize", "for r in a..b { for k in c..d { @[r * n + k] } }"),
+        ("usize", "for r in d..c { for k in a..b { @[r * n + k] } }"),
         ("usize", "for k in (0..n).rev() { @[b + k] }"),
-        ("i32", "for k in (a..b).rev() { @[k as usize] }"),
+        ("usize", "for k in (0..n).rev() { @[k * c + d] }"),
         ("usize", "let mut k = a; for _ in 0..n { { @[k] } k += c; }"),
-        (
-            "usize",
-            "let row = &x[a..b]; for k in 0..n { sum += row[k] as u32; }",
-        ),
-        (
-            "u32",
-            "let at = wave::exclusive_sum(n); for k in 0..n { @[(at + k) as usize] }",
-        ),
+        ("usize", "let x = &x[a..b]; for k in 0..n { @[k] }"),
+        ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
+        ("i32", "for k in (a..b).rev() { @[k as usize] }"),
+        ("i32", "for k in -n..=n { @[(b + k) as usize] }"),
     ] {
         let body = (body.replace('@', "sum += x")).replace("] }", "] as u32; }");
-        let binary = compile(&source(ty, &body), &[Target::Ptx])?
-            .binaries
-            .remove(0);
-        let text = String::from_utf8(binary.proved.map_or(binary.bytes, |proved| proved.bytes))?;
-        let loads = text
-            .split("bra $failed")
-            .map(|run| run.matches(".u8 ").count());
-        serial.extend((loads.max() < Some(4)).then_some(body));
+        let (safe, launch) = (
+            source(ty, &body, false),
+            launch([7, 999, 3, 1, 900], 4000, 1),
+        );
+        let unchecked = safe.replace("#[kernel]", "#[kernel(unchecked)] unsafe");
+        let executed = |source: &str| {
+            let binary = compile(source, &[Target::Ptx])?.binaries.remove(0);
+            let bytes = binary.proved.map_or(binary.bytes, |proved| proved.bytes);
+            ensure!(ending(&bytes, &launch)?.is_ok(), "{body}");
+            Ok(Emulation::new(&bytes, "k", &launch)?
+                .run()?
+                .lane_instructions as f64)
+        };
+        let ratio = executed(&safe)? / executed(&unchecked)?;
+        slow.extend((ratio > 1.4).then_some((ratio, body)));
     }
-    ensure!(serial.is_empty(), "{serial:#?}");
+    ensure!(slow.is_empty(), "{slow:?}");
     Ok(())
 }

@@ -98,7 +98,32 @@ fn waves_in_each_round(device: &Device) -> Outcome {
     Ok(output)
 }
 
+/// Each block has its own number of rounds, and each lane runs out of room for a batch at its own.
+#[kernel(block = 64)]
+fn ragged(x: &[u32], ends: &[[u32; 2]], out: &mut [u32]) {
+    let ([start, len], mut sum) = (ends[block_idx().x], 0);
+    for i in 0..len as usize {
+        let word = x[start as usize + thread_idx().x + i];
+        sum = mix(sum, wave::sum_lanes::<2>(word));
+    }
+    out[global_idx().x] = wave::shuffle_xor(sum, 2);
+}
+
+fn waves_agree_on_each_batch(device: &Device) -> Outcome {
+    let (x, ends) = (numbers(90), [[0, 0], [3, 3], [1, 9], [4, 23], [0, 27]]);
+    let expected = ends.iter().flat_map(|&[start, len]| {
+        let rounds = x[start as usize..].windows(BLOCK).take(len as usize);
+        let pair = |t: usize| move |sum, row: &[u32]| mix(sum, row[t ^ 2] + row[t ^ 3]);
+        (0..BLOCK).map(move |t| rounds.clone().fold(0, pair(t)))
+    });
+    let (grid, mut out) = (Grid::new(5, BLOCK), device.zeros(5 * BLOCK)?);
+    let (words, places) = (device.upload(&x)?, device.upload(&ends)?);
+    ragged::launch(device, grid, &words, &places, &mut out)?;
+    same(&out.to_vec()?, &Vec::from_iter(expected))
+}
+
 cases!(
+    waves_agree_on_each_batch,
     strides_of_the_grid,
     atomics_in_each_round,
     waves_in_each_round

@@ -2,9 +2,11 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Divergence, Exit, Flags, Function, Imm, Kind, Label, Op, Order, Site, Stmt, Type, Unroll, Value,
+    Divergence, Exit, Flags, Function, Imm, Kind, Label, Op, Order, Site, Stmt, Type, Uniformity,
+    Unroll, Value,
 };
 
+use crate::fold::Hints;
 use crate::indices::is_loaded;
 use crate::limit::{Limit, find_limits};
 use crate::memory::alias::bytes_of;
@@ -34,6 +36,8 @@ pub struct Batch {
     pub tests: Vec<(Value, bool)>,
     /// Threads must run the rounds together.
     pub is_convergent: bool,
+    /// Only those of a wave must, which can agree by a vote on whether a batch is left.
+    pub may_vote: bool,
     /// The rounds have checks or branches, but no branch can end the batch.
     pub loads_ahead: bool,
 }
@@ -51,11 +55,10 @@ pub struct Shortcut {
 }
 
 impl Batch {
-    /// The checks that are `proved` at launch are worth less code.
     pub fn of(
         func: &Function,
         label: Label,
-        proved: &Set<Site>,
+        hints: &Hints,
         divergence: &mut Option<Divergence>,
     ) -> Option<Batch> {
         let Kind::Loop { unroll, body, .. } = func.constructs[label].kind else {
@@ -66,7 +69,7 @@ impl Batch {
             Unroll::Auto if func.regions[body].stmts.len() <= MEDIUM => AUTO_FACTOR,
             _ => return None,
         };
-        let round = Round::of(func, label);
+        let round = Round::of(func, label, hints);
         let (mut limits, mut guards, mut checks) = (Vec::new(), 0, round.checks.len());
         let (shape, stmts) = (Loop::of(func, label), &func.regions[body].stmts);
         let mut is_counted = shape.is_some();
@@ -84,21 +87,28 @@ impl Batch {
         {
             limits.remove(0);
         }
+        let may_vote = round.has_whole_wave
+            && round.is_plain
+            && !round.has_barrier
+            && may_part(func, label, Uniformity::Wave, divergence);
         let (ends, mut fixed_checks, mut lasting) = (limits.len(), 0, 0);
         // Those that neither stop the loads of later rounds, nor limit the batches.
         let mut harmless = 0;
         for check in &round.checks {
             let Some(shape) = &shape else { break };
             let varies = |value| round.defined.contains(&value) || shape.params.contains(&value);
-            let lasts = !proved.contains(&check.site);
+            // One that most launches do without is worth less code.
+            let lasts = !hints.proved.contains(&check.site);
             if !varies(check.cond) && !check.is_nested {
                 fixed_checks += 1;
-            } else if !round.is_convergent
+            } else if (!round.is_convergent || may_vote && lasts)
                 && (!check.is_nested || lasts && round.is_plain)
                 && limits.len() < MAX_TESTS
                 && let Some(limit) =
                     Limit::of_check(func, shape, &varies, check.cond, lasts, &limits[..ends])
-                && (limit.is_shared(func) || may_part(func, label, divergence))
+                && (may_vote
+                    || limit.is_shared(func)
+                    || may_part(func, label, Uniformity::Lane, divergence))
             {
                 tests.push(limit.test);
                 limits.push(limit);
@@ -120,7 +130,7 @@ impl Batch {
         // Only loads in flight together make up for those, and for work that batches make no cheaper.
         let is_worthwhile = !(is_brief || round.is_heavy)
             || (1..BUSY_BYTES).contains(&round.global_bytes)
-                && (!round.is_convergent || limits.iter().all(stays_together));
+                && (!round.is_convergent || may_vote || limits.iter().all(stays_together));
         // Then its loads share an address and are in flight together, and its test costs little. With
         // another way out in each round, or another check, neither would be so.
         let gains = round.is_plain
@@ -161,6 +171,7 @@ impl Batch {
             tests,
             limits,
             is_convergent: round.is_convergent,
+            may_vote,
             loads_ahead,
         })
     }
@@ -176,6 +187,9 @@ struct Round {
     /// and perhaps divisions, roots, relaxed atomics and operations of the whole wave.
     is_heavy: bool,
     is_convergent: bool,
+    /// Outside its branches.
+    has_whole_wave: bool,
+    has_barrier: bool,
     loads: bool,
     global_bytes: u32,
     /// It loads from global memory outside its branches.
@@ -192,7 +206,7 @@ struct Check {
 }
 
 impl Round {
-    fn of(func: &Function, label: Label) -> Round {
+    fn of(func: &Function, label: Label, hints: &Hints) -> Round {
         let mut round = Round {
             is_plain: true,
             ..Round::default()
@@ -212,6 +226,8 @@ impl Round {
             };
             round.defined.extend(inst.results.iter());
             round.is_convergent |= shape::is_convergent(inst.op);
+            round.has_whole_wave |= inst.op.is(Flags::WHOLE_WAVE) && !is_nested;
+            round.has_barrier |= inst.op.is(Flags::BARRIER);
             match inst.op {
                 Op::Load => {
                     round.loads = true;
@@ -231,16 +247,23 @@ impl Round {
                 Op::DivU | Op::RemU | Op::DivS | Op::RemS if func.is_literal(inst.args[1]) => {
                     round.size += 2
                 }
-                op if op == Op::Store || op.is(Flags::BARRIER) || op.is_cheap() => {}
+                Op::Store | Op::Uniform => {}
+                op if op.is(Flags::BARRIER) || op.is_cheap() => {}
                 op if op.is_pure() => {
                     // Each division of 64-bit integers is long, and has a branch.
-                    round.is_plain &= inst.results.iter().all(|own| func.ty(own) != Type::I64);
+                    round.is_plain &= inst.args.iter().all(|&arg| {
+                        func.ty(arg) != Type::I64
+                            || func.args_of(arg, Op::ZExt).is_some()
+                            || hints.range(arg).fits_u32()
+                    });
                     (round.is_heavy, round.size) = (true, round.size + SLOW_SIZE);
                 }
                 op => {
                     let is_relaxed = inst.mem().is_some_and(|mem| mem.order == Order::Relaxed);
+                    // As NVIDIA's reductions and scans are, unlike its matrix products.
+                    let is_small = op == Op::PtxValue && inst.args.len() <= 2;
                     round.is_plain &=
-                        op.is(Flags::WHOLE_WAVE) || op.is(Flags::ATOMIC) && is_relaxed;
+                        op.is(Flags::WHOLE_WAVE) || is_small || op.is(Flags::ATOMIC) && is_relaxed;
                     round.is_heavy = true;
                 }
             }

@@ -4,7 +4,7 @@
 //! and the wave waits for its longest search in every round. In one, they go through the items together.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Kind, Label, Op, Stmt, Table, Value};
+use isowave_ir::{Exit, Function, Kind, Label, Op, Stmt, Table, Uniformity, Value};
 
 use crate::edit::Replacements;
 use crate::shape::{self, may_part};
@@ -25,7 +25,7 @@ pub fn collapse_searches(func: &mut Function) -> bool {
                 inner,
                 uses.get_or_insert_with(|| func.use_counts()),
             )
-            && may_part(func, outer, &mut divergence)
+            && may_part(func, outer, Uniformity::Lane, &mut divergence)
         {
             collapse(func, [outer, inner], &places, &mut replacements);
             changed = true;

@@ -6,7 +6,7 @@ use isowave_ir::{Def, Exit, Function, Inst, Op, Value};
 use crate::shape::body;
 
 /// How far an index is searched for a load.
-const DEPTH: usize = 5;
+const DEPTH: usize = 7;
 const TERMS: usize = 4;
 const SUMS: usize = 3;
 
@@ -63,9 +63,7 @@ impl Index {
                 break;
             };
             let rises = match (op, func.as_const(fixed)) {
-                (Op::Add | Op::Mul, bits) => {
-                    bits.is_none_or(|bits| func.ty(fixed).signed(bits) > 0)
-                }
+                (Op::Add | Op::Mul, _) => !is_negative(func, fixed),
                 (Op::Shl | Op::ShrU, Some(bits)) => !is_second && bits < 32,
                 _ => false,
             };
@@ -100,7 +98,7 @@ impl Index {
     }
 }
 
-pub fn is_negative(func: &Function, constant: Value) -> bool {
+fn is_negative(func: &Function, constant: Value) -> bool {
     (func.as_const(constant)).is_some_and(|bits| func.ty(constant).signed(bits) < 0)
 }
 

@@ -2,7 +2,7 @@
 
 use isowave_ir::{Function, Op, Type, Value};
 
-use crate::indices::{Index, is_given, is_negative};
+use crate::indices::{Index, is_given};
 use crate::shape::{Loop, STEPS, is_shared_by_block};
 
 /// A loop's further tests stay in each round.
@@ -102,10 +102,7 @@ impl Limit {
         let own = match ends.iter().find(|limit| limit.param == param) {
             Some(&own) => own,
             None if lasts && shape.capped(param, false).is_none() => {
-                let own = Limit::of_counter(func, shape, param, false, bound)?;
-                // A step that is not constant is taken to be small, which a negated one never is.
-                let factors = func.args_of(own.step, Op::Mul).unwrap_or_default();
-                Some(own).filter(|_| !factors.iter().any(|&factor| is_negative(func, factor)))?
+                Limit::of_counter(func, shape, param, false, bound)?
             }
             None => return None,
         };

@@ -148,14 +148,19 @@ pub fn is_left(func: &Function, label: Label) -> bool {
     })
 }
 
-/// Whether threads may go through a loop by different ways, and nothing uniform seems less so for it.
+/// Whether lanes, or waves, may go through a loop by different ways, and nothing uniform seems less so for it.
 /// What a function's parameters will be is not known yet.
-pub fn may_part(func: &Function, label: Label, divergence: &mut Option<Divergence>) -> bool {
+pub fn may_part(
+    func: &Function,
+    label: Label,
+    level: Uniformity,
+    divergence: &mut Option<Divergence>,
+) -> bool {
     if !func.params.is_empty() || is_left(func, label) {
         return false;
     }
     let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
-    let differs = |&result: &Value| divergence.value(result) == Uniformity::Lane;
+    let differs = |&result: &Value| divergence.value(result) >= level;
     func.constructs[label].results.iter().all(differs)
 }
 

@@ -57,7 +57,11 @@ impl Ahead {
                 }
             };
             let is_ready = !inst.args.iter().any(|arg| late.contains(arg));
-            if inst.op != Op::Load && inst.args.iter().any(|arg| counted.contains(arg)) {
+            // The simplifier learns nothing of a number from a bound on its multiple, or on some of its bits.
+            let hides = inst.op == Op::Load
+                || matches!(inst.op, Op::Mul | Op::Shl | Op::And)
+                    && func.ty(inst.result()).is_int();
+            if !hides && inst.args.iter().any(|arg| counted.contains(arg)) {
                 counted.extend(inst.results.iter());
             }
             checks_go_ahead &= inst.op == Op::Assert || !inst.op.has_effect();

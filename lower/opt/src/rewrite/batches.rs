@@ -1,7 +1,7 @@
 //! Unrolls a loop in part: loops run whole batches with one test for each, and the last the rest.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Label, Op, Type, Unroll, Value};
+use isowave_ir::{Exit, Imm, Label, Op, Type, Unroll, Value};
 
 use super::Rewriter;
 use super::ahead::Ahead;
@@ -18,17 +18,20 @@ impl Rewriter<'_> {
     ) {
         let (func, label, factor) = (self.frame.func, source.label, batch.factors[0]);
         // Threads with different counts would run the two loops apart.
-        let may_split = |limit: &Limit| {
-            (!batch.is_convergent || limit.is_met_together(func, &self.out.func, &inits))
-                && limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30
-        };
-        if batch.limits.is_empty() || !batch.limits.iter().all(may_split) {
+        let votes = batch.is_convergent
+            && !batch.limits.iter().all(|limit| {
+                limit.is_met_together(func, &self.out.func, &inits)
+                    && (!limit.lasts || limit.is_shared(func))
+            });
+        let is_short = |limit: &Limit| limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30;
+        if batch.limits.is_empty() || votes && !batch.may_vote || !batch.limits.iter().all(is_short)
+        {
             return self.copy(source, &inits, Unroll::By(1), |this, params| {
                 this.rounds(label, params, factor)
             });
         }
         for &factor in &batch.factors {
-            inits = self.batches(source, &inits, &batch, factor);
+            inits = self.batches(source, &inits, &batch, factor, votes);
             if !self.out.is_live() {
                 return;
             }
@@ -45,6 +48,7 @@ impl Rewriter<'_> {
         inits: &[Value],
         batch: &Batch,
         factor: u32,
+        votes: bool,
     ) -> Few<Value> {
         let (func, label) = (self.frame.func, source.label);
         let shortcut = self.shortcuts.get(&label);
@@ -67,12 +71,10 @@ impl Rewriter<'_> {
                 (limit.param, is_plain)
             };
             match stops.last_mut() {
-                Some((last, least, _))
-                    if [kind(*last), kind(limit)] == [(limit.param, true); 2] =>
-                {
+                Some((last, least, _)) if [kind(last), kind(limit)] == [(limit.param, true); 2] => {
                     *least = self.out.op(Op::MinU, &[*least, stop])
                 }
-                _ => stops.push((limit, stop, size)),
+                _ => stops.push((*limit, stop, size)),
             }
             if let Some(capped) = limit.capped {
                 let counter = func.constructs[label].params()[limit.param];
@@ -87,7 +89,7 @@ impl Rewriter<'_> {
         let mut rest = self.new_loop(label, inits, Unroll::By(1), &|this, main, params| {
             let mut done = this.out.op(Op::Not, &[applies]);
             for &(limit, stop, size) in &stops {
-                let mut counter = this.summed(label, limit, params[limit.param]);
+                let mut counter = this.summed(label, &limit, params[limit.param]);
                 if limit.index.falls {
                     // The last round's is the least, or else wraps and is past the stop.
                     let span = this.out.op_with(Op::Mul, size, (factor - 1).into());
@@ -98,7 +100,15 @@ impl Rewriter<'_> {
                 let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);
                 done = this.out.op(Op::Or, &[done, reached]);
             }
-            this.out.jump_if(done, Exit::Break(main, params.clone()));
+            let mut leaves = done;
+            if votes {
+                let lanes = (this.out).effect(Op::Ballot, Imm::None, &mut [done], &[Type::I64]);
+                leaves = this.out.op_with(Op::Ne, lanes[0], 0);
+            }
+            this.out.jump_if(leaves, Exit::Break(main, params.clone()));
+            if votes && this.out.is_live() {
+                this.out.assume(done, false);
+            }
             if let Some(ahead) = ahead.as_ref().filter(|_| this.out.is_live()) {
                 this.load_ahead(label, ahead, &params, factor);
             }

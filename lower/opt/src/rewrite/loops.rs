@@ -38,7 +38,7 @@ impl Loops {
         let mut divergence = None;
         shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep | Loops::JoinChecks => false,
-            Loops::Unroll => Batch::of(func, label, &hints.proved, &mut divergence).is_some(),
+            Loops::Unroll => Batch::of(func, label, hints, &mut divergence).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
     }
@@ -74,12 +74,8 @@ impl Rewriter<'_> {
                     this.unroll_fully(&source, inits, rounds)
                 }
                 Loops::Unroll
-                    if let Some(batch) = Batch::of(
-                        func,
-                        label,
-                        &this.old_hints.proved,
-                        &mut this.frame.divergence,
-                    ) =>
+                    if let Some(batch) =
+                        Batch::of(func, label, this.old_hints, &mut this.frame.divergence) =>
                 {
                     this.unroll_in_batches(&source, inits, batch)
                 }

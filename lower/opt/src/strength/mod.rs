@@ -10,27 +10,31 @@ mod short;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Site, Stmt, Type, Value,
+    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Stmt, Type, Uniformity,
+    Value,
 };
 
 use crate::batch::{Batch, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
+use crate::fold::Hints;
 use crate::limit::Limit;
 use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
-pub fn reduce_strength(module: &mut Module, proved: &Set<Site>) -> Shortcuts {
+pub fn reduce_strength(module: &mut Module, hints: &Hints) -> Shortcuts {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let shortens = module.kernel.isa.is_nvidia() && objects.values().any(ObjectData::is_short);
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
     let mut divergence = None;
     precede_loops(func, &mut |func, label| {
-        let Some(mut plan) = Plan::of(func, label, proved, &mut replacements, &mut divergence)
+        let Some(mut plan) = Plan::of(func, label, hints, &mut replacements, &mut divergence)
         else {
             return Vec::new();
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
-        if plan.chosen.iter().any(is_widened) && !may_part(func, label, &mut divergence) {
+        if plan.chosen.iter().any(is_widened)
+            && !may_part(func, label, Uniformity::Lane, &mut divergence)
+        {
             plan.chosen.keep(|value| !is_widened(value));
         }
         if shortens {
@@ -67,7 +71,7 @@ impl Plan {
     fn of(
         func: &Function,
         label: Label,
-        proved: &Set<Site>,
+        hints: &Hints,
         replacements: &mut Replacements,
         divergence: &mut Option<Divergence>,
     ) -> Option<Plan> {
@@ -104,7 +108,7 @@ impl Plan {
             .iter()
             .map(|(&param, _)| (param, Linear::default())))
         .collect();
-        let batch = Batch::of(func, label, proved, divergence).filter(|batch| !batch.is_convergent);
+        let batch = Batch::of(func, label, hints, divergence).filter(|batch| !batch.is_convergent);
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();
@@ -141,7 +145,12 @@ impl Plan {
                 scan.read(next, false);
             }
         }
-        let (chosen, linear) = (scan.choose(), scan.linear);
+        let (mut chosen, linear) = (scan.choose(), scan.linear);
+        // As a counter of its own, a falling index would have a step that the batches take to be huge.
+        for limit in limits.iter().such_that(|limit| limit.index.falls) {
+            let sides = func.args_of(limit.test.0, Op::LtU);
+            chosen.keep(|&value| sides.is_none_or(|sides| sides[0] != value));
+        }
         (1..=MAX_NEW_PARAMS)
             .contains(&chosen.len())
             .then_some(Plan {
