@@ -44,6 +44,13 @@ const ELEMENTS: &[&str] = &[
     "x[k as usize * c as usize + b as usize]",
     "x[(k << 1) as usize + b as usize + 1]",
     "x[d as usize % 9..][k as usize]",
+    "x[(k * 2 + b) as usize..(k * 2 + b) as usize + 2][1]",
+    "x[(k * c) as usize..][..d as usize].len()",
+    "x[k as usize..b as usize].iter().take(1).sum::<u8>()",
+    "x[(k / 3 + b) as usize]",
+    "x[(k ^ b) as usize]",
+    "x[(b % (k - d)) as usize]",
+    "{ assert!(x[k as usize] != 74 && k != b); 1 }",
     "x[(k - a + d) as usize]",
     "x[(b + 40 - k - d) as usize]",
     "x[((b - k) * c + d) as usize]",
@@ -164,6 +171,23 @@ fn a_run_ends_as_it_does_with_every_check() -> Result<()> {
     Ok(())
 }
 
+/// Were a thread's own check to end the batches, the count would no longer seem to be the whole block's.
+#[test]
+fn what_a_loop_gives_a_barrier_stays_uniform() -> Result<()> {
+    let body = "let (mut k, mut count) = (b, 1);
+        for _ in 0..n { sum += x[k] as u32; k += 1; count = count * 3 + 1; }
+        for _ in 0..count % 5 { sync_shared(); sum *= 3; }";
+    for &(_, target) in TARGETS.iter() {
+        let binary = (compile(&source("usize", body, true), &[target])?.binaries).remove(0);
+        let found = ending(&binary.bytes, &launch([0, 0, 0, 0, 2], 6, 64))?;
+        let sums = (0..64).map(|t| 27 * (37 * (2 * (t % 5) + 1)));
+        ensure!(found == Ok(sums.collect()), "{found:?}");
+        let text = String::from_utf8(binary.bytes).unwrap_or_default();
+        ensure!(text.matches(".u8 ").count() <= 1, text);
+    }
+    Ok(())
+}
+
 #[test]
 fn common_loops_run_few_more_instructions_than_unchecked_ones() -> Result<()> {
     let mut slow = Vec::new();
@@ -180,6 +204,10 @@ fn common_loops_run_few_more_instructions_than_unchecked_ones() -> Result<()> {
         ("usize", "for k in (0..n).rev() { @[k * c + d] }"),
         ("usize", "let mut k = a; for _ in 0..n { { @[k] } k += c; }"),
         ("usize", "let x = &x[a..b]; for k in 0..n { @[k] }"),
+        (
+            "usize",
+            "for k in 0..n { let x = &x[b + 2 * k..b + 2 * k + 2]; @[1] }",
+        ),
         ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
         ("i32", "for k in (a..b).rev() { @[k as usize] }"),
         ("i32", "for k in -n..=n { @[(b + k) as usize] }"),

@@ -18,7 +18,6 @@ mod fold;
 mod hoist;
 mod indices;
 mod layout;
-mod limit;
 mod memory;
 mod nvidia;
 mod permutes;

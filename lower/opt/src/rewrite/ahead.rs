@@ -5,7 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Function, Inst, InstId, Label, Op, Stmt, Type, Value};
 
 use super::Rewriter;
-use crate::batch::Batch;
+use crate::batch::{Batch, counters};
 use crate::indices::unwidened;
 use crate::shape::{Loop, slice};
 
@@ -27,14 +27,13 @@ impl Ahead {
     pub fn of(func: &Function, label: Label, batch: &Batch) -> Option<Ahead> {
         let shape = Loop::of(func, label).filter(|_| batch.loads_ahead)?;
         let stmts = &func.regions[shape.body].stmts;
-        let (mut ahead, mut late) = (Ahead::default(), Set::default());
+        let mut ahead = Ahead {
+            counters: counters(&shape, &batch.limits),
+            ..Ahead::default()
+        };
+        let mut late = Set::default();
         for (at, &param) in shape.params.iter().enumerate() {
-            let is_fixed = |step| !shape.varies(step);
-            if shape.step(at).is_some_and(is_fixed) || batch.limits.iter().any(|l| l.param == at) {
-                ahead.counters.push((at, shape.next[at]));
-            } else {
-                late.insert(param);
-            }
+            late.extend((ahead.counters.iter().all(|counter| counter.0 != at)).then_some(param));
         }
         let is_load = |inst: &Inst| inst.op == Op::Load && inst.mem().is_some_and(|m| m.invariant);
         let (mut loads, mut checks) = (Vec::new(), Vec::new());
@@ -65,7 +64,9 @@ impl Ahead {
                 counted.extend(inst.results.iter());
             }
             checks_go_ahead &= inst.op == Op::Assert || !inst.op.has_effect();
-            if inst.op == Op::Assert && !batch.tests.contains(&(inst.args[0], true)) {
+            let is_passed =
+                |cond| batch.tests.contains(&(cond, true)) || batch.trials.contains(&cond);
+            if inst.op == Op::Assert && !is_passed(inst.args[0]) {
                 // What a check says of a counter or its step may be all that makes the next loads safe.
                 if counted.contains(&inst.args[0]) || !shape.varies(inst.args[0]) {
                     return None;
@@ -98,33 +99,53 @@ impl Ahead {
 impl Rewriter<'_> {
     /// The rounds themselves then find these loads at hand, and these checks passed.
     pub(super) fn load_ahead(&mut self, label: Label, ahead: &Ahead, params: &[Value], count: u32) {
-        self.run_ahead(label, &ahead.loads, ahead, params, count);
+        self.run_ahead(label, &ahead.loads, &ahead.counters, params, count, &[]);
         if !ahead.checks.is_empty() {
-            self.run_ahead(label, &ahead.checks, ahead, params, count);
+            self.run_ahead(label, &ahead.checks, &ahead.counters, params, count, &[]);
         }
     }
 
-    /// Writes a part of each of so many rounds.
+    /// The conditions of a batch's trials, in each of its rounds.
+    pub(super) fn try_ahead(
+        &mut self,
+        label: Label,
+        batch: &Batch,
+        params: &[Value],
+        count: u32,
+    ) -> Vec<Value> {
+        let func = self.frame.func;
+        let shape = Loop::of(func, label).expect("it has counters");
+        let counters = counters(&shape, &batch.limits);
+        let mut needed: Set<Value> = counters.iter().map(|&(_, next)| next).collect();
+        needed.extend(batch.trials.iter().copied());
+        let part = slice(func, &func.regions[shape.body].stmts, &[], needed);
+        self.run_ahead(label, &part, &counters, params, count, &batch.trials)
+    }
+
+    /// Writes a part of each of so many rounds, and gives the copies of the values that are `wanted`.
     fn run_ahead(
         &mut self,
         label: Label,
         part: &[InstId],
-        ahead: &Ahead,
+        counters: &[(usize, Value)],
         params: &[Value],
         count: u32,
-    ) {
-        let (func, mut params) = (self.frame.func, Few::from(params));
+        wanted: &[Value],
+    ) -> Vec<Value> {
+        let (func, mut params, mut copies) = (self.frame.func, Few::from(params), Vec::new());
         for _ in 0..count {
             self.set_all(func.constructs[label].params(), &params);
             for &inst in part {
                 if !self.out.is_live() {
-                    return;
+                    return copies;
                 }
                 self.inst(&func.insts[inst]);
             }
-            for &(at, next) in &ahead.counters {
+            copies.extend_from_slice(&self.get_all(wanted));
+            for &(at, next) in counters {
                 params[at] = self.get(next);
             }
         }
+        copies
     }
 }

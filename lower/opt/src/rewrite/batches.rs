@@ -6,8 +6,7 @@ use isowave_ir::{Exit, Imm, Label, Op, Type, Unroll, Value};
 use super::Rewriter;
 use super::ahead::Ahead;
 use super::loops::Source;
-use crate::batch::Batch;
-use crate::limit::Limit;
+use crate::batch::{Batch, Limit};
 
 impl Rewriter<'_> {
     pub(super) fn unroll_in_batches(
@@ -18,11 +17,12 @@ impl Rewriter<'_> {
     ) {
         let (func, label, factor) = (self.frame.func, source.label, batch.factors[0]);
         // Threads with different counts would run the two loops apart.
-        let votes = batch.is_convergent
-            && !batch.limits.iter().all(|limit| {
-                limit.is_met_together(func, &self.out.func, &inits)
-                    && (!limit.lasts || limit.is_shared(func))
-            });
+        let is_common = |limit: &Limit| {
+            limit.is_met_together(func, &self.out.func, &inits)
+                && (!limit.lasts || limit.is_shared(func))
+        };
+        let votes =
+            batch.is_convergent && !(batch.trials.is_empty() && batch.limits.iter().all(is_common));
         let is_short = |limit: &Limit| limit.size.unwrap_or(1) * u64::from(factor) < 1 << 30;
         if batch.limits.is_empty() || votes && !batch.may_vote || !batch.limits.iter().all(is_short)
         {
@@ -100,14 +100,23 @@ impl Rewriter<'_> {
                 let reached = (this.out).op(if limit.signed { Op::LeS } else { Op::LeU }, &sides);
                 done = this.out.op(Op::Or, &[done, reached]);
             }
-            let mut leaves = done;
-            if votes {
-                let lanes = (this.out).effect(Op::Ballot, Imm::None, &mut [done], &[Type::I64]);
-                leaves = this.out.op_with(Op::Ne, lanes[0], 0);
-            }
-            this.out.jump_if(leaves, Exit::Break(main, params.clone()));
-            if votes && this.out.is_live() {
-                this.out.assume(done, false);
+            let leave = Exit::Break(main, params.clone());
+            this.leave_if(done, votes, leave.clone());
+            if !batch.trials.is_empty() && this.out.is_live() {
+                let (conds, mut all) = (
+                    this.try_ahead(label, batch, &params, factor),
+                    this.out.constant(Type::Bool, 1),
+                );
+                for &cond in &conds {
+                    all = this.out.op(Op::And, &[all, cond]);
+                }
+                let fails = this.out.op(Op::Not, &[all]);
+                this.leave_if(fails, votes, leave);
+                for &cond in &conds {
+                    if this.out.is_live() {
+                        this.out.assume(cond, true);
+                    }
+                }
             }
             if let Some(ahead) = ahead.as_ref().filter(|_| this.out.is_live()) {
                 this.load_ahead(label, ahead, &params, factor);
@@ -123,12 +132,26 @@ impl Rewriter<'_> {
         self.stand_ins.truncate(outer);
         if let ([limit], Some(1)) = (&*batch.limits, self.out.func.as_const(applies))
             && limit.index.is_plain()
+            && batch.trials.is_empty()
             && self.out.is_live()
             && let Some(last) = self.last_count(limit, factor, [inits[limit.param], stops[0].1])
         {
             rest[limit.param] = last;
         }
         rest
+    }
+
+    /// With `votes`, the whole wave leaves if any of its lanes must.
+    fn leave_if(&mut self, cond: Value, votes: bool, exit: Exit) {
+        if !votes {
+            return self.out.jump_if(cond, exit);
+        }
+        let lanes = (self.out).effect(Op::Ballot, Imm::None, &mut [cond], &[Type::I64]);
+        let any = self.out.op_with(Op::Ne, lanes[0], 0);
+        self.out.jump_if(any, exit);
+        if self.out.is_live() {
+            self.out.assume(cond, false);
+        }
     }
 
     /// The size of a step in the batches, and whether it is small enough for them. Below a bound of 32 bits, a whole

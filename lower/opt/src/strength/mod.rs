@@ -14,10 +14,9 @@ use isowave_ir::{
     Value,
 };
 
-use crate::batch::{Batch, Shortcut, Shortcuts};
+use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
 use crate::fold::Hints;
-use crate::limit::Limit;
 use crate::shape::{Loop, may_part};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
@@ -148,8 +147,8 @@ impl Plan {
         let (mut chosen, linear) = (scan.choose(), scan.linear);
         // As a counter of its own, a falling index would have a step that the batches take to be huge.
         for limit in limits.iter().such_that(|limit| limit.index.falls) {
-            let sides = func.args_of(limit.test.0, Op::LtU);
-            chosen.keep(|&value| sides.is_none_or(|sides| sides[0] != value));
+            let test = func.def(limit.test.0);
+            chosen.keep(|&value| test.is_none_or(|test| test.args[0] != value));
         }
         (1..=MAX_NEW_PARAMS)
             .contains(&chosen.len())

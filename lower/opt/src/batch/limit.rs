@@ -76,7 +76,7 @@ impl Limit {
             && is_shared_by_block(entered, inits[self.param], 4)
     }
 
-    /// Whether all threads have the same bound and terms, so that it parts none that the loop would not.
+    /// Whether all threads have the same bound and terms.
     pub fn is_shared(&self, func: &Function) -> bool {
         let is_shared = |(op, fixed)| op == Op::SExt || is_given(func, fixed);
         is_given(func, self.bound)
@@ -94,7 +94,9 @@ impl Limit {
         lasts: bool,
         ends: &[Limit],
     ) -> Option<Limit> {
-        let &[index, bound] = func.args_of(cond, Op::LtU).filter(|_| varies(cond))? else {
+        // The end of a subslice may also equal the bound, which is left to the last rounds.
+        let sides = func.args_of(cond, Op::LtU).or(func.args_of(cond, Op::LeU));
+        let &[index, bound] = sides.filter(|_| varies(cond))? else {
             return None;
         };
         let (counter, mut index) = Index::of(func, varies, index, lasts);
@@ -107,7 +109,9 @@ impl Limit {
             None => return None,
         };
         index.falls ^= own.falls;
-        let may_be_negative = own.signed && func.as_const(shape.inits[param]).is_none();
+        let may_be_negative = own.signed
+            && (func.as_const(shape.inits[param]))
+                .is_none_or(|bits| func.ty(counter).signed(bits) < 0);
         if !(index.falls || own.falls || may_be_negative) {
             index.add_to_bound(func, counter);
         }
