@@ -208,6 +208,10 @@ fn common_loops_run_few_more_instructions_than_unchecked_ones() -> Result<()> {
             "usize",
             "for k in 0..n { let x = &x[b + 2 * k..b + 2 * k + 2]; @[1] }",
         ),
+        (
+            "usize",
+            "let mut w = 1; for k in 0..given[0][4] { w *= 3; { @[b + k as usize] } } sum += w;",
+        ),
         ("i32", "for k in a..b { @[(k * c + d) as usize] }"),
         ("i32", "for k in (a..b).rev() { @[k as usize] }"),
         ("i32", "for k in -n..=n { @[(b + k) as usize] }"),

@@ -5,10 +5,10 @@ mod limit;
 mod round;
 
 use isowave_ir::lean::*;
-use isowave_ir::{Divergence, Exit, Function, Kind, Label, Op, Uniformity, Unroll, Value};
+use isowave_ir::{Exit, Function, Kind, Label, Op, Uniformity, Unroll, Value};
 
 use crate::fold::Hints;
-use crate::shape::{Loop, guard, may_part};
+use crate::shape::{Loop, Parting, guard};
 use checks::Checks;
 pub use limit::Limit;
 use limit::find_limits;
@@ -59,7 +59,7 @@ impl Batch {
         func: &Function,
         label: Label,
         hints: &Hints,
-        divergence: &mut Option<Divergence>,
+        parting: &mut Parting,
     ) -> Option<Batch> {
         let Kind::Loop { unroll, body, .. } = func.constructs[label].kind else {
             return None;
@@ -90,10 +90,10 @@ impl Batch {
         let may_vote = round.has_whole_wave
             && round.is_plain
             && !round.has_barrier
-            && may_part(func, label, Uniformity::Wave, divergence);
+            && parting.is_unseen(func, label, Uniformity::Wave);
         let mut may_differ = || match round.is_convergent {
             true => may_vote,
-            false => may_part(func, label, Uniformity::Lane, divergence),
+            false => parting.is_allowed(func, label),
         };
         let mut checks = Checks::default();
         if let Some(shape) = &shape {

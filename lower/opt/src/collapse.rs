@@ -7,7 +7,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Kind, Label, Op, Stmt, Table, Uniformity, Value};
 
 use crate::edit::Replacements;
-use crate::shape::{self, may_part};
+use crate::shape::{self, Parting};
 
 /// A longer loop gains more from the threads' running its body together, which two loops bring about.
 const MAX_STATEMENTS: u32 = 80;
@@ -15,7 +15,8 @@ const MAX_STATEMENTS: u32 = 80;
 /// Says whether there were any.
 pub fn collapse_searches(func: &mut Function) -> bool {
     let mut changed = false;
-    let (mut uses, mut divergence, mut replacements) = (None, None, Replacements::default());
+    let (mut uses, mut parting, mut replacements) =
+        (None, Parting::default(), Replacements::default());
     for &(_, outer) in &shape::loops(func) {
         if let Some(inner) = first_loop(func, outer)
             && is_short_and_plain(func, outer)
@@ -25,7 +26,7 @@ pub fn collapse_searches(func: &mut Function) -> bool {
                 inner,
                 uses.get_or_insert_with(|| func.use_counts()),
             )
-            && may_part(func, outer, Uniformity::Lane, &mut divergence)
+            && parting.is_unseen(func, outer, Uniformity::Lane)
         {
             collapse(func, [outer, inner], &places, &mut replacements);
             changed = true;

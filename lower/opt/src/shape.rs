@@ -148,20 +148,30 @@ pub fn is_left(func: &Function, label: Label) -> bool {
     })
 }
 
-/// Whether lanes, or waves, may go through a loop by different ways, and nothing uniform seems less so for it.
-/// What a function's parameters will be is not known yet.
-pub fn may_part(
-    func: &Function,
-    label: Label,
-    level: Uniformity,
-    divergence: &mut Option<Divergence>,
-) -> bool {
-    if !func.params.is_empty() || is_left(func, label) {
-        return false;
+/// Says which loops of one function its threads may go through by different ways.
+#[derive(Default)]
+pub struct Parting {
+    divergence: Option<Divergence>,
+    has_demands: Option<bool>,
+}
+
+impl Parting {
+    /// Whether nothing uniform seems less so if lanes, or waves, do. What a function's parameters will be is
+    /// not known yet.
+    pub fn is_unseen(&mut self, func: &Function, label: Label, level: Uniformity) -> bool {
+        if !func.params.is_empty() || is_left(func, label) {
+            return false;
+        }
+        let divergence = self.divergence.get_or_insert_with(|| Divergence::of(func));
+        let differs = |&result: &Value| divergence.value(result) >= level;
+        func.constructs[label].results.iter().all(differs)
     }
-    let divergence = divergence.get_or_insert_with(|| Divergence::of(func));
-    let differs = |&result: &Value| divergence.value(result) >= level;
-    func.constructs[label].results.iter().all(differs)
+
+    /// The same for lanes, or else that nothing needs to be uniform.
+    pub fn is_allowed(&mut self, func: &Function, label: Label) -> bool {
+        let find = || func.insts.values().any(|inst| is_convergent(inst.op));
+        !*self.has_demands.get_or_insert_with(find) || self.is_unseen(func, label, Uniformity::Lane)
+    }
 }
 
 /// A loop that goes round only from the bottom of its body, as all do once simplified.

@@ -10,7 +10,7 @@ use crate::batch::Batch;
 use crate::fold::{Hints, Phase};
 use crate::range::Range;
 use crate::shape;
-use crate::shape::{Loop, Test};
+use crate::shape::{Loop, Parting, Test};
 
 /// What a walk does besides simplifying, and unrolling the loops with a constant count.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,10 +35,10 @@ fn test_to_rotate(func: &Function, label: Label) -> Option<Test> {
 impl Loops {
     /// Whether a walk has more to do with this than with [`Loops::Keep`].
     pub fn has_work_in(self, func: &Function, hints: &Hints) -> bool {
-        let mut divergence = None;
+        let mut parting = Parting::default();
         shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep | Loops::JoinChecks => false,
-            Loops::Unroll => Batch::of(func, label, hints, &mut divergence).is_some(),
+            Loops::Unroll => Batch::of(func, label, hints, &mut parting).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
     }
@@ -75,7 +75,7 @@ impl Rewriter<'_> {
                 }
                 Loops::Unroll
                     if let Some(batch) =
-                        Batch::of(func, label, this.old_hints, &mut this.frame.divergence) =>
+                        Batch::of(func, label, this.old_hints, &mut this.frame.parting) =>
                 {
                     this.unroll_in_batches(&source, inits, batch)
                 }

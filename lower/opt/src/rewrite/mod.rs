@@ -19,13 +19,14 @@ use std::rc::Rc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Divergence, Error, Exit, Func, Function, Imm, Inline, Inst, Jumps, Kind, Label, Loc,
-    Module, Op, Region, RegionData, Stmt, Table, Type, Value,
+    Def, Error, Exit, Func, Function, Imm, Inline, Inst, Jumps, Kind, Label, Loc, Module, Op,
+    Region, RegionData, Stmt, Table, Type, Value,
 };
 
 use crate::batch::Shortcuts;
 use crate::fold::{Folder, Hints, Phase, Ranges};
 use crate::promote::Offsets;
+use crate::shape::Parting;
 pub use guess::guess_narrow;
 pub use loops::Loops;
 
@@ -109,8 +110,7 @@ enum Target {
 struct Frame<'m> {
     func: &'m Function,
     jumps: Rc<Jumps>,
-    /// Made when it is first needed.
-    divergence: Option<Divergence>,
+    parting: Parting,
     values: Table<Value, Option<Value>>,
     breaks: Table<Label, Option<Target>>,
     continues: Table<Label, Option<Label>>,
@@ -130,7 +130,7 @@ impl<'m> Frame<'m> {
         Self {
             func,
             jumps: (jumps.entry(id).or_insert_with(|| func.jumps().into())).clone(),
-            divergence: None,
+            parting: Parting::default(),
             values: Table::filled(func.values.len(), None),
             breaks: Table::filled(func.constructs.len(), None),
             continues: Table::filled(func.constructs.len(), None),

@@ -9,31 +9,25 @@ mod scan;
 mod short;
 
 use isowave_ir::lean::*;
-use isowave_ir::{
-    Divergence, Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Stmt, Type, Uniformity,
-    Value,
-};
+use isowave_ir::{Exit, Function, Label, Loc, Module, ObjectData, Op, Region, Stmt, Type, Value};
 
 use crate::batch::{Batch, Limit, Shortcut, Shortcuts};
 use crate::edit::{Replacements, append, precede_loops};
 use crate::fold::Hints;
-use crate::shape::{Loop, may_part};
+use crate::shape::{Loop, Parting};
 use scan::{Linear, MAX_NEW_PARAMS, Scan};
 
 pub fn reduce_strength(module: &mut Module, hints: &Hints) -> Shortcuts {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let shortens = module.kernel.isa.is_nvidia() && objects.values().any(ObjectData::is_short);
     let (mut replacements, mut shortcuts) = (Replacements::default(), Shortcuts::default());
-    let mut divergence = None;
+    let mut parting = Parting::default();
     precede_loops(func, &mut |func, label| {
-        let Some(mut plan) = Plan::of(func, label, hints, &mut replacements, &mut divergence)
-        else {
+        let Some(mut plan) = Plan::of(func, label, hints, &mut replacements, &mut parting) else {
             return Vec::new();
         };
         let is_widened = |value: &Value| plan.linear[value].widened;
-        if plan.chosen.iter().any(is_widened)
-            && !may_part(func, label, Uniformity::Lane, &mut divergence)
-        {
+        if plan.chosen.iter().any(is_widened) && !parting.is_allowed(func, label) {
             plan.chosen.keep(|value| !is_widened(value));
         }
         if shortens {
@@ -72,7 +66,7 @@ impl Plan {
         label: Label,
         hints: &Hints,
         replacements: &mut Replacements,
-        divergence: &mut Option<Divergence>,
+        parting: &mut Parting,
     ) -> Option<Plan> {
         let shape = Loop::of(func, label)?;
         let mut inside: Set<Value> = shape.params.iter().copied().collect();
@@ -107,7 +101,7 @@ impl Plan {
             .iter()
             .map(|(&param, _)| (param, Linear::default())))
         .collect();
-        let batch = Batch::of(func, label, hints, divergence).filter(|batch| !batch.is_convergent);
+        let batch = Batch::of(func, label, hints, parting).filter(|batch| !batch.is_convergent);
         let (limits, tests) = batch
             .map(|batch| (batch.limits, batch.tests))
             .unwrap_or_default();
