@@ -19,6 +19,8 @@ impl Writer<'_> {
             self.receive_parameters();
         }
         self.region(self.func.body, None)?;
+        // Lanes may come to what follows from different rounds of a loop, and then agree on nothing.
+        self.claims = None;
         while let Some(body) = self.checks.aside.pop() {
             self.label(format_args!("$which{}", body.0));
             self.region(body, None)?;

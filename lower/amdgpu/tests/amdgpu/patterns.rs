@@ -5,10 +5,14 @@ use crate::interpret::compare;
 use crate::kernels::STORE;
 use crate::random::cramped;
 use isowave_amdgpu::Output;
-use isowave_ir::ObjectKind;
+use isowave_ir::{Module, ObjectKind};
 
 /// The listings for each family of a body that computes `%r` for 64 threads.
 fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
+    listings_of(name, &module("", declarations, &format!("{body}{STORE}")))
+}
+
+fn listings_of(name: &str, module: &Module) -> Vec<String> {
     let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
     let job = Job {
         blocks: [1; 3],
@@ -16,8 +20,7 @@ fn listings(name: &str, declarations: &str, body: &str) -> Vec<String> {
         input: &input,
         output_bytes: 256,
     };
-    let module = module("", declarations, &format!("{body}{STORE}"));
-    let outputs = compare(name, &module, &on_each(checked()), &job);
+    let outputs = compare(name, module, &on_each(checked()), &job);
     Vec::from_iter(outputs.into_iter().map(|output| output.assembly.unwrap()))
 }
 
@@ -106,13 +109,6 @@ fn a_clamp_to_a_scalar_is_a_median_even_if_its_ends_cross() {
 
 #[test]
 fn a_signed_index_into_a_short_slice_of_halves_is_an_offset() {
-    let input = Vec::from_iter((0..512u32).map(|at| (at * 73 + 11) as u8));
-    let job = Job {
-        blocks: [1; 3],
-        threads: [64, 1, 1],
-        input: &input,
-        output_bytes: 256,
-    };
     // The first three threads' pointers lie before the slice.
     let body = "%i: i32 = add %t, -3:i32\n%far: i64 = sext %i\n%bytes: i64 = shl %far, 1:i32\n\
                 %from: global = ptr_add %in, %bytes\n%a: i32 = load [6 align 2 @0 u16] %from\n\
@@ -122,8 +118,7 @@ fn a_signed_index_into_a_short_slice_of_halves_is_an_offset() {
     if let ObjectKind::Buffer { is_short, .. } = &mut slice.kind {
         (*is_short, slice.align) = (true, 2);
     }
-    for output in compare("short", &module, &on_each(checked()), &job) {
-        let listing = output.assembly.unwrap();
+    for listing in listings_of("short", &module) {
         let loads = lines(&listing, "global_load");
         let by_offset = loads.iter().filter(|load| load.contains(", s["));
         assert_eq!(by_offset.count(), 2, "{listing}");

@@ -63,6 +63,30 @@ fn a_wrong_instruction_under_divergent_control_flow() {
     );
 }
 
+/// Lanes come to a failed check in different rounds, and meet at its code, which lies outside the loop.
+#[test]
+fn nothing_is_claimed_on_the_way_to_a_panic() {
+    let text = kernel(
+        "site #0 \"late\"",
+        "%r: i32 = loop 'l (%i = 0:i32) {
+            %now: bool = eq %i, %t
+            if 'n %now {
+                %v: i32 = mul %i, 3:i32
+                assert #0 false, %v
+                unreachable
+            }
+            %j: i32 = add %i, 1:i32
+            %done: bool = eq %j, 9:i32
+            if 'd %done {
+                break 'l %j
+            }
+            continue 'l %j
+        }",
+    );
+    let [sums, status] = run(&text, 32).unwrap();
+    assert_eq!((sums[9], status[0], status[8]), (9, 1, 3 * status[4]));
+}
+
 #[test]
 fn a_barrier_copied_or_sunk_into_a_divergent_branch() {
     let branches = |cond: &str, barrier: &str| {
