@@ -168,6 +168,13 @@ pub fn counters(shape: &Loop, limits: &[Limit]) -> Vec<(usize, Value)> {
     ((0..shape.params.len()).such_that(counts)).map_vec(|at| (at, shape.next[at]))
 }
 
+/// The parameters that are none of these counters.
+pub fn uncounted(shape: &Loop, counters: &[(usize, Value)]) -> Set<Value> {
+    let is_other = |&at: &usize| counters.iter().all(|counter| counter.0 != at);
+    let others = (0..shape.params.len()).such_that(is_other);
+    others.map(|at| shape.params[at]).collect()
+}
+
 fn spans_grid(func: &Function, value: Value, depth: u32) -> bool {
     func.def(value).is_some_and(|inst| {
         inst.op == Op::GridDim

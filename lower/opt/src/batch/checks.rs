@@ -3,7 +3,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Function, Stmt, Value};
 
-use super::{AUTO_FACTOR, Limit, Round, counters};
+use super::{AUTO_FACTOR, Limit, Round, counters, uncounted};
 use crate::fold::Hints;
 use crate::indices::is_loaded;
 use crate::shape::Loop;
@@ -75,10 +75,7 @@ impl Checks {
 
 /// The values of a round that do not follow from its counters by arithmetic alone.
 fn unforeseen_in(func: &Function, shape: &Loop, limits: &[Limit]) -> Set<Value> {
-    let counters = counters(shape, limits);
-    let is_other = |&at: &usize| counters.iter().all(|counter| counter.0 != at);
-    let others = (0..shape.params.len()).such_that(is_other);
-    let mut values: Set<Value> = others.map(|at| shape.params[at]).collect();
+    let mut values = uncounted(shape, &counters(shape, limits));
     for &stmt in &func.regions[shape.body].stmts {
         match stmt {
             Stmt::Construct(inner) => values.extend(func.constructs[inner].results.iter().copied()),

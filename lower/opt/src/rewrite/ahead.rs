@@ -5,7 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Function, Inst, InstId, Label, Op, Stmt, Type, Value};
 
 use super::Rewriter;
-use crate::batch::{Batch, counters};
+use crate::batch::{Batch, counters, uncounted};
 use crate::indices::unwidened;
 use crate::shape::{Loop, slice};
 
@@ -31,10 +31,7 @@ impl Ahead {
             counters: counters(&shape, &batch.limits),
             ..Ahead::default()
         };
-        let mut late = Set::default();
-        for (at, &param) in shape.params.iter().enumerate() {
-            late.extend((ahead.counters.iter().all(|counter| counter.0 != at)).then_some(param));
-        }
+        let mut late = uncounted(&shape, &ahead.counters);
         let is_load = |inst: &Inst| inst.op == Op::Load && inst.mem().is_some_and(|m| m.invariant);
         let (mut loads, mut checks) = (Vec::new(), Vec::new());
         let mut counted = Set::default();

@@ -103,20 +103,8 @@ impl Rewriter<'_> {
             let leave = Exit::Break(main, params.clone());
             this.leave_if(done, votes, leave.clone());
             if !batch.trials.is_empty() && this.out.is_live() {
-                let (conds, mut all) = (
-                    this.try_ahead(label, batch, &params, factor),
-                    this.out.constant(Type::Bool, 1),
-                );
-                for &cond in &conds {
-                    all = this.out.op(Op::And, &[all, cond]);
-                }
-                let fails = this.out.op(Op::Not, &[all]);
-                this.leave_if(fails, votes, leave);
-                for &cond in &conds {
-                    if this.out.is_live() {
-                        this.out.assume(cond, true);
-                    }
-                }
+                let conds = this.try_ahead(label, batch, &params, factor);
+                this.leave_unless_all(&conds, votes, leave);
             }
             if let Some(ahead) = ahead.as_ref().filter(|_| this.out.is_live()) {
                 this.load_ahead(label, ahead, &params, factor);
@@ -151,6 +139,19 @@ impl Rewriter<'_> {
         self.out.jump_if(any, exit);
         if self.out.is_live() {
             self.out.assume(cond, false);
+        }
+    }
+
+    /// Afterwards each is known to hold, however their conjunction was simplified.
+    fn leave_unless_all(&mut self, conds: &[Value], votes: bool, exit: Exit) {
+        let mut all = self.out.constant(Type::Bool, 1);
+        for &cond in conds {
+            all = self.out.op(Op::And, &[all, cond]);
+        }
+        let fails = self.out.op(Op::Not, &[all]);
+        self.leave_if(fails, votes, exit);
+        if self.out.is_live() {
+            conds.iter().for_each(|&cond| self.out.assume(cond, true));
         }
     }
 
