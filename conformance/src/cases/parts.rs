@@ -197,6 +197,21 @@ on_parts! {
         to[at + 2..][..10].copy_from_slice(&from[at + 4..][..10]);
         to[at] = from[at..][..n].iter().fold(0, |all, half| all ^ half);
     }
+    // An odd place reaches the front of each queue only after some rounds.
+    short_queue(from, to, at, n: u32) {
+        let mut places = [0, 4, 8];
+        for round in 0..n {
+            to[at + round] = from[at + places[0]] ^ from[at + places[0] + 1];
+            places = [places[1], places[2], round];
+        }
+    }
+    long_queue(from, to, at, n: u32) {
+        let mut places = [0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44];
+        for round in 0..n {
+            to[at + round] = from[at + places[0]] ^ from[at + places[0] + 1];
+            places = core::array::from_fn(|k| if k < 11 { places[k + 1] } else { round });
+        }
+    }
     // The second loop goes on from wherever the first one stopped.
     uneven_steps(from, to, at, n: u32) {
         let mut k = 0;

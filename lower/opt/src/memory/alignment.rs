@@ -6,10 +6,10 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Imm, Label, Op, Region, Stmt, Table, Value};
 use isowave_precondition::{Id, Input, Step};
 
-use crate::shape::Loop;
-
 /// No access needs more low bits to be zero.
 const MOST: u32 = 4;
+/// If so many walks do not settle the parameters of loops, nothing is assumed of any.
+const MAX_WALKS: u32 = 8;
 
 /// The alignments, beyond those of their types, with which buffers allow wider accesses.
 #[derive(Default)]
@@ -63,14 +63,29 @@ pub fn trailing_zeros(func: &Function) -> Table<Value, u32> {
     let mut zeros = Zeros {
         func,
         counts: Table::filled(func.values.len(), 0),
+        returning: Table::filled(func.values.len(), MOST),
+        is_settled: false,
     };
-    zeros.region(func.body);
+    for walk in 0.. {
+        if walk == MAX_WALKS {
+            zeros.returning = Table::filled(func.values.len(), 0);
+        }
+        zeros.is_settled = true;
+        zeros.region(func.body);
+        if zeros.is_settled {
+            break;
+        }
+    }
     zeros.counts
 }
 
 struct Zeros<'f> {
     func: &'f Function,
     counts: Table<Value, u32>,
+    /// What is assumed of the values that a loop's rounds give its parameters. It only falls.
+    returning: Table<Value, u32>,
+    /// No round has given less than its parameter was taken to have.
+    is_settled: bool,
 }
 
 impl Zeros<'_> {
@@ -102,10 +117,19 @@ impl Zeros<'_> {
             };
             self.counts[inst.result()] = count.min(MOST);
         }
-        if let Exit::Break(label, args) = &func.regions[region].exit {
-            for (&result, &arg) in func.constructs[*label].results.iter().beside(args) {
-                self.counts[result] = self.counts[result].min(self.of(arg));
+        match &func.regions[region].exit {
+            Exit::Break(label, args) => {
+                for (&result, &arg) in func.constructs[*label].results.iter().beside(args) {
+                    self.counts[result] = self.counts[result].min(self.of(arg));
+                }
             }
+            Exit::Continue(label, args) => {
+                for (&param, &arg) in func.constructs[*label].params().iter().beside(args) {
+                    self.is_settled &= self.of(arg) >= self.counts[param];
+                    self.returning[param] = self.returning[param].min(self.of(arg));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -114,13 +138,8 @@ impl Zeros<'_> {
         for &result in &construct.results {
             self.counts[result] = MOST;
         }
-        if let Some(shape) = Loop::of(self.func, label) {
-            // A step that the loop computes has yet to be counted, and so has none.
-            let count = |at| Some(self.of(shape.step(at)?).min(self.of(shape.inits[at])));
-            let counts = (0..shape.params.len()).map_vec(count);
-            for (&param, count) in shape.params.iter().beside(counts) {
-                self.counts[param] = count.unwrap_or(0);
-            }
+        for (&param, &first) in construct.params().iter().beside(construct.args()) {
+            self.counts[param] = self.of(first).min(self.returning[param]);
         }
         for inner in construct.regions() {
             self.region(inner);
