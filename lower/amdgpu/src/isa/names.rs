@@ -37,7 +37,7 @@ const GFX9_ACCESS_TYPES: &[(&str, &str)] = &[
 
 /// Parts of names.
 const GFX9: &[(&str, &str)] = &[
-    ("_nc_u32", "_u32"),
+    ("_nc_", "_"),
     ("v_add_co_ci", "v_addc_co"),
     ("v_sub_co_ci", "v_subb_co"),
     ("v_subrev_co_ci", "v_subbrev_co"),

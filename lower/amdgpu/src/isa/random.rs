@@ -237,8 +237,10 @@ impl Random {
             *def = data.slice(0, row.defs[0].size(1)).into();
         }
         let rng = &mut self.rng;
-        inst.clamp =
-            matches!(op, Op::v_add_nc_u32 | Op::v_sub_nc_u32 | Op::v_fma_f32) && rng.u32(..4) == 0;
+        inst.clamp = (matches!(op, Op::v_fma_f32)
+            || row.name.starts_with("v_add_nc")
+            || row.name.starts_with("v_sub_nc"))
+            && rng.u32(..4) == 0;
         match row.format {
             Format::Vopd => return self.dual(),
             Format::Mimg => return self.image(inst),

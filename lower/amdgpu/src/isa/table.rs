@@ -219,6 +219,8 @@ opcodes! {
     v_lshlrev_b32               Vop2   [274 280 280] [V1]      [B32 B32]       NONE;
     v_lshrrev_b32               Vop2   [272 281 281] [V1]      [B32 B32]       NONE;
     v_ashrrev_i32               Vop2   [273 282 282] [V1]      [B32 B32]       NONE;
+    v_add_nc_i32                Vop3   [668 806 806] [V1]      [B32 B32]       NONE;
+    v_sub_nc_i32                Vop3   [669 805 805] [V1]      [B32 B32]       NONE;
     v_bcnt_u32_b32              Vop3   [651 798 798] [V1]      [B32 B32]       NONE;
     v_mbcnt_lo_u32_b32          Vop3   [652 799 799] [V1]      [B32 B32]       DIVERGENT;
     v_mbcnt_hi_u32_b32          Vop3   [653 800 800] [V1]      [B32 B32]       DIVERGENT;

@@ -277,6 +277,9 @@ impl Selector<'_> {
         if let Some(result) = self.greater_or_lesser(cond, arms[0], arms[1]) {
             return result;
         }
+        if let Some(result) = self.end_or_sum(cond, arms[0], arms[1]) {
+            return result;
+        }
         if let Some(result) = self.either_permutation(cond, arms) {
             return result;
         }

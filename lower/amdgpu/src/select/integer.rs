@@ -62,40 +62,6 @@ impl Selector<'_> {
         }
     }
 
-    /// The unsigned `saturating_add`, `saturating_sub` and `abs_diff`, as the library writes them.
-    fn of_extremes(&mut self, inst: &ir::Inst) -> Option<Operand> {
-        let func = self.func;
-        let beside = |pair: Value, op: Op, is_known: &dyn Fn(Value) -> bool| {
-            let args = func.args_of(pair, op).filter(|_| self.uses[pair] == 1)?;
-            (0..2).find(|&at| is_known(args[at])).map(|at| args[1 - at])
-        };
-        let (first, second) = (inst.args[0], inst.args[1]);
-        let (op, x, y) = match inst.op {
-            Op::Add => [(first, second), (second, first)]
-                .each()
-                .find_map(|(capped, y)| {
-                    let x = beside(capped, Op::MinU, &|room| {
-                        func.args_of(room, Op::Not) == Some(&[y])
-                    })?;
-                    Some((v_add_nc_u32, x, y))
-                })?,
-            Op::Sub if let Some(x) = beside(first, Op::MaxU, &|y| y == second) => {
-                (v_sub_nc_u32, x, second)
-            }
-            Op::Sub => {
-                let args = func.args_of(first, Op::MaxU)?;
-                func.args_of(second, Op::MinU)
-                    .filter(|&same| same == args)?;
-                let [x, y] = [args[0], args[1]].map_each(|arg| self.val(arg).low);
-                return Some(self.run32(v_sad_u32, [x, y, imm(0)]));
-            }
-            _ => return None,
-        };
-        let mut inst = self.build_modified(op, &[self.val(x), self.val(y)], true);
-        inst.clamp = true;
-        Some(self.finish(inst).low)
-    }
-
     /// A signed number, brought between zero and a scalar. The median needs its ends in order.
     fn clamped(&mut self, inst: &ir::Inst) -> Option<Operand> {
         let (first, second) = (inst.args[0], inst.args[1]);

@@ -24,6 +24,7 @@ mod lanes;
 mod matrix;
 mod memory;
 mod ordering;
+mod saturating;
 mod structure;
 mod wave;
 mod wide;

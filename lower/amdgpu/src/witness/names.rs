@@ -24,6 +24,7 @@ const RENAMES: &[(&str, &str)] = &[
     ("V_SUBBREV_CO", "V_SUBBREV"),
     ("V_MAD_CO_", "V_MAD_"),
     ("_NC_U32", "_U32"),
+    ("_NC_I32", "_I32"),
     ("_NUM_F32", "_F32"),
     ("V_CLZ_I32_U32", "V_FFBH_U32"),
     ("V_CTZ_I32", "V_FFBL"),

@@ -277,3 +277,23 @@ fn work_for_one_arm_moves_into_it() {
         );
     }
 }
+
+#[test]
+fn signed_sums_and_differences_saturate_by_the_clamp_bit() {
+    let (min, max) = (i32::MIN, i32::MAX);
+    for (op, order, [below, above], clamps) in [
+        ("add", "%s, %a", [min, max], 1),
+        ("sub", "%a, %s", [max, min], 1),
+        ("add", "%a, %s", [min, max], 0),
+        ("sub", "%a, %s", [min, max], 0),
+    ] {
+        let body = format!(
+            "%a: i32 = mul %t, -1640531535:i32\n%b: i32 = mul %a, %a\n%s: i32 = {op} %a, %b\n\
+             %x: bool = lt_s {order}\n%n: bool = lt_s %b, 0:i32\n%o: bool = xor %x, %n\n\
+             %e: i32 = select %n, {below}:i32, {above}:i32\n%r: i32 = select %o, %e, %s"
+        );
+        for listing in listings("saturating", "", &body) {
+            assert_eq!(listing.matches(" clamp").count(), clamps, "{listing}");
+        }
+    }
+}
