@@ -31,6 +31,9 @@ const LOOPS: &[&str] = &[
     "for j in 0..s.len() / 3 { r += s[3 * j + 2]; }",
     "if n > 0 { for y in 0..s.len() / n { for x in 0..n { r += s[y * n + x]; } } }",
     "if n <= s.len() { for i in 0..=s.len() - n { for j in 0..n { r += s[i + j]; } } }",
+    // Counts of bits
+    "if let Some(s) = s.get(..32) { let mut bits = s[0]; while bits != 0 { r += s[bits.trailing_zeros() as usize]; bits &= bits - 1; } }",
+    "if let Some(s) = s.get(..33) { for j in 0..s[0].leading_zeros() { r += s[j as usize + 1] * s[(j & 5).count_ones() as usize + 30]; } }",
     // A tree, whose index is also used before the test
     "if let Some(s) = s.get(..64) { let t = n % 32; r = s[2 * t + 1]; if t < 16 { r += s[2 * (2 * t + 1) + 1]; } }",
     "for j in 0..s.len() as u32 { r += s[j as usize]; }",

@@ -17,6 +17,7 @@ mod features;
 mod fold;
 mod hoist;
 mod indices;
+mod ladders;
 mod layout;
 mod memory;
 mod nvidia;

@@ -185,6 +185,9 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Describe)? {
         session.run_all(&[Narrow, Hoist])?;
     }
+    if session.run(Ladders)? {
+        session.run(Hoist)?;
+    }
     session.run_all(&[Aside, Products, Remainders, Rows, Dots, Share, Steps])?;
     session.run_all(&[Carries, Extremes, Permutes])
 }

@@ -140,6 +140,18 @@ impl Range {
             .is_some_and(|sum| sum <= ty.mask())
     }
 
+    /// How many of its bits `op` may count in a value of this range and type.
+    pub fn counted(self, op: Op, ty: Type) -> Range {
+        let leading = |bits: u64| bits.leading_zeros() + ty.bits() - 64;
+        let (min, max) = match op {
+            Op::Clz => (leading(self.max), leading(self.min)),
+            Op::Ctz if self.min > 0 => (0, self.max.ilog2()),
+            Op::Ctz => (0, ty.bits()),
+            _ => (self.min.min(1) as u32, self.ones().count_ones()),
+        };
+        Range::between(min.into(), max.into())
+    }
+
     /// The range of `op`'s result, of type `ty`, given those of its first two operands.
     pub fn after(op: Op, ty: Type, a: Range, b: Range) -> Range {
         let (any, width) = (Range::of(ty), ty.bits());
@@ -194,7 +206,6 @@ impl Range {
                 Some(by) => Range::between(a.min >> by, a.max >> by).with_zeros(!(a.ones() >> by)),
                 None => Range::between(0, a.max),
             },
-            Op::Clz | Op::Ctz | Op::Popcnt => Range::between(0, 64),
             Op::ZExt => a,
             Op::SExt if a.is_non_negative(Type::I32) => a,
             Op::SExt => Range::between(a.min, any.max),
@@ -239,7 +250,10 @@ mod tests {
                     continue;
                 }
                 if let Some(result) = isowave_ir::eval(op, ty, to, &[x, y]) {
-                    let range = Range::after(op, to, a, b);
+                    let range = match op {
+                        Op::Clz | Op::Ctz | Op::Popcnt => a.counted(op, ty),
+                        _ => Range::after(op, to, a, b),
+                    };
                     let holds =
                         (range.min..=range.max).contains(&result) && result & range.zeros == 0;
                     assert!(

@@ -12,8 +12,8 @@ use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
 use crate::{
-    aside, calls, carries, collapse, common, contract, dead, dots, extremes, hoist, permutes, poll,
-    products, promote, remainders, rows, shape, share, spaces, steps, strength,
+    aside, calls, carries, collapse, common, contract, dead, dots, extremes, hoist, ladders,
+    permutes, poll, products, promote, remainders, rows, shape, share, spaces, steps, strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -102,6 +102,8 @@ passes! {
     /// Takes 32-bit products from the 64-bit ones that hold them.
     Products,
     Remainders,
+    /// Reaches an address by one step from an earlier one.
+    Ladders,
     Rows,
     Dots,
     Carries,
@@ -354,6 +356,7 @@ impl<'a> Session<'a> {
             Pass::Carries => carries::find_carries(func),
             Pass::Permutes => permutes::find_permutes(func),
             Pass::Extremes => extremes::compare_once(func),
+            Pass::Ladders => changed = ladders::climb_ladders(self.module),
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self

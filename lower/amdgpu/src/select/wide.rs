@@ -4,7 +4,7 @@ use super::{Selector, Val};
 use crate::isa::{Kind, Op::*, inline_code, is_encodable};
 use crate::mir::{File, Operand, imm};
 use isowave_ir::lean::*;
-use isowave_ir::{self as ir, Op, Value};
+use isowave_ir::{self as ir, Op, Type, Value};
 
 /// Two dwords whose 64-bit product is some value.
 #[derive(Clone, Copy)]
@@ -129,7 +129,10 @@ impl Selector<'_> {
     pub(super) fn add_values(&mut self, a: Value, b: Value) -> Val {
         for &(product, addend) in &[(b, a), (a, b)] {
             let (val, addend) = (self.val(product), self.val(addend));
-            let saves_scalar_work = addend.is_vector() && self.uses[product] == 1;
+            // A step that many addresses take is best made once, if one instruction then adds it.
+            let is_step = self.func.ty(a) == Type::GLOBAL
+                && (self.uses[product] == 2 || !self.chip.has(v_lshl_add_u64));
+            let saves_scalar_work = addend.is_vector() && (is_step || self.uses[product] == 1);
             if self.flow.is_invariant(val) || !(val.is_vector() || saves_scalar_work) {
                 continue;
             }

@@ -9,7 +9,7 @@ use crate::range::Range;
 use crate::shape::is_shared_by_block;
 
 /// The largest offset, either way, that is moved into an access.
-pub(super) const MAX_OFFSET: i64 = 1 << 22;
+pub const MAX_OFFSET: i64 = 1 << 22;
 /// How far into an index a constant is looked for.
 pub(super) const SEARCH_DEPTH: u32 = 5;
 

@@ -34,6 +34,7 @@ use isowave_ir::{
 
 use crate::promote::Offsets;
 use crate::range::Range;
+pub use address::MAX_OFFSET;
 pub use compare::opposite;
 use control::Arrivals;
 use facts::Facts;
@@ -353,6 +354,9 @@ impl<'m> Folder<'m> {
             }
             (&[_], _) if op == Op::Ballot => Range::between(0, u64::MAX >> (64 - self.wave_size)),
             (&[a], _) if op == Op::Uniform => self.range(a),
+            (&[a], _) if matches!(op, Op::Clz | Op::Ctz | Op::Popcnt) => {
+                self.range(a).counted(op, self.ty(a))
+            }
             (&[a, ..], _) => Range::after(op, ty, self.range(a), Range::ANY),
         }
     }

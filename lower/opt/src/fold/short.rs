@@ -69,16 +69,6 @@ impl Folder<'_> {
             let part = self.op_with(Op::Mul, low, factor / unit);
             sum = self.op(Op::Add, &[sum, part]);
         }
-        let before = self.func.values.len();
-        let (first, rows) = self.split_rows(sum, DEPTH);
-        if first.0 as usize >= before {
-            return sum;
-        }
-        sum = first;
-        for &(pitch, count) in &rows {
-            let moved = self.op_with(Op::Mul, pitch, count);
-            sum = self.op(Op::Add, &[sum, moved]);
-        }
         sum
     }
 
@@ -126,40 +116,6 @@ impl Folder<'_> {
             inner == offset || self.range(index).max * factor <= u32::MAX.into()
         };
         (product.or(self.with_const(inner, Op::Mul)).filter(is_exact)).unwrap_or((offset, 1))
-    }
-
-    /// `(y + 2) * pitch + x` as `y * pitch + x`, which its neighbours share, and two more of that pitch.
-    fn split_rows(&mut self, value: Value, depth: u32) -> (Value, Few<(Value, u64)>) {
-        let mut rows = Few::None;
-        let Some((op @ (Op::Add | Op::Mul), &[mut a, mut b])) =
-            (self.func.def(value).filter(|_| depth > 0)).map(|inst| (inst.op, &*inst.args))
-        else {
-            return (value, rows);
-        };
-        if op == Op::Add {
-            for part in [&mut a, &mut b] {
-                let (rest, more) = self.split_rows(*part, depth - 1);
-                *part = rest;
-                rows.push_all(more.iter().copied());
-            }
-            return (self.op(op, &[a, b]), rows);
-        }
-        if !is_shared_by_block(&self.func, b, 4) {
-            (a, b) = (b, a);
-        }
-        if !is_shared_by_block(&self.func, b, 4)
-            || is_shared_by_block(&self.func, a, 4)
-            || self.func.is_literal(b)
-        {
-            return (value, rows);
-        }
-        let (rest, inner) = self.split_rows(a, depth - 1);
-        for &(pitch, count) in &inner {
-            rows.push((self.op(op, &[pitch, b]), count));
-        }
-        let (rest, count) = self.split_constant(rest, SEARCH_DEPTH);
-        rows.push_all((count != 0).then_some((b, count)));
-        (self.op(op, &[rest, b]), rows)
     }
 
     fn in_low_halves(&mut self, value: Value, depth: u32) -> Value {

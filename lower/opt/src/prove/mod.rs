@@ -10,6 +10,7 @@
 //!
 //! Needs the entry simplified, with invariants hoisted and loops not yet unrolled or rotated.
 
+mod apply;
 mod bounds;
 mod early;
 mod form;
@@ -20,16 +21,15 @@ mod slices;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Def, Flags, Function, Imm, InstId, Kind, Label, Loc, Module, Object, ObjectData, ObjectKind,
-    Op, PieceKind, Region, Site, Stmt, Type, Value,
+    Def, Flags, Function, Imm, InstId, Kind, Module, Object, ObjectData, ObjectKind, Op, PieceKind,
+    Region, Site, Stmt, Value,
 };
 use isowave_precondition::{Binary, Id, Input, Step};
 
-use crate::edit::{Replacements, append};
 use crate::fold::{Hints, Ranges, is_at_most};
-use crate::shape::{body, guard};
+use crate::shape::guard;
 use bounds::{Bounds, Relation};
-use early::{is_vouched_for, load_early};
+use early::is_vouched_for;
 use form::Form;
 use sizes::Sizes;
 use slices::Slices;
@@ -113,81 +113,6 @@ impl Proof {
     pub fn shortens_numbers(&self) -> bool {
         !self.short.is_empty() || !self.operands.is_empty() || !self.starts.is_empty()
     }
-
-    /// Changes a copy of the module that the proof is of. Leaves dead code.
-    pub fn apply(&self, module: &mut Module) {
-        for &slice in self.slices.iter() {
-            if let ObjectKind::Buffer { is_short, .. } = &mut module.objects[slice].kind {
-                *is_short = true;
-            }
-        }
-        let func = module.entry_mut();
-        let mut replacements = Replacements::default();
-        let mut truncations = Vec::new();
-        for &region in &func.regions_under(func.body) {
-            let mut kept = Vec::new();
-            for &stmt in &std::mem::take(&mut func.regions[region].stmts) {
-                let id = match stmt {
-                    Stmt::Inst(id) => id,
-                    Stmt::Construct(label) => {
-                        self.shorten_starts(func, &mut kept, label);
-                        kept.push(stmt);
-                        continue;
-                    }
-                };
-                let (results, loc) = (func.insts[id].results, func.insts[id].loc);
-                for at in 0..2 {
-                    if let Some(&(extension, _)) = self.operands.get(&(id, at)) {
-                        let value = func.insts[id].args[at];
-                        func.insts[id].args[at] = shorten(func, &mut kept, extension, value, loc);
-                    }
-                }
-                kept.push_all((!self.checks.contains(&id)).then_some(stmt));
-                for param in results.iter().such_that(|r| self.short.contains(r)) {
-                    replacements.set(param, shorten(func, &mut kept, Op::ZExt, param, loc));
-                    truncations.push((kept[kept.len() - 2], param));
-                }
-            }
-            func.regions[region].stmts = match self.loads.is_empty() {
-                true => kept,
-                false => load_early(func, &kept, &self.loads),
-            };
-        }
-        replacements.apply(func, func.body);
-        for &(stmt, param) in &truncations {
-            func.args_mut(stmt)[0] = param;
-        }
-    }
-
-    fn shorten_starts(&self, func: &mut Function, before: &mut Vec<Stmt>, label: Label) {
-        for at in 0..func.constructs[label].params().len() {
-            let construct = &func.constructs[label];
-            let (param, first, loc) = (construct.params()[at], construct.args()[at], construct.loc);
-            if !self.starts.contains_key(&param) {
-                continue;
-            }
-            func.args_mut(Stmt::Construct(label))[at] = shorten(func, before, Op::ZExt, first, loc);
-            if self.rings.contains(&param) {
-                let (body, mut added) = (body(func, label), Vec::new());
-                let next = func.regions[body].exit.args()[at];
-                func.regions[body].exit.args_mut()[at] =
-                    shorten(func, &mut added, Op::ZExt, next, loc);
-                func.regions[body].stmts.append(&mut added);
-            }
-        }
-    }
-}
-
-/// A 64-bit value's low half, extended again.
-fn shorten(
-    func: &mut Function,
-    stmts: &mut Vec<Stmt>,
-    extension: Op,
-    value: Value,
-    loc: Loc,
-) -> Value {
-    let low = append(func, stmts, Op::Trunc, &[value], Type::I32, loc);
-    append(func, stmts, extension, &[low], Type::I64, loc)
 }
 
 /// That `base` plus a constant, as an unsigned number, is at most `limit` wherever `reached`.
