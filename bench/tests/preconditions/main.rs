@@ -4,6 +4,7 @@
 mod batches;
 mod generator;
 mod random;
+mod rounds;
 mod tight;
 
 use anyhow::{Context, Result, ensure};

@@ -1,7 +1,10 @@
 //! Helpers for passes that change a function in place.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Imm, InstId, Label, Loc, Op, Region, Stmt, Table, Type, Value, Width};
+use isowave_ir::{
+    Construct, Exit, Function, Imm, InstId, Kind, Label, Loc, Op, Region, RegionData, Stmt, Table,
+    Type, Value, Width,
+};
 
 use crate::shape;
 
@@ -35,6 +38,33 @@ pub fn extend(
         Width::I16 => (Op::SExt16, vec![low]),
     };
     append(func, stmts, op, &args, Type::I32, loc)
+}
+
+/// Makes an `if` that runs these statements and gives these values. Otherwise its results are undefined.
+pub fn branch(
+    func: &mut Function,
+    cond: Value,
+    stmts: Vec<Stmt>,
+    values: &[Value],
+    loc: Loc,
+) -> Label {
+    let label = Label(func.constructs.len() as u32);
+    let nothing = Few::mapping(values, |value| func.undef(func.ty(value)));
+    let mut side = |stmts, values| {
+        let exit = Exit::Break(label, values);
+        func.regions.push(RegionData { stmts, exit })
+    };
+    let kind = Kind::If {
+        cond,
+        then: side(stmts, values.into()),
+        otherwise: side(Vec::new(), nothing),
+    };
+    let results = Few::None;
+    func.constructs.push(Construct { kind, results, loc });
+    for &value in values {
+        func.add_result(label, func.ty(value));
+    }
+    label
 }
 
 /// Does `work` on each loop, inner ones first, and puts the statements that it gives before the loop.

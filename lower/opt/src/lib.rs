@@ -38,6 +38,7 @@ mod share;
 mod spaces;
 mod steps;
 mod strength;
+mod sum;
 mod uniformity;
 
 pub use coarsen::coarsen;

@@ -7,7 +7,7 @@ use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase, Ranges};
 use crate::memory::alias::Effects;
 use crate::memory::alignment::Wishes;
-use crate::memory::{dead_stores, describe, forward, lift, merge, sink};
+use crate::memory::{carry, dead_stores, describe, forward, lift, merge, sink};
 use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
@@ -39,6 +39,9 @@ impl Default for Options {
     }
 }
 
+/// The most statements of a loop that is split once, twice and three times.
+const SPLIT_SIZES: [usize; 3] = [96, 48, 24];
+
 macro_rules! passes {
     ($($(#[$doc:meta])* $pass:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +67,8 @@ passes! {
     Select,
     /// The same, if that shows more variables of loops to have 32 bits.
     Guess,
+    /// Simplifies, and copies short loops for each answer to a question that their rounds ask alike.
+    Split,
     /// Simplifies, and applies `#[unroll(N)]`.
     Unroll,
     /// Simplifies, and moves loops' tests to the bottom.
@@ -83,6 +88,8 @@ passes! {
     Spaces,
     /// Forwards stores to loads, and removes dead stores.
     Forward,
+    /// Does so from one round of a loop to the next.
+    Carry,
     Common,
     Collapse,
     Contract,
@@ -216,6 +223,10 @@ impl<'a> Session<'a> {
         self.hints.proved = proof.sites(self.module.entry());
     }
 
+    pub fn is_fallback(&self) -> bool {
+        !self.hints.proved.is_empty()
+    }
+
     pub fn has_work(&self, loops: Loops) -> bool {
         loops.has_work_in(self.module.entry(), &self.hints)
     }
@@ -281,6 +292,7 @@ impl<'a> Session<'a> {
             Pass::Simplify => changed = self.rewrite(Phase::Early, Loops::Keep)?,
             Pass::Select => changed = self.rewrite(Phase::Middle, Loops::Keep)?,
             Pass::Guess => changed = self.guess()?,
+            Pass::Split => changed = self.split()?,
             Pass::Unroll => changed = self.rewrite(Phase::Middle, Loops::Unroll)?,
             Pass::Rotate => changed = self.rewrite(Phase::Middle, Loops::Rotate)?,
             Pass::Narrow => changed = self.rewrite(Phase::Late, Loops::Keep)?,
@@ -318,6 +330,12 @@ impl<'a> Session<'a> {
                     changed = true;
                 }
                 changed |= dead_stores::remove_dead_stores(func, effects);
+            }
+            Pass::Carry => {
+                let effects = self
+                    .effects
+                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                changed = carry::carry_across_rounds(self.module, effects);
             }
             Pass::Lift => {
                 let effects = self
@@ -372,7 +390,7 @@ impl<'a> Session<'a> {
         if changed
             && matches!(
                 pass,
-                Pass::Promote | Pass::Rescue | Pass::Reread | Pass::Forward
+                Pass::Promote | Pass::Rescue | Pass::Reread | Pass::Forward | Pass::Carry
             )
         {
             dead::remove_dead(self.module.entry_mut());
@@ -396,6 +414,18 @@ impl<'a> Session<'a> {
             loops,
         )?;
         Ok(self.adopt(done))
+    }
+
+    fn split(&mut self) -> Result<bool, Error> {
+        let mut changed = false;
+        for &most in &SPLIT_SIZES {
+            if !self.has_work(Loops::Split(most)) {
+                break;
+            }
+            self.rewrite(Phase::Middle, Loops::Split(most))?;
+            changed = true;
+        }
+        Ok(changed)
     }
 
     fn guess(&mut self) -> Result<bool, Error> {

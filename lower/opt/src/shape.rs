@@ -79,7 +79,9 @@ pub fn is_shared_by_block(func: &Function, value: Value, depth: u32) -> bool {
     };
     depth > 0
         && inst.op.is_pure()
-        && !inst.op.is(Flags::DIVERGENT)
+        && !inst
+            .op
+            .is(const { Flags::DIVERGENT.with(Flags::WAVE_UNIFORM) })
         && (inst.args.iter()).all(|&arg| is_shared_by_block(func, arg, depth - 1))
 }
 

@@ -7,7 +7,6 @@
 //! Needs accesses merged, since a step hides how its address is aligned.
 
 mod step;
-mod sum;
 
 use isowave_ir::lean::*;
 use isowave_ir::{Function, Imm, InstId, Module, Object, Op, Region, Stmt, Table, Type, Value};
@@ -16,8 +15,8 @@ use crate::dead::remove_dead;
 use crate::edit::{Additions, append, insert_around};
 use crate::fold::MAX_OFFSET;
 use crate::shape::is_shared_by_block;
+use crate::sum::{Sum, Terms, scaled};
 use step::Step;
-use sum::{Sum, Terms, scaled};
 
 /// How many earlier accesses are looked at, and from how many of those a step may be taken.
 const WINDOW: usize = 32;
@@ -182,9 +181,8 @@ impl Survey<'_> {
         if func.ty(pointer) != Type::GLOBAL || i64::from(mem.offset).abs() > MAX_OFFSET {
             return None;
         }
-        let slice = mem.object.map(|object| &self.module.objects[object]);
-        let unit = slice.filter(|it| it.is_short()).map(|it| it.align);
-        let (start, mut shared) = Sum::of(func, pointer, unit)?;
+        let unit = Sum::unit(&self.module.objects, mem);
+        let mut shared = Sum::of(func, pointer, unit)?;
         let mut own = Terms::new();
         shared.terms.keep(|term| {
             let factors = term.0.iter().flat();
@@ -193,7 +191,10 @@ impl Survey<'_> {
             is_shared
         });
         let next = self.ladders.len();
-        let ladder = *self.ladders.entry((start, mem.object, own)).or_insert(next);
+        let ladder = *self
+            .ladders
+            .entry((shared.start, mem.object, own))
+            .or_insert(next);
         let (offset, mut choices) = (i64::from(mem.offset), Vec::<Choice>::new());
         for &from in self.on_the_way[outside..].iter().rev().take(WINDOW) {
             let earlier = &self.accesses[from];

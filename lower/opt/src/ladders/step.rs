@@ -3,10 +3,10 @@
 use isowave_ir::lean::*;
 use isowave_ir::{Function, Loc, Op, Stmt, Type, Value};
 
-use super::sum::Terms;
 use crate::edit::append;
+use crate::sum::Terms;
 
-/// As a [`Sum`](super::sum::Sum) without its constant.
+/// As a [`Sum`](crate::sum::Sum) without its constant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Step {
     pub terms: Terms,

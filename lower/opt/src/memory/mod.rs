@@ -2,6 +2,7 @@
 
 pub mod alias;
 pub mod alignment;
+pub mod carry;
 pub mod dead_stores;
 pub mod describe;
 pub mod forward;

@@ -5,7 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
 
 use super::courses::Courses;
-use super::{Rewriter, Target, trips};
+use super::{Rewriter, Target, split, trips};
 use crate::batch::Batch;
 use crate::fold::{Hints, Phase};
 use crate::range::Range;
@@ -18,6 +18,8 @@ pub enum Loops {
     /// Not even that unrolling.
     Rolled,
     Keep,
+    /// Copies a loop of up to so many statements for each answer to a question that its rounds ask alike.
+    Split(usize),
     /// Applies `#[unroll(N)]`, and unrolls short loops unasked.
     Unroll,
     /// Tests once before the loop, and then at the bottom.
@@ -38,6 +40,7 @@ impl Loops {
         let mut parting = Parting::default();
         shape::loops(func).each().any(|(_, label)| match self {
             Loops::Rolled | Loops::Keep | Loops::JoinChecks => false,
+            Loops::Split(most) => split::question(func, label, most).is_some(),
             Loops::Unroll => Batch::of(func, label, hints, &mut parting).is_some(),
             Loops::Rotate => test_to_rotate(func, label).is_some(),
         })
@@ -72,6 +75,9 @@ impl Rewriter<'_> {
                 _ if let Some(rounds) = this.constant_rounds(label) => {
                     this.unroll_longest(&source, &inits, rounds);
                     this.unroll_fully(&source, inits, rounds)
+                }
+                Loops::Split(most) if let Some(cond) = split::question(func, label, most) => {
+                    this.split(&source, &inits, *unroll, cond)
                 }
                 Loops::Unroll
                     if let Some(batch) =

@@ -12,6 +12,7 @@ mod endings;
 mod guess;
 mod kept;
 mod loops;
+mod split;
 mod thread;
 mod trips;
 

@@ -3,7 +3,7 @@ use isowave_opt::optimise;
 
 use crate::OPTIONS;
 
-/// How many loops are left of `for i in 0..rounds { for j in 0..count { y[j] = 1 } }`.
+/// How many loops are left of `for i in 0..rounds { for j in 0..count { y[i + 4 * j] = 1u8 } }`.
 fn loops_left(rounds: u32, count: &str) -> usize {
     let text = format!(
         "kernel k
@@ -17,14 +17,15 @@ fn loops_left(rounds: u32, count: &str) -> usize {
                     break 'outer
                 }}
                 %count: i64 = {count}
+                %row: global = ptr_add %y, %i
                 loop 'inner (%j = 0:i64) {{
                     %ended: bool = le_u %count, %j
                     if 'b %ended {{
                         break 'inner
                     }}
                     %bytes: i64 = mul %j, 4:i64
-                    %at: global = ptr_add %y, %bytes
-                    store [0 align 4] %at, 1:i32
+                    %at: global = ptr_add %row, %bytes
+                    store [0 align 1 u8] %at, 1:i32
                     %next: i64 = add %j, 1:i64
                     continue 'inner %next
                 }}

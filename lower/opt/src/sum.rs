@@ -1,7 +1,7 @@
 //! An address as a pointer and a sum of products, so that two can be subtracted.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Op, Value};
+use isowave_ir::{Arena, Function, Mem, Object, ObjectData, Op, Value};
 
 /// How many operations of one address are looked at.
 const MAX_VISITS: u32 = 128;
@@ -15,6 +15,7 @@ const ONE: Product = [None; MAX_FACTORS];
 pub type Terms = Vec<(Product, i64)>;
 
 pub struct Sum {
+    pub start: Value,
     pub terms: Terms,
     pub constant: i64,
     /// If there is one, the sum counts elements of so many bytes, and is right only in its low 32 bits.
@@ -24,23 +25,56 @@ pub struct Sum {
 }
 
 impl Sum {
-    /// The pointer that an address starts from, and how far on it is. `None` if that is too involved.
-    pub fn of(func: &Function, mut pointer: Value, unit: Option<u32>) -> Option<(Value, Sum)> {
+    /// The unit for an access's address. In a short slice, the low 32 bits of an index say all of it.
+    pub fn unit(objects: &Arena<Object, ObjectData>, mem: &Mem) -> Option<u32> {
+        let slice = &objects[mem.object?];
+        slice.is_short().then_some(slice.align)
+    }
+
+    /// `None` if the address is too involved.
+    pub fn of(func: &Function, start: Value, unit: Option<u32>) -> Option<Sum> {
         let mut sum = Sum {
+            start,
             terms: Vec::new(),
             constant: 0,
             unit,
             visits: 0,
         };
         let size = i64::from(unit.unwrap_or(1));
-        while let Some(&[base, offset]) = func.args_of(pointer, Op::PtrAdd)
+        while let Some(&[base, offset]) = func.args_of(sum.start, Op::PtrAdd)
             && let (index, bytes) = scaled(func, offset)
             && bytes % size == 0
         {
             sum.expand(func, &[index], ONE, bytes / size)?;
-            pointer = base;
+            sum.start = base;
         }
-        Some((pointer, sum))
+        Some(sum)
+    }
+
+    pub fn moved(mut self, bytes: i32) -> Option<Sum> {
+        let size = self.unit.unwrap_or(1) as i32;
+        self.add(ONE, (bytes / size).into());
+        (bytes % size == 0).then_some(self)
+    }
+
+    /// The same sum of other values.
+    pub fn with(&self, func: &Function, other: &dyn Fn(Value) -> Option<Value>) -> Option<Sum> {
+        let mut sum = Sum {
+            terms: Vec::new(),
+            visits: 0,
+            ..*self
+        };
+        for (factors, times) in &self.terms {
+            let factors = factors.iter().flat().map(|&factor| other(factor));
+            sum.expand(func, &factors.collect_some()?, ONE, *times)?;
+        }
+        Some(sum)
+    }
+
+    pub fn is_same(&self, other: &Sum) -> bool {
+        let [own, theirs] =
+            [self, other].map_each(|it| (it.start, it.unit, it.constant, &it.terms));
+        own == theirs
     }
 
     /// Adds a multiple of a product, of whose factors some have yet to be taken apart.
