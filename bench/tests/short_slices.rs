@@ -286,6 +286,7 @@ fn common_loops_count_in_32_bits() -> Result<()> {
         "for i in (g..n).step_by(m).rev() { s += a[i]; }",
         "for d in 0..=2 * m { s += a[(g + d).saturating_sub(m).min(n - 1)]; }",
         "for d in 0..=2 * m { s += a.get((g + d).wrapping_sub(m)).unwrap_or(&0.0); }",
+        "for d in 0..m { s += a[(g + d).min(n - 1)]; }",
         "let mut d = 1; while d < n { s += a[g + d]; d *= 2; }",
         "let mut j = n - 1; while j > 0 && a[g * n + j] > s { s += 1.0; j -= 1; }",
         "let (mut i, mut j) = (0, n - 1); while i + 1 < j { let k = (i + j) / 2; if a[k] < g as f32 { i = k } else { j = k } } s = a[i];",

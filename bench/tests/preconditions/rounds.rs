@@ -17,6 +17,10 @@ const LOOPS: &[&str] = &[
     "for k in (1..n).rev() { @ }",
     "for k in (2..n).step_by(2) { @ }",
     "for k in 1..n as u32 { let k = k as usize; @ }",
+    "for k in 1..n as i32 { let k = k as usize; @ }",
+    "for k in (1..n as u32).rev() { let k = k as usize; @ }",
+    "for k in (m as u32 + 1..n as u32).step_by(3) { let k = k as usize; @ }",
+    "loop { let k = n + 2; @ @ break; }",
     "for (k, _) in (1..n).zip(r) { @ }",
     "let mut k = 1; loop { @ k += 1; if k >= n { break; } }",
     "let mut k = 1; while k < n && sum % 7 != 3 { @ k += 1; }",
@@ -39,6 +43,12 @@ const INDICES: &[&[&str]] = &[
         "(k * w + t) * 2",
         "((k - 1) * w + t) * 2",
         "((k - 1) * w + t) * 2 + 1",
+    ],
+    &[
+        "(k as u32 * w as u32 + 1) as usize",
+        "((k as u32 - 1) * w as u32 + 1) as usize",
+        "((k as i32 * 2 - 2) * w as i32 + m as i32) as usize",
+        "(k as i32 * 2 * w as i32 + m as i32) as usize",
     ],
     &[
         "k * k",
@@ -65,6 +75,8 @@ const STATEMENTS: &[&str] = &[
     "sum = sum * 3 + $ as u32;",
     "sum += $ as u32 * $ as u32;",
     "if sum % 3 == 0 { # ^= 5; }",
+    "if sum % 4 > 1 { # = 7; if flag { break; } # += 2; } else { sum += $ as u32; }",
+    "# = 1; if $ > 9 { # = 2; } # = sum as T;",
     "if $ % 8 == 1 { break; }",
     "if k == m + 2 { return; }",
     "if k > w + 4 { sum += 9; break; }",
@@ -74,6 +86,7 @@ const STATEMENTS: &[&str] = &[
     "sum = match m { 0 => sum + 1, 1 => sum * 5, 2 => !sum, _ => sum >> 1 };",
     "sum += if flag { $ } else { $ } as u32;",
     "for j in 0..w { sum += r[j] as u32; }",
+    "sum += r[r[w] as usize % 4 * k] as u32;",
     "sync_threads();",
     "other(x, k);",
 ];
@@ -104,7 +117,7 @@ fn source(seed: u64, rng: &mut Rng) -> String {
     let (slices, head) = (slices[rng.usize(..4)], LOOPS[rng.usize(..LOOPS.len())]);
     let mut body = String::new();
     for _ in 0..rng.u32(1..4) {
-        let end = if rng.bool() { 6 } else { STATEMENTS.len() };
+        let end = if rng.bool() { 9 } else { STATEMENTS.len() };
         let statement = STATEMENTS[rng.usize(..end)];
         for letter in statement.chars() {
             let (slice, index) = match letter {
@@ -222,6 +235,16 @@ fn common_rounds_do_no_more_than_they_must() -> Result<()> {
         ("x[2 * t] += r[k]; x[2 * t + 1] ^= r[k];", [1, 0, 0]),
         ("s[t] = s[t].max(r[k]);", [1, 0, 0]),
         ("sum += s[t] * r[k];", [1, 0, 0]),
+        ("sum += r[k * r[0] as usize + t];", [1, 0, 0]),
+        ("if r[k] > x[t] { x[t] = r[k]; }", [1, 1, 0]),
+        (
+            "let (k, w) = (k as u32, w as u32); x[(k * w + 1) as usize] += x[((k - 1) * w + 1) as usize];",
+            [1, 1, 0],
+        ),
+        (
+            "sum = if first > 0 { sum + r[k] } else { sum * r[k] };",
+            [1, 0, 0],
+        ),
         ("x[k] += x[k - 1];", [1, 1, 0]),
         ("x[k * w + t] += 3 * x[(k - 1) * w + t];", [1, 1, 0]),
         (
@@ -245,7 +268,7 @@ fn common_rounds_do_no_more_than_they_must() -> Result<()> {
         let source = format!(
             "#[kernel] fn k(x: &mut [u32], r: &[u32], out: &mut u32, n: u32, w: u32, #[shared] s: &mut [u32]) {{
                  let (t, n, w, mut sum) = (global_idx().x, n as usize, w as usize, 1);
-                 for k in 1..n {{ {body} }} *out = sum; }}"
+                 let first = r[block_idx().x]; for k in 1..n {{ {body} }} *out = sum; }}"
         );
         let proved = compile(&source, &[Target::Ptx])?.binaries.remove(0).proved;
         let text = String::from_utf8(proved.context(body)?.bytes)?;
@@ -253,5 +276,67 @@ fn common_rounds_do_no_more_than_they_must() -> Result<()> {
         let found = ["\tld.", "\tst.", "\tselp."].map(|op| last.matches(op).count());
         assert_eq!(found, counts, "{body}\n{last}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_place_that_branches_update_is_loaded_and_stored_once() -> Result<()> {
+    let source = "#[kernel] fn k(x: &mut [f32; 64], low: f32, high: f32) {
+        let x = &mut x[thread_idx().x % 64];
+        *x *= 2.0; if *x < low { *x = low; } if *x > high { *x = high; } *x += 1.0; }";
+    let text = String::from_utf8(compile(source, &[Target::Ptx])?.binaries.remove(0).bytes)?;
+    let counts = ["ld.global", "st.global", "bra"].map(|op| text.matches(op).count());
+    assert_eq!(counts, [1, 1, 0], "{text}");
+    Ok(())
+}
+
+#[test]
+fn the_type_of_a_counter_costs_nothing() -> Result<()> {
+    for (head, index) in [
+        ("0..n", "k as usize * n as usize + t"),
+        ("(0..n).rev()", "k as usize * n as usize + t"),
+        ("0..n", "((n - 1 - k) * n + t as T) as usize"),
+        ("(1..n).step_by(2)", "k as usize * n as usize + t"),
+        ("0..n", "((k * 16 + t as T) * n + 5) as usize"),
+    ] {
+        let [wide, unsigned, signed] = ["usize", "u32", "i32"].map(|ty| {
+            let source = format!(
+                "type T = {ty};
+                 #[kernel] fn k(x: &mut [u32], r: &[u32], out: &mut u32, n: u32, m: u32, w: u32) {{
+                     let (t, n) = (thread_idx().x, n as T);
+                     for k in {head} {{ *out += r[{index}]; }} }}"
+            );
+            let binary = compile(&source, &[Target::Ptx])?.binaries.remove(0);
+            let (proved, launch) = (
+                binary.proved.context(ty)?,
+                launch([0, 1 << 19], [160, 0, 0]),
+            );
+            ensure!(passes(&proved.precondition, &launch), source);
+            Ok(Emulation::new(&proved.bytes, "k", &launch)?
+                .run()?
+                .lane_instructions)
+        });
+        let (wide, most) = (wide?, unsigned?.max(signed?));
+        ensure!(
+            10 * most <= 12 * wide,
+            "{head}, {index}: {most} against {wide}"
+        );
+    }
+    Ok(())
+}
+
+/// Only what is within a reference may be loaded before a branch shows that it is wanted.
+#[test]
+fn settings_behind_a_reference_are_loaded_once() -> Result<()> {
+    let source =
+        "#[kernel(unchecked)] unsafe fn k(x: &mut [u32], set: &[u32; 3], more: &[u32], n: u32) {
+        for k in 0..n as usize {
+            if x[k] > set[0] { x[k] *= set[2]; }
+            if x[k] == 7 { x[k] = more[0]; }
+            if x[k] == 8 { x[k] = set.as_slice()[3]; }
+        } }";
+    let text = String::from_utf8(compile(source, &[Target::Ptx])?.binaries.remove(0).bytes)?;
+    let last = loops_in(&text).last().context("no loop")?;
+    assert_eq!(last.matches("ld.global.nc").count(), 2, "{last}");
     Ok(())
 }

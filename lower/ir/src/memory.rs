@@ -24,6 +24,8 @@ pub enum ObjectKind {
         pin: Pin,
         /// The size of an element, if it is a slice, whose length is then the next parameter. Otherwise 0.
         element: u32,
+        /// The size of what it refers to, if it is no slice. Otherwise 0.
+        size: u32,
         /// Its bytes are at most [`ObjectData::SHORT`] times its alignment.
         is_short: bool,
     },

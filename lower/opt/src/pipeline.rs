@@ -155,15 +155,18 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
 
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.has_loops() {
+        if session.run(Carry)? {
+            session.run_all(&[Select, Hoist])?;
+        }
         // Few launches run a binary whose checks a proof has taken from another.
         if !session.is_fallback() && session.run(Split)? {
             session.run(Hoist)?;
+            if session.run(Carry)? {
+                session.run_all(&[Select, Hoist])?;
+            }
         }
         if session.run(Guess)? {
             session.run(Hoist)?;
-        }
-        if session.run(Carry)? {
-            session.run_all(&[Select, Hoist])?;
         }
         session.run_all(&[Poll, Strength])?;
         for &(pass, loops) in &[(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {

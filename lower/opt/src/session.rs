@@ -362,7 +362,7 @@ impl<'a> Session<'a> {
                 }
             }
             Pass::Contract => contract::contract(func),
-            Pass::Hoist => hoist::hoist_invariants(func),
+            Pass::Hoist => hoist::hoist_invariants(self.module),
             Pass::Strength => self.shortcuts = strength::reduce_strength(self.module, &self.hints),
             Pass::Share => share::share_repeats(func),
             Pass::Steps => steps::delay_steps(func),

@@ -3,7 +3,7 @@
 use isowave_ir::lean::*;
 use isowave_ir::{
     Construct, Def, Divergence, Exit, Flags, Function, Inst, InstId, Kind, Label, Op, Region, Stmt,
-    Uniformity, Value,
+    Type, Uniformity, Value,
 };
 
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
@@ -78,7 +78,10 @@ pub fn is_shared_by_block(func: &Function, value: Value, depth: u32) -> bool {
         return func.is_literal(value);
     };
     depth > 0
-        && inst.op.is_pure()
+        && (inst.op.is_pure()
+            || inst.op == Op::Load
+                && func.ty(inst.args[0]) == Type::GLOBAL
+                && inst.mem().is_some_and(|mem| mem.invariant))
         && !inst
             .op
             .is(const { Flags::DIVERGENT.with(Flags::WAVE_UNIFORM) })
@@ -339,6 +342,13 @@ impl<'f> Loop<'f> {
             Def::Inst(inst) => !head.contains(&Stmt::Inst(inst)),
             _ => true,
         }
+    }
+
+    /// A counter that steps by one only while it is below its bound, and the widening that suits its sign.
+    pub fn never_wraps(&self) -> Option<(Op, Value)> {
+        let (param, _, signed) = self.tested(self.test()?)?;
+        let op = if signed { Op::SExt } else { Op::ZExt };
+        (self.func.as_const(self.step(param)?)? == 1).then_some((op, self.params[param]))
     }
 
     pub fn counter(&self, test: Test) -> Option<Counter> {

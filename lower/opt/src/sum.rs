@@ -57,16 +57,31 @@ impl Sum {
         (bytes % size == 0).then_some(self)
     }
 
-    /// The same sum of other values.
-    pub fn with(&self, func: &Function, other: &dyn Fn(Value) -> Option<Value>) -> Option<Sum> {
+    /// The same sum, with another value plus a constant in the place of each.
+    pub fn with(
+        &self,
+        func: &Function,
+        other: &dyn Fn(Value) -> Option<(Value, i64)>,
+    ) -> Option<Sum> {
         let mut sum = Sum {
             terms: Vec::new(),
             visits: 0,
             ..*self
         };
         for (factors, times) in &self.terms {
-            let factors = factors.iter().flat().map(|&factor| other(factor));
-            sum.expand(func, &factors.collect_some()?, ONE, *times)?;
+            let mut products = vec![(Few::None, *times)];
+            for &factor in factors.iter().flat() {
+                let (value, more) = other(factor)?;
+                for at in 0..products.len() {
+                    if more != 0 {
+                        products.push((products[at].0.clone(), products[at].1.wrapping_mul(more)));
+                    }
+                    products[at].0.push(value);
+                }
+            }
+            for (factors, times) in &products {
+                sum.expand(func, factors, ONE, *times)?;
+            }
         }
         Some(sum)
     }

@@ -151,15 +151,15 @@ impl Emit<'_, '_> {
             ParamKind::SharedSlice => self.shared_slice(&layout, dynamic)?,
             _ => {
                 let param = self.piece(PieceKind::Pointer, 8, 8)?;
+                let is_slice = matches!(kind, ParamKind::Slice);
+                let size = layout.size.try_into().unwrap_or(0);
                 let object = self.object(
                     ObjectKind::Buffer {
                         param,
                         writable,
                         pin: pin.unwrap_or(Pin::Global),
-                        element: match kind {
-                            ParamKind::Slice => layout.size.try_into().unwrap_or(0),
-                            _ => 0,
-                        },
+                        element: if is_slice { size } else { 0 },
+                        size: if is_slice { 0 } else { size },
                         is_short: false,
                     },
                     layout.align,

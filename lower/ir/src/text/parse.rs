@@ -191,6 +191,11 @@ impl<'t> Parser<'t> {
                 writable: word == "writable",
                 pin: self.maybe(&Pin::NAMES).unwrap_or(Pin::Global),
                 element: if self.eat("of") { self.number("")? } else { 0 },
+                size: if self.eat("size") {
+                    self.number("")?
+                } else {
+                    0
+                },
                 is_short: self.eat("short"),
             },
             "table" => ObjectKind::Table(self.read("hexadecimal bytes", |token| {

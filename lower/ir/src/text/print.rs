@@ -49,6 +49,7 @@ impl Display for Module {
                     writable,
                     pin,
                     element,
+                    size,
                     is_short,
                 } => {
                     let access = if *writable { "writable" } else { "readonly" };
@@ -58,6 +59,9 @@ impl Display for Module {
                     }
                     if *element > 0 {
                         write!(f, " of {element}")?;
+                    }
+                    if *size > 0 {
+                        write!(f, " size {size}")?;
                     }
                     f.write_str(if *is_short { " short" } else { "" })?;
                 }

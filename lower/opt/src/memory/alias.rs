@@ -12,7 +12,7 @@ const SHARED: u8 = 2;
 const PRIVATE: u8 = 4;
 
 /// A set of bytes. The default is empty.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     spaces: u8,
     pub object: Option<Object>,

@@ -4,7 +4,7 @@
 //! A panic between two stores does not save the first, since it leaves all memory unspecified.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Function, Imm, InstId, Object, Op, Stmt, Table};
+use isowave_ir::{Function, Imm, InstId, Object, Op, Region, Stmt};
 
 use super::alias::{Effects, Place};
 
@@ -13,37 +13,86 @@ const WINDOW: usize = 32;
 
 /// Says whether it removed any.
 pub fn remove_dead_stores(func: &mut Function, effects: &Effects) -> bool {
-    let (unread, mut changed) = (unread_locals(func, effects), false);
-    let mut dead = Table::filled(func.insts.len(), false);
-    for &region in &func.regions_under(func.body) {
-        let mut pending: Vec<(InstId, Place)> = Vec::new();
-        for &stmt in &func.regions[region].stmts {
-            let Stmt::Inst(id) = stmt else {
-                pending.clear();
-                continue;
-            };
-            let effect = effects.of(func, &func.insts[id]);
-            if !effect.reads.is_empty() {
-                pending.keep(|&(_, place)| !effect.reads.may_overlap(place));
-            }
-            if func.insts[id].op != Op::Store {
-                continue;
-            }
-            dead[id] = (effect.writes.object).is_some_and(|object| unread.contains(&object));
-            for (earlier, _) in pending.extract_if(.., |store| effect.writes.covers(store.1)) {
-                dead[earlier] = true;
-            }
-            if pending.len() == WINDOW {
-                pending.remove(0);
-            }
-            pending.push((id, effect.writes));
+    let mut search = Search {
+        func,
+        effects,
+        unread: unread_locals(func, effects),
+        pending: Vec::new(),
+        dead: Set::default(),
+        stores: 0,
+    };
+    search.region(func.body);
+    let dead = search.dead;
+    if !dead.is_empty() {
+        for &region in &func.regions_under(func.body) {
+            let stmts = &mut func.regions[region].stmts;
+            stmts.keep(|stmt| !matches!(stmt, Stmt::Inst(id) if dead.contains(id)));
         }
-        let stmts = &mut func.regions[region].stmts;
-        let before = stmts.len();
-        stmts.keep(|stmt| !matches!(*stmt, Stmt::Inst(id) if dead[id]));
-        changed |= stmts.len() < before;
     }
-    changed
+    !dead.is_empty()
+}
+
+struct Search<'a> {
+    func: &'a Function,
+    effects: &'a Effects,
+    unread: Set<Object>,
+    /// Those that nothing may have read, and from which every way leads to the point in hand or to the end of
+    /// a construct around that. Each has the count of the stores before it.
+    pending: Vec<(InstId, Place, u32)>,
+    dead: Set<InstId>,
+    stores: u32,
+}
+
+impl Search<'_> {
+    fn region(&mut self, region: Region) {
+        let (func, outside) = (self.func, self.stores);
+        for &stmt in &func.regions[region].stmts {
+            let label = match stmt {
+                Stmt::Inst(id) => {
+                    self.inst(id, outside);
+                    continue;
+                }
+                Stmt::Construct(label) => label,
+            };
+            let construct = &func.constructs[label];
+            for inner in construct.regions() {
+                if construct.is_loop() {
+                    self.pending.clear();
+                }
+                self.region(inner);
+                let exit = &func.regions[inner].exit;
+                if construct.is_loop() || !exit.breaks_to(label) {
+                    self.pending.clear();
+                }
+            }
+        }
+    }
+
+    /// A store overwrites none of the first so many, which are `outside` its region.
+    fn inst(&mut self, id: InstId, outside: u32) {
+        let inst = &self.func.insts[id];
+        let effect = self.effects.of(self.func, inst);
+        if !effect.reads.is_empty() {
+            self.pending
+                .keep(|store| !effect.reads.may_overlap(store.1));
+        }
+        if inst.op != Op::Store {
+            return;
+        }
+        if (effect.writes.object).is_some_and(|object| self.unread.contains(&object)) {
+            self.dead.insert(id);
+        }
+        self.pending.keep(|&(earlier, place, count)| {
+            let is_dead = count >= outside && effect.writes.covers(place);
+            self.dead.extend(is_dead.then_some(earlier));
+            !is_dead
+        });
+        if self.pending.len() == WINDOW {
+            self.pending.remove(0);
+        }
+        self.pending.push((id, effect.writes, self.stores));
+        self.stores += 1;
+    }
 }
 
 fn unread_locals(func: &Function, effects: &Effects) -> Set<Object> {

@@ -1,4 +1,5 @@
 //! Replaces a load by the value that was last stored or loaded there, if no write may lie between.
+//! After a short branch that stores there, that is a result of the branch.
 //!
 //! Leaves the loads behind, dead.
 
@@ -6,16 +7,20 @@ use isowave_ir::lean::*;
 use isowave_ir::{Function, InstId, Label, Op, Region, Stmt, Table, Value, Width};
 
 use super::alias::{Effects, Place};
+use super::follow::Follower;
 use crate::edit::Replacements;
 
 /// How many values, and how many written objects for each construct, are remembered. That keeps the
 /// pass linear.
 const MEMORY: usize = 32;
 
-/// Says whether it replaced any.
+/// Says whether it changed anything.
 pub fn forward_stores(func: &mut Function, effects: &Effects) -> bool {
     let mut pass = Forward {
         writes: Table::filled(func.constructs.len(), Vec::new()),
+        ends: Table::filled(func.constructs.len(), 0),
+        last_loads: Map::default(),
+        loads: 0,
         replacements: Replacements::default(),
         changed: false,
         effects,
@@ -37,6 +42,10 @@ struct Forward<'a> {
     func: &'a mut Function,
     effects: &'a Effects,
     writes: Table<Label, Vec<Place>>,
+    /// How many loads come before the end of each construct, and before the last of each place.
+    ends: Table<Label, u32>,
+    last_loads: Map<Place, u32>,
+    loads: u32,
     replacements: Replacements,
     changed: bool,
 }
@@ -58,6 +67,10 @@ impl Forward<'_> {
                 Stmt::Inst(id) => {
                     let effect = self.effects.of(self.func, &self.func.insts[id]);
                     add_write(found, effect.writes.widened());
+                    if !effect.reads.is_empty() {
+                        self.last_loads.insert(effect.reads, self.loads);
+                        self.loads += 1;
+                    }
                 }
                 Stmt::Construct(label) => {
                     let mut inside = Vec::new();
@@ -67,7 +80,7 @@ impl Forward<'_> {
                     for &place in inside.iter() {
                         add_write(found, place);
                     }
-                    self.writes[label] = inside;
+                    (self.writes[label], self.ends[label]) = (inside, self.loads);
                 }
             }
         }
@@ -80,8 +93,8 @@ impl Forward<'_> {
             match stmt {
                 Stmt::Inst(id) => self.inst(id, &mut known),
                 Stmt::Construct(label) => {
-                    let (writes, before) = (&self.writes[label], known.clone());
-                    known.keep(|k| !writes.iter().any(|&place| place.may_overlap(k.place)));
+                    let before = known.clone();
+                    known.retain_mut(|known| self.outlasts(known, label));
                     let construct = &self.func.constructs[label];
                     let inside = if construct.is_loop() { &known } else { &before };
                     for inner in construct.regions() {
@@ -92,6 +105,29 @@ impl Forward<'_> {
         }
         let exit = &mut self.func.regions[region].exit;
         self.replacements.apply_to(exit.args_mut());
+    }
+
+    /// Whether a place's value is still known after a construct, if only as a new result of that.
+    fn outlasts(&mut self, known: &mut Known, label: Label) -> bool {
+        let (place, stmt) = (known.place, Stmt::Construct(label));
+        if !self.writes[label].iter().any(|it| it.may_overlap(place)) {
+            return true;
+        }
+        let follower = Follower {
+            effects: self.effects,
+            place,
+        };
+        let is_followed = self
+            .last_loads
+            .get(&place)
+            .is_some_and(|&last| last >= self.ends[label])
+            && !self.func.constructs[label].is_loop()
+            && follower.can_pass(self.func, stmt, known.value);
+        if is_followed {
+            known.value = follower.after(self.func, stmt, known.value);
+            self.changed = true;
+        }
+        is_followed
     }
 
     fn inst(&mut self, id: InstId, known: &mut Vec<Known>) {

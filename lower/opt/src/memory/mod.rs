@@ -5,6 +5,7 @@ pub mod alignment;
 pub mod carry;
 pub mod dead_stores;
 pub mod describe;
+mod follow;
 pub mod forward;
 mod join;
 pub mod lift;

@@ -262,21 +262,33 @@ impl<'r> Sizes<'r> {
         Some(if found.is_empty() { 0 } else { cost })
     }
 
-    /// Whether a value is a counter that goes down by a constant, or such a one plus a constant.
+    /// Whether a value goes down by a constant in each round of a loop.
     fn falls(&self, func: &Function, value: Value) -> bool {
-        let added = |sum| func.with_const(sum, Op::Add);
-        let counter = added(value).map_or(value, |(own, _)| own);
-        (self
-            .courses
-            .get(&counter)
-            .and_then(|&(_, next)| added(next)))
-        .is_some_and(|(own, step)| own == counter && (step as i64) < 0)
+        self.direction(func, value, 3) == Some(true)
+    }
+
+    /// The same for a counter after sums, differences and widening. `None` for other values.
+    fn direction(&self, func: &Function, value: Value, depth: u32) -> Option<bool> {
+        if let Some(&(_, next)) = self.courses.get(&value) {
+            let (_, step) = func
+                .with_const(next, Op::Add)
+                .filter(|sum| sum.0 == value)?;
+            return Some(func.ty(value).signed(step) < 0);
+        }
+        let inst = func.def(value).filter(|_| depth > 0)?;
+        let of = |at: usize| self.direction(func, inst.args[at], depth - 1);
+        match inst.op {
+            Op::ZExt => of(0),
+            Op::Add if func.is_literal(inst.args[1]) => of(0),
+            Op::Sub => of(1).map(|falls| !falls),
+            _ => None,
+        }
     }
 
     /// The first value of the counter that an instruction compares, caps or steps, if the operand is that.
     fn start_of(&mut self, func: &Function, inst: &Inst, operand: Value) -> Option<Value> {
         let is_test = self.tests.contains(&inst.result());
-        let stepped = (func.args_of(operand, Op::Add)).filter(|_| is_test || inst.op == Op::MinU);
+        let stepped = (func.args_of(operand, Op::Add)).filter(|_| is_test);
         let counts = matches!(
             inst.op,
             Op::Eq | Op::Ne | Op::LtU | Op::LeU | Op::MinU | Op::Add

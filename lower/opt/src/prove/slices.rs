@@ -39,7 +39,12 @@ impl Slices {
             self.found.insert(slice);
             let offset = func.def(func.args_of(pointer, Op::PtrAdd)?[1])?;
             // A loop steps the others.
-            if weight == 1 || (offset.args.iter()).any(|&index| is_loaded(func, index, &|_| true)) {
+            let gains = |&index: &Value| {
+                is_loaded(func, index, &|_| true)
+                    || (func.args_of(index, Op::ZExt))
+                        .is_some_and(|low| has_constant(func, low[0], 2))
+            };
+            if weight == 1 || offset.args.iter().any(gains) {
                 self.cost += WIDE_COST * weight;
             }
         }

@@ -39,7 +39,7 @@ pub fn question(func: &Function, label: Label, most: usize) -> Option<Value> {
         };
         if let Some(&cond) = cond
             && matches!(func.values[cond].def, Def::Inst(id) if !inside.contains(&id))
-            && is_shared_by_block(func, cond, 5)
+            && is_shared_by_block(func, cond, 7)
         {
             *asked.entry(cond).or_default() += 1;
             // Of a chain of choices the last decides first, and of nested branches the first.

@@ -53,6 +53,8 @@ struct Plan {
     limit: Option<(Limit, Value)>,
     /// The widenings that were taken to be linear: the opcode, the first result and the step.
     widenings: Vec<(Op, Value, Value)>,
+    /// A counter is subtracted in some chosen value.
+    subtracts: bool,
     short_steps: Map<Value, u32>,
     loc: Loc,
     /// What goes before the loop.
@@ -111,10 +113,10 @@ impl Plan {
             linear.insert(
                 param,
                 Linear {
-                    costly: false,
                     widened: limit.capped.is_some(),
                     // Below a constant bound, AMD's accesses are likely to share one 32-bit offset.
                     strided: limit.size.is_none() && !func.is_literal(limit.bound),
+                    ..Linear::default()
                 },
             );
         }
@@ -127,10 +129,13 @@ impl Plan {
             func,
             is_batched: !limits.is_empty(),
             may_widen: limit.is_some(),
+            exact: shape.never_wraps(),
             inside: &inside,
             linear,
             order: Vec::new(),
             used: Vec::new(),
+            indices: Vec::new(),
+            has_loops: false,
         };
         scan.region(shape.body, true);
         for (param, &next) in shape.params.iter().beside(shape.next) {
@@ -154,6 +159,7 @@ impl Plan {
                 limit: limit.map(|limit| (limit, shape.inits[limit.param])),
                 tests,
                 widenings: Vec::new(),
+                subtracts: false,
                 short_steps: Map::default(),
                 loc: func.constructs[label].loc,
                 before: Vec::new(),
@@ -229,6 +235,7 @@ impl Plan {
         let (op, a, b) = (inst.op, inst.args[0], inst.args.get(1).copied());
         let (a0, da) = self.start_and_step(func, a);
         let known = if let Some(b) = b {
+            self.subtracts |= op == Op::Sub && self.linear.contains_key(&b);
             let (b0, db) = self.start_and_step(func, b);
             let (stepping, args) = match op {
                 Op::Mul | Op::Shl if self.linear.contains_key(&a) => (op, [da, b]),
@@ -241,21 +248,24 @@ impl Plan {
             (self.op(func, op, &[a0]), self.op(func, op, &[da]))
         } else {
             let (start, step) = (self.op(func, op, &[a0]), self.op(func, Op::SExt, &[da]));
-            self.widenings.push((op, start, step));
+            (self.widenings).push_all(self.linear[&value].widened.then_some((op, start, step)));
             (start, step)
         };
         self.counters.insert(value, known);
         known
     }
 
-    /// Whether each widened index would still fit 32 bits when the counter reaches its bound. Then it
-    /// does in all rounds before. `None` if there is no such index.
+    /// Whether each widened index still fits 32 bits in the last round. Then it does in all
+    /// rounds before. `None` if there is no such index.
     fn none_wraps(&mut self, func: &mut Function) -> Option<Value> {
         let (limit, first) = self.limit.filter(|_| !self.widenings.is_empty())?;
         let (ty, size) = (func.ty(first), limit.size?);
         let mut ends = [limit.bound, first];
         ends.rotate_left(limit.falls.into());
         let distance = self.op(func, Op::Sub, &ends);
+        // An index that falls is likely to end at zero, so the round that is not run must not count.
+        let spare = !limit.inclusive && (limit.falls || self.subtracts);
+        let distance = self.op_with(func, Op::Sub, distance, spare.into());
         let mut rounds = self.op_with(func, Op::DivU, distance, size);
         let are_few = self.op_with(func, Op::LeU, rounds, i32::MAX as u64);
         // The counter must not step over the end of its type, and start again.

@@ -6,6 +6,9 @@ use isowave_ir::{Function, Inst, Op, Region, Stmt, Value};
 /// Each new parameter holds registers for the whole loop.
 pub const MAX_NEW_PARAMS: usize = 8;
 
+/// How many operations one instruction does.
+const MULTIPLY_ADD: u32 = 2;
+
 /// What is known of a value that is linear in a loop's counters.
 #[derive(Clone, Copy, Default)]
 pub struct Linear {
@@ -15,6 +18,11 @@ pub struct Linear {
     pub widened: bool,
     /// Its counter's step is not constant, so the addresses of a batch's rounds cannot share a base.
     pub strided: bool,
+    /// It is widened only as a bare counter. The range of that usually shows that it does not wrap, so the
+    /// rounds of a batch share a base, unless there is a product.
+    pub is_bare: bool,
+    /// The most operations from a counter to it.
+    pub depth: u32,
 }
 
 pub struct Scan<'a> {
@@ -22,11 +30,16 @@ pub struct Scan<'a> {
     pub inside: &'a Set<Value>,
     pub is_batched: bool,
     pub may_widen: bool,
+    /// A counter that never wraps, and the widening for which that holds.
+    pub exact: Option<(Op, Value)>,
     pub linear: Map<Value, Linear>,
     /// The linear values but for the counters, each after its operands.
     pub order: Vec<Value>,
     /// Each use by something that is not linear, and whether every round gets there.
     pub used: Vec<(Value, bool)>,
+    /// The linear values of 32 bits that are widened, though that is not linear.
+    pub indices: Vec<Value>,
+    pub has_loops: bool,
 }
 
 impl Scan<'_> {
@@ -46,10 +59,19 @@ impl Scan<'_> {
                 self.order.push(func.insts[inst].result());
                 continue;
             }
+            if let Stmt::Inst(id) = stmt
+                && let (Op::ZExt | Op::SExt, &[index]) = (func.insts[id].op, &*func.insts[id].args)
+                && self.linear.contains_key(&index)
+            {
+                // Neighbours share what comes before their constants.
+                let rest = func.with_const(index, Op::Add).map_or(index, |sum| sum.0);
+                self.indices.push(rest);
+            }
             for &arg in func.args(stmt) {
                 self.read(arg, always);
             }
             if let Stmt::Construct(label) = stmt {
+                self.has_loops |= func.constructs[label].is_loop();
                 for inner in func.constructs[label].regions() {
                     self.region(inner, false);
                     let exit = func.regions[inner].exit.args();
@@ -66,13 +88,19 @@ impl Scan<'_> {
         let x = self.linear.get(&a).copied();
         let b = match (inst.op, &*inst.args) {
             (Op::Add | Op::Sub | Op::PtrAdd | Op::Shl | Op::Mul, &[_, b]) => b,
-            // The range of a bare counter usually shows that it does not wrap.
-            (Op::ZExt, _) if func.def(a).is_none() => return None,
+            (op, _) if self.exact == Some((op, a)) => return x,
+            (Op::ZExt, _) if func.def(a).is_none() => {
+                return x.filter(|_| self.may_widen).map(|_| Linear {
+                    widened: true,
+                    is_bare: true,
+                    ..Linear::default()
+                });
+            }
             (Op::ZExt | Op::SExt, _) if self.may_widen && x.is_some() => {
                 return Some(Linear {
                     costly: true,
                     widened: true,
-                    strided: false,
+                    ..Linear::default()
                 });
             }
             (Op::Trunc, _) if self.may_widen => return x,
@@ -92,12 +120,14 @@ impl Scan<'_> {
             costly: is_product | x.costly | y.costly,
             widened: x.widened | y.widened,
             strided: x.strided | y.strided,
+            is_bare: x.is_bare | y.is_bare,
+            depth: x.depth.max(y.depth) + 1,
         })
     }
 
     /// The values that are worth a parameter. A 32-bit multiply-add costs what the addition would, so
     /// those are 64 bits wide: products that every round or a batch computes, and addresses that are
-    /// widened, or are all that a counter or a sum is kept for.
+    /// widened, or are all that a counter or a sum is kept for. So is a 32-bit index that takes more.
     pub fn choose(&self) -> Vec<Value> {
         let func = self.func;
         let operands = |value| func.def(value).map_or(&[][..], |inst| &inst.args);
@@ -129,6 +159,11 @@ impl Scan<'_> {
         for &(value, always) in &self.used {
             let freed = frees.get(&value).copied().unwrap_or(0);
             let gains = match self.linear[&value] {
+                Linear {
+                    is_bare: true,
+                    costly: false,
+                    ..
+                } => false,
                 Linear { widened: true, .. } => !func.ty(value).is_int(),
                 Linear { strided: true, .. } if always && !func.ty(value).is_int() => true,
                 Linear { costly, .. } => {
@@ -138,6 +173,16 @@ impl Scan<'_> {
             let is_new = chosen.len() <= MAX_NEW_PARAMS && !chosen.contains(&value);
             if gains && func.ty(value).bits() == 64 && is_new {
                 chosen.push(value);
+            }
+        }
+        for &index in self.indices.iter().such_that(|_| !self.has_loops) {
+            let Linear { depth, widened, .. } = self.linear[&index];
+            if depth > MULTIPLY_ADD
+                && !widened
+                && chosen.len() < MAX_NEW_PARAMS
+                && !chosen.contains(&index)
+            {
+                chosen.push(index);
             }
         }
         chosen

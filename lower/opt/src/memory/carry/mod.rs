@@ -7,20 +7,18 @@
 //! Needs invariants hoisted, and loops tested at the top.
 
 mod first;
+mod round;
 
 use isowave_ir::lean::*;
-use isowave_ir::{
-    Arena, Exit, Function, InstId, Label, Module, Object, ObjectData, Op, Stmt, Type, Value,
-};
+use isowave_ir::{Arena, Exit, Function, InstId, Label, Module, Object, ObjectData, Op, Stmt};
 
-use super::alias::{Effect, Effects, Place};
+use super::alias::{Effect, Effects};
+use super::follow::Follower;
 use crate::edit::{Replacements, branch, extend};
-use crate::shape::{self, Loop, Parting, guard};
-use crate::sum::Sum;
+use crate::shape::{self, Parting, guard};
 use first::FirstRound;
+use round::{Access, Round};
 
-/// A longer round gains little.
-const MAX_STATEMENTS: usize = 256;
 /// Each holds a register for the whole loop.
 const MAX_CARRIED: usize = 16;
 
@@ -33,7 +31,7 @@ pub fn carry_across_rounds(module: &mut Module, effects: &Effects) -> bool {
         let Some(plan) = Plan::of(func, objects, effects, label, &mut parting) else {
             continue;
         };
-        let stmts = plan.apply(func, label);
+        let stmts = plan.apply(func, effects, label);
         let all = &mut func.regions[home].stmts;
         let at = all.iter().position(|&stmt| stmt == Stmt::Construct(label));
         let rest = all.split_off(at.expect("the loop is in its home"));
@@ -43,33 +41,12 @@ pub fn carry_across_rounds(module: &mut Module, effects: &Effects) -> bool {
     changed
 }
 
-/// A plain load or store of one value, which every round makes that goes on to the next.
-#[derive(Clone, Copy)]
-struct Access {
-    id: InstId,
-    /// Its place in the body.
-    at: usize,
-    /// What it loads or stores.
-    value: Value,
-    place: Place,
-}
-
 struct Plan {
     /// So many statements of the body hold the tests at its top.
     head: usize,
     /// In order, each load, and the access of the round before that has its value.
     loads: Vec<(Access, Access)>,
     stores: Vec<Access>,
-}
-
-struct Round<'f> {
-    func: &'f Function,
-    objects: &'f Arena<Object, ObjectData>,
-    shape: Loop<'f>,
-    accesses: Vec<Access>,
-    /// Those of all its instructions, each with the place of its statement in the body.
-    effects: Vec<(usize, InstId, Effect)>,
-    is_convergent: bool,
 }
 
 impl Plan {
@@ -120,7 +97,7 @@ impl Plan {
     }
 
     /// Gives the statements that stand for the loop.
-    fn apply(&self, func: &mut Function, label: Label) -> Vec<Stmt> {
+    fn apply(&self, func: &mut Function, effects: &Effects, label: Label) -> Vec<Stmt> {
         let (body, loc) = (shape::body(func, label), func.constructs[label].loc);
         let old = func.regions[body].stmts.clone();
         let mut first = FirstRound::new(func, label, &old[..self.head]);
@@ -135,10 +112,13 @@ impl Plan {
         };
         for (&(load, source), &value) in self.loads.iter().beside(&values) {
             let width = func.insts[load.id].mem().expect("it is an access").width;
-            let next = match func.insts[source.id].op {
-                Op::Store => extend(func, &mut bottom, source.value, width, loc),
-                _ => source.value,
-            };
+            let (place, mut next) = (source.place, source.value);
+            if func.insts[source.id].op == Op::Store {
+                next = extend(func, &mut bottom, next, width, loc);
+            }
+            for &stmt in old[source.at + 1..].iter().such_that(|_| !place.is_empty()) {
+                next = Follower { effects, place }.after(func, stmt, next);
+            }
             replacements.set(load.value, carry(func, value, next));
         }
         let (mut stmts, mut last) = (first.stmts, Vec::new());
@@ -183,127 +163,6 @@ impl Plan {
         }
         stmts
     }
-}
-
-impl<'f> Round<'f> {
-    fn of(
-        func: &'f Function,
-        objects: &'f Arena<Object, ObjectData>,
-        effects: &Effects,
-        label: Label,
-    ) -> Option<Self> {
-        let shape = Loop::of(func, label)?;
-        let stmts = &func.regions[shape.body].stmts;
-        let mut round = Round {
-            func,
-            objects,
-            shape,
-            accesses: Vec::new(),
-            effects: Vec::new(),
-            is_convergent: false,
-        };
-        let mut size = stmts.len();
-        for (at, &stmt) in stmts.iter().enumerate() {
-            let mut note = |stmt| {
-                size += 1;
-                if let Stmt::Inst(id) = stmt {
-                    let (op, effect) = (func.insts[id].op, effects.of(func, &func.insts[id]));
-                    round.is_convergent |= shape::is_convergent(op);
-                    (round.effects).push_all((!op.is_pure()).then_some((at, id, effect)));
-                }
-            };
-            match stmt {
-                Stmt::Inst(id) => {
-                    note(stmt);
-                    round.accesses.push_all(access(func, effects, id, at));
-                }
-                Stmt::Construct(inner) => {
-                    for region in func.constructs[inner].regions() {
-                        func.walk(region, &mut note);
-                    }
-                }
-            }
-            if size > 2 * MAX_STATEMENTS {
-                return None;
-            }
-        }
-        Some(round)
-    }
-
-    /// The last access of the round before that has the load's value.
-    fn source_of(&self, load: Access) -> Option<Access> {
-        let func = self.func;
-        let (pointer, mem) = (func.insts[load.id].args[0], func.insts[load.id].mem()?);
-        let is_written = |place: Place, within: &dyn Fn(usize) -> bool| {
-            (self.effects.iter()).any(|&(at, _, it)| within(at) && it.writes.may_overlap(place))
-        };
-        let moves = self.shape.varies(pointer);
-        let mut next = None;
-        for &source in self.accesses.iter().rev() {
-            let inst = &func.insts[source.id];
-            let theirs = inst.mem()?;
-            let ty = func.ty(load.value);
-            let is_alike = (theirs.object, func.ty(source.value)) == (mem.object, ty)
-                && match inst.op {
-                    Op::Store => theirs.width.bytes(ty) == mem.width.bytes(ty),
-                    // Batches share the loads from one pointer, and may merge them. `Hoist` takes an invariant one.
-                    _ => {
-                        theirs.width == mem.width
-                            && (inst.args[0] != pointer || !moves && !mem.invariant)
-                    }
-                };
-            let is_there = is_alike
-                && match moves {
-                    false => (inst.args[0], theirs.offset) == (pointer, mem.offset),
-                    true => {
-                        let next = next
-                            .get_or_insert_with(|| self.next_address(load))
-                            .as_ref()?;
-                        self.address(source).is_some_and(|it| it.is_same(next))
-                    }
-                };
-            if is_there {
-                let is_lost = is_written(source.place, &|at| at > source.at)
-                    || is_written(load.place, &|at| at < load.at);
-                return (!is_lost).then_some(source);
-            }
-        }
-        None
-    }
-
-    fn address(&self, access: Access) -> Option<Sum> {
-        let (inst, func) = (&self.func.insts[access.id], self.func);
-        let mem = inst.mem()?;
-        Sum::of(func, inst.args[0], Sum::unit(self.objects, mem))?.moved(mem.offset)
-    }
-
-    /// The load's address in the next round, in terms of this one.
-    fn next_address(&self, load: Access) -> Option<Sum> {
-        let shape = &self.shape;
-        let own = self.address(load).filter(|it| !shape.varies(it.start))?;
-        own.with(
-            self.func,
-            &|value| match shape.params.iter().position(|&param| param == value) {
-                Some(at) => Some(shape.next[at]),
-                None => (!shape.varies(value)).then_some(value),
-            },
-        )
-    }
-}
-
-fn access(func: &Function, effects: &Effects, id: InstId, at: usize) -> Option<Access> {
-    let inst = &func.insts[id];
-    let (value, place) = match (inst.op, &*inst.args) {
-        (Op::Store, &[_, value]) => (value, effects.of(func, inst).writes),
-        (Op::Load, _) if inst.results.len() == 1 => (inst.result(), effects.of(func, inst).reads),
-        _ => return None,
-    };
-    matches!(func.ty(inst.args[0]), Type::GLOBAL | Type::SHARED).then_some(Access {
-        id,
-        at,
-        value,
-        place,
-    })
 }
 
 /// Whether a loop is left only by guards that go to its end, or panic, and by none between these places in its body.
