@@ -172,17 +172,20 @@ fn best_ptx(source: &str) -> Result<String> {
 
 #[test]
 fn a_further_row_takes_one_addition() -> Result<()> {
-    for index in [
-        "(y + k) * w + x",
-        "k * w * h + x",
-        "(k * h + y) * w + x",
-        "(y + 20 - 2 * k) * (w + 2) + x",
+    for (ty, index) in [
+        ("usize", "(y + k) * w + x"),
+        ("usize", "k * w * h + x"),
+        ("usize", "(k * h + y) * w + x"),
+        ("usize", "(y + 20 - 2 * k) * (w + 2) + x"),
+        ("u32", "k * w + x"),
+        ("i32", "(y + k) * w + x"),
     ] {
         let [few, many] = [4, 8].map(|rows| {
             let text = best_ptx(&format!(
                 "#[kernel] fn k(a: &mut [u32], w: u32, h: u32) {{
-                     let (x, y, w, h) = (global_idx().x, global_idx().y, w as usize, h as usize);
-                     for k in 0..{rows} {{ a[{index}] = w as u32; }} }}"
+                     let [x, y] = [global_idx().x, global_idx().y].map(|it| it as {ty});
+                     let (w, h) = (w as {ty}, h as {ty});
+                     for k in 0..{rows} {{ a[({index}) as usize] = w as u32; }} }}"
             ))?;
             anyhow::Ok(text.matches(';').count())
         });

@@ -41,8 +41,7 @@ impl Slices {
             // A loop steps the others.
             let gains = |&index: &Value| {
                 is_loaded(func, index, &|_| true)
-                    || (func.args_of(index, Op::ZExt))
-                        .is_some_and(|low| has_constant(func, low[0], 2))
+                    || widened(func, index).is_some_and(|low| has_constant(func, low, 2))
             };
             if weight == 1 || offset.args.iter().any(gains) {
                 self.cost += WIDE_COST * weight;
@@ -55,8 +54,8 @@ impl Slices {
 /// Whether an address has 64-bit arithmetic that differs between threads, or a constant that cannot
 /// become an offset because a 32-bit sum may wrap.
 fn is_costly(func: &Function, ranges: &Ranges, value: Value, depth: u32) -> bool {
-    if let Some(&[low]) = func.args_of(value, Op::ZExt) {
-        return has_constant(func, low, 2);
+    if let Some(low) = widened(func, value) {
+        return has_constant(func, low, 2) || has_row(func, low);
     }
     if is_at_most(func, ranges, value, u32::MAX) {
         return false;
@@ -74,6 +73,25 @@ fn is_costly(func: &Function, ranges: &Ranges, value: Value, depth: u32) -> bool
         Op::Select => (inst.args[1..].iter()).any(|&arm| is_costly(func, ranges, arm, depth - 1)),
         _ => false,
     }
+}
+
+fn widened(func: &Function, value: Value) -> Option<Value> {
+    let low = func
+        .args_of(value, Op::ZExt)
+        .or(func.args_of(value, Op::SExt));
+    Some(low?[0])
+}
+
+/// Whether a sum has a constant number of pitches, as in `k * n + i` or `(y + k) * n + i` for some `k`.
+fn has_row(func: &Function, sum: Value) -> bool {
+    let is_row = |&part: &Value| match func.def(part).map(|inst| (inst.op, &*inst.args)) {
+        Some((Op::Mul, &[pitch, k])) if func.is_literal(k) => {
+            func.args_of(pitch, Op::Param).is_some()
+        }
+        Some((Op::Mul, factors)) => factors.iter().any(|&row| has_constant(func, row, 1)),
+        _ => false,
+    };
+    (func.args_of(sum, Op::Add)).is_some_and(|parts| parts.iter().any(is_row))
 }
 
 fn has_constant(func: &Function, sum: Value, depth: u32) -> bool {
