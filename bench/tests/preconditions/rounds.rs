@@ -87,6 +87,7 @@ const STATEMENTS: &[&str] = &[
     "sum += if flag { $ } else { $ } as u32;",
     "for j in 0..w { sum += r[j] as u32; }",
     "sum += r[r[w] as usize % 4 * k] as u32;",
+    "for j in 0..w { if j == m { break; } # += j as T; }",
     "sync_threads();",
     "other(x, k);",
 ];
@@ -141,7 +142,16 @@ fn source(seed: u64, rng: &mut Rng) -> String {
     if body.contains("break") || head.contains("sum") {
         body = body.replace("sync_threads();", "");
     }
-    kernel(ty, &head.replace('@', &body))
+    let start = [
+        "",
+        "",
+        "x[m] = 1; s[m] = 2; x[m + 1] += 3;",
+        "x[m] = 4; if flag { x[w] = 5; }",
+    ];
+    kernel(
+        ty,
+        &(start[rng.usize(..4)].to_string() + &head.replace('@', &body)),
+    )
 }
 
 fn kernel(ty: &str, body: &str) -> String {
@@ -287,6 +297,19 @@ fn a_place_that_branches_update_is_loaded_and_stored_once() -> Result<()> {
     let text = String::from_utf8(compile(source, &[Target::Ptx])?.binaries.remove(0).bytes)?;
     let counts = ["ld.global", "st.global", "bra"].map(|op| text.matches(op).count());
     assert_eq!(counts, [1, 1, 0], "{text}");
+    Ok(())
+}
+
+#[test]
+fn a_place_that_is_set_before_its_loops_stays_in_a_register() -> Result<()> {
+    let source = "#[kernel] fn k(x: &mut [u32], r: &[u32], n: u32, w: u32) {
+        let t = global_idx().x;
+        x[t] = 0;
+        for row in 0..n { for k in 0..w { if k != row { x[t] += r[(row * w + k) as usize]; } } } }";
+    let text = String::from_utf8(compile(source, &[Target::Ptx])?.binaries.remove(0).bytes)?;
+    let (usual, _) = text.split_once("$failed0:").context("no check")?;
+    let counts = ["ld.global.b", "st.global"].map(|op| usual.matches(op).count());
+    assert_eq!(counts, [0, 2], "{text}");
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Replaces a load by the value that was last stored or loaded there, if no write may lie between.
-//! After a short branch that stores there, that is a result of the branch.
+//! After a short branch that stores there, that is a result of the branch. A loop that goes on
+//! updating a place keeps it in a register, and stores it once at its end.
 //!
 //! Leaves the loads behind, dead.
 
@@ -9,10 +10,13 @@ use isowave_ir::{Function, InstId, Label, Op, Region, Stmt, Table, Value, Width}
 use super::alias::{Effects, Place};
 use super::follow::Follower;
 use crate::edit::Replacements;
+use crate::shape::is_left;
 
 /// How many values, and how many written objects for each construct, are remembered. That keeps the
 /// pass linear.
 const MEMORY: usize = 32;
+/// How many places a loop keeps in registers.
+const MAX_HELD: usize = 16;
 
 /// Says whether it changed anything.
 pub fn forward_stores(func: &mut Function, effects: &Effects) -> bool {
@@ -36,6 +40,8 @@ struct Known {
     place: Place,
     width: Width,
     value: Value,
+    /// One that this thread has made there. Until it synchronises, no other thread may use the place.
+    store: Option<InstId>,
 }
 
 struct Forward<'a> {
@@ -60,7 +66,7 @@ fn add_write(writes: &mut Vec<Place>, place: Place) {
     }
 }
 
-impl Forward<'_> {
+impl<'a> Forward<'a> {
     fn find_writes(&mut self, region: Region, found: &mut Vec<Place>) {
         for at in 0..self.func.regions[region].stmts.len() {
             match self.func.regions[region].stmts[at] {
@@ -87,13 +93,20 @@ impl Forward<'_> {
     }
 
     fn region(&mut self, region: Region, mut known: Vec<Known>) {
-        for at in 0..self.func.regions[region].stmts.len() {
-            let stmt = self.func.regions[region].stmts[at];
+        let (mut stmts, mut added) = (Vec::new(), Vec::new());
+        let mut old = std::mem::take(&mut self.func.regions[region].stmts).into_iter();
+        stmts.reserve(old.len());
+        while let Some(stmt) = added.pop().or_else(|| old.next()) {
+            stmts.push(stmt);
             self.replacements.apply_to(self.func.args_mut(stmt));
             match stmt {
                 Stmt::Inst(id) => self.inst(id, &mut known),
                 Stmt::Construct(label) => {
                     let before = known.clone();
+                    if self.func.constructs[label].is_loop() {
+                        let stores = known.iter().map_some(|known| self.hold(known, label));
+                        added.push_all(stores.take(MAX_HELD));
+                    }
                     known.retain_mut(|known| self.outlasts(known, label));
                     let construct = &self.func.constructs[label];
                     let inside = if construct.is_loop() { &known } else { &before };
@@ -103,8 +116,43 @@ impl Forward<'_> {
                 }
             }
         }
+        self.func.regions[region].stmts = stmts;
         let exit = &mut self.func.regions[region].exit;
         self.replacements.apply_to(exit.args_mut());
+    }
+
+    /// Keeps a place in a register while a loop runs, and gives the store that must follow that.
+    fn hold(&mut self, known: &Known, label: Label) -> Option<Stmt> {
+        let (first, stmt) = (
+            self.func.insts[known.store?].clone(),
+            Stmt::Construct(label),
+        );
+        let follower = self.follower(known);
+        let may_hold = !known.place.may_be_private()
+            && self.writes[label]
+                .iter()
+                .any(|it| it.may_overlap(known.place))
+            && follower.can_hold(self.func, stmt)
+            && !is_left(self.func, label);
+        may_hold.then(|| {
+            let last = follower.hold(self.func, stmt, known.value, &mut self.replacements);
+            self.changed = true;
+            Stmt::Inst((self.func).add_inst(
+                first.op,
+                first.imm,
+                [first.args[0], last],
+                &[],
+                first.loc,
+            ))
+        })
+    }
+
+    fn follower(&self, known: &Known) -> Follower<'a> {
+        Follower {
+            effects: self.effects,
+            place: known.place,
+            ty: self.func.ty(known.value),
+        }
     }
 
     /// Whether a place's value is still known after a construct, if only as a new result of that.
@@ -113,16 +161,13 @@ impl Forward<'_> {
         if !self.writes[label].iter().any(|it| it.may_overlap(place)) {
             return true;
         }
-        let follower = Follower {
-            effects: self.effects,
-            place,
-        };
+        let follower = self.follower(known);
         let is_followed = self
             .last_loads
             .get(&place)
             .is_some_and(|&last| last >= self.ends[label])
             && !self.func.constructs[label].is_loop()
-            && follower.can_pass(self.func, stmt, known.value);
+            && follower.can_pass(self.func, stmt);
         if is_followed {
             known.value = follower.after(self.func, stmt, known.value);
             self.changed = true;
@@ -163,6 +208,7 @@ impl Forward<'_> {
             place,
             width: mem.width,
             value,
+            store: (inst.op == Op::Store).then_some(id),
         });
     }
 }

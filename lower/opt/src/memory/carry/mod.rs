@@ -117,7 +117,12 @@ impl Plan {
                 next = extend(func, &mut bottom, next, width, loc);
             }
             for &stmt in old[source.at + 1..].iter().such_that(|_| !place.is_empty()) {
-                next = Follower { effects, place }.after(func, stmt, next);
+                next = Follower {
+                    effects,
+                    place,
+                    ty: func.ty(next),
+                }
+                .after(func, stmt, next);
             }
             replacements.set(load.value, carry(func, value, next));
         }

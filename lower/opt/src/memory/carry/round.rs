@@ -125,9 +125,10 @@ impl<'f> Round<'f> {
                 let follower = Follower {
                     effects: self.of_calls,
                     place: source.place,
+                    ty,
                 };
                 let stmts = &func.regions[self.shape.body].stmts;
-                let is_hidden = |at: usize| !follower.can_pass(func, stmts[at], load.value);
+                let is_hidden = |at: usize| !follower.can_pass(func, stmts[at]);
                 let is_lost = is_written(source.place, &|at| at > source.at && is_hidden(at))
                     || is_written(load.place, &|at| at < load.at);
                 return (!is_lost).then_some(source);
