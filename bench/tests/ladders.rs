@@ -67,10 +67,13 @@ fn check(seed: u64) -> Result<()> {
             is_store: rng.u32(..4) == 0,
         }
     });
+    let (rounds, head) = [(1, ""), (variables[1], "for y in y..y + h")][rng.usize(..2)];
     let named = |thread: u64| {
         let (x, y) = (thread % 4, thread / 4);
         let is_made = move |access: &&Access| access.astray == 0 && x >= access.from;
-        accesses.iter().filter(is_made).map(move |access| {
+        let made = accesses.iter().filter(is_made);
+        let all = (y..y + rounds).flat_map(move |y| made.clone().map(move |access| (y, access)));
+        all.map(move |(y, access)| {
             let start = (y.wrapping_add_signed(access.row)).wrapping_mul(meaning(variables));
             (access, (start as i64) + x as i64 + access.column)
         })
@@ -105,7 +108,7 @@ fn check(seed: u64) -> Result<()> {
         "#[kernel(block = (4, 2){attribute})] {keyword} fn k(a: &mut [{element}], out: &mut [u32; 8],
              w: u32, h: u32, far: usize, back: usize, signed: i32, bias: usize) {{
              let (x, y, w, h, mut s) = (thread_idx().x, thread_idx().y, w as usize, h as usize, 1);
-             let own = (4 * y + x) * 4096 + x + bias;\n{} out[4 * y + x] = s; }}",
+             let own = (4 * y + x) * 4096 + x + bias;\n{head} {{ {} }} out[4 * y + x] = s; }}",
         String::from_iter(statements)
     );
 
@@ -191,6 +194,18 @@ fn a_further_row_takes_one_addition() -> Result<()> {
         });
         assert_eq!(many? - few?, 4 * 2, "{index}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_loop_carries_one_pointer_for_all_its_rows() -> Result<()> {
+    let text = best_ptx(
+        "#[kernel] fn k(a: &[u32], out: &mut u32, n: u32) {
+             let (y, n) = (global_idx().x, n as usize);
+             #[unroll(1)] for k in 0..n { for row in 0..6 { *out += a[(y + 16 * row) * n + k]; } } }",
+    )?;
+    let round = loops_in(&text).last().context("no loop")?;
+    assert_eq!(round.matches("mov.b64").count(), 1, "{round}");
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use round::Round;
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.
 const AUTO_FACTOR: u32 = 4;
-const SHORT: usize = 24;
+const SHORT: usize = 36;
 /// The same for one that loads from global memory.
 const MEDIUM: usize = 64;
 /// One that loads, with no branch or check, first runs the longest of these batches that has at most so many statements, to have

@@ -168,6 +168,9 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
         if session.run(Guess)? {
             session.run(Hoist)?;
         }
+        if session.run(Rungs)? {
+            session.run(Hoist)?;
+        }
         session.run_all(&[Poll, Strength])?;
         for &(pass, loops) in &[(Unroll, Loops::Unroll), (Rotate, Loops::Rotate)] {
             if session.has_work(loops) {

@@ -94,6 +94,8 @@ passes! {
     Collapse,
     Contract,
     Hoist,
+    /// `Ladders`, in loops only, so that `Strength` carries one pointer for each.
+    Rungs,
     Strength,
     Poll,
     /// Moves loads ahead of stores.
@@ -374,7 +376,9 @@ impl<'a> Session<'a> {
             Pass::Carries => carries::find_carries(func),
             Pass::Permutes => permutes::find_permutes(func),
             Pass::Extremes => extremes::compare_once(func),
-            Pass::Ladders => changed = ladders::climb_ladders(self.module),
+            Pass::Ladders | Pass::Rungs => {
+                changed = ladders::climb_ladders(self.module, pass == Pass::Rungs)
+            }
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
                 let effects = self

@@ -46,9 +46,10 @@ struct Choice {
 }
 
 /// Says whether it changed an address.
-pub fn climb_ladders(module: &mut Module) -> bool {
+pub fn climb_ladders(module: &mut Module, only_loops: bool) -> bool {
     let mut survey = Survey {
         module,
+        is_wanted: !only_loops,
         accesses: Vec::new(),
         on_the_way: Vec::new(),
         ladders: Map::default(),
@@ -137,6 +138,8 @@ fn is_widening_step(func: &Function, bytes: Value) -> bool {
 
 struct Survey<'m> {
     module: &'m Module,
+    /// Whether the accesses at the point in hand are looked at.
+    is_wanted: bool,
     accesses: Vec<Access>,
     /// The places of those that a thread has made when it comes to the point in hand.
     on_the_way: Vec<usize>,
@@ -153,6 +156,7 @@ impl Survey<'_> {
         let (func, before) = (self.module.entry(), self.on_the_way.len());
         for &stmt in &func.regions[region].stmts {
             match stmt {
+                Stmt::Inst(_) if !self.is_wanted => {}
                 Stmt::Inst(id) if matches!(func.insts[id].op, Op::Load | Op::Store) => {
                     self.access(id, region, outside);
                 }
@@ -166,9 +170,12 @@ impl Survey<'_> {
                         true => self.on_the_way.len(),
                         false => outside,
                     };
+                    let was_wanted = self.is_wanted;
+                    self.is_wanted |= construct.is_loop();
                     for inner in construct.regions() {
                         self.region(inner, outside);
                     }
+                    self.is_wanted = was_wanted;
                 }
             }
         }

@@ -170,7 +170,15 @@ impl Scan<'_> {
                     freed == 2 || always && freed == 1 || costly && (always || self.is_batched)
                 }
             };
-            let is_new = chosen.len() <= MAX_NEW_PARAMS && !chosen.contains(&value);
+            // A fixed distance from such a pointer costs what a step would, and no registers.
+            let mut base = value;
+            while !chosen.contains(&base)
+                && let Some(&[nearer, by]) = func.args_of(base, Op::PtrAdd)
+                && !self.inside.contains(&by)
+            {
+                base = nearer;
+            }
+            let is_new = chosen.len() <= MAX_NEW_PARAMS && !chosen.contains(&base);
             if gains && func.ty(value).bits() == 64 && is_new {
                 chosen.push(value);
             }
