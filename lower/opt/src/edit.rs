@@ -69,6 +69,15 @@ pub fn branch(
 
 /// Does `work` on each loop, inner ones first, and puts the statements that it gives before the loop.
 pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, Label) -> Vec<Stmt>) {
+    replace_loops(func, &mut |func, label| {
+        let mut stmts = work(func, label);
+        stmts.push(Stmt::Construct(label));
+        stmts
+    });
+}
+
+/// The same, but the statements take the place of the loop.
+pub fn replace_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, Label) -> Vec<Stmt>) {
     let mut loops = &*shape::loops(func);
     while let [(home, _), ..] = *loops {
         let mut stmts = Vec::new();
@@ -79,8 +88,9 @@ pub fn precede_loops(func: &mut Function, work: &mut dyn FnMut(&mut Function, La
             {
                 stmts.append(&mut work(func, label));
                 loops = later;
+            } else {
+                stmts.push(stmt);
             }
-            stmts.push(stmt);
         }
         func.regions[home].stmts = stmts;
     }

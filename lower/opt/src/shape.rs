@@ -88,6 +88,12 @@ pub fn is_shared_by_block(func: &Function, value: Value, depth: u32) -> bool {
         && (inst.args.iter()).all(|&arg| is_shared_by_block(func, arg, depth - 1))
 }
 
+/// The word that a value extends, with zeros or with its sign.
+pub fn widened(func: &Function, value: Value) -> Option<Value> {
+    let inst = func.def(value)?;
+    matches!(inst.op, Op::ZExt | Op::SExt).then(|| inst.args[0])
+}
+
 /// How many pointers are looked at for one access, which is enough for a choice among 16.
 pub const MAX_POINTERS: u32 = 32;
 

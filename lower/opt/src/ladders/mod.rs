@@ -4,7 +4,8 @@
 //! Two accesses to a short slice are less than 2^31 elements apart, so the low half of the step says
 //! all of it. That holds only where both are made, so the earlier one must lie on the way.
 //!
-//! Needs accesses merged, since a step hides how its address is aligned.
+//! Needs dead code removed. Outside loops it waits for accesses to be merged, since a step may hide
+//! how its address is aligned.
 
 mod step;
 
@@ -14,7 +15,7 @@ use isowave_ir::{Function, Imm, InstId, Module, Object, Op, Region, Stmt, Table,
 use crate::dead::remove_dead;
 use crate::edit::{Additions, append, insert_around};
 use crate::fold::MAX_OFFSET;
-use crate::shape::is_shared_by_block;
+use crate::shape::{is_shared_by_block, widened};
 use crate::sum::{Sum, Terms, scaled};
 use step::Step;
 
@@ -129,11 +130,8 @@ fn best<'c>(choices: &'c [Choice], counts: &Map<Step, usize>) -> Option<&'c Choi
 
 /// Whether it is a constant times a word that a block shares, which one instruction adds.
 fn is_widening_step(func: &Function, bytes: Value) -> bool {
-    let (wide, _) = scaled(func, bytes);
-    let word = func
-        .args_of(wide, Op::ZExt)
-        .or(func.args_of(wide, Op::SExt));
-    word.is_some_and(|word| is_shared_by_block(func, word[0], SHARED_DEPTH))
+    widened(func, scaled(func, bytes).0)
+        .is_some_and(|word| is_shared_by_block(func, word, SHARED_DEPTH))
 }
 
 struct Survey<'m> {

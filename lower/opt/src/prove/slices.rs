@@ -6,7 +6,7 @@ use isowave_ir::{Def, Function, Inst, Module, Object, ObjectKind, Op, Pin, Value
 use super::{WIDE_COST, is_at_most};
 use crate::fold::Ranges;
 use crate::indices::is_loaded;
-use crate::shape::is_shared_by_block;
+use crate::shape::{is_shared_by_block, widened};
 
 #[derive(Default)]
 pub struct Slices {
@@ -38,7 +38,7 @@ impl Slices {
         if is_costly(func, ranges, pointer, 7) && self.addresses.insert(pointer) {
             self.found.insert(slice);
             let offset = func.def(func.args_of(pointer, Op::PtrAdd)?[1])?;
-            // A loop steps the others.
+            // A loop steps the others, but each neighbour apart if its 32-bit sum may wrap.
             let gains = |&index: &Value| {
                 is_loaded(func, index, &|_| true)
                     || widened(func, index).is_some_and(|low| has_constant(func, low, 2))
@@ -73,13 +73,6 @@ fn is_costly(func: &Function, ranges: &Ranges, value: Value, depth: u32) -> bool
         Op::Select => (inst.args[1..].iter()).any(|&arm| is_costly(func, ranges, arm, depth - 1)),
         _ => false,
     }
-}
-
-fn widened(func: &Function, value: Value) -> Option<Value> {
-    let low = func
-        .args_of(value, Op::ZExt)
-        .or(func.args_of(value, Op::SExt));
-    Some(low?[0])
 }
 
 /// Whether a sum has a constant number of pitches, as in `k * n + i` or `(y + k) * n + i` for some `k`.

@@ -14,7 +14,7 @@ use isowave_ir::{Arena, Exit, Function, InstId, Label, Module, Object, ObjectDat
 
 use super::alias::{Effect, Effects};
 use super::follow::Follower;
-use crate::edit::{Replacements, branch, extend};
+use crate::edit::{Replacements, branch, extend, replace_loops};
 use crate::shape::{self, Parting, guard};
 use first::FirstRound;
 use round::{Access, Round};
@@ -26,18 +26,14 @@ const MAX_CARRIED: usize = 16;
 pub fn carry_across_rounds(module: &mut Module, effects: &Effects) -> bool {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let mut changed = false;
-    let mut parting = Parting::default();
-    for &(home, label) in &shape::loops(func) {
-        let Some(plan) = Plan::of(func, objects, effects, label, &mut parting) else {
-            continue;
-        };
-        let stmts = plan.apply(func, effects, label);
-        let all = &mut func.regions[home].stmts;
-        let at = all.iter().position(|&stmt| stmt == Stmt::Construct(label));
-        let rest = all.split_off(at.expect("the loop is in its home"));
-        all.push_all(stmts.each().followed_by(rest[1..].iter().copied()));
-        changed = true;
-    }
+    let (mut parting, mut replacements) = (Parting::default(), Replacements::default());
+    replace_loops(func, &mut |func, label| {
+        let plan = Plan::of(func, objects, effects, label, &mut parting);
+        changed |= plan.is_some();
+        plan.map_or(vec![Stmt::Construct(label)], |plan| {
+            plan.apply(func, effects, label, &mut replacements)
+        })
+    });
     changed
 }
 
@@ -97,13 +93,19 @@ impl Plan {
     }
 
     /// Gives the statements that stand for the loop.
-    fn apply(&self, func: &mut Function, effects: &Effects, label: Label) -> Vec<Stmt> {
+    fn apply(
+        &self,
+        func: &mut Function,
+        effects: &Effects,
+        label: Label,
+        replacements: &mut Replacements,
+    ) -> Vec<Stmt> {
         let (body, loc) = (shape::body(func, label), func.constructs[label].loc);
         let old = func.regions[body].stmts.clone();
         let mut first = FirstRound::new(func, label, &old[..self.head]);
         let places = self.loads.iter().map_vec(|load| load.0.at - self.head);
         let values = first.load(func, &old[self.head..], &places);
-        let (mut replacements, mut bottom) = (Replacements::default(), Vec::new());
+        let mut bottom = Vec::new();
         let carry = |func: &mut Function, first, next| {
             if let Exit::Continue(_, args) = &mut func.regions[body].exit {
                 args.push(next);
@@ -116,25 +118,17 @@ impl Plan {
             if func.insts[source.id].op == Op::Store {
                 next = extend(func, &mut bottom, next, width, loc);
             }
+            let ty = func.ty(next);
             for &stmt in old[source.at + 1..].iter().such_that(|_| !place.is_empty()) {
-                next = Follower {
-                    effects,
-                    place,
-                    ty: func.ty(next),
-                }
-                .after(func, stmt, next);
+                next = Follower { effects, place, ty }.after(func, stmt, next);
             }
             replacements.set(load.value, carry(func, value, next));
         }
         let (mut stmts, mut last) = (first.stmts, Vec::new());
         for store in &self.stores {
             let ty = func.ty(store.value);
-            let next = func.regions[body]
-                .exit
-                .args()
-                .iter()
-                .rposition(|&it| it == store.value);
-            let param = match next {
+            let next = func.regions[body].exit.args();
+            let param = match next.iter().position(|&it| it == store.value) {
                 Some(at) => func.constructs[label].params()[at],
                 None => {
                     let nothing = func.undef(ty);
@@ -158,13 +152,8 @@ impl Plan {
         replacements.apply(func, body);
         stmts.push(Stmt::Construct(label));
         if !last.is_empty() {
-            stmts.push(Stmt::Construct(branch(
-                func,
-                first.is_entered,
-                last,
-                &[],
-                loc,
-            )));
+            let stores = branch(func, first.is_entered, last, &[], loc);
+            stmts.push(Stmt::Construct(stores));
         }
         stmts
     }

@@ -1,5 +1,7 @@
 //! Finds what a load reads that the round before has left there.
 
+use std::cell::OnceCell;
+
 use isowave_ir::lean::*;
 use isowave_ir::{Arena, Function, InstId, Label, Object, ObjectData, Op, Stmt, Type, Value};
 
@@ -32,7 +34,8 @@ pub struct Round<'f> {
     objects: &'f Arena<Object, ObjectData>,
     pub shape: Loop<'f>,
     pub accesses: Vec<Access>,
-    /// Those of all its inpub structions, each with the place of its statement in the body.
+    addresses: Vec<OnceCell<Option<Address>>>,
+    /// Those of all its instructions, each with the place of its statement in the body.
     pub effects: Vec<(usize, InstId, Effect)>,
     pub is_convergent: bool,
 }
@@ -52,10 +55,11 @@ impl<'f> Round<'f> {
             objects,
             shape,
             accesses: Vec::new(),
+            addresses: Vec::new(),
             effects: Vec::new(),
             is_convergent: false,
         };
-        let mut size = stmts.len();
+        let mut size = 0;
         for (at, &stmt) in stmts.iter().enumerate() {
             let mut note = |stmt| {
                 size += 1;
@@ -71,15 +75,17 @@ impl<'f> Round<'f> {
                     round.accesses.push_all(access(func, effects, id, at));
                 }
                 Stmt::Construct(inner) => {
+                    note(stmt);
                     for region in func.constructs[inner].regions() {
                         func.walk(region, &mut note);
                     }
                 }
             }
-            if size > 2 * MAX_STATEMENTS {
+            if size > MAX_STATEMENTS {
                 return None;
             }
         }
+        round.addresses = round.accesses.iter().map_vec(|_| OnceCell::new());
         Some(round)
     }
 
@@ -101,7 +107,12 @@ impl<'f> Round<'f> {
             return None;
         }
         let mut next = None;
-        for &source in self.accesses.iter().rev() {
+        for (&source, address) in self
+            .accesses
+            .iter()
+            .rev()
+            .beside(self.addresses.iter().rev())
+        {
             let inst = &func.insts[source.id];
             let theirs = inst.mem()?;
             let is_alike = (theirs.object, func.ty(source.value)) == (mem.object, ty)
@@ -117,8 +128,8 @@ impl<'f> Round<'f> {
                         let next = next
                             .get_or_insert_with(|| self.next_address(load))
                             .as_ref()?;
-                        self.address(source)
-                            .is_some_and(|it| it.0.is_same(&next.0) && it.1 == next.1)
+                        let own = address.get_or_init(|| self.address(source));
+                        (own.as_ref()).is_some_and(|it| it.0.is_same(&next.0) && it.1 == next.1)
                     }
                 };
             if is_there {
