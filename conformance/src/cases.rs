@@ -59,6 +59,7 @@ mod parts;
 mod pitfalls;
 mod pressure;
 mod ranges;
+mod rounds;
 mod scopes;
 mod shared;
 mod sharing;

@@ -57,6 +57,8 @@ const ELEMENTS: &[&str] = &[
     "x[((k + b) >> 2) as usize]",
     "x[k as usize / 2 + b as usize]",
     "x[k as usize - a as usize]",
+    "x[(k as usize - a as usize) * c as usize + 50]",
+    "x[((k * 4 + b) * c + d) as usize - ((a * 4 + b) * c) as usize + 60]",
     "x[x[k as usize] as usize - b as usize]",
     "(if k % 3 != 0 { x[(k + b) as usize] } else { 1 })",
     "(if k > b { x[(k - b) as usize] } else { x[(k * c) as usize] })",
