@@ -155,13 +155,13 @@ fn prepare(session: &mut Session<'_>) -> Result<(), Error> {
 
 fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.has_loops() {
-        if session.run(Carry)? {
+        if session.run(Relay)? {
             session.run_all(&[Select, Hoist])?;
         }
         // Few launches run a binary whose checks a proof has taken from another.
         if !session.is_fallback() && session.run(Split)? {
             session.run(Hoist)?;
-            if session.run(Carry)? {
+            if session.run(Relay)? {
                 session.run_all(&[Select, Hoist])?;
             }
         }

@@ -7,7 +7,7 @@ use crate::batch::Shortcuts;
 use crate::fold::{Hints, Phase, Ranges};
 use crate::memory::alias::Effects;
 use crate::memory::alignment::Wishes;
-use crate::memory::{carry, dead_stores, describe, forward, lift, merge, sink};
+use crate::memory::{dead_stores, describe, forward, lift, merge, relay, sink};
 use crate::promote::{Offsets, Slot};
 use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
@@ -89,7 +89,7 @@ passes! {
     /// Forwards stores to loads, and removes dead stores.
     Forward,
     /// Does so from one round of a loop to the next.
-    Carry,
+    Relay,
     Common,
     Collapse,
     Contract,
@@ -333,11 +333,11 @@ impl<'a> Session<'a> {
                 }
                 changed |= dead_stores::remove_dead_stores(func, effects);
             }
-            Pass::Carry => {
+            Pass::Relay => {
                 let effects = self
                     .effects
                     .get_or_insert_with(|| Effects::of_calls(self.module));
-                changed = carry::carry_across_rounds(self.module, effects);
+                changed = relay::relay_across_rounds(self.module, effects);
             }
             Pass::Lift => {
                 let effects = self
@@ -394,7 +394,7 @@ impl<'a> Session<'a> {
         if changed
             && matches!(
                 pass,
-                Pass::Promote | Pass::Rescue | Pass::Reread | Pass::Forward | Pass::Carry
+                Pass::Promote | Pass::Rescue | Pass::Reread | Pass::Forward | Pass::Relay
             )
         {
             dead::remove_dead(self.module.entry_mut());

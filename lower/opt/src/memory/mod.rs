@@ -2,7 +2,6 @@
 
 pub mod alias;
 pub mod alignment;
-pub mod carry;
 pub mod dead_stores;
 pub mod describe;
 mod follow;
@@ -11,4 +10,5 @@ mod join;
 pub mod lift;
 pub mod merge;
 pub mod pitches;
+pub mod relay;
 pub mod sink;

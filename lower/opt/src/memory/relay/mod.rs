@@ -23,7 +23,7 @@ use round::{Access, Round};
 const MAX_CARRIED: usize = 16;
 
 /// Says whether it changed a loop.
-pub fn carry_across_rounds(module: &mut Module, effects: &Effects) -> bool {
+pub fn relay_across_rounds(module: &mut Module, effects: &Effects) -> bool {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let mut changed = false;
     let (mut parting, mut replacements) = (Parting::default(), Replacements::default());
