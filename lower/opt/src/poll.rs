@@ -5,11 +5,11 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Construct, Def, Exit, Flags, Function, Imm, Kind, Label, Mem, Module, Op, Order, RegionData,
-    Stmt, Table, Type, Value, status,
+    Def, Exit, Flags, Function, Imm, Label, Mem, Module, Op, Order, Stmt, Table, Type, Value,
+    status,
 };
 
-use crate::edit::append;
+use crate::edit::{append, branch};
 use crate::shape::{self, Loop, guard};
 
 const HEARS: Flags = Flags::ATOMIC.with(Flags::CONVERGENT);
@@ -106,28 +106,10 @@ fn insert_check(func: &mut Function, label: Label, site: Imm) {
     let next = append(func, &mut bottom, Op::Add, &[rounds, one], Type::I32, loc);
     let phase = append(func, &mut bottom, Op::And, &[next, mask], Type::I32, loc);
     let cond = append(func, &mut bottom, Op::Eq, &[phase, zero], Type::Bool, loc);
-    let [then, otherwise] = [(); 2].map_each(|()| func.regions.push(RegionData::default()));
-    let poll = func.constructs.push(Construct {
-        kind: Kind::If {
-            cond,
-            then,
-            otherwise,
-        },
-        results: Few::None,
-        loc,
-    });
-    bottom.push(Stmt::Construct(poll));
-    func.regions[body].stmts.append(&mut bottom);
-    if let Exit::Continue(_, args) = &mut func.regions[body].exit {
-        args.push(next);
-    }
-    for &side in &[then, otherwise] {
-        func.regions[side].exit = Exit::Break(poll, Few::None);
-    }
-
+    let mut then = Vec::new();
     let mut add = |op, imm, args: Vec<Value>, types: &[Type]| {
         let inst = func.add_inst(op, imm, args, types, loc);
-        func.regions[then].stmts.push(Stmt::Inst(inst));
+        then.push(Stmt::Inst(inst));
         func.insts[inst].results.iter().collect_vec()
     };
     let record = add(Op::StatusPtr, Imm::None, Vec::new(), &[Type::GLOBAL]);
@@ -138,4 +120,10 @@ fn insert_check(func: &mut Function, label: Label, site: Imm) {
     let claimed = add(Op::AtomicLoad, Imm::Mem(mem), record, &[Type::I32]);
     let clear = add(Op::Eq, Imm::None, vec![claimed[0], zero], &[Type::Bool]);
     add(Op::Assert, site, clear, &[]);
+
+    bottom.push(Stmt::Construct(branch(func, cond, then, &[], loc)));
+    func.regions[body].stmts.append(&mut bottom);
+    if let Exit::Continue(_, args) = &mut func.regions[body].exit {
+        args.push(next);
+    }
 }

@@ -50,14 +50,13 @@ struct Choice {
 pub fn climb_ladders(module: &mut Module, only_loops: bool) -> bool {
     let mut survey = Survey {
         module,
-        is_wanted: !only_loops,
         accesses: Vec::new(),
         on_the_way: Vec::new(),
         ladders: Map::default(),
         counts: Map::default(),
         homes: Table::filled(module.entry().values.len(), None),
     };
-    survey.region(module.entry().body, 0);
+    survey.region(module.entry().body, (!only_loops).then_some(0));
     let Survey {
         accesses,
         counts,
@@ -136,8 +135,6 @@ fn is_widening_step(func: &Function, bytes: Value) -> bool {
 
 struct Survey<'m> {
     module: &'m Module,
-    /// Whether the accesses at the point in hand are looked at.
-    is_wanted: bool,
     accesses: Vec<Access>,
     /// The places of those that a thread has made when it comes to the point in hand.
     on_the_way: Vec<usize>,
@@ -149,31 +146,30 @@ struct Survey<'m> {
 }
 
 impl Survey<'_> {
-    /// So many of the accesses on the way are `outside` the innermost loop.
-    fn region(&mut self, region: Region, outside: usize) {
+    /// So many of the accesses on the way are `outside` the innermost loop. With `None`, only the
+    /// loops in the region are looked at.
+    fn region(&mut self, region: Region, outside: Option<usize>) {
         let (func, before) = (self.module.entry(), self.on_the_way.len());
         for &stmt in &func.regions[region].stmts {
-            match stmt {
-                Stmt::Inst(_) if !self.is_wanted => {}
-                Stmt::Inst(id) if matches!(func.insts[id].op, Op::Load | Op::Store) => {
+            match (stmt, outside) {
+                (Stmt::Inst(id), Some(outside))
+                    if matches!(func.insts[id].op, Op::Load | Op::Store) =>
+                {
                     self.access(id, region, outside);
                 }
-                Stmt::Inst(id) if func.insts[id].results.len() == 1 => {
+                (Stmt::Inst(id), Some(_)) if func.insts[id].results.len() == 1 => {
                     self.homes[func.insts[id].result()] = Some(region);
                 }
-                Stmt::Inst(_) => {}
-                Stmt::Construct(label) => {
+                (Stmt::Inst(_), _) => {}
+                (Stmt::Construct(label), _) => {
                     let construct = &func.constructs[label];
                     let outside = match construct.is_loop() {
-                        true => self.on_the_way.len(),
+                        true => Some(self.on_the_way.len()),
                         false => outside,
                     };
-                    let was_wanted = self.is_wanted;
-                    self.is_wanted |= construct.is_loop();
                     for inner in construct.regions() {
                         self.region(inner, outside);
                     }
-                    self.is_wanted = was_wanted;
                 }
             }
         }

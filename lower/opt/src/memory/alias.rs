@@ -125,6 +125,15 @@ impl Effects {
         }
     }
 
+    /// The one value that a plain load or store moves, and its place, which is empty if it is invariant.
+    pub fn moved(&self, func: &Function, inst: &Inst) -> Option<(Value, Place)> {
+        match (inst.op, &*inst.args, inst.results.len()) {
+            (Op::Store, &[_, value], _) => Some((value, self.of(func, inst).writes)),
+            (Op::Load, _, 1) => Some((inst.result(), self.of(func, inst).reads)),
+            _ => None,
+        }
+    }
+
     fn of_access(&self, func: &Function, inst: &Inst) -> Effect {
         let everywhere = |spaces| Effect {
             reads: Place::anywhere_in(spaces),

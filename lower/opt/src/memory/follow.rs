@@ -47,12 +47,8 @@ impl Follower<'_> {
     }
 
     fn is_own(self, func: &Function, inst: &Inst) -> bool {
-        let (value, place) = match (inst.op, &*inst.args, inst.results.len()) {
-            (Op::Store, &[_, value], _) => (value, self.effects.of(func, inst).writes),
-            (Op::Load, _, 1) => (inst.result(), self.effects.of(func, inst).reads),
-            _ => return false,
-        };
-        (place, func.ty(value)) == (self.place, self.ty)
+        let moved = self.effects.moved(func, inst);
+        moved.is_some_and(|(value, place)| (place, func.ty(value)) == (self.place, self.ty))
             && inst.mem().is_some_and(|mem| mem.width == Width::Full)
     }
 

@@ -129,9 +129,7 @@ impl<'a> Forward<'a> {
         );
         let follower = self.follower(known);
         let may_hold = !known.place.may_be_private()
-            && self.writes[label]
-                .iter()
-                .any(|it| it.may_overlap(known.place))
+            && self.may_write(label, known.place)
             && follower.can_hold(self.func, stmt)
             && !is_left(self.func, label);
         may_hold.then(|| {
@@ -147,6 +145,10 @@ impl<'a> Forward<'a> {
         })
     }
 
+    fn may_write(&self, label: Label, place: Place) -> bool {
+        self.writes[label].iter().any(|it| it.may_overlap(place))
+    }
+
     fn follower(&self, known: &Known) -> Follower<'a> {
         Follower {
             effects: self.effects,
@@ -158,7 +160,7 @@ impl<'a> Forward<'a> {
     /// Whether a place's value is still known after a construct, if only as a new result of that.
     fn outlasts(&mut self, known: &mut Known, label: Label) -> bool {
         let (place, stmt) = (known.place, Stmt::Construct(label));
-        if !self.writes[label].iter().any(|it| it.may_overlap(place)) {
+        if !self.may_write(label, place) {
             return true;
         }
         let follower = self.follower(known);

@@ -14,8 +14,7 @@ const WORTH: usize = 24;
 /// The condition to split a loop of up to `most` statements by. All threads of a block agree on it, so they
 /// stay together.
 pub fn question(func: &Function, label: Label, most: usize) -> Option<Value> {
-    let (mut size, mut inside) = (0, Vec::new());
-    let mut asked = Map::<Value, usize>::default();
+    let (mut size, mut gain, mut inside) = (0, 0, Vec::new());
     let (body, mut best) = (shape::body(func, label), None);
     if func.regions[body].stmts.len() > most {
         return None;
@@ -41,14 +40,13 @@ pub fn question(func: &Function, label: Label, most: usize) -> Option<Value> {
             && matches!(func.values[cond].def, Def::Inst(id) if !inside.contains(&id))
             && is_shared_by_block(func, cond, 7)
         {
-            *asked.entry(cond).or_default() += 1;
+            gain += WORTH;
             // Of a chain of choices the last decides first, and of nested branches the first.
             if best.is_none() || matches!(stmt, Stmt::Inst(_)) {
                 best = Some(cond);
             }
         }
     });
-    let gain = WORTH * asked.values().sum_of(|&count| count);
     best.filter(|_| size <= most.min(gain))
 }
 

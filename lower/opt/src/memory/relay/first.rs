@@ -89,29 +89,26 @@ impl FirstRound {
         first
     }
 
-    /// Gives what the loads at these places, in order, among the statements after the head have.
-    pub fn load(&mut self, func: &mut Function, rest: &[Stmt], places: &[usize]) -> Vec<Value> {
-        if places.is_empty() {
+    /// Gives the first of each `loaded` value, by copying the statements after the head that are on the `way`.
+    pub fn load(
+        &mut self,
+        func: &mut Function,
+        rest: &[Stmt],
+        way: &Set<InstId>,
+        loaded: &[Value],
+    ) -> Vec<Value> {
+        if loaded.is_empty() {
             return Vec::new();
         }
-        let mut needed = Set::default();
-        for &at in places {
-            needed.extend(way_to(func, &rest[..=at]).expect("the plan has found it"));
-        }
         let outside = std::mem::take(&mut self.stmts);
-        let mut values = Vec::new();
-        for (at, &stmt) in rest.iter().enumerate() {
+        for &stmt in rest {
             if let Stmt::Inst(id) = stmt
-                && needed.contains(&id)
+                && way.contains(&id)
             {
                 self.copy(func, id);
-                values.push_all(
-                    places
-                        .contains(&at)
-                        .then(|| self.value(func.insts[id].result())),
-                );
             }
         }
+        let values = loaded.iter().map_vec(|&value| self.value(value));
         let inside = std::mem::replace(&mut self.stmts, outside);
         let label = branch(func, self.is_entered, inside, &values, self.loc);
         self.stmts.push(Stmt::Construct(label));

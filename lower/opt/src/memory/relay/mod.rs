@@ -42,6 +42,8 @@ struct Plan {
     head: usize,
     /// In order, each load, and the access of the round before that has its value.
     loads: Vec<(Access, Access)>,
+    /// What the first round needs for those loads, which are among it.
+    way: Set<InstId>,
     stores: Vec<Access>,
 }
 
@@ -56,18 +58,19 @@ impl Plan {
         let round = Round::of(func, objects, effects, label)?;
         let stmts = &func.regions[round.shape.body].stmts;
         let head = first::head(func, stmts);
-        let mut loads = Vec::new();
+        let (mut loads, mut way) = (Vec::new(), Set::default());
         for &load in &round.accesses {
             let inst = &func.insts[load.id];
             if inst.op == Op::Load
                 && loads.len() < MAX_CARRIED
                 && let Some(source) = round.source_of(load)
-                && first::way_to(func, &stmts[head..=load.at]).is_some()
+                && let Some(own) = first::way_to(func, &stmts[head..=load.at])
                 // What is the same for all threads would no longer seem so.
                 && !(load.place.is_empty()
                     && (round.is_convergent || !parting.is_allowed(func, label)))
             {
                 loads.push((load, source));
+                way.extend(own);
             }
         }
         let is_carried = |id| loads.iter().any(|load| load.0.id == id);
@@ -88,6 +91,7 @@ impl Plan {
         (loads.len() + stores.len() > 0).then_some(Plan {
             head,
             loads,
+            way,
             stores,
         })
     }
@@ -103,8 +107,8 @@ impl Plan {
         let (body, loc) = (shape::body(func, label), func.constructs[label].loc);
         let old = func.regions[body].stmts.clone();
         let mut first = FirstRound::new(func, label, &old[..self.head]);
-        let places = self.loads.iter().map_vec(|load| load.0.at - self.head);
-        let values = first.load(func, &old[self.head..], &places);
+        let loaded = self.loads.iter().map_vec(|load| load.0.value);
+        let values = first.load(func, &old[self.head..], &self.way, &loaded);
         let mut bottom = Vec::new();
         let carry = |func: &mut Function, first, next| {
             if let Exit::Continue(_, args) = &mut func.regions[body].exit {

@@ -69,13 +69,10 @@ impl<'f> Round<'f> {
                     (round.effects).push_all((!op.is_pure()).then_some((at, id, effect)));
                 }
             };
+            note(stmt);
             match stmt {
-                Stmt::Inst(id) => {
-                    note(stmt);
-                    round.accesses.push_all(access(func, effects, id, at));
-                }
+                Stmt::Inst(id) => round.accesses.push_all(access(func, effects, id, at)),
                 Stmt::Construct(inner) => {
-                    note(stmt);
                     for region in func.constructs[inner].regions() {
                         func.walk(region, &mut note);
                     }
@@ -185,11 +182,7 @@ impl<'f> Round<'f> {
 
 fn access(func: &Function, effects: &Effects, id: InstId, at: usize) -> Option<Access> {
     let inst = &func.insts[id];
-    let (value, place) = match (inst.op, &*inst.args) {
-        (Op::Store, &[_, value]) => (value, effects.of(func, inst).writes),
-        (Op::Load, _) if inst.results.len() == 1 => (inst.result(), effects.of(func, inst).reads),
-        _ => return None,
-    };
+    let (value, place) = effects.moved(func, inst)?;
     matches!(func.ty(inst.args[0]), Type::GLOBAL | Type::SHARED).then_some(Access {
         id,
         at,
