@@ -24,8 +24,20 @@ impl<I: Iterator> Iterator for StepBy<I> {
         }
     }
 
+    fn _can_jump(&self) -> bool {
+        // With more items than a `usize` counts, a jump may be longer than it can say.
+        self.inner._can_jump() & self.inner._is_measured()
+    }
+
+    fn _jump(&mut self, count: usize) -> bool {
+        if (*self)._can_jump() {
+            return self.inner._jump(count.saturating_mul(self.step));
+        }
+        (0..count).all(|_| self.next().is_some())
+    }
+
     fn _find_last(&mut self) {
-        if self.inner._can_jump() {
+        if self.inner._can_jump() & !self.is_trimmed {
             let reach = self.inner.len().saturating_sub(1);
             self.inner._jump_back(intrinsics::rem_u(reach, self.step));
             self.is_trimmed = true;
@@ -52,6 +64,14 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for StepBy<I> {
         }
         let reach = self.inner.len().saturating_sub(!self.started as usize);
         self.inner.nth_back(intrinsics::rem_u(reach, self.step))
+    }
+
+    fn _jump_back(&mut self, count: usize) -> bool {
+        if (*self)._can_jump() {
+            (*self)._find_last();
+            return self.inner._jump_back(count.saturating_mul(self.step));
+        }
+        (0..count).all(|_| self.next_back().is_some())
     }
 }
 
@@ -211,6 +231,13 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Take<I> {
         self.count = self.count.checked_sub(1)?;
         self.inner.nth_back(excess)
     }
+
+    fn _jump_back(&mut self, count: usize) -> bool {
+        if self.inner._is_measured() {
+            return self.inner._jump_back(count);
+        }
+        (0..count).all(|_| self.next_back().is_some())
+    }
 }
 
 impl<I: Counted> Counted for Take<I> {
@@ -224,7 +251,27 @@ impl<I: Counted> Counted for Take<I> {
     }
 }
 
-impl<I: Jumping> Jumping for Take<I> {}
+impl<I: Jumping + Retreating> Retreating for Take<I> {
+    fn retreat(&mut self) -> I::Item {
+        self.retreat_by(1)
+    }
+
+    fn retreat_by(&mut self, step: usize) -> I::Item {
+        if !self.inner._is_measured() {
+            let excess = self.inner.len().saturating_sub(self.count);
+            self.inner._jump_back(excess);
+            self.count = self.count.saturating_sub(step);
+        }
+        self.inner.retreat_by(step)
+    }
+}
+
+impl<I: Jumping> Jumping for Take<I> {
+    fn advance_by(&mut self, step: usize) -> I::Item {
+        self.count = self.count.saturating_sub(step);
+        self.inner.advance_by(step)
+    }
+}
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
     fn len(&self) -> usize {
@@ -239,6 +286,13 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Skip<I> {
         } else {
             None
         }
+    }
+
+    fn _jump_back(&mut self, count: usize) -> bool {
+        if self.inner._can_jump() {
+            return self.inner._jump_back(count);
+        }
+        (0..count).all(|_| self.next_back().is_some())
     }
 }
 
@@ -255,6 +309,10 @@ impl<I: Jumping> Counted for Skip<I> {
 impl<I: Jumping + Retreating> Retreating for Skip<I> {
     fn retreat(&mut self) -> I::Item {
         self.inner.retreat()
+    }
+
+    fn retreat_by(&mut self, step: usize) -> I::Item {
+        self.inner.retreat_by(step)
     }
 }
 

@@ -143,14 +143,14 @@ pub trait Iterator {
     where
         Self: Iterator<Item = &T>,
     {
-        Copied { inner: self }
+        Pointees { inner: self, way: Copying }
     }
 
     fn cloned<T>(self) -> Cloned<Self>
     where
         Self: Iterator<Item = &T>,
     {
-        Cloned { inner: self }
+        Pointees { inner: self, way: Cloning }
     }
 
     fn filter<P: FnMut(&Self::Item) -> bool>(self, keeps: P) -> Filter<Self, P> {
@@ -412,7 +412,7 @@ trait Retreating: Counted {
     /// Only while `has_more`.
     fn retreat(&mut self) -> Self::Item;
 
-    /// As `retreat`, and then drops up to `step - 1` more.
+    /// As `retreat`, and then drops up to `step - 1` more. Only if it can jump.
     fn retreat_by(&mut self, step: usize) -> Self::Item {
         let item = self.retreat();
         self._jump_back(step - 1);

@@ -51,15 +51,50 @@ impl<B, I: ExactSizeIterator, F: FnMut(I::Item) -> B> ExactSizeIterator for Map<
     }
 }
 
-pub struct Cloned<I> {
+/// What the items point to.
+struct Pointees<I, W> {
     inner: I,
+    way: W,
 }
 
-impl<T, I: Iterator<Item = &T>> Iterator for Cloned<I> {
+pub type Cloned<I> = Pointees<I, Cloning>;
+pub type Copied<I> = Pointees<I, Copying>;
+
+struct Cloning;
+struct Copying;
+
+trait Reading {
+    fn read<T>(item: &T) -> T;
+    /// Whether items may be passed over.
+    fn is_quiet<T>() -> bool;
+}
+
+impl Reading for Cloning {
+    fn read<T>(item: &T) -> T {
+        Clone::clone(item)
+    }
+
+    fn is_quiet<T>() -> bool {
+        // A user's `clone` may have effects.
+        intrinsics::is_scalar::<T>()
+    }
+}
+
+impl Reading for Copying {
+    fn read<T>(item: &T) -> T {
+        *item
+    }
+
+    fn is_quiet<T>() -> bool {
+        true
+    }
+}
+
+impl<T, I: Iterator<Item = &T>, W: Reading> Iterator for Pointees<I, W> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        Some(Clone::clone(self.inner.next()?))
+        Some(W::read(self.inner.next()?))
     }
 
     fn _searches(&self) -> bool {
@@ -68,68 +103,22 @@ impl<T, I: Iterator<Item = &T>> Iterator for Cloned<I> {
 
     fn fold<A, G: FnMut(A, T) -> A>(self, initial: A, mut combine: G) -> A {
         self.inner
-            .fold(initial, |total, item| combine(total, Clone::clone(item)))
-    }
-}
-
-impl<T, I: DoubleEndedIterator + Iterator<Item = &T>> DoubleEndedIterator for Cloned<I> {
-    fn next_back(&mut self) -> Option<T> {
-        Some(Clone::clone(self.inner.next_back()?))
-    }
-}
-
-impl<T, I: Counted + Iterator<Item = &T>> Counted for Cloned<I> {
-    fn has_more(&self) -> bool {
-        self.inner.has_more()
-    }
-
-    fn advance(&mut self) -> T {
-        Clone::clone(self.inner.advance())
-    }
-}
-
-impl<T, I: Retreating + Iterator<Item = &T>> Retreating for Cloned<I> {
-    fn retreat(&mut self) -> T {
-        Clone::clone(self.inner.retreat())
-    }
-}
-
-impl<T, I: ExactSizeIterator + Iterator<Item = &T>> ExactSizeIterator for Cloned<I> {
-    fn len(&self) -> usize {
-        self.inner.len()
-    }
-}
-
-pub struct Copied<I> {
-    inner: I,
-}
-
-impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
-    type Item = T;
-
-    fn next(&mut self) -> Option<T> {
-        Some(*self.inner.next()?)
-    }
-
-    fn _searches(&self) -> bool {
-        self.inner._searches()
-    }
-
-    fn fold<A, G: FnMut(A, T) -> A>(self, initial: A, mut combine: G) -> A {
-        self.inner
-            .fold(initial, |total, item| combine(total, *item))
+            .fold(initial, |total, item| combine(total, W::read(item)))
     }
 
     fn _can_jump(&self) -> bool {
-        self.inner._can_jump()
+        W::is_quiet::<T>() & self.inner._can_jump()
     }
 
     fn _jump(&mut self, count: usize) -> bool {
-        self.inner._jump(count)
+        if W::is_quiet::<T>() {
+            return self.inner._jump(count);
+        }
+        (0..count).all(|_| self.next().is_some())
     }
 
     fn _is_measured(&self) -> bool {
-        self.inner._is_measured()
+        W::is_quiet::<T>() & self.inner._is_measured()
     }
 
     fn _remaining(&self) -> usize {
@@ -137,7 +126,7 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
     }
 
     fn _at(&self, index: usize) -> T {
-        *self.inner._at(index)
+        W::read(self.inner._at(index))
     }
 
     fn _truncate(&mut self, len: usize) {
@@ -145,39 +134,52 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
     }
 }
 
-impl<T, I: DoubleEndedIterator + Iterator<Item = &T>> DoubleEndedIterator for Copied<I> {
+impl<T, I: DoubleEndedIterator + Iterator<Item = &T>, W: Reading> DoubleEndedIterator for Pointees<I, W> {
     fn next_back(&mut self) -> Option<T> {
-        Some(*self.inner.next_back()?)
+        Some(W::read(self.inner.next_back()?))
     }
 
     fn _jump_back(&mut self, count: usize) -> bool {
-        self.inner._jump_back(count)
+        if W::is_quiet::<T>() {
+            return self.inner._jump_back(count);
+        }
+        (0..count).all(|_| self.next_back().is_some())
     }
 }
 
-impl<T, I: Counted + Iterator<Item = &T>> Counted for Copied<I> {
+impl<T, I: Counted + Iterator<Item = &T>, W: Reading> Counted for Pointees<I, W> {
     fn has_more(&self) -> bool {
         self.inner.has_more()
     }
 
     fn advance(&mut self) -> T {
-        *self.inner.advance()
+        W::read(self.inner.advance())
     }
 }
 
-impl<T, I: Retreating + Iterator<Item = &T>> Retreating for Copied<I> {
+impl<T, I: Retreating + Iterator<Item = &T>, W: Reading> Retreating for Pointees<I, W> {
     fn retreat(&mut self) -> T {
-        *self.inner.retreat()
+        W::read(self.inner.retreat())
+    }
+
+    fn retreat_by(&mut self, step: usize) -> T {
+        W::read(self.inner.retreat_by(step))
     }
 }
 
-impl<T, I: ExactSizeIterator + Iterator<Item = &T>> ExactSizeIterator for Copied<I> {
+impl<T, I: ExactSizeIterator + Iterator<Item = &T>, W: Reading> ExactSizeIterator for Pointees<I, W> {
     fn len(&self) -> usize {
         self.inner.len()
     }
 }
 
 impl<T, I: Jumping + Iterator<Item = &T>> Jumping for Copied<I> {
+    fn advance_by(&mut self, step: usize) -> T {
+        *self.inner.advance_by(step)
+    }
+}
+
+impl<T: Scalar, I: Jumping + Iterator<Item = &T>> Jumping for Cloned<I> {
     fn advance_by(&mut self, step: usize) -> T {
         *self.inner.advance_by(step)
     }
@@ -254,6 +256,11 @@ impl<I: Retreating> Retreating for Enumerate<I> {
     fn retreat(&mut self) -> (usize, I::Item) {
         let item = self.inner.retreat();
         (self.count + self.inner.len(), item)
+    }
+
+    fn retreat_by(&mut self, step: usize) -> (usize, I::Item) {
+        let index = self.count + self.inner.len() - 1;
+        (index, self.inner.retreat_by(step))
     }
 }
 

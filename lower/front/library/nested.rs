@@ -53,18 +53,10 @@ impl<B, I: Nested, F: FnMut(I::Item) -> B> Nested for Map<I, F> {
     }
 }
 
-impl<T, I: Nested + Iterator<Item = &T>> Nested for Cloned<I> {
+impl<T, I: Nested + Iterator<Item = &T>, W: Reading> Nested for Pointees<I, W> {
     fn _run(&mut self) {
         for item in rest(&mut self.inner) {
-            intrinsics::loop_body(Clone::clone(item));
-        }
-    }
-}
-
-impl<T, I: Nested + Iterator<Item = &T>> Nested for Copied<I> {
-    fn _run(&mut self) {
-        for item in rest(&mut self.inner) {
-            intrinsics::loop_body(*item);
+            intrinsics::loop_body(W::read(item));
         }
     }
 }

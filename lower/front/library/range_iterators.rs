@@ -177,12 +177,19 @@ impl<T: Integer> Retreating for RangeInclusive<T> {
         self.last -= !self.exhausted as T;
         item
     }
+
+    fn retreat_by(&mut self, step: usize) -> T {
+        let item = self.last;
+        self.exhausted = item <= step_up(self.first, step - 1);
+        self.last = intrinsics::select(self.exhausted, self.first, item - step as T);
+        item
+    }
 }
 
 impl<T: Integer> Jumping for RangeInclusive<T> {
     fn advance_by(&mut self, step: usize) -> T {
         let item = self.first;
-        self.exhausted = distance(item, self.last) < step;
+        self.exhausted = item >= step_down(self.last, step - 1);
         self.first = intrinsics::select(self.exhausted, self.last, item + step as T);
         item
     }

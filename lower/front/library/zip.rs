@@ -107,6 +107,15 @@ impl<A: Retreating, B: Retreating> Retreating for Zip<A, B> {
         self.align_ends();
         (self.first.retreat(), self.second.retreat())
     }
+
+    fn retreat_by(&mut self, step: usize) -> (A::Item, B::Item) {
+        if (*self)._is_measured() {
+            let index = self.both.retreat_by(step);
+            return self.pair(index);
+        }
+        self.align_ends();
+        (self.first.retreat_by(step), self.second.retreat_by(step))
+    }
 }
 
 impl<A: Jumping, B: Jumping> Jumping for Zip<A, B> {
