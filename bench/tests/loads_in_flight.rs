@@ -40,6 +40,24 @@ fn narrow_rounds_load_four_at_a_time() -> Result<()> {
 }
 
 #[test]
+fn a_counted_loop_has_batches_however_it_is_written() -> Result<()> {
+    for body in [
+        "for i in (g..=n).step_by(256) { s += a[i]; }",
+        "for i in (g..n).rev().step_by(256) { s += a[i]; }",
+        "for i in (g..=n).rev().step_by(256) { s += a[i]; }",
+        "s = a.iter().cloned().skip(g).step_by(256).sum();",
+        "s = a.iter().skip(g).step_by(256).rev().sum();",
+        "s = a.iter().skip(g).take(n).rev().sum();",
+        "let mut i = g; loop { s += a[i]; i += 256; if i >= n { break; } }",
+        "for k in 0.. { let i = k * 256 + g; if i >= n { break; } s += a[i]; }",
+        "for k in 0..99 { let i = k * 256 + g as i32; if i >= n as i32 { break; } s += a[i as usize]; }",
+    ] {
+        ensure!(most_in_flight(body)? >= 4, "{body}");
+    }
+    Ok(())
+}
+
+#[test]
 fn others_keep_to_one_round() -> Result<()> {
     for body in [
         // The memory is busy enough.

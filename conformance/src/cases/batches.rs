@@ -52,6 +52,56 @@ fn stepping(a: u32, b: u32) -> u32 {
     x
 }
 
+/// The same, from the other end or with an inclusive one.
+#[device]
+fn stepping_back(a: u32, b: u32) -> u32 {
+    let mut x = 0;
+    for i in (b % 7..a % 251).rev().step_by(5) {
+        x = x * 3 + TABLE[i as usize % 64];
+    }
+    for i in (i32::MIN + b as i32 % 3 + 2..i32::MIN + (a % 99) as i32)
+        .step_by(3)
+        .rev()
+    {
+        x = x * 5 + TABLE[i as usize % 64];
+    }
+    for i in (b as usize % 3..=a as usize % 64).rev().step_by(4) {
+        x = x * 7 + TABLE[i];
+    }
+    for i in (u32::MAX - a % 251..=u32::MAX - b % 7).step_by(5) {
+        x = x * 9 + TABLE[i as usize % 64];
+    }
+    x
+}
+
+/// Loops that end by an index, which may wrap or be negative.
+#[device]
+fn ended_by_indices(a: u32, b: u32) -> u32 {
+    let (mut x, mut i, end) = (0, a, a.saturating_add(b % 90));
+    loop {
+        x = x * 3 + TABLE[i as usize % 64];
+        i += 3;
+        if i >= end || i < 3 {
+            break;
+        }
+    }
+    for k in 0..40 + b % 2 {
+        let j = k * (b >> 4) + a;
+        if j >= b {
+            break;
+        }
+        x = x * 5 + TABLE[j as usize % 64];
+    }
+    for k in 0..40 + (b % 2) as i32 {
+        let j = 2 * k + a as i32 % 50;
+        if j > b as i32 % 70 {
+            break;
+        }
+        x = x * 7 + TABLE[j as usize % 64];
+    }
+    x
+}
+
 /// Three steps may be more than the type holds.
 #[device]
 fn steps_of_any_size(a: u32, b: u32) -> u32 {
@@ -203,6 +253,7 @@ fn three_of_four(a: u32, b: u32) -> u32 {
     (x * a + y * b + z) ^ (u * a + v * b + w)
 }
 
+differential!(stepping_back, ended_by_indices => u32);
 differential!(signed_neighbours, neighbouring_rows, branching_rounds, three_of_four => u32);
 differential!(
     inclusive, stepping, steps_of_any_size, several_limits, indices_that_wrap, counters_that_wrap, counters_alike => u32

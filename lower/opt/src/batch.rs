@@ -73,15 +73,18 @@ impl Batch {
         let (mut limits, mut guards) = (Vec::new(), 0);
         let (shape, stmts) = (Loop::of(func, label), &func.regions[body].stmts);
         let mut is_counted = shape.is_some();
+        let params = func.constructs[label].params();
+        let varies = |value| round.defined.contains(&value) || params.contains(&value);
         for &stmt in stmts {
             if let Some((shape, (cond, _))) = shape.as_ref().zip(guard(func, stmt)) {
-                is_counted &= find_limits(func, shape, (cond, false), 4, &mut limits);
+                is_counted &= find_limits(func, shape, &varies, (cond, false), 4, &mut limits);
                 guards += 1;
             }
         }
         let mut tests = limits.iter().map_vec(|limit| limit.test);
         // An inclusive range also ends just before it would step past its bound.
         if let [loose, tight] = *limits
+            && tight.index.is_counter()
             && (loose.inclusive, loose.param, loose.bound, loose.signed)
                 == (true, tight.param, tight.bound, tight.signed)
         {

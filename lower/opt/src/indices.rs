@@ -18,7 +18,7 @@ pub struct Index {
     /// Whether that one falls.
     pub falls: bool,
     /// Operations, the last first, each with its fixed operand. None gives less for a greater number, and if one wraps,
-    /// the index is only the smaller for it. `sext` has no such operand, and changes nothing below 2^31.
+    /// the index is only the smaller for it. [Casts](is_cast) have no such operand.
     pub terms: [Option<(Op, Value)>; TERMS + SUMS],
 }
 
@@ -55,8 +55,8 @@ impl Index {
             if func.def(counter).is_none() {
                 return (counter, summed);
             }
-            if let Some(&[narrow]) = func.args_of(rest, Op::SExt) {
-                (index.terms[at], rest) = (Some((Op::SExt, narrow)), narrow);
+            if let Some(cast) = func.def(rest).filter(|inst| is_cast(inst.op)) {
+                (index.terms[at], rest) = (Some((cast.op, cast.args[0])), cast.args[0]);
                 continue;
             }
             let Some((op, moving, fixed, is_second)) = parts(rest) else {
@@ -73,6 +73,11 @@ impl Index {
             (index.terms[at], rest) = (Some((op, fixed)), unwidened(func, moving));
         }
         (rest, index)
+    }
+
+    /// Whether nothing is done to the counter.
+    pub fn is_counter(&self) -> bool {
+        self.is_plain() && self.terms.iter().all(Option::is_none)
     }
 
     /// Whether it has only terms, of a counter that rises. Then the counter itself can be tested.
@@ -96,6 +101,11 @@ impl Index {
         (self.terms, self.sums) = (terms, [None; SUMS]);
         Some(())
     }
+}
+
+/// `trunc` makes no number greater, and `sext` changes none below 2^31.
+pub fn is_cast(op: Op) -> bool {
+    matches!(op, Op::SExt | Op::Trunc)
 }
 
 fn is_negative(func: &Function, constant: Value) -> bool {

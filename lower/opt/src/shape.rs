@@ -326,6 +326,40 @@ impl<'f> Loop<'f> {
         at(0).or_else(|| at(1))
     }
 
+    /// If a parameter falls as a reversed `step_by`'s does, which stops at the least number: the value that is
+    /// kept from that, and the constant that is added to it or the step that is taken from it.
+    pub fn floored(&self, param: usize, signed: bool) -> Option<(Value, Value)> {
+        let (func, own) = (self.func, self.params[param]);
+        let (ty, next) = (func.ty(own), func.def(self.next[param])?);
+        let (Op::Add | Op::Sub, &[kept, step]) = (next.op, &*next.args) else {
+            return None;
+        };
+        let floor = other_operand(func, kept, if signed { Op::MaxS } else { Op::MaxU }, own)?;
+        let fits = match (next.op, func.as_const(step).zip(func.as_const(floor))) {
+            (Op::Add, Some((step, floor))) => {
+                let least = u64::from(signed) << (ty.bits() - 1);
+                ty.signed(step) < 0 && floor.wrapping_add(step) & ty.mask() == least
+            }
+            (Op::Sub, None) => !signed && floor == step,
+            _ => false,
+        };
+        fits.then_some((kept, step))
+    }
+
+    /// The parameter that is [`floored`](Self::floored), if the test then ends the loop, and its step.
+    pub fn run_down(&self, test: Test) -> Option<(usize, Value)> {
+        let (func, compare) = (self.func, self.func.def(test.cond)?);
+        let &[own, bound] = &*compare.args else {
+            return None;
+        };
+        let ends = match compare.op {
+            Op::Eq => func.as_const(bound) == Some(0),
+            op => matches!(op, Op::LeU | Op::LeS) && self.is_fixed(bound, test),
+        };
+        let param = self.params.iter().position(|&param| ends && param == own)?;
+        Some((param, self.floored(param, compare.op == Op::LeS)?.1))
+    }
+
     /// The parameter that ends the loop on reaching a fixed bound, that bound, and whether they are signed.
     pub fn tested(&self, test: Test) -> Option<(usize, Value, bool)> {
         let func = self.func;

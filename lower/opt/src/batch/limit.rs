@@ -2,7 +2,7 @@
 
 use isowave_ir::{Function, Op, Type, Value};
 
-use crate::indices::{Index, is_given};
+use crate::indices::{Index, is_cast, is_given};
 use crate::shape::{Loop, STEPS, is_shared_by_block};
 
 /// A loop's further tests stay in each round.
@@ -21,6 +21,8 @@ pub struct Limit {
     pub bound: Value,
     /// What makes the index that is compared from the counter.
     pub index: Index,
+    /// The bound is signed, though the index is compared with it as if it were not.
+    pub may_be_negative: bool,
     pub signed: bool,
     pub falls: bool,
     /// The bound itself passes too.
@@ -35,6 +37,7 @@ pub struct Limit {
 pub fn find_limits(
     func: &Function,
     shape: &Loop,
+    varies: &dyn Fn(Value) -> bool,
     (cond, truth): (Value, bool),
     depth: u32,
     limits: &mut Vec<Limit>,
@@ -43,19 +46,34 @@ pub fn find_limits(
         return false;
     };
     let mut find = |at: usize, truth| {
-        depth > 0 && find_limits(func, shape, (inst.args[at], truth), depth - 1, limits)
+        depth > 0
+            && find_limits(
+                func,
+                shape,
+                varies,
+                (inst.args[at], truth),
+                depth - 1,
+                limits,
+            )
     };
     match (inst.op, truth) {
         (Op::Not, _) => find(0, !truth),
         (Op::And, true) | (Op::Or, false) => find(0, truth) & find(1, truth),
         _ if limits.len() < MAX_LIMITS
-            && let Some(limit) = Limit::of(func, shape, (cond, truth)) =>
+            && let Some(limit) = Limit::of(func, shape, (cond, truth))
+                .or_else(|| Limit::of_index(func, shape, varies, (cond, truth))) =>
         {
             limits.push(limit);
             true
         }
         _ => false,
     }
+}
+
+/// The capped value and the step of a counter that stops at either end of its type.
+fn saturating(func: &Function, shape: &Loop, param: usize, signed: bool) -> Option<(Value, Value)> {
+    let floored = || (shape.floored(param, signed)).filter(|&(_, step)| func.is_literal(step));
+    shape.capped(param, signed).or_else(floored)
 }
 
 impl Limit {
@@ -78,7 +96,7 @@ impl Limit {
 
     /// Whether all threads have the same bound and terms.
     pub fn is_shared(&self, func: &Function) -> bool {
-        let is_shared = |(op, fixed)| op == Op::SExt || is_given(func, fixed);
+        let is_shared = |(op, fixed)| is_cast(op) || is_given(func, fixed);
         is_given(func, self.bound)
             && self.index.is_plain()
             && (self.index.terms.iter()).all(|term| term.is_none_or(is_shared))
@@ -101,9 +119,12 @@ impl Limit {
         };
         let (counter, mut index) = Index::of(func, varies, index, lasts);
         let param = shape.params.iter().position(|&param| param == counter)?;
-        let own = match ends.iter().find(|limit| limit.param == param) {
+        let own = match ends
+            .iter()
+            .find(|end| end.param == param && end.index.is_counter())
+        {
             Some(&own) => own,
-            None if lasts && shape.capped(param, false).is_none() => {
+            None if lasts && saturating(func, shape, param, false).is_none() => {
                 Limit::of_counter(func, shape, param, false, bound)?
             }
             None => return None,
@@ -127,6 +148,33 @@ impl Limit {
             lasts,
             ..own
         })
+    }
+
+    /// A test that an index, which moves with a counter, is below a bound.
+    fn of_index(
+        func: &Function,
+        shape: &Loop,
+        varies: &dyn Fn(Value) -> bool,
+        test: (Value, bool),
+    ) -> Option<Limit> {
+        let compare = func.def(test.0)?;
+        let (Op::LtU | Op::LeU | Op::LtS | Op::LeS, &[a, b]) = (compare.op, &*compare.args) else {
+            return None;
+        };
+        let [index, bound] = if test.1 { [a, b] } else { [b, a] };
+        let (counter, mut index) = Index::of(func, varies, index, true);
+        let param = shape.params.iter().position(|&param| param == counter)?;
+        let own = Limit::of_counter(func, shape, param, false, bound)?;
+        index.falls ^= own.falls;
+        (!index.falls && !index.is_counter() && own.capped.is_none() && !varies(bound)).then_some(
+            Limit {
+                test,
+                index,
+                may_be_negative: matches!(compare.op, Op::LtS | Op::LeS),
+                falls: false,
+                ..own
+            },
+        )
     }
 
     fn of(func: &Function, shape: &Loop, test: (Value, bool)) -> Option<Limit> {
@@ -163,7 +211,8 @@ impl Limit {
         signed: bool,
         bound: Value,
     ) -> Option<Limit> {
-        let (ty, capped) = (func.ty(shape.params[param]), shape.capped(param, signed));
+        let ty = func.ty(shape.params[param]);
+        let capped = saturating(func, shape, param, signed);
         let step = capped.map(|(_, step)| step).or_else(|| shape.step(param))?;
         let bits = func.as_const(step).map(|bits| ty.signed(bits));
         let size = bits.map(i64::unsigned_abs);
@@ -175,6 +224,7 @@ impl Limit {
             size,
             bound,
             index: Index::default(),
+            may_be_negative: false,
             signed,
             falls: bits.is_some_and(|bits| bits < 0),
             inclusive: false,

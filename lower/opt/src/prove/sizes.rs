@@ -74,12 +74,8 @@ impl<'r> Sizes<'r> {
             };
             for (at, &param) in shape.params.iter().enumerate() {
                 (sizes.courses).insert(param, (shape.inits[at], shape.next[at]));
-                let larger = func.def(shape.next[at]).and_then(|next| match next.op {
-                    Op::Add | Op::Sub => func.args_of(next.args[0], Op::MaxU),
-                    _ => None,
-                });
-                // A reversed `step_by` subtracts with saturation.
-                if larger.is_some_and(|parts| parts.contains(&param)) {
+                if let Some((kept, _)) = shape.floored(at, false) {
+                    sizes.capped.insert(kept);
                     sizes.ends.insert(param);
                 }
                 if let Some((capped, _)) = shape.capped(at, false)
@@ -270,9 +266,8 @@ impl<'r> Sizes<'r> {
     /// The same for a counter after sums, differences and widening. `None` for other values.
     fn direction(&self, func: &Function, value: Value, depth: u32) -> Option<bool> {
         if let Some(&(_, next)) = self.courses.get(&value) {
-            let (_, step) = func
-                .with_const(next, Op::Add)
-                .filter(|sum| sum.0 == value)?;
+            let (_, step) = (func.with_const(next, Op::Add))
+                .filter(|sum| sum.0 == value || self.capped.contains(&sum.0))?;
             return Some(func.ty(value).signed(step) < 0);
         }
         let inst = func.def(value).filter(|_| depth > 0)?;
@@ -292,7 +287,7 @@ impl<'r> Sizes<'r> {
         let counts = matches!(
             inst.op,
             Op::Eq | Op::Ne | Op::LtU | Op::LeU | Op::MinU | Op::Add
-        );
+        ) || self.capped.contains(&inst.result());
         for &part in stepped.unwrap_or(&[operand]).iter().such_that(|_| counts) {
             if let Some(&(first, next)) = self.courses.get(&part) {
                 let adds = (func.args_of(next, Op::Add)).is_some_and(|parts| parts.contains(&part));

@@ -19,7 +19,7 @@ impl Rewriter<'_> {
         // Threads with different counts would run the two loops apart.
         let is_common = |limit: &Limit| {
             limit.is_met_together(func, &self.out.func, &inits)
-                && (!limit.lasts || limit.is_shared(func))
+                && (!limit.lasts && limit.index.is_counter() || limit.is_shared(func))
         };
         let votes =
             batch.is_convergent && !(batch.trials.is_empty() && batch.limits.iter().all(is_common));
@@ -205,6 +205,9 @@ impl Rewriter<'_> {
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
     fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
         let mut bound = self.get(limit.bound);
+        if limit.may_be_negative {
+            bound = self.out.op_with(Op::MaxS, bound, 0);
+        }
         for &term in &limit.index.terms {
             bound = term.map_or(bound, |(op, fixed)| self.undo(bound, op, fixed));
         }
@@ -213,28 +216,32 @@ impl Rewriter<'_> {
             let least = self.out.op_with(Op::MinU, bound, ty.mask());
             bound = self.out.op(Op::Trunc, &[least]);
         }
+        let (least, greatest) = match limit.signed {
+            true => (Op::MinS, Op::MaxS),
+            false => (Op::MinU, Op::MaxU),
+        };
+        let (sooner, later, inwards) = match limit.falls {
+            true => (greatest, least, Op::Add),
+            false => (least, greatest, Op::Sub),
+        };
         if limit.capped.is_some() {
-            let least = if limit.signed { Op::MinS } else { Op::MinU };
             let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));
-            bound = self.out.op(least, &[bound, cap]);
+            bound = self.out.op(sooner, &[bound, cap]);
         }
         let span = self.out.op_with(Op::Mul, size, (factor - 1).into());
         let span = self.out.op_with(Op::Sub, span, limit.inclusive.into());
-        let (clamp, inwards) = match (limit.falls, limit.signed) {
-            (true, true) => (Op::MinS, Op::Add),
-            (true, false) => (Op::MinU, Op::Add),
-            (false, true) => (Op::MaxS, Op::Sub),
-            (false, false) => (Op::MaxU, Op::Sub),
-        };
         let nearest = self.out.op_with(Op::Xor, span, limit.flip(ty));
-        let clamped = self.out.op(clamp, &[bound, nearest]);
+        let clamped = self.out.op(later, &[bound, nearest]);
         self.out.op(inwards, &[clamped, span])
     }
 
     /// A bound on the operand of `op` that keeps its result below this one.
     fn undo(&mut self, bound: Value, op: Op, fixed: Value) -> Value {
-        if op == Op::SExt {
-            return self.out.op_with(Op::MinU, bound, 1 << 31);
+        match (op, self.out.ty(bound)) {
+            (Op::SExt, _) => return self.out.op_with(Op::MinU, bound, 1 << 31),
+            (Op::Trunc, Type::I64) => return bound,
+            (Op::Trunc, _) => return self.out.op(Op::ZExt, &[bound]),
+            _ => {}
         }
         let mut fixed = self.get(fixed);
         if op == Op::Shl {

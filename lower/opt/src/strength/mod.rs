@@ -123,7 +123,8 @@ impl Plan {
         if counters.is_empty() {
             return None;
         }
-        let is_end = |limit: &&Limit| limit.size.is_some() && !limit.lasts;
+        let is_end =
+            |limit: &&Limit| limit.size.is_some() && !limit.lasts && limit.index.is_counter();
         let limit = limits.iter().find(is_end).copied();
         let mut scan = Scan {
             func,
@@ -267,12 +268,14 @@ impl Plan {
         let spare = !limit.inclusive && (limit.falls || self.subtracts);
         let distance = self.op_with(func, Op::Sub, distance, spare.into());
         let mut rounds = self.op_with(func, Op::DivU, distance, size);
-        let are_few = self.op_with(func, Op::LeU, rounds, i32::MAX as u64);
-        // The counter must not step over the end of its type, and start again.
-        let reach = self.op_with(func, Op::Xor, limit.bound, limit.flip(ty));
-        let most = ty.mask() - (size - u64::from(!limit.inclusive));
-        let ends = self.op_with(func, Op::LeU, reach, most);
-        let mut fits = self.op(func, Op::And, &[are_few, ends]);
+        let mut fits = self.op_with(func, Op::LeU, rounds, i32::MAX as u64);
+        if limit.capped.is_none() {
+            // The counter must not step over the end of its type, and start again.
+            let reach = self.op_with(func, Op::Xor, limit.bound, limit.flip(ty));
+            let most = ty.mask() - (size - u64::from(!limit.inclusive));
+            let ends = self.op_with(func, Op::LeU, reach, most);
+            fits = self.op(func, Op::And, &[fits, ends]);
+        }
         if ty == Type::I64 {
             rounds = self.op(func, Op::Trunc, &[rounds]);
         }

@@ -7,10 +7,15 @@ use isowave_precondition::{Binary, Id, Step};
 use super::{Bounds, Relation};
 use crate::prove::form::{Atom, Form};
 use crate::prove::ring::Ring;
-use crate::shape::{Loop, guard, other_operand};
+use crate::shape::{Loop, Test, guard, other_operand};
 
 /// Through how many sums and constructs a variable is followed round its loop.
 const TALLY_DEPTH: u32 = 12;
+
+/// A loop's test, if no other value is computed before it.
+fn first_test(shape: &Loop) -> Option<Test> {
+    shape.test().filter(|test| test.at <= 1)
+}
 
 impl Bounds<'_> {
     /// Gives the loop's counters their forms, and bounds its rounds by the tests that each must pass.
@@ -30,6 +35,8 @@ impl Bounds<'_> {
                 }
             }
             let (mut most, mut held) = (None, Vec::new());
+            let floor_test = first_test(&shape).filter(|&test| shape.run_down(test).is_some());
+            let floor_test = floor_test.map(|test| func.regions[shape.body].stmts[test.at]);
             for (Relation { sides, strict, .. }, owner) in tests.into_iter().beside(owners) {
                 let [low, high] = sides;
                 let mut ways = vec![[high.complement(), low.complement()]];
@@ -48,7 +55,8 @@ impl Bounds<'_> {
                 }
                 ways.push([low, high]);
                 for [counter, limit] in ways {
-                    if let Some(rounds) = self.rounds(label, &counter, &limit, strict) {
+                    let wraps = floor_test != Some(owner);
+                    if let Some(rounds) = self.rounds(label, [&counter, &limit], strict, wraps) {
                         self.tests.entry(owner).or_default().push((label, rounds));
                         let least = |other| self.program.binary(Binary::Min, rounds, other);
                         most = Some(most.map_or(rounds, least));
@@ -92,16 +100,13 @@ impl Bounds<'_> {
         }
         let is_invariant = |&step: &Value| self.passed[step] || func.as_const(step).is_some();
         let shrinks = |next: &Inst| matches!(next.op, Op::ShrU | Op::DivU) && next.args[0] == param;
-        let taken = func
-            .args_of(shape.next[at], Op::Sub)
-            .filter(|parts| parts[0] == param);
+        let difference = func.args_of(shape.next[at], Op::Sub);
+        let taken = difference.filter(|parts| parts[0] == param);
         // The counter of `step_by` saturates, and that of `skip` is held to its bound, only where the test
         // at the top then ends the loop.
-        let tested = shape
-            .test()
-            .filter(|test| test.at <= 1)
-            .and_then(|test| shape.tested(test))
-            .filter(|tested| tested.0 == at);
+        let test = first_test(shape);
+        let tested = (test.and_then(|test| shape.tested(test))).filter(|tested| tested.0 == at);
+        let floored = (test.and_then(|test| shape.run_down(test))).filter(|down| down.0 == at);
         let capped = tested.and_then(|(_, _, signed)| shape.capped(at, signed));
         let first = match tested {
             Some((_, bound, false)) => other_operand(func, shape.inits[at], Op::MinU, bound),
@@ -110,18 +115,16 @@ impl Bounds<'_> {
         let step = shape
             .step(at)
             .or(taken.map(|parts| parts[1]))
-            .or(capped.map(|(_, step)| step));
+            .or(capped.map(|(_, step)| step))
+            .or(floored.map(|(_, step)| step));
         if let Some(step) = step.filter(is_invariant) {
-            let step = self
-                .forms
-                .of(step)
-                .times(if taken.is_some() { u64::MAX } else { 1 });
+            let step = self.forms.of(step);
             let rounds = Form::atom(step.bits, Atom::Rounds(label));
             if let Some(travel) = self.forms.product([rounds, step]) {
                 let form = self
                     .forms
                     .of(first.unwrap_or(shape.inits[at]))
-                    .plus(&travel, 1);
+                    .plus(&travel, if difference.is_some() { u64::MAX } else { 1 });
                 self.forms.set(param, form);
             }
         } else if func.def(shape.next[at]).is_some_and(shrinks) {
@@ -147,7 +150,14 @@ impl Bounds<'_> {
     }
 
     /// If `counter` grows evenly, how many rounds can finish with it below `limit`, or at most that.
-    fn rounds(&mut self, label: Label, counter: &Form, limit: &Form, strict: bool) -> Option<Id> {
+    /// Unless it `wraps`, it stops at the greatest number.
+    fn rounds(
+        &mut self,
+        label: Label,
+        [counter, limit]: [&Form; 2],
+        strict: bool,
+        wraps: bool,
+    ) -> Option<Id> {
         let (bits, rounds) = (counter.bits, Atom::Rounds(label));
         let mut moving = counter
             .terms
@@ -172,6 +182,7 @@ impl Bounds<'_> {
         let start = counter.plus(&Form::atom(bits, atom), times.wrapping_neg());
         let [start, limit, step] = [&start, limit, &step].map_each(|form| self.unsigned(form));
         let last = self.program.up_to(limit, -i64::from(strict));
+        let bits = bits + u8::from(!wraps);
         Some(self.program.step(Step::Rounds(bits, start, last, step)))
     }
 
