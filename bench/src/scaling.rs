@@ -71,6 +71,20 @@ const SHAPES: &[Shape] = &[
         let round = each(n, |i| format!("a ^= x[c{i}]; c{i} += {};", i + 1));
         kernel(&format!("{counters} for _ in 0..n {{ {round} }}"))
     }),
+    ("divisions in a chain", 200, |n| {
+        kernel(&each(n, |i| format!("a = a / (n + {i}) + x[{i}];")))
+    }),
+    ("states of an automaton", 100, |n| {
+        let arms = each(n, |i| {
+            format!(
+                "{i} => a = if x[i] > {i} {{ {} }} else {{ {i} + 1 }},",
+                i * 7 % n
+            )
+        });
+        kernel(&format!(
+            "for _ in 0..n {{ match a {{ {arms} _ => break }} }}"
+        ))
+    }),
     ("variables, live across as many branches", 50, |n| {
         let parts = [
             each(n, |i| format!("let mut v{i} = a ^ {i};")),

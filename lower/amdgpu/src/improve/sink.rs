@@ -4,12 +4,15 @@
 use super::graph::{Bundle, Stretch, Stretches, is_arithmetic};
 use super::pressure::Pressure;
 use crate::isa::{Flags, Op};
-use crate::mir::{File, Inst, Operand, Program};
+use crate::mir::{BlockId, File, Inst, Operand, Program};
 use isowave_ir::lean::*;
 use std::mem::replace;
 
 /// Fewer instructions than this do more good where they are, in the shadow of other work.
 const WORTHWHILE: usize = 12;
+/// An arm may pass instructions on to its own. So that a long chain of them stays quick, there are
+/// only so many moves for each instruction of the function.
+const MOVES: usize = 2;
 const NONE: usize = usize::MAX;
 
 fn can_move(inst: &Inst, fixed: &Set<u32>) -> bool {
@@ -68,14 +71,16 @@ fn choose(
 /// Says whether it moved anything.
 pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
     let is_candidate = |at: &usize| {
-        program.blocks[*at].logical.len() == 2 && program.blocks[*at].insts.len() > WORTHWHILE
+        let block = &program.blocks[*at];
+        // No wave skips the other arm of a panic.
+        let is_warm = |arm: &BlockId| !program.blocks[arm.index()].is_cold;
+        block.logical.len() == 2
+            && block.insts.len() > WORTHWHILE
+            && block.logical.iter().all(is_warm)
     };
-    let (candidates, mut moved): (Vec<usize>, _) = (
-        (0..program.blocks.len())
-            .such_that(is_candidate)
-            .collect_vec(),
-        false,
-    );
+    let candidates = (0..program.blocks.len())
+        .such_that(is_candidate)
+        .collect_vec();
     if candidates.is_empty() {
         return false;
     }
@@ -87,7 +92,11 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
         .flat_each(|fixed| fixed.0.indices())
         .map(|index| index as u32)
         .collect();
+    let (mut moved, most) = (0, MOVES * program.size());
     for &at in &candidates {
+        if moved > most {
+            break;
+        }
         // Nothing else leads to either arm.
         let arms = program.blocks[at].logical.iter().map(|arm| arm.index());
         let arm = arms
@@ -129,9 +138,9 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
             let insts = &mut program.blocks[at].insts;
             let sunk = (insts.extract_if(.., |_| leaves.next() == Some(true))).collect_vec();
             count(&mut reads, &sunk, 1);
+            moved += sunk.len();
             program.blocks[arm].insts.splice(..0, sunk);
-            moved = true;
         }
     }
-    moved
+    moved > 0
 }

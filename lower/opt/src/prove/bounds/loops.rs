@@ -7,10 +7,12 @@ use isowave_precondition::{Binary, Id, Step};
 use super::{Bounds, Relation};
 use crate::prove::form::{Atom, Form};
 use crate::prove::ring::Ring;
-use crate::shape::{Loop, Test, guard, other_operand};
+use crate::shape::{Loop, Test, body, guard, other_operand};
 
 /// Through how many sums and constructs a variable is followed round its loop.
 const TALLY_DEPTH: u32 = 12;
+/// How many jumps each of those constructs may have.
+const MAX_SOURCES: usize = 16;
 
 /// A loop's test, if no other value is computed before it.
 fn first_test(shape: &Loop) -> Option<Test> {
@@ -206,10 +208,11 @@ impl Bounds<'_> {
         let Def::LoopParam(label, at) = self.func.values[param].def else {
             return None;
         };
-        let shape = Loop::of(self.func, label)?;
-        let each = self.advance(param, shape.next[at as usize], depth)?;
+        // Only a loop that goes round from its bottom has its rounds counted.
+        let next = self.func.regions[body(self.func, label)].exit.args();
+        let each = self.advance(param, next[at as usize], depth)?;
         Some((
-            shape.inits[at as usize],
+            self.func.constructs[label].args()[at as usize],
             self.program.binary(Binary::Mul, rounds, each),
         ))
     }
@@ -234,6 +237,10 @@ impl Bounds<'_> {
             }
             Def::Result(..) | Def::Inst(_) => {
                 let jumps = self.jumps.get_or_insert_with(|| func.jumps());
+                if matches!(func.values[value].def, Def::Result(label, _) if jumps[label].len() > MAX_SOURCES)
+                {
+                    return None;
+                }
                 func.each_source(jumps, value, &mut |source| sources.push(source));
                 // A tally of data seldom comes near its greatest, and its buffer may rely on that.
                 let may_differ = match func.values[value].def {
