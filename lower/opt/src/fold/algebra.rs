@@ -5,6 +5,7 @@ use isowave_ir::{Op, Type, Value, eval};
 
 use super::Folder;
 use super::casts::number;
+use crate::range::Range;
 
 impl Folder<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -250,6 +251,7 @@ impl Folder<'_> {
             Op::Shl | Op::ShrU | Op::ShrS | Op::RotR if c >= width => {
                 self.op_with(op, a, c % width)
             }
+            Op::And | Op::ShrU if let Some(parts) = self.by_parts(op, a, c) => parts,
             Op::Shl | Op::ShrU | Op::ShrS => return self.shift_by(op, a, c),
             Op::Mul if let Some((x, by)) = self.with_const(a, Op::Shl) => {
                 self.op_with(Op::Mul, x, c << (by % width))
@@ -280,6 +282,33 @@ impl Folder<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Masks or shifts each part of a sum that has no carry there, if that is no more work. The rounds of
+    /// a batch then share `j / 8`, and each knows its `j % 4`.
+    fn by_parts(&mut self, op: Op, sum: Value, c: u64) -> Option<Value> {
+        let (x, added) = self.with_const(sum, Op::Add).filter(|_| self.is_late())?;
+        let (ty, range) = (self.ty(x), self.range(x));
+        let is_apart = added & range.ones() == 0;
+        let (rest, by) = match op {
+            Op::And if range.trailing_zeros() > c.checked_ilog2()? => {
+                return Some(self.constant(ty, added & c));
+            }
+            Op::And if is_apart => (added & c, self.constant(ty, c)),
+            Op::ShrU
+                if is_apart
+                    || added >> c << c == added
+                        && range.adds_exactly(Range::exactly(added), ty) =>
+            {
+                (added >> c, self.constant(Type::I32, c))
+            }
+            _ => return None,
+        };
+        let part = match rest {
+            0 => self.op(op, &[x, by]),
+            _ => self.at_hand(op, &[x, by], ty)?,
+        };
+        Some(self.op_with(Op::Add, part, rest))
     }
 
     fn shift_by(&mut self, op: Op, a: Value, by: u64) -> Option<Value> {
