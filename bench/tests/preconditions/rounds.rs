@@ -77,6 +77,7 @@ const STATEMENTS: &[&str] = &[
     "if sum % 3 == 0 { # ^= 5; }",
     "if sum % 4 > 1 { # = 7; if flag { break; } # += 2; } else { sum += $ as u32; }",
     "# = 1; if $ > 9 { # = 2; } # = sum as T;",
+    "# = 3; if $ % 2 == 1 { # += $; } else if flag { # = 4; }",
     "if $ % 8 == 1 { break; }",
     "if k == m + 2 { return; }",
     "if k > w + 4 { sum += 9; break; }",

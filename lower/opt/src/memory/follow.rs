@@ -34,7 +34,7 @@ impl Follower<'_> {
         )
     }
 
-    /// Whether a loop stores there, and all that may reach it there is loads and stores of such a value.
+    /// Whether a construct stores there, and all that may reach it there is loads and stores of such a value.
     pub fn can_hold(self, func: &Function, stmt: Stmt) -> bool {
         let mut stores = false;
         let is_plain = all_insts(func, stmt, false, &mut { MAX_LOOP }, &mut |inst, _| {
@@ -57,7 +57,7 @@ impl Follower<'_> {
         self.walk(func, None).pass(stmt, before)
     }
 
-    /// The same for a loop that can hold the value. That loses its loads and stores, and so leaves the place as it was.
+    /// The same for a construct that can hold the value. That loses its loads and stores, and so leaves the place as it was.
     pub fn hold(
         self,
         func: &mut Function,

@@ -1,6 +1,6 @@
 //! Replaces a load by the value that was last stored or loaded there, if no write may lie between.
 //! After a short branch that stores there, that is a result of the branch. A loop that goes on
-//! updating a place keeps it in a register, and stores it once at its end.
+//! updating a place keeps it in a register, and stores it once at its end. So does a branch, if the store before it is then dead.
 //!
 //! Leaves the loads behind, dead.
 
@@ -42,6 +42,8 @@ struct Known {
     value: Value,
     /// One that this thread has made there. Until it synchronises, no other thread may use the place.
     store: Option<InstId>,
+    /// That store is in the region in hand, and nothing since can have needed it.
+    is_unread: bool,
 }
 
 struct Forward<'a> {
@@ -102,15 +104,17 @@ impl<'a> Forward<'a> {
             match stmt {
                 Stmt::Inst(id) => self.inst(id, &mut known),
                 Stmt::Construct(label) => {
+                    let is_loop = self.func.constructs[label].is_loop();
+                    let held = known.iter().such_that(|known| is_loop || known.is_unread);
+                    added.push_all(
+                        held.map_some(|known| self.hold(known, label))
+                            .take(MAX_HELD),
+                    );
+                    known.iter_mut().for_each(|known| known.is_unread = false);
                     let before = known.clone();
-                    if self.func.constructs[label].is_loop() {
-                        let stores = known.iter().map_some(|known| self.hold(known, label));
-                        added.push_all(stores.take(MAX_HELD));
-                    }
                     known.retain_mut(|known| self.outlasts(known, label));
-                    let construct = &self.func.constructs[label];
-                    let inside = if construct.is_loop() { &known } else { &before };
-                    for inner in construct.regions() {
+                    let inside = if is_loop { &known } else { &before };
+                    for inner in self.func.constructs[label].regions() {
                         self.region(inner, inside.clone());
                     }
                 }
@@ -121,7 +125,7 @@ impl<'a> Forward<'a> {
         self.replacements.apply_to(exit.args_mut());
     }
 
-    /// Keeps a place in a register while a loop runs, and gives the store that must follow that.
+    /// Keeps a place in a register while a construct runs, and gives the store that must follow that.
     fn hold(&mut self, known: &Known, label: Label) -> Option<Stmt> {
         let (first, stmt) = (
             self.func.insts[known.store?].clone(),
@@ -185,6 +189,9 @@ impl<'a> Forward<'a> {
         } else if effect.reads.is_empty() {
             return;
         }
+        for k in known.iter_mut() {
+            k.is_unread &= k.place == effect.reads || !effect.reads.may_overlap(k.place);
+        }
         let (Some(mem), 2) = (inst.mem(), inst.args.len() + inst.results.len()) else {
             return;
         };
@@ -211,6 +218,7 @@ impl<'a> Forward<'a> {
             width: mem.width,
             value,
             store: (inst.op == Op::Store).then_some(id),
+            is_unread: true,
         });
     }
 }
