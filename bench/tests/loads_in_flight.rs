@@ -49,6 +49,9 @@ fn a_counted_loop_has_batches_however_it_is_written() -> Result<()> {
         "s = a.iter().skip(g).step_by(256).rev().sum();",
         "s = a.iter().skip(g).take(n).rev().sum();",
         "let mut i = g; loop { s += a[i]; i += 256; if i >= n { break; } }",
+        "let mut i = 0; loop { s += a[i * 256 + g]; i += 1; if i == n { break; } }",
+        "let mut i = 0; let next = || if i == n { None } else { i += 1; Some(a[i * 256 + g]) };
+         s = core::iter::from_fn(next).zip(a).map(|(x, y)| x * y).sum();",
         "for k in 0.. { let i = k * 256 + g; if i >= n { break; } s += a[i]; }",
         "for k in 0..99 { let i = k * 256 + g as i32; if i >= n as i32 { break; } s += a[i as usize]; }",
     ] {

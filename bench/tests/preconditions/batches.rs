@@ -26,6 +26,7 @@ const LOOPS: &[&str] = &[
     "for k in (a..=a + n).step_by(3) { @ }",
     "for k in (a..=a + n).rev().step_by(2) { @ }",
     "let (mut k, mut left) = (a, 60); loop { @ k += 2; left -= 1; if k >= a + n || left == 0 { break; } }",
+    "let (mut k, mut left) = (a, 60); loop { @ k += c; left -= 1; if k == a + n || left == 0 { break; } }",
     "for j in 0..45 { let k = j * c + a; if k >= a + n { break; } @ }",
     "for k in 0..n { if (k * 2 + d) as u32 > b as u32 { break; } @ }",
     "let mut k = n; while k > 0 { @ k = k.saturating_sub(3); }",

@@ -150,7 +150,7 @@ impl Limit {
         })
     }
 
-    /// A test that an index, which moves with a counter, is below a bound.
+    /// A test that passes while an index, which rises with a counter, is below a bound.
     fn of_index(
         func: &Function,
         shape: &Loop,
@@ -158,10 +158,15 @@ impl Limit {
         test: (Value, bool),
     ) -> Option<Limit> {
         let compare = func.def(test.0)?;
-        let (Op::LtU | Op::LeU | Op::LtS | Op::LeS, &[a, b]) = (compare.op, &*compare.args) else {
+        let &[a, b] = &*compare.args else {
             return None;
         };
-        let [index, bound] = if test.1 { [a, b] } else { [b, a] };
+        let is_first = match (compare.op, test.1) {
+            (Op::LtU | Op::LeU | Op::LtS | Op::LeS, truth) => truth,
+            (Op::Ne, true) | (Op::Eq, false) => varies(a),
+            _ => return None,
+        };
+        let [index, bound] = if is_first { [a, b] } else { [b, a] };
         let (counter, mut index) = Index::of(func, varies, index, true);
         let param = shape.params.iter().position(|&param| param == counter)?;
         let own = Limit::of_counter(func, shape, param, false, bound)?;

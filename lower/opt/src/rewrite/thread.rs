@@ -4,7 +4,7 @@
 //! Each side starts at the end of a block of its own, so the threads that take it still rejoin first.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Def, Exit, Kind, Label, Op, Stmt, Type, Value};
+use isowave_ir::{Def, Exit, Function, Kind, Label, Op, Stmt, Type, Value};
 
 use super::{Loops, Rewriter, Target};
 use crate::fold::Phase;
@@ -12,12 +12,28 @@ use crate::fold::Phase;
 /// How many pure instructions may stand between the construct and the `if`. Each is copied thrice.
 const MAX_BETWEEN: usize = 8;
 
+/// How many blocks may be around the `if`, as they are once its own breaks have been threaded.
+const MAX_BLOCKS: u32 = 3;
+
+/// The test and its constant operand, if the argument is not itself the condition.
+type Test = Option<(Op, Option<Value>)>;
+
+/// The condition of an `if`, or of the one that a block starts with.
+fn first_condition(func: &Function, label: Label, blocks: u32) -> Option<Value> {
+    match func.constructs[label].kind {
+        Kind::If { cond, .. } => Some(cond),
+        Kind::Block { body } if let [Stmt::Construct(first), ..] = *func.regions[body].stmts => {
+            first_condition(func, first, blocks.checked_sub(1)?)
+        }
+        _ => None,
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Fork {
     /// Which of a break's arguments is tested.
     result: usize,
-    /// The test and its constant operand, if the argument is not itself the condition.
-    test: Option<(Op, Option<Value>)>,
+    test: Test,
     then: Label,
     otherwise: Label,
 }
@@ -66,14 +82,7 @@ impl Rewriter<'_> {
         let Stmt::Construct(branch) = rest[at] else {
             return None;
         };
-        let Kind::If {
-            cond,
-            then,
-            otherwise,
-        } = func.constructs[branch].kind
-        else {
-            return None;
-        };
+        let cond = first_condition(func, branch, MAX_BLOCKS)?;
         let (tested, test) = match func.def(cond).map(|inst| (inst.op, &*inst.args)) {
             None => (cond, None),
             Some((Op::Not, &[x])) => (x, Some((Op::Not, None))),
@@ -94,8 +103,21 @@ impl Rewriter<'_> {
             .find_map(|exit| func.as_const(exit.args()[result]))?;
 
         self.out.reshaped = true;
-        let between = &rest[..at];
-        let side = |this: &mut Self, copies: &[Value], region, truth| {
+        self.with_branch(source, &rest[..at], branch, (result, test));
+        Some(at + 1)
+    }
+
+    /// Copies `source`, what is `between`, and the `branch` that it decides.
+    fn with_branch(
+        &mut self,
+        source: Label,
+        between: &[Stmt],
+        branch: Label,
+        (result, test): (usize, Test),
+    ) {
+        let func = self.frame.func;
+        let results = &func.constructs[source].results;
+        let side = |this: &mut Self, copies: &[Value], region, cond, truth| {
             if this.out.is_live() {
                 this.set_all(results, copies);
                 this.statements(between);
@@ -108,21 +130,35 @@ impl Rewriter<'_> {
         };
         let copies = self.block(|this, end| {
             this.frame.breaks[branch] = Some(Target::EndWith(end, results.clone()));
-            let copies = this.block(|this, no| {
-                let copies = this.block(|this, yes| {
-                    this.construct(
-                        source,
-                        Some(Target::Fork(Fork {
-                            result,
-                            test,
-                            then: yes,
-                            otherwise: no,
-                        })),
-                    );
-                });
-                side(this, &copies, then, true);
-            });
-            side(this, &copies, otherwise, false);
+            match func.constructs[branch].kind {
+                Kind::If {
+                    cond,
+                    then,
+                    otherwise,
+                } => {
+                    let copies = this.block(|this, no| {
+                        let copies = this.block(|this, yes| {
+                            let fork = Fork {
+                                result,
+                                test,
+                                then: yes,
+                                otherwise: no,
+                            };
+                            this.construct(source, Some(Target::Fork(fork)));
+                        });
+                        side(this, &copies, then, cond, true);
+                    });
+                    side(this, &copies, otherwise, cond, false);
+                }
+                Kind::Block { body }
+                    if let [Stmt::Construct(first), ref rest @ ..] = *func.regions[body].stmts =>
+                {
+                    this.with_branch(source, between, first, (result, test));
+                    this.statements(rest);
+                    this.exit(&func.regions[body].exit);
+                }
+                _ => unreachable!("it starts with an `if`"),
+            }
         });
         if self.out.is_live() {
             let own = &func.constructs[branch].results;
@@ -130,7 +166,6 @@ impl Rewriter<'_> {
             self.set_all(results, &copies[own.len()..]);
             self.statements(between);
         }
-        Some(at + 1)
     }
 
     pub(super) fn fork(&mut self, fork: Fork, args: Few<Value>) {
