@@ -352,6 +352,14 @@ impl<A: Iterator, B: Iterator> Iterator for Chain<A, B> {
         }
     }
 
+    fn _jump(&mut self, count: usize) -> bool {
+        if self.first._is_measured() & self.second._can_jump() {
+            let rest = count.saturating_sub(self.first._remaining());
+            return self.first._jump(count) & self.second._jump(rest);
+        }
+        (0..count).all(|_| self.next().is_some())
+    }
+
     fn fold<T, F: FnMut(T, A::Item) -> T>(self, initial: T, mut combine: F) -> T {
         let mut total = initial;
         if !self.first_done {

@@ -10,8 +10,7 @@ use isowave_ir::{Exit, Function, Kind, Label, Op, Uniformity, Unroll, Value};
 use crate::fold::Hints;
 use crate::shape::{Loop, Parting, guard};
 use checks::Checks;
-pub use limit::Limit;
-use limit::find_limits;
+pub use limit::{Limit, find_limits};
 use round::Round;
 
 /// How many rounds at a time a short loop runs, and the most statements that it may have.

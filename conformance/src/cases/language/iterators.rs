@@ -58,7 +58,7 @@ fn adapters(a: u32, b: u32) -> [u32; 12] {
 
 /// Adapters that pass over items without making them.
 #[device]
-fn jumps(a: u32, b: u32) -> [u32; 10] {
+fn jumps(a: u32, b: u32) -> [u32; 12] {
     let (cells, few) = ([a, b, 3, a ^ b, 10, a >> 4, b % 7, 8, 9], b as usize % 4);
     let (part, huge) = (&cells[..a as usize % 10], 1 << (b % 2 * 63));
     [
@@ -68,6 +68,8 @@ fn jumps(a: u32, b: u32) -> [u32; 10] {
         hash(part.iter().copied().step_by(huge).skip(2)),
         hash((0..a % 40).step_by(3).rev().skip(few).step_by(2)),
         hash((0..a % 40).skip(few).step_by(4).rev()),
+        hash(part.iter().map(|x| x ^ 5).skip(few).step_by(3)),
+        hash(part.iter().chain(&cells).skip(3 * few).step_by(2).copied()),
         hash((0..a % 40).take(7 * few).rev().step_by(2)),
         hash((b as u16 % 9..=a as u16 % 40).take(9).rev().map(u32::from)),
         hash((part.iter().enumerate().rev().step_by(2)).map(|(i, x)| i as u32 ^ x)),
@@ -115,6 +117,6 @@ fn slice_methods(a: u32, b: u32) -> [u32; 10] {
     ]
 }
 
-differential!(ranges, jumps, slice_methods => [u32; 10]);
-differential!(adapters => [u32; 12]);
+differential!(ranges, slice_methods => [u32; 10]);
+differential!(adapters, jumps => [u32; 12]);
 differential!(mutation => [u32; 7]);

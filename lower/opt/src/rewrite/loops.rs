@@ -5,6 +5,7 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
 
 use super::courses::Courses;
+use super::leap::Leap;
 use super::{Rewriter, Target, split, trips};
 use crate::batch::Batch;
 use crate::fold::{Hints, Phase};
@@ -87,6 +88,12 @@ impl Rewriter<'_> {
                 }
                 Loops::Rotate if let Some(test) = test_to_rotate(func, label) => {
                     this.rotate(&source, inits, *unroll, test)
+                }
+                Loops::Keep
+                    if this.out.phase == Phase::Middle
+                        && let Some(leap) = Leap::of(func, label) =>
+                {
+                    this.leap(&source, inits, &leap)
                 }
                 Loops::Keep
                     if this.out.phase == Phase::Middle

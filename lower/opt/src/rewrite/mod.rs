@@ -11,6 +11,7 @@ mod courses;
 mod endings;
 mod guess;
 mod kept;
+mod leap;
 mod loops;
 mod split;
 mod thread;
