@@ -36,7 +36,7 @@ fn nested_loops_and_jumps_agree_with_rustc() {
 
 #[test]
 fn random_programs_agree_with_rustc() {
-    let report = all_agree(&Fuzzer::default(), 0..10);
+    let report = all_agree(&Fuzzer::default(), 24..34);
     // About one program in 12 panics, so a change to the grammar may call for other seeds.
     assert!(report.panicking > 0 && report.cooperating > 0);
 }
