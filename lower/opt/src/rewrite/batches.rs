@@ -225,7 +225,9 @@ impl Rewriter<'_> {
             false => (least, greatest, Op::Sub),
         };
         if limit.capped.is_some() {
-            let cap = self.out.op_with(Op::Xor, size, ty.mask() ^ limit.flip(ty));
+            // A last step to just zero is common, and needs no cap.
+            let reach = self.out.op_with(Op::Sub, size, (limit.falls && !limit.inclusive).into());
+            let cap = self.out.op_with(Op::Xor, reach, ty.mask() ^ limit.flip(ty));
             bound = self.out.op(sooner, &[bound, cap]);
         }
         let span = self.out.op_with(Op::Mul, size, (factor - 1).into());
