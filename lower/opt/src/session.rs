@@ -337,7 +337,7 @@ impl<'a> Session<'a> {
                 let effects = self
                     .effects
                     .get_or_insert_with(|| Effects::of_calls(self.module));
-                changed = relay::relay_across_rounds(self.module, effects);
+                changed = relay::relay_across_rounds(self.module, effects, &self.hints);
             }
             Pass::Lift => {
                 let effects = self

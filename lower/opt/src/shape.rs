@@ -6,6 +6,8 @@ use isowave_ir::{
     Type, Uniformity, Value,
 };
 
+use crate::fold::Hints;
+
 /// The condition and body of a guard: an `if` with no other side, whose body never comes back.
 pub fn guard(func: &Function, stmt: Stmt) -> Option<(Value, Region)> {
     let Stmt::Construct(label) = stmt else {
@@ -384,11 +386,24 @@ impl<'f> Loop<'f> {
         }
     }
 
-    /// A counter that steps by one only while it is below its bound, and the widening that suits its sign.
-    pub fn never_wraps(&self) -> Option<(Op, Value)> {
+    /// A counter that steps by one only while it is below its bound, and the widening that the simplifier gives it.
+    pub fn never_wraps(&self, hints: &Hints) -> Option<(Op, Value)> {
         let (param, _, signed) = self.tested(self.test()?)?;
-        let op = if signed { Op::SExt } else { Op::ZExt };
-        (self.func.as_const(self.step(param)?)? == 1).then_some((op, self.params[param]))
+        let own = self.params[param];
+        let may_be_negative = signed && !hints.range(own).is_non_negative(self.func.ty(own));
+        let op = if may_be_negative { Op::SExt } else { Op::ZExt };
+        self.steps_by_one(param).then_some((op, own))
+    }
+
+    /// The place of a signed counter that rises, and stops before it would wrap.
+    pub fn keeps_sign(&self) -> Option<usize> {
+        let (param, _, signed) = self.tested(self.test()?)?;
+        (signed && (self.steps_by_one(param) || self.capped(param, true).is_some()))
+            .then_some(param)
+    }
+
+    fn steps_by_one(&self, param: usize) -> bool {
+        self.step(param).and_then(|step| self.func.as_const(step)) == Some(1)
     }
 
     pub fn counter(&self, test: Test) -> Option<Counter> {

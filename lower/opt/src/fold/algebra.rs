@@ -1,7 +1,7 @@
 //! Rules for integer arithmetic and for floats. Constants are on the right where they can be.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Op, Type, Value, eval};
+use isowave_ir::{Def, Op, Type, Value, eval};
 
 use super::Folder;
 use super::casts::number;
@@ -10,10 +10,12 @@ use crate::range::Range;
 impl Folder<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         let ty = self.ty(a);
+        let is_carried = |value| matches!(self.func.values[value].def, Def::LoopParam(..));
         let unsigned = match op {
             Op::DivS => Some(Op::DivU),
             Op::RemS => Some(Op::RemU),
-            Op::MinS => Some(Op::MinU),
+            // The loop passes must still know the cap of a signed `step_by`.
+            Op::MinS if self.is_late() || ![a, b].each().any(is_carried) => Some(Op::MinU),
             Op::MaxS => Some(Op::MaxU),
             Op::ShrS => Some(Op::ShrU),
             _ => None,

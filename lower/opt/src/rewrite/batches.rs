@@ -226,7 +226,9 @@ impl Rewriter<'_> {
         };
         if limit.capped.is_some() {
             // A last step to just zero is common, and needs no cap.
-            let reach = self.out.op_with(Op::Sub, size, (limit.falls && !limit.inclusive).into());
+            let reach = self
+                .out
+                .op_with(Op::Sub, size, (limit.falls && !limit.inclusive).into());
             let cap = self.out.op_with(Op::Xor, reach, ty.mask() ^ limit.flip(ty));
             bound = self.out.op(sooner, &[bound, cap]);
         }

@@ -2,12 +2,13 @@
 //! place of the best element so far stays behind the counter. One that only rises has its first value for a floor.
 //! One walk learns these for the next to use.
 
-use isowave_ir::Value;
 use isowave_ir::lean::*;
+use isowave_ir::{Label, Value};
 
 use super::{Loops, Rewriter};
 use crate::fold::Phase;
 use crate::range::Range;
+use crate::shape::Loop;
 
 /// With more parameters than this, a loop's are not compared with each other.
 const MAX_COMPARED: usize = 8;
@@ -52,6 +53,16 @@ impl Rewriter<'_> {
             let most = self.out.range(ceiling).max;
             self.out.restrict(state[at], Range::between(0, most));
             self.out.set_ceiling(state[at], ceiling);
+        }
+    }
+
+    /// At the same place: a signed counter that cannot wrap is not negative unless it starts so.
+    pub(super) fn recall_sign(&mut self, source: Label, firsts: &[Value], state: &[Value]) {
+        if let Some(at) = Loop::of(self.frame.func, source).and_then(|shape| shape.keeps_sign())
+            && let (ty, first) = (self.out.ty(firsts[at]), self.out.range(firsts[at]))
+            && first.is_non_negative(ty)
+        {
+            (self.out).restrict(state[at], Range::between(first.min, ty.mask() >> 1));
         }
     }
 

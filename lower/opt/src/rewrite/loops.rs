@@ -262,6 +262,7 @@ impl Rewriter<'_> {
         let outer_tops = self.out.tops.len();
         if pairs.is_some() {
             self.recall_ceilings(construct.params(), inits, &state);
+            self.recall_sign(source, inits, &state);
         }
         let next = body(self, label, state);
         self.out.tops.truncate(outer_tops);

@@ -130,7 +130,7 @@ impl Plan {
             func,
             is_batched: !limits.is_empty(),
             may_widen: limit.is_some(),
-            exact: shape.never_wraps(),
+            exact: shape.never_wraps(hints),
             inside: &inside,
             linear,
             order: Vec::new(),

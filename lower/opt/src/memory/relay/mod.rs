@@ -15,6 +15,7 @@ use isowave_ir::{Arena, Exit, Function, InstId, Label, Module, Object, ObjectDat
 use super::alias::{Effect, Effects};
 use super::follow::Follower;
 use crate::edit::{Replacements, branch, extend, replace_loops};
+use crate::fold::Hints;
 use crate::shape::{self, Parting, guard};
 use first::FirstRound;
 use round::{Access, Round};
@@ -23,12 +24,12 @@ use round::{Access, Round};
 const MAX_CARRIED: usize = 16;
 
 /// Says whether it changed a loop.
-pub fn relay_across_rounds(module: &mut Module, effects: &Effects) -> bool {
+pub fn relay_across_rounds(module: &mut Module, effects: &Effects, hints: &Hints) -> bool {
     let (func, objects) = (&mut module.functions[module.entry], &module.objects);
     let mut changed = false;
     let (mut parting, mut replacements) = (Parting::default(), Replacements::default());
     replace_loops(func, &mut |func, label| {
-        let plan = Plan::of(func, objects, effects, label, &mut parting);
+        let plan = Plan::of(func, objects, effects, hints, label, &mut parting);
         changed |= plan.is_some();
         plan.map_or(vec![Stmt::Construct(label)], |plan| {
             plan.apply(func, effects, label, &mut replacements)
@@ -52,10 +53,11 @@ impl Plan {
         func: &Function,
         objects: &Arena<Object, ObjectData>,
         effects: &Effects,
+        hints: &Hints,
         label: Label,
         parting: &mut Parting,
     ) -> Option<Plan> {
-        let round = Round::of(func, objects, effects, label)?;
+        let round = Round::of(func, objects, effects, hints, label)?;
         let stmts = &func.regions[round.shape.body].stmts;
         let head = first::head(func, stmts);
         let (mut loads, mut way) = (Vec::new(), Set::default());

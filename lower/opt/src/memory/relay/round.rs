@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use isowave_ir::lean::*;
 use isowave_ir::{Arena, Function, InstId, Label, Object, ObjectData, Op, Stmt, Type, Value};
 
+use crate::fold::Hints;
 use crate::memory::alias::{Effect, Effects, Place};
 use crate::memory::follow::Follower;
 use crate::shape::{self, Loop};
@@ -33,6 +34,8 @@ pub struct Round<'f> {
     of_calls: &'f Effects,
     objects: &'f Arena<Object, ObjectData>,
     pub shape: Loop<'f>,
+    /// A counter that never wraps, and its widening.
+    exact: Option<(Op, Value)>,
     pub accesses: Vec<Access>,
     addresses: Vec<OnceCell<Option<Address>>>,
     /// Those of all its instructions, each with the place of its statement in the body.
@@ -45,6 +48,7 @@ impl<'f> Round<'f> {
         func: &'f Function,
         objects: &'f Arena<Object, ObjectData>,
         effects: &'f Effects,
+        hints: &Hints,
         label: Label,
     ) -> Option<Self> {
         let shape = Loop::of(func, label)?;
@@ -53,6 +57,7 @@ impl<'f> Round<'f> {
             func,
             of_calls: effects,
             objects,
+            exact: shape.never_wraps(hints),
             shape,
             accesses: Vec::new(),
             addresses: Vec::new(),
@@ -164,9 +169,10 @@ impl<'f> Round<'f> {
     fn next_address(&self, load: Access) -> Option<Address> {
         let (func, shape) = (self.func, &self.shape);
         let (own, widening) = self.address(load).filter(|it| !shape.varies(it.0.start))?;
-        let exact = shape.never_wraps();
-        let is_counter =
-            |wide| exact.is_some_and(|(op, own)| func.args_of(wide, op) == Some(&[own]));
+        let is_counter = |wide| {
+            self.exact
+                .is_some_and(|(op, own)| func.args_of(wide, op) == Some(&[own]))
+        };
         let next = own.with(func, &|value| match shape
             .params
             .iter()
