@@ -354,8 +354,8 @@ impl<A: Iterator, B: Iterator> Iterator for Chain<A, B> {
 
     fn _jump(&mut self, count: usize) -> bool {
         if self.first._is_measured() & self.second._can_jump() {
-            let rest = count.saturating_sub(self.first._remaining());
-            return self.first._jump(count) & self.second._jump(rest);
+            let own = count.min(self.first._remaining());
+            return self.first._jump(own) & self.second._jump(count - own);
         }
         (0..count).all(|_| self.next().is_some())
     }

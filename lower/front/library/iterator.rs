@@ -143,14 +143,20 @@ pub trait Iterator {
     where
         Self: Iterator<Item = &T>,
     {
-        Pointees { inner: self, way: Copying }
+        Pointees {
+            inner: self,
+            way: Copying,
+        }
     }
 
     fn cloned<T>(self) -> Cloned<Self>
     where
         Self: Iterator<Item = &T>,
     {
-        Pointees { inner: self, way: Cloning }
+        Pointees {
+            inner: self,
+            way: Cloning,
+        }
     }
 
     fn filter<P: FnMut(&Self::Item) -> bool>(self, keeps: P) -> Filter<Self, P> {

@@ -134,7 +134,9 @@ impl<T, I: Iterator<Item = &T>, W: Reading> Iterator for Pointees<I, W> {
     }
 }
 
-impl<T, I: DoubleEndedIterator + Iterator<Item = &T>, W: Reading> DoubleEndedIterator for Pointees<I, W> {
+impl<T, I: DoubleEndedIterator + Iterator<Item = &T>, W: Reading> DoubleEndedIterator
+    for Pointees<I, W>
+{
     fn next_back(&mut self) -> Option<T> {
         Some(W::read(self.inner.next_back()?))
     }
@@ -167,7 +169,9 @@ impl<T, I: Retreating + Iterator<Item = &T>, W: Reading> Retreating for Pointees
     }
 }
 
-impl<T, I: ExactSizeIterator + Iterator<Item = &T>, W: Reading> ExactSizeIterator for Pointees<I, W> {
+impl<T, I: ExactSizeIterator + Iterator<Item = &T>, W: Reading> ExactSizeIterator
+    for Pointees<I, W>
+{
     fn len(&self) -> usize {
         self.inner.len()
     }

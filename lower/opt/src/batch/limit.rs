@@ -21,8 +21,8 @@ pub struct Limit {
     pub bound: Value,
     /// What makes the index that is compared from the counter.
     pub index: Index,
-    /// The bound is signed, though the index is compared with it as if it were not.
-    pub may_be_negative: bool,
+    /// The index is still taken as unsigned, so a negative one is past the bound.
+    pub has_signed_bound: bool,
     pub signed: bool,
     pub falls: bool,
     /// The bound itself passes too.
@@ -171,15 +171,14 @@ impl Limit {
         let param = shape.params.iter().position(|&param| param == counter)?;
         let own = Limit::of_counter(func, shape, param, false, bound)?;
         index.falls ^= own.falls;
-        (!index.falls && !index.is_counter() && own.capped.is_none() && !varies(bound)).then_some(
-            Limit {
-                test,
-                index,
-                may_be_negative: matches!(compare.op, Op::LtS | Op::LeS),
-                falls: false,
-                ..own
-            },
-        )
+        let is_even = !index.falls && own.capped.is_none();
+        (is_even && !index.is_counter() && !varies(bound)).then_some(Limit {
+            test,
+            index,
+            has_signed_bound: matches!(compare.op, Op::LtS | Op::LeS),
+            falls: false,
+            ..own
+        })
     }
 
     fn of(func: &Function, shape: &Loop, test: (Value, bool)) -> Option<Limit> {
@@ -229,7 +228,7 @@ impl Limit {
             size,
             bound,
             index: Index::default(),
-            may_be_negative: false,
+            has_signed_bound: false,
             signed,
             falls: bits.is_some_and(|bits| bits < 0),
             inclusive: false,

@@ -1,6 +1,7 @@
 //! Replaces a load by the value that was last stored or loaded there, if no write may lie between.
 //! After a short branch that stores there, that is a result of the branch. A loop that goes on
-//! updating a place keeps it in a register, and stores it once at its end. So does a branch, if the store before it is then dead.
+//! updating a place keeps it in a register, and stores it once at its end. So does a branch, if the store
+//! before it is then dead.
 //!
 //! Leaves the loads behind, dead.
 

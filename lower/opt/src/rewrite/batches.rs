@@ -205,7 +205,7 @@ impl Rewriter<'_> {
     /// The counter must be short of this for a whole batch to pass the limit, and not meet its cap.
     fn stop(&mut self, limit: &Limit, size: Value, factor: u32) -> Value {
         let mut bound = self.get(limit.bound);
-        if limit.may_be_negative {
+        if limit.has_signed_bound {
             bound = self.out.op_with(Op::MaxS, bound, 0);
         }
         for &term in &limit.index.terms {
@@ -225,7 +225,7 @@ impl Rewriter<'_> {
             false => (least, greatest, Op::Sub),
         };
         if limit.capped.is_some() {
-            // A last step to just zero is common, and needs no cap.
+            // A last step down to just zero is common, and needs no cap.
             let reach = self
                 .out
                 .op_with(Op::Sub, size, (limit.falls && !limit.inclusive).into());

@@ -104,7 +104,7 @@ impl Bounds<'_> {
         let shrinks = |next: &Inst| matches!(next.op, Op::ShrU | Op::DivU) && next.args[0] == param;
         let difference = func.args_of(shape.next[at], Op::Sub);
         let taken = difference.filter(|parts| parts[0] == param);
-        // The counter of `step_by` saturates, and that of `skip` is held to its bound, only where the test
+        // The counter of `step_by` saturates, either way, and that of `skip` is held to its bound, only where the test
         // at the top then ends the loop.
         let test = first_test(shape);
         let tested = (test.and_then(|test| shape.tested(test))).filter(|tested| tested.0 == at);
