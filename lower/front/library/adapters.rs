@@ -33,7 +33,7 @@ impl<I: Iterator> Iterator for StepBy<I> {
         if (*self)._can_jump() {
             return self.inner._jump(count.saturating_mul(self.step));
         }
-        (0..count).all(|_| self.next().is_some())
+        (*self)._walk(count)
     }
 
     fn _find_last(&mut self) {
@@ -71,7 +71,7 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for StepBy<I> {
             (*self)._find_last();
             return self.inner._jump_back(count.saturating_mul(self.step));
         }
-        (0..count).all(|_| self.next_back().is_some())
+        (*self)._walk_back(count)
     }
 }
 
@@ -236,7 +236,7 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Take<I> {
         if self.inner._is_measured() {
             return self.inner._jump_back(count);
         }
-        (0..count).all(|_| self.next_back().is_some())
+        (*self)._walk_back(count)
     }
 }
 
@@ -292,7 +292,7 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Skip<I> {
         if self.inner._can_jump() {
             return self.inner._jump_back(count);
         }
-        (0..count).all(|_| self.next_back().is_some())
+        (*self)._walk_back(count)
     }
 }
 
@@ -357,7 +357,7 @@ impl<A: Iterator, B: Iterator> Iterator for Chain<A, B> {
             let own = count.min(self.first._remaining());
             return self.first._jump(own) & self.second._jump(count - own);
         }
-        (0..count).all(|_| self.next().is_some())
+        (*self)._walk(count)
     }
 
     fn fold<T, F: FnMut(T, A::Item) -> T>(self, initial: T, mut combine: F) -> T {

@@ -28,6 +28,11 @@ pub trait Iterator {
 
     /// Drops up to `count` items. After false, `next` must not be called.
     fn _jump(&mut self, count: usize) -> bool {
+        (*self)._walk(count)
+    }
+
+    /// The same, by making each item.
+    fn _walk(&mut self, count: usize) -> bool {
         for _ in 0..count {
             if self.next().is_none() {
                 return false;
@@ -366,6 +371,10 @@ pub trait DoubleEndedIterator: Iterator {
 
     /// As `_jump`, from the back.
     fn _jump_back(&mut self, count: usize) -> bool {
+        (*self)._walk_back(count)
+    }
+
+    fn _walk_back(&mut self, count: usize) -> bool {
         for _ in 0..count {
             if self.next_back().is_none() {
                 return false;

@@ -114,7 +114,7 @@ impl<T, I: Iterator<Item = &T>, W: Reading> Iterator for Pointees<I, W> {
         if W::is_quiet::<T>() {
             return self.inner._jump(count);
         }
-        (0..count).all(|_| self.next().is_some())
+        (*self)._walk(count)
     }
 
     fn _is_measured(&self) -> bool {
@@ -145,7 +145,7 @@ impl<T, I: DoubleEndedIterator + Iterator<Item = &T>, W: Reading> DoubleEndedIte
         if W::is_quiet::<T>() {
             return self.inner._jump_back(count);
         }
-        (0..count).all(|_| self.next_back().is_some())
+        (*self)._walk_back(count)
     }
 }
 

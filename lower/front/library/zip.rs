@@ -41,7 +41,7 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
         } else if (*self)._can_jump() {
             self.first._jump(count) & self.second._jump(count)
         } else {
-            (0..count).all(|_| self.next().is_some())
+            (*self)._walk(count)
         }
     }
 
@@ -76,7 +76,7 @@ impl<A: DoubleEndedIterator, B: DoubleEndedIterator> DoubleEndedIterator for Zip
         if (*self)._is_measured() {
             return self.both._jump_back(count);
         }
-        (0..count).all(|_| self.next_back().is_some())
+        (*self)._walk_back(count)
     }
 }
 

@@ -70,13 +70,11 @@ impl Rewriter<'_> {
             rounds = self.out.op(Op::MinU, &[rounds, passing]);
         }
         for (value, &step) in state.iter_mut().beside(&leap.steps) {
-            let (step, count) = (
-                self.get(step),
-                match self.out.ty(*value) {
-                    Type::I32 => self.out.op(Op::Trunc, &[rounds]),
-                    _ => rounds,
-                },
-            );
+            let step = self.get(step);
+            let count = match self.out.ty(step) {
+                Type::I32 => self.out.op(Op::Trunc, &[rounds]),
+                _ => rounds,
+            };
             let travel = self.out.op(Op::Mul, &[count, step]);
             *value = self.out.op(Op::Add, &[*value, travel]);
         }
