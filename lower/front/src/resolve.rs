@@ -128,11 +128,8 @@ impl<'a> Search<'a> {
             return (defs.children(scope, first)).find_map(|child| self.descend(child, rest));
         }
         let imports = |name| {
-            defs[scope]
-                .imports
-                .get(name)
-                .map_or(&[][..], Vec::as_slice)
-                .iter()
+            let named = defs[scope].imports.as_ref().and_then(|all| all.get(name));
+            named.map_or(&[][..], Vec::as_slice).iter()
         };
         defs.children(scope, first)
             .find_map(|child| self.descend(child, rest))

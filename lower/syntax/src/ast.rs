@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
 
+use crate::Lazy;
 use crate::table::DefId;
 
 /// A place in the user's source: an index into the table of locations. The library has none.
@@ -25,6 +26,13 @@ pub struct Path {
 pub struct Segment {
     pub name: Cow<'static, str>,
     pub args: Vec<Type>,
+    pub associated: Option<Box<Associated>>,
+}
+
+/// What a bound says of its trait's associated types.
+#[derive(Clone, Default)]
+pub struct Associated {
+    /// `Item = Type`.
     pub bindings: Vec<(String, Type)>,
     /// `Item: Bound`.
     pub constraints: Vec<(String, Path)>,
@@ -320,7 +328,7 @@ pub struct Function {
     pub has_self: bool,
     pub params: Vec<Param>,
     pub ret: Type,
-    pub body: Option<Expr>,
+    pub body: Option<Lazy<Expr>>,
     pub unchecked: bool,
     pub fast_math: bool,
     pub inline: Inline,

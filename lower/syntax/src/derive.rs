@@ -88,7 +88,7 @@ fn function(params: usize, ret: Type, body: Expr) -> Decl {
         has_self: !params.is_empty(),
         params,
         ret,
-        body: Some(body),
+        body: Some(body.into()),
         unchecked: false,
         fast_math: false,
         inline: Inline::Auto,

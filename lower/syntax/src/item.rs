@@ -123,7 +123,7 @@ impl Converter<'_> {
         path.push_all(last.filter(|last| *last != "self").map(name_of));
         let name = last.and(name.or(path.last().cloned()));
         if let Some(table) = &mut self.table {
-            let imports = &mut table.get_mut(self.scope).imports;
+            let imports = table.get_mut(self.scope).imports.get_or_insert_default();
             let (is_glob, name) = (name.is_none(), name.unwrap_or(Import::GLOB.into()));
             (imports.entry(name).or_default()).push(Import { is_glob, path });
         }
@@ -263,7 +263,7 @@ impl Converter<'_> {
             has_self: sig.receiver().is_some(),
             params,
             ret: self.return_type(&sig.output, Type::Tuple(Vec::new())),
-            body: body.map(|body| self.block(body, None)),
+            body: body.map(|body| self.block(body, None).into()),
             unchecked: self.unchecked || has("unchecked"),
             fast_math: self.fast_math || has("fast_math"),
             inline: match attribute_words(attrs, "inline").first().map(String::as_str) {

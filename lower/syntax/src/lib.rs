@@ -11,6 +11,7 @@ mod derive;
 mod expr;
 mod format;
 mod item;
+mod lazy;
 mod macros;
 mod pattern;
 mod program;
@@ -22,6 +23,7 @@ mod ty;
 use proc_macro2::Span;
 
 pub use ast::*;
+pub use lazy::Lazy;
 pub use program::*;
 pub use table::*;
 

@@ -182,6 +182,7 @@ products! {
 products! {
     Adt { is_enum variants by_name fixed_layout packed derives align tag }
     Arm { pat guard body }
+    Associated { bindings constraints }
     Block { label scope stmts tail }
     Closure { moves params ret body }
     Decl { generics kind }
@@ -195,7 +196,7 @@ products! {
     Param { pat ty pin uniform }
     Pat { kind pos }
     Path { in_library qualifier segments pos }
-    Segment { name args bindings constraints }
+    Segment { name args associated }
     Variant { name shape fields by_name reach discriminant is_default }
 }
 

@@ -1,10 +1,9 @@
 //! Definitions, and tables of them.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
 use crate::stored::Stored;
-use crate::{Decl, ItemId, Reach};
+use crate::{Decl, DeclKind, Generics, ItemId, Lazy, Reach};
 use isowave_ir::lean::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +46,7 @@ pub struct Def {
     pub parent: Option<DefId>,
     pub children: Vec<DefId>,
     /// By the name that they bring in.
-    pub imports: Map<String, Vec<Import>>,
+    pub imports: Option<Box<Map<String, Vec<Import>>>>,
     /// None for our own code: the library and derived impls.
     pub item: Option<ItemId>,
     /// Users may name it. Only the library hides anything.
@@ -56,9 +55,7 @@ pub struct Def {
     pub reach: Reach,
     /// Of an impl in the library: the name of its type, if that is a primitive, struct or enum.
     pub subject: Option<&'static str>,
-    /// The declaration of one that was [loaded](Self::load), which is read when first needed.
-    stored: &'static [u8],
-    decl: OnceLock<Box<Decl>>,
+    decl: Option<Lazy<Decl>>,
 }
 
 impl Def {
@@ -68,13 +65,12 @@ impl Def {
             name: name.into(),
             parent,
             children: Vec::new(),
-            imports: Map::default(),
+            imports: None,
             item,
             public: true,
             reach: Reach::Everywhere,
             subject: None,
-            stored: &[],
-            decl: OnceLock::new(),
+            decl: None,
         }
     }
 
@@ -84,21 +80,25 @@ impl Def {
     }
 
     pub fn set_decl(&mut self, decl: Decl) {
-        self.decl = Box::new(decl).into();
+        self.decl = Some(decl.into());
     }
 
     pub fn decl(&self) -> &Decl {
-        self.decl.get_or_init(|| match self.stored {
-            [] => Box::default(),
-            mut bytes => Stored::load(&mut bytes),
-        })
+        static SCOPE: Decl = Decl {
+            generics: Generics {
+                params: Vec::new(),
+                bounds: Vec::new(),
+            },
+            kind: DeclKind::Scope,
+        };
+        self.decl.as_deref().unwrap_or(&SCOPE)
     }
 
     /// Writes one of the library's definitions.
     pub fn store(&self, bytes: &mut Vec<u8>) {
         (self.kind, self.name.clone(), self.parent).store(bytes);
         (self.children.clone(), self.public, self.subject).store(bytes);
-        self.decl().store(bytes);
+        self.decl.store(bytes);
     }
 
     pub fn load(mut bytes: &'static [u8]) -> Self {
@@ -109,7 +109,7 @@ impl Def {
             children,
             public,
             subject,
-            stored: bytes,
+            decl: Stored::load(&mut bytes),
             ..Self::new(kind, String::new(), parent, None)
         }
     }

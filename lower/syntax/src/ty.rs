@@ -3,7 +3,8 @@
 use syn::spanned::Spanned;
 
 use super::{
-    Converter, GenericParam, Generics, MAX_NESTING, Path, Pos, Segment, TOO_DEEP, Type, name_of,
+    Associated, Converter, GenericParam, Generics, MAX_NESTING, Path, Pos, Segment, TOO_DEEP, Type,
+    name_of,
 };
 use isowave_ir::lean::*;
 
@@ -134,11 +135,13 @@ impl Converter<'_> {
             syn::PathArguments::Parenthesized(call) => Segment {
                 name: name_of(&segment.ident).into(),
                 args: vec![Type::Tuple(call.inputs.iter().map_vec(|ty| self.ty(ty)))],
-                bindings: vec![(
-                    "Output".into(),
-                    self.return_type(&call.output, Type::Tuple(Vec::new())),
-                )],
-                constraints: Vec::new(),
+                associated: Some(Box::new(Associated {
+                    bindings: vec![(
+                        "Output".into(),
+                        self.return_type(&call.output, Type::Tuple(Vec::new())),
+                    )],
+                    constraints: Vec::new(),
+                })),
             },
         }
     }
@@ -163,12 +166,14 @@ impl Converter<'_> {
             match arg {
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty(ty)),
                 syn::GenericArgument::Const(value) => segment.args.push(self.length(value)),
-                syn::GenericArgument::AssocType(binding) => segment
-                    .bindings
-                    .push((name_of(&binding.ident), self.ty(&binding.ty))),
+                syn::GenericArgument::AssocType(binding) => {
+                    (segment.associated.get_or_insert_default())
+                        .bindings
+                        .push((name_of(&binding.ident), self.ty(&binding.ty)))
+                }
                 syn::GenericArgument::Constraint(constraint) => {
                     for bound in self.bounds(&constraint.bounds) {
-                        segment
+                        (segment.associated.get_or_insert_default())
                             .constraints
                             .push((name_of(&constraint.ident), bound));
                     }

@@ -34,9 +34,9 @@ impl Emit<'_, '_> {
             Kind::Bits(bits) => Ok(self.bits(*bits, node.ty)?),
             Kind::Float(text) => Ok(self.float(text, node.ty)?),
             Kind::Str(text) => Ok([self.string(text)].into()),
-            Kind::Parameter(value) => match self.head(*value) {
-                Head::Const(bits) => Ok(self.bits(bits, node.ty)?),
-                _ => Ok(ill_typed("expected a constant, not a type")?),
+            Kind::Parameter(value) => match self.head(*value).value() {
+                Some(bits) => Ok(self.bits(bits, node.ty)?),
+                None => Ok(ill_typed("expected a constant, not a type")?),
             },
             Kind::Const(constant) => Ok(self.constant_value(constant, node.ty)?),
             Kind::Evaluated(block) => Ok(self.const_block(block)?),

@@ -112,7 +112,11 @@ impl Compiler<'_> {
             self.solve()?;
         }
         let (params, ret, value) = match &self.decl(def)?.kind {
-            DeclKind::Fn(function) => (&function.params[..], &function.ret, function.body.as_ref()),
+            DeclKind::Fn(function) => (
+                &function.params[..],
+                &function.ret,
+                function.body.as_deref(),
+            ),
             DeclKind::Const(ty, value) => (&[][..], ty, value.as_deref()),
             _ => return ill_typed("expected a function or a constant"),
         };

@@ -228,7 +228,8 @@ impl Compiler<'_> {
     fn is_brought_into(&self, of_trait: DefId, scope: DefId) -> bool {
         let defs = self.defs;
         std::iter::successors(Some(scope), |&id| defs[id].parent).any(|id| {
-            let imports = defs[id].imports.values().flat().any(|import| {
+            let imports = defs[id].imports.iter().flat_each(|all| all.values());
+            let imports = imports.flat().any(|import| {
                 let path = import.path.iter().map_vec(String::as_str);
                 defs.resolve_names(id, &path, Namespace::Type) == Some((Res::Def(of_trait), 0))
             });

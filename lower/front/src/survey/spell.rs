@@ -105,7 +105,7 @@ impl<'c, 'a> Speller<'c, 'a> {
     }
 
     fn constant(&self, value: Ty, primitive: &str) -> Option<String> {
-        let Head::Const(bits) = self.cx.types.head(value) else {
+        let Some(bits) = self.cx.types.head(value).value() else {
             return self.parameter(value);
         };
         match primitive {

@@ -52,15 +52,17 @@ impl Compiler<'_> {
         };
         let bound = Goal::new(def, self.arguments(def, &[subject], last, env, false)?);
         let first = goals.len();
-        for (name, ty) in &last.bindings {
-            if let Some((mut goal, member)) = self.declaring(&bound, name, true)? {
-                goal.output = Some((member, self.lower(ty, env)?));
-                goals.push(goal);
+        if let Some(associated) = &last.associated {
+            for (name, ty) in &associated.bindings {
+                if let Some((mut goal, member)) = self.declaring(&bound, name, true)? {
+                    goal.output = Some((member, self.lower(ty, env)?));
+                    goals.push(goal);
+                }
             }
-        }
-        for (name, constraint) in &last.constraints {
-            if let Some(ty) = self.project_named(&bound, name)? {
-                self.add_bound(ty, constraint, env, goals)?;
+            for (name, constraint) in &associated.constraints {
+                if let Some(ty) = self.project_named(&bound, name)? {
+                    self.add_bound(ty, constraint, env, goals)?;
+                }
             }
         }
         if !(goals[first..].iter()).any(|goal| goal.of_trait == def && goal.args == bound.args) {

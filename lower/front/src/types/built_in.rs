@@ -55,8 +55,8 @@ impl Compiler<'_> {
         let parts = || (self.types.args(ty).iter()).all(|&arg| self.surely_has(arg, marker));
         match self.types.head(ty) {
             _ if marker == "Sized" => true,
-            Head::Const(_) => true,
-            Head::Opaque(_) => matches!(self.types.head(self.types.inner(ty)), Head::Const(_)),
+            Head::Const(..) => true,
+            Head::Opaque(_) => matches!(self.types.head(self.types.inner(ty)), Head::Const(..)),
             head if head.is_scalar() => !head.is_float() || !matches!(marker, "Eq" | "Hash"),
             Head::Ref(false) => marker == "Copy",
             Head::Array | Head::Tuple => parts(),

@@ -88,14 +88,22 @@ pub enum Head {
     /// The function that makes a tuple struct or variant.
     Constructor(DefId, usize),
     Closure(usize),
-    /// The value of a const parameter.
-    Const(u128),
+    /// The [value](Head::value) of a const parameter, in halves, since a `u128` would align every type to 16 bytes.
+    Const(u64, u64),
     Var(Var),
     /// Its argument is the real type.
     Opaque(u32),
 }
 
 impl Head {
+    /// Of a const parameter.
+    pub fn value(self) -> Option<u128> {
+        match self {
+            Head::Const(high, low) => Some(u128::from(high) << 64 | u128::from(low)),
+            _ => None,
+        }
+    }
+
     /// A number, `bool` or `char`, or a literal that will be one.
     pub fn is_scalar(self) -> bool {
         self.is_integer() || self.is_float() || matches!(self, Head::Bool | Head::Char)
@@ -248,7 +256,7 @@ impl Types {
     }
 
     pub fn constant(&mut self, value: u128) -> Ty {
-        self.make(Head::Const(value), &[])
+        self.make(Head::Const((value >> 64) as u64, value as u64), &[])
     }
 
     pub fn array(&mut self, element: Ty, length: usize) -> Ty {
@@ -290,7 +298,7 @@ impl Types {
     /// The length of an array type, if it is known.
     pub fn length(&self, array: Ty) -> Option<u64> {
         match self.head(*self.args(array).get(1)?) {
-            Head::Const(length) => Some(length as u64),
+            Head::Const(_, length) => Some(length),
             _ => None,
         }
     }

@@ -36,7 +36,7 @@ impl Compiler<'_> {
                 format!("fn {}", self.defs[def].name)
             }
             Head::Closure(_) => "{closure}".into(),
-            Head::Const(value) => value.to_string(),
+            head @ Head::Const(..) => head.value().unwrap_or_default().to_string(),
             Head::Var(Var::Any) => "_".into(),
             Head::Var(Var::Int) => "{integer}".into(),
             Head::Var(Var::Float) => "{float}".into(),
