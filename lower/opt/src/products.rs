@@ -81,10 +81,22 @@ fn low(func: &Function, value: Value) -> Low {
     match (func.values[value].def, func.def(value)) {
         (Def::Const(bits), _) => Low::Bits(bits as u32),
         (_, Some(inst)) if matches!(inst.op, Op::ZExt | Op::SExt | Op::Trunc) => {
-            Low::Of(inst.args[0])
+            low(func, inst.args[0])
         }
         _ => Low::Of(value),
     }
+}
+
+/// The low halves of the operands, in order. Constant factors are gathered, as the simplifier gathers
+/// them in 32 bits but cannot across an extension.
+fn low_operands(func: &Function, inst: &Inst) -> [Low; 2] {
+    let [a, b] = [0, 1].map_each(|n| low(func, inst.args[n]));
+    if let (Op::Mul, Low::Of(value), Low::Bits(outer)) = (inst.op, a, b)
+        && let Some((x, inner)) = func.with_const(value, Op::Mul)
+    {
+        return [Low::Bits(outer.wrapping_mul(inner as u32)), low(func, x)];
+    }
+    [a.min(b), a.max(b)]
 }
 
 /// `wide` has the 64-bit results in scope. Says whether any was used.
@@ -93,11 +105,8 @@ fn region(func: &mut Function, own: Region, wide: &mut Map<(Op, [Low; 2]), Value
     for at in 0..func.regions[own].stmts.len() {
         match func.regions[own].stmts[at] {
             Stmt::Inst(id) if matches!(func.insts[id].op, Op::Mul | Op::Add) => {
-                let [a, b] = [0, 1].map_each(|n| low(func, func.insts[id].args[n]));
-                let (key, result) = (
-                    (func.insts[id].op, [a.min(b), a.max(b)]),
-                    func.insts[id].result(),
-                );
+                let inst = &func.insts[id];
+                let (key, result) = ((inst.op, low_operands(func, inst)), inst.result());
                 match (func.ty(result), wide.get(&key)) {
                     (Type::I32, Some(&whole)) => {
                         (func.insts[id].op, func.insts[id].args) = (Op::Trunc, [whole].into());

@@ -36,7 +36,7 @@ fn range_of_sources(out: &Folder, jumps: &Jumps, param: Value) -> Option<Range> 
         let range = out.range(value).meet(out.hints.range(value));
         let has_many = matches!(out.func.values[value].def,
             Def::Result(label, _) | Def::LoopParam(label, _) if jumps[label].len() > MAX_VALUES);
-        let is_open = !has_many && (at == 0 || range.max == out.ty(value).mask());
+        let is_open = !has_many && (at == 0 || range.max > out.ty(value).mask() / 2);
         let mut add = |source| {
             if !values.contains(&source) {
                 values.push(source);
