@@ -40,7 +40,7 @@ struct Index {
     offset: i64,
 }
 
-const SHAPES: [&str; 10] = [
+const SHAPES: [&str; 12] = [
     "J as usize + OFFSET",
     "3 * J as usize + OFFSET",
     "J as usize * w + i + OFFSET",
@@ -51,6 +51,8 @@ const SHAPES: [&str; 10] = [
     "i * w + r + OFFSET",
     "OFFSET",
     "3 * (J as i32 as usize) + OFFSET",
+    "(OFFSET + 2) * w + ix[i] as usize",
+    "((OFFSET + 2) as u32 * ix[i]) as usize",
 ];
 
 impl Index {
@@ -76,7 +78,15 @@ impl Index {
             6 => data.f[i as usize] as u64,
             7 => i.wrapping_mul(data.w).wrapping_add(round),
             8 => 0,
-            _ => (j as i32 as u64).wrapping_mul(3),
+            9 => (j as i32 as u64).wrapping_mul(3),
+            shape => {
+                let own = data.ix[checked(i, data.ix.len() as u64, line)? as usize];
+                let times = (self.offset + 2) as u32;
+                return Ok(match shape {
+                    10 => data.w.wrapping_mul(times.into()).wrapping_add(own.into()),
+                    _ => times.wrapping_mul(own).into(),
+                });
+            }
         };
         Ok(base.wrapping_add_signed(self.offset))
     }
@@ -339,6 +349,7 @@ fn common_gathers_take_one_branch() -> Result<()> {
             "[0, 1, 2].map(|k| ix[k * n + i] as i32).map(|j| if j < 0 { 0.0 } else { x[j as usize] }).iter().sum()",
             3,
         ),
+        ("(0..5).map(|k| x[k * n + ix[i] as usize]).sum()", 1),
         ("x[ix[i] as usize] + y[ix[n + i] as usize]", 2),
     ];
     for (value, loads) in cases {

@@ -185,6 +185,30 @@ on_parts! {
             to[at + k] += to[at + k - 1] ^ from[at + k];
         }
     }
+    // A wide load needs both slices aligned.
+    either_slice(from, to, at, n: u32) {
+        let chosen = if from[at] % 3 == n as u32 % 3 { from } else { &*to };
+        to[at + 4] = chosen[at] + chosen[at + 1] * chosen[at + 2] + (chosen[at + 3] >> 1);
+    }
+    slices_that_take_turns(from, to, at, n: u32) {
+        let (mut now, mut next, mut sum) = (&from[at..], &to[at..], 0);
+        for k in 0..n / 4 {
+            sum = sum * 3 + now[4 * k] * now[4 * k + 1] + (now[4 * k + 2] ^ now[4 * k + 3]);
+            (now, next) = (next, now);
+        }
+        to[at] = sum;
+    }
+    // The place in the other slice is odd.
+    turns_out_of_step(from, to, at, n: u32) {
+        let (mut now, mut sum) = (&from[at..], 0);
+        for k in 0..n / 4 {
+            sum = sum * 3 + now[4 * k] * now[4 * k + 1] + (now[4 * k + 2] ^ now[4 * k + 3]);
+            if sum % 2 == 0 {
+                now = &to[at + 1..];
+            }
+        }
+        to[at] = sum;
+    }
     pairs(from, to, at, n: u64) {
         (to[at], to[at + 1]) = (from[at + 1], from[at] + n as u64);
     }

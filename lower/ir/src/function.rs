@@ -358,6 +358,14 @@ impl Function {
         Some((args[0], self.as_const(args[1])?))
     }
 
+    /// The other operand of a product or a left shift by a constant, and what it is multiplied by.
+    pub fn with_factor(&self, value: Value) -> Option<(Value, u64)> {
+        match self.with_const(value, Op::Shl) {
+            Some((x, by)) => Some((x, 1 << (by % u64::from(self.ty(value).bits())))),
+            None => self.with_const(value, Op::Mul),
+        }
+    }
+
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.literal(ty, Some(bits & ty.mask()))
     }

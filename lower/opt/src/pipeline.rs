@@ -201,7 +201,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
     if session.run(Ladders)? {
         session.run(Hoist)?;
     }
-    session.run_all(&[Aside, Products, Remainders, Rows, Dots, Share, Steps])?;
+    session.run_all(&[Aside, Products, Remainders, Rows, Dots, Sets, Share, Steps])?;
     session.run_all(&[Carries, Extremes, Permutes])
 }
 

@@ -13,7 +13,8 @@ use crate::prove::Proof;
 use crate::rewrite::{Loops, Rewritten, guess_narrow, rewrite};
 use crate::{
     aside, calls, carries, collapse, common, contract, dead, dots, extremes, hoist, ladders,
-    permutes, poll, products, promote, remainders, rows, shape, share, spaces, steps, strength,
+    permutes, poll, products, promote, remainders, rows, sets, shape, share, spaces, steps,
+    strength,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +116,7 @@ passes! {
     Ladders,
     Rows,
     Dots,
+    Sets,
     Carries,
     Extremes,
     Permutes,
@@ -373,6 +375,7 @@ impl<'a> Session<'a> {
             Pass::Remainders => remainders::restore_remainders(func),
             Pass::Aside => aside::set_aside(func),
             Pass::Dots => dots::find_dots(func),
+            Pass::Sets => sets::test_bits(func),
             Pass::Carries => carries::find_carries(func),
             Pass::Permutes => permutes::find_permutes(func),
             Pass::Extremes => extremes::compare_once(func),

@@ -169,8 +169,6 @@ fn wrapped(number: i64, unit: Option<u32>) -> i64 {
 
 /// An offset as an index times a constant.
 pub fn scaled(func: &Function, offset: Value) -> (Value, i64) {
-    let shifted = func.with_const(offset, Op::Shl);
-    let product =
-        (shifted.map(|(index, by)| (index, 1 << (by % 64)))).or(func.with_const(offset, Op::Mul));
+    let product = func.with_factor(offset);
     product.map_or((offset, 1), |(index, bytes)| (index, bytes as i64))
 }

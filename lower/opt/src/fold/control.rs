@@ -403,6 +403,14 @@ impl Folder<'_> {
                 return value;
             }
             if arrival.ty.is_int() && arrival.values.len() <= MAX_SOURCES {
+                // A choice of constants is cheaper as a number, since AMD merges `bool`s lane by lane.
+                if !arrival
+                    .values
+                    .iter()
+                    .all(|&value| self.func.is_literal(value))
+                {
+                    self.note_flag(result, &arrival.values);
+                }
                 self.facts.sources.insert(result, arrival.values);
             }
             result

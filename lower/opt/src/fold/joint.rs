@@ -147,6 +147,10 @@ impl Folder<'_> {
         if self.is_below(b, a, false) {
             return Some(a);
         }
+        let [(x, few), (y, many)] = [a, b].map_each(|value| self.as_multiple(value));
+        if x == y {
+            return Some(if few < many { b } else { a });
+        }
         if may_compute && self.ty(a) == Type::I32 {
             return Some(self.op(Op::MaxU, &[a, b]));
         }
@@ -172,13 +176,20 @@ impl Folder<'_> {
         Some(self.op(op, &args))
     }
 
+    /// A number, and the constant by which the value is that many times it, without wrapping.
+    fn as_multiple(&self, value: Value) -> (Value, u64) {
+        let scaled = self
+            .func
+            .with_factor(value)
+            .filter(|_| self.rises_exactly(value));
+        let (number, factor) = scaled.unwrap_or((value, 1));
+        (self.unextended(number), factor)
+    }
+
     /// The small constant by which a value is a multiple of a signed number. As unsigned numbers, such
     /// multiples are in the order of the numbers themselves.
     fn signed_factor(&self, value: Value) -> Option<u64> {
-        let shifted = self
-            .with_const(value, Op::Shl)
-            .map(|(x, by)| (x, 1 << (by % 64)));
-        let (x, factor) = shifted.or(self.with_const(value, Op::Mul))?;
+        let (x, factor) = self.func.with_factor(value)?;
         self.unary(x, Op::SExt)
             .map(|_| factor)
             .filter(|&factor| factor < 1 << 31)

@@ -5,22 +5,10 @@ use isowave_ir::{Op, Type, Value};
 
 use super::Folder;
 use super::compare::opposite;
+use crate::spans::{outside, span, union};
 
-/// The numbers from the first up to just before the second, which may wrap. Never all, and never none.
-type Span = [u32; 2];
-
-fn outside([start, end]: Span) -> Span {
-    [end, start]
-}
-
-fn union(a: Span, b: Span) -> Option<Span> {
-    let from = |[start, end]: Span, [other, other_end]: Span| {
-        let (length, gap) = (end.wrapping_sub(start), other.wrapping_sub(start));
-        let reach = gap.checked_add(other_end.wrapping_sub(other))?;
-        (gap <= length).then(|| [start, start.wrapping_add(length.max(reach))])
-    };
-    from(a, b).or(from(b, a))
-}
+/// A GPU has few registers for `bool`s.
+const MAX_FLAGS: usize = 32;
 
 impl Folder<'_> {
     pub(super) fn logic(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
@@ -40,6 +28,23 @@ impl Folder<'_> {
             },
             _ => None,
         }
+    }
+
+    /// Hints that a parameter or a result is a flag, if all that it is given are.
+    pub fn note_flag(&mut self, value: Value, given: &[Value]) {
+        if self.hints.flags.len() < MAX_FLAGS && given.iter().all(|&source| self.is_flag(source)) {
+            self.hints.flags.insert(value);
+        }
+    }
+
+    /// Whether a number is 0, 1 or `condition as u32`, so that it takes nothing to make a `bool` of it.
+    fn is_flag(&self, value: Value) -> bool {
+        let is_bit = |&value: &Value| matches!(self.func.as_const(value), Some(0 | 1));
+        let choice = self.func.args_of(value, Op::Select);
+        self.ty(value) == Type::I32
+            && (is_bit(&value)
+                || choice.is_some_and(|args| args[1..].iter().all(is_bit))
+                || self.hints.flags.contains(&value))
     }
 
     /// `(p && x) && q` as `x && (p && q)`, where a loop leaves `p` and `q` alone.
@@ -93,7 +98,7 @@ impl Folder<'_> {
 
     /// Two tests of one number against constants as one, such as `x - 10 < 5` for `10 <= x && x < 15`.
     fn one_span(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
-        let ((x, first), (y, second)) = (self.span(a)?, self.span(b)?);
+        let ((x, first), (y, second)) = (span(&self.func, a)?, span(&self.func, b)?);
         let [start, end] = match op {
             _ if x != y => return None,
             Op::Or => union(first, second)?,
@@ -101,29 +106,6 @@ impl Folder<'_> {
         };
         let moved = self.op_with(Op::Sub, x, start.into());
         Some(self.op_with(Op::LtU, moved, end.wrapping_sub(start).into()))
-    }
-
-    /// The 32-bit number that a test is of, and the values for which it holds.
-    fn span(&self, test: Value) -> Option<(Value, Span)> {
-        let inst = self.func.def(test)?;
-        let (contrary, &[a, b]) = (opposite(inst.op)?, &*inst.args) else {
-            return None;
-        };
-        let (x, op, bits) = match self.func.as_const(a) {
-            Some(bits) => (b, contrary, bits as u32),
-            None => (a, inst.op, self.func.as_const(b)? as u32),
-        };
-        let least = u32::from(matches!(op, Op::LtS | Op::LeS)) << 31;
-        let span = match op {
-            Op::LtU | Op::LtS => [least, bits],
-            Op::LeU | Op::LeS => [least, bits.wrapping_add(1)],
-            Op::Eq => [bits, bits.wrapping_add(1)],
-            _ => [bits.wrapping_add(1), bits],
-        };
-        let span = if x == a { span } else { outside(span) };
-        let (number, added) = self.with_const(x, Op::Add).unwrap_or((x, 0));
-        (self.ty(x) == Type::I32 && span[0] != span[1])
-            .then(|| (number, span.map_each(|end| end.wrapping_sub(added as u32))))
     }
 
     fn negation(&mut self, value: Value) -> Option<Value> {

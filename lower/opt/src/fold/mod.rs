@@ -68,6 +68,8 @@ pub struct Hints {
     pub ceilings: Map<Value, Value>,
     /// The parameters that never fall.
     pub rising: Set<Value>,
+    /// The parameters and results that are given only 0, 1 and conditions as numbers.
+    pub flags: Set<Value>,
     /// For checks that stay: the first value of a falling parameter, and whether the index is below that
     /// or only at most that.
     pub tops: Map<InstId, (Value, bool)>,

@@ -109,13 +109,10 @@ impl Folder<'_> {
     /// An offset as an index times a constant.
     fn scaled(&self, offset: Value) -> (Value, u64) {
         let inner = self.unextended(offset);
-        let shift =
-            |(index, by): (Value, u64)| (index, 1 << (by % u64::from(self.ty(inner).bits())));
-        let product = self.with_const(inner, Op::Shl).map(shift);
         let is_exact = |&(index, factor): &(Value, u64)| {
             inner == offset || self.range(index).max * factor <= u32::MAX.into()
         };
-        (product.or(self.with_const(inner, Op::Mul)).filter(is_exact)).unwrap_or((offset, 1))
+        (self.func.with_factor(inner).filter(is_exact)).unwrap_or((offset, 1))
     }
 
     fn in_low_halves(&mut self, value: Value, depth: u32) -> Value {

@@ -23,13 +23,14 @@ pub struct Wishes {
 }
 
 impl Wishes {
-    /// Notes that an access of so many bytes needs this piece aligned, and says whether it may be made.
-    pub fn ask(&mut self, piece: usize, bytes: u32) -> bool {
+    /// Notes that an access of so many bytes needs these pieces aligned, and says whether it may be made.
+    pub fn ask(&mut self, pieces: &[usize], bytes: u32) -> bool {
         self.least = Some(self.least.map_or(bytes, |least| least.min(bytes)));
-        if bytes <= self.widest {
+        let is_granted = bytes <= self.widest;
+        for &piece in pieces.iter().such_that(|_| is_granted) {
             self.grant(piece, bytes);
         }
-        bytes <= self.widest
+        is_granted
     }
 
     /// A launch must give a multiple of this power of two for the piece.

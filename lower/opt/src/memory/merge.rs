@@ -8,13 +8,13 @@ use std::ops::Range;
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Arena, Flags, Function, Inst, InstId, Kernel, Mem, Module, Object, ObjectData, ObjectKind, Op,
-    Region, Stmt, Table, Type, Value, Width,
+    Flags, Function, Inst, InstId, Mem, Module, Op, Region, Stmt, Table, Type, Value, Width,
 };
 
 use super::alias::{Effect, Effects, bytes_of};
 use super::alignment::{Wishes, trailing_zeros};
 use super::join::Joiner;
+use super::origins::Origins;
 use crate::edit::Replacements;
 
 /// How many different addresses are watched at once, which keeps the pass linear.
@@ -59,8 +59,7 @@ pub fn merge_accesses(
         merged: Vec::new(),
         replacements: Replacements::default(),
         zeros: trailing_zeros(func),
-        objects: &module.objects,
-        kernel: &module.kernel,
+        origins: Origins::new(&module.objects, &module.kernel),
         wishes,
         fates: Table::filled(func.insts.len(), Fate::Stays),
         groups: Vec::new(),
@@ -139,8 +138,7 @@ fn run_of(members: &[Member], align: u32, readable: u32) -> (usize, u32) {
 
 struct Merge<'f> {
     func: &'f mut Function,
-    objects: &'f Arena<Object, ObjectData>,
-    kernel: &'f Kernel,
+    origins: Origins<'f>,
     wishes: &'f mut Wishes,
     effects: &'f Effects,
     sizes: Sizes,
@@ -153,7 +151,8 @@ struct Merge<'f> {
 
 impl Merge<'_> {
     fn region(&mut self, region: Region) {
-        let stmts = std::mem::take(&mut self.func.regions[region].stmts);
+        // They stay in place, so that `origins` finds every jump.
+        let stmts = self.func.regions[region].stmts.clone();
         for (place, &stmt) in stmts.iter().enumerate() {
             match stmt {
                 Stmt::Inst(id) if self.func.insts[id].op.is_pure() => {}
@@ -246,28 +245,25 @@ impl Merge<'_> {
         for mut group in ended {
             group.members.arrange();
             let mut rest = group.members.as_slice();
+            let origin = match rest.len() {
+                1 => continue,
+                _ => self.origins.of(self.func, group.pointer, group.mem.object),
+            };
             while let [first, ..] = *rest {
                 let offset = first.start;
                 let stated = self.func.insts[first.inst].mem().map_or(1, |mem| mem.align);
                 let within = 1 << self.zeros[group.pointer].min(offset.trailing_zeros());
-                let object = group.mem.object.map(|object| &self.objects[object]);
-                let placed = object.map_or(1, ObjectData::placed_align);
-                let mut align = stated.max(placed.min(within)).min(16);
+                let mut align = stated.max(origin.placed.min(within)).min(16);
                 // What is so aligned has a multiple of that many bytes, so they are all there.
                 let readable = |bytes: u32| if group.mem.invariant { bytes } else { 0 };
                 let (mut count, _) = run_of(rest, align, readable(align));
-                let unit = match object.map(|data| &data.kind) {
-                    Some(&ObjectKind::Buffer { element, .. }) => element & element.wrapping_neg(),
-                    _ => 0,
-                };
-                let (more, bytes) = run_of(rest, within, readable(unit));
+                let (more, bytes) = run_of(rest, within, readable(origin.unit));
                 // All threads share loads at constant places, of which a few are not worth a launch's failing.
                 if more > count
-                    && let Some(&ObjectKind::Buffer { param, .. }) = object.map(|data| &data.kind)
-                    && let Some((piece, _)) = self.kernel.piece_at(param)
+                    && !origin.pieces.is_empty()
                     && (group.members.len() >= MANY
                         || self.func.args_of(group.pointer, Op::Addr).is_none())
-                    && self.wishes.ask(piece, bytes)
+                    && self.wishes.ask(&origin.pieces, bytes)
                 {
                     (count, align) = (more, bytes);
                 }

@@ -9,6 +9,7 @@ pub mod forward;
 mod join;
 pub mod lift;
 pub mod merge;
+mod origins;
 pub mod pitches;
 pub mod relay;
 pub mod sink;

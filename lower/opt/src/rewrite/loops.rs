@@ -2,7 +2,7 @@
 //! counters where their ranges allow.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Function, Kind, Label, Op, Type, Unroll, Value};
+use isowave_ir::{Exit, Function, Kind, Label, Op, Unroll, Value};
 
 use super::courses::Courses;
 use super::leap::Leap;
@@ -231,19 +231,7 @@ impl Rewriter<'_> {
         let known: Vec<Range> = carried
             .iter()
             .map_vec(|&i| self.old_hints.range(construct.params()[i]));
-        let narrow = |this: &mut Self, value: Value, known: Range| {
-            let fits = this.out.is_late() && this.out.ty(value) == Type::I64 && known.fits_u32();
-            if fits {
-                this.out.op(Op::Trunc, &[value])
-            } else {
-                value
-            }
-        };
-
-        let starts: Few<Value> = carried
-            .iter()
-            .beside(&known)
-            .map_few(|(&i, &known)| narrow(self, inits[i], known));
+        let starts = (carried.iter()).map_few(|&i| self.packed(construct.params()[i], inits[i]));
         let firsts: Vec<Range> = carried.iter().map_vec(|&i| self.out.range(inits[i]));
         let pairs = self.minds_ceilings().then(|| self.ordered_pairs(&starts));
         self.locate(construct.loc);
@@ -253,11 +241,7 @@ impl Rewriter<'_> {
         let mut state = Few::from(inits);
         for ((&i, &param), &known) in carried.iter().beside(&params).beside(&known) {
             self.out.restrict(param, known);
-            state[i] = if self.out.ty(param) == self.out.ty(inits[i]) {
-                param
-            } else {
-                self.out.op(Op::ZExt, &[param])
-            };
+            state[i] = self.unpacked(construct.params()[i], param);
         }
         let outer_tops = self.out.tops.len();
         if pairs.is_some() {
@@ -267,10 +251,7 @@ impl Rewriter<'_> {
         let next = body(self, label, state);
         self.out.tops.truncate(outer_tops);
         if self.out.is_live() {
-            let mut args = Few::None;
-            for (&i, &known) in carried.iter().beside(&known) {
-                args.push(narrow(self, next[i], known));
-            }
+            let args = (carried.iter()).map_few(|&i| self.packed(construct.params()[i], next[i]));
             if let Some(pairs) = pairs {
                 self.learn_ceilings(&params, &args, &pairs);
             }
@@ -278,6 +259,7 @@ impl Rewriter<'_> {
             for (at, &i) in carried.iter().enumerate() {
                 let range = courses.range(&self.out, at);
                 self.out.hints.set_range(params[at], known[at].meet(range));
+                self.out.note_flag(params[at], &[starts[at], args[at]]);
                 if known[at].fits_u32() && !range.fits_u32() {
                     self.unconfirmed.insert(construct.params()[i]);
                 }

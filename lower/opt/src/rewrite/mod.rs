@@ -5,6 +5,7 @@
 
 mod ahead;
 mod batches;
+mod carriers;
 mod ceilings;
 mod checks;
 mod courses;
@@ -280,22 +281,14 @@ impl Rewriter<'_> {
         self.nesting -= 1;
     }
 
-    /// Whether a construct's wide result is carried in 32 bits.
-    fn is_narrowed(&self, result: Value) -> bool {
-        self.out.is_late()
-            && self.frame.func.ty(result) == Type::I64
-            && self.old_hints.range(result).fits_u32()
-    }
-
     fn widen_results(&mut self, source: Label, copies: &mut [Value]) {
         for (&result, copy) in self.frame.func.constructs[source]
             .results
             .iter()
             .beside(copies)
         {
-            if self.is_narrowed(result) {
-                *copy = self.out.op(Op::ZExt, &[*copy]);
-            } else if matches!(self.loops, Loops::Unroll | Loops::Rotate)
+            *copy = self.unpacked(result, *copy);
+            if matches!(self.loops, Loops::Unroll | Loops::Rotate)
                 && self.old_hints.range(result).fits_u32()
                 && self.out.ty(*copy) == Type::I64
                 && !self.out.range(*copy).fits_u32()
@@ -441,9 +434,7 @@ impl Rewriter<'_> {
         match *exit {
             Exit::Break(label, _) => {
                 for (at, &result) in self.frame.func.constructs[label].results.iter().enumerate() {
-                    if self.is_narrowed(result) {
-                        args[at] = self.out.op(Op::Trunc, &[args[at]]);
-                    }
+                    args[at] = self.packed(result, args[at]);
                 }
                 let target = self.frame.breaks[label].clone();
                 self.break_to(target.expect("the target is open"), args)
