@@ -333,6 +333,15 @@ impl Folder<'_> {
                     .filter(|&(_, inner)| inner == by)?;
                 Some(self.op_with(Op::And, x, ty.mask() << by))
             }
+            // The top of a byte or a half is a field of the word, which AMD takes out in one step.
+            Op::ShrU
+                if let Some((x, mask @ (0xff | 0xffff))) = self.with_const(a, Op::And)
+                    && self.is_late()
+                    && ty == Type::I32 =>
+            {
+                let shifted = self.op_with(op, x, by);
+                Some(self.op_with(Op::And, shifted, mask >> by))
+            }
             Op::ShrU => {
                 let (x, _) = self
                     .with_const(a, Op::Shl)
