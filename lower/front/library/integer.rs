@@ -80,7 +80,7 @@ impl<T: Integer> T {
         if T::BITS < 32 {
             return T::saturated(self as i32 + other as i32);
         }
-        if T::MIN == 0 {
+        if T::MIN == 0 && T::BITS == 32 {
             return self.min(!other) + other;
         }
         let (sum, overflowed) = self.overflowing_add(other);

@@ -50,6 +50,20 @@ fn unless_equal<F: FnOnce() -> Option<Ordering>>(
     if first?.is_eq() { rest() } else { first }
 }
 
+/// Whether `a` is less than `b`, or if `down` greater; `rest` decides a tie. No `Ordering` has to come
+/// out of a branch, as one would from `partial_cmp` of the whole.
+fn goes_first<T: PartialOrd, F: FnOnce() -> bool>(a: &T, b: &T, down: bool, rest: F) -> bool {
+    if intrinsics::is_scalar::<T>() {
+        let (low, high) = if down { (b, a) } else { (a, b) };
+        return *low < *high || *low <= *high && rest();
+    }
+    match PartialOrd::partial_cmp(a, b) {
+        Some(Ordering::Equal) => rest(),
+        Some(order) => order.is_gt() == down,
+        None => false,
+    }
+}
+
 impl<T: PartialOrd> PartialOrd for Option<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
@@ -68,10 +82,36 @@ impl<T: Ord> Ord for Option<T> {
     }
 }
 
+fn pair_goes_first<A: PartialOrd, B: PartialOrd>(
+    a: &(A, B),
+    b: &(A, B),
+    down: bool,
+    tie: bool,
+) -> bool {
+    let rest = || goes_first(&a.1, &b.1, down, || tie);
+    goes_first(&a.0, &b.0, down, rest)
+}
+
 impl<A: PartialOrd, B: PartialOrd> PartialOrd for (A, B) {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let rest = || PartialOrd::partial_cmp(&self.1, &other.1);
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
+    }
+
+    fn lt(&self, other: &Self) -> bool {
+        pair_goes_first(self, other, false, false)
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        pair_goes_first(self, other, false, true)
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        pair_goes_first(self, other, true, false)
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        pair_goes_first(self, other, true, true)
     }
 }
 
@@ -82,10 +122,37 @@ impl<A: Ord, B: Ord> Ord for (A, B) {
     }
 }
 
+fn triple_goes_first<A: PartialOrd, B: PartialOrd, C: PartialOrd>(
+    a: &(A, B, C),
+    b: &(A, B, C),
+    down: bool,
+    tie: bool,
+) -> bool {
+    let rest = || goes_first(&a.2, &b.2, down, || tie);
+    let rest = || goes_first(&a.1, &b.1, down, rest);
+    goes_first(&a.0, &b.0, down, rest)
+}
+
 impl<A: PartialOrd, B: PartialOrd, C: PartialOrd> PartialOrd for (A, B, C) {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let rest = || PartialOrd::partial_cmp(&(&self.1, &self.2), &(&other.1, &other.2));
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
+    }
+
+    fn lt(&self, other: &Self) -> bool {
+        triple_goes_first(self, other, false, false)
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        triple_goes_first(self, other, false, true)
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        triple_goes_first(self, other, true, false)
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        triple_goes_first(self, other, true, true)
     }
 }
 
@@ -94,6 +161,18 @@ impl<A: Ord, B: Ord, C: Ord> Ord for (A, B, C) {
         let rest = || Ord::cmp(&(&self.1, &self.2), &(&other.1, &other.2));
         Ord::cmp(&self.0, &other.0).then_with(rest)
     }
+}
+
+fn quadruple_goes_first<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd>(
+    a: &(A, B, C, D),
+    b: &(A, B, C, D),
+    down: bool,
+    tie: bool,
+) -> bool {
+    let rest = || goes_first(&a.3, &b.3, down, || tie);
+    let rest = || goes_first(&a.2, &b.2, down, rest);
+    let rest = || goes_first(&a.1, &b.1, down, rest);
+    goes_first(&a.0, &b.0, down, rest)
 }
 
 impl<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd> PartialOrd for (A, B, C, D) {
@@ -105,6 +184,22 @@ impl<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd> PartialOrd for 
             )
         };
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
+    }
+
+    fn lt(&self, other: &Self) -> bool {
+        quadruple_goes_first(self, other, false, false)
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        quadruple_goes_first(self, other, false, true)
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        quadruple_goes_first(self, other, true, false)
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        quadruple_goes_first(self, other, true, true)
     }
 }
 

@@ -9,6 +9,16 @@ use crate::table::{Def, DefId, DefKind, Table};
 
 const NOWHERE: Pos = Pos(None);
 
+/// Each method of `PartialOrd` that gives a `bool`, whether it asks for the greater, and what a tie gives.
+const COMPARISONS: [(&str, bool, bool); 4] = [
+    ("lt", false, false),
+    ("le", false, true),
+    ("gt", true, false),
+    ("ge", true, true),
+];
+/// A struct with more fields leaves those to `partial_cmp`, since each field nests a closure.
+const MAX_COMPARED: usize = 8;
+
 /// Adds the impls that `derives` name beside the type `id`.
 pub fn add_impls(table: &mut Table, id: DefId, derives: &[String]) {
     for name in derives {
@@ -38,10 +48,20 @@ pub fn add_impls(table: &mut Table, id: DefId, derives: &[String]) {
             "Ord" => ("cmp", 2, ordering, order(adt, false)),
             _ => continue,
         };
+        let mut methods = vec![(method, function(params, ret, body))];
+        if name == "PartialOrd" {
+            methods.push_all(COMPARISONS.iter().map_some(|&(method, down, tie)| {
+                Some((
+                    method,
+                    function(2, named("bool"), comparison(adt, down, tie)?),
+                ))
+            }));
+        }
         let block = Def::new(DefKind::TraitImpl, name.clone(), def.parent, None);
         let block = table.add(block.with_decl(header(generics, name, &def.name)));
-        let method = Def::new(DefKind::Fn, method.into(), Some(block), None);
-        table.add(method.with_decl(function(params, ret, body)));
+        for (method, decl) in methods {
+            table.add(Def::new(DefKind::Fn, method.into(), Some(block), None).with_decl(decl));
+        }
     }
 }
 
@@ -192,10 +212,9 @@ fn eq(adt: &Adt) -> Expr {
 }
 
 fn order(adt: &Adt, is_partial: bool) -> Expr {
-    let mut tie = ExprKind::Path(Path::library("Ordering::Equal", NOWHERE)).at(NOWHERE);
-    let (mut is_tie, mut method) = (pat(PatKind::Value(tie.clone())), "Ord::cmp");
+    let tie = ExprKind::Path(Path::library("Ordering::Equal", NOWHERE)).at(NOWHERE);
+    let (mut is_tie, mut method) = (pat(PatKind::Value(tie)), "Ord::cmp");
     if is_partial {
-        tie = library_call("Option::Some", vec![tie], NOWHERE);
         is_tie = pat(PatKind::Tuple(
             Some(Path::library("Option::Some", NOWHERE)),
             vec![is_tie],
@@ -203,19 +222,21 @@ fn order(adt: &Adt, is_partial: bool) -> Expr {
         method = "PartialOrd::partial_cmp";
     }
     let fields = |fields: &[(String, Type)]| {
-        let steps = fields.iter().map(|(field, _)| {
+        let compared = |(field, _): &(String, Type)| {
             let both = SIDES.map_each(|side| variable(&local(side, field), NOWHERE));
+            library_call(method, both.into(), NOWHERE)
+        };
+        let steps = fields[..fields.len() - 1].iter().map(|field| {
             let leave = ExprKind::Return(Some(Box::new(variable("#order", NOWHERE))));
             let arms = vec![
                 arm(is_tie.clone(), ExprKind::Tuple(Vec::new()).at(NOWHERE)),
                 arm(binding("#order", NOWHERE), leave.at(NOWHERE)),
             ];
-            let compared = library_call(method, both.into(), NOWHERE);
-            Stmt::Expr(ExprKind::Match(Box::new(compared), arms).at(NOWHERE))
+            Stmt::Expr(ExprKind::Match(Box::new(compared(field)), arms).at(NOWHERE))
         });
         let block = Block {
             stmts: steps.collect_vec(),
-            tail: Some(tie.clone()),
+            tail: fields.last().map(compared),
             ..Block::default()
         };
         ExprKind::Block(Box::new(block)).at(NOWHERE)
@@ -223,4 +244,24 @@ fn order(adt: &Adt, is_partial: bool) -> Expr {
     let borrow = |tag| ExprKind::Borrow(false, Box::new(tag)).at(NOWHERE);
     let tags = |tags: [Expr; 2]| library_call(method, tags.map_each(borrow).into(), NOWHERE);
     pairwise(adt, fields, tags)
+}
+
+/// What `partial_cmp` would answer for a small struct, without its `Ordering`.
+fn comparison(adt: &Adt, down: bool, tie: bool) -> Option<Expr> {
+    let fields = &adt.variants.first().filter(|_| !adt.is_enum)?.fields;
+    let truth = |value| ExprKind::Literal(Literal::Bool(value)).at(NOWHERE);
+    let chain = |fields: &[(String, Type)]| {
+        fields.iter().rev().gather(truth(tie), |body, (field, _)| {
+            let [a, b] = SIDES.map_each(|side| variable(&local(side, field), NOWHERE));
+            let rest = Closure {
+                moves: false,
+                params: Vec::new(),
+                ret: Type::Infer,
+                body,
+            };
+            let rest = ExprKind::Closure(Box::new(rest)).at(NOWHERE);
+            library_call("goes_first", vec![a, b, truth(down), rest], NOWHERE)
+        })
+    };
+    (fields.len() <= MAX_COMPARED).then(|| pairwise(adt, chain, |_| truth(tie)))
 }

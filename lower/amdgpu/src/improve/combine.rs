@@ -23,8 +23,6 @@ const FUSIONS: &[(Op, Op, Op)] = &[
     (v_min_i32, v_min_i32, v_min3_i32),
     (v_max_u32, v_max_u32, v_max3_u32),
     (v_max_i32, v_max_i32, v_max3_i32),
-    (v_min_f32, v_min_f32, v_min3_f32),
-    (v_max_f32, v_max_f32, v_max3_f32),
 ];
 
 /// A two-operand integer instruction as its vector opcode, with a shift's amount second.
@@ -145,6 +143,29 @@ impl Combiner<'_> {
             }
         }
         None
+    }
+
+    /// The least or the greatest of three floats, of which some are negated or without their sign.
+    fn extreme(&self, outer: &Inst) -> Option<Inst> {
+        let op = match outer.op {
+            v_min_f32 => v_min3_f32,
+            v_max_f32 => v_max3_f32,
+            _ => return None,
+        };
+        let is_plain = |inst: &Inst| inst.dpp().is_none() && inst.fields().is_none() && !inst.clamp;
+        (0..2).find_map(|n| {
+            let inner = (self.only_use(outer.srcs[n])).filter(|inner| inner.op == outer.op)?;
+            let [neg, abs] = [(inner.neg, outer.neg), (inner.abs, outer.abs)]
+                .map_each(|(first, last)| first | (last >> (1 - n) & 1) << 2);
+            let srcs = [inner.srcs[0], inner.srcs[1], outer.srcs[1 - n]];
+            let inst = Inst {
+                neg,
+                abs,
+                ..Inst::new(op, &outer.defs, &srcs)
+            };
+            let is_whole = (outer.neg | outer.abs) >> n & 1 == 0;
+            (is_whole && is_plain(inner) && is_plain(outer)).then(|| self.legal(outer, inst))?
+        })
     }
 
     /// The low bits of what has been shifted down, with their sign.
@@ -295,6 +316,7 @@ pub fn combine(program: &mut Program, chip: &Chip) -> bool {
             if inst.op.is_valu()
                 && let Some(better) = (combiner.exchange(inst))
                     .or_else(|| combiner.integer(inst))
+                    .or_else(|| combiner.extreme(inst))
                     .or_else(|| combiner.increment(inst))
                     .or_else(|| combiner.signed_field(inst))
                     .or_else(|| combiner.mixed(inst))

@@ -185,3 +185,13 @@ case! { a_guard_runs_for_each_alternative_that_matches:
         runs
     }
 }
+
+case! { skipped_items_are_still_cloned by same_panics:
+    struct Fussy(i64);
+    impl Clone for Fussy { fn clone(&self) -> Self { assert!(self.0 != 3, "refused"); Fussy(self.0 + 1) } }
+    fn run(x: i64) -> i64 {
+        let all = [Fussy(x), Fussy(5), Fussy(x + 2), Fussy(9)];
+        let mut items = all.iter().cloned();
+        items.nth(1).unwrap().0 * 100 + items.skip(1).next().unwrap().0
+    }
+}

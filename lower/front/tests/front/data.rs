@@ -26,6 +26,39 @@ case! { structs_and_derives:
     }
 }
 
+case! { parts_are_compared_in_order:
+    use core::cmp::Ordering;
+    /// Its `==` sees what its order does not, and a negative one must not be compared.
+    #[derive(Clone, Copy, PartialEq)]
+    struct Tens(i64);
+    impl PartialOrd for Tens {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            assert!(self.0 >= 0);
+            (self.0 < 30).then(|| (self.0 / 10).cmp(&(other.0 / 10)))
+        }
+    }
+    #[derive(Clone, Copy, PartialEq, PartialOrd)]
+    struct Key<T> { first: f32, tens: Tens, last: T }
+    #[derive(PartialEq, PartialOrd)]
+    struct Nothing;
+    fn ways<T: PartialOrd>(a: T, b: T) -> i64 {
+        let order = a.partial_cmp(&b).map_or(3, |order| order as i64 + 1);
+        (a < b) as i64 + 2 * (a <= b) as i64 + 4 * (a > b) as i64 + 8 * (a >= b) as i64 + 16 * order
+    }
+    fn run(x: i64) -> i64 {
+        let mut all = ways(Nothing, Nothing) + ways((0, Tens(-1)), (1, Tens(0)));
+        for n in 0..48 {
+            let (first, tens) = ([f32::NAN, -1.0, -0.0, x as f32][n % 4], Tens([3, 12, 25, 31][n / 4 % 4]));
+            let (last, middle) = ((n / 16) as i8 - 1, Tens(17));
+            all = all % 1_000_003 * 64 + ways(Key { first, tens, last }, Key { first: 0.0, tens: middle, last: 0 });
+            all = all * 64 + ways((first, tens), (0.0, middle));
+            all = all * 64 + ways((tens, last > 0, first), (middle, false, 0.0));
+            all = all * 64 + ways((last, first, tens, x), (0, 0.0, middle, 1));
+        }
+        all
+    }
+}
+
 case! { large_values_are_copied:
     struct Big { rows: [[i32; 40]; 20], tag: u8 }
     fn make(x: i64) -> Big {

@@ -15,13 +15,16 @@ use isowave_ir::Op;
 
 const INPUTS: [i64; 8] = [0, 1, 2, 3, 7, -1, -300, 0x1234_5678_9abc];
 
-/// A test that `fn run(x: i64) -> i64` gives what it does when rustc compiles it.
+/// A test that `fn run(x: i64) -> i64` gives what it does when rustc compiles it, or passes another `check`.
 macro_rules! case {
     ($name:ident: $($item:item)*) => {
+        case! { $name by agree: $($item)* }
+    };
+    ($name:ident by $check:ident: $($item:item)*) => {
         #[test]
         fn $name() {
             $($item)*
-            crate::agree(stringify!($($item)*), run);
+            crate::$check(stringify!($($item)*), run);
         }
     };
 }
@@ -83,4 +86,15 @@ fn agree(source: &str, run: impl Fn(i64) -> i64) {
     let results: Vec<_> = results.map(|bits| bits as i64).collect();
     assert_eq!(results, INPUTS.map(run));
     mutation::survives(source);
+}
+
+/// For a `run` that panics for some inputs only, and says "refused" then.
+fn same_panics(source: &str, run: fn(i64) -> i64) {
+    let ours = INPUTS.map(|x| {
+        let kernel = format!("{source} fn kernel(out: &mut i64) {{ *out = const {{ run({x}) }} }}");
+        compile(&kernel).is_err_and(|error| error.message.contains("refused"))
+    });
+    let theirs = INPUTS.map(|x| std::panic::catch_unwind(|| run(x)).is_err());
+    assert_eq!(ours, theirs);
+    assert!(theirs.contains(&true) && theirs.contains(&false));
 }
