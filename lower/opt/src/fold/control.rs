@@ -11,7 +11,7 @@
 
 use isowave_ir::lean::*;
 use isowave_ir::{
-    Construct, Exit, Function, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
+    Construct, Exit, Function, Inst, Kind, Label, Op, RegionData, Stmt, Type, Unroll, Value,
 };
 
 use super::{Folder, Phase};
@@ -19,7 +19,7 @@ use crate::range::Range;
 use crate::shape::{guard, may_be_local};
 
 /// How many instructions and selects an `if` may cost the threads that would have skipped it.
-const MAX_SPECULATED: usize = 8;
+pub const MAX_SPECULATED: usize = 8;
 
 /// A result that may be more values than this is not followed back to them.
 const MAX_SOURCES: usize = 3;
@@ -65,6 +65,14 @@ impl Side {
     fn falls_through(&self, label: Label) -> bool {
         self.breaks == 1 && self.region.exit.breaks_to(label)
     }
+}
+
+/// Whether threads may run it that would have skipped it.
+pub fn is_quick(func: &Function, inst: &Inst) -> bool {
+    // The upper half of a 64-bit product takes four multiplications.
+    let is_long =
+        || matches!(inst.op, Op::MulHiU | Op::MulHiS) && func.ty(inst.result()) == Type::I64;
+    inst.op.is_cheap() && !is_long()
 }
 
 fn count_breaks(func: &Function, stmt: Stmt, label: Label) -> u32 {
@@ -296,7 +304,7 @@ impl Folder<'_> {
             self.forget(&otherwise);
         }
         if self.is_cheap(label, &then, &otherwise) {
-            return self.flatten(label, cond, then.region, otherwise.region);
+            return self.flatten(label, cond, then, otherwise);
         }
         let [then, otherwise] =
             [then, otherwise].map_each(|side| self.func.regions.push(side.region));
@@ -450,13 +458,7 @@ impl Folder<'_> {
 
     fn can_speculate(&self, stmts: &[Stmt]) -> bool {
         let cheap = |stmt: &Stmt| match *stmt {
-            Stmt::Inst(inst) => {
-                let inst = &self.func.insts[inst];
-                // The upper half of a 64-bit product takes four multiplications.
-                let is_long = matches!(inst.op, Op::MulHiU | Op::MulHiS)
-                    && self.ty(inst.result()) == Type::I64;
-                inst.op.is_cheap() && !is_long
-            }
+            Stmt::Inst(inst) => is_quick(&self.func, &self.func.insts[inst]),
             Stmt::Construct(_) => false,
         };
         stmts.len() <= MAX_SPECULATED && stmts.iter().all(cheap)
@@ -478,13 +480,15 @@ impl Folder<'_> {
                 <= MAX_SPECULATED
     }
 
-    fn flatten(
+    /// Closes an `if` of pure instructions as selects. Both sides must have been forgotten.
+    pub fn flatten(
         &mut self,
         label: Label,
         cond: Value,
-        then: RegionData,
-        otherwise: RegionData,
+        then: Side,
+        otherwise: Side,
     ) -> Few<Value> {
+        let (then, otherwise) = (then.region, otherwise.region);
         self.speculate(&then.stmts);
         self.speculate(&otherwise.stmts);
         let arrivals = std::mem::take(&mut self.arrivals[label].results);

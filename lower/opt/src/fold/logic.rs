@@ -168,6 +168,9 @@ impl Folder<'_> {
                 _ => {}
             }
         }
+        if let Some(one) = self.one_select(cond, a, b) {
+            return Some(one);
+        }
         if self.is_late() && ty.is_float() {
             return self.sum_or_difference(cond, [a, b], ty);
         }
@@ -176,6 +179,21 @@ impl Folder<'_> {
             let narrow = self.op(Op::Select, &[cond, a, b]);
             self.op(Op::ZExt, &[narrow])
         })
+    }
+
+    /// A choice of a choice that has only two outcomes. Several such share the joint condition.
+    fn one_select(&mut self, cond: Value, a: Value, b: Value) -> Option<Value> {
+        let (is_first, common, inner) = [(true, b, a), (false, a, b)].each().find_map(|(is_first, common, arm)| {
+            let inner = self.func.args_of(arm, Op::Select).filter(|_| self.is_late())?;
+            (inner[1..].contains(&common)).then(|| (is_first, common, [inner[0], inner[1], inner[2]]))
+        })?;
+        let is_yes = inner[2] == common;
+        let tests = [(cond, is_first), (inner[0], is_yes)].map_each(|(test, holds)| match holds {
+            true => test,
+            false => self.op(Op::Not, &[test]),
+        });
+        let (both, other) = (self.op(Op::And, &tests), inner[2 - usize::from(is_yes)]);
+        Some(self.op(Op::Select, &[both, other, common]))
     }
 
     /// A choice between `x + y` and `x - y` adds `y` times a sign, which butterflies share.

@@ -8,6 +8,7 @@ mod batches;
 mod carriers;
 mod ceilings;
 mod checks;
+mod choices;
 mod courses;
 mod endings;
 mod guess;
@@ -268,6 +269,9 @@ impl Rewriter<'_> {
                     stmts = self.join_checks(all)
                 }
                 Stmt::Inst(inst) => self.inst(&self.frame.func.insts[inst]),
+                Stmt::Construct(label) if let Some(results) = self.as_choice(label) => {
+                    self.set_all(&self.frame.func.constructs[label].results, &results);
+                }
                 Stmt::Construct(label) => match self.thread(label, rest) {
                     Some(taken) => stmts = &rest[taken..],
                     None => {

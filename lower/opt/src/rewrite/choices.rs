@@ -1,0 +1,159 @@
+//! Turns a small nest of branches into selects, however its paths rejoin: a `match` with short arms, a
+//! function with early returns, or a search of a short array.
+//!
+//! Each path is copied on to the end of the nest, which leaves a tree of `if`s with two sides each.
+
+use isowave_ir::lean::*;
+use isowave_ir::{Exit, Kind, Label, Region, Stmt, Value};
+
+use super::Rewriter;
+use crate::fold::{MAX_SPECULATED, Phase, is_quick};
+
+/// The most tests that all threads make where some would have made one.
+const MAX_TESTS: usize = 8;
+/// How many instructions and selects each test after the first allows, since its branch is saved.
+const FOR_EACH_TEST: usize = 2;
+
+/// A place in the nest, and what follows each of the constructs around it.
+#[derive(Clone, Copy)]
+struct Path<'p> {
+    stmts: &'p [Stmt],
+    exit: &'p Exit,
+    /// The innermost construct, with what follows it unless it is the whole nest.
+    inside: &'p (Label, Option<Path<'p>>),
+}
+
+impl<'p> Path<'p> {
+    /// What follows an open construct. `None` if that is outside the nest.
+    fn after(self, label: Label) -> Option<Option<Path<'p>>> {
+        match *self.inside {
+            (own, next) if own == label => Some(next),
+            (_, next) => next?.after(label),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Cost {
+    tests: usize,
+    instructions: usize,
+    steps: usize,
+}
+
+impl<'m> Rewriter<'m> {
+    /// The construct's results, if it is such a nest.
+    pub(super) fn as_choice(&mut self, label: Label) -> Option<Few<Value>> {
+        let results = self.frame.func.constructs[label].results.len();
+        if self.out.phase < Phase::Middle || results == 0 {
+            return None;
+        }
+        let (nest, mut cost) = ((label, None), Cost::default());
+        self.weigh_construct(&nest, results > 1, false, &mut cost)?;
+        let allowed = MAX_SPECULATED + FOR_EACH_TEST * cost.tests.checked_sub(1)?;
+        (cost.instructions + results * cost.tests <= allowed).then(|| self.choose_in(&nest))
+    }
+
+    fn start<'p>(&self, region: Region, inside: &'p (Label, Option<Path<'p>>)) -> Path<'p>
+    where
+        'm: 'p,
+    {
+        let region = &self.frame.func.regions[region];
+        Path {
+            stmts: &region.stmts,
+            exit: &region.exit,
+            inside,
+        }
+    }
+
+    fn weigh_construct(
+        &self,
+        inside: &(Label, Option<Path>),
+        has_several: bool,
+        is_shared: bool,
+        cost: &mut Cost,
+    ) -> Option<()> {
+        let construct = &self.frame.func.constructs[inside.0];
+        cost.tests += usize::from(matches!(construct.kind, Kind::If { .. }));
+        if construct.is_loop() || cost.tests > MAX_TESTS {
+            return None;
+        }
+        for region in construct.regions() {
+            self.weigh(self.start(region, inside), has_several, is_shared, cost)?;
+        }
+        Some(())
+    }
+
+    /// `is_shared` if other paths come here too. Each gets its own copy of an instruction, so a choice
+    /// between those could make one of several results seem not to be uniform.
+    fn weigh(&self, path: Path, has_several: bool, is_shared: bool, cost: &mut Cost) -> Option<()> {
+        cost.steps += 1;
+        if cost.steps > 16 * MAX_TESTS {
+            return None;
+        }
+        let func = self.frame.func;
+        match (path.stmts, path.exit) {
+            ([Stmt::Inst(id), stmts @ ..], _) => {
+                cost.instructions += 1;
+                (is_quick(func, &func.insts[*id]) && !(has_several && is_shared)).then_some(())?;
+                self.weigh(Path { stmts, ..path }, has_several, is_shared, cost)
+            }
+            ([Stmt::Construct(label), stmts @ ..], _) => {
+                let inside = (*label, Some(Path { stmts, ..path }));
+                self.weigh_construct(&inside, has_several, is_shared, cost)
+            }
+            ([], &Exit::Break(label, _)) => path.after(label)?.map_or(Some(()), |next| {
+                let is_shared = is_shared || self.frame.jumps[label].len() > 1;
+                self.weigh(next, has_several, is_shared, cost)
+            }),
+            _ => None,
+        }
+    }
+
+    fn choose_in(&mut self, inside: &(Label, Option<Path>)) -> Few<Value> {
+        let construct = &self.frame.func.constructs[inside.0];
+        let (cond, sides) = match construct.kind {
+            Kind::If {
+                cond,
+                then,
+                otherwise,
+            } => (self.get(cond), [otherwise, then]),
+            Kind::Block { body } | Kind::Loop { body, .. } => {
+                return self.choose(self.start(body, inside));
+            }
+        };
+        if let Some(truth) = self.out.range(cond).constant() {
+            return self.choose(self.start(sides[truth as usize], inside));
+        }
+        let label = self.out.open();
+        let [then, otherwise] = [true, false].map_each(|truth| {
+            let mark = self.out.enter();
+            self.out.assume(cond, truth);
+            let values = self.choose(self.start(sides[usize::from(truth)], inside));
+            self.out.jump(Exit::Break(label, values));
+            let side = self.out.leave(label, mark);
+            self.out.forget(&side);
+            side
+        });
+        self.locate(construct.loc);
+        self.out.flatten(label, cond, then, otherwise)
+    }
+
+    fn choose(&mut self, mut path: Path) -> Few<Value> {
+        let func = self.frame.func;
+        while let [stmt, rest @ ..] = path.stmts {
+            path.stmts = rest;
+            match *stmt {
+                Stmt::Inst(id) => self.inst(&func.insts[id]),
+                Stmt::Construct(label) => return self.choose_in(&(label, Some(path))),
+            }
+        }
+        let values = self.get_all(path.exit.args());
+        match (path.exit.target()).and_then(|label| Some((label, path.after(label)??))) {
+            Some((label, next)) => {
+                self.set_all(&func.constructs[label].results, &values);
+                self.choose(next)
+            }
+            None => values,
+        }
+    }
+}
