@@ -7,6 +7,7 @@ mod delays;
 mod dual;
 mod flow;
 mod hazards;
+mod latches;
 mod link;
 mod masks;
 mod ordering;
@@ -56,6 +57,7 @@ pub fn finish(
         panics::lower(program, frame, interface, chip);
         ordering::lower(program, chip);
         masks::simplify(program, chip);
+        latches::place(program);
     }
     let mut linked = link::link(functions, chip);
     shrink::shrink(&mut linked.program, chip);

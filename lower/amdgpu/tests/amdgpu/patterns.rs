@@ -297,3 +297,25 @@ fn signed_sums_and_differences_saturate_by_the_clamp_bit() {
         }
     }
 }
+
+#[test]
+fn a_step_after_the_closing_test_takes_no_jump() {
+    let body = "%r: i32 = loop 'l (%i = 0:i32, %s = %t) {\n%p: i32 = mul %s, %s\n%n: i32 = add %p, %i\n\
+                %last: bool = le_u 5:i32, %i\nif 'e %last {\nbreak 'l %n\n}\n\
+                %j: i32 = add %i, 1:i32\ncontinue 'l %j, %n\n}";
+    for listing in listings("latch", "", body) {
+        let (step, test) = (listing.find("s_add_"), listing.find("s_cmp"));
+        assert!(step.is_some() && step < test, "{listing}");
+        assert!(listing.rfind("s_branch") < step, "{listing}");
+    }
+}
+
+#[test]
+fn the_greatest_of_three_floats_keeps_their_signs() {
+    let body = "%h: i32 = mul %t, -1640531535:i32\n%a: f32 = s_to_f %h\n%b: f32 = fmul %a, -0.75:f32\n\
+                %c: f32 = fsub %b, 1000000000.0:f32\n%x: f32 = fabs %b\n%y: f32 = fneg %c\n\
+                %m: f32 = fmax %a, %x\n%n: f32 = fmax %y, %m\n%r: i32 = bitcast %n";
+    for listing in listings("extreme", "", body) {
+        assert!(listing.contains("v_max3_"), "{listing}");
+    }
+}

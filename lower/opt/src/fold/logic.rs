@@ -183,10 +183,17 @@ impl Folder<'_> {
 
     /// A choice of a choice that has only two outcomes. Several such share the joint condition.
     fn one_select(&mut self, cond: Value, a: Value, b: Value) -> Option<Value> {
-        let (is_first, common, inner) = [(true, b, a), (false, a, b)].each().find_map(|(is_first, common, arm)| {
-            let inner = self.func.args_of(arm, Op::Select).filter(|_| self.is_late())?;
-            (inner[1..].contains(&common)).then(|| (is_first, common, [inner[0], inner[1], inner[2]]))
-        })?;
+        let (is_first, common, inner) =
+            [(true, b, a), (false, a, b)]
+                .each()
+                .find_map(|(is_first, common, arm)| {
+                    let inner = self
+                        .func
+                        .args_of(arm, Op::Select)
+                        .filter(|_| self.is_late())?;
+                    (inner[1..].contains(&common))
+                        .then(|| (is_first, common, [inner[0], inner[1], inner[2]]))
+                })?;
         let is_yes = inner[2] == common;
         let tests = [(cond, is_first), (inner[0], is_yes)].map_each(|(test, holds)| match holds {
             true => test,
