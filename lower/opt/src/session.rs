@@ -136,6 +136,16 @@ pub fn run_passes(module: &mut Module, passes: &[Pass], options: &Options) -> Re
 /// Is shown the module after each pass. Its entry is then the function that the pass worked on.
 pub type Watcher<'a> = &'a mut dyn FnMut(Pass, &Module);
 
+/// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
+#[derive(Default)]
+struct KnownEffects(Option<Effects>);
+
+impl KnownEffects {
+    fn of(&mut self, module: &Module) -> &Effects {
+        self.0.get_or_insert_with(|| Effects::of_calls(module))
+    }
+}
+
 pub struct Session<'a> {
     module: &'a mut Module,
     options: &'a Options,
@@ -152,8 +162,7 @@ pub struct Session<'a> {
     chosen_bytes: u32,
     /// Holds from `Strength` to the next pass.
     shortcuts: Shortcuts,
-    /// What calls may touch. Passes only remove effects, so it holds until functions are renumbered.
-    effects: Option<Effects>,
+    effects: KnownEffects,
     /// Those of all the merges so far.
     pub wishes: Wishes,
     pub watcher: Option<Watcher<'a>>,
@@ -171,7 +180,7 @@ impl<'a> Session<'a> {
             slots: None,
             chosen_bytes: 0,
             shortcuts: Shortcuts::default(),
-            effects: None,
+            effects: KnownEffects::default(),
             wishes: Wishes::default(),
             watcher: None,
         };
@@ -208,7 +217,7 @@ impl<'a> Session<'a> {
         }
         (self.module.entry, self.hints, self.ranges) = (entry, hints, ranges);
         calls::prune(self.module);
-        self.effects = None;
+        self.effects = KnownEffects::default();
         Ok(())
     }
 
@@ -322,12 +331,10 @@ impl<'a> Session<'a> {
             }
             Pass::Spaces => {
                 spaces::infer_spaces(self.module, false);
-                self.effects = None;
+                self.effects = KnownEffects::default();
             }
             Pass::Forward => {
-                let effects = self
-                    .effects
-                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let effects = self.effects.of(self.module);
                 let func = self.module.entry_mut();
                 if forward::forward_stores(func, effects) {
                     dead::remove_dead(func);
@@ -336,15 +343,11 @@ impl<'a> Session<'a> {
                 changed |= dead_stores::remove_dead_stores(func, effects);
             }
             Pass::Relay => {
-                let effects = self
-                    .effects
-                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let effects = self.effects.of(self.module);
                 changed = relay::relay_across_rounds(self.module, effects, &self.hints);
             }
             Pass::Lift => {
-                let effects = self
-                    .effects
-                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let effects = self.effects.of(self.module);
                 let unknown = &Ranges::default();
                 let ranges = if are_ranges_fresh {
                     &self.ranges
@@ -384,9 +387,7 @@ impl<'a> Session<'a> {
             }
             Pass::Rows => rows::share_rows(func),
             Pass::Pack | Pass::Merge => {
-                let effects = self
-                    .effects
-                    .get_or_insert_with(|| Effects::of_calls(self.module));
+                let effects = self.effects.of(self.module);
                 let sizes = match pass {
                     Pass::Pack => merge::Sizes::BelowWords,
                     _ => merge::Sizes::Words,

@@ -68,7 +68,7 @@ impl Side {
 }
 
 /// Whether threads may run it that would have skipped it.
-pub fn is_quick(func: &Function, inst: &Inst) -> bool {
+pub fn may_speculate(func: &Function, inst: &Inst) -> bool {
     // The upper half of a 64-bit product takes four multiplications.
     let is_long =
         || matches!(inst.op, Op::MulHiU | Op::MulHiS) && func.ty(inst.result()) == Type::I64;
@@ -458,7 +458,7 @@ impl Folder<'_> {
 
     fn can_speculate(&self, stmts: &[Stmt]) -> bool {
         let cheap = |stmt: &Stmt| match *stmt {
-            Stmt::Inst(inst) => is_quick(&self.func, &self.func.insts[inst]),
+            Stmt::Inst(inst) => may_speculate(&self.func, &self.func.insts[inst]),
             Stmt::Construct(_) => false,
         };
         stmts.len() <= MAX_SPECULATED && stmts.iter().all(cheap)

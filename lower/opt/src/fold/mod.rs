@@ -37,7 +37,7 @@ use crate::range::Range;
 pub use address::MAX_OFFSET;
 pub use compare::opposite;
 use control::Arrivals;
-pub use control::{MAX_SPECULATED, is_quick};
+pub use control::{MAX_SPECULATED, may_speculate};
 use facts::Facts;
 pub use facts::{Ranges, is_at_most};
 pub use joint::Condition;

@@ -7,12 +7,14 @@ use isowave_ir::lean::*;
 use isowave_ir::{Exit, Kind, Label, Region, Stmt, Value};
 
 use super::Rewriter;
-use crate::fold::{MAX_SPECULATED, Phase, is_quick};
+use crate::fold::{MAX_SPECULATED, Phase, may_speculate};
 
 /// The most tests that all threads make where some would have made one.
 const MAX_TESTS: usize = 8;
 /// How many instructions and selects each test after the first allows, since its branch is saved.
 const FOR_EACH_TEST: usize = 2;
+/// Bounds the search, in which blocks and the copies of a shared end count too.
+const MAX_STEPS: usize = 128;
 
 /// A place in the nest, and what follows each of the constructs around it.
 #[derive(Clone, Copy)]
@@ -35,6 +37,7 @@ impl<'p> Path<'p> {
 
 #[derive(Default)]
 struct Cost {
+    results: usize,
     tests: usize,
     instructions: usize,
     steps: usize,
@@ -47,8 +50,14 @@ impl<'m> Rewriter<'m> {
         if self.out.phase < Phase::Middle || results == 0 {
             return None;
         }
-        let (nest, mut cost) = ((label, None), Cost::default());
-        self.weigh_construct(&nest, results > 1, false, &mut cost)?;
+        let (nest, mut cost) = (
+            (label, None),
+            Cost {
+                results,
+                ..Cost::default()
+            },
+        );
+        self.weigh_construct(&nest, false, &mut cost)?;
         let allowed = MAX_SPECULATED + FOR_EACH_TEST * cost.tests.checked_sub(1)?;
         (cost.instructions + results * cost.tests <= allowed).then(|| self.choose_in(&nest))
     }
@@ -68,7 +77,6 @@ impl<'m> Rewriter<'m> {
     fn weigh_construct(
         &self,
         inside: &(Label, Option<Path>),
-        has_several: bool,
         is_shared: bool,
         cost: &mut Cost,
     ) -> Option<()> {
@@ -78,32 +86,33 @@ impl<'m> Rewriter<'m> {
             return None;
         }
         for region in construct.regions() {
-            self.weigh(self.start(region, inside), has_several, is_shared, cost)?;
+            self.weigh(self.start(region, inside), is_shared, cost)?;
         }
         Some(())
     }
 
     /// `is_shared` if other paths come here too. Each gets its own copy of an instruction, so a choice
     /// between those could make one of several results seem not to be uniform.
-    fn weigh(&self, path: Path, has_several: bool, is_shared: bool, cost: &mut Cost) -> Option<()> {
+    fn weigh(&self, path: Path, is_shared: bool, cost: &mut Cost) -> Option<()> {
         cost.steps += 1;
-        if cost.steps > 16 * MAX_TESTS {
+        if cost.steps > MAX_STEPS {
             return None;
         }
         let func = self.frame.func;
         match (path.stmts, path.exit) {
             ([Stmt::Inst(id), stmts @ ..], _) => {
                 cost.instructions += 1;
-                (is_quick(func, &func.insts[*id]) && !(has_several && is_shared)).then_some(())?;
-                self.weigh(Path { stmts, ..path }, has_several, is_shared, cost)
+                (may_speculate(func, &func.insts[*id]) && !(is_shared && cost.results > 1))
+                    .then_some(())?;
+                self.weigh(Path { stmts, ..path }, is_shared, cost)
             }
             ([Stmt::Construct(label), stmts @ ..], _) => {
                 let inside = (*label, Some(Path { stmts, ..path }));
-                self.weigh_construct(&inside, has_several, is_shared, cost)
+                self.weigh_construct(&inside, is_shared, cost)
             }
             ([], &Exit::Break(label, _)) => path.after(label)?.map_or(Some(()), |next| {
                 let is_shared = is_shared || self.frame.jumps[label].len() > 1;
-                self.weigh(next, has_several, is_shared, cost)
+                self.weigh(next, is_shared, cost)
             }),
             _ => None,
         }
