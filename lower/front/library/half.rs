@@ -99,11 +99,16 @@ impl<const BRAIN: bool> Half<BRAIN> {
     }
 
     pub fn max(self, other: Self) -> Self {
-        intrinsics::select(self.is_nan() | (other > self), other, self)
+        intrinsics::select((self >= other) | self.outlasts(other), self, other)
     }
 
     pub fn min(self, other: Self) -> Self {
-        intrinsics::select(self.is_nan() | (other < self), other, self)
+        intrinsics::select((self <= other) | self.outlasts(other), self, other)
+    }
+
+    /// Whether only `other` is a NaN. For a constant that takes no test.
+    fn outlasts(self, other: Self) -> bool {
+        other.to_f32().is_nan() & !self.to_f32().is_nan()
     }
 
     pub fn clamp(self, min: Self, max: Self) -> Self {

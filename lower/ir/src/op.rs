@@ -270,6 +270,8 @@ table! {
     Half2Add "half2_add" NONE (W W) (W) Nothing [COMMUTES] [];
     Half2Mul "half2_mul" NONE (W W) (W) Nothing [COMMUTES] [];
     Half2Fma "half2_fma" NONE (W W W) (W) Nothing [COMMUTES] [];
+    /// The same for `bf16`s. Only NVIDIA has it, from sm_80.
+    Brain2Fma "brain2_fma" NONE (W W W) (W) Nothing [COMMUTES] [];
     Bitcast "bitcast" NONE (N) (N) Nothing [] [];
 
     /// The hardware's approximations, which may flush denormals.

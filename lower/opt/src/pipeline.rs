@@ -188,7 +188,7 @@ fn improve(session: &mut Session<'_>) -> Result<(), Error> {
         .entry()
         .insts
         .values()
-        .any(|inst| inst.op == Op::FToHalf)
+        .any(|inst| matches!(inst.op, Op::FToHalf | Op::FToBrain))
     {
         session.run(Halves)?;
     } else if packed {

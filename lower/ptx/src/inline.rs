@@ -42,11 +42,14 @@ impl Writer<'_> {
             .iter()
             .map_vec(|&arg| self.register(arg).to_string())
             .join(", ");
-        let (name, result) = (
-            &inst.op.name()["half2_".len()..],
-            self.operand(inst.result()),
-        );
-        emit!(self, "{name}.rn.f16x2 {result}, {args}");
+        let name = match inst.op {
+            Op::Half2Add => "add.rn.f16x2",
+            Op::Half2Mul => "mul.rn.f16x2",
+            Op::Half2Fma => "fma.rn.f16x2",
+            _ => "fma.rn.bf16x2",
+        };
+        let result = self.operand(inst.result());
+        emit!(self, "{name} {result}, {args}");
     }
 
     pub fn dot(&mut self, inst: &Inst) {

@@ -236,7 +236,7 @@ impl<'m> Writer<'m> {
                 self.address_bits(inst);
                 Some(())
             }
-            Op::Half2Add | Op::Half2Mul | Op::Half2Fma => {
+            Op::Half2Add | Op::Half2Mul | Op::Half2Fma | Op::Brain2Fma => {
                 self.packed(inst);
                 Some(())
             }

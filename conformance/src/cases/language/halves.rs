@@ -48,6 +48,14 @@ macro_rules! half {
             }
             differential!(in_words => [f32; 12]);
 
+            /// Zeros keep the sign that `half` gives them.
+            #[device]
+            fn extremes(a: u16, b: u16) -> [u16; 4] {
+                let (x, y) = ($t::from_bits(a), $t::from_bits(b));
+                [x.max(y), x.min(y), x.max($t::ZERO), $t::ZERO.min(y)].map($t::to_bits)
+            }
+            differential!(extremes(u16, u16) -> [u16; 4], folded[(0x8000, 0), (0x7fff, 1), (1, 0x7fff), (0x7fff, 0xffff)]);
+
             #[device]
             fn joined(a: u32, b: u32) -> [u32; 2] {
                 let [x, y] = [a, b].map(|word| $t::from_f32(word as i32 as f32 / 1024.0).to_bits() as u32);

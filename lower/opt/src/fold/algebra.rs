@@ -160,7 +160,7 @@ impl Folder<'_> {
         self.unmasked(value, bits)
     }
 
-    fn unmasked(&self, value: Value, bits: u32) -> Value {
+    pub(super) fn unmasked(&self, value: Value, bits: u32) -> Value {
         let keeps = |mask: u64| mask.trailing_ones() >= bits;
         match self.func.def(value).map(|inst| (inst.op, &*inst.args)) {
             Some((Op::SExt8, &[x])) if bits <= 8 => x,
@@ -410,7 +410,7 @@ impl Folder<'_> {
                 Some(self.op(Op::FAbs, &[x]))
             }
             (Op::Bitcast, _) => self.bitcast(a, to),
-            (Op::FToHalf, _) => self.in_halves(a),
+            (Op::FToHalf | Op::FToBrain, _) => self.in_halves(op, a),
             (Op::FToU | Op::FToS, _) => self.cast(op, a, to),
             _ => None,
         }
