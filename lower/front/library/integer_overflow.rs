@@ -130,8 +130,16 @@ impl<T: Integer> T {
         if other.is_known_power_of_two() {
             return self >> other.trailing_zeros();
         }
-        let (quotient, rest) = (self / other, self % other);
-        intrinsics::select(rest < 0, quotient - (other >> (T::BITS - 1) | 1), quotient)
+        // The checks, and all that an unsigned number needs.
+        let towards_zero = self / other;
+        if T::MIN == 0 {
+            return towards_zero;
+        }
+        // The same division as in `rem_euclid`.
+        let size = other.max(0 - other).cast_unsigned();
+        let whole = (self.max(!self).cast_unsigned() / size) as T;
+        let floor = whole ^ self >> (T::BITS - 1);
+        intrinsics::select(other < 0, 0 - floor, floor)
     }
 
     pub fn rem_euclid(self, other: T) -> T {

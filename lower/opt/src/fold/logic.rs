@@ -168,7 +168,7 @@ impl Folder<'_> {
                 _ => {}
             }
         }
-        if let Some(one) = self.one_select(cond, a, b) {
+        if let Some(one) = (self.one_select(cond, a, b)).or_else(|| self.same_bit(cond, a, b)) {
             return Some(one);
         }
         if self.is_late() && ty.is_float() {
@@ -179,6 +179,19 @@ impl Folder<'_> {
             let narrow = self.op(Op::Select, &[cond, a, b]);
             self.op(Op::ZExt, &[narrow])
         })
+    }
+
+    /// A number that is 0 or 1, made from a test of another such.
+    fn same_bit(&mut self, cond: Value, a: Value, b: Value) -> Option<Value> {
+        let arms = [self.func.as_const(a)?, self.func.as_const(b)?];
+        let (bit, keeps) = match (self.with_const(cond, Op::Ne), self.with_const(cond, Op::Eq)) {
+            (Some((bit, 0)), _) => (bit, arms == [1, 0]),
+            (_, Some((bit, 0))) => (bit, arms == [0, 1]),
+            _ => return None,
+        };
+        let fits = matches!(arms, [0, 1] | [1, 0]) && self.ty(bit) == self.ty(a);
+        (fits && self.is_late() && self.range(bit).max <= 1)
+            .then(|| self.op_with(Op::Xor, bit, (!keeps).into()))
     }
 
     /// A choice of a choice that has only two outcomes. Several such share the joint condition.
