@@ -2,9 +2,10 @@
 //! function with early returns, or a search of a short array.
 //!
 //! Each path is copied on to the end of the nest, which leaves a tree of `if`s with two sides each.
+//! Some paths may leave by one other jump, as a `None` does once it is threaded. That gets one test.
 
 use isowave_ir::lean::*;
-use isowave_ir::{Exit, Kind, Label, Region, Stmt, Value};
+use isowave_ir::{Exit, Kind, Label, Region, Stmt, Type, Value};
 
 use super::Rewriter;
 use crate::fold::{MAX_SPECULATED, Phase, may_speculate};
@@ -26,6 +27,10 @@ struct Path<'p> {
 }
 
 impl<'p> Path<'p> {
+    fn nest(self) -> Label {
+        self.inside.1.map_or(self.inside.0, Path::nest)
+    }
+
     /// What follows an open construct. `None` if that is outside the nest.
     fn after(self, label: Label) -> Option<Option<Path<'p>>> {
         match *self.inside {
@@ -37,10 +42,14 @@ impl<'p> Path<'p> {
 
 #[derive(Default)]
 struct Cost {
-    results: usize,
     tests: usize,
     instructions: usize,
     steps: usize,
+    /// Several paths run one instruction. Each gets its own copy, so a choice between those could make one
+    /// of several outcomes seem not to be uniform.
+    has_copies: bool,
+    /// The jump, without values, by which some paths go past the end of the nest.
+    escape: Option<Exit>,
 }
 
 impl<'m> Rewriter<'m> {
@@ -50,16 +59,21 @@ impl<'m> Rewriter<'m> {
         if self.out.phase < Phase::Middle || results == 0 {
             return None;
         }
-        let (nest, mut cost) = (
-            (label, None),
-            Cost {
-                results,
-                ..Cost::default()
-            },
-        );
-        self.weigh_construct(&nest, false, &mut cost)?;
+        let mut cost = Cost::default();
+        self.weigh_construct(&(label, None), false, &mut cost)?;
         let allowed = MAX_SPECULATED + FOR_EACH_TEST * cost.tests.checked_sub(1)?;
-        (cost.instructions + results * cost.tests <= allowed).then(|| self.choose_in(&nest))
+        let outcomes = results + usize::from(cost.escape.is_some());
+        if cost.instructions + outcomes * cost.tests > allowed || cost.has_copies && outcomes > 1 {
+            return None;
+        }
+        let chosen = self.choose_in(&(label, None));
+        if let Some(escape) = &cost.escape {
+            self.block(|this, rest| {
+                this.out.jump_if(chosen[0], Exit::Break(rest, Few::None));
+                this.exit(escape);
+            });
+        }
+        Some(chosen[1..].into())
     }
 
     fn start<'p>(&self, region: Region, inside: &'p (Label, Option<Path<'p>>)) -> Path<'p>
@@ -91,8 +105,7 @@ impl<'m> Rewriter<'m> {
         Some(())
     }
 
-    /// `is_shared` if other paths come here too. Each gets its own copy of an instruction, so a choice
-    /// between those could make one of several results seem not to be uniform.
+    /// `is_shared` if other paths come here too.
     fn weigh(&self, path: Path, is_shared: bool, cost: &mut Cost) -> Option<()> {
         cost.steps += 1;
         if cost.steps > MAX_STEPS {
@@ -102,22 +115,26 @@ impl<'m> Rewriter<'m> {
         match (path.stmts, path.exit) {
             ([Stmt::Inst(id), stmts @ ..], _) => {
                 cost.instructions += 1;
-                (may_speculate(func, &func.insts[*id]) && !(is_shared && cost.results > 1))
-                    .then_some(())?;
+                cost.has_copies |= is_shared;
+                may_speculate(func, &func.insts[*id]).then_some(())?;
                 self.weigh(Path { stmts, ..path }, is_shared, cost)
             }
             ([Stmt::Construct(label), stmts @ ..], _) => {
                 let inside = (*label, Some(Path { stmts, ..path }));
                 self.weigh_construct(&inside, is_shared, cost)
             }
-            ([], &Exit::Break(label, _)) => path.after(label)?.map_or(Some(()), |next| {
+            ([], &Exit::Break(label, _)) if let Some(next) = path.after(label) => {
                 let is_shared = is_shared || self.frame.jumps[label].len() > 1;
-                self.weigh(next, is_shared, cost)
-            }),
+                next.map_or(Some(()), |next| self.weigh(next, is_shared, cost))
+            }
+            ([], exit @ (Exit::Break(..) | Exit::Return(_))) if exit.args().is_empty() => {
+                (cost.escape.get_or_insert_with(|| exit.clone()) == exit).then_some(())
+            }
             _ => None,
         }
     }
 
+    /// Whether the end of the nest is reached, and then its results.
     fn choose_in(&mut self, inside: &(Label, Option<Path>)) -> Few<Value> {
         let construct = &self.frame.func.constructs[inside.0];
         let (cond, sides) = match construct.kind {
@@ -157,12 +174,16 @@ impl<'m> Rewriter<'m> {
             }
         }
         let values = self.get_all(path.exit.args());
-        match (path.exit.target()).and_then(|label| Some((label, path.after(label)??))) {
-            Some((label, next)) => {
-                self.set_all(&func.constructs[label].results, &values);
-                self.choose(next)
-            }
-            None => values,
+        let next = (path.exit.target()).and_then(|label| Some((label, path.after(label)?)));
+        if let Some((label, Some(next))) = next {
+            self.set_all(&func.constructs[label].results, &values);
+            return self.choose(next);
         }
+        let mut outcome = Few::One([self.out.constant(Type::Bool, next.is_some().into())]);
+        for (at, &result) in func.constructs[path.nest()].results.iter().enumerate() {
+            let given = values.get(at).copied();
+            outcome.push(given.unwrap_or_else(|| self.out.func.undef(func.ty(result))));
+        }
+        outcome
     }
 }
