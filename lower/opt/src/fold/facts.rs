@@ -227,6 +227,14 @@ impl Folder<'_> {
                 } else if other == Some(range.max) {
                     self.restrict(a, Range::between(0, range.max.saturating_sub(1)));
                 }
+                // As for a counter that has not reached the end of an inclusive range.
+                let is_at_most = |&(low, high): &(Value, Value)| {
+                    let bounds = self.facts.bounds(self.unextended(low));
+                    bounds.any(|(limit, _)| limit == high)
+                };
+                if let Some((low, high)) = [(a, b), (b, a)].each().find(is_at_most) {
+                    self.assume_below(low, high, true);
+                }
             }
             _ => {}
         }
