@@ -68,6 +68,9 @@ impl Folder<'_> {
             {
                 Some(self.op_with(Op::And, x, m | n))
             }
+            Op::Or if let Some(word) = self.by_word(a, b).or_else(|| self.by_word(b, a)) => {
+                Some(word)
+            }
             Op::Or | Op::Xor => self.rotation(a, b).or_else(|| self.rotation(b, a)),
             Op::MinU | Op::MaxU if self.is_below(a, b, false) => {
                 Some(if op == Op::MinU { a } else { b })

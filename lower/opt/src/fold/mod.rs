@@ -8,6 +8,7 @@ mod address;
 mod algebra;
 mod below;
 mod buffer;
+mod bytewise;
 mod casts;
 mod chosen;
 mod compare;
@@ -510,6 +511,7 @@ impl<'m> Folder<'m> {
     }
 
     /// The operand of a value that is defined by this unary operation.
+    #[inline]
     fn unary(&self, value: Value, op: Op) -> Option<Value> {
         Some(self.func.args_of(value, op)?[0])
     }
