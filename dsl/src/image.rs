@@ -237,8 +237,11 @@ impl Device {
         let mut words = Vec::<u32>::new();
         for (index, SamplerRef { device, handle, .. }) in samplers.iter().enumerate() {
             self.check_owns(device, format_args!("sampler {index}"))?;
-            words.extend(bytemuck::cast::<_, [u32; 4]>([handle.main, handle.nearest]));
-            words.extend(handle.size);
+            words.extend_from_slice(&bytemuck::cast::<_, [u32; 4]>([
+                handle.main,
+                handle.nearest,
+            ]));
+            words.extend_from_slice(&handle.size);
             words.push(handle.levels);
         }
         Ok(SamplerBuffer {

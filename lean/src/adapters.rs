@@ -44,7 +44,7 @@ pub trait Adapt: Iterator + Sized {
         MapSome(self, f)
     }
 
-    /// This and the four searches after it take the iterator by value, so a call chooses them before
+    /// This and the five searches after it take the iterator by value, so a call chooses them before
     /// `Iterator`'s own, which work through `try_fold`.
     fn find(mut self, mut is_wanted: impl FnMut(&Self::Item) -> bool) -> Option<Self::Item> {
         loop {
@@ -73,6 +73,13 @@ pub trait Adapt: Iterator + Sized {
             at += 1;
         }
         None
+    }
+
+    fn try_for_each<E>(mut self, mut f: impl FnMut(Self::Item) -> Result<(), E>) -> Result<(), E> {
+        while let Some(item) = self.next() {
+            f(item)?;
+        }
+        Ok(())
     }
 
     fn any(mut self, mut holds: impl FnMut(Self::Item) -> bool) -> bool {
@@ -281,6 +288,11 @@ mod tests {
             assert_eq!(
                 ours().position(is_long),
                 Iterator::position(&mut theirs(), is_long)
+            );
+            let refuse = |len| if is_long(len) { Err(len) } else { Ok(()) };
+            assert_eq!(
+                ours().try_for_each(refuse),
+                Iterator::try_for_each(&mut theirs(), refuse)
             );
             assert_eq!(ours().any(is_long), Iterator::any(&mut theirs(), is_long));
             assert_eq!(ours().all(is_long), Iterator::all(&mut theirs(), is_long));

@@ -122,6 +122,29 @@ pub trait Collect: Iterator + Sized {
         }
         Some(most)
     }
+
+    /// As `min`.
+    fn least(mut self) -> Option<Self::Item>
+    where
+        Self::Item: Ord + Copy,
+    {
+        let mut least = self.next()?;
+        while let Some(item) = self.next() {
+            least = least.min(item);
+        }
+        Some(least)
+    }
+
+    /// As `take_while(holds).count()`.
+    fn count_while(mut self, mut holds: impl FnMut(Self::Item) -> bool) -> usize {
+        let mut count = 0;
+        while let Some(item) = self.next()
+            && holds(item)
+        {
+            count += 1;
+        }
+        count
+    }
 }
 
 impl<I: Iterator> Collect for I {}
@@ -181,6 +204,11 @@ fn each_agrees_with_the_standard_form() {
         );
         assert_eq!(items().sum_of(twice), doubled.iter().sum());
         assert_eq!(items().greatest(), items().max());
+        assert_eq!(items().least(), items().min());
+        assert_eq!(
+            items().count_while(|item| item > 0),
+            items().take_while(|&item| item > 0).count()
+        );
         let digit = |all: u32, item: u32| 10 * all + item;
         assert_eq!(items().gather(7, digit), items().fold(7, digit));
 

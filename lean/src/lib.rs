@@ -39,7 +39,7 @@ macro_rules! map_each {
     )*};
 }
 
-map_each! { 2: a b; 3: a b c; 4: a b c d; }
+map_each! { 1: a; 2: a b; 3: a b c; 4: a b c d; 6: a b c d e g; }
 
 /// As `std::array::from_fn`.
 pub fn array_of<T: Copy + Default, const N: usize>(mut f: impl FnMut(usize) -> T) -> [T; N] {
@@ -57,8 +57,7 @@ pub trait Arrange<T> {
     where
         T: Ord;
 
-    /// Calls `key` once for each item.
-    fn arrange_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
+    fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);
 }
 
 impl<T> Arrange<T> for [T] {
@@ -71,10 +70,8 @@ impl<T> Arrange<T> for [T] {
         }
     }
 
-    fn arrange_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
-        let keys = self.iter().map(key).collect_vec();
-        let keys = keys.as_slice();
-        for (a, b) in sorting_swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b])) {
+    fn arrange_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K) {
+        for (a, b) in sorting_swaps(self.len(), &|a, b| key(&self[a]).cmp(&key(&self[b]))) {
             self.swap(a, b);
         }
     }
@@ -105,13 +102,19 @@ pub fn arrange_by_rank(items: &mut Vec<(u64, usize)>) {
     }
 }
 
-/// The swaps that sort `len` items, given how those at two positions compare.
+/// The positions of `len` items in their order, given how those at two positions compare.
+fn sorted_positions(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut positions = (0..len).collect_vec();
+    positions.sort_by(|&a, &b| compare(a, b));
+    positions
+}
+
+/// The swaps that put the items in that order.
 fn sorting_swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
     if (1..len).all(|at| compare(at - 1, at).is_le()) {
         return Vec::new();
     }
-    let mut sources = (0..len).collect_vec();
-    sources.sort_by(|&a, &b| compare(a, b));
+    let mut sources = sorted_positions(len, compare);
     let mut swaps = Vec::new();
     for start in 0..len {
         let mut at = start;

@@ -7,7 +7,7 @@ use std::borrow::Borrow;
 use std::hash::Hash;
 
 use crate::chains::{Chains, hash_of};
-use crate::{Adapt, Collect};
+use crate::{Adapt, Each};
 
 #[derive(Clone, Debug)]
 pub struct Set<K> {
@@ -170,17 +170,13 @@ impl<K, V> Map<K, V> {
     }
 
     /// In order of their keys.
-    pub fn into_sorted(self) -> Vec<(K, V)>
+    pub fn sorted(&self) -> impl Iterator<Item = (&K, &V)> + Clone
     where
         K: Ord,
     {
-        let keys = self.keys.keys;
-        let swaps = crate::sorting_swaps(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
-        let mut entries = keys.into_iter().beside(self.values).collect_vec();
-        for (a, b) in swaps {
-            entries.swap(a, b);
-        }
-        entries
+        let (keys, values) = (self.keys.keys.as_slice(), self.values.as_slice());
+        let order = crate::sorted_positions(keys.len(), &|a, b| keys[a].cmp(&keys[b]));
+        order.each().map(|at| (&keys[at], &values[at]))
     }
 
     pub fn contains_key<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool

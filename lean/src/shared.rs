@@ -16,6 +16,7 @@ pub fn instances(text: &str) {
     );
     let _ = (text.strip_prefix(text), text.strip_suffix(text));
     let _ = (text.split(' ').next(), [text].contains(&text));
+    let _ = (text.contains(text), text.split_whitespace().next());
     list(0u8);
     list(0u32);
     list(0u64);

@@ -170,13 +170,12 @@ impl Job<'_> {
         &self,
         next: &mut (dyn FnMut(&Module) + Send),
     ) -> Result<front::Output, Failure> {
-        let arguments = self.arguments.iter().flat_each(|list| &list.args);
         let kernel = front::Kernel {
             block: self.options.block,
             min_blocks: self.options.min_blocks,
             cluster: self.options.cluster,
             levels: self.options.levels.clone(),
-            arguments: arguments.cloned().collect_vec(),
+            arguments: self.arguments.clone(),
             argument_links: self.argument_links.clone(),
             is_accepted: pipeline::is_uniform_enough,
             ..front::Kernel::new(self.item, self.name())

@@ -110,8 +110,9 @@ impl Entry {
                 Hidden::DynamicShared => launch.dynamic_shared,
                 Hidden::Zero => 0,
             };
-            let value = value.to_le_bytes().each().followed_by(std::iter::repeat(0));
-            bytes.splice(offset..offset + size, value.take(size));
+            let (field, written) = (&mut bytes[offset..offset + size], size.min(4));
+            field.fill(0);
+            field[..written].copy_from_slice(&value.to_le_bytes()[..written]);
         }
         bytes
     }

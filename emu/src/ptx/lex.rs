@@ -41,8 +41,9 @@ pub fn lex(text: &str) -> Result<(Vec<Lexeme<'_>>, Remarks<'_>)> {
             b' ' | b'\t' | b'\r' | b'\n' => (None, 1),
             b'/' if rest.starts_with("//") => {
                 let len = rest.find('\n').unwrap_or(rest.len());
-                let remark = remark(rest[2..len].trim());
-                remarks.extend(remark.map(|remark| (lexemes.len(), line, remark)));
+                if let Some(remark) = remark(rest[2..len].trim()) {
+                    remarks.push_back((lexemes.len(), line, remark));
+                }
                 (None, len)
             }
             b'/' if rest.starts_with("/*") => {

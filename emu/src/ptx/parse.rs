@@ -184,7 +184,9 @@ impl<'a> Parser<'a> {
                 entry.body.push(Statement::Close);
             } else if self.directive("reg") {
                 let ty = self.ty()?;
-                entry.body.extend(self.list(|parser| parser.register(ty))?);
+                entry
+                    .body
+                    .append(&mut self.list(|parser| parser.register(ty))?);
                 self.expect(b';')?;
             } else if self.annotation()? {
             } else if self.directive("loc") {

@@ -15,7 +15,7 @@ pub struct Kernel {
     pub cluster: Option<u32>,
     pub levels: Vec<isowave_ir::Isa>,
     /// The arguments of a generic kernel.
-    pub arguments: Vec<syn::GenericArgument>,
+    pub arguments: Option<syn::AngleBracketedGenericArguments>,
     /// What the free paths in `arguments` mean.
     pub argument_links: Vec<Link>,
     /// Whether the later stages take a module. If not, the front end may have another form of it.
@@ -33,7 +33,7 @@ impl Kernel {
             min_blocks: None,
             cluster: None,
             levels: Vec::new(),
-            arguments: Vec::new(),
+            arguments: None,
             argument_links: Vec::new(),
             is_accepted: |_| true,
         }

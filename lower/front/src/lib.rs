@@ -39,6 +39,7 @@ pub use worker::on_deep_stack;
 use compiler::{Compiler, Result, refuse};
 use defs::{DefKind, Defs};
 use emit::{Entry, Template};
+pub use syntax::Separated;
 use syntax::{Converter, DeclKind, Pos};
 
 /// Compiles one kernel, and everything that it calls, to IR.
@@ -170,7 +171,7 @@ fn entry(
     let item = &program.items[kernel.item.0];
     let written = locations.len();
     let arguments = Converter::for_item(&mut defs.user, locations, kernel.item, item, scope)
-        .generic_arguments(&kernel.arguments);
+        .generic_arguments(kernel.arguments.as_ref());
     for location in &mut locations[written..] {
         location.ordinal = None;
     }

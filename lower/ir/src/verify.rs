@@ -8,7 +8,7 @@ use crate::{
 use isowave_lean::*;
 
 pub fn verify(module: &Module) -> Result<(), Error> {
-    let mut functions = module.functions.values();
+    let functions = module.functions.values();
     functions.try_for_each(|func| verify_function(module, func))
 }
 

@@ -97,8 +97,8 @@ fn shorten(
     members.arrange();
     let mut rest = members.as_slice();
     while let [(number, [first, _], test), ..] = *rest {
-        let is_near = |member: &&Member| member.0 == number && member.1[1] - first <= WINDOW;
-        let count = rest.iter().take_while(is_near).count();
+        let is_near = |member: &Member| member.0 == number && member.1[1] - first <= WINDOW;
+        let count = rest.iter().count_while(is_near);
         // Large numbers take a subtraction first.
         if count < LEAST_TESTS + usize::from(first > WINDOW) {
             others.push(test);

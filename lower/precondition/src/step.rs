@@ -83,8 +83,8 @@ impl Step {
                 Step::Rounds(bits, a, b, c) => (8, bits, fields(a, b, c)),
                 Step::AtMost(a, b) => (9, 0, fields(a, b, 0)),
             };
-            encoded.extend([tag, small]);
-            encoded.extend(wide.to_le_bytes());
+            encoded.extend_from_slice(&[tag, small]);
+            encoded.extend_from_slice(&wide.to_le_bytes());
         }
         encoded
     }
@@ -95,7 +95,7 @@ impl Step {
         };
         let step = |&[tag, small, ref wide @ ..]: &[u8; STEP_BYTES]| {
             let wide = i64::from_le_bytes(*wide);
-            let [a, b, c] = [0, 16, 32].map(|shift| (wide >> shift) as u16);
+            let [a, b, c] = [wide as u16, (wide >> 16) as u16, (wide >> 32) as u16];
             Some(match tag {
                 0 => Step::Const(wide),
                 1 => Step::Any,
@@ -114,7 +114,11 @@ impl Step {
                 _ => return None,
             })
         };
-        records.iter().map(step).collect()
+        let mut steps = Vec::with_capacity(records.len());
+        for record in records {
+            steps.push(step(record)?);
+        }
+        Some(steps)
     }
 }
 

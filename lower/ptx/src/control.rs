@@ -82,15 +82,16 @@ impl Writer<'_> {
         let results = out.target().map(|to| &func.constructs[to].results);
         let [mut early, mut late] = [(); 2].map_each(|()| (Vec::new(), Vec::new()));
         for (&result, &arg) in results.into_iter().flat().beside(out.args()) {
-            match (func.values[arg].def, carriers.get(&arg)) {
-                (Def::LoopParam(..), _) => early.extend([(result, arg)]),
-                (Def::Inst(_), Some(&param)) => late.extend([(result, param)]),
-                (_, Some(&param)) if self.carried.contains_key(&arg) => {
-                    late.extend([(result, param)])
-                }
-                _ if self.carried.contains_key(&arg) => early.extend([(result, arg)]),
-                _ => late.extend([(result, arg)]),
-            }
+            let is_carried = self.carried.contains_key(&arg);
+            let (copies, source) = match (func.values[arg].def, carriers.get(&arg)) {
+                (Def::LoopParam(..), _) => (&mut early, arg),
+                (Def::Inst(_), Some(&param)) => (&mut late, param),
+                (_, Some(&param)) if is_carried => (&mut late, param),
+                _ if is_carried => (&mut early, arg),
+                _ => (&mut late, arg),
+            };
+            copies.0.push(result);
+            copies.1.push(source);
         }
         self.copy_all(&early.0, &early.1);
         self.pass_arguments(&region.exit);

@@ -61,9 +61,11 @@ fn is_method(signature: &syn::Signature) -> bool {
 
 fn expand_module(module: &mut ItemMod, outer: &[String], identities: &mut Identities) {
     if let Some((_, items)) = &mut module.content {
+        let mut home = outer.to_vec();
+        home.push(text(&module.ident));
         *items = vec![Item::Verbatim(expand_items(
             std::mem::take(items),
-            [outer, &[text(&module.ident)]].concat(),
+            home,
             identities,
         ))];
     }
@@ -239,8 +241,8 @@ fn expand_items(items: Vec<Item>, home: Vec<String>, identities: &mut Identities
         let guarded = members::from_traits(item, &items);
         facts.add_type(item, &guarded);
         record.guarded = guarded.iter().map_vec(text);
-        tokens.extend(members::register(item, record::number(id)));
-        tokens.extend(scope::register(item, record::number(id)));
+        members::register(item, record::number(id)).to_tokens(&mut tokens);
+        scope::register(item, record::number(id)).to_tokens(&mut tokens);
     }
 
     let mut errors = Errors::default();

@@ -61,10 +61,9 @@ impl Hiding<'_> {
             }
         }
         let inherent = self.inherent(ty);
-        let mut names = names.into_sorted();
-        names.keep(|(name, _)| !inherent.contains(name) && !own.guarded.contains(name));
         names
-            .iter()
+            .sorted()
+            .such_that(|&(name, _)| !inherent.contains(name) && !own.guarded.contains(name))
             .map_vec(|(name, span)| Ident::new_raw(name, *span))
     }
 

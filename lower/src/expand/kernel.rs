@@ -1,5 +1,6 @@
 //! `#[kernel]` and `instantiate!`: a launcher, and the chains that end in compiling.
 
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -83,8 +84,9 @@ pub fn instantiate(input: TokenStream) -> syn::Result<TokenStream> {
     check_nesting(input.clone())?;
     let mut identities = Identities::new(&input);
     let mut tokens = TokenStream::new();
-    for written in Punctuated::<syn::Path, Token![,]>::parse_terminated.parse2(input)? {
-        let (path, arguments) = crate::source::paths::split_instance(&written)?;
+    let list = Punctuated::<syn::Path, Token![,]>::parse_terminated.parse2(input)?;
+    for written in list.values() {
+        let (path, arguments) = crate::source::paths::split_instance(written)?;
         tokens.extend(instance(&path, arguments, &mut identities));
     }
     Ok(tokens)

@@ -39,21 +39,21 @@ pub fn device(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn instantiate(input: TokenStream) -> TokenStream {
-    guarded(input, kernel::instantiate)
+    guarded(input, &kernel::instantiate)
 }
 
 pub fn device_copy(item: TokenStream) -> TokenStream {
-    guarded(item, |item| derive::device_copy(&syn::parse2(item)?))
+    guarded(item, &|item| derive::device_copy(&syn::parse2(item)?))
 }
 
 /// The end of every chain of carriers.
 pub fn link(input: TokenStream) -> TokenStream {
-    guarded(input, link::expand)
+    guarded(input, &link::expand)
 }
 
 fn guarded(
     input: TokenStream,
-    expand: impl FnOnce(TokenStream) -> syn::Result<TokenStream>,
+    expand: &dyn Fn(TokenStream) -> syn::Result<TokenStream>,
 ) -> TokenStream {
     let expand = || {
         let dependency = Dependency::find();
@@ -76,7 +76,7 @@ fn attribute(
         return error.into_compile_error();
     }
     let arguments = Dependency::find().incoming(arguments);
-    guarded(tokens, |tokens| {
+    guarded(tokens, &|tokens| {
         let opened = fragments::open(tokens.clone());
         let mut item: Item = syn::parse2(opened.unwrap_or_else(|| tokens.clone()))?;
         let answers = attributes(&mut item).and_then(take_answers);
@@ -89,15 +89,14 @@ fn attribute(
             holds
         })?;
         if answers.is_some() || asked.is_empty() {
-            return items
-                .pop()
-                .map_or(Ok(TokenStream::new()), |item| expand(arguments, item));
+            return items.pop().map_or(Ok(TokenStream::new()), |item| {
+                expand(arguments.clone(), item)
+            });
         }
         // Only rustc knows the crate's configuration, and it applies it to the attributes on an
         // item but not to those inside. So ask there, and run again.
         let questions = asked
-            .into_sorted()
-            .into_iter()
+            .sorted()
             .map(|(key, predicate)| quote!(#[cfg_attr(all(#predicate), isowave_holds = #key)]));
         Ok(quote!(#[::isowave::#name(#arguments)] #[isowave_holds = ""] #(#questions)* #tokens))
     })

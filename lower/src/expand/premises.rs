@@ -83,10 +83,10 @@ fn ask(records: &Records, root: &Ident, name: Option<&str>) -> Option<TokenStrea
     }
     let numbers = records.iter().map_vec(|(id, _)| record::number(id));
     let mut tokens = TokenStream::new();
-    for (caller, by_function) in by_caller.into_sorted() {
+    for (&caller, by_function) in by_caller.sorted() {
         let item = &records[caller].1.item;
         let (places, mut outline) = (places(item), None);
-        for (function, checks) in by_function.into_sorted() {
+        for (&function, checks) in by_function.sorted() {
             let context = if function.is_empty() {
                 Some(Context::default())
             } else {
@@ -123,7 +123,7 @@ fn places(item: &TokenStream) -> Vec<((String, usize), Span)> {
             places.entry(key).or_insert(word.span());
         }
     }
-    places.into_sorted()
+    places.sorted().map_vec(|(key, &span)| (key.clone(), span))
 }
 
 /// One line of what the cache keeps.

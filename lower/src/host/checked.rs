@@ -9,6 +9,7 @@ use syn::{Attribute, Expr, Item, Meta, parse_quote};
 use crate::source::Errors;
 use crate::source::options::is_ours;
 use crate::source::walk::{self, VisitMut};
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 
 const SPACES: [&str; 5] = ["global", "constant", "buffer", "shared", "private"];
@@ -134,7 +135,7 @@ impl VisitMut for Rewriter<'_> {
 
     /// Rust wants all of a function's generic arguments or none, and `sum_lanes` has two.
     fn visit_path_mut(&mut self, path: &mut syn::Path) {
-        if let [.., module, function] = &mut path.segments.iter_mut().collect_vec()[..]
+        if let [.., module, function] = &mut path.segments.values_mut().collect_vec()[..]
             && module.ident == "wave"
             && function.ident == "sum_lanes"
             && let syn::PathArguments::AngleBracketed(arguments) = &mut function.arguments

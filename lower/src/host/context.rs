@@ -1,5 +1,6 @@
 //! Restates the generic parameters of a method so that a free function can declare them.
 
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -66,9 +67,17 @@ impl Context {
 /// A receiver is tried by value too, so every parameter is made `Sized`. They are also made
 /// `'static`, for want of the signature that implied their lifetimes.
 fn add(all: &mut Generics, generics: &Generics) {
-    all.params.extend(generics.params.iter().cloned());
+    for param in generics.params.values() {
+        all.params.push(param.clone());
+    }
     let predicates = &mut all.make_where_clause().predicates;
-    predicates.extend((generics.where_clause.iter()).flat_each(|c| c.predicates.clone()));
+    for predicate in generics
+        .where_clause
+        .iter()
+        .flat_each(|c| c.predicates.values())
+    {
+        predicates.push(predicate.clone());
+    }
     for syn::TypeParam { ident, .. } in generics.type_params() {
         predicates.push(parse_quote!(#ident: ::core::marker::Sized + 'static));
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use isowave_front::ParamKind;
+use isowave_front::Separated;
 use isowave_ir::Isa;
 use isowave_ir::lean::*;
 use proc_macro2::{Literal, Span, TokenStream};
@@ -113,7 +114,7 @@ pub fn expression(
     description: &Description,
 ) -> syn::Result<TokenStream> {
     let spelled = launcher::params(&job.function.sig);
-    let arguments = job.arguments.iter().flat_each(|list| &list.args);
+    let arguments = job.arguments.iter().flat_each(|list| list.args.values());
     let layouts = quote!(#launcher::__layouts::<#(#arguments),*>());
     let mut checks = Vec::new();
     for (index, (spelled, param)) in spelled.iter().beside(&description.params).enumerate() {

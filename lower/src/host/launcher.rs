@@ -12,6 +12,7 @@ use syn::{FnArg, GenericParam, ItemFn, Pat, Type, parse_quote};
 use crate::source::options::KernelOptions;
 use crate::source::paths::Path;
 use crate::source::{Errors, text};
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 
 /// As many as `isowave::Instance` has.
@@ -266,7 +267,12 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
     };
     let (queue, grid) = (free_name("queue"), free_name("grid"));
     let names = params.iter().map(|param| &param.name);
-    let (types, arguments): (Vec<_>, Vec<_>) = params.iter().map(Param::passing).unzip();
+    let (mut types, mut arguments) = (Vec::new(), Vec::new());
+    for param in &params {
+        let (ty, argument) = param.passing();
+        types.push(ty);
+        arguments.push(argument);
+    }
     let unit = parse_quote!(());
     let measured = params.iter().map(|param| {
         if param.hopeless {
@@ -278,7 +284,7 @@ pub fn launcher(kernel: &ItemFn, mut checked: ItemFn, compiled: TokenStream) -> 
 
     let declared = generics(sig).collect_vec();
     let bounds = sig.generics.where_clause.iter();
-    let bounds = (bounds.flat_each(|clause| &clause.predicates))
+    let bounds = (bounds.flat_each(|clause| clause.predicates.values()))
         .such_that(|predicate| matches!(predicate, syn::WherePredicate::Type(_)))
         .collect_vec();
     let (found, launch_bounds, accessor);

@@ -8,6 +8,7 @@
 //! | A [`guard`] | Once, beside the type | Any such member, however private |
 //! | A [`probe`] | Anywhere, any number of times | The members that can be called from there |
 
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -114,10 +115,9 @@ pub fn from_traits(ty: &Item, items: &[Item]) -> Vec<Ident> {
             given.entry(member.into()).or_insert(span);
         }
     }
-    let mut given = given.into_sorted();
-    given.keep(|(name, _)| !inherent.contains(name));
     given
-        .iter()
+        .sorted()
+        .such_that(|&(name, _)| !inherent.contains(name))
         .map_vec(|(name, span)| Ident::new_raw(name, *span))
 }
 
@@ -130,7 +130,9 @@ pub fn guard(ty: &Item, members: &[Ident]) -> TokenStream {
         return TokenStream::new();
     };
     let (params, arguments, bounds) = generics.split_for_impl();
-    let bounds = bounds.into_iter().flat_each(|clause| &clause.predicates);
+    let bounds = bounds
+        .into_iter()
+        .flat_each(|clause| clause.predicates.values());
     let members = members.iter().map(|member| {
         let span = Span::call_site().located_at(member.span());
         let member = Ident::new_raw(&text(member), span);

@@ -5,7 +5,7 @@
 
 use isowave_ir::lean::*;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{GenericParam, Generics, ImplItem, Item, ItemImpl, parse_quote};
 
 use super::context::{Context, with_self};
@@ -152,7 +152,7 @@ pub fn confirm<'a>(
     if members.is_empty() {
         return tokens;
     }
-    let members = members.into_sorted().each().map(|(member, span)| {
+    let members = members.sorted().map(|(member, &span)| {
         let member = Ident::new_raw(member, span);
         quote_spanned!(span=> fn #member(self) -> ::isowave::__private::Other { loop {} })
     });
@@ -207,7 +207,7 @@ fn placed(statement: TokenStream, span: Span, numbers: &[u64]) -> TokenStream {
             _ => {}
         }
         token.set_span(span);
-        placed.extend([token]);
+        token.to_tokens(&mut placed);
     }
     placed
 }

@@ -4,6 +4,7 @@
 //! The checked copy is made from the result, so rustc and the front end see the same code.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Meta, Token, parse_quote};
@@ -67,7 +68,7 @@ fn parse_cfg_attr(
 ) -> syn::Result<(TokenStream, Punctuated<Meta, Token![,]>)> {
     let mut predicate = TokenStream::new();
     while input.parse::<Option<Token![,]>>()?.is_none() {
-        predicate.extend([input.parse::<TokenTree>()?]);
+        input.parse::<TokenTree>()?.to_tokens(&mut predicate);
     }
     Ok((predicate, Punctuated::parse_terminated(input)?))
 }

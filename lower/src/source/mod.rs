@@ -139,6 +139,8 @@ impl Errors {
 
 impl quote::ToTokens for Errors {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(self.0.as_ref().map(syn::Error::to_compile_error));
+        if let Some(error) = &self.0 {
+            tokens.extend(error.to_compile_error());
+        }
     }
 }

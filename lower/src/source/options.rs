@@ -1,5 +1,6 @@
 //! The arguments of `#[kernel]` and `#[device]`.
 
+use isowave_front::Separated;
 use isowave_ir::Isa;
 use isowave_ir::lean::*;
 use proc_macro2::TokenStream;
@@ -179,14 +180,14 @@ impl KernelOptions {
     }
 }
 
-fn list<T: Parse>(option: &syn::meta::ParseNestedMeta) -> syn::Result<Vec<T>> {
+fn list<T: Parse + Clone>(option: &syn::meta::ParseNestedMeta) -> syn::Result<Vec<T>> {
     let content;
     parenthesized!(content in option.input);
     let list = Punctuated::<T, Token![,]>::parse_terminated(&content)?;
     if list.is_empty() {
         return Err(option.error("this list needs at least one entry"));
     }
-    Ok(list.into_iter().collect_vec())
+    Ok(list.values().map_vec(T::clone))
 }
 
 fn cluster(expr: Expr) -> syn::Result<u32> {
@@ -230,7 +231,7 @@ fn count(mut expr: Expr) -> syn::Result<u32> {
 fn block(mut expr: Expr) -> syn::Result<[u32; 3]> {
     ungroup(&mut expr);
     let axes = match &expr {
-        Expr::Tuple(tuple) => tuple.elems.iter().collect_vec(),
+        Expr::Tuple(tuple) => tuple.elems.values().collect_vec(),
         Expr::Paren(single) => vec![&*single.expr],
         single => vec![single],
     };

@@ -6,6 +6,7 @@ use quote::{ToTokens, quote};
 use syn::UseTree;
 
 use super::{is_capitalised, text};
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 
 /// A path without generic arguments.
@@ -45,10 +46,9 @@ impl Path {
     }
 
     pub fn join(&self, rest: &[Ident]) -> Self {
-        Self {
-            global: self.global,
-            segments: [&self.segments, rest].concat(),
-        }
+        let mut joined = self.clone();
+        joined.segments.push_all(rest.iter().cloned());
+        joined
     }
 
     /// How many segments name the item: `Vec3::new` is cut at its type.
@@ -131,10 +131,10 @@ pub fn imports(item: &syn::ItemUse) -> Vec<Import> {
         let (name, path) = match tree {
             UseTree::Path(path) => return walk(&path.tree, &child(&path.ident), found),
             UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| walk(tree, parent, found));
+                for tree in group.items.values() {
+                    walk(tree, parent, found);
+                }
+                return;
             }
             UseTree::Name(name) => {
                 let path = child(&name.ident);

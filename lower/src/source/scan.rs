@@ -5,6 +5,7 @@
 
 mod macros;
 
+use isowave_front::Separated;
 use isowave_ir::lean::*;
 use proc_macro2::Ident;
 use syn::{Expr, Item, Pat, Stmt};
@@ -435,7 +436,7 @@ impl VisitMut for Scanner<'_> {
                     Expr::Path(callee) => self.visit_value(callee, true),
                     callee => self.visit_expr_mut(callee),
                 }
-                for a in call.args.iter_mut() {
+                for a in call.args.values_mut() {
                     self.visit_expr_mut(a);
                 }
             }
@@ -476,7 +477,7 @@ impl VisitMut for Scanner<'_> {
             }
             Expr::Continue(jump) => self.use_label(&mut jump.label),
             Expr::Closure(closure) => self.scoped(|this| {
-                for input in &mut closure.inputs {
+                for input in closure.inputs.values_mut() {
                     this.bind_pattern(input, false);
                 }
                 this.visit_return_type_mut(&mut closure.output);
@@ -484,7 +485,7 @@ impl VisitMut for Scanner<'_> {
             }),
             Expr::Struct(literal) => {
                 self.visit_qualified(&mut literal.qself, &mut literal.path, Role::Value);
-                for field in &mut literal.fields {
+                for field in literal.fields.values_mut() {
                     let edits = self.edits;
                     self.visit_expr_mut(&mut field.expr);
                     if self.edits > edits {
@@ -507,13 +508,13 @@ impl VisitMut for Scanner<'_> {
             }
             Pat::TupleStruct(tuple) => {
                 self.visit_qualified(&mut tuple.qself, &mut tuple.path, Role::Value);
-                for p in tuple.elems.iter_mut() {
+                for p in tuple.elems.values_mut() {
                     self.visit_pat_mut(p);
                 }
             }
             Pat::Struct(record) => {
                 self.visit_qualified(&mut record.qself, &mut record.path, Role::Value);
-                for field in &mut record.fields {
+                for field in record.fields.values_mut() {
                     let edits = self.edits;
                     self.visit_pat_mut(&mut field.pat);
                     if self.edits > edits {

@@ -1,6 +1,7 @@
 //! The syntax tree.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use isowave_ir::lean::*;
 use isowave_ir::{Inline, Pin, Uniformity};
@@ -49,11 +50,10 @@ pub enum Type {
     Infer,
     /// `impl Trait` in a return type; in a parameter it becomes a generic parameter.
     Impl(Vec<Path>),
-    Const(Box<Expr>),
+    Const(Arc<Expr>),
     Refused(&'static str, Pos),
 }
 
-#[derive(Clone)]
 pub struct Expr {
     pub kind: ExprKind,
     pub pos: Pos,
@@ -156,7 +156,6 @@ pub enum Unroll {
     By(u32),
 }
 
-#[derive(Clone)]
 pub enum ExprKind {
     Literal(Literal),
     Path(Path),
@@ -194,7 +193,6 @@ pub enum ExprKind {
     Refused(String),
 }
 
-#[derive(Clone)]
 pub struct Closure {
     pub moves: bool,
     pub params: Vec<(Pat, Type)>,
@@ -202,7 +200,7 @@ pub struct Closure {
     pub body: Expr,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Block {
     pub label: Option<String>,
     /// Holds the block's items and imports, if it has any.
@@ -211,13 +209,11 @@ pub struct Block {
     pub tail: Option<Expr>,
 }
 
-#[derive(Clone)]
 pub enum Stmt {
     Let(Box<Let>),
     Expr(Expr),
 }
 
-#[derive(Clone)]
 pub struct Let {
     pub pat: Pat,
     pub ty: Type,
@@ -226,14 +222,12 @@ pub struct Let {
     pub shared: bool,
 }
 
-#[derive(Clone)]
 pub struct Arm {
     pub pat: Pat,
     pub guard: Option<Expr>,
     pub body: Expr,
 }
 
-#[derive(Clone)]
 pub struct Loop {
     pub label: Option<String>,
     pub unroll: Unroll,
@@ -241,7 +235,6 @@ pub struct Loop {
     pub body: Expr,
 }
 
-#[derive(Clone)]
 pub enum LoopHead {
     Forever,
     While(Expr),
@@ -249,7 +242,7 @@ pub enum LoopHead {
 }
 
 /// A format string with its arguments.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Format {
     pub pieces: Vec<Piece>,
     pub args: Vec<Expr>,
@@ -262,13 +255,11 @@ pub enum Piece {
     Value(usize, String),
 }
 
-#[derive(Clone)]
 pub struct Pat {
     pub kind: PatKind,
     pub pos: Pos,
 }
 
-#[derive(Clone)]
 pub enum PatKind {
     Wild,
     Rest,

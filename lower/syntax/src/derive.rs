@@ -189,10 +189,10 @@ fn pairwise(
             fields(&variant.fields),
         ));
     }
-    let both = SIDES.map_each(|side| variable(side, NOWHERE));
+    let both = || SIDES.map_each(|side| variable(side, NOWHERE));
     let tag = |side| library_call("intrinsics::discriminant", vec![side], NOWHERE);
-    arms.push(arm(pat(PatKind::Wild), tags(both.clone().map_each(tag))));
-    ExprKind::Match(Box::new(ExprKind::Tuple(both.into()).at(NOWHERE)), arms).at(NOWHERE)
+    arms.push(arm(pat(PatKind::Wild), tags(both().map_each(tag))));
+    ExprKind::Match(Box::new(ExprKind::Tuple(both().into()).at(NOWHERE)), arms).at(NOWHERE)
 }
 
 fn equal([left, right]: [Expr; 2]) -> Expr {
@@ -212,15 +212,21 @@ fn eq(adt: &Adt) -> Expr {
 }
 
 fn order(adt: &Adt, is_partial: bool) -> Expr {
-    let tie = ExprKind::Path(Path::library("Ordering::Equal", NOWHERE)).at(NOWHERE);
-    let (mut is_tie, mut method) = (pat(PatKind::Value(tie)), "Ord::cmp");
-    if is_partial {
-        is_tie = pat(PatKind::Tuple(
-            Some(Path::library("Option::Some", NOWHERE)),
-            vec![is_tie],
-        ));
-        method = "PartialOrd::partial_cmp";
-    }
+    let is_tie = || {
+        let tie = ExprKind::Path(Path::library("Ordering::Equal", NOWHERE)).at(NOWHERE);
+        let is_tie = pat(PatKind::Value(tie));
+        match is_partial {
+            true => pat(PatKind::Tuple(
+                Some(Path::library("Option::Some", NOWHERE)),
+                vec![is_tie],
+            )),
+            false => is_tie,
+        }
+    };
+    let method = match is_partial {
+        true => "PartialOrd::partial_cmp",
+        false => "Ord::cmp",
+    };
     let fields = |fields: &[(String, Type)]| {
         let compared = |(field, _): &(String, Type)| {
             let both = SIDES.map_each(|side| variable(&local(side, field), NOWHERE));
@@ -229,7 +235,7 @@ fn order(adt: &Adt, is_partial: bool) -> Expr {
         let steps = fields[..fields.len() - 1].iter().map(|field| {
             let leave = ExprKind::Return(Some(Box::new(variable("#order", NOWHERE))));
             let arms = vec![
-                arm(is_tie.clone(), ExprKind::Tuple(Vec::new()).at(NOWHERE)),
+                arm(is_tie(), ExprKind::Tuple(Vec::new()).at(NOWHERE)),
                 arm(binding("#order", NOWHERE), leave.at(NOWHERE)),
             ];
             Stmt::Expr(ExprKind::Match(Box::new(compared(field)), arms).at(NOWHERE))

@@ -1,11 +1,13 @@
 //! Converts expressions and statements.
 
 use proc_macro2::Span;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
 use super::{
     Arm, BinOp, Block, Closure, Converter, Expr, ExprKind, Let, Literal, Loop, LoopHead,
-    MAX_NESTING, Pos, Stmt, TOO_DEEP, Type, UnOp, Unroll, attribute, member_name, name_of,
+    MAX_NESTING, Pos, Separated, Stmt, TOO_DEEP, Type, UnOp, Unroll, attribute, member_name,
+    name_of,
 };
 use crate::table::DefKind;
 use isowave_ir::lean::*;
@@ -15,8 +17,8 @@ impl Converter<'_> {
         Box::new(self.expr(expr))
     }
 
-    pub fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e syn::Expr>) -> Vec<Expr> {
-        exprs.into_iter().map_vec(|expr| self.expr(expr))
+    pub fn exprs(&mut self, exprs: &Punctuated<syn::Expr, syn::Token![,]>) -> Vec<Expr> {
+        exprs.values().map_vec(|expr| self.expr(expr))
     }
 
     pub fn at(&mut self, span: Span, kind: ExprKind) -> Expr {
@@ -181,7 +183,7 @@ impl Converter<'_> {
     fn struct_literal(&mut self, expr: &syn::ExprStruct) -> Expr {
         let path = self.path(expr.qself.as_ref(), &expr.path);
         let pos = path.pos;
-        let fields = expr.fields.iter();
+        let fields = expr.fields.values();
         let fields = fields.map_vec(|field| (member_name(&field.member), self.expr(&field.expr)));
         let base = expr.rest.as_ref().map(|base| self.boxed(base));
         ExprKind::Struct(path, fields, base).at(pos)
@@ -189,7 +191,7 @@ impl Converter<'_> {
 
     fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
         let receiver = self.boxed(&call.receiver);
-        let arguments = call.turbofish.iter().flat_each(|list| &list.args);
+        let arguments = call.turbofish.as_ref();
         let method = self.named_segment(&call.method, arguments);
         let kind = ExprKind::Method(receiver, method.into(), self.exprs(&call.args));
         self.at(call.method.span(), kind)
@@ -218,7 +220,7 @@ impl Converter<'_> {
     fn closure(&mut self, expr: &syn::ExprClosure) -> Expr {
         let closure = Closure {
             moves: expr.capture.is_some(),
-            params: expr.inputs.iter().map_vec(|pat| self.typed_pat(pat)),
+            params: expr.inputs.values().map_vec(|pat| self.typed_pat(pat)),
             ret: self.return_type(&expr.output, Type::Infer),
             body: self.expr(&expr.body),
         };

@@ -7,8 +7,8 @@ use syn::punctuated::Punctuated;
 use super::sugar::binding;
 use super::{
     Adt, Converter, Decl, DeclKind, Function, Generics, MAX_NESTING, Param, PatKind, Path, Pos,
-    Reach, Shape, Type, Variant, attribute, attribute_value, attribute_words, derive, is_named,
-    name_of,
+    Reach, Separated, Shape, Type, Variant, attribute, attribute_value, attribute_words, derive,
+    is_named, name_of,
 };
 use crate::table::{Def, DefId, DefKind, Import};
 
@@ -113,7 +113,10 @@ impl Converter<'_> {
                 return;
             }
             syn::UseTree::Group(group) => {
-                return group.items.iter().for_each(|t| self.import(t, prefix));
+                for tree in group.items.values() {
+                    self.import(tree, prefix);
+                }
+                return;
             }
             syn::UseTree::Name(leaf) => (Some(&leaf.ident), None),
             syn::UseTree::Rename(leaf) => (Some(&leaf.ident), Some(name_of(&leaf.rename))),
@@ -143,7 +146,7 @@ impl Converter<'_> {
                 (&i.generics, DeclKind::Adt(adt))
             }
             syn::Item::Enum(i) => {
-                let variants = i.variants.iter().map_vec(|v| Variant {
+                let variants = i.variants.values().map_vec(|v| Variant {
                     discriminant: v.discriminant.as_ref().map(|(_, e)| self.expr(e)),
                     is_default: attribute(&v.attrs, "default").is_some(),
                     ..self.variant(&v.ident, &v.fields)
@@ -251,7 +254,7 @@ impl Converter<'_> {
         }
         let declared = self.generics(&sig.generics);
         let outer = self.anonymous.replace(declared);
-        let params = sig.inputs.iter().map_vec(|input| self.param(input));
+        let params = sig.inputs.values().map_vec(|input| self.param(input));
         let generics = std::mem::replace(&mut self.anonymous, outer).unwrap_or_default();
         let options = ["device", "kernel"].map_each(|name| attribute_words(attrs, name));
         let has = |option: &str| options.iter().flat().any(|word| word == option);
@@ -356,14 +359,12 @@ fn representation(attrs: &[syn::Attribute]) -> Adt {
         derives: attribute_words(attrs, "derive"),
         ..Adt::default()
     };
-    let hints = attrs
-        .iter()
-        .such_that(|attr| is_named(attr, "repr"))
-        .map_some(|attr| {
-            attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated)
-                .ok()
-        });
-    for hint in hints.flat() {
+    let mut hints = Vec::new();
+    for attr in attrs.iter().such_that(|attr| is_named(attr, "repr")) {
+        let list = attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated);
+        hints.push_all(list.ok());
+    }
+    for hint in hints.iter().flat_each(Separated::values) {
         match hint.path().get_ident().map(name_of).as_deref() {
             Some("C" | "transparent") => adt.fixed_layout = true,
             Some("packed") => adt.packed = true,

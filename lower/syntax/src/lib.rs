@@ -15,6 +15,7 @@ mod lazy;
 mod macros;
 mod pattern;
 mod program;
+mod separated;
 mod stored;
 mod sugar;
 mod table;
@@ -25,6 +26,7 @@ use proc_macro2::Span;
 pub use ast::*;
 pub use lazy::Lazy;
 pub use program::*;
+pub use separated::Separated;
 pub use table::*;
 
 use isowave_ir::lean::*;

@@ -6,7 +6,9 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 
 use super::sugar::{arm, binding, variable};
-use super::{Arm, BinOp, Converter, Expr, ExprKind, Format, Literal, Pat, PatKind, Piece, Pos};
+use super::{
+    Arm, BinOp, Converter, Expr, ExprKind, Format, Literal, Pat, PatKind, Piece, Pos, Separated,
+};
 use isowave_ir::lean::*;
 
 impl Converter<'_> {
@@ -15,7 +17,7 @@ impl Converter<'_> {
             return self.refuse(call.bang_token.span, "this macro has no name");
         };
         let pos = self.pos(last.ident.span());
-        let mut names = call.path.segments.iter().map_vec(|s| s.ident.to_string());
+        let mut names = call.path.segments.values().map_vec(|s| s.ident.to_string());
         if names.len() == 2 && matches!(&*names[0], "core" | "std") {
             names.remove(0);
         }

@@ -1,9 +1,11 @@
 //! Converts patterns.
 
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
 use super::{
-    Converter, Expr, ExprKind, MAX_NESTING, Pat, PatKind, Pos, TOO_DEEP, Type, member_name, name_of,
+    Converter, Expr, ExprKind, MAX_NESTING, Pat, PatKind, Pos, Separated, TOO_DEEP, Type,
+    member_name, name_of,
 };
 use isowave_ir::lean::*;
 
@@ -29,8 +31,8 @@ impl Converter<'_> {
         Pat { kind, pos }
     }
 
-    fn pats<'p>(&mut self, pats: impl IntoIterator<Item = &'p syn::Pat>) -> Vec<Pat> {
-        pats.into_iter().map_vec(|pat| self.pat(pat))
+    fn pats<P>(&mut self, pats: &Punctuated<syn::Pat, P>) -> Vec<Pat> {
+        pats.values().map_vec(|pat| self.pat(pat))
     }
 
     fn pat_unguarded(&mut self, pat: &syn::Pat) -> (PatKind, Pos) {
@@ -52,9 +54,10 @@ impl Converter<'_> {
             ),
             syn::Pat::Paren(pat) => {
                 let inner = self.pat(&pat.pat);
+                let pos = inner.pos;
                 return match inner.kind {
-                    PatKind::Rest => (PatKind::Tuple(None, vec![inner.clone()]), inner.pos),
-                    kind => (kind, inner.pos),
+                    PatKind::Rest => (PatKind::Tuple(None, vec![inner]), pos),
+                    kind => (kind, pos),
                 };
             }
             syn::Pat::Lit(pat) => return value(self.literal(&pat.lit)),
@@ -89,7 +92,7 @@ impl Converter<'_> {
             syn::Pat::Struct(pat) => {
                 let path = self.path(pat.qself.as_ref(), &pat.path);
                 let pos = path.pos;
-                let fields = pat.fields.iter();
+                let fields = pat.fields.values();
                 let fields = fields.map(|field| (member_name(&field.member), self.pat(&field.pat)));
                 return (PatKind::Struct(path, fields.collect_vec()), pos);
             }

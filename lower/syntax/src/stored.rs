@@ -1,6 +1,7 @@
 //! The syntax tree as bytes. They are written and read by one build of the compiler, and trusted.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use isowave_ir::{Inline, Pin, Uniformity};
 
@@ -108,6 +109,16 @@ impl<T: Stored> Stored for Box<T> {
 
     fn load(bytes: &mut &'static [u8]) -> Self {
         Box::new(T::load(bytes))
+    }
+}
+
+impl<T: Stored> Stored for Arc<T> {
+    fn store(&self, bytes: &mut Vec<u8>) {
+        T::store(self, bytes);
+    }
+
+    fn load(bytes: &mut &'static [u8]) -> Self {
+        Arc::new(T::load(bytes))
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! The locals made here have a `#` in their names, so they cannot clash with the user's.
 
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
 use super::{
-    Arm, Block, Converter, Expr, ExprKind, Let, Pat, PatKind, Path, Pos, Stmt, Type, member_name,
+    Arm, Block, Converter, Expr, ExprKind, Let, Pat, PatKind, Path, Pos, Separated, Stmt, Type,
+    member_name,
 };
 use isowave_ir::lean::*;
 
@@ -102,21 +104,24 @@ impl Converter<'_> {
 
     /// The pattern for the left of a destructuring assignment, and the assignments that follow it.
     fn assignee(&mut self, target: &syn::Expr, stmts: &mut Vec<Stmt>, pos: Pos) -> Pat {
-        let mut parts = |this: &mut Self, parts: syn::punctuated::Iter<syn::Expr>| -> Vec<Pat> {
-            parts.map_vec(|part| this.assignee(part, stmts, pos))
-        };
+        let mut parts =
+            |this: &mut Self, parts: &Punctuated<syn::Expr, syn::Token![,]>| -> Vec<Pat> {
+                parts
+                    .values()
+                    .map_vec(|part| this.assignee(part, stmts, pos))
+            };
         let kind = match target {
             syn::Expr::Infer(_) => PatKind::Wild,
             syn::Expr::Range(range) if range.start.is_none() && range.end.is_none() => {
                 PatKind::Rest
             }
             syn::Expr::Paren(inner) => return self.assignee(&inner.expr, stmts, pos),
-            syn::Expr::Tuple(tuple) => PatKind::Tuple(None, parts(self, tuple.elems.iter())),
-            syn::Expr::Array(array) => PatKind::Slice(parts(self, array.elems.iter())),
+            syn::Expr::Tuple(tuple) => PatKind::Tuple(None, parts(self, &tuple.elems)),
+            syn::Expr::Array(array) => PatKind::Slice(parts(self, &array.elems)),
             syn::Expr::Call(call) => match &*call.func {
                 syn::Expr::Path(callee) => PatKind::Tuple(
                     Some(self.path(callee.qself.as_ref(), &callee.path)),
-                    parts(self, call.args.iter()),
+                    parts(self, &call.args),
                 ),
                 other => {
                     return Pat {
@@ -127,7 +132,7 @@ impl Converter<'_> {
             },
             syn::Expr::Struct(literal) => {
                 let path = self.path(literal.qself.as_ref(), &literal.path);
-                let fields = literal.fields.iter().map(|field| {
+                let fields = literal.fields.values().map(|field| {
                     let pat = self.assignee(&field.expr, stmts, pos);
                     (member_name(&field.member), pat)
                 });

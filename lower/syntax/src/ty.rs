@@ -1,10 +1,13 @@
 //! Converts types, paths and generics.
 
+use std::sync::Arc;
+
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
 use super::{
-    Associated, Converter, GenericParam, Generics, MAX_NESTING, Path, Pos, Segment, TOO_DEEP, Type,
-    name_of,
+    Associated, Converter, GenericParam, Generics, MAX_NESTING, Path, Pos, Segment, Separated,
+    TOO_DEEP, Type, name_of,
 };
 use isowave_ir::lean::*;
 
@@ -30,7 +33,7 @@ impl Converter<'_> {
                 return Type::Array(Box::new(self.ty(&ty.elem)), Box::new(self.length(&ty.len)));
             }
             syn::Type::Tuple(ty) => {
-                return Type::Tuple(ty.elems.iter().map_vec(|ty| self.ty(ty)));
+                return Type::Tuple(ty.elems.values().map_vec(|ty| self.ty(ty)));
             }
             syn::Type::Paren(ty) => return self.ty(&ty.elem),
             syn::Type::Group(ty) => return self.ty(&ty.elem),
@@ -57,7 +60,7 @@ impl Converter<'_> {
     pub fn length(&mut self, length: &syn::Expr) -> Type {
         match length {
             syn::Expr::Infer(_) => Type::Infer,
-            _ => Type::Const(Box::new(self.expr(length))),
+            _ => Type::Const(Arc::new(self.expr(length))),
         }
     }
 
@@ -79,11 +82,11 @@ impl Converter<'_> {
         param
     }
 
-    pub fn bounds<'b>(
+    pub fn bounds(
         &mut self,
-        bounds: impl IntoIterator<Item = &'b syn::TypeParamBound>,
+        bounds: &Punctuated<syn::TypeParamBound, syn::Token![+]>,
     ) -> Vec<Path> {
-        let traits = bounds.into_iter().map_some(|bound| match bound {
+        let traits = bounds.values().map_some(|bound| match bound {
             syn::TypeParamBound::Trait(bound)
                 if matches!(bound.modifier, syn::TraitBoundModifier::None) =>
             {
@@ -106,7 +109,7 @@ impl Converter<'_> {
             Some(last) => self.pos(last.ident.span()),
             None => Pos(None),
         };
-        let mut segments = path.segments.iter().map_vec(|s| self.segment(s));
+        let mut segments = path.segments.values().map_vec(|s| self.segment(s));
         let qualifier = qself.map(|qself| {
             let members = segments.split_off(qself.position);
             let of_trait = std::mem::replace(&mut segments, members);
@@ -128,13 +131,13 @@ impl Converter<'_> {
 
     fn segment(&mut self, segment: &syn::PathSegment) -> Segment {
         match &segment.arguments {
-            syn::PathArguments::None => self.named_segment(&segment.ident, []),
+            syn::PathArguments::None => self.named_segment(&segment.ident, None),
             syn::PathArguments::AngleBracketed(list) => {
-                self.named_segment(&segment.ident, &list.args)
+                self.named_segment(&segment.ident, Some(list))
             }
             syn::PathArguments::Parenthesized(call) => Segment {
                 name: name_of(&segment.ident).into(),
-                args: vec![Type::Tuple(call.inputs.iter().map_vec(|ty| self.ty(ty)))],
+                args: vec![Type::Tuple(call.inputs.values().map_vec(|ty| self.ty(ty)))],
                 associated: Some(Box::new(Associated {
                     bindings: vec![(
                         "Output".into(),
@@ -146,10 +149,10 @@ impl Converter<'_> {
         }
     }
 
-    pub fn named_segment<'b>(
+    pub fn named_segment(
         &mut self,
         name: &syn::Ident,
-        args: impl IntoIterator<Item = &'b syn::GenericArgument>,
+        args: Option<&syn::AngleBracketedGenericArguments>,
     ) -> Segment {
         Segment {
             name: name_of(name).into(),
@@ -157,12 +160,12 @@ impl Converter<'_> {
         }
     }
 
-    pub fn generic_arguments<'b>(
+    pub fn generic_arguments(
         &mut self,
-        args: impl IntoIterator<Item = &'b syn::GenericArgument>,
+        args: Option<&syn::AngleBracketedGenericArguments>,
     ) -> Segment {
         let mut segment = Segment::default();
-        for arg in args {
+        for arg in args.iter().flat_each(|list| list.args.values()) {
             match arg {
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty(ty)),
                 syn::GenericArgument::Const(value) => segment.args.push(self.length(value)),
@@ -186,7 +189,7 @@ impl Converter<'_> {
 
     pub fn generics(&mut self, generics: &syn::Generics) -> Generics {
         let mut out = Generics::default();
-        for param in &generics.params {
+        for param in generics.params.values() {
             match param {
                 syn::GenericParam::Type(param) => {
                     let name = name_of(&param.ident);
@@ -208,7 +211,11 @@ impl Converter<'_> {
                 syn::GenericParam::Lifetime(_) => {}
             }
         }
-        for predicate in generics.where_clause.iter().flat_each(|w| &w.predicates) {
+        for predicate in generics
+            .where_clause
+            .iter()
+            .flat_each(|w| w.predicates.values())
+        {
             if let syn::WherePredicate::Type(predicate) = predicate {
                 let subject = self.ty(&predicate.bounded_ty);
                 for bound in self.bounds(&predicate.bounds) {

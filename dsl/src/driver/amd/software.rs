@@ -30,7 +30,7 @@ pub(in crate::driver) fn record(&Storage { id, layout }: &Storage, access: Acces
     ];
     for level in 0..layout.levels {
         let address = id + packed(&layout, level).offset as u64;
-        words.extend([address as u32, (address >> 32) as u32]);
+        words.extend_from_slice(&[address as u32, (address >> 32) as u32]);
     }
     words
 }

@@ -27,8 +27,7 @@ impl Scope<'_> {
             .bytes()
             .rev()
             .take(10)
-            .take_while(u8::is_ascii_digit)
-            .count();
+            .count_while(|byte| byte.is_ascii_digit());
         let numbered = |digits| {
             let (prefix, number) = name.split_at(name.len() - digits);
             let &(ty, count) = self.numbered.get(prefix)?;

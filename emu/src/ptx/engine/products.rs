@@ -8,6 +8,7 @@ use crate::ptx::code::Flow;
 use crate::ptx::registers::Reg;
 use crate::ptx::space::Spot;
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::*;
 use std::collections::VecDeque;
 
 /// Groups count from one.
@@ -83,7 +84,7 @@ impl Context<'_, '_> {
             is_move,
         } = &self.code.flows[self.pc];
         let groups = reads.iter().map(|&row| products.groups[row as usize]);
-        let group = groups.max().unwrap_or(0);
+        let group = groups.greatest().unwrap_or(0);
         if let Some(open) = products
             .open
             .iter()

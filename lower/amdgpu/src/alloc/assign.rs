@@ -135,7 +135,7 @@ impl Assignment {
         let mut order = Vec::new();
         for (at, group) in groups.iter().enumerate() {
             if group.file == file
-                && let Some(start) = spans(at).map(|span| span.start).min()
+                && let Some(start) = spans(at).map(|span| span.start).least()
             {
                 // Fixed ones go first, then those with a wish, then the widest, each in order of time.
                 let freedom =

@@ -2,6 +2,7 @@
 
 use crate::isa::{Flags, Format, Op};
 use crate::mir::{Block, Inst, Segment};
+use isowave_ir::lean::*;
 
 /// LLVM keeps RDNA to this length.
 const LONGEST: usize = 32;
@@ -16,12 +17,8 @@ pub fn insert(block: &mut Block) {
     let (mut at, mut added) = (0, Vec::new());
     while at < block.insts.len() {
         let first = kind(&block.insts[at]);
-        let alike = |inst: &&Inst| first.is_some() && kind(inst) == first;
-        let length = block.insts[at..]
-            .iter()
-            .take(LONGEST)
-            .take_while(alike)
-            .count();
+        let alike = |inst: &Inst| first.is_some() && kind(inst) == first;
+        let length = block.insts[at..].iter().take(LONGEST).count_while(alike);
         if length > 1 {
             added.push((at, Inst::bare(Op::s_clause).with_imm(length as i32 - 1)));
         }

@@ -363,7 +363,7 @@ fn wait_for_several(block: &mut Block) {
                 .map(Operand::Reg);
             block
                 .insts
-                .push(Inst::new(Op::drain, &Vec::from_iter(covered), &[]));
+                .push(Inst::new(Op::drain, &covered.collect_vec(), &[]));
         }
         pending.push_all(inst.written().such_that(|_| is_narrow(&inst)));
         block.insts.push(inst);

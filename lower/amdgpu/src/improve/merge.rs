@@ -170,7 +170,8 @@ fn merge_block(program: &mut Program, block: usize) -> bool {
         if !both.defs.is_empty() {
             let whole = program.new_tuple(parts[0].file, size);
             both.defs = Results::One([whole.into()]);
-            insts.splice(at..at, [both, copy_of(&parts, &[whole])]);
+            insts.insert(at, copy_of(&parts, &[whole]));
+            insts.insert(at, both);
         } else if op.has(Flags::TWO_OFFSETS) {
             both.srcs.push_all(parts.map_each(Operand::from));
             insts.push(both);

@@ -3,6 +3,7 @@
 use crate::alloc::{LiveOut, live_out};
 use crate::mir::{File, Operand, Program};
 use crate::target::Chip;
+use isowave_ir::lean::*;
 
 /// Tuples leave gaps, so an allocation takes a few more registers than are ever live.
 const GAPS: u32 = 4;
@@ -72,7 +73,7 @@ impl Pressure {
             entering.push(count + passing);
             peaks.push(peak + passing);
         }
-        let needed = peaks.iter().max().unwrap_or(&0) + GAPS;
+        let needed = peaks.iter().greatest().unwrap_or(&0) + GAPS;
         Pressure {
             live_out,
             entering,

@@ -136,10 +136,11 @@ pub fn sink(program: &mut Program, pressure: &Pressure) -> bool {
             }
             let mut leaves = leaves.each();
             let insts = &mut program.blocks[at].insts;
-            let sunk = (insts.extract_if(.., |_| leaves.next() == Some(true))).collect_vec();
+            let mut sunk = (insts.extract_if(.., |_| leaves.next() == Some(true))).collect_vec();
             count(&mut reads, &sunk, 1);
             moved += sunk.len();
-            program.blocks[arm].insts.splice(..0, sunk);
+            sunk.append(&mut program.blocks[arm].insts);
+            program.blocks[arm].insts = sunk;
         }
     }
     moved > 0

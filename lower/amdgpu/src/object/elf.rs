@@ -268,7 +268,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
     }
     let strings = format!("\0{0}\0{0}.kd\0", contents.name);
     // One bucket, which chains both symbols.
-    let hash = record(&[1, 3, 1, 0, 2, 0].map(|word| (word, 4)));
+    let hash = record(&[1, 3, 1, 0, 2, 0].map_each(|word| (word, 4)));
 
     let bytes = vec![0; HEADER_SIZE + SEGMENTS * SEGMENT_SIZE];
     let mut file = Writer {
@@ -329,7 +329,7 @@ pub fn write(contents: &Contents) -> Vec<u8> {
         count + 1,
         SHSTRTAB + 1,
     ];
-    head.extend(record(&sizes.map(|size| (size, 2))));
+    head.extend(record(&sizes.map_each(|size| (size, 2))));
     head.extend(file.segments());
     file.bytes[..head.len()].copy_from_slice(&head);
     file.bytes[file.sections[DYNSYM].offset..][..symbols.len()].copy_from_slice(&symbols);

@@ -337,7 +337,7 @@ fn alternatives(pattern: &Pattern) -> Result<Vec<Pattern>> {
         _ if !has_ways(pattern) => all.push(pattern.clone()),
         PatternKind::Or(cases) => {
             for case in cases {
-                all.extend(alternatives(case)?);
+                all.append(&mut alternatives(case)?);
             }
         }
         _ => {

@@ -61,7 +61,7 @@ impl<'e> Infer<'_, '_, 'e> {
             return ill_typed("expected a method");
         };
         let mut nodes = vec![self.adjust(receiver, &steps)];
-        nodes.extend(self.arguments(args, &params[1..], ret, expect)?);
+        nodes.append(&mut self.arguments(args, &params[1..], ret, expect)?);
         let callee = self.node(Kind::Callable, callee);
         Ok((Kind::Call(Box::new(callee), nodes), ret))
     }

@@ -335,7 +335,7 @@ impl Compiler<'_> {
         for variant in 0..adt.variants.len() {
             starts.push(parts.len());
             let fields = self.concrete_fields(ty, variant)?;
-            parts.extend(self.layouts(&fields)?);
+            parts.append(&mut self.layouts(&fields)?);
         }
         let is_fixed = match tag {
             Some(_) => parts.len() == 1 && adt.tag.is_some(),

@@ -55,7 +55,7 @@ impl Locals {
             };
             roots.extend(root.map(|object| (inst.result(), object)));
             let follows = inst.op == Op::PtrAdd || inst.mem().is_some();
-            passed.extend(inst.args.iter().skip(usize::from(follows)));
+            passed.push_all(inst.args.iter().skip(usize::from(follows)).copied());
         });
         for &region in &func.regions_under(func.body) {
             passed.extend(func.regions[region].exit.args());

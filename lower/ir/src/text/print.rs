@@ -84,7 +84,7 @@ impl Display for Module {
         for (id, text) in self.texts.iter() {
             writeln!(f, "text !{} {text:?}", id.0)?;
         }
-        let mut functions = self.functions.values();
+        let functions = self.functions.values();
         functions.try_for_each(|func| writeln!(f).and_then(|()| func.fmt(f)))
     }
 }

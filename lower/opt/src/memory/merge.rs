@@ -286,7 +286,7 @@ impl Merge<'_> {
     fn combine(&mut self, group: &Group, members: &[Member], mem: Mem) {
         let places = members.iter().map(|member| (member.place, member.inst));
         let (_, anchor) = if group.op == Op::Load {
-            places.min()
+            places.least()
         } else {
             places.greatest()
         }

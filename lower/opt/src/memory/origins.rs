@@ -39,7 +39,7 @@ impl<'m> Origins<'m> {
             None => self.candidates(func, pointer).unwrap_or_default(),
         };
         let least = |measure: fn(&ObjectData) -> u32| {
-            objects.iter().map(|&id| measure(&self.objects[id])).min()
+            objects.iter().map(|&id| measure(&self.objects[id])).least()
         };
         let piece = |&id: &Object| match self.objects[id].kind {
             ObjectKind::Buffer { param, .. } => Some(self.kernel.piece_at(param)?.0),

@@ -19,10 +19,11 @@ pub fn sink_loads(func: &mut Function) {
             {
                 for side in func.constructs[label].regions() {
                     let near = kept.iter().rev().take(NEAR);
-                    let run = near.take_while(|s| matches!(s, Stmt::Inst(_))).count();
+                    let run = near.count_while(|s| matches!(s, Stmt::Inst(_)));
                     let sinks = |stmt: &mut Stmt| users.are_all_in(func, *stmt, side);
-                    let sunk: Vec<Stmt> = kept.extract_if(kept.len() - run.., sinks).collect_vec();
-                    func.regions[side].stmts.splice(..0, sunk);
+                    let mut sunk = kept.extract_if(kept.len() - run.., sinks).collect_vec();
+                    sunk.append(&mut func.regions[side].stmts);
+                    func.regions[side].stmts = sunk;
                 }
             }
             kept.push(stmt);

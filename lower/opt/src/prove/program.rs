@@ -234,7 +234,7 @@ impl<'m> Program<'m> {
     pub fn finish(mut self, demands: Vec<Step>) -> Option<Vec<Step>> {
         let mut needed = vec![false; self.steps.len()];
         needed.resize(self.steps.len() + demands.len(), true);
-        self.steps.extend(demands);
+        self.steps.extend_from_slice(&demands);
         if self.overflowed || self.steps.len() > Id::MAX.into() {
             return None;
         }

@@ -172,7 +172,7 @@ impl Flow<'_> {
         let mut found: Vec<Origin> = Vec::new();
         for &fields in &objects {
             match field(inst, address) {
-                None => found.extend(fields.values().flat()),
+                None => found.push_all(fields.values().map_some(|&origin| origin)),
                 at => found.push_all([at, None].iter().map_some(|at| *fields.get(at)?)),
             }
         }

@@ -1,5 +1,6 @@
 //! Scans the arguments of the standard macros that the front end expands. It refuses all others.
 
+use isowave_front::Separated;
 use proc_macro2::Ident;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
@@ -75,7 +76,7 @@ impl Scanner<'_> {
         let mut arguments =
             call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
         let mut named = Vec::new();
-        for (position, argument) in arguments.iter_mut().enumerate() {
+        for (position, argument) in arguments.values_mut().enumerate() {
             match argument {
                 Expr::Assign(assign) if position > format => {
                     named.push(assign.left.to_token_stream().to_string());

@@ -104,7 +104,7 @@ impl Forms<'_> {
             return (self.is_fixed(&factors[1]) && factors[0].bits == form.bits)
                 .then(|| factors.clone());
         }
-        let step = form.terms.iter().map(|term| term.1).min();
+        let step = form.terms.iter().map(|term| term.1).least();
         let step = step.filter(|&step| form.signed(step) > 0)?;
         let mut count = form.clone();
         count.terms.iter_mut().for_each(|term| term.1 /= step);
