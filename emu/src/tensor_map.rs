@@ -1,6 +1,7 @@
 //! The emulator's form of a `CUtensorMap`, whose bytes a card's driver keeps to itself.
 
 use crate::{Error, ErrorKind, Result};
+use isowave_lean::array_of;
 use isowave_lean::*;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"isowave2");
@@ -22,7 +23,7 @@ impl TensorMap {
     /// Fails on what `cuTensorMapEncodeTiled` refuses, and on a box narrower than its swizzle.
     pub fn encode(&self) -> Result<[u8; 128]> {
         self.check()?;
-        let mut words = [0; 16];
+        let mut words = [0u64; 16];
         words[..9].copy_from_slice(&[
             MAGIC,
             self.address,
@@ -34,11 +35,11 @@ impl TensorMap {
             self.box_size[1],
             self.swizzle_bytes,
         ]);
-        Ok(bytemuck::cast(words.map(u64::to_le)))
+        Ok(bytemuck::cast(array_of::<_, 16>(|at| words[at].to_le())))
     }
 
     pub(crate) fn decode(bytes: [u8; 128]) -> Result<Self> {
-        let words = bytemuck::cast::<_, [u64; 16]>(bytes).map(u64::from_le);
+        let words: [u64; 16] = array_of(|at| u64::from_le_bytes(bytes.as_chunks().0[at]));
         if words[0] != MAGIC {
             return Err(invalid("was not made by the emulator"));
         }

@@ -152,6 +152,9 @@ impl<I: Iterator> Collect for I {}
 pub trait Edit<T> {
     fn push_all(&mut self, items: impl IntoIterator<Item = T>);
 
+    /// As `push_all`, for at most one item.
+    fn push_some(&mut self, item: Option<T>);
+
     /// As `retain`.
     fn keep(&mut self, is_wanted: impl FnMut(&T) -> bool);
 }
@@ -160,6 +163,12 @@ impl<T> Edit<T> for Vec<T> {
     fn push_all(&mut self, items: impl IntoIterator<Item = T>) {
         let mut items = items.into_iter();
         while let Some(item) = items.next() {
+            self.push(item);
+        }
+    }
+
+    fn push_some(&mut self, item: Option<T>) {
+        if let Some(item) = item {
             self.push(item);
         }
     }
@@ -212,6 +221,11 @@ fn each_agrees_with_the_standard_form() {
         let digit = |all: u32, item: u32| 10 * all + item;
         assert_eq!(items().gather(7, digit), items().fold(7, digit));
 
+        let mut some = Vec::new();
+        for item in items() {
+            some.push_some(less(item));
+        }
+        assert_eq!(some, items().filter_map(less).collect::<Vec<_>>());
         let mut kept = list.iter().enumerate().collect_vec();
         let mut expected = kept.clone();
         kept.keep(|item| *item.1 != 1);

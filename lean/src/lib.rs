@@ -39,7 +39,7 @@ macro_rules! map_each {
     )*};
 }
 
-map_each! { 1: a; 2: a b; 3: a b c; 4: a b c d; 6: a b c d e g; }
+map_each! { 2: a b; 3: a b c; 4: a b c d; 6: a b c d e g; }
 
 /// As `std::array::from_fn`.
 pub fn array_of<T: Copy + Default, const N: usize>(mut f: impl FnMut(usize) -> T) -> [T; N] {

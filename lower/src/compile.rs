@@ -333,8 +333,8 @@ fn dump(folder: &Path, compiled: &Compiled) -> std::io::Result<()> {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&binary.bytes);
         let extension = extension(binary.target);
         let mut forms = vec![("", &binary.bytes, &binary.listing)];
-        forms.push_all((binary.proved.as_ref()).map(|p| (PROVED, &p.bytes, &p.listing)));
-        forms.push_all((binary.coarse.as_ref()).map(|c| (COARSE, &c.bytes, &None)));
+        forms.push_some((binary.proved.as_ref()).map(|p| (PROVED, &p.bytes, &p.listing)));
+        forms.push_some((binary.coarse.as_ref()).map(|c| (COARSE, &c.bytes, &None)));
         for &(kind, bytes, listing) in &forms {
             let path = folder.join(format!(
                 "{package}.{}.{hash:016x}.{kind}{extension}",

@@ -68,7 +68,7 @@ fn rules(first: &Instruction, second: &Instruction) -> impl Iterator<Item = (u8,
     let mut found = Vec::new();
     let mut rule = |states: u8, written: &RegisterSet, used: &RegisterSet| {
         if written.meets(used) {
-            found.push_all(written.first_shared(used).map(|name| (states, name)));
+            found.push_some(written.first_shared(used).map(|name| (states, name)));
         }
     };
     let lanes = match &second.operation {

@@ -237,7 +237,7 @@ impl<'a> Worker<'a> {
             return Err(self.locate(index, failure));
         }
         if warp.paths.is_empty() {
-            self.spare.push_all(held.take());
+            self.spare.push_some(held.take());
             let ended = self
                 .warps_of(rank)
                 .rev()

@@ -87,7 +87,7 @@ fn sink(func: &mut Function, before: &mut Vec<Stmt>, body: Region, uses: &Table<
     while let Some(&stmt) = pending.last() {
         match func.args(stmt).iter().find(|arg| sunk.remove(arg)) {
             Some(&arg) if let Def::Inst(id) = func.values[arg].def => pending.push(Stmt::Inst(id)),
-            _ => stmts.push_all(pending.pop()),
+            _ => stmts.push_some(pending.pop()),
         }
     }
     func.regions[body].stmts = stmts;

@@ -80,7 +80,7 @@ impl Shapes<'_> {
                     self.leaves_dead |= self.pick_byte(inst).is_some();
                 }
                 Stmt::Inst(inst) if self.func.insts[inst].op == Op::Or => self.add_field(inst),
-                Stmt::Inst(inst) => own.push_all(self.comparison(inst)),
+                Stmt::Inst(inst) => own.push_some(self.comparison(inst)),
                 Stmt::Construct(label) => {
                     (self.func.constructs[label].regions()).for_each(|inner| self.region(inner))
                 }

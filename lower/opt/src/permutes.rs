@@ -61,7 +61,7 @@ fn spare_zeros(func: &mut Function) {
                 && (picked.iter().flat())
                     .all(|&(from, n)| from != source || inner[n as usize].is_some())
             {
-                spared.push_all(func.inst_of(source));
+                spared.push_some(func.inst_of(source));
             }
         }
     });

@@ -50,7 +50,7 @@ fn delayed(func: &Function, shape: &Loop, steps: &Map<Stmt, usize>) -> Vec<Stmt>
         let mut read = Set::default();
         if !held.is_empty() {
             each_read(func, stmt, &mut |value| {
-                due.push_all(held.remove(&value));
+                due.push_some(held.remove(&value));
                 read.extend(test.map(|_| value));
             });
         }

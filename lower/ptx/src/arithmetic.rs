@@ -104,7 +104,7 @@ fn truth_table(
             .iter()
             .position(|&input| input == value)
             .unwrap_or(inputs.len());
-        inputs.push_all((at == inputs.len()).then_some(value));
+        inputs.push_some((at == inputs.len()).then_some(value));
         return [0xf0, 0xcc, 0xaa].get(at).copied();
     };
     *count += 1;

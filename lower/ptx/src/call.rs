@@ -29,8 +29,8 @@ fn fields(types: &[Type]) -> Vec<Field> {
     let (mut fields, mut first, mut end) = (Vec::new(), 0, 0u32);
     while let Some(ty) = types.get(first).copied().map(stored) {
         let most = types[first..].iter().take(16 / ty.bytes() as usize);
-        let alike = most.take_while(|&&other| storage(stored(other)) == storage(ty));
-        let count = 1 << alike.count().ilog2();
+        let alike = most.count_while(|&other| storage(stored(other)) == storage(ty));
+        let count = 1 << alike.ilog2();
         let size = count as u32 * ty.bytes();
         let offset = end.next_multiple_of(size);
         fields.push(Field {
@@ -115,7 +115,7 @@ impl Writer<'_> {
         let mut registers = params.iter().map_vec(|&param| self.operand(param));
         if self.facts.status_users[self.id] {
             self.status = Some(self.temporary(Type::GLOBAL));
-            registers.push_all(self.status);
+            registers.push_some(self.status);
         }
         for (i, field) in self.parameter_fields(self.id).iter().enumerate() {
             self.load_field(field, &registers, &format!("$in{i}"));

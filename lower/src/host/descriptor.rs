@@ -217,7 +217,7 @@ fn descriptor(
         if !is_upgrade {
             coarse = coarse.or(third);
             embedded.push(quote!((::isowave::Target::#target, #bytes)));
-            proved.push_all(second);
+            proved.push_some(second);
             continue;
         }
         let (sm, exact) = (binary.isa as u32, binary.isa == Isa::Sm90a);

@@ -164,7 +164,7 @@ impl VisitMut for Configurer<'_> {
         let enabled = enabled(attrs, self.holds);
         self.node_enabled.get_or_insert(enabled);
         if !enabled {
-            self.unremoved.push_all(span);
+            self.unremoved.push_some(span);
         }
     }
 

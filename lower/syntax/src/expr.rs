@@ -348,16 +348,16 @@ impl Converter<'_> {
                     continue;
                 }
                 syn::Stmt::Local(local) => {
-                    out.stmts.push_all(out.tail.take().map(Stmt::Expr));
+                    out.stmts.push_some(out.tail.take().map(Stmt::Expr));
                     out.stmts.push(Stmt::Let(self.local(local)));
                     continue;
                 }
                 syn::Stmt::Expr(expr, semi) => (self.expr(expr), semi.is_some()),
                 syn::Stmt::Macro(call) => (self.macro_call(&call.mac), call.semi_token.is_some()),
             };
-            out.stmts.push_all(out.tail.replace(expr).map(Stmt::Expr));
+            out.stmts.push_some(out.tail.replace(expr).map(Stmt::Expr));
             if ended {
-                out.stmts.push_all(out.tail.take().map(Stmt::Expr));
+                out.stmts.push_some(out.tail.take().map(Stmt::Expr));
             }
         }
         self.scope = outer;

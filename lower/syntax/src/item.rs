@@ -123,7 +123,7 @@ impl Converter<'_> {
             syn::UseTree::Glob(_) => (None, None),
         };
         let mut path = prefix.clone();
-        path.push_all(last.filter(|last| *last != "self").map(name_of));
+        path.push_some(last.filter(|last| *last != "self").map(name_of));
         let name = last.and(name.or(path.last().cloned()));
         if let Some(table) = &mut self.table {
             let imports = table.get_mut(self.scope).imports.get_or_insert_default();
@@ -362,7 +362,7 @@ fn representation(attrs: &[syn::Attribute]) -> Adt {
     let mut hints = Vec::new();
     for attr in attrs.iter().such_that(|attr| is_named(attr, "repr")) {
         let list = attr.parse_args_with(Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated);
-        hints.push_all(list.ok());
+        hints.push_some(list.ok());
     }
     for hint in hints.iter().flat_each(Separated::values) {
         match hint.path().get_ident().map(name_of).as_deref() {

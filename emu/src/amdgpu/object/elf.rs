@@ -85,7 +85,7 @@ impl<'a> Elf<'a> {
             .unwrap_or_default();
         for header in sections.clone() {
             let title = titles.get(int(header, 0, 4)? as usize..);
-            elf.sections.push_all(title.zip(contents(header).ok()));
+            elf.sections.push_some(title.zip(contents(header).ok()));
             match int(header, 4, 4)? {
                 SECTION_DYNSYM => {
                     let names = sections.clone().nth(int(header, 40, 4)? as usize);

@@ -49,7 +49,7 @@ fn records<const WORDS: usize>(note: &[u8]) -> Result<Vec<[u32; WORDS]>> {
         return Err(invalid("a note is cut short"));
     }
     let records = note.as_chunks().0.as_chunks::<WORDS>().0.iter();
-    Ok(records.map_vec(|words| words.map(u32::from_le_bytes)))
+    Ok(records.map_vec(|words| array_of(|at| u32::from_le_bytes(words[at]))))
 }
 
 pub fn parse(elf: &Elf<'_>, kernels: &[KernelInfo]) -> Result<Map<u64, Notes>> {

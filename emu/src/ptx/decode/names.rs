@@ -154,7 +154,7 @@ impl<'a> Names<'a> {
     }
 
     pub(super) fn open_scope(&mut self) {
-        self.open.push_all(self.unopened.pop());
+        self.open.push_some(self.unopened.pop());
     }
 
     pub(super) fn close_scope(&mut self) {

@@ -103,7 +103,7 @@ pub fn coalesce(program: &Program, live: Liveness, chip: &Chip) -> Groups {
     let (mut ties, mut copies, mut accumulators) = (Vec::new(), Vec::new(), Vec::new());
     for block in &program.blocks {
         for inst in &block.insts {
-            ties.push_all(inst.tie().map(|(def, src)| (0, def, src)));
+            ties.push_some(inst.tie().map(|(def, src)| (0, def, src)));
             // An accumulator may not share registers with a factor, even one that equals it.
             if let Some((_, sum)) = inst.tie().filter(|_| inst.op.has(Flags::MATRIX)) {
                 for index in sum.indices() {

@@ -207,7 +207,7 @@ fn leaping_keeps_all_that_is_live() {
                 let is_edge = next < blocks && random.u32(..20) < odds;
                 block
                     .logical
-                    .push_all(is_edge.then_some(BlockId::new(next as usize)));
+                    .push_some(is_edge.then_some(BlockId::new(next as usize)));
             }
             let [def, src] = [(); 2].map_each(|()| regs.get(random.usize(..30)..).unwrap_or(&[]));
             block.insts.push(Inst::new(Op::copy, def, src));

@@ -208,7 +208,7 @@ impl Origins {
             for (n, inst) in block.insts.iter().enumerate() {
                 current = inst.origin().or(current);
                 if let Some(origin) = current {
-                    code[origin.index()].push_all((n == 0).then_some(None));
+                    code[origin.index()].push_some((n == 0).then_some(None));
                     code[origin.index()].push(Some(inst));
                 }
             }

@@ -93,7 +93,7 @@ impl Assembler<'_> {
         let (blocks, reach) = (&linked.program.blocks, i64::from(self.options.branch_reach));
         let (mut sizes, mut branches) = (Vec::with_capacity(linked.program.size()), Vec::new());
         for inst in insts_in(blocks) {
-            branches.push_all(inst.target.map(|target| (sizes.len(), target, inst)));
+            branches.push_some(inst.target.map(|target| (sizes.len(), target, inst)));
             sizes.push(match inst.target {
                 Some(_) => 1,
                 None => self.words(std::slice::from_ref(inst), plain),
@@ -102,14 +102,14 @@ impl Assembler<'_> {
         loop {
             let (mut starts, mut rest) = (vec![0], sizes.iter());
             for block in blocks {
-                let size: i64 = rest.by_ref().take(block.insts.len()).sum();
+                let size: i64 = rest.by_ref().take(block.insts.len()).sum_of(|&size| size);
                 starts.push(starts[starts.len() - 1] + size);
             }
             let (mut end, mut next, mut grew) = (0, 0, false);
             for &(at, target, inst) in &branches {
                 end += sizes[std::mem::replace(&mut next, at + 1)..=at]
                     .iter()
-                    .sum::<i64>();
+                    .sum_of(|&size| size);
                 let distance = starts[target.index()] - end;
                 if sizes[at] == 1 && !(-reach..reach).contains(&distance) {
                     sizes[at] = self.words(&self.far_branch(inst, distance), &mut Vec::new());
@@ -227,7 +227,7 @@ impl Assembler<'_> {
             );
             let callee = callees.next_if(|callee| callee.entry.index() == at);
             code.functions
-                .push_all(callee.map(|callee| (callee.name.clone(), 4 * starts[at] as u32)));
+                .push_some(callee.map(|callee| (callee.name.clone(), 4 * starts[at] as u32)));
             if let Some(text) = &mut code.text {
                 text.extend(callee.map(|callee| format!("; {:?}\n", callee.name)));
                 let _ = writeln!(text, ".L{at}:");

@@ -66,7 +66,7 @@ fn survey(program: &Program, mask: &MaskOps) -> (Vec<Scalars>, Vec<usize>) {
         for inst in &block.insts {
             needed |= intact & needed_by(inst);
             intact &= !scalars(&inst.defs);
-            edges.push_all(inst.target.map(|target| (at, target.index(), intact)));
+            edges.push_some(inst.target.map(|target| (at, target.index(), intact)));
             if inst.op.has(Flags::ENDS) {
                 intact = 0;
             }
@@ -103,11 +103,10 @@ fn is_harmless(inst: &Inst, live: Scalars, mask: &MaskOps) -> bool {
 fn remove_skip(insts: &mut Vec<Inst>, next: BlockId, live: Scalars, mask: &MaskOps) -> bool {
     let jumps = insts.last().is_some_and(|last| last.op == Op::s_branch);
     let end = insts.len() - usize::from(jumps);
-    let harmless = insts[..end]
+    let skipped = insts[..end]
         .iter()
         .rev()
-        .take_while(|inst| is_harmless(inst, live, mask));
-    let skipped = harmless.count();
+        .count_while(|inst| is_harmless(inst, live, mask));
     let Some(skip) = end.checked_sub(skipped + 1) else {
         return false;
     };

@@ -77,7 +77,7 @@ impl Ready {
     fn remove(&mut self, at: usize) {
         self.choices
             .remove(self.choices.partition_point(|&other| other < at));
-        self.choices.push_all(self.rest.pop().map(|next| next.0));
+        self.choices.push_some(self.rest.pop().map(|next| next.0));
     }
 }
 
@@ -97,7 +97,11 @@ struct Interleaver<'a> {
 fn for_each_vector(operands: &[Operand], mut visit: impl FnMut(usize)) {
     for operand in operands {
         match operand {
-            Operand::Reg(reg) if reg.file == File::Vector => reg.indices().for_each(&mut visit),
+            Operand::Reg(reg) if reg.file == File::Vector => {
+                for index in reg.indices() {
+                    visit(index);
+                }
+            }
             _ => {}
         }
     }
@@ -297,7 +301,7 @@ pub fn interleave(program: &mut Program, pressure: &Pressure, chip: &Chip) {
         let mut rewritten = Vec::new();
         for inst in block.insts.iter().such_that(|inst| inst.op == Op::copy) {
             for_each_vector(&inst.defs, |index| {
-                rewritten.push_all(program.virtuals[index].variable.then_some(index))
+                rewritten.push_some(program.virtuals[index].variable.then_some(index))
             });
         }
         rewritten.arrange();

@@ -78,7 +78,7 @@ pub fn encode(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
         Format::Vop3p => out.extend_from_slice(&fields.packed()),
         Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => fields.vector_alu(out),
     }
-    out.push_all(trailing);
+    out.push_some(trailing);
 }
 
 /// Each half has its sources where its short encoding does, and they share a literal.
@@ -95,7 +95,7 @@ fn dual(inst: &Inst, chip: &Chip, out: &mut Vec<u32>) {
     let [x, y] = [0, 1].map_each(|half| code(inst.defs[half], chip) & 255);
     out.push(0xc800_0000 | x_op << 22 | y_op << 17 | x_word);
     out.push(x << 24 | (y >> 1) << 17 | y_word);
-    out.push_all(trailing);
+    out.push_some(trailing);
 }
 
 /// Moves each of the three low bits to its place.

@@ -158,7 +158,7 @@ impl Text<'_> {
             Format::Smem => srcs[1] += &format!(" offset:{:#x}", inst.imm),
             Format::Flat => {
                 let base = srcs.remove(1);
-                srcs.push_all((inst.segment != Segment::Flat).then_some(base));
+                srcs.push_some((inst.segment != Segment::Flat).then_some(base));
             }
             Format::Mubuf => {
                 if inst.op.has(Flags::STORES) {

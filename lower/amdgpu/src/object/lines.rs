@@ -57,7 +57,7 @@ fn program<'a>(module: &'a Module, code: &Code, address: usize) -> (Vec<u8>, Vec
         if files[file] != &*location.file {
             let known = files.iter().position(|&file| file == &*location.file);
             file = known.unwrap_or(files.len());
-            files.push_all(known.is_none().then_some(&*location.file));
+            files.push_some(known.is_none().then_some(&*location.file));
             step(&mut out, SET_FILE, file as i64 + 1);
         }
         if column != location.column {

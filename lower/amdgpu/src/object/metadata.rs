@@ -126,7 +126,7 @@ pub fn write(kernel: &Kernel, interface: &Interface, usage: &Usage, chip: &Chip)
         Family::Gfx9 => (".agpr_count", Number(0)),
         Family::Gfx11 | Family::Gfx12 => (".workgroup_processor_mode", Number(1)),
     });
-    entries.push_all(
+    entries.push_some(
         kernel
             .block
             .map(|block| (".reqd_workgroup_size", List(block.map_each(Number).into()))),

@@ -33,7 +33,7 @@ impl Selector<'_> {
         let is_bitwise = |inst: &&ir::Inst| matches!(inst.op, Op::And | Op::Or | Op::Xor);
         let Some(inst) = self.inner(value, depth).filter(is_bitwise) else {
             let known = leaves.iter().position(|&leaf| leaf == value);
-            leaves.push_all(known.is_none().then_some(value));
+            leaves.push_some(known.is_none().then_some(value));
             return INPUTS.get(known.unwrap_or(leaves.len() - 1)).copied();
         };
         let a = self.truth_table(inst.args[0], depth + 1, leaves)?;

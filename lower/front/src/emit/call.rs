@@ -158,7 +158,7 @@ impl Emit<'_, '_> {
         let ret = self.layout(body.ret)?;
         let slot = ret.is_large().then(|| self.allocate(&ret)).transpose()?;
         let mut args = args.concat();
-        args.push_all(slot.map(|slot| slot.pointer));
+        args.push_some(slot.map(|slot| slot.pointer));
         let types = if slot.is_some() {
             Vec::new()
         } else {

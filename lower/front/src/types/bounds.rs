@@ -222,7 +222,7 @@ impl Compiler<'_> {
             );
         }
         if let Some(subject) = subject {
-            bounds.push_all(self.bound_offering(ty, subject, name, true, env)?);
+            bounds.push_some(self.bound_offering(ty, subject, name, true, env)?);
         }
         for bound in bounds {
             if let Some(projected) = self.project_named(&bound, name)? {

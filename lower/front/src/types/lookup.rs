@@ -308,7 +308,7 @@ impl Compiler<'_> {
                     continue;
                 }
                 let Some(pick) = self.pick(&candidates, adjusted, true, env)? else {
-                    passed.push_all(found.is_none().then_some(adjusted));
+                    passed.push_some(found.is_none().then_some(adjusted));
                     continue;
                 };
                 match found {

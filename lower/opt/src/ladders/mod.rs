@@ -188,7 +188,7 @@ impl Survey<'_> {
         shared.terms.keep(|term| {
             let factors = term.0.iter().flat();
             let is_shared = factors.all(|&it| is_shared_by_block(func, it, SHARED_DEPTH));
-            own.push_all((!is_shared).then_some(*term));
+            own.push_some((!is_shared).then_some(*term));
             is_shared
         });
         let next = self.ladders.len();

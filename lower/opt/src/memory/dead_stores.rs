@@ -102,7 +102,7 @@ fn unread_locals(func: &Function, effects: &Effects) -> Set<Object> {
             locals.insert(object);
         }
         let reads = effects.of(func, inst).reads;
-        read.push_all(reads.object);
+        read.push_some(reads.object);
         any |= reads.object.is_none() && reads.may_be_private();
     });
     for object in read.iter() {

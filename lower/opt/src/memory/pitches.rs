@@ -63,7 +63,7 @@ impl Pitches {
                 pitches.has_groups = true;
                 pitches
                     .params
-                    .push_all((bits > spare).then(|| (param, bits - spare)));
+                    .push_some((bits > spare).then(|| (param, bits - spare)));
             }
         }
         pitches.params.arrange();

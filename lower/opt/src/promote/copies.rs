@@ -129,7 +129,7 @@ pub fn read_originals(module: &mut Module, slots: &[Slot]) -> bool {
             (slot.indexed.iter()).any(|load| places[load.access].loops > copy.last.loops + 1);
         let pays = matches!(copy.source, Source::Memory(pointer) if is_reused
             && divergence.get_or_insert_with(|| Divergence::of(module.entry())).is_divergent(pointer));
-        copies.push_all((!pays).then_some((slot, copy)));
+        copies.push_some((!pays).then_some((slot, copy)));
     }
     let mut addresses = Additions::default();
     for (slot, copy) in &copies {

@@ -74,7 +74,7 @@ impl Promotion<'_> {
             match self.func.regions[region].stmts[at] {
                 Stmt::Inst(inst) => match self.func.insts[inst].op {
                     Op::Alloca => local.push(self.func.insts[inst].result()),
-                    Op::Store => own.push_all(self.promoted[inst]),
+                    Op::Store => own.push_some(self.promoted[inst]),
                     _ => {}
                 },
                 Stmt::Construct(label) => {

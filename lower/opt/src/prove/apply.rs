@@ -75,7 +75,7 @@ impl Editor<'_> {
                 }
             }
             self.index_by_short(id);
-            kept.push_all((!self.proof.checks.contains(&id)).then_some(stmt));
+            kept.push_some((!self.proof.checks.contains(&id)).then_some(stmt));
             for param in results.iter().such_that(|r| self.proof.short.contains(r)) {
                 let short = shorten(self.func, &mut kept, Op::ZExt, param, loc);
                 self.replacements.set(param, short);

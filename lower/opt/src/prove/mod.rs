@@ -166,7 +166,7 @@ impl Search<'_> {
                         Op::Assert if let Some(stands_alone) = self.check(inst, weight) => {
                             let sides =
                                 func.args_of(data.args[0], Op::LtU).filter(|_| stands_alone);
-                            vouchers.push_all(sides.filter(|sides| self.is_length(sides[1])));
+                            vouchers.push_some(sides.filter(|sides| self.is_length(sides[1])));
                         }
                         Op::Assert => (waits, self.keeps_check) = (true, true),
                         op if op.is(Flags::CONVERGENT) => self.has_meeting = true,

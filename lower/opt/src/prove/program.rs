@@ -209,7 +209,7 @@ impl<'m> Program<'m> {
                     }
                 });
             }
-            all.push_all(Some(values[usize::from(id)]).filter(|value| !value.is_empty()));
+            all.push_some(Some(values[usize::from(id)]).filter(|value| !value.is_empty()));
         }
         all
     }
@@ -249,7 +249,7 @@ impl<'m> Program<'m> {
         let (mut kept, mut places) = (Vec::new(), Vec::new());
         for (step, needed) in self.steps.each().beside(needed.each()) {
             places.push(kept.len() as Id);
-            kept.push_all(needed.then(|| step.map(|operand| places[usize::from(operand)])));
+            kept.push_some(needed.then(|| step.map(|operand| places[usize::from(operand)])));
         }
         Some(kept)
     }

@@ -64,7 +64,7 @@ impl Rewriter<'_> {
         for limit in &batch.limits {
             let (size, is_small) = self.size_of_step(limit, factor);
             applies = self.out.op(Op::And, &[applies, is_small]);
-            steps.push_all(limit.size.is_none().then_some((limit.param, size)));
+            steps.push_some(limit.size.is_none().then_some((limit.param, size)));
             let stop = self.stop(limit, size, factor);
             let kind = |limit: &Limit| {
                 let is_plain = limit.index.is_plain() && !limit.signed && !limit.falls;

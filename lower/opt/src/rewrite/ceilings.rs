@@ -29,7 +29,7 @@ impl Rewriter<'_> {
             }
             for (high, &b) in firsts.iter().enumerate() {
                 let is_pair = low != high && self.out.ty(a) == self.out.ty(b);
-                pairs.push_all((is_pair && self.out.is_below(a, b, false)).then_some([low, high]));
+                pairs.push_some((is_pair && self.out.is_below(a, b, false)).then_some([low, high]));
             }
         }
         pairs

@@ -210,7 +210,7 @@ impl<'f> Graph<'f> {
                 let construct = &func.constructs[label];
                 graph.link(func, construct.args(), construct.params());
             }
-            Stmt::Inst(id) => roots.push_all(graph.inst(module, func, id)),
+            Stmt::Inst(id) => roots.push_some(graph.inst(module, func, id)),
         });
         for &region in &func.regions_under(func.body) {
             match &func.regions[region].exit {

@@ -249,7 +249,7 @@ impl Plan {
             (self.op(func, op, &[a0]), self.op(func, op, &[da]))
         } else {
             let (start, step) = (self.op(func, op, &[a0]), self.op(func, Op::SExt, &[da]));
-            (self.widenings).push_all(self.linear[&value].widened.then_some((op, start, step)));
+            (self.widenings).push_some(self.linear[&value].widened.then_some((op, start, step)));
             (start, step)
         };
         self.counters.insert(value, known);

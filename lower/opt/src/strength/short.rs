@@ -25,7 +25,7 @@ pub fn short_steps(
                 && slice.is_short()
                 && mem.align >= slice.align
             {
-                accessed.push_all((region == body).then_some((args[0], slice.align)));
+                accessed.push_some((region == body).then_some((args[0], slice.align)));
                 args = &args[1..];
             }
             used.extend(args.iter().copied());

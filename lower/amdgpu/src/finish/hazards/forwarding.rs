@@ -65,7 +65,7 @@ impl Flow for Forwarding {
                 let factors = if op == inst.op { 2 } else { 3 };
                 inst.read().take(factors).any(|src| src.overlaps(result))
             };
-            before.push_all(
+            before.push_some(
                 self.products
                     .iter()
                     .any(is_stale)

@@ -22,7 +22,7 @@ impl Registers {
         for reg in inst.read() {
             unite(&mut self.read, &[reg]);
         }
-        self.written.push_all(inst.awaited());
+        self.written.push_some(inst.awaited());
     }
 
     fn clear(&mut self) {

@@ -141,11 +141,11 @@ impl Flow for Recent {
         }
         if op.has(Flags::MATRIX) {
             self.0
-                .push_all(inst.srcs[2].reg().map(|addend| (MatrixAddend, addend, 0)));
+                .push_some(inst.srcs[2].reg().map(|addend| (MatrixAddend, addend, 0)));
         }
         if op.is_vmem() && op.has(Flags::STORES) {
             let data = inst.read().last().filter(|data| data.size > 2);
-            self.0.push_all(data.map(|data| (WideStoreData, data, 0)));
+            self.0.push_some(data.map(|data| (WideStoreData, data, 0)));
         }
     }
 }

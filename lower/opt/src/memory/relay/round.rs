@@ -71,12 +71,12 @@ impl<'f> Round<'f> {
                 if let Stmt::Inst(id) = stmt {
                     let (op, effect) = (func.insts[id].op, effects.of(func, &func.insts[id]));
                     round.is_convergent |= shape::is_convergent(op);
-                    (round.effects).push_all((!op.is_pure()).then_some((at, id, effect)));
+                    (round.effects).push_some((!op.is_pure()).then_some((at, id, effect)));
                 }
             };
             note(stmt);
             match stmt {
-                Stmt::Inst(id) => round.accesses.push_all(access(func, effects, id, at)),
+                Stmt::Inst(id) => round.accesses.push_some(access(func, effects, id, at)),
                 Stmt::Construct(inner) => {
                     for region in func.constructs[inner].regions() {
                         func.walk(region, &mut note);
