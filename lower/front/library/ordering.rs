@@ -239,9 +239,44 @@ impl<T: Ord> Ord for [T] {
     }
 }
 
+/// Short arrays of numbers are compared whole, from the last item on, which takes no branch.
+fn array_goes_first<T: PartialOrd, const N: usize>(
+    a: &[T; N],
+    b: &[T; N],
+    down: bool,
+    tie: bool,
+) -> bool {
+    if !intrinsics::is_scalar::<T>() || N > 16 {
+        return goes_first(a, b, down, || tie);
+    }
+    let (low, high) = if down { (b, a) } else { (a, b) };
+    let mut is_first = tie;
+    #[unroll]
+    for at in (0..N).rev() {
+        is_first = (low[at] < high[at]) | (low[at] <= high[at]) & is_first;
+    }
+    is_first
+}
+
 impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         PartialOrd::partial_cmp(self.as_slice(), other.as_slice())
+    }
+
+    fn lt(&self, other: &Self) -> bool {
+        array_goes_first(self, other, false, false)
+    }
+
+    fn le(&self, other: &Self) -> bool {
+        array_goes_first(self, other, false, true)
+    }
+
+    fn gt(&self, other: &Self) -> bool {
+        array_goes_first(self, other, true, false)
+    }
+
+    fn ge(&self, other: &Self) -> bool {
+        array_goes_first(self, other, true, true)
     }
 }
 

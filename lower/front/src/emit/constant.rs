@@ -142,7 +142,7 @@ fn table(memory: &Memory, pointer: u64) -> Result<(Rc<[u8]>, u64)> {
 }
 
 impl Emit<'_, '_> {
-    fn table_address(&mut self, bytes: &Rc<[u8]>, align: u64) -> Address {
+    pub(super) fn table_address(&mut self, bytes: &Rc<[u8]>, align: u64) -> Address {
         let align = align.max(16);
         let known = self.unit.tables.get(bytes).copied();
         let object = known.unwrap_or_else(|| {

@@ -15,6 +15,7 @@ mod inline_ptx;
 mod interpret;
 mod intrinsic;
 mod kernel;
+mod lookup;
 mod message;
 mod nested;
 mod operator;

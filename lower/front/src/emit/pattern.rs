@@ -258,24 +258,31 @@ impl Emit<'_, '_> {
         Ok(())
     }
 
-    /// rustc has checked that some arm matches, so the last is not tested.
     pub(super) fn match_arms(&mut self, scrutinee: &Node, arms: &[Arm], ty: Ty) -> Flow<Values> {
         let patterns = arms.iter().map_vec(|arm| &arm.pattern);
         let place = self.scrutinee(scrutinee, &patterns)?;
+        match self.look_up(&place, arms, ty)? {
+            Some(values) => Ok(values),
+            None => self.try_arms(&place, arms, ty),
+        }
+    }
+
+    /// rustc has checked that some arm matches, so the last is not tested.
+    pub(super) fn try_arms(&mut self, place: &Place, arms: &[Arm], ty: Ty) -> Flow<Values> {
         if arms.len() <= MAX_NESTED_ARMS && arms.iter().all(|arm| arm.guard.is_none()) {
-            return self.nested_arms(&place, arms, ty);
+            return self.nested_arms(place, arms, ty);
         }
         let join = self.open_block(ty)?;
         for (index, arm) in arms.iter().enumerate() {
             let Some(guard) = &arm.guard else {
                 let is_last = index + 1 == arms.len();
-                self.attempt(&join, &arm.pattern, &place, is_last, |this, _| {
+                self.attempt(&join, &arm.pattern, place, is_last, |this, _| {
                     this.expr(&arm.body)
                 })?;
                 continue;
             };
             for pattern in alternatives(&arm.pattern)? {
-                self.attempt(&join, &pattern, &place, false, |this, next| {
+                self.attempt(&join, &pattern, place, false, |this, next| {
                     this.require(guard, next)?;
                     this.expr(&arm.body)
                 })?;

@@ -141,3 +141,65 @@ case! { question_mark:
         total + match checked(x) { Ok(n) => n, Err(Fault::Small) => -1, Err(Fault::Odd(n)) => n * 10 }
     }
 }
+
+case! { long_matches_of_constants:
+    const FAR: i64 = -5_000_000_000;
+    #[derive(Clone, Copy)]
+    enum Step { A = -3, B, C, D = 4, E, F, G, H, I, J = 20 }
+    enum Token { A, B, C, D, E, F, G, H, Short(u8), Long(u8) }
+    fn with_holes(key: i8) -> i16 {
+        match key { -128 => -1, -127..-120 | 3 => -300, 0..=4 => 7, 2 | 6 => 8, 9 => 9, 11 => i16::MIN, 13 => 1, 100 => 2, 127 => 3, _ => { 44 } }
+    }
+    fn without_default(key: u8) -> char {
+        match key { 0 => 'a', 1 => 'é', 2 => '€', 3 => 'd', 4..=9 => 'e', 10 => 'f', 12 => 'g', 11 => 'h', 13..=255 => '😀' }
+    }
+    fn with_more_arms(key: i64) -> f32 {
+        match key {
+            -2 => 0.5, -1 => -0.0, 0 => 1e30, 1 => f32::MAX, 2 => 3.0, 3 => 4.0, 4 => 5.0, 5 => 6.0, 6 => -7.0,
+            FAR => 8.0, 7 if key > 0 => 9.0, 9 => return 10.0, other => other as f32,
+        }
+    }
+    fn with_holes_and_more_arms(key: u32) -> u8 {
+        match key { 0 => 1, 1 => 2, 2 => 3, 3 => 4, 5 => 5, 6 => 6, 7 => 7, 8 => 8, 9 => 9, other => other as u8 ^ 99 }
+    }
+    fn at_the_top(key: u64) -> i64 {
+        const TOP: u64 = u64::MAX - 20;
+        const NEXT: u64 = u64::MAX - 9;
+        match key { u64::MAX => FAR, NEXT => 1, TOP..NEXT => 2, 0xffff_ffff_ffff_fffe => 3, 0xffff_ffff_ffff_fffd => 4,
+            0xffff_ffff_ffff_fffc => 5, 0xffff_ffff_ffff_fffb => 6, 0xffff_ffff_ffff_fffa => 7, _ => -8 }
+    }
+    fn of_letters(key: char) -> u64 {
+        match &&key { 'a' => 1, 'b' => 2, 'c' => 3, 'd' => 4, 'e' => 5, 'f'..='k' => 6, &&'A' => 7, '0' => u64::MAX, _ => 0 }
+    }
+    fn of_variants(step: Step) -> f64 {
+        use Step::*;
+        match step { J => 0.1, A => 2.0, B | I => 3.0, C => 4.0, D => 5.0, E => 6.0, F => 7.0, G => 8.0, H => -9.0 }
+    }
+    fn of_variants_with_fields(token: &Token) -> i8 {
+        use Token::*;
+        match token { A => -1, B => 2, C => 3, D => 4, E => 5, F => 6, G => 7, H => -128, Short(..) => 9, Long(3) => 10, Long(n) => *n as i8 }
+    }
+    fn of_slices(key: &[u8]) -> u8 {
+        match key { [] => 1, [0] => 2, [1] => 3, [2] => 4, [3] => 5, [4] => 6, [5] => 7, [6, 6] => 8, [7, ..] => 9, _ => 10 }
+    }
+    fn run(x: i64) -> i64 {
+        let steps = [Step::A, Step::B, Step::C, Step::D, Step::E, Step::F, Step::G, Step::H, Step::I, Step::J];
+        let tokens = [Token::A, Token::B, Token::C, Token::D, Token::E, Token::F, Token::G, Token::H, Token::Short(3), Token::Long(3), Token::Long(77)];
+        let mut all = with_more_arms(FAR + x) as i64;
+        for key in x - 130..x + 130 {
+            let results = [
+                with_holes(key as i8) as i64,
+                without_default(key as u8) as i64,
+                with_more_arms(key).to_bits() as i64,
+                with_holes_and_more_arms(key as u32) as i64,
+                at_the_top(key as u64),
+                of_slices(&[key as u8; 2][..key as usize % 3]) as i64,
+                of_letters(key as u8 as char) as i64,
+                of_variants(steps[key as usize % 10]).to_bits() as i64,
+                of_variants_with_fields(&tokens[key as usize % 11]) as i64,
+            ];
+            all = results.iter().fold(all, |all, &own| all.wrapping_mul(31).wrapping_add(own));
+        }
+        all
+    }
+}

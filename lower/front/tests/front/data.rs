@@ -54,6 +54,9 @@ case! { parts_are_compared_in_order:
             all = all * 64 + ways((first, tens), (0.0, middle));
             all = all * 64 + ways((tens, last > 0, first), (middle, false, 0.0));
             all = all * 64 + ways((last, first, tens, x), (0, 0.0, middle, 1));
+            all = all % 1_000_003 * 64 + ways([last as f32, first, x as f32], [0.0, 0.0, 1.0]);
+            all = all * 64 + ways([tens, Tens(n as i64)], [middle; 2]) + ways([0u8; 0], []);
+            all = all * 64 + ways(core::array::from_fn(|at| (at == n % 20) as i8 * last), [0; 17]);
         }
         all
     }
