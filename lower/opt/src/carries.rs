@@ -40,6 +40,7 @@ pub fn find_carries(func: &mut Function) {
         func,
         divergence: None,
         differences: Map::default(),
+        wide_factors: Set::default(),
         carries: Map::default(),
         before: Additions::default(),
         replacements: Replacements::default(),
@@ -112,6 +113,8 @@ struct Carries<'f> {
     divergence: Option<Divergence>,
     /// Those of the region in hand, with their places in it.
     differences: Map<Step, (usize, InstId)>,
+    /// The first factors of the 128-bit products so far.
+    wide_factors: Set<Value>,
     /// The flags and the integers that have turned out to be carries, and the new flag of each.
     carries: Map<Value, Value>,
     before: Additions,
@@ -127,6 +130,9 @@ impl Carries<'_> {
             let inst = &self.func.insts[id];
             match inst.op {
                 Op::Select => _ = chooses.insert(inst.args[0]),
+                Op::MulHiU if self.func.ty(inst.result()) == Type::I64 => {
+                    self.wide_factors.insert(inst.args[0]);
+                }
                 Op::Add | Op::Sub => {
                     if let Some(step) = difference(self.func, inst.result()) {
                         self.differences.insert(step, (ids.len(), id));
@@ -209,8 +215,10 @@ impl Carries<'_> {
         Some(())
     }
 
+    /// The low half of a 128-bit product is not, since it shares its parts with the high one.
     fn is_lone_product(&self, value: Value) -> bool {
-        self.func.args_of(value, Op::Mul).is_some() && self.uses[value] == 1
+        let factors = self.func.args_of(value, Op::Mul);
+        self.uses[value] == 1 && factors.is_some_and(|args| !self.wide_factors.contains(&args[0]))
     }
 
     /// The carries of two steps in a row, joined. One of the three numbers is a bit, so they exclude
