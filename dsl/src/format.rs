@@ -2,6 +2,8 @@
 //!
 //! `core` does the digits. Only what it cannot take at run time, such as the fill, is done here.
 
+use isowave_lean::*;
+
 use crate::kernel::Site;
 use std::fmt::{Debug, Display, LowerExp, UpperExp};
 
@@ -35,7 +37,7 @@ pub enum ValueType {
 /// The site's message, with `words` as its arguments.
 pub(crate) fn message(site: &Site, words: &[u64]) -> String {
     let mut values = Vec::new();
-    let mut recorded = site.values.iter().zip(words);
+    let mut recorded = site.values.iter().beside(words);
     while let Some((&ty, &low)) = recorded.next() {
         let high = match ty {
             ValueType::U128 | ValueType::I128 => recorded.next().map_or(0, |word| *word.1),
@@ -74,7 +76,7 @@ pub(crate) fn message(site: &Site, words: &[u64]) -> String {
 }
 
 fn number(text: &mut &str) -> Option<usize> {
-    let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+    let digits = text.bytes().count_while(|byte| byte.is_ascii_digit());
     let number = text[..digits].parse::<u16>().ok()?;
     *text = &text[digits..];
     Some(number.into())
@@ -108,7 +110,7 @@ impl<'a> Spec<'a> {
             eat(text, fill);
             spec.fill = Some(fill);
         }
-        spec.align = ['<', '^', '>'].into_iter().find(|&align| eat(text, align));
+        spec.align = ['<', '^', '>'].each().find(|&align| eat(text, align));
         spec.plus = eat(text, '+');
         eat(text, '-');
         spec.alternate = eat(text, '#');

@@ -3,6 +3,8 @@
 //! An image owns all of its handles. A sampler only borrows it, so no launch can both read and
 //! write one image.
 
+use isowave_lean::*;
+
 use crate::argument::Region;
 use crate::driver::image::{Access, Channel, Layout, Storage};
 use crate::error::fail;
@@ -141,7 +143,7 @@ fn layout<P: Texel, E: Extent>(size: E, levels: usize) -> Result<Layout> {
             "each side of the image must have 1 to {limit} texels, but one has {side}"
         );
     }
-    let most = axes.into_iter().fold(1, usize::max).ilog2() as usize + 1;
+    let most = axes.each().gather(1, usize::max).ilog2() as usize + 1;
     if !(1..=most).contains(&levels) {
         fail!(
             ImageSize,
@@ -192,11 +194,11 @@ impl Device {
     ) -> Result<Image<P, E>> {
         let layout = layout::<P, E>(size, levels.len())?;
         let levels: Vec<&[P]> = levels.iter().map(AsRef::as_ref).collect();
-        for (level, texels) in (0..).zip(&levels) {
+        for (level, texels) in (0..).beside(&levels) {
             check_texels(&layout, level, texels.len())?;
         }
         let image = self.allocate_image(size, layout)?;
-        for (level, texels) in (0..).zip(levels) {
+        for (level, texels) in (0..).beside(levels) {
             image.write(level, texels)?;
         }
         Ok(image)

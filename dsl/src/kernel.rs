@@ -1,5 +1,7 @@
 //! Compiled kernels: constant data that the compiler embeds in the program.
 
+use isowave_lean::*;
+
 use crate::error::fail;
 use crate::format::ValueType;
 use crate::{Properties, Result};
@@ -91,7 +93,7 @@ impl Kernel {
 
     /// The PTX text or the code object, if the kernel was compiled for `target`.
     pub fn binary(&self, target: Target) -> Option<&'static [u8]> {
-        let mut binaries = self.0.binaries.iter();
+        let binaries = self.0.binaries.iter();
         binaries.find_map(|&(built, bytes)| (built == target).then_some(bytes))
     }
 
@@ -118,7 +120,7 @@ impl Kernel {
             return Ok(lowest);
         };
         let (mut best, mut needed) = (None::<&Level>, String::new());
-        for level in [&lowest].into_iter().chain(self.0.levels) {
+        for level in [&lowest].each().followed_by(self.0.levels) {
             let (sm, or) = (level.sm, if needed.is_empty() { "" } else { ", or " });
             needed += &match level.exact {
                 true => format!("{or}exactly sm_{sm}"),
@@ -144,7 +146,7 @@ impl Kernel {
 impl fmt::Debug for Kernel {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let targets: Vec<_> = self.0.binaries.iter().map(|binary| binary.0).collect();
+        let targets = self.0.binaries.iter().map_vec(|binary| binary.0);
         f.debug_struct("Kernel")
             .field("name", &self.0.name)
             .field("targets", &targets)

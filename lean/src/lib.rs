@@ -1,7 +1,7 @@
 //! Forms of `collect`, `fold`, `retain`, `from_fn`, `sort`, `HashMap` and the iterator adapters
 //! that are quick to build. Internal to isowave: nothing here is a stable interface.
 //!
-//! Users build the compiler and the emulators unoptimised, and wait about as long for each instance
+//! Users build the compiler, the emulators and the runtime unoptimised, and wait about as long for each instance
 //! of a generic function, however small. Each use of one of those makes 7 to 50 instances. These
 //! make a few. For the same reason, prefer `for` to `for_each`, and borrow a list that a loop only
 //! reads. `Few` is a list that is mostly too short to be worth an allocation, and `Scopes` a stack

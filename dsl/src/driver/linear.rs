@@ -3,6 +3,8 @@
 //! An image's id is its address, and a handle is the address of its descriptors. HIP's own texture
 //! objects are not used: they lack mip levels on Linux, and do not exist on CDNA3.
 
+use isowave_lean::*;
+
 use super::amd::{rdna, software};
 use super::image::{Access, Images, Layout, Storage};
 use super::{DEFAULT_STREAM, Driver};
@@ -24,7 +26,7 @@ pub(super) struct Placement {
 
 /// The levels in order, with no padding. One past the last level gives the image's size.
 pub(super) fn packed(layout: &Layout, level: u32) -> Placement {
-    let before: usize = (0..level).map(|level| layout.level_texels(level)).sum();
+    let before = (0..level).sum_of(|level| layout.level_texels(level));
     let [width, height, _] = layout.level_size(level);
     let texel = layout.texel_bytes();
     Placement {
@@ -91,9 +93,9 @@ impl Images for Linear {
     fn write_level(&self, image: &Storage, level: u32, texels: &[u8]) -> Result<()> {
         let slices = self.slices(image, level);
         let (mut padded, row) = (slices.padded(), slices.row);
-        for (address, slice) in slices.addresses().zip(texels.chunks(row * slices.rows)) {
+        for (address, slice) in slices.addresses().beside(texels.chunks(row * slices.rows)) {
             let rooms = padded.chunks_mut(slices.placement.row_pitch);
-            for (room, texels) in rooms.zip(slice.chunks(row)) {
+            for (room, texels) in rooms.beside(slice.chunks(row)) {
                 room[..row].copy_from_slice(texels);
             }
             self.driver.write(DEFAULT_STREAM, address, &padded)?;
@@ -104,10 +106,10 @@ impl Images for Linear {
     fn read_level(&self, image: &Storage, level: u32, texels: &mut [u8]) -> Result<()> {
         let slices = self.slices(image, level);
         let (mut padded, row) = (slices.padded(), slices.row);
-        for (address, slice) in (slices.addresses()).zip(texels.chunks_mut(row * slices.rows)) {
+        for (address, slice) in (slices.addresses()).beside(texels.chunks_mut(row * slices.rows)) {
             self.driver.read(DEFAULT_STREAM, address, &mut padded)?;
             let rooms = padded.chunks(slices.placement.row_pitch);
-            for (room, texels) in rooms.zip(slice.chunks_mut(row)) {
+            for (room, texels) in rooms.beside(slice.chunks_mut(row)) {
                 texels.copy_from_slice(&room[..row]);
             }
         }

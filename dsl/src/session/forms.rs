@@ -4,6 +4,7 @@ use crate::driver::{Driver, Function};
 use crate::grid::Shape;
 use crate::kernel::Level;
 use crate::{Kernel, Properties, Result, Target};
+use isowave_lean::*;
 use isowave_precondition::{Input, Precondition};
 
 /// Which of a kernel's binaries a launch runs.

@@ -3,6 +3,8 @@
 //! No failure is lost. One that is found while the device is idling for another reason, or on
 //! another thread's behalf, is kept until someone who can act on it asks.
 
+use isowave_lean::*;
+
 use super::Use;
 use super::forms::{Forms, Large};
 use super::order::Order;

@@ -3,6 +3,8 @@
 //! docs/abi.md gives the layout. The log follows the record in the same allocation.
 #![allow(unsafe_code)]
 
+use isowave_lean::*;
+
 use crate::driver::{Driver, Raw};
 use crate::error::fail;
 use crate::kernel::Site;
@@ -53,7 +55,12 @@ impl Drop for Status {
 
 impl Status {
     pub fn allocate(driver: &Arc<dyn Driver>, stream: Raw, kernel: &Kernel) -> Result<Self> {
-        let longest = kernel.0.prints.iter().map(|site| site.values.len()).max();
+        let longest = kernel
+            .0
+            .prints
+            .iter()
+            .map(|site| site.values.len())
+            .greatest();
         let log_words = longest.map_or(0, |values| LOG_WORDS as usize + values);
         let status = Self {
             address: driver.allocate(size_of::<Record>() + 8 * log_words)?,

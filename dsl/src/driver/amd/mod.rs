@@ -3,6 +3,8 @@
 pub(super) mod rdna;
 pub(super) mod software;
 
+use isowave_lean::*;
+
 use crate::error::fail;
 use crate::{Result, Target};
 
@@ -102,6 +104,6 @@ impl Chip {
 }
 
 fn position(object: &[u8], text: &str) -> Option<usize> {
-    let mut windows = object.windows(text.len());
+    let windows = object.windows(text.len());
     windows.position(|window| window == text.as_bytes())
 }

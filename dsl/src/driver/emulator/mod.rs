@@ -10,6 +10,7 @@ use crate::error::fail;
 use crate::grid::Shape;
 use crate::{Error, ErrorKind, Properties, Result, Target};
 use isowave_emu::{Kernel, Memory, Module, Stats};
+use isowave_lean::*;
 use std::alloc::{self, Layout};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -226,7 +227,7 @@ impl Driver for Emulator {
             );
         }
         let mut params = vec![0; kernel.params_size()];
-        for (param, piece) in kernel.params().iter().zip(launch.pieces) {
+        for (param, piece) in kernel.params().iter().beside(launch.pieces) {
             // SAFETY: the caller promises that each piece has its parameter's size.
             unsafe { copy_frozen(piece.cast(), &mut params[param.offset..][..param.size]) };
         }

@@ -1,5 +1,7 @@
 //! Work on another library's stream or memory goes between that library's earlier and later work.
 
+use isowave_lean::*;
+
 use super::{Lane, Order};
 use crate::Result;
 use crate::driver::Raw;
@@ -10,12 +12,8 @@ use crate::session::uses::Uses;
 #[inline]
 pub(super) fn foreign_streams(uses: Uses<'_>) -> impl Iterator<Item = Raw> {
     let mut last = None;
-    let streams = uses
-        .iter()
-        .copied()
-        .flatten()
-        .filter_map(|used| used.foreign);
-    streams.filter(move |&stream| last.replace(stream) != Some(stream))
+    let streams = uses.iter().copied().flat().map_some(|used| used.foreign);
+    streams.such_that(move |&stream| last.replace(stream) != Some(stream))
 }
 
 impl Order {
@@ -26,8 +24,8 @@ impl Order {
         }
         let raw = track.stream.raw;
         let wrapped = track.stream.is_foreign.then_some(raw);
-        let others = || foreign_streams(uses).filter(move |&theirs| theirs != raw);
-        for theirs in wrapped.into_iter().chain(others()) {
+        let others = || foreign_streams(uses).such_that(move |&theirs| theirs != raw);
+        for theirs in wrapped.into_iter().followed_by(others()) {
             // Its graph could run after our buffers and kernels have gone.
             if self.driver.is_capturing(theirs)? {
                 fail!(Graph, "another library is capturing a graph on that stream");

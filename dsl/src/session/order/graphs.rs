@@ -1,5 +1,7 @@
 //! What a graph uses is recorded once, and counts at each of its launches.
 
+use isowave_lean::*;
+
 use super::{Lane, NOTED_USES, Order};
 use crate::driver::Raw;
 use crate::error::fail;

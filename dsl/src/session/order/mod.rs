@@ -9,6 +9,8 @@
 mod foreign;
 mod graphs;
 
+use isowave_lean::*;
+
 use super::uses::{Use, Uses, any_conflict};
 use crate::Result;
 use crate::driver::{DEFAULT_STREAM, Driver, Owned, Raw};
@@ -130,7 +132,7 @@ impl Order {
             capture: None,
         });
         let len = self.tracks.len();
-        for track in self.tracks.iter_mut().flatten() {
+        for track in self.tracks.iter_mut().flat() {
             track.clock.0.resize(len, 0);
         }
         Lane(position)
@@ -278,7 +280,7 @@ impl Order {
         for (track, &ticket) in self.tracks.iter_mut().zip(&clock.0) {
             if let Some(track) = track {
                 track.done = track.done.max(ticket);
-                track.uses.retain(|(_, used)| *used > ticket);
+                track.uses.keep(|(_, used)| *used > ticket);
             }
         }
     }
