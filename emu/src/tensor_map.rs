@@ -1,7 +1,6 @@
 //! The emulator's form of a `CUtensorMap`, whose bytes a card's driver keeps to itself.
 
 use crate::{Error, ErrorKind, Result};
-use isowave_lean::array_of;
 use isowave_lean::*;
 
 const MAGIC: u64 = u64::from_le_bytes(*b"isowave2");

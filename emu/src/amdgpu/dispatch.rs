@@ -182,7 +182,7 @@ impl<'a> Worker<'a> {
         let registers = || self.waves.iter().map(|wave| &wave.registers);
         if let Some((then, earlier)) = snapshot
             && *then == events
-            && registers().beside(&*earlier).all(|(now, then)| now == then)
+            && registers().eq(earlier.iter())
         {
             let stuck = |state| self.waves.iter().find(|wave| wave.state == state);
             let message = match stuck(State::AtBarrier) {

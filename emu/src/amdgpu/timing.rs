@@ -206,9 +206,7 @@ impl Clock {
     fn wait(&mut self, Counts(counts): Counts) -> u64 {
         for (queue, count) in self.returns.iter_mut().beside(counts.each()) {
             let finished = queue.len().saturating_sub(count.into());
-            for _ in 0..finished {
-                self.now = self.now.max(queue.pop_front().unwrap_or(0));
-            }
+            self.now = queue.drain(..finished).gather(self.now, u64::max);
         }
         0
     }

@@ -24,20 +24,29 @@ pub trait PartialEq<Rhs = Self> {
 pub trait PartialOrd<Rhs = Self>: PartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;
 
+    /// Not `core`'s: whether it is the less, or if `down` the greater, and `tie` if they are equal.
+    fn _goes_first(&self, other: &Rhs, down: bool, tie: bool) -> bool {
+        let holds = |order: i8| {
+            let (low, high) = if down { (0, order) } else { (order, 0) };
+            if tie { low <= high } else { low < high }
+        };
+        matches!(PartialOrd::partial_cmp(self, other), Some(order) if holds(order as i8))
+    }
+
     fn lt(&self, other: &Rhs) -> bool {
-        matches!(PartialOrd::partial_cmp(self, other), Some(order) if (order as i8) < 0)
+        PartialOrd::_goes_first(self, other, false, false)
     }
 
     fn le(&self, other: &Rhs) -> bool {
-        matches!(PartialOrd::partial_cmp(self, other), Some(order) if order as i8 <= 0)
+        PartialOrd::_goes_first(self, other, false, true)
     }
 
     fn gt(&self, other: &Rhs) -> bool {
-        matches!(PartialOrd::partial_cmp(self, other), Some(order) if order as i8 > 0)
+        PartialOrd::_goes_first(self, other, true, false)
     }
 
     fn ge(&self, other: &Rhs) -> bool {
-        matches!(PartialOrd::partial_cmp(self, other), Some(order) if order as i8 >= 0)
+        PartialOrd::_goes_first(self, other, true, true)
     }
 }
 

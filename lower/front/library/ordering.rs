@@ -82,36 +82,15 @@ impl<T: Ord> Ord for Option<T> {
     }
 }
 
-fn pair_goes_first<A: PartialOrd, B: PartialOrd>(
-    a: &(A, B),
-    b: &(A, B),
-    down: bool,
-    tie: bool,
-) -> bool {
-    let rest = || goes_first(&a.1, &b.1, down, || tie);
-    goes_first(&a.0, &b.0, down, rest)
-}
-
 impl<A: PartialOrd, B: PartialOrd> PartialOrd for (A, B) {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let rest = || PartialOrd::partial_cmp(&self.1, &other.1);
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
     }
 
-    fn lt(&self, other: &Self) -> bool {
-        pair_goes_first(self, other, false, false)
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        pair_goes_first(self, other, false, true)
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        pair_goes_first(self, other, true, false)
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        pair_goes_first(self, other, true, true)
+    fn _goes_first(&self, other: &Self, down: bool, tie: bool) -> bool {
+        let rest = || goes_first(&self.1, &other.1, down, || tie);
+        goes_first(&self.0, &other.0, down, rest)
     }
 }
 
@@ -122,37 +101,16 @@ impl<A: Ord, B: Ord> Ord for (A, B) {
     }
 }
 
-fn triple_goes_first<A: PartialOrd, B: PartialOrd, C: PartialOrd>(
-    a: &(A, B, C),
-    b: &(A, B, C),
-    down: bool,
-    tie: bool,
-) -> bool {
-    let rest = || goes_first(&a.2, &b.2, down, || tie);
-    let rest = || goes_first(&a.1, &b.1, down, rest);
-    goes_first(&a.0, &b.0, down, rest)
-}
-
 impl<A: PartialOrd, B: PartialOrd, C: PartialOrd> PartialOrd for (A, B, C) {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let rest = || PartialOrd::partial_cmp(&(&self.1, &self.2), &(&other.1, &other.2));
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
     }
 
-    fn lt(&self, other: &Self) -> bool {
-        triple_goes_first(self, other, false, false)
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        triple_goes_first(self, other, false, true)
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        triple_goes_first(self, other, true, false)
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        triple_goes_first(self, other, true, true)
+    fn _goes_first(&self, other: &Self, down: bool, tie: bool) -> bool {
+        let rest = || goes_first(&self.2, &other.2, down, || tie);
+        let rest = || goes_first(&self.1, &other.1, down, rest);
+        goes_first(&self.0, &other.0, down, rest)
     }
 }
 
@@ -161,18 +119,6 @@ impl<A: Ord, B: Ord, C: Ord> Ord for (A, B, C) {
         let rest = || Ord::cmp(&(&self.1, &self.2), &(&other.1, &other.2));
         Ord::cmp(&self.0, &other.0).then_with(rest)
     }
-}
-
-fn quadruple_goes_first<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd>(
-    a: &(A, B, C, D),
-    b: &(A, B, C, D),
-    down: bool,
-    tie: bool,
-) -> bool {
-    let rest = || goes_first(&a.3, &b.3, down, || tie);
-    let rest = || goes_first(&a.2, &b.2, down, rest);
-    let rest = || goes_first(&a.1, &b.1, down, rest);
-    goes_first(&a.0, &b.0, down, rest)
 }
 
 impl<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd> PartialOrd for (A, B, C, D) {
@@ -186,20 +132,11 @@ impl<A: PartialOrd, B: PartialOrd, C: PartialOrd, D: PartialOrd> PartialOrd for 
         unless_equal(PartialOrd::partial_cmp(&self.0, &other.0), rest)
     }
 
-    fn lt(&self, other: &Self) -> bool {
-        quadruple_goes_first(self, other, false, false)
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        quadruple_goes_first(self, other, false, true)
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        quadruple_goes_first(self, other, true, false)
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        quadruple_goes_first(self, other, true, true)
+    fn _goes_first(&self, other: &Self, down: bool, tie: bool) -> bool {
+        let rest = || goes_first(&self.3, &other.3, down, || tie);
+        let rest = || goes_first(&self.2, &other.2, down, rest);
+        let rest = || goes_first(&self.1, &other.1, down, rest);
+        goes_first(&self.0, &other.0, down, rest)
     }
 }
 
@@ -239,44 +176,23 @@ impl<T: Ord> Ord for [T] {
     }
 }
 
-/// Short arrays of numbers are compared whole, from the last item on, which takes no branch.
-fn array_goes_first<T: PartialOrd, const N: usize>(
-    a: &[T; N],
-    b: &[T; N],
-    down: bool,
-    tie: bool,
-) -> bool {
-    if !intrinsics::is_scalar::<T>() || N > 16 {
-        return goes_first(a, b, down, || tie);
-    }
-    let (low, high) = if down { (b, a) } else { (a, b) };
-    let mut is_first = tie;
-    #[unroll]
-    for at in (0..N).rev() {
-        is_first = (low[at] < high[at]) | (low[at] <= high[at]) & is_first;
-    }
-    is_first
-}
-
 impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         PartialOrd::partial_cmp(self.as_slice(), other.as_slice())
     }
 
-    fn lt(&self, other: &Self) -> bool {
-        array_goes_first(self, other, false, false)
-    }
-
-    fn le(&self, other: &Self) -> bool {
-        array_goes_first(self, other, false, true)
-    }
-
-    fn gt(&self, other: &Self) -> bool {
-        array_goes_first(self, other, true, false)
-    }
-
-    fn ge(&self, other: &Self) -> bool {
-        array_goes_first(self, other, true, true)
+    /// Short arrays of numbers are compared whole, from the last item on, which takes no branch.
+    fn _goes_first(&self, other: &Self, down: bool, tie: bool) -> bool {
+        if !intrinsics::is_scalar::<T>() || N > 16 {
+            return goes_first(self, other, down, || tie);
+        }
+        let (low, high) = if down { (other, self) } else { (self, other) };
+        let mut is_first = tie;
+        #[unroll]
+        for at in (0..N).rev() {
+            is_first = (low[at] < high[at]) | (low[at] <= high[at]) & is_first;
+        }
+        is_first
     }
 }
 

@@ -5,44 +5,37 @@ use std::ops::RangeInclusive;
 use isowave_ir::lean::*;
 use isowave_ir::{Op, Type, Value};
 
+use super::pattern::MAX_NESTED_ARMS;
 use super::place::Place;
 use super::{Emit, Flow, Values};
 use crate::tree::{Arm, Kind, Node, Pattern, PatternKind};
 use crate::types::{Head, Int, Scalar, Ty};
 
 /// Fewer arms become selects, which need no memory.
-const LEAST_ARMS: usize = 9;
+const LEAST_ARMS: usize = MAX_NESTED_ARMS + 1;
 const MAX_KEYS: i128 = 256;
 const CHAR: Int = Int::new(32, false);
 
-/// What the first arms give for each key from `first` on.
+/// What the first arms give for each of their keys.
 #[derive(Default)]
 struct Entries {
-    first: i128,
-    results: Vec<Option<u64>>,
+    results: Map<i128, u64>,
+    /// The least key and the greatest.
+    ends: Option<(i128, i128)>,
 }
 
 impl Entries {
     /// Gives `result` to those of `keys` that have none, unless the table would be too long.
     fn add(&mut self, keys: &[RangeInclusive<i128>], result: u64) -> Option<()> {
-        let mut first = *keys.first()?.start();
-        let mut end = first;
-        if !self.results.is_empty() {
-            (first, end) = (self.first, self.first + self.results.len() as i128);
-        }
+        let (mut first, mut last) = self.ends.unwrap_or((i128::MAX, i128::MIN));
         for keys in keys {
-            (first, end) = (first.min(*keys.start()), end.max(keys.end() + 1));
+            (first, last) = (first.min(*keys.start()), last.max(*keys.end()));
         }
-        (end - first <= MAX_KEYS).then_some(())?;
-        let entry = |key: i128| {
-            let earlier = usize::try_from(key - self.first).ok();
-            match earlier.and_then(|at| self.results.get(at)) {
-                Some(&Some(earlier)) => Some(earlier),
-                _ if keys.iter().any(|keys| keys.contains(&key)) => Some(result),
-                _ => None,
-            }
-        };
-        (self.results, self.first) = ((first..end).map_vec(entry), first);
+        (last.checked_sub(first)? < MAX_KEYS).then_some(())?;
+        self.ends = Some((first, last));
+        for key in keys.iter().cloned().flat() {
+            self.results.entry(key).or_insert(result);
+        }
         Some(())
     }
 }
@@ -89,7 +82,10 @@ impl Emit<'_, '_> {
                 break;
             }
         }
-        let Entries { first, mut results } = entries;
+        let Some((first, last)) = entries.ends else {
+            return Ok(None);
+        };
+        let mut results = (first..=last).map_vec(|key| entries.results.get(&key).copied());
         let is_whole = rest.is_empty() || default.is_some();
         if arms.len() - rest.len() < LEAST_ARMS || !is_whole && results.contains(&None) {
             return Ok(None);

@@ -12,7 +12,7 @@ use crate::tree::{Arm, Kind, Node, Pattern, PatternKind};
 use crate::types::{Head, Layout, Scalar, Ty};
 
 /// Up to this many arms become nested `if`s, which the optimiser can turn into selects.
-const MAX_NESTED_ARMS: usize = 8;
+pub(super) const MAX_NESTED_ARMS: usize = 8;
 const MAX_ALTERNATIVES: usize = 256;
 
 impl Emit<'_, '_> {
